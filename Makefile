@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+QUESTION := A garden is 14 m long and 9 m wide. How long is its diagonal path?
+
+.PHONY: demo test setup format
+
+demo: .venv/local.stamp  ## Solve a question with tools on the embedded model.
+	$(BIN)/forestep run "$(QUESTION)" --tools examples/geometry.py --model local:HuggingFaceTB/SmolLM2-1.7B-Instruct
+
+test: setup  ## Lint, check types, and run the tests.
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+setup: .venv/all,dev.stamp  ## Install every extra and the development tools.
+
+format: setup
+	$(BIN)/ruff check --fix
+	$(BIN)/ruff format
+
+.venv/%.stamp: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing forestep[$*] into .venv. The first time takes a few minutes."
+	$(INSTALL) --editable ".[$*]"
+	@touch "$@"
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Forestep needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
