@@ -1,0 +1,73 @@
+"""The world that an agent acts in."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from forestep.core.graph import Call
+
+
+class ToolSpec:
+    """A named action as the model sees it. `parameters` is the JSON Schema of its arguments."""
+
+    def __init__(self, name: str, description: str, parameters: dict[str, Any]) -> None:
+        self.name = name
+        self.description = description
+        self.parameters = parameters
+
+    def check(self, args: dict[str, Any]) -> dict[str, Any]:
+        """The arguments as they should be recorded. Raises `ValueError` if the action cannot take them."""
+        if missing := [name for name in self.parameters.get("required", ()) if name not in args]:
+            raise ValueError(f"missing {', '.join(missing)}")
+        return args
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    text: str
+    done: bool = False
+    reward: float | None = None
+    success: bool | None = None
+    """Whether the task was achieved. When `done` without it, a reward above 0 counts as success."""
+    answer: str | None = None
+    """The episode's answer, where the world ends the episode and knows one."""
+    admissible: Sequence[str] | None = None
+    """The commands that are possible now."""
+    state: Hashable | None = None
+    """Equal for equal states, which lets a tree search merge them."""
+    failed: bool = False
+    """The action could not be carried out."""
+
+
+class Environment(ABC):
+    """A world for one task. Subclasses write `reset` and `step`; the rest has defaults."""
+
+    instructions: str = ""
+    examples: Sequence[str] = ()
+    """Transcripts that begin with `Question:`."""
+    actions: Sequence[ToolSpec] | None = None
+    """The named actions. With `None` the agent writes plain-text commands, found in `action.command`."""
+    takes_answer: bool = True
+    """Whether the agent may stop with a final answer. If not, only the world ends an episode."""
+
+    @abstractmethod
+    async def reset(self) -> Observation:
+        """Go to the start. The observation's text is shown after the question."""
+
+    @abstractmethod
+    async def step(self, action: Call) -> Observation:
+        """Carry out one action."""
+
+    async def submit(self, answer: str) -> Observation:
+        """Take the agent's final answer. A world that can check it sets `success`, and says why in the text."""
+        return Observation("", done=True)
+
+    async def fork(self) -> Self:
+        """An independent world in the same state."""
+        return copy.deepcopy(self)
+
+    async def close(self) -> None:
+        """Free what this world holds. It is called once for the original and once for each fork."""
+        return

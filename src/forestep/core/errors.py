@@ -1,0 +1,81 @@
+"""The errors that Forestep raises on purpose. Each message is one line that names the cause and the way out."""
+
+import importlib.util
+from typing import Literal
+
+from pydantic import ValidationError
+
+Status = Literal[
+    "answered",
+    "step_limit",
+    "token_limit",
+    "time_limit",
+    "loop",
+    "unreadable",
+    "dead_end",
+    "context_overflow",
+    "service_error",
+    "error",
+    "interrupted",
+]
+
+
+class ForestepError(Exception):
+    """The base of every error that Forestep raises on purpose."""
+
+
+class UsageError(ForestepError, ValueError):
+    """A wrong argument, file or combination of options."""
+
+
+class Halt(ForestepError):
+    """Ends an episode early. The steps so far are kept, and the result carries `status`."""
+
+    def __init__(self, message: str, status: Status) -> None:
+        super().__init__(message)
+        self.status: Status = status
+
+
+class ServiceError(Halt):
+    """A model failed to reply. A `transient` failure is tried again, after `retry_after` seconds if that is given."""
+
+    def __init__(self, message: str, *, transient: bool = False, retry_after: float | None = None) -> None:
+        super().__init__(message, "service_error")
+        self.transient = transient
+        self.retry_after = retry_after
+
+
+class ContextOverflow(Halt):
+    """The prompt is longer than the model can read."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "context_overflow")
+
+
+class NativeToolsRefused(ServiceError):
+    """The server has no native tool calls, so the request must be made again in text."""
+
+
+class Unusable(ForestepError):
+    """A reply that cannot be acted on. The message is addressed to the model."""
+
+
+def explain(error: BaseException) -> str:
+    """Any exception as one line."""
+    if isinstance(error, ValidationError):
+        problems = [(".".join(map(str, problem["loc"])), problem["msg"]) for problem in error.errors()]
+        text = "; ".join(f"{place}: {message}" if place else message for place, message in problems[:5])
+    elif isinstance(error, ForestepError):
+        text = str(error)
+    else:
+        text = f"{type(error).__name__}: {error}".removesuffix(": ")
+    return " ".join(text.split())
+
+
+def require(extra: str, purpose: str, *modules: str) -> None:
+    """Refuse, with the install command, unless an extra's modules are there."""
+    if missing := [module for module in modules if importlib.util.find_spec(module) is None]:
+        raise UsageError(
+            f"{purpose} needs {', '.join(missing)}. "
+            f'Install the {extra} extra: pip install ".[{extra}]" in a clone of Forestep.'
+        )

@@ -1,0 +1,30 @@
+"""What an episode tells its listeners, in order, as it happens."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from forestep.core.graph import Call, Step
+from forestep.core.model import Reply, Request
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One happening. Its kind says which other fields are set.
+
+    - `model_call`: `request` and `reply`.
+    - `step_added`: `step`, whose calls have not run yet.
+    - `tool_call`: `step`, and the `call` that has just got its observation.
+    - `step_valued`: `step`, which a search or a verifier has just rated.
+    - `notice`: `text`, about something that was worked around, such as a retry.
+    """
+
+    kind: Literal["model_call", "step_added", "tool_call", "step_valued", "notice"]
+    step: Step | None = None
+    call: Call | None = None
+    request: Request | None = None
+    reply: Reply | None = None
+    text: str = ""
+
+
+Listener: TypeAlias = Callable[[Event], object]

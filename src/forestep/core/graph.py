@@ -1,0 +1,162 @@
+"""The graph of steps that every strategy grows."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from forestep.core.errors import Status
+
+Kind = Literal["task", "step", "answer", "rejected", "reflection", "critique"]
+
+COMMAND = "act"
+"""The tool that stands for a plain-text command, in worlds that have no named tools."""
+
+
+@dataclass(slots=True)
+class Call:
+    """One action: a tool with its arguments and, once it has run, what came back."""
+
+    tool: str
+    args: dict[str, Any]
+    id: str = ""
+    observation: str | None = None
+    failed: bool = False
+
+    @classmethod
+    def of_command(cls, command: str) -> "Call":
+        return cls(COMMAND, {"command": command})
+
+    @property
+    def command(self) -> str | None:
+        """The text of a plain-text action; `None` for a call to a named tool."""
+        return str(self.args["command"]) if self.tool == COMMAND and list(self.args) == ["command"] else None
+
+    @property
+    def result(self) -> str:
+        """The observation as the model is shown it."""
+        return "(the run stopped before this call returned)" if self.observation is None else self.observation
+
+    @property
+    def key(self) -> str:
+        """Equal for equal actions, whatever the order of their arguments."""
+        return f"{self.tool}{json.dumps(self.args, sort_keys=True)}"
+
+    def __str__(self) -> str:
+        return self.command or f"{self.tool}({json.dumps(self.args, ensure_ascii=False)})"
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """A kind of outcome that the model expects from its action, and what it plans to do in that case."""
+
+    outcome: str
+    plan: str
+
+    def __str__(self) -> str:
+        return f"If {self.outcome}, then {self.plan}." if self.plan else self.outcome
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    """One node of the graph."""
+
+    kind: Kind
+    thought: str = ""
+    calls: list[Call] = field(default_factory=list)
+    predictions: list[Prediction] = field(default_factory=list)
+    text: str = ""
+    """A task's question, a rejected reply, a reflection or a critique."""
+    answer: str | None = None
+    notice: str = ""
+    """What the model was told besides the observations: why a reply was rejected, or that it repeats itself."""
+
+    verdict: int | None = None
+    """What this reply said of its parent's predictions: the number of the one that came true, or 0 for none."""
+    matched_prediction: int | None = None
+    """Which of this step's own predictions came true, counting from 1, according to the next reply."""
+    surprise: bool = False
+    """The next reply said that none of them did."""
+
+    ending: Status | None = None
+    """Why the path stops here, if it does."""
+    success: bool | None = None
+    """Whether the environment or a verifier accepted the path that ends here."""
+    admissible: tuple[str, ...] | None = None
+    reward: float | None = None
+    value: float | None = None
+    visits: int = 0
+    same_as: int | None = None
+    """The earlier step that reached the same state."""
+    about: int | None = None
+    """The last step of the trial that a reflection looks back on."""
+
+    id: int = 0
+    parent: int | None = None
+    depth: int = 0
+    model_calls: list[str] = field(default_factory=list, repr=False)
+    raw: dict[str, Any] | None = field(default=None, repr=False)
+    """The provider's own message, kept for replay."""
+
+    @property
+    def terminal(self) -> bool:
+        return self.ending is not None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The step as `forestep run --json` prints it."""
+        return {
+            "id": self.id,
+            "parent": self.parent,
+            "kind": self.kind,
+            "thought": self.thought,
+            "calls": [
+                {"id": call.id, "tool": call.tool, "args": call.args, "observation": call.observation}
+                for call in self.calls
+            ],
+            "predictions": [{"outcome": each.outcome, "plan": each.plan} for each in self.predictions],
+            "matched_prediction": self.matched_prediction,
+            "surprise": self.surprise,
+            "text": self.text,
+            "answer": self.answer,
+            "notice": self.notice,
+        }
+
+
+class Graph:
+    """Steps in the order they were made. Each has one parent, and its id is its place in that order."""
+
+    def __init__(self) -> None:
+        self._steps: list[Step] = []
+        self._children: list[list[Step]] = []
+
+    def add(self, step: Step, parent: Step | None) -> Step:
+        step.id = len(self._steps)
+        step.parent = parent.id if parent else None
+        step.depth = parent.depth + 1 if parent else 0
+        self._steps.append(step)
+        self._children.append([])
+        if parent:
+            self._children[parent.id].append(step)
+        return step
+
+    def parent(self, step: Step) -> Step | None:
+        return None if step.parent is None else self._steps[step.parent]
+
+    def children(self, step: Step) -> list[Step]:
+        return list(self._children[step.id])
+
+    def path(self, step: Step) -> list[Step]:
+        """From the root to `step`, both included."""
+        path = [step]
+        while parent := self.parent(path[-1]):
+            path.append(parent)
+        return path[::-1]
+
+    def __getitem__(self, id: int) -> Step:
+        return self._steps[id]
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self._steps)
+
+    def __len__(self) -> int:
+        return len(self._steps)

@@ -1,0 +1,116 @@
+"""What a language model is asked, what it replies, and the class that every backend extends."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from forestep.core.environment import ToolSpec
+from forestep.core.errors import UsageError
+from forestep.core.text import digest
+from forestep.core.usage import Usage
+
+
+@dataclass(frozen=True, slots=True)
+class NativeCall:
+    """A tool call as a provider carries it. `arguments` is text, since it may not be valid JSON."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    calls: tuple[NativeCall, ...] = ()
+    call_id: str | None = None
+    raw: dict[str, Any] | None = field(default=None, repr=False, hash=False)
+
+    @property
+    def digest(self) -> str:
+        calls = (part for call in self.calls for part in (call.id, call.name, call.arguments))
+        return _digest_texts(self.role, self.content, self.call_id or "", *calls)
+
+
+@functools.lru_cache(maxsize=4096)  # Each request repeats the messages of the one before.
+def _digest_texts(*texts: str) -> str:
+    return digest(*texts)
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: tuple[Message, ...]
+    purpose: str = "policy"
+    """Who is asking: `policy`, `reflection`, `judge` and so on. It is recorded, and never sent."""
+    tools: tuple[ToolSpec, ...] = ()
+    stop: tuple[str, ...] = ()
+    grammar: str | None = None
+    """The form of a usable reply, in llguidance's Lark dialect, for models that can be held to one."""
+    temperature: float = 0.0
+    max_tokens: int | None = None
+    """A hint of how short the reply should be. Backends whose models reason at length first may ignore it."""
+    seed: int | None = None
+
+    @property
+    def text(self) -> str:
+        """All the messages' contents, for a scripted model to look through."""
+        return "\n\n".join(message.content for message in self.messages)
+
+    @property
+    def digest(self) -> str:
+        """Equal for requests that ask the same thing, whatever their seed."""
+        tools = [tool.name for tool in self.tools]
+        messages = [message.digest for message in self.messages]
+        return digest(messages, tools, self.stop, self.grammar, self.temperature, self.max_tokens)
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str = ""
+    calls: tuple[NativeCall, ...] = ()
+    cut_off: bool = False
+    usage: Usage = field(default_factory=lambda: Usage(calls=1))
+    raw: dict[str, Any] | None = field(default=None, repr=False)
+    logprobs: tuple[float, ...] = ()
+    """From `Model.score`: the log-probability of each continuation."""
+    key: str = ""
+    """Names this call within its episode. `Step.model_calls` holds such keys."""
+
+
+@dataclass(frozen=True, slots=True)
+class Abilities:
+    native_tools: bool = False
+    grammar: bool = False
+    scores: bool = False
+
+
+class Model(ABC):
+    """A backend. It makes one attempt a call: retries, budgets and recording are wrapped around it.
+
+    Runs use it inside `async with`, possibly many at once, which is the place to load weights or open connections.
+    """
+
+    name: str = "custom"
+    abilities: Abilities = Abilities()
+
+    @abstractmethod
+    async def generate(self, request: Request) -> Reply:
+        """Reply, or raise `ServiceError` or `ContextOverflow`."""
+
+    async def score(self, request: Request, continuations: Sequence[str]) -> Reply:
+        """Give in `logprobs` how likely the reply is to begin with each continuation."""
+        raise UsageError(f"{self.name} has no log-probabilities.")
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        return None
+
+
+def cut_at_stop(text: str, stop: Sequence[str]) -> str:
+    """The text before the first stop string."""
+    return text[: min((place for each in stop if (place := text.find(each)) >= 0), default=len(text))]

@@ -1,0 +1,37 @@
+"""A part of a strategy: a name with options, which can be written as text and read back."""
+
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from forestep.core.errors import UsageError, explain
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    name: ClassVar[str]
+
+    def __init__(self, /, **options: Any) -> None:
+        known = type(self).model_fields
+        if unknown := [option for option in options if option not in known]:
+            offer = f"Its options are {', '.join(known)}." if known else "It has no options."
+            raise UsageError(f"{self.name} has no option {unknown[0]}. {offer}")
+        try:
+            super().__init__(**options)
+        except ValidationError as error:
+            raise UsageError(f"Wrong option for {self.name}. {explain(error)}.") from None
+
+    def options(self) -> dict[str, Any]:
+        """The options that the written form spells out."""
+        return {option: value for option, value in self if value is not None}
+
+    def __str__(self) -> str:
+        return ":".join([self.name, *(f"{option}={_spell(value)}" for option, value in self.options().items())])
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    text = str(value)
+    return f'"{text}"' if set(text) & set("+:,") else text

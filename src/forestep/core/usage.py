@@ -1,0 +1,43 @@
+"""What an episode has spent, and what it may spend."""
+
+from dataclasses import dataclass, fields
+
+from forestep.core.errors import UsageError
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    """The part of `input_tokens` that the model did not have to read again."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.calls + other.calls,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """Steps count along one trial; tokens and seconds count over the whole episode. `None` is no limit."""
+
+    max_steps: int = 20
+    max_tokens: int | None = None
+    max_seconds: float | None = None
+    tool_timeout: float | None = 60.0
+    max_observation: int = 8000
+
+    def __post_init__(self) -> None:
+        for limit in fields(self):
+            value = getattr(self, limit.name)
+            if value is not None and not (isinstance(value, int | float) and value > 0):
+                raise UsageError(f"{limit.name} must be a number above 0, not {value!r}.")
