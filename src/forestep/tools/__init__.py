@@ -1,0 +1,1 @@
+"""What an agent can call: any typed function, a calculator, a database."""

@@ -1,0 +1,74 @@
+"""Loading CSV files as SQLite tables."""
+
+import re
+import sqlite3
+from pathlib import Path
+
+from forestep.core.errors import UsageError
+from forestep.tools import delimited
+
+SUFFIXES = (".csv", ".tsv")
+MAX_MEGABYTES = 200
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_REAL = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]{1,2})?")
+_DECIMAL_COMMA = re.compile(r"-?(0|[1-9][0-9]{0,14})(,([0-9]{1,2}|[0-9]{4,}))?")  # 1,234 might be a thousand.
+
+
+def quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def load_csv(connection: sqlite3.Connection, path: Path) -> None:
+    """Make a table named after the file. A column is numeric only if no cell would lose by it, so `0044` stays text."""
+    separator, text = delimited.declared_separator(delimited.decode(delimited.read_bytes(path, MAX_MEGABYTES), path))
+    separator = separator or delimited.likeliest_separator(text, path)
+    rows = delimited.split_rows(text, separator, path)
+    if not rows:
+        raise UsageError(f"{path} is empty.")
+    header, *body = rows[_header_place(rows) :]
+    width = len(header.cells)
+    for row in body:
+        if any(row.cells[width:]):
+            raise UsageError(
+                f"{path}, row {row.number}: {len(row.cells)} cells under a header of {width}. "
+                f"Put quotes around cells that hold {separator!r}."
+            )
+    columns = [[row.cells[place] if place < len(row.cells) else "" for row in body] for place in range(width)]
+    kept = [(name, cells) for name, cells in zip(header.cells, columns, strict=True) if name or any(cells)]
+    typed = [_typed(cells, decimal_comma=separator == ";") for _, cells in kept]
+    names = _distinct([name for name, _ in kept])
+    definition = ", ".join(f"{quote(name)} {kind}" for name, (kind, _) in zip(names, typed, strict=True))
+    table = quote(re.sub(r"\W+", "_", path.stem))
+    try:
+        connection.execute(f"CREATE TABLE {table} ({definition})")
+        values = zip(*([cell or None for cell in cells] for _, cells in typed), strict=True)
+        connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(names))})", values)
+    except sqlite3.Error as error:
+        raise UsageError(f"Cannot load {path}: {error}.") from None
+
+
+def _header_place(rows: list[delimited.Row]) -> int:
+    """Skip the title lines, which fill one cell, above a table of several columns."""
+    return next((place for place, row in enumerate(rows[:10]) if sum(map(bool, row.cells)) > 1), 0)
+
+
+def _typed(cells: list[str], *, decimal_comma: bool) -> tuple[str, list[str]]:
+    filled = [cell for cell in cells if cell]
+    if filled and all(map(_INTEGER.fullmatch, filled)):
+        return "INTEGER", cells
+    if filled and all(map(_REAL.fullmatch, filled)):
+        return "REAL", cells
+    if filled and decimal_comma and all(map(_DECIMAL_COMMA.fullmatch, filled)):
+        return "REAL", [cell.replace(",", ".") for cell in cells]
+    return "TEXT", cells
+
+
+def _distinct(names: list[str]) -> list[str]:
+    taken: dict[str, str] = {}
+    for place, name in enumerate(names, 1):
+        name = name or f"column_{place}"
+        while name.lower() in taken:
+            name = f"{name}_{place}"
+        taken[name.lower()] = name
+    return list(taken.values())

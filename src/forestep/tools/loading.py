@@ -1,0 +1,57 @@
+"""Loading the user's own Python files."""
+
+import importlib.util
+import inspect
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from forestep.core.errors import UsageError, explain
+from forestep.core.text import digest
+from forestep.tools.function import Tool, is_marked
+
+
+def load_module(path: Path) -> ModuleType:
+    """Run a file once, as a module that can import its neighbours."""
+    if not path.is_file():
+        raise UsageError(f"{path} is not a file.")
+    file = path.resolve()
+    name = f"{file.stem}_{digest(str(file), file.read_bytes())}"  # A file called json.py must not replace that module.
+    if name in sys.modules:
+        return sys.modules[name]
+    spec = importlib.util.spec_from_file_location(name, file)
+    if spec is None or spec.loader is None:
+        raise UsageError(f"{path} is not a Python file: its name must end in .py.")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    if str(file.parent) not in sys.path:
+        sys.path.append(str(file.parent))
+    try:
+        spec.loader.exec_module(module)
+    except (Exception, SystemExit) as error:
+        del sys.modules[name]
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
+        place = f"{path}, line {lines[-1]}," if lines else path
+        raise UsageError(f"{place} failed to load: {explain(error)}") from None
+    return module
+
+
+def public_functions(path: Path) -> dict[str, Tool | Callable[..., Any]]:
+    """The public functions that a file itself defines, and the tools that it builds or marks, by name."""
+    module = load_module(path)
+    found: dict[str, Tool | Callable[..., Any]] = {}
+    for name, value in vars(module).items():
+        own = callable(value) and inspect.isroutine(inspect.unwrap(value)) and value.__module__ == module.__name__
+        built = isinstance(value, Tool) or (is_marked(value) and not _is_imported(value))
+        if not name.startswith("_") and (own or built) and value not in found.values():
+            found[name] = value
+    if not found:
+        raise UsageError(f"{path} defines no public function to use as a tool.")
+    return found
+
+
+def _is_imported(function: Any) -> bool:
+    home = sys.modules.get(getattr(function, "__module__", ""))
+    return getattr(home, getattr(function, "__name__", ""), None) is function

@@ -1,0 +1,100 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from forestep import Agent, Database, ScriptedModel, UsageError
+
+
+@pytest.fixture
+def file(tmp_path):
+    path = tmp_path / "odd ?#name.db"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(
+            """CREATE TABLE items(id INTEGER PRIMARY KEY, "unit price" REAL);
+            CREATE TABLE sales(item INTEGER REFERENCES items(id));
+            INSERT INTO items VALUES (1, 2.5), (2, NULL), (3, 4);"""
+        )
+    return path
+
+
+async def test_model_sees_the_schema_and_the_rows(file):
+    model = ScriptedModel(["Action: sql[SELECT * FROM items WHERE id < 3]", "Final Answer: 2.5"])
+    result = await Agent(model, [Database(file)]).run("Price?")
+    assert 'items(id INTEGER, "unit price" REAL)' in model.requests[0].text
+    assert "item INTEGER REFERENCES items(id)" in model.requests[0].text
+    assert result.steps[0].calls[0].observation == "id | unit price\n1 | 2.5\n2 | NULL"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM items",
+        "DROP TABLE items",
+        "WITH x AS (SELECT 1) INSERT INTO sales SELECT * FROM x",
+        "CREATE TEMP TABLE t(x)",
+        "PRAGMA user_version = 3",
+        "SELECT 1; DELETE FROM items",
+    ],
+)
+def test_database_is_read_only_unless_asked(file, statement):
+    before = file.read_bytes()
+    with pytest.raises(ValueError):
+        Database(file).sql(statement)
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("writable", [False, True])
+@pytest.mark.parametrize("statement", ["ATTACH '{}' AS other", "VACUUM INTO '{}'"])
+def test_query_cannot_reach_other_files(file, tmp_path, statement, writable):
+    with pytest.raises(ValueError):
+        Database(file, writable=writable).sql(statement.format(tmp_path / "other.db"))
+    assert not (tmp_path / "other.db").exists()
+
+
+def test_writable_database_keeps_its_changes(file):
+    assert Database(file, writable=True).sql("DELETE FROM items WHERE id > 1") == "Done. Rows changed: 2."
+    assert Database(file).sql("SELECT count(*) AS n FROM items, json_each('[1]')") == "n\n1"
+
+
+def test_rows_time_and_size_are_limited(file):
+    database = Database(file, max_rows=2, timeout=0.2)
+    endless = "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n) SELECT {} FROM n"
+    assert database.sql(endless.format("x")) == "x\n1\n2\n[only the first 2 rows are shown]"
+    with pytest.raises(ValueError, match=r"stopped after 0\.2 seconds"):
+        database.sql(endless.format("max(x)"))
+    with pytest.raises(ValueError, match="too big"):
+        database.sql("SELECT randomblob(900000000)")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_csv_becomes_a_table_without_losing_anything(tmp_path, encoding, separator):
+    price = "2,5" if separator == ";" else "2.5"
+    rows = [
+        ["Price list"],
+        [],
+        ["code", "name", "price", "name"],
+        ["0044", "Café", price, "NA"],
+        ["7", '"a, b; c"', "10"],
+    ]
+    (tmp_path / "price list.csv").write_bytes("\r\n".join(map(separator.join, rows)).encode(encoding))
+    rows = Database(tmp_path).sql("SELECT * FROM price_list ORDER BY price")
+    assert rows == "code | name | price | name_4\n0044 | Café | 2.5 | NA\n7 | a, b; c | 10 | NULL"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.db", None, "no database at"),
+        ("a.db", "not a database, though long enough to tell", "Cannot open"),
+        ("a.csv", "", "empty"),
+        ("a.csv", "a,b\n1,2\n1,2,3", "row 3: 3 cells"),
+        ("a.csv", 'a,b\n1,"2\n3,4', "row 2: a quote"),
+    ],
+)
+def test_bad_file_is_refused_with_its_cause(tmp_path, name, content, cause):
+    if content is not None:
+        (tmp_path / name).write_text(content)
+    with pytest.raises(UsageError, match=cause):
+        Database(tmp_path / name)
