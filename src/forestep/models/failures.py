@@ -1,0 +1,48 @@
+"""What a service's HTTP error means."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from forestep.core.errors import ContextOverflow, Halt, ServiceError
+from forestep.core.text import scrub
+
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long|exceeds? context limit"
+    r"|input token count|exceeds the (available )?context",
+    re.IGNORECASE,
+)
+_HINTS = {401: "Check the API key.", 403: "Check the API key.", 404: "Check the model's name and the base URL."}
+
+
+def error_text(body: Any) -> str:
+    """The message in an error body of any usual shape, with its code and parameter, on one line."""
+    if isinstance(body, list) and body:
+        return error_text(body[0])
+    if isinstance(body, dict) and (inner := body.get("error") or body.get("detail")):
+        return error_text(inner)
+    if isinstance(body, dict) and (message := body.get("message") or body.get("msg")):
+        labels = [str(body[key]) for key in ("code", "type", "param", "loc") if isinstance(body.get(key), str | list)]
+        body = f"{message} [{', '.join(labels)}]" if labels else message
+    return " ".join(scrub(str(body or "no message")).split())[:400]
+
+
+def failure(source: str, status: int, text: str, headers: Mapping[str, str]) -> Halt:
+    message = f"{source} answered {status}: {text} {_HINTS.get(status, '')}".strip()
+    if status == 413 or (status != 429 and _OVERFLOW.search(text)):
+        return ContextOverflow(message)
+    transient = (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in text
+    transient = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), transient)
+    return ServiceError(message, transient=transient, retry_after=_retry_after(headers))
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(header, "").strip()):
+            return float(value) * unit
+    try:
+        return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
+    except (TypeError, ValueError):
+        return None

@@ -1,0 +1,31 @@
+"""A loaded model: its weights, vocabulary, runner and scheduler, put together."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+
+import torch
+
+from forestep.core.model import Reply, Request
+from forestep.models.local import jobs, weights
+from forestep.models.local.plain import choose_runner
+from forestep.models.local.scheduler import Scheduler
+from forestep.models.local.vocabulary import Vocabulary
+
+
+class Engine:
+    def __init__(self, source: str, device: str | None, precision: str, cache_gb: float) -> None:
+        self.device = weights.choose_device(device)
+        self.precision = weights.choose_precision(precision, self.device)
+        self.network, tokenizer = weights.load(source, self.device, self.precision)
+        self.vocabulary = Vocabulary(tokenizer, self.network)
+        cache_bytes = cache_gb * 1e9
+        if self.device.type == "cuda":
+            cache_bytes = min(cache_bytes, torch.cuda.mem_get_info(self.device)[0] / 2)
+        self.runner = choose_runner(self.network, cache_bytes)
+        self._scheduler = Scheduler(self.runner)
+
+    def generate(self, request: Request, max_tokens: int) -> Future[Reply]:
+        return self._scheduler.submit(jobs.generate(request, max_tokens, self.vocabulary, self.runner))
+
+    def score(self, request: Request, continuations: Sequence[str]) -> Future[Reply]:
+        return self._scheduler.submit(jobs.score(request, continuations, self.vocabulary, self.runner))

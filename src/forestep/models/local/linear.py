@@ -1,0 +1,70 @@
+"""Faster linear layers for the CPU, on the oneDNN kernels that ship inside torch."""
+
+import torch
+from torch import Tensor, nn
+
+_ROWS_AT_ONCE = 64  # Small enough to stay in the CPU's cache, which makes loading several times faster.
+_LEVELS = 63
+"""Activations use 7 bits: with 8, the multiply-add of CPUs that lack VNNI overflows."""
+
+
+class Int8Linear(nn.Module):
+    """Weights in int8, one scale an output; activations in effect unquantised.
+
+    Integer kernels want 8-bit activations too, and rounding those ruins a language model, whose activations have a
+    few huge outliers. So each row is split into a coarse and a fine 7-bit digit. Both go through one integer
+    product, and together they carry 14 bits.
+    """
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        blocks = linear.weight.split(_ROWS_AT_ONCE)
+        # Scaling the columns to one size first keeps a few large ones from using up every row's range.
+        columns = torch.stack([block.float().square().sum(0) for block in blocks]).sum(0).sqrt().clamp_min(1e-8)
+        self.columns = columns / columns.median()
+        self.scales = torch.empty(linear.out_features)
+        levels = torch.empty(linear.weight.shape, dtype=torch.int8)
+        for block, scales, rounded in zip(
+            blocks, *(each.split(_ROWS_AT_ONCE) for each in (self.scales, levels)), strict=True
+        ):
+            even = block / self.columns
+            scales.copy_(even.abs().amax(1).clamp_min_(1e-12) / 127)
+            rounded.copy_(even.div_(scales[:, None]).round_())
+        self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
+        self.zeros = torch.zeros(len(self.scales), dtype=torch.int64)
+        self.bias = None if linear.bias is None else linear.bias.float()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.reshape(-1, inputs.shape[-1]) * self.columns
+        step = rows.abs().amax(1, keepdim=True).clamp_min_(1e-20).div_(_LEVELS)
+        coarse = rows.div_(step).round()
+        fine = rows.sub_(coarse).mul_(2 * _LEVELS).round_()
+        digits = torch.cat([coarse, fine]).add_(_LEVELS + 1).to(torch.uint8)
+        product: Tensor = torch.ops.onednn.qlinear_pointwise(
+            digits, 1.0, _LEVELS + 1, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        outputs = product[: len(rows)].add_(product[len(rows) :], alpha=1 / (2 * _LEVELS)).mul_(step)
+        return (outputs if self.bias is None else outputs.add_(self.bias)).view(*inputs.shape[:-1], -1)
+
+
+class PackedLinear(nn.Module):
+    """Exact float32, with the weights laid out once in the order that the kernel reads them."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.float(), 64)
+        self.bias = None if linear.bias is None else linear.bias.float()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
+        return outputs
+
+
+def speed_up(network: nn.Module, *, int8: bool) -> None:
+    """Bring a network to float32, swapping its linear layers one by one so that memory never doubles."""
+    if torch.backends.mkldnn.is_available():
+        for module in list(network.modules()):
+            for name, child in module.named_children():
+                if type(child) is nn.Linear:
+                    setattr(module, name, Int8Linear(child) if int8 else PackedLinear(child))
+    network.float()

@@ -1,0 +1,72 @@
+"""The `local:` backend. Importing this file does not import torch."""
+
+import asyncio
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import PositiveFloat, PositiveInt
+
+from forestep.core.concurrency import in_thread
+from forestep.core.errors import require
+from forestep.core.model import Abilities, Model, Reply, Request
+
+if TYPE_CHECKING:
+    from forestep.models.local.engine import Engine
+
+Precision = Literal["auto", "int8", "float32", "bfloat16", "float16"]
+
+
+class LocalModel(Model):
+    """A model run on this machine. Its weights are downloaded and loaded when it is first used.
+
+    Args:
+        source: A Hugging Face hub id, or a folder.
+        device: A torch device. By default CUDA, else MPS, else the CPU.
+        precision: By default `int8` weights on an x86 CPU, `float32` on another, and 16 bits on a GPU.
+        cache_gb: The memory that the KV cache may fill. It also bounds the length of a prompt.
+        max_tokens: The longest reply.
+    """
+
+    abilities = Abilities(grammar=True, scores=True)
+
+    def __init__(
+        self,
+        source: str,
+        *,
+        device: str | None = None,
+        precision: Precision = "auto",
+        cache_gb: PositiveFloat = 4.0,
+        max_tokens: PositiveInt = 1024,
+    ) -> None:
+        self.name = f"local:{source}"
+        self.source = source
+        self.device = device
+        self.precision = precision
+        self.cache_gb = cache_gb
+        self.max_tokens = max_tokens
+        self._engine: Engine | None = None
+        self._loading = threading.Lock()
+
+    @property
+    def engine(self) -> "Engine":
+        with self._loading:
+            if self._engine is None:
+                require("local", self.name, "torch", "transformers", "llguidance")
+                from forestep.models.local.engine import Engine
+
+                self._engine = Engine(self.source, self.device, self.precision, self.cache_gb)
+            return self._engine
+
+    async def __aenter__(self) -> Self:
+        if self._engine is None:
+            await in_thread(lambda: self.engine)
+        return self
+
+    async def generate(self, request: Request) -> Reply:
+        async with self:
+            return await asyncio.wrap_future(self.engine.generate(request, self.max_tokens))
+
+    async def score(self, request: Request, continuations: Sequence[str]) -> Reply:
+        async with self:
+            return await asyncio.wrap_future(self.engine.score(request, continuations))

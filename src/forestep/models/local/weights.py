@@ -1,0 +1,91 @@
+"""Fetching a model and putting it on a device."""
+
+import logging
+import platform
+import sys
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+import torch
+import transformers
+from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
+
+from forestep.core.errors import ServiceError, UsageError, explain
+from forestep.core.text import scrub
+from forestep.models.local.linear import speed_up
+
+_FILES = ["*.json", "*.safetensors", "*.jinja", "*.txt", "*.model"]
+log = logging.getLogger("forestep")
+
+
+def choose_device(device: str | None) -> torch.device:
+    if device is None:
+        device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        return torch.empty(0, device=device).device
+    except (RuntimeError, AssertionError) as error:
+        raise UsageError(f"The device {device!r} cannot be used: {explain(error)[:200]}") from None
+
+
+def choose_precision(precision: str, device: torch.device) -> str:
+    x86 = device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
+    if precision == "int8" and not x86:
+        raise UsageError("precision=int8 needs an x86 CPU. Leave it out, or choose float32 or bfloat16.")
+    if precision != "auto":
+        return precision
+    if device.type == "cpu":
+        return "int8" if x86 else "float32"
+    return "bfloat16" if device.type == "cuda" and torch.cuda.is_bf16_supported() else "float16"
+
+
+def fetch(source: str) -> Path:
+    """The model's folder. The hub is only asked for a model that is not on disk, and then progress is shown."""
+    if (folder := Path(source).expanduser()).is_dir():
+        return folder
+    try:
+        if (cached := _cached(source)) is not None:
+            return cached
+        log.warning("Downloading %s. This happens once.", source)
+        return Path(huggingface_hub.snapshot_download(source, allow_patterns=_FILES, ignore_patterns=["*/*"]))
+    except (HFValidationError, RepositoryNotFoundError):
+        raise UsageError(
+            f"{source} is neither a folder nor a model that you can read on the Hugging Face hub. "
+            "Check the name; a gated model also needs HF_TOKEN."
+        ) from None
+    except Exception as error:
+        raise ServiceError(f"Cannot download {source}: {scrub(explain(error))[:300]}") from error
+
+
+def _cached(source: str) -> Path | None:
+    """The model's folder in the hub's cache, if a download left it complete."""
+    config = huggingface_hub.try_to_load_from_cache(source, "config.json")
+    if not isinstance(config, str):
+        return None
+    folder = Path(config).parent
+    shards = [file.stem.rpartition("-of-")[2] for file in folder.glob("model*.safetensors")]
+    whole = bool(shards) and len(shards) == (int(shards[0]) if shards[0].isdigit() else 1)
+    return (
+        folder
+        if whole and all((folder / f"{name}.json").exists() for name in ("tokenizer", "tokenizer_config"))
+        else None
+    )
+
+
+def load(source: str, device: torch.device, precision: str) -> tuple[Any, Any]:
+    """The network and its tokenizer. No code from the model's repository is run, and nothing is unpickled."""
+    folder = fetch(source)
+    if not sys.stderr.isatty():
+        transformers.logging.disable_progress_bar()
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        dtype = "auto" if device.type == "cpu" and precision in ("int8", "float32") else getattr(torch, precision)
+        network: Any = transformers.AutoModelForCausalLM.from_pretrained(
+            folder, dtype=dtype, use_safetensors=True, trust_remote_code=False
+        )
+        network.eval().requires_grad_(False).to(device)
+    except Exception as error:
+        raise UsageError(f"Cannot load {source} as a language model: {explain(error)[:300]}") from error
+    if dtype == "auto":
+        speed_up(network, int8=precision == "int8")
+    return network, tokenizer

@@ -1,0 +1,92 @@
+"""A loopback server that speaks OpenAI's chat completions, and fails in the ways that real ones do."""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Response:
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+DROP = "close the connection before replying"
+DROP_MIDWAY = "close the connection inside the body"
+HANG = "never reply"
+
+
+def says(content=None, *calls, finish="stop", **extra):
+    message = {"role": "assistant", "content": content, **extra}
+    if calls:
+        message["tool_calls"] = list(calls)
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 40}}
+    return Response({"choices": [{"message": message, "finish_reason": finish}], "usage": usage})
+
+
+def call(name, arguments, id="c1", **extra):
+    written = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return {"id": id, "type": "function", "function": {"name": name, "arguments": written}, **extra}
+
+
+def error(status, message, headers=None, **fields):
+    return Response({"error": {"message": message, **fields}}, status, headers or {})
+
+
+class MockServer(ThreadingHTTPServer):
+    """Answers from `script`: a list of responses, or a function of the request's body (for GET, of its path)."""
+
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.origin = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{self.origin}/v1"
+        self.script = []
+        self.requests = []
+        self.closing = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """Clients that hang up are part of the tests."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._answer(self.path)
+
+    def do_POST(self):
+        self._answer(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+
+    def _answer(self, request):
+        self.server.requests.append(request)
+        script = self.server.script
+        response = script(request) if callable(script) else script.pop(0)
+        if response is HANG:
+            self.server.closing.wait(30)
+        elif response is DROP_MIDWAY:
+            self._send(Response(b'{"choices": ['), missing=100)
+        elif response is not DROP:
+            self._send(response)
+
+    def _send(self, response, missing=0):
+        data = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
+        self.send_response(response.status)
+        headers = {"content-type": "application/json", "content-length": len(data) + missing, **response.headers}
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *arguments):
+        pass
