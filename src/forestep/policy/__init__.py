@@ -1,0 +1,1 @@
+"""What the model writes for one step: graph in, prompt out; reply in, step out."""

@@ -1,0 +1,51 @@
+"""How much of a path goes into a prompt."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from forestep.core.graph import Step
+from forestep.core.text import shorten
+
+_BRIEF = 200
+_DROPPABLE = ("step", "rejected")
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    """What has been given up so that the prompt fits the model. The task never is."""
+
+    old_observations: int | None = None
+    newest_observation: int | None = None
+    steps: int | None = None
+    examples: bool = True
+
+    def tighter(self, path: list[Step]) -> Iterator["Fit"]:
+        """Ever smaller prompts, giving up the least useful text first."""
+        fit = replace(self, old_observations=_BRIEF)
+        yield fit
+        steps = fit.steps or len(path)
+        while steps > 1:
+            steps = steps * 2 // 3
+            yield (fit := replace(fit, steps=steps))
+        for limit in (4000, 1000, _BRIEF):
+            yield (fit := replace(fit, newest_observation=min(limit, fit.newest_observation or limit)))
+        yield replace(fit, examples=False)
+
+    def apply(self, path: list[Step]) -> list[Step]:
+        """The path as it will be shown. Steps that change are copies."""
+        if self.old_observations is None:
+            return path
+        current = max(place for place, step in enumerate(path) if step.kind == "task")
+        droppable = [step for place, step in enumerate(path) if place < current or step.kind in _DROPPABLE]
+        dropped = set(droppable[: -self.steps] if self.steps else ())
+        shown = [self._shortened(step, newest=step is path[-1]) for step in path if step not in dropped]
+        while shown[0].kind != "task":  # What is left of an earlier conversation makes no sense without its question.
+            del shown[0]
+        if dropped:
+            shown[0] = replace(shown[0], text=f"{shown[0].text}\n\n(Some earlier steps are left out to save space.)")
+        return shown
+
+    def _shortened(self, step: Step, *, newest: bool) -> Step:
+        limit = self.newest_observation if newest else self.old_observations
+        calls = [replace(call, observation=shorten(call.result, limit)) for call in step.calls]
+        return replace(step, calls=calls, text=shorten(step.text, limit) if step.kind == "rejected" else step.text)

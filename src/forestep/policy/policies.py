@@ -1,0 +1,47 @@
+"""The policies. They differ in what a step holds, and so in what the prompt asks for and shows."""
+
+from typing import Any, ClassVar, Literal
+
+from pydantic import NonNegativeInt
+
+from forestep.core.part import Part
+
+
+class Policy(Part):
+    thinks: ClassVar[bool] = True
+    predicts: ClassVar[bool] = False
+
+    def shows_predictions(self, age: int) -> bool:
+        """Whether a step's predictions are still in the prompt. The newest step has age 1."""
+        return False
+
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+
+class Act(Policy):
+    """An action, and nothing else."""
+
+    name = "act"
+    thinks = False
+
+
+class ReAct(Policy):
+    """A thought, then an action."""
+
+    name = "react"
+
+
+class PreAct(Policy):
+    """A thought, an action, then the outcomes it expects with a plan for each.
+
+    `history` is how many of the latest steps keep their predictions in the prompt.
+    """
+
+    name = "preact"
+    predicts = True
+
+    history: NonNegativeInt | Literal["all"] = "all"
+
+    def shows_predictions(self, age: int) -> bool:
+        return self.history == "all" or age <= self.history

@@ -1,0 +1,64 @@
+"""Tool calls written as text, which works with any model."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from forestep.core.errors import Unusable
+from forestep.core.graph import Step
+from forestep.core.model import Message, Reply, Request
+from forestep.policy import grammar
+from forestep.policy.dialogue import Dialogue, alternating
+from forestep.policy.examples import as_turns, is_transcript
+from forestep.policy.history import Fit
+from forestep.policy.policies import Policy
+from forestep.policy.reader import CUT_OFF, read_reply
+from forestep.policy.scene import Scene, render
+
+
+class TextDialogue(Dialogue):
+    def __init__(self, policy: Policy, scene: Scene, *, constrained: bool = False) -> None:
+        super().__init__(policy, scene)
+        self.constrained = constrained
+
+    def request(self, path: list[Step], fit: Fit) -> Request:
+        messages = [self._system, *(self._examples if fit.examples else ()), *self._history(path, fit)]
+        rules = grammar.for_step(self.policy, self.scene, path) if self.constrained else None
+        return Request(alternating(messages), stop=("\nObservation:",), grammar=rules)
+
+    @cached_property
+    def _system(self) -> Message:
+        notes = [example for example in self.scene.examples if not is_transcript(example)]
+        return Message("system", render("text", policy=self.policy, scene=self.scene, notes=notes))
+
+    @cached_property
+    def _examples(self) -> list[Message]:
+        transcripts = list(filter(is_transcript, self.scene.examples))
+        if any(f"Action: {tool.name}" not in "".join(transcripts) for tool in self.scene.tools or ()):
+            transcripts = [*render("examples").split("\n\n"), *transcripts]
+        return [message for transcript in transcripts for message in as_turns(transcript, self.policy)]
+
+    def _read(self, reply: Reply) -> Step:
+        try:
+            step = read_reply(reply.text, self.scene.tools, cut_off=reply.cut_off)
+        except Unusable as problem:
+            reminder = render("reminder", scene=self.scene)
+            raise Unusable(f"{CUT_OFF if reply.cut_off else problem} {reminder}") from None
+        if self.constrained and any(grammar.was_cut(call.args) for call in step.calls):
+            raise Unusable(CUT_OFF)
+        return step
+
+    def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
+        yield Message("assistant", write(step, with_predictions=with_predictions))
+        if step.calls:
+            yield Message("user", "\n".join(f"Observation: {call.result}" for call in step.calls))
+
+
+def write(step: Step, *, with_predictions: bool = False) -> str:
+    """A step in the form that the model is asked to use."""
+    lines = [] if step.verdict is None else [f"Matched: {step.verdict or 'none'}"]
+    lines += [f"Thought: {step.thought}"] if step.thought else []
+    lines += [f"Action: {call}" for call in step.calls] or [f"Final Answer: {step.answer}"]
+    if with_predictions and step.predictions:
+        lines.append("Predictions:")
+        lines += [f"{number}. {each}" for number, each in enumerate(step.predictions, 1)]
+    return "\n".join(lines)
