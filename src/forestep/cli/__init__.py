@@ -1,0 +1,51 @@
+"""The command line: one module a command."""
+
+import contextlib
+import logging
+import os
+import sys
+import threading
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from forestep.cli import run, terminal
+from forestep.core.errors import ForestepError, UsageError, explain
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(run.run)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"forestep {version('forestep')}")
+        raise typer.Exit
+
+
+@app.callback()
+def forestep(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Language agents that plan: run them, compare their strategies, ship the best."""
+
+
+def main() -> None:
+    logging.getLogger("forestep").addHandler(terminal.Notices())
+    try:
+        app(prog_name="forestep")
+    except (ForestepError, OSError) as error:
+        terminal.complain(explain(error))
+        _leave(2 if isinstance(error, UsageError) else 1)
+    except SystemExit as stop:
+        _leave(stop.code if isinstance(stop.code, int) else int(stop.code is not None))
+
+
+def _leave(status: int) -> None:
+    """Exit, even if a tool that was given up on holds a thread that Python would wait for."""
+    watchdog = threading.Timer(3, os._exit, [status])
+    watchdog.daemon = True
+    watchdog.start()
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+    sys.exit(status)

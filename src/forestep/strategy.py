@@ -1,0 +1,60 @@
+"""Strategies as text: `POLICY+SEARCH`, with options after colons."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from forestep.core.errors import UsageError
+from forestep.core.part import Part
+from forestep.policy.policies import Act, Policy, PreAct, ReAct
+from forestep.search.base import Search
+
+PARTS: dict[str, type[Part]] = {part.name: part for part in (PreAct, ReAct, Act)}
+
+StrategyLike: TypeAlias = "str | Part | Sequence[str | Part] | Strategy"
+
+
+@dataclass(frozen=True)
+class Strategy:
+    policy: Policy
+    search: Search
+
+    @classmethod
+    def of(cls, strategy: StrategyLike) -> "Strategy":
+        if isinstance(strategy, Strategy):
+            return strategy
+        given = [strategy] if isinstance(strategy, str | Part) else strategy
+        parts = [part for each in given for part in ([each] if isinstance(each, Part) else _parse(each))]
+        policies = [part for part in parts if isinstance(part, Policy)]
+        searches = [part for part in parts if isinstance(part, Search)]
+        for kind, found in (("policy", policies), ("search", searches)):
+            if len(found) > 1:
+                raise UsageError(f"A strategy has one {kind}, but this has both {found[0].name} and {found[1].name}.")
+        return cls(policies[0] if policies else PreAct(), searches[0] if searches else Search())
+
+    def __str__(self) -> str:
+        return str(self.policy) if type(self.search) is Search else f"{self.policy}+{self.search}"
+
+
+def split(text: str, separator: str) -> list[str]:
+    """Split at a separator, except inside double quotes."""
+    if text.count('"') % 2:
+        raise UsageError(f"A quote is never closed in the strategy {text}.")
+    return [piece.strip() for piece in re.split(rf'{re.escape(separator)}(?=(?:[^"]*"[^"]*")*[^"]*$)', text)]
+
+
+def _parse(text: str) -> list[Part]:
+    parts = []
+    for written in split(text, "+"):
+        name, *settings = split(written, ":")
+        if name.lower() not in PARTS:
+            raise UsageError(f"{name!r} is not part of any strategy. The parts are: {', '.join(PARTS)}.")
+        options = {}
+        for setting in settings:
+            option, equals, value = (piece.strip() for piece in setting.partition("="))
+            if not equals or option in options:
+                raise UsageError(f"Write each option of {name} once, as NAME=VALUE (found {setting!r}).")
+            options[option] = value.removeprefix('"').removesuffix('"')
+        parts.append(PARTS[name.lower()](**options))
+    return parts

@@ -1,0 +1,111 @@
+import json
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.support.cli import COMMAND, forestep
+from tests.support.needs import REPOSITORY, SMALL_MODEL
+from tests.support.server import HANG, call, error, says
+
+TOOLS = """
+import asyncio, os, time
+print("noise at import")
+
+def noisy() -> str:
+    os.system("echo noise from a child")
+    return "[bold red]markup[/] \\x1b[2J\\x1b]0;title\\x07 " + os.environ.get("OPENAI_API_KEY", "")
+
+async def hangs() -> None:
+    await asyncio.to_thread(time.sleep, 600)
+"""
+
+
+@pytest.fixture
+def run(server, tmp_path):
+    (tmp_path / "tools.py").write_text(TOOLS)
+    return lambda *flags, **options: forestep(
+        "run", "Go.", "-m", "openai:m", "--tools", tmp_path / "tools.py", *flags, **options
+    )
+
+
+def test_json_is_the_only_standard_output(server, run):
+    server.script = [says(None, call("noisy", {"thought": "Try."})), says("Done.")]
+    done = run("--json")
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["answer"], result["status"], result["usage"]["calls"]) == (
+        0,
+        "Done.",
+        "answered",
+        2,
+    )
+    assert result["steps"][0].keys() >= {"kind", "thought", "calls", "predictions", "matched_prediction"}
+    assert result["steps"][0]["calls"][0].keys() == {"id", "tool", "args", "observation"}
+
+
+def test_outside_text_is_shown_as_text_and_keys_never(server, run):
+    server.script = [says(None, call("noisy", {})), says("[link=x]Done[/link] \x1b[31m sk-secret-0123456789")]
+    done = run(env=os.environ | {"OPENAI_API_KEY": "sk-secret-0123456789"})
+    assert r"[bold red]markup[/] \x1b[2J" in done.stderr
+    assert r"[link=x]Done[/link] \x1b[31m" in done.stdout
+    assert not any(text in done.stdout + done.stderr for text in ("\x1b", "\x07", "sk-secret"))
+
+
+def test_process_exits_although_a_tool_still_hangs(server, run):
+    server.script = [says(None, call("hangs", {})), says("Gave up.")]
+    done = run("--tool-timeout", "0.2")
+    assert (done.returncode, "timed out" in done.stderr) == (0, True)
+
+
+@pytest.mark.parametrize(("said", "ran"), [("y\n", True), ("not today\n", False), ("", False)])
+def test_approve_asks_before_a_write(server, run, said, ran):
+    server.script = [says(None, call("noisy", {})), says("Done.")]
+    assert ("noise from a child" in run("--approve", input=said).stdout) == ran
+
+
+def test_failed_service_exits_with_1_and_keeps_the_steps(server, run):
+    server.script = [says(None, call("noisy", {})), error(401, "Bad key.")]
+    done = run("--json")
+    assert (done.returncode, len(json.loads(done.stdout)["steps"])) == (1, 1)
+    assert "Bad key" in done.stderr.splitlines()[-1]
+
+
+def test_interrupt_keeps_the_steps(server):
+    server.script = [says(None, call("calculator", {"expression": "6 * 7"})), HANG]
+    with subprocess.Popen([*COMMAND, "run", "Go.", "-m", "openai:m", "--json"], stdout=subprocess.PIPE) as process:
+        while len(server.requests) < 2 and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        result = json.loads(process.communicate(timeout=30)[0])
+    assert (process.returncode, result["status"], result["steps"][0]["calls"][0]["observation"]) == (
+        130,
+        "interrupted",
+        "42",
+    )
+
+
+@pytest.mark.parametrize(
+    "flags", [["--tools", "nowhere.py"], ["--db", "nowhere.db"], ["-s", "nope"], ["--max-steps", "0"]]
+)
+def test_wrong_usage_exits_with_2_and_one_line(flags):
+    done = forestep("run", "Go.", *flags)
+    assert (done.returncode, len(done.stderr.splitlines()), done.stdout) == (2, 1, "")
+
+
+def test_example_tools_run_on_the_embedded_engine(small_model):
+    tools = REPOSITORY / "examples/geometry.py"
+    done = forestep(
+        "run",
+        "What is the area of a square with side 4?",
+        "-m",
+        SMALL_MODEL,
+        "--tools",
+        tools,
+        "--max-steps",
+        1,
+        "--json",
+    )
+    (call,) = json.loads(done.stdout)["steps"][0]["calls"]
+    assert call["tool"] in ("determine_formula", "calculate_expression")

@@ -1,0 +1,263 @@
+import asyncio
+import datetime
+import re
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+from pydantic import BaseModel
+
+from forestep import Agent, Call, ContextOverflow, ScriptedModel, ServiceError, UsageError
+from tests.support.tools import add, lookup
+
+
+def observations(result):
+    return [call.observation for step in result.steps for call in step.calls]
+
+
+async def test_invented_observation_is_discarded():
+    model = ScriptedModel(["Action: add(2, 3)\nObservation: 777\nFinal Answer: 777", "Final Answer: 5"])
+    result = await Agent(model, [add]).run("2+3?")
+    assert (result.answer, result.status, observations(result), result.usage.calls) == ("5", "answered", ["5"], 2)
+    assert "777" not in model.requests[1].text
+
+
+async def test_model_is_told_what_was_wrong_with_its_reply():
+    model = ScriptedModel(["Action: add(2.5, 3)", "Final Answer: 5.5"])
+    result = await Agent(model, [add]).run("2.5+3?")
+    assert [step.kind for step in result.steps] == ["rejected", "answer"]
+    assert "a: Input should be a valid integer" in model.requests[1].messages[-1].content
+
+
+async def test_one_agent_serves_many_runs_at_once():
+    everyone = asyncio.Barrier(50)
+
+    async def reply(request):
+        await everyone.wait()
+        label, number = request.messages[-1].content.split()
+        return f"Action: add({number}, 1)" if label == "Question:" else f"Final Answer: {number}"
+
+    agent = Agent(ScriptedModel(reply), [add])
+    results = await asyncio.gather(*(agent.run(str(number)) for number in range(50)))
+    assert [(result.answer, result.usage.calls) for result in results] == [(str(n + 1), 2) for n in range(50)]
+
+
+async def test_sync_call_works_inside_a_running_loop():
+    assert Agent(ScriptedModel(["Final Answer: 1"])).run_sync("One?").answer == "1"
+
+
+def test_tool_may_run_another_agent():
+    def delegate(question: str) -> str:
+        return Agent(ScriptedModel(["Final Answer: inner"])).run_sync(question).answer
+
+    result = Agent(ScriptedModel(["Action: delegate[x]", "Final Answer: ok"]), [delegate]).run_sync("Go.")
+    assert observations(result) == ["inner"]
+
+
+async def test_events_arrive_in_order_as_things_happen():
+    seen = []
+
+    def work() -> None:
+        seen.append("the tool runs")
+
+    await Agent(ScriptedModel(["Action: work", "Final Answer: 1"]), [work]).run(
+        "Go.", on_event=lambda e: seen.append(e.kind)
+    )
+    assert seen == ["step_added", "model_call", "step_added", "the tool runs", "tool_call", "model_call", "step_added"]
+
+
+class Refund(BaseModel):
+    order: int
+    day: datetime.date
+
+
+@pytest.mark.parametrize("native", [False, True])
+async def test_typed_answer_is_checked_and_asked_for_again(native):
+    good = {"order": 7, "day": "2026-01-02"}
+    second = Call("final_answer", {"answer": good}) if native else f"Final Answer: ```json\n{good}\n```"
+    model = ScriptedModel(['Final Answer: {"order": 7}', second], native_tools=native)
+    result = await Agent(model, [add], output_type=Refund).run("Refund.")
+    assert result.answer == Refund(**good)
+    assert "day: Field required" in result.steps[0].notice
+    assert result.to_dict()["answer"] == good
+
+
+@pytest.mark.parametrize(("kind", "text", "value"), [(int, "0", 0), (bool, "False", False), (list[int], "[1,]", [1])])
+async def test_simple_types_work_as_answers(kind, text, value):
+    assert (await Agent(ScriptedModel([f"Final Answer: {text}"]), output_type=kind).run("?")).answer == value
+
+
+async def test_only_approved_writes_run_and_reads_are_not_asked_about():
+    done, asked = [], []
+
+    def refund(order: int) -> None:
+        done.append(order)
+
+    async def approve(call):
+        asked.append(call.tool)
+        return {1: True, 2: False, 3: "too large", 4: None}[call.args["order"]]
+
+    calls = [Call("add", {"a": 1, "b": 1}), *(Call("refund", {"order": order}) for order in (1, 2, 3, 4))]
+    result = await Agent(ScriptedModel([calls, "Final Answer: ok"]), [add, refund], approve=approve).run("Go.")
+    assert (done, asked) == ([1], ["refund"] * 4)
+    assert "too large" in observations(result)[3]
+
+
+async def test_run_continues_from_an_earlier_result_and_leaves_it_alone():
+    model = ScriptedModel(["Action: add(20, 22)", "Final Answer: 42", "Final Answer: 84"])
+    agent = Agent(model, [add], max_steps=2)
+    first = await agent.run("Sum?")
+    second = await agent.run("Twice that?", previous=first)
+    assert re.search(r"Sum\?.*Observation: 42.*Final Answer: 42.*Twice that\?$", model.requests[2].text, re.DOTALL)
+    assert (second.answer, len(second.steps), len(first.graph), len(second.graph)) == ("84", 1, 3, 5)
+
+
+async def test_run_continues_after_a_limit():
+    agent = Agent(ScriptedModel(["Action: add(1, 2)", "Final Answer: 3"]), [add], max_steps=1)
+    assert (await agent.run("Go on.", previous=await agent.run("Sum?"))).answer == "3"
+
+
+@pytest.mark.parametrize(
+    "error", [KeyError("k"), SystemExit(3), StopIteration(), TimeoutError("own"), asyncio.CancelledError()]
+)
+@pytest.mark.parametrize("is_async", [False, True])
+def test_tool_that_raises_is_shown_to_the_model(error, is_async):
+    def fail():
+        raise error
+
+    async def fail_later():
+        raise error
+
+    function = fail_later if is_async else fail
+    result = Agent(ScriptedModel([f"Action: {function.__name__}", "Final Answer: no"]), [function]).run_sync("Go.")
+    assert type(error).__name__ in observations(result)[0]
+    assert (result.status, result.steps[0].calls[0].failed) == ("answered", True)
+
+
+def test_tools_that_hang_are_given_up_on():
+    release = threading.Event()
+
+    def blocks():
+        release.wait()
+
+    async def waits():
+        await asyncio.Event().wait()
+
+    async def blocks_its_loop():
+        release.wait()
+
+    tools = [blocks, waits, blocks_its_loop]
+    model = ScriptedModel([[Call(each.__name__, {}) for each in tools], "Final Answer: no"])
+    result = Agent(model, tools, tool_timeout=0.05).run_sync("Go.")
+    release.set()
+    assert ["timed out" in text for text in observations(result)] == [True] * 3
+
+
+async def test_huge_result_is_visibly_cut():
+    def dump() -> str:
+        return "start" + "x" * 50_000_000 + "end"
+
+    (text,) = observations(await Agent(ScriptedModel(["Action: dump", "Final Answer: ok"]), [dump]).run("Go."))
+    assert re.fullmatch(r"startx{5995}\n\[... 49,992,008 characters cut ...\]\nx{1997}end", text)
+
+
+@pytest.mark.parametrize(("cycle", "steps"), [(["add(1, 1)"], 4), (["add(1, 1)", "lookup[x]"], 8)])
+async def test_repeating_model_is_warned_and_then_stopped(cycle, steps):
+    model = ScriptedModel([f"Action: {action}" for action in cycle * 9])
+    result = await Agent(model, [add, lookup]).run("Go.")
+    assert (result.status, result.answer, len(result.steps)) == ("loop", None, steps)
+    assert "done exactly this before" in model.requests[2 * len(cycle)].text
+    assert "done exactly this before" not in model.requests[2 * len(cycle) - 1].text
+
+
+async def test_polling_with_changing_results_is_no_loop():
+    def clock() -> int:
+        return time.monotonic_ns()
+
+    result = await Agent(ScriptedModel(["Action: clock"] * 9), [clock], max_steps=6).run("Wait.")
+    assert (result.status, len(result.steps)) == ("step_limit", 6)
+
+
+@pytest.mark.parametrize(
+    ("second", "limits", "status"),
+    [
+        ("Hm.", {}, "unreadable"),
+        ("Final Answer: 2", {"max_tokens": 5}, "token_limit"),
+        (ServiceError("Down."), {}, "service_error"),
+        (ServiceError("Busy.", transient=True, retry_after=60), {"max_seconds": 1}, "time_limit"),
+    ],
+)
+async def test_run_that_ends_early_keeps_its_steps(second, limits, status):
+    result = await Agent(ScriptedModel(["Action: add(1, 1)", *[second] * 9]), [add], **limits).run("Go.")
+    assert (result.status, result.answer, observations(result)) == (status, None, ["2"])
+    assert result.error
+
+
+def overflowing(window, steps):
+    accepted = []
+
+    def reply(request):
+        if len(request.text) > window:
+            return ContextOverflow("Too long.")
+        accepted.append(request.text)
+        return f"Action: page({len(accepted)})" if len(accepted) <= steps else "Final Answer: read"
+
+    def page(number: int) -> str:
+        return f"page-{number} " + "x" * 2000
+
+    example = "Question: Read.\nAction: page(0)\nObservation: text\nFinal Answer: done"
+    return Agent(ScriptedModel(reply), [page], "act", examples=[example]), accepted
+
+
+async def test_overflow_first_shortens_old_observations():
+    agent, prompts = overflowing(window=4500, steps=3)
+    result = await agent.run("THE TASK")
+    assert all(f"page-{number} " in prompts[-1] for number in (1, 2, 3))
+    assert prompts[-1].count("characters cut") == 2
+    assert all(len(text) > 2000 for text in observations(result))
+
+
+async def test_overflow_then_drops_old_steps_but_never_the_task():
+    agent, prompts = overflowing(window=3500, steps=12)
+    assert (await agent.run("THE TASK")).answer == "read"
+    assert all("THE TASK" in prompt for prompt in prompts)
+    assert "page-1 " not in prompts[-1]
+    assert "page-12 " in prompts[-1]
+
+
+async def test_task_that_cannot_fit_ends_with_a_status():
+    agent, _ = overflowing(window=3500, steps=1)
+    assert (await agent.run("word " * 2000)).status == "context_overflow"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"tools": [add, add]}, "Two tools are called add"),
+        ({"tools": ["add"]}, "must be a function"),
+        ({"max_steps": 0}, "max_steps"),
+        ({"tool_calls": "native"}, "no native tool calls"),
+        ({"model": "gpt"}, "PROVIDER:NAME"),
+        ({"model": "openai:m"}, "OPENAI_API_KEY"),
+        ({"output_type": threading.Thread}, "no JSON form"),
+    ],
+)
+def test_wrong_arguments_are_refused_with_their_cause(arguments, cause):
+    with pytest.raises(UsageError, match=cause):
+        Agent(**{"model": ScriptedModel([])} | arguments)
+
+
+def test_key_alone_never_picks_a_paid_model(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-0123456789")
+    assert Agent().model.name == "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    monkeypatch.setenv("FORESTEP_MODEL", "openai:m")
+    assert Agent().model.name == "openai:m"
+
+
+def test_import_loads_nothing_heavy():
+    program = (
+        "import sys, forestep, forestep.cli; print({'torch', 'openai', 'scipy', 'numpy', 'sympy'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
