@@ -1,0 +1,361 @@
+"""Deciding whether an answer is the expected one. `docs/scoring.md` states each matcher's rule."""
+
+import atexit
+import contextlib
+import faulthandler
+import functools
+import json
+import os
+import re
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate
+from typing import Protocol
+
+from forestep.core.answers import SENTENCE_END, Number, as_number, asserts, conclusion, fold, plain, read_number
+from forestep.core.errors import ForestepError, UsageError, require
+
+MATH_SECONDS = 5.0
+MATH_BYTES = 2 * 2**30
+
+
+@dataclass(frozen=True)
+class Match:
+    correct: bool
+    extracted: str | None
+    """What was compared with the expected value. None if the answer held nothing to compare."""
+
+
+class Matcher(Protocol):
+    def __call__(self, answer: str, expected: str, *, question: str = "") -> Match: ...
+
+
+def check_expected(kind: str, expected: str) -> None:
+    """Refuse an expected value that the matcher named `kind` cannot use, before any model is called."""
+    if kind not in MATCHERS:
+        raise UsageError(f"There is no scorer named {kind!r}. Choose from: {', '.join(MATCHERS)}.")
+    if not expected.strip():
+        raise UsageError("The expected answer is empty. Fill it in, or score with a function of your own.")
+    kind = _kind_of(expected) if kind == "auto" else kind
+    if kind == "number":
+        _expected_number(expected)
+    elif kind == "math":
+        require("math", "Comparing mathematical answers", "math_verify")
+        if not _balanced(expected):
+            raise UsageError(f"The expected answer {expected!r} is not LaTeX: its braces do not pair up.")
+    elif kind == "list" and not _expected_items(expected):
+        raise UsageError(f"The expected answer {expected!r} lists nothing. Use --scorer text.")
+
+
+def match_auto(answer: str, expected: str, *, question: str = "") -> Match:
+    return MATCHERS[_kind_of(expected)](answer, expected, question=question)
+
+
+def _kind_of(expected: str) -> str:
+    if (number := as_number(expected)) and re.search(r"\d", number.text):
+        return "number"
+    if re.search(r"(?<![\w:\\])\\[a-zA-Z]{2}|\d\\(?:pi|sqrt|frac)|\w\^[-\d{]|^\$.+\$$", expected):
+        return "math"
+    items = _expected_items(expected)
+    if items and _json_items(expected):
+        return "list"
+    is_date = re.fullmatch(r"(?:\w+, )?[A-Za-z.]+ \d{1,2}(?:st|nd|rd|th)?, \d{4}", expected.strip())
+    return "list" if len(items) > 1 and not is_date and all(len(item.split()) <= 4 for item in items) else "text"
+
+
+def match_exact(answer: str, expected: str, *, question: str = "") -> Match:
+    return Match(answer.strip() == expected.strip(), answer.strip() or None)
+
+
+# Numbers
+
+
+def match_number(answer: str, expected: str, *, question: str = "") -> Match:
+    wanted, found = _expected_number(expected), read_number(answer, question)
+    if found is None:
+        return Match(False, None)
+    readings = [found.value]
+    if found.percent != wanted.percent:
+        readings.append(found.value / 100 if found.percent else found.value * 100)
+    return Match(any(_rounds_to(value, wanted) for value in readings), found.text)
+
+
+def _expected_number(expected: str) -> Number:
+    if number := read_number(expected):
+        return number
+    raise UsageError(f"The expected answer {expected!r} is not one number. Use --scorer auto, text or math.")
+
+
+def _rounds_to(value: Fraction, wanted: Number) -> bool:
+    if wanted.step is None:
+        return value == wanted.value
+    size = (abs(value) + wanted.step / 2) // wanted.step * wanted.step  # Halves round away from zero.
+    return (-size if value < 0 else size) == wanted.value
+
+
+# Text
+
+_OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
+_STANDS_ALONE = r"(?= ?(?:[^\w\s]|\n|$)| (?:it|there|he|she|they|the|that|this|is|because|and)\b)"
+_NAME = r"(?:[A-Z]\w*|\w+(?=[.!]?$))"
+_FOLLOWED_BY_OTHERS = re.compile(rf",? (?:and|&) {_NAME}| / |, \w+(?:,| and| or) {_NAME}")
+_PRECEDED_BY_OTHERS = re.compile(r"(?:(?:^\w+|[A-Z]\w*),? (?:and|&)| /|(?:^\w+|[A-Z]\w*), [A-Z]\w*,) $")
+
+
+def match_text(answer: str, expected: str, *, question: str = "") -> Match:
+    text = plain(conclusion(answer).text)
+    if fold(expected) in (fold(text), fold(answer)):
+        return Match(True, text or None)
+    found = _stated(plain(expected), text, question)
+    if found and not any(_stated(rival, text, question) for rival in _rivals(expected, question)):
+        return Match(True, found)
+    return Match(False, text or None)
+
+
+def _phrase(phrase: str) -> str:
+    """A pattern for the phrase as whole words, so that 1.2 is not found in 1.2.3, nor "paid" in "pre-paid"."""
+    words = phrase.removesuffix(".").replace(", ", " ").split() or [phrase]
+    body = r",?\s+".join(map(re.escape, words))
+    pattern = rf"(?<![\w-])(?<!\w[./:@'])(?<!\d,(?=\d)){body}(?![\w+#]|[-./:@]\w)"
+    # "No" and "A" are also ordinary words: "no idea", "a guess".
+    return pattern + _STANDS_ALONE if fold(phrase) in _OPPOSITES or len(phrase) == 1 else pattern
+
+
+def _stated(phrase: str, text: str, question: str) -> str | None:
+    """The phrase as the text writes it, if its last mention there is asserted and is not one of a series."""
+    mentions = list(re.finditer(_phrase(phrase), text, re.IGNORECASE))
+    if not mentions:
+        return None
+    start, end = mentions[-1].span()
+    before, after = text[max(0, start - 80) : start], text[end : end + 80]
+    in_series = (
+        _FOLLOWED_BY_OTHERS.match(after)
+        or _PRECEDED_BY_OTHERS.search(before)
+        or (re.search(r"[A-Z]\w*, $", before) and re.match(r", [A-Z]", after))
+    )
+    return text[start:end] if asserts(text, start, end, question) and not in_series else None
+
+
+def _rivals(expected: str, question: str) -> list[str]:
+    """The other side of a choice: "no" for "yes", or Leeds where the question asks "Lisbon or Leeds?"."""
+    if opposite := _OPPOSITES.get(fold(expected)):
+        return [opposite]
+    phrase, link = _phrase(plain(expected)), r",? or (?:(?:in|the|an?) )*"
+    choices = re.findall(rf"\b(\w+){link}{phrase}|{phrase}{link}(\w+)", plain(question), re.IGNORECASE)
+    return [rival for first, second in choices if (rival := first or second).casefold() not in fold(expected).split()]
+
+
+# Lists
+
+_BULLET = re.compile(r"(?m)^ ?(?:[-*•]|\d{1,3}[.)]) ")
+_LEAD_IN = re.compile(r".*:\s|.*?\b(?:are|were|is|include)\s")
+_ANSWER_SEPARATOR = rf",\s|,(?!\d{{3}}\b)|;|\s&\s|\band\s|{SENTENCE_END.pattern}"
+
+
+def match_list(answer: str, expected: str, *, question: str = "") -> Match:
+    wanted = _expected_items(expected)
+    text = conclusion(answer).text
+    found = _json_items(text) or _answer_items(_BULLET.sub("", plain(text)), wanted, question)
+    unclaimed = list(found)
+    # Longest first, or "Ana" could claim "Ana Silva".
+    for item in sorted(wanted, key=len, reverse=True):
+        matcher = match_number if _kind_of(item) == "number" else match_text
+        claims = [other for other in unclaimed if matcher(other, item, question=question).correct]
+        if not claims:
+            return Match(False, ", ".join(found) or None)
+        unclaimed.remove(min(claims, key=len))
+    return Match(not unclaimed, ", ".join(found) or None)
+
+
+def _json_items(text: str) -> list[str] | None:
+    try:
+        value = json.loads(text, parse_float=str, parse_int=str)  # As text, a decimal keeps its precision.
+    except (ValueError, RecursionError):
+        return None
+    return [item if isinstance(item, str) else json.dumps(item) for item in value] if isinstance(value, list) else None
+
+
+def _expected_items(expected: str) -> list[str]:
+    if (items := _json_items(expected)) is not None:
+        return items
+    separator = r"[;\n]" if re.search(r"[;\n]", expected.strip()) else r", " if ", " in expected else ","
+    return _trimmed(re.split(rf"(?:{separator})\s*(?:and )?", expected))
+
+
+def _answer_items(text: str, wanted: list[str], question: str) -> list[str]:
+    phrases = [_phrase(plain(item)) for item in sorted(wanted, key=len, reverse=True)]
+    lead = _LEAD_IN.match(text)
+    if lead and asserts(text, lead.end(), lead.end(), question):
+        is_introduction = lead[0].rstrip().endswith(":") or not re.search("|".join(phrases), lead[0], re.IGNORECASE)
+        text = text[lead.end() :] if is_introduction else text
+    # An expected item such as "Salt and Pepper" is stepped over, so that it is not cut in two.
+    whole = [phrase for phrase in phrases if r"\s" in phrase]
+    separator = _ANSWER_SEPARATOR if " " in text else rf",|{_ANSWER_SEPARATOR}"
+    items, start = [], 0
+    for found in re.finditer("|".join([*whole, rf"(?P<cut>{separator})"]), text, re.IGNORECASE):
+        if found["cut"]:
+            items.append(text[start : found.start()])
+            start = found.end()
+    return _trimmed([*items, text[start:]])
+
+
+def _trimmed(items: list[str]) -> list[str]:
+    return [bare for item in items if (bare := item.strip(" \t\r\n[]{}\"'"))]
+
+
+# Mathematics
+
+_PROSE = (
+    r"(?<![\\\w])(?!(?:and|sqrt|sin|cos|tan|log|exp)\b)"
+    r"(?:[A-Za-z]+'[a-z]+|[A-Za-z]{3,}|(?i:is|it|of|to|we|so|in|be|by|as|at|if|on|an|no|do|cm|km|kg)|I(?= [a-z]))\b"
+)
+# Delimited mathematics and braces are stepped over, since words in them belong to the formula.
+_FORMULA_END = re.compile(rf"\$\$[^$]+\$\$|\$[^$\n]+\$|\{{[^{{}}]*\}}|(?P<cut>{_PROSE}|\.(?=\s|$)|:\s)")
+_TO_LATEX = [
+    (r"(?<=[\w)])\*\*(?=[\d(])", "^"),
+    (r"(?<!\\)(?:\$|\\[()\[\]])|\*\*", ""),
+    # "4 or 5" becomes the set of both, which is right only where both are expected.
+    (r",?\s*(?:\\text\{\s*(?:or|and)\s*\}|\b(?:or|and)\b)", ","),
+    (r"(?<![\\a-z])pi\b", r"\\pi"),
+    ("\u2212", "-"),
+    ("²", "^2"),
+    ("³", "^3"),
+]
+
+
+def match_math(answer: str, expected: str, *, question: str = "") -> Match:
+    if words := re.fullmatch(r"\\text\{\(?([^{}()]+)\)?\}", expected.strip()):
+        return match_text(answer, words[1], question=question)
+    formula = _read_formula(answer, question)
+    if formula is None:
+        return Match(False, None)
+    gold = _bare_formula(expected)
+    return Match(formula == gold or (_balanced(formula) and _verifier(os.getpid()).equal(gold, formula)), formula)
+
+
+def _read_formula(answer: str, question: str) -> str | None:
+    """Left to find it in a sentence, math-verify would read "not 5" and "4 or 5" as 5."""
+    ending = conclusion(answer)
+    text = ending.text
+    cuts = [found.span() for found in _FORMULA_END.finditer(text) if found["cut"]]
+    if not cuts:
+        return _bare_formula(text) or None
+    spans = zip([0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(text)], strict=True)
+    formulas = [(start, end) for start, end in spans if re.search(r"[\d\\$^]", text[start:end])]
+    formulas = [
+        span for span in formulas if _bare_formula(text[slice(*span)]) not in question or ending.declared
+    ] or formulas
+    if not formulas:
+        return None
+    start, end = formulas[0 if ending.declared else -1]
+    formula = _bare_formula(text[start:end])
+    if as_number(formula.strip(" ,()")):
+        number = read_number(answer, question)
+        return None if number is None else str(number.value) + r"\%" * number.percent
+    start += len(text[start:end]) - len(text[start:end].lstrip())
+    return formula if asserts(text, start, len(text[:end].rstrip()), question) else None
+
+
+def _bare_formula(text: str) -> str:
+    """LaTeX without its delimiters."""
+    for pattern, replacement in _TO_LATEX:
+        text = re.sub(pattern, replacement, text)
+    return text.strip().removesuffix(",").strip()
+
+
+def _balanced(formula: str) -> bool:
+    """A stray brace would close the box that math-verify is given, and hide the rest from it."""
+    depths = [0, *accumulate({"{": 1, "}": -1}.get(sign, 0) for sign in re.findall(r"\\.|[{}]", formula))]
+    return min(depths) == depths[-1] == 0
+
+
+class _Verifier:
+    """math-verify in a process of its own: a thread cannot be stopped in the middle of 9^{9^{9^9}}."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[str] | None = None
+        atexit.register(self._kill)
+
+    def equal(self, gold: str, formula: str) -> bool:
+        with self._lock:
+            reply = ""
+            try:
+                if self._process is None or self._process.poll() is not None:
+                    self._start()
+                reply = self._ask(json.dumps([gold, formula, MATH_SECONDS]))
+            finally:
+                if not reply:  # Timed out or interrupted. A late reply must not be taken for the next one.
+                    self._close()
+            return reply == "True"
+
+    def _start(self) -> None:
+        require("math", "Comparing mathematical answers", "math_verify")
+        self._close()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            start_new_session=True,  # Else Ctrl-C would end it, and a right answer would be stored as wrong.
+        )
+        if self._ask(json.dumps([r"\frac{1}{2}", "0.5", 120])) != "True":
+            raise ForestepError('math-verify does not work here. Install it again: pip install ".[math]".')
+
+    def _ask(self, request: str) -> str:
+        assert self._process and self._process.stdin and self._process.stdout
+        with contextlib.suppress(BrokenPipeError):
+            print(request, file=self._process.stdin, flush=True)
+        return self._process.stdout.readline().strip()
+
+    def _kill(self) -> None:
+        if process := self._process:
+            process.kill()
+            process.wait()
+
+    def _close(self) -> None:
+        if self._process:
+            with contextlib.suppress(BrokenPipeError), self._process:
+                self._kill()
+            self._process = None
+
+
+@functools.cache
+def _verifier(process: int) -> _Verifier:
+    """One for each process: a forked child must not share its parent's pipes."""
+    return _Verifier()
+
+
+def _serve() -> None:
+    """The verifier's side. It ends when its input closes or a comparison overruns, so it is never left behind."""
+    from math_verify import parse, verify
+
+    if sys.platform == "linux":
+        import resource
+
+        with contextlib.suppress(ValueError):  # A lower limit is already in force.
+            resource.setrlimit(resource.RLIMIT_AS, (MATH_BYTES, MATH_BYTES))
+    replies, sys.stdout = sys.stdout, sys.stderr
+    for line in sys.stdin:
+        *formulas, seconds = json.loads(line)
+        # This watchdog needs neither a signal nor the interpreter's lock, so it fires inside any computation.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        gold, answer = (parse(rf"$\boxed{{{formula}}}$", parsing_timeout=None) for formula in formulas)
+        equal = verify(gold, answer, timeout_seconds=None)
+        faulthandler.cancel_dump_traceback_later()
+        print(equal, file=replies, flush=True)
+
+
+MATCHERS: dict[str, Matcher] = {
+    "auto": match_auto,
+    "number": match_number,
+    "text": match_text,
+    "list": match_list,
+    "math": match_math,
+    "exact": match_exact,
+}
