@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from itertools import pairwise
 from pathlib import Path
 
 from forestep.core.errors import UsageError
@@ -21,9 +22,10 @@ def quote(name: str) -> str:
 
 def load_csv(connection: sqlite3.Connection, path: Path) -> None:
     """Make a table named after the file. A column is numeric only if no cell would lose by it, so `0044` stays text."""
-    separator, text = delimited.declared_separator(delimited.decode(delimited.read_bytes(path, MAX_MEGABYTES), path))
+    text = delimited.read_text(delimited.read_bytes(path, MAX_MEGABYTES), path)
+    separator, text = delimited.declared_separator(text)
     separator = separator or delimited.likeliest_separator(text, path)
-    rows = delimited.split_rows(text, separator, path)
+    rows = list(delimited.split_rows(text, separator, path))
     if not rows:
         raise UsageError(f"{path} is empty.")
     header, *body = rows[_header_place(rows) :]
@@ -49,8 +51,18 @@ def load_csv(connection: sqlite3.Connection, path: Path) -> None:
 
 
 def _header_place(rows: list[delimited.Row]) -> int:
-    """Skip the title lines, which fill one cell, above a table of several columns."""
-    return next((place for place, row in enumerate(rows[:10]) if sum(map(bool, row.cells)) > 1), 0)
+    """Skip what stands above a table: titles of one cell, narrower details set off by an empty row, group names."""
+    filled = [sum(map(bool, row.cells)) for row in rows[:10]]
+    first = next((place for place, count in enumerate(filled) if count > 1), 0)
+    for place in range(first + 1, len(filled)):
+        above, row = rows[place - 1], rows[place]
+        wider = filled[place] > max(filled[:place]) and not any(map(_REAL.fullmatch, row.cells))
+        set_off = row.number > above.number + 1
+        # A group's name spans columns, which leaves gaps between names. An unnamed first or last column does not.
+        grouped = place == first + 1 and any(not left and right for left, right in pairwise(above.cells[1:]))
+        if wider and (set_off or grouped):
+            return place
+    return first
 
 
 def _typed(cells: list[str], *, decimal_comma: bool) -> tuple[str, list[str]]:

@@ -1,28 +1,23 @@
 """Reading CSV files as people save them: any usual encoding and separator, with every cell left as typed."""
 
-import codecs
 import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
-
 from forestep.core.errors import UsageError
+from forestep.tools.charsets import detect_encoding
 
 SEPARATORS = ",;\t|"
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_LEGACY = ["cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "big5", "cp949", "mac_roman"]
-_DECLARED = re.compile(r'"?sep=(.)"?[ \t]*(?:\r\n|\r|\n)', re.IGNORECASE)
+_SAMPLE_CHARACTERS = 1_000_000
+_DECLARED = re.compile(r'"?sep=([^"\w\n])"?[ \t,;]*\n', re.IGNORECASE)
+_FENCED = re.compile(r"(\s*)```\w*[ \t]*(\n.*\n)```\s*", re.DOTALL)
+_QUOTED = r' *"((?:[^"]++|"")*+)" *'
 
 
 class Row(NamedTuple):
@@ -44,53 +39,72 @@ def read_bytes(path: Path, max_megabytes: int) -> bytes:
 
 def decode(data: bytes, path: Path) -> str:
     """The text of a file whose encoding is not stated."""
+    encoding = detect_encoding(data, path)
     try:
-        text = data.decode(_encoding(data))
-    except UnicodeError:
-        text = "\0"
-    if "\0" in text:
-        raise UsageError(f"{path} is not text in an encoding that can be recognised. Save it as UTF-8.")
+        text = data.decode(encoding)
+        fault = text.find("\0")
+    except UnicodeDecodeError as error:
+        text = data[: error.start].decode(encoding, errors="replace")
+        fault = len(text)
+    if fault >= 0:
+        line = unify_line_ends(text[:fault]).count("\n") + 1
+        raise UsageError(
+            f"{path}, line {line}: this is not text in an encoding that can be recognised "
+            "(a NUL, a damaged character or mixed encodings). Save it as UTF-8."
+        )
     return text.lstrip("\ufeff").rstrip("\x1a")
 
 
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    if b"\0" in data[:1000]:
-        return "utf-16-le" if data[1:1000:2].count(0) > data[:1000:2].count(0) else "utf-16-be"
-    try:
-        data.decode()
-    except UnicodeError:
-        pass
-    else:
-        return "utf-8"
-    # Western text has its accents one or two at a time, and detectors often mistake so little evidence.
-    western = not re.search(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]|[A-Za-z][\x87\x88\x8e\x9f\xb3\xb9][a-z]", data)
-    if western:
-        return "cp1252"
-    guess = charset_normalizer.from_bytes(data, cp_isolation=["cp1252", *_LEGACY]).best()
-    return guess.encoding if guess else "utf-8"
+def unify_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def split_rows(text: str, separator: str, path: Path, limit: int | None = None) -> list[Row]:
-    """The rows that hold anything. A quote that is never closed is an error, since it would swallow rows unseen."""
+def read_text(data: bytes, path: Path) -> str:
+    """A data file's text with one kind of line end, and without the code fence that it may have been copied in."""
+    text = unify_line_ends(decode(data, path))
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] + fenced[2] if fenced else text
+
+
+def split_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
+    """The rows that hold anything. A quote that is not closed is an error, since it would swallow rows unseen."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))
-    lines = io.StringIO(text, newline="")
-    ran_out = False
+    lines = io.StringIO(text)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    for number in count(1):
+        start = lines.tell()
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            cells = _split_loosely(text[start : lines.tell()].removesuffix("\n"), separator, f"{path}, row {number}")
+        if any(cells := [cell.strip() for cell in cells]):
+            yield Row(number, cells)
 
-    def feed() -> str:
-        nonlocal ran_out
-        ran_out = not (line := lines.readline())
-        return line
 
+def _split_loosely(line: str, separator: str, where: str) -> list[str]:
+    """Split a line such as `"To be" is from?,Hamlet`. The csv module would either refuse it or drop its quotes."""
+    mark = re.escape(separator)
+    cells = re.findall(rf"(?:{_QUOTED}|([^{mark}]*)){mark}", line + separator)
+    if any("\n" in bare or (bare.lstrip().startswith('"') and bare.count('"') % 2) for _, bare in cells):
+        raise UsageError(f'{where}: a quote (") is not closed where its cell ends. Close it, or double it ("").')
+    return [bare or quoted.replace('""', '"') for quoted, bare in cells]
+
+
+def single_column(text: str) -> Iterator[Row]:
+    """The rows of a file that has one column, in which commas need no quotes."""
+    for number, match in enumerate(re.finditer(rf"(?:{_QUOTED}|(.*))\n", text + "\n"), 1):
+        if cell := (match[2] if match[1] is None else match[1].replace('""', '"')).strip():
+            yield Row(number, [cell])
+
+
+def first_rows(text: str, separator: str, path: Path, limit: int) -> list[Row]:
+    """Rows to judge a separator by. They end at a quoting fault, which a wrong separator may well cause."""
     rows = []
-    reader = csv.reader(iter(feed, ""), delimiter=separator, skipinitialspace=True)
-    for number, cells in enumerate(islice(reader, limit), 1):
-        if ran_out:
-            raise UsageError(f'{path}, row {number}: a quote (") is never closed. Close it, or double it ("").')
-        if any(cell.strip() for cell in cells):
-            rows.append(Row(number, [cell.replace("\r\n", "\n").strip() for cell in cells]))
+    with suppress(UsageError):
+        for row in islice(split_rows(text[:_SAMPLE_CHARACTERS], separator, path), limit):
+            rows.append(row)
     return rows
 
 
@@ -104,10 +118,7 @@ def likeliest_separator(text: str, path: Path) -> str:
     """The separator that gives the most rows of one width, then the widest."""
 
     def evidence(separator: str) -> tuple[int, int]:
-        try:
-            widths = Counter(len(row.cells) for row in split_rows(text, separator, path, limit=200))
-        except UsageError:
-            return 0, 0
-        return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
+        widths = Counter(len(row.cells) for row in first_rows(text, separator, path, limit=200))
+        return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
 
     return max(SEPARATORS, key=evidence)
