@@ -22,7 +22,7 @@ _PADDED = re.compile(r"0[0 -]*0")
 
 
 def read_workbook(data: bytes, path: Path, name: str | None, columns: Columns, max_megabytes: int) -> list[Record]:
-    import openpyxl  # type: ignore[import-untyped, unused-ignore]
+    import openpyxl
 
     limit = max_megabytes * 1_000_000
     try:
