@@ -36,7 +36,7 @@ async def test_one_agent_serves_many_runs_at_once():
 
     async def reply(request):
         await everyone.wait()
-        label, number = request.messages[-1].content.split()
+        label, number = request.messages[-1].content.split()[-2:]
         return f"Action: add({number}, 1)" if label == "Question:" else f"Final Answer: {number}"
 
     agent = Agent(ScriptedModel(reply), [add])
@@ -160,7 +160,7 @@ async def test_huge_result_is_visibly_cut():
         return "start" + "x" * 50_000_000 + "end"
 
     (text,) = observations(await Agent(ScriptedModel(["Action: dump", "Final Answer: ok"]), [dump]).run("Go."))
-    assert re.fullmatch(r"startx{5995}\n\[... 49,992,008 characters cut ...\]\nx{1997}end", text)
+    assert re.fullmatch(r"startx{5965}\n\[... 49,992,048 characters cut ...\]\nx{1987}end", text)
 
 
 @pytest.mark.parametrize(("cycle", "steps"), [(["add(1, 1)"], 4), (["add(1, 1)", "lookup[x]"], 8)])

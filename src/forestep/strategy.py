@@ -1,18 +1,24 @@
 """Strategies as text: `POLICY+SEARCH`, with options after colons."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from forestep.core.errors import UsageError
 from forestep.core.part import Part
-from forestep.policy.policies import Act, Policy, PreAct, ReAct
+from forestep.policy.policies import Act, CoT, Policy, PreAct, ReAct
 from forestep.search.base import Search
+from forestep.search.refine import Refine
+from forestep.search.reflexion import Reflexion
+from forestep.search.retry import Retry
+from forestep.search.vote import Vote
 
-PARTS: dict[str, type[Part]] = {part.name: part for part in (PreAct, ReAct, Act)}
+PARTS: dict[str, type[Part]] = {part.name: part for part in (PreAct, ReAct, Act, CoT, Retry, Vote, Refine, Reflexion)}
 
 StrategyLike: TypeAlias = "str | Part | Sequence[str | Part] | Strategy"
+Defaults: TypeAlias = Mapping[str, str]
+"""A benchmark's own strategy for each search, by name. It fills in the policy and the options that are left out."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,7 @@ class Strategy:
     search: Search
 
     @classmethod
-    def of(cls, strategy: StrategyLike) -> "Strategy":
+    def of(cls, strategy: StrategyLike, defaults: Defaults | None = None) -> "Strategy":
         if isinstance(strategy, Strategy):
             return strategy
         given = [strategy] if isinstance(strategy, str | Part) else strategy
@@ -31,7 +37,10 @@ class Strategy:
         for kind, found in (("policy", policies), ("search", searches)):
             if len(found) > 1:
                 raise UsageError(f"A strategy has one {kind}, but this has both {found[0].name} and {found[1].name}.")
-        return cls(policies[0] if policies else PreAct(), searches[0] if searches else Search())
+        search = searches[0] if searches else Search()
+        usual = cls.of(defaults[search.name]) if defaults and search.name in defaults else cls(PreAct(), search)
+        chosen: dict[str, Any] = {option: getattr(search, option) for option in search.model_fields_set}
+        return cls(policies[0] if policies else usual.policy, usual.search.model_copy(update=chosen))
 
     def __str__(self) -> str:
         return str(self.policy) if type(self.search) is Search else f"{self.policy}+{self.search}"

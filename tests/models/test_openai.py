@@ -124,6 +124,19 @@ def test_overflow_is_recognised_in_each_server_s_words(server, overflow):
     assert "characters cut" in server.requests[2]["messages"][-1]["content"]
 
 
+@pytest.mark.parametrize(("supported", "answer"), [(False, "from text"), (True, "from native")])
+def test_llama_server_that_drops_tools_silently_is_noticed(server, supported, answer):
+    native = says("from native")
+    native.body["timings"] = {}
+    server.script = [
+        native,
+        Response({"chat_template_caps": {"supports_tools": supported}}),
+        says("Final Answer: from text"),
+    ]
+    assert Agent("openai:m", [add]).run_sync("One?").answer == answer
+    assert server.requests[1] == "/props"
+
+
 def test_one_agent_works_across_event_loops_and_counts_usage(server):
     server.script = lambda body: says("Final Answer: 1")
     agent = Agent("openai:m")

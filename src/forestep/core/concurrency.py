@@ -8,10 +8,11 @@ import inspect
 import os
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from forestep.core.errors import UsageError
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 _AGENTS = "forestep-agents"
@@ -52,6 +53,16 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
         future.cancel()
         unwound.wait(timeout=5)
         raise
+
+
+def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    """An async function's twin, for code that is not async."""
+
+    @functools.wraps(function)
+    def twin(*args: P.args, **kwargs: P.kwargs) -> T:
+        return run_sync(function(*args, **kwargs))
+
+    return twin
 
 
 async def in_thread(function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:

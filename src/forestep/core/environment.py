@@ -2,15 +2,21 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from forestep.core.graph import Call
+from forestep.core.task import Task
+
+if TYPE_CHECKING:
+    from forestep.core.model import Reply, Request
 
 
 class ToolSpec:
     """A named action as the model sees it. `parameters` is the JSON Schema of its arguments."""
+
+    read_only = False
 
     def __init__(self, name: str, description: str, parameters: dict[str, Any]) -> None:
         self.name = name
@@ -51,6 +57,24 @@ class Environment(ABC):
     """The named actions. With `None` the agent writes plain-text commands, found in `action.command`."""
     takes_answer: bool = True
     """Whether the agent may stop with a final answer. If not, only the world ends an episode."""
+    knows_success: bool = True
+    """Whether its observations say if the task was achieved."""
+    resettable: bool = True
+    """Whether `reset` undoes all that a trial did."""
+    closing_action: str | None = None
+    """A command that ends the episode. It is taken for the agent on the last step that a limit allows."""
+    cot_instructions: str | None = None
+    """For `cot`, which writes a whole solution for `submit`. By default `instructions`."""
+    cot_examples: Sequence[str] = ()
+    most_calls: int = 0
+    """The most calls to `ask` in one step."""
+
+    ask: "Callable[[Request], Awaitable[Reply]]"
+    """The episode's model, there from `reset` on. Its calls are recorded and budgeted like the agent's own."""
+
+    def __init__(self, task: Task) -> None:
+        """`task` comes without its expected answer. A subclass may add options as keyword-only parameters."""
+        self.task = task
 
     @abstractmethod
     async def reset(self) -> Observation:

@@ -56,6 +56,10 @@ class NativeToolsRefused(ServiceError):
     """The server has no native tool calls, so the request must be made again in text."""
 
 
+class Abort(ForestepError):
+    """Stops a whole evaluation, as a full disk does. Unfinished episodes are left to be resumed."""
+
+
 class Unusable(ForestepError):
     """A reply that cannot be acted on. The message is addressed to the model."""
 

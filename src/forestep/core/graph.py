@@ -81,7 +81,9 @@ class Step:
     ending: Status | None = None
     """Why the path stops here, if it does."""
     success: bool | None = None
-    """Whether the environment or a verifier accepted the path that ends here."""
+    """Whether the environment accepted the path that ends here."""
+    feedback: str = ""
+    """What the environment or a verifier said of the answer."""
     admissible: tuple[str, ...] | None = None
     reward: float | None = None
     value: float | None = None

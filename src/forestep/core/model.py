@@ -2,8 +2,9 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, Literal, Self
 
 from forestep.core.environment import ToolSpec
@@ -53,6 +54,8 @@ class Request:
     max_tokens: int | None = None
     """A hint of how short the reply should be. Backends whose models reason at length first may ignore it."""
     seed: int | None = None
+    continuations: tuple[str, ...] = ()
+    """For `Model.score`: the beginnings of a reply whose likelihood is wanted."""
 
     @property
     def text(self) -> str:
@@ -64,7 +67,7 @@ class Request:
         """Equal for requests that ask the same thing, whatever their seed."""
         tools = [tool.name for tool in self.tools]
         messages = [message.digest for message in self.messages]
-        return digest(messages, tools, self.stop, self.grammar, self.temperature, self.max_tokens)
+        return digest(messages, tools, self.stop, self.grammar, self.temperature, self.max_tokens, self.continuations)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +79,7 @@ class Reply:
     raw: dict[str, Any] | None = field(default=None, repr=False)
     logprobs: tuple[float, ...] = ()
     """From `Model.score`: the log-probability of each continuation."""
+    seconds: float = 0.0
     key: str = ""
     """Names this call within its episode. `Step.model_calls` holds such keys."""
 
@@ -95,13 +99,15 @@ class Model(ABC):
 
     name: str = "custom"
     abilities: Abilities = Abilities()
+    settings: Mapping[str, Any] = MappingProxyType({})
+    """The options that change its replies. A stored run is only resumed with the same ones."""
 
     @abstractmethod
     async def generate(self, request: Request) -> Reply:
         """Reply, or raise `ServiceError` or `ContextOverflow`."""
 
-    async def score(self, request: Request, continuations: Sequence[str]) -> Reply:
-        """Give in `logprobs` how likely the reply is to begin with each continuation."""
+    async def score(self, request: Request) -> Reply:
+        """Give in `logprobs` how likely the reply is to begin with each of the request's continuations."""
         raise UsageError(f"{self.name} has no log-probabilities.")
 
     async def __aenter__(self) -> Self:

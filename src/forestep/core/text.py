@@ -7,6 +7,7 @@ from typing import Any
 
 _KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "HF_TOKEN")
 _SHORTEST_KEY = 8  # Local servers take placeholders such as "x", which must not be blanked out of ordinary text.
+_ROOM_FOR_NOTE = 40  # So that what was shortened once fits, and is not shortened again.
 _keys: set[str] = set()
 
 
@@ -27,8 +28,9 @@ def shorten(text: str, limit: int | None) -> str:
     """Keep the two ends of a long text, and say how much lay between."""
     if limit is None or len(text) <= limit:
         return text
-    tail = limit // 4
-    return f"{text[: limit - tail]}\n[... {len(text) - limit:,} characters cut ...]\n{text[len(text) - tail :]}"
+    kept = max(0, limit - _ROOM_FOR_NOTE)
+    head, tail = text[: kept - kept // 4], text[len(text) - kept // 4 :]
+    return f"{head}\n[... {len(text) - kept:,} characters cut ...]\n{tail}"
 
 
 def digest(*parts: Any) -> str:

@@ -28,13 +28,17 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """Steps count along one trial; tokens and seconds count over the whole episode. `None` is no limit."""
+    """Steps count along one trial; tokens and seconds count over the whole episode. `None` is the default."""
 
-    max_steps: int = 20
+    max_steps: int | None = None
     max_tokens: int | None = None
     max_seconds: float | None = None
     tool_timeout: float | None = 60.0
     max_observation: int = 8000
+
+    @property
+    def steps(self) -> int:
+        return self.max_steps or 20
 
     def __post_init__(self) -> None:
         for limit in fields(self):

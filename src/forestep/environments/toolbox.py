@@ -1,6 +1,7 @@
 """The world made of the user's tools."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Self, TypeAlias
 
@@ -8,40 +9,82 @@ from forestep.core.concurrency import call_user
 from forestep.core.environment import Environment, Observation
 from forestep.core.errors import UsageError, explain
 from forestep.core.graph import Call
+from forestep.core.journal import Journal
+from forestep.core.task import Task
+from forestep.core.text import digest, scrub, shorten
 from forestep.core.usage import Limits
 from forestep.tools.function import Tool
 
 Approver: TypeAlias = Callable[[Call], bool | str | Awaitable[bool | str]]
 """Returns `True` to let a call run. `False` refuses it, and so does a string, which the model gets as the reason."""
 
-
-def check_names(tools: Sequence[Tool]) -> None:
-    names = [tool.name for tool in tools]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise UsageError(f'Two tools are called {repeated[0]}. Rename one: tool(function, name="...").')
+_UNFINISHED = "This call began before an interruption, so it may or may not have taken effect. It will not run again."
 
 
 class Toolbox(Environment):
-    def __init__(self, tools: Sequence[Tool], limits: Limits, approve: Approver | None = None) -> None:
-        self.actions = tools
+    """Calls that reach outside the episode go through the journal, so that a resumed episode never repeats a write.
+
+    `private` tools keep their state inside the episode, and are simply run again to rebuild it.
+    """
+
+    knows_success = False
+
+    def __init__(
+        self,
+        task: Task,
+        shared: Sequence[Tool],
+        private: Sequence[Tool],
+        limits: Limits,
+        approve: Approver | None,
+        journal: Journal,
+    ) -> None:
+        super().__init__(task)
+        self.actions = tools = [*shared, *private]
+        names = [tool.name for tool in tools]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise UsageError(f'Two tools are called {repeated[0]}. Rename one: tool(function, name="...").')
+        self.tools = dict(zip(names, tools, strict=True))
         self.instructions = "\n\n".join(tool.instructions for tool in tools if tool.instructions)
         self.examples = [example for tool in tools for example in tool.examples]
-        self._tools = {tool.name: tool for tool in tools}
+        self.cot_instructions = ""
+        self.resettable = all(tool.read_only for tool in tools)
+        self.unfinished: dict[str, Call] = {}
+        """Writes that an earlier process began, and whose outcome nobody knows."""
+        self._private = private
         self._limits = limits
         self._approve = approve
+        self._journal = journal
+        self._made: Counter[str] = Counter()
 
     async def reset(self) -> Observation:
         return Observation("")
 
-    async def step(self, action: Call) -> Observation:
-        tool = self._tools[action.tool]
-        if self._approve and not tool.read_only and (verdict := await call_user(self._approve, action)) is not True:
-            reason = f" Their reason: {verdict}" if verdict and isinstance(verdict, str) else ""
-            return Observation(f"The user refused this call, so it did not run.{reason}", failed=True)
-        return await self._run(tool, action)
-
     async def fork(self) -> Self:
         return self
+
+    async def step(self, action: Call) -> Observation:
+        tool = self.tools[action.tool]
+        if tool in self._private:
+            return await self._refusal(tool, action) or await self._run(tool, action)
+        self._made[action.key] += 1
+        key = digest(action.key, self._made[action.key])
+        if (saved := self._journal.result(key)) is not None:
+            return saved
+        if action.key in self.unfinished or self._journal.was_begun(key):
+            self.unfinished[action.key] = action
+            return Observation(_UNFINISHED, failed=True)
+        if (result := await self._refusal(tool, action)) is None:
+            if not tool.read_only:
+                self._journal.begin(key, action)
+            result = await self._run(tool, action)
+        self._journal.save_result(key, action, result)
+        return result
+
+    async def _refusal(self, tool: Tool, action: Call) -> Observation | None:
+        if not self._approve or tool.read_only or (verdict := await call_user(self._approve, action)) is True:
+            return None
+        reason = f" Their reason: {verdict}" if verdict and isinstance(verdict, str) else ""
+        return Observation(f"The user refused this call, so it did not run.{reason}", failed=True)
 
     async def _run(self, tool: Tool, action: Call) -> Observation:
         failed = True
@@ -55,4 +98,4 @@ class Toolbox(Environment):
                 text = f"Error: {tool.name} timed out after {self._limits.tool_timeout:g} seconds.{doubt}"
             else:
                 text = f"Error: {explain(error).removeprefix('ValueError: ')}"
-        return Observation(text, failed=failed)
+        return Observation(shorten(scrub(text), self._limits.max_observation), failed=failed)

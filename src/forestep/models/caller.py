@@ -1,14 +1,17 @@
 """One episode's access to a model: retries, the token budget and recording, wrapped once around any backend."""
 
 import asyncio
+import json
 import random
+import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any, Self
 
 from forestep.core.errors import Halt, ServiceError, explain
 from forestep.core.events import Event, Listener
+from forestep.core.journal import Journal
 from forestep.core.model import Model, Reply, Request
 from forestep.core.text import digest, scrub
 from forestep.core.usage import Usage
@@ -19,13 +22,31 @@ LONGEST_WAIT = 120.0
 
 
 class Caller:
-    def __init__(self, model: Model, emit: Listener, *, max_tokens: int | None = None, seed: int = 0) -> None:
+    def __init__(
+        self, model: Model, emit: Listener, journal: Journal, *, max_tokens: int | None = None, seed: int = 0
+    ) -> None:
         self.model = model
         self.usage = Usage()
+        self.replayed_seconds = 0.0
         self._emit = emit
+        self._journal = journal
+        self._opening = asyncio.Lock()
+        self._is_open = False
         self._max_tokens = max_tokens
         self._seed = seed
         self._asked: Counter[str] = Counter()
+
+    async def open(self) -> None:
+        """Make the model ready, which may mean loading it."""
+        async with self._opening:
+            if not self._is_open:
+                await self.model.__aenter__()
+                self._is_open = True
+
+    async def close(self) -> None:
+        if self._is_open:
+            self._is_open = False
+            await self.model.__aexit__(None, None, None)
 
     async def generate(self, request: Request) -> Reply:
         key = self._key(request)
@@ -33,22 +54,38 @@ class Caller:
             request = replace(request, seed=int(digest(self._seed, key), 16) % 2**31)
         return await self._call(key, request, lambda: self.model.generate(request))
 
-    async def score(self, request: Request, continuations: Sequence[str]) -> Reply:
-        key = self._key(request, *continuations)
-        return await self._call(key, request, lambda: self.model.score(request, continuations))
+    async def score(self, request: Request) -> Reply:
+        return await self._call(self._key(request), request, lambda: self.model.score(request))
 
-    def _key(self, request: Request, *continuations: str) -> str:
+    def _key(self, request: Request) -> str:
         """Names a call by what it asks, and by how often this episode has asked the same before."""
-        name = digest(request.digest, continuations)
+        name = request.digest
         self._asked[name] += 1
         return f"{name}-{self._asked[name]}"
 
     async def _call(self, key: str, request: Request, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
         if self._max_tokens is not None and self.usage.tokens >= self._max_tokens:
             raise Halt(f"The limit of {self._max_tokens:,} tokens was reached.", "token_limit")
-        reply = await self._retrying(attempt)
-        calls = tuple(replace(call, name=scrub(call.name), arguments=scrub(call.arguments)) for call in reply.calls)
-        reply = replace(reply, text=scrub(reply.text), calls=calls, key=key)
+        if (reply := self._journal.reply(key)) is not None:
+            self.replayed_seconds += reply.seconds
+        else:
+            self._journal.before_call()
+            await self.open()
+            started = time.monotonic()
+            reply = await self._retrying(attempt)
+            calls = tuple(replace(call, name=scrub(call.name), arguments=scrub(call.arguments)) for call in reply.calls)
+            raw = json.loads(scrub(json.dumps(reply.raw, ensure_ascii=False))) if reply.raw else None
+            reply = Reply(
+                scrub(reply.text),
+                calls,
+                reply.cut_off,
+                reply.usage,
+                raw,
+                reply.logprobs,
+                time.monotonic() - started,
+                key,
+            )
+            self._journal.save_reply(request, reply)
         self.usage += reply.usage
         self._emit(Event("model_call", request=request, reply=reply))
         return reply

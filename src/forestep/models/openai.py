@@ -48,12 +48,14 @@ class OpenAIModel(Model):
     ) -> None:
         self.name = f"openai:{model}"
         self.abilities = Abilities(native_tools=True)
+        self.settings = {"max_tokens": max_tokens}
         self._model = model
         self._base_url = base_url or os.environ.get("OPENAI_BASE_URL") or _OFFICIAL
         self._key = (api_key or os.environ.get("OPENAI_API_KEY", "")).strip()
         self._timeout = timeout
         self._max_tokens = max_tokens
         self._refused: set[str] = set()
+        self._template_has_tools: bool | None = None
         self._clients: dict[asyncio.AbstractEventLoop, openai.AsyncOpenAI] = {}
         self._users: Counter[asyncio.AbstractEventLoop] = Counter()
         self._source = f"{self.name} at {_host(self._base_url)}"
@@ -89,9 +91,26 @@ class OpenAIModel(Model):
             while True:
                 body = self._body(request)
                 try:
-                    return self._reply(await self._post(body), request)
+                    response = await self._post(body)
                 except openai.APIStatusError as error:
                     self._learn_from(error, body)
+                    continue
+                reply = self._reply(response, request)
+                if request.tools and not reply.calls and "timings" in response and await self._drops_tools():
+                    self.abilities = replace(self.abilities, native_tools=False)
+                    raise NativeToolsRefused(f"{self._source} does not show tools to its model.")
+                return reply
+
+    async def _drops_tools(self) -> bool:
+        """llama.cpp, known by its `timings`, silently leaves tools out when the chat template has no place for them."""
+        if self._template_has_tools is None:
+            address = f"{self._base_url.rstrip('/').removesuffix('/v1')}/props"
+            try:
+                properties = json.loads(await self._clients[asyncio.get_running_loop()].get(address, cast_to=bytes))
+                self._template_has_tools = bool(properties["chat_template_caps"]["supports_tools"])
+            except (openai.OpenAIError, ValueError, LookupError, TypeError):
+                self._template_has_tools = True
+        return not self._template_has_tools
 
     async def _post(self, body: dict[str, Any]) -> Any:
         client = self._clients[asyncio.get_running_loop()]

@@ -10,7 +10,8 @@ from forestep.core.model import Message, Reply, Request
 from forestep.core.text import shorten
 from forestep.policy.history import Fit
 from forestep.policy.policies import Policy
-from forestep.policy.scene import Scene, render
+from forestep.policy.scene import Scene
+from forestep.prompts import render
 
 
 class Dialogue(ABC):

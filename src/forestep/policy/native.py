@@ -18,7 +18,7 @@ from forestep.policy.calls import checked_call, find_tool
 from forestep.policy.dialogue import Dialogue, alternating
 from forestep.policy.history import Fit
 from forestep.policy.reader import CUT_OFF, answer_step, asks_for_step, read_reply
-from forestep.policy.scene import render
+from forestep.prompts import render
 
 _PREDICTION = {
     "type": "object",

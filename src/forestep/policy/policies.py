@@ -32,6 +32,14 @@ class ReAct(Policy):
     name = "react"
 
 
+class CoT(Policy):
+    """Chain of thought: one reply reasons its way to the answer, with no tools. `shots` caps the worked examples."""
+
+    name = "cot"
+
+    shots: NonNegativeInt | None = None
+
+
 class PreAct(Policy):
     """A thought, an action, then the outcomes it expects with a plan for each.
 

@@ -1,18 +1,16 @@
 """What stays the same through one episode's prompts."""
 
-import functools
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import jinja2
 from pydantic import PydanticUserError, TypeAdapter
 
 from forestep.core import jsontext
 from forestep.core.environment import Environment, ToolSpec
 from forestep.core.errors import Unusable, UsageError, explain
-from forestep.core.schema import compact_schema, describe_type
+from forestep.core.schema import compact_schema
 
 
 class Output:
@@ -48,27 +46,26 @@ class Scene:
     """`None` where actions are plain-text commands."""
     takes_answer: bool = True
     output: Output | None = None
+    closing_action: str | None = None
 
     def within(self, environment: Environment) -> "Scene":
         """This scene, after what the environment brings."""
         instructions = "\n\n".join(filter(None, [environment.instructions, self.instructions]))
         examples = [*environment.examples, *self.examples]
-        return Scene(instructions, examples, environment.actions, environment.takes_answer, self.output)
+        return Scene(
+            instructions,
+            examples,
+            environment.actions,
+            environment.takes_answer,
+            self.output,
+            environment.closing_action,
+        )
 
+    def solving(self, environment: Environment) -> "Scene":
+        """The same for `cot`, which takes no actions."""
+        own = environment.instructions if environment.cot_instructions is None else environment.cot_instructions
+        instructions = "\n\n".join(filter(None, [own, self.instructions]))
+        return Scene(instructions, [*environment.cot_examples, *self.examples], output=self.output)
 
-def render(template: str, **values: Any) -> str:
-    """Fill in one of the prompts in `templates/`."""
-    return _templates().get_template(f"{template}.jinja").render(values).strip()
-
-
-@functools.cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("forestep.policy"),
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-        auto_reload=False,
-    )
-    templates.filters |= {"type": describe_type, "json": functools.partial(json.dumps, ensure_ascii=False)}
-    return templates
+    def typed(self, answer: str | None) -> Any:
+        return self.output.parse(answer) if self.output and answer is not None else answer

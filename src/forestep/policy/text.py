@@ -12,7 +12,8 @@ from forestep.policy.examples import as_turns, is_transcript
 from forestep.policy.history import Fit
 from forestep.policy.policies import Policy
 from forestep.policy.reader import CUT_OFF, read_reply
-from forestep.policy.scene import Scene, render
+from forestep.policy.scene import Scene
+from forestep.prompts import render, transcripts
 
 
 class TextDialogue(Dialogue):
@@ -32,10 +33,13 @@ class TextDialogue(Dialogue):
 
     @cached_property
     def _examples(self) -> list[Message]:
-        transcripts = list(filter(is_transcript, self.scene.examples))
-        if any(f"Action: {tool.name}" not in "".join(transcripts) for tool in self.scene.tools or ()):
-            transcripts = [*render("examples").split("\n\n"), *transcripts]
-        return [message for transcript in transcripts for message in as_turns(transcript, self.policy)]
+        own = "\n".join(shown := list(filter(is_transcript, self.scene.examples)))
+        general = []
+        if any(f"Action: {tool.name}" not in own for tool in self.scene.tools or ()):
+            general = [turn for each in transcripts("tool_examples") for turn in as_turns(each, self.policy)]
+            if not self.constrained:  # With no grammar to stop it, a small model would call the examples' tools.
+                general.append(Message("user", render("after_examples", scene=self.scene)))
+        return [*general, *(turn for each in shown for turn in as_turns(each, self.policy))]
 
     def _read(self, reply: Reply) -> Step:
         try:

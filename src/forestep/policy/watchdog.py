@@ -1,5 +1,6 @@
 """Noticing that a trial is going nowhere."""
 
+from forestep.core.errors import Status
 from forestep.core.graph import Step
 
 WARN_AT = 2
@@ -20,6 +21,14 @@ def watch(trial: list[Step], max_steps: int) -> None:
         last.ending = "step_limit"
     elif repeats >= WARN_AT and last.kind == "step":
         last.notice = _WARNING
+
+
+def describe_ending(ending: Status | None, max_steps: int) -> str:
+    return {
+        "step_limit": f"The limit of {max_steps} steps was reached.",
+        "loop": "The model kept repeating the same action.",
+        "unreadable": "The model's replies could not be used, several times in a row.",
+    }.get(ending or "", "No path led to an answer.")
 
 
 def _repeats(trial: list[Step]) -> int:

@@ -1,5 +1,6 @@
 """The `sql` tool, over a SQLite file or CSV files."""
 
+import copy
 import os
 import re
 import sqlite3
@@ -7,12 +8,12 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.text import shorten
+from forestep.prompts import transcripts
 from forestep.tools import csv_tables
 from forestep.tools.csv_tables import quote
 from forestep.tools.function import Tool
@@ -22,7 +23,6 @@ _MAX_CELL = 2000
 _SAMPLE_ROWS = 2
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _SCHEMA_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"}
-_EXAMPLES = tuple(resources.files("forestep.tools").joinpath("database_examples.txt").read_text().split("\n\n"))
 
 
 class Database(Tool):
@@ -38,7 +38,7 @@ class Database(Tool):
         self, *paths: str | os.PathLike[str], writable: bool = False, max_rows: int = 50, timeout: float = 10.0
     ) -> None:
         super().__init__(self.sql, read_only=not writable)
-        self.examples = _EXAMPLES
+        self.examples = transcripts("database_examples")
         self.max_rows = max_rows
         self.timeout = timeout
         self.sources = [file for path in paths for file in _files(Path(path))]
@@ -77,6 +77,14 @@ class Database(Tool):
         if len(rows) > self.max_rows:
             lines.append(f"[only the first {self.max_rows} rows are shown]")
         return "\n".join(lines) if rows else "No rows."
+
+    def copy(self) -> "Database":
+        """The same tool on a temporary copy of the data."""
+        twin = copy.copy(self)
+        twin.function = twin.sql
+        with closing(self._connect()) as source:
+            twin._fill_temporary(source.backup)
+        return twin
 
     def _connect(self) -> sqlite3.Connection:
         address = f"{self.file.as_uri()}?mode={'ro' if self.read_only else 'rw'}"
@@ -137,7 +145,7 @@ def _describe_table(connection: sqlite3.Connection, table: str, samples: int) ->
         for _, name, kind, *_ in connection.execute(f"PRAGMA table_xinfo({quote(table)})")
     ]
     rows = connection.execute(f"SELECT * FROM {quote(table)} LIMIT {samples}")
-    return [f"{_bare(table)}({', '.join(columns)})", *(f"  {' '.join(_line(row, 60).split())}" for row in rows)]
+    return [f"{_bare(table)}({', '.join(columns)})", *(f"  {' '.join(_line(row, 100).split())}" for row in rows)]
 
 
 def _files(path: Path) -> list[Path]:

@@ -4,7 +4,7 @@ import functools
 import inspect
 import re
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar, overload
 
@@ -57,7 +57,7 @@ class Tool(ToolSpec):
 
     instructions = ""
     """What the model should know beyond the description, such as a database's tables."""
-    examples: tuple[str, ...] = ()
+    examples: Sequence[str] = ()
 
     def __init__(self, function: Callable[..., Any], *, read_only: bool = False) -> None:
         if not callable(function):
@@ -71,7 +71,7 @@ class Tool(ToolSpec):
         if not _NAME.fullmatch(name):
             raise UsageError(f'{name!r} cannot be the name of a tool. Give it one: tool(function, name="...").')
         self.function = function
-        self.read_only: bool = marks.get("read_only", read_only)
+        self.read_only = marks.get("read_only", read_only)
         doc = docstring_parser.parse(inspect.getdoc(origin) or "")
         try:
             signature = inspect.signature(function, eval_str=True)

@@ -52,6 +52,13 @@ def public_functions(path: Path) -> dict[str, Tool | Callable[..., Any]]:
     return found
 
 
+def function_in(path: Path, name: str) -> Callable[..., Any]:
+    function: Callable[..., Any] | None = getattr(load_module(path), name, None)
+    if not callable(function):
+        raise UsageError(f"{path} must define a function called {name}.")
+    return function
+
+
 def _is_imported(function: Any) -> bool:
     home = sys.modules.get(getattr(function, "__module__", ""))
     return getattr(home, getattr(function, "__name__", ""), None) is function

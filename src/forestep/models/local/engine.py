@@ -1,6 +1,5 @@
 """A loaded model: its weights, vocabulary, runner and scheduler, put together."""
 
-from collections.abc import Sequence
 from concurrent.futures import Future
 
 import torch
@@ -27,5 +26,5 @@ class Engine:
     def generate(self, request: Request, max_tokens: int) -> Future[Reply]:
         return self._scheduler.submit(jobs.generate(request, max_tokens, self.vocabulary, self.runner))
 
-    def score(self, request: Request, continuations: Sequence[str]) -> Future[Reply]:
-        return self._scheduler.submit(jobs.score(request, continuations, self.vocabulary, self.runner))
+    def score(self, request: Request) -> Future[Reply]:
+        return self._scheduler.submit(jobs.score(request, self.vocabulary, self.runner))

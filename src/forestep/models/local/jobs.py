@@ -1,6 +1,6 @@
 """The two things that the engine does, each as a generator: it yields the logits it needs, and returns its reply."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from typing import TypeAlias
 
 import numpy as np
@@ -55,10 +55,10 @@ def generate(request: Request, max_tokens: int, vocabulary: Vocabulary, runner: 
     return Reply(text, cut_off=not ended, usage=Usage(1, len(prompt), len(reply), cached))
 
 
-def score(request: Request, continuations: Sequence[str], vocabulary: Vocabulary, runner: Runner) -> Job:
+def score(request: Request, vocabulary: Vocabulary, runner: Runner) -> Job:
     text = vocabulary.prompt(request.messages)
     prompt = vocabulary.encode(text)
-    wholes = [vocabulary.encode(text + continuation) for continuation in continuations]
+    wholes = [vocabulary.encode(text + continuation) for continuation in request.continuations]
     _check_length(max(map(len, wholes), default=0), runner)
     cached = runner.cached(prompt)
     # A continuation may fuse with the prompt's last token. All are scored from the same place, so that they compare.

@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import PositiveFloat, PositiveInt
@@ -40,6 +39,7 @@ class LocalModel(Model):
         max_tokens: PositiveInt = 1024,
     ) -> None:
         self.name = f"local:{source}"
+        self.settings = {"precision": precision, "max_tokens": max_tokens}
         self.source = source
         self.device = device
         self.precision = precision
@@ -67,6 +67,6 @@ class LocalModel(Model):
         async with self:
             return await asyncio.wrap_future(self.engine.generate(request, self.max_tokens))
 
-    async def score(self, request: Request, continuations: Sequence[str]) -> Reply:
+    async def score(self, request: Request) -> Reply:
         async with self:
-            return await asyncio.wrap_future(self.engine.score(request, continuations))
+            return await asyncio.wrap_future(self.engine.score(request))

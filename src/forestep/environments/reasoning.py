@@ -1,0 +1,100 @@
+"""A maths problem as a world, as in RAP: an action is a sub-question, and the model's own answer is what comes back."""
+
+import copy
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Self
+
+from pydantic import PositiveInt
+
+from forestep.core.answers import canonical, stated_answer
+from forestep.core.concurrency import gather
+from forestep.core.environment import Environment, Observation
+from forestep.core.graph import Call
+from forestep.core.model import Message, Request
+from forestep.core.task import Task
+from forestep.prompts import render
+
+CLOSING = "Now we can answer the question:"
+
+_TEMPERATURE = 0.8
+_AT_ONCE = 2
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[A-Z])")
+
+
+class Reasoning(Environment):
+    """The reward of a step is the confidence in its sub-answer: the share of samples that agreed with it.
+
+    Args:
+        samples: The most answers drawn for one sub-question. With 1 it is answered greedily.
+    """
+
+    instructions = render("subquestions", closing=CLOSING)
+    cot_instructions = ""
+    takes_answer = False
+    knows_success = False
+
+    def __init__(
+        self, task: Task, examples: Sequence[str], solutions: Sequence[str], *, samples: PositiveInt = 8
+    ) -> None:
+        super().__init__(task)
+        self.examples = examples
+        self.cot_examples = solutions
+        self.most_calls = samples
+        self.closing_action = f"{CLOSING} {_SENTENCE_END.split(task.question.strip())[-1]}"
+        self._solved: tuple[tuple[str, str], ...] = ()
+
+    async def reset(self) -> Observation:
+        self._solved = ()
+        return Observation("")
+
+    async def step(self, action: Call) -> Observation:
+        question = str(action)
+        text, confidence = await self._answer(question)
+        self._solved += ((question, text),)
+        if "now we can answer" in question.lower():
+            return Observation(text, done=True, reward=confidence, answer=stated_answer(text) or text)
+        return Observation(text, reward=confidence)
+
+    async def fork(self) -> Self:
+        return copy.copy(self)
+
+    async def _answer(self, question: str) -> tuple[str, float]:
+        """Draw answers, a few at a time, until a sole leader has half of them."""
+        request = self._request(question)
+        texts: list[str] = []
+        while len(texts) < self.most_calls:
+            replies = await gather(self.ask(request) for _ in range(min(_AT_ONCE, self.most_calls - len(texts))))
+            texts += [reply.text.rpartition("</think>")[2].strip() for reply in replies]
+            keys = [canonical(answer) if (answer := stated_answer(text)) else None for text in texts]
+            leaders = Counter(filter(None, keys)).most_common(2)
+            if leaders and 2 * leaders[0][1] >= len(texts) and [count for _, count in leaders[1:]] != [leaders[0][1]]:
+                break
+        if not leaders:
+            return texts[0] or "No answer was found.", 0.0
+        return texts[keys.index(leaders[0][0])], leaders[0][1] / len(texts)
+
+    def _request(self, question: str) -> Request:
+        messages = [Message("system", render("subanswer"))]
+        for example in self.examples:
+            messages += _turns(*worked_steps(example))
+        messages += _turns(self.task.question, [*self._solved, (question, "")])[:-1]
+        temperature = _TEMPERATURE if self.most_calls > 1 else 0.0
+        return Request(tuple(messages), "world", stop=("\nQuestion",), temperature=temperature, max_tokens=128)
+
+
+def worked_steps(example: str) -> tuple[str, list[tuple[str, str]]]:
+    """A transcript's problem, and its sub-questions with their answers."""
+    problem, questions, answers = (
+        re.findall(rf"^{label}: (.*)", example, re.MULTILINE) for label in ("Question", "Action", "Observation")
+    )
+    return problem[0], list(zip(questions, answers, strict=True))
+
+
+def _turns(problem: str, solved: Sequence[tuple[str, str]]) -> list[Message]:
+    messages: list[Message] = []
+    for question, answer in solved:
+        opening = "" if messages else f"Problem: {problem}\n"
+        messages += [Message("user", f"{opening}Question: {question}"), Message("assistant", answer)]
+    return messages

@@ -1,0 +1,59 @@
+"""Prompts that show a model an attempt from the outside, to judge, rate or learn from it."""
+
+import re
+from typing import Any
+
+from forestep.core.errors import Unusable
+from forestep.core.graph import Step
+from forestep.core.model import Message, Reply, Request
+from forestep.core.text import shorten
+from forestep.policy import sections
+from forestep.policy.history import Fit
+from forestep.policy.scene import Scene
+from forestep.policy.text import write
+from forestep.prompts import render
+
+VERDICT_GRAMMAR = r'start: "Reason: " /[^\s][^\n]{0,399}/ "\nVerdict: " ("correct" | "wrong")'
+_GRAMMARS = {
+    "verify": VERDICT_GRAMMAR,
+    "reflect": r'start: "Diagnosis: " /[^\s][^\n]{0,399}/ "\nPlan: " /[^\s][^\n]{0,399}/',
+    "critique": r"start: /[^\s][^\n]{0,499}/",
+}
+_VERDICT = re.compile(r"verdict\W*(correct|right|wrong|incorrect|not correct)\b(?! or )", re.IGNORECASE)
+
+
+def review(purpose: str, scene: Scene, path: list[Step], fit: Fit, **values: Any) -> Request:
+    """`purpose` names the template."""
+    prompt = render(purpose, instructions=scene.instructions, transcript=transcript(fit.apply(path)), **values)
+    return Request((Message("user", prompt),), purpose, grammar=_GRAMMARS.get(purpose))
+
+
+def transcript(path: list[Step]) -> str:
+    lines = []
+    for step in path:
+        if step.kind in ("step", "answer"):
+            lines.append(write(step, with_predictions=True))
+            lines += [f"Observation: {call.observation}" for call in step.calls if call.observation is not None]
+        elif step.kind == "rejected":
+            lines.append(f"Unusable reply: {shorten(step.text, 300)} ({step.notice})")
+        else:
+            lines.append(f"{'Question' if step.kind == 'task' else step.kind.capitalize()}: {step.text}")
+    return "\n".join(lines)
+
+
+def said(reply: Reply) -> str:
+    """A free-form reply, without the model's private reasoning."""
+    try:
+        return sections.without_reasoning(reply.text)
+    except Unusable:
+        return ""
+
+
+def read_judgement(reply: Reply) -> tuple[bool | None, str]:
+    """The verdict, or `None` if the reply gives none, and its reason."""
+    text = said(reply)
+    verdicts = list(_VERDICT.finditer(text))
+    if not verdicts:
+        return {"correct": True, "wrong": False}.get(text.strip(" .*").lower()), text
+    reason = text[: verdicts[-1].start()].strip("* \n").removeprefix("Reason:").strip("* ")
+    return verdicts[-1][1].lower() in ("correct", "right"), reason

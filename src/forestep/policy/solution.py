@@ -1,0 +1,48 @@
+"""Chain of thought: the whole solution in one reply, with no tools."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from forestep.core.answers import stated_answer
+from forestep.core.errors import Unusable
+from forestep.core.graph import Step
+from forestep.core.model import Message, Reply, Request
+from forestep.policy import sections
+from forestep.policy.dialogue import Dialogue, alternating
+from forestep.policy.examples import as_turns, is_transcript
+from forestep.policy.history import Fit
+from forestep.policy.policies import CoT
+from forestep.policy.reader import CUT_OFF, answer_step
+from forestep.policy.text import write
+from forestep.prompts import render
+
+
+class SolutionDialogue(Dialogue):
+    def request(self, path: list[Step], fit: Fit) -> Request:
+        messages = [self._system, *(self._examples if fit.examples else ()), *self._history(path, fit)]
+        return Request(alternating(messages), stop=("\nQuestion:",), max_tokens=512)
+
+    @cached_property
+    def _system(self) -> Message:
+        notes = [example for example in self.scene.examples if not is_transcript(example)]
+        return Message("system", render("cot", scene=self.scene, notes=notes))
+
+    @cached_property
+    def _examples(self) -> list[Message]:
+        shots = self.policy.shots if isinstance(self.policy, CoT) else None
+        solutions = [each for each in self.scene.examples if is_transcript(each) and "\nAction:" not in each]
+        return [message for solution in solutions[:shots] for message in as_turns(solution, self.policy)]
+
+    def _read(self, reply: Reply) -> Step:
+        if reply.cut_off:
+            raise Unusable(CUT_OFF)
+        text = sections.without_reasoning(reply.text)
+        parts = sections.split(text)
+        final = next((part for part in reversed(parts) if part.label == "answer"), None)
+        reasoning = text[: final.start if final else None].strip().removeprefix("Thought:").strip()
+        step = answer_step(final.text if final else stated_answer(reasoning) or reasoning)
+        step.thought = reasoning
+        return step
+
+    def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
+        yield Message("assistant", write(step))

@@ -1,0 +1,31 @@
+"""Every prompt, as a template file. Values are put in as text, and never read as template code."""
+
+import functools
+import json
+from typing import Any
+
+import jinja2
+
+from forestep.core.schema import describe_type
+
+
+def render(template: str, /, **values: Any) -> str:
+    return _templates().get_template(f"{template}.jinja").render(values).strip()
+
+
+def transcripts(template: str) -> list[str]:
+    """The worked examples in a file, which blank lines set apart."""
+    return render(template).split("\n\n")
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("forestep.prompts", ""),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+        auto_reload=False,
+    )
+    templates.filters |= {"type": describe_type, "json": functools.partial(json.dumps, ensure_ascii=False)}
+    return templates

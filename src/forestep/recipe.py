@@ -1,0 +1,141 @@
+"""Everything that an episode is made from. An agent has one recipe; an evaluation has one for each strategy."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+from forestep.core.environment import Environment
+from forestep.core.errors import Abort, Halt, Status, UsageError, explain
+from forestep.core.events import Listener
+from forestep.core.graph import Step
+from forestep.core.journal import Journal
+from forestep.core.model import Model
+from forestep.core.result import Result
+from forestep.core.task import Task
+from forestep.core.text import scrub
+from forestep.core.usage import Limits
+from forestep.environments.toolbox import Approver, Toolbox
+from forestep.environments.world import World
+from forestep.episode import Episode
+from forestep.models.caller import Caller
+from forestep.policy.policies import CoT
+from forestep.policy.scene import Scene
+from forestep.policy.speaker import Speaker, ToolCalls
+from forestep.policy.watchdog import describe_ending
+from forestep.search.base import Setting
+from forestep.strategy import Strategy
+from forestep.tools.function import Tool
+
+Tools: TypeAlias = Iterable[Tool | Callable[..., Any]]
+
+
+def as_tools(tools: Tools) -> list[Tool]:
+    if isinstance(tools, str) or not isinstance(tools, Iterable):
+        raise UsageError(f"tools must be a list of functions, not {tools!r}.")
+    return [Tool.of(each) for each in tools]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    model: Model
+    strategy: Strategy
+    tools: Sequence[Tool]
+    make_tools: Callable[[], Tools] | None
+    world: World | None
+    scene: Scene
+    limits: Limits
+    approve: Approver | None
+    verify: Callable[..., Any] | None
+    tool_calls: ToolCalls
+    seed: int
+
+    def following(self, strategy: Strategy, *, has_oracle: bool = False) -> "Recipe":
+        """This recipe with a strategy whose options are all settled. One that makes no sense here is refused."""
+        if self.world and (self.tools or self.make_tools):
+            raise UsageError("An environment or a benchmark brings its own actions, so it cannot be given tools too.")
+        world = self.world.kind if self.world else self.environment(Task("", ""), Journal())
+        solves_alone = isinstance(strategy.policy, CoT)
+        if solves_alone and not world.takes_answer and world.cot_instructions is None:
+            raise UsageError("cot gives a whole answer at once, which this environment does not take. Use react.")
+        tools = world.tools.values() if isinstance(world, Toolbox) and not solves_alone else ()
+        setting = Setting(
+            policy=strategy.policy,
+            abilities=self.model.abilities,
+            writers=[tool.name for tool in tools if not tool.read_only],
+            resettable=world.resettable or not self.world,
+            knows_success=world.knows_success,
+            has_oracle=has_oracle,
+            verify=self.verify,
+        )
+        return replace(self, strategy=replace(strategy, search=strategy.search.settle(setting)))
+
+    @property
+    def uses_model(self) -> bool:
+        """Whether to load the model before the clock starts. If not, it is still loaded when something asks it."""
+        return True
+
+    def environment(self, task: Task, journal: Journal) -> Environment:
+        try:
+            if self.world:
+                return self.world.make(task)
+            private = as_tools(self.make_tools()) if self.make_tools else []
+        except Exception as error:
+            raise UsageError(
+                f"{self.world.kind.__name__ if self.world else 'make_tools'} failed: {explain(error)}"
+            ) from error
+        return Toolbox(replace(task, answer=None), self.tools, private, self.limits, self.approve, journal)
+
+    def episode(
+        self,
+        task: Task,
+        environment: Environment,
+        emit: Listener,
+        journal: Journal,
+        *,
+        previous: Result[Any] | None = None,
+        oracle: Callable[[Episode, Step], Awaitable[bool]] | None = None,
+    ) -> Episode:
+        caller = Caller(self.model, emit, journal, max_tokens=self.limits.max_tokens, seed=self.seed)
+        speaker = Speaker(self.strategy.policy, self.scene, caller, emit, self.tool_calls)
+        earlier = previous.graph.path(previous.last) if previous else []
+        oracle = oracle if self.strategy.search.uses_oracle else None
+        return Episode(task.question, environment, speaker, self.limits, emit, earlier, oracle)
+
+    async def play(self, episode: Episode) -> Result[Any]:
+        """Search until the strategy is done or something halts it."""
+        try:
+            if self.uses_model:
+                await episode.speaker.caller.open()
+            episode.started = time.monotonic()
+            try:
+                async with asyncio.timeout(self.limits.max_seconds) as clock:
+                    await episode.begin()
+                    await self.strategy.search.search(episode)
+            except TimeoutError:
+                if not clock.expired():
+                    raise
+                raise Halt(f"The limit of {self.limits.max_seconds:g} seconds was reached.", "time_limit") from None
+        except Halt as halt:
+            return self.conclude(episode, halt)
+        except (UsageError, Abort):
+            raise
+        except Exception as error:
+            if not self.world:
+                raise
+            return self.conclude(episode, Halt(f"The environment failed: {scrub(explain(error))}", "error"))
+        return self.conclude(episode)
+
+    def conclude(self, episode: Episode, halt: Halt | None = None) -> Result[Any]:
+        """The result of an episode as it stands. A limit that leaves an answer in hand still counts as answered."""
+        last = self.strategy.search.choose(episode)
+        status: Status = last.ending or "dead_end"
+        error = None if status == "answered" else describe_ending(status, self.limits.steps)
+        if halt:
+            spent = halt.status in ("token_limit", "time_limit", "context_overflow")
+            status, error = "answered" if spent and status == "answered" else halt.status, explain(halt)
+        caller = episode.speaker.caller
+        seconds = time.monotonic() - episode.started + caller.replayed_seconds
+        answer = self.scene.typed(last.answer) if last.kind == "answer" else last.answer
+        return Result(answer, status, error, caller.usage, seconds, str(self.strategy), episode.graph, last)

@@ -1,0 +1,89 @@
+"""How a search that tries again learns that a trial failed."""
+
+from collections.abc import Callable
+from typing import Any, Literal, Self
+
+from forestep.core.errors import Halt, UsageError
+from forestep.core.events import Event
+from forestep.core.graph import Step
+from forestep.core.hooks import Hook
+from forestep.episode import Episode
+from forestep.policy import review
+from forestep.policy.watchdog import describe_ending
+from forestep.search.base import Search, Setting
+
+
+class CheckedSearch(Search):
+    """A search that checks each trial.
+
+    `feedback` is the `environment`, the user's `verify` function, the model as `judge`, or the expected answer as
+    `oracle`. By default it is the function if there is one, else the environment if it can tell, else the judge.
+    """
+
+    feedback: Literal["environment", "verify", "judge", "oracle"] | Callable[..., Any] | None = None
+
+    def settle(self, setting: Setting) -> Self:
+        feedback = self.feedback or setting.verify or ("environment" if setting.knows_success else "judge")
+        if feedback == "verify":
+            if setting.verify is None:
+                raise UsageError("feedback=verify needs your function: pass verify= or --verify FILE.py.")
+            feedback = setting.verify
+        if callable(feedback):
+            _hook(feedback)
+        if feedback == "environment" and not setting.knows_success:
+            raise UsageError("Nothing here can tell that an answer is wrong. Use feedback=judge, or a verify function.")
+        if feedback == "oracle" and not setting.has_oracle:
+            raise UsageError("feedback=oracle reads the expected answer, so it only runs in an evaluation.")
+        return self.model_copy(update={"feedback": feedback})
+
+    def options(self) -> dict[str, Any]:
+        options = super().options()
+        feedback = options.pop("feedback", None)
+        return options | ({"feedback": "verify" if callable(feedback) else feedback} if feedback else {})
+
+    @property
+    def uses_oracle(self) -> bool:
+        return self.feedback == "oracle"
+
+    @property
+    def calls_a_check(self) -> int:
+        return int(not callable(self.feedback))  # An environment may leave it to the judge, and an oracle may be one.
+
+    async def passes(self, episode: Episode, leaf: Step) -> bool:
+        """Check the trial that ends at `leaf`, and leave the reason for a failure on it."""
+        if leaf.ending != "answered":
+            passed, reason = False, describe_ending(leaf.ending, episode.limits.steps)
+        elif callable(self.feedback):
+            passed, reason = await _verify(self.feedback, episode, leaf)
+        elif self.feedback == "oracle" and episode.oracle:
+            passed, reason = await episode.oracle(episode, leaf), "The answer is wrong."
+        elif self.feedback == "environment" and leaf.success is not None:
+            passed, reason = leaf.success, leaf.feedback or "The task was not achieved."
+        else:
+            reply = await episode.speaker.review("verify", episode.graph.path(leaf))
+            leaf.model_calls.append(reply.key)
+            verdict, reason = review.read_judgement(reply)
+            if verdict is None:
+                episode.emit(Event("notice", text="The model's verdict could not be read, so the answer stands."))
+            passed = verdict is not False
+        leaf.value, leaf.feedback = float(passed), "" if passed else reason
+        episode.emit(Event("step_valued", leaf))
+        return passed
+
+
+def _hook(function: Callable[..., Any]) -> Hook:
+    return Hook(function, "verify function", ("question", "answer", "steps", "environment"))
+
+
+async def _verify(function: Callable[..., Any], episode: Episode, leaf: Step) -> tuple[bool, str]:
+    verdict = await _hook(function)(
+        question=episode.question,
+        answer=episode.speaker.scene.typed(leaf.answer),
+        steps=episode.trial(leaf),
+        environment=episode.world(leaf),
+    )
+    if verdict is None:
+        raise Halt("The verify function returned None. It must return True, False, or a reason as text.", "error")
+    if isinstance(verdict, str):
+        return False, verdict
+    return bool(verdict), "The answer failed a check."

@@ -1,0 +1,33 @@
+"""Trying again with no memory: the control for Reflexion."""
+
+from typing import Self
+
+from pydantic import NonNegativeFloat, PositiveInt
+
+from forestep.episode import Episode
+from forestep.search.base import Costs, Setting
+from forestep.search.feedback import CheckedSearch
+
+
+class Retry(CheckedSearch):
+    """Up to `trials` independent trials, until one passes. The first is greedy; the rest sample at `temperature`."""
+
+    name = "retry"
+
+    trials: PositiveInt = 3
+    temperature: NonNegativeFloat = 0.7
+
+    def settle(self, setting: Setting) -> Self:
+        setting.require_no_writes(self.name)
+        return super().settle(setting)
+
+    async def search(self, episode: Episode) -> None:
+        leaf = await episode.rollout(episode.root)
+        for _ in range(self.trials - 1):
+            if await self.passes(episode, leaf):
+                return
+            await episode.restart(episode.root)
+            leaf = await episode.rollout(episode.root, self.temperature)
+
+    def most_calls(self, costs: Costs) -> int:
+        return self.trials * costs.trial + (self.trials - 1) * self.calls_a_check

@@ -1,0 +1,43 @@
+"""Self-consistency (Wang and colleagues, 2022): sample several paths, and keep the commonest answer."""
+
+from collections import Counter
+from typing import Self
+
+from pydantic import PositiveFloat, PositiveInt
+
+from forestep.core.answers import canonical
+from forestep.core.concurrency import gather
+from forestep.core.graph import Step
+from forestep.episode import Episode
+from forestep.search.base import Costs, Search, Setting
+
+
+class Vote(Search):
+    """`samples` paths at `temperature`. Answers that say the same vote together, and a tie goes to the earliest."""
+
+    name = "vote"
+
+    samples: PositiveInt = 5
+    temperature: PositiveFloat = 0.7
+
+    def settle(self, setting: Setting) -> Self:
+        setting.require_no_writes(self.name)
+        return self
+
+    async def search(self, episode: Episode) -> None:
+        # The paths advance in step, so that the graph does not depend on which reply arrives first.
+        tips = [episode.root] * self.samples
+        while tips := [tip for tip in tips if not tip.terminal]:
+            drafts = await gather(episode.draft(tip, self.temperature) for tip in tips)
+            tips = [episode.add(draft, tip) for draft, tip in zip(drafts, tips, strict=True)]
+            await gather(episode.take(tip, branch=tip.parent == episode.root.id) for tip in tips)
+
+    def choose(self, episode: Episode) -> Step:
+        ballots = {step: canonical(step.answer or "") for step in episode.steps if step.ending == "answered"}
+        votes = Counter(ballots.values())
+        for step, ballot in ballots.items():
+            step.value = votes[ballot] / len(ballots)
+        return max(ballots, key=lambda step: votes[ballots[step]], default=episode.graph[-1])
+
+    def most_calls(self, costs: Costs) -> int:
+        return self.samples * costs.trial
