@@ -59,13 +59,23 @@ def tasks_to_settle(a: Sequence[float], b: Sequence[float], comparisons: int) ->
     effect = abs(_mean(gaps))
     if not effect:
         return None
-    z = NormalDist().inv_cdf
-    null_spread = math.sqrt(fmean(gap**2 for gap in gaps))
-    noise = z(1 - ALPHA / comparisons / 2) * null_spread + z(POWER) * math.sqrt(pvariance(gaps))
-    # Solves n * effect - step = noise * sqrt(n). Without that continuity correction an exact test falls short.
     step = min(abs(gap) for gap in gaps if round(gap, _DIGITS))
-    root = (noise + math.sqrt(noise**2 + 4 * effect * step)) / (2 * effect)
-    return max(math.ceil(root**2), len(gaps) + 1)
+    return max(_tasks_needed(effect, fmean(gap**2 for gap in gaps), step, comparisons), len(gaps) + 1)
+
+
+def tasks_to_see(effect: float, a: Sequence[float], b: Sequence[float], comparisons: int) -> int:
+    """About how many tasks would show a difference of `effect`, on top of the disagreement that there is now."""
+    gaps = _gaps(a, b)
+    return max(_tasks_needed(effect, fmean(gap**2 for gap in gaps) + effect, 1, comparisons), len(gaps) + 1)
+
+
+def _tasks_needed(effect: float, mean_square: float, step: float, comparisons: int) -> int:
+    z = NormalDist().inv_cdf
+    noise = z(1 - ALPHA / comparisons / 2) * math.sqrt(mean_square) + z(POWER) * math.sqrt(
+        max(0, mean_square - effect**2)
+    )
+    # Solves n * effect - step = noise * sqrt(n). Without that continuity correction an exact test falls short.
+    return math.ceil(((noise + math.sqrt(noise**2 + 4 * effect * step)) / (2 * effect)) ** 2)
 
 
 def _check(scores: Sequence[float]) -> None:

@@ -1,0 +1,1 @@
+"""Comparing strategies: read tasks, run episodes, score, store and test the differences."""

@@ -1,0 +1,108 @@
+"""What makes two runs the same run, and how to say where they differ."""
+
+import functools
+import hashlib
+import inspect
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from forestep.core.errors import UsageError
+from forestep.core.task import Task
+from forestep.core.text import digest, scrub
+from forestep.evaluation.stored import StoredRun, StoredStrategy
+from forestep.recipe import Recipe, as_tools
+from forestep.tools.database import Database
+from forestep.tools.function import Tool
+
+
+def as_json(value: Any) -> str:
+    return scrub(json.dumps(value, sort_keys=True, default=str))
+
+
+def describe(recipe: Recipe, **more: Any) -> dict[str, Any]:
+    """All that a score depends on, apart from the strategy and the tasks."""
+    tools = [*recipe.tools, *as_tools(recipe.make_tools() if recipe.make_tools else [])]
+    world = recipe.world
+    setup = {
+        "model": recipe.model.name,
+        "model options": dict(recipe.model.settings),
+        "tools": {tool.name: _tool(tool) for tool in tools},
+        "environment": world and {"class": code(world.kind), **world.options},
+        "instructions": recipe.scene.instructions,
+        "examples": digest(recipe.scene.examples),
+        "output type": recipe.scene.output and digest(recipe.scene.output.schema),
+        "tool calls": recipe.tool_calls,
+        "limits": asdict(recipe.limits),
+        "seed": recipe.seed,
+    }
+    return dict(json.loads(as_json(setup | more)))
+
+
+def code(thing: Any) -> str:
+    """A name that changes when the user edits the function or class. Forestep's own keep theirs across upgrades."""
+    while isinstance(thing := inspect.unwrap(thing), functools.partial):
+        thing = thing.func
+    name = getattr(thing, "__name__", type(thing).__name__)
+    if str(getattr(thing, "__module__", "")).startswith("forestep."):
+        return name
+    try:
+        return f"{name} (source {digest(inspect.getsource(thing))[:8]})"
+    except (OSError, TypeError):
+        return name
+
+
+def _tool(tool: Tool) -> dict[str, Any]:
+    if not isinstance(tool, Database):
+        return {
+            "code": code(tool.function),
+            "parameters": list(tool.parameters["properties"]),
+            "read-only": tool.read_only,
+        }
+    changing = not tool.read_only and not tool.temporary  # The agent's own writes must not make it another tool.
+    files = {source.name: None if changing else _file_digest(source) for source in tool.sources}
+    return {"data": files, "read-only": tool.read_only}
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:8]
+
+
+def check_same(
+    run: StoredRun, setup: Mapping[str, Any], tasks: Sequence[Task] | None, strategies: Sequence[StoredStrategy]
+) -> None:
+    """Refuse to mix results that were not made alike. More tasks and more strategies are welcome."""
+    found = list(_differences(run.fact("setup") or setup, setup, ""))
+    given = {task.id: task for task in tasks or ()}
+    for old in run.tasks() if tasks is not None else ():
+        if old.id not in given:
+            found.append(f"task {old.id} is gone")
+        else:
+            found += _differences(_fields(old), _fields(given[old.id]), f"task {old.id}")
+    codes = {each.name: each.code for each in run.strategies()}
+    found += [
+        f"the function in {each.name} was edited" for each in strategies if codes.get(each.name, each.code) != each.code
+    ]
+    if found:
+        more = f"; and {len(found) - 3} more" if len(found) > 3 else ""
+        raise UsageError(
+            f"{run.folder} holds another run: {'; '.join(found[:3])}{more}. Undo that, or choose a new --out."
+        )
+
+
+def _fields(task: Task) -> Any:
+    return json.loads(as_json({"question": task.question, "answer": task.answer, "column": dict(task.data)}))
+
+
+def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        for key in {**old, **new}:
+            yield from _differences(old.get(key), new.get(key), f"{place} {key}".strip())
+    elif old != new:
+        if old is None or new is None:
+            yield f"{place} {'is new' if old is None else 'is gone'}"
+        else:
+            yield f"{place} was {old!r:.120}, now {new!r:.120}"

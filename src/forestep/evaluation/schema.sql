@@ -1,0 +1,63 @@
+-- Format 1 of a stored run. Columns marked JSON hold the dataclass that they name.
+
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);  -- JSON: "setup", "repeats"
+
+CREATE TABLE tasks (id TEXT PRIMARY KEY, question TEXT NOT NULL, answer TEXT, data TEXT NOT NULL);
+
+CREATE TABLE strategies (
+    name TEXT PRIMARY KEY,  -- the resolved string
+    oracle INTEGER NOT NULL,
+    privileges TEXT NOT NULL,  -- JSON list: what else it was told that a shipped agent would not know
+    code TEXT NOT NULL  -- a digest of the user's functions that it holds
+);
+
+CREATE TABLE episodes (
+    id TEXT PRIMARY KEY,
+    strategy TEXT NOT NULL,
+    task TEXT NOT NULL,
+    repeat INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    score REAL,
+    answer TEXT,
+    extracted TEXT,
+    error TEXT,
+    unfinished_writes TEXT,
+    calls INTEGER NOT NULL,
+    input_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL,
+    cached_tokens INTEGER NOT NULL,
+    seconds REAL NOT NULL
+);
+
+CREATE TABLE traces (
+    episode TEXT PRIMARY KEY,
+    steps TEXT NOT NULL,  -- JSON list of Step
+    last INTEGER NOT NULL,  -- the end of the chosen path
+    events TEXT NOT NULL  -- JSON list of [kind, step id, detail], in order
+);
+
+-- A message, or a request's other fields, stored once however often it is sent.
+CREATE TABLE pieces (digest TEXT PRIMARY KEY, body TEXT NOT NULL);
+
+-- A list of messages is its last message after a shorter list, so requests share their beginnings.
+CREATE TABLE threads (id TEXT PRIMARY KEY, parent TEXT, message TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE model_calls (
+    episode TEXT NOT NULL,
+    key TEXT NOT NULL,  -- the request's digest and its sample number
+    thread TEXT NOT NULL,
+    fields TEXT NOT NULL,
+    seed INTEGER,
+    tokens INTEGER NOT NULL,
+    reply TEXT NOT NULL,  -- JSON Reply
+    PRIMARY KEY (episode, key)
+);
+
+CREATE TABLE tool_calls (
+    episode TEXT NOT NULL,
+    key TEXT NOT NULL,  -- a digest of the call and of how often the episode has made it
+    call TEXT NOT NULL,
+    result TEXT,  -- NULL from just before a write runs until it returns
+    failed INTEGER,
+    PRIMARY KEY (episode, key)
+);

@@ -1,0 +1,1 @@
+"""Turning stored runs into tables and a verdict."""

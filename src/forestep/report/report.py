@@ -1,0 +1,150 @@
+"""A report on stored runs."""
+
+import csv
+import os
+import re
+import sqlite3
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from forestep.core.errors import UsageError
+from forestep.core.task import Task
+from forestep.evaluation.stored import Outcome, StoredRun
+from forestep.report.summary import Comparison, Row, compare, summarise
+from forestep.report.verdict import decide
+
+_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
+
+
+@dataclass(frozen=True)
+class RunData:
+    name: str
+    setup: dict[str, Any]
+    tasks: dict[str, Task]
+    outcomes: list[Outcome]
+
+
+@dataclass(frozen=True)
+class Report:
+    verdict: str
+    best: str | None
+    """The strategy that the verdict names, ready for `Agent`."""
+    results: list[Row]
+    comparisons: list[Comparison]
+    warnings: list[str]
+    stopped: str | None = None
+    """Why the evaluation stopped before its end, if it did."""
+    _runs: list[RunData] = field(default_factory=list, repr=False)
+
+    @property
+    def episodes(self) -> list[Outcome]:
+        return [outcome for run in self._runs for outcome in run.outcomes]
+
+    @property
+    def descriptions(self) -> list[str]:
+        """One line for each run, on what was run and how it was scored."""
+        return [_describe(run) for run in self._runs]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as `--json` prints it."""
+        return {
+            "results": [
+                {name: value for name, value in vars(row).items() if name != "by_task"} | {"usage": asdict(row.usage)}
+                for row in self.results
+            ],
+            "comparisons": [asdict(each) for each in self.comparisons],
+            "verdict": self.verdict,
+            "best": self.best,
+            "warnings": self.warnings,
+            "stopped": self.stopped,
+            "runs": [{"folder": run.name, "setup": run.setup} for run in self._runs],
+        }
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write one row an episode. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+        privileged = {row.strategy for row in self.results if row.oracle}
+        rows = [_csv_row(run, each, each.strategy in privileged) for run in self._runs for each in run.outcomes]
+        try:
+            with Path(path).open("w", newline="", encoding="utf-8-sig") as file:
+                # Every cell is quoted, or a spreadsheet that splits at semicolons would find new cells inside one.
+                writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+                writer.writerows([*(list(row) for row in rows[:1]), *(map(_inert, row.values()) for row in rows)])
+        except OSError as error:
+            raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def load_report(*folders: str | os.PathLike[str]) -> Report:
+    """Report on one stored run, or compare several, such as the same tasks with two models."""
+    if not folders or len({Path(folder).resolve() for folder in folders}) < len(folders):
+        raise UsageError("Name at least one run, and each only once.")
+    runs, rows = [], []
+    for folder in folders:
+        try:
+            with StoredRun(folder) as stored:
+                outcomes = stored.outcomes()  # First, since a run that is still going may add tasks meanwhile.
+                tasks = {task.id: task for task in stored.tasks()}
+                run = RunData(str(folder), stored.fact("setup") or {}, tasks, outcomes)
+                strategies, repeats = stored.strategies(), stored.fact("repeats")
+        except sqlite3.DatabaseError as error:
+            raise UsageError(f"The run in {folder} is damaged: {error}.") from None
+        runs.append(run)
+        for strategy in strategies:
+            label = f"{folder}: {strategy.name}" if len(folders) > 1 else strategy.name
+            own = [outcome for outcome in outcomes if outcome.strategy == strategy.name]
+            rows.append(summarise(strategy, own, tasks, label=label, model=run.setup["model"], repeats=repeats))
+    comparisons = compare(rows)
+    verdict = decide(rows, comparisons)
+    best = verdict.choice.strategy if verdict.choice else None
+    return Report(verdict.sentence, best, rows, comparisons, _warnings(runs, rows), _runs=runs)
+
+
+def _describe(run: RunData) -> str:
+    setup = run.setup
+    benchmark, world = setup.get("benchmark"), setup.get("environment") or {}
+    facts = [
+        setup.get("model"),
+        benchmark and f"{benchmark['name']} (split {benchmark['split']})",
+        *(f"{option}={value}" for option, value in world.items() if option != "class"),
+        setup.get("scorer") and f"scorer {setup['scorer']}",
+        setup.get("judge") and f"scores model-labelled by {setup['judge']}",
+    ]
+    return ", ".join(filter(None, facts))
+
+
+def _warnings(runs: list[RunData], rows: list[Row]) -> list[str]:
+    outcomes = [outcome for run in runs for outcome in run.outcomes]
+    errors = Counter(outcome.error for outcome in outcomes if outcome.is_error)
+    warnings = [f"Episodes scored 0 for this error ({count:,}): {error}" for error, count in errors.most_common(5)]
+    if len(errors) > 5:
+        warnings.append(f"There are {len(errors) - 5:,} other errors; --csv lists every episode.")
+    warnings += [
+        f"In task {each.task} under {each.strategy}, {each.unfinished_writes} was interrupted and not run again. "
+        "Check whether it took effect."
+        for each in outcomes
+        if each.unfinished_writes
+    ]
+    if pending := sum(row.pending for row in rows):
+        warnings.append(f"Episodes not run yet: {pending:,}. Comparisons use only the tasks that both sides have run.")
+    return warnings
+
+
+def _csv_row(run: RunData, outcome: Outcome, oracle: bool) -> dict[str, Any]:
+    fields, task = asdict(outcome), run.tasks[outcome.task]
+    usage = fields.pop("usage")
+    given = {"question": task.question, "expected": task.answer, "oracle": oracle}
+    return {
+        "run": run.name,
+        "model": run.setup["model"],
+        **fields,
+        **given,
+        **usage,
+        "seconds": round(outcome.seconds, 3),
+    }
+
+
+def _inert(value: object) -> object:
+    if not isinstance(value, str) or _NUMBER.fullmatch(value):
+        return value
+    return f"'{value}" if re.match(r"[\t\r\n]|\s*[-=+@\uff0b\uff0d\uff1d\uff20]", value) else value

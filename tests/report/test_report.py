@@ -1,0 +1,62 @@
+import csv
+
+import pytest
+
+from forestep import Agent, ScriptedModel, evaluate, load_report
+from tests.support.scripts import doubler, doubling
+from tests.support.tools import add
+
+
+async def compared(misses, tasks=20, **options):
+    """`misses` gives the numbers that act, react and preact get wrong. They cost more in that order."""
+
+    def wrong(number, request):
+        system = request.messages[0].content
+        return number in misses[("Thought:" in system) + ("Predictions:" in system)]
+
+    return await evaluate(Agent(doubler(wrong), [add]), doubling(tasks), "act,react,preact", **options)
+
+
+async def test_p_values_are_exact_and_corrected():
+    report = await compared([range(1, 11), range(1, 7), []])
+    exact = [2 / 2**4, 2 / 2**10, 2 / 2**6]
+    assert [each.uncorrected_p_value for each in report.comparisons] == pytest.approx(exact)
+    assert [each.p_value for each in report.comparisons] == pytest.approx([exact[0], 3 * exact[1], 2 * exact[2]])
+    assert [each.difference for each in report.comparisons] == pytest.approx([-0.2, -0.5, -0.3])
+
+
+async def test_close_call_names_the_cheapest_strategy_not_shown_to_be_worse():
+    report = await compared([range(1, 11), range(1, 7), []])
+    assert report.best == "react"
+    assert "too close to call" in report.verdict
+    assert "tasks in all would settle preact against react" in report.verdict
+
+
+async def test_clear_winner_is_named_although_it_costs_most():
+    report = await compared([range(1, 11), range(1, 11), []])
+    assert (report.best, report.verdict[:12]) == ("preact", "Ship preact:")
+
+
+async def test_tie_goes_to_the_cheapest_and_still_gives_a_number_of_tasks():
+    report = await compared([[], [], []])
+    assert report.best == "act"
+    assert "too close to call" in report.verdict
+    assert int(report.verdict.split("about ")[1].split()[0]) > 20
+
+
+async def test_runs_of_two_models_are_compared_on_the_tasks_that_they_share(tmp_path):
+    await evaluate(Agent(doubler(), [add]), doubling(10), out=tmp_path / "good")
+    await evaluate(Agent(doubler(lambda *_: True), [add]), [*doubling(8), ("Double 99", 198)], out=tmp_path / "bad")
+    (comparison,) = load_report(tmp_path / "good", tmp_path / "bad").comparisons
+    assert (comparison.tasks, comparison.difference, comparison.a) == (8, 1, f"{tmp_path / 'good'}: preact")
+
+
+async def test_no_exported_cell_becomes_a_formula(tmp_path):
+    answers = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "-3", 'café, "so"\nthere']
+    model = ScriptedModel([f"Final Answer: {each}" for each in answers])
+    report = await evaluate(Agent(model), [(f"=Q{n}()", "-3") for n in range(6)], concurrency=1)
+    report.to_csv(tmp_path / "episodes.csv")
+    with (tmp_path / "episodes.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["answer"] for row in rows] == ["'=1+1", "'+SUM(A1)", "'-2+3", "'@cmd", "-3", answers[-1]]
+    assert (rows[4]["question"], rows[4]["extracted"], rows[4]["score"]) == ("'=Q4()", "-3", "1.0")
