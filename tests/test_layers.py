@@ -4,16 +4,19 @@ from tests.support.needs import REPOSITORY
 
 ROWS = [
     ["core"],
+    ["prompts"],
     ["models", "tools"],
     ["environments"],
     ["policy"],
     ["episode"],
     ["search"],
     ["strategy"],
+    ["recipe"],
     ["agent"],
     ["evaluation"],
     ["benchmarks"],
     ["report"],
+    ["experiment"],
     ["cli"],
     ["__init__", "__main__"],
 ]

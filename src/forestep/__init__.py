@@ -1,15 +1,24 @@
 """Language agents that plan. Everything public is named here."""
 
 from forestep.agent import Agent
+from forestep.core.environment import Environment, Observation
 from forestep.core.errors import ContextOverflow, ForestepError, ServiceError, UsageError
 from forestep.core.events import Event
 from forestep.core.graph import Call, Step
 from forestep.core.model import Abilities, Model, Reply, Request
 from forestep.core.result import Result
+from forestep.core.task import Task
 from forestep.core.usage import Usage
+from forestep.evaluation.task_files import read_tasks
+from forestep.experiment import evaluate, evaluate_sync
 from forestep.models import load_model
 from forestep.models.scripted import ScriptedModel
-from forestep.policy.policies import Act, PreAct, ReAct
+from forestep.policy.policies import Act, CoT, PreAct, ReAct
+from forestep.report.report import Report, load_report
+from forestep.search.refine import Refine
+from forestep.search.reflexion import Reflexion
+from forestep.search.retry import Retry
+from forestep.search.vote import Vote
 from forestep.tools.calculator import calculator
 from forestep.tools.database import Database
 from forestep.tools.function import tool
@@ -19,22 +28,35 @@ __all__ = [
     "Act",
     "Agent",
     "Call",
+    "CoT",
     "ContextOverflow",
     "Database",
+    "Environment",
     "Event",
     "ForestepError",
     "Model",
+    "Observation",
     "PreAct",
     "ReAct",
+    "Refine",
+    "Reflexion",
     "Reply",
+    "Report",
     "Request",
     "Result",
+    "Retry",
     "ScriptedModel",
     "ServiceError",
     "Step",
+    "Task",
     "Usage",
     "UsageError",
+    "Vote",
     "calculator",
+    "evaluate",
+    "evaluate_sync",
     "load_model",
+    "load_report",
+    "read_tasks",
     "tool",
 ]

@@ -1,12 +1,14 @@
 """The flags that several commands share, and what they stand for."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from forestep.core.errors import UsageError
-from forestep.episode import ToolCalls
+from forestep.policy.speaker import ToolCalls
+from forestep.recipe import Tools
 from forestep.tools import delimited
 from forestep.tools.calculator import calculator
 from forestep.tools.database import Database
@@ -35,10 +37,28 @@ ExampleFiles = Annotated[
     list[Path] | None, Option("--example", metavar="FILE", help="A text file with one worked example. Repeatable.")
 ]
 ToolCallStyle = Annotated[ToolCalls, Option("--tool-calls", help="Auto is native where the model has them.")]
-MaxSteps = Annotated[int, Option(metavar="N", help="The most steps in one trial.")]
+MaxSteps = Annotated[int | None, Option(metavar="N", help="The most steps in one trial: 20, or a benchmark's own.")]
 MaxTokens = Annotated[int | None, Option(metavar="N", help="The most tokens for one task.")]
 MaxSeconds = Annotated[float | None, Option(metavar="SECONDS", help="The most time for one task.")]
 ToolTimeout = Annotated[float, Option(metavar="SECONDS", help="Give up on a tool call after this long.")]
+EnvironmentFile = Annotated[
+    Path | None, Option("--env", metavar="FILE.py", help="Your own Environment, in place of tools.")
+]
+EnvironmentOptions = Annotated[
+    list[str] | None, Option("--env-option", metavar="KEY=VALUE", help="An option of the environment. Repeatable.")
+]
+VerifyFile = Annotated[
+    Path | None, Option("--verify", metavar="FILE.py", help="A file with verify(), which checks an answer.")
+]
+Tasks = Annotated[str, Argument(metavar="TASKS", help="A CSV, TSV, JSON, JSON Lines or xlsx file, or a benchmark.")]
+QuestionColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the questions.")]
+AnswerColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the expected answers.")]
+IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column that names each task.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of an xlsx file.")]
+Split = Annotated[str | None, Option(metavar="NAME", help="A benchmark's split.")]
+Data = Annotated[Path | None, Option(metavar="DIR", help="Benchmark data. By default FORESTEP_DATA, or a cache.")]
+Limit = Annotated[int | None, Option(metavar="N", help="Only the first N tasks.")]
+Csv = Annotated[Path | None, Option(metavar="FILE", help="Also write one row an episode.")]
 Seed = Annotated[int, Option(metavar="N", help="Makes sampling repeatable.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value; all else goes to standard error.")]
 
@@ -54,13 +74,28 @@ def read_examples(files: list[Path] | None) -> list[str]:
 
 
 def gather_tools(
-    files: list[Path] | None, databases: list[Path] | None, *, with_calculator: bool, read_only: bool, writable: bool
-) -> list[Tool]:
+    files: list[Path] | None,
+    databases: list[Path] | None,
+    *,
+    with_calculator: bool,
+    read_only: bool,
+    writable: bool,
+    hidden: Sequence[object],
+) -> tuple[list[Tool], Callable[[], Tools] | None]:
+    """The shared tools, and one function for the files' `make_tools`. `hidden` functions are not for the model."""
     if read_only and writable:
         raise UsageError("--read-only and --allow-writes contradict each other. Give one of them.")
-    tools = [Tool.of(each, read_only=read_only) for file in files or () for each in public_functions(file).values()]
+    found = [
+        (name, each) for file in files or () for name, each in public_functions(file).items() if each not in hidden
+    ]
+    factories = [each for name, each in found if name == "make_tools" and callable(each)]
+    tools = [Tool.of(each, read_only=read_only) for _, each in found if each not in factories]
     if databases:
         tools.append(Database(*databases, writable=writable))
-    if with_calculator or not tools:
+    if with_calculator:
         tools.append(Tool(calculator))
-    return tools
+
+    def make_tools() -> Tools:
+        return [Tool.of(each, read_only=read_only) for factory in factories for each in factory()]
+
+    return tools, make_tools if factories else None

@@ -1,20 +1,31 @@
 """`forestep run`: one task, with its steps shown as they happen."""
 
 import sys
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from forestep.agent import Agent, conclude, open_episode, play
+from forestep.agent import Agent, as_task, recipe_of
 from forestep.cli import options, terminal
 from forestep.cli.steps import StepPrinter
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import Halt
+from forestep.core.events import Event
 from forestep.core.graph import Call
+from forestep.core.journal import Journal
 from forestep.core.result import Result
+from forestep.core.task import Task
+from forestep.environments.world import environment_in
+from forestep.evaluation.attempt import save
+from forestep.evaluation.runner import journal_for_question
+from forestep.evaluation.store import Store
 from forestep.models import load_model
+from forestep.recipe import Recipe
 from forestep.tools.database import Database
+from forestep.tools.loading import function_in
 
 
 def run(
@@ -28,22 +39,39 @@ def run(
     read_only: options.ReadOnly = False,
     allow_writes: Annotated[bool, Option("--allow-writes", help="Let the agent change the database.")] = False,
     approve: Annotated[bool, Option("--approve", help="Ask before each call that may write.")] = False,
+    env: options.EnvironmentFile = None,
+    env_option: options.EnvironmentOptions = None,
+    verify: options.VerifyFile = None,
     instructions: options.Instructions = "",
     example: options.ExampleFiles = None,
     tool_calls: options.ToolCallStyle = "auto",
-    max_steps: options.MaxSteps = 20,
+    max_steps: options.MaxSteps = None,
     max_tokens: options.MaxTokens = None,
     max_seconds: options.MaxSeconds = None,
     tool_timeout: options.ToolTimeout = 60,
     seed: options.Seed = 0,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Save the run. The same command again resumes it.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Solve one task. The steps go to standard error as they happen, and the answer to standard output."""
     print_json = terminal.reserve_stdout() if as_json else None
+    verifier = function_in(verify, "verify") if verify else None
+    shared, make_tools = options.gather_tools(
+        tools,
+        db,
+        with_calculator=calculator or not (tools or db or env),
+        read_only=read_only,
+        writable=allow_writes,
+        hidden=[verifier],
+    )
     agent = Agent(
         load_model(model, **options.pairs(model_option, "--model-option")),
-        options.gather_tools(tools, db, with_calculator=calculator, read_only=read_only, writable=allow_writes),
+        shared,
         strategy,
+        make_tools=make_tools,
+        environment=environment_in(env) if env else None,
+        environment_options=options.pairs(env_option, "--env-option"),
+        verify=verifier,
         instructions=instructions,
         examples=options.read_examples(example),
         approve=_ask if approve else None,
@@ -54,9 +82,11 @@ def run(
         tool_timeout=tool_timeout,
         seed=seed,
     )
-    if any(isinstance(tool, Database) and tool.temporary and not tool.read_only for tool in agent.tools):
+    if any(isinstance(tool, Database) and tool.temporary and not tool.read_only for tool in shared):
         terminal.remark("Changes go to a temporary copy. The CSV files stay as they are.")
-    result = _solve(agent, question)
+    task = as_task(question)
+    with Store(out) if out else nullcontext() as store:
+        result = _solve(recipe_of(agent), task, store)
 
     usage = result.usage
     cost = f"{usage.calls} model calls, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
@@ -70,17 +100,28 @@ def run(
     raise typer.Exit({"answered": 0, "interrupted": 130}.get(result.status, 1))
 
 
-def _solve(agent: Agent, question: str) -> Result[Any]:
-    episode = open_episode(agent, question, on_event=StepPrinter())
+def _solve(recipe: Recipe, task: Task, store: Store | None) -> Result[Any]:
+    saved = journal_for_question(store, recipe, task) if store else None
+    journal, show = saved or Journal(), StepPrinter()
+
+    def hear(event: Event) -> None:
+        show(event)
+        if saved:
+            saved.hear(event)
+
+    episode = recipe.episode(task, recipe.environment(task, journal), hear, journal)
 
     async def solve() -> Result[Any]:
         async with episode:
-            return await play(episode, agent.strategy)
+            return await recipe.play(episode)
 
     try:
-        return run_sync(solve())
+        result = run_sync(solve())
     except KeyboardInterrupt:
-        return conclude(episode, agent.strategy, Halt("Interrupted.", "interrupted"))
+        result = recipe.conclude(episode, Halt("Interrupted.", "interrupted"))
+    if saved:
+        save(saved, result, episode, task, repeat=0, score=None)
+    return result
 
 
 def _ask(call: Call) -> bool | str:

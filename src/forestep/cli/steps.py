@@ -20,6 +20,8 @@ class StepPrinter:
             terminal.remark(event.text)
         elif event.kind == "step_added" and event.step:
             self._step(event.step)
+        elif event.kind == "step_valued" and event.step:
+            _row("Value", f"{event.step.value:.3g} for step {event.step.id}. {event.step.feedback}", "dim")
         elif event.kind == "tool_call" and event.call:
             _row("Observation", event.call.result, "red" if event.call.failed else "green")
 

@@ -1,0 +1,57 @@
+"""GSM8K (Cobbe and colleagues, 2021): grade-school word problems, scored by numeric equality."""
+
+import random
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from forestep.benchmarks.benchmark import Benchmark, json_lines
+from forestep.benchmarks.download import Download
+from forestep.core.task import Task
+from forestep.environments.reasoning import Reasoning
+from forestep.environments.world import World
+from forestep.evaluation.suite import WHOLE_SOLUTIONS, Suite
+from forestep.prompts import transcripts
+
+SHOTS = 4
+_SOURCE = "https://raw.githubusercontent.com/openai/grade-school-math/3101c7d5072418e28b9008a6636bde82a006892c"
+_FILE = "grade_school_math/data/{}.jsonl"
+_CHECKSUMS = {
+    "test": "3730d312f6e3440559ace48831e51066acaca737f6eabec99bccb9e4b3c39d14",
+    "train": "17f347dc51477c50d4efb83959dbb7c56297aba886e5544ee2aaed3024813465",
+}
+
+
+def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
+    train = json_lines(folder / _FILE.format("train"))
+    shown = random.Random(seed).sample(range(len(train)), SHOTS)
+    rows = enumerate(json_lines(folder / _FILE.format(split)))
+    return Suite(
+        [
+            Task(str(place), row["question"], _number(row))
+            for place, row in rows
+            if split != "train" or place not in shown
+        ],
+        world=World.of(Reasoning, options, transcripts("gsm8k_examples"), [_solution(train[place]) for place in shown]),
+        scorer="number",
+        defaults=WHOLE_SOLUTIONS,
+        max_steps=5,
+    )
+
+
+def _number(row: dict[str, str]) -> str:
+    return row["answer"].split("####")[1].strip().replace(",", "")
+
+
+def _solution(row: dict[str, str]) -> str:
+    working = " ".join(re.sub(r"<<.*?>>", "", row["answer"].split("####")[0]).split())
+    return f"Question: {row['question']}\nThought: {working}\nFinal Answer: {_number(row)}"
+
+
+BENCHMARK = Benchmark(
+    "gsm8k",
+    list(_CHECKSUMS),
+    [Download(_FILE.format(split), f"{_SOURCE}/{_FILE.format(split)}", sha) for split, sha in _CHECKSUMS.items()],
+    load,
+)

@@ -1,0 +1,53 @@
+"""MATH (Hendrycks and colleagues, 2021): 30 problems a subject, drawn from MATH-500 and scored with math-verify."""
+
+import random
+from collections.abc import Mapping
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from forestep.benchmarks.benchmark import Benchmark, json_lines
+from forestep.benchmarks.download import Download
+from forestep.core.task import Task
+from forestep.environments.reasoning import Reasoning, worked_steps
+from forestep.environments.world import World
+from forestep.evaluation.suite import WHOLE_SOLUTIONS, Suite
+from forestep.prompts import transcripts
+
+A_SUBJECT = 30
+_SOURCE = "https://media.githubusercontent.com/media/openai/prm800k/7ecc794703b2877f63226f2477a49b34f9b25163"
+_FILE = "prm800k/math_splits/test.jsonl"
+_CHECKSUM = "35dc41080a3680858b27fa7e0533d2d547825316fc5dafe5d316f4ccc5a06132"
+
+
+def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
+    rows = json_lines(folder / _FILE)
+    if split == "test":
+        subjects = [
+            [row for row in rows if row["subject"] == name] for name in sorted({row["subject"] for row in rows})
+        ]
+        draws = [random.Random(seed).sample(subject, min(A_SUBJECT, len(subject))) for subject in subjects]
+        rows = [row for turn in zip_longest(*draws) for row in turn if row]  # In turns, so that --limit stays balanced.
+    examples = transcripts("math_examples")
+    return Suite(
+        [
+            Task(row["unique_id"], row["problem"], row["answer"], {"subject": row["subject"], "level": row["level"]})
+            for row in rows
+        ],
+        world=World.of(Reasoning, options, examples, [_solution(example) for example in examples]),
+        scorer="math",
+        defaults=WHOLE_SOLUTIONS,
+        max_steps=7,
+    )
+
+
+def _solution(example: str) -> str:
+    """The same example, as one chain of thought."""
+    problem, steps = worked_steps(example)
+    parts = [observation.partition(" The answer is ") for _, observation in steps]
+    return (
+        f"Question: {problem}\nThought: {' '.join(part[0] for part in parts)}\nFinal Answer: {parts[-1][2].rstrip('.')}"
+    )
+
+
+BENCHMARK = Benchmark("math", ["test", "all"], [Download(_FILE, f"{_SOURCE}/{_FILE}", _CHECKSUM)], load)

@@ -1,0 +1,151 @@
+"""`forestep eval`: compare strategies on a set of tasks."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from forestep.agent import Agent, recipe_of
+from forestep.cli import options, tables, terminal
+from forestep.cli.progress import Progress
+from forestep.core.concurrency import run_sync
+from forestep.core.text import digest
+from forestep.environments.world import environment_in
+from forestep.evaluation.runner import Estimate, Evaluation
+from forestep.experiment import listed, open_suite
+from forestep.models import load_model
+from forestep.report.report import load_report
+from forestep.tools.loading import function_in
+
+
+def evaluate(
+    tasks: options.Tasks,
+    strategy: Annotated[
+        list[str] | None, Option("--strategy", "-s", metavar="A,B", help="Repeatable. By default react,preact.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By default one under runs/.")] = None,
+    model: options.ModelName = None,
+    model_option: options.ModelOptions = None,
+    tools: options.ToolFiles = None,
+    db: options.Databases = None,
+    calculator: options.Calculator = False,
+    read_only: options.ReadOnly = False,
+    allow_writes: Annotated[
+        bool, Option("--allow-writes", help="Allow tools that write. Each episode gets its own copy of --db.")
+    ] = False,
+    env: options.EnvironmentFile = None,
+    env_option: options.EnvironmentOptions = None,
+    verify: options.VerifyFile = None,
+    scorer: Annotated[
+        str | None,
+        Option(metavar="NAME|FILE.py", help="auto, number, text, list, exact, math, judge, or a file with score()."),
+    ] = None,
+    judge_model: Annotated[str | None, Option(metavar="PROVIDER:NAME", help="The model for --scorer judge.")] = None,
+    question_column: options.QuestionColumn = None,
+    answer_column: options.AnswerColumn = None,
+    id_column: options.IdColumn = None,
+    sheet: options.Sheet = None,
+    split: options.Split = None,
+    data: options.Data = None,
+    limit: options.Limit = None,
+    repeats: Annotated[int, Option(metavar="N", help="Episodes for each strategy and task.")] = 1,
+    concurrency: Annotated[int, Option(metavar="N", help="Episodes at once.")] = 8,
+    token_budget: Annotated[int | None, Option(metavar="N", help="Stop when the whole run has used this many.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Count the episodes and their most calls; run nothing.")] = False,
+    instructions: options.Instructions = "",
+    example: options.ExampleFiles = None,
+    tool_calls: options.ToolCallStyle = "auto",
+    max_steps: options.MaxSteps = None,
+    max_tokens: options.MaxTokens = None,
+    max_seconds: options.MaxSeconds = None,
+    tool_timeout: options.ToolTimeout = 60,
+    seed: options.Seed = 0,
+    csv: options.Csv = None,
+    as_json: options.Json = False,
+) -> None:
+    """Compare strategies on a set of tasks. The same command again resumes."""
+    print_json = terminal.reserve_stdout() if as_json else None
+    world_options = options.pairs(env_option, "--env-option")
+    columns = {"question_column": question_column, "answer_column": answer_column, "id_column": id_column}
+    suite = open_suite(tasks, data, split, seed, None if env else world_options, sheet=sheet, **columns)
+    score: str | Callable[..., Any] | None = scorer
+    if scorer and scorer.endswith(".py"):
+        score = function_in(Path(scorer), "score")
+    verifier = function_in(verify, "verify") if verify else None
+    shared, make_tools = options.gather_tools(
+        tools,
+        db,
+        with_calculator=calculator or not (tools or db or env or suite.world),
+        read_only=read_only,
+        writable=allow_writes,
+        hidden=[score, verifier],
+    )
+    agent = Agent(
+        load_model(model, **options.pairs(model_option, "--model-option")),
+        shared,
+        make_tools=make_tools,
+        environment=environment_in(env) if env else None,
+        environment_options=world_options if env else None,
+        verify=verifier,
+        instructions=instructions,
+        examples=options.read_examples(example),
+        tool_calls=tool_calls,
+        max_steps=max_steps,
+        max_tokens=max_tokens,
+        max_seconds=max_seconds,
+        tool_timeout=tool_timeout,
+        seed=seed,
+    )
+    evaluation = Evaluation(
+        recipe_of(agent),
+        suite,
+        listed(strategy or "react,preact"),
+        scorer=score,
+        judge=load_model(judge_model) if judge_model else None,
+        limit=limit,
+        repeats=repeats,
+        allow_writes=allow_writes,
+    )
+    folder = out or Path("runs", f"{Path(tasks).stem}-{digest(evaluation.setup)[:6]}")
+    if dry_run:
+        _show_estimates(evaluation.estimate(folder), print_json)
+        return
+
+    try:
+        with Progress(list(evaluation.recipes)) as progress:
+            running = evaluation.run(
+                folder,
+                concurrency=concurrency,
+                token_budget=token_budget,
+                on_start=progress.start,
+                on_episode=progress.advance,
+            )
+            stopped = run_sync(running)
+    except KeyboardInterrupt:
+        terminal.remark(f"Interrupted. What was finished is in {folder}; the same command resumes.")
+        raise typer.Exit(130) from None
+    if stopped:
+        terminal.complain(stopped)
+    terminal.err.print(terminal.plain(f"Saved in {folder}\n", "dim"), soft_wrap=True)
+    report = replace(load_report(folder), stopped=stopped)
+    if print_json:
+        print_json(report.to_dict())
+    else:
+        tables.show_report(report)
+    if csv:
+        report.to_csv(csv)
+    failed = any(each.status == "service_error" and each.strategy in evaluation.recipes for each in report.episodes)
+    raise typer.Exit(1 if stopped or failed else 0)
+
+
+def _show_estimates(estimates: list[Estimate], print_json: Callable[[Any], None] | None) -> None:
+    episodes, calls = sum(each.episodes for each in estimates), sum(each.most_calls for each in estimates)
+    if print_json:
+        print_json({"episodes": episodes, "most_calls": calls, "strategies": [asdict(each) for each in estimates]})
+        return
+    for each in [*estimates, Estimate("In all", episodes, calls)]:
+        line = f"{each.strategy}: {each.episodes:,} episodes to run, at most {each.most_calls:,} model calls"
+        terminal.out.print(terminal.plain(line), soft_wrap=True)

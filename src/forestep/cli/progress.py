@@ -1,0 +1,71 @@
+"""An evaluation's progress: a bar with running scores and the time left, or plain lines in a log."""
+
+import time
+from collections import defaultdict
+from datetime import timedelta
+from typing import Self
+
+from rich import progress
+
+from forestep.cli import terminal
+from forestep.cli.tables import letter
+from forestep.evaluation.stored import Outcome
+
+_SECONDS_A_LINE = 30
+
+
+class Progress:
+    def __init__(self, strategies: list[str]) -> None:
+        self._letters = {strategy: letter(place) for place, strategy in enumerate(strategies)}
+        self._scores: dict[str, float] = defaultdict(float)
+        self._counts: dict[str, int] = defaultdict(int)
+        self._errors = self._total = self._new = 0
+        self._bar = progress.Progress(
+            progress.BarColumn(bar_width=20),
+            progress.TextColumn("{task.description}", markup=False),
+            console=terminal.err,
+            transient=True,
+            disable=not terminal.err.is_terminal,
+        )
+        self._task = self._bar.add_task("")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def start(self, finished: list[Outcome], total: int) -> None:
+        self._total = total
+        for strategy, name in self._letters.items():
+            terminal.err.print(terminal.plain(f"{name:3}{strategy}", "dim"), soft_wrap=True)
+        if finished:
+            terminal.remark(f"Resuming: {len(finished):,} of {total:,} episodes are already done.")
+        for outcome in finished:
+            self._count(outcome)
+        self._started = self._logged = time.monotonic()
+        self._show()
+        self._bar.start()
+
+    def advance(self, outcome: Outcome) -> None:
+        self._new += 1
+        self._count(outcome)
+        self._show()
+
+    def _count(self, outcome: Outcome) -> None:
+        self._counts[outcome.strategy] += 1
+        self._scores[outcome.strategy] += outcome.score or 0
+        self._errors += outcome.is_error
+
+    def _show(self) -> None:
+        done, now = sum(self._counts.values()), time.monotonic()
+        parts = [f"{done:,}/{self._total:,}"]
+        parts += [f"{self._letters[name]} {self._scores[name] / count:.0%}" for name, count in self._counts.items()]
+        parts += [f"errors {self._errors:,}"] if self._errors else []
+        if self._new:
+            parts.append(f"{timedelta(seconds=round((now - self._started) / self._new * (self._total - done)))} left")
+        self._bar.update(self._task, completed=done, total=self._total, description="  ".join(parts))
+        if self._bar.disable and now - self._logged > _SECONDS_A_LINE:
+            self._logged = now
+            terminal.err.print("  ".join(parts))

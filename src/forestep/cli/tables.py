@@ -1,0 +1,64 @@
+"""A report on the terminal."""
+
+from string import ascii_uppercase
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from forestep.cli import terminal
+from forestep.report.report import Report
+from forestep.report.summary import Row
+
+
+def table(*headings: str) -> Table:
+    return Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+
+
+def letter(place: int) -> str:
+    return ascii_uppercase[place % 26] + (str(place // 26) if place >= 26 else "")
+
+
+def show_report(report: Report) -> None:
+    """Strategies can be long, so each is spelled out once, unbroken and ready to copy, and then goes by a letter."""
+    for line in report.descriptions:
+        terminal.out.print(terminal.plain(line, "dim"), soft_wrap=True)
+    names = {row.label: letter(place) + "*" * row.oracle for place, row in enumerate(report.results)}
+    terminal.out.print()
+    for row in report.results:
+        marks = [*(["reads the expected answer"] if row.oracle else []), *row.privileges]
+        note = terminal.plain(f"  ({'; '.join(marks)})" if marks else "", "yellow")
+        terminal.out.print(Text(f"{names[row.label]:3}", "bold") + terminal.plain(row.label) + note, soft_wrap=True)
+
+    scores = table("", "Solved", "Score", "95% interval", "Errors", "Calls", "Tokens in", "Out", "Seconds")
+    scores.caption = "Calls, tokens and seconds are means over episodes."
+    for row in report.results:
+        scores.add_row(names[row.label], *_figures(row))
+    differences = table("", "Tasks", "Points", "95% interval", "p (Holm)")
+    for each in report.comparisons:
+        low, high = (f"{100 * end:+.1f}" for end in each.interval)
+        pair = f"{names[each.a]} - {names[each.b]}"
+        differences.add_row(
+            pair, str(each.tasks), f"{100 * each.difference:+.1f}", f"{low} to {high}", f"{each.p_value:.2g}"
+        )
+    for shown in (scores, differences):
+        for column in shown.columns[1:]:
+            column.justify = "right"
+        if shown.row_count:
+            terminal.out.print()
+            terminal.out.print(shown)
+
+    terminal.out.print()
+    for warning in report.warnings:
+        terminal.out.print(terminal.plain(warning, "yellow"), soft_wrap=True)
+    terminal.out.print(terminal.plain(report.verdict, "bold"), soft_wrap=True)
+
+
+def _figures(row: Row) -> list[str]:
+    score = ["-", "-", "-"]
+    if row.score is not None and row.interval:
+        low, high = row.interval
+        score = [f"{round(row.solved, 1):g}/{row.tasks}", f"{row.score:.1%}", f"{100 * low:.1f} to {100 * high:.1f}"]
+    usage, count = row.usage, max(1, row.episodes)
+    tokens = [f"{total / count:,.0f}" for total in (usage.input_tokens, usage.output_tokens)]
+    return [*score, str(row.errors), f"{usage.calls / count:.1f}", *tokens, f"{row.seconds / count:.1f}"]
