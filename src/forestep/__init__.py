@@ -15,6 +15,8 @@ from forestep.models import load_model
 from forestep.models.scripted import ScriptedModel
 from forestep.policy.policies import Act, CoT, PreAct, ReAct
 from forestep.report.report import Report, load_report
+from forestep.search.bfs import BFS
+from forestep.search.mcts import MCTS
 from forestep.search.refine import Refine
 from forestep.search.reflexion import Reflexion
 from forestep.search.retry import Retry
@@ -24,6 +26,8 @@ from forestep.tools.database import Database
 from forestep.tools.function import tool
 
 __all__ = [
+    "BFS",
+    "MCTS",
     "Abilities",
     "Act",
     "Agent",

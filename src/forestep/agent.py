@@ -34,6 +34,7 @@ class Agent(Generic[Answer]):
         environment: A subclass of `Environment`, in place of tools. Each run gets its own.
         environment_options: Keyword arguments for it.
         verify: Tells `reflexion`, `retry` and `refine` whether an answer passes: `True`, `False` or a reason.
+        evaluator: Gives `bfs` and `mcts` the value of a path: the higher, the better.
         instructions: Added to the built-in ones.
         examples: Worked examples. One that begins with `Question:` is shown as a conversation.
         output_type: Any type that pydantic knows. The answer is checked against it, and comes back as that type.
@@ -57,6 +58,7 @@ class Agent(Generic[Answer]):
         environment: type[Environment] | None = None,
         environment_options: Mapping[str, Any] | None = None,
         verify: Callable[..., Any] | None = None,
+        evaluator: Callable[..., Any] | None = None,
         instructions: str = "",
         examples: Iterable[str] = (),
         output_type: type[Answer] | None = None,
@@ -88,6 +90,7 @@ class Agent(Generic[Answer]):
             limits=Limits(max_steps, max_tokens, max_seconds, tool_timeout, max_observation),
             approve=approve,
             verify=verify,
+            evaluator=evaluator,
             tool_calls=tool_calls,
             seed=seed,
         ).following(asked)

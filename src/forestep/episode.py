@@ -1,7 +1,7 @@
 """One attempt at one task. Searches grow its graph through it, and know nothing of prompts or providers."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Self
@@ -9,7 +9,7 @@ from typing import Self
 from forestep.core.environment import Environment, Observation
 from forestep.core.errors import Halt
 from forestep.core.events import Event, Listener
-from forestep.core.graph import Call, Graph, Step
+from forestep.core.graph import Call, Graph, Step, admissible_after
 from forestep.core.text import scrub, shorten
 from forestep.core.usage import Limits
 from forestep.policy.speaker import Speaker
@@ -40,6 +40,7 @@ class Episode:
         self.limits = limits
         self.emit = emit
         self.oracle = oracle
+        self.seed = speaker.caller.seed
         self.started = time.monotonic()
         self.graph = Graph()
         parent = None
@@ -47,6 +48,8 @@ class Episode:
             parent = self.graph.add(replace(step, about=None, same_as=None), parent)
         self.root = self.graph.add(Step("task", text=scrub(question)), parent)
         self._worlds: dict[Step, Environment] = {}
+        self._states: dict[Step, Hashable] = {}
+        self._taken: set[Step] = set()
         self._resources = AsyncExitStack()
         environment.ask = speaker.caller.generate
 
@@ -76,12 +79,12 @@ class Episode:
             await self.take(step)
         return step
 
-    async def draft(self, parent: Step, temperature: float) -> Step:
-        """A step that could follow `parent`. It is not in the graph yet."""
-        closing = self.speaker.scene.closing_action
-        if closing and len(self.trial(parent)) + 1 >= self.limits.steps:
-            return Step("step", calls=[Call.of_command(closing)])
-        return await self.speaker.next_step(self.graph.path(parent), temperature)
+    async def draft(self, parent: Step, temperature: float, *, closing: bool = False) -> Step:
+        """A step that could follow `parent`, not yet in the graph. With `closing`, the model is asked to answer."""
+        command = self.speaker.scene.closing_action
+        if command and (closing or len(self.trial(parent)) + 1 >= self.limits.steps):
+            return Step("step", calls=[Call.of_command(command)])
+        return await self.speaker.next_step(self.graph.path(parent), temperature, closing=closing)
 
     def add(self, step: Step, parent: Step) -> Step:
         self.graph.add(step, parent)
@@ -112,12 +115,22 @@ class Episode:
                 call.failed = observation.failed
                 self._absorb(step, observation)
             self.emit(Event("tool_call", step, call))
+        self._taken.add(step)
         if not step.terminal:
             watch(self.trial(step), self.limits.steps)
 
     def world(self, step: Step) -> Environment:
         """The environment in which `step` was taken."""
         return self._worlds.get(step, self.environment)
+
+    def has_taken(self, step: Step) -> bool:
+        return step in self._taken
+
+    def state(self, step: Step) -> Hashable | None:
+        return self._states.get(step)
+
+    def admissible(self, step: Step) -> tuple[str, ...] | None:
+        return admissible_after(self.graph.path(step))
 
     def trial(self, step: Step) -> list[Step]:
         """The steps up to `step` since the task, or since the latest reflection or critique."""
@@ -131,12 +144,16 @@ class Episode:
         return list(self.graph)[self.root.id + 1 :]
 
     async def _fork(self, world: Environment) -> Environment:
-        fork = await world.fork()
+        try:
+            fork = await world.fork()
+        except TypeError as error:
+            raise Halt(f"{type(world).__name__} cannot be copied ({error}). Give it a fork method.", "error") from error
         if fork is not world:
             self._resources.push_async_callback(fork.close)
         return fork
 
     def _absorb(self, step: Step, observation: Observation) -> None:
+        self._states[step] = observation.state
         step.reward = None if observation.reward is None else float(observation.reward)
         step.admissible = None if observation.admissible is None else tuple(observation.admissible)
         if observation.done:

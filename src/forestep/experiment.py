@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from forestep.agent import Agent, recipe_of
 from forestep.benchmarks import BENCHMARKS
+from forestep.benchmarks.planning import load_folder
 from forestep.core.concurrency import blocking, in_thread
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
@@ -46,7 +47,7 @@ async def evaluate(
     """Run an agent with each strategy on each task, and compare them.
 
     Args:
-        tasks: A task file, a benchmark's name, or tasks as `Task`s, dicts or (question, answer) pairs.
+        tasks: A task file, a PDDL folder, a benchmark's name, or `Task`s, dicts or (question, answer) pairs.
         strategies: A list, or one string with commas. By default the agent's own.
         out: The run's folder. The same call again resumes it. Without one, nothing is kept.
         scorer: A built-in scorer's name, `judge`, or a function.
@@ -97,6 +98,8 @@ def open_suite(
 ) -> Suite:
     if isinstance(tasks, str) and tasks in BENCHMARKS and not Path(tasks).is_file():
         return BENCHMARKS[tasks].suite(data, split, seed, options or {})
+    if isinstance(tasks, str | os.PathLike) and Path(tasks).is_dir() and not split:
+        return load_folder(Path(tasks), options or {})
     if split or options:
         raise UsageError("A split and environment options belong to a benchmark. These tasks have none.")
     if not isinstance(tasks, str | os.PathLike):

@@ -16,6 +16,7 @@ from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.core.text import scrub
 from forestep.core.usage import Limits
+from forestep.environments.reasoning import Reasoning
 from forestep.environments.toolbox import Approver, Toolbox
 from forestep.environments.world import World
 from forestep.episode import Episode
@@ -48,6 +49,7 @@ class Recipe:
     limits: Limits
     approve: Approver | None
     verify: Callable[..., Any] | None
+    evaluator: Callable[..., Any] | None
     tool_calls: ToolCalls
     seed: int
 
@@ -63,18 +65,22 @@ class Recipe:
         setting = Setting(
             policy=strategy.policy,
             abilities=self.model.abilities,
+            max_steps=self.limits.steps,
+            has_tools=not self.world,
             writers=[tool.name for tool in tools if not tool.read_only],
             resettable=world.resettable or not self.world,
             knows_success=world.knows_success,
             has_oracle=has_oracle,
             verify=self.verify,
+            evaluator=self.evaluator,
+            usual_evaluator="usefulness" if self.world and self.world.kind is Reasoning else "likelihood",
         )
         return replace(self, strategy=replace(strategy, search=strategy.search.settle(setting)))
 
     @property
     def uses_model(self) -> bool:
         """Whether to load the model before the clock starts. If not, it is still loaded when something asks it."""
-        return True
+        return self.strategy.search.uses_model
 
     def environment(self, task: Task, journal: Journal) -> Environment:
         try:

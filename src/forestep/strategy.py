@@ -9,12 +9,16 @@ from forestep.core.errors import UsageError
 from forestep.core.part import Part
 from forestep.policy.policies import Act, CoT, Policy, PreAct, ReAct
 from forestep.search.base import Search
+from forestep.search.bfs import BFS
+from forestep.search.mcts import MCTS
 from forestep.search.refine import Refine
 from forestep.search.reflexion import Reflexion
 from forestep.search.retry import Retry
 from forestep.search.vote import Vote
 
-PARTS: dict[str, type[Part]] = {part.name: part for part in (PreAct, ReAct, Act, CoT, Retry, Vote, Refine, Reflexion)}
+PARTS: dict[str, type[Part]] = {
+    part.name: part for part in (PreAct, ReAct, Act, CoT, Retry, Vote, Refine, Reflexion, BFS, MCTS)
+}
 
 StrategyLike: TypeAlias = "str | Part | Sequence[str | Part] | Strategy"
 Defaults: TypeAlias = Mapping[str, str]

@@ -12,9 +12,9 @@ from tests.support.server import DROP_MIDWAY, Response
 @pytest.fixture
 def benchmark(server, tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path)
-    download = Download("deep/rows.txt", f"{server.origin}/rows", hashlib.sha256(b"Why?").hexdigest())
+    download = Download(server.origin, ["deep/rows.txt"], hashlib.sha256(b"Why?").hexdigest())
     return Benchmark(
-        "tiny", ["test"], [download], lambda folder, *_: Suite([Task("1", (folder / download.path).read_text())])
+        "tiny", ["test"], [download], lambda folder, *_: Suite([Task("1", (folder / download.paths[0]).read_text())])
     )
 
 

@@ -29,7 +29,7 @@ async def test_close_call_names_the_cheapest_strategy_not_shown_to_be_worse():
     report = await compared([range(1, 11), range(1, 7), []])
     assert report.best == "react"
     assert "too close to call" in report.verdict
-    assert "tasks in all would settle preact against react" in report.verdict
+    assert 20 < int(report.verdict.split("about ")[1].split()[0]) < 60
 
 
 async def test_clear_winner_is_named_although_it_costs_most():

@@ -4,7 +4,6 @@ import json
 import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -51,8 +50,8 @@ class Benchmark:
         folder = (_own_root(data) or platformdirs.user_cache_path("forestep") / "data") / self.name
         if needed := [each for each in self.downloads if not each.is_in(folder)]:
             log.warning("Downloading %s to %s.", self.name, folder)
-            with ThreadPoolExecutor(8) as pool:
-                list(pool.map(lambda each: each.fetch(folder), needed))
+        for each in needed:
+            each.fetch(folder)
         return folder
 
 

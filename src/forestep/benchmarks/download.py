@@ -4,6 +4,8 @@ import hashlib
 import http.client
 import tempfile
 import urllib.request
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,30 +17,42 @@ _TIMEOUT = 60
 
 @dataclass(frozen=True)
 class Download:
-    path: str
-    """Where it goes, inside the benchmark's folder."""
-    url: str
+    source: str
+    paths: Sequence[str]
+    """Under `source`, and likewise under the benchmark's folder, or its subfolder `into`."""
     sha256: str
+    """Of the files' bytes, one after another."""
+    into: str = ""
 
     def is_in(self, folder: Path) -> bool:
-        file = folder / self.path
-        return file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == self.sha256
+        files = [folder / self.into / path for path in self.paths]
+        return all(file.is_file() for file in files) and _sha256(file.read_bytes() for file in files) == self.sha256
 
     def fetch(self, folder: Path) -> None:
-        try:
-            with urllib.request.urlopen(self.url, timeout=_TIMEOUT) as response:
-                data = response.read(MAX_BYTES)
-        except (OSError, http.client.HTTPException) as error:
+        with ThreadPoolExecutor(8) as pool:
+            contents = list(pool.map(_get, (f"{self.source}/{path}" for path in self.paths)))
+        if (found := _sha256(contents)) != self.sha256:
             raise ForestepError(
-                f"Cannot download {self.url} ({explain(error)}). Try again, or name a copy with --data DIR."
-            ) from None
-        if (found := hashlib.sha256(data).hexdigest()) != self.sha256:
-            raise ForestepError(
-                f"{self.url} has the checksum {found[:12]}, not {self.sha256[:12]}, so it was not kept."
+                f"The download from {self.source} was not kept: its checksum is {found[:12]}, not {self.sha256[:12]}."
             )
-        file = folder / self.path
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
-            partial = Path(scratch, "partial")
-            partial.write_bytes(data)
-            partial.replace(file)
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            for path, content in zip(self.paths, contents, strict=True):
+                partial, file = Path(scratch, "partial"), folder / self.into / path
+                partial.write_bytes(content)
+                file.parent.mkdir(parents=True, exist_ok=True)
+                partial.replace(file)
+
+
+def _get(url: str) -> bytes:
+    try:
+        with urllib.request.urlopen(url, timeout=_TIMEOUT) as response:
+            return bytes(response.read(MAX_BYTES))
+    except (OSError, http.client.HTTPException) as error:
+        raise ForestepError(
+            f"Cannot download {url} ({explain(error)}). Try again, or name a copy with --data DIR."
+        ) from None
+
+
+def _sha256(contents: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"".join(contents)).hexdigest()

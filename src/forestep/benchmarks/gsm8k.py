@@ -11,7 +11,7 @@ from forestep.benchmarks.download import Download
 from forestep.core.task import Task
 from forestep.environments.reasoning import Reasoning
 from forestep.environments.world import World
-from forestep.evaluation.suite import WHOLE_SOLUTIONS, Suite
+from forestep.evaluation.suite import Suite, maths_defaults
 from forestep.prompts import transcripts
 
 SHOTS = 4
@@ -35,7 +35,7 @@ def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Sui
         ],
         world=World.of(Reasoning, options, transcripts("gsm8k_examples"), [_solution(train[place]) for place in shown]),
         scorer="number",
-        defaults=WHOLE_SOLUTIONS,
+        defaults=maths_defaults(width=3, iterations=5),
         max_steps=5,
     )
 
@@ -52,6 +52,6 @@ def _solution(row: dict[str, str]) -> str:
 BENCHMARK = Benchmark(
     "gsm8k",
     list(_CHECKSUMS),
-    [Download(_FILE.format(split), f"{_SOURCE}/{_FILE.format(split)}", sha) for split, sha in _CHECKSUMS.items()],
+    [Download(_SOURCE, [_FILE.format(split)], sha) for split, sha in _CHECKSUMS.items()],
     load,
 )

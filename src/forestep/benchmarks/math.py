@@ -11,7 +11,7 @@ from forestep.benchmarks.download import Download
 from forestep.core.task import Task
 from forestep.environments.reasoning import Reasoning, worked_steps
 from forestep.environments.world import World
-from forestep.evaluation.suite import WHOLE_SOLUTIONS, Suite
+from forestep.evaluation.suite import Suite, maths_defaults
 from forestep.prompts import transcripts
 
 A_SUBJECT = 30
@@ -36,7 +36,7 @@ def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Sui
         ],
         world=World.of(Reasoning, options, examples, [_solution(example) for example in examples]),
         scorer="math",
-        defaults=WHOLE_SOLUTIONS,
+        defaults=maths_defaults(width=5, iterations=8),
         max_steps=7,
     )
 
@@ -50,4 +50,4 @@ def _solution(example: str) -> str:
     )
 
 
-BENCHMARK = Benchmark("math", ["test", "all"], [Download(_FILE, f"{_SOURCE}/{_FILE}", _CHECKSUM)], load)
+BENCHMARK = Benchmark("math", ["test", "all"], [Download(_SOURCE, [_FILE], _CHECKSUM)], load)

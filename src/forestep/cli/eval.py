@@ -39,6 +39,7 @@ def evaluate(
     env: options.EnvironmentFile = None,
     env_option: options.EnvironmentOptions = None,
     verify: options.VerifyFile = None,
+    evaluator: options.EvaluatorFile = None,
     scorer: Annotated[
         str | None,
         Option(metavar="NAME|FILE.py", help="auto, number, text, list, exact, math, judge, or a file with score()."),
@@ -75,13 +76,14 @@ def evaluate(
     if scorer and scorer.endswith(".py"):
         score = function_in(Path(scorer), "score")
     verifier = function_in(verify, "verify") if verify else None
+    valuer = function_in(evaluator, "evaluate") if evaluator else None
     shared, make_tools = options.gather_tools(
         tools,
         db,
         with_calculator=calculator or not (tools or db or env or suite.world),
         read_only=read_only,
         writable=allow_writes,
-        hidden=[score, verifier],
+        hidden=[score, verifier, valuer],
     )
     agent = Agent(
         load_model(model, **options.pairs(model_option, "--model-option")),
@@ -90,6 +92,7 @@ def evaluate(
         environment=environment_in(env) if env else None,
         environment_options=world_options if env else None,
         verify=verifier,
+        evaluator=valuer,
         instructions=instructions,
         examples=options.read_examples(example),
         tool_calls=tool_calls,

@@ -50,7 +50,12 @@ EnvironmentOptions = Annotated[
 VerifyFile = Annotated[
     Path | None, Option("--verify", metavar="FILE.py", help="A file with verify(), which checks an answer.")
 ]
-Tasks = Annotated[str, Argument(metavar="TASKS", help="A CSV, TSV, JSON, JSON Lines or xlsx file, or a benchmark.")]
+EvaluatorFile = Annotated[
+    Path | None, Option("--evaluator", metavar="FILE.py", help="A file with evaluate(), which values a path.")
+]
+Tasks = Annotated[
+    str, Argument(metavar="TASKS", help="A CSV, TSV, JSON, JSON Lines or xlsx file, a PDDL folder, or a benchmark.")
+]
 QuestionColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the questions.")]
 AnswerColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the expected answers.")]
 IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column that names each task.")]

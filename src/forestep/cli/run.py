@@ -42,6 +42,7 @@ def run(
     env: options.EnvironmentFile = None,
     env_option: options.EnvironmentOptions = None,
     verify: options.VerifyFile = None,
+    evaluator: options.EvaluatorFile = None,
     instructions: options.Instructions = "",
     example: options.ExampleFiles = None,
     tool_calls: options.ToolCallStyle = "auto",
@@ -56,13 +57,14 @@ def run(
     """Solve one task. The steps go to standard error as they happen, and the answer to standard output."""
     print_json = terminal.reserve_stdout() if as_json else None
     verifier = function_in(verify, "verify") if verify else None
+    valuer = function_in(evaluator, "evaluate") if evaluator else None
     shared, make_tools = options.gather_tools(
         tools,
         db,
         with_calculator=calculator or not (tools or db or env),
         read_only=read_only,
         writable=allow_writes,
-        hidden=[verifier],
+        hidden=[verifier, valuer],
     )
     agent = Agent(
         load_model(model, **options.pairs(model_option, "--model-option")),
@@ -72,6 +74,7 @@ def run(
         environment=environment_in(env) if env else None,
         environment_options=options.pairs(env_option, "--env-option"),
         verify=verifier,
+        evaluator=valuer,
         instructions=instructions,
         examples=options.read_examples(example),
         approve=_ask if approve else None,

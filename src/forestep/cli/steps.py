@@ -20,10 +20,15 @@ class StepPrinter:
             terminal.remark(event.text)
         elif event.kind == "step_added" and event.step:
             self._step(event.step)
-        elif event.kind == "step_valued" and event.step:
+        elif event.kind == "step_valued" and event.step and not event.step.visits:
             _row("Value", f"{event.step.value:.3g} for step {event.step.id}. {event.step.feedback}", "dim")
         elif event.kind == "tool_call" and event.call:
-            _row("Observation", event.call.result, "red" if event.call.failed else "green")
+            late = event.step and event.step.id != self._last
+            _row(
+                f"Step {event.step.id} saw" if late and event.step else "Observation",
+                event.call.result,
+                "red" if event.call.failed else "green",
+            )
 
     def _step(self, step: Step) -> None:
         if step.kind == "task":

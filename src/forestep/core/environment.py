@@ -47,6 +47,18 @@ class Observation:
     """The action could not be carried out."""
 
 
+@dataclass(frozen=True, slots=True)
+class Briefing:
+    """A task restated from the present state, so that actions can be rated without the path that led to it."""
+
+    rules: str
+    task: str
+    plans: Sequence[tuple[str, str]]
+    """Other tasks, each with its plan."""
+    ratings: Sequence[tuple[str, str]]
+    """Other tasks with an action, each rated `good` or `bad`."""
+
+
 class Environment(ABC):
     """A world for one task. Subclasses write `reset` and `step`; the rest has defaults."""
 
@@ -68,6 +80,8 @@ class Environment(ABC):
     cot_examples: Sequence[str] = ()
     most_calls: int = 0
     """The most calls to `ask` in one step."""
+    most_actions: int | None = None
+    """The most commands that are admissible at once. `--dry-run` counts with it."""
 
     ask: "Callable[[Request], Awaitable[Reply]]"
     """The episode's model, there from `reset` on. Its calls are recorded and budgeted like the agent's own."""
@@ -91,6 +105,9 @@ class Environment(ABC):
     async def fork(self) -> Self:
         """An independent world in the same state."""
         return copy.deepcopy(self)
+
+    def briefing(self) -> Briefing | None:
+        return None
 
     async def close(self) -> None:
         """Free what this world holds. It is called once for the original and once for each fork."""

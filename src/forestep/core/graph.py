@@ -88,6 +88,8 @@ class Step:
     reward: float | None = None
     value: float | None = None
     visits: int = 0
+    q: float | None = None
+    """MCTS's estimate of the return from this step onward."""
     same_as: int | None = None
     """The earlier step that reached the same state."""
     about: int | None = None
@@ -103,6 +105,11 @@ class Step:
     @property
     def terminal(self) -> bool:
         return self.ending is not None
+
+    @property
+    def hopeful(self) -> bool:
+        """Whether its path can go on, or ends in an answer that is not known to be wrong."""
+        return self.ending is None or (self.ending == "answered" and self.success is not False)
 
     def to_dict(self) -> dict[str, Any]:
         """The step as `forestep run --json` prints it."""
@@ -121,6 +128,9 @@ class Step:
             "text": self.text,
             "answer": self.answer,
             "notice": self.notice,
+            "value": self.value,
+            "visits": self.visits,
+            "same_as": self.same_as,
         }
 
 
@@ -162,3 +172,8 @@ class Graph:
 
     def __len__(self) -> int:
         return len(self._steps)
+
+
+def admissible_after(path: list[Step]) -> tuple[str, ...] | None:
+    """The commands that are possible at the end of a path. A rejected reply changes nothing."""
+    return next((step.admissible for step in reversed(path) if step.kind != "rejected"), None)

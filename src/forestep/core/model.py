@@ -117,6 +117,11 @@ class Model(ABC):
         return None
 
 
+def few_shot(instructions: str, examples: Sequence[tuple[str, str]], asked: str) -> tuple[Message, ...]:
+    turns = (turn for case, reply in examples for turn in (Message("user", case), Message("assistant", reply)))
+    return (Message("system", instructions), *turns, Message("user", asked))
+
+
 def cut_at_stop(text: str, stop: Sequence[str]) -> str:
     """The text before the first stop string."""
     return text[: min((place for each in stop if (place := text.find(each)) >= 0), default=len(text))]

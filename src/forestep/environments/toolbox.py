@@ -1,8 +1,10 @@
 """The world made of the user's tools."""
 
 import asyncio
-from collections import Counter
+import copy
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import Self, TypeAlias
 
 from forestep.core.concurrency import call_user
@@ -55,14 +57,31 @@ class Toolbox(Environment):
         self._approve = approve
         self._journal = journal
         self._made: Counter[str] = Counter()
+        self._known: frozenset[str] = frozenset()
+        self._results: dict[str, Observation] | None = None
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def share_results(self) -> None:
+        """From now on make equal calls only once, whichever fork asks. A tree search asks the same on many branches."""
+        self._results = {}
 
     async def reset(self) -> Observation:
-        return Observation("")
+        self._known = frozenset()
+        return Observation("", state=self._known)
 
     async def fork(self) -> Self:
-        return self
+        return copy.copy(self)
 
     async def step(self, action: Call) -> Observation:
+        self._known |= {action.key}  # Tools that only read leave one state: which results the agent has seen.
+        if self._results is None:
+            return replace(await self._call(action), state=self._known)
+        async with self._turns[action.key]:
+            if action.key not in self._results:
+                self._results[action.key] = await self._call(action)
+        return replace(self._results[action.key], state=self._known)
+
+    async def _call(self, action: Call) -> Observation:
         tool = self.tools[action.tool]
         if tool in self._private:
             return await self._refusal(tool, action) or await self._run(tool, action)

@@ -8,6 +8,7 @@ from typing import Any
 
 from forestep.core.concurrency import gather
 from forestep.core.errors import Abort, UsageError
+from forestep.core.journal import Journal
 from forestep.core.model import Model
 from forestep.core.task import Task
 from forestep.core.text import digest
@@ -143,8 +144,11 @@ class Evaluation:
                             yield strategy, task, repeat
 
     def _most_calls(self, recipe: Recipe) -> int:
-        world_calls = recipe.world.make(self.tasks[0]).most_calls if recipe.world else 0
-        costs = Costs(recipe.limits.steps, world_calls)
+        costs = Costs(recipe.limits.steps, 0)
+        if recipe.world:
+            worlds = [recipe.environment(task, Journal()) for task in self.tasks]
+            most_actions = max(world.most_actions or 0 for world in worlds) or None
+            costs = Costs(costs.steps, max(world.most_calls for world in worlds), most_actions, worlds[0].takes_answer)
         if isinstance(recipe.strategy.policy, CoT):  # It only takes another step after a reply that was rejected.
             costs = Costs(min(costs.steps, STOP_AT), 0)
         return recipe.strategy.search.most_calls(costs) + self.scorer.calls

@@ -152,7 +152,9 @@ class StoredJournal(Journal):
 
     def hear(self, event: Event) -> None:
         """Keep the order of events, with just enough of each to find the rest."""
-        value = event.step.value if event.step and event.kind == "step_valued" else None
+        value = (
+            (event.step.value, event.step.q, event.step.visits) if event.step and event.kind == "step_valued" else None
+        )
         detail = event.reply.key if event.reply else event.call.id if event.call else event.text or value
         self._events.append((event.kind, event.step.id if event.step else None, detail))
 

@@ -116,8 +116,7 @@ class StoredRun:
             JOIN strategies ON strategies.name = episodes.strategy JOIN tasks ON tasks.id = episodes.task
             ORDER BY strategies.rowid, tasks.rowid, repeat"""
         )
-        fields = ((*row[1:10], Usage(*row[10:14]), row[14]) for row in rows)
-        return [Outcome(*each) for each in fields]
+        return [_outcome(row) for row in rows]
 
     def trace(self, episode: str) -> tuple[Graph, Step]:
         """An episode's graph, and the end of its chosen path."""
@@ -146,3 +145,8 @@ class StoredRun:
     def _value(self, query: str, *values: object) -> Any:
         row = self._db.execute(query, values).fetchone()
         return row[0] if row else None
+
+
+def _outcome(row: tuple[Any, ...]) -> Outcome:
+    fields: list[Any] = [*row[1:10], Usage(*row[10:14]), row[14]]
+    return Outcome(*fields)

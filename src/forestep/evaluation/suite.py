@@ -6,10 +6,16 @@ from typing import Any
 
 from forestep.core.task import Task
 from forestep.environments.world import World
-from forestep.strategy import Defaults
+from forestep.strategy import Defaults, Strategy
 
 WHOLE_SOLUTIONS = {search: f"cot+{search}" for search in ("retry", "vote", "refine", "reflexion")}
 """Defaults under which a search that names no policy repeats whole solutions, as the papers do."""
+
+
+def maths_defaults(*, width: int, iterations: int) -> Defaults:
+    """RAP's settings for sub-questions."""
+    trees = {"bfs": f"act+bfs:width={width}:pick=vote", "mcts": f"act+mcts:iterations={iterations}:q=max:pick=vote"}
+    return WHOLE_SOLUTIONS | trees
 
 
 @dataclass(frozen=True)
@@ -18,8 +24,8 @@ class Suite:
     benchmark: Mapping[str, Any] | None = None
     """Its name and split, as reports show them."""
     world: World | None = None
-    scorer: str | None = None
+    scorer: str | Callable[..., Any] | None = None
     defaults: Defaults = field(default_factory=dict)
     max_steps: int | None = None
-    privileges: Callable[[Any], list[str]] = lambda strategy: []
+    privileges: Callable[[Strategy], list[str]] = lambda strategy: []
     """What a strategy is told here that a shipped agent would not know."""

@@ -33,7 +33,7 @@ class Caller:
         self._opening = asyncio.Lock()
         self._is_open = False
         self._max_tokens = max_tokens
-        self._seed = seed
+        self.seed = seed
         self._asked: Counter[str] = Counter()
 
     async def open(self) -> None:
@@ -51,7 +51,7 @@ class Caller:
     async def generate(self, request: Request) -> Reply:
         key = self._key(request)
         if request.temperature:
-            request = replace(request, seed=int(digest(self._seed, key), 16) % 2**31)
+            request = replace(request, seed=int(digest(self.seed, key), 16) % 2**31)
         return await self._call(key, request, lambda: self.model.generate(request))
 
     async def score(self, request: Request) -> Reply:

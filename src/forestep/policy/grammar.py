@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from forestep.core.environment import ToolSpec
-from forestep.core.graph import Step
+from forestep.core.graph import Step, admissible_after
 from forestep.core.schema import Schema, rewrite
 from forestep.policy.policies import Policy
 from forestep.policy.scene import Scene
@@ -33,7 +33,7 @@ def for_step(policy: Policy, scene: Scene, path: list[Step]) -> str:
         opening.append('"Thought: " THOUGHT "\\n"')
 
     if scene.tools is None:
-        admissible = next((step.admissible for step in reversed(path) if step.kind != "rejected"), None)
+        admissible = admissible_after(path)
         actions = [_one_of(list(admissible)) if admissible else "COMMAND"]
     else:
         # A small model ignores being told that it repeats itself, so for one step it is left no way to.

@@ -47,5 +47,7 @@ class Fit:
 
     def _shortened(self, step: Step, *, newest: bool) -> Step:
         limit = self.newest_observation if newest else self.old_observations
-        calls = [replace(call, observation=shorten(call.result, limit)) for call in step.calls]
+        calls = [
+            replace(call, observation=call.observation and shorten(call.observation, limit)) for call in step.calls
+        ]
         return replace(step, calls=calls, text=shorten(step.text, limit) if step.kind == "rejected" else step.text)

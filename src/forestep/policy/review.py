@@ -17,6 +17,7 @@ VERDICT_GRAMMAR = r'start: "Reason: " /[^\s][^\n]{0,399}/ "\nVerdict: " ("correc
 _GRAMMARS = {
     "verify": VERDICT_GRAMMAR,
     "reflect": r'start: "Diagnosis: " /[^\s][^\n]{0,399}/ "\nPlan: " /[^\s][^\n]{0,399}/',
+    "rate": r'start: "Reason: " /[^\s][^\n]{0,199}/ "\nRating: " /10|[0-9]/',
     "critique": r"start: /[^\s][^\n]{0,499}/",
 }
 _VERDICT = re.compile(r"verdict\W*(correct|right|wrong|incorrect|not correct)\b(?! or )", re.IGNORECASE)
@@ -47,6 +48,13 @@ def said(reply: Reply) -> str:
         return sections.without_reasoning(reply.text)
     except Unusable:
         return ""
+
+
+def read_rating(reply: Reply) -> float | None:
+    """A mark from 0 to 10, or `None` if the reply gives none."""
+    text = said(reply)
+    marks = re.findall(r"(?:rating[\s*:=]*|^\W*(?=[\d./ *]+$))(\d+(?:\.\d+)?)", text, re.IGNORECASE)
+    return float(marks[-1]) if marks and float(marks[-1]) <= 10 else None
 
 
 def read_judgement(reply: Reply) -> tuple[bool | None, str]:

@@ -8,16 +8,19 @@ from forestep.core.environment import Environment
 from forestep.core.errors import ContextOverflow, NativeToolsRefused
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Step
-from forestep.core.model import Reply, Request
+from forestep.core.model import Message, Reply, Request
 from forestep.models.caller import Caller
-from forestep.policy.dialogue import Dialogue
+from forestep.policy import grammar
+from forestep.policy.dialogue import Dialogue, alternating
 from forestep.policy.history import Fit
+from forestep.policy.likelihood import lead_in
 from forestep.policy.native import NativeDialogue
 from forestep.policy.policies import CoT, Policy
 from forestep.policy.review import review
 from forestep.policy.scene import Scene
 from forestep.policy.solution import SolutionDialogue
-from forestep.policy.text import TextDialogue
+from forestep.policy.text import TextDialogue, write
+from forestep.prompts import render
 
 ToolCalls = Literal["auto", "native", "text"]
 
@@ -38,19 +41,22 @@ class Speaker:
         self.scene = self.scene.solving(environment) if isinstance(self.policy, CoT) else self.scene.within(environment)
         self._dialogue = self._choose_dialogue()
 
-    async def next_step(self, path: list[Step], temperature: float) -> Step:
+    async def next_step(self, path: list[Step], temperature: float, *, closing: bool = False) -> Step:
         dialogue = self._dialogue
+
+        def build(fit: Fit) -> Request:
+            request = replace(dialogue.request(path, fit), temperature=temperature)
+            return self._closing(request, path) if closing and self.scene.takes_answer else request
+
         try:
-            reply = await self._ask(
-                "policy", path, lambda fit: replace(dialogue.request(path, fit), temperature=temperature)
-            )
+            reply = await self._ask("policy", path, build)
         except NativeToolsRefused:
             if not isinstance(dialogue, NativeDialogue):
                 raise
             self._native = False
             self._dialogue = self._choose_dialogue()
             self._emit(Event("notice", text="The server has no native tool calls, so they are written as text."))
-            return await self.next_step(path, temperature)
+            return await self.next_step(path, temperature, closing=closing)
         step = dialogue.read(reply, path[-1])
         step.model_calls.append(reply.key)
         return step
@@ -58,6 +64,26 @@ class Speaker:
     async def review(self, purpose: str, path: list[Step], **values: Any) -> Reply:
         """Show the model a path from the outside, with the template that `purpose` names."""
         return await self._ask(purpose, path, lambda fit: review(purpose, self.scene, path, fit, **values))
+
+    async def score(self, path: list[Step], build: Callable[[Fit], Request]) -> Reply:
+        return await self._ask("scoring", path, build, self.caller.score)
+
+    async def likelihoods(self, path: list[Step], steps: list[Step]) -> list[float]:
+        """The log-likelihood of each step's action after `path`, given the step's own thought."""
+        dialogue = TextDialogue(self.policy, self.scene, constrained=self.caller.model.abilities.grammar)
+        texts = (*map(lead_in, steps), *map(write, steps))
+        asked = tuple(dict.fromkeys(filter(None, texts)))
+
+        def build(fit: Fit) -> Request:
+            return Request(dialogue.request(path, fit).messages, "likelihood", continuations=asked)
+
+        scores = dict(zip(asked, (await self._ask("policy", path, build, self.caller.score)).logprobs, strict=True))
+        return [scores[write(step)] - scores.get(lead_in(step), 0.0) for step in steps]
+
+    def _closing(self, request: Request, path: list[Step]) -> Request:
+        messages = alternating([*request.messages, Message("user", render("closing"))])
+        only_answers = request.grammar and grammar.for_step(self.policy, replace(self.scene, tools=()), path)
+        return replace(request, messages=messages, grammar=only_answers)
 
     def _choose_dialogue(self) -> Dialogue:
         abilities = self.caller.model.abilities

@@ -105,7 +105,8 @@ def _describe(run: RunData) -> str:
     benchmark, world = setup.get("benchmark"), setup.get("environment") or {}
     facts = [
         setup.get("model"),
-        benchmark and f"{benchmark['name']} (split {benchmark['split']})",
+        benchmark
+        and ", ".join(str(value) if name == "name" else f"{name} {value}" for name, value in benchmark.items()),
         *(f"{option}={value}" for option, value in world.items() if option != "class"),
         setup.get("scorer") and f"scorer {setup['scorer']}",
         setup.get("judge") and f"scores model-labelled by {setup['judge']}",

@@ -53,10 +53,9 @@ def _settles(comparison: Comparison, fair: Sequence[Row]) -> bool:
 def _settling(best: Row, rival: Row, comparisons: int) -> str:
     first, second = paired_scores(best, rival)
     if needed := statistics.tasks_to_settle(first, second, comparisons):
-        other = f"{best.label} against {rival.label}"
-        return f"about {_roughly(needed)} tasks in all would settle {other}"
+        return f"about {_roughly(needed)} tasks in all would settle it"
     needed = statistics.tasks_to_see(0.1, first, second, comparisons)
-    return f"about {_roughly(needed)} tasks in all would show whether {rival.label}, now level, is 10 points apart"
+    return f"about {_roughly(needed)} tasks in all would show a gap of 10 points, though there is none so far"
 
 
 def _roughly(count: int) -> str:

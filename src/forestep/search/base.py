@@ -18,12 +18,17 @@ class Setting:
 
     policy: Policy
     abilities: Abilities
+    max_steps: int
+    has_tools: bool
     writers: list[str]
     """The tools whose effects a new trial cannot undo."""
     resettable: bool
     knows_success: bool
     has_oracle: bool
     verify: Callable[..., Any] | None
+    evaluator: Callable[..., Any] | None
+    usual_evaluator: str
+    """The one that suits the environment, given log-probabilities."""
 
     def require_no_writes(self, search: str) -> None:
         if self.writers:
@@ -43,6 +48,8 @@ class Costs:
     """The most steps in one trial."""
     world_calls: int
     """The most calls that the environment makes for one step."""
+    most_actions: int | None = None
+    takes_answer: bool = True
 
     @property
     def trial(self) -> int:
@@ -69,6 +76,10 @@ class Search(Part):
 
     def most_calls(self, costs: Costs) -> int:
         return costs.trial
+
+    @property
+    def uses_model(self) -> bool:
+        return True
 
     @property
     def uses_oracle(self) -> bool:

@@ -77,15 +77,22 @@ def load(source: str, device: torch.device, precision: str) -> tuple[Any, Any]:
     folder = fetch(source)
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
+    swaps_layers = device.type == "cpu" and precision in ("int8", "float32")
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        dtype = "auto" if device.type == "cpu" and precision in ("int8", "float32") else getattr(torch, precision)
-        network: Any = transformers.AutoModelForCausalLM.from_pretrained(
-            folder, dtype=dtype, use_safetensors=True, trust_remote_code=False
-        )
-        network.eval().requires_grad_(False).to(device)
+        network = _network(folder, "auto" if swaps_layers else getattr(torch, precision)).to(device)
     except Exception as error:
         raise UsageError(f"Cannot load {source} as a language model: {explain(error)[:300]}") from error
-    if dtype == "auto":
-        speed_up(network, int8=precision == "int8")
+    if swaps_layers:
+        try:
+            speed_up(network, int8=precision == "int8")
+            network(torch.tensor([[1, 2]]))
+        except (AttributeError, RuntimeError):  # Some architectures reach into their linear layers for the weights.
+            log.warning("%s cannot use the fast linear layers, so it runs in plain float32.", source)
+            network = _network(folder, torch.float32)
     return network, tokenizer
+
+
+def _network(folder: Path, dtype: Any) -> Any:
+    options = {"dtype": dtype, "use_safetensors": True, "trust_remote_code": False}
+    return transformers.AutoModelForCausalLM.from_pretrained(folder, **options).eval().requires_grad_(False)

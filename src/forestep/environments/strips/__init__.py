@@ -1,0 +1,1 @@
+"""Classical planning: STRIPS problems from PDDL files, as a world."""

@@ -1,0 +1,117 @@
+"""A STRIPS problem as an environment."""
+
+import copy
+from collections.abc import Mapping
+from typing import Literal, Self
+
+from forestep.core.environment import Briefing, Environment, Observation
+from forestep.core.graph import Call
+from forestep.core.model import Request, few_shot
+from forestep.core.task import Task
+from forestep.environments.strips.demonstrations import Demonstrations
+from forestep.environments.strips.problem import Atom, Problem, State
+from forestep.prompts import render
+
+_UNKNOWN = "there is no such action"
+
+
+class Planning(Environment):
+    """The reward is the share of the goal's facts that are met, and the answer is the plan.
+
+    Args:
+        world: What gives the next state: the true `simulator`, or, as in RAP, the `model`. Legal actions and the
+            goal test are then read from the model's prediction, and only the scorer consults the simulator.
+    """
+
+    takes_answer = False
+    cot_instructions = ""
+
+    def __init__(
+        self,
+        task: Task,
+        problems: Mapping[str, Problem],
+        demonstrations: Demonstrations,
+        *,
+        world: Literal["simulator", "model"] = "simulator",
+    ) -> None:
+        super().__init__(task)
+        self.problem = problems[task.id]
+        self.wording = demonstrations.wording
+        self._rules = self.wording.rules(self.problem)
+        self._demonstrations = demonstrations
+        self._predicted = world == "model"
+        self.instructions = f"{self._rules}\nReach the goal, one action at a time."
+        self.cot_instructions = (
+            f"{self._rules}\nThe answer is a plan that reaches the goal, with one action on each line."
+        )
+        self.examples = demonstrations.transcripts
+        self.cot_examples = demonstrations.solutions
+        self.most_calls = int(self._predicted)
+        self.most_actions = self.wording.most_actions(self.problem, any_state=self._predicted)
+
+    async def reset(self) -> Observation:
+        self._state, self._plan = self.problem.start, tuple[Atom, ...]()
+        return self._observe("")
+
+    async def step(self, action: Call) -> Observation:
+        chosen = self.wording.read_action(str(action), self.problem)
+        if chosen is None:
+            return self._observe(f"Nothing happens: {_UNKNOWN}.", failed=True)
+        if obstacle := self._obstacle(self._state, chosen):
+            return self._observe(f"Nothing happens: {obstacle}.", failed=True)
+        self._state = await self._predict(chosen) if self._predicted else self.problem.after(self._state, chosen)
+        self._plan += (chosen,)
+        return self._observe(self.wording.facts(self._state))
+
+    async def submit(self, answer: str) -> Observation:
+        fault = self.fault_in(answer)
+        return Observation(fault or "", done=True, success=fault is None)
+
+    async def fork(self) -> Self:
+        return copy.copy(self)
+
+    def briefing(self) -> Briefing:
+        plans = self._demonstrations.plans(len(self._plan))
+        return Briefing(self._rules, self.wording.task(self.problem, self._state), plans, self._demonstrations.ratings)
+
+    def fault_in(self, answer: str) -> str | None:
+        """Why a written plan fails on the true simulator, or `None` if it works."""
+        plan = self.wording.read_plan(answer, self.problem)
+        states = self.problem.states(plan)
+        if len(states) <= len(plan):
+            action = plan[len(states) - 1]
+            return f"Action {len(states)}, {self.wording.action(action)}, fails: {self._obstacle(states[-1], action)}."
+        if unmet := self.problem.goal.unmet(states[-1]):
+            return f"After the plan's {len(plan)} actions, the goal still needs: {self.wording.literals(unmet)}."
+        return None
+
+    def _obstacle(self, state: State, action: Atom) -> str | None:
+        if not self.problem.is_action(action):
+            return _UNKNOWN
+        unmet = self.problem.obstacles(state, action)
+        return f"it needs {self.wording.literals(unmet)}" if unmet else None
+
+    def _observe(self, text: str, *, failed: bool = False) -> Observation:
+        progress = self.problem.progress(self._state)
+        done = progress == 1
+        return Observation(
+            text,
+            done=done,
+            reward=progress,
+            answer=(self.wording.plan(self._plan) or "No action is needed.") if done else None,
+            admissible=[self.wording.action(action) for action in self.problem.actions(self._state)],
+            state=self._state,
+            failed=failed,
+        )
+
+    async def _predict(self, action: Atom) -> State:
+        asked = self.wording.transition(self._state, action)
+        messages = few_shot(render("predict", rules=self._rules), self._demonstrations.transitions, asked)
+        reply = await self.ask(Request(messages, "world", stop=("\nState",), max_tokens=40 + 12 * len(self._state)))
+        facts = self.wording.read_facts(reply.text.rpartition("</think>")[2])
+        return frozenset(fact for fact in facts if self.problem.objects.keys() >= set(fact[1:]))
+
+
+def true_simulator(answer: str | None, environment: Planning) -> bool:
+    """The scorer: whichever world the search believed in, its plan is run on the real one."""
+    return answer is not None and environment.fault_in(answer) is None

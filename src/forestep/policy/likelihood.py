@@ -1,0 +1,47 @@
+"""Prompts whose reply is never written: the model only says how likely given words are."""
+
+from dataclasses import replace
+
+from forestep.core.environment import Briefing
+from forestep.core.graph import Step
+from forestep.core.model import Request, few_shot
+from forestep.policy.history import Fit
+from forestep.policy.review import transcript
+from forestep.policy.scene import Scene
+from forestep.policy.text import write
+from forestep.prompts import render, transcripts
+
+
+def planned_actions(briefing: Briefing, steps: list[Step]) -> Request:
+    """Each step's action as the first line of a plan from the present state."""
+    messages = few_shot(render("next_action", rules=briefing.rules), briefing.plans, briefing.task)
+    return Request(messages, "likelihood", continuations=tuple(map(_action, steps)))
+
+
+def lead_in(step: Step) -> str:
+    """What a reply says before its action. The likelihood of an action is taken given this."""
+    return write(step).removesuffix(write(replace(step, thought="", verdict=None)))
+
+
+def good_in_state(briefing: Briefing, step: Step) -> Request:
+    asked = f"{briefing.task}\nAction: {_action(step)}"
+    messages = few_shot(render("good_or_bad", instructions=briefing.rules), briefing.ratings, asked)
+    return Request(messages, "self-rating", continuations=("good",))
+
+
+def good_on_path(scene: Scene, path: list[Step], fit: Fit) -> Request:
+    messages = few_shot(render("good_or_bad", instructions=scene.instructions), [], transcript(fit.apply(path)))
+    return Request(messages, "self-rating", continuations=("good",))
+
+
+def useful(path: list[Step], fit: Fit) -> Request:
+    """The last step is shown without its result, so that its rating is the same before and after it is taken."""
+    shown = [replace(step, thought="", predictions=[], verdict=None) for step in fit.apply(path)]
+    shown[-1].calls = [replace(call, observation=None) for call in shown[-1].calls]
+    examples = [(case, word) for case, _, word in (each.rpartition("\n") for each in transcripts("useful_examples"))]
+    messages = few_shot(render("useful"), examples if fit.examples else [], transcript(shown))
+    return Request(messages, "usefulness", continuations=("Yes", "No"))
+
+
+def _action(step: Step) -> str:
+    return "\n".join(map(str, step.calls))
