@@ -13,6 +13,7 @@ from forestep.evaluation.task_files import read_tasks
 from forestep.experiment import evaluate, evaluate_sync
 from forestep.models import load_model
 from forestep.models.scripted import ScriptedModel
+from forestep.policy.contexts import EoT, SoftPrompt, TextGraph
 from forestep.policy.policies import Act, CoT, PreAct, ReAct
 from forestep.report.report import Report, load_report
 from forestep.search.bfs import BFS
@@ -36,6 +37,7 @@ __all__ = [
     "ContextOverflow",
     "Database",
     "Environment",
+    "EoT",
     "Event",
     "ForestepError",
     "Model",
@@ -51,8 +53,10 @@ __all__ = [
     "Retry",
     "ScriptedModel",
     "ServiceError",
+    "SoftPrompt",
     "Step",
     "Task",
+    "TextGraph",
     "Usage",
     "UsageError",
     "Vote",

@@ -1,7 +1,9 @@
 """A model, tools and a strategy, put together."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any, Generic, get_args
 
 from forestep.core.concurrency import run_sync
@@ -35,6 +37,7 @@ class Agent(Generic[Answer]):
         environment_options: Keyword arguments for it.
         verify: Tells `reflexion`, `retry` and `refine` whether an answer passes: `True`, `False` or a reason.
         evaluator: Gives `bfs` and `mcts` the value of a path: the higher, the better.
+        encoder: A trained encoder's folder, for an `eot` or `softprompt` context that names none.
         instructions: Added to the built-in ones.
         examples: Worked examples. One that begins with `Question:` is shown as a conversation.
         output_type: Any type that pydantic knows. The answer is checked against it, and comes back as that type.
@@ -59,6 +62,7 @@ class Agent(Generic[Answer]):
         environment_options: Mapping[str, Any] | None = None,
         verify: Callable[..., Any] | None = None,
         evaluator: Callable[..., Any] | None = None,
+        encoder: str | os.PathLike[str] | None = None,
         instructions: str = "",
         examples: Iterable[str] = (),
         output_type: type[Answer] | None = None,
@@ -90,6 +94,7 @@ class Agent(Generic[Answer]):
             limits=Limits(max_steps, max_tokens, max_seconds, tool_timeout, max_observation),
             approve=approve,
             verify=verify,
+            encoder=Path(encoder) if encoder else None,
             evaluator=evaluator,
             tool_calls=tool_calls,
             seed=seed,

@@ -83,7 +83,7 @@ class Episode:
         """A step that could follow `parent`, not yet in the graph. With `closing`, the model is asked to answer."""
         command = self.speaker.scene.closing_action
         if command and (closing or len(self.trial(parent)) + 1 >= self.limits.steps):
-            return Step("step", calls=[Call.of_command(command)])
+            return Step("step", calls=[Call.of_command(command)], forced=True)
         return await self.speaker.next_step(self.graph.path(parent), temperature, closing=closing)
 
     def add(self, step: Step, parent: Step) -> Step:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from forestep.core.environment import Environment
@@ -26,6 +27,7 @@ from forestep.policy.scene import Scene
 from forestep.policy.speaker import Speaker, ToolCalls
 from forestep.policy.watchdog import describe_ending
 from forestep.search.base import Setting
+from forestep.search.tree_search import TreeSearch
 from forestep.strategy import Strategy
 from forestep.tools.function import Tool
 
@@ -50,6 +52,7 @@ class Recipe:
     approve: Approver | None
     verify: Callable[..., Any] | None
     evaluator: Callable[..., Any] | None
+    encoder: Path | None
     tool_calls: ToolCalls
     seed: int
 
@@ -75,7 +78,13 @@ class Recipe:
             evaluator=self.evaluator,
             usual_evaluator="usefulness" if self.world and self.world.kind is Reasoning else "likelihood",
         )
-        return replace(self, strategy=replace(strategy, search=strategy.search.settle(setting)))
+        search = strategy.search.settle(setting)
+        context = strategy.context and strategy.context.settle(
+            self.model, self.encoder, searches_tree=isinstance(search, TreeSearch), solves_alone=solves_alone
+        )
+        if context and not search.uses_model:
+            raise UsageError(f"{context.name} changes what the model is shown, but this search never asks the model.")
+        return replace(self, strategy=Strategy(strategy.policy, search, context))
 
     @property
     def uses_model(self) -> bool:
@@ -104,7 +113,7 @@ class Recipe:
         oracle: Callable[[Episode, Step], Awaitable[bool]] | None = None,
     ) -> Episode:
         caller = Caller(self.model, emit, journal, max_tokens=self.limits.max_tokens, seed=self.seed)
-        speaker = Speaker(self.strategy.policy, self.scene, caller, emit, self.tool_calls)
+        speaker = Speaker(self.strategy.policy, self.strategy.context, self.scene, caller, emit, self.tool_calls)
         earlier = previous.graph.path(previous.last) if previous else []
         oracle = oracle if self.strategy.search.uses_oracle else None
         return Episode(task.question, environment, speaker, self.limits, emit, earlier, oracle)
@@ -114,6 +123,10 @@ class Recipe:
         try:
             if self.uses_model:
                 await episode.speaker.caller.open()
+            if context := self.strategy.context:
+                await context.check(self.model)
+                if isinstance(self.strategy.policy, CoT):
+                    episode.speaker.backdrop = await context.opening(self.model)
             episode.started = time.monotonic()
             try:
                 async with asyncio.timeout(self.limits.max_seconds) as clock:

@@ -87,6 +87,10 @@ class Step:
     admissible: tuple[str, ...] | None = None
     reward: float | None = None
     value: float | None = None
+    kept: bool = False
+    """BFS kept it in its beam."""
+    forced: bool = False
+    """A limit left no choice, so no model chose it."""
     visits: int = 0
     q: float | None = None
     """MCTS's estimate of the return from this step onward."""

@@ -1,16 +1,21 @@
 """What a language model is asked, what it replies, and the class that every backend extends."""
 
 import functools
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from forestep.core.environment import ToolSpec
 from forestep.core.errors import UsageError
 from forestep.core.text import digest
 from forestep.core.usage import Usage
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +61,8 @@ class Request:
     seed: int | None = None
     continuations: tuple[str, ...] = ()
     """For `Model.score`: the beginnings of a reply whose likelihood is wanted."""
+    soft: tuple[bytes, ...] = field(default=(), repr=False)
+    """Soft tokens as float32 vectors, one for each `SOFT` mark in the messages."""
 
     @property
     def text(self) -> str:
@@ -67,7 +74,10 @@ class Request:
         """Equal for requests that ask the same thing, whatever their seed."""
         tools = [tool.name for tool in self.tools]
         messages = [message.digest for message in self.messages]
-        return digest(messages, tools, self.stop, self.grammar, self.temperature, self.max_tokens, self.continuations)
+        soft = [hashlib.sha256(b"".join(self.soft)).hexdigest()] if self.soft else []
+        return digest(
+            messages, tools, self.stop, self.grammar, self.temperature, self.max_tokens, self.continuations, *soft
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +99,7 @@ class Abilities:
     native_tools: bool = False
     grammar: bool = False
     scores: bool = False
+    soft_tokens: bool = False
 
 
 class Model(ABC):
@@ -109,6 +120,10 @@ class Model(ABC):
     async def score(self, request: Request) -> Reply:
         """Give in `logprobs` how likely the reply is to begin with each of the request's continuations."""
         raise UsageError(f"{self.name} has no log-probabilities.")
+
+    async def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        """For a model that takes soft tokens: the mean of each text's input embeddings, one row a text."""
+        raise UsageError(f"{self.name} takes no soft tokens.")
 
     async def __aenter__(self) -> Self:
         return self

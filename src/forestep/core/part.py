@@ -34,4 +34,4 @@ def _spell(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     text = str(value)
-    return f'"{text}"' if set(text) & set("+:,") else text
+    return f'"{text}"' if set(text) & set("+:,|") else text

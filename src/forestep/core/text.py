@@ -8,6 +8,8 @@ from typing import Any
 _KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "HF_TOKEN")
 _SHORTEST_KEY = 8  # Local servers take placeholders such as "x", which must not be blanked out of ordinary text.
 _ROOM_FOR_NOTE = 40  # So that what was shortened once fits, and is not shortened again.
+SOFT = "\ufdd0"
+"""Marks the place of a soft token in a prompt. Unicode reserves it for a program's own use."""
 _keys: set[str] = set()
 
 
@@ -21,7 +23,7 @@ def scrub(text: str) -> str:
     for key in (*_keys, *(os.environ.get(name, "") for name in _KEY_VARIABLES)):
         if len(key := key.strip()) >= _SHORTEST_KEY:
             text = text.replace(key, "[key hidden]")
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return text if text.isascii() else text.encode(errors="replace").decode().replace(SOFT, "\ufffd")
 
 
 def shorten(text: str, limit: int | None) -> str:

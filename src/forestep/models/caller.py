@@ -57,6 +57,13 @@ class Caller:
     async def score(self, request: Request) -> Reply:
         return await self._call(self._key(request), request, lambda: self.model.score(request))
 
+    def note(self, request: Request) -> str:
+        """Record a prompt without sending it, and give its key."""
+        key = self._key(request)
+        if self._journal.reply(key) is None:
+            self._journal.save_reply(request, Reply(usage=Usage(), key=key))
+        return key
+
     def _key(self, request: Request) -> str:
         """Names a call by what it asks, and by how often this episode has asked the same before."""
         name = request.digest

@@ -15,7 +15,7 @@ from forestep.prompts import render, transcripts
 def planned_actions(briefing: Briefing, steps: list[Step]) -> Request:
     """Each step's action as the first line of a plan from the present state."""
     messages = few_shot(render("next_action", rules=briefing.rules), briefing.plans, briefing.task)
-    return Request(messages, "likelihood", continuations=tuple(map(_action, steps)))
+    return Request(messages, "likelihood", continuations=tuple(map(action_text, steps)))
 
 
 def lead_in(step: Step) -> str:
@@ -24,7 +24,7 @@ def lead_in(step: Step) -> str:
 
 
 def good_in_state(briefing: Briefing, step: Step) -> Request:
-    asked = f"{briefing.task}\nAction: {_action(step)}"
+    asked = f"{briefing.task}\nAction: {action_text(step)}"
     messages = few_shot(render("good_or_bad", instructions=briefing.rules), briefing.ratings, asked)
     return Request(messages, "self-rating", continuations=("good",))
 
@@ -43,5 +43,5 @@ def useful(path: list[Step], fit: Fit) -> Request:
     return Request(messages, "usefulness", continuations=("Yes", "No"))
 
 
-def _action(step: Step) -> str:
+def action_text(step: Step) -> str:
     return "\n".join(map(str, step.calls))

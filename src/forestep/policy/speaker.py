@@ -11,6 +11,8 @@ from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.models.caller import Caller
 from forestep.policy import grammar
+from forestep.policy.backdrop import Backdrop
+from forestep.policy.contexts import Context
 from forestep.policy.dialogue import Dialogue, alternating
 from forestep.policy.history import Fit
 from forestep.policy.likelihood import lead_in
@@ -28,10 +30,21 @@ ToolCalls = Literal["auto", "native", "text"]
 class Speaker:
     """Asks the model, and changes how it asks until the model accepts the request."""
 
-    def __init__(self, policy: Policy, scene: Scene, caller: Caller, emit: Listener, tool_calls: ToolCalls) -> None:
+    def __init__(
+        self,
+        policy: Policy,
+        context: Context | None,
+        scene: Scene,
+        caller: Caller,
+        emit: Listener,
+        tool_calls: ToolCalls,
+    ) -> None:
         self.policy = policy
         self.scene = scene
         self.caller = caller
+        self.context = context
+        self.backdrop: Backdrop | None = None
+        """What every prompt now shows of the graph."""
         self._emit = emit
         self._native = tool_calls != "text"
         self._fits: dict[str, Fit] = {}
@@ -40,6 +53,10 @@ class Speaker:
         """Take in the environment's instructions, examples and actions."""
         self.scene = self.scene.solving(environment) if isinstance(self.policy, CoT) else self.scene.within(environment)
         self._dialogue = self._choose_dialogue()
+
+    def request(self, path: list[Step]) -> Request:
+        """How the step after `path` would be asked for, of a model that is held to the format."""
+        return TextDialogue(self.policy, self.scene, constrained=True).request(path, Fit())
 
     async def next_step(self, path: list[Step], temperature: float, *, closing: bool = False) -> Step:
         dialogue = self._dialogue
@@ -104,7 +121,7 @@ class Speaker:
         while True:
             request = build(fit)
             try:
-                return await (send or self.caller.generate)(request)
+                return await (send or self.caller.generate)(self.backdrop.on(request) if self.backdrop else request)
             except ContextOverflow as error:
                 tighter = next((each for each in fit.tighter(path) if build(each) != request), None)
                 if tighter is None:

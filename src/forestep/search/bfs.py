@@ -22,6 +22,8 @@ class BFS(TreeSearch):
                 return
             contenders = [*(step for step in beam if step.terminal), *children]
             beam = tree.best((step for step in contenders if step.hopeful), self.width)
+            for step in beam:
+                step.kept = True
 
     def worth(self, values: list[float]) -> float:
         return values[-1]

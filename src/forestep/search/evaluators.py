@@ -46,14 +46,19 @@ class Likelihood(Evaluator):
         async def actions() -> list[float]:
             if briefing is None:
                 return await speaker.likelihoods(episode.graph.path(parent), steps)
-            return list((await speaker.caller.score(likelihood.planned_actions(briefing, steps))).logprobs)
+            reply = await speaker.score(
+                episode.graph.path(parent), lambda fit: likelihood.planned_actions(briefing, steps)
+            )
+            for step in steps:
+                step.model_calls.insert(0, reply.key)
+            return list(reply.logprobs)
 
         async def good(step: Step) -> list[float]:
             path = episode.graph.path(step)
             if briefing is None:
                 reply = await speaker.score(path, lambda fit: likelihood.good_on_path(speaker.scene, path, fit))
             else:
-                reply = await speaker.caller.score(likelihood.good_in_state(briefing, step))
+                reply = await speaker.score(path, lambda fit: likelihood.good_in_state(briefing, step))
             step.model_calls.append(reply.key)
             return list(reply.logprobs)
 

@@ -7,8 +7,10 @@ from forestep.core.concurrency import gather
 from forestep.core.errors import Halt
 from forestep.core.events import Event
 from forestep.core.graph import Call, Step
+from forestep.core.view import View
 from forestep.environments.toolbox import Toolbox
 from forestep.episode import Episode
+from forestep.policy.contexts import GraphContext
 from forestep.search.evaluators import Evaluator, chance
 
 Generator = Literal["auto", "sample", "rank"]
@@ -47,6 +49,7 @@ class Tree:
             lazily: Leave actions untaken, where the evaluator can rate them so.
             closing: Ask for an ending, as happens anyway at the depth limit.
         """
+        await self._show_graph(parents)
         # Steps join the graph in a fixed order, whichever reply arrives first.
         drafts = await gather(self._drafts(parent, closing or parent.depth + 1 >= self._deepest) for parent in parents)
         families = {
@@ -92,6 +95,18 @@ class Tree:
 
     def tiebreak(self, step: Step) -> float:
         return chance(self.episode, step, "tie")
+
+    async def _show_graph(self, parents: list[Step]) -> None:
+        """Encode the graph as it stands, for both proposing and rating the steps that are about to be made."""
+        episode, context = self.episode, self.episode.speaker.context
+        if context is None or not parents:
+            return
+        steps, cap = parents, 2
+        if isinstance(context, GraphContext):
+            whole, cap = context.graph == "tree", context.nodes
+            steps = [*parents, *(step for step in episode.steps if step.kept or (whole and step.same_as is None))]
+        view = View.of(episode.graph, self.root, steps, cap)
+        episode.speaker.backdrop = await context.show(view, episode.speaker.caller.model)
 
     async def _drafts(self, parent: Step, closing: bool) -> list[Step]:
         episode = self.episode

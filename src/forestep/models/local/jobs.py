@@ -12,7 +12,7 @@ from forestep.core.errors import ContextOverflow, ServiceError
 from forestep.core.model import Reply, Request, cut_at_stop
 from forestep.core.usage import Usage
 from forestep.models.local.runner import Need, Runner
-from forestep.models.local.vocabulary import Vocabulary
+from forestep.models.local.vocabulary import Vocabulary, common_length
 
 Job: TypeAlias = Generator[list[Need], list[Tensor], Reply]
 
@@ -22,7 +22,7 @@ _ROOM_TO_REPLY = 256
 
 
 def generate(request: Request, max_tokens: int, vocabulary: Vocabulary, runner: Runner) -> Job:
-    prompt = vocabulary.encode(vocabulary.prompt(request.messages))
+    prompt = vocabulary.encode(vocabulary.prompt(request.messages), request.soft)
     limit = min(max_tokens, request.max_tokens or max_tokens)
     _check_length(len(prompt) + min(limit, _ROOM_TO_REPLY, runner.context // 4), runner)
     limit = min(limit, runner.context - len(prompt))
@@ -31,6 +31,7 @@ def generate(request: Request, max_tokens: int, vocabulary: Vocabulary, runner: 
     random = torch.Generator()
     random.seed() if request.seed is None else random.manual_seed(request.seed)
 
+    quotable = [token for token in prompt if isinstance(token, int)]
     reply: list[int] = []
     foreseen: dict[tuple[int, ...], Tensor] = {}
     text, ended = "", False
@@ -39,8 +40,8 @@ def generate(request: Request, max_tokens: int, vocabulary: Vocabulary, runner: 
         new = matcher.compute_ff_tokens() if matcher else []
         if not new:
             if tuple(reply) not in foreseen:
-                guess = _guess(prompt + reply, min(runner.spare, limit - len(reply) - 1))
-                (logits,) = yield [Need(prompt + reply + guess, outputs=len(guess) + 1)]
+                guess = _guess(quotable + reply, min(runner.spare, limit - len(reply) - 1))
+                (logits,) = yield [Need([*prompt, *reply, *guess], outputs=len(guess) + 1)]
                 foreseen = {tuple(reply + guess[:length]): row for length, row in enumerate(logits)}
             new = [_sample(_allowed(foreseen[tuple(reply)], matcher), request.temperature, random)]
         if new[-1] in vocabulary.endings:
@@ -57,12 +58,12 @@ def generate(request: Request, max_tokens: int, vocabulary: Vocabulary, runner: 
 
 def score(request: Request, vocabulary: Vocabulary, runner: Runner) -> Job:
     text = vocabulary.prompt(request.messages)
-    prompt = vocabulary.encode(text)
-    wholes = [vocabulary.encode(text + continuation) for continuation in request.continuations]
+    prompt = vocabulary.encode(text, request.soft)
+    wholes = [vocabulary.encode(text + continuation, request.soft) for continuation in request.continuations]
     _check_length(max(map(len, wholes), default=0), runner)
     cached = runner.cached(prompt)
     # A continuation may fuse with the prompt's last token. All are scored from the same place, so that they compare.
-    start = min((_common(prompt, whole) for whole in wholes), default=len(prompt))
+    start = min((common_length(prompt, whole) for whole in wholes), default=len(prompt))
     scored = [whole for whole in wholes if len(whole) > start]
     logits = yield [Need(whole[:-1], outputs=len(whole) - start) for whole in scored]
     totals = iter(
@@ -76,11 +77,6 @@ def score(request: Request, vocabulary: Vocabulary, runner: Runner) -> Job:
 def _check_length(tokens: int, runner: Runner) -> None:
     if tokens > runner.context:
         raise ContextOverflow(f"It needs {tokens:,} tokens, and the model has room for {runner.context:,}.")
-
-
-def _common(first: list[int], second: list[int]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((place for place, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
 def _guess(tokens: list[int], count: int) -> list[int]:

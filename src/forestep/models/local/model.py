@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import PositiveFloat, PositiveInt
@@ -11,6 +12,9 @@ from forestep.core.errors import require
 from forestep.core.model import Abilities, Model, Reply, Request
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from forestep.models.local.engine import Engine
 
 Precision = Literal["auto", "int8", "float32", "bfloat16", "float16"]
@@ -27,7 +31,7 @@ class LocalModel(Model):
         max_tokens: The longest reply.
     """
 
-    abilities = Abilities(grammar=True, scores=True)
+    abilities = Abilities(grammar=True, scores=True, soft_tokens=True)
 
     def __init__(
         self,
@@ -70,3 +74,8 @@ class LocalModel(Model):
     async def score(self, request: Request) -> Reply:
         async with self:
             return await asyncio.wrap_future(self.engine.score(request))
+
+    async def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        async with self:
+            engine = self.engine
+            return engine.vocabulary.mean_embeddings(texts, engine.network.get_input_embeddings()).cpu().numpy()

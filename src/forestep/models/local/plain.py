@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from forestep.core.errors import explain
-from forestep.models.local.runner import Need, Runner, TreeRunner
+from forestep.models.local.runner import Need, Runner, TreeRunner, embed
+from forestep.models.local.vocabulary import Token
 
 log = logging.getLogger("forestep")
 
@@ -21,10 +22,10 @@ class PlainRunner:
         self.computed = 0
         self.spare = 0
         self._network = network
-        self._tokens: list[int] = []
+        self._tokens: list[Token] = []
         self._past: Any = None
 
-    def cached(self, tokens: Sequence[int]) -> int:
+    def cached(self, tokens: Sequence[Token]) -> int:
         return len(self._tokens) if self._past is not None and list(tokens[: len(self._tokens)]) == self._tokens else 0
 
     @torch.inference_mode()
@@ -32,8 +33,8 @@ class PlainRunner:
         need = needs[0]
         known = self.cached(need.tokens[: -need.outputs])
         past, self._past = self._past if known else None, None
-        new = torch.tensor([need.tokens[known:]], device=self._network.get_input_embeddings().weight.device)
-        output = self._network(input_ids=new, use_cache=True, **({"cache": past} if known else {}))
+        new = embed(self._network, need.tokens[known:])
+        output = self._network(inputs_embeds=new, use_cache=True, **({"cache": past} if known else {}))
         self._tokens, self._past = list(need.tokens), getattr(output, "cache", None)
         self.computed += new.shape[1]
         return [output.logits[0, -need.outputs :].float().cpu(), *[None] * (len(needs) - 1)]

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
 from forestep.models.local.cache import ROOT, PrefixCache
+from forestep.models.local.vocabulary import Token
 
 _ATTENTION = "forestep_tree"
 _TOKENS_A_PASS = 256
@@ -22,7 +23,7 @@ _MOST_SLOTS = 1 << 16
 class Need:
     """A sequence, and how many of its last positions the next-token logits are wanted for."""
 
-    tokens: Sequence[int]
+    tokens: Sequence[Token]
     outputs: int = 1
 
 
@@ -34,7 +35,7 @@ class Runner(Protocol):
     spare: int
     """How many guessed tokens a sequence may add without slowing the next pass much."""
 
-    def cached(self, tokens: Sequence[int]) -> int:
+    def cached(self, tokens: Sequence[Token]) -> int:
         """How many leading tokens would not be computed again."""
 
     def run(self, needs: Sequence[Need]) -> list[Tensor | None]:
@@ -61,7 +62,7 @@ class TreeRunner:
         self._dtype = network.dtype
         network.set_attn_implementation(_ATTENTION)
 
-    def cached(self, tokens: Sequence[int]) -> int:
+    def cached(self, tokens: Sequence[Token]) -> int:
         return len(self.cache.match(tokens))
 
     @torch.inference_mode()
@@ -88,7 +89,7 @@ class TreeRunner:
         cache.begin_pass()
         complete: dict[int, list[int]] = {}
         grown: list[tuple[list[int], int]] = []
-        tokens: list[int] = []
+        tokens: list[Token] = []
         for place, need in enumerate(needs):
             path = cache.match(need.tokens)
             missing = need.tokens[len(path) :]
@@ -106,7 +107,7 @@ class TreeRunner:
             self._forward(tokens, grown)
         return complete
 
-    def _forward(self, tokens: list[int], grown: list[tuple[list[int], int]]) -> None:
+    def _forward(self, tokens: list[Token], grown: list[tuple[list[int], int]]) -> None:
         cache = self.cache
         visible = np.zeros((len(tokens), cache.gather_held()), dtype=bool)
         nodes: list[int] = []
@@ -119,7 +120,7 @@ class TreeRunner:
         mask.masked_fill_(self._tensor(~visible), -torch.inf)
         written = self._tensor(cache.slots(nodes))
         hidden = self._network.base_model(
-            input_ids=self._tensor(np.array([tokens])),
+            inputs_embeds=embed(self._network, tokens),
             position_ids=self._tensor(cache.depth[nodes][None]),
             use_cache=False,
             tree_pass=_Pass(cache, written, mask),
@@ -129,6 +130,17 @@ class TreeRunner:
 
     def _tensor(self, array: Any) -> Tensor:
         return torch.from_numpy(array).to(self._device)
+
+
+def embed(network: Any, tokens: Sequence[Token]) -> Tensor:
+    """A batch of one row, with each soft token's own vector in its place."""
+    embeddings = network.get_input_embeddings()
+    ids = [token if isinstance(token, int) else 0 for token in tokens]
+    row: Tensor = embeddings(torch.tensor(ids, device=embeddings.weight.device))
+    for place, token in enumerate(tokens):
+        if isinstance(token, bytes):
+            row[place] = torch.frombuffer(bytearray(token), dtype=torch.float32)
+    return row[None]
 
 
 @dataclass(frozen=True, slots=True)

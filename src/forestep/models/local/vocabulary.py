@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import jinja2
 import llguidance.hf
+import torch
 from llguidance import LLMatcher, LLTokenizer
 
-from forestep.core.errors import ServiceError
+from forestep.core.errors import ServiceError, UsageError
 from forestep.core.model import Message
+from forestep.core.text import SOFT
+
+Token: TypeAlias = int | bytes
+"""A token's id, or a soft token's float32 vector. The cache keys on either, so a changed vector is another token."""
 
 
 class Vocabulary:
@@ -43,8 +48,22 @@ class Vocabulary:
             text = text.replace(special, f"{special[0]}\u200b{special[1:]}")
         return text
 
-    def encode(self, text: str) -> list[int]:
+    def encode(self, text: str, soft: Sequence[bytes] = ()) -> list[Token]:
+        """Each `SOFT` mark gives way to the next vector."""
+        first, *rest = text.split(SOFT) if soft else [text]
+        if len(rest) != len(soft):
+            raise UsageError(f"The prompt has {len(rest)} places for {len(soft)} soft tokens. Remove U+FDD0 from it.")
+        tokens: list[Token] = [*self._ids(first)]
+        for vector, piece in zip(soft, rest, strict=True):
+            tokens += [vector, *self._ids(piece)]
+        return tokens
+
+    def _ids(self, text: str) -> list[int]:
         return list(self._tokenizer.backend_tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def mean_embeddings(self, texts: Sequence[str], embeddings: Any) -> torch.Tensor:
+        rows = (torch.tensor(self._ids(f" {text}"), device=embeddings.weight.device) for text in texts)
+        return torch.stack([embeddings(row).float().mean(0) for row in rows])
 
     def decode(self, tokens: list[int]) -> str:
         return str(self._tokenizer.backend_tokenizer.decode(tokens))
@@ -59,3 +78,8 @@ class Vocabulary:
     @cached_property
     def _guide(self) -> LLTokenizer:
         return llguidance.hf.from_tokenizer(self._tokenizer, max(self._size, len(self._tokenizer)), self.endings)
+
+
+def common_length(first: Sequence[Token], second: Sequence[Token]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((place for place, (a, b) in pairs if a != b), min(len(first), len(second)))

@@ -72,12 +72,12 @@ def _cached(source: str) -> Path | None:
     )
 
 
-def load(source: str, device: torch.device, precision: str) -> tuple[Any, Any]:
+def load(source: str, device: torch.device, precision: str, *, differentiable: bool = False) -> tuple[Any, Any]:
     """The network and its tokenizer. No code from the model's repository is run, and nothing is unpickled."""
     folder = fetch(source)
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
-    swaps_layers = device.type == "cpu" and precision in ("int8", "float32")
+    swaps_layers = device.type == "cpu" and precision in ("int8", "float32") and not differentiable
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         network = _network(folder, "auto" if swaps_layers else getattr(torch, precision)).to(device)

@@ -1,0 +1,89 @@
+"""What an encoder is: its `encoder.json`. Reading it needs no torch."""
+
+import hashlib
+import math
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, PositiveFloat, PositiveInt
+from pydantic_core import from_json
+
+from forestep.core.errors import UsageError, explain
+from forestep.core.view import View
+
+FORMAT = 1
+CONFIG_FILE = "encoder.json"
+WEIGHTS_FILE = "encoder.safetensors"
+FINGERPRINT_TEXT = "Which step comes next: 1, 2 or 3?"
+
+Architecture = Literal["transformer", "gcn", "none", "softprompt"]
+
+
+class BaseModelIdentity(BaseModel):
+    """The model that an encoder speaks to. It is known by its embeddings, whatever folder it is loaded from."""
+
+    name: str
+    width: PositiveInt
+    fingerprint: list[float]
+    """The start of the mean embedding of `FINGERPRINT_TEXT`."""
+
+    def matches(self, embedding: list[float]) -> bool:
+        start = embedding[: len(self.fingerprint)]
+        return len(embedding) == self.width and math.dist(start, self.fingerprint) <= 0.005 * math.hypot(*start)
+
+
+class ExampleGraph(BaseModel):
+    """A solved task's search graph, to show in `cot+eot`."""
+
+    view: View
+    right: list[int]
+    """The leaves at which a correct path ends."""
+
+
+class Config(BaseModel):
+    format: int = FORMAT
+    base_model: BaseModelIdentity
+    architecture: Architecture = "transformer"
+    layers: PositiveInt = 2
+    hidden: PositiveInt = 512
+    heads: PositiveInt = 8
+    projector: bool = True
+    shuffled_edges: bool = False
+    prompt_tokens: PositiveInt = 20
+    """For `softprompt`."""
+    token_scale: PositiveFloat = 1.0
+    """The size of the model's own embeddings. The network works at size 1, and is scaled by this on both sides."""
+    gold: bool = False
+    """Whether it learned from known solutions, rather than only from the model's own."""
+    examples: list[ExampleGraph] = []
+    training: dict[str, object] = {}
+    losses: list[dict[str, float]] = []
+    weights_sha256: str = ""
+
+    @classmethod
+    def read(cls, folder: Path) -> "Config":
+        """The config, once it and the weights are known to be whole."""
+        try:
+            fields = from_json((folder / CONFIG_FILE).read_bytes())
+            if isinstance(fields, dict) and isinstance(fields.get("format"), int) and fields["format"] > FORMAT:
+                raise UsageError(
+                    f"{folder} has format {fields['format']}, and this Forestep reads up to {FORMAT}. Upgrade it."
+                )
+            config = cls.model_validate(fields)
+            weights = (folder / WEIGHTS_FILE).read_bytes()
+        except OSError as error:
+            raise UsageError(f"There is no finished encoder in {folder}: cannot read {error.filename}.") from None
+        except UsageError:
+            raise
+        except ValueError as error:
+            raise UsageError(f"{folder / CONFIG_FILE} is damaged: {explain(error)}") from None
+        if hashlib.sha256(weights).hexdigest() != config.weights_sha256:
+            raise UsageError(f"{folder / WEIGHTS_FILE} is damaged: its checksum is not the one in {CONFIG_FILE}.")
+        return config
+
+    def check_model(self, name: str, embedding: list[float], folder: Path) -> None:
+        if not self.base_model.matches(embedding):
+            raise UsageError(
+                f"The encoder in {folder} was trained for {self.base_model.name}, and {name} has other embeddings. "
+                "Use that model, or train an encoder for this one."
+            )

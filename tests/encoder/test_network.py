@@ -1,0 +1,100 @@
+import json
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from forestep import Step, UsageError
+from forestep.core.graph import Call, Graph
+from forestep.core.view import View
+from forestep.encoder.config import BaseModelIdentity, Config
+from forestep.encoder.network import Encoder
+
+WIDTH = 24
+SHAPES = [{}, {"architecture": "gcn"}, {"projector": False}, {"architecture": "none"}]
+
+
+def encoder(**shape):
+    torch.manual_seed(0)
+    return Encoder(
+        Config(base_model=BaseModelIdentity(name="m", width=WIDTH, fingerprint=[1]), **shape)
+    ).requires_grad_(False)
+
+
+def tree(*parents):
+    return View(tuple(map(str, range(len(parents) + 1))), (None, *parents))
+
+
+trees = st.lists(st.integers(0, 99), max_size=7).map(
+    lambda picks: tree(*(pick % (place + 1) for place, pick in enumerate(picks)))
+)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@settings(max_examples=15)
+@given(view=trees, data=st.data())
+def test_relabelling_nodes_only_permutes_the_tokens(shape, view, data):
+    order = data.draw(st.permutations(range(len(view.texts))))
+    network, features = encoder(**shape), torch.randn(len(order), WIDTH)
+    tokens = network(features, view)
+    assert tokens.shape == features.shape
+    assert torch.allclose(network(features[order], view.reordered(order)), tokens[order], atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_messages_reach_a_node_from_its_parent_and_its_child(shape):
+    network, features, chain = encoder(**shape), torch.randn(3, WIDTH), tree(0, 1)
+    for neighbour in (0, 2):
+        changed = features.index_fill(0, torch.tensor(neighbour), 1.0)
+        assert torch.equal(network(changed, chain)[1], network(features, chain)[1]) == (
+            shape.get("architecture") == "none"
+        )
+
+
+def test_default_shape_is_the_paper_s():
+    network = encoder()
+    assert [(layer.heads, layer.heads * layer.out_channels) for layer in network.layers] == [(8, 512)] * 2
+    assert network.projector.bias.shape == (WIDTH,)
+
+
+def test_shuffling_keeps_the_texts_and_the_shape_but_not_the_edges():
+    view = tree(0, 0, 1, 1, 2, 5)
+    shuffled = view.shuffled()
+    assert shuffled.texts == view.texts
+    assert shuffled.edges != view.edges
+    assert sorted(len(shuffled.path(node)) for node in range(7)) == sorted(len(view.path(node)) for node in range(7))
+
+
+@pytest.mark.parametrize(("cap", "shown"), [(9, "abcde"), (5, "acde"), (4, "ace"), (3, "ce")])
+def test_cap_keeps_the_newest_nodes_that_fit_with_their_ancestors(cap, shown):
+    graph = Graph()
+    steps = {"": graph.add(Step("task", text=""), None)}
+    for name, parent in zip("abcde", ["", "", "a", "a", "c"], strict=True):
+        steps[name] = graph.add(Step("step", calls=[Call.of_command(name)]), steps[parent])
+    view = View.of(graph, graph[0], list(graph)[1:], cap)
+    assert "".join(view.texts) == shown
+    assert all(view.path(node)[0] == 0 for node in range(len(view.texts)))
+
+
+def test_saved_encoder_loads_as_it_was(tmp_path):
+    network, features = encoder(architecture="gcn"), torch.randn(2, WIDTH)
+    network.save(tmp_path)
+    assert torch.equal(Encoder.load(tmp_path)(features, tree(0)), network(features, tree(0)))
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["encoder.json", "encoder.safetensors"]
+
+
+@pytest.mark.parametrize(
+    ("file", "damage", "cause"),
+    [
+        ("encoder.safetensors", lambda data: data[:-9], "checksum"),
+        ("encoder.json", lambda data: data[:-9], "damaged"),
+        ("encoder.json", lambda data: json.dumps(json.loads(data) | {"format": 9}).encode(), "format 9"),
+        ("encoder.json", lambda data: json.dumps(json.loads(data) | {"hidden": 8}).encode(), "do not fit"),
+    ],
+)
+def test_damaged_encoder_is_refused_with_its_cause(tmp_path, file, damage, cause):
+    encoder().save(tmp_path)
+    (tmp_path / file).write_bytes(damage((tmp_path / file).read_bytes()))
+    with pytest.raises(UsageError, match=cause):
+        Encoder.load(tmp_path)
