@@ -1,9 +1,10 @@
 import pytest
 from hypothesis import settings
 
-from forestep import load_model
+from forestep import Agent, ScriptedModel, evaluate_sync, load_model
 from forestep.models import caller
 from tests.support.needs import SMALL_MODEL, missing
+from tests.support.scripts import Corridor
 from tests.support.server import MockServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
@@ -33,3 +34,21 @@ def small_model():
     except Exception as error:
         missing(f"{SMALL_MODEL} cannot be loaded: {error}")
     return model
+
+
+@pytest.fixture(scope="session")
+def tiny(small_model, tmp_path_factory):
+    """The name of a tiny random model with a real tokenizer."""
+    from tests.support.tiny import save_tiny_model
+
+    return save_tiny_model(tmp_path_factory.mktemp("tiny"), small_model.engine.vocabulary._tokenizer)
+
+
+@pytest.fixture(scope="session")
+def searched(tmp_path_factory):
+    """A stored search over a user's own tasks, made without any model."""
+    folder = tmp_path_factory.mktemp("searched")
+    tasks = [{"question": f"Reach door {number}."} for number in range(24)]
+    agent = Agent(ScriptedModel([]), environment=Corridor, environment_options={"length": 3})
+    evaluate_sync(agent, tasks, "act+bfs:evaluator=reward:merge=false", out=folder)
+    return folder

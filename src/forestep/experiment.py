@@ -20,7 +20,7 @@ from forestep.evaluation.suite import Suite
 from forestep.evaluation.task_files import read_tasks, tasks_from
 from forestep.models import load_model
 from forestep.report.report import Report, load_report
-from forestep.strategy import StrategyLike
+from forestep.strategy import StrategyLike, sweep
 from forestep.strategy import split as split_strategies
 
 Tasks: TypeAlias = str | os.PathLike[str] | Iterable[Task | Mapping[str, Any] | tuple[str, Any]]
@@ -85,7 +85,12 @@ evaluate_sync = blocking(evaluate)
 
 def listed(strategies: str | Sequence[StrategyLike]) -> list[StrategyLike]:
     given = [strategies] if isinstance(strategies, str) else strategies
-    return [one for each in given for one in (split_strategies(each, ",") if isinstance(each, str) else [each])]
+    found: list[StrategyLike] = []
+    for each in given:
+        found += (
+            [one for text in split_strategies(each, ",") for one in sweep(text)] if isinstance(each, str) else [each]
+        )
+    return found
 
 
 def open_suite(

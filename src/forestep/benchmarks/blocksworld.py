@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from forestep.benchmarks.benchmark import Benchmark
+from forestep.benchmarks.block_problems import unseen_problems
 from forestep.benchmarks.download import Download
 from forestep.benchmarks.planning import planning_suite
 from forestep.environments.strips.demonstrations import Demonstrations
 from forestep.environments.strips.problem import Atom, Problem, State
 from forestep.environments.strips.reading import Domain
 from forestep.environments.strips.wording import Wording
-from forestep.evaluation.suite import Suite
+from forestep.evaluation.suite import Move, Suite
 from forestep.prompts import render
 from forestep.strategy import Strategy
 
@@ -75,29 +76,34 @@ class English(Wording):
 
 
 def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
-    tested, everything = (json.loads((folder / name.format(split)).read_text()) for name in (_SPLIT, _FULL))
-    domain = Domain(folder / _DOMAIN)
-    held_out = [row for row in everything if row not in tested]
-    solved = [
-        (domain.problem(folder / path), [tuple(line.strip("()").split()) for line in plan.splitlines()])
-        for path, plan, _ in random.Random(seed).sample(held_out, SHOTS)
-    ]
-    problems = {"/".join(Path(path).with_suffix("").parts[-2:]): domain.problem(folder / path) for path, _, _ in tested}
+    length = int(split.removeprefix("train-"))
+    tested, everything = (json.loads((folder / name.format(length)).read_text()) for name in (_SPLIT, _FULL))
+    domain, wording = Domain(folder / _DOMAIN), English()
+
+    def solved(row: list[str]) -> tuple[Problem, list[Atom]]:
+        return domain.problem(folder / row[0]), [tuple(line.strip("()").split()) for line in row[1].splitlines()]
+
+    shown = random.Random(seed).sample([row for row in everything if row not in tested], SHOTS)
+    if split.startswith("train"):
+        # Renaming keeps a problem's length, so only upstream's problems of this length can be equal to one of ours.
+        unseen = unseen_problems(domain.operators, (solved(row)[0] for row in everything), length)
+        cases = {f"{split}/{place}": case for place, case in enumerate(unseen)}
+    else:
+        cases = {"/".join(Path(row[0]).with_suffix("").parts[-2:]): solved(row) for row in tested}
 
     def privileges(strategy: Strategy) -> list[str]:
-        return (
-            ["depth limit is the shortest plan's length"]
-            if getattr(strategy.search, "depth", None) == int(split)
-            else []
-        )
+        return ["depth limit is the shortest plan's length"] * (getattr(strategy.search, "depth", None) == length)
 
-    suite = planning_suite(problems, Demonstrations(English(), solved), options, f":depth={split}")
-    return replace(suite, privileges=privileges)
+    problems = {name: problem for name, (problem, _) in cases.items()}
+    suite = planning_suite(problems, Demonstrations(wording, list(map(solved, shown))), options, f":depth={length}")
+    return replace(
+        suite, privileges=privileges, solution=lambda task: [Move(wording.action(it)) for it in cases[task][1]]
+    )
 
 
 BENCHMARK = Benchmark(
     "blocksworld",
-    ["4", "2", "6", "8", "10", "12"],
+    [f"{kind}{length}" for kind in ("", "train-") for length in (4, 2, 6, 8, 10, 12)],
     [
         Download(
             "https://raw.githubusercontent.com/maitrix-org/llm-reasoners/f94e5ac2cb9788c3d7d7dbf2173884ed4088e4b2",

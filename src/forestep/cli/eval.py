@@ -10,8 +10,7 @@ from typer import Option
 
 from forestep.agent import Agent, recipe_of
 from forestep.cli import options, tables, terminal
-from forestep.cli.progress import Progress
-from forestep.core.concurrency import run_sync
+from forestep.cli.progress import run_with_progress
 from forestep.core.text import digest
 from forestep.environments.world import environment_in
 from forestep.evaluation.runner import Estimate, Evaluation
@@ -39,6 +38,7 @@ def evaluate(
     env: options.EnvironmentFile = None,
     env_option: options.EnvironmentOptions = None,
     verify: options.VerifyFile = None,
+    encoder: options.EncoderFolder = None,
     evaluator: options.EvaluatorFile = None,
     scorer: Annotated[
         str | None,
@@ -92,6 +92,7 @@ def evaluate(
         environment=environment_in(env) if env else None,
         environment_options=world_options if env else None,
         verify=verifier,
+        encoder=encoder,
         evaluator=valuer,
         instructions=instructions,
         examples=options.read_examples(example),
@@ -117,22 +118,7 @@ def evaluate(
         _show_estimates(evaluation.estimate(folder), print_json)
         return
 
-    try:
-        with Progress(list(evaluation.recipes)) as progress:
-            running = evaluation.run(
-                folder,
-                concurrency=concurrency,
-                token_budget=token_budget,
-                on_start=progress.start,
-                on_episode=progress.advance,
-            )
-            stopped = run_sync(running)
-    except KeyboardInterrupt:
-        terminal.remark(f"Interrupted. What was finished is in {folder}; the same command resumes.")
-        raise typer.Exit(130) from None
-    if stopped:
-        terminal.complain(stopped)
-    terminal.err.print(terminal.plain(f"Saved in {folder}\n", "dim"), soft_wrap=True)
+    stopped = run_with_progress(evaluation, folder, concurrency, token_budget)
     report = replace(load_report(folder), stopped=stopped)
     if print_json:
         print_json(report.to_dict())

@@ -53,6 +53,9 @@ VerifyFile = Annotated[
 EvaluatorFile = Annotated[
     Path | None, Option("--evaluator", metavar="FILE.py", help="A file with evaluate(), which values a path.")
 ]
+EncoderFolder = Annotated[
+    Path | None, Option("--encoder", metavar="DIR", help="For an eot or softprompt that names none.")
+]
 Tasks = Annotated[
     str, Argument(metavar="TASKS", help="A CSV, TSV, JSON, JSON Lines or xlsx file, a PDDL folder, or a benchmark.")
 ]

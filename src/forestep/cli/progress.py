@@ -3,15 +3,42 @@
 import time
 from collections import defaultdict
 from datetime import timedelta
+from pathlib import Path
 from typing import Self
 
+import typer
 from rich import progress
 
 from forestep.cli import terminal
 from forestep.cli.tables import letter
+from forestep.core.concurrency import run_sync
+from forestep.evaluation.runner import Evaluation
 from forestep.evaluation.stored import Outcome
 
 _SECONDS_A_LINE = 30
+
+
+def run_with_progress(
+    evaluation: Evaluation, folder: Path, concurrency: int, token_budget: int | None = None
+) -> str | None:
+    """Returns the reason if the run stopped early, having shown it."""
+    try:
+        with Progress(list(evaluation.recipes)) as shown:
+            running = evaluation.run(
+                folder,
+                concurrency=concurrency,
+                token_budget=token_budget,
+                on_start=shown.start,
+                on_episode=shown.advance,
+            )
+            stopped = run_sync(running)
+    except KeyboardInterrupt:
+        terminal.remark(f"Interrupted. What was finished is in {folder}; the same command resumes.")
+        raise typer.Exit(130) from None
+    if stopped:
+        terminal.complain(stopped)
+    terminal.err.print(terminal.plain(f"Saved in {folder}\n", "dim"), soft_wrap=True)
+    return stopped
 
 
 class Progress:

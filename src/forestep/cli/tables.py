@@ -7,6 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from forestep.cli import terminal
+from forestep.report.curves import curves
 from forestep.report.report import Report
 from forestep.report.summary import Row
 
@@ -47,6 +48,10 @@ def show_report(report: Report) -> None:
         if shown.row_count:
             terminal.out.print()
             terminal.out.print(shown)
+
+    for family, points in curves(report.results).items():
+        line = "   ".join(f"N={n}: {row.score:.1%} ({names[row.label]})" for n, row in points.items())
+        terminal.out.print(terminal.plain(f"\n{family}\n   {line}"), soft_wrap=True)
 
     terminal.out.print()
     for warning in report.warnings:

@@ -42,7 +42,7 @@ class Reasoning(Environment):
         self.examples = examples
         self.cot_examples = solutions
         self.most_calls = samples
-        self.closing_action = f"{CLOSING} {_SENTENCE_END.split(task.question.strip())[-1]}"
+        self.closing_action = closing_question(task.question)
         self._solved: tuple[tuple[str, str], ...] = ()
 
     async def reset(self) -> Observation:
@@ -82,6 +82,10 @@ class Reasoning(Environment):
         messages += _turns(self.task.question, [*self._solved, (question, "")])[:-1]
         temperature = _TEMPERATURE if self.most_calls > 1 else 0.0
         return Request(tuple(messages), "world", stop=("\nQuestion",), temperature=temperature, max_tokens=128)
+
+
+def closing_question(problem: str) -> str:
+    return f"{CLOSING} {_SENTENCE_END.split(problem.strip())[-1]}"
 
 
 def worked_steps(example: str) -> tuple[str, list[tuple[str, str]]]:

@@ -84,7 +84,9 @@ def check_same(
             found += _differences(_fields(old), _fields(given[old.id]), f"task {old.id}")
     codes = {each.name: each.code for each in run.strategies()}
     found += [
-        f"the function in {each.name} was edited" for each in strategies if codes.get(each.name, each.code) != each.code
+        f"the function or encoder in {each.name} has changed"
+        for each in strategies
+        if codes.get(each.name, each.code) != each.code
     ]
     if found:
         more = f"; and {len(found) - 3} more" if len(found) > 3 else ""

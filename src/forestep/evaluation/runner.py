@@ -18,6 +18,7 @@ from forestep.evaluation.scorers import Judge, choose_scorer
 from forestep.evaluation.store import Store, StoredJournal
 from forestep.evaluation.stored import FILE_NAME, Outcome, StoredRun, StoredStrategy, episode_id
 from forestep.evaluation.suite import Suite
+from forestep.policy.contexts import Trained
 from forestep.policy.policies import CoT
 from forestep.policy.watchdog import STOP_AT
 from forestep.recipe import Recipe, as_tools
@@ -102,6 +103,9 @@ class Evaluation:
                     await models.enter_async_context(next(iter(self.recipes.values())).model)
                 if waiting and isinstance(self.scorer, Judge):
                     await models.enter_async_context(self.judge)
+                for each in self.recipes.values():
+                    if waiting and each.strategy.context:
+                        await each.strategy.context.check(each.model)
                 store.plan(self.setup, self.tasks, self._strategies, self.repeats)
                 return await self._work_through(iter(waiting), store, concurrency, on_episode)
 
@@ -164,6 +168,9 @@ def journal_for_question(store: Store, recipe: Recipe, task: Task) -> StoredJour
 
 def stored_strategy(strategy: Strategy, privileges: list[str]) -> StoredStrategy:
     functions = [identity.code(value) for _, value in strategy.search if callable(value)]
+    if isinstance(strategy.context, Trained):
+        functions.append(strategy.context.config.weights_sha256)
+        privileges = privileges + ["encoder trained on gold solutions"] * strategy.context.config.gold
     return StoredStrategy(str(strategy), strategy.search.uses_oracle, privileges, digest(functions))
 
 

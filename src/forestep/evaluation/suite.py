@@ -19,6 +19,17 @@ def maths_defaults(*, width: int, iterations: int) -> Defaults:
 
 
 @dataclass(frozen=True)
+class Move:
+    """One step of a known solution. Without an `observation`, the environment gives it."""
+
+    action: str
+    observation: str | None = None
+    answer: str | None = None
+    mistakes: Sequence["Move"] = ()
+    """Wrong steps that could stand in its place, where the environment lists no actions."""
+
+
+@dataclass(frozen=True)
 class Suite:
     tasks: Sequence[Task]
     benchmark: Mapping[str, Any] | None = None
@@ -27,5 +38,7 @@ class Suite:
     scorer: str | Callable[..., Any] | None = None
     defaults: Defaults = field(default_factory=dict)
     max_steps: int | None = None
+    solution: Callable[[str], Sequence[Move]] | None = None
+    """A task's known solution, by its id. Only `encoder collect --from gold` reads it."""
     privileges: Callable[[Strategy], list[str]] = lambda strategy: []
     """What a strategy is told here that a shipped agent would not know."""

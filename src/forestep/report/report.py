@@ -12,6 +12,7 @@ from typing import Any
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.evaluation.stored import Outcome, StoredRun
+from forestep.report.curves import curves
 from forestep.report.summary import Comparison, Row, compare, summarise
 from forestep.report.verdict import decide
 
@@ -55,6 +56,13 @@ class Report:
                 for row in self.results
             ],
             "comparisons": [asdict(each) for each in self.comparisons],
+            "curves": [
+                {
+                    "strategy": family,
+                    "points": [{"n": n, "score": row.score, "interval": row.interval} for n, row in points.items()],
+                }
+                for family, points in curves(self.results).items()
+            ],
             "verdict": self.verdict,
             "best": self.best,
             "warnings": self.warnings,

@@ -1,0 +1,201 @@
+"""`forestep encoder`: collect graphs, train the Encoder of Thoughts, and measure it."""
+
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from forestep.agent import Agent, recipe_of
+from forestep.cli import options, tables, terminal
+from forestep.cli.progress import run_with_progress
+from forestep.core.errors import require
+from forestep.core.model import Model
+from forestep.encoder.config import Architecture
+from forestep.evaluation.runner import require_positive
+from forestep.models import load_model
+from forestep.training.collect import collection
+from forestep.training.examples import Example, read_collection
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="The Encoder of Thoughts.")
+
+Runs = Annotated[list[Path], Argument(metavar="RUN...", help="Stored bfs, mcts or gold runs.")]
+Encoders = Annotated[list[Path] | None, Option("--encoder", metavar="DIR", help="A trained encoder. Repeatable.")]
+HeldOut = Annotated[
+    float, Option(metavar="SHARE", help="The share of a training run's tasks that is never trained on.")
+]
+_SECONDS_A_LINE = 5
+
+
+@app.command()
+def collect(
+    name: Annotated[str, Argument(metavar="BENCHMARK", help="gsm8k or blocksworld.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The run's folder.")],
+    source: Annotated[
+        Literal["model", "gold"], Option("--from", help="The model's own searches, or known solutions.")
+    ] = "model",
+    model: options.ModelName = None,
+    model_option: options.ModelOptions = None,
+    strategy: Annotated[str | None, Option("--strategy", "-s", help="By default the paper's BFS.")] = None,
+    split: Annotated[str | None, Option(metavar="NAME", help="By default train, or train-4 for blocksworld.")] = None,
+    data: options.Data = None,
+    env_option: options.EnvironmentOptions = None,
+    limit: options.Limit = None,
+    repeats: Annotated[int | None, Option(metavar="N", help="Searches for each task: 3, or 1 from gold.")] = None,
+    concurrency: Annotated[int, Option(metavar="N", help="Episodes at once.")] = 8,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Gather search graphs to train on. The same command again resumes."""
+    print_json = terminal.reserve_stdout() if as_json else None
+    evaluation = collection(
+        recipe_of(Agent(_model(model, model_option), seed=seed)),
+        name,
+        gold=source == "gold",
+        strategy=strategy,
+        split=split,
+        data=data,
+        options=options.pairs(env_option, "--env-option"),
+        limit=limit,
+        repeats=repeats,
+    )
+    stopped = run_with_progress(evaluation, out, concurrency)
+    figures = read_collection(out).statistics()
+    if print_json:
+        print_json(figures)
+    else:
+        for figure, value in figures.items():
+            terminal.out.print(f"{figure.replace('_', ' ').capitalize():22} {round(value, 2):>8,}")
+    raise typer.Exit(1 if stopped else 0)
+
+
+@app.command()
+def train(
+    runs: Runs,
+    out: Annotated[Path, Option(metavar="DIR", help="The encoder's folder.")],
+    model: options.ModelName = None,
+    model_option: options.ModelOptions = None,
+    architecture: Annotated[Architecture, Option(help="With none, only the projector is left.")] = "transformer",
+    projector: Annotated[bool, Option(help="Without it, the last graph layer is as wide as the model.")] = True,
+    shuffle_edges: Annotated[bool, Option("--shuffle-edges", help="Train and run on a tree dealt at random.")] = False,
+    objective: Annotated[
+        Literal["action", "path"], Option(help="Predict the next action, or rebuild a path.")
+    ] = "action",
+    steps: Annotated[int, Option(metavar="N")] = 2000,
+    batch_size: Annotated[int, Option(metavar="N", help="Examples a step, over all processes.")] = 32,
+    micro_batch: Annotated[int, Option(metavar="N", help="Examples a pass. Gradients accumulate.")] = 4,
+    learning_rate: Annotated[float, Option(metavar="RATE", help="Adam's, at the start of a cosine decay.")] = 1e-4,
+    held_out: HeldOut = 0.1,
+    save_every: Annotated[int, Option(metavar="N", help="Steps between checkpoints and held-out losses.")] = 100,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Train an encoder for a frozen model. The same command again resumes."""
+    print_json = terminal.reserve_stdout() if as_json else None
+    require_positive(steps=steps, batch_size=batch_size, micro_batch=micro_batch, save_every=save_every)
+    _require_extra()
+    from forestep.training.preparation import prepare
+    from forestep.training.trainer import Schedule
+
+    trainer = prepare(
+        _model(model, model_option),
+        runs,
+        Schedule(steps, batch_size, learning_rate, seed),
+        objective=objective,
+        held_out=held_out,
+        architecture=architecture,
+        projector=projector,
+        shuffled_edges=shuffle_edges,
+    )
+    times, shown = [time.monotonic()], 0.0
+
+    def report(entry: dict[str, float]) -> None:
+        nonlocal shown
+        times.append(time.monotonic())
+        if "held_out_loss" in entry or times[-1] - shown > _SECONDS_A_LINE or entry["step"] == steps:
+            shown, left = times[-1], (times[-1] - times[0]) / (len(times) - 1) * (steps - entry["step"])
+            validation = f"  held-out {entry['held_out_loss']:.4f}" if "held_out_loss" in entry else ""
+            terminal.err.print(
+                f"step {entry['step']}/{steps}  loss {entry['loss']:.4f}{validation}  {left / 60:.1f} min left"
+            )
+
+    trainer.train(out, at_once=micro_batch, save_every=save_every, report=report)
+    if not trainer.is_main:
+        return
+    config = trainer.encoder.config
+    if print_json:
+        print_json({"folder": str(out), "gold": config.gold, **config.training, "losses": config.losses})
+    else:
+        terminal.out.print(terminal.plain(f"Saved in {out}" + ", labelled as trained on gold solutions" * config.gold))
+
+
+@app.command()
+def loss(
+    runs: Runs,
+    encoder: Encoders = None,
+    model: options.ModelName = None,
+    model_option: options.ModelOptions = None,
+    held_out: HeldOut = 0.1,
+    as_json: options.Json = False,
+) -> None:
+    """The loss of the next action on unseen tasks: with no context, with a text graph, and with each encoder."""
+    print_json = terminal.reserve_stdout() if as_json else None
+    examples = _unseen(runs, "action", held_out)
+    from forestep.training.measuring import next_action_loss
+
+    losses, differences = next_action_loss(_model(model, model_option), examples, encoder or [])
+    sizes = {"tasks": len({example.task for example in examples}), "examples": len(examples)}
+    if print_json:
+        print_json(sizes | {"losses": list(map(asdict, losses)), "differences": list(map(asdict, differences))})
+        return
+    table = tables.table("Context", "Nats a token", "95% interval")
+    for each in [*losses, *differences]:
+        interval = "{:.4f} to {:.4f}".format(*each.interval) if each.interval else "-"
+        table.add_row(terminal.plain(each.name), f"{each.mean:.4f}", interval, end_section=each is losses[-1])
+    terminal.out.print(table)
+    terminal.out.print("Means over {tasks:,} tasks, with {examples:,} actions.".format(**sizes), style="dim")
+
+
+@app.command()
+def probe(
+    runs: Runs,
+    encoder: Encoders = None,
+    model: options.ModelName = None,
+    model_option: options.ModelOptions = None,
+    held_out: HeldOut = 0.1,
+    as_json: options.Json = False,
+) -> None:
+    """The perplexity of rebuilding a path, by graph size: from nodes only, from a text graph, and with each encoder."""
+    print_json = terminal.reserve_stdout() if as_json else None
+    examples = _unseen(runs, "path", held_out)
+    from forestep.training.measuring import probe
+
+    rows: list[Any] = probe(_model(model, model_option), examples, encoder or [])
+    if print_json:
+        print_json(rows)
+        return
+    table = tables.table("Nodes", "Paths")
+    for name in rows[0]["perplexity"]:
+        table.add_column(terminal.plain(name), justify="right", overflow="fold")
+    for row in rows:
+        table.add_row(
+            "{} to {}".format(*row["nodes"]), str(row["paths"]), *(f"{it:.2f}" for it in row["perplexity"].values())
+        )
+    terminal.out.print(table)
+
+
+def _model(name: str | None, settings: list[str] | None) -> Model:
+    return load_model(name, **options.pairs(settings, "--model-option"))
+
+
+def _require_extra() -> None:
+    require("encoder", "The encoder", "torch", "transformers", "llguidance", "torch_geometric", "accelerate")
+
+
+def _unseen(runs: list[Path], objective: Literal["action", "path"], held_out: float) -> list[Example]:
+    _require_extra()
+    from forestep.training.preparation import unseen_examples
+
+    return unseen_examples([read_collection(run) for run in runs], objective, held_out)

@@ -1,0 +1,1 @@
+"""Collecting graphs, and training and probing the encoder."""

@@ -1,0 +1,21 @@
+"""A language model so small that tests can train through it many times. Its weights are random."""
+
+import torch
+import transformers
+
+
+def save_tiny_model(folder, tokenizer, seed=0):
+    torch.manual_seed(seed)
+    config = transformers.LlamaConfig(
+        vocab_size=len(tokenizer),
+        hidden_size=32,
+        intermediate_size=64,
+        num_hidden_layers=2,
+        num_attention_heads=4,
+        initializer_range=0.2,
+        eos_token_id=2,
+        max_position_embeddings=4096,
+    )
+    transformers.LlamaForCausalLM(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return f"local:{folder}"
