@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from forestep.core.errors import UsageError
-from forestep.evaluation import matching
+from forestep.evaluation import math_worker
 from forestep.evaluation.matching import MATCHERS, Match, check_expected
 
 auto, math = MATCHERS["auto"], MATCHERS["math"]
@@ -138,7 +138,7 @@ def test_threads_each_get_their_own_verdict():
 
 def test_an_endless_computation_is_wrong_and_the_next_answer_is_still_scored(monkeypatch):
     with monkeypatch.context() as patch, ThreadPoolExecutor(1) as pool:
-        patch.setattr(matching, "MATH_SECONDS", 0.3)
+        patch.setattr(math_worker, "MATH_SECONDS", 0.3)
         assert pool.submit(math, TOWER, "7").result() == Match(False, TOWER)
     assert math("14/2", "7").correct
 
@@ -149,11 +149,11 @@ def test_a_script_without_a_main_guard_runs_once_and_leaves_no_process(tmp_path)
     script.write_text(
         f"""
 import os, sys, threading, time
-from forestep.evaluation import matching, statistics
+from forestep.evaluation import matching, math_worker, statistics
 assert not {{"scipy", "numpy", "sympy", "math_verify"}} & set(sys.modules)
 assert matching.match_math("14/2", "7").correct
-print(matching._verifier(os.getpid())._process.pid)
-matching.MATH_SECONDS = 90
+print(math_worker._verifier(os.getpid())._process.pid)
+math_worker.MATH_SECONDS = 90
 threading.Thread(target=matching.match_math, args=({TOWER!r}, "7"), daemon=True).start()
 time.sleep(0.2)
 """
