@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forestep.core.answers import as_number, canonical, conclusion, read_number, stated_answer
+from forestep.core.answers import canonical, stated_answer
+from forestep.core.numbers import as_number, read_number
+from forestep.core.statements import conclusion
 
 
 @pytest.mark.parametrize(

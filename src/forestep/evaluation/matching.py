@@ -7,8 +7,9 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import Protocol
 
-from forestep.core.answers import SENTENCE_END, Number, as_number, asserts, conclusion, fold, plain, read_number
 from forestep.core.errors import UsageError, require
+from forestep.core.numbers import Number, as_number, read_number
+from forestep.core.statements import SENTENCE_END, asserts, conclusion, fold, plain
 from forestep.evaluation import math_worker
 
 
