@@ -151,3 +151,18 @@ async def test_broken_verifier_ends_the_run_with_its_cause(verify):
 def test_combination_that_makes_no_sense_is_refused_up_front(options, cause):
     with pytest.raises(UsageError, match=cause):
         Agent(ScriptedModel([]), **options)
+
+
+@pytest.mark.parametrize(
+    ("answers", "winner"),
+    [
+        (["9", "18 eggs", "18"], "18 eggs"),
+        (["9", "She sells 18 eggs.", "18 eggs"], "She sells 18 eggs."),
+        (["9", "not 18", "18 or 19", "18"], "9"),
+        (["Cy has 2.", "Ana has 3.", "Ben has 3."], "Cy has 2."),
+        (['{"a": 9}', '{"a":1,"b":2}', '{"b": 2, "a": 1}'], '{"a":1,"b":2}'),
+    ],
+)
+async def test_vote_looks_past_wording_but_not_past_meaning(answers, winner):
+    model = ScriptedModel([f"Final Answer: {each}" for each in answers])
+    assert (await Agent(model, strategy=f"act+vote:samples={len(answers)}").run("?")).answer == winner

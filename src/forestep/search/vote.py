@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import PositiveFloat, PositiveInt
 
-from forestep.core.answers import canonical
+from forestep.core.answers import ballots
 from forestep.core.concurrency import gather
 from forestep.core.graph import Step
 from forestep.episode import Episode
@@ -33,11 +33,12 @@ class Vote(Search):
             await gather(episode.take(tip, branch=tip.parent == episode.root.id) for tip in tips)
 
     def choose(self, episode: Episode) -> Step:
-        ballots = {step: canonical(step.answer or "") for step in episode.steps if step.ending == "answered"}
-        votes = Counter(ballots.values())
-        for step, ballot in ballots.items():
-            step.value = votes[ballot] / len(ballots)
-        return max(ballots, key=lambda step: votes[ballots[step]], default=episode.graph[-1])
+        voters = [step for step in episode.steps if step.ending == "answered"]
+        cast = ballots([step.answer or "" for step in voters], episode.question)
+        votes = Counter(cast)
+        for step, ballot in zip(voters, cast, strict=True):
+            step.value = votes[ballot] / len(cast)
+        return max(voters, key=lambda step: step.value or 0.0, default=episode.graph[-1])
 
     def most_calls(self, costs: Costs) -> int:
         return self.samples * costs.trial
