@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from forestep import Agent, Environment, Observation, Reflexion, ScriptedModel, UsageError, Vote
@@ -166,3 +168,18 @@ def test_combination_that_makes_no_sense_is_refused_up_front(options, cause):
 async def test_vote_looks_past_wording_but_not_past_meaning(answers, winner):
     model = ScriptedModel([f"Final Answer: {each}" for each in answers])
     assert (await Agent(model, strategy=f"act+vote:samples={len(answers)}").run("?")).answer == winner
+
+
+async def test_vote_keeps_the_answers_that_came_before_the_token_limit():
+    result = await Agent(ScriptedModel(lambda _: "Final Answer: 9"), strategy="act+vote", max_tokens=5).run("?")
+    assert (result.answer, result.status, result.usage.calls) == ("9", "answered", 1)
+
+
+async def test_vote_does_not_lose_its_answers_to_one_reply_that_never_comes():
+    replies = ["Final Answer: 4", "Final Answer: 9", "Final Answer: 9"]
+
+    async def reply(request):
+        return replies.pop(0) if replies else await asyncio.Event().wait()
+
+    result = await Agent(ScriptedModel(reply), strategy="act+vote:samples=4", max_seconds=1).run("?")
+    assert (result.answer, result.status) == ("9", "answered")
