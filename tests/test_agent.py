@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from typing import Literal
 
 import pytest
 from pydantic import BaseModel
@@ -261,3 +262,24 @@ def test_import_loads_nothing_heavy():
         "import sys, forestep, forestep.cli; print({'torch', 'openai', 'scipy', 'numpy', 'sympy'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("output_type", "written", "value"),
+    [
+        (Literal["1", "2"], "1", "1"),
+        (str | None, "44", "44"),
+        (str | None, "In Lisbon.", "In Lisbon."),
+        (int, "4.", 4),
+        (Literal["paid", "late"], "late.", "late"),
+        (datetime.date, "2024-03-01.", datetime.date(2024, 3, 1)),
+    ],
+)
+async def test_typed_answer_needs_no_quotes_and_may_end_in_a_full_stop(output_type, written, value):
+    result = await Agent(ScriptedModel([f"Final Answer: {written}"]), output_type=output_type).run("?")
+    assert result.answer == value
+
+
+async def test_typed_answer_of_a_whole_solution_may_span_lines():
+    model = ScriptedModel(['One of each.\nThe answer is {\n  "a": 1,\n  "b": 1\n}'])
+    assert (await Agent(model, strategy="cot", output_type=dict[str, int]).run("?")).answer == {"a": 1, "b": 1}

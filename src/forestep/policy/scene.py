@@ -1,7 +1,8 @@
 """What stays the same through one episode's prompts."""
 
+import contextlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,18 +25,27 @@ class Output:
             raise UsageError(f"output_type={output_type!r} has no JSON form. Use a type that pydantic knows.") from None
 
     def parse(self, answer: str) -> Any:
-        text = answer.strip().removeprefix("```json").strip("`\n ")
-        try:
+        problems = []
+        for reading in _readings(answer):
             try:
-                if text.startswith(("{", "[")):
-                    text = json.dumps(jsontext.loads(jsontext.bracketed(text)))
-                json.loads(text)
-            except ValueError:
-                text = json.dumps(text)  # A date or a choice, written without its quotes.
-            return self._adapter.validate_json(text)
-        except ValueError as error:
-            schema = json.dumps(self.schema, ensure_ascii=False)
-            raise Unusable(f"The answer must be JSON that fits this schema: {schema}. {explain(error)}.") from None
+                return self._adapter.validate_json(reading)
+            except ValueError as error:
+                problems.append(error)
+        schema = json.dumps(self.schema, ensure_ascii=False)
+        raise Unusable(f"The answer must be JSON that fits this schema: {schema}. {explain(problems[0])}.")
+
+
+def _readings(answer: str) -> Iterator[str]:
+    """The JSON that an answer may stand for, the most literal first."""
+    text = answer.strip().removeprefix("```json").strip("`\n ")
+    for written in (text, text.removesuffix(".")):
+        with contextlib.suppress(ValueError):
+            tidy = (
+                json.dumps(jsontext.loads(jsontext.bracketed(written))) if written.startswith(("{", "[")) else written
+            )
+            json.loads(tidy)
+            yield tidy
+        yield json.dumps(written)  # A date, a choice or a code, written without its quotes.
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from forestep.core.answers import stated_answer
 from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
+from forestep.core.statements import conclusion
 from forestep.policy import sections
 from forestep.policy.dialogue import Dialogue, alternating
 from forestep.policy.examples import as_turns, is_transcript
@@ -40,7 +41,10 @@ class SolutionDialogue(Dialogue):
         parts = sections.split(text)
         final = next((part for part in reversed(parts) if part.label == "answer"), None)
         reasoning = text[: final.start if final else None].strip().removeprefix("Thought:").strip()
-        step = answer_step(final.text if final else stated_answer(reasoning) or reasoning)
+        # A stated answer ends with its line, but JSON may take several.
+        stated = conclusion(reasoning).text if self.scene.output else None
+        stated = stated if stated and stated.startswith(("{", "[", "```")) else stated_answer(reasoning)
+        step = answer_step(final.text if final else stated or reasoning)
         step.thought = reasoning
         return step
 
