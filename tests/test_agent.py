@@ -283,3 +283,8 @@ async def test_typed_answer_needs_no_quotes_and_may_end_in_a_full_stop(output_ty
 async def test_typed_answer_of_a_whole_solution_may_span_lines():
     model = ScriptedModel(['One of each.\nThe answer is {\n  "a": 1,\n  "b": 1\n}'])
     assert (await Agent(model, strategy="cot", output_type=dict[str, int]).run("?")).answer == {"a": 1, "b": 1}
+
+
+async def test_continuing_from_anything_but_a_result_is_refused():
+    with pytest.raises(UsageError, match="Result of an earlier run, not a str"):
+        await Agent(ScriptedModel([])).run("And then?", previous="4")

@@ -111,6 +111,8 @@ class Agent(Generic[Answer]):
         """
         if inspect.iscoroutinefunction(on_event):
             raise UsageError("on_event must not be async. To read events from a coroutine, pass a queue's put_nowait.")
+        if not isinstance(previous, Result | None):
+            raise UsageError(f"previous must be the Result of an earlier run, not a {type(previous).__name__}.")
         recipe, task, journal = self._recipe, as_task(question), Journal()
         environment = recipe.environment(task, journal)
         episode = recipe.episode(task, environment, on_event or (lambda event: None), journal, previous=previous)

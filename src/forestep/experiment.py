@@ -13,6 +13,7 @@ from forestep.benchmarks.planning import load_folder
 from forestep.core.concurrency import blocking, in_thread
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
+from forestep.core.part import Part
 from forestep.core.task import Task
 from forestep.evaluation.runner import Evaluation
 from forestep.evaluation.stored import Outcome
@@ -29,7 +30,7 @@ Tasks: TypeAlias = str | os.PathLike[str] | Iterable[Task | Mapping[str, Any] | 
 async def evaluate(
     agent: Agent[Any],
     tasks: Tasks,
-    strategies: str | Sequence[StrategyLike] | None = None,
+    strategies: str | Part | Sequence[StrategyLike] | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
     scorer: str | Callable[..., Any] | None = None,
@@ -83,8 +84,8 @@ async def evaluate(
 evaluate_sync = blocking(evaluate)
 
 
-def listed(strategies: str | Sequence[StrategyLike]) -> list[StrategyLike]:
-    given = [strategies] if isinstance(strategies, str) else strategies
+def listed(strategies: str | Part | Sequence[StrategyLike]) -> list[StrategyLike]:
+    given = [strategies] if isinstance(strategies, str | Part) else strategies
     return [one for each in given for one in (split_strategies(each, ",") if isinstance(each, str) else [each])]
 
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from forestep import Agent, Database, ScriptedModel, ServiceError, Task, UsageError, evaluate, read_tasks
+from forestep import Agent, Database, ReAct, ScriptedModel, ServiceError, Task, UsageError, evaluate, read_tasks
 from forestep.evaluation.matching import MATCHERS
 from forestep.evaluation.stored import StoredRun
 from tests.support.needs import REPOSITORY
@@ -218,3 +218,12 @@ def test_shop_answers_follow_from_the_shop_database():
     shop, tasks = Database(REPOSITORY / "examples/shop"), read_tasks(REPOSITORY / "examples/shop_questions.csv")
     assert len(tasks) == 30
     assert all(MATCHERS["auto"](shop.sql(task.data["sql"]).splitlines()[-1], task.answer).correct for task in tasks)
+
+
+async def test_one_strategy_may_be_given_as_an_object():
+    assert (await evaluate(Agent(doubler(), [add]), doubling(1), ReAct())).best == "react"
+
+
+async def test_an_empty_list_of_tasks_is_refused():
+    with pytest.raises(UsageError, match="no tasks"):
+        await evaluate(Agent(doubler(), [add]), [])

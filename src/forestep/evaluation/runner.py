@@ -53,6 +53,8 @@ class Evaluation:
         allow_writes: bool = False,
     ) -> None:
         require_positive(limit=limit, repeats=repeats)
+        if not suite.tasks:
+            raise UsageError("There are no tasks to evaluate. Give at least one.")
         if suite.world and recipe.world:
             raise UsageError("A benchmark brings its own environment, so it cannot be given another.")
         limits = replace(recipe.limits, max_steps=recipe.limits.max_steps or suite.max_steps)
