@@ -40,7 +40,7 @@ def test_numbers_are_compared_as_numbers(expected, right, wrong):
     [
         (
             "Lisbon",
-            ["lisbon", "It is in Lisbon.", "**Lisbon**, Portugal", "Not Leeds but Lisbon.", "Lisbon, not Leeds."],
+            ["lisbon", "It is in Lisbon.", "**Lisbon**", "Not Leeds but Lisbon.", "Lisbon, not Leeds."],
             ["not Lisbon", "It isn't in Lisbon.", "Lisbon or Leeds", "Leeds or Lisbon", "Lisbon/Leeds", "Lisbonne"],
         ),
         (
@@ -53,6 +53,16 @@ def test_numbers_are_compared_as_numbers(expected, right, wrong):
             ["I tried Leeds. The answer is Lisbon."],
             ["Lisbon and Leeds", "Leeds and Lisbon", "Leeds, Lisbon, Oslo", "Lisbon, Leeds, Oslo", "Lisbon. Or Leeds."],
         ),
+        (
+            "Lisbon",
+            ["Yes, Lisbon.", "In Lisbon.", "Lisbon, I think.", "Definitely Lisbon", '{"city": "Lisbon"}'],
+            ["Lisbon, Leeds", "Leeds, Lisbon", "Lisbon; Italy", "- Lisbon\n- Leeds", '["Leeds", "Lisbon"]'],
+        ),
+        ("Lisbon", ["Lisbon, the capital.", "Lisbon\nI checked it."], ["They are Leeds, Lisbon.", "Lisbon, New York"]),
+        ("York", ["It is York.", "It's York", "The York branch"], ["New York", "It is in New York.", "York Haven"]),
+        ("mug", ["The mug, at 8.50.", "mug, obviously", "So, mug"], ["mug, kettle", "kettle, mug", "kettle\nmug"]),
+        ("São Paulo", ['{"city": "S\\u00e3o Paulo"}'], ["São Paulo, Rio"]),
+        ("True", ["Yes.", "true"], ["No.", "True or no"]),
         ("no", ["No.", "No, it is not.", "no it isn't"], ["not known", "No idea.", "yes or no", "Yes, no problem."]),
         ("yes", ["Yes, it is.", "Yes, no problem."], ["Yes and no.", "eyes"]),
         ("A", ["(A)", "The answer is A."], ["A good guess is B."]),
@@ -61,9 +71,9 @@ def test_numbers_are_compared_as_numbers(expected, right, wrong):
         ("C++", ["It uses C++."], ["It uses C."]),
         ("0044", ["The code is 0044."], ["44", "00441"]),
         ("1.2.3", ["Version 1.2.3."], ["1.2.3.4", "1.2.30"]),
-        ("2024-03-01", ["On 2024-03-01."], ["2024", "2024-01-03"]),
-        ("March 3, 2024", ["It came on March 3, 2024."], ["March 30, 2024"]),
-        ("12 kg", ["It weighs 12 kg."], ["12 g", "-12 kg", "1.12 kg"]),
+        ("2024-03-01", ["On 2024-03-01.", "March 1, 2024", "1st Mar 2024"], ["2024", "2024-01-03", "March 11, 2024"]),
+        ("March 3, 2024", ["It came on March 3, 2024.", "2024-03-03"], ["March 30, 2024"]),
+        ("12 kg", ["It weighs 12 kg.", "12kg"], ["12 g", "-12 kg", "1.12 kg"]),
     ],
 )
 def test_text_must_be_stated_in_whole_words(expected, right, wrong):
@@ -75,6 +85,11 @@ def test_naming_both_sides_of_the_questions_choice_is_wrong():
     assert auto("Leeds is larger than Lisbon.", "Leeds", question=question).correct
     assert not auto("Leeds is larger than Lisbon.", "Lisbon", question=question).correct
     assert not auto("Leeds is larger. Lisbon is smaller.", "Lisbon", question=question).correct
+
+
+def test_a_word_from_the_question_does_not_lengthen_a_name():
+    assert auto("Driver Ben", "Ben", question="Which driver is late?").correct
+    assert not auto("Big Ben", "Ben", question="Which driver is late?").correct
 
 
 def test_a_negative_question_may_be_answered_in_its_own_words():

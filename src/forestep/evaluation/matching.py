@@ -11,6 +11,7 @@ from forestep.core.errors import UsageError, require
 from forestep.core.numbers import Number, as_number, read_number
 from forestep.core.statements import SENTENCE_END, asserts, conclusion, fold, plain
 from forestep.evaluation import math_worker
+from forestep.evaluation.phrases import find_stated, pattern_of
 
 
 @dataclass(frozen=True)
@@ -89,54 +90,13 @@ def _rounds_to(value: Fraction, wanted: Number) -> bool:
 
 # Text
 
-_OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
-_STANDS_ALONE = r"(?= ?(?:[^\w\s]|\n|$)| (?:it|there|he|she|they|the|that|this|is|because|and)\b)"
-_NAME = r"(?:[A-Z]\w*|\w+(?=[.!]?$))"
-_FOLLOWED_BY_OTHERS = re.compile(rf",? (?:and|&) {_NAME}| / |, \w+(?:,| and| or) {_NAME}")
-_PRECEDED_BY_OTHERS = re.compile(r"(?:(?:^\w+|[A-Z]\w*),? (?:and|&)| /|(?:^\w+|[A-Z]\w*), [A-Z]\w*,) $")
-
 
 def match_text(answer: str, expected: str, *, question: str = "") -> Match:
     text = plain(conclusion(answer).text)
     if fold(expected) in (fold(text), fold(answer)):
         return Match(True, text or None)
-    found = _stated(plain(expected), text, question)
-    if found and not any(_stated(rival, text, question) for rival in _rivals(expected, question)):
-        return Match(True, found)
-    return Match(False, text or None)
-
-
-def _phrase(phrase: str) -> str:
-    """A pattern for the phrase as whole words, so that 1.2 is not found in 1.2.3, nor "paid" in "pre-paid"."""
-    words = phrase.removesuffix(".").replace(", ", " ").split() or [phrase]
-    body = r",?\s+".join(map(re.escape, words))
-    pattern = rf"(?<![\w-])(?<!\w[./:@'])(?<!\d,(?=\d)){body}(?![\w+#]|[-./:@]\w)"
-    # "No" and "A" are also ordinary words: "no idea", "a guess".
-    return pattern + _STANDS_ALONE if fold(phrase) in _OPPOSITES or len(phrase) == 1 else pattern
-
-
-def _stated(phrase: str, text: str, question: str) -> str | None:
-    """The phrase as the text writes it, if its last mention there is asserted and is not one of a series."""
-    mentions = list(re.finditer(_phrase(phrase), text, re.IGNORECASE))
-    if not mentions:
-        return None
-    start, end = mentions[-1].span()
-    before, after = text[max(0, start - 80) : start], text[end : end + 80]
-    in_series = (
-        _FOLLOWED_BY_OTHERS.match(after)
-        or _PRECEDED_BY_OTHERS.search(before)
-        or (re.search(r"[A-Z]\w*, $", before) and re.match(r", [A-Z]", after))
-    )
-    return text[start:end] if asserts(text, start, end, question) and not in_series else None
-
-
-def _rivals(expected: str, question: str) -> list[str]:
-    """The other side of a choice: "no" for "yes", or Leeds where the question asks "Lisbon or Leeds?"."""
-    if opposite := _OPPOSITES.get(fold(expected)):
-        return [opposite]
-    phrase, link = _phrase(plain(expected)), r",? or (?:(?:in|the|an?) )*"
-    choices = re.findall(rf"\b(\w+){link}{phrase}|{phrase}{link}(\w+)", plain(question), re.IGNORECASE)
-    return [rival for first, second in choices if (rival := first or second).casefold() not in fold(expected).split()]
+    found = find_stated(expected, text, question)
+    return Match(found is not None, found or text or None)
 
 
 # Lists
@@ -177,7 +137,7 @@ def _expected_items(expected: str) -> list[str]:
 
 
 def _answer_items(text: str, wanted: list[str], question: str) -> list[str]:
-    phrases = [_phrase(plain(item)) for item in sorted(wanted, key=len, reverse=True)]
+    phrases = [pattern_of(plain(item)) for item in sorted(wanted, key=len, reverse=True)]
     lead = _LEAD_IN.match(text)
     if lead and asserts(text, lead.end(), lead.end(), question):
         is_introduction = lead[0].rstrip().endswith(":") or not re.search("|".join(phrases), lead[0], re.IGNORECASE)
