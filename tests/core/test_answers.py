@@ -131,6 +131,24 @@ def test_numbers_that_repeat_the_question_are_discounted(question, answer, value
     assert read_number(answer, question).value == value
 
 
+@pytest.mark.parametrize(
+    ("answer", "value"),
+    [
+        ("3 orders totalling $120", 3),
+        ("There are no orders.", 0),
+        ("None.", 0),
+        ("No idea.", None),
+        ("None of the queries worked.", None),
+        ("Maybe no orders.", None),
+        ("2 or 3 orders", None),
+        ("2 orders, 3 orders", None),
+    ],
+)
+def test_a_count_is_found_by_what_the_question_counts(answer, value):
+    number = read_number(answer, "How many orders has Ana placed?")
+    assert (number and number.value) == value
+
+
 def test_the_question_does_not_resolve_a_hedge():
     assert read_number("4 or 5", "How many cost 5?") is None
 

@@ -45,6 +45,7 @@ _NOT_A_RESULT_BEFORE = caseless(
 _LIMIT = caseless(r"\bat (?:least|most) $")
 _ASKS_FOR_LIMIT = caseless(r"\b(?:least|most|minimum|maximum|fewest|needs?|needed)\b")
 _ASKS_FOR_SCALE = caseless(rf"\b(?:how many|in) ({_SCALE})s?\b")
+_COUNTED = caseless(r"\bhow many (?:different |distinct )?(\w+)")
 _RANGE_OR_CHOICE = caseless(r" to |(?: ?[a-z]+){0,2}[ ,.(]+or,? (?:[a-z']+ ){0,4}")
 _ANOTHER = caseless(r"(?:,|;|,? and) ?[-$]*\d")
 _PRONOUN = caseless(r"\b(?:the(?: \w+)?|this|that|which|each|any|every) $")
@@ -66,7 +67,7 @@ class Number:
 
 def as_number(text: str) -> Number | None:
     """The number that the whole text is, if it is one. Codes such as 0044, dates and versions are not."""
-    found = _NUMBER.fullmatch(plain(text).removesuffix("."))
+    found = _NUMBER.fullmatch(re.sub(rf"(?<=\d) ?{_CURRENCY}$", "", plain(text).removesuffix(".")))
     return _number(found) if found else None
 
 
@@ -99,8 +100,9 @@ def read_number(answer: str, question: str = "") -> Number | None:
 
     repeated = given - {numbers[mention].value for mention in mentions if computed(mention)}
     candidates = [mention for mention in mentions if mention in hedged or _can_be_result(mention, question)]
+    counted = _COUNTED.search(question)
     if not candidates:
-        return None
+        return _none_of(counted[1], text, question) if counted else None
     if ending.declared:
         opening = sentence(mentions[0])
         candidates = [mention for mention in candidates if sentence(mention) == opening]
@@ -113,9 +115,19 @@ def read_number(answer: str, question: str = "") -> Number | None:
     if results := [mention for mention in candidates if computed(mention)]:
         candidates = results[-1:]
     prefer(lambda mention: _STATED.search(_before(mention)) or declared(mention))
+    if counted and not hedged.intersection(candidates):
+        prefer(lambda mention: text[mention.end() :].lower().startswith(f" {counted[1].lower()}"))
     if hedged.intersection(candidates) or len({numbers[mention].value for mention in candidates}) != 1:
         return None
     return numbers[candidates[0]]
+
+
+def _none_of(things: str, text: str, question: str) -> Number | None:
+    """Zero, from "None." or "There are no orders."."""
+    found = re.search(rf"^(?:there (?:are|were) )?none\b(?! of)|\bno {things}\b", text.strip(), re.IGNORECASE)
+    if not found or not asserts(found.string, *found.span(), question):
+        return None
+    return Number(found[0], Fraction(0), percent=False, step=None)
 
 
 def _before(mention: re.Match[str]) -> str:
