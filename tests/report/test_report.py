@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from forestep import Agent, ScriptedModel, evaluate, load_report
+from forestep import Agent, ScriptedModel, ServiceError, evaluate, load_report
 from tests.support.scripts import doubler, doubling
 from tests.support.tools import add
 
@@ -60,3 +60,16 @@ async def test_no_exported_cell_becomes_a_formula(tmp_path):
         rows = list(csv.DictReader(file))
     assert [row["answer"] for row in rows] == ["'=1+1", "'+SUM(A1)", "'-2+3", "'@cmd", "-3", answers[-1]]
     assert (rows[4]["question"], rows[4]["extracted"], rows[4]["score"]) == ("'=Q4()", "-3", "1.0")
+
+
+async def test_an_outage_does_not_decide_the_verdict():
+    def wrong(number, request):
+        if number > 2 and "Thought:" in request.messages[0].content:
+            raise ServiceError("The service is down.")
+        return False
+
+    report = await evaluate(Agent(doubler(wrong), [add]), doubling(12), "act,react")
+    assert [(row.solved, row.errors) for row in report.results] == [(12, 0), (2, 10)]
+    assert "too close to call" in report.verdict
+    assert report.best == "act"
+    assert any("leaves out" in warning and "(10)" in warning for warning in report.warnings)

@@ -6,6 +6,7 @@ import re
 import sqlite3
 from collections import Counter
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +80,7 @@ def load_report(*folders: str | os.PathLike[str]) -> Report:
     """Report on one stored run, or compare several, such as the same tasks with two models."""
     if not folders or len({Path(folder).resolve() for folder in folders}) < len(folders):
         raise UsageError("Name at least one run, and each only once.")
-    runs, rows = [], []
+    runs, rows, served = [], [], []
     for folder in folders:
         try:
             with StoredRun(folder) as stored:
@@ -93,9 +94,12 @@ def load_report(*folders: str | os.PathLike[str]) -> Report:
         for strategy in strategies:
             label = f"{folder}: {strategy.name}" if len(folders) > 1 else strategy.name
             own = [outcome for outcome in outcomes if outcome.strategy == strategy.name]
-            rows.append(summarise(strategy, own, tasks, label=label, model=run.setup["model"], repeats=repeats))
+            row = partial(summarise, strategy, tasks=tasks, label=label, model=run.setup["model"], repeats=repeats)
+            rows.append(row(own))
+            # An outage says nothing of a strategy, yet would make it look both worse and cheaper.
+            served.append(row([outcome for outcome in own if outcome.status != "service_error"]))
     comparisons = compare(rows)
-    verdict = decide(rows, comparisons)
+    verdict = decide(served, comparisons if served == rows else compare(served))
     best = verdict.choice.strategy if verdict.choice else None
     return Report(verdict.sentence, best, rows, comparisons, _warnings(runs, rows), _runs=runs)
 
@@ -120,6 +124,11 @@ def _warnings(runs: list[RunData], rows: list[Row]) -> list[str]:
     warnings = [f"Episodes scored 0 for this error ({count:,}): {error}" for error, count in errors.most_common(5)]
     if len(errors) > 5:
         warnings.append(f"There are {len(errors) - 5:,} other errors; --csv lists every episode.")
+    if outages := sum(outcome.status == "service_error" for outcome in outcomes):
+        warnings.append(
+            f"The verdict leaves out the episodes that ended in a service error ({outages:,}). "
+            "The same evaluation tries them again."
+        )
     warnings += [
         f"In task {each.task} under {each.strategy}, {each.unfinished_writes} was interrupted and not run again. "
         "Check whether it took effect."

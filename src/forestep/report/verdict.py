@@ -29,7 +29,7 @@ def decide(rows: Sequence[Row], comparisons: Sequence[Comparison]) -> Verdict:
         return Verdict("No verdict: there is no task that all the strategies have run.")
     scores = {row.label: fmean(row.by_task[task] for task in shared) for row in fair}
     best, *rivals = sorted(fair, key=lambda row: (-scores[row.label], row.tokens_an_episode))
-    figure = f"{scores[best.label]:.0%} of {len(shared):,} tasks"
+    figure = f"{scores[best.label]:.0%} of {len(shared):,} task{'s' * (len(shared) > 1)}"
     if not rivals:
         return Verdict(f"{best.label} scored {figure}, with no other strategy to compare it with fairly.", best)
 
