@@ -109,3 +109,13 @@ def test_example_tools_run_on_the_embedded_engine(small_model):
     )
     (call,) = json.loads(done.stdout)["steps"][0]["calls"]
     assert call["tool"] in ("determine_formula", "calculate_expression")
+
+
+def test_resumed_run_sees_its_earlier_changes_to_csv_tables(server, tmp_path):
+    (tmp_path / "orders.csv").write_text("id\n1\n2\n")
+    command = ["run", "Go.", "-m", "openai:m", "--db", tmp_path / "orders.csv", "--allow-writes", "--json"]
+    server.script = [says(None, call("sql", {"query": "delete from orders where id = 1"})), error(400, "Down.")]
+    assert forestep(*command, "--out", tmp_path / "run").returncode == 1
+    server.script = [says(None, call("sql", {"query": "select id from orders"})), says("Done.")]
+    steps = json.loads(forestep(*command, "--out", tmp_path / "run").stdout)["steps"]
+    assert steps[1]["calls"][0]["observation"] == "id\n2"

@@ -20,7 +20,7 @@ from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.environments.world import environment_in
 from forestep.evaluation.attempt import save
-from forestep.evaluation.runner import journal_for_question
+from forestep.evaluation.runner import journal_for_question, with_own_copies
 from forestep.evaluation.store import Store
 from forestep.models import load_model
 from forestep.recipe import Recipe
@@ -85,11 +85,11 @@ def run(
         tool_timeout=tool_timeout,
         seed=seed,
     )
-    if any(isinstance(tool, Database) and tool.temporary and not tool.read_only for tool in shared):
+    if temporary := [tool for tool in shared if isinstance(tool, Database) and tool.temporary and not tool.read_only]:
         terminal.remark("Changes go to a temporary copy. The CSV files stay as they are.")
     task = as_task(question)
     with Store(out) if out else nullcontext() as store:
-        result = _solve(recipe_of(agent), task, store)
+        result = _solve(with_own_copies(recipe_of(agent), temporary), task, store)
 
     usage = result.usage
     cost = f"{usage.calls} model calls, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"

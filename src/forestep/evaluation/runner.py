@@ -178,15 +178,20 @@ def require_positive(**counts: int | None) -> None:
 def _isolated(recipe: Recipe, allow_writes: bool) -> Recipe:
     """Give each episode its own copy of a writable database, and refuse other writers unless they are allowed."""
     copied = [tool for tool in recipe.tools if isinstance(tool, Database) and not tool.read_only]
-    shared = [tool for tool in recipe.tools if tool not in copied]
-    writers = [tool.name for tool in shared if not tool.read_only]
+    writers = [tool.name for tool in recipe.tools if tool not in copied and not tool.read_only]
     if writers and not allow_writes and not isinstance(recipe.strategy.policy, CoT):
         raise UsageError(
             f"{', '.join(writers)} may change things that episodes share. Declare tools that only read with "
             "@tool(read_only=True) or --read-only, build fresh ones in make_tools(), or pass --allow-writes."
         )
+    return with_own_copies(recipe, copied)
+
+
+def with_own_copies(recipe: Recipe, databases: Sequence[Database]) -> Recipe:
+    """Give each episode its own copy of these databases. A resumed one then rebuilds it by making its calls again."""
 
     def make_tools() -> list[Tool]:
-        return [*as_tools(recipe.make_tools() if recipe.make_tools else []), *(each.copy() for each in copied)]
+        return [*as_tools(recipe.make_tools() if recipe.make_tools else []), *(each.copy() for each in databases)]
 
-    return replace(recipe, tools=shared, make_tools=make_tools) if copied else recipe
+    shared = [tool for tool in recipe.tools if tool not in databases]
+    return replace(recipe, tools=shared, make_tools=make_tools) if databases else recipe
