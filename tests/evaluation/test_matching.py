@@ -57,7 +57,7 @@ def test_numbers_are_compared_as_numbers(expected, right, wrong):
         (
             "Lisbon",
             ["Yes, Lisbon.", "In Lisbon.", "Lisbon, I think.", "Definitely Lisbon", '{"city": "Lisbon"}'],
-            ["Lisbon, Leeds", "Leeds, Lisbon", "Lisbon; Italy", "- Lisbon\n- Leeds", '["Leeds", "Lisbon"]'],
+            ["Lisbon, Leeds", "Leeds, Lisbon", "Lisbon; Sally", "- Lisbon\n- Leeds", '["Leeds", "Lisbon"]'],
         ),
         ("Lisbon", ["Lisbon, the capital.", "Lisbon\nI checked it."], ["They are Leeds, Lisbon.", "Lisbon, New York"]),
         ("York", ["It is York.", "It's York", "The York branch"], ["New York", "It is in New York.", "York Haven"]),

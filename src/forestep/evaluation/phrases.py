@@ -12,19 +12,19 @@ _STANDS_ALONE = r"(?= ?(?:[^\w\s]|\n|$)| (?:it|there|he|she|they|the|that|this|i
 _NAME = r"(?:[A-Z]\w*|\w+(?=[.!]?$))"
 _FOLLOWED_BY_OTHERS = re.compile(rf",? (?:and|&) {_NAME}| / |, \w+(?:,| and| or) {_NAME}")
 _PRECEDED_BY_OTHERS = re.compile(r"(?:(?:^\w+|[A-Z]\w*),? (?:and|&)| /|(?:^\w+|[A-Z]\w*), [A-Z]\w*,) $")
-_WORDS = r"[^\W\d]+(?:[ -][^\W\d]+){0,2}"
+_WORDS = r"[^\W\d]+(?:[ -](?!are |were )[^\W\d]+){0,2}"
 _ITEM_BEFORE = re.compile(rf"""(?:^|[\n,;:\[]|\b(?:are|were) )[-*• "']*({_WORDS})["']?[,;\n][-*•\s"']*$""")
 _ITEM_AFTER = re.compile(rf"""["']?[,;\n][-*•\s"']*({_WORDS})["']?(?:[,;\n\]]|[.!]?$|\.\s)""")
 _WORD_BEFORE = re.compile(r"(?<![\w'])([^\W\d]+) $")
 _WORD_AFTER = re.compile(r" ([^\W\d]+)(?![\w'])")
+# Words that may open a sentence or follow a comma without being another name.
 _FILLER = re.compile(
     r"a|an|the|i|it|its|in|at|on|to|of|by|for|from|with|as|is|was|not|and|but|so|then|thus|hence|only|just|yes|no|ok|okay"
     r"|well|sure|right|correct|however|therefore|indeed|overall|here|now|today|that|this|mr|mrs|ms|dr|customer|product"
-    r"|\w+(?:ally|ously|ately|tely|ntly|inly|ably|arly|ctly|ely)"
+    r"|\w{3,}(?:al|ous|e|nt|in|ab|ar|ct|ful)ly"
 )
-_DATE = re.compile(
-    r"\b(?:[A-Z][a-z]{2,8}\.? \d{1,2}(?:st|nd|rd|th)?|\d{1,2}(?:st|nd|rd|th)? [A-Z][a-z]{2,8}\.?),? \d{4}\b"
-)
+_MONTH, _DAY = r"[A-Z][a-z]{2,8}\.?", r"\d{1,2}(?:st|nd|rd|th)?"
+_DATE = re.compile(rf"\b(?:{_MONTH} {_DAY}|{_DAY} {_MONTH}),? \d{{4}}\b")
 
 
 def find_stated(expected: str, text: str, question: str) -> str | None:
