@@ -14,7 +14,7 @@ class Guessing(Environment):
 
     def __init__(self, task: Task, *, highest: int = 20) -> None:
         super().__init__(task)
-        self.highest = highest
+        self.highest = self.most_actions = highest
         self.hidden = random.Random(task.id).randint(1, highest)
 
     async def reset(self) -> Observation:

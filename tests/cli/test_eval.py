@@ -117,3 +117,13 @@ def test_run_saves_in_the_same_format_and_replays(command, server):
     (row,) = json.loads(forestep("report", "one", "--json").stdout)["results"]
     assert (row["tasks"], row["score"], row["usage"]["calls"]) == (2, None, 2)
     assert "nothing has been scored" in forestep("report", "one").stdout
+
+
+def test_dry_run_bounds_the_calls_of_the_example_environment(server, tmp_path):
+    server.script = lambda request: says("Rating: 5")
+    (tmp_path / "tasks.csv").write_text("question\nFind my number.\n")
+    world = ["--env", REPOSITORY / "examples/guessing.py", "-s", "act+bfs:depth=1"]
+    command = ["eval", tmp_path / "tasks.csv", "-m", "openai:m", *world, "--out", tmp_path / "run", "--json"]
+    bound = json.loads(forestep(*command, "--dry-run").stdout)["most_calls"]
+    forestep(*command)
+    assert 0 < len(server.requests) <= bound
