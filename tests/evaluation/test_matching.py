@@ -93,6 +93,11 @@ def test_a_word_from_the_question_does_not_lengthen_a_name():
     assert not auto("Big Ben", "Ben", question="Which driver is late?").correct
 
 
+def test_a_heading_or_an_opening_word_is_no_rival_answer():
+    answers = ["status\npaid", "name\npaid", "Sadly, paid", "status\nlate\npaid"]
+    assert [each for each in answers if auto(each, "paid", question="What is its status?").correct] == answers[:3]
+
+
 def test_a_negative_question_may_be_answered_in_its_own_words():
     question = "Which city is not served?"
     assert auto("Lisbon is not served.", "Lisbon", question=question).correct

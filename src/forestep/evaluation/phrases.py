@@ -74,13 +74,16 @@ def _has_company(before: str, mention: str, after: str, question: str) -> bool:
         words = found[1].split() if found else []
         return (
             bool(words)
-            and (all(word[0].isupper() for word in words) if is_name else len(words) <= len(mention.split()))
+            and all(word[0].isupper() == is_name for word in words)
+            and (is_name or len(words) <= len(mention.split()))
             and not _FILLER.fullmatch(words[0].casefold())
         )
 
     def is_new(found: re.Match[str] | None) -> bool:
         return found is not None and is_alike(found) and found[1].casefold().removesuffix("s") not in asked
 
+    if before.casefold().removesuffix("\n").removesuffix("s") in {*asked, "name"}:  # The heading of a column.
+        before = ""
     following = _ITEM_AFTER.match(after)
     ends_item = re.match(r"""["']?(?:[,;\n\].!]|$)""", after)
     listed = is_alike(following) or (ends_item and is_alike(_ITEM_BEFORE.search(before)))
