@@ -13,6 +13,7 @@ from forestep.benchmarks.planning import load_folder
 from forestep.core.concurrency import blocking, in_thread
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
+from forestep.core.part import Part
 from forestep.core.task import Task
 from forestep.evaluation.runner import Evaluation
 from forestep.evaluation.stored import Outcome
@@ -29,7 +30,7 @@ Tasks: TypeAlias = str | os.PathLike[str] | Iterable[Task | Mapping[str, Any] | 
 async def evaluate(
     agent: Agent[Any],
     tasks: Tasks,
-    strategies: str | Sequence[StrategyLike] | None = None,
+    strategies: str | Part | Sequence[StrategyLike] | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
     scorer: str | Callable[..., Any] | None = None,
@@ -83,13 +84,11 @@ async def evaluate(
 evaluate_sync = blocking(evaluate)
 
 
-def listed(strategies: str | Sequence[StrategyLike]) -> list[StrategyLike]:
-    given = [strategies] if isinstance(strategies, str) else strategies
+def listed(strategies: str | Part | Sequence[StrategyLike]) -> list[StrategyLike]:
     found: list[StrategyLike] = []
-    for each in given:
-        found += (
-            [one for text in split_strategies(each, ",") for one in sweep(text)] if isinstance(each, str) else [each]
-        )
+    for each in [strategies] if isinstance(strategies, str | Part) else strategies:
+        texts = split_strategies(each, ",") if isinstance(each, str) else []
+        found += [one for text in texts for one in sweep(text)] or [each]
     return found
 
 

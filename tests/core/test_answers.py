@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forestep.core.answers import as_number, canonical, conclusion, read_number, stated_answer
+from forestep.core.answers import canonical, stated_answer
+from forestep.core.numbers import as_number, read_number
+from forestep.core.statements import conclusion
 
 
 @pytest.mark.parametrize(
@@ -127,6 +129,24 @@ def test_hedges_denials_and_codes_give_no_number(answer):
 )
 def test_numbers_that_repeat_the_question_are_discounted(question, answer, value):
     assert read_number(answer, question).value == value
+
+
+@pytest.mark.parametrize(
+    ("answer", "value"),
+    [
+        ("3 orders totalling $120", 3),
+        ("There are no orders.", 0),
+        ("None.", 0),
+        ("No idea.", None),
+        ("None of the queries worked.", None),
+        ("Maybe no orders.", None),
+        ("2 or 3 orders", None),
+        ("2 orders, 3 orders", None),
+    ],
+)
+def test_a_count_is_found_by_what_the_question_counts(answer, value):
+    number = read_number(answer, "How many orders has Ana placed?")
+    assert (number and number.value) == value
 
 
 def test_the_question_does_not_resolve_a_hedge():

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from forestep import Agent, Database, ScriptedModel, ServiceError, Task, UsageError, evaluate, read_tasks
+from forestep import Agent, Database, ReAct, ScriptedModel, ServiceError, Task, UsageError, evaluate, read_tasks
 from forestep.evaluation.matching import MATCHERS
 from forestep.evaluation.stored import StoredRun
 from tests.support.needs import REPOSITORY
@@ -87,7 +87,8 @@ async def test_failing_tasks_are_counted_and_stop_nothing():
         ("error", 0),
         ("answered", 1),
     ]
-    assert (report.results[0].errors, report.results[0].score, len(report.warnings)) == (3, 0.25, 3)
+    assert (report.results[0].errors, report.results[0].score) == (3, 0.25)
+    assert sum("scored 0" in warning for warning in report.warnings) == 3
 
 
 async def test_dead_service_stops_the_run_early():
@@ -218,3 +219,12 @@ def test_shop_answers_follow_from_the_shop_database():
     shop, tasks = Database(REPOSITORY / "examples/shop"), read_tasks(REPOSITORY / "examples/shop_questions.csv")
     assert len(tasks) == 30
     assert all(MATCHERS["auto"](shop.sql(task.data["sql"]).splitlines()[-1], task.answer).correct for task in tasks)
+
+
+async def test_one_strategy_may_be_given_as_an_object():
+    assert (await evaluate(Agent(doubler(), [add]), doubling(1), ReAct())).best == "react"
+
+
+async def test_an_empty_list_of_tasks_is_refused():
+    with pytest.raises(UsageError, match="no tasks"):
+        await evaluate(Agent(doubler(), [add]), [])
