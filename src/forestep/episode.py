@@ -1,11 +1,13 @@
 """One attempt at one task. Searches grow its graph through it, and know nothing of prompts or providers."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Self
 
+from forestep.core.concurrency import gather
 from forestep.core.environment import Environment, Observation
 from forestep.core.errors import Halt
 from forestep.core.events import Event, Listener
@@ -85,6 +87,23 @@ class Episode:
         if command and (closing or len(self.trial(parent)) + 1 >= self.limits.steps):
             return Step("step", calls=[Call.of_command(command)], forced=True)
         return await self.speaker.next_step(self.graph.path(parent), temperature, closing=closing)
+
+    async def drafts(self, parents: list[Step], temperature: float, *, closing: bool = False) -> list[Step]:
+        """One draft for each parent, all at once. If a limit cuts this short, the answers that had arrived are kept."""
+        arrived: dict[int, Step] = {}
+
+        async def draft(place: int) -> Step:
+            arrived[place] = await self.draft(parents[place], temperature, closing=closing)
+            return arrived[place]
+
+        try:
+            return await gather(map(draft, range(len(parents))))
+        except (Halt, asyncio.CancelledError):
+            for place, step in sorted(arrived.items()):
+                if step.answer is not None:
+                    step.ending = "answered"
+                    self._taken.add(self.add(step, parents[place]))
+            raise
 
     def add(self, step: Step, parent: Step) -> Step:
         self.graph.add(step, parent)

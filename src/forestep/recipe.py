@@ -64,11 +64,14 @@ class Recipe:
         solves_alone = isinstance(strategy.policy, CoT)
         if solves_alone and not world.takes_answer and world.cot_instructions is None:
             raise UsageError("cot gives a whole answer at once, which this environment does not take. Use react.")
+        limits, depth = self.limits, strategy.search.depth if isinstance(strategy.search, TreeSearch) else None
+        if limits.max_steps is None and depth and depth > limits.steps:
+            limits = replace(limits, max_steps=depth)
         tools = world.tools.values() if isinstance(world, Toolbox) and not solves_alone else ()
         setting = Setting(
             policy=strategy.policy,
             abilities=self.model.abilities,
-            max_steps=self.limits.steps,
+            max_steps=limits.steps,
             has_tools=not self.world,
             writers=[tool.name for tool in tools if not tool.read_only],
             resettable=world.resettable or not self.world,
@@ -84,7 +87,7 @@ class Recipe:
         )
         if context and not search.uses_model:
             raise UsageError(f"{context.name} changes what the model is shown, but this search never asks the model.")
-        return replace(self, strategy=Strategy(strategy.policy, search, context))
+        return replace(self, limits=limits, strategy=Strategy(strategy.policy, search, context))
 
     @property
     def uses_model(self) -> bool:

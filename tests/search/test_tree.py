@@ -6,7 +6,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forestep import BFS, Abilities, Agent, Environment, Observation, Reply, ScriptedModel, UsageError, evaluate, tool
+from forestep import (
+    BFS,
+    Abilities,
+    Agent,
+    Environment,
+    Observation,
+    Reply,
+    ScriptedModel,
+    ServiceError,
+    UsageError,
+    evaluate,
+    tool,
+)
 from tests.support.scripts import Corridor, doubling
 from tests.support.tools import add
 
@@ -260,6 +272,39 @@ async def test_search_resumes_to_the_same_result_without_paying_twice(search, tm
     )
 
 
+@pytest.mark.parametrize("search", ["bfs", "mcts"])
+async def test_answers_that_arrived_before_a_limit_are_kept(search):
+    replies = iter(["Final Answer: 1", "Final Answer: 1"])
+
+    async def reply(request):
+        return next(replies, None) or await asyncio.Event().wait()
+
+    result = await Agent(ScriptedModel(reply), [add], search, max_seconds=0.5).run("?")
+    assert (result.status, result.answer) == ("answered", "1")
+
+
+@pytest.mark.parametrize("search", ["bfs", "vote"])
+async def test_resumed_episode_meets_its_token_limit_where_an_undisturbed_one_does(search, tmp_path):
+    async def reply(request):
+        await asyncio.sleep(0.01)
+        return "Final Answer: 2"
+
+    async def outcome(verdict, out=None):
+        agent, judge = Agent(ScriptedModel(reply), [add], max_tokens=5), ScriptedModel([verdict])
+        (episode,) = (await evaluate(agent, doubling(1), search, scorer="judge", judge_model=judge, out=out)).episodes
+        return episode.status, episode.usage.calls
+
+    assert (await outcome(ServiceError("Down."), tmp_path))[0] == "service_error"
+    assert await outcome("Verdict: correct", tmp_path) == await outcome("Verdict: correct")
+
+
+async def test_depth_raises_the_default_limit_on_steps():
+    agent = Agent(
+        NO_MODEL, strategy="bfs:depth=25:evaluator=reward", environment=Corridor, environment_options={"length": 25}
+    )
+    assert (await agent.run("Go.")).last.success
+
+
 def refund(order: int) -> None: ...
 
 
@@ -272,12 +317,12 @@ def refund(order: int) -> None: ...
         ([add], "bfs:evaluator=likelihood", "log-probabilities"),
         ([add], "bfs:evaluator=reward", "no reward"),
         ([add], "mcts:evaluator=function", "needs your function"),
-        ([add], "mcts:depth=21", "max-steps"),
+        ([add], "mcts:depth=9", "max-steps"),
     ],
 )
 def test_search_that_cannot_work_is_refused_up_front(tools, strategy, cause):
     with pytest.raises(UsageError, match=cause):
-        Agent(NO_MODEL, tools, strategy)
+        Agent(NO_MODEL, tools, strategy, max_steps=8)
 
 
 async def test_real_model_searches_tools_by_likelihood(small_model):

@@ -34,6 +34,8 @@ def accuracy(model, folder, *, shuffled, nodes, schedule, tests=200):
     right = 0
     with torch.no_grad():
         for each in frozen.encode(list(chains(tests, nodes, seed=1)), as_nodes):
-            logits = frozen.network(inputs_embeds=frozen.embed(each, trainer.encoder)[None, :-1]).logits[0, -1]
+            logits = frozen.network(inputs_embeds=frozen.embed(each, trainer.encoder)[None, :-1], prefix={}).logits[
+                0, -1
+            ]
             right += int(logits.argmax()) == each.rest[-1]
     return right / tests

@@ -11,6 +11,7 @@ from typer import Option
 from forestep.agent import Agent, recipe_of
 from forestep.cli import options, tables, terminal
 from forestep.cli.progress import run_with_progress
+from forestep.core.errors import UsageError
 from forestep.core.text import digest
 from forestep.environments.world import environment_in
 from forestep.evaluation.runner import Estimate, Evaluation
@@ -69,6 +70,8 @@ def evaluate(
 ) -> None:
     """Compare strategies on a set of tasks. The same command again resumes."""
     print_json = terminal.reserve_stdout() if as_json else None
+    if csv and (csv.is_dir() or not csv.parent.is_dir()):
+        raise UsageError(f"Cannot write {csv}: it must be a file in a folder that exists.")
     world_options = options.pairs(env_option, "--env-option")
     columns = {"question_column": question_column, "answer_column": answer_column, "id_column": id_column}
     suite = open_suite(tasks, data, split, seed, None if env else world_options, sheet=sheet, **columns)
@@ -137,4 +140,5 @@ def _show_estimates(estimates: list[Estimate], print_json: Callable[[Any], None]
         return
     for each in [*estimates, Estimate("In all", episodes, calls)]:
         line = f"{each.strategy}: {each.episodes:,} episodes to run, at most {each.most_calls:,} model calls"
+        line += ", if the environment lists no more actions than there are samples" * each.assumes_branching
         terminal.out.print(terminal.plain(line), soft_wrap=True)

@@ -23,6 +23,7 @@ from forestep.policy.policies import CoT
 from forestep.policy.watchdog import STOP_AT
 from forestep.recipe import Recipe, as_tools
 from forestep.search.base import Costs
+from forestep.search.tree_search import TreeSearch
 from forestep.strategy import Strategy, StrategyLike
 from forestep.tools.database import Database
 from forestep.tools.function import Tool
@@ -36,6 +37,8 @@ class Estimate:
     episodes: int
     """Those still to run."""
     most_calls: int
+    assumes_branching: bool = False
+    """The environment gives no `most_actions`, so the bound holds only if at most `samples` are ever admissible."""
 
 
 class Evaluation:
@@ -83,7 +86,7 @@ class Evaluation:
                 finished = {outcome.id for outcome in self._finished(run)}
         waiting = [strategy for strategy, _, _ in self._waiting(finished, len(self.tasks))]
         counts = {name: waiting.count(name) for name in self.recipes}
-        return [Estimate(name, count, count * self._most_calls(self.recipes[name])) for name, count in counts.items()]
+        return [self._estimate(self.recipes[name], count) for name, count in counts.items()]
 
     async def run(
         self,
@@ -149,7 +152,7 @@ class Evaluation:
                         if episode_id(strategy, task.id, repeat) not in finished:
                             yield strategy, task, repeat
 
-    def _most_calls(self, recipe: Recipe) -> int:
+    def _estimate(self, recipe: Recipe, episodes: int) -> Estimate:
         costs = Costs(recipe.limits.steps, 0)
         if recipe.world:
             worlds = [recipe.environment(task, Journal()) for task in self.tasks]
@@ -157,7 +160,11 @@ class Evaluation:
             costs = Costs(costs.steps, max(world.most_calls for world in worlds), most_actions, worlds[0].takes_answer)
         if isinstance(recipe.strategy.policy, CoT):  # It only takes another step after a reply that was rejected.
             costs = Costs(min(costs.steps, STOP_AT), 0)
-        return recipe.strategy.search.most_calls(costs) + self.scorer.calls
+        search = recipe.strategy.search
+        assumes = isinstance(search, TreeSearch) and search.generator != "sample" and costs.most_actions is None
+        return Estimate(
+            str(recipe.strategy), episodes, episodes * (search.most_calls(costs) + self.scorer.calls), assumes
+        )
 
 
 def journal_for_question(store: Store, recipe: Recipe, task: Task) -> StoredJournal:

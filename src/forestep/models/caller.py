@@ -71,11 +71,12 @@ class Caller:
         return f"{name}-{self._asked[name]}"
 
     async def _call(self, key: str, request: Request, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
-        if self._max_tokens is not None and self.usage.tokens >= self._max_tokens:
-            raise Halt(f"The limit of {self._max_tokens:,} tokens was reached.", "token_limit")
         if (reply := self._journal.reply(key)) is not None:
             self.replayed_seconds += reply.seconds
+            await asyncio.sleep(0)  # Calls made together passed the limit's check together, and must again.
         else:
+            if self._max_tokens is not None and self.usage.tokens >= self._max_tokens:
+                raise Halt(f"The limit of {self._max_tokens:,} tokens was reached.", "token_limit")
             self._journal.before_call()
             await self.open()
             started = time.monotonic()

@@ -43,7 +43,7 @@ class Tree:
             episode.environment.share_results()
 
     async def expand(self, parents: list[Step], *, lazily: bool = False, closing: bool = False) -> list[Step]:
-        """Give each parent its valued children, and return those that were not merged.
+        """Give parents of one depth their valued children, and return those that were not merged.
 
         Args:
             lazily: Leave actions untaken, where the evaluator can rate them so.
@@ -51,11 +51,8 @@ class Tree:
         """
         await self._show_graph(parents)
         # Steps join the graph in a fixed order, whichever reply arrives first.
-        drafts = await gather(self._drafts(parent, closing or parent.depth + 1 >= self._deepest) for parent in parents)
-        families = {
-            parent: [self.episode.add(step, parent) for step in steps]
-            for parent, steps in zip(parents, drafts, strict=True)
-        }
+        drafts = await self._drafts(parents, closing or any(parent.depth + 1 >= self._deepest for parent in parents))
+        families = {parent: [self.episode.add(step, parent) for step in drafts[parent]] for parent in parents}
         children = [child for family in families.values() for child in family]
         await self.take(
             [child for child in children if not (lazily and self.evaluator.foresees and child.kind == "step")]
@@ -108,23 +105,24 @@ class Tree:
         view = View.of(episode.graph, self.root, steps, cap)
         episode.speaker.backdrop = await context.show(view, episode.speaker.caller.model)
 
-    async def _drafts(self, parent: Step, closing: bool) -> list[Step]:
-        episode = self.episode
-        if closing and episode.speaker.scene.closing_action:
-            return [await episode.draft(parent, self._temperature, closing=True)]
-        admissible = episode.admissible(parent)
+    async def _drafts(self, parents: list[Step], closing: bool) -> dict[Step, list[Step]]:
+        drafts = {parent: self._listed(parent, closing) for parent in parents}
+        asking = [parent for parent in parents if drafts[parent] is None for _ in range(self._samples)]
+        sampled = list(zip(asking, await self.episode.drafts(asking, self._temperature, closing=closing), strict=True))
+        return {
+            parent: _distinct([step for its, step in sampled if its is parent]) if listed is None else listed
+            for parent, listed in drafts.items()
+        }
+
+    def _listed(self, parent: Step, closing: bool) -> list[Step] | None:
+        """A step for each admissible action, or `None` where the policy must be asked."""
+        scene, admissible = self.episode.speaker.scene, self.episode.admissible(parent)
         if self._generator == "rank" and admissible is None:
             raise Halt("generator=rank needs an environment that lists its admissible actions.", "error")
-        answering = episode.speaker.scene.takes_answer and (closing or not admissible)
-        if self._generator != "sample" and admissible is not None and not answering:
-            return [Step("step", calls=[Call.of_command(command)]) for command in dict.fromkeys(admissible)]
-        drafts = await gather(episode.draft(parent, self._temperature, closing=closing) for _ in range(self._samples))
-        distinct: dict[Hashable, Step] = {}
-        for draft in drafts:
-            if draft.kind != "rejected":
-                distinct.setdefault((draft.answer, *(call.key for call in draft.calls)), draft)
-        # If no reply could be used, one stays, so that the model is told what was wrong.
-        return list(distinct.values()) or drafts[:1]
+        ending = (closing and scene.closing_action) or (scene.takes_answer and (closing or not admissible))
+        if self._generator == "sample" or admissible is None or ending:
+            return None
+        return [Step("step", calls=[Call.of_command(command)]) for command in dict.fromkeys(admissible)]
 
     def _note_state(self, step: Step) -> None:
         state = self.episode.state(step)
@@ -147,3 +145,12 @@ class Tree:
     def _revalue(self, step: Step) -> None:
         step.value = self.evaluator.value(self._ratings[step], step)
         self.announce(step)
+
+
+def _distinct(drafts: list[Step]) -> list[Step]:
+    """One draft for each action. If none could be used, one stays, so that the model is told what was wrong."""
+    first: dict[Hashable, Step] = {}
+    for draft in drafts:
+        if draft.kind != "rejected":
+            first.setdefault((draft.answer, *(call.key for call in draft.calls)), draft)
+    return list(first.values()) or drafts[:1]

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveInt
 
-from forestep.core.answers import canonical
+from forestep.core.answers import ballots
 from forestep.core.errors import UsageError
 from forestep.core.graph import Step
 from forestep.episode import Episode
@@ -104,15 +104,17 @@ class TreeSearch(Search):
         return max(answers or leaves or reached, key=rank, default=episode.root)
 
     def calls_an_expansion(self, costs: Costs) -> int:
-        ranks = self.generator != "sample" and costs.most_actions is not None
-        children = (costs.most_actions or 0) if ranks else self.samples
-        return (0 if ranks else self.samples) + children * costs.world_calls + self._evaluator.most_calls(children)
+        ranks = self.generator == "rank" or (self.generator == "auto" and costs.most_actions is not None)
+        samples = 0 if ranks and not costs.takes_answer else self.samples
+        children = max(samples, costs.most_actions or self.samples) if ranks else samples
+        return samples + children * costs.world_calls + self._evaluator.most_calls(children)
 
 
 def _elected(episode: Episode, answers: list[Step]) -> list[Step]:
     """RAP's final vote: each answer collects the values of the steps that lead to it, each step once."""
     supporters: dict[str, set[Step]] = defaultdict(set)
-    for step in answers:
-        supporters[canonical(step.answer or "")].update(episode.trial(step))
+    cast = dict(zip(answers, ballots([step.answer or "" for step in answers], episode.question), strict=True))
+    for step, ballot in cast.items():
+        supporters[ballot].update(episode.trial(step))
     winner = max(supporters, key=lambda answer: math.fsum(step.value or 0.0 for step in supporters[answer]))
-    return [step for step in answers if canonical(step.answer or "") == winner]
+    return [step for step in answers if cast[step] == winner]

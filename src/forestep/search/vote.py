@@ -1,6 +1,5 @@
 """Self-consistency (Wang and colleagues, 2022): sample several paths, and keep the commonest answer."""
 
-import asyncio
 from collections import Counter
 from typing import Self
 
@@ -8,7 +7,6 @@ from pydantic import PositiveFloat, PositiveInt
 
 from forestep.core.answers import ballots
 from forestep.core.concurrency import gather
-from forestep.core.errors import Halt
 from forestep.core.graph import Step
 from forestep.episode import Episode
 from forestep.search.base import Costs, Search, Setting
@@ -30,26 +28,9 @@ class Vote(Search):
         # The paths advance in step, so that the graph does not depend on which reply arrives first.
         tips = [episode.root] * self.samples
         while tips := [tip for tip in tips if not tip.terminal]:
-            drafts = await self._drafts(episode, tips)
+            drafts = await episode.drafts(tips, self.temperature)
             tips = [episode.add(draft, tip) for draft, tip in zip(drafts, tips, strict=True)]
             await gather(episode.take(tip, branch=tip.parent == episode.root.id) for tip in tips)
-
-    async def _drafts(self, episode: Episode, tips: list[Step]) -> list[Step]:
-        """The next step of each path. If a limit cuts the round short, the answers that have arrived still vote."""
-        arrived: dict[int, Step] = {}
-
-        async def draft(place: int) -> Step:
-            arrived[place] = await episode.draft(tips[place], self.temperature)
-            return arrived[place]
-
-        try:
-            return await gather(map(draft, range(len(tips))))
-        except (Halt, asyncio.CancelledError):
-            for place, step in sorted(arrived.items()):
-                if step.answer is not None:
-                    step.ending = "answered"
-                    episode.add(step, tips[place])
-            raise
 
     def choose(self, episode: Episode) -> Step:
         voters = [step for step in episode.steps if step.ending == "answered"]

@@ -1,6 +1,5 @@
 """The frozen language model: the loss on an action's tokens, with gradients for the soft tokens alone."""
 
-import copy
 import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -19,8 +18,11 @@ from forestep.core.view import View
 from forestep.encoder.config import FINGERPRINT_TEXT, BaseModelIdentity
 from forestep.encoder.network import Encoder
 from forestep.models.local import LocalModel, weights
+from forestep.models.local.plain import choose_runner
+from forestep.models.local.runner import TreeRunner
 from forestep.models.local.vocabulary import Token, Vocabulary, common_length
 from forestep.policy.backdrop import Backdrop, as_nodes
+from forestep.training import attention
 from forestep.training.examples import Example
 
 _BLANK = b"soft"
@@ -57,6 +59,10 @@ class Frozen:
         self.network, tokenizer = weights.load(model.source, device, precision, differentiable=True)
         self.vocabulary = Vocabulary(tokenizer, self.network)
         self._embeddings = self.network.get_input_embeddings()
+        # What the prefix tree can serve has plain causal attention. Any other network reads each prompt whole.
+        self._shares_prefix = isinstance(choose_runner(self.network, cache_bytes=0), TreeRunner)
+        if self._shares_prefix:
+            self.network.set_attn_implementation(attention.NAME)
         self._prefix_cache = functools.lru_cache(maxsize=16)(self._compute_prefix)
 
     def features(self, texts: Sequence[str]) -> Tensor:
@@ -90,7 +96,7 @@ class Frozen:
             start = common_length(prompt, whole)
             beginnings = (example.messages[:count] for count in reversed(range(1, len(example.messages))))
             fixed = next((each for each in beginnings if len(users[each]) > 1), None)
-            cut = min(common_length(shared(fixed), whole), start - 1) if fixed else 0
+            cut = min(common_length(shared(fixed), whole), start - 1) if fixed and self._shares_prefix else 0
             encoded.append(Encoded(example, tuple(whole[:cut]), tuple(whole[cut:]), len(whole) - start))
         return encoded
 
@@ -108,15 +114,19 @@ class Frozen:
     def _losses(self, group: list[Encoded], encoder: Encoder | None) -> Tensor:
         # Padding goes on the right, where causal attention never looks, so no mask is needed.
         inputs = pad_sequence([self.embed(each, encoder)[:-1] for each in group], batch_first=True)
-        past = {}
-        if group[0].prefix:
-            past["cache"] = copy.deepcopy(self._prefix_cache(group[0].prefix))
-            past["cache"].batch_repeat_interleave(len(group))
-        hidden = self.network.base_model(inputs_embeds=inputs, use_cache=bool(past), **past).last_hidden_state
+        hidden = self._hidden(inputs, group[0].prefix)
         rows = torch.cat([row[: len(each.rest) - 1][-each.targets :] for each, row in zip(group, hidden, strict=True)])
         targets = torch.tensor([token for each in group for token in each.rest[-each.targets :]], device=self.device)
         losses = cross_entropy(self.network.get_output_embeddings()(rows).float(), targets, reduction="none")
         return torch.stack([part.sum() for part in losses.split([each.targets for each in group])])
+
+    def _hidden(self, inputs: Tensor, prefix: tuple[Token, ...]) -> Tensor:
+        options: dict[str, Any] = {}
+        if self._shares_prefix:
+            positions = torch.arange(len(prefix), len(prefix) + inputs.shape[1], device=self.device)
+            options = {"position_ids": positions[None], "prefix": self._prefix_cache(prefix) if prefix else {}}
+        hidden: Tensor = self.network.base_model(inputs_embeds=inputs, use_cache=False, **options).last_hidden_state
+        return hidden
 
     def embed(self, encoded: Encoded, encoder: Encoder | None) -> Tensor:
         ids = torch.tensor([token if isinstance(token, int) else -1 for token in encoded.rest], device=self.device)
@@ -127,8 +137,10 @@ class Frozen:
         return embedded.index_put((ids < 0,), encoder(self.features(view.texts), view).to(embedded.dtype))
 
     @torch.no_grad()
-    def _compute_prefix(self, tokens: tuple[Token, ...]) -> Any:
-        return self.network.base_model(input_ids=torch.tensor([tokens], device=self.device), use_cache=True).cache
+    def _compute_prefix(self, tokens: tuple[Token, ...]) -> attention.Prefix:
+        prefix: attention.Prefix = {}
+        self.network.base_model(input_ids=torch.tensor([tokens], device=self.device), use_cache=False, prefix=prefix)
+        return prefix
 
     @torch.no_grad()
     def measure(self, encoded: Sequence[Encoded], encoder: Encoder | None, at_once: int = 8) -> list[float]:
