@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+COMMA := ,
+# ALFWorld is built from source, so it is left out where there is no compiler, and its tests skip.
+EXTRAS := all,dev$(if $(shell command -v c++),$(COMMA)alfworld)
 QUESTION := A garden is 14 m long and 9 m wide. How long is its diagonal path?
 
 .PHONY: demo test setup format
@@ -14,7 +17,7 @@ test: setup  ## Lint, check types, and run the tests.
 	$(BIN)/mypy
 	$(BIN)/pytest
 
-setup: .venv/all,dev.stamp  ## Install every extra and the development tools.
+setup: .venv/$(EXTRAS).stamp  ## Install every extra and the development tools.
 
 format: setup
 	$(BIN)/ruff check --fix

@@ -1,7 +1,7 @@
 """Language agents that plan. Everything public is named here."""
 
 from forestep.agent import Agent
-from forestep.core.environment import Environment, Observation
+from forestep.core.environment import Environment, Observation, Rules
 from forestep.core.errors import ContextOverflow, ForestepError, ServiceError, UsageError
 from forestep.core.events import Event
 from forestep.core.graph import Call, Step
@@ -51,6 +51,7 @@ __all__ = [
     "Request",
     "Result",
     "Retry",
+    "Rules",
     "ScriptedModel",
     "ServiceError",
     "SoftPrompt",

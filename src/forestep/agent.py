@@ -35,6 +35,7 @@ class Agent(Generic[Answer]):
         make_tools: Builds tools whose state belongs to one run. It is called afresh for each.
         environment: A subclass of `Environment`, in place of tools. Each run gets its own.
         environment_options: Keyword arguments for it.
+        host_model: The model that plays an environment's host, as in `ltp`. By default `model`.
         verify: Tells `reflexion`, `retry` and `refine` whether an answer passes: `True`, `False` or a reason.
         evaluator: Gives `bfs` and `mcts` the value of a path: the higher, the better.
         encoder: A trained encoder's folder, for an `eot` or `softprompt` context that names none.
@@ -60,6 +61,7 @@ class Agent(Generic[Answer]):
         make_tools: Callable[[], Tools] | None = None,
         environment: type[Environment] | None = None,
         environment_options: Mapping[str, Any] | None = None,
+        host_model: str | Model | None = None,
         verify: Callable[..., Any] | None = None,
         evaluator: Callable[..., Any] | None = None,
         encoder: str | os.PathLike[str] | None = None,
@@ -86,6 +88,7 @@ class Agent(Generic[Answer]):
         output = None if output_type in (None, str) else Output(output_type)
         self._recipe = Recipe(
             model=self.model,
+            host=load_model(host_model) if host_model else None,
             strategy=asked,
             tools=as_tools(tools),
             make_tools=make_tools,

@@ -49,6 +49,8 @@ class Episode:
         for step in earlier:
             parent = self.graph.add(replace(step, about=None, same_as=None), parent)
         self.root = self.graph.add(Step("task", text=scrub(question)), parent)
+        self.warning: str | None = None
+        """The first that the environment gave."""
         self._worlds: dict[Step, Environment] = {}
         self._states: dict[Step, Hashable] = {}
         self._taken: set[Step] = set()
@@ -135,8 +137,7 @@ class Episode:
                 self._absorb(step, observation)
             self.emit(Event("tool_call", step, call))
         self._taken.add(step)
-        if not step.terminal:
-            watch(self.trial(step), self.limits.steps)
+        watch(self.trial(step), self.limits.steps, self.speaker.scene.rules)
 
     def world(self, step: Step) -> Environment:
         """The environment in which `step` was taken."""
@@ -173,6 +174,9 @@ class Episode:
 
     def _absorb(self, step: Step, observation: Observation) -> None:
         self._states[step] = observation.state
+        if observation.warning:
+            self.warning = self.warning or scrub(observation.warning)
+            self.emit(Event("notice", step, text=scrub(observation.warning)))
         step.reward = None if observation.reward is None else float(observation.reward)
         step.admissible = None if observation.admissible is None else tuple(observation.admissible)
         if observation.done:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from forestep.agent import Agent, recipe_of
-from forestep.benchmarks import BENCHMARKS
+from forestep.benchmarks import BENCHMARKS, benchmark_named
 from forestep.benchmarks.planning import load_folder
 from forestep.core.concurrency import blocking, in_thread
 from forestep.core.errors import UsageError
@@ -101,7 +101,7 @@ def open_suite(
     **columns: str | None,
 ) -> Suite:
     if isinstance(tasks, str) and tasks in BENCHMARKS and not Path(tasks).is_file():
-        return BENCHMARKS[tasks].suite(data, split, seed, options or {})
+        return benchmark_named(tasks).suite(data, split, seed, options or {})
     if isinstance(tasks, str | os.PathLike) and Path(tasks).is_dir() and not split:
         return load_folder(Path(tasks), options or {})
     if split or options:

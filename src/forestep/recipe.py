@@ -43,6 +43,7 @@ def as_tools(tools: Tools) -> list[Tool]:
 @dataclass(frozen=True)
 class Recipe:
     model: Model
+    host: Model | None
     strategy: Strategy
     tools: Sequence[Tool]
     make_tools: Callable[[], Tools] | None
@@ -115,7 +116,7 @@ class Recipe:
         previous: Result[Any] | None = None,
         oracle: Callable[[Episode, Step], Awaitable[bool]] | None = None,
     ) -> Episode:
-        caller = Caller(self.model, emit, journal, max_tokens=self.limits.max_tokens, seed=self.seed)
+        caller = Caller(self.model, emit, journal, host=self.host, max_tokens=self.limits.max_tokens, seed=self.seed)
         speaker = Speaker(self.strategy.policy, self.strategy.context, self.scene, caller, emit, self.tool_calls)
         earlier = previous.graph.path(previous.last) if previous else []
         oracle = oracle if self.strategy.search.uses_oracle else None

@@ -3,14 +3,14 @@ import json
 import pytest
 
 from forestep import Agent, ScriptedModel, evaluate
-from forestep.benchmarks import BENCHMARKS
+from forestep.benchmarks import benchmark_named
 from forestep.benchmarks.blocksworld import English
 from tests.support.needs import shared
 
 
 @pytest.mark.parametrize(("split", "size"), [("2", 37), ("4", 76), ("6", 145), ("8", 143), ("10", 103), ("12", 36)])
 def test_every_gold_plan_passes_in_words_and_fails_without_its_last_step(split, size):
-    suite = BENCHMARKS["blocksworld"].suite(shared("data"), split, 0, {})
+    suite = benchmark_named("blocksworld").suite(shared("data"), split, 0, {})
     rows = json.loads(
         shared(f"data/blocksworld/examples/CoT/blocksworld/data/split_v2/split_v2_step_{split}_data.json").read_text()
     )
@@ -31,7 +31,7 @@ def test_plan_is_read_as_upstream_reads_it():
 
 
 def test_pinned_checksums_are_those_of_the_real_files():
-    assert all(download.is_in(shared("data/blocksworld")) for download in BENCHMARKS["blocksworld"].downloads)
+    assert all(download.is_in(shared("data/blocksworld")) for download in benchmark_named("blocksworld").downloads)
 
 
 async def test_control_scores_as_published_and_its_depth_limit_is_marked():

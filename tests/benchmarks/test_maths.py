@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate
-from forestep.benchmarks import BENCHMARKS
+from forestep.benchmarks import benchmark_named
 from tests.support.needs import shared
 
 
@@ -37,7 +37,7 @@ async def test_cot_is_four_shot_and_scored_by_value(data, name, reply):
 
 
 def test_math_draws_30_a_subject_by_seed(data):
-    first, again, other = (BENCHMARKS["math"].suite(data, None, seed, {}).tasks for seed in (0, 0, 1))
+    first, again, other = (benchmark_named("math").suite(data, None, seed, {}).tasks for seed in (0, 0, 1))
     assert Counter(task.data["subject"] for task in first) == dict.fromkeys("ABC", 30)
     assert [task.data["subject"] for task in first[:3]] == ["A", "B", "C"]
     assert first == again != other
@@ -62,15 +62,15 @@ async def test_sub_answers_are_a_majority_and_the_last_question_is_forced(data):
 
 
 def test_real_gsm8k_has_1319_whole_numbers():
-    tasks = BENCHMARKS["gsm8k"].suite(shared("data"), None, 0, {}).tasks
+    tasks = benchmark_named("gsm8k").suite(shared("data"), None, 0, {}).tasks
     assert len(tasks) == 1319
     assert sum(int(task.answer) < 0 for task in tasks) == 2
-    assert all(download.is_in(shared("data/gsm8k")) for download in BENCHMARKS["gsm8k"].downloads)
+    assert all(download.is_in(shared("data/gsm8k")) for download in benchmark_named("gsm8k").downloads)
 
 
 def test_missing_or_foreign_files_name_their_cause(data):
     with pytest.raises(UsageError, match="forestep data fetch gsm8k"):
-        BENCHMARKS["gsm8k"].suite(data / "elsewhere", None, 0, {})
+        benchmark_named("gsm8k").suite(data / "elsewhere", None, 0, {})
     write_lines(data / "gsm8k/grade_school_math/data/test.jsonl", [{"text": "?"}])
     with pytest.raises(UsageError, match="not laid out"):
-        BENCHMARKS["gsm8k"].suite(data, None, 0, {})
+        benchmark_named("gsm8k").suite(data, None, 0, {})

@@ -13,13 +13,14 @@ CREATE TABLE episodes (
     extracted TEXT,
     error TEXT,
     unfinished_writes TEXT,
+    warning TEXT,
     calls INTEGER NOT NULL,
     input_tokens INTEGER NOT NULL,
     output_tokens INTEGER NOT NULL,
     cached_tokens INTEGER NOT NULL,
     seconds REAL NOT NULL
 );
-INSERT INTO "episodes" VALUES('2e052dd3f8f87a7c61adeb40','preact+reflexion:trials=2:temperature=0.7:feedback=oracle','1',0,'answered',1.0,'2','2',NULL,NULL,4,547,25,0,3.71386960005111177451e-02);
+INSERT INTO "episodes" VALUES('2e052dd3f8f87a7c61adeb40','preact+reflexion:trials=2:temperature=0.7:feedback=oracle','1',0,'answered',1.0,'2','2',NULL,NULL,NULL,4,547,25,0,3.71386960005111177451e-02);
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "facts" VALUES('setup','{"benchmark": null, "environment": null, "examples": "a57ac3419aaa01796dd78c00", "instructions": "", "judge": null, "limits": {"max_observation": 8000, "max_seconds": null, "max_steps": null, "max_tokens": null, "tool_timeout": 60.0}, "model": "scripted", "model options": {}, "output type": null, "scorer": "auto", "seed": 0, "tool calls": "auto", "tools": {"add": {"code": "add", "parameters": ["a", "b"], "read-only": false}}}');
 INSERT INTO "facts" VALUES('repeats','1');

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate, load_model
-from forestep.benchmarks import BENCHMARKS
+from forestep.benchmarks import benchmark_named
 from forestep.benchmarks.block_problems import shape
 from forestep.environments.strips.reading import Domain
 from forestep.training.examples import path_examples, read_collection
@@ -91,7 +91,7 @@ def test_generated_problems_are_in_no_test_split_even_with_blocks_renamed():
     folder = shared("data/blocksworld")
     domain = Domain(folder / "examples/CoT/blocksworld/data/generated_domain.pddl")
     tests = {shape(domain.problem(file)) for file in folder.rglob("instance-*.pddl")}
-    suite = BENCHMARKS["blocksworld"].suite(folder.parent, "train-6", 0, {})
+    suite = benchmark_named("blocksworld").suite(folder.parent, "train-6", 0, {})
     worlds = [suite.world.make(task) for task in suite.tasks]
     shapes = {shape(world.problem) for world in worlds}
     assert len(shapes) == len(worlds) > 100

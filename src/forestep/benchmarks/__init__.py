@@ -1,15 +1,16 @@
 """One module a benchmark: upstream's files in, tasks and a scorer out."""
 
-from forestep.benchmarks import blocksworld, gsm8k, math
+import importlib
+
 from forestep.benchmarks.benchmark import Benchmark
 from forestep.core.errors import UsageError
 
-BENCHMARKS: dict[str, Benchmark] = {
-    each.name: each for each in (gsm8k.BENCHMARK, math.BENCHMARK, blocksworld.BENCHMARK)
-}
+BENCHMARKS = ("gsm8k", "math", "blocksworld", "household", "os", "db", "ltp")
+"""Each is a module here, with a `BENCHMARK`."""
 
 
 def benchmark_named(name: str) -> Benchmark:
     if name not in BENCHMARKS:
         raise UsageError(f"There is no benchmark called {name}. The benchmarks are: {', '.join(BENCHMARKS)}.")
-    return BENCHMARKS[name]
+    benchmark: Benchmark = importlib.import_module(f"{__name__}.{name}").BENCHMARK
+    return benchmark

@@ -25,15 +25,18 @@ class Benchmark:
     downloads: Sequence[Download]
     load: Callable[[Path, str, int, Mapping[str, Any]], Suite]
     """From its folder, a split, a seed and the environment's options."""
+    folder: str = ""
+    """Its folder's name, where that is not its own. Benchmarks from one upstream share it."""
 
     def suite(self, data: Path | None, split: str | None, seed: int, options: Mapping[str, Any]) -> Suite:
         split = split or self.splits[0]
         if split not in self.splits:
             raise UsageError(f"{self.name} has no split {split}. Its splits are: {', '.join(self.splits)}.")
         root = _own_root(data)
-        folder = root / self.name if root else self.fetch(None)
+        folder = root / (self.folder or self.name) if root else self.fetch(None)
         try:
-            return replace(self.load(folder, split, seed, options), benchmark={"name": self.name, "split": split})
+            suite = self.load(folder, split, seed, options)
+            return replace(suite, benchmark={"name": self.name, "split": split, **(suite.benchmark or {})})
         except FileNotFoundError as error:
             raise UsageError(
                 f"{error.filename} is missing. Get it with: forestep data fetch {self.name} --data {root}"
@@ -47,7 +50,7 @@ class Benchmark:
 
     def fetch(self, data: Path | None) -> Path:
         """Download the files that are missing or damaged, and give their folder."""
-        folder = (_own_root(data) or platformdirs.user_cache_path("forestep") / "data") / self.name
+        folder = (_own_root(data) or platformdirs.user_cache_path("forestep") / "data") / (self.folder or self.name)
         if needed := [each for each in self.downloads if not each.is_in(folder)]:
             log.warning("Downloading %s to %s.", self.name, folder)
         for each in needed:

@@ -38,6 +38,7 @@ def evaluate(
     ] = False,
     env: options.EnvironmentFile = None,
     env_option: options.EnvironmentOptions = None,
+    host_model: options.HostModel = None,
     verify: options.VerifyFile = None,
     encoder: options.EncoderFolder = None,
     evaluator: options.EvaluatorFile = None,
@@ -73,6 +74,8 @@ def evaluate(
     if csv and (csv.is_dir() or not csv.parent.is_dir()):
         raise UsageError(f"Cannot write {csv}: it must be a file in a folder that exists.")
     world_options = options.pairs(env_option, "--env-option")
+    if tasks == "db" and db:  # The benchmark brings its own tables, so this only says where to put them.
+        world_options["server"], db = db[-1], None
     columns = {"question_column": question_column, "answer_column": answer_column, "id_column": id_column}
     suite = open_suite(tasks, data, split, seed, None if env else world_options, sheet=sheet, **columns)
     score: str | Callable[..., Any] | None = scorer
@@ -94,6 +97,7 @@ def evaluate(
         make_tools=make_tools,
         environment=environment_in(env) if env else None,
         environment_options=world_options if env else None,
+        host_model=host_model,
         verify=verifier,
         encoder=encoder,
         evaluator=valuer,

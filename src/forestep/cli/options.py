@@ -26,7 +26,10 @@ ToolFiles = Annotated[
     list[Path] | None, Option("--tools", metavar="FILE.py", help="Use this file's public functions. Repeatable.")
 ]
 Databases = Annotated[
-    list[Path] | None, Option("--db", metavar="PATH", help="A SQLite file, or CSV files or folders. Repeatable.")
+    list[str] | None, Option("--db", metavar="PATH", help="A SQLite file, or CSV files or folders. Repeatable.")
+]
+HostModel = Annotated[
+    str | None, Option(metavar="PROVIDER:NAME", help="Plays the environment's host, as in ltp. By default --model.")
 ]
 Calculator = Annotated[
     bool, Option("--calculator", help="Add the calculator. It is there anyway when no other tool is given.")
@@ -83,7 +86,7 @@ def read_examples(files: list[Path] | None) -> list[str]:
 
 def gather_tools(
     files: list[Path] | None,
-    databases: list[Path] | None,
+    databases: list[str] | None,
     *,
     with_calculator: bool,
     read_only: bool,

@@ -45,6 +45,24 @@ class Observation:
     """Equal for equal states, which lets a tree search merge them."""
     failed: bool = False
     """The action could not be carried out."""
+    warning: str = ""
+    """For the user and not the model, such as that a replay went differently. Reports count the episodes with one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """How a world wants its conversation run. Benchmarks set these as their authors did."""
+
+    unusable_replies: int = 4
+    """So many in a row end a trial."""
+    identical_replies: int | None = None
+    """So many in a row fail a trial that is longer than that, thoughts included, even if the last would win."""
+    prompt_words: int | None = None
+    """The oldest steps are left out of a longer prompt. Up to 7 letters count as a word, as does any other mark."""
+    lists_admissible: bool = False
+    """Whether the admissible commands follow the newest observation. They never stay with older ones."""
+    outcomes: Sequence[str] = ()
+    """The only kinds of outcome that an action has. PreAct then makes one prediction for each."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,9 +100,13 @@ class Environment(ABC):
     """The most calls to `ask` in one step."""
     most_actions: int | None = None
     """The most commands that are admissible at once. `--dry-run` counts with it."""
+    rules: Rules = Rules()
 
     ask: "Callable[[Request], Awaitable[Reply]]"
-    """The episode's model, there from `reset` on. Its calls are recorded and budgeted like the agent's own."""
+    """The episode's model, there from `reset` on. Its calls are recorded and budgeted like the agent's own.
+
+    A request whose purpose is `host` goes to the host model, if one was named.
+    """
 
     def __init__(self, task: Task) -> None:
         """`task` comes without its expected answer. A subclass may add options as keyword-only parameters."""

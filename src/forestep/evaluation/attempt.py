@@ -69,6 +69,7 @@ def save(
         extracted=score.extracted if score else None,
         error=result.error,
         unfinished_writes=unfinished or None,
+        warning=(score and score.warning) or (episode.warning if episode else None),
         usage=result.usage,
         seconds=result.seconds,
     )

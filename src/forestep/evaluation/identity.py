@@ -29,6 +29,7 @@ def describe(recipe: Recipe, **more: Any) -> dict[str, Any]:
     setup = {
         "model": recipe.model.name,
         "model options": dict(recipe.model.settings),
+        "host model": recipe.host and recipe.host.name,
         "tools": {tool.name: _tool(tool) for tool in tools},
         "environment": world and {"class": code(world.kind), **world.options},
         "instructions": recipe.scene.instructions,

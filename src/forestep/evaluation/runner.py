@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from forestep.core.concurrency import gather
+from forestep.core.environment import Rules
 from forestep.core.errors import Abort, UsageError
 from forestep.core.journal import Journal
 from forestep.core.model import Model
@@ -20,7 +21,6 @@ from forestep.evaluation.stored import FILE_NAME, Outcome, StoredRun, StoredStra
 from forestep.evaluation.suite import Suite
 from forestep.policy.contexts import Trained
 from forestep.policy.policies import CoT
-from forestep.policy.watchdog import STOP_AT
 from forestep.recipe import Recipe, as_tools
 from forestep.search.base import Costs
 from forestep.search.tree_search import TreeSearch
@@ -74,6 +74,8 @@ class Evaluation:
         self.recipes = {str(each.strategy): _isolated(each, allow_writes) for each in settled}
         if not settled or len(self.recipes) < len(settled):
             raise UsageError("Give at least one strategy, and each only once.")
+        if recipe.host and not recipe.world:
+            raise UsageError("A host model answers for an environment, such as ltp's. These tasks have none.")
         judged_by = self.judge.name if isinstance(self.scorer, Judge) else None
         self.setup = identity.describe(recipe, benchmark=suite.benchmark, scorer=self.scorer.name, judge=judged_by)
         self._strategies = [stored_strategy(each.strategy, suite.privileges(each.strategy)) for each in settled]
@@ -159,7 +161,7 @@ class Evaluation:
             most_actions = max(world.most_actions or 0 for world in worlds) or None
             costs = Costs(costs.steps, max(world.most_calls for world in worlds), most_actions, worlds[0].takes_answer)
         if isinstance(recipe.strategy.policy, CoT):  # It only takes another step after a reply that was rejected.
-            costs = Costs(min(costs.steps, STOP_AT), 0)
+            costs = Costs(min(costs.steps, Rules().unusable_replies), 0)
         search = recipe.strategy.search
         assumes = isinstance(search, TreeSearch) and search.generator != "sample" and costs.most_actions is None
         return Estimate(

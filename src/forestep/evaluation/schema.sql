@@ -22,6 +22,7 @@ CREATE TABLE episodes (
     extracted TEXT,
     error TEXT,
     unfinished_writes TEXT,
+    warning TEXT,
     calls INTEGER NOT NULL,
     input_tokens INTEGER NOT NULL,
     output_tokens INTEGER NOT NULL,

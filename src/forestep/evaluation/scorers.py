@@ -22,9 +22,11 @@ from forestep.tools.function import Tool
 
 @dataclass(frozen=True, slots=True)
 class Score:
-    value: float
+    value: float | None
+    """`None` leaves the episode out of the score."""
     extracted: str | None = None
     """The part of the answer that was compared, or a judge's reason."""
+    warning: str | None = None
 
 
 class Scorer(ABC):
@@ -117,11 +119,11 @@ class Function(Scorer):
         return Score(float(value), last.answer)
 
 
-def choose_scorer(scorer: str | Callable[..., Any], tasks: Sequence[Task]) -> Scorer:
+def choose_scorer(scorer: str | Scorer | Callable[..., Any], tasks: Sequence[Task]) -> Scorer:
     named: dict[str, Scorer] = {name: Matcher(name) for name in MATCHERS} | {"judge": Judge(), "environment": Success()}
     if isinstance(scorer, str) and scorer not in named:
         raise UsageError(f"There is no scorer called {scorer}. Choose from {', '.join(named)}, or give a .py file.")
-    chosen = named[scorer] if isinstance(scorer, str) else Function(scorer)
+    chosen = named[scorer] if isinstance(scorer, str) else scorer if isinstance(scorer, Scorer) else Function(scorer)
     for task in tasks:
         try:
             chosen.check(task)

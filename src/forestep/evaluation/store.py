@@ -162,7 +162,8 @@ class StoredJournal(Journal):
         *head, usage, seconds = astuple(outcome)
         steps = stored.STEPS.dump_json(list(graph), exclude_defaults=True).decode()
         with self._store.writing() as db:
-            db.execute(f"REPLACE INTO episodes VALUES (?{', ?' * 14})", [self._episode, *head, *usage, seconds])
+            row = [self._episode, *head, *usage, seconds]
+            db.execute(f"REPLACE INTO episodes VALUES ({', '.join('?' * len(row))})", row)
             row = [self._episode, steps, last.id if last else 0, json.dumps(self._events)]
             db.execute("REPLACE INTO traces VALUES (?, ?, ?, ?)", row)
 

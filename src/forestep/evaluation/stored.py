@@ -43,6 +43,7 @@ class Outcome:
     extracted: str | None
     error: str | None
     unfinished_writes: str | None
+    warning: str | None
     usage: Usage
     seconds: float
 
@@ -148,5 +149,5 @@ class StoredRun:
 
 
 def _outcome(row: tuple[Any, ...]) -> Outcome:
-    fields: list[Any] = [*row[1:10], Usage(*row[10:14]), row[14]]
+    fields: list[Any] = [*row[1:11], Usage(*row[11:-1]), row[-1]]
     return Outcome(*fields)

@@ -6,6 +6,7 @@ from typing import Any
 
 from forestep.core.task import Task
 from forestep.environments.world import World
+from forestep.evaluation.scorers import Scorer
 from forestep.strategy import Defaults, Strategy
 
 WHOLE_SOLUTIONS = {search: f"cot+{search}" for search in ("retry", "vote", "refine", "reflexion")}
@@ -33,9 +34,9 @@ class Move:
 class Suite:
     tasks: Sequence[Task]
     benchmark: Mapping[str, Any] | None = None
-    """Its name and split, as reports show them."""
+    """Its name, its split and whatever else reports should say of it."""
     world: World | None = None
-    scorer: str | Callable[..., Any] | None = None
+    scorer: str | Scorer | Callable[..., Any] | None = None
     defaults: Defaults = field(default_factory=dict)
     max_steps: int | None = None
     solution: Callable[[str], Sequence[Move]] | None = None

@@ -22,40 +22,50 @@ LONGEST_WAIT = 120.0
 
 
 class Caller:
+    """`host` answers the requests whose purpose is `host`. By default `model` does."""
+
     def __init__(
-        self, model: Model, emit: Listener, journal: Journal, *, max_tokens: int | None = None, seed: int = 0
+        self,
+        model: Model,
+        emit: Listener,
+        journal: Journal,
+        *,
+        host: Model | None = None,
+        max_tokens: int | None = None,
+        seed: int = 0,
     ) -> None:
         self.model = model
+        self._host = host or model
         self.usage = Usage()
         self.replayed_seconds = 0.0
         self._emit = emit
         self._journal = journal
         self._opening = asyncio.Lock()
-        self._is_open = False
+        self._open: list[Model] = []
         self._max_tokens = max_tokens
         self.seed = seed
         self._asked: Counter[str] = Counter()
 
-    async def open(self) -> None:
+    async def open(self, model: Model | None = None) -> None:
         """Make the model ready, which may mean loading it."""
         async with self._opening:
-            if not self._is_open:
-                await self.model.__aenter__()
-                self._is_open = True
+            if (model := model or self.model) not in self._open:
+                await model.__aenter__()
+                self._open.append(model)
 
     async def close(self) -> None:
-        if self._is_open:
-            self._is_open = False
-            await self.model.__aexit__(None, None, None)
+        while self._open:
+            await self._open.pop().__aexit__(None, None, None)
 
     async def generate(self, request: Request) -> Reply:
         key = self._key(request)
         if request.temperature:
             request = replace(request, seed=int(digest(self.seed, key), 16) % 2**31)
-        return await self._call(key, request, lambda: self.model.generate(request))
+        model = self._host if request.purpose == "host" else self.model
+        return await self._call(key, request, model, lambda: model.generate(request))
 
     async def score(self, request: Request) -> Reply:
-        return await self._call(self._key(request), request, lambda: self.model.score(request))
+        return await self._call(self._key(request), request, self.model, lambda: self.model.score(request))
 
     def note(self, request: Request) -> str:
         """Record a prompt without sending it, and give its key."""
@@ -70,7 +80,7 @@ class Caller:
         self._asked[name] += 1
         return f"{name}-{self._asked[name]}"
 
-    async def _call(self, key: str, request: Request, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
+    async def _call(self, key: str, request: Request, model: Model, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
         if (reply := self._journal.reply(key)) is not None:
             self.replayed_seconds += reply.seconds
             await asyncio.sleep(0)  # Calls made together passed the limit's check together, and must again.
@@ -78,7 +88,7 @@ class Caller:
             if self._max_tokens is not None and self.usage.tokens >= self._max_tokens:
                 raise Halt(f"The limit of {self._max_tokens:,} tokens was reached.", "token_limit")
             self._journal.before_call()
-            await self.open()
+            await self.open(model)
             started = time.monotonic()
             reply = await self._retrying(attempt)
             calls = tuple(replace(call, name=scrub(call.name), arguments=scrub(call.arguments)) for call in reply.calls)

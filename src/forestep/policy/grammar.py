@@ -48,6 +48,9 @@ def for_step(policy: Policy, scene: Scene, path: list[Step]) -> str:
             if tool.name not in stuck_on
         ]
     predictions = ' "\\nPredictions:" "\\n1. " prediction "\\n2. " prediction ("\\n3. " prediction)?'
+    if outcomes := scene.rules.outcomes:
+        openings = (_one_of([f"\n{number}. If {outcome}, then "]) for number, outcome in enumerate(outcomes, 1))
+        predictions = ' "\\nPredictions:" ' + " ".join(f'{opening} PHRASE "."' for opening in openings)
     endings = [f'"Action: " ({" | ".join(actions)}){predictions if policy.predicts else ""}'] if actions else []
     if scene.takes_answer:
         endings.append('"Final Answer: " answer')

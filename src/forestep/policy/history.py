@@ -1,13 +1,16 @@
 """How much of a path goes into a prompt."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from forestep.core.graph import Step
+from forestep.core.model import Request
 from forestep.core.text import shorten
 
 _BRIEF = 200
 _DROPPABLE = ("step", "rejected")
+_WORD = re.compile(r"[A-Za-z]{1,7}|\S")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +34,16 @@ class Fit:
             yield (fit := replace(fit, newest_observation=min(limit, fit.newest_observation or limit)))
         yield replace(fit, examples=False)
 
+    def within(self, words: int | None, path: list[Step], build: Callable[["Fit"], Request]) -> "Fit":
+        """This fit with as many of the newest steps as a prompt of so many words holds, and at least one."""
+        fit, steps = self, self.steps or len(path)
+        while words and steps > 1 and len(_WORD.findall(build(fit).text)) > words:
+            fit = replace(self, steps=(steps := steps - 1))
+        return fit
+
     def apply(self, path: list[Step]) -> list[Step]:
         """The path as it will be shown. Steps that change are copies."""
-        if self.old_observations is None:
+        if self.old_observations is None and self.steps is None:
             return path
         current = max(place for place, step in enumerate(path) if step.kind == "task")
         droppable = [step for place, step in enumerate(path) if place < current or step.kind in _DROPPABLE]
@@ -42,7 +52,8 @@ class Fit:
         while shown[0].kind != "task":  # What is left of an earlier conversation makes no sense without its question.
             del shown[0]
         if dropped:
-            shown[0] = replace(shown[0], text=f"{shown[0].text}\n\n(Some earlier steps are left out to save space.)")
+            note = f"(Earlier steps left out to save space: {len(dropped)}.)"
+            shown[0] = replace(shown[0], text=f"{shown[0].text}\n\n{note}")
         return shown
 
     def _shortened(self, step: Step, *, newest: bool) -> Step:

@@ -3,13 +3,13 @@
 import contextlib
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter
 
 from forestep.core import jsontext
-from forestep.core.environment import Environment, ToolSpec
+from forestep.core.environment import Environment, Rules, ToolSpec
 from forestep.core.errors import Unusable, UsageError, explain
 from forestep.core.schema import compact_schema
 
@@ -57,6 +57,7 @@ class Scene:
     takes_answer: bool = True
     output: Output | None = None
     closing_action: str | None = None
+    rules: Rules = field(default_factory=Rules)
 
     def within(self, environment: Environment) -> "Scene":
         """This scene, after what the environment brings."""
@@ -69,6 +70,7 @@ class Scene:
             environment.takes_answer,
             self.output,
             environment.closing_action,
+            environment.rules,
         )
 
     def solving(self, environment: Environment) -> "Scene":

@@ -119,7 +119,7 @@ class Speaker:
     ) -> Reply:
         fit = self._fits.get(purpose, Fit())
         while True:
-            request = build(fit)
+            request = build(fit.within(self.scene.rules.prompt_words, path, build))
             try:
                 return await (send or self.caller.generate)(self.backdrop.on(request) if self.backdrop else request)
             except ContextOverflow as error:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from forestep.core.errors import Unusable
-from forestep.core.graph import Step
+from forestep.core.graph import Step, admissible_after
 from forestep.core.model import Message, Reply, Request
 from forestep.policy import grammar
 from forestep.policy.dialogue import Dialogue, alternating
@@ -23,6 +23,8 @@ class TextDialogue(Dialogue):
 
     def request(self, path: list[Step], fit: Fit) -> Request:
         messages = [self._system, *(self._examples if fit.examples else ()), *self._history(path, fit)]
+        if self.scene.rules.lists_admissible and (commands := admissible_after(path)):
+            messages.append(Message("user", render("admissible", commands=commands)))
         rules = grammar.for_step(self.policy, self.scene, path) if self.constrained else None
         return Request(alternating(messages), stop=("\nObservation:",), grammar=rules)
 

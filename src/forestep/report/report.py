@@ -137,6 +137,8 @@ def _warnings(runs: list[RunData], rows: list[Row]) -> list[str]:
             f"The verdict leaves out the episodes that ended in a service error ({outages:,}). "
             "The same evaluation tries them again."
         )
+    remarks = Counter(outcome.warning for outcome in outcomes if outcome.warning)
+    warnings += [f"Episodes with this warning ({count:,}): {warning}" for warning, count in remarks.most_common(5)]
     warnings += [
         f"In task {each.task} under {each.strategy}, {each.unfinished_writes} was interrupted and not run again. "
         "Check whether it took effect."

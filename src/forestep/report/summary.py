@@ -28,6 +28,8 @@ class Row:
     score: float | None
     interval: tuple[float, float] | None
     errors: int
+    unscored: int
+    """Episodes that the score leaves out."""
     usage: Usage
     seconds: float
     episodes: int
@@ -74,11 +76,12 @@ def summarise(
         strategy=strategy.name,
         label=label,
         model=model,
-        tasks=len({outcome.task for outcome in outcomes}),
+        tasks=len(by_task or {outcome.task for outcome in outcomes}),
         solved=int(solved) if float(solved).is_integer() else solved,
         score=solved / len(by_task) if by_task else None,
         interval=statistics.interval(list(by_task.values())) if by_task else None,
         errors=sum(outcome.is_error for outcome in outcomes),
+        unscored=sum(outcome.score is None for outcome in outcomes),
         usage=sum((outcome.usage for outcome in outcomes), Usage()),
         seconds=sum(outcome.seconds for outcome in outcomes),
         episodes=len(outcomes),
