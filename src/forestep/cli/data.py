@@ -1,4 +1,4 @@
-"""`forestep data`: benchmark files."""
+"""`forestep data`: benchmark files, and the sandbox's root file system."""
 
 from typing import Annotated
 
@@ -6,8 +6,11 @@ import typer
 
 from forestep.benchmarks import BENCHMARKS, benchmark_named
 from forestep.cli import options, terminal
+from forestep.tools.sandbox.rootfs import build
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Benchmark files.")
+app = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Benchmark files, and the sandbox's root file system."
+)
 
 
 @app.command()
@@ -17,3 +20,11 @@ def fetch(
 ) -> None:
     """Download a benchmark, check it, and print its folder."""
     terminal.out.print(terminal.plain(str(benchmark_named(name).fetch(data))), soft_wrap=True)
+
+
+@app.command()
+def rootfs(
+    mirror: Annotated[str | None, typer.Option(metavar="URL", help="A Debian mirror. By default mmdebstrap's.")] = None,
+) -> None:
+    """Build the Debian system that the sandbox runs, unless it is there, and print its folder."""
+    terminal.out.print(terminal.plain(str(build(mirror))), soft_wrap=True)

@@ -1,0 +1,1 @@
+"""A throwaway Linux system, with no way to the host's files, network or processes."""
