@@ -1,0 +1,116 @@
+"""AgentBench's database tasks (Liu and colleagues, 2023): answer a question about a table, or change the table."""
+
+import ast
+import json
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from forestep.benchmarks import agentbench
+from forestep.benchmarks.benchmark import Benchmark, json_lines
+from forestep.benchmarks.download import Download
+from forestep.core.errors import UsageError, require
+from forestep.core.graph import Step
+from forestep.core.task import Task
+from forestep.environments.database.engine import Engine, Table
+from forestep.environments.database.querying import Querying, State
+from forestep.environments.database.sqlite import SQLite
+from forestep.environments.world import World
+from forestep.episode import Episode
+from forestep.evaluation.scorers import Score, Scorer
+from forestep.evaluation.suite import Suite
+from forestep.models.caller import Caller
+
+WRITES = ("INSERT", "UPDATE")
+FILE = "data/dbbench/{}.jsonl"
+_CHECKSUMS = {
+    "dev": "eb941c58a7a5651357b19e46aa05070f6cd5a7d83ce70cefd24aa3581e1e1130",
+    "standard": "d1ac4d67ec39fad083c38944972e392ff100257c755361ee63eaef608ddafcb3",
+}
+
+
+class ValuesOrTable(Scorer):
+    """A read is scored by its answer. A write is scored by the table that it leaves, however it ended."""
+
+    name = "db"
+
+    async def score(self, task: Task, episode: Episode, last: Step, judge: Caller) -> Score:
+        if task.data["type"] in WRITES:
+            states = map(episode.state, reversed(episode.graph.path(last)))
+            table = next((state.table for state in states if isinstance(state, State)), None)
+            return Score(float(table == task.answer), table)
+        if last.answer is None:
+            return Score(0.0)
+        return Score(float(same_values(last.answer, json.loads(task.answer or ""))), last.answer)
+
+
+def same_values(answer: str, expected: Sequence[str]) -> bool:
+    values = _values(answer)
+    if len(values) == len(expected) == 1:
+        try:
+            return float(values[0]) == float(expected[0])
+        except (ValueError, TypeError, OverflowError):
+            return bool(values[0] == expected[0])
+    return all(value in expected for value in values) and all(value in values for value in expected)
+
+
+def _values(answer: str) -> list[Any]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Python warns of each backslash that starts no escape.
+            values = ast.literal_eval(answer)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return [answer]
+    return values if isinstance(values, list) else [answer]
+
+
+def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
+    records = json_lines(folder / FILE.format(agentbench.SPLITS[split]))
+    tables = {str(place): _table(record["table"]) for place, record in enumerate(records)}
+    options = dict(options)
+    engine = _engine(options.pop("server", None))
+    world = World.of(Querying, options, tables, engine, agentbench.RULES)
+    return Suite(
+        [_task(str(place), record) for place, record in enumerate(records)],
+        benchmark={"engine": engine.name},
+        world=world,
+        scorer=ValuesOrTable(),
+        defaults={"bfs": "preact+bfs:width=2:samples=3", "mcts": "preact+mcts:iterations=4:samples=3"},
+        max_steps=world.options["statements"] + 1,  # The answer has a reply of its own.
+    )
+
+
+def _engine(server: str | None) -> Engine:
+    if server is None:
+        return SQLite()
+    if not str(server).startswith(("mysql://", "mariadb://")):
+        raise UsageError("db brings its own tables, so --db can only name a server: mysql://USER:PASSWORD@HOST:PORT.")
+    require("mysql", "Running db on a server", "pymysql")
+    from forestep.environments.database.mysql import MySQL
+
+    return MySQL(server)
+
+
+def _task(name: str, record: Mapping[str, Any]) -> Task:
+    (kind,) = record["type"]
+    expected = record["answer_md5"].split("'")[1] if kind in WRITES else json.dumps(record["label"], ensure_ascii=False)
+    return Task(name, f"{record['description']}\n{record['add_description']}", expected, {"type": kind})
+
+
+def _table(table: Mapping[str, Any]) -> Table:
+    """Five tables have a nameless or repeated column, or short rows, and would not load as they are."""
+    columns: list[str] = []
+    for place, column in enumerate(table["table_info"]["columns"], 1):
+        usable = column["name"] and column["name"].lower() not in map(str.lower, columns)
+        columns.append(column["name"] if usable else f"{column['name']}_{place}")
+    rows = [[*map(str, row), *[""] * (len(columns) - len(row))] for row in table["table_info"]["rows"] if row]
+    return Table(table["table_name"], columns, rows)
+
+
+BENCHMARK = Benchmark(
+    "db",
+    list(agentbench.SPLITS),
+    [Download(agentbench.SOURCE, [FILE.format(split)], sha) for split, sha in _CHECKSUMS.items()],
+    load,
+    agentbench.FOLDER,
+)

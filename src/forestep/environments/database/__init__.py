@@ -1,0 +1,1 @@
+"""One table in a throwaway database, on SQLite or on a MySQL server."""

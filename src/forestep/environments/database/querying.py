@@ -1,0 +1,105 @@
+"""The world in which an agent reads or changes one table with SQL."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from pydantic import PositiveFloat, PositiveInt
+
+from forestep.core.environment import Observation, Rules, ToolSpec
+from forestep.core.graph import Call
+from forestep.core.task import Task
+from forestep.environments.database.engine import Engine, Rows, Scratch, StatementError, Table
+from forestep.environments.replay import Replayed, Session
+from forestep.prompts import render, transcripts
+
+MAX_OUTPUT = 800
+_MAX_TABLE_ROWS = 2000
+_SQL = ToolSpec(
+    "sql",
+    "Run one SQL statement, and see the rows that it returns.",
+    {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]},
+)
+
+
+@dataclass(frozen=True)
+class State:
+    table: str | None
+    """Its `table_hash`, or `None` if it can no longer be read."""
+    seen: frozenset[tuple[str, str]] = frozenset()
+    """Each statement so far, with its result."""
+
+
+class Querying(Replayed):
+    """One trial may run so many `statements`, and each is stopped after so many `seconds`."""
+
+    actions = (_SQL,)
+    knows_success = False
+
+    def __init__(
+        self,
+        task: Task,
+        tables: Mapping[str, Table],
+        engine: Engine,
+        rules: Rules,
+        *,
+        statements: PositiveInt = 5,
+        seconds: PositiveFloat = 5.0,
+    ) -> None:
+        super().__init__(task, _Session(engine, tables[task.id], seconds))
+        self.rules = rules
+        self.instructions = render("db", engine=engine.name, statements=statements)
+        self.examples = transcripts("db_examples")
+        self._statements = statements
+
+    async def step(self, action: Call) -> Observation:
+        if len(self.turns) >= self._statements:
+            return Observation("Not run: no statements are left.", failed=True, state=self.latest.state)
+        return await self.play(str(action.args["query"]))
+
+    async def submit(self, answer: str) -> Observation:
+        return Observation("", done=True, state=self.latest.state)
+
+
+class _Session(Session):
+    def __init__(self, engine: Engine, table: Table, seconds: float) -> None:
+        self._engine, self._table, self._seconds = engine, table, seconds
+        self._database: Scratch | None = None
+
+    def restart(self) -> Observation:
+        self.close()
+        self._database = self._engine.open(self._table, self._seconds)
+        self._state = State(table_hash([tuple(row) for row in self._table.rows]))
+        return Observation("", state=self._state)
+
+    def step(self, action: str) -> Observation:
+        assert self._database
+        try:
+            result = Observation(_cut(str(self._database.run(action, most_rows=MAX_OUTPUT))))
+        except StatementError as error:
+            result = Observation(_cut(f"Error: {error}"), failed=True)
+        try:
+            table = table_hash(self._database.run(self._table.selection, _MAX_TABLE_ROWS))
+        except StatementError:
+            table = None
+        self._state = State(table, self._state.seen | {(action, result.text)})
+        return replace(result, state=self._state)
+
+    def close(self) -> None:
+        database, self._database = self._database, None
+        if database:
+            database.close()
+
+
+def table_hash(rows: Rows) -> str:
+    """AgentBench's fingerprint of a table, in which the order of rows does not count."""
+    lines = (",".join(str(cell) for cell in row if cell is not None) for row in rows)
+    return _md5(",".join(sorted(_md5(line)[:5] for line in lines)))
+
+
+def _md5(text: str) -> str:
+    return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= MAX_OUTPUT else f"{text[:MAX_OUTPUT]}[TRUNCATED]"
