@@ -17,7 +17,7 @@ ROWS = [
     ["benchmarks"],
     ["training"],
     ["report"],
-    ["experiment"],
+    ["experiment", "judge"],
     ["cli"],
     ["__init__", "__main__"],
 ]

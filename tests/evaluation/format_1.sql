@@ -14,13 +14,15 @@ CREATE TABLE episodes (
     error TEXT,
     unfinished_writes TEXT,
     warning TEXT,
+    last_call_failed INTEGER NOT NULL,
     calls INTEGER NOT NULL,
     input_tokens INTEGER NOT NULL,
     output_tokens INTEGER NOT NULL,
     cached_tokens INTEGER NOT NULL,
+    dollars REAL,
     seconds REAL NOT NULL
 );
-INSERT INTO "episodes" VALUES('2e052dd3f8f87a7c61adeb40','preact+reflexion:trials=2:temperature=0.7:feedback=oracle','1',0,'answered',1.0,'2','2',NULL,NULL,NULL,4,547,25,0,3.71386960005111177451e-02);
+INSERT INTO "episodes" VALUES('2e052dd3f8f87a7c61adeb40','preact+reflexion:trials=2:temperature=0.7:feedback=oracle','1',0,'answered',1.0,'2','2',NULL,NULL,NULL,0,4,547,25,0,NULL,3.71386960005111177451e-02);
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "facts" VALUES('setup','{"benchmark": null, "environment": null, "examples": "a57ac3419aaa01796dd78c00", "instructions": "", "judge": null, "limits": {"max_observation": 8000, "max_seconds": null, "max_steps": null, "max_tokens": null, "tool_timeout": 60.0}, "model": "scripted", "model options": {}, "output type": null, "scorer": "auto", "seed": 0, "tool calls": "auto", "tools": {"add": {"code": "add", "parameters": ["a", "b"], "read-only": false}}}');
 INSERT INTO "facts" VALUES('repeats','1');
@@ -88,4 +90,17 @@ CREATE TABLE traces (
     events TEXT NOT NULL  -- JSON list of [kind, step id, detail], in order
 );
 INSERT INTO "traces" VALUES('2e052dd3f8f87a7c61adeb40','[{"kind":"task","text":"1+1?"},{"kind":"step","thought":"Sum.","calls":[{"tool":"add","args":{"a":1,"b":1},"id":"call_1_0","observation":"2"}],"predictions":[{"outcome":"a sum comes","plan":"answer"}],"surprise":true,"id":1,"parent":0,"depth":1,"model_calls":["579a719a403304398e217eeb-1"]},{"kind":"answer","answer":"3","verdict":0,"ending":"answered","feedback":"The answer is wrong.","value":0.0,"id":2,"parent":1,"depth":2,"model_calls":["4b6b5475371b45537166a3c1-1"]},{"kind":"reflection","text":"Plan: copy the sum.","notice":"That attempt made these calls, and their effects remain. Do not repeat them:\n- add({\"a\": 1, \"b\": 1}) returned: 2","about":2,"id":3,"parent":0,"depth":1,"model_calls":["412cc05fb95f7c78ffdd4283-1"]},{"kind":"answer","answer":"2","ending":"answered","id":4,"parent":3,"depth":2,"model_calls":["07d3d041c092c1ac7b4313bf-1"]}]',4,'[["step_added", 0, null], ["model_call", null, "579a719a403304398e217eeb-1"], ["step_added", 1, null], ["tool_call", 1, "call_1_0"], ["model_call", null, "4b6b5475371b45537166a3c1-1"], ["step_added", 2, null], ["step_valued", 2, [0.0, null, 0]], ["model_call", null, "412cc05fb95f7c78ffdd4283-1"], ["step_added", 3, null], ["model_call", null, "07d3d041c092c1ac7b4313bf-1"], ["step_added", 4, null]]');
+CREATE TABLE judgements (
+    judge TEXT NOT NULL,
+    metric TEXT NOT NULL,  -- diversity or direction
+    episode TEXT NOT NULL,
+    part INTEGER NOT NULL,  -- direction: the step's id; diversity: 0 if this episode was shown first, else 1
+    rival TEXT NOT NULL,  -- diversity: the other strategy, after its run's name if that is another
+    score REAL,  -- NULL if the reply could not be read
+    rival_score REAL,
+    request TEXT NOT NULL,  -- a digest
+    reply TEXT NOT NULL,
+    PRIMARY KEY (judge, metric, episode, part, rival)
+);
+INSERT INTO "judgements" VALUES('scripted','direction','2e052dd3f8f87a7c61adeb40',4,'',3.0,NULL,'0a1b','Score: 3');
 COMMIT;

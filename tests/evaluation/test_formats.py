@@ -12,6 +12,7 @@ def test_format_1_opens_whole(tmp_path):
     report = load_report(tmp_path)
     (row,), (episode,) = report.results, report.episodes
     assert (row.solved, row.oracle, row.usage.calls, episode.extracted) == (1, True, 4, "2")
+    assert [(each.metric, each.mean) for each in report.planning] == [("direction", 3)]
     with StoredRun(tmp_path) as run:
         graph, last = run.trace(episode.id)
         calls = run.model_calls(episode.id)

@@ -62,6 +62,7 @@ EncoderFolder = Annotated[
 Tasks = Annotated[
     str, Argument(metavar="TASKS", help="A CSV, TSV, JSON, JSON Lines or xlsx file, a PDDL folder, or a benchmark.")
 ]
+Runs = Annotated[list[Path], Argument(metavar="DIR...", help="One run, or several to compare.")]
 QuestionColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the questions.")]
 AnswerColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the expected answers.")]
 IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column that names each task.")]

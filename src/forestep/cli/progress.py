@@ -2,6 +2,8 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from pathlib import Path
 from typing import Self
@@ -39,6 +41,24 @@ def run_with_progress(
         terminal.complain(stopped)
     terminal.err.print(terminal.plain(f"Saved in {folder}\n", "dim"), soft_wrap=True)
     return stopped
+
+
+@contextmanager
+def counting(what: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function that shows how much is done of how much."""
+    columns = (progress.BarColumn(bar_width=20), progress.MofNCompleteColumn(), what, progress.TimeRemainingColumn())
+    bar = progress.Progress(*columns, console=terminal.err, transient=True, disable=not terminal.err.is_terminal)
+    task, logged = bar.add_task("", total=None), time.monotonic()
+
+    def show(done: int, total: int) -> None:
+        nonlocal logged
+        bar.update(task, completed=done, total=total)
+        if bar.disable and time.monotonic() - logged > _SECONDS_A_LINE:
+            logged = time.monotonic()
+            terminal.err.print(f"{done:,}/{total:,} {what}")
+
+    with nullcontext() if bar.disable else bar:
+        yield show
 
 
 class Progress:

@@ -1,16 +1,11 @@
 """`forestep report`: read stored runs."""
 
-from pathlib import Path
-from typing import Annotated
-
-from typer import Argument
-
 from forestep.cli import options, tables, terminal
 from forestep.report.report import load_report
 
 
 def report(
-    folders: Annotated[list[Path], Argument(metavar="DIR...", help="One run, or several to compare.")],
+    folders: options.Runs,
     csv: options.Csv = None,
     as_json: options.Json = False,
 ) -> None:

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from forestep.cli import terminal
 from forestep.report.curves import curves
+from forestep.report.planning import Surprises, correlations
 from forestep.report.report import Report
 from forestep.report.summary import Row
 
@@ -20,7 +21,7 @@ def letter(place: int) -> str:
     return ascii_uppercase[place % 26] + (str(place // 26) if place >= 26 else "")
 
 
-def show_report(report: Report) -> None:
+def show_strategies(report: Report) -> dict[str, str]:
     """Strategies can be long, so each is spelled out once, unbroken and ready to copy, and then goes by a letter."""
     for line in report.descriptions:
         terminal.out.print(terminal.plain(line, "dim"), soft_wrap=True)
@@ -30,7 +31,11 @@ def show_report(report: Report) -> None:
         marks = [*(["reads the expected answer"] if row.oracle else []), *row.privileges]
         note = terminal.plain(f"  ({'; '.join(marks)})" if marks else "", "yellow")
         terminal.out.print(Text(f"{names[row.label]:3}", "bold") + terminal.plain(row.label) + note, soft_wrap=True)
+    return names
 
+
+def show_report(report: Report) -> None:
+    names = show_strategies(report)
     scores = table("", "Solved", "Score", "95% interval", "Errors", "Calls", "Tokens in", "Out", "Seconds")
     scores.caption = "Calls, tokens and seconds are means over episodes."
     for row in report.results:
@@ -42,12 +47,8 @@ def show_report(report: Report) -> None:
         differences.add_row(
             pair, str(each.tasks), f"{100 * each.difference:+.1f}", f"{low} to {high}", f"{each.p_value:.2g}"
         )
-    for shown in (scores, differences):
-        for column in shown.columns[1:]:
-            column.justify = "right"
-        if shown.row_count:
-            terminal.out.print()
-            terminal.out.print(shown)
+    _show(scores, differences)
+    show_planning(report, names)
 
     for family, points in curves(report.results).items():
         line = "   ".join(f"N={n}: {row.score:.1%} ({names[row.label]})" for n, row in points.items())
@@ -57,6 +58,51 @@ def show_report(report: Report) -> None:
     for warning in report.warnings:
         terminal.out.print(terminal.plain(warning, "yellow"), soft_wrap=True)
     terminal.out.print(terminal.plain(report.verdict, "bold"), soft_wrap=True)
+
+
+def show_planning(report: Report, names: dict[str, str]) -> None:
+    for judge in dict.fromkeys(each.judge for each in report.planning):
+        terminal.out.print(terminal.plain(f"\nModel-labelled by {judge}", "bold"), soft_wrap=True)
+        scores = table("", "Metric", "Episodes", "Mean", "95% interval", "Success", "Unread replies")
+        scores.caption = "Diversity is from 0 to 100, and direction from -1 to 3."
+        own = sorted((each for each in report.planning if each.judge == judge), key=lambda each: each.metric)
+        for each in own:
+            mean = ["-", "-"] if not each.interval else [f"{each.mean:.2f}", "{:.2f} to {:.2f}".format(*each.interval)]
+            success = "-" if each.success is None else f"{each.success:.1%}"
+            scores.add_row(names[each.label], each.metric, str(each.episodes), *mean, success, str(each.unread))
+        contests = table("More diverse", "Episodes", "Wins", "Ties", "Losses")
+        for it in (it for it in report.contests if it.judge == judge):
+            shares = (f"{share:.1%}" for share in (it.wins, it.ties, it.losses))
+            contests.add_row(
+                terminal.plain(f"{names[it.a]} against {names.get(it.b, it.b)}"), str(it.episodes), *shares
+            )
+        related = table("Correlation with success", "Points", "Pearson's r")
+        for found in correlations(own):
+            r = "needs 3 points that differ" if found.r is None else f"{found.r:+.2f}"
+            related.add_row(found.metric, str(found.points), r)
+        _show(scores, contests, related)
+
+
+def show_surprises(surprises: list[Surprises], names: dict[str, str]) -> None:
+    shown = table("", "Steps that surprised it", "Episodes with a surprise", "Solved all the same")
+    for each in surprises:
+        steps = _share(each.surprises, each.checked_steps)
+        recovered = _share(each.recovered_episodes, each.surprised_episodes)
+        shown.add_row(names[each.label], steps, str(each.surprised_episodes), recovered)
+    _show(shown)
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part}/{whole} ({part / whole:.1%})" if whole else "-"
+
+
+def _show(*tables: Table) -> None:
+    for shown in tables:
+        for column in shown.columns[1:]:
+            column.justify = "right"
+        if shown.row_count:
+            terminal.out.print()
+            terminal.out.print(shown)
 
 
 def _figures(row: Row) -> list[str]:

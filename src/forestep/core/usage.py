@@ -12,17 +12,21 @@ class Usage:
     output_tokens: int = 0
     cached_tokens: int = 0
     """The part of `input_tokens` that the model did not have to read again."""
+    dollars: float | None = None
+    """`None` if any call's price is unknown."""
 
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
+        prices = [each.dollars for each in (self, other) if each.calls]
         return Usage(
             self.calls + other.calls,
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             self.cached_tokens + other.cached_tokens,
+            None if None in prices or not prices else sum(price or 0.0 for price in prices),
         )
 
 

@@ -69,7 +69,8 @@ def save(
         extracted=score.extracted if score else None,
         error=result.error,
         unfinished_writes=unfinished or None,
-        warning=(score and score.warning) or (episode.warning if episode else None),
+        warning=(score.warning if score else None) or (episode.warning if episode else None),
+        last_call_failed=any([call.failed for step in result.steps for call in step.calls][-1:]),
         usage=result.usage,
         seconds=result.seconds,
     )

@@ -23,10 +23,12 @@ CREATE TABLE episodes (
     error TEXT,
     unfinished_writes TEXT,
     warning TEXT,
+    last_call_failed INTEGER NOT NULL,
     calls INTEGER NOT NULL,
     input_tokens INTEGER NOT NULL,
     output_tokens INTEGER NOT NULL,
     cached_tokens INTEGER NOT NULL,
+    dollars REAL,  -- NULL if unknown
     seconds REAL NOT NULL
 );
 
@@ -61,4 +63,18 @@ CREATE TABLE tool_calls (
     result TEXT,  -- NULL from just before a write runs until it returns
     failed INTEGER,
     PRIMARY KEY (episode, key)
+);
+
+-- What a model said of an episode's planning. A reply about two episodes is kept once for each.
+CREATE TABLE judgements (
+    judge TEXT NOT NULL,
+    metric TEXT NOT NULL,  -- diversity or direction
+    episode TEXT NOT NULL,
+    part INTEGER NOT NULL,  -- direction: the step's id; diversity: 0 if this episode was shown first, else 1
+    rival TEXT NOT NULL,  -- diversity: the other strategy, after its run's name if that is another
+    score REAL,  -- NULL if the reply could not be read
+    rival_score REAL,
+    request TEXT NOT NULL,  -- a digest
+    reply TEXT NOT NULL,
+    PRIMARY KEY (judge, metric, episode, part, rival)
 );

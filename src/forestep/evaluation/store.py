@@ -20,7 +20,7 @@ from forestep.core.model import Reply, Request
 from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.evaluation import identity, stored
-from forestep.evaluation.stored import Outcome, StoredRun, StoredStrategy
+from forestep.evaluation.stored import Judgement, Outcome, StoredRun, StoredStrategy
 
 
 class Store(StoredRun):
@@ -90,6 +90,10 @@ class Store(StoredRun):
                 "INSERT OR IGNORE INTO strategies VALUES (?, ?, ?, ?)",
                 [(each.name, each.oracle, json.dumps(each.privileges), each.code) for each in strategies],
             )
+
+    def save_judgement(self, judgement: Judgement) -> None:
+        with self.writing() as db:
+            db.execute("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(judgement))
 
     def journal(self, episode: str) -> "StoredJournal":
         return StoredJournal(self, self._db, episode)

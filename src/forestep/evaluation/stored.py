@@ -30,6 +30,11 @@ def episode_id(strategy: str, task: str, repeat: int) -> str:
     return digest(strategy, task, repeat)
 
 
+def run_name(setup: object) -> str:
+    """How one run refers to another. Unlike a folder, it survives a move."""
+    return f"run {digest(setup)[:6]}"
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
     """How one episode ended. An episode without an answer scores 0; one that was not scored has `None`."""
@@ -44,6 +49,8 @@ class Outcome:
     error: str | None
     unfinished_writes: str | None
     warning: str | None
+    last_call_failed: bool
+    """On the chosen path."""
     usage: Usage
     seconds: float
 
@@ -62,6 +69,21 @@ class StoredStrategy:
     oracle: bool
     privileges: list[str]
     code: str
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """A row of the table `judgements`."""
+
+    judge: str
+    metric: str
+    episode: str
+    part: int
+    rival: str
+    score: float | None
+    rival_score: float | None
+    request: str
+    reply: str
 
 
 class StoredRun:
@@ -119,6 +141,9 @@ class StoredRun:
         )
         return [_outcome(row) for row in rows]
 
+    def judgements(self) -> list[Judgement]:
+        return [Judgement(*row) for row in self._db.execute("SELECT * FROM judgements ORDER BY judge, metric DESC")]
+
     def trace(self, episode: str) -> tuple[Graph, Step]:
         """An episode's graph, and the end of its chosen path."""
         steps, last = self._db.execute("SELECT steps, last FROM traces WHERE episode = ?", [episode]).fetchone()
@@ -149,5 +174,5 @@ class StoredRun:
 
 
 def _outcome(row: tuple[Any, ...]) -> Outcome:
-    fields: list[Any] = [*row[1:11], Usage(*row[11:-1]), row[-1]]
+    fields: list[Any] = [*row[1:11], bool(row[11]), Usage(*row[12:-1]), row[-1]]
     return Outcome(*fields)

@@ -5,15 +5,17 @@ import os
 import re
 import sqlite3
 from collections import Counter
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
-from forestep.evaluation.stored import Outcome, StoredRun
+from forestep.evaluation.stored import Outcome, StoredRun, run_name
+from forestep.report import planning
 from forestep.report.curves import curves
+from forestep.report.planning import Contest, Metric, Surprises
 from forestep.report.summary import Comparison, Row, compare, summarise
 from forestep.report.verdict import decide
 
@@ -26,6 +28,8 @@ class RunData:
     setup: dict[str, Any]
     tasks: dict[str, Task]
     outcomes: list[Outcome]
+    labels: dict[str, str]
+    """Each strategy's, as in `Row.label`."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,9 @@ class Report:
     warnings: list[str]
     stopped: str | None = None
     """Why the evaluation stopped before its end, if it did."""
+    planning: list[Metric] = field(default_factory=list)
+    """What `forestep judge` has saved. The scores are model-labelled."""
+    contests: list[Contest] = field(default_factory=list)
     _runs: list[RunData] = field(default_factory=list, repr=False)
 
     @property
@@ -48,6 +55,17 @@ class Report:
     def descriptions(self) -> list[str]:
         """One line for each run, on what was run and how it was scored."""
         return [_describe(run) for run in self._runs]
+
+    def surprises(self) -> list[Surprises]:
+        """For each strategy that makes predictions. This reads every trace, so the runs must still be there."""
+        found = []
+        for run in self._runs:
+            with StoredRun(run.name) as stored:
+                for strategy, label in run.labels.items():
+                    found.append(
+                        planning.surprises(label, stored, (it for it in run.outcomes if it.strategy == strategy))
+                    )
+        return [each for each in found if each.checked_steps]
 
     def to_dict(self) -> dict[str, Any]:
         """The report as `--json` prints it."""
@@ -64,6 +82,12 @@ class Report:
                 }
                 for family, points in curves(self.results).items()
             ],
+            "planning": {
+                "labels": "model-labelled",
+                "metrics": list(map(asdict, self.planning)),
+                "contests": list(map(asdict, self.contests)),
+                "correlations": list(map(asdict, planning.correlations(self.planning))),
+            },
             "verdict": self.verdict,
             "best": self.best,
             "warnings": self.warnings,
@@ -88,28 +112,47 @@ def load_report(*folders: str | os.PathLike[str]) -> Report:
     """Report on one stored run, or compare several, such as the same tasks with two models."""
     if not folders or len({Path(folder).resolve() for folder in folders}) < len(folders):
         raise UsageError("Name at least one run, and each only once.")
-    runs, rows, served = [], [], []
+    runs, rows, served, metrics, contests = [], [], [], [], []
     for folder in folders:
         try:
             with StoredRun(folder) as stored:
                 outcomes = stored.outcomes()  # First, since a run that is still going may add tasks meanwhile.
                 tasks = {task.id: task for task in stored.tasks()}
-                run = RunData(str(folder), stored.fact("setup") or {}, tasks, outcomes)
-                strategies, repeats = stored.strategies(), stored.fact("repeats")
+                strategies, repeats, judgements = stored.strategies(), stored.fact("repeats"), stored.judgements()
+                labels = {each.name: f"{folder}: {each.name}" if len(folders) > 1 else each.name for each in strategies}
+                run = RunData(str(folder), stored.fact("setup") or {}, tasks, outcomes, labels)
         except sqlite3.DatabaseError as error:
             raise UsageError(f"The run in {folder} is damaged: {error}.") from None
         runs.append(run)
         for strategy in strategies:
-            label = f"{folder}: {strategy.name}" if len(folders) > 1 else strategy.name
+            label = labels[strategy.name]
             own = [outcome for outcome in outcomes if outcome.strategy == strategy.name]
             row = partial(summarise, strategy, tasks=tasks, label=label, model=run.setup["model"], repeats=repeats)
             rows.append(row(own))
             # An outage says nothing of a strategy, yet would make it look both worse and cheaper.
             served.append(row([outcome for outcome in own if outcome.status != "service_error"]))
+            if judgements:
+                episodes = {outcome.id: outcome for outcome in own}
+                judged = [each for each in judgements if each.episode in episodes]
+                metrics += planning.metrics(label, judged, episodes)
+                contests += [(run, each) for each in planning.contests(label, judged)]
     comparisons = compare(rows)
     verdict = decide(served, comparisons if served == rows else compare(served))
     best = verdict.choice.strategy if verdict.choice else None
-    return Report(verdict.sentence, best, rows, comparisons, _warnings(runs, rows), _runs=runs)
+    return Report(
+        verdict.sentence, best, rows, comparisons, _warnings(runs, rows), None, metrics, _once(contests, runs), runs
+    )
+
+
+def _once(contests: list[tuple[RunData, Contest]], runs: list[RunData]) -> list[Contest]:
+    """Each side of a contest keeps it. The later strategy, usually the challenger, stands as `a`."""
+    found = {}
+    for own, contest in contests:
+        others = (run for run in runs if run is not own)
+        labels = {f"{run_name(run.setup)}: {name}": label for run in others for name, label in run.labels.items()}
+        rival = (labels | own.labels).get(contest.b, contest.b)
+        found[contest.judge, frozenset([contest.a, rival])] = replace(contest, b=rival)
+    return list(found.values())
 
 
 def _describe(run: RunData) -> str:
@@ -121,6 +164,7 @@ def _describe(run: RunData) -> str:
         and ", ".join(str(value) if name == "name" else f"{name} {value}" for name, value in benchmark.items()),
         *(f"{option}={value}" for option, value in world.items() if option != "class"),
         setup.get("scorer") and f"scorer {setup['scorer']}",
+        setup.get("host model") and f"host {setup['host model']}",
         setup.get("judge") and f"scores model-labelled by {setup['judge']}",
     ]
     return ", ".join(filter(None, facts))
