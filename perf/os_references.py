@@ -1,0 +1,50 @@
+"""Replays the reference solution of every OS task that has one, beside two models that should fail.
+
+This tests the sandbox and the scoring, and says nothing of any model.  Usage: python perf/os_references.py [DATA]
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from forestep import Agent, ScriptedModel, evaluate_sync
+from forestep.benchmarks.os import BENCHMARK, records
+from forestep.core.model import Request
+
+DATA = Path(sys.argv[1]) if sys.argv[1:] else BENCHMARK.fetch(None).parent
+RECORDS = {split: list(records(DATA / BENCHMARK.folder, split)) for split in BENCHMARK.splits}
+
+
+def scripted(examples: list[str], answer: Callable[[str], str]) -> ScriptedModel:
+    """Some tasks share their question, so this counts on their being played in order."""
+    waiting = iter(examples)
+
+    def reply(request: Request) -> str:
+        last = request.messages[-1].content
+        if last.startswith("Observation: "):
+            return f"Final Answer: {answer(last.removeprefix('Observation: '))}"
+        command = next(waiting)
+        return f"Action: bash({json.dumps({'command': command})})" if command else "Final Answer: done"
+
+    return ScriptedModel(reply)
+
+
+def play(name: str, acts: bool, answer: Callable[[str], str]) -> None:
+    started, outcomes = time.monotonic(), []
+    for split, found in RECORDS.items():
+        model = scripted([each.example.code if acts and each.example else "" for each in found], answer)
+        evaluate_sync(Agent(model), "os", "act", split=split, data=DATA, concurrency=1, on_episode=outcomes.append)
+    having = {each.id for found in RECORDS.values() for each in found if each.example}
+    passed = {outcome.task for outcome in outcomes if outcome.score}
+    errors = sum(outcome.status != "answered" for outcome in outcomes)
+    print(f"{name}: {len(passed & having)} of {len(having)}, {errors} errors, {time.monotonic() - started:.0f} s")
+    few, which = min((passed, "passed"), (having - passed, "failed"), key=lambda pair: len(pair[0]))
+    print(f"  {which}: {', '.join(sorted(few))}", flush=True)
+
+
+if __name__ == "__main__":
+    play("reference solutions", True, lambda output: output)
+    play("doing nothing", False, lambda output: output)
+    play("a wrong answer", True, lambda output: str(int(output) + 1) if output.isdigit() else f"not {output}")
