@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from forestep import Request, load_model
 from forestep.core.model import Message
+from forestep.models.local import linear
 from forestep.models.local.linear import Int8Linear
 from forestep.models.local.plain import PlainRunner
 from forestep.models.local.runner import Need, TreeRunner
@@ -157,3 +158,13 @@ async def test_default_precision_keeps_perplexity_within_two_per_cent(small_mode
     exact = load_model(SMALL_MODEL, precision="float32", cache_gb=0.1)
     (fast,), (plain,) = (await small_model.score(request)).logprobs, (await exact.score(request)).logprobs
     assert abs(fast - plain) / len(exact.engine.vocabulary.encode(text)) < 0.02
+
+
+@pytest.mark.parametrize("vnni", [True, False])
+def test_both_int8_kernels_agree_with_float32_despite_outliers(monkeypatch, vnni):
+    monkeypatch.setattr(linear, "HAS_VNNI", vnni)
+    torch.manual_seed(0)
+    layer, rows = torch.nn.Linear(256, 96).requires_grad_(False), torch.randn(2, 5, 256)
+    rows[..., 7] *= 100
+    error = linear.Int8Linear(layer)(rows) - layer(rows)
+    assert error.norm() < 0.01 * layer(rows).norm()

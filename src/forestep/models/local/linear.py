@@ -1,4 +1,7 @@
-"""Faster linear layers for the CPU, on the oneDNN kernels that ship inside torch."""
+"""Faster linear layers for the CPU, on the oneDNN and FBGEMM kernels that ship inside torch."""
+
+import warnings
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -6,6 +9,10 @@ from torch import Tensor, nn
 _ROWS_AT_ONCE = 64  # Small enough to stay in the CPU's cache, which makes loading several times faster.
 _LEVELS = 63
 """Activations use 7 bits: with 8, the multiply-add of CPUs that lack VNNI overflows."""
+HAS_VNNI = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_vnni", "avx_vnni"))
+
+Product = Callable[[Tensor], Tensor]
+"""Rows of whole numbers within `_LEVELS` of 0, times one layer's weights."""
 
 
 class Int8Linear(nn.Module):
@@ -22,16 +29,15 @@ class Int8Linear(nn.Module):
         # Scaling the columns to one size first keeps a few large ones from using up every row's range.
         columns = torch.stack([block.float().square().sum(0) for block in blocks]).sum(0).sqrt().clamp_min(1e-8)
         self.columns = columns / columns.median()
-        self.scales = torch.empty(linear.out_features)
+        all_scales = torch.empty(linear.out_features)
         levels = torch.empty(linear.weight.shape, dtype=torch.int8)
         for block, scales, rounded in zip(
-            blocks, *(each.split(_ROWS_AT_ONCE) for each in (self.scales, levels)), strict=True
+            blocks, *(each.split(_ROWS_AT_ONCE) for each in (all_scales, levels)), strict=True
         ):
             even = block / self.columns
             scales.copy_(even.abs().amax(1).clamp_min_(1e-12) / 127)
             rounded.copy_(even.div_(scales[:, None]).round_())
-        self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
-        self.zeros = torch.zeros(len(self.scales), dtype=torch.int64)
+        self.product = _packed(levels, all_scales)
         self.bias = None if linear.bias is None else linear.bias.float()
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -39,12 +45,37 @@ class Int8Linear(nn.Module):
         step = rows.abs().amax(1, keepdim=True).clamp_min_(1e-20).div_(_LEVELS)
         coarse = rows.div_(step).round()
         fine = rows.sub_(coarse).mul_(2 * _LEVELS).round_()
-        digits = torch.cat([coarse, fine]).add_(_LEVELS + 1).to(torch.uint8)
-        product: Tensor = torch.ops.onednn.qlinear_pointwise(
-            digits, 1.0, _LEVELS + 1, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        )
+        product = self.product(torch.cat([coarse, fine]))
         outputs = product[: len(rows)].add_(product[len(rows) :], alpha=1 / (2 * _LEVELS)).mul_(step)
         return (outputs if self.bias is None else outputs.add_(self.bias)).view(*inputs.shape[:-1], -1)
+
+
+def _packed(levels: Tensor, scales: Tensor) -> Product:
+    """Without VNNI, oneDNN lays the weights out again on every call, and FBGEMM is four times faster on one row."""
+    zeros, middle = torch.zeros(len(scales), dtype=torch.int64), _LEVELS + 1
+    # torch has deprecated its FBGEMM operators, so they may be gone.
+    fbgemm = getattr(torch.ops.quantized, "linear_with_input_q_dq_qweight_dq_output_fp32", None)
+    if fbgemm and not HAS_VNNI and torch.backends.quantized.engine in ("x86", "fbgemm"):
+        with warnings.catch_warnings(action="ignore"):
+            weights = torch._make_per_channel_quantized_tensor(levels, scales.double(), zeros, 0)
+            packed = torch.ops.quantized.linear_prepack(weights, None)
+        return lambda digits: fbgemm(digits, 1.0, middle, packed)
+    packed = torch.ops.onednn.qlinear_prepack(levels, None)
+    return lambda digits: torch.ops.onednn.qlinear_pointwise(
+        digits.add_(middle).to(torch.uint8),
+        1.0,
+        middle,
+        packed,
+        scales,
+        zeros,
+        None,
+        1.0,
+        0,
+        torch.float32,
+        "none",
+        [],
+        "",
+    )
 
 
 class PackedLinear(nn.Module):

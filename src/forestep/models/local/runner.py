@@ -11,11 +11,12 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
 from forestep.models.local.cache import ROOT, PrefixCache
+from forestep.models.local.linear import HAS_VNNI
 from forestep.models.local.vocabulary import Token
 
 _ATTENTION = "forestep_tree"
 _TOKENS_A_PASS = 256
-_CHEAP_ROWS = 10  # Up to about here, a pass takes as long as reading the weights does.
+_CHEAP_ROWS = 10 if HAS_VNNI else 5  # Up to about here, a pass takes little longer than reading the weights does.
 _MOST_SLOTS = 1 << 16
 
 
