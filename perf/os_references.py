@@ -4,14 +4,16 @@ This tests the sandbox and the scoring, and says nothing of any model.  Usage: p
 """
 
 import json
+import shlex
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from forestep import Agent, ScriptedModel, evaluate_sync
-from forestep.benchmarks.os import BENCHMARK, records
+from forestep.benchmarks.os import BENCHMARK, Record, records
 from forestep.core.model import Request
+from forestep.tools.sandbox.sandbox import ENVIRONMENT
 
 DATA = Path(sys.argv[1]) if sys.argv[1:] else BENCHMARK.fetch(None).parent
 RECORDS = {split: list(records(DATA / BENCHMARK.folder, split)) for split in BENCHMARK.splits}
@@ -31,10 +33,22 @@ def scripted(examples: list[str], answer: Callable[[str], str]) -> ScriptedModel
     return ScriptedModel(reply)
 
 
-def play(name: str, acts: bool, answer: Callable[[str], str]) -> None:
+def typed(record: Record) -> str:
+    return record.example.code if record.example else ""
+
+
+def as_written(record: Record) -> str:
+    """An example that computes the expected value is written for a new process, and may read ~/.bashrc itself."""
+    if record.example not in record.checks:
+        return typed(record)
+    variables = [f"{name}={value}" for name, value in ENVIRONMENT.items()]
+    return shlex.join(["env", "-i", *variables, "bash", "-c", typed(record)])
+
+
+def play(name: str, command: Callable[[Record], str], answer: Callable[[str], str] = str) -> None:
     started, outcomes = time.monotonic(), []
     for split, found in RECORDS.items():
-        model = scripted([each.example.code if acts and each.example else "" for each in found], answer)
+        model = scripted([command(each) for each in found], answer)
         evaluate_sync(Agent(model), "os", "act", split=split, data=DATA, concurrency=1, on_episode=outcomes.append)
     having = {each.id for found in RECORDS.values() for each in found if each.example}
     passed = {outcome.task for outcome in outcomes if outcome.score}
@@ -45,6 +59,7 @@ def play(name: str, acts: bool, answer: Callable[[str], str]) -> None:
 
 
 if __name__ == "__main__":
-    play("reference solutions", True, lambda output: output)
-    play("doing nothing", False, lambda output: output)
-    play("a wrong answer", True, lambda output: str(int(output) + 1) if output.isdigit() else f"not {output}")
+    play("references, run as upstream runs them", as_written)
+    play("doing nothing", lambda record: "")
+    play("a wrong answer", as_written, lambda output: str(int(output) + 1) if output.isdigit() else f"not {output}")
+    play("references, typed into the login shell", typed)

@@ -119,7 +119,7 @@ class Init:
         return process, pipe
 
     def wait(self, output: Output, pipe: int, seconds: float) -> None:
-        if self.control in select.select([pipe, self.control], [], [], seconds)[0]:
+        if self.control.fileno() in select.select([pipe, self.control.fileno()], [], [], seconds)[0]:
             sys.exit()  # One request comes at a time, so the other end has closed.
         output.read(pipe)
         self.tend()

@@ -22,7 +22,7 @@ _HERE = Path(__file__).parent
 _PATIENCE = 20
 """Seconds that a sandbox gets to start, or to reply once a command's time is up."""
 _CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "SETGID", "SETUID")
-_ENVIRONMENT = {
+ENVIRONMENT = {
     "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
     "HOME": "/root",
     "LANG": "C.UTF-8",
@@ -99,7 +99,7 @@ class Sandbox:
         with theirs, self._launching() as (command, options):
             # JSON takes up to six bytes for one.
             self._results, self._requests = await asyncio.open_connection(sock=ours, limit=7 * self.quota.output_bytes)
-            self._process = await asyncio.create_subprocess_exec(*command, stdin=theirs, **options)
+            self._process = await asyncio.create_subprocess_exec(*command, stdin=theirs.fileno(), **options)
         return self._process
 
     def check(self) -> None:
@@ -107,7 +107,7 @@ class Sandbox:
         ours, theirs = socket.socketpair()
         ours.close()
         with theirs, self._launching() as (command, options):
-            done = subprocess.run(command, stdin=theirs, check=False, **options)
+            done = subprocess.run(command, stdin=theirs.fileno(), check=False, **options)
         if done.returncode:
             raise UsageError(
                 f"The sandbox cannot start ({' '.join(done.stderr.decode(errors='replace').split())}). It needs "
@@ -122,7 +122,7 @@ class Sandbox:
         with (_HERE / "init.py").open("rb") as init:
             plan = asdict(self.quota) | {
                 "command": [bubblewrap, *self._arguments(init.fileno())],
-                "environment": _ENVIRONMENT,
+                "environment": ENVIRONMENT,
                 "root": str(root),
                 "folder": self.folder and str(self.folder),
                 "real_root": identities.is_real_root(),
