@@ -25,6 +25,7 @@ from forestep.search.vote import Vote
 from forestep.tools.calculator import calculator
 from forestep.tools.database import Database
 from forestep.tools.function import tool
+from forestep.tools.shell import Shell
 
 __all__ = [
     "BFS",
@@ -54,6 +55,7 @@ __all__ = [
     "Rules",
     "ScriptedModel",
     "ServiceError",
+    "Shell",
     "SoftPrompt",
     "Step",
     "Task",

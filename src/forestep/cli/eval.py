@@ -31,6 +31,7 @@ def evaluate(
     model_option: options.ModelOptions = None,
     tools: options.ToolFiles = None,
     db: options.Databases = None,
+    shell: options.ShellFolder = None,
     calculator: options.Calculator = False,
     read_only: options.ReadOnly = False,
     allow_writes: Annotated[
@@ -86,7 +87,8 @@ def evaluate(
     shared, make_tools = options.gather_tools(
         tools,
         db,
-        with_calculator=calculator or not (tools or db or env or suite.world),
+        shell=shell,
+        with_calculator=calculator or not (tools or db or shell or env or suite.world),
         read_only=read_only,
         writable=allow_writes,
         hidden=[score, verifier, valuer],

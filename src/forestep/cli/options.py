@@ -14,6 +14,7 @@ from forestep.tools.calculator import calculator
 from forestep.tools.database import Database
 from forestep.tools.function import Tool
 from forestep.tools.loading import public_functions
+from forestep.tools.shell import Shell
 
 ModelName = Annotated[
     str | None,
@@ -27,6 +28,9 @@ ToolFiles = Annotated[
 ]
 Databases = Annotated[
     list[str] | None, Option("--db", metavar="PATH", help="A SQLite file, or CSV files or folders. Repeatable.")
+]
+ShellFolder = Annotated[
+    Path | None, Option("--shell", metavar="DIR", help="Add bash, in a sandbox that shows this folder alone.")
 ]
 HostModel = Annotated[
     str | None, Option(metavar="PROVIDER:NAME", help="Plays the environment's host, as in ltp. By default --model.")
@@ -89,6 +93,7 @@ def gather_tools(
     files: list[Path] | None,
     databases: list[str] | None,
     *,
+    shell: Path | None,
     with_calculator: bool,
     read_only: bool,
     writable: bool,
@@ -104,6 +109,8 @@ def gather_tools(
     tools = [Tool.of(each, read_only=read_only) for _, each in found if each not in factories]
     if databases:
         tools.append(Database(*databases, writable=writable))
+    if shell:
+        tools.append(Shell(shell, writable=writable))
     if with_calculator:
         tools.append(Tool(calculator))
 
