@@ -51,9 +51,10 @@ class Benchmark:
     def fetch(self, data: Path | None) -> Path:
         """Download the files that are missing or damaged, and give their folder."""
         folder = (_own_root(data) or platformdirs.user_cache_path("forestep") / "data") / (self.folder or self.name)
-        if needed := [each for each in self.downloads if not each.is_in(folder)]:
-            log.warning("Downloading %s to %s.", self.name, folder)
-        for each in needed:
+        needed = (each for each in self.downloads if not each.is_in(folder))  # Lazily: one may list the next's files.
+        for place, each in enumerate(needed):
+            if place == 0:
+                log.warning("Downloading %s to %s.", self.name, folder)
             each.fetch(folder)
         return folder
 

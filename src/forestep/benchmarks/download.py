@@ -4,7 +4,7 @@ import hashlib
 import http.client
 import tempfile
 import urllib.request
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,30 +18,37 @@ _TIMEOUT = 60
 @dataclass(frozen=True)
 class Download:
     source: str
-    paths: Sequence[str]
-    """Under `source`, and likewise under the benchmark's folder, or its subfolder `into`."""
+    paths: Sequence[str] | Callable[[Path], Sequence[str]]
+    """Under `source`, and likewise under the benchmark's folder, or its subfolder `into`.
+
+    A function reads them from what earlier downloads put in the benchmark's folder.
+    """
     sha256: str
     """Of the files' bytes, one after another."""
     into: str = ""
 
     def is_in(self, folder: Path) -> bool:
-        files = [folder / self.into / path for path in self.paths]
+        files = [folder / self.into / path for path in self._paths(folder)]
         return all(file.is_file() for file in files) and _sha256(file.read_bytes() for file in files) == self.sha256
 
     def fetch(self, folder: Path) -> None:
+        paths = self._paths(folder)
         with ThreadPoolExecutor(8) as pool:
-            contents = list(pool.map(_get, (f"{self.source}/{path}" for path in self.paths)))
+            contents = list(pool.map(_get, (f"{self.source}/{path}" for path in paths)))
         if (found := _sha256(contents)) != self.sha256:
             raise ForestepError(
                 f"The download from {self.source} was not kept: its checksum is {found[:12]}, not {self.sha256[:12]}."
             )
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            for path, content in zip(self.paths, contents, strict=True):
+            for path, content in zip(paths, contents, strict=True):
                 partial, file = Path(scratch, "partial"), folder / self.into / path
                 partial.write_bytes(content)
                 file.parent.mkdir(parents=True, exist_ok=True)
                 partial.replace(file)
+
+    def _paths(self, folder: Path) -> Sequence[str]:
+        return self.paths(folder) if callable(self.paths) else self.paths
 
 
 def _get(url: str) -> bytes:

@@ -33,8 +33,11 @@ class MySQL(Engine):
                 "Write the server as mysql://USER:PASSWORD@HOST:PORT, with marks in the password percent-encoded."
             )
         self._login = unquote(parts.username or ""), unquote(parts.password or "") or os.environ.get("MYSQL_PWD", "")
+        self._lacks_tls = False
         try:
             with self.administering() as cursor:
+                # Preparing for TLS takes longer than the rest of a task, so it is skipped where there is none.
+                self._lacks_tls = not cursor.connection.server_capabilities & pymysql.constants.CLIENT.SSL
                 cursor.execute("SELECT VERSION(), SUBSTRING_INDEX(USER(), '@', -1)")
                 version, self.client_host = cursor.fetchone()
         except Abort as error:
@@ -45,9 +48,8 @@ class MySQL(Engine):
         return _OnServer(self, table, seconds)
 
     def connect(self, user: str, password: str, **options: Any) -> Any:
-        return pymysql.connect(
-            host=self._host, port=self._port, user=user, password=password.encode(), autocommit=True, **options
-        )
+        login = {"host": self._host, "port": self._port, "user": user, "password": password.encode()}
+        return pymysql.connect(**login, ssl_disabled=self._lacks_tls, autocommit=True, **options)
 
     @contextmanager
     def administering(self) -> Iterator[Any]:

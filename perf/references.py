@@ -1,0 +1,72 @@
+"""Scripted players on every `db` or `household` task: reference solutions should pass, and the others should not.
+
+Run it from the repository's root: python -m perf.references db|household|worker DATA
+"""
+
+import argparse
+import resource
+import subprocess
+from itertools import product
+from pathlib import Path
+
+from forestep.benchmarks import agentbench, db, household
+from forestep.environments.household.process import Worker
+from tests.support import references
+from tests.support.mariadb import mariadb
+
+PLAYERS = ("reference", "idle", "wrong")
+
+
+def show(label, episodes):
+    failed = [each.task for each in episodes if each.score != 1]
+    errors = sum(each.status == "error" for each in episodes)
+    named = f"; missed {', '.join(failed)}" if 0 < len(failed) < 10 else ""
+    print(f"{label}: {len(episodes) - len(failed)} of {len(episodes)}, {errors} errors{named}", flush=True)
+
+
+def check_db(data, split, players, limit):
+    writes = {task.id for task in db.BENCHMARK.suite(data, split, 0, {}).tasks if task.data["type"] in db.WRITES}
+    with mariadb() as running:
+        for (engine, server), player in product({"SQLite": None, "MariaDB": running}.items(), players):
+            script = getattr(references, f"db_{player}")
+            episodes = references.play_db(data, split, script, server=server, limit=limit).episodes
+            show(f"{split}, {engine}, {player}, writes", [each for each in episodes if each.task in writes])
+            show(f"{split}, {engine}, {player}, reads", [each for each in episodes if each.task not in writes])
+
+
+def check_household(data, split, players, limit):
+    suite = household.BENCHMARK.suite(data, split, 0, {})
+
+    def measure(outcome):
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+        print(f"  {outcome.task}: {outcome.score}; Forestep's peak memory is {peak} MB", flush=True)
+
+    for player in players:
+        script = getattr(references, f"household_{player}")
+        show(f"{split}, {player}", references.play_household(data, split, script, suite, measure, limit=limit).episodes)
+
+
+def check_worker(data, split, players, limit):
+    """The memory of one household worker, over many trials."""
+    worker = Worker("play", next((data / "household").rglob("game.tw-pddl")))
+    first = worker.read()["admissible"][0]
+    for trial in range(1, (limit or 100) + 1):
+        worker.ask(None)
+        worker.ask(first)
+        if trial in (1, limit or 100):
+            sizes = subprocess.check_output(["ps", "-o", "rss=", "-g", str(worker.pid)]).split()
+            print(f"trial {trial}: {len(sizes)} processes, {sum(map(int, sizes)) // 1024} MB")
+    worker.close()
+
+
+if __name__ == "__main__":
+    checks = {"db": check_db, "household": check_household, "worker": check_worker}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("check", choices=checks)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--split", choices=agentbench.SPLITS)
+    parser.add_argument("--player", choices=PLAYERS, action="append")
+    parser.add_argument("--limit", type=int)
+    given = parser.parse_args()
+    for split in [given.split] if given.split else agentbench.SPLITS:
+        checks[given.check](given.data, split, given.player or PLAYERS, given.limit)

@@ -1,0 +1,61 @@
+"""The world in which an agent does one household chore."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from forestep.core.environment import Observation, Rules
+from forestep.core.graph import Call
+from forestep.core.task import Task
+from forestep.environments.household.commands import nearest
+from forestep.environments.household.process import Worker
+from forestep.environments.replay import Replayed, Session
+from forestep.prompts import render
+
+_NOT_SHOWN = re.compile(r"\A-= .* =-\n\n|\AYou arrive at loc \d+\. |\n\nYour task is to: .*")
+"""The banner, a place's number that no command uses, and the goal, which the question already holds."""
+
+
+class Household(Replayed):
+    takes_answer = False
+
+    def __init__(self, task: Task, games: Mapping[str, Path], rules: Rules) -> None:
+        super().__init__(task, _Session(games[task.id]))
+        self.rules = rules
+        self.instructions = render("household")
+        self.examples = [render("household_examples", chore=task.data["type"])]
+
+    async def step(self, action: Call) -> Observation:
+        return await self.play(nearest(action.command or "", self.latest.admissible or ()))
+
+
+class _Session(Session):
+    def __init__(self, game: Path) -> None:
+        self._game = game
+        self._worker: Worker | None = None
+
+    def restart(self) -> Observation:
+        if self._worker:
+            return _observation(self._worker.ask(None))
+        self._worker = Worker("play", self._game)
+        return _observation(self._worker.read())
+
+    def step(self, action: str) -> Observation:
+        assert self._worker
+        return _observation(self._worker.ask(action))
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.close()
+
+
+def _observation(view: Mapping[str, Any]) -> Observation:
+    return Observation(
+        _NOT_SHOWN.sub("", view["text"]).strip(),
+        done=view["won"],
+        reward=float(view["won"]),
+        admissible=view["admissible"],
+        state=view["facts"],
+        failed=view["text"] == "Nothing happens.",
+    )

@@ -1,0 +1,72 @@
+"""Starting, asking and ending a game's worker."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from forestep.core.errors import Abort, ForestepError, UsageError, require
+
+PATIENCE = 600
+"""Seconds. Loading a game takes about three of CPU, but many may be loading at once."""
+
+
+def require_alfworld() -> None:
+    try:
+        require("alfworld", "Playing household games", "alfworld", "textworld")
+    except UsageError as error:
+        raise Abort(f"{error} It needs C and C++ compilers, and brings parts under the GPL.") from None
+
+
+class Worker:
+    def __init__(self, job: Literal["play", "plan"], game: Path) -> None:
+        require_alfworld()
+        self._game = game
+        self._folder = tempfile.TemporaryDirectory(prefix="forestep-")  # The planner copies its library to a file.
+        self._log = Path(self._folder.name, "log")
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", Path(__file__).with_name("worker.py"), job, game.resolve()],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=self._folder.name,
+                # The order of a set decides between equally good plans, and must be the same in a resumed run.
+                env=os.environ | {"TMPDIR": self._folder.name, "PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"},
+                start_new_session=True,  # Else Ctrl-C would end it, and the episode would be stored as an error.
+            )
+        self.pid = self._process.pid
+
+    def ask(self, command: str | None) -> Any:
+        assert self._process.stdin
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(f"{json.dumps(command)}\n".encode())
+            self._process.stdin.flush()
+        return self.read()
+
+    def read(self) -> Any:
+        assert self._process.stdout
+        waiting = select.poll()
+        waiting.register(self._process.stdout, select.POLLIN)
+        if waiting.poll(PATIENCE * 1000) and (line := self._process.stdout.readline()):
+            return json.loads(line)
+        said = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+        raise ForestepError(f"The game {self._game} stopped answering. {said[:300]}")
+
+    def close(self) -> None:
+        with self._folder, suppress(BrokenPipeError), self._process, suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+
+
+def winning_commands(game: Path) -> list[str]:
+    worker = Worker("plan", game)
+    try:
+        return list(worker.read())
+    finally:
+        worker.close()

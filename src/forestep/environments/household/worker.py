@@ -1,0 +1,66 @@
+"""The process that runs one game. It is started as a script, so Forestep itself never loads ALFWorld.
+
+`play GAME` writes the opening, then answers each command; all are lines of JSON, and `null` starts again.
+`plan GAME` writes the planner's winning commands.
+"""
+
+import hashlib
+import json
+import os
+import sys
+import traceback
+from typing import Any, NoReturn, TextIO
+
+
+def play(game: Any, replies: TextIO) -> None:
+    """Loading takes seconds, and the planner never frees memory. So each trial is played in a fork that then ends."""
+    opening = game.reset()
+    while True:
+        if (trial := os.fork()) == 0:
+            _play_trial(game, opening, replies)
+        if os.waitpid(trial, 0)[1] != 0:
+            return
+
+
+def _play_trial(game: Any, state: Any, replies: TextIO) -> NoReturn:
+    """Exits with 0 if another trial is wanted."""
+    try:
+        while True:
+            print(json.dumps(_view(state)), file=replies, flush=True)
+            if not (line := sys.stdin.readline()):
+                os._exit(1)
+            if (command := json.loads(line)) is None:
+                os._exit(0)
+            state, _, _ = game.step(command)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+
+
+def _view(state: Any) -> dict[str, Any]:
+    facts = "\n".join(sorted(map(str, state["_facts"])))
+    return {
+        "text": state.feedback,
+        "won": bool(state["won"]),
+        "admissible": state["admissible_commands"],
+        "facts": hashlib.sha256(facts.encode()).hexdigest(),
+    }
+
+
+def main(job: str, file: str) -> None:
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # The planner's C++ prints.
+
+    import textworld
+    from alfworld.agents.environment.alfred_tw_env import AlfredDemangler
+
+    wanted = textworld.EnvInfos(won=True, admissible_commands=True, policy_commands=job == "plan")
+    game = textworld.start(file, wanted, wrappers=[AlfredDemangler])
+    if job == "plan":
+        print(json.dumps(game.reset()["policy_commands"]), file=replies, flush=True)
+    else:
+        play(game, replies)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

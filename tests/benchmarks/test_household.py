@@ -1,0 +1,144 @@
+import hashlib
+import importlib.util
+import os
+from dataclasses import replace
+
+import pytest
+
+from forestep import Agent, Call, ScriptedModel, evaluate_sync
+from forestep.benchmarks import household
+from forestep.core.errors import ForestepError
+from forestep.environments.household.commands import bleu, nearest
+from forestep.environments.household.process import Worker
+from forestep.policy.examples import as_turns
+from forestep.policy.policies import PreAct
+from forestep.policy.reader import read_reply
+from tests.support.needs import missing, shared
+from tests.support.references import household_idle, play_household, player
+from tests.support.server import Response
+
+
+@pytest.fixture(scope="module")
+def suite():
+    return household.BENCHMARK.suite(shared("data"), "dev", 0, {})
+
+
+@pytest.fixture(scope="module")
+def alfworld():
+    if importlib.util.find_spec("alfworld") is None:
+        missing("the alfworld extra is not installed")
+
+
+@pytest.fixture(scope="module")
+def plan(alfworld, suite):
+    return [move.action for move in suite.solution(suite.tasks[0].id)]
+
+
+def play(model, strategy):
+    (episode,) = evaluate_sync(Agent(model), "household", strategy, data=shared("data"), limit=1).episodes
+    return episode
+
+
+def test_tasks_are_read_without_alfworld_and_playing_names_the_extra(monkeypatch):
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+    tasks = household.BENCHMARK.suite(shared("data"), "test", 0, {}).tasks
+    assert len({task.id for task in tasks}) == 50
+    assert len({task.data["type"] for task in tasks[:6]}) == 6
+    assert tasks[0].question == "Your task is to: put a pencil in shelf."
+    report = evaluate_sync(Agent(ScriptedModel([])), "household", "act", data=shared("data"), limit=1)
+    assert not report.episodes
+    assert ".[alfworld]" in report.stopped
+
+
+def test_each_kind_of_chore_has_its_own_readable_example(suite):
+    examples = {suite.world.make(task).examples[0] for task in suite.tasks}
+    assert len(examples) == 6
+    for example in examples:
+        replies = [turn.content for turn in as_turns(example, PreAct()) if turn.role == "assistant"]
+        steps = [read_reply(reply, None) for reply in replies]
+        assert len(steps) >= 5
+        assert all(step.thought and step.calls[0].command and len(step.predictions) == 2 for step in steps)
+        assert all(step.verdict is not None for step in steps[1:])
+
+
+def test_plan_wins_after_a_reflection_and_only_the_newest_commands_are_shown(plan):
+    model = ScriptedModel(["I give up.", "I must act.", *(f"Action: {command.upper()}" for command in plan)])
+    assert play(model, "react+reflexion").score == 1
+    last = model.requests[-1]
+    assert last.text.count("Admissible commands:") == 1
+    assert plan[-1] in last.messages[-1].content
+    assert not any(words in last.text for words in ("Welcome to TextWorld", "You arrive at loc"))
+
+
+@pytest.mark.parametrize("search", ["bfs", "mcts"])
+def test_tree_search_wins_among_wrong_branches(plan, search):
+    right, asked = player(lambda question: [f"Action: {command}" for command in plan]), []
+
+    async def reply(request):
+        if request.purpose == "rate":
+            return "1" if "inventory" in request.text else "9"
+        asked.append(request)
+        return "Action: inventory" if len(asked) % 2 else await right.generate(request)
+
+    episode = play(ScriptedModel(reply), f"{search}:samples=2")
+    assert (episode.score, episode.warning) == (1, None)
+
+
+def test_identical_replies_fail_the_game(alfworld):
+    (episode,) = play_household(shared("data"), "dev", household_idle, limit=1).episodes
+    assert (episode.status, episode.score, episode.usage.calls) == ("loop", 0, 4)
+
+
+async def test_forks_share_one_worker_that_ends_with_the_episode(suite, plan):
+    world = suite.world.make(suite.tasks[0])
+    try:
+        opening = await world.reset()
+        there, here = await world.fork(), await world.fork()
+        moved = await there.step(Call.of_command(plan[0]))
+        stayed = await here.step(Call.of_command("xyzzy"))
+        assert (stayed.text, stayed.failed) == ("Nothing happens.", True)
+        assert stayed.state == opening.state != moved.state
+        await here.close()
+        outcomes = [await there.step(Call.of_command(command)) for command in plan[1:]]
+        assert [(each.done, each.warning) for each in outcomes[-2:]] == [(False, ""), (True, "")]
+        worker = world._player.session._worker.pid
+    finally:
+        await world.close()
+    with pytest.raises(ProcessLookupError):
+        os.kill(worker, 0)
+
+
+def test_broken_game_is_named(alfworld, tmp_path):
+    (game := tmp_path / "game.tw-pddl").write_text("{}")
+    worker = Worker("play", game)
+    with pytest.raises(ForestepError, match=r"game\.tw-pddl stopped answering.*pddl_domain"):
+        worker.read()
+    worker.close()
+
+
+@pytest.mark.parametrize(
+    ("written", "taken"),
+    [(" Go To Desk 1", "go to desk 1"), ("put mug 1 on desk 1", "put mug 1 in/on desk 1"), ("dance", "dance")],
+)
+def test_command_becomes_the_nearest_admissible_one(written, taken):
+    assert nearest(written, ["go to desk 1", "go to desk 2", "look", "put mug 1 in/on desk 1"]) == taken
+
+
+@pytest.mark.parametrize(
+    ("written", "nltk"),
+    [("take mug 1", 0.2118), ("take the mug from desk 1 now", 0.21939), ("mug", 0.0067379), ("dance", 0.0)],
+)
+def test_bleu_agrees_with_nltk(written, nltk):
+    assert bleu(["take", "mug", "1", "from", "desk", "1"], written.split()) == pytest.approx(nltk, rel=1e-4)
+
+
+def test_games_are_fetched_by_the_lists_that_were_fetched_before_them(server, tmp_path):
+    files = [b'{"look_at_obj": ["a/game.tw-pddl"]}', b'{"grammar": "Your task is to: look."}']
+    server.script = [Response(each) for each in files]
+    downloads = [
+        replace(download, source=server.origin, sha256=hashlib.sha256(content).hexdigest())
+        for download, content in zip(household.BENCHMARK.downloads, files, strict=False)
+    ]
+    replace(household.BENCHMARK, downloads=downloads).fetch(tmp_path)
+    assert (tmp_path / "household/a/game.tw-pddl").exists()
+    assert household.BENCHMARK.suite(tmp_path, "dev", 0, {}).tasks[0].question == "Your task is to: look."
