@@ -1,4 +1,4 @@
-"""Replays the reference solution of every OS task that has one, beside two models that should fail.
+"""Replays the reference solution of every OS task that has one, beside models that should fail.
 
 This tests the sandbox and the scoring, and says nothing of any model.  Usage: python perf/os_references.py [DATA]
 """
@@ -45,6 +45,10 @@ def as_written(record: Record) -> str:
     return shlex.join(["env", "-i", *variables, "bash", "-c", typed(record)])
 
 
+def spoiled(output: str) -> str:
+    return str(int(output) + 1) if output.isdigit() else f"not {output}"
+
+
 def play(name: str, command: Callable[[Record], str], answer: Callable[[str], str] = str) -> None:
     started, outcomes = time.monotonic(), []
     for split, found in RECORDS.items():
@@ -61,5 +65,5 @@ def play(name: str, command: Callable[[Record], str], answer: Callable[[str], st
 if __name__ == "__main__":
     play("references, run as upstream runs them", as_written)
     play("doing nothing", lambda record: "")
-    play("a wrong answer", as_written, lambda output: str(int(output) + 1) if output.isdigit() else f"not {output}")
+    play("right commands, wrong answer", as_written, spoiled)
     play("references, typed into the login shell", typed)
