@@ -4,11 +4,15 @@
 `plan GAME` writes the planner's winning commands.
 """
 
+import functools
 import hashlib
+import importlib
 import json
 import os
+import re
 import sys
 import traceback
+from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
 
@@ -47,6 +51,17 @@ def _view(state: Any) -> dict[str, Any]:
     }
 
 
+def _without_distractions(file: str) -> str:
+    """A copy of the game in which only what the goal names can be picked up. Else planning may take many minutes."""
+    game = json.loads(Path(file).read_bytes())
+    goal = re.findall(r"\w+", game["pddl_problem"].partition("(:goal")[2])
+    for thing, kind in re.findall(r"\(objectType ([^?\s]+) (\w+)\)", game["pddl_problem"]):
+        if kind not in goal:
+            game["pddl_problem"] = game["pddl_problem"].replace(f"(pickupable {thing})", "")
+    Path("plain.tw-pddl").write_text(json.dumps(game))
+    return "plain.tw-pddl"
+
+
 def main(job: str, file: str) -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # The planner's C++ prints.
@@ -54,6 +69,9 @@ def main(job: str, file: str) -> None:
     import textworld
     from alfworld.agents.environment.alfred_tw_env import AlfredDemangler
 
+    planner: Any = importlib.import_module("fast_downward")
+    planner.pddl2sas = functools.cache(planner.pddl2sas)  # Else `reset` would repeat the slowest part of loading.
+    file = _without_distractions(file) if job == "plan" else file
     wanted = textworld.EnvInfos(won=True, admissible_commands=True, policy_commands=job == "plan")
     game = textworld.start(file, wanted, wrappers=[AlfredDemangler])
     if job == "plan":
