@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from forestep.cli import data, encoder, eval, judge, report, run, tasks, terminal
+from forestep.cli import data, encoder, eval, judge, report, run, tasks, terminal, view
 from forestep.core.errors import ForestepError, UsageError, explain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -18,6 +18,7 @@ app.command()(run.run)
 app.command()(tasks.tasks)
 app.command("eval")(eval.evaluate)
 app.command()(report.report)
+app.command()(view.view)
 app.command()(judge.judge)
 app.add_typer(encoder.app, name="encoder")
 app.add_typer(data.app, name="data")

@@ -11,10 +11,11 @@ from typer import Argument, Option
 from forestep.agent import Agent, recipe_of
 from forestep.cli import options, tables, terminal
 from forestep.cli.progress import run_with_progress
-from forestep.core.errors import require
+from forestep.core.errors import ForestepError, require
 from forestep.core.model import Model
 from forestep.encoder.config import Architecture
 from forestep.evaluation.runner import require_positive
+from forestep.evaluation.store import Store
 from forestep.models import load_model
 from forestep.training.collect import collection
 from forestep.training.examples import Example, read_collection
@@ -173,6 +174,11 @@ def probe(
     from forestep.training.measuring import probe
 
     rows: list[Any] = probe(_model(model, model_option), examples, encoder or [])
+    try:
+        with Store(runs[0]) as store:
+            store.note("probe", rows)  # For its report's plot.
+    except ForestepError as error:
+        terminal.remark(f"The figures were not saved in the run. {error}")
     if print_json:
         print_json(rows)
         return

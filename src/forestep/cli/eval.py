@@ -32,6 +32,7 @@ def evaluate(
     tools: options.ToolFiles = None,
     db: options.Databases = None,
     shell: options.ShellFolder = None,
+    mcp: options.Servers = None,
     calculator: options.Calculator = False,
     read_only: options.ReadOnly = False,
     allow_writes: Annotated[
@@ -88,7 +89,8 @@ def evaluate(
         tools,
         db,
         shell=shell,
-        with_calculator=calculator or not (tools or db or shell or env or suite.world),
+        servers=mcp,
+        with_calculator=calculator or not (tools or db or shell or mcp or env or suite.world),
         read_only=read_only,
         writable=allow_writes,
         hidden=[score, verifier, valuer],

@@ -32,6 +32,13 @@ Databases = Annotated[
 ShellFolder = Annotated[
     Path | None, Option("--shell", metavar="DIR", help="Add bash, in a sandbox that shows this folder alone.")
 ]
+Servers = Annotated[
+    list[str] | None,
+    Option("--mcp", metavar="SERVER", help="An MCP server's command or URL, or an mcpServers JSON file. Repeatable."),
+]
+Cluster = Annotated[
+    str | None, Option("--ray", metavar="ADDRESS", help="Spread the episodes over a Ray cluster: HOST:PORT, or auto.")
+]
 HostModel = Annotated[
     str | None, Option(metavar="PROVIDER:NAME", help="Plays the environment's host, as in ltp. By default --model.")
 ]
@@ -94,6 +101,7 @@ def gather_tools(
     databases: list[str] | None,
     *,
     shell: Path | None,
+    servers: list[str] | None,
     with_calculator: bool,
     read_only: bool,
     writable: bool,

@@ -12,10 +12,10 @@ import typer
 from rich import progress
 
 from forestep.cli import terminal
-from forestep.cli.tables import letter
 from forestep.core.concurrency import run_sync
 from forestep.evaluation.runner import Evaluation
 from forestep.evaluation.stored import Outcome
+from forestep.report.summary import letter
 
 _SECONDS_A_LINE = 30
 

@@ -1,11 +1,20 @@
 """`forestep report`: read stored runs."""
 
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
 from forestep.cli import options, tables, terminal
+from forestep.report.plots import save_plots
 from forestep.report.report import load_report
+from forestep.report.viewer.page import save_html
 
 
 def report(
     folders: options.Runs,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Also write the viewer's pages as one file.")] = None,
+    plots: Annotated[Path | None, Option(metavar="DIR", help="Also save the charts as PNG and SVG.")] = None,
     csv: options.Csv = None,
     as_json: options.Json = False,
 ) -> None:
@@ -13,6 +22,10 @@ def report(
     loaded = load_report(*folders)
     if csv:
         loaded.to_csv(csv)
+    if html:
+        save_html(loaded, html)
+    if plots and not save_plots(loaded, plots):
+        terminal.remark("There is nothing to plot yet.")
     if as_json:
         terminal.reserve_stdout()(loaded.to_dict())
     else:

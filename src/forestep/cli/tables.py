@@ -1,7 +1,5 @@
 """A report on the terminal."""
 
-from string import ascii_uppercase
-
 from rich import box
 from rich.table import Table
 from rich.text import Text
@@ -17,19 +15,14 @@ def table(*headings: str) -> Table:
     return Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
 
 
-def letter(place: int) -> str:
-    return ascii_uppercase[place % 26] + (str(place // 26) if place >= 26 else "")
-
-
 def show_strategies(report: Report) -> dict[str, str]:
     """Strategies can be long, so each is spelled out once, unbroken and ready to copy, and then goes by a letter."""
     for line in report.descriptions:
         terminal.out.print(terminal.plain(line, "dim"), soft_wrap=True)
-    names = {row.label: letter(place) + "*" * row.oracle for place, row in enumerate(report.results)}
+    names = report.letters
     terminal.out.print()
     for row in report.results:
-        marks = [*(["reads the expected answer"] if row.oracle else []), *row.privileges]
-        note = terminal.plain(f"  ({'; '.join(marks)})" if marks else "", "yellow")
+        note = terminal.plain(f"  ({'; '.join(row.marks)})" if row.marks else "", "yellow")
         terminal.out.print(Text(f"{names[row.label]:3}", "bold") + terminal.plain(row.label) + note, soft_wrap=True)
     return names
 

@@ -125,6 +125,10 @@ class Model(ABC):
         """For a model that takes soft tokens: the mean of each text's input embeddings, one row a text."""
         raise UsageError(f"{self.name} takes no soft tokens.")
 
+    def price(self, usage: Usage) -> float | None:
+        """The dollars that one call of this size would cost, or `None` if that is unknown."""
+        return None
+
     async def __aenter__(self) -> Self:
         return self
 

@@ -1,5 +1,6 @@
 """What a run gives back."""
 
+import importlib
 from dataclasses import asdict, dataclass, field
 from typing import Any, Generic
 
@@ -32,6 +33,10 @@ class Result(Generic[Answer]):
         """The chosen path, from after this run's question."""
         path = self.graph.path(self.last)
         return path[max(place for place, step in enumerate(path) if step.kind == "task") + 1 :]
+
+    def _repr_html_(self) -> str:
+        # The one import from above this layer, made only when a notebook asks.
+        return str(importlib.import_module("forestep.report.notebook").result_html(self))
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `forestep run --json` prints it."""

@@ -16,6 +16,7 @@ from forestep.evaluation.stored import StoredRun, StoredStrategy
 from forestep.recipe import Recipe, as_tools
 from forestep.tools.database import Database
 from forestep.tools.function import Tool
+from forestep.tools.shell import Shell
 
 
 def as_json(value: Any) -> str:
@@ -56,6 +57,8 @@ def code(thing: Any) -> str:
 
 
 def _tool(tool: Tool) -> dict[str, Any]:
+    if isinstance(tool, Shell):
+        return {"folder": tool.folder.name, "place": digest(str(tool.folder))[:8], "read-only": tool.read_only}
     if not isinstance(tool, Database):
         return {
             "code": code(tool.function),

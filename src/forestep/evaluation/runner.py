@@ -114,6 +114,9 @@ class Evaluation:
                     if waiting and each.strategy.context:
                         await each.strategy.context.check(each.model)
                 store.plan(self.setup, self.tasks, self._strategies, self.repeats)
+                contexts = (each.strategy.context for each in self.recipes.values())
+                if losses := {str(each.encoder): each.config.losses for each in contexts if isinstance(each, Trained)}:
+                    store.note("encoder losses", (store.fact("encoder losses") or {}) | losses)
                 return await self._work_through(iter(waiting), store, concurrency, on_episode)
 
     async def _work_through(

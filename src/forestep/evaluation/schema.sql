@@ -1,6 +1,6 @@
 -- Format 1 of a stored run. Columns marked JSON hold the dataclass that they name.
 
-CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);  -- JSON: "setup", "repeats"
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);  -- JSON: "setup", "repeats", "encoder losses", "probe"
 
 CREATE TABLE tasks (id TEXT PRIMARY KEY, question TEXT NOT NULL, answer TEXT, data TEXT NOT NULL);
 

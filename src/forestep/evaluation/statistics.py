@@ -151,13 +151,14 @@ def _sign_flip_test(gaps: Sequence[float]) -> float:
 def _exact_tail(counts: Counter[float], observed: float) -> float:
     """Gaps of one size add up to a binomial, so only the number of plus signs among them need be listed."""
     import numpy as np
-    from scipy.stats import binom
 
     totals, chances = np.zeros(1), np.ones(1)
     for size, count in counts.items():
         plus = np.arange(count + 1)
         totals = np.add.outer(totals, size * (2 * plus - count)).ravel()
-        chances = np.multiply.outer(chances, binom.pmf(plus, count, 0.5)).ravel()
+        log_factorials = np.array([math.lgamma(number + 1) for number in range(count + 1)])
+        binomial = np.exp(log_factorials[-1] - log_factorials - log_factorials[::-1] - count * math.log(2))
+        chances = np.multiply.outer(chances, binomial).ravel()
     return min(1.0, float(chances[np.abs(totals) >= observed].sum()))
 
 

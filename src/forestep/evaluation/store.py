@@ -91,6 +91,10 @@ class Store(StoredRun):
                 [(each.name, each.oracle, json.dumps(each.privileges), each.code) for each in strategies],
             )
 
+    def note(self, name: str, value: Any) -> None:
+        with self.writing() as db:
+            db.execute("REPLACE INTO facts VALUES (?, ?)", [name, json.dumps(value)])
+
     def save_judgement(self, judgement: Judgement) -> None:
         with self.writing() as db:
             db.execute("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(judgement))

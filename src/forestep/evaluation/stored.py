@@ -126,8 +126,10 @@ class StoredRun:
         return json.loads(self._value("SELECT value FROM facts WHERE name = ?", name) or "null")
 
     def tasks(self) -> list[Task]:
-        rows = self._db.execute("SELECT id, question, answer, data FROM tasks ORDER BY rowid")
-        return [Task(id, question, answer, json.loads(data)) for id, question, answer, data in rows]
+        return [_task(*row) for row in self._db.execute("SELECT * FROM tasks ORDER BY rowid")]
+
+    def task(self, id: str) -> Task:
+        return _task(*self._db.execute("SELECT * FROM tasks WHERE id = ?", [id]).fetchone())
 
     def strategies(self) -> list[StoredStrategy]:
         rows = self._db.execute("SELECT name, oracle, privileges, code FROM strategies ORDER BY rowid")
@@ -140,6 +142,19 @@ class StoredRun:
             ORDER BY strategies.rowid, tasks.rowid, repeat"""
         )
         return [_outcome(row) for row in rows]
+
+    def outcome(self, episode: str) -> Outcome | None:
+        row = self._db.execute("SELECT * FROM episodes WHERE id = ?", [episode]).fetchone()
+        return _outcome(row) if row else None
+
+    def version(self) -> list[Any]:
+        """Changes when anything that a report shows does, and is cheap to ask."""
+        sizes = [f"count(*) || ' ' || total(rowid) FROM {table}" for table in ("tasks", "strategies", "judgements")]
+        figures = [*sizes, "total(seconds) + count(*) FROM episodes", "group_concat(value) FROM facts"]
+        return [self._value(f"SELECT {figure}") for figure in figures]
+
+    def events(self, episode: str) -> list[Any]:
+        return list(json.loads(self._value("SELECT events FROM traces WHERE episode = ?", episode)))
 
     def judgements(self) -> list[Judgement]:
         return [Judgement(*row) for row in self._db.execute("SELECT * FROM judgements ORDER BY judge, metric DESC")]
@@ -171,6 +186,10 @@ class StoredRun:
     def _value(self, query: str, *values: object) -> Any:
         row = self._db.execute(query, values).fetchone()
         return row[0] if row else None
+
+
+def _task(id: str, question: str, answer: str | None, data: str) -> Task:
+    return Task(id, question, answer, json.loads(data))
 
 
 def _outcome(row: tuple[Any, ...]) -> Outcome:

@@ -35,7 +35,9 @@ def failure(source: str, status: int, text: str, headers: Mapping[str, str]) -> 
         return ContextOverflow(message)
     transient = (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in text
     transient = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), transient)
-    return ServiceError(message, transient=transient, retry_after=_retry_after(headers))
+    return ServiceError(
+        message, transient=transient, retry_after=_retry_after(headers), rate_limited=status in (429, 529)
+    )
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

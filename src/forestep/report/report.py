@@ -6,7 +6,7 @@ import re
 import sqlite3
 from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,9 @@ from forestep.core.task import Task
 from forestep.evaluation.stored import Outcome, StoredRun, run_name
 from forestep.report import planning
 from forestep.report.curves import curves
+from forestep.report.notebook import report_html
 from forestep.report.planning import Contest, Metric, Surprises
-from forestep.report.summary import Comparison, Row, compare, summarise
+from forestep.report.summary import Comparison, Row, compare, letter, summarise
 from forestep.report.verdict import decide
 
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
@@ -30,6 +31,8 @@ class RunData:
     outcomes: list[Outcome]
     labels: dict[str, str]
     """Each strategy's, as in `Row.label`."""
+    encoder_losses: dict[str, list[dict[str, float]]]
+    probe: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -45,21 +48,29 @@ class Report:
     planning: list[Metric] = field(default_factory=list)
     """What `forestep judge` has saved. The scores are model-labelled."""
     contests: list[Contest] = field(default_factory=list)
-    _runs: list[RunData] = field(default_factory=list, repr=False)
+    runs: list[RunData] = field(default_factory=list, repr=False)
 
     @property
     def episodes(self) -> list[Outcome]:
-        return [outcome for run in self._runs for outcome in run.outcomes]
+        return [outcome for run in self.runs for outcome in run.outcomes]
 
     @property
     def descriptions(self) -> list[str]:
         """One line for each run, on what was run and how it was scored."""
-        return [_describe(run) for run in self._runs]
+        return [_describe(run) for run in self.runs]
+
+    @cached_property
+    def letters(self) -> dict[str, str]:
+        """Strategies can be long, so tables and charts call each by a letter, starred if it reads the answer."""
+        return {row.label: letter(place) + "*" * row.oracle for place, row in enumerate(self.results)}
+
+    def _repr_html_(self) -> str:
+        return report_html(self)
 
     def surprises(self) -> list[Surprises]:
         """For each strategy that makes predictions. This reads every trace, so the runs must still be there."""
         found = []
-        for run in self._runs:
+        for run in self.runs:
             with StoredRun(run.name) as stored:
                 for strategy, label in run.labels.items():
                     found.append(
@@ -92,13 +103,13 @@ class Report:
             "best": self.best,
             "warnings": self.warnings,
             "stopped": self.stopped,
-            "runs": [{"folder": run.name, "setup": run.setup} for run in self._runs],
+            "runs": [{"folder": run.name, "setup": run.setup} for run in self.runs],
         }
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write one row an episode. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
         privileged = {row.strategy for row in self.results if row.oracle}
-        rows = [_csv_row(run, each, each.strategy in privileged) for run in self._runs for each in run.outcomes]
+        rows = [_csv_row(run, each, each.strategy in privileged) for run in self.runs for each in run.outcomes]
         try:
             with Path(path).open("w", newline="", encoding="utf-8-sig") as file:
                 # Every cell is quoted, or a spreadsheet that splits at semicolons would find new cells inside one.
@@ -120,7 +131,8 @@ def load_report(*folders: str | os.PathLike[str]) -> Report:
                 tasks = {task.id: task for task in stored.tasks()}
                 strategies, repeats, judgements = stored.strategies(), stored.fact("repeats"), stored.judgements()
                 labels = {each.name: f"{folder}: {each.name}" if len(folders) > 1 else each.name for each in strategies}
-                run = RunData(str(folder), stored.fact("setup") or {}, tasks, outcomes, labels)
+                setup, losses, probe = (stored.fact(name) for name in ("setup", "encoder losses", "probe"))
+                run = RunData(str(folder), setup or {}, tasks, outcomes, labels, losses or {}, probe or [])
         except sqlite3.DatabaseError as error:
             raise UsageError(f"The run in {folder} is damaged: {error}.") from None
         runs.append(run)

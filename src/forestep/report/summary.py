@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from statistics import fmean
+from string import ascii_uppercase
 
 from forestep.core.task import Task
 from forestep.core.usage import Usage
@@ -38,6 +39,11 @@ class Row:
     oracle: bool
     privileges: list[str]
     by_task: dict[TaskKey, float] = field(repr=False)
+
+    @property
+    def marks(self) -> list[str]:
+        """What it was told that a shipped agent would not know."""
+        return [*(["reads the expected answer"] if self.oracle else []), *self.privileges]
 
     @property
     def tokens_an_episode(self) -> float:
@@ -91,6 +97,10 @@ def summarise(
         privileges=strategy.privileges,
         by_task=by_task,
     )
+
+
+def letter(place: int) -> str:
+    return ascii_uppercase[place % 26] + (str(place // 26) if place >= 26 else "")
 
 
 def paired_scores(a: Row, b: Row) -> tuple[list[float], list[float]]:

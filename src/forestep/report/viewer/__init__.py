@@ -1,0 +1,1 @@
+"""The viewer: one page, served from stored runs or written as a file."""

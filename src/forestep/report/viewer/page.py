@@ -1,0 +1,66 @@
+"""The page, whole: its style and script are inside it, and its policy lets it load nothing from anywhere else."""
+
+import base64
+import gzip
+import hashlib
+import os
+from collections.abc import Iterator
+from importlib import resources
+from pathlib import Path
+
+from forestep.core.errors import UsageError
+from forestep.evaluation.stored import StoredRun
+from forestep.report.report import Report
+from forestep.report.viewer import contents
+
+_SCRIPTS = ("dom", "source", "charts", "overview", "tasks", "calls", "trace", "layout", "graph", "main")
+_EPISODES_A_BLOCK = 50
+
+
+def page(blocks: Iterator[str] | None = None) -> Iterator[str]:
+    """With `blocks` of contents the page stands alone. Without, it asks the server that sent it."""
+    style, script = _static("style.css"), "\n".join(_static(f"{name}.js") for name in _SCRIPTS)
+    policy = (
+        f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; img-src data:; "
+        f"connect-src '{'none' if blocks else 'self'}'; base-uri 'none'; form-action 'none'"
+    )
+    yield _static("page.html").format(policy=policy, style=style)
+    yield from blocks or ()
+    yield f'<script type="module">{script}</script>\n'
+
+
+def save_html(report: Report, file: str | os.PathLike[str]) -> None:
+    partial = Path(f"{file}.partial")
+    try:
+        with partial.open("w", encoding="utf-8") as output:
+            output.writelines(page(_blocks(report)))
+        partial.replace(file)
+    except OSError as error:
+        raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    """Episodes are unpacked only when opened, so a large file opens as fast as a small one."""
+    yield _block("overview", contents.overview(report))
+    for number, run in enumerate(report.runs):
+        with StoredRun(run.name) as stored:
+            for start in range(0, len(run.outcomes), _EPISODES_A_BLOCK):
+                outcomes = run.outcomes[start : start + _EPISODES_A_BLOCK]
+                episodes = {f"{number}/{each.id}": contents.episode(stored, each) for each in outcomes}
+                yield _block(" ".join(episodes), episodes)
+
+
+def _block(holds: str, value: object) -> str:
+    """As base64, no text in a run can close the element."""
+    packed = base64.b64encode(gzip.compress(contents.as_json(value), 6, mtime=0)).decode()
+    return f'<script type="application/gzip" data-holds="{holds}">{packed}</script>\n'
+
+
+def _static(name: str) -> str:
+    return resources.files(__package__).joinpath("static", name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}"

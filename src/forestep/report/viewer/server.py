@@ -1,0 +1,98 @@
+"""Serving runs on this machine alone. It answers three kinds of address, and maps none of them to a file."""
+
+import re
+import sqlite3
+import threading
+from collections.abc import Sequence
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from forestep.core.errors import UsageError, explain
+from forestep.core.text import digest
+from forestep.evaluation.stored import StoredRun
+from forestep.report.report import load_report
+from forestep.report.viewer import contents
+from forestep.report.viewer.page import page
+
+_EPISODE = re.compile(r"/episode/(\d{1,4})/([0-9a-f]{24})")
+_LOCAL = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)  # Any port, since a tunnel may change it.
+
+
+class Viewer(ThreadingHTTPServer):
+    """Runs that cannot be read are refused before it listens. Port 0 is any free one."""
+
+    def __init__(self, folders: Sequence[Path], port: int = 0) -> None:
+        self.folders = folders
+        self._building = threading.Lock()
+        self._overview = ("", b"")
+        self.overview()
+        try:
+            super().__init__(("127.0.0.1", port), _Handler)
+        except (OSError, OverflowError) as error:
+            raise UsageError(f"Cannot listen on port {port} ({explain(error)}). Choose another --port.") from None
+        self.url = f"http://127.0.0.1:{self.server_port}/"
+
+    def overview(self) -> tuple[str, bytes]:
+        """Its version and its JSON, built again only when the runs have changed."""
+        with self._building:
+            version = digest([self._version(folder) for folder in self.folders])
+            if version != self._overview[0]:
+                built = contents.overview(load_report(*self.folders))
+                self._overview = version, contents.as_json(built | {"version": version})
+            return self._overview
+
+    def episode(self, run: int, episode: str) -> bytes | None:
+        if run >= len(self.folders):
+            return None
+        with StoredRun(self.folders[run]) as stored:
+            outcome = stored.outcome(episode)
+            return contents.as_json(contents.episode(stored, outcome)) if outcome else None
+
+    def _version(self, folder: Path) -> object:
+        try:
+            with StoredRun(folder) as stored:
+                return stored.version()
+        except sqlite3.DatabaseError as error:
+            raise UsageError(f"The run in {folder} is damaged: {error}.") from None
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A browser that hangs up is no news."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Viewer
+
+    def do_GET(self) -> None:
+        # A site that points its own name at 127.0.0.1 could otherwise read the run through its visitor's browser.
+        if not _LOCAL.fullmatch(self.headers.get("Host", "")):
+            return self._send(HTTPStatus.FORBIDDEN, b"The viewer answers only to 127.0.0.1 and localhost.")
+        try:
+            return self._send(*self._route())
+        except (UsageError, sqlite3.DatabaseError, ValueError) as error:
+            return self._send(HTTPStatus.INTERNAL_SERVER_ERROR, explain(error).encode())
+
+    def _route(self) -> tuple[HTTPStatus, bytes, str]:
+        path, _, query = self.path.partition("?")
+        if path == "/":
+            return HTTPStatus.OK, "".join(page()).encode(), "text/html"
+        if path == "/overview":
+            version, body = self.server.overview()
+            return HTTPStatus.OK, b"null" if query == f"unless={version}" else body, "application/json"
+        if (named := _EPISODE.fullmatch(path)) and (episode := self.server.episode(int(named[1]), named[2])):
+            return HTTPStatus.OK, episode, "application/json"
+        return HTTPStatus.NOT_FOUND, b"There is no such page or episode.", "text/plain"
+
+    def _send(self, status: HTTPStatus, body: bytes, kind: str = "text/plain") -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Cache-Control", "no-store")
+        self.send_header("X-Content-Type-Options", "nosniff")
+        self.send_header("Content-Security-Policy", "frame-ancestors 'none'")
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
