@@ -25,6 +25,7 @@ from forestep.search.vote import Vote
 from forestep.tools.calculator import calculator
 from forestep.tools.database import Database
 from forestep.tools.function import tool
+from forestep.tools.mcp import mcp_tools
 from forestep.tools.shell import Shell
 
 __all__ = [
@@ -68,6 +69,7 @@ __all__ = [
     "evaluate_sync",
     "load_model",
     "load_report",
+    "mcp_tools",
     "read_tasks",
     "tool",
 ]

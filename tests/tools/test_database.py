@@ -1,3 +1,5 @@
+import pickle
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -98,3 +100,35 @@ def test_bad_file_is_refused_with_its_cause(tmp_path, name, content, cause):
         (tmp_path / name).write_text(content)
     with pytest.raises(UsageError, match=cause):
         Database(tmp_path / name)
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "csv"])
+async def test_pickled_database_carries_its_data(tmp_path, kind):
+    source = tmp_path / "data" / f"items.{kind}"
+    source.parent.mkdir()
+    if kind == "csv":
+        source.write_text("id\n1\n2\n")
+        sent = pickle.dumps(Database(source, writable=True))
+    else:
+        with closing(sqlite3.connect(source)) as held_open:
+            held_open.executescript(
+                "PRAGMA journal_mode = WAL; CREATE TABLE items(id); INSERT INTO items VALUES (1), (2)"
+            )
+            sent = pickle.dumps(Database(source, writable=True))
+    shutil.rmtree(source.parent)
+    arrived = pickle.loads(sent)
+    assert await arrived.copy().run({"query": "DELETE FROM items"}) == "Done. Rows changed: 2."
+    assert await arrived.run({"query": "SELECT * FROM items"}) == "id\n1\n2"
+    assert list(arrived.engine.fingerprint()["data"]) == [source.name]
+
+
+def test_database_too_large_to_travel_is_refused(file, monkeypatch):
+    monkeypatch.setattr("forestep.tools.database.sqlite.MAX_TRAVELLING_MB", 0.001)
+    with pytest.raises(UsageError, match="too large to send"):
+        pickle.dumps(Database(file))
+
+
+def test_huge_schema_is_cut_with_a_note(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "a.db")) as connection:
+        connection.executescript("BEGIN;" + "".join(f"CREATE TABLE t{n}(x);" for n in range(203)) + "COMMIT")
+    assert "t199(x)\nThere are 3 more" in Database(tmp_path / "a.db").instructions

@@ -14,6 +14,7 @@ from forestep.tools.calculator import calculator
 from forestep.tools.database import Database
 from forestep.tools.function import Tool
 from forestep.tools.loading import public_functions
+from forestep.tools.mcp import gather_mcp, name_apart
 from forestep.tools.shell import Shell
 
 ModelName = Annotated[
@@ -27,7 +28,8 @@ ToolFiles = Annotated[
     list[Path] | None, Option("--tools", metavar="FILE.py", help="Use this file's public functions. Repeatable.")
 ]
 Databases = Annotated[
-    list[str] | None, Option("--db", metavar="PATH", help="A SQLite file, or CSV files or folders. Repeatable.")
+    list[str] | None,
+    Option("--db", metavar="PATH|URL", help="A SQLite file, a postgresql:// or mysql:// URL, or CSV files or folders."),
 ]
 ShellFolder = Annotated[
     Path | None, Option("--shell", metavar="DIR", help="Add bash, in a sandbox that shows this folder alone.")
@@ -45,7 +47,10 @@ HostModel = Annotated[
 Calculator = Annotated[
     bool, Option("--calculator", help="Add the calculator. It is there anyway when no other tool is given.")
 ]
-ReadOnly = Annotated[bool, Option("--read-only", help="Declare that the functions in --tools change nothing.")]
+ReadOnly = Annotated[
+    bool,
+    Option("--read-only", help="Declare that --tools and --mcp change nothing. Drops MCP tools marked as writing."),
+]
 Instructions = Annotated[str, Option(metavar="TEXT", show_default=False, help="Added to the built-in instructions.")]
 ExampleFiles = Annotated[
     list[Path] | None, Option("--example", metavar="FILE", help="A text file with one worked example. Repeatable.")
@@ -121,6 +126,8 @@ def gather_tools(
         tools.append(Shell(shell, writable=writable))
     if with_calculator:
         tools.append(Tool(calculator))
+    if servers:
+        tools += name_apart(gather_mcp(servers, read_only=read_only), taken=[tool.name for tool in tools])
 
     def make_tools() -> Tools:
         return [Tool.of(each, read_only=read_only) for factory in factories for each in factory()]

@@ -1,12 +1,10 @@
 """What makes two runs the same run, and how to say where they differ."""
 
 import functools
-import hashlib
 import inspect
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from forestep.core.errors import UsageError
@@ -16,6 +14,7 @@ from forestep.evaluation.stored import StoredRun, StoredStrategy
 from forestep.recipe import Recipe, as_tools
 from forestep.tools.database import Database
 from forestep.tools.function import Tool
+from forestep.tools.mcp.tool import MCPTool
 from forestep.tools.shell import Shell
 
 
@@ -59,20 +58,11 @@ def code(thing: Any) -> str:
 def _tool(tool: Tool) -> dict[str, Any]:
     if isinstance(tool, Shell):
         return {"folder": tool.folder.name, "place": digest(str(tool.folder))[:8], "read-only": tool.read_only}
-    if not isinstance(tool, Database):
-        return {
-            "code": code(tool.function),
-            "parameters": list(tool.parameters["properties"]),
-            "read-only": tool.read_only,
-        }
-    changing = not tool.read_only and not tool.temporary  # The agent's own writes must not make it another tool.
-    files = {source.name: None if changing else _file_digest(source) for source in tool.sources}
-    return {"data": files, "read-only": tool.read_only}
-
-
-def _file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:8]
+    if isinstance(tool, Database):
+        return tool.engine.fingerprint() | {"read-only": tool.read_only}
+    if isinstance(tool, MCPTool):
+        return tool.fingerprint() | {"read-only": tool.read_only}
+    return {"code": code(tool.function), "parameters": list(tool.parameters["properties"]), "read-only": tool.read_only}
 
 
 def check_same(

@@ -77,7 +77,7 @@ class Tool(ToolSpec):
             signature = inspect.signature(function, eval_str=True)
             free = [each for each in signature.parameters.values() if each.name not in bound]
             self._signature = signature.replace(parameters=free)
-            self._model = _arguments_model(name, self._signature)
+            self.name = name
             parameters = compact_schema(self._model.model_json_schema())
         except (NameError, TypeError, ValueError, PydanticUserError) as error:
             cause = explain(error).split(". ")[0]
@@ -90,6 +90,14 @@ class Tool(ToolSpec):
     @classmethod
     def of(cls, function: "Tool | Callable[..., Any]", *, read_only: bool = False) -> "Tool":
         return function if isinstance(function, Tool) else cls(function, read_only=read_only)
+
+    @functools.cached_property
+    def _model(self) -> type[BaseModel]:
+        return _arguments_model(self.name, self._signature)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the class that checks arguments, which is made again where it is needed."""
+        return {name: value for name, value in vars(self).items() if name != "_model"}
 
     def check(self, args: dict[str, Any]) -> dict[str, Any]:
         try:

@@ -1,0 +1,106 @@
+"""The `sql` tool, over a SQLite file, CSV files, or a PostgreSQL or MySQL server."""
+
+import copy
+import os
+import re
+
+from forestep.core.errors import UsageError, require
+from forestep.core.text import shorten
+from forestep.prompts import render, transcripts
+from forestep.tools.database.engine import Engine, Table
+from forestep.tools.database.sqlite import SQLite
+from forestep.tools.function import Tool
+
+_MAX_TABLES = 200
+_MAX_SAMPLED_TABLES = 50
+_SAMPLE_ROWS = 2
+
+
+class Database(Tool):
+    """Lets an agent query a database. The model is shown the tables.
+
+    Args:
+        sources: One SQLite file, one `postgresql://` or `mysql://` URL, or CSV files and folders of them.
+        writable: Allow changes. CSV files are loaded into a temporary database, and never changed themselves.
+        max_rows: The most rows that one query shows.
+        timeout: Seconds after which a query is stopped.
+    """
+
+    def __init__(
+        self, *sources: str | os.PathLike[str], writable: bool = False, max_rows: int = 50, timeout: float = 10.0
+    ) -> None:
+        super().__init__(self.sql, read_only=not writable)
+        if max_rows < 1 or timeout <= 0:
+            raise UsageError("A database's max_rows and timeout must be above 0.")
+        self.max_rows = max_rows
+        self.engine = _open([os.fspath(source) for source in sources], writable, timeout)
+        self.instructions = self._describe()  # On meeting the server, the engine learns its dialect.
+        self.description = f"Run one {self.engine.name} statement on the database, and see its result."
+        self.examples = transcripts("database_examples")
+
+    @property
+    def copyable(self) -> bool:
+        """Whether `copy` works. It does not for a database on a server."""
+        return isinstance(self.engine, SQLite)
+
+    @property
+    def temporary(self) -> bool:
+        """Whether changes end with this object."""
+        return isinstance(self.engine, SQLite) and self.engine.temporary
+
+    def sql(self, query: str) -> str:
+        """Run one statement, and give its result as text. Raises `ValueError` if it fails."""
+        found = self.engine.run(query, self.max_rows + 1)
+        if isinstance(found, int):
+            return f"Done. Rows changed: {found}."
+        lines = [" | ".join(row) for row in [found.columns, *found.rows[: self.max_rows]]]
+        if len(found.rows) > self.max_rows:
+            lines.append(f"[only the first {self.max_rows} rows are shown]")
+        return "\n".join(lines) if found.rows else "No rows."
+
+    def copy(self) -> "Database":
+        """The same tool on a temporary copy of the data."""
+        if not isinstance(self.engine, SQLite):
+            raise UsageError("A database on a server cannot be copied.")
+        twin = copy.copy(self)
+        twin.function, twin.engine = twin.sql, self.engine.copy()
+        return twin
+
+    def _describe(self) -> str:
+        try:
+            tables = self.engine.tables()
+        except ValueError as error:
+            raise UsageError(f"{str(error).rstrip('.')}.") from None
+        sampled = len(tables) <= _MAX_SAMPLED_TABLES
+        shown = [(table, self._first_rows(table) if sampled else []) for table in tables[:_MAX_TABLES]]
+        return render("database", writable=not self.read_only, sampled=sampled, shown=shown, total=len(tables))
+
+    def _first_rows(self, table: Table) -> list[str]:
+        if table.is_view or not table.columns:
+            return []
+        try:
+            rows = self.engine.select(f"SELECT * FROM {table.quoted} LIMIT {_SAMPLE_ROWS}")
+        except ValueError:  # The account may be allowed only some of the columns.
+            return []
+        return [" ".join(" | ".join(shorten(cell, 100) for cell in row).split()) for row in rows]
+
+
+def _open(sources: list[str], writable: bool, timeout: float) -> Engine:
+    # Whatever may hold a password must not be taken for a path, since errors quote paths.
+    if not any(re.search(r"://|password=|:[^/\\]+@", source) and not os.path.lexists(source) for source in sources):
+        return SQLite(sources, writable, timeout)
+    if len(sources) > 1:
+        raise UsageError("A database's URL cannot be given together with another database.")
+    scheme, _, rest = sources[0].strip().partition("://")
+    match scheme.lower().partition("+")[0]:  # SQLAlchemy's URLs name a driver after the plus.
+        case "postgresql" | "postgres":
+            require("postgres", "A PostgreSQL database", "psycopg")
+            from forestep.tools.database.postgres import PostgreSQL
+
+            return PostgreSQL(f"postgresql://{rest}", writable, timeout)
+        case "mysql" | "mariadb":
+            require("mysql", "A MySQL database", "pymysql")
+            from forestep.tools.database.mysql import MySQL
+
+            return MySQL(f"mysql://{rest}", writable, timeout)
+    raise UsageError("A database's URL must begin with postgresql:// or mysql://. For a SQLite file, give its path.")
