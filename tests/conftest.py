@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -14,15 +16,19 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch):
     """No test sees the user's own keys, model or data, or waits long between retries."""
-    for name in ("FORESTEP_MODEL", "FORESTEP_DATA", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
-        monkeypatch.delenv(name, raising=False)
+    for name in list(os.environ):
+        if name.startswith(("FORESTEP_MODEL", "FORESTEP_DATA", "OPENAI_", "ANTHROPIC_", "GEMINI_", "OLLAMA_", "VLLM_")):
+            monkeypatch.delenv(name)
     monkeypatch.setattr(caller, "FIRST_WAIT", 0.001)
 
 
 @pytest.fixture
 def server(monkeypatch):
     with MockServer() as running:
-        monkeypatch.setenv("OPENAI_BASE_URL", running.url)
+        for name in ("OPENAI_BASE_URL", "GEMINI_BASE_URL", "VLLM_BASE_URL"):
+            monkeypatch.setenv(name, running.url)
+        for name in ("ANTHROPIC_BASE_URL", "OLLAMA_HOST"):
+            monkeypatch.setenv(name, running.origin)
         yield running
 
 

@@ -5,6 +5,7 @@ import pytest
 from forestep import Agent, load_model
 from forestep.models.caller import ATTEMPTS
 from tests.support.server import DROP, DROP_MIDWAY, HANG, Response, call, error, says
+from tests.support.services import Responses
 from tests.support.tools import add
 
 
@@ -94,11 +95,6 @@ def test_refused_fields_are_left_out_and_remembered(server):
         error(500, "tools param requires --jinja flag"),
         error(400, '"auto" tool choice requires --enable-auto-tool-choice to be set'),
         error(400, "tiny:latest does not support tools"),
-        error(
-            400,
-            "Function tools with reasoning_effort are not supported in /v1/chat/completions.",
-            param="reasoning_effort",
-        ),
     ],
 )
 def test_server_without_native_tools_gets_text(server, refusal):
@@ -135,6 +131,51 @@ def test_llama_server_that_drops_tools_silently_is_noticed(server, supported, an
     ]
     assert Agent("openai:m", [add]).run_sync("One?").answer == answer
     assert server.requests[1] == "/props"
+
+
+USE_RESPONSES = error(
+    400,
+    "Function tools with reasoning_effort are not supported in /v1/chat/completions. Please use /v1/responses instead.",
+    param="reasoning_effort",
+)
+
+
+def test_responses_api_is_taken_when_chat_points_to_it(server):
+    server.script = lambda body: USE_RESPONSES if "messages" in body else Responses().says("3")
+    agent = Agent(load_model("openai:m", effort="high"), [add])
+
+    async def together():
+        return await asyncio.gather(agent.run("1+2?"), agent.run("2+1?"))
+
+    assert [result.answer for result in asyncio.run(together())] == ["3", "3"]
+    server.requests.clear()
+    agent.run_sync("1+2?")
+    (body,) = server.requests
+    assert (body["reasoning"], body["store"], body["tools"][0]["strict"]) == ({"effort": "high"}, False, False)
+
+
+@pytest.mark.parametrize(("api", "attempts"), [("chat", []), ("auto", [error(404, "No route."), USE_RESPONSES])])
+def test_calls_are_written_as_text_where_the_responses_api_is_out_of_reach(server, api, attempts):
+    server.script = [USE_RESPONSES, *attempts, says("Final Answer: 3")]
+    assert Agent(load_model("openai:m", api=api), [add]).run_sync("1+2?").answer == "3"
+    assert "Action:" in server.requests[-1]["messages"][0]["content"]
+
+
+def test_reasoning_that_came_without_its_content_is_not_replayed(server):
+    calling = Responses().says("", ("add", {"a": 1, "b": 2}))
+    del calling.body["output"][0]["encrypted_content"]
+    refusal = error(400, "Encrypted content is not supported with this model.", param="include")
+    server.script = [refusal, calling, Responses().says("3")]
+    assert Agent(load_model("openai:m", api="responses"), [add]).run_sync("1+2?").answer == "3"
+    body = server.requests[-1]
+    assert [item.get("type") for item in body["input"][2:]] == ["function_call", "function_call_output"]
+    assert "include" not in body and not any("id" in item for item in body["input"])
+
+
+def test_stop_string_that_ends_a_model_s_reasoning_is_no_longer_sent(server):
+    server.script = lambda body: says(None, reasoning="Then an ") if "stop" in body else says("Final Answer: 3")
+    assert Agent("openai:m", [add], tool_calls="text").run_sync("1+2?").answer == "3"
+    assert len(server.requests) == 2
 
 
 def test_one_agent_works_across_event_loops_and_counts_usage(server):

@@ -46,6 +46,7 @@ class MockServer(ThreadingHTTPServer):
         self.url = f"{self.origin}/v1"
         self.script = []
         self.requests = []
+        self.envelopes = []  # Each request's path and headers.
         self.closing = threading.Event()
 
     def __enter__(self):
@@ -70,6 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, request):
         self.server.requests.append(request)
+        self.server.envelopes.append((self.path, self.headers))
         script = self.server.script
         response = script(request) if callable(script) else script.pop(0)
         if response is HANG:

@@ -5,7 +5,7 @@ import json
 import os
 from typing import Any
 
-_KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "HF_TOKEN")
+_KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OLLAMA_API_KEY", "VLLM_API_KEY", "HF_TOKEN")
 _SHORTEST_KEY = 8  # Local servers take placeholders such as "x", which must not be blanked out of ordinary text.
 _ROOM_FOR_NOTE = 40  # So that what was shortened once fits, and is not shortened again.
 SOFT = "\ufdd0"

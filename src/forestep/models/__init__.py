@@ -14,6 +14,10 @@ EMBEDDED = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _PROVIDERS = {
     "local": ("forestep.models.local", "LocalModel"),
     "openai": ("forestep.models.openai", "OpenAIModel"),
+    "anthropic": ("forestep.models.anthropic", "AnthropicModel"),
+    "gemini": ("forestep.models.gemini", "GeminiModel"),
+    "ollama": ("forestep.models.ollama", "OllamaModel"),
+    "vllm": ("forestep.models.vllm", "VLLMModel"),
 }
 
 
@@ -24,7 +28,7 @@ def load_model(model: str | Model | None = None, /, **options: Any) -> Model:
     spec = model or os.environ.get("FORESTEP_MODEL") or EMBEDDED
     provider, _, name = str(spec).partition(":")
     if provider not in _PROVIDERS or not name:
-        raise UsageError(f"{spec!r} is not a model. Write PROVIDER:NAME, where PROVIDER is {' or '.join(_PROVIDERS)}.")
+        raise UsageError(f"{spec!r} is not a model. Write PROVIDER:NAME, with one of: {', '.join(_PROVIDERS)}.")
     module, class_name = _PROVIDERS[provider]
     backend: Callable[..., Model] = getattr(importlib.import_module(module), class_name)
     return backend(name, **typed_options(backend, options, f"{provider}:"))

@@ -29,18 +29,28 @@ def error_text(body: Any) -> str:
     return " ".join(scrub(str(body or "no message")).split())[:400]
 
 
-def failure(source: str, status: int, text: str, headers: Mapping[str, str]) -> Halt:
+class Refusal(Exception):
+    """An error status. A backend either learns from it how to ask, or raises its `meaning`."""
+
+    def __init__(self, source: str, status: int, body: Any, headers: Mapping[str, str]) -> None:
+        self.status = status
+        self.text = error_text(body)
+        self.meaning = _meaning(source, status, self.text, headers, _retry_after(headers, body))
+        super().__init__(str(self.meaning))
+
+
+def _meaning(source: str, status: int, text: str, headers: Mapping[str, str], wait: float | None) -> Halt:
     message = f"{source} answered {status}: {text} {_HINTS.get(status, '')}".strip()
     if status == 413 or (status != 429 and _OVERFLOW.search(text)):
         return ContextOverflow(message)
     transient = (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in text
     transient = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), transient)
-    return ServiceError(
-        message, transient=transient, retry_after=_retry_after(headers), rate_limited=status in (429, 529)
-    )
+    return ServiceError(message, transient=transient, retry_after=wait, rate_limited=status in (429, 529))
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str], body: Any) -> float | None:
+    if delay := re.search(r"'retryDelay': '(\d+(\.\d+)?)s'", str(body)):  # Google names the wait in the body.
+        return float(delay[1])
     for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(header, "").strip()):
             return float(value) * unit

@@ -1,0 +1,120 @@
+"""JSON over HTTP to one service, with every way of failing turned into an error that says whether to try again."""
+
+import asyncio
+import importlib
+import json
+import os
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from forestep.core.errors import ServiceError, UsageError, explain
+from forestep.core.text import keep_secret, scrub
+from forestep.models.failures import Refusal
+
+
+@dataclass(frozen=True)
+class Service:
+    """Where a provider is found, unless the user says otherwise."""
+
+    provider: str
+    url: str
+    url_variable: str
+    key_variable: str
+    needs_key: bool = True
+    """At its own address. Another server may do without."""
+    sdk: Literal["openai", "anthropic"] = "openai"
+
+
+class Connection:
+    """Clients belong to an event loop: the runs on one loop share one, and the last to leave closes it."""
+
+    def __init__(self, service: Service, name: str, url: str | None, key: str | None, timeout: float) -> None:
+        self.url = (url or os.environ.get(service.url_variable) or service.url).rstrip("/")
+        self.source = f"{name} at {_host(self.url, service)}"
+        self._service = service
+        self._key = (key or os.environ.get(service.key_variable, "")).strip()
+        self._timeout = timeout
+        if service.needs_key and not self._key and self.url == service.url:
+            way_out = f"Set {service.key_variable}, or {service.url_variable} for another server."
+            raise UsageError(f"{name} needs a key. {way_out}")
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise UsageError("The API key holds a character that no key has. Copy it again.")
+        self._settle()
+
+    def _settle(self) -> None:
+        """Set up what belongs to this process."""
+        self._sdk = importlib.import_module(self._service.sdk)
+        self._clients: dict[asyncio.AbstractEventLoop, Any] = {}
+        self._users: Counter[asyncio.AbstractEventLoop] = Counter()
+        keep_secret(self._key)
+        keep_secret(urlsplit(self.url).password or "")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_sdk", "_clients", "_users")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._settle()
+
+    def open(self) -> None:
+        loop = asyncio.get_running_loop()
+        if loop not in self._clients:
+            self._clients[loop] = self._client()
+        self._users[loop] += 1
+
+    def _client(self) -> Any:
+        sdk = self._sdk
+        client = sdk.AsyncClient(
+            api_key=self._key or "none",
+            base_url=self.url,
+            timeout=sdk.Timeout(self._timeout, connect=min(self._timeout, 10)),
+            max_retries=0,
+            http_client=sdk.DefaultAioHttpClient(),
+        )
+        if self._service.provider != self._service.sdk:
+            # The SDK is only borrowed, so what it read of the user's OpenAI account must not go along.
+            client.organization = client.project = None
+            client._custom_headers = {}
+        return client
+
+    async def close(self) -> None:
+        loop = asyncio.get_running_loop()
+        self._users[loop] -= 1
+        if not self._users[loop]:
+            del self._users[loop]
+            await self._clients.pop(loop).close()
+
+    async def send(self, path: str, body: dict[str, Any] | None = None) -> Any:
+        """POST a body, or GET without one. Raises `Refusal` for an error status, and else `ServiceError`."""
+        client = self._clients[asyncio.get_running_loop()]
+        try:
+            # These skip the SDK's typed conversion of every message, which costs most of a call's CPU time.
+            sending = client.post(path, cast_to=bytes, body=body) if body else client.get(path, cast_to=bytes)
+            async with asyncio.timeout(self._timeout):
+                response = json.loads(await sending)
+        except self._sdk.APIStatusError as error:
+            raise Refusal(self.source, error.status_code, error.body, error.response.headers) from None
+        except (self._sdk.APITimeoutError, TimeoutError) as error:
+            problem = f"could not be reached, or gave no reply within {self._timeout:g} seconds"
+            raise ServiceError(f"{self.source} {problem}.", transient=True) from error
+        except ValueError as error:
+            raise ServiceError(f"{self.source} sent something that is not JSON.", transient=True) from error
+        except Exception as error:  # A connection that drops inside the body surfaces as the transport's own error.
+            cause = scrub(explain(error.__cause__ or error))
+            raise ServiceError(f"The connection to {self.source} failed ({cause}).", transient=True) from error
+        if isinstance(response, dict) and response.get("error"):  # Some gateways report a failure with status 200.
+            code = response["error"].get("code") if isinstance(response["error"], dict) else None
+            raise Refusal(self.source, code if isinstance(code, int) else 502, response, {})
+        return response
+
+
+def _host(url: str, service: Service) -> str:
+    try:
+        address = urlsplit(url)
+        if address.scheme in ("http", "https") and address.hostname:
+            return f"{address.hostname}:{address.port}" if address.port else address.hostname
+    except ValueError:
+        pass
+    raise UsageError(f"The base URL ({service.url_variable}) must look like {service.url}.")

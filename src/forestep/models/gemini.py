@@ -1,0 +1,47 @@
+"""Gemini, through Google's endpoint for chat completions."""
+
+from pydantic import PositiveFloat, PositiveInt
+
+from forestep.core.model import Request
+from forestep.models.chat import ChatModel
+from forestep.models.connection import Service
+from forestep.models.prices import Tariff
+from forestep.models.remote import Json
+
+_URL = "https://generativelanguage.googleapis.com/v1beta/openai"
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+"""Google's stand-in for the signature of a call that Gemini did not make."""
+
+
+class GeminiModel(ChatModel):
+    """A model of the Gemini API. Each call's thought signature goes back with it.
+
+    Args:
+        base_url: By default `GEMINI_BASE_URL`, or else Google.
+        api_key: By default `GEMINI_API_KEY`.
+        timeout: Seconds to wait for one reply.
+        max_tokens: The longest reply, thinking included. By default the service decides.
+        effort: How hard the model thinks, in the service's own words.
+    """
+
+    service = Service("gemini", _URL, "GEMINI_BASE_URL", "GEMINI_API_KEY")
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        timeout: PositiveFloat = 300,
+        max_tokens: PositiveInt | None = None,
+        effort: str | None = None,
+    ) -> None:
+        super().__init__(model, base_url, api_key, timeout, max_tokens=max_tokens, effort=effort)
+        self._tariff = Tariff(model.removeprefix("models/"), "google")
+
+    def _write(self, request: Request) -> tuple[str, Json]:
+        path, body = super()._write(request)
+        for message in body["messages"]:
+            if calls := message.get("tool_calls"):
+                calls[0].setdefault("extra_content", _UNSIGNED)  # Of calls made together, only the first is signed.
+        return path, body

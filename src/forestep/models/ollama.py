@@ -1,0 +1,89 @@
+"""Ollama's own API. Its endpoint for chat completions would silently drop the start of a long conversation."""
+
+import json
+import os
+import re
+from typing import Literal
+
+from pydantic import PositiveFloat, PositiveInt
+
+from forestep.core.model import Message, Request
+from forestep.core.usage import Usage
+from forestep.models.chat import read_calls, write_tools
+from forestep.models.connection import Service
+from forestep.models.remote import Completion, Json, RemoteModel, count, present
+
+
+class OllamaModel(RemoteModel):
+    """A model behind `/api/chat`.
+
+    Args:
+        base_url: By default `OLLAMA_HOST`, or else this machine.
+        api_key: By default `OLLAMA_API_KEY`, if the server wants one.
+        timeout: Seconds to wait for one reply.
+        max_tokens: The longest reply. By default the server decides.
+        context: The context window in tokens. By default the server decides, and may choose as few as 4,096.
+        thinking: Whether, or how hard, a reasoning model thinks.
+    """
+
+    service = Service("ollama", "http://localhost:11434", "OLLAMA_HOST", "OLLAMA_API_KEY", needs_key=False)
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        timeout: PositiveFloat = 300,
+        max_tokens: PositiveInt | None = None,
+        context: PositiveInt | None = None,
+        thinking: Literal["low", "medium", "high"] | bool | None = None,
+    ) -> None:
+        url = _url(base_url or os.environ.get(self.service.url_variable, ""))
+        super().__init__(model, url, api_key, timeout, max_tokens=max_tokens, context=context, thinking=thinking)
+
+    def _write(self, request: Request) -> tuple[str, Json]:
+        names = {call.id: call.name for message in request.messages for call in message.calls}
+        options = {
+            "stop": None if "stop" in self._refused else list(request.stop),
+            "temperature": request.temperature,
+            "seed": request.seed,
+            "num_predict": self.settings["max_tokens"],
+            "num_ctx": self.settings["context"],
+        }
+        return "/api/chat", {
+            "model": self._model,
+            "messages": [_message(message, names) for message in request.messages],
+            "tools": write_tools(request),
+            "options": present(options),
+            "think": self.settings["thinking"],
+            "stream": False,
+            "truncate": False,
+            "shift": False,
+        }
+
+    def _read(self, response: Json) -> Completion:
+        message = response["message"]
+        ending: Literal["done", "length"] = "length" if response.get("done_reason") == "length" else "done"
+        usage = Usage(1, count(response, "prompt_eval_count"), count(response, "eval_count"))
+        return Completion(str(message.get("content") or ""), read_calls(message), ending, message, usage)
+
+
+def _url(address: str) -> str:
+    """Ollama's own commands take an address with no scheme, and then also with no host or no port."""
+    address = address.strip().rstrip("/").removesuffix("/v1")
+    if not address or "://" in address:
+        return address
+    place, slash, path = address.partition("/")
+    host = "localhost" if place.startswith(":") else ""
+    port = "" if re.search(r":\d+$", place) else ":11434"
+    return f"http://{host}{place}{port}{slash}{path}"
+
+
+def _message(message: Message, names: dict[str, str]) -> Json:
+    written = {"role": message.role, "content": message.content}
+    if message.call_id:
+        return written | {"tool_call_id": message.call_id, "tool_name": names.get(message.call_id)}
+    raw = message.raw or {}
+    calls = [{"id": c.id, "function": {"name": c.name, "arguments": json.loads(c.arguments)}} for c in message.calls]
+    return written | present({"content": raw.get("content"), "thinking": raw.get("thinking"), "tool_calls": calls})

@@ -1,0 +1,130 @@
+"""A vLLM server: chat completions, with log-probabilities of the prompt and soft tokens in it."""
+
+import asyncio
+import base64
+import io
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from pydantic import PositiveFloat, PositiveInt
+
+from forestep.core.concurrency import in_thread
+from forestep.core.errors import ServiceError, UsageError, require
+from forestep.core.model import Abilities, Message, Reply, Request
+from forestep.core.text import SOFT
+from forestep.core.usage import Usage
+from forestep.models.chat import ChatModel
+from forestep.models.connection import Service
+from forestep.models.remote import MALFORMED, Json, count
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_PROMPT_ONLY = {
+    "max_tokens": 1,
+    "max_completion_tokens": None,
+    "return_token_ids": True,
+    "chat_template_kwargs": {"enable_thinking": False},
+}
+_CONTINUED = {"add_generation_prompt": False, "continue_final_message": True, "prompt_logprobs": 0}
+_COUNTS = ("prompt_tokens", "completion_tokens")
+
+
+class VLLMModel(ChatModel):
+    """A model that vLLM serves. For soft tokens, start the server with `--enable-prompt-embeds`.
+
+    Args:
+        base_url: By default `VLLM_BASE_URL`, or else port 8000 of this machine.
+        api_key: By default `VLLM_API_KEY`, if the server wants one.
+        timeout: Seconds to wait for one reply.
+        max_tokens: The longest reply. By default the server decides.
+        effort: How hard a reasoning model thinks.
+        weights: The hub id or folder whose embedding table an encoder reads. By default the model's name.
+    """
+
+    service = Service("vllm", "http://localhost:8000/v1", "VLLM_BASE_URL", "VLLM_API_KEY", needs_key=False)
+    abilities = Abilities(native_tools=True, scores=True, soft_tokens=True)
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        timeout: PositiveFloat = 300,
+        max_tokens: PositiveInt | None = None,
+        effort: str | None = None,
+        weights: str | None = None,
+    ) -> None:
+        super().__init__(model, base_url, api_key, timeout, max_tokens=max_tokens, effort=effort)
+        self._weights = weights or model
+
+    def _write(self, request: Request) -> tuple[str, Json]:
+        path, body = super()._write(request)
+        if request.soft:
+            if (places := request.text.count(SOFT)) != len(request.soft):
+                problem = f"The prompt has {places} places for {len(request.soft)} soft tokens."
+                raise UsageError(f"{problem} Remove U+FDD0 from it.")
+            vectors = iter(request.soft)
+            for message, written in zip(request.messages, body["messages"], strict=True):
+                if SOFT in message.content:
+                    written["content"] = list(_parts(message.content, vectors))
+        return path, body
+
+    async def score(self, request: Request) -> Reply:
+        async with self:
+            # Asked first and alone, so that a prompt which is refused is refused once.
+            prompt = await self._ask(request, **_PROMPT_ONLY)
+            asking = (self._continued(request, text) for text in request.continuations)
+            wholes = await asyncio.gather(*asking, return_exceptions=True)
+        for whole in wholes:
+            if isinstance(whole, BaseException):
+                raise whole
+        try:
+            # A continuation may fuse with the prompt's last token. All are scored from one place, so that they compare.
+            start = _common_length([each["prompt_token_ids"] for each in (prompt, *wholes)])
+            logprobs = tuple(_total(whole, start) for whole in wholes)
+            counts = [each.get("usage") for each in (prompt, *wholes)]
+            usage = Usage(1, *(sum(count(each, name) for each in counts) for name in _COUNTS))
+        except MALFORMED:
+            raise ServiceError(
+                f"{self._connection.source} gave no log-probabilities for the prompt. "
+                "Use a newer vLLM, or evaluator=rating."
+            ) from None
+        return Reply(logprobs=logprobs, usage=usage)
+
+    async def _continued(self, request: Request, text: str) -> Any:
+        begun = replace(request, messages=(*request.messages, Message("assistant", text)))
+        return await self._ask(begun, **_PROMPT_ONLY, **_CONTINUED)
+
+    async def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        require("local", f"An encoder on {self.name}", "torch", "transformers")
+        from forestep.models.embeddings import mean_embeddings
+
+        return await in_thread(mean_embeddings, self._weights, texts)
+
+
+def _common_length(prompts: list[list[int]]) -> int:
+    return sum(1 for _ in itertools.takewhile(lambda tokens: len(set(tokens)) == 1, zip(*prompts, strict=False)))
+
+
+def _total(response: Any, start: int) -> float:
+    pairs = zip(response["prompt_token_ids"][start:], response["prompt_logprobs"][start:], strict=True)
+    return float(sum(candidates[str(token)]["logprob"] for token, candidates in pairs))
+
+
+def _parts(text: str, vectors: Iterator[bytes]) -> Iterator[Json]:
+    """Text and soft tokens in their order. Neighbouring soft tokens travel as one matrix."""
+    import torch
+
+    for piece in filter(None, re.split(f"({SOFT}+)", text)):
+        if SOFT not in piece:
+            yield {"type": "text", "text": piece}
+            continue
+        rows = bytearray().join(next(vectors) for _ in piece)
+        torch.save(torch.frombuffer(rows, dtype=torch.float32).view(len(piece), -1), saved := io.BytesIO())
+        yield {"type": "prompt_embeds", "data": base64.b64encode(saved.getvalue()).decode()}
