@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
-from peers import PlainTransformers, Wave, llama_server, replay_on_server
+from engine_peers import PlainTransformers, Wave, llama_server, replay_on_server
 
 from forestep import Agent, Model, Reply, Request, evaluate_sync
 from forestep.core.model import Message

@@ -48,7 +48,7 @@ def check_household(data, split, players, limit):
 
 def check_worker(data, split, players, limit):
     """The memory of one household worker, over many trials."""
-    worker = Worker("play", next((data / "household").rglob("game.tw-pddl")))
+    worker = Worker("play", next((data / "household").rglob("game.tw-pddl")).read_bytes())
     first = worker.read()["admissible"][0]
     for trial in range(1, (limit or 100) + 1):
         worker.ask(None)

@@ -46,6 +46,7 @@ class Agent(Generic[Answer]):
         tool_calls: `native` or `text`. By default native where the model has them.
         max_steps: The most steps in one trial. By default 20, or in an evaluation the benchmark's own limit.
         max_tokens: No model call starts once a run has used this many.
+        max_cost: The same in dollars. The model's price must be known.
         max_seconds: A run is stopped after this long, not counting the time to load a model.
         tool_timeout: Seconds after which a tool is given up on.
         max_observation: The most characters of a tool's result that the model sees.
@@ -72,6 +73,7 @@ class Agent(Generic[Answer]):
         tool_calls: ToolCalls = "auto",
         max_steps: int | None = None,
         max_tokens: int | None = None,
+        max_cost: float | None = None,
         max_seconds: float | None = None,
         tool_timeout: float | None = 60.0,
         max_observation: int = 8000,
@@ -94,7 +96,7 @@ class Agent(Generic[Answer]):
             make_tools=make_tools,
             world=World.of(environment, environment_options) if environment else None,
             scene=Scene(instructions, [examples] if isinstance(examples, str) else list(examples), output=output),
-            limits=Limits(max_steps, max_tokens, max_seconds, tool_timeout, max_observation),
+            limits=Limits(max_steps, max_tokens, max_seconds, tool_timeout, max_observation, max_cost),
             approve=approve,
             verify=verify,
             encoder=Path(encoder) if encoder else None,

@@ -15,7 +15,8 @@ from forestep.core.errors import UsageError
 from forestep.core.model import Model
 from forestep.core.part import Part
 from forestep.core.task import Task
-from forestep.evaluation.runner import Evaluation
+from forestep.evaluation.runner import Evaluation, Pace
+from forestep.evaluation.store import Budget
 from forestep.evaluation.stored import Outcome
 from forestep.evaluation.suite import Suite
 from forestep.evaluation.task_files import read_tasks, tasks_from
@@ -39,6 +40,8 @@ async def evaluate(
     repeats: int = 1,
     concurrency: int = 8,
     token_budget: int | None = None,
+    max_cost: float | None = None,
+    ray: str | None = None,
     allow_writes: bool = False,
     split: str | None = None,
     data: str | os.PathLike[str] | None = None,
@@ -56,6 +59,8 @@ async def evaluate(
         limit: Use only the first tasks.
         repeats: Episodes for each strategy and task.
         token_budget: Stop when the whole run has used this many tokens.
+        max_cost: Stop when it has cost this many dollars.
+        ray: A Ray cluster's address, to spread the episodes over. `concurrency` then counts for each actor.
         allow_writes: Let episodes call tools that may change the outside world.
         split: A benchmark's split.
         data: A folder of benchmark data, in place of the downloaded cache.
@@ -77,7 +82,9 @@ async def evaluate(
     with tempfile.TemporaryDirectory(prefix="forestep-") as scratch:
         folder = Path(out or scratch)
         report = on_episode or (lambda outcome: None)
-        stopped = await evaluation.run(folder, concurrency=concurrency, token_budget=token_budget, on_episode=report)
+        stopped = await evaluation.run(
+            folder, Pace(concurrency, Budget(token_budget, max_cost), ray), on_episode=report
+        )
         return replace(await in_thread(load_report, folder), stopped=stopped)
 
 

@@ -16,7 +16,7 @@ from forestep.core.model import Model
 from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.core.text import scrub
-from forestep.core.usage import Limits
+from forestep.core.usage import Limits, Usage
 from forestep.environments.reasoning import Reasoning
 from forestep.environments.toolbox import Approver, Toolbox
 from forestep.environments.world import World
@@ -40,6 +40,12 @@ def as_tools(tools: Tools) -> list[Tool]:
     return [Tool.of(each) for each in tools]
 
 
+def require_prices(models: Iterable[Model | None]) -> None:
+    for model in filter(None, models):
+        if model.price(Usage(1, 1000, 1000)) is None:
+            raise UsageError(f"The price of {model.name} is unknown, so a limit on cost cannot be kept. Limit tokens.")
+
+
 @dataclass(frozen=True)
 class Recipe:
     model: Model
@@ -61,6 +67,7 @@ class Recipe:
         """This recipe with a strategy whose options are all settled. One that makes no sense here is refused."""
         if self.world and (self.tools or self.make_tools):
             raise UsageError("An environment or a benchmark brings its own actions, so it cannot be given tools too.")
+        require_prices([self.model, self.host] if self.limits.max_cost else [])
         world = self.world.kind if self.world else self.environment(Task("", ""), Journal())
         solves_alone = isinstance(strategy.policy, CoT)
         if solves_alone and not world.takes_answer and world.cot_instructions is None:
@@ -116,7 +123,7 @@ class Recipe:
         previous: Result[Any] | None = None,
         oracle: Callable[[Episode, Step], Awaitable[bool]] | None = None,
     ) -> Episode:
-        caller = Caller(self.model, emit, journal, host=self.host, max_tokens=self.limits.max_tokens, seed=self.seed)
+        caller = Caller(self.model, emit, journal, host=self.host, limits=self.limits, seed=self.seed)
         speaker = Speaker(self.strategy.policy, self.strategy.context, self.scene, caller, emit, self.tool_calls)
         earlier = previous.graph.path(previous.last) if previous else []
         oracle = oracle if self.strategy.search.uses_oracle else None
@@ -156,7 +163,7 @@ class Recipe:
         status: Status = last.ending or "dead_end"
         error = None if status == "answered" else describe_ending(status, self.limits.steps)
         if halt:
-            spent = halt.status in ("token_limit", "time_limit", "context_overflow")
+            spent = halt.status in ("token_limit", "cost_limit", "time_limit", "context_overflow")
             status, error = "answered" if spent and status == "answered" else halt.status, explain(halt)
         caller = episode.speaker.caller
         seconds = time.monotonic() - episode.started + caller.replayed_seconds

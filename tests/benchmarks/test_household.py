@@ -110,8 +110,8 @@ async def test_forks_share_one_worker_that_ends_with_the_episode(suite, plan):
 
 def test_broken_game_is_named(alfworld, tmp_path):
     (game := tmp_path / "game.tw-pddl").write_text("{}")
-    worker = Worker("play", game)
-    with pytest.raises(ForestepError, match=r"game\.tw-pddl stopped answering.*pddl_domain"):
+    worker = Worker("play", game.read_bytes())
+    with pytest.raises(ForestepError, match=r"game stopped answering.*pddl_domain"):
         worker.read()
     worker.close()
 

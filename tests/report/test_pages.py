@@ -80,7 +80,7 @@ def test_the_search_graph_moves_and_replays(page):
     page.get_by_role("link", name="Search graph").click()
     expect(page.locator(".node:visible")).to_have_count(7)
     expect(page.locator(".node.chosen")).to_have_count(4)
-    expect(page.locator(".node.chosen .figures").last).to_have_text(re.compile(r"value [\d.]+ · Q [\d.]+ ×1"))
+    expect(page.locator(".node.chosen .figures").last).to_have_text(re.compile(r"v [\d.]+ · Q [\d.]+ ×1"))
     assert page.locator(".node.merged").count() == page.locator(".edge.merged").count() == 2
 
     scene, box = page.locator(".graph > g"), page.locator(".graph").bounding_box()

@@ -40,9 +40,9 @@ def load(root: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite
         for kind, paths in _listed(root, split).items()
     ]
     in_turn = [game for games in zip_longest(*kinds) for game in games if game]  # So `--limit` samples every kind.
-    games = {name: file for name, _, file in in_turn}
+    games = {name: file.read_bytes() for name, _, file in in_turn}  # As bytes, they can travel to a cluster.
     return Suite(
-        [Task(name, _goal(file), data={"type": kind}) for name, kind, file in in_turn],
+        [Task(name, _goal(games[name]), data={"type": kind}) for name, kind, _ in in_turn],
         world=World.of(Household, options, games, RULES),
         # About thirty commands are admissible at once, and trying each would take a replay.
         defaults={
@@ -59,8 +59,8 @@ def _listed(root: Path, split: str) -> dict[str, list[str]]:
     return dict(json.loads((root / agentbench.FOLDER / _LIST.format(agentbench.SPLITS[split])).read_bytes()))
 
 
-def _goal(game: Path) -> str:
-    return str(re.findall(r'Your task is to: [^"]+', json.loads(game.read_bytes())["grammar"])[0])
+def _goal(game: bytes) -> str:
+    return str(re.findall(r'Your task is to: [^"]+', json.loads(game)["grammar"])[0])
 
 
 def _downloads(split: str) -> list[Download]:

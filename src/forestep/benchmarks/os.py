@@ -15,6 +15,7 @@ from forestep.core.task import Task
 from forestep.environments.computer import Computer, Script, Setup
 from forestep.environments.world import World
 from forestep.evaluation.suite import Suite
+from forestep.tools.sandbox.sandbox import Sandbox
 
 log = logging.getLogger("forestep")
 
@@ -104,6 +105,7 @@ def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Sui
         world=World.of(Computer, options, setups, agentbench.RULES),
         scorer=Checks(checks),
         max_steps=8,
+        check=lambda: Sandbox().check(),
     )
 
 

@@ -46,12 +46,9 @@ class Checks(Scorer):
 
     def __init__(self, checks: Mapping[str, Sequence[Script | Comparison]]) -> None:
         self.checks = checks
-        self._can_run = False
 
     def check(self, task: Task) -> None:
-        if not self._can_run:
-            Sandbox().check()
-            self._can_run = True
+        pass
 
     async def score(self, task: Task, episode: Episode, last: Step, judge: Caller) -> Score:
         if last.answer is None:

@@ -14,7 +14,7 @@ from forestep.cli.progress import run_with_progress
 from forestep.core.errors import ForestepError, require
 from forestep.core.model import Model
 from forestep.encoder.config import Architecture
-from forestep.evaluation.runner import require_positive
+from forestep.evaluation.runner import Pace, require_positive
 from forestep.evaluation.store import Store
 from forestep.models import load_model
 from forestep.training.collect import collection
@@ -46,6 +46,7 @@ def collect(
     limit: options.Limit = None,
     repeats: Annotated[int | None, Option(metavar="N", help="Searches for each task: 3, or 1 from gold.")] = None,
     concurrency: Annotated[int, Option(metavar="N", help="Episodes at once.")] = 8,
+    ray: options.Cluster = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
@@ -62,7 +63,7 @@ def collect(
         limit=limit,
         repeats=repeats,
     )
-    stopped = run_with_progress(evaluation, out, concurrency)
+    stopped = run_with_progress(evaluation, out, Pace(concurrency, ray=ray))
     figures = read_collection(out).statistics()
     if print_json:
         print_json(figures)

@@ -14,7 +14,9 @@ from forestep.cli.progress import run_with_progress
 from forestep.core.errors import UsageError
 from forestep.core.text import digest
 from forestep.environments.world import environment_in
-from forestep.evaluation.runner import Estimate, Evaluation
+from forestep.evaluation.estimates import Estimate
+from forestep.evaluation.runner import Evaluation, Pace
+from forestep.evaluation.store import Budget
 from forestep.experiment import listed, open_suite
 from forestep.models import load_model
 from forestep.report.report import load_report
@@ -59,7 +61,9 @@ def evaluate(
     repeats: Annotated[int, Option(metavar="N", help="Episodes for each strategy and task.")] = 1,
     concurrency: Annotated[int, Option(metavar="N", help="Episodes at once.")] = 8,
     token_budget: Annotated[int | None, Option(metavar="N", help="Stop when the whole run has used this many.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Count the episodes and their most calls; run nothing.")] = False,
+    max_cost: Annotated[float | None, Option(metavar="DOLLARS", help="Stop when the whole run has cost this.")] = None,
+    ray: options.Cluster = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Estimate the calls and the cost; run nothing.")] = False,
     instructions: options.Instructions = "",
     example: options.ExampleFiles = None,
     tool_calls: options.ToolCallStyle = "auto",
@@ -75,6 +79,7 @@ def evaluate(
     print_json = terminal.reserve_stdout() if as_json else None
     if csv and (csv.is_dir() or not csv.parent.is_dir()):
         raise UsageError(f"Cannot write {csv}: it must be a file in a folder that exists.")
+    pace = Pace(concurrency, Budget(token_budget, max_cost), ray)
     world_options = options.pairs(env_option, "--env-option")
     if tasks == "db" and db:  # The benchmark brings its own tables, so this only says where to put them.
         world_options["server"], db = db[-1], None
@@ -129,7 +134,7 @@ def evaluate(
         _show_estimates(evaluation.estimate(folder), print_json)
         return
 
-    stopped = run_with_progress(evaluation, folder, concurrency, token_budget)
+    stopped = run_with_progress(evaluation, folder, pace)
     report = replace(load_report(folder), stopped=stopped)
     if print_json:
         print_json(report.to_dict())
@@ -143,10 +148,15 @@ def evaluate(
 
 def _show_estimates(estimates: list[Estimate], print_json: Callable[[Any], None] | None) -> None:
     episodes, calls = sum(each.episodes for each in estimates), sum(each.most_calls for each in estimates)
+    prices = [each.dollars for each in estimates]
+    dollars = None if None in prices else sum(price or 0.0 for price in prices)
     if print_json:
-        print_json({"episodes": episodes, "most_calls": calls, "strategies": [asdict(each) for each in estimates]})
+        strategies = [asdict(each) for each in estimates]
+        print_json({"episodes": episodes, "most_calls": calls, "dollars": dollars, "strategies": strategies})
         return
-    for each in [*estimates, Estimate("In all", episodes, calls)]:
+    for each in [*estimates, Estimate("In all", episodes, calls, dollars, all(it.measured for it in estimates))]:
         line = f"{each.strategy}: {each.episodes:,} episodes to run, at most {each.most_calls:,} model calls"
         line += ", if the environment lists no more actions than there are samples" * each.assumes_branching
-        terminal.out.print(terminal.plain(line), soft_wrap=True)
+        basis = "going by the episodes so far" if each.measured else "if all those calls are made"
+        line += f"; about {tables.dollars(each.dollars)} {basis}" if each.dollars else ""
+        terminal.out.print(terminal.plain(line + "; cost unknown" * (each.dollars is None)), soft_wrap=True)

@@ -13,27 +13,18 @@ from rich import progress
 
 from forestep.cli import terminal
 from forestep.core.concurrency import run_sync
-from forestep.evaluation.runner import Evaluation
+from forestep.evaluation.runner import Evaluation, Pace
 from forestep.evaluation.stored import Outcome
 from forestep.report.summary import letter
 
 _SECONDS_A_LINE = 30
 
 
-def run_with_progress(
-    evaluation: Evaluation, folder: Path, concurrency: int, token_budget: int | None = None
-) -> str | None:
+def run_with_progress(evaluation: Evaluation, folder: Path, pace: Pace) -> str | None:
     """Returns the reason if the run stopped early, having shown it."""
     try:
         with Progress(list(evaluation.recipes)) as shown:
-            running = evaluation.run(
-                folder,
-                concurrency=concurrency,
-                token_budget=token_budget,
-                on_start=shown.start,
-                on_episode=shown.advance,
-            )
-            stopped = run_sync(running)
+            stopped = run_sync(evaluation.run(folder, pace, on_start=shown.start, on_episode=shown.advance))
     except KeyboardInterrupt:
         terminal.remark(f"Interrupted. What was finished is in {folder}; the same command resumes.")
         raise typer.Exit(130) from None

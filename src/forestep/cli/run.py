@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from forestep.agent import Agent, as_task, recipe_of
-from forestep.cli import options, terminal
+from forestep.cli import options, tables, terminal
 from forestep.cli.steps import StepPrinter
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import Halt
@@ -51,6 +51,7 @@ def run(
     tool_calls: options.ToolCallStyle = "auto",
     max_steps: options.MaxSteps = None,
     max_tokens: options.MaxTokens = None,
+    max_cost: Annotated[float | None, Option(metavar="DOLLARS", help="No call starts once it has cost this.")] = None,
     max_seconds: options.MaxSeconds = None,
     tool_timeout: options.ToolTimeout = 60,
     seed: options.Seed = 0,
@@ -87,6 +88,7 @@ def run(
         tool_calls=tool_calls,
         max_steps=max_steps,
         max_tokens=max_tokens,
+        max_cost=max_cost,
         max_seconds=max_seconds,
         tool_timeout=tool_timeout,
         seed=seed,
@@ -99,7 +101,8 @@ def run(
 
     usage = result.usage
     cost = f"{usage.calls} model calls, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
-    terminal.err.print(f"\n{cost}, {result.seconds:.1f} s", style="dim")
+    price = "" if usage.dollars == 0 else f", cost {tables.dollars(usage.dollars)}"
+    terminal.err.print(f"\n{cost}, {result.seconds:.1f} s{price}", style="dim")
     if result.error:
         (terminal.remark if result.status == "answered" else terminal.complain)(result.error)
     if print_json:

@@ -15,6 +15,10 @@ def table(*headings: str) -> Table:
     return Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
 
 
+def dollars(amount: float | None) -> str:
+    return "unknown" if amount is None else f"${amount:,.{4 if 0 < amount < 1 else 2}f}"
+
+
 def show_strategies(report: Report) -> dict[str, str]:
     """Strategies can be long, so each is spelled out once, unbroken and ready to copy, and then goes by a letter."""
     for line in report.descriptions:
@@ -29,8 +33,8 @@ def show_strategies(report: Report) -> dict[str, str]:
 
 def show_report(report: Report) -> None:
     names = show_strategies(report)
-    scores = table("", "Solved", "Score", "95% interval", "Errors", "Calls", "Tokens in", "Out", "Seconds")
-    scores.caption = "Calls, tokens and seconds are means over episodes."
+    scores = table("", "Solved", "Score", "95% interval", "Errors", "Calls", "Tokens in", "Out", "Cost", "Seconds")
+    scores.caption = "Calls, tokens, cost and seconds are means over episodes."
     for row in report.results:
         scores.add_row(names[row.label], *_figures(row))
     differences = table("", "Tasks", "Points", "95% interval", "p (Holm)")
@@ -105,4 +109,11 @@ def _figures(row: Row) -> list[str]:
         score = [f"{round(row.solved, 1):g}/{row.tasks}", f"{row.score:.1%}", f"{100 * low:.1f} to {100 * high:.1f}"]
     usage, count = row.usage, max(1, row.episodes)
     tokens = [f"{total / count:,.0f}" for total in (usage.input_tokens, usage.output_tokens)]
-    return [*score, str(row.errors), f"{usage.calls / count:.1f}", *tokens, f"{row.seconds / count:.1f}"]
+    return [
+        *score,
+        str(row.errors),
+        f"{usage.calls / count:.1f}",
+        *tokens,
+        dollars(usage.dollars and usage.dollars / count),
+        f"{row.seconds / count:.1f}",
+    ]

@@ -9,6 +9,7 @@ Status = Literal[
     "answered",
     "step_limit",
     "token_limit",
+    "cost_limit",
     "time_limit",
     "loop",
     "unreadable",

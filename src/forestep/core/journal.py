@@ -23,7 +23,7 @@ class Journal:
     def was_begun(self, key: str) -> bool:
         return False
 
-    def begin(self, key: str, call: Call) -> None:
+    async def begin(self, key: str, call: Call) -> None:
         """Record, durably, that a call which writes is about to run."""
 
     def save_result(self, key: str, call: Call, result: Observation) -> None:

@@ -26,19 +26,20 @@ class Usage:
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             self.cached_tokens + other.cached_tokens,
-            None if None in prices or not prices else sum(price or 0.0 for price in prices),
+            None if None in prices else sum(price or 0.0 for price in prices),
         )
 
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """Steps count along one trial; tokens and seconds count over the whole episode. `None` is the default."""
+    """Steps count along one trial; tokens, dollars and seconds count over the whole episode. `None` is the default."""
 
     max_steps: int | None = None
     max_tokens: int | None = None
     max_seconds: float | None = None
     tool_timeout: float | None = 60.0
     max_observation: int = 8000
+    max_cost: float | None = None
 
     @property
     def steps(self) -> int:

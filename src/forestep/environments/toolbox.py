@@ -94,7 +94,7 @@ class Toolbox(Environment):
             return Observation(_UNFINISHED, failed=True)
         if (result := await self._refusal(tool, action)) is None:
             if not tool.read_only:
-                self._journal.begin(key, action)
+                await self._journal.begin(key, action)
             result = await self._run(tool, action)
         self._journal.save_result(key, action, result)
         return result

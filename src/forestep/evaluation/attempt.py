@@ -1,6 +1,8 @@
 """One episode, from start to stored outcome."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
 from typing import Any
 
 from forestep.core.concurrency import in_thread
@@ -13,17 +15,56 @@ from forestep.core.text import digest, scrub
 from forestep.core.usage import Usage
 from forestep.environments.toolbox import Toolbox
 from forestep.episode import Episode
-from forestep.evaluation.scorers import Score, Scorer
-from forestep.evaluation.store import Store, StoredJournal
+from forestep.evaluation.journals import EpisodeJournal
+from forestep.evaluation.scorers import Judge, Score, Scorer
 from forestep.evaluation.stored import Outcome, episode_id
 from forestep.models.caller import Caller
 from forestep.recipe import Recipe
 
 
-async def run_episode(recipe: Recipe, task: Task, repeat: int, scorer: Scorer, judge: Model, store: Store) -> Outcome:
+@dataclass(frozen=True)
+class Job:
+    strategy: str
+    task: Task
+    repeat: int
+
+    @property
+    def id(self) -> str:
+        return episode_id(self.strategy, self.task.id, self.repeat)
+
+
+@dataclass(frozen=True)
+class Players:
+    """All that it takes to play and score jobs, in this process or another."""
+
+    recipes: Mapping[str, Recipe]
+    scorer: Scorer
+    judge: Model
+
+    @property
+    def models(self) -> list[Model]:
+        """Those that are sure to be asked."""
+        asking = [each for each in self.recipes.values() if each.uses_model][:1]
+        own = [model for each in asking for model in (each.model, each.host) if model]
+        return [*own, *([self.judge] if isinstance(self.scorer, Judge) else [])]
+
+    async def open(self, stack: AsyncExitStack) -> None:
+        """Load the models before any episode's clock starts, and refuse an encoder that is not theirs."""
+        for model in self.models:
+            await stack.enter_async_context(model)
+        for each in self.recipes.values():
+            if each.strategy.context:
+                await each.strategy.context.check(each.model)
+
+    async def play(self, job: Job, journal: EpisodeJournal) -> Outcome:
+        return await _run_episode(self.recipes[job.strategy], job.task, job.repeat, self.scorer, self.judge, journal)
+
+
+async def _run_episode(
+    recipe: Recipe, task: Task, repeat: int, scorer: Scorer, judge: Model, journal: EpisodeJournal
+) -> Outcome:
     """Whatever goes wrong in the user's code ends this episode alone, as an error that is kept and counted."""
     strategy = str(recipe.strategy)
-    journal = store.journal(episode_id(strategy, task.id, repeat))
     recipe = replace(recipe, seed=int(digest(recipe.seed, task.id, repeat), 16))
     grader = Caller(judge, journal.hear, journal)
     scores: dict[Step, Score] = {}
@@ -55,7 +96,7 @@ async def run_episode(recipe: Recipe, task: Task, repeat: int, scorer: Scorer, j
 
 
 def save(
-    journal: StoredJournal, result: Result[Any], episode: Episode | None, task: Task, repeat: int, score: Score | None
+    journal: EpisodeJournal, result: Result[Any], episode: Episode | None, task: Task, repeat: int, score: Score | None
 ) -> Outcome:
     toolbox = episode.environment if episode else None
     unfinished = "; ".join(map(str, toolbox.unfinished.values())) if isinstance(toolbox, Toolbox) else ""

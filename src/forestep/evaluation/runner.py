@@ -1,29 +1,28 @@
 """Running every strategy on every task."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from forestep.core.concurrency import gather
-from forestep.core.environment import Rules
-from forestep.core.errors import Abort, UsageError
-from forestep.core.journal import Journal
+from forestep.core.errors import Abort, UsageError, require
 from forestep.core.model import Model
 from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.evaluation import identity
-from forestep.evaluation.attempt import run_episode
+from forestep.evaluation.attempt import Job, Players
+from forestep.evaluation.estimates import Estimate, estimate
+from forestep.evaluation.journals import StoredJournal
 from forestep.evaluation.scorers import Judge, choose_scorer
-from forestep.evaluation.store import Store, StoredJournal
+from forestep.evaluation.store import Budget, Store
 from forestep.evaluation.stored import FILE_NAME, Outcome, StoredRun, StoredStrategy, episode_id
 from forestep.evaluation.suite import Suite
 from forestep.policy.contexts import Trained
 from forestep.policy.policies import CoT
-from forestep.recipe import Recipe, as_tools
-from forestep.search.base import Costs
-from forestep.search.tree_search import TreeSearch
+from forestep.recipe import Recipe, as_tools, require_prices
 from forestep.strategy import Strategy, StrategyLike
 from forestep.tools.database import Database
 from forestep.tools.function import Tool
@@ -32,13 +31,15 @@ FAILURES_IN_A_ROW = 30
 
 
 @dataclass(frozen=True)
-class Estimate:
-    strategy: str
-    episodes: int
-    """Those still to run."""
-    most_calls: int
-    assumes_branching: bool = False
-    """The environment gives no `most_actions`, so the bound holds only if at most `samples` are ever admissible."""
+class Pace:
+    """How an evaluation is carried out. None of it changes a result, so a run may be resumed at another."""
+
+    concurrency: int = 8
+    budget: Budget = field(default_factory=Budget)
+    ray: str | None = None
+
+    def __post_init__(self) -> None:
+        require_positive(concurrency=self.concurrency)
 
 
 class Evaluation:
@@ -63,6 +64,7 @@ class Evaluation:
             raise UsageError("A benchmark brings its own environment, so it cannot be given another.")
         limits = replace(recipe.limits, max_steps=recipe.limits.max_steps or suite.max_steps)
         recipe = replace(recipe, world=suite.world or recipe.world, limits=limits)
+        suite.check()
         self.suite = suite
         self.tasks = suite.tasks[:limit]
         self.repeats = repeats
@@ -82,65 +84,44 @@ class Evaluation:
 
     def estimate(self, folder: Path | None) -> list[Estimate]:
         """What `run` would do, without doing or writing anything."""
-        finished: set[str] = set()
+        finished = []
         if folder and (folder / FILE_NAME).exists():
             with StoredRun(folder) as run:
-                finished = {outcome.id for outcome in self._finished(run)}
-        waiting = [strategy for strategy, _, _ in self._waiting(finished, len(self.tasks))]
-        counts = {name: waiting.count(name) for name in self.recipes}
-        return [self._estimate(self.recipes[name], count) for name, count in counts.items()]
+                finished = self._finished(run)
+        waiting = Counter(job.strategy for job in self._waiting(finished, len(self.tasks)))
+        return [
+            estimate(
+                recipe, self.tasks, waiting[name], [it for it in finished if it.strategy == name], self.scorer.calls
+            )
+            for name, recipe in self.recipes.items()
+        ]
 
     async def run(
         self,
         folder: Path,
+        pace: Pace,
         *,
-        concurrency: int = 8,
-        token_budget: int | None = None,
         on_start: Callable[[list[Outcome], int], object] = lambda finished, total: None,
         on_episode: Callable[[Outcome], object] = lambda outcome: None,
     ) -> str | None:
         """Run the episodes that the folder lacks. Returns the reason if it had to stop early."""
-        require_positive(concurrency=concurrency, token_budget=token_budget)
-        with Store(folder, token_budget) as store:
+        if pace.budget.dollars:
+            require_prices(Players(self.recipes, self.scorer, self.judge).models)
+        with Store(folder, pace.budget) as store:
             finished = self._finished(store)
             on_start(finished, len(self.recipes) * len(self.tasks) * self.repeats)
-            waiting = list(self._waiting({outcome.id for outcome in finished}, concurrency))
-            async with AsyncExitStack() as models:
-                if any(self.recipes[name].uses_model for name in {name for name, _, _ in waiting}):
-                    await models.enter_async_context(next(iter(self.recipes.values())).model)
-                if waiting and isinstance(self.scorer, Judge):
-                    await models.enter_async_context(self.judge)
-                for each in self.recipes.values():
-                    if waiting and each.strategy.context:
-                        await each.strategy.context.check(each.model)
+            if not (waiting := list(self._waiting(finished, pace.concurrency))):
+                return None
+            players = Players({job.strategy: self.recipes[job.strategy] for job in waiting}, self.scorer, self.judge)
+            async with AsyncExitStack() as resources:
+                play, slots = await _start(players, pace, resources)
                 store.plan(self.setup, self.tasks, self._strategies, self.repeats)
                 contexts = (each.strategy.context for each in self.recipes.values())
                 if losses := {str(each.encoder): each.config.losses for each in contexts if isinstance(each, Trained)}:
                     store.note("encoder losses", (store.fact("encoder losses") or {}) | losses)
-                return await self._work_through(iter(waiting), store, concurrency, on_episode)
-
-    async def _work_through(
-        self, queue: Iterator[tuple[str, Task, int]], store: Store, workers: int, report: Callable[[Outcome], object]
-    ) -> str | None:
-        stopped, failures = None, 0
-
-        # After a stop the other workers finish the calls that they have begun, which are being paid for anyway.
-        async def work() -> None:
-            nonlocal stopped, failures
-            while not stopped and (job := next(queue, None)):
-                strategy, task, repeat = job
-                try:
-                    outcome = await run_episode(self.recipes[strategy], task, repeat, self.scorer, self.judge, store)
-                except Abort as abort:
-                    stopped = str(abort)
-                    return
-                report(outcome)
-                failures = failures + 1 if outcome.status == "service_error" else 0
-                if failures == FAILURES_IN_A_ROW:
-                    stopped = f"The service failed in {failures} episodes in a row. The last said: {outcome.error}"
-
-        await gather(work() for _ in range(workers))
-        return stopped
+                return await _work_through(
+                    iter(waiting), lambda job: play(job, store.journal(job.id)), slots, on_episode
+                )
 
     def _finished(self, run: StoredRun) -> list[Outcome]:
         identity.check_same(run, self.setup, self.suite.tasks, self._strategies)
@@ -148,28 +129,51 @@ class Evaluation:
         wanted = (each for each in run.outcomes() if each.strategy in self.recipes and each.task in ids)
         return [each for each in wanted if each.repeat < self.repeats and each.status != "service_error"]
 
-    def _waiting(self, finished: set[str], block: int) -> Iterator[tuple[str, Task, int]]:
+    def _waiting(self, finished: list[Outcome], block: int) -> Iterator[Job]:
         """A block of tasks at a time: a stopped run is then evenly paired, and neighbours still share a prompt."""
+        done = {outcome.id for outcome in finished}
         for repeat in range(self.repeats):
             for start in range(0, len(self.tasks), block):
                 for strategy in self.recipes:
-                    for task in self.tasks[start : start + block]:
-                        if episode_id(strategy, task.id, repeat) not in finished:
-                            yield strategy, task, repeat
+                    jobs = (Job(strategy, task, repeat) for task in self.tasks[start : start + block])
+                    yield from (job for job in jobs if job.id not in done)
 
-    def _estimate(self, recipe: Recipe, episodes: int) -> Estimate:
-        costs = Costs(recipe.limits.steps, 0)
-        if recipe.world:
-            worlds = [recipe.environment(task, Journal()) for task in self.tasks]
-            most_actions = max(world.most_actions or 0 for world in worlds) or None
-            costs = Costs(costs.steps, max(world.most_calls for world in worlds), most_actions, worlds[0].takes_answer)
-        if isinstance(recipe.strategy.policy, CoT):  # It only takes another step after a reply that was rejected.
-            costs = Costs(min(costs.steps, Rules().unusable_replies), 0)
-        search = recipe.strategy.search
-        assumes = isinstance(search, TreeSearch) and search.generator != "sample" and costs.most_actions is None
-        return Estimate(
-            str(recipe.strategy), episodes, episodes * (search.most_calls(costs) + self.scorer.calls), assumes
-        )
+
+async def _start(
+    players: Players, pace: Pace, resources: AsyncExitStack
+) -> tuple[Callable[[Job, StoredJournal], Awaitable[Outcome]], int]:
+    """How to play a job, and how many can be played at once."""
+    if pace.ray is None:
+        await players.open(resources)
+        return players.play, pace.concurrency
+    require("ray", "Running on a cluster", "ray")
+    from forestep.evaluation.cluster.driver import Cluster
+
+    cluster = await resources.enter_async_context(Cluster(pace.ray, players, pace.concurrency))
+    return cluster.play, cluster.slots
+
+
+async def _work_through(
+    queue: Iterator[Job], play: Callable[[Job], Awaitable[Outcome]], workers: int, report: Callable[[Outcome], object]
+) -> str | None:
+    stopped, failures = None, 0
+
+    # After a stop the other workers finish the calls that they have begun, which are being paid for anyway.
+    async def work() -> None:
+        nonlocal stopped, failures
+        while not stopped and (job := next(queue, None)):
+            try:
+                outcome = await play(job)
+            except Abort as abort:
+                stopped = str(abort)
+                return
+            report(outcome)
+            failures = failures + 1 if outcome.status == "service_error" else 0
+            if failures == FAILURES_IN_A_ROW:
+                stopped = f"The service failed in {failures} episodes in a row. The last said: {outcome.error}"
+
+    await gather(work() for _ in range(workers))
+    return stopped
 
 
 def journal_for_question(store: Store, recipe: Recipe, task: Task) -> StoredJournal:

@@ -40,6 +40,8 @@ class Suite:
     defaults: Defaults = field(default_factory=dict)
     max_steps: int | None = None
     solution: Callable[[str], Sequence[Move]] | None = None
-    """A task's known solution, by its id. Only `encoder collect --from gold` reads it."""
+    """A task's known solution, by its id. For `encoder collect --from gold` and `judge`."""
     privileges: Callable[[Strategy], list[str]] = lambda strategy: []
     """What a strategy is told here that a shipped agent would not know."""
+    check: Callable[[], object] = lambda: None
+    """Raises `UsageError` if this machine lacks something that the tasks need."""

@@ -14,9 +14,12 @@ from forestep.core.events import Event, Listener
 from forestep.core.journal import Journal
 from forestep.core.model import Model, Reply, Request
 from forestep.core.text import digest, scrub
-from forestep.core.usage import Usage
+from forestep.core.usage import Limits, Usage
+from forestep.models.throttle import Throttle
 
 ATTEMPTS = 6
+ATTEMPTS_ONCE_SERVED = 10
+"""A service that has replied before is not simply misnamed, and in a long run six failures in a row do happen."""
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120.0
 
@@ -31,7 +34,7 @@ class Caller:
         journal: Journal,
         *,
         host: Model | None = None,
-        max_tokens: int | None = None,
+        limits: Limits | None = None,
         seed: int = 0,
     ) -> None:
         self.model = model
@@ -42,7 +45,7 @@ class Caller:
         self._journal = journal
         self._opening = asyncio.Lock()
         self._open: list[Model] = []
-        self._max_tokens = max_tokens
+        self._limits = limits or Limits()
         self.seed = seed
         self._asked: Counter[str] = Counter()
 
@@ -85,12 +88,11 @@ class Caller:
             self.replayed_seconds += reply.seconds
             await asyncio.sleep(0)  # Calls made together passed the limit's check together, and must again.
         else:
-            if self._max_tokens is not None and self.usage.tokens >= self._max_tokens:
-                raise Halt(f"The limit of {self._max_tokens:,} tokens was reached.", "token_limit")
+            self._check_limits()
             self._journal.before_call()
             await self.open(model)
             started = time.monotonic()
-            reply = await self._retrying(attempt)
+            reply = await self._retrying(Throttle.of(model), attempt)
             calls = tuple(replace(call, name=scrub(call.name), arguments=scrub(call.arguments)) for call in reply.calls)
             raw = json.loads(scrub(json.dumps(reply.raw, ensure_ascii=False))) if reply.raw else None
             reply = Reply(
@@ -108,20 +110,27 @@ class Caller:
         self._emit(Event("model_call", request=request, reply=reply))
         return reply
 
-    async def _retrying(self, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
+    def _check_limits(self) -> None:
+        tokens, dollars = self._limits.max_tokens, self._limits.max_cost
+        if tokens and self.usage.tokens >= tokens:
+            raise Halt(f"The limit of {tokens:,} tokens was reached.", "token_limit")
+        if dollars and (self.usage.dollars or 0) >= dollars:
+            raise Halt(f"The limit of ${dollars:g} was reached.", "cost_limit")
+
+    async def _retrying(self, throttle: Throttle, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
         failures = 0
         while True:
             try:
-                return await attempt()
+                return await throttle.call(attempt)
             except ServiceError as error:
                 failures += 1
                 if not error.transient:
                     raise
-                if failures == ATTEMPTS:
-                    raise ServiceError(f"{explain(error)} Gave up after {ATTEMPTS} attempts.") from error
+                if failures >= (ATTEMPTS_ONCE_SERVED if throttle.successes else ATTEMPTS):
+                    raise ServiceError(f"{explain(error)} Gave up after {failures} attempts.") from error
                 wait = error.retry_after
                 if wait is None:
-                    wait = FIRST_WAIT * 2 ** (failures - 1) * random.uniform(0.5, 1)
+                    wait = FIRST_WAIT * 2 ** (min(failures, ATTEMPTS) - 1) * random.uniform(0.5, 1)
                 if wait > LONGEST_WAIT:
                     raise ServiceError(f"{explain(error)} It asks for a wait of {wait:,.0f} seconds.") from error
                 self._emit(Event("notice", text=f"{explain(error)} Trying again in {wait:.1f} seconds."))

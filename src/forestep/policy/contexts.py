@@ -103,7 +103,11 @@ class Trained(Context):
     async def check(self, model: Model) -> None:
         (embedding,) = await model.embed([FINGERPRINT_TEXT])
         self.config.check_model(model.name, embedding.tolist(), Path(self.encoder or ""))
-        await in_thread(lambda: self._network)
+        await in_thread(self.load)
+
+    def load(self) -> None:
+        """Read the folder now. From then on this context needs no file, even in another process."""
+        _ = self.config, self._network
 
     async def _tokens(self, view: View, model: Model) -> tuple[bytes, ...]:
         import torch

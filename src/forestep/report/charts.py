@@ -12,10 +12,13 @@ from forestep.report.planning import correlations
 from forestep.report.report import Report
 from forestep.report.summary import Row
 
-COLOURS = ("#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#cc79a7", "#009e73", "#f0e442", "#882255", "#555555", "#aaaaaa")
-"""Okabe and Ito's, which people with any kind of colour-blindness can tell apart, then a wine and two greys."""
-_BLUE, _RED, _GREY = COLOURS[0], COLOURS[2], COLOURS[-1]
-_LINES = tuple(COLOURS[place] for place in (0, 2, 5, 4, 3, 1, 7, 9))
+# From the palettes of Okabe and Ito, and of Paul Tol, which the colour-blind can tell apart.
+_BLUE, _SKY, _RED, _ORANGE, _PINK, _GREEN, _YELLOW = (
+    "#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#cc79a7", "#009e73", "#f0e442"
+)  # fmt: skip
+_WINE, _INDIGO, _SLATE, _GREY = "#882255", "#332288", "#555555", "#aaaaaa"
+_LINES = (_BLUE, _RED, _GREEN, _PINK, _ORANGE, _SKY, _WINE, _GREY)
+_ENDING_COLOURS = (_BLUE, _SKY, _RED, _ORANGE, _WINE, _PINK, _YELLOW, _SLATE, _INDIGO, _GREY)
 _PREACT = re.compile(r"(?:^|(?<=: ))preact(?::history=(\w+))?(?=$|\+)")
 
 
@@ -71,12 +74,14 @@ def _cost(report: Report) -> Iterator[Chart]:
     def points(rows: Sequence[Row]) -> list[Point]:
         return [_point(report, row.tokens_an_episode, row) for row in rows if row.score is not None]
 
+    if not any(row.usage.tokens for row in report.results):
+        return
     best = unbeaten(report.results)
     others = [row for row in report.results if row not in best]
     series = [
         Series("Nothing beats it on both", _BLUE, points(best)),
-        Series("Beaten on both", _GREY, points([row for row in others if not row.oracle]), joined=False),
-        Series("Reads the expected answer", COLOURS[3], points([row for row in others if row.oracle]), joined=False),
+        Series("Another beats it", _GREY, points([row for row in others if not row.oracle]), joined=False),
+        Series("Reads the expected answer", _ORANGE, points([row for row in others if row.oracle]), joined=False),
     ]
     note = "Bars are 95% intervals."
     yield Chart("cost", "Score against tokens", "Tokens an episode", "Score", _filled(series), note=note)
@@ -88,7 +93,7 @@ def _endings(report: Report) -> Iterator[Chart]:
         for outcome in run.outcomes:
             counts[run.labels[outcome.strategy]][ending(outcome)] += 1
     series = []
-    for name, colour in zip(ENDINGS, COLOURS, strict=True):
+    for name, colour in zip(ENDINGS, _ENDING_COLOURS, strict=True):
         shares = enumerate(counts.values())
         series.append(
             Series(

@@ -169,11 +169,11 @@ def _once(contests: list[tuple[RunData, Contest]], runs: list[RunData]) -> list[
 
 def _describe(run: RunData) -> str:
     setup = run.setup
-    benchmark, world = setup.get("benchmark"), setup.get("environment") or {}
+    benchmark, world = setup.get("benchmark") or {}, setup.get("environment") or {}
     facts = [
         setup.get("model"),
-        benchmark
-        and ", ".join(str(value) if name == "name" else f"{name} {value}" for name, value in benchmark.items()),
+        benchmark.get("name"),
+        *(f"{name} {value}" for name, value in benchmark.items() if name != "name"),
         *(f"{option}={value}" for option, value in world.items() if option != "class"),
         setup.get("scorer") and f"scorer {setup['scorer']}",
         setup.get("host model") and f"host {setup['host model']}",

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from forestep.core.environment import Observation, Rules
@@ -20,7 +19,7 @@ _NOT_SHOWN = re.compile(r"\A-= .* =-\n\n|\AYou arrive at loc \d+\. |\n\nYour tas
 class Household(Replayed):
     takes_answer = False
 
-    def __init__(self, task: Task, games: Mapping[str, Path], rules: Rules) -> None:
+    def __init__(self, task: Task, games: Mapping[str, bytes], rules: Rules) -> None:
         super().__init__(task, _Session(games[task.id]))
         self.rules = rules
         self.instructions = render("household")
@@ -31,7 +30,7 @@ class Household(Replayed):
 
 
 class _Session(Session):
-    def __init__(self, game: Path) -> None:
+    def __init__(self, game: bytes) -> None:
         self._game = game
         self._worker: Worker | None = None
 

@@ -25,14 +25,14 @@ def require_alfworld() -> None:
 
 
 class Worker:
-    def __init__(self, job: Literal["play", "plan"], game: Path) -> None:
+    def __init__(self, job: Literal["play", "plan"], game: bytes) -> None:
         require_alfworld()
-        self._game = game
         self._folder = tempfile.TemporaryDirectory(prefix="forestep-")  # The planner copies its library to a file.
         self._log = Path(self._folder.name, "log")
+        (file := Path(self._folder.name, "game.tw-pddl")).write_bytes(game)
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", Path(__file__).with_name("worker.py"), job, game.resolve()],
+                [sys.executable, "-P", Path(__file__).with_name("worker.py"), job, file],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -57,14 +57,14 @@ class Worker:
         if waiting.poll(PATIENCE * 1000) and (line := self._process.stdout.readline()):
             return json.loads(line)
         said = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
-        raise ForestepError(f"The game {self._game} stopped answering. {said[:300]}")
+        raise ForestepError(f"The game stopped answering. {said[:300]}")
 
     def close(self) -> None:
         with self._folder, suppress(BrokenPipeError), self._process, suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
 
 
-def winning_commands(game: Path) -> list[str]:
+def winning_commands(game: bytes) -> list[str]:
     worker = Worker("plan", game)
     try:
         return list(worker.read())

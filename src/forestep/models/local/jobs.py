@@ -53,7 +53,7 @@ def generate(request: Request, max_tokens: int, vocabulary: Vocabulary, runner: 
         whole = vocabulary.decode(reply)
         text = cut_at_stop(whole, request.stop)
         ended = text != whole or (matcher is not None and matcher.is_stopped())
-    return Reply(text, cut_off=not ended, usage=Usage(1, len(prompt), len(reply), cached))
+    return Reply(text, cut_off=not ended, usage=Usage(1, len(prompt), len(reply), cached, dollars=0.0))
 
 
 def score(request: Request, vocabulary: Vocabulary, runner: Runner) -> Job:
@@ -70,7 +70,7 @@ def score(request: Request, vocabulary: Vocabulary, runner: Runner) -> Job:
         float(rows.log_softmax(-1).gather(1, torch.tensor(whole[start:])[:, None]).sum())
         for whole, rows in zip(scored, logits, strict=True)
     )
-    usage = Usage(1, start + sum(len(whole) - start for whole in wholes), 0, min(cached, start))
+    usage = Usage(1, start + sum(len(whole) - start for whole in wholes), 0, min(cached, start), dollars=0.0)
     return Reply(logprobs=tuple(next(totals) if len(whole) > start else 0.0 for whole in wholes), usage=usage)
 
 

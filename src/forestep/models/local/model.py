@@ -10,6 +10,7 @@ from pydantic import PositiveFloat, PositiveInt
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import require
 from forestep.core.model import Abilities, Model, Reply, Request
+from forestep.core.usage import Usage
 
 if TYPE_CHECKING:
     import numpy as np
@@ -51,6 +52,15 @@ class LocalModel(Model):
         self.max_tokens = max_tokens
         self._engine: Engine | None = None
         self._loading = threading.Lock()
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_engine": None, "_loading": None}  # Another process loads the weights for itself.
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _loading=threading.Lock())
+
+    def price(self, usage: Usage) -> float:
+        return 0.0
 
     @property
     def engine(self) -> "Engine":

@@ -36,12 +36,14 @@ function table(headings, rows, name = "") {
   return h("div.scrolls", h(`table.${name}`, head, body));
 }
 
-/** Long strategies may break after a colon or a plus, and nowhere else. */
+/** The options that set a strategy apart from the others stand out, and a line may break before any option. */
 function strategyName(strategy) {
-  const pieces = strategy.label.split(/(?<=[:+])/).map((piece) => [piece, h("wbr")]);
+  const pieces = strategy.pieces.map(({ text, telling }) => [h("wbr"), telling ? text : h("span.shared", text)]);
   const marks = strategy.marks.map((mark) => h("span.tag.warn", mark));
   return h("span.strategy", h("b.letter", strategy.letter), h("span", h("code", pieces), marks));
 }
+
+const shortName = (strategy) => strategy.pieces.map(({ text, telling }) => (telling ? text : "")).join("");
 
 function endingTag(episode) {
   const kind = { solved: "good", "partly solved": "part", "not scored": "" }[episode.ending] ?? "bad";

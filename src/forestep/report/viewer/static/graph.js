@@ -3,7 +3,7 @@
 function graphPage(episode) {
   const { steps } = episode;
   const chosen = new Set(pathTo(episode, episode.last));
-  const places = layOut(steps, chosen);
+  const places = layOut(steps);
   const drawn = steps.map((step) => drawStep(step, places, chosen.has(step), () => select(step)));
   const scene = svg("g", drawn.map((each) => each.edges), drawn.map((each) => each.node));
   const label = "Search graph. Arrow keys move between steps; plus and minus zoom.";
@@ -12,8 +12,11 @@ function graphPage(episode) {
   let selected = steps[episode.last];
 
   function select(step) {
-    drawn[selected.id].node.classList.remove("selected");
-    drawn[(selected = step).id].node.classList.add("selected");
+    for (const part of ["node", "edges"]) {
+      drawn[selected.id][part].classList.remove("selected");
+      drawn[step.id][part].classList.add("selected");
+    }
+    selected = step;
     const link = h("a", { href: `#/episode/${episode.key}?step=${step.id}` }, "Read the path to this step");
     panel.replaceChildren(stepCard(episode, step, step.depth), link);
   }
@@ -42,14 +45,14 @@ function graphPage(episode) {
   return [
     taskHeading(episode),
     episodeTabs(episode, "graph"),
-    h("div.heading", strategyName(episode.strategy), endingTag(episode)),
+    h("div.heading.unwrapped", strategyName(episode.strategy), endingTag(episode)),
     h(
       "div.search",
       h(
         "section.card",
         h("div.controls", replay(episode, drawn, frame), button("−", () => camera.zoom(1 / 1.3), "Zoom out"), button("+", () => camera.zoom(1.3), "Zoom in"), button("Fit", () => camera.fit(places)), button("Chosen path", showChosen)),
         frame,
-        h("p.quiet", "The heavy blue path was chosen. A dashed step reached a state that was already known, and its dashed line leads there. Drag to pan, scroll to zoom, or use the arrow keys."),
+        h("p.quiet", "Blue is the chosen path; v is a step's value, Q its estimated return, × its visits. A dashed line leads from a merged step to the state it repeats. Drag to pan, scroll to zoom, or use the arrow keys."),
       ),
       panel,
     ),
@@ -62,16 +65,16 @@ function drawStep(step, places, isChosen, onclick) {
   const text = action || { task: "Start", answer: `Answer: ${step.answer}`, rejected: "Unusable reply" }[step.kind] || step.kind;
   const merged = step.same_as !== null;
   const kinds = [isChosen && "chosen", merged && "merged", step.surprise && "surprise"].filter(Boolean).join(".");
-  const figures = svg("text.figures", { x: 9, y: 35 });
+  const figures = svg("text.figures", { x: 8, y: 46 });
   const ending = step.success ? "✓" : step.ending && (step.ending !== "answered" || step.success === false) ? "✕" : "";
   const node = svg(
     `g.node.${kinds}`,
     { transform: `translate(${place.x} ${place.y})`, "data-step": step.id, onclick },
     svg("title", text),
     svg("rect", { width: NODE.width, height: NODE.height, rx: 7 }),
-    svg("text", { x: 9, y: 18 }, nodeText(text)),
+    nodeLines(text).map((line, number) => svg("text", { x: 8, y: 16 + 14 * number }, line)),
     figures,
-    svg("text.ending", { x: NODE.width - 8, y: 35, "text-anchor": "end" }, ending),
+    svg("text.ending", { x: NODE.width - 7, y: 46, "text-anchor": "end" }, ending),
   );
   const edges = svg(
     "g",
@@ -81,11 +84,14 @@ function drawStep(step, places, isChosen, onclick) {
   return { node, edges, figures };
 }
 
-/** Actions often differ only at their end, so both ends are kept, and articles give way first. */
-function nodeText(text) {
-  const plain = text.replace(/\s+/g, " ");
-  const short = plain.length > 27 ? plain.replace(/\b(the|a|an) /g, "") : plain;
-  return short.length > 27 ? `${short.slice(0, 13)}…${short.slice(-13)}` : short;
+/** Two lines. Actions often differ only at their end, so articles give way first, and then the middle. */
+function nodeLines(text) {
+  const [room, plain] = [NODE.letters, text.replace(/\s+/g, " ")];
+  const short = plain.length > 1.6 * room ? plain.replace(/\b(the|an?) /g, "") : plain;
+  if (short.length <= room) return [short];
+  const space = short.lastIndexOf(" ", room);
+  const [first, rest] = space > room / 2 ? [short.slice(0, space), short.slice(space + 1)] : [short.slice(0, room), short.slice(room)];
+  return [first, rest.length > room ? `…${rest.slice(1 - room)}` : rest];
 }
 
 /** The graph after each of the episode's events: which steps exist, and their figures then. */
@@ -103,7 +109,7 @@ function replay(episode, drawn, frame) {
     drawn.forEach((each, id) => {
       const step = episode.steps[id];
       const [value, q, visits] = finished ? [step.value, step.q, step.visits] : (figures.get(id) ?? []);
-      const parts = [value != null && `value ${brief(value)}`, visits > 0 && `Q ${brief(q ?? 0)} ×${visits}`];
+      const parts = [value != null && `v ${brief(value)}`, visits > 0 && `Q ${brief(q ?? 0)} ×${visits}`, step.same_as !== null && "merged"];
       const text = parts.filter(Boolean).join(" · ");
       if (each.figures.textContent !== text) each.figures.textContent = text;
       for (const part of [each.node, each.edges]) part.classList.toggle("later", !finished && !figures.has(id));

@@ -1,17 +1,20 @@
 // Where a search's nodes go, and the camera that looks at them.
 
-const NODE = { width: 176, height: 44, column: 208, row: 54 };
+const NODE = { width: 152, height: 54, column: 178, row: 63, letters: 21 };
 
-/** Left to right by depth. Leaves take a row each, and a parent sits level with its chosen child, or among its children. */
-function layOut(steps, chosen) {
-  const [order, waiting, places] = [[], [steps[0]], []];
-  for (let step; (step = waiting.pop()); waiting.push(...step.children)) order.push(step);
-  let rows = 0;
-  for (const step of order.reverse()) {
-    const ys = step.children.map((child) => places[child.id].y);
-    const onward = step.children.find((child) => chosen.has(child));
-    const y = onward ? places[onward.id].y : ys.length ? (ys[0] + ys.at(-1)) / 2 : NODE.row * rows++;
-    places[step.id] = { x: NODE.column * step.depth, y };
+/** One column a depth. Children gather round their parent, and make room for each other where they must. */
+function layOut(steps) {
+  const places = [{ x: 0, y: 0 }];
+  for (let level = steps[0].children; level.length; level = level.flatMap((step) => step.children)) {
+    let [next, pushed] = [-Infinity, 0];
+    for (const step of level) {
+      const siblings = steps[step.parent].children;
+      const wanted = places[step.parent].y + NODE.row * (siblings.indexOf(step) - (siblings.length - 1) / 2);
+      places[step.id] = { x: NODE.column * step.depth, y: Math.max(wanted, next) };
+      pushed += places[step.id].y - wanted;
+      next = places[step.id].y + NODE.row;
+    }
+    for (const step of level) places[step.id].y -= pushed / level.length;
   }
   return places;
 }
@@ -23,9 +26,9 @@ function curve(from, to) {
 }
 
 function mergeCurve(from, to) {
-  const [x1, x2] = [from.x + NODE.width, to.x + NODE.width];
-  const [y1, y2] = [from.y + NODE.height / 2, to.y + NODE.height / 2];
-  return `M${x1} ${y1}C${x1 + 40} ${y1} ${x2 + 40} ${y2} ${x2} ${y2}`;
+  const [x1, x2] = [from.x + NODE.width / 2, to.x + NODE.width / 2];
+  const [y1, y2, bow] = from.y < to.y ? [from.y, to.y, -30] : [from.y + NODE.height, to.y + NODE.height, 30];
+  return `M${x1} ${y1}Q${(x1 + x2) / 2} ${y1 + bow} ${x2} ${y2}`;
 }
 
 class Camera {

@@ -8,12 +8,19 @@ function overviewPage(run) {
   }
   return [
     about,
-    h("h1.verdict", run.verdict),
+    h("h1.verdict", verdictText(run)),
     run.warnings.map((warning) => h("p.notice", warning)),
     h("section.card", scoreTable(run), h("p.quiet", "Calls, tokens, cost and seconds are means over episodes.")),
     h("div.charts", run.charts.map(chartCard)),
     run.comparisons.length > 0 && h("section.card", h("h2", "Paired differences"), differenceTable(run)),
   ];
+}
+
+/** The table below spells the chosen strategy out in full. */
+function verdictText(run) {
+  const chosen = run.strategies.filter((row) => run.verdict.includes(row.label)).sort((a, b) => b.label.length - a.label.length)[0];
+  if (!chosen || shortName(chosen) === chosen.label) return run.verdict;
+  return run.verdict.replace(chosen.label, () => `${chosen.letter} (${shortName(chosen)})`);
 }
 
 function scoreTable(run) {

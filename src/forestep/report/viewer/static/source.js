@@ -18,6 +18,12 @@ async function ask(path) {
 async function loadOverview(version) {
   const run = await (standsAlone ? unpack(packedBlock("overview")) : ask(`overview?unless=${version}`));
   if (!run) return null;
+  const split = (strategy) => strategy.label.split(/(?=:\w+=|\+)/);
+  const options = run.strategies.flatMap(split);
+  const varies = (option) => options.some((other) => other !== option && other.split("=")[0] === option.split("=")[0]);
+  for (const strategy of run.strategies) {
+    strategy.pieces = split(strategy).map((text) => ({ text, telling: !text.startsWith(":") || text.startsWith(":history") || varies(text) }));
+  }
   run.tasks = run.tasks.map(([id, question]) => ({ id, question, cells: run.strategies.map(() => []) }));
   run.episodes = new Map(
     run.episodes.map(([place, column, repeat, score, ending, id]) => {

@@ -51,7 +51,7 @@ function tasksPage(run, query) {
     const tasks = run.tasks.filter((task) => matches(`${task.id} ${task.question}`.toLowerCase()) && filters[show][1](task));
     const pages = Math.max(1, Math.ceil(tasks.length / ROWS_A_PAGE));
     const page = Math.max(0, Math.min(pages - 1, Math.floor(Number(query.get("page"))) || 0));
-    const strategies = run.strategies.map((row, place) => [place, `${row.letter}  ${cut(row.label, 36)}`]);
+    const strategies = run.strategies.map((row, place) => [place, `${row.letter}  ${cut(shortName(row), 36)}`]);
     const turn = (id, text, to) => h("button", { id, disabled: to < 0 || to >= pages, onclick: () => set("page", to) }, text);
 
     controls.replaceChildren();

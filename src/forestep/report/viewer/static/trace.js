@@ -31,7 +31,7 @@ function summaryCard(episode) {
   const fact = (name, value) => value != null && [h("dt", name), h("dd", value)];
   return h(
     "section.card.summary",
-    h("div.heading", strategyName(episode.strategy), endingTag(episode)),
+    h("div.heading.unwrapped", strategyName(episode.strategy), endingTag(episode)),
     h(
       "dl",
       fact("Expected", episode.expected),

@@ -1,0 +1,1 @@
+"""Running episodes on a Ray cluster. Workers play them, and the driver alone writes the store."""

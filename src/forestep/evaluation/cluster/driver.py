@@ -1,0 +1,156 @@
+"""Placing actors on a cluster, and moving an episode to another when its own dies."""
+
+import asyncio
+import logging
+import os
+import socket
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, Self
+
+import ray
+from ray.exceptions import RayError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from forestep.core.concurrency import in_thread
+from forestep.core.errors import Abort, UsageError, explain
+from forestep.evaluation.attempt import Job, Players
+from forestep.evaluation.cluster.packing import pack
+from forestep.evaluation.cluster.worker import Worker
+from forestep.evaluation.journals import StoredJournal
+from forestep.evaluation.stored import Outcome
+
+log = logging.getLogger("forestep")
+MOST_DEATHS = 3
+
+
+@dataclass(frozen=True)
+class Place:
+    node: str
+    cpus: float
+    gpus: int = 0
+
+
+@dataclass
+class Hired:
+    place: Place
+    actor: Any
+    alive: bool = True
+
+
+def places(nodes: list[dict[str, Any]], *, embedded: bool) -> list[Place]:
+    """An embedded model gets a GPU, or where the cluster has none, a whole node. Any other needs one core a node."""
+    resources = {node["NodeID"]: node["Resources"] for node in nodes if node["Alive"]}
+    gpus = [Place(node, 0, 1) for node, has in resources.items() for _ in range(int(has.get("GPU", 0)))]
+    cpus = [Place(node, has["CPU"] if embedded else 1) for node, has in resources.items() if has.get("CPU", 0) >= 1]
+    return gpus if embedded and gpus else cpus
+
+
+class Cluster:
+    """Use it inside `async with`. Each actor plays `concurrency` episodes at once, and `slots` is their total."""
+
+    def __init__(self, address: str, players: Players, concurrency: int) -> None:
+        self._address = address
+        self._packed = pack(players)
+        self._embedded = any(model.name.startswith("local:") for model in players.models)
+        self._concurrency = concurrency
+        self._free: asyncio.Queue[Hired | Abort] = asyncio.Queue()
+        self._hiring: list[asyncio.Task[None]] = []
+        self._actors: list[Any] = []
+        self._was_connected = ray.is_initialized()
+
+    async def __aenter__(self) -> Self:
+        if not self._was_connected:
+            await in_thread(_connect, self._address)
+        found = places(ray.nodes(), embedded=self._embedded)
+        self.slots, self._places = len(found) * self._concurrency, len(found)
+        if not found:
+            await self.__aexit__()
+            raise UsageError(f"No node of the Ray cluster at {self._address} offers a CPU.")
+        self._hiring += [asyncio.create_task(self._hire(place)) for place in found]
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        for task in self._hiring:
+            task.cancel()
+        for actor in self._actors:
+            ray.kill(actor)
+        if not self._was_connected:
+            ray.shutdown()
+
+    async def play(self, job: Job, journal: StoredJournal) -> Outcome:
+        """After a death the episode starts again elsewhere, and its journal answers all that it had done."""
+        for _ in range(MOST_DEATHS):
+            hired = await self._next_free()
+            try:
+                return await _relay(hired.actor, job, journal)
+            except RayError as error:
+                cause = _first_line(error)
+                if hired.alive:
+                    hired.alive = False
+                    ray.kill(hired.actor)  # It may only be out of reach, and must not carry on.
+                    log.warning("A Ray worker was lost, so its episodes go on elsewhere. %s", cause)
+                    self._hiring.append(asyncio.create_task(self._hire(hired.place)))
+            finally:
+                self._free.put_nowait(hired)
+        raise Abort(f"{MOST_DEATHS} Ray workers died while playing task {job.task.id}. The last: {cause}")
+
+    async def _next_free(self) -> Hired:
+        while True:
+            if isinstance(hired := await self._free.get(), Abort):
+                self._free.put_nowait(hired)
+                raise Abort(str(hired))
+            if hired.alive:
+                return hired
+
+    async def _hire(self, place: Place) -> None:
+        where = NodeAffinitySchedulingStrategy(place.node, soft=False)
+        options = {"num_cpus": place.cpus, "num_gpus": place.gpus, "max_concurrency": 1000 + self._concurrency}
+        actor: Any = ray.remote(Worker).options(scheduling_strategy=where, **options).remote()
+        self._actors.append(actor)
+        try:
+            problem = await actor.prepare.remote(version("forestep"), self._packed)
+        except RayError as error:
+            problem = _first_line(error)
+        if problem is None:
+            hired = Hired(place, actor)
+            for _ in range(self._concurrency):
+                self._free.put_nowait(hired)
+            return
+        self._places -= 1
+        if self._places:
+            log.warning("Node %s is left out. %s", place.node[:8], problem)
+        else:
+            self._free.put_nowait(Abort(f"No Ray worker is left. The last one's trouble: {problem}"))
+
+
+async def _relay(actor: Any, job: Job, journal: StoredJournal) -> Outcome:
+    await actor.start.remote(job, journal.saved(), journal.reason_to_stop())
+    while True:
+        for method, arguments in await actor.collect.remote(job.id, journal.reason_to_stop()):
+            if method == "abort":
+                raise Abort(*arguments)
+            if method == "begin":
+                await journal.begin(*arguments)
+            else:
+                getattr(journal, method)(*arguments)
+            if method == "save_episode":
+                outcome: Outcome = arguments[0]
+                return outcome
+
+
+def _connect(address: str) -> None:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    host, _, port = address.removeprefix("ray://").rpartition(":")
+    if address != "auto" and not (host and port.isdigit()):
+        raise UsageError(f"{address!r} is not a Ray cluster's address. Write HOST:PORT, or auto.")
+    try:
+        if host:  # Ray itself would go on trying for minutes.
+            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (OSError, OverflowError, RuntimeError, ValueError) as error:
+        raise UsageError(f"Cannot join the Ray cluster at {address} ({explain(error)[:300]}).") from None
+
+
+def _first_line(error: RayError) -> str:
+    return explain(getattr(error, "cause", None) or error)[:200]

@@ -1,0 +1,51 @@
+"""What travels to a worker. The user's own code goes by value, since a worker has none of the user's files."""
+
+import site
+import sys
+import sysconfig
+from pathlib import Path
+from types import ModuleType
+
+from ray import cloudpickle
+
+from forestep.core.errors import UsageError, explain
+from forestep.evaluation.attempt import Players
+from forestep.policy.contexts import Trained
+from forestep.tools.shell import Shell
+
+
+def pack(players: Players) -> bytes:
+    for recipe in players.recipes.values():
+        if any(isinstance(tool, Shell) for tool in recipe.tools):
+            raise UsageError("--shell shows a folder of this machine, which Ray's workers do not have.")
+        if isinstance(recipe.strategy.context, Trained):
+            recipe.strategy.context.load()
+    own = _own_modules()
+    for module in own:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(players))
+    except UsageError:
+        raise
+    except Exception as error:
+        raise UsageError(
+            f"The agent cannot be sent to Ray's workers ({explain(error)}). "
+            "Open connections, files and locks inside the function that uses them, not at the top of its file."
+        ) from None
+    finally:
+        for module in own:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _own_modules() -> list[ModuleType]:
+    """Those that are neither Python's, nor Forestep's, nor installed."""
+    libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    elsewhere = tuple(map(str, [*libraries, Path(__file__).parents[2]]))
+    files = (
+        (name, module, getattr(module, "__dict__", {}).get("__file__")) for name, module in list(sys.modules.items())
+    )
+    return [
+        module
+        for name, module, file in files
+        if isinstance(file, str) and file.endswith(".py") and not file.startswith(elsewhere) and module.__name__ == name
+    ]

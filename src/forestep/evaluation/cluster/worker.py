@@ -1,0 +1,106 @@
+"""The actor that plays episodes, and the journal that relays what they do to the driver."""
+
+import asyncio
+import pickle
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any, TypeAlias
+
+from forestep.core.environment import Observation
+from forestep.core.errors import Abort, explain
+from forestep.core.graph import Call
+from forestep.core.model import Reply, Request
+from forestep.core.text import scrub
+from forestep.evaluation.attempt import Job, Players
+from forestep.evaluation.journals import EpisodeJournal, Saved
+
+Entry: TypeAlias = tuple[str, tuple[Any, ...]]
+"""A method of the driver's journal, or `abort`, with its arguments."""
+
+
+class Relay(EpisodeJournal):
+    def __init__(self, saved: Saved, stop: str | None) -> None:
+        super().__init__()
+        self.stop = stop
+        self._saved = saved
+        self._outbox: list[Entry] = []
+        self._posted = asyncio.Event()
+        self._collected = asyncio.Event()
+        self._written = asyncio.Event()
+
+    async def collect(self) -> list[Entry]:
+        """The driver calls again only once it has written what it got last time."""
+        self._collected.set()
+        await self._posted.wait()
+        self._posted.clear()
+        entries, self._outbox = self._outbox, []
+        self._collected, self._written = self._written, asyncio.Event()
+        return entries
+
+    def post(self, method: str, *arguments: Any) -> None:
+        self._outbox.append((method, arguments))
+        self._posted.set()
+
+    def reply(self, key: str) -> Reply | None:
+        return self._saved.replies.get(key)
+
+    def before_call(self) -> None:
+        if self.stop:
+            raise Abort(self.stop)
+
+    def save_reply(self, request: Request, reply: Reply) -> None:
+        self.post("save_reply", replace(request, soft=()), reply)
+
+    def result(self, key: str) -> Observation | None:
+        return self._saved.results.get(key)
+
+    def was_begun(self, key: str) -> bool:
+        return key in self._saved.results
+
+    async def begin(self, key: str, call: Call) -> None:
+        """A write waits until the driver has recorded it, so that it cannot run again if this worker dies."""
+        self.post("begin", key, call)
+        await self._written.wait()
+
+    def save_result(self, key: str, call: Call, result: Observation) -> None:
+        self.post("save_result", key, call, result)
+
+    def save_episode(self, *episode: Any) -> None:
+        self.post("save_episode", *episode)
+
+
+class Worker:
+    """Errors go back as text, since Ray would wrap an exception in a traceback."""
+
+    def __init__(self) -> None:
+        self._models = AsyncExitStack()
+        self._episodes: dict[str, tuple[Relay, asyncio.Task[None]]] = {}
+
+    async def prepare(self, release: str, packed: bytes) -> str | None:
+        if (own := version("forestep")) != release:
+            return f"It has Forestep {own}, and the driver {release}."
+        try:
+            self._players: Players = pickle.loads(packed)  # From the driver of this same run.
+            await self._players.open(self._models)
+        except Exception as error:
+            return scrub(explain(error))
+        return None
+
+    async def start(self, job: Job, saved: Saved, stop: str | None) -> None:
+        relay = Relay(saved, stop)
+        self._episodes[job.id] = relay, asyncio.create_task(self._play(job, relay))
+
+    async def collect(self, episode: str, stop: str | None) -> list[Entry]:
+        relay, _ = self._episodes[episode]
+        relay.stop = stop
+        entries = await relay.collect()
+        if entries[-1][0] in ("save_episode", "abort"):
+            del self._episodes[episode]
+        return entries
+
+    async def _play(self, job: Job, relay: Relay) -> None:
+        try:
+            await self._players.play(job, relay)
+        except Exception as error:
+            relay.post("abort", scrub(explain(error)))

@@ -1,0 +1,61 @@
+"""What an evaluation would take, worked out without calling a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from forestep.core.environment import Environment, Rules
+from forestep.core.graph import Step
+from forestep.core.journal import Journal
+from forestep.core.task import Task
+from forestep.core.usage import Usage
+from forestep.evaluation.stored import Outcome
+from forestep.policy.history import Fit
+from forestep.policy.policies import CoT
+from forestep.policy.text import TextDialogue
+from forestep.recipe import Recipe
+from forestep.search.base import Costs
+from forestep.search.tree_search import TreeSearch
+
+_CHARACTERS_A_TOKEN = 4
+_REPLY_TOKENS = 150
+_OBSERVATION_TOKENS = 150
+
+
+@dataclass(frozen=True)
+class Estimate:
+    strategy: str
+    episodes: int
+    """Those still to run."""
+    most_calls: int
+    dollars: float | None
+    measured: bool = False
+    """Whether `dollars` comes from finished episodes. If not, it prices `most_calls` calls of a usual size."""
+    assumes_branching: bool = False
+    """The environment gives no `most_actions`, so the bound holds only if at most `samples` are ever admissible."""
+
+
+def estimate(
+    recipe: Recipe, tasks: Sequence[Task], episodes: int, finished: Sequence[Outcome], scoring_calls: int
+) -> Estimate:
+    worlds = [recipe.environment(task, Journal()) for task in (tasks if recipe.world else tasks[:1])]
+    most_actions = max(world.most_actions or 0 for world in worlds) or None
+    costs = Costs(recipe.limits.steps, max(world.most_calls for world in worlds), most_actions, worlds[0].takes_answer)
+    if isinstance(recipe.strategy.policy, CoT):  # It only takes another step after a reply that was rejected.
+        costs = Costs(min(costs.steps, Rules().unusable_replies), 0)
+    search = recipe.strategy.search
+    assumes = isinstance(search, TreeSearch) and search.generator != "sample" and costs.most_actions is None
+    calls = episodes * (search.most_calls(costs) + scoring_calls)
+    if spent := [each.usage.dollars for each in finished if each.usage.dollars is not None]:
+        return Estimate(str(recipe.strategy), episodes, calls, episodes * fmean(spent), True, assumes)
+    price = recipe.model.price(_usual_call(recipe, worlds[0], tasks, costs.steps))
+    return Estimate(str(recipe.strategy), episodes, calls, price and price * calls, False, assumes)
+
+
+def _usual_call(recipe: Recipe, world: Environment, tasks: Sequence[Task], steps: int) -> Usage:
+    """Halfway through the longest trial, with nothing cached."""
+    policy = recipe.strategy.policy
+    scene = recipe.scene.solving(world) if isinstance(policy, CoT) else recipe.scene.within(world)
+    opening = len(TextDialogue(policy, scene).request([Step("task")], Fit()).text)
+    prompt = (opening + fmean(len(task.question) for task in tasks)) / _CHARACTERS_A_TOKEN
+    return Usage(1, round(prompt + (steps - 1) / 2 * (_REPLY_TOKENS + _OBSERVATION_TOKENS)), _REPLY_TOKENS)
