@@ -118,3 +118,8 @@ async def test_cache_reads_and_writes_have_their_own_prices(server):
 )
 def test_price_is_the_seller_s_or_unknown(spec, options, dollars):
     assert load_model(spec, api_key="x", **options).price(Usage(1, 1000, 100, 400)) == pytest.approx(dollars)
+
+
+def test_misspelt_seller_is_refused():
+    with pytest.raises(UsageError, match=r"'opnai'.*openai"):
+        load_model("openai:m", api_key="x", prices="opnai")

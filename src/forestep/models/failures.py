@@ -40,7 +40,9 @@ class Refusal(Exception):
 
 
 def _meaning(source: str, status: int, text: str, headers: Mapping[str, str], wait: float | None) -> Halt:
-    message = f"{source} answered {status}: {text} {_HINTS.get(status, '')}".strip()
+    message = f"{source} answered {status}: {text}"
+    if status in _HINTS:
+        message = f"{message.removesuffix('.')}. {_HINTS[status]}"
     if status == 413 or (status != 429 and _OVERFLOW.search(text)):
         return ContextOverflow(message)
     transient = (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in text

@@ -11,7 +11,7 @@ from forestep.models import responses
 from forestep.models.chat import ChatModel
 from forestep.models.connection import Service
 from forestep.models.failures import Refusal
-from forestep.models.prices import Tariff
+from forestep.models.prices import Tariff, check_seller
 from forestep.models.remote import MALFORMED, Completion, Json
 
 _NOT_IN_CHAT = re.compile(r"v1/responses|responses api|not supported.* in (the )?/?v1/chat/completions", re.IGNORECASE)
@@ -45,6 +45,8 @@ class OpenAIModel(ChatModel):
         prices: str | None = None,
     ) -> None:
         super().__init__(model, base_url, api_key, timeout, max_tokens=max_tokens, effort=effort, api=api)
+        if prices:
+            check_seller(prices)
         self._tariff = Tariff(model, prices, self._connection.url)
         self._api = api
         self._template_has_tools: bool | None = None

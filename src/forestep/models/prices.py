@@ -4,6 +4,7 @@ import functools
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from forestep.core.errors import UsageError
 from forestep.core.usage import Usage
 
 if TYPE_CHECKING:
@@ -35,6 +36,13 @@ class Tariff:
             return float(model.calc_price(counts, provider).total_price)
         except ValueError:  # Counts that contradict each other.
             return None
+
+
+def check_seller(seller: str) -> None:
+    from genai_prices.data_snapshot import get_snapshot
+
+    if seller not in (known := [provider.id for provider in get_snapshot().providers]):
+        raise UsageError(f"No prices are known for {seller!r}. The sellers are: {', '.join(known)}.")
 
 
 @functools.cache

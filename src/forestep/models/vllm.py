@@ -1,6 +1,5 @@
 """A vLLM server: chat completions, with log-probabilities of the prompt and soft tokens in it."""
 
-import asyncio
 import base64
 import io
 import itertools
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import PositiveFloat, PositiveInt
 
-from forestep.core.concurrency import in_thread
+from forestep.core.concurrency import gather, in_thread
 from forestep.core.errors import ServiceError, UsageError, require
 from forestep.core.model import Abilities, Message, Reply, Request
 from forestep.core.text import SOFT
@@ -79,11 +78,7 @@ class VLLMModel(ChatModel):
         async with self:
             # Asked first and alone, so that a prompt which is refused is refused once.
             prompt = await self._ask(request, **_PROMPT_ONLY)
-            asking = (self._continued(request, text) for text in request.continuations)
-            wholes = await asyncio.gather(*asking, return_exceptions=True)
-        for whole in wholes:
-            if isinstance(whole, BaseException):
-                raise whole
+            wholes = await gather(self._continued(request, text) for text in request.continuations)
         try:
             # A continuation may fuse with the prompt's last token. All are scored from one place, so that they compare.
             start = _common_length([each["prompt_token_ids"] for each in (prompt, *wholes)])
