@@ -72,7 +72,7 @@ class Trained(Context):
         if not model.abilities.soft_tokens:
             raise UsageError(
                 f"{self.name} puts vectors in the prompt, which {model.name} cannot take. "
-                "Use a local: model, or textgraph."
+                "Use a local: or vllm: model, or textgraph."
             )
         if not (self.encoder or default_encoder):
             raise UsageError(
