@@ -32,6 +32,7 @@ DIALECTS = {
             "WITH gone AS (DELETE FROM items RETURNING id) SELECT * FROM gone",
             "SELECT * INTO made FROM items",
             "SELECT set_config('transaction_read_only', 'off', false), wipe()",
+            "SELECT set_config('transaction_read_only', NULL, false), wipe()",
             "DO $$ BEGIN COMMIT; DELETE FROM items; END $$",
             "EXPLAIN ANALYZE DELETE FROM items",
             "COPY items TO '{file}'",
@@ -88,7 +89,7 @@ def test_no_statement_gets_past_read_only(shop):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o777)
         for statement in WRITES + DIALECTS[shop.dialect]["writes"]:
-            with pytest.raises(ValueError, match=r"read-only|read-write mode|multiple commands|syntax"):
+            with pytest.raises(ValueError, match=r"read-only|read-write mode|cannot be reset|multiple commands|syntax"):
                 database.sql(statement.format(file=f"{folder}/out"))
         assert list(Path(folder).iterdir()) == []
     assert Database(shop.url).instructions == database.instructions

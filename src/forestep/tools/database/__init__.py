@@ -34,7 +34,11 @@ class Database(Tool):
             raise UsageError("A database's max_rows and timeout must be above 0.")
         self.max_rows = max_rows
         self.engine = _open([os.fspath(source) for source in sources], writable, timeout)
-        self.instructions = self._describe()  # On meeting the server, the engine learns its dialect.
+        try:
+            self.engine.meet()
+            self.instructions = self._describe(self.engine.tables())
+        except ValueError as error:
+            raise UsageError(f"{str(error).rstrip('.')}.") from None
         self.description = f"Run one {self.engine.name} statement on the database, and see its result."
         self.examples = transcripts("database_examples")
 
@@ -66,11 +70,7 @@ class Database(Tool):
         twin.function, twin.engine = twin.sql, self.engine.copy()
         return twin
 
-    def _describe(self) -> str:
-        try:
-            tables = self.engine.tables()
-        except ValueError as error:
-            raise UsageError(f"{str(error).rstrip('.')}.") from None
+    def _describe(self, tables: list[Table]) -> str:
         sampled = len(tables) <= _MAX_SAMPLED_TABLES
         shown = [(table, self._first_rows(table) if sampled else []) for table in tables[:_MAX_TABLES]]
         return render("database", writable=not self.read_only, sampled=sampled, shown=shown, total=len(tables))

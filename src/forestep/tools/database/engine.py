@@ -41,6 +41,10 @@ class Engine(ABC):
         self.writable = writable
         self.timeout = timeout
 
+    def meet(self) -> None:
+        """Learn what depends on a server's kind or version. It is called once, before anything else."""
+        return
+
     @abstractmethod
     def run(self, statement: str, most_rows: int) -> Rows | int:
         """The first rows, or else how many were changed. A `ValueError` is addressed to the model."""

@@ -51,9 +51,13 @@ class MySQL(Server):
         if "ssl_ca" in options:
             self._login |= {"ssl_verify_cert": True, "ssl_verify_identity": True}
 
-    def tables(self) -> list[Table]:
+    def meet(self) -> None:
         with closing(self._connect()) as connection:
             self.name = "MariaDB" if "MariaDB" in connection.get_server_info() else "MySQL"
+            if not connection.server_capabilities & pymysql.constants.CLIENT.SSL and "ssl_ca" not in self._login:
+                self._login["ssl_disabled"] = True  # Preparing for TLS takes longer than most queries.
+
+    def tables(self) -> list[Table]:
         views = {name for name, kind in self.select(_TABLES) if kind == "VIEW"}
         links = {
             (table, column): f" REFERENCES {_bare(target)}({_bare(key)})"
@@ -110,7 +114,7 @@ class MySQL(Server):
 
     def _connect(self) -> Any:
         try:
-            connection = pymysql.connect(
+            return pymysql.connect(
                 **self._login,
                 password=(self._password or os.environ.get("MYSQL_PWD", "")).encode(),
                 database=self.database,
@@ -121,9 +125,6 @@ class MySQL(Server):
             )
         except (pymysql.Error, OSError, RuntimeError) as error:
             raise self.unreachable(_message(error)) from None
-        if not connection.server_capabilities & pymysql.constants.CLIENT.SSL and "ssl_ca" not in self._login:
-            self._login["ssl_disabled"] = True  # Preparing for TLS takes longer than most queries.
-        return connection
 
 
 def _require_query(cursor: Any, statement: str) -> None:

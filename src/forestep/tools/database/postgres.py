@@ -40,7 +40,7 @@ class PostgreSQL(Server):
 
     def __init__(self, url: str, writable: bool, timeout: float) -> None:
         super().__init__(url, writable, timeout)
-        defaults = {"connect_timeout": CONNECT_SECONDS, "application_name": "forestep"}
+        defaults: dict[str, Any] = {"connect_timeout": CONNECT_SECONDS, "application_name": "forestep"}
         try:
             self._login: dict[str, Any] = defaults | conninfo_to_dict(url) | {"client_encoding": "utf8"}
         except (psycopg.Error, ValueError):
@@ -59,6 +59,8 @@ class PostgreSQL(Server):
             found = self._query(cursor, statement, most_rows)
             if self.writable:
                 connection.commit()
+            elif cursor.execute("SHOW transaction_read_only").fetchone() != ("on",):
+                raise ValueError(READ_ONLY)  # Before version 16, set_config can reset it. Closing undoes any writes.
             return found
         except psycopg.Error as error:
             raise ValueError(self._reword(error)) from None

@@ -66,7 +66,8 @@ class Connection:
     async def _all_pages(self, client: Client) -> list[types.Tool]:
         if client.server_capabilities.tools is None:
             return []
-        tools, cursor = {}, None
+        tools: dict[str, types.Tool] = {}
+        cursor = None
         with anyio.move_on_after(self.timeout):
             for _ in range(MAX_PAGES):
                 page = await client.list_tools(cursor=cursor)

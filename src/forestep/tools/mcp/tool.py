@@ -33,7 +33,7 @@ class MCPTool(Tool):
         else:
             self.read_only = read_only and not (hints and hints.destructive_hint)
 
-    def function(self, /, **args: Any) -> str:  # type: ignore[override]
+    def function(self, /, **args: Any) -> str:
         """Call it from blocking code, as a scorer does."""
         return _as_text(self.connection.call(self.listed_name, args).result())
 
@@ -77,7 +77,7 @@ def usable_name(name: str) -> str:
 
 
 def _problem(schema: Schema, value: Any) -> str | None:
-    import jsonschema
+    import jsonschema  # type: ignore[import-untyped, unused-ignore]
 
     try:
         error = jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(value))
