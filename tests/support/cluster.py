@@ -42,7 +42,9 @@ class TwoNodes:
 
     def __init__(self, holder, hidden, scratch):
         self._enter = ["nsenter", f"--target={holder}", "--net", *_AS_ROOT, "--preserve-credentials"]
-        self._environment = os.environ | _QUIET | _QUICK | {"RAY_TMPDIR": scratch, "RAY_AUTH_TOKEN": secrets.token_hex()}
+        self._environment = (
+            os.environ | _QUIET | _QUICK | {"RAY_TMPDIR": scratch, "RAY_AUTH_TOKEN": secrets.token_hex()}
+        )
         self.hidden = hidden
         self._log = Path(scratch, "nodes.log")
         self.nodes = []

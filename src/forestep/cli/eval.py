@@ -38,7 +38,7 @@ def evaluate(
     calculator: options.Calculator = False,
     read_only: options.ReadOnly = False,
     allow_writes: Annotated[
-        bool, Option("--allow-writes", help="Allow tools that write. Each episode gets its own copy of --db.")
+        bool, Option("--allow-writes", help="Allow tools that write. Each episode gets its own copy of a --db file.")
     ] = False,
     env: options.EnvironmentFile = None,
     env_option: options.EnvironmentOptions = None,

@@ -20,7 +20,7 @@ _USER_CODE = "forestep-user-code"
 _starting = threading.Lock()
 
 
-def _background_loop(name: str) -> asyncio.AbstractEventLoop:
+def background_loop(name: str) -> asyncio.AbstractEventLoop:
     with _starting:
         return _start_loop(name, os.getpid())
 
@@ -46,7 +46,7 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
         finally:
             unwound.set()
 
-    future = asyncio.run_coroutine_threadsafe(watched(), _background_loop(_AGENTS))
+    future = asyncio.run_coroutine_threadsafe(watched(), background_loop(_AGENTS))
     try:
         return future.result()
     except KeyboardInterrupt:
@@ -92,7 +92,7 @@ async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) 
     # A caller's own loop may hold resources that the function needs. Ours holds none, so there it gets a loop
     # apart, where blocking by mistake cannot stop the time limits.
     ours = threading.current_thread().name == _AGENTS
-    loop = _background_loop(_USER_CODE) if ours else asyncio.get_running_loop()
+    loop = background_loop(_USER_CODE) if ours else asyncio.get_running_loop()
     return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_contained(result), loop))
 
 

@@ -200,7 +200,7 @@ def require_positive(**counts: int | None) -> None:
 
 def _isolated(recipe: Recipe, allow_writes: bool) -> Recipe:
     """Give each episode its own copy of a writable database, and refuse other writers unless they are allowed."""
-    copied = [tool for tool in recipe.tools if isinstance(tool, Database) and not tool.read_only]
+    copied = [tool for tool in recipe.tools if isinstance(tool, Database) and tool.copyable and not tool.read_only]
     writers = [tool.name for tool in recipe.tools if tool not in copied and not tool.read_only]
     if writers and not allow_writes and not isinstance(recipe.strategy.policy, CoT):
         raise UsageError(

@@ -20,7 +20,7 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
-from forestep.core.concurrency import _background_loop
+from forestep.core.concurrency import background_loop
 from forestep.core.errors import explain
 from forestep.tools.mcp.server import Server
 
@@ -61,7 +61,7 @@ class Connection:
                 weakref.finalize(self, self._session.stop)
             return await self._session.send(request)
 
-        return asyncio.run_coroutine_threadsafe(send(), _background_loop("forestep-mcp"))
+        return asyncio.run_coroutine_threadsafe(send(), background_loop("forestep-mcp"))
 
     async def _all_pages(self, client: Client) -> list[types.Tool]:
         if client.server_capabilities.tools is None:
