@@ -6,6 +6,7 @@ import contextvars
 import functools
 import inspect
 import os
+import queue
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, ParamSpec, TypeVar
@@ -17,7 +18,11 @@ T = TypeVar("T")
 
 _AGENTS = "forestep-agents"
 _USER_CODE = "forestep-user-code"
+_MOST_IDLE = 32
 _starting = threading.Lock()
+_idle: "list[queue.SimpleQueue[Callable[[], None]]]" = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
 
 
 def background_loop(name: str) -> asyncio.AbstractEventLoop:
@@ -77,8 +82,25 @@ async def in_thread(function: Callable[..., T], /, *args: Any, **kwargs: Any) ->
         except BaseException as error:
             future.set_exception(_deliverable(error))
 
-    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    _hand_over(functools.partial(contextvars.copy_context().run, work))
     return await asyncio.wrap_future(future)
+
+
+def _hand_over(work: Callable[[], None]) -> None:
+    """To an idle thread, since starting one costs a fifth of an agent's step. It never waits for a busy one."""
+    try:
+        _idle.pop().put(work)
+    except IndexError:
+        inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        inbox.put(work)
+        threading.Thread(target=_serve, args=(inbox,), daemon=True).start()
+
+
+def _serve(inbox: "queue.SimpleQueue[Callable[[], None]]") -> None:
+    inbox.get()()
+    while len(_idle) < _MOST_IDLE:
+        _idle.append(inbox)
+        inbox.get()()
 
 
 async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

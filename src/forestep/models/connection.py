@@ -1,13 +1,17 @@
 """JSON over HTTP to one service, with every way of failing turned into an error that says whether to try again."""
 
 import asyncio
+import functools
 import importlib
 import json
 import os
+import ssl
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import urlsplit
+
+from pydantic_core import to_json
 
 from forestep.core.errors import ServiceError, UsageError, explain
 from forestep.core.text import keep_secret, scrub
@@ -71,7 +75,7 @@ class Connection:
             base_url=self.url,
             timeout=sdk.Timeout(self._timeout, connect=min(self._timeout, 10)),
             max_retries=0,
-            http_client=sdk.DefaultAioHttpClient(),
+            http_client=sdk.DefaultAioHttpClient(verify=_certificates()),
         )
         if self._service.provider != self._service.sdk:
             # The SDK is only borrowed, so what it read of the user's OpenAI account must not go along.
@@ -89,9 +93,9 @@ class Connection:
     async def send(self, path: str, body: dict[str, Any] | None = None) -> Any:
         """POST a body, or GET without one. Raises `Refusal` for an error status, and else `ServiceError`."""
         client = self._clients[asyncio.get_running_loop()]
+        # These skip the SDK's conversion and encoding of every message, which cost most of a call's CPU time.
+        sending = client.post(path, cast_to=bytes, content=to_json(body)) if body else client.get(path, cast_to=bytes)
         try:
-            # These skip the SDK's typed conversion of every message, which costs most of a call's CPU time.
-            sending = client.post(path, cast_to=bytes, body=body) if body else client.get(path, cast_to=bytes)
             async with asyncio.timeout(self._timeout):
                 response = json.loads(await sending)
         except self._sdk.APIStatusError as error:
@@ -108,6 +112,14 @@ class Connection:
             code = response["error"].get("code") if isinstance(response["error"], dict) else None
             raise Refusal(self.source, code if isinstance(code, int) else 502, response, {})
         return response
+
+
+@functools.cache
+def _certificates() -> ssl.SSLContext:
+    """Loading them takes as long as ten steps do, and each run opens its own client."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _host(url: str, service: Service) -> str:

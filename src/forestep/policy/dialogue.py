@@ -18,6 +18,7 @@ class Dialogue(ABC):
     def __init__(self, policy: Policy, scene: Scene) -> None:
         self.policy = policy
         self.scene = scene
+        self._turns: dict[tuple[Step, bool], tuple[Message, ...]] = {}
 
     @abstractmethod
     def request(self, path: list[Step], fit: Fit) -> Request:
@@ -50,6 +51,7 @@ class Dialogue(ABC):
 
     def _history(self, path: list[Step], fit: Fit) -> Iterator[Message]:
         shown = fit.apply(path)
+        turns = self._turns if shown is path else {}  # A step on a path never changes, but shortened copies do.
         age = sum(step.kind == "step" for step in shown)
         for step in shown:
             if step.kind == "task":
@@ -60,7 +62,10 @@ class Dialogue(ABC):
                 yield Message("assistant", shorten(step.text, 2000) or "(empty)")
                 yield Message("user", f"That reply could not be used. {step.notice}")
             else:
-                yield from self._turn(step, with_predictions=self.policy.shows_predictions(age))
+                key = (step, self.policy.shows_predictions(age))
+                if key not in turns:
+                    turns[key] = tuple(self._turn(step, with_predictions=key[1]))
+                yield from turns[key]
                 age -= step.kind == "step"
                 if step.notice and step.kind != "rejected":
                     yield Message("user", step.notice)
