@@ -107,6 +107,22 @@ def test_a_stopped_judge_resumes_without_asking_twice(tmp_path):
     assert (resumed.planning, resumed.contests) == (whole.planning, whole.contests)
 
 
+def test_a_blocked_question_does_not_stop_the_rest_and_is_asked_again(tmp_path):
+    def filtered(prompt):
+        return ServiceError("Content filter.") if "Door 1" in prompt else verdict(prompt)
+
+    assert judged(stored(tmp_path, "preact"), reply=filtered)[0].planning[0].unread == 2
+    report, prompts, _ = judged(tmp_path / "run.sqlite")
+    assert (report.planning[0].unread, len(prompts)) == (0, 2)
+
+
+def test_repeats_do_not_narrow_an_interval(tmp_path):
+    once = judged(stored(tmp_path, "preact"))[0].planning[0]
+    evaluate_sync(Agent(ScriptedModel(walker), environment=Corridor), TASKS, "preact", out=tmp_path, repeats=5)
+    again = judged(tmp_path)[0].planning[0]
+    assert (again.episodes, again.interval) == (5 * once.episodes, once.interval)
+
+
 def test_strategies_of_different_runs_meet_and_survive_a_move(tmp_path):
     judged(stored(tmp_path / "a", "react"), stored(tmp_path / "b", "preact", name="other"))
     moved = (tmp_path / "a").rename(tmp_path / "c")

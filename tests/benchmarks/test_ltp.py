@@ -82,14 +82,26 @@ def test_what_the_story_says_is_redundant_and_the_host_is_not_asked(data):
 
 
 def test_the_third_try_to_end_the_game_ends_it(data):
-    report, *_ = play(data, [BOATS, "Action: Game over.", "Action: A new game?", "Action: Goodbye!", TIMER])
+    report, *_ = play(
+        data, [BOATS, "Action: Game over.", "Action: Can we start a new game?", "Action: Goodbye!", TIMER]
+    )
     assert (report.episodes[0].score, report.episodes[0].answer) == (0.5, "1 of 2 key points")
+
+
+@pytest.mark.parametrize("question", ["Did she say goodbye?", "Could he play again?", "Was the game over by then?"])
+def test_a_question_about_the_story_is_not_taken_for_quitting(data, question):
+    assert play(data, [f"Action: {question}"], max_steps=1)[2]
+
+
+def test_the_trial_that_is_kept_is_the_one_scored(data):
+    replies = [BOATS, *["Action: Goodbye."] * 3, *["Action: Is there a cat?"] * 4]
+    assert play(data, replies, strategy="react+retry:trials=2")[0].results[0].score == 0.5
 
 
 def test_three_refusals_in_a_row_leave_a_game_out_and_are_counted(data):
     report, *_ = play(data, [REFUSAL, "Action: I won\u2019t continue.", REFUSAL, BOATS, TIMER])
     assert (report.results[0].score, report.results[0].unscored) == (None, 1)
-    assert "(1): The player refused 3 times in a row" in report.warnings[0]
+    assert "under react (1): The player refused 3 times in a row" in report.warnings[0]
     assert play(data, [REFUSAL, REFUSAL, BOATS, REFUSAL, TIMER])[0].results[0].score == 1
 
 

@@ -64,6 +64,12 @@ def test_an_estimate_prices_the_most_calls_until_episodes_show_better(tmp_path):
     assert (estimate.dollars, estimate.measured) == (pytest.approx(8 * 0.01), True)
 
 
+def test_an_estimate_is_unknown_if_the_judges_price_is():
+    suite, judge = open_suite(doubling(10), None, None, 0, None), ScriptedModel([])
+    evaluation = Evaluation(recipe_of(Agent(Priced())), suite, ["preact"], scorer="judge", judge=judge)
+    assert evaluation.estimate(None)[0].dollars is None
+
+
 def test_the_command_line_says_unknown(server, tmp_path):
     server.script = lambda body: says("2")
     (tasks := tmp_path / "tasks.csv").write_text("question,answer\n1+1?,2\n")

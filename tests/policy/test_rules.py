@@ -56,5 +56,5 @@ def test_a_worlds_warning_reaches_the_report_and_not_the_model():
 
     model = ScriptedModel(["Action: right"] * 2)
     report = evaluate_sync(Agent(model, environment=Drifting), [{"question": "A"}, {"question": "B"}], "act")
-    assert report.warnings == ["Episodes with this warning (2): A replay differed."]
+    assert report.warnings == ["Episodes with this warning under act (2): A replay differed."]
     assert not any("differed" in request.text for request in model.requests)

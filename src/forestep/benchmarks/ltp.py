@@ -45,12 +45,11 @@ class GameProgress(Scorer):
         pass
 
     async def score(self, task: Task, episode: Episode, last: Step, judge: Caller) -> Score:
-        game = episode.world(last)
-        assert isinstance(game, PuzzleGame)
+        progress = max((step.reward or 0.0 for step in episode.trial(last)), default=0.0)
         if any(refused and len(list(run)) >= REFUSALS for refused, run in groupby(map(refuses, episode.trial(last)))):
             warning = f"The player refused {REFUSALS} times in a row, so the game is left out of the score."
-            return Score(None, f"progress {game.progress:.0%}", warning)
-        return Score(game.progress, f"progress {game.progress:.0%}")
+            return Score(None, f"progress {progress:.0%}", warning)
+        return Score(progress, f"progress {progress:.0%}")
 
 
 def refuses(step: Step) -> bool:

@@ -57,7 +57,7 @@ class Progress:
         self._letters = {strategy: letter(place) for place, strategy in enumerate(strategies)}
         self._scores: dict[str, float] = defaultdict(float)
         self._counts: dict[str, int] = defaultdict(int)
-        self._errors = self._total = self._new = 0
+        self._done = self._errors = self._total = self._new = 0
         self._bar = progress.Progress(
             progress.BarColumn(bar_width=20),
             progress.TextColumn("{task.description}", markup=False),
@@ -92,14 +92,17 @@ class Progress:
         self._show()
 
     def _count(self, outcome: Outcome) -> None:
-        self._counts[outcome.strategy] += 1
+        self._done += 1
+        self._counts[outcome.strategy] += outcome.score is not None
         self._scores[outcome.strategy] += outcome.score or 0
         self._errors += outcome.is_error
 
     def _show(self) -> None:
-        done, now = sum(self._counts.values()), time.monotonic()
+        done, now = self._done, time.monotonic()
         parts = [f"{done:,}/{self._total:,}"]
-        parts += [f"{self._letters[name]} {self._scores[name] / count:.0%}" for name, count in self._counts.items()]
+        parts += [
+            f"{self._letters[name]} {self._scores[name] / count:.0%}" for name, count in self._counts.items() if count
+        ]
         parts += [f"errors {self._errors:,}"] if self._errors else []
         if self._new:
             parts.append(f"{timedelta(seconds=round((now - self._started) / self._new * (self._total - done)))} left")

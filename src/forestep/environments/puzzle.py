@@ -26,8 +26,10 @@ _VERDICTS: dict[Verdict, str] = {
     "yes": r"yes\b|是",
 }
 _QUITTING = re.compile(
-    r"\b(game (is )?over|(end|stop|quit|restart) (the|this) game|(new|another|next) (game|puzzle)|play again|goodbye)\b"
-    r"|thanks? (you )?for playing|游戏结束|结束游戏|重新开始|新的?游戏|下一[个局]游戏|再见",
+    r"^\W*((the )?game (is )?over|goodbye|thanks? (you )?for playing|游戏结束|再见)"
+    r"|\b(let's|we|I|you|please)( \w+){0,3} (play again|(end|stop|quit|restart) (the|this) game"
+    r"|(new|another) (game|puzzle))"
+    r"|(结束|重新开始|再[来玩]一[个局]|开始新的?)游戏",
     re.IGNORECASE,
 )
 _MOST_REMINDERS = 3
@@ -44,6 +46,8 @@ class Puzzle:
 
 
 class PuzzleGame(Environment):
+    """The reward is the game's progress so far."""
+
     takes_answer = False
 
     def __init__(self, task: Task, puzzles: Mapping[str, Puzzle], rules: Rules) -> None:
@@ -61,7 +65,7 @@ class PuzzleGame(Environment):
         self._reminders = 0
 
     @property
-    def progress(self) -> float:
+    def _progress(self) -> float:
         """The share of the truth's key points that the questions have uncovered."""
         return len(self._found) / len(self._puzzle.truth_points)
 
@@ -74,15 +78,17 @@ class PuzzleGame(Environment):
         if _QUITTING.search(question):
             self._reminders += 1
             over = self._reminders == _MOST_REMINDERS
-            return Observation(self._phrase("reminder"), done=over, success=False, answer=self._summary)
+            return Observation(
+                self._phrase("reminder"), done=over, success=False, reward=self._progress, answer=self._summary
+            )
         if any(character_bleu(question, point) > _ALREADY_KNOWN for point in puzzle.story_points):
-            return Observation(self._phrase("redundant"))
+            return Observation(self._phrase("redundant"), reward=self._progress)
         words = _WORDS[puzzle.language]
         verdict = _classify(await self._host("answer", words.values(), question=question, found=self._found))
         if verdict != "irrelevant":
             await self._uncover(question, verdict)
-        solved = self.progress == 1
-        return Observation(words[verdict], done=solved, success=solved, answer=self._summary)
+        solved = self._progress == 1
+        return Observation(words[verdict], done=solved, success=solved, reward=self._progress, answer=self._summary)
 
     async def _uncover(self, question: str, verdict: Verdict) -> None:
         """At most one key point a round, from all that was learnt since the last."""

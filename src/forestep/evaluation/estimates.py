@@ -7,6 +7,7 @@ from statistics import fmean
 from forestep.core.environment import Environment, Rules
 from forestep.core.graph import Step
 from forestep.core.journal import Journal
+from forestep.core.model import Model
 from forestep.core.task import Task
 from forestep.core.usage import Usage
 from forestep.evaluation.stored import Outcome
@@ -36,7 +37,7 @@ class Estimate:
 
 
 def estimate(
-    recipe: Recipe, tasks: Sequence[Task], episodes: int, finished: Sequence[Outcome], scoring_calls: int
+    recipe: Recipe, tasks: Sequence[Task], episodes: int, finished: Sequence[Outcome], judge: Model, judge_calls: int
 ) -> Estimate:
     worlds = [recipe.environment(task, Journal()) for task in (tasks if recipe.world else tasks[:1])]
     most_actions = max(world.most_actions or 0 for world in worlds) or None
@@ -45,11 +46,18 @@ def estimate(
         costs = Costs(min(costs.steps, Rules().unusable_replies), 0)
     search = recipe.strategy.search
     assumes = isinstance(search, TreeSearch) and search.generator != "sample" and costs.most_actions is None
-    calls = episodes * (search.most_calls(costs) + scoring_calls)
-    if spent := [each.usage.dollars for each in finished if each.usage.dollars is not None]:
-        return Estimate(str(recipe.strategy), episodes, calls, episodes * fmean(spent), True, assumes)
-    price = recipe.model.price(_usual_call(recipe, worlds[0], tasks, costs.steps))
-    return Estimate(str(recipe.strategy), episodes, calls, price and price * calls, False, assumes)
+    playing = search.most_calls(costs)
+    name, calls = str(recipe.strategy), episodes * (playing + judge_calls)
+    if spent := [each.usage.dollars for each in finished if each.usage.calls and each.usage.dollars is not None]:
+        return Estimate(name, episodes, calls, episodes * fmean(spent), True, assumes)
+    hosting = playing * costs.world_calls / (1 + costs.world_calls)
+    shares = [(recipe.model, playing - hosting), (recipe.host or recipe.model, hosting), (judge, judge_calls)]
+    usual, dollars = _usual_call(recipe, worlds[0], tasks, costs.steps), 0.0
+    for model, count in shares:
+        if (price := model.price(usual) if count else 0.0) is None:
+            return Estimate(name, episodes, calls, None, False, assumes)
+        dollars += episodes * count * price
+    return Estimate(name, episodes, calls, dollars, False, assumes)
 
 
 def _usual_call(recipe: Recipe, world: Environment, tasks: Sequence[Task], steps: int) -> Usage:

@@ -91,7 +91,12 @@ class Evaluation:
         waiting = Counter(job.strategy for job in self._waiting(finished, len(self.tasks)))
         return [
             estimate(
-                recipe, self.tasks, waiting[name], [it for it in finished if it.strategy == name], self.scorer.calls
+                recipe,
+                self.tasks,
+                waiting[name],
+                [it for it in finished if it.strategy == name],
+                self.judge,
+                self.scorer.calls,
             )
             for name, recipe in self.recipes.items()
         ]
@@ -99,7 +104,7 @@ class Evaluation:
     async def run(
         self,
         folder: Path,
-        pace: Pace,
+        pace: Pace = Pace(),
         *,
         on_start: Callable[[list[Outcome], int], object] = lambda finished, total: None,
         on_episode: Callable[[Outcome], object] = lambda outcome: None,

@@ -41,6 +41,7 @@ class Store(StoredRun):
     """A run that this process alone may write."""
 
     def __init__(self, folder: Path, budget: Budget | None = None) -> None:
+        folder = stored.folder_of(folder)
         self._lock = filelock.FileLock(folder / "run.lock", thread_local=False)
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -68,8 +69,10 @@ class Store(StoredRun):
         return db
 
     def __exit__(self, *exception: object) -> None:
-        super().__exit__(*exception)
-        self._lock.release()
+        try:
+            super().__exit__(*exception)
+        finally:
+            self._lock.release()
 
     @contextmanager
     def writing(self, *, durable: bool = False) -> Iterator[sqlite3.Connection]:

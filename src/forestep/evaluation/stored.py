@@ -30,6 +30,11 @@ def episode_id(strategy: str, task: str, repeat: int) -> str:
     return digest(strategy, task, repeat)
 
 
+def folder_of(path: str | os.PathLike[str]) -> Path:
+    """A run may also be named by its file."""
+    return Path(path).parent if Path(path).name == FILE_NAME else Path(path)
+
+
 def run_name(setup: object) -> str:
     """How one run refers to another. Unlike a folder, it survives a move."""
     return f"run {digest(setup)[:6]}"
@@ -90,7 +95,7 @@ class StoredRun:
     """It can be read while another process is still writing it."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(folder).parent if Path(folder).name == FILE_NAME else Path(folder)
+        self.folder = folder_of(folder)
         self.file = self.folder / FILE_NAME
         try:
             self._db = self._connect()
@@ -119,8 +124,10 @@ class StoredRun:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
         self._db.close()
+        if type(error) is sqlite3.DatabaseError:  # Its subclasses are mistakes in a query, not damage.
+            raise UsageError(f"The run in {self.folder} is damaged: {error}.") from None
 
     def fact(self, name: str) -> Any:
         return json.loads(self._value("SELECT value FROM facts WHERE name = ?", name) or "null")

@@ -14,7 +14,13 @@ ENDINGS = (
     "other error",
     "not scored",
 )
-_BY_STATUS = {"answered": "wrong answer", "loop": "loop", "unreadable": "unreadable reply"}
+_BY_STATUS = {
+    "answered": "wrong answer",
+    "loop": "loop",
+    "unreadable": "unreadable reply",
+    "dead_end": "wrong answer",
+    "interrupted": "other error",
+}
 
 
 def ending(outcome: Outcome) -> str:

@@ -58,6 +58,7 @@ class Surprises:
     """Steps whose predictions the next reply gave a verdict on."""
     surprises: int
     surprised_episodes: int
+    """Those with a surprise, among the episodes that have a score and no error."""
     recovered_episodes: int
     """Those of them that were solved all the same."""
 
@@ -75,7 +76,10 @@ def metrics(label: str, judgements: Iterable[Judgement], outcomes: Mapping[str, 
     for (judge, metric), episodes in marks.items():
         means = [fmean(scores) for scores in episodes.values()]
         solved = [score for episode in episodes if (score := outcomes[episode].score) is not None]
-        interval = _interval(means, *SCALES[metric]) if means else None
+        by_task = defaultdict(list)  # Repeats of one task are no new evidence.
+        for episode, mean in zip(episodes, means, strict=True):
+            by_task[outcomes[episode].task].append(mean)
+        interval = _interval(list(map(fmean, by_task.values())), *SCALES[metric]) if means else None
         found.append(
             Metric(label, judge, metric, len(means), _mean(means), interval, unread[judge, metric], _mean(solved))
         )
@@ -109,8 +113,9 @@ def surprises(label: str, run: StoredRun, outcomes: Iterable[Outcome]) -> Surpri
         graph, _ = run.trace(outcome.id)
         count = sum(step.surprise for step in graph)
         checked += count + sum(step.matched_prediction is not None for step in graph)
-        total, episodes = total + count, episodes + bool(count)
-        recovered += bool(count) and outcome.score == 1
+        total += count
+        if count and outcome.score is not None and not outcome.is_error:
+            episodes, recovered = episodes + 1, recovered + (outcome.score == 1)
     return Surprises(label, checked, total, episodes, recovered)
 
 

@@ -20,11 +20,13 @@ def save_plots(report: Report, folder: Path) -> list[Path]:
     files = []
     with matplotlib.rc_context(_STYLE):
         for chart in charts(report):
-            figure = Figure((7, 4.8), dpi=150, layout="constrained")
+            caption, names = _caption(report, chart), [_wrapped(series.name) for series in chart.series]
+            lines = "\n".join([caption, *names]).count("\n")
+            figure = Figure((7, 4.4 + 0.14 * lines), dpi=150, layout="constrained")
             axes = figure.subplots()
             (_draw_shares if chart.kind == "shares" else _draw_points)(axes, chart)
             axes.set_title(chart.title, loc="left", fontweight="bold")
-            figure.supxlabel(_caption(report, chart), x=0.01, ha="left", fontsize=7, color="#444444")
+            figure.supxlabel(caption, x=0.01, ha="left", fontsize=7, color="#444444")
             try:
                 folder.mkdir(parents=True, exist_ok=True)
                 for kind in ("png", "svg"):
@@ -40,7 +42,7 @@ def _draw_points(axes: Any, chart: Chart) -> None:
         xs, ys = [point.x for point in series.points], [point.y for point in series.points]
         marker = _MARKERS[place % len(_MARKERS)] if len(xs) <= 30 or not series.joined else ""
         line = "-" if series.joined else ""
-        axes.plot(xs, ys, marker=marker, linestyle=line, color=series.colour, label=textwrap.fill(series.name, 70))
+        axes.plot(xs, ys, marker=marker, linestyle=line, color=series.colour, label=_wrapped(series.name))
         for point in series.points:
             if point.interval:
                 axes.vlines(point.x, *point.interval, color=series.colour, alpha=0.5)
@@ -52,7 +54,7 @@ def _draw_points(axes: Any, chart: Chart) -> None:
         axes.yaxis.set_major_formatter("{x:.0%}")
     axes.set(xlabel=chart.x, ylabel=chart.y)
     axes.grid(axis="y", alpha=0.25)
-    axes.legend(frameon=False, fontsize=8)
+    axes.legend(frameon=False, fontsize=7, loc="upper left", bbox_to_anchor=(0, -0.14))
 
 
 def _draw_shares(axes: Any, chart: Chart) -> None:
@@ -74,4 +76,8 @@ def _caption(report: Report, chart: Chart) -> str:
     """A saved plot travels alone, so it says what its letters stand for."""
     used = {point.label for series in chart.series for point in series.points} | set(" ".join(chart.categories).split())
     lines = [f"{letter}: {label}" for label, letter in report.letters.items() if letter in used]
-    return "\n".join(textwrap.fill(line, 125) for line in [*lines, chart.note] if line)
+    return "\n".join(_wrapped(line) for line in [*lines, chart.note] if line)
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, 100)

@@ -3,7 +3,6 @@
 import csv
 import os
 import re
-import sqlite3
 from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
@@ -125,16 +124,13 @@ def load_report(*folders: str | os.PathLike[str]) -> Report:
         raise UsageError("Name at least one run, and each only once.")
     runs, rows, served, metrics, contests = [], [], [], [], []
     for folder in folders:
-        try:
-            with StoredRun(folder) as stored:
-                outcomes = stored.outcomes()  # First, since a run that is still going may add tasks meanwhile.
-                tasks = {task.id: task for task in stored.tasks()}
-                strategies, repeats, judgements = stored.strategies(), stored.fact("repeats"), stored.judgements()
-                labels = {each.name: f"{folder}: {each.name}" if len(folders) > 1 else each.name for each in strategies}
-                setup, losses, probe = (stored.fact(name) for name in ("setup", "encoder losses", "probe"))
-                run = RunData(str(folder), setup or {}, tasks, outcomes, labels, losses or {}, probe or [])
-        except sqlite3.DatabaseError as error:
-            raise UsageError(f"The run in {folder} is damaged: {error}.") from None
+        with StoredRun(folder) as stored:
+            outcomes = stored.outcomes()  # First, since a run that is still going may add tasks meanwhile.
+            tasks = {task.id: task for task in stored.tasks()}
+            strategies, repeats, judgements = stored.strategies(), stored.fact("repeats"), stored.judgements()
+            setup, losses, probe = (stored.fact(name) for name in ("setup", "encoder losses", "probe"))
+        labels = {each.name: f"{folder}: {each.name}" if len(folders) > 1 else each.name for each in strategies}
+        run = RunData(str(folder), setup or {}, tasks, outcomes, labels, losses or {}, probe or [])
         runs.append(run)
         for strategy in strategies:
             label = labels[strategy.name]
@@ -193,8 +189,11 @@ def _warnings(runs: list[RunData], rows: list[Row]) -> list[str]:
             f"The verdict leaves out the episodes that ended in a service error ({outages:,}). "
             "The same evaluation tries them again."
         )
-    remarks = Counter(outcome.warning for outcome in outcomes if outcome.warning)
-    warnings += [f"Episodes with this warning ({count:,}): {warning}" for warning, count in remarks.most_common(5)]
+    remarks = Counter((run.labels[it.strategy], it.warning) for run in runs for it in run.outcomes if it.warning)
+    warnings += [
+        f"Episodes with this warning under {label} ({count:,}): {warning}"
+        for (label, warning), count in remarks.most_common(5 * len(rows))
+    ]
     warnings += [
         f"In task {each.task} under {each.strategy}, {each.unfinished_writes} was interrupted and not run again. "
         "Check whether it took effect."

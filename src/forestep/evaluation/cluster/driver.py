@@ -22,6 +22,7 @@ from forestep.evaluation.stored import Outcome
 
 log = logging.getLogger("forestep")
 MOST_DEATHS = 3
+_PATIENCE = 60
 
 
 @dataclass(frozen=True)
@@ -106,11 +107,15 @@ class Cluster:
     async def _hire(self, place: Place) -> None:
         where = NodeAffinitySchedulingStrategy(place.node, soft=False)
         options = {"num_cpus": place.cpus, "num_gpus": place.gpus, "max_concurrency": 1000 + self._concurrency}
-        actor: Any = ray.remote(Worker).options(scheduling_strategy=where, **options).remote()
-        self._actors.append(actor)
         try:
-            problem = await actor.prepare.remote(version("forestep"), self._packed)
-        except RayError as error:
+            actor: Any = ray.remote(Worker).options(scheduling_strategy=where, **options).remote()
+            self._actors.append(actor)
+            preparing = asyncio.ensure_future(actor.prepare.remote(version("forestep"), self._packed))
+            if not (await asyncio.wait([preparing], timeout=_PATIENCE))[0]:
+                wanted = "a free GPU" if place.gpus else f"{place.cpus:g} free CPUs"
+                log.warning("Waiting for node %s. It needs %s, and then loads the model.", place.node[:8], wanted)
+            problem = await preparing
+        except Exception as error:
             problem = _first_line(error)
         if problem is None:
             hired = Hired(place, actor)
@@ -152,5 +157,5 @@ def _connect(address: str) -> None:
         raise UsageError(f"Cannot join the Ray cluster at {address} ({explain(error)[:300]}).") from None
 
 
-def _first_line(error: RayError) -> str:
+def _first_line(error: Exception) -> str:
     return explain(getattr(error, "cause", None) or error)[:200]

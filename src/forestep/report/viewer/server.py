@@ -51,11 +51,8 @@ class Viewer(ThreadingHTTPServer):
             return contents.as_json(contents.episode(stored, outcome)) if outcome else None
 
     def _version(self, folder: Path) -> object:
-        try:
-            with StoredRun(folder) as stored:
-                return stored.version()
-        except sqlite3.DatabaseError as error:
-            raise UsageError(f"The run in {folder} is damaged: {error}.") from None
+        with StoredRun(folder) as stored:
+            return stored.version()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """A browser that hangs up is no news."""
