@@ -1,5 +1,7 @@
 import os
 
+import signal
+
 import pytest
 from hypothesis import settings
 
@@ -11,6 +13,14 @@ from tests.support.server import MockServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
+
+# A shell ignores Ctrl-C for its background jobs, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest test starts first, so that the other cores have work while it runs."""
+    items.sort(key=lambda item: item.path.name != "test_structure.py")
 
 
 @pytest.fixture(autouse=True)

@@ -14,6 +14,7 @@ from forestep.training.frozen import Frozen
 from forestep.training.trainer import Trainer
 
 WORDS = ["cat", "door", "rain", "gold", "ship", "tree", "milk", "king", "road", "fire", "snow", "book"]
+PROMPT = (Message("system", "Be brief."), Message("user", "Which follows start?"))
 
 
 def chains(count, nodes, seed):
@@ -21,7 +22,7 @@ def chains(count, nodes, seed):
     for number in range(count):
         words = chance.sample(WORDS, nodes - 1)
         view = View(("start", *words), (None, *range(nodes - 1))).reordered(chance.sample(range(nodes), nodes))
-        yield Example(str(number), view, (Message("user", "Which follows start?"),), "Answer:", f" {words[0]}")
+        yield Example(str(number), view, PROMPT, "Answer:", f" {words[0]}")
 
 
 def accuracy(model, folder, *, shuffled, nodes, schedule, tests=200):
@@ -34,8 +35,6 @@ def accuracy(model, folder, *, shuffled, nodes, schedule, tests=200):
     right = 0
     with torch.no_grad():
         for each in frozen.encode(list(chains(tests, nodes, seed=1)), as_nodes):
-            logits = frozen.network(inputs_embeds=frozen.embed(each, trainer.encoder)[None, :-1], prefix={}).logits[
-                0, -1
-            ]
-            right += int(logits.argmax()) == each.rest[-1]
+            hidden = frozen._hidden(frozen.embed(each, trainer.encoder)[None, :-1], each.prefix)
+            right += int(frozen.network.get_output_embeddings()(hidden[0, -1]).argmax()) == each.rest[-1]
     return right / tests

@@ -30,6 +30,12 @@ from forestep.tools.function import Tool
 FAILURES_IN_A_ROW = 30
 
 
+def require_positive(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and count < 1:
+            raise UsageError(f"{name} must be at least 1, not {count}.")
+
+
 @dataclass(frozen=True)
 class Pace:
     """How an evaluation is carried out. None of it changes a result, so a run may be resumed at another."""
@@ -195,12 +201,6 @@ def stored_strategy(strategy: Strategy, privileges: list[str]) -> StoredStrategy
         functions.append(strategy.context.config.weights_sha256)
         privileges = privileges + ["encoder trained on gold solutions"] * strategy.context.config.gold
     return StoredStrategy(str(strategy), strategy.search.uses_oracle, privileges, digest(functions))
-
-
-def require_positive(**counts: int | None) -> None:
-    for name, count in counts.items():
-        if count is not None and count < 1:
-            raise UsageError(f"{name} must be at least 1, not {count}.")
 
 
 def _isolated(recipe: Recipe, allow_writes: bool) -> Recipe:
