@@ -107,16 +107,17 @@ class Cluster:
     async def _hire(self, place: Place) -> None:
         where = NodeAffinitySchedulingStrategy(place.node, soft=False)
         options = {"num_cpus": place.cpus, "num_gpus": place.gpus, "max_concurrency": 1000 + self._concurrency}
+        wanted = "a free GPU" if place.gpus else f"{place.cpus:g} free CPUs"
+        waiting = f"Waiting for node {place.node[:8]}. It needs {wanted}, and then loads the model."
+        reminder = asyncio.get_running_loop().call_later(_PATIENCE, log.warning, waiting)
         try:
             actor: Any = ray.remote(Worker).options(scheduling_strategy=where, **options).remote()
             self._actors.append(actor)
-            preparing = asyncio.ensure_future(actor.prepare.remote(version("forestep"), self._packed))
-            if not (await asyncio.wait([preparing], timeout=_PATIENCE))[0]:
-                wanted = "a free GPU" if place.gpus else f"{place.cpus:g} free CPUs"
-                log.warning("Waiting for node %s. It needs %s, and then loads the model.", place.node[:8], wanted)
-            problem = await preparing
+            problem = await actor.prepare.remote(version("forestep"), self._packed)
         except Exception as error:
             problem = _first_line(error)
+        finally:
+            reminder.cancel()
         if problem is None:
             hired = Hired(place, actor)
             for _ in range(self._concurrency):
