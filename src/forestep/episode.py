@@ -153,10 +153,7 @@ class Episode:
         return admissible_after(self.graph.path(step))
 
     def trial(self, step: Step) -> list[Step]:
-        """The steps up to `step` since the task, or since the latest reflection or critique."""
-        path = self.graph.path(step)
-        start = max(place for place, each in enumerate(path) if each.kind in ("task", "reflection", "critique"))
-        return path[start + 1 :]
+        return self.graph.trial(step)
 
     @property
     def steps(self) -> list[Step]:

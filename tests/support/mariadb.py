@@ -6,13 +6,13 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 from tests.support.needs import missing
+from tests.support.starting import when_ready
 
 USER, PASSWORD = "tester", "p@ss/w0rd-of-the-tests"
 
@@ -54,7 +54,9 @@ def mariadb():
         options += [f"--init-file={folder}/init.sql", f"--log-error={folder}/log"]
         with subprocess.Popen([serve, *common, *options], stderr=subprocess.DEVNULL) as process:
             try:
-                yield _when_ready(MariaDB(port), process, folder / "log")
+                import pymysql
+
+                yield when_ready(MariaDB(port), pymysql.OperationalError, process, folder / "log")
             finally:
                 process.kill()
 
@@ -62,16 +64,3 @@ def mariadb():
 def _free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
-
-
-def _when_ready(server, process, log):
-    import pymysql
-
-    deadline = time.monotonic() + 60
-    while process.poll() is None and time.monotonic() < deadline:
-        try:
-            server.query("SELECT 1")
-            return server
-        except pymysql.OperationalError:
-            time.sleep(0.05)
-    raise RuntimeError(f"MariaDB did not start:\n{log.read_text()}")

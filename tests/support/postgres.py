@@ -6,13 +6,13 @@ import signal
 import socket
 import subprocess
 import tempfile
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 from tests.support.needs import missing
+from tests.support.starting import when_ready
 
 USER, PASSWORD = "tester", "p@ss/w0rd-of-the-tests"
 
@@ -54,19 +54,8 @@ def postgres():
         command = [serve, "-D", "data", "-F", "-h", "127.0.0.1", "-p", str(port), "-k", ""]
         with (folder / "log").open("w") as log, subprocess.Popen(command, stderr=log, **runner) as process:
             try:
-                yield _when_ready(Postgres(port), process, folder / "log")
+                import psycopg
+
+                yield when_ready(Postgres(port), psycopg.OperationalError, process, folder / "log")
             finally:
                 process.send_signal(signal.SIGQUIT)
-
-
-def _when_ready(server, process, log):
-    import psycopg
-
-    deadline = time.monotonic() + 60
-    while process.poll() is None and time.monotonic() < deadline:
-        try:
-            server.query("SELECT 1")
-            return server
-        except psycopg.OperationalError:
-            time.sleep(0.05)
-    raise RuntimeError(f"PostgreSQL did not start:\n{log.read_text()}")

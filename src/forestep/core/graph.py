@@ -168,6 +168,12 @@ class Graph:
             path.append(parent)
         return path[::-1]
 
+    def trial(self, step: Step) -> list[Step]:
+        """The steps up to `step` since the task, or since the latest reflection or critique."""
+        path = self.path(step)
+        start = max(place for place, each in enumerate(path) if each.kind in ("task", "reflection", "critique"))
+        return path[start + 1 :]
+
     def __getitem__(self, id: int) -> Step:
         return self._steps[id]
 

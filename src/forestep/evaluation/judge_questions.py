@@ -72,10 +72,8 @@ def traces(run: Store, limit: int | None) -> Iterator[Trace]:
     for outcome in run.outcomes():
         if outcome.task in tasks and not outcome.is_error:
             graph, last = run.trace(outcome.id)
-            path = graph.path(last)
-            start = max(place for place, step in enumerate(path) if step.kind in ("task", "reflection", "critique"))
-            if steps := path[start + 1 :]:
-                yield Trace(run, name, tasks[outcome.task], outcome, path[0].text, steps)
+            if steps := graph.trial(last):
+                yield Trace(run, name, tasks[outcome.task], outcome, graph[0].text, steps)
 
 
 def diversity(traces: Sequence[Trace]) -> Iterator[Question]:

@@ -8,7 +8,7 @@ from pydantic_core import to_json
 from forestep.core.model import Message
 from forestep.core.text import SOFT, shorten
 from forestep.evaluation.stored import Outcome, StoredRun
-from forestep.report.charts import charts, unbeaten
+from forestep.report.charts import charts
 from forestep.report.endings import ENDINGS, ending
 from forestep.report.report import Report
 
@@ -25,7 +25,6 @@ def overview(report: Report) -> dict[str, Any]:
     columns = {row.label: place for place, row in enumerate(report.results)}
     tasks = {(task.id, task.question): task for run in report.runs for task in run.tasks.values()}
     places = {key: place for place, key in enumerate(tasks)}
-    best = {row.label for row in unbeaten(report.results)}
     return {
         "runs": [
             {"name": run.name, "about": about} for run, about in zip(report.runs, report.descriptions, strict=True)
@@ -34,7 +33,7 @@ def overview(report: Report) -> dict[str, Any]:
         "warnings": report.warnings,
         "strategies": [
             vars(row)
-            | {"by_task": None, "marks": row.marks, "letter": report.letters[row.label], "unbeaten": row.label in best}
+            | {"by_task": None, "marks": row.marks, "letter": report.letters[row.label]}
             | {"run": next(place for place, run in enumerate(report.runs) if row.label in run.labels.values())}
             for row in report.results
         ],
