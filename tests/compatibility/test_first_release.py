@@ -1,0 +1,116 @@
+"""What the first release stored still opens and resumes, and what it offered is still there."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from forestep import load_report
+from forestep.evaluation.stored import StoredRun
+from tests.compatibility import record, scenarios
+from tests.compatibility.surface import surface
+
+RECORDED = Path(__file__).with_name("format_1")
+EXPECTED = json.loads((RECORDED / "expected.json").read_text())
+every_scenario = pytest.mark.parametrize("scenario", scenarios.SCENARIOS, ids=lambda scenario: scenario.__name__)
+
+
+@pytest.fixture(autouse=True)
+def inputs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    scenarios.write_inputs(tmp_path)
+
+
+def restore(name, folder=None):
+    folder = Path(folder or name)
+    folder.mkdir(parents=True)
+    with closing(sqlite3.connect(folder / "run.sqlite")) as db:
+        db.executescript((RECORDED / f"{name}.sql").read_text(encoding="utf-8"))
+    return folder
+
+
+def rows(folder, query):
+    with closing(sqlite3.connect(folder / "run.sqlite")) as db, db:
+        return db.execute(query).fetchall()
+
+
+def assert_includes(found, expected):
+    """Later releases may add keys."""
+    if isinstance(expected, dict):
+        for key in expected:
+            assert_includes(found[key], expected[key])
+    elif isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_includes(*pair)
+    else:
+        assert found == pytest.approx(expected)
+
+
+def test_every_public_name_parameter_and_flag_is_still_there():
+    offered = (RECORDED / "surface.txt").read_text().splitlines()
+    assert sorted(set(offered) - set(surface())) == []
+
+
+@every_scenario
+def test_a_run_reports_the_same_figures(scenario):
+    assert_includes(record.figures(restore(scenario.__name__)), EXPECTED["runs"][scenario.__name__])
+
+
+@every_scenario
+def test_a_finished_run_resumes_without_a_model_call_or_a_new_episode(scenario, server):
+    folder = restore(scenario.__name__)
+    query = "SELECT id, status, score, answer FROM episodes ORDER BY id"
+    before = rows(folder, query)
+    scenario(folder)
+    assert server.requests == []
+    assert rows(folder, query) == before
+
+
+@every_scenario
+def test_unfinished_episodes_are_rebuilt_from_the_journal_without_a_model_call(scenario, server):
+    folder = restore(scenario.__name__)
+    query = "SELECT id, status, score, answer, calls, steps FROM episodes JOIN traces ON id = episode ORDER BY id"
+    before = rows(folder, query)
+    rows(folder, "DELETE FROM episodes")
+    rows(folder, "DELETE FROM traces")
+    scenario(folder)
+    assert server.requests == []
+    assert_includes(with_steps_read(rows(folder, query)), with_steps_read(before))
+
+
+def with_steps_read(episodes):
+    return [[*episode[:-1], json.loads(episode[-1])] for episode in episodes]
+
+
+def test_a_command_without_out_finds_the_folder_that_it_chose_then(server):
+    folder = restore("without_naming_a_folder", EXPECTED["chosen_folder"])
+    assert scenarios.without_naming_a_folder() == folder
+    assert server.requests == []
+
+
+def test_a_judged_run_opens_whole():
+    folder = restore("judged")
+    report = load_report(folder)
+    (row,), (episode,) = report.results, report.episodes
+    assert (row.solved, row.oracle, row.usage.calls, episode.extracted) == (1, True, 4, "2")
+    assert [(each.metric, each.mean) for each in report.planning] == [("direction", 3)]
+    with StoredRun(folder) as run:
+        graph, last = run.trace(episode.id)
+        calls = run.model_calls(episode.id)
+    assert [step.kind for step in graph] == ["task", "step", "answer", "reflection", "answer"]
+    assert (graph[1].calls[0].observation, graph[1].surprise, graph[1].predictions[0].plan) == ("2", True, "answer")
+    assert (last.answer, calls[-1][1].text) == ("2", "Final Answer: 2")
+    assert "Plan: copy the sum." in calls[-1][0].messages[-1].content
+
+
+def test_an_encoder_gives_the_same_tokens():
+    assert record.soft_tokens(RECORDED / "encoder") == pytest.approx(EXPECTED["soft_tokens"], abs=1e-5)
+
+
+@pytest.mark.usefixtures("small_model")
+def test_training_resumes_from_its_checkpoint():
+    encoder = shutil.copytree(RECORDED / "encoder", Path("encoder"))
+    assert record.train_encoder(restore("own_environment"), encoder) == []
