@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from forestep import Agent, ScriptedModel, evaluate_sync, load_model
-from forestep.models import caller
+from forestep.models import session
 from tests.support.needs import SMALL_MODEL, missing
 from tests.support.scripts import Corridor
 from tests.support.server import MockServer
@@ -28,7 +28,7 @@ def isolated(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("FORESTEP_MODEL", "FORESTEP_DATA", "OPENAI_", "ANTHROPIC_", "GEMINI_", "OLLAMA_", "VLLM_")):
             monkeypatch.delenv(name)
-    monkeypatch.setattr(caller, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(session, "FIRST_WAIT", 0.001)
 
 
 @pytest.fixture

@@ -1,36 +1,64 @@
 import ast
 
+import pytest
+
 from tests.support.needs import REPOSITORY
 
+SOURCE = REPOSITORY / "src"
 ROWS = [
     ["core"],
     ["prompts"],
+    ["runs", "answers", "tables"],
+    ["encoder"],
     ["models", "tools"],
-    ["encoder", "environments"],
-    ["policy"],
+    ["policy", "environments"],
     ["episode"],
     ["search"],
-    ["strategy"],
-    ["recipe"],
     ["agent"],
-    ["evaluation"],
+    ["scoring"],
+    ["tasks"],
     ["benchmarks"],
-    ["training"],
+    ["judging"],
     ["report"],
-    ["experiment", "judge"],
+    ["evaluation"],
+    ["learning"],
     ["cli"],
     ["__init__", "__main__"],
 ]
 HEIGHT = {name: height for height, row in enumerate(ROWS) for name in row}
 
 
-def test_each_package_imports_only_from_rows_below_its_own():
-    source = REPOSITORY / "src/forestep"
-    imports = {
-        (file.relative_to(source).parts[0].removesuffix(".py"), node.module.split(".")[1])
-        for file in source.rglob("*.py")
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("forestep.")
-    }
-    assert ("cli", "agent") in imports
-    assert [(user, used) for user, used in imports if user != used and HEIGHT[used] >= HEIGHT[user]] == []
+def file_of(module):
+    """Relative to the package. `None` for a name that is not one of our modules."""
+    path = SOURCE.joinpath(*module.split("."))
+    for file in (path.with_suffix(".py"), path / "__init__.py"):
+        if module.startswith("forestep") and file.is_file():
+            return file.relative_to(SOURCE / "forestep")
+    return None
+
+
+def files_imported_by(file):
+    """Wherever the import stands: at the top, in a function, or only for type checking."""
+    found = set()
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            found.update(file_of(alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{file} has a relative import"
+            found.update(file_of(f"{node.module}.{alias.name}") or file_of(node.module) for alias in node.names)
+    return found - {None}
+
+
+@pytest.fixture(scope="module")
+def imports():
+    return {file.relative_to(SOURCE / "forestep"): files_imported_by(file) for file in SOURCE.rglob("*.py")}
+
+
+def package_of(file):
+    return file.parts[0].removesuffix(".py")
+
+
+def test_each_package_imports_only_from_rows_below_its_own(imports):
+    pairs = {(package_of(user), package_of(used)) for user in imports for used in imports[user]}
+    assert ("cli", "agent") in pairs
+    assert [(user, used) for user, used in pairs if user != used and HEIGHT[used] >= HEIGHT[user]] == []

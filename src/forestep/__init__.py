@@ -1,6 +1,6 @@
 """Language agents that plan. Everything public is named here."""
 
-from forestep.agent import Agent
+from forestep.agent.agent import Agent
 from forestep.core.environment import Environment, Observation, Rules
 from forestep.core.errors import ContextOverflow, ForestepError, ServiceError, UsageError
 from forestep.core.events import Event
@@ -9,11 +9,10 @@ from forestep.core.model import Abilities, Model, Reply, Request
 from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.core.usage import Usage
-from forestep.evaluation.task_files import read_tasks
-from forestep.experiment import evaluate, evaluate_sync
+from forestep.evaluation.evaluate import evaluate, evaluate_sync
 from forestep.models import load_model
 from forestep.models.scripted import ScriptedModel
-from forestep.policy.contexts import EoT, SoftPrompt, TextGraph
+from forestep.policy.contexts.contexts import EoT, SoftPrompt, TextGraph
 from forestep.policy.policies import Act, CoT, PreAct, ReAct
 from forestep.report.report import Report, load_report
 from forestep.search.bfs import BFS
@@ -22,6 +21,7 @@ from forestep.search.refine import Refine
 from forestep.search.reflexion import Reflexion
 from forestep.search.retry import Retry
 from forestep.search.vote import Vote
+from forestep.tasks.files import read_tasks
 from forestep.tools.calculator import calculator
 from forestep.tools.database import Database
 from forestep.tools.function import tool

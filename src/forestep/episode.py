@@ -14,7 +14,7 @@ from forestep.core.events import Event, Listener
 from forestep.core.graph import Call, Graph, Step, admissible_after
 from forestep.core.text import scrub, shorten
 from forestep.core.usage import Limits
-from forestep.policy.speaker import Speaker
+from forestep.policy.prompter import Prompter
 from forestep.policy.watchdog import watch
 
 
@@ -30,7 +30,7 @@ class Episode:
         self,
         question: str,
         environment: Environment,
-        speaker: Speaker,
+        prompter: Prompter,
         limits: Limits,
         emit: Listener,
         earlier: list[Step],
@@ -38,11 +38,11 @@ class Episode:
     ) -> None:
         self.question = question
         self.environment = environment
-        self.speaker = speaker
+        self.prompter = prompter
         self.limits = limits
         self.emit = emit
         self.oracle = oracle
-        self.seed = speaker.caller.seed
+        self.seed = prompter.session.seed
         self.started = time.monotonic()
         self.graph = Graph()
         parent = None
@@ -55,10 +55,10 @@ class Episode:
         self._states: dict[Step, Hashable] = {}
         self._taken: set[Step] = set()
         self._resources = AsyncExitStack()
-        environment.ask = speaker.caller.generate
+        environment.ask = prompter.session.generate
 
     async def __aenter__(self) -> Self:
-        self._resources.push_async_callback(self.speaker.caller.close)
+        self._resources.push_async_callback(self.prompter.session.close)
         self._resources.push_async_callback(self.environment.close)
         return self
 
@@ -67,7 +67,7 @@ class Episode:
 
     async def begin(self) -> None:
         opening = _checked(await self.environment.reset())
-        self.speaker.enter(self.environment)
+        self.prompter.enter(self.environment)
         self.root.text = f"{self.root.text}\n\n{scrub(opening.text)}".strip()
         self._absorb(self.root, opening)
         self.emit(Event("step_added", self.root))
@@ -85,10 +85,10 @@ class Episode:
 
     async def draft(self, parent: Step, temperature: float, *, closing: bool = False) -> Step:
         """A step that could follow `parent`, not yet in the graph. With `closing`, the model is asked to answer."""
-        command = self.speaker.scene.closing_action
+        command = self.prompter.setup.closing_action
         if command and (closing or len(self.trial(parent)) + 1 >= self.limits.steps):
             return Step("step", calls=[Call.of_command(command)], forced=True)
-        return await self.speaker.next_step(self.graph.path(parent), temperature, closing=closing)
+        return await self.prompter.next_step(self.graph.path(parent), temperature, closing=closing)
 
     async def drafts(self, parents: list[Step], temperature: float, *, closing: bool = False) -> list[Step]:
         """One draft for each parent, all at once. If a limit cuts this short, the answers that had arrived are kept."""
@@ -137,7 +137,7 @@ class Episode:
                 self._absorb(step, observation)
             self.emit(Event("tool_call", step, call))
         self._taken.add(step)
-        watch(self.trial(step), self.limits.steps, self.speaker.scene.rules)
+        watch(self.trial(step), self.limits.steps, self.prompter.setup.rules)
 
     def world(self, step: Step) -> Environment:
         """The environment in which `step` was taken."""

@@ -5,7 +5,7 @@ import pytest
 from forestep import ForestepError, Task
 from forestep.benchmarks.benchmark import Benchmark
 from forestep.benchmarks.download import Download
-from forestep.evaluation.suite import Suite
+from forestep.tasks.suite import Suite
 from tests.support.server import DROP_MIDWAY, Response
 
 

@@ -10,9 +10,9 @@ from forestep.benchmarks import household
 from forestep.core.errors import ForestepError
 from forestep.environments.household.commands import bleu, nearest
 from forestep.environments.household.process import Worker
-from forestep.policy.examples import as_turns
+from forestep.policy.formats.examples import as_turns
+from forestep.policy.parsing.replies import read_reply
 from forestep.policy.policies import PreAct
-from forestep.policy.reader import read_reply
 from tests.support.needs import missing, shared
 from tests.support.references import household_idle, play_household, player
 from tests.support.server import Response

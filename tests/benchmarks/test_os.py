@@ -4,13 +4,13 @@ from dataclasses import replace
 import pytest
 
 from forestep import Agent, ScriptedModel
-from forestep.agent import recipe_of
+from forestep.agent.agent import recipe_of
 from forestep.benchmarks.os import BENCHMARK, records
 from forestep.benchmarks.os_checks import COMPARISONS, _agree
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call
 from forestep.environments.computer import REPLAY_DIFFERED
-from forestep.evaluation.runner import Evaluation
+from forestep.evaluation.evaluation import Evaluation
 from forestep.tools.sandbox import identities
 from tests.support.cli import forestep
 from tests.support.needs import missing, shared

@@ -14,10 +14,10 @@ from pathlib import Path
 import torch
 
 from forestep import load_model, load_report
-from forestep.core.view import View
+from forestep.core.graph_view import GraphView
 from forestep.encoder.network import Encoder
-from forestep.training.preparation import prepare
-from forestep.training.trainer import Schedule
+from forestep.learning.encoder.preparation import prepare
+from forestep.learning.encoder.trainer import Schedule
 from tests.compatibility import scenarios
 from tests.compatibility.surface import surface
 from tests.support.needs import SMALL_MODEL
@@ -51,7 +51,7 @@ def soft_tokens(folder):
     """The start of each token that an encoder gives for one fixed graph."""
     encoder = Encoder.load(folder)
     features = torch.linspace(-0.2, 0.2, 3 * encoder.config.base_model.width).view(3, -1)
-    return encoder(features, View(("task", "left", "right"), (None, 0, 0)))[:, :4].flatten().tolist()
+    return encoder(features, GraphView(("task", "left", "right"), (None, 0, 0)))[:, :4].flatten().tolist()
 
 
 def record(folder):

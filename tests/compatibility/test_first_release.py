@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from forestep import load_report
-from forestep.evaluation.stored import StoredRun
+from forestep.runs.reader import RunReader
 from tests.compatibility import record, scenarios
 from tests.compatibility.surface import surface
 
@@ -97,7 +97,7 @@ def test_a_judged_run_opens_whole():
     (row,), (episode,) = report.results, report.episodes
     assert (row.solved, row.oracle, row.usage.calls, episode.extracted) == (1, True, 4, "2")
     assert [(each.metric, each.mean) for each in report.planning] == [("direction", 3)]
-    with StoredRun(folder) as run:
+    with RunReader(folder) as run:
         graph, last = run.trace(episode.id)
         calls = run.model_calls(episode.id)
     assert [step.kind for step in graph] == ["task", "step", "answer", "reflection", "answer"]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from forestep import Step, UsageError
 from forestep.core.graph import Call, Graph
-from forestep.core.view import View
+from forestep.core.graph_view import GraphView
 from forestep.encoder.config import BaseModelIdentity, Config
 from forestep.encoder.network import Encoder
 
@@ -23,7 +23,7 @@ def encoder(**shape):
 
 
 def tree(*parents):
-    return View(tuple(map(str, range(len(parents) + 1))), (None, *parents))
+    return GraphView(tuple(map(str, range(len(parents) + 1))), (None, *parents))
 
 
 trees = st.lists(st.integers(0, 99), max_size=7).map(
@@ -72,7 +72,7 @@ def test_cap_keeps_the_newest_nodes_that_fit_with_their_ancestors(cap, shown):
     steps = {"": graph.add(Step("task", text=""), None)}
     for name, parent in zip("abcde", ["", "", "a", "a", "c"], strict=True):
         steps[name] = graph.add(Step("step", calls=[Call.of_command(name)]), steps[parent])
-    view = View.of(graph, graph[0], list(graph)[1:], cap)
+    view = GraphView.of(graph, graph[0], list(graph)[1:], cap)
     assert "".join(view.texts) == shown
     assert all(view.path(node)[0] == 0 for node in range(len(view.texts)))
 

@@ -10,8 +10,8 @@ import pytest
 from forestep import Agent, Call, ScriptedModel, UsageError, evaluate_sync, load_report, tool
 from forestep.evaluation.cluster.driver import Place, places
 from forestep.evaluation.cluster.worker import Relay
-from forestep.evaluation.journals import Saved
-from forestep.evaluation.stored import StoredRun
+from forestep.runs.episode_journal import Saved
+from forestep.runs.reader import RunReader
 from tests.support.cli import COMMAND
 from tests.support.cluster import ADDRESS, kill_tree, two_nodes, wait_for
 
@@ -81,7 +81,7 @@ def lines(file):
 
 
 def results(folder):
-    with StoredRun(folder / "run") as run:
+    with RunReader(folder / "run") as run:
         traces = [[step.to_dict() for step in run.trace(each.id)[0]] for each in run.outcomes()]
         return [replace(each, seconds=0) for each in run.outcomes()], traces
 
@@ -100,7 +100,7 @@ def test_killing_a_node_loses_and_doubles_nothing(cluster, tmp_path):
     subprocess.run([sys.executable, "driver.py", alone], cwd=cluster.hidden, check=True)
 
     def all_saved():
-        with StoredRun(spread / "run") as run:
+        with RunReader(spread / "run") as run:
             return run._value("SELECT count(*) FROM model_calls") == 12
 
     with cluster.start(sys.executable, "driver.py", spread, ADDRESS, cwd=cluster.hidden) as driver:

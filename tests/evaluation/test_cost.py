@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from forestep import Agent, Reply, ScriptedModel, ServiceError, Usage, UsageError, evaluate_sync, load_model, tool
-from forestep.agent import recipe_of
-from forestep.evaluation.runner import Evaluation
-from forestep.experiment import open_suite
+from forestep.agent.agent import recipe_of
+from forestep.evaluation.evaluate import open_suite
+from forestep.evaluation.evaluation import Evaluation
 from tests.support.cli import forestep
 from tests.support.scripts import doubling
 from tests.support.server import DROP, DROP_MIDWAY, Response, call, error, says

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from forestep import Agent, load_model
-from forestep.models.caller import ATTEMPTS
+from forestep.models.session import ATTEMPTS
 from tests.support.server import DROP, DROP_MIDWAY, HANG, Response, call, error, says
 from tests.support.services import Responses
 from tests.support.tools import add

@@ -2,7 +2,7 @@ import pytest
 
 from forestep import Agent, ScriptedModel, ServiceError, evaluate_sync, tool
 from forestep.core.concurrency import run_sync
-from forestep.judge import judge_runs
+from forestep.judging.judge import judge_runs
 from tests.support.scripts import Corridor, question_in
 
 MARKUP = '</script><img src="x" onerror="alert(1)"><b>$x$</b>'

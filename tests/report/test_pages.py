@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from forestep import load_report
-from forestep.evaluation.store import Store
 from forestep.report.viewer.page import save_html
+from forestep.runs.writer import RunWriter
 from tests.support import browser as browsing
 from tests.support.browser import serving, visiting
 from tests.support.needs import missing
@@ -124,7 +124,7 @@ def test_filters_themes_and_the_keyboard(browser, run):
 
 
 def test_a_run_is_followed_from_empty(browser, tmp_path, sample):
-    with Store(tmp_path):
+    with RunWriter(tmp_path):
         pass
     with serving(tmp_path) as viewer, visiting(browser, viewer.url) as page:
         expect(page.locator("h1")).to_contain_text("No episode has finished yet.")

@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 import pytest
 
 from forestep import Agent, ScriptedModel, calculator, load_report
-from forestep.evaluation.store import Store
 from forestep.report.charts import charts, unbeaten
+from forestep.runs.writer import RunWriter
 from tests.support.browser import serving
 from tests.support.cli import COMMAND, forestep
 
@@ -66,7 +66,7 @@ def test_a_run_that_cannot_be_read_gets_a_clear_message(run, tmp_path, state, me
 
 
 def test_plots_are_saved_for_the_data_that_a_run_has(run, search, tmp_path):
-    with Store(tmp_path / "more") as store:
+    with RunWriter(tmp_path / "more") as store:
         store.note(
             "encoder losses", {"$\\oops$ <b>": [{"step": 1, "loss": 2}, {"step": 2, "loss": 1, "held_out_loss": 3}]}
         )

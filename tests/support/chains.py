@@ -5,13 +5,13 @@ import random
 import torch
 from accelerate import Accelerator
 
+from forestep.core.graph_view import GraphView
 from forestep.core.model import Message
-from forestep.core.view import View
 from forestep.encoder.config import Config
-from forestep.policy.backdrop import as_nodes
-from forestep.training.examples import Example
-from forestep.training.frozen import Frozen
-from forestep.training.trainer import Trainer
+from forestep.learning.encoder.examples import Example
+from forestep.learning.encoder.frozen import FrozenModel
+from forestep.learning.encoder.trainer import Trainer
+from forestep.policy.contexts.block import as_nodes
 
 WORDS = ["cat", "door", "rain", "gold", "ship", "tree", "milk", "king", "road", "fire", "snow", "book"]
 PROMPT = (Message("system", "Be brief."), Message("user", "Which follows start?"))
@@ -21,13 +21,13 @@ def chains(count, nodes, seed):
     chance = random.Random(seed)
     for number in range(count):
         words = chance.sample(WORDS, nodes - 1)
-        view = View(("start", *words), (None, *range(nodes - 1))).reordered(chance.sample(range(nodes), nodes))
+        view = GraphView(("start", *words), (None, *range(nodes - 1))).reordered(chance.sample(range(nodes), nodes))
         yield Example(str(number), view, PROMPT, "Answer:", f" {words[0]}")
 
 
 def accuracy(model, folder, *, shuffled, nodes, schedule, tests=200):
     """Train an encoder, and count how often the next token that the frozen model prefers is the right word."""
-    frozen = Frozen(model, torch.device("cpu"))
+    frozen = FrozenModel(model, torch.device("cpu"))
     config = Config(base_model=frozen.identity(), token_scale=frozen.token_scale(), shuffled_edges=shuffled)
     training = list(chains(schedule.steps * schedule.batch_size, nodes, seed=0))
     trainer = Trainer(frozen, config, schedule, training, [], Accelerator(cpu=True))

@@ -12,7 +12,7 @@ import platformdirs
 
 from forestep.benchmarks.download import Download
 from forestep.core.errors import UsageError, explain
-from forestep.evaluation.suite import Suite
+from forestep.tasks.suite import Suite
 
 log = logging.getLogger("forestep")
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from forestep.agent.strategy import Strategy
 from forestep.benchmarks.benchmark import Benchmark
 from forestep.benchmarks.block_problems import unseen_problems
 from forestep.benchmarks.download import Download
@@ -16,9 +17,8 @@ from forestep.environments.strips.demonstrations import Demonstrations
 from forestep.environments.strips.problem import Atom, Problem, State
 from forestep.environments.strips.reading import Domain
 from forestep.environments.strips.wording import Wording
-from forestep.evaluation.suite import Move, Suite
 from forestep.prompts import render
-from forestep.strategy import Strategy
+from forestep.tasks.suite import Move, Suite
 
 SHOTS = 4
 _LISTS = "examples/CoT/blocksworld/data"

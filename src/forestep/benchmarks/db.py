@@ -16,11 +16,11 @@ from forestep.core.task import Task
 from forestep.environments.database.engine import Engine, Table
 from forestep.environments.database.querying import Querying, State
 from forestep.environments.database.sqlite import SQLite
-from forestep.environments.world import World
+from forestep.environments.factory import EnvironmentFactory
 from forestep.episode import Episode
-from forestep.evaluation.scorers import Score, Scorer
-from forestep.evaluation.suite import Suite
-from forestep.models.caller import Caller
+from forestep.models.session import ModelSession
+from forestep.scoring.scorers import Score, Scorer
+from forestep.tasks.suite import Suite
 
 WRITES = ("INSERT", "UPDATE")
 FILE = "data/dbbench/{}.jsonl"
@@ -35,7 +35,7 @@ class ValuesOrTable(Scorer):
 
     name = "db"
 
-    async def score(self, task: Task, episode: Episode, last: Step, judge: Caller) -> Score:
+    async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
         if task.data["type"] in WRITES:
             states = map(episode.state, reversed(episode.graph.path(last)))
             table = next((state.table for state in states if isinstance(state, State)), None)
@@ -69,7 +69,7 @@ def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Sui
     tables = {str(place): _table(record["table"]) for place, record in enumerate(records)}
     options = dict(options)
     engine = _engine(options.pop("server", None))
-    world = World.of(Querying, options, tables, engine, agentbench.RULES)
+    world = EnvironmentFactory.of(Querying, options, tables, engine, agentbench.RULES)
     return Suite(
         [_task(str(place), record) for place, record in enumerate(records)],
         benchmark={"engine": engine.name},

@@ -10,10 +10,10 @@ from typing import Any
 from forestep.benchmarks.benchmark import Benchmark, json_lines
 from forestep.benchmarks.download import Download
 from forestep.core.task import Task
+from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.reasoning import Reasoning, closing_question
-from forestep.environments.world import World
-from forestep.evaluation.suite import Move, Suite, maths_defaults
 from forestep.prompts import transcripts
+from forestep.tasks.suite import Move, Suite, maths_defaults
 from forestep.tools.calculator import calculator
 
 SHOTS = 4
@@ -35,7 +35,9 @@ def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Sui
             for place, row in enumerate(rows)
             if split != "train" or place not in shown
         ],
-        world=World.of(Reasoning, options, transcripts("gsm8k_examples"), [_solution(train[place]) for place in shown]),
+        world=EnvironmentFactory.of(
+            Reasoning, options, transcripts("gsm8k_examples"), [_solution(train[place]) for place in shown]
+        ),
         scorer="number",
         defaults=maths_defaults(width=3, iterations=5),
         max_steps=5,

@@ -13,10 +13,10 @@ from forestep.benchmarks import agentbench
 from forestep.benchmarks.benchmark import Benchmark
 from forestep.benchmarks.download import Download
 from forestep.core.task import Task
+from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.household.playing import Household
 from forestep.environments.household.process import winning_commands
-from forestep.environments.world import World
-from forestep.evaluation.suite import Move, Suite
+from forestep.tasks.suite import Move, Suite
 
 RULES = replace(agentbench.RULES, identical_replies=3, lists_admissible=True)
 _LIST = "data/alfworld/{}.json"
@@ -43,7 +43,7 @@ def load(root: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite
     games = {name: file.read_bytes() for name, _, file in in_turn}  # As bytes, they can travel to a cluster.
     return Suite(
         [Task(name, _goal(games[name]), data={"type": kind}) for name, kind, _ in in_turn],
-        world=World.of(Household, options, games, RULES),
+        world=EnvironmentFactory.of(Household, options, games, RULES),
         # About thirty commands are admissible at once, and trying each would take a replay.
         defaults={
             "bfs": "preact+bfs:width=2:samples=3:generator=sample",

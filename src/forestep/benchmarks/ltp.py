@@ -16,12 +16,12 @@ from forestep.benchmarks.download import Download
 from forestep.core.environment import Rules
 from forestep.core.graph import Step
 from forestep.core.task import Task
+from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.puzzle import Language, Puzzle, PuzzleGame
-from forestep.environments.world import World
 from forestep.episode import Episode
-from forestep.evaluation.scorers import Score, Scorer
-from forestep.evaluation.suite import Suite
-from forestep.models.caller import Caller
+from forestep.models.session import ModelSession
+from forestep.scoring.scorers import Score, Scorer
+from forestep.tasks.suite import Suite
 
 ROUNDS = 50
 REFUSALS = 3
@@ -44,7 +44,7 @@ class GameProgress(Scorer):
     def check(self, task: Task) -> None:
         pass
 
-    async def score(self, task: Task, episode: Episode, last: Step, judge: Caller) -> Score:
+    async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
         progress = max((step.reward or 0.0 for step in episode.trial(last)), default=0.0)
         if any(refused and len(list(run)) >= REFUSALS for refused, run in groupby(map(refuses, episode.trial(last)))):
             warning = f"The player refused {REFUSALS} times in a row, so the game is left out of the score."
@@ -71,7 +71,7 @@ def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Sui
     rules = replace(agentbench.RULES, unusable_replies=Rules().unusable_replies)
     return Suite(
         [Task(name, puzzle.story, puzzle.truth) for name, puzzle in puzzles.items()],
-        world=World.of(PuzzleGame, options, puzzles, rules),
+        world=EnvironmentFactory.of(PuzzleGame, options, puzzles, rules),
         scorer=GameProgress(),
         max_steps=ROUNDS,
     )

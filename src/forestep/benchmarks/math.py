@@ -9,10 +9,10 @@ from typing import Any
 from forestep.benchmarks.benchmark import Benchmark, json_lines
 from forestep.benchmarks.download import Download
 from forestep.core.task import Task
+from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.reasoning import Reasoning, worked_steps
-from forestep.environments.world import World
-from forestep.evaluation.suite import Suite, maths_defaults
 from forestep.prompts import transcripts
+from forestep.tasks.suite import Suite, maths_defaults
 
 A_SUBJECT = 30
 _SOURCE = "https://media.githubusercontent.com/media/openai/prm800k/7ecc794703b2877f63226f2477a49b34f9b25163"
@@ -34,7 +34,7 @@ def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Sui
             Task(row["unique_id"], row["problem"], row["answer"], {"subject": row["subject"], "level": row["level"]})
             for row in rows
         ],
-        world=World.of(Reasoning, options, examples, [_solution(example) for example in examples]),
+        world=EnvironmentFactory.of(Reasoning, options, examples, [_solution(example) for example in examples]),
         scorer="math",
         defaults=maths_defaults(width=5, iterations=8),
         max_steps=7,

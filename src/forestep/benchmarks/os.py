@@ -13,8 +13,8 @@ from forestep.benchmarks.download import Download
 from forestep.benchmarks.os_checks import COMPARISONS, Checks, Comparison
 from forestep.core.task import Task
 from forestep.environments.computer import Computer, Script, Setup
-from forestep.environments.world import World
-from forestep.evaluation.suite import Suite
+from forestep.environments.factory import EnvironmentFactory
+from forestep.tasks.suite import Suite
 from forestep.tools.sandbox.sandbox import Sandbox
 
 log = logging.getLogger("forestep")
@@ -102,7 +102,7 @@ def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Sui
     return Suite(
         tasks,
         benchmark={"unavailable tasks": unavailable} if unavailable else None,
-        world=World.of(Computer, options, setups, agentbench.RULES),
+        world=EnvironmentFactory.of(Computer, options, setups, agentbench.RULES),
         scorer=Checks(checks),
         max_steps=8,
         check=lambda: Sandbox().check(),

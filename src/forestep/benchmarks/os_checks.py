@@ -8,8 +8,8 @@ from forestep.core.graph import Step
 from forestep.core.task import Task
 from forestep.environments.computer import REPLAY_DIFFERED, Computer, Script, commands_of
 from forestep.episode import Episode
-from forestep.evaluation.scorers import Score, Scorer
-from forestep.models.caller import Caller
+from forestep.models.session import ModelSession
+from forestep.scoring.scorers import Score, Scorer
 from forestep.tools.sandbox.sandbox import Sandbox
 
 Comparison: TypeAlias = Callable[[str, str], bool]
@@ -50,7 +50,7 @@ class Checks(Scorer):
     def check(self, task: Task) -> None:
         pass
 
-    async def score(self, task: Task, episode: Episode, last: Step, judge: Caller) -> Score:
+    async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
         if last.answer is None:
             return Score(0.0)
         answer = last.answer.strip()

@@ -9,13 +9,13 @@ from typing import Any
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.core.text import digest
+from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.strips.demonstrations import Demonstrations
 from forestep.environments.strips.planning import Planning, true_simulator
 from forestep.environments.strips.problem import Problem
 from forestep.environments.strips.reading import Domain, read_text
 from forestep.environments.strips.wording import Wording
-from forestep.environments.world import World
-from forestep.evaluation.suite import WHOLE_SOLUTIONS, Suite
+from forestep.tasks.suite import WHOLE_SOLUTIONS, Suite
 
 
 def planning_suite(
@@ -24,7 +24,7 @@ def planning_suite(
     """`limits` holds more default options for both tree searches."""
     return Suite(
         [Task(name, demonstrations.wording.task(problem, problem.start)) for name, problem in problems.items()],
-        world=World.of(Planning, options, problems, demonstrations),
+        world=EnvironmentFactory.of(Planning, options, problems, demonstrations),
         scorer=true_simulator,
         defaults=WHOLE_SOLUTIONS
         | {"bfs": f"act+bfs:width=5{limits}", "mcts": f"act+mcts:iterations=8:returns=sum{limits}"},

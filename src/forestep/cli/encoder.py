@@ -8,17 +8,17 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from forestep.agent import Agent, recipe_of
+from forestep.agent.agent import Agent, recipe_of
 from forestep.cli import options, tables, terminal
 from forestep.cli.progress import run_with_progress
-from forestep.core.errors import ForestepError, require
+from forestep.core.errors import ForestepError, require, require_positive
 from forestep.core.model import Model
 from forestep.encoder.config import Architecture
-from forestep.evaluation.runner import Pace, require_positive
-from forestep.evaluation.store import Store
+from forestep.evaluation.evaluation import RunOptions
+from forestep.learning.encoder.collect import collection
+from forestep.learning.encoder.examples import Example, read_collection
 from forestep.models import load_model
-from forestep.training.collect import collection
-from forestep.training.examples import Example, read_collection
+from forestep.runs.writer import RunWriter
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="The Encoder of Thoughts.")
 
@@ -63,7 +63,7 @@ def collect(
         limit=limit,
         repeats=repeats,
     )
-    stopped = run_with_progress(evaluation, out, Pace(concurrency, ray=ray))
+    stopped = run_with_progress(evaluation, out, RunOptions(concurrency, ray=ray))
     figures = read_collection(out).statistics()
     if print_json:
         print_json(figures)
@@ -98,8 +98,8 @@ def train(
     print_json = terminal.reserve_stdout() if as_json else None
     require_positive(steps=steps, batch_size=batch_size, micro_batch=micro_batch, save_every=save_every)
     _require_extra()
-    from forestep.training.preparation import prepare
-    from forestep.training.trainer import Schedule
+    from forestep.learning.encoder.preparation import prepare
+    from forestep.learning.encoder.trainer import Schedule
 
     trainer = prepare(
         _model(model, model_option),
@@ -145,7 +145,7 @@ def loss(
     """The loss of the next action on unseen tasks: with no context, with a text graph, and with each encoder."""
     print_json = terminal.reserve_stdout() if as_json else None
     examples = _unseen(runs, "action", held_out)
-    from forestep.training.measuring import next_action_loss
+    from forestep.learning.encoder.measuring import next_action_loss
 
     losses, differences = next_action_loss(_model(model, model_option), examples, encoder or [])
     sizes = {"tasks": len({example.task for example in examples}), "examples": len(examples)}
@@ -172,11 +172,11 @@ def probe(
     """The perplexity of rebuilding a path, by graph size: from nodes only, from a text graph, and with each encoder."""
     print_json = terminal.reserve_stdout() if as_json else None
     examples = _unseen(runs, "path", held_out)
-    from forestep.training.measuring import probe
+    from forestep.learning.encoder.measuring import probe
 
     rows: list[Any] = probe(_model(model, model_option), examples, encoder or [])
     try:
-        with Store(runs[0]) as store:
+        with RunWriter(runs[0]) as store:
             store.note("probe", rows)  # For its report's plot.
     except ForestepError as error:
         terminal.remark(f"The figures were not saved in the run. {error}")
@@ -203,6 +203,6 @@ def _require_extra() -> None:
 
 def _unseen(runs: list[Path], objective: Literal["action", "path"], held_out: float) -> list[Example]:
     _require_extra()
-    from forestep.training.preparation import unseen_examples
+    from forestep.learning.encoder.preparation import unseen_examples
 
     return unseen_examples([read_collection(run) for run in runs], objective, held_out)

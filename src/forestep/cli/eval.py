@@ -8,18 +8,18 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from forestep.agent import Agent, recipe_of
+from forestep.agent.agent import Agent, recipe_of
 from forestep.cli import options, tables, terminal
 from forestep.cli.progress import run_with_progress
 from forestep.core.errors import UsageError
 from forestep.core.text import digest
-from forestep.environments.world import environment_in
+from forestep.environments.factory import environment_in
 from forestep.evaluation.estimates import Estimate
-from forestep.evaluation.runner import Evaluation, Pace
-from forestep.evaluation.store import Budget
-from forestep.experiment import listed, open_suite
+from forestep.evaluation.evaluate import listed, open_suite
+from forestep.evaluation.evaluation import Evaluation, RunOptions
 from forestep.models import load_model
 from forestep.report.report import load_report
+from forestep.runs.writer import Budget
 from forestep.tools.loading import function_in
 
 
@@ -79,7 +79,7 @@ def evaluate(
     print_json = terminal.reserve_stdout() if as_json else None
     if csv and (csv.is_dir() or not csv.parent.is_dir()):
         raise UsageError(f"Cannot write {csv}: it must be a file in a folder that exists.")
-    pace = Pace(concurrency, Budget(token_budget, max_cost), ray)
+    run_options = RunOptions(concurrency, Budget(token_budget, max_cost), ray)
     world_options = options.pairs(env_option, "--env-option")
     if tasks == "db" and db:  # The benchmark brings its own tables, so this only says where to put them.
         world_options["server"], db = db[-1], None
@@ -134,7 +134,7 @@ def evaluate(
         _show_estimates(evaluation.estimate(folder), print_json)
         return
 
-    stopped = run_with_progress(evaluation, folder, pace)
+    stopped = run_with_progress(evaluation, folder, run_options)
     report = replace(load_report(folder), stopped=stopped)
     if print_json:
         print_json(report.to_dict())
@@ -142,7 +142,7 @@ def evaluate(
         tables.show_report(report)
     if csv:
         report.to_csv(csv)
-    failed = any(each.status == "service_error" and each.strategy in evaluation.recipes for each in report.episodes)
+    failed = any(each.status == "service_error" and each.strategy in evaluation.specs for each in report.episodes)
     raise typer.Exit(1 if stopped or failed else 0)
 
 

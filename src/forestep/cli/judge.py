@@ -11,7 +11,7 @@ from forestep.cli import options, tables, terminal
 from forestep.cli.progress import counting
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
-from forestep.judge import judge_runs
+from forestep.judging.judge import judge_runs
 from forestep.models import load_model
 from forestep.report.planning import SCALES
 from forestep.report.report import load_report

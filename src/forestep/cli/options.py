@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from forestep.agent.spec import Tools
 from forestep.core.errors import UsageError
-from forestep.policy.speaker import ToolCalls
-from forestep.recipe import Tools
-from forestep.tools import delimited
+from forestep.policy.prompter import ToolCalls
+from forestep.tables import delimited
 from forestep.tools.calculator import calculator
 from forestep.tools.database import Database
 from forestep.tools.function import Tool

@@ -13,18 +13,18 @@ from rich import progress
 
 from forestep.cli import terminal
 from forestep.core.concurrency import run_sync
-from forestep.evaluation.runner import Evaluation, Pace
-from forestep.evaluation.stored import Outcome
+from forestep.evaluation.evaluation import Evaluation, RunOptions
 from forestep.report.summary import letter
+from forestep.runs.reader import Outcome
 
 _SECONDS_A_LINE = 30
 
 
-def run_with_progress(evaluation: Evaluation, folder: Path, pace: Pace) -> str | None:
+def run_with_progress(evaluation: Evaluation, folder: Path, options: RunOptions) -> str | None:
     """Returns the reason if the run stopped early, having shown it."""
     try:
-        with Progress(list(evaluation.recipes)) as shown:
-            stopped = run_sync(evaluation.run(folder, pace, on_start=shown.start, on_episode=shown.advance))
+        with Progress(list(evaluation.specs)) as shown:
+            stopped = run_sync(evaluation.run(folder, options, on_start=shown.start, on_episode=shown.advance))
     except KeyboardInterrupt:
         terminal.remark(f"Interrupted. What was finished is in {folder}; the same command resumes.")
         raise typer.Exit(130) from None

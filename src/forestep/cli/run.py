@@ -8,22 +8,22 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from forestep.agent import Agent, as_task, recipe_of
+from forestep.agent.agent import Agent, as_task, recipe_of
+from forestep.agent.spec import AgentSpec
 from forestep.cli import options, tables, terminal
 from forestep.cli.steps import StepPrinter
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import Halt
 from forestep.core.events import Event
 from forestep.core.graph import Call
-from forestep.core.journal import Journal
 from forestep.core.result import Result
 from forestep.core.task import Task
-from forestep.environments.world import environment_in
-from forestep.evaluation.attempt import save
-from forestep.evaluation.runner import journal_for_question, with_own_copies
-from forestep.evaluation.store import Store
+from forestep.environments.factory import environment_in
+from forestep.evaluation.episode_runner import save
+from forestep.evaluation.evaluation import journal_for_question, with_own_copies
 from forestep.models import load_model
-from forestep.recipe import Recipe
+from forestep.runs.journal import Journal
+from forestep.runs.writer import RunWriter
 from forestep.tools.database import Database
 from forestep.tools.loading import function_in
 
@@ -96,7 +96,7 @@ def run(
     if temporary := [tool for tool in shared if isinstance(tool, Database) and tool.temporary and not tool.read_only]:
         terminal.remark("Changes go to a temporary copy. The CSV files stay as they are.")
     task = as_task(question)
-    with Store(out) if out else nullcontext() as store:
+    with RunWriter(out) if out else nullcontext() as store:
         result = _solve(with_own_copies(recipe_of(agent), temporary), task, store)
 
     usage = result.usage
@@ -112,8 +112,8 @@ def run(
     raise typer.Exit({"answered": 0, "interrupted": 130}.get(result.status, 1))
 
 
-def _solve(recipe: Recipe, task: Task, store: Store | None) -> Result[Any]:
-    saved = journal_for_question(store, recipe, task) if store else None
+def _solve(spec: AgentSpec, task: Task, store: RunWriter | None) -> Result[Any]:
+    saved = journal_for_question(store, spec, task) if store else None
     journal, show = saved or Journal(), StepPrinter()
 
     def hear(event: Event) -> None:
@@ -121,16 +121,16 @@ def _solve(recipe: Recipe, task: Task, store: Store | None) -> Result[Any]:
         if saved:
             saved.hear(event)
 
-    episode = recipe.episode(task, recipe.environment(task, journal), hear, journal)
+    episode = spec.episode(task, spec.environment(task, journal), hear, journal)
 
     async def solve() -> Result[Any]:
         async with episode:
-            return await recipe.play(episode)
+            return await spec.play(episode)
 
     try:
         result = run_sync(solve())
     except KeyboardInterrupt:
-        result = recipe.conclude(episode, Halt("Interrupted.", "interrupted"))
+        result = spec.conclude(episode, Halt("Interrupted.", "interrupted"))
     if saved:
         save(saved, result, episode, task, repeat=0, score=None)
     return result

@@ -1,8 +1,8 @@
 """`forestep tasks`: show tasks as they were read."""
 
 from forestep.cli import options, tables, terminal
-from forestep.evaluation.runner import require_positive
-from forestep.experiment import open_suite
+from forestep.core.errors import require_positive
+from forestep.evaluation.evaluate import open_suite
 
 _SHOWN = 100
 

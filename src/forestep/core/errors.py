@@ -88,3 +88,9 @@ def require(extra: str, purpose: str, *modules: str) -> None:
             f"{purpose} needs {', '.join(missing)}. "
             f'Install the {extra} extra: pip install ".[{extra}]" in a clone of Forestep.'
         )
+
+
+def require_positive(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and count < 1:
+            raise UsageError(f"{name} must be at least 1, not {count}.")

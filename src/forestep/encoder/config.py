@@ -9,7 +9,7 @@ from pydantic import BaseModel, PositiveFloat, PositiveInt
 from pydantic_core import from_json
 
 from forestep.core.errors import UsageError, explain
-from forestep.core.view import View
+from forestep.core.graph_view import GraphView
 
 FORMAT = 1
 CONFIG_FILE = "encoder.json"
@@ -35,7 +35,7 @@ class BaseModelIdentity(BaseModel):
 class ExampleGraph(BaseModel):
     """A solved task's search graph, to show in `cot+eot`."""
 
-    view: View
+    view: GraphView
     right: list[int]
     """The leaves at which a correct path ends."""
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from forestep.core.errors import UsageError, explain
-from forestep.core.view import View
+from forestep.core.graph_view import GraphView
 from forestep.encoder.config import CONFIG_FILE, WEIGHTS_FILE, Config
 
 with warnings.catch_warnings(action="ignore"):  # It warns of its own use of torch.jit as it is imported.
@@ -43,7 +43,7 @@ class Encoder(nn.Module):
             )
         return layer
 
-    def forward(self, features: Tensor, view: View) -> Tensor:
+    def forward(self, features: Tensor, view: GraphView) -> Tensor:
         scale = self.config.token_scale
         if self.config.architecture == "softprompt":
             return self.prompt * scale

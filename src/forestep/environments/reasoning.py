@@ -8,7 +8,7 @@ from typing import Self
 
 from pydantic import PositiveInt
 
-from forestep.core.answers import canonical, stated_answer
+from forestep.answers.voting import canonical, stated_answer
 from forestep.core.concurrency import gather
 from forestep.core.environment import Environment, Observation
 from forestep.core.graph import Call

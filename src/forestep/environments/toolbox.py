@@ -11,10 +11,10 @@ from forestep.core.concurrency import call_user
 from forestep.core.environment import Environment, Observation
 from forestep.core.errors import UsageError, explain
 from forestep.core.graph import Call
-from forestep.core.journal import Journal
 from forestep.core.task import Task
 from forestep.core.text import digest, scrub, shorten
 from forestep.core.usage import Limits
+from forestep.runs.journal import Journal
 from forestep.tools.function import Tool
 
 Approver: TypeAlias = Callable[[Call], bool | str | Awaitable[bool | str]]

@@ -5,10 +5,10 @@ from dataclasses import replace
 from forestep.core.environment import Briefing
 from forestep.core.graph import Step
 from forestep.core.model import Request, few_shot
-from forestep.policy.history import Fit
+from forestep.policy.formats.text import write
 from forestep.policy.review import transcript
-from forestep.policy.scene import Scene
-from forestep.policy.text import write
+from forestep.policy.setup import PromptSetup
+from forestep.policy.truncation import Truncation
 from forestep.prompts import render, transcripts
 
 
@@ -29,17 +29,17 @@ def good_in_state(briefing: Briefing, step: Step) -> Request:
     return Request(messages, "self-rating", continuations=("good",))
 
 
-def good_on_path(scene: Scene, path: list[Step], fit: Fit) -> Request:
-    messages = few_shot(render("good_or_bad", instructions=scene.instructions), [], transcript(fit.apply(path)))
+def good_on_path(setup: PromptSetup, path: list[Step], truncation: Truncation) -> Request:
+    messages = few_shot(render("good_or_bad", instructions=setup.instructions), [], transcript(truncation.apply(path)))
     return Request(messages, "self-rating", continuations=("good",))
 
 
-def useful(path: list[Step], fit: Fit) -> Request:
+def useful(path: list[Step], truncation: Truncation) -> Request:
     """The last step is shown without its result, so that its rating is the same before and after it is taken."""
-    shown = [replace(step, thought="", predictions=[], verdict=None) for step in fit.apply(path)]
+    shown = [replace(step, thought="", predictions=[], verdict=None) for step in truncation.apply(path)]
     shown[-1].calls = [replace(call, observation=None) for call in shown[-1].calls]
     examples = [(case, word) for case, _, word in (each.rpartition("\n") for each in transcripts("useful_examples"))]
-    messages = few_shot(render("useful"), examples if fit.examples else [], transcript(shown))
+    messages = few_shot(render("useful"), examples if truncation.examples else [], transcript(shown))
     return Request(messages, "usefulness", continuations=("Yes", "No"))
 
 

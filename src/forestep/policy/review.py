@@ -7,10 +7,10 @@ from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.text import shorten
-from forestep.policy import sections
-from forestep.policy.history import Fit
-from forestep.policy.scene import Scene
-from forestep.policy.text import write
+from forestep.policy.formats.text import write
+from forestep.policy.parsing import sections
+from forestep.policy.setup import PromptSetup
+from forestep.policy.truncation import Truncation
 from forestep.prompts import render
 
 VERDICT_GRAMMAR = r'start: "Reason: " /[^\s][^\n]{0,399}/ "\nVerdict: " ("correct" | "wrong")'
@@ -23,9 +23,9 @@ _GRAMMARS = {
 _VERDICT = re.compile(r"verdict\W*(correct|right|wrong|incorrect|not correct)\b(?! or )", re.IGNORECASE)
 
 
-def review(purpose: str, scene: Scene, path: list[Step], fit: Fit, **values: Any) -> Request:
+def review(purpose: str, setup: PromptSetup, path: list[Step], truncation: Truncation, **values: Any) -> Request:
     """`purpose` names the template."""
-    prompt = render(purpose, instructions=scene.instructions, transcript=transcript(fit.apply(path)), **values)
+    prompt = render(purpose, instructions=setup.instructions, transcript=transcript(truncation.apply(path)), **values)
     return Request((Message("user", prompt),), purpose, grammar=_GRAMMARS.get(purpose))
 
 

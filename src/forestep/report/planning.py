@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import correlation, fmean
 
-from forestep.evaluation import statistics
-from forestep.evaluation.stored import Judgement, Outcome, StoredRun
+from forestep.report import statistics
+from forestep.runs.reader import Judgement, Outcome, RunReader
 
 SCALES = {"diversity": (0, 100), "direction": (-1, 3)}
 FEWEST_POINTS = 3
@@ -107,7 +107,7 @@ def correlations(metrics: Sequence[Metric]) -> list[Correlation]:
     return [Correlation(judge, metric, len(pairs), _pearson(pairs)) for (judge, metric), pairs in points.items()]
 
 
-def surprises(label: str, run: StoredRun, outcomes: Iterable[Outcome]) -> Surprises:
+def surprises(label: str, run: RunReader, outcomes: Iterable[Outcome]) -> Surprises:
     checked = total = episodes = recovered = 0
     for outcome in outcomes:
         graph, _ = run.trace(outcome.id)

@@ -11,13 +11,13 @@ from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
-from forestep.evaluation.stored import Outcome, StoredRun, run_name
 from forestep.report import planning
 from forestep.report.curves import curves
 from forestep.report.notebook import report_html
 from forestep.report.planning import Contest, Metric, Surprises
 from forestep.report.summary import Comparison, Row, compare, letter, summarise
 from forestep.report.verdict import decide
+from forestep.runs.reader import Outcome, RunReader, run_name
 
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 
@@ -70,7 +70,7 @@ class Report:
         """For each strategy that makes predictions. This reads every trace, so the runs must still be there."""
         found = []
         for run in self.runs:
-            with StoredRun(run.name) as stored:
+            with RunReader(run.name) as stored:
                 for strategy, label in run.labels.items():
                     found.append(
                         planning.surprises(label, stored, (it for it in run.outcomes if it.strategy == strategy))
@@ -124,7 +124,7 @@ def load_report(*folders: str | os.PathLike[str]) -> Report:
         raise UsageError("Name at least one run, and each only once.")
     runs, rows, served, metrics, contests = [], [], [], [], []
     for folder in folders:
-        with StoredRun(folder) as stored:
+        with RunReader(folder) as stored:
             outcomes = stored.outcomes()  # First, since a run that is still going may add tasks meanwhile.
             tasks = {task.id: task for task in stored.tasks()}
             strategies, repeats, judgements = stored.strategies(), stored.fact("repeats"), stored.judgements()

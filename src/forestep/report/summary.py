@@ -9,8 +9,8 @@ from string import ascii_uppercase
 
 from forestep.core.task import Task
 from forestep.core.usage import Usage
-from forestep.evaluation import statistics
-from forestep.evaluation.stored import Outcome, StoredStrategy
+from forestep.report import statistics
+from forestep.runs.reader import Outcome, StoredStrategy
 
 TaskKey = tuple[str, str]
 """A task's id and question: tasks of different runs are paired only if both agree."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from forestep.evaluation import statistics
+from forestep.report import statistics
 from forestep.report.summary import Comparison, Row, paired_scores
 
 SIGNIFICANT = 0.05

@@ -13,7 +13,7 @@ from forestep.policy.policies import Policy
 
 
 @dataclass(frozen=True)
-class Setting:
+class SearchConstraints:
     """What a search must know, before any model call, to settle its options or to refuse."""
 
     policy: Policy
@@ -61,7 +61,7 @@ class Search(Part):
 
     name = "path"
 
-    def settle(self, setting: Setting) -> Self:
+    def resolve(self, constraints: SearchConstraints) -> Self:
         """This search with its open options decided. Raises `UsageError` where it makes no sense."""
         return self
 

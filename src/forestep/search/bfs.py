@@ -3,7 +3,7 @@
 from pydantic import PositiveInt
 
 from forestep.search.base import Costs
-from forestep.search.tree import Tree
+from forestep.search.expansion import Tree
 from forestep.search.tree_search import TreeSearch
 
 

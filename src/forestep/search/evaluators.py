@@ -41,13 +41,13 @@ class Likelihood(Evaluator):
     GOAL = 100.0
 
     async def rate(self, episode: Episode, parent: Step, steps: list[Step]) -> list[float]:
-        speaker, briefing = episode.speaker, episode.world(parent).briefing()
+        prompter, briefing = episode.prompter, episode.world(parent).briefing()
 
         async def actions() -> list[float]:
             if briefing is None:
-                return await speaker.likelihoods(episode.graph.path(parent), steps)
-            reply = await speaker.score(
-                episode.graph.path(parent), lambda fit: likelihood.planned_actions(briefing, steps)
+                return await prompter.likelihoods(episode.graph.path(parent), steps)
+            reply = await prompter.score(
+                episode.graph.path(parent), lambda truncation: likelihood.planned_actions(briefing, steps)
             )
             for step in steps:
                 step.model_calls.insert(0, reply.key)
@@ -56,9 +56,11 @@ class Likelihood(Evaluator):
         async def good(step: Step) -> list[float]:
             path = episode.graph.path(step)
             if briefing is None:
-                reply = await speaker.score(path, lambda fit: likelihood.good_on_path(speaker.scene, path, fit))
+                reply = await prompter.score(
+                    path, lambda truncation: likelihood.good_on_path(prompter.setup, path, truncation)
+                )
             else:
-                reply = await speaker.score(path, lambda fit: likelihood.good_in_state(briefing, step))
+                reply = await prompter.score(path, lambda truncation: likelihood.good_in_state(briefing, step))
             step.model_calls.append(reply.key)
             return list(reply.logprobs)
 
@@ -90,7 +92,7 @@ class Usefulness(EachAlone):
 
     async def rate_one(self, episode: Episode, step: Step) -> float:
         path = episode.graph.path(step)
-        reply = await episode.speaker.score(path, lambda fit: likelihood.useful(path, fit))
+        reply = await episode.prompter.score(path, lambda truncation: likelihood.useful(path, truncation))
         step.model_calls.append(reply.key)
         yes, no = reply.logprobs
         return 0.5 * (1 + math.tanh((yes - no) / 2))  # The share of Yes in the two, in a form that cannot overflow.
@@ -103,7 +105,7 @@ class Rating(EachAlone):
     """A written mark out of 10, for models without log-probabilities."""
 
     async def rate_one(self, episode: Episode, step: Step) -> float:
-        reply = await episode.speaker.review("rate", episode.graph.path(step))
+        reply = await episode.prompter.review("rate", episode.graph.path(step))
         step.model_calls.append(reply.key)
         if (mark := review.read_rating(reply)) is None:
             episode.emit(Event("notice", text=f"The rating of step {step.id} could not be read, so it counts as 5."))

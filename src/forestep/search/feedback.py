@@ -10,7 +10,7 @@ from forestep.core.hooks import Hook
 from forestep.episode import Episode
 from forestep.policy import review
 from forestep.policy.watchdog import describe_ending
-from forestep.search.base import Search, Setting
+from forestep.search.base import Search, SearchConstraints
 
 
 class CheckedSearch(Search):
@@ -22,17 +22,17 @@ class CheckedSearch(Search):
 
     feedback: Literal["environment", "verify", "judge", "oracle"] | Callable[..., Any] | None = None
 
-    def settle(self, setting: Setting) -> Self:
-        feedback = self.feedback or setting.verify or ("environment" if setting.knows_success else "judge")
+    def resolve(self, constraints: SearchConstraints) -> Self:
+        feedback = self.feedback or constraints.verify or ("environment" if constraints.knows_success else "judge")
         if feedback == "verify":
-            if setting.verify is None:
+            if constraints.verify is None:
                 raise UsageError("feedback=verify needs your function: pass verify= or --verify FILE.py.")
-            feedback = setting.verify
+            feedback = constraints.verify
         if callable(feedback):
             _hook(feedback)
-        if feedback == "environment" and not setting.knows_success:
+        if feedback == "environment" and not constraints.knows_success:
             raise UsageError("Nothing here can tell that an answer is wrong. Use feedback=judge, or a verify function.")
-        if feedback == "oracle" and not setting.has_oracle:
+        if feedback == "oracle" and not constraints.has_oracle:
             raise UsageError("feedback=oracle reads the expected answer, so it only runs in an evaluation.")
         return self.model_copy(update={"feedback": feedback})
 
@@ -60,7 +60,7 @@ class CheckedSearch(Search):
         elif self.feedback == "environment" and leaf.success is not None:
             passed, reason = leaf.success, leaf.feedback or "The task was not achieved."
         else:
-            reply = await episode.speaker.review("verify", episode.graph.path(leaf))
+            reply = await episode.prompter.review("verify", episode.graph.path(leaf))
             leaf.model_calls.append(reply.key)
             verdict, reason = review.read_judgement(reply)
             if verdict is None:
@@ -78,7 +78,7 @@ def _hook(function: Callable[..., Any]) -> Hook:
 async def _verify(function: Callable[..., Any], episode: Episode, leaf: Step) -> tuple[bool, str]:
     verdict = await _hook(function)(
         question=episode.question,
-        answer=episode.speaker.scene.typed(leaf.answer),
+        answer=episode.prompter.setup.typed(leaf.answer),
         steps=episode.trial(leaf),
         environment=episode.world(leaf),
     )

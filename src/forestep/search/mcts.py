@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 
 from forestep.core.graph import Step
 from forestep.search.base import Costs
-from forestep.search.tree import Tree
+from forestep.search.expansion import Tree
 from forestep.search.tree_search import TreeSearch
 
 

@@ -23,11 +23,11 @@ class Refine(CheckedSearch):
                 return
             critique = Step("critique", text=leaf.feedback)
             if self.feedback != "judge":  # A judge's reason is already the model's own critique.
-                reply = await episode.speaker.review("critique", episode.graph.path(leaf), feedback=leaf.feedback)
+                reply = await episode.prompter.review("critique", episode.graph.path(leaf), feedback=leaf.feedback)
                 critique.text, critique.model_calls = f"{leaf.feedback} {review.said(reply)}", [reply.key]
             if episode.environment.resettable:
                 await episode.restart(critique)
-                if episode.speaker.scene.tools is None:
+                if episode.prompter.setup.tools is None:
                     critique.notice = "The world is back as it was at the start."
             leaf = await episode.rollout(episode.add(critique, leaf))
 

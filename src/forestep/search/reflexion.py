@@ -24,7 +24,7 @@ class Reflexion(CheckedSearch):
         for _ in range(self.trials - 1):
             if await self.passes(episode, leaf):
                 return
-            reply = await episode.speaker.review("reflect", episode.graph.path(leaf), feedback=leaf.feedback)
+            reply = await episode.prompter.review("reflect", episode.graph.path(leaf), feedback=leaf.feedback)
             reflection = Step("reflection", text=review.said(reply), about=leaf.id, model_calls=[reply.key])
             if episode.environment.resettable:
                 await episode.restart(reflection)

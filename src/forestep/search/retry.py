@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import NonNegativeFloat, PositiveInt
 
 from forestep.episode import Episode
-from forestep.search.base import Costs, Setting
+from forestep.search.base import Costs, SearchConstraints
 from forestep.search.feedback import CheckedSearch
 
 
@@ -17,9 +17,9 @@ class Retry(CheckedSearch):
     trials: PositiveInt = 3
     temperature: NonNegativeFloat = 0.7
 
-    def settle(self, setting: Setting) -> Self:
-        setting.require_no_writes(self.name)
-        return super().settle(setting)
+    def resolve(self, constraints: SearchConstraints) -> Self:
+        constraints.require_no_writes(self.name)
+        return super().resolve(constraints)
 
     async def search(self, episode: Episode) -> None:
         leaf = await episode.rollout(episode.root)

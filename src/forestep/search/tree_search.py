@@ -8,14 +8,14 @@ from typing import Any, Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveInt
 
-from forestep.core.answers import ballots
+from forestep.answers.voting import ballots
 from forestep.core.errors import UsageError
 from forestep.core.graph import Step
 from forestep.episode import Episode
 from forestep.policy.policies import CoT
-from forestep.search.base import Costs, Search, Setting
+from forestep.search.base import Costs, Search, SearchConstraints
 from forestep.search.evaluators import EVALUATORS, Evaluator, Function
-from forestep.search.tree import Generator, Tree
+from forestep.search.expansion import Generator, Tree
 
 EvaluatorName = Literal["likelihood", "usefulness", "rating", "reward", "random", "function"]
 
@@ -42,27 +42,29 @@ class TreeSearch(Search):
     merge: bool = True
     pick: Literal["best", "vote"] = "best"
 
-    def settle(self, setting: Setting) -> Self:
-        if isinstance(setting.policy, CoT):
+    def resolve(self, constraints: SearchConstraints) -> Self:
+        if isinstance(constraints.policy, CoT):
             raise UsageError(f"cot writes a whole solution at once, so {self.name} has no steps to search. Use act.")
-        setting.require_no_writes(self.name)
-        if (depth := self.depth or setting.max_steps) > setting.max_steps:
-            raise UsageError(f"depth={depth} is past the limit of {setting.max_steps} steps. Raise --max-steps too.")
-        usual = setting.usual_evaluator if setting.abilities.scores else "rating"
-        evaluator = self.evaluator or setting.evaluator or usual
+        constraints.require_no_writes(self.name)
+        if (depth := self.depth or constraints.max_steps) > constraints.max_steps:
+            raise UsageError(
+                f"depth={depth} is past the limit of {constraints.max_steps} steps. Raise --max-steps too."
+            )
+        usual = constraints.usual_evaluator if constraints.abilities.scores else "rating"
+        evaluator = self.evaluator or constraints.evaluator or usual
         if evaluator == "function":
-            if setting.evaluator is None:
+            if constraints.evaluator is None:
                 raise UsageError("evaluator=function needs your function: pass evaluator= or --evaluator FILE.py.")
-            evaluator = setting.evaluator
-        settled = self.model_copy(update={"depth": depth, "evaluator": evaluator})
-        if settled._evaluator.needs_scores and not setting.abilities.scores:
+            evaluator = constraints.evaluator
+        resolved = self.model_copy(update={"depth": depth, "evaluator": evaluator})
+        if resolved._evaluator.needs_scores and not constraints.abilities.scores:
             raise UsageError(f"evaluator={evaluator} needs log-probabilities, which this model lacks. Use rating.")
-        if setting.has_tools and (evaluator == "reward" or self.generator == "rank"):
+        if constraints.has_tools and (evaluator == "reward" or self.generator == "rank"):
             raise UsageError(
                 "Tools give no reward and no list of actions, so evaluator=reward and generator=rank cannot work."
             )
-        samples = setting.has_tools or (setting.policy.thinks and settled._evaluator.uses_model)
-        return settled.model_copy(update={"generator": "sample"}) if self.generator == "auto" and samples else settled
+        samples = constraints.has_tools or (constraints.policy.thinks and resolved._evaluator.uses_model)
+        return resolved.model_copy(update={"generator": "sample"}) if self.generator == "auto" and samples else resolved
 
     def options(self) -> dict[str, Any]:
         options = super().options() | ({"evaluator": "function"} if callable(self.evaluator) else {})

@@ -5,11 +5,11 @@ from typing import Self
 
 from pydantic import PositiveFloat, PositiveInt
 
-from forestep.core.answers import ballots
+from forestep.answers.voting import ballots
 from forestep.core.concurrency import gather
 from forestep.core.graph import Step
 from forestep.episode import Episode
-from forestep.search.base import Costs, Search, Setting
+from forestep.search.base import Costs, Search, SearchConstraints
 
 
 class Vote(Search):
@@ -20,8 +20,8 @@ class Vote(Search):
     samples: PositiveInt = 5
     temperature: PositiveFloat = 0.7
 
-    def settle(self, setting: Setting) -> Self:
-        setting.require_no_writes(self.name)
+    def resolve(self, constraints: SearchConstraints) -> Self:
+        constraints.require_no_writes(self.name)
         return self
 
     async def search(self, episode: Episode) -> None:

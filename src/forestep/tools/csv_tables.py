@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from forestep.core.errors import UsageError
-from forestep.tools import delimited
+from forestep.tables import delimited
 
 SUFFIXES = (".csv", ".tsv")
 MAX_MEGABYTES = 200

@@ -6,7 +6,7 @@ from typing import Any
 
 from forestep.core.errors import UsageError, explain, require
 from forestep.environments.strips.problem import Atom, Literals, Operator, Problem
-from forestep.tools import delimited
+from forestep.tables import delimited
 
 MAX_MEGABYTES = 1
 

@@ -14,11 +14,11 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Abort, UsageError, explain
-from forestep.evaluation.attempt import Job, Players
 from forestep.evaluation.cluster.packing import pack
 from forestep.evaluation.cluster.worker import Worker
-from forestep.evaluation.journals import StoredJournal
-from forestep.evaluation.stored import Outcome
+from forestep.evaluation.episode_runner import EpisodeRunner, Job
+from forestep.runs.episode_journal import StoredJournal
+from forestep.runs.reader import Outcome
 
 log = logging.getLogger("forestep")
 MOST_DEATHS = 3
@@ -33,7 +33,7 @@ class Place:
 
 
 @dataclass
-class Hired:
+class ActorSlot:
     place: Place
     actor: Any
     alive: bool = True
@@ -50,12 +50,12 @@ def places(nodes: list[dict[str, Any]], *, embedded: bool) -> list[Place]:
 class Cluster:
     """Use it inside `async with`. Each actor plays `concurrency` episodes at once, and `slots` is their total."""
 
-    def __init__(self, address: str, players: Players, concurrency: int) -> None:
+    def __init__(self, address: str, runner: EpisodeRunner, concurrency: int) -> None:
         self._address = address
-        self._packed = pack(players)
-        self._embedded = any(model.name.startswith("local:") for model in players.models)
+        self._packed = pack(runner)
+        self._embedded = any(model.name.startswith("local:") for model in runner.models)
         self._concurrency = concurrency
-        self._free: asyncio.Queue[Hired | Abort] = asyncio.Queue()
+        self._free: asyncio.Queue[ActorSlot | Abort] = asyncio.Queue()
         self._hiring: list[asyncio.Task[None]] = []
         self._actors: list[Any] = []
         self._was_connected = ray.is_initialized()
@@ -82,27 +82,27 @@ class Cluster:
     async def play(self, job: Job, journal: StoredJournal) -> Outcome:
         """After a death the episode starts again elsewhere, and its journal answers all that it had done."""
         for _ in range(MOST_DEATHS):
-            hired = await self._next_free()
+            slot = await self._next_free()
             try:
-                return await _relay(hired.actor, job, journal)
+                return await _relay(slot.actor, job, journal)
             except RayError as error:
                 cause = _first_line(error)
-                if hired.alive:
-                    hired.alive = False
-                    ray.kill(hired.actor)  # It may only be out of reach, and must not carry on.
+                if slot.alive:
+                    slot.alive = False
+                    ray.kill(slot.actor)  # It may only be out of reach, and must not carry on.
                     log.warning("A Ray worker was lost, so its episodes go on elsewhere. %s", cause)
-                    self._hiring.append(asyncio.create_task(self._hire(hired.place)))
+                    self._hiring.append(asyncio.create_task(self._hire(slot.place)))
             finally:
-                self._free.put_nowait(hired)
+                self._free.put_nowait(slot)
         raise Abort(f"{MOST_DEATHS} Ray workers died while playing task {job.task.id}. The last: {cause}")
 
-    async def _next_free(self) -> Hired:
+    async def _next_free(self) -> ActorSlot:
         while True:
-            if isinstance(hired := await self._free.get(), Abort):
-                self._free.put_nowait(hired)
-                raise Abort(str(hired))
-            if hired.alive:
-                return hired
+            if isinstance(slot := await self._free.get(), Abort):
+                self._free.put_nowait(slot)
+                raise Abort(str(slot))
+            if slot.alive:
+                return slot
 
     async def _hire(self, place: Place) -> None:
         where = NodeAffinitySchedulingStrategy(place.node, soft=False)
@@ -119,9 +119,9 @@ class Cluster:
         finally:
             reminder.cancel()
         if problem is None:
-            hired = Hired(place, actor)
+            slot = ActorSlot(place, actor)
             for _ in range(self._concurrency):
-                self._free.put_nowait(hired)
+                self._free.put_nowait(slot)
             return
         self._places -= 1
         if self._places:

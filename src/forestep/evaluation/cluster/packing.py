@@ -9,22 +9,22 @@ from types import ModuleType
 from ray import cloudpickle
 
 from forestep.core.errors import UsageError, explain
-from forestep.evaluation.attempt import Players
-from forestep.policy.contexts import Trained
+from forestep.evaluation.episode_runner import EpisodeRunner
+from forestep.policy.contexts.contexts import Trained
 from forestep.tools.shell import Shell
 
 
-def pack(players: Players) -> bytes:
-    for recipe in players.recipes.values():
-        if any(isinstance(tool, Shell) for tool in recipe.tools):
+def pack(runner: EpisodeRunner) -> bytes:
+    for spec in runner.specs.values():
+        if any(isinstance(tool, Shell) for tool in spec.tools):
             raise UsageError("--shell shows a folder of this machine, which Ray's workers do not have.")
-        if isinstance(recipe.strategy.context, Trained):
-            recipe.strategy.context.load()
+        if isinstance(spec.strategy.context, Trained):
+            spec.strategy.context.load()
     own = _own_modules()
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(players))
+        return bytes(cloudpickle.dumps(runner))
     except UsageError:
         raise
     except Exception as error:

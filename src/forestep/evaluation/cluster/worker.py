@@ -12,8 +12,8 @@ from forestep.core.errors import Abort, explain
 from forestep.core.graph import Call
 from forestep.core.model import Reply, Request
 from forestep.core.text import scrub
-from forestep.evaluation.attempt import Job, Players
-from forestep.evaluation.journals import EpisodeJournal, Saved
+from forestep.evaluation.episode_runner import EpisodeRunner, Job
+from forestep.runs.episode_journal import EpisodeJournal, Saved
 
 Entry: TypeAlias = tuple[str, tuple[Any, ...]]
 """A method of the driver's journal, or `abort`, with its arguments."""
@@ -81,8 +81,8 @@ class Worker:
         if (own := version("forestep")) != release:
             return f"It has Forestep {own}, and the driver {release}."
         try:
-            self._players: Players = pickle.loads(packed)  # From the driver of this same run.
-            await self._players.open(self._models)
+            self._runner: EpisodeRunner = pickle.loads(packed)  # From the driver of this same run.
+            await self._runner.open(self._models)
         except Exception as error:
             return scrub(explain(error))
         return None
@@ -101,6 +101,6 @@ class Worker:
 
     async def _play(self, job: Job, relay: Relay) -> None:
         try:
-            await self._players.play(job, relay)
+            await self._runner.play(job, relay)
         except Exception as error:
             relay.post("abort", scrub(explain(error)))

@@ -7,10 +7,10 @@ from pydantic_core import to_json
 
 from forestep.core.model import Message
 from forestep.core.text import SOFT, shorten
-from forestep.evaluation.stored import Outcome, StoredRun
 from forestep.report.charts import charts
 from forestep.report.endings import ENDINGS, ending
 from forestep.report.report import Report
+from forestep.runs.reader import Outcome, RunReader
 
 MAX_QUESTION = 600
 """In the grid of tasks, and so in its search. A trace shows the whole question."""
@@ -56,7 +56,7 @@ def overview(report: Report) -> dict[str, Any]:
     }
 
 
-def episode(run: StoredRun, outcome: Outcome) -> dict[str, Any]:
+def episode(run: RunReader, outcome: Outcome) -> dict[str, Any]:
     """Prompts repeat each other, so each message is listed once, and a call gives its messages' places."""
     graph, last = run.trace(outcome.id)
     places: dict[Message, int] = {}

@@ -9,9 +9,9 @@ from importlib import resources
 from pathlib import Path
 
 from forestep.core.errors import UsageError
-from forestep.evaluation.stored import StoredRun
 from forestep.report.report import Report
 from forestep.report.viewer import contents
+from forestep.runs.reader import RunReader
 
 _SCRIPTS = ("dom", "source", "charts", "overview", "tasks", "calls", "trace", "layout", "graph", "main")
 _EPISODES_A_BLOCK = 50
@@ -45,7 +45,7 @@ def _blocks(report: Report) -> Iterator[str]:
     """Episodes are unpacked only when opened, so a large file opens as fast as a small one."""
     yield _block("overview", contents.overview(report))
     for number, run in enumerate(report.runs):
-        with StoredRun(run.name) as stored:
+        with RunReader(run.name) as stored:
             for start in range(0, len(run.outcomes), _EPISODES_A_BLOCK):
                 outcomes = run.outcomes[start : start + _EPISODES_A_BLOCK]
                 episodes = {f"{number}/{each.id}": contents.episode(stored, each) for each in outcomes}

@@ -11,10 +11,10 @@ from typing import Any
 
 from forestep.core.errors import UsageError, explain
 from forestep.core.text import digest
-from forestep.evaluation.stored import StoredRun
 from forestep.report.report import load_report
 from forestep.report.viewer import contents
 from forestep.report.viewer.page import page
+from forestep.runs.reader import RunReader
 
 _EPISODE = re.compile(r"/episode/(\d{1,4})/([0-9a-f]{24})")
 _LOCAL = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)  # Any port, since a tunnel may change it.
@@ -46,12 +46,12 @@ class Viewer(ThreadingHTTPServer):
     def episode(self, run: int, episode: str) -> bytes | None:
         if run >= len(self.folders):
             return None
-        with StoredRun(self.folders[run]) as stored:
+        with RunReader(self.folders[run]) as stored:
             outcome = stored.outcome(episode)
             return contents.as_json(contents.episode(stored, outcome)) if outcome else None
 
     def _version(self, folder: Path) -> object:
-        with StoredRun(folder) as stored:
+        with RunReader(folder) as stored:
             return stored.version()
 
     def handle_error(self, request: Any, client_address: Any) -> None:

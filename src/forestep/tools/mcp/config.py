@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from forestep.core.errors import UsageError, explain
-from forestep.tools import delimited
+from forestep.tables import delimited
 from forestep.tools.mcp.server import Server
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")

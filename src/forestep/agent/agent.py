@@ -1,0 +1,148 @@
+"""A model, tools and a strategy, put together."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Generic, get_args
+
+from forestep.agent.spec import AgentSpec, Tools, as_tools
+from forestep.agent.strategy import Strategy, StrategyLike
+from forestep.core.concurrency import run_sync
+from forestep.core.environment import Environment
+from forestep.core.errors import UsageError
+from forestep.core.events import Listener
+from forestep.core.model import Model
+from forestep.core.result import Answer, Result
+from forestep.core.task import Task
+from forestep.core.text import digest, scrub
+from forestep.core.usage import Limits
+from forestep.environments.factory import EnvironmentFactory
+from forestep.environments.toolbox import Approver
+from forestep.models import load_model
+from forestep.policy.prompter import ToolCalls
+from forestep.policy.setup import Output, PromptSetup
+from forestep.runs.journal import Journal
+
+
+class Agent(Generic[Answer]):
+    """Solves tasks with a model and tools. It keeps no state between runs, so many can share it at once.
+
+    Args:
+        model: `provider:name`, or a `Model`. By default `FORESTEP_MODEL`, or else the embedded model.
+        tools: Typed functions, sync or async, and built-in tools such as `Database`.
+        strategy: Such as `react` or `preact:history=1`.
+        make_tools: Builds tools whose state belongs to one run. It is called afresh for each.
+        environment: A subclass of `Environment`, in place of tools. Each run gets its own.
+        environment_options: Keyword arguments for it.
+        host_model: The model that plays an environment's host, as in `ltp`. By default `model`.
+        verify: Tells `reflexion`, `retry` and `refine` whether an answer passes: `True`, `False` or a reason.
+        evaluator: Gives `bfs` and `mcts` the value of a path: the higher, the better.
+        encoder: A trained encoder's folder, for an `eot` or `softprompt` context that names none.
+        instructions: Added to the built-in ones.
+        examples: Worked examples. One that begins with `Question:` is shown as a conversation.
+        output_type: Any type that pydantic knows. The answer is checked against it, and comes back as that type.
+        approve: Asked before each call to a tool that is not declared read-only.
+        tool_calls: `native` or `text`. By default native where the model has them.
+        max_steps: The most steps in one trial. By default 20, or in an evaluation the benchmark's own limit.
+        max_tokens: No model call starts once a run has used this many.
+        max_cost: The same in dollars. The model's price must be known.
+        max_seconds: A run is stopped after this long, not counting the time to load a model.
+        tool_timeout: Seconds after which a tool is given up on.
+        max_observation: The most characters of a tool's result that the model sees.
+        seed: Makes sampling repeatable, where the model allows.
+    """
+
+    def __init__(
+        self,
+        model: str | Model | None = None,
+        tools: Tools = (),
+        strategy: StrategyLike = "preact",
+        *,
+        make_tools: Callable[[], Tools] | None = None,
+        environment: type[Environment] | None = None,
+        environment_options: Mapping[str, Any] | None = None,
+        host_model: str | Model | None = None,
+        verify: Callable[..., Any] | None = None,
+        evaluator: Callable[..., Any] | None = None,
+        encoder: str | os.PathLike[str] | None = None,
+        instructions: str = "",
+        examples: Iterable[str] = (),
+        output_type: type[Answer] | None = None,
+        approve: Approver | None = None,
+        tool_calls: ToolCalls = "auto",
+        max_steps: int | None = None,
+        max_tokens: int | None = None,
+        max_cost: float | None = None,
+        max_seconds: float | None = None,
+        tool_timeout: float | None = 60.0,
+        max_observation: int = 8000,
+        seed: int = 0,
+    ) -> None:
+        asked = Strategy.of(strategy)
+        self.model = load_model(model)
+        if tool_calls not in get_args(ToolCalls):
+            raise UsageError(f"tool_calls must be auto, native or text, not {tool_calls!r}.")
+        if tool_calls == "native" and not self.model.abilities.native_tools:
+            raise UsageError(f"{self.model.name} has no native tool calls. Use text.")
+        if environment_options and not environment:
+            raise UsageError("Environment options were given, but no environment.")
+        output = None if output_type in (None, str) else Output(output_type)
+        self._recipe = AgentSpec(
+            model=self.model,
+            host=load_model(host_model) if host_model else None,
+            strategy=asked,
+            tools=as_tools(tools),
+            make_tools=make_tools,
+            world=EnvironmentFactory.of(environment, environment_options) if environment else None,
+            setup=PromptSetup(instructions, [examples] if isinstance(examples, str) else list(examples), output=output),
+            limits=Limits(max_steps, max_tokens, max_seconds, tool_timeout, max_observation, max_cost),
+            approve=approve,
+            verify=verify,
+            encoder=Path(encoder) if encoder else None,
+            evaluator=evaluator,
+            tool_calls=tool_calls,
+            seed=seed,
+        ).following(asked)
+
+    @property
+    def strategy(self) -> str:
+        """The strategy in full."""
+        return str(self._recipe.strategy)
+
+    async def run(
+        self, question: str, *, previous: Result[Any] | None = None, on_event: Listener | None = None
+    ) -> Result[Answer]:
+        """Solve one task. Limits and failed services do not raise: they show in the result's `status`.
+
+        Args:
+            previous: An earlier result, whose conversation this question continues.
+            on_event: Called with each `Event` as it happens. It should return quickly.
+        """
+        if inspect.iscoroutinefunction(on_event):
+            raise UsageError("on_event must not be async. To read events from a coroutine, pass a queue's put_nowait.")
+        if not isinstance(previous, Result | None):
+            raise UsageError(f"previous must be the Result of an earlier run, not a {type(previous).__name__}.")
+        spec, task, journal = self._recipe, as_task(question), Journal()
+        environment = spec.environment(task, journal)
+        episode = spec.episode(task, environment, on_event or (lambda event: None), journal, previous=previous)
+        async with episode:
+            return await spec.play(episode)
+
+    def run_sync(
+        self, question: str, *, previous: Result[Any] | None = None, on_event: Listener | None = None
+    ) -> Result[Answer]:
+        """`run`, for code that is not async. It also works in a notebook."""
+        return run_sync(self.run(question, previous=previous, on_event=on_event))
+
+
+def recipe_of(agent: Agent[Any]) -> AgentSpec:
+    """An agent's insides, for the evaluation and the command line."""
+    return agent._recipe
+
+
+def as_task(question: str) -> Task:
+    if not isinstance(question, str) or not question.strip():
+        raise UsageError("The question must be text, and not empty.")
+    question = scrub(question)
+    return Task(digest(question)[:8], question)

@@ -1,0 +1,52 @@
+"""Answers as searches need them: cut from their working, and grouped for a vote."""
+
+import contextlib
+import json
+import re
+from collections.abc import Sequence
+
+from forestep.answers.numbers import Number, as_number, read_number
+from forestep.answers.statements import BOX, SENTENCE_END, asserts, conclusion, fold, plain
+
+
+def stated_answer(solution: str) -> str | None:
+    """The line that a worked solution marks as its result, if it marks one."""
+    ending = conclusion(solution)
+    if not ending.declared:
+        return None
+    return (ending.text if BOX.search(solution) else ending.text.partition("\n")[0]).strip().removesuffix(".") or None
+
+
+def canonical(answer: str) -> str:
+    """A key that is equal for answers that say the same. In doubt, two answers get different keys."""
+    if number := _bare_number(answer):
+        return _key(number)
+    text = conclusion(answer).text
+    if text.startswith(("{", "[")):
+        with contextlib.suppress(ValueError, RecursionError):
+            text = json.dumps(json.loads(text), sort_keys=True, ensure_ascii=False)
+    return fold(plain(text))
+
+
+def ballots(answers: Sequence[str], question: str = "") -> list[str]:
+    """A key for each of several answers to one question.
+
+    One bare number among them shows that a number was asked for, and then "18 eggs" counts as 18. Without that sign,
+    "Ana has 3" and "Ben has 3" may well be different answers.
+    """
+    if not any(map(_bare_number, answers)):
+        return [canonical(answer) for answer in answers]
+    numbers = (_bare_number(answer) or read_number(answer, question) for answer in answers)
+    return [_key(number) if number else canonical(answer) for answer, number in zip(answers, numbers, strict=True)]
+
+
+def _bare_number(answer: str) -> Number | None:
+    ending = conclusion(answer)
+    text = plain(ending.text)
+    opening = SENTENCE_END.split(text, maxsplit=1)[0] if ending.declared else text
+    number = as_number(re.sub(r" (?:dollars?|euros?)\.?$", "", opening))
+    return number if number and asserts(text, 0, len(opening)) else None
+
+
+def _key(number: Number) -> str:
+    return f"{number.value}{'%' * number.percent}"

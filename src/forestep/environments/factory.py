@@ -1,0 +1,54 @@
+"""A kind of environment, from which each task gets its own."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from forestep.core.environment import Environment
+from forestep.core.errors import UsageError
+from forestep.core.options import typed_options
+from forestep.core.task import Task
+from forestep.tools.loading import load_module
+
+
+@dataclass(frozen=True)
+class EnvironmentFactory:
+    kind: type[Environment]
+    options: Mapping[str, Any] = field(default_factory=dict)
+    arguments: tuple[Any, ...] = ()
+    """Passed after the task, as a benchmark passes its examples."""
+
+    @classmethod
+    def of(cls, kind: type[Environment], options: Mapping[str, Any] | None, *arguments: Any) -> "EnvironmentFactory":
+        if not (isinstance(kind, type) and issubclass(kind, Environment)):
+            raise UsageError(f"environment must be a subclass of forestep.Environment, not {kind!r}.")
+        if inspect.isabstract(kind):
+            raise UsageError(f"{kind.__name__} must define {' and '.join(sorted(kind.__abstractmethods__))}.")
+        for method in ("reset", "step", "submit", "fork", "close"):
+            if not inspect.iscoroutinefunction(getattr(kind, method)):
+                raise UsageError(f"{kind.__name__}.{method} must be defined with async def.")
+        converted = typed_options(kind, options or {}, kind.__name__)
+        try:
+            bound = inspect.signature(kind).bind(None, *arguments, **converted)
+        except TypeError as error:
+            raise UsageError(f"{kind.__name__} must take the task, then options by keyword ({error}).") from None
+        bound.apply_defaults()
+        return cls(kind, bound.kwargs, arguments)
+
+    def make(self, task: Task) -> Environment:
+        """The world never sees the expected answer, since what it says reaches the policy."""
+        blind = replace(task, answer=None)
+        return self.kind(*(blind, *self.arguments), **self.options)
+
+
+def environment_in(path: Path) -> type[Environment]:
+    module = load_module(path)
+    classes = [each for name, each in vars(module).items() if isinstance(each, type) and not name.startswith("_")]
+    own = [each for each in classes if issubclass(each, Environment) and each.__module__ == module.__name__]
+    leaves = [each for each in own if not any(other is not each and issubclass(other, each) for other in own)]
+    if len(leaves) != 1:
+        found = ", ".join(each.__name__ for each in leaves) or "none"
+        raise UsageError(f"{path} must define one public subclass of forestep.Environment (found: {found}).")
+    return leaves[0]

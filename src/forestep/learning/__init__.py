@@ -1,0 +1,1 @@
+"""Making a better agent: one package a method."""

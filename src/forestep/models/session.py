@@ -1,0 +1,140 @@
+"""One episode's access to a model: retries, the token budget and recording, wrapped once around any backend."""
+
+import asyncio
+import json
+import random
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any, Self
+
+from forestep.core.errors import Halt, ServiceError, explain
+from forestep.core.events import Event, Listener
+from forestep.core.model import Model, Reply, Request
+from forestep.core.text import digest, scrub
+from forestep.core.usage import Limits, Usage
+from forestep.models.throttle import Throttle
+from forestep.runs.journal import Journal
+
+ATTEMPTS = 6
+ATTEMPTS_ONCE_SERVED = 10
+"""A service that has replied before is not simply misnamed, and in a long run six failures in a row do happen."""
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 120.0
+
+
+class ModelSession:
+    """`host` answers the requests whose purpose is `host`. By default `model` does."""
+
+    def __init__(
+        self,
+        model: Model,
+        emit: Listener,
+        journal: Journal,
+        *,
+        host: Model | None = None,
+        limits: Limits | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.model = model
+        self._host = host or model
+        self.usage = Usage()
+        self.replayed_seconds = 0.0
+        self._emit = emit
+        self._journal = journal
+        self._opening = asyncio.Lock()
+        self._open: list[Model] = []
+        self._limits = limits or Limits()
+        self.seed = seed
+        self._asked: Counter[str] = Counter()
+
+    async def open(self, model: Model | None = None) -> None:
+        """Make the model ready, which may mean loading it."""
+        async with self._opening:
+            if (model := model or self.model) not in self._open:
+                await model.__aenter__()
+                self._open.append(model)
+
+    async def close(self) -> None:
+        while self._open:
+            await self._open.pop().__aexit__(None, None, None)
+
+    async def generate(self, request: Request) -> Reply:
+        key = self._key(request)
+        if request.temperature:
+            request = replace(request, seed=int(digest(self.seed, key), 16) % 2**31)
+        model = self._host if request.purpose == "host" else self.model
+        return await self._call(key, request, model, lambda: model.generate(request))
+
+    async def score(self, request: Request) -> Reply:
+        return await self._call(self._key(request), request, self.model, lambda: self.model.score(request))
+
+    def note(self, request: Request) -> str:
+        """Record a prompt without sending it, and give its key."""
+        key = self._key(request)
+        if self._journal.reply(key) is None:
+            self._journal.save_reply(request, Reply(usage=Usage(), key=key))
+        return key
+
+    def _key(self, request: Request) -> str:
+        """Names a call by what it asks, and by how often this episode has asked the same before."""
+        name = request.digest
+        self._asked[name] += 1
+        return f"{name}-{self._asked[name]}"
+
+    async def _call(self, key: str, request: Request, model: Model, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
+        if (reply := self._journal.reply(key)) is not None:
+            self.replayed_seconds += reply.seconds
+            await asyncio.sleep(0)  # Calls made together passed the limit's check together, and must again.
+        else:
+            self._check_limits()
+            self._journal.before_call()
+            await self.open(model)
+            started = time.monotonic()
+            reply = await self._retrying(Throttle.of(model), attempt)
+            calls = tuple(replace(call, name=scrub(call.name), arguments=scrub(call.arguments)) for call in reply.calls)
+            raw = json.loads(scrub(json.dumps(reply.raw, ensure_ascii=False))) if reply.raw else None
+            reply = Reply(
+                scrub(reply.text),
+                calls,
+                reply.cut_off,
+                reply.usage,
+                raw,
+                reply.logprobs,
+                time.monotonic() - started,
+                key,
+            )
+            self._journal.save_reply(request, reply)
+        self.usage += reply.usage
+        self._emit(Event("model_call", request=request, reply=reply))
+        return reply
+
+    def _check_limits(self) -> None:
+        tokens, dollars = self._limits.max_tokens, self._limits.max_cost
+        if tokens and self.usage.tokens >= tokens:
+            raise Halt(f"The limit of {tokens:,} tokens was reached.", "token_limit")
+        if dollars and (self.usage.dollars or 0) >= dollars:
+            raise Halt(f"The limit of ${dollars:g} was reached.", "cost_limit")
+
+    async def _retrying(self, throttle: Throttle, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
+        failures = 0
+        while True:
+            try:
+                return await throttle.call(attempt)
+            except ServiceError as error:
+                failures += 1
+                if not error.transient:
+                    raise
+                if failures >= (ATTEMPTS_ONCE_SERVED if throttle.successes else ATTEMPTS):
+                    raise ServiceError(f"{explain(error)} Gave up after {failures} attempts.") from error
+                wait = error.retry_after
+                if wait is None:
+                    wait = FIRST_WAIT * 2 ** (min(failures, ATTEMPTS) - 1) * random.uniform(0.5, 1)
+                if wait > LONGEST_WAIT:
+                    raise ServiceError(f"{explain(error)} It asks for a wait of {wait:,.0f} seconds.") from error
+                self._emit(Event("notice", text=f"{explain(error)} Trying again in {wait:.1f} seconds."))
+                await asyncio.sleep(wait)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # The forks of an environment share their episode's budget.

@@ -1,0 +1,1 @@
+"""What a prompt shows of the branches that it is not on."""

@@ -1,0 +1,34 @@
+"""What a prompt shows of the other branches, as text and soft tokens."""
+
+from dataclasses import dataclass, replace
+
+from forestep.core.graph_view import GraphView
+from forestep.core.model import Message, Request
+from forestep.core.text import SOFT
+from forestep.prompts import render
+
+
+@dataclass(frozen=True)
+class ContextBlock:
+    text: str
+    soft: tuple[bytes, ...] = ()
+    """One vector for each `SOFT` mark in the text."""
+
+    def on(self, request: Request) -> Request:
+        """It opens the last message, so that all before it, the instructions and examples above all, stays cached."""
+        *earlier, last = request.messages
+        ending = (
+            [replace(last, content=f"{self.text}\n\n{last.content}")]
+            if last.role == "user"
+            else [last, Message("user", self.text)]
+        )
+        return replace(request, messages=(*earlier, *ending), soft=self.soft)
+
+
+def as_paths(view: GraphView) -> str:
+    return render("graph_paths", view=view)
+
+
+def as_nodes(view: GraphView, mark: str = SOFT, *, hide_task: bool = True) -> str:
+    """Each node once, after its soft token. The root's text is the task, which the prompt holds already."""
+    return render("graph_nodes", view=view, mark=mark, hide_task=hide_task)

@@ -1,0 +1,70 @@
+"""Tool calls written as text, which works with any model."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from forestep.core.errors import Unusable
+from forestep.core.graph import Step, admissible_after
+from forestep.core.model import Message, Reply, Request
+from forestep.policy.formats import grammar
+from forestep.policy.formats.dialogue import Dialogue, alternating
+from forestep.policy.formats.examples import as_turns, is_transcript
+from forestep.policy.parsing.replies import CUT_OFF, read_reply
+from forestep.policy.policies import Policy
+from forestep.policy.setup import PromptSetup
+from forestep.policy.truncation import Truncation
+from forestep.prompts import render, transcripts
+
+
+class TextDialogue(Dialogue):
+    def __init__(self, policy: Policy, setup: PromptSetup, *, constrained: bool = False) -> None:
+        super().__init__(policy, setup)
+        self.constrained = constrained
+
+    def request(self, path: list[Step], truncation: Truncation) -> Request:
+        messages = [self._system, *(self._examples if truncation.examples else ()), *self._history(path, truncation)]
+        if self.setup.rules.lists_admissible and (commands := admissible_after(path)):
+            messages.append(Message("user", render("admissible", commands=commands)))
+        rules = grammar.for_step(self.policy, self.setup, path) if self.constrained else None
+        return Request(alternating(messages), stop=("\nObservation:",), grammar=rules)
+
+    @cached_property
+    def _system(self) -> Message:
+        notes = [example for example in self.setup.examples if not is_transcript(example)]
+        return Message("system", render("text", policy=self.policy, setup=self.setup, notes=notes))
+
+    @cached_property
+    def _examples(self) -> list[Message]:
+        own = "\n".join(shown := list(filter(is_transcript, self.setup.examples)))
+        general = []
+        if any(f"Action: {tool.name}" not in own for tool in self.setup.tools or ()):
+            general = [turn for each in transcripts("tool_examples") for turn in as_turns(each, self.policy)]
+            if not self.constrained:  # With no grammar to stop it, a small model would call the examples' tools.
+                general.append(Message("user", render("after_examples", setup=self.setup)))
+        return [*general, *(turn for each in shown for turn in as_turns(each, self.policy))]
+
+    def _read(self, reply: Reply) -> Step:
+        try:
+            step = read_reply(reply.text, self.setup.tools, cut_off=reply.cut_off)
+        except Unusable as problem:
+            reminder = render("reminder", setup=self.setup)
+            raise Unusable(f"{CUT_OFF if reply.cut_off else problem} {reminder}") from None
+        if self.constrained and any(grammar.was_cut(call.args) for call in step.calls):
+            raise Unusable(CUT_OFF)
+        return step
+
+    def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
+        yield Message("assistant", write(step, with_predictions=with_predictions))
+        if step.calls:
+            yield Message("user", "\n".join(f"Observation: {call.result}" for call in step.calls))
+
+
+def write(step: Step, *, with_predictions: bool = False) -> str:
+    """A step in the form that the model is asked to use."""
+    lines = [] if step.verdict is None else [f"Matched: {step.verdict or 'none'}"]
+    lines += [f"Thought: {step.thought}"] if step.thought else []
+    lines += [f"Action: {call}" for call in step.calls] or [f"Final Answer: {step.answer}"]
+    if with_predictions and step.predictions:
+        lines.append("Predictions:")
+        lines += [f"{number}. {each}" for number, each in enumerate(step.predictions, 1)]
+    return "\n".join(lines)

@@ -1,0 +1,208 @@
+"""Reading a stored run: one SQLite file, laid out in `schema.sql`."""
+
+import json
+import os
+import sqlite3
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import TypeAdapter
+
+from forestep.core.environment import ToolSpec
+from forestep.core.errors import Status, UsageError
+from forestep.core.graph import Graph, Step
+from forestep.core.model import Message, Reply, Request
+from forestep.core.task import Task
+from forestep.core.text import digest, scrub
+from forestep.core.usage import Usage
+
+FILE_NAME = "run.sqlite"
+FORMAT = 1
+APPLICATION_ID = 0x46535450  # "FSTP"
+
+STEPS = TypeAdapter(list[Step])
+REPLY = TypeAdapter(Reply)
+MESSAGE = TypeAdapter(Message)
+
+
+def as_json(value: Any) -> str:
+    return scrub(json.dumps(value, sort_keys=True, default=str))
+
+
+def episode_id(strategy: str, task: str, repeat: int) -> str:
+    return digest(strategy, task, repeat)
+
+
+def folder_of(path: str | os.PathLike[str]) -> Path:
+    """A run may also be named by its file."""
+    return Path(path).parent if Path(path).name == FILE_NAME else Path(path)
+
+
+def run_name(setup: object) -> str:
+    """How one run refers to another. Unlike a folder, it survives a move."""
+    return f"run {digest(setup)[:6]}"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How one episode ended. An episode without an answer scores 0; one that was not scored has `None`."""
+
+    strategy: str
+    task: str
+    repeat: int
+    status: Status
+    score: float | None
+    answer: str | None
+    extracted: str | None
+    error: str | None
+    unfinished_writes: str | None
+    warning: str | None
+    last_call_failed: bool
+    """On the chosen path."""
+    usage: Usage
+    seconds: float
+
+    @property
+    def id(self) -> str:
+        return episode_id(self.strategy, self.task, self.repeat)
+
+    @property
+    def is_error(self) -> bool:
+        return self.status in ("service_error", "error")
+
+
+@dataclass(frozen=True, slots=True)
+class StoredStrategy:
+    name: str
+    oracle: bool
+    privileges: list[str]
+    code: str
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """A row of the table `judgements`."""
+
+    judge: str
+    metric: str
+    episode: str
+    part: int
+    rival: str
+    score: float | None
+    rival_score: float | None
+    request: str
+    reply: str
+
+
+class RunReader:
+    """It can be read while another process is still writing it."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = folder_of(folder)
+        self.file = self.folder / FILE_NAME
+        try:
+            self._db = self._connect()
+        except sqlite3.Error as error:
+            raise UsageError(f"Cannot open {self.file}: {error}.") from None
+        try:
+            self._check_format()
+        except BaseException as error:
+            self._db.close()
+            if isinstance(error, sqlite3.Error):
+                raise UsageError(f"Cannot read {self.file} as a run: {error}.") from None
+            raise
+
+    def _connect(self) -> sqlite3.Connection:
+        if not self.file.is_file():
+            raise UsageError(f"There is no run in {self.folder}: it holds no {FILE_NAME}.")
+        frozen = not os.access(self.folder, os.W_OK) and not self.file.with_name(f"{FILE_NAME}-wal").exists()
+        return sqlite3.connect(f"{self.file.resolve().as_uri()}?{'immutable=1' if frozen else 'mode=ro'}", uri=True)
+
+    def _check_format(self) -> None:
+        if self._value("PRAGMA application_id") != APPLICATION_ID:
+            raise UsageError(f"{self.file} is not a Forestep run, or was stopped before anything was saved.")
+        if (found := self._value("PRAGMA user_version")) > FORMAT:
+            raise UsageError(f"{self.file} has format {found}, and this Forestep reads up to {FORMAT}. Upgrade it.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self._db.close()
+        if type(error) is sqlite3.DatabaseError:  # Its subclasses are mistakes in a query, not damage.
+            raise UsageError(f"The run in {self.folder} is damaged: {error}.") from None
+
+    def fact(self, name: str) -> Any:
+        return json.loads(self._value("SELECT value FROM facts WHERE name = ?", name) or "null")
+
+    def tasks(self) -> list[Task]:
+        return [_task(*row) for row in self._db.execute("SELECT * FROM tasks ORDER BY rowid")]
+
+    def task(self, id: str) -> Task:
+        return _task(*self._db.execute("SELECT * FROM tasks WHERE id = ?", [id]).fetchone())
+
+    def strategies(self) -> list[StoredStrategy]:
+        rows = self._db.execute("SELECT name, oracle, privileges, code FROM strategies ORDER BY rowid")
+        return [StoredStrategy(name, bool(oracle), json.loads(marks), code) for name, oracle, marks, code in rows]
+
+    def outcomes(self) -> list[Outcome]:
+        rows = self._db.execute(
+            """SELECT episodes.* FROM episodes
+            JOIN strategies ON strategies.name = episodes.strategy JOIN tasks ON tasks.id = episodes.task
+            ORDER BY strategies.rowid, tasks.rowid, repeat"""
+        )
+        return [_outcome(row) for row in rows]
+
+    def outcome(self, episode: str) -> Outcome | None:
+        row = self._db.execute("SELECT * FROM episodes WHERE id = ?", [episode]).fetchone()
+        return _outcome(row) if row else None
+
+    def version(self) -> list[Any]:
+        """Changes when anything that a report shows does, and is cheap to ask."""
+        sizes = [f"count(*) || ' ' || total(rowid) FROM {table}" for table in ("tasks", "strategies", "judgements")]
+        figures = [*sizes, "total(seconds) + count(*) FROM episodes", "group_concat(value) FROM facts"]
+        return [self._value(f"SELECT {figure}") for figure in figures]
+
+    def events(self, episode: str) -> list[Any]:
+        return list(json.loads(self._value("SELECT events FROM traces WHERE episode = ?", episode)))
+
+    def judgements(self) -> list[Judgement]:
+        return [Judgement(*row) for row in self._db.execute("SELECT * FROM judgements ORDER BY judge, metric DESC")]
+
+    def trace(self, episode: str) -> tuple[Graph, Step]:
+        """An episode's graph, and the end of its chosen path."""
+        steps, last = self._db.execute("SELECT steps, last FROM traces WHERE episode = ?", [episode]).fetchone()
+        graph = Graph()
+        for step in STEPS.validate_json(steps):
+            graph.add(step, None if step.parent is None else graph[step.parent])
+        return graph, graph[last]
+
+    def model_calls(self, episode: str) -> list[tuple[Request, Reply]]:
+        """Exactly what an episode asked and was told."""
+        query = "SELECT thread, body, seed, reply FROM model_calls JOIN pieces ON digest = fields WHERE episode = ?"
+        rows = self._db.execute(f"{query} ORDER BY model_calls.rowid", [episode]).fetchall()
+        return [(self._request(thread, body, seed), REPLY.validate_json(reply)) for thread, body, seed, reply in rows]
+
+    def _request(self, thread: str | None, body: str, seed: int | None) -> Request:
+        messages = []
+        while thread:
+            query = "SELECT parent, body FROM threads JOIN pieces ON digest = message WHERE id = ?"
+            thread, message = self._db.execute(query, [thread]).fetchone()
+            messages.append(MESSAGE.validate_json(message))
+        fields = json.loads(body)
+        fields |= {"tools": tuple(ToolSpec(*tool) for tool in fields["tools"]), "stop": tuple(fields["stop"])}
+        return Request(tuple(reversed(messages)), seed=seed, **fields)
+
+    def _value(self, query: str, *values: object) -> Any:
+        row = self._db.execute(query, values).fetchone()
+        return row[0] if row else None
+
+
+def _task(id: str, question: str, answer: str | None, data: str) -> Task:
+    return Task(id, question, answer, json.loads(data))
+
+
+def _outcome(row: tuple[Any, ...]) -> Outcome:
+    fields: list[Any] = [*row[1:11], bool(row[11]), Usage(*row[12:-1]), row[-1]]
+    return Outcome(*fields)

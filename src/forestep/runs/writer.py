@@ -1,0 +1,117 @@
+"""Writing a run. Each reply, tool result and episode is committed as it finishes, so any stop can be resumed."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from forestep.core.errors import Abort, UsageError
+from forestep.core.task import Task
+from forestep.runs import reader
+from forestep.runs.episode_journal import StoredJournal
+from forestep.runs.reader import Judgement, RunReader, StoredStrategy
+
+
+@dataclass(frozen=True)
+class Budget:
+    """No model call starts once the run, over all its restarts, has used this much."""
+
+    tokens: int | None = None
+    dollars: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, most in (("token_budget", self.tokens), ("max_cost", self.dollars)):
+            if most is not None and not most > 0:
+                raise UsageError(f"{name} must be above 0, not {most}.")
+
+    def overrun(self, tokens: int, dollars: float) -> str | None:
+        advice = "is spent. Raise it, and run the same command again."
+        if self.tokens is not None and tokens >= self.tokens:
+            return f"The budget of {self.tokens:,} tokens {advice}"
+        return f"The budget of ${self.dollars:g} {advice}" if self.dollars and dollars >= self.dollars else None
+
+
+class RunWriter(RunReader):
+    """A run that this process alone may write."""
+
+    def __init__(self, folder: Path, budget: Budget | None = None) -> None:
+        folder = reader.folder_of(folder)
+        self._lock = filelock.FileLock(folder / "run.lock", thread_local=False)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise UsageError(f"Another process is working on the run in {folder}. Wait for it, or stop it.") from None
+        except OSError as error:
+            raise UsageError(f"Cannot use {folder} as the run's folder: {error.strerror}.") from None
+        try:
+            super().__init__(folder)
+        except BaseException:
+            self._lock.release()
+            raise
+        self.budget = budget or Budget()
+        self.tokens: int = self._value("SELECT coalesce(sum(tokens), 0) FROM model_calls")
+        self.dollars: float = self._value("SELECT total(json_extract(reply, '$.usage.dollars')) FROM model_calls")
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self.file, check_same_thread=False)
+        if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            schema = resources.files("forestep.runs").joinpath("schema.sql").read_text()
+            marks = f"PRAGMA application_id = {reader.APPLICATION_ID}; PRAGMA user_version = {reader.FORMAT};"
+            db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {schema} {marks} COMMIT;")
+        db.execute("PRAGMA synchronous = NORMAL")
+        return db
+
+    def __exit__(self, *exception: object) -> None:
+        try:
+            super().__exit__(*exception)
+        finally:
+            self._lock.release()
+
+    @contextmanager
+    def writing(self, *, durable: bool = False) -> Iterator[sqlite3.Connection]:
+        """One transaction. Any survives a killed process; a `durable` one survives a power cut too."""
+        try:
+            if durable:
+                self._db.execute("PRAGMA synchronous = FULL")
+            with self._db:
+                yield self._db
+            if durable:
+                self._db.execute("PRAGMA synchronous = NORMAL")
+        except sqlite3.OperationalError as error:
+            raise Abort(
+                f"Cannot write to {self.file}: {error}. Free some space, and run the same command again."
+            ) from error
+
+    def plan(
+        self, setup: Mapping[str, Any], tasks: Sequence[Task], strategies: Iterable[StoredStrategy], repeats: int
+    ) -> None:
+        """Begin the run, or extend it."""
+        facts = {"setup": setup, "repeats": max(repeats, self.fact("repeats") or 0)}
+        with self.writing() as db:
+            db.executemany("REPLACE INTO facts VALUES (?, ?)", [(name, json.dumps(it)) for name, it in facts.items()])
+            db.executemany(
+                "INSERT OR IGNORE INTO tasks VALUES (?, ?, ?, ?)",
+                ((task.id, task.question, task.answer, reader.as_json(dict(task.data))) for task in tasks),
+            )
+            db.executemany(
+                "INSERT OR IGNORE INTO strategies VALUES (?, ?, ?, ?)",
+                [(each.name, each.oracle, json.dumps(each.privileges), each.code) for each in strategies],
+            )
+
+    def note(self, name: str, value: Any) -> None:
+        with self.writing() as db:
+            db.execute("REPLACE INTO facts VALUES (?, ?)", [name, json.dumps(value)])
+
+    def save_judgement(self, judgement: Judgement) -> None:
+        with self.writing() as db:
+            db.execute("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(judgement))
+
+    def journal(self, episode: str) -> StoredJournal:
+        return StoredJournal(self, self._db, episode)

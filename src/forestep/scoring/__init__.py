@@ -1,0 +1,1 @@
+"""How an episode ended in, its score out."""

@@ -1,0 +1,1 @@
+"""Bytes in, rows out, for task files and databases alike."""

@@ -1,0 +1,239 @@
+import importlib.util
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from forestep.core.errors import UsageError
+from forestep.scoring import math_worker
+from forestep.scoring.matching import MATCHERS, Match, check_expected
+
+auto, math = MATCHERS["auto"], MATCHERS["math"]
+TOWER = "9^{9^{9^9}}"
+
+
+@pytest.mark.parametrize(
+    ("expected", "right", "wrong"),
+    [
+        ("5", ["5", "5.0", "five", "It is 5."], ["25", "-5", "5.01", "4 or 5", "5 or 4", "not 5", ""]),
+        ("1200", ["$1,200.00"], ["1,200.01", "200"]),
+        ("$1,200.00", ["1200", "1200.004"], ["1200.01"]),
+        ("9007199254740993", ["9,007,199,254,740,993"], ["9007199254740992"]),
+        ("113.1", ["The area is 113.097 cm2.", "113.05"], ["113", "113.15", "113.04"]),
+        ("2.68", ["2.675"], ["2.7"]),
+        ("-0.5", ["−1/2", "-0.45"], ["0.5"]),
+        ("5 €", ["5", "€5.00"], ["50 €"]),
+        ("1/3", ["2/6"], ["0.33"]),
+        ("50%", ["50", "50 percent", "0.5"], ["0.5%", "5%"]),
+        ("0.5", ["50%"], ["50"]),
+    ],
+)
+def test_numbers_are_compared_as_numbers(expected, right, wrong):
+    assert [answer for answer in right + wrong if auto(answer, expected).correct] == right
+
+
+@pytest.mark.parametrize(
+    ("expected", "right", "wrong"),
+    [
+        (
+            "Lisbon",
+            ["lisbon", "It is in Lisbon.", "**Lisbon**", "Not Leeds but Lisbon.", "Lisbon, not Leeds."],
+            ["not Lisbon", "It isn't in Lisbon.", "Lisbon or Leeds", "Leeds or Lisbon", "Lisbon/Leeds", "Lisbonne"],
+        ),
+        (
+            "Lisbon",
+            ["It is in Lisbon and ships on Monday.", "The city not visited is Lisbon."],
+            ["Lisbon is not the city.", "Maybe Lisbon.", "I cannot tell if it is Lisbon.", "Leeds rather than Lisbon"],
+        ),
+        (
+            "Lisbon",
+            ["I tried Leeds. The answer is Lisbon."],
+            ["Lisbon and Leeds", "Leeds and Lisbon", "Leeds, Lisbon, Oslo", "Lisbon, Leeds, Oslo", "Lisbon. Or Leeds."],
+        ),
+        (
+            "Lisbon",
+            ["Yes, Lisbon.", "In Lisbon.", "Lisbon, I think.", "Definitely Lisbon", '{"city": "Lisbon"}'],
+            ["Lisbon, Leeds", "Leeds, Lisbon", "Lisbon; Sally", "- Lisbon\n- Leeds", '["Leeds", "Lisbon"]'],
+        ),
+        ("Lisbon", ["Lisbon, the capital.", "Lisbon\nI checked it."], ["They are Leeds, Lisbon.", "Lisbon, New York"]),
+        ("York", ["It is York.", "It's York", "The York branch"], ["New York", "It is in New York.", "York Haven"]),
+        ("mug", ["The mug, at 8.50.", "mug, obviously", "So, mug"], ["mug, kettle", "kettle, mug", "kettle\nmug"]),
+        ("São Paulo", ['{"city": "S\\u00e3o Paulo"}'], ["São Paulo, Rio"]),
+        ("True", ["Yes.", "true"], ["No.", "True or no"]),
+        ("no", ["No.", "No, it is not.", "no it isn't"], ["not known", "No idea.", "yes or no", "Yes, no problem."]),
+        ("yes", ["Yes, it is.", "Yes, no problem."], ["Yes and no.", "eyes"]),
+        ("A", ["(A)", "The answer is A."], ["A good guess is B."]),
+        ("not known", ["Not known.", "The date is not known."], ["known"]),
+        ("paid", ["It was paid."], ["unpaid", "pre-paid", "It has not been paid."]),
+        ("C++", ["It uses C++."], ["It uses C."]),
+        ("0044", ["The code is 0044."], ["44", "00441"]),
+        ("1.2.3", ["Version 1.2.3."], ["1.2.3.4", "1.2.30"]),
+        ("2024-03-01", ["On 2024-03-01.", "March 1, 2024", "1st Mar 2024"], ["2024", "2024-01-03", "March 11, 2024"]),
+        ("March 3, 2024", ["It came on March 3, 2024.", "2024-03-03"], ["March 30, 2024"]),
+        ("12 kg", ["It weighs 12 kg.", "12kg"], ["12 g", "-12 kg", "1.12 kg"]),
+    ],
+)
+def test_text_must_be_stated_in_whole_words(expected, right, wrong):
+    assert [answer for answer in right + wrong if auto(answer, expected).correct] == right
+
+
+def test_naming_both_sides_of_the_questions_choice_is_wrong():
+    question = "Which is larger, Lisbon or Leeds?"
+    assert auto("Leeds is larger than Lisbon.", "Leeds", question=question).correct
+    assert not auto("Leeds is larger than Lisbon.", "Lisbon", question=question).correct
+    assert not auto("Leeds is larger. Lisbon is smaller.", "Lisbon", question=question).correct
+
+
+def test_a_word_from_the_question_does_not_lengthen_a_name():
+    assert auto("Driver Ben", "Ben", question="Which driver is late?").correct
+    assert not auto("Big Ben", "Ben", question="Which driver is late?").correct
+
+
+def test_a_heading_or_an_opening_word_is_no_rival_answer():
+    answers = ["status\npaid", "name\npaid", "Sadly, paid", "status\nlate\npaid"]
+    assert [each for each in answers if auto(each, "paid", question="What is its status?").correct] == answers[:3]
+
+
+def test_a_negative_question_may_be_answered_in_its_own_words():
+    question = "Which city is not served?"
+    assert auto("Lisbon is not served.", "Lisbon", question=question).correct
+    assert not auto("It is not Lisbon.", "Lisbon", question=question).correct
+
+
+@pytest.mark.parametrize(
+    ("expected", "right", "wrong"),
+    [
+        (
+            "Ana, Bo",
+            [
+                "bo, ana",
+                "In all, they are Ana and Bo.",
+                "Ana and Bo are late.",
+                "Late:\n1. Bo\n2. Ana",
+                '["Bo", "Ana"]',
+            ],
+            ["Ana", "Ana, Bo, Cy", "Ana or Bo", "Ana, or Bo", "Ana, not Bo", "Ana, Bo, Bo", "Not these: Ana, Bo"],
+        ),
+        ("[1, 2.50, 1200]", ["$1,200, 2.5 and 1", "1,2.5,1200"], ["1, 2.54, 1200", "-1, 2.5, 1200"]),
+        ("100, 200", ["[100,200]", "100,200"], ["100"]),
+        ("Salt and Pepper; Oil", ["Oil and Salt and Pepper"], ["Oil and Salt"]),
+        ('["Ana", "Ana Silva"]', ["Ana Silva, Ana"], ["Ana Silva"]),
+    ],
+)
+def test_lists_need_every_item_and_no_other_in_any_order(expected, right, wrong):
+    assert [answer for answer in right + wrong if auto(answer, expected).correct] == right
+
+
+@pytest.mark.parametrize(
+    ("expected", "right", "wrong"),
+    [
+        (r"\frac{3}{4}", ["0.75", r"So we get $\boxed{\dfrac{6}{8}}$.", "It is 3/4."], ["4/3", r"not $\frac{3}{4}$"]),
+        (r"2\sqrt{3}", [r"\sqrt{12}", r"The side is $\sqrt{12}$ units long.", "2*sqrt(3)"], ["2", "3"]),
+        ("x^2+2x+1", ["(x+1)^2", "The answer is $(1+x)^2$.", "(x+1)**2", "(x+1)²"], ["x^2+1", "1"]),
+        (r"3\pi", [r"The area is 3\pi.", "3π", "3*pi"], ["3", r"Maybe it is $3\pi$.", r"$2\pi$ or maybe $3\pi$"]),
+        ("5", ["x = 5", r"\boxed{5 \text{ cm}}", "It is 5."], ["4 or 5", "It is $4$ or $5$.", "not 5", "4 to 5", ""]),
+        ("5", [r"\boxed{4}. No: \boxed{5}"], [r"\boxed{4} or \boxed{5}", r"\boxed{4 \text{ or } 5}", "5} + {1"]),
+        ("-2, 7", ["x = 7 or x = -2", "The roots are 7 and -2."], ["7"]),
+        ("(1, 2)", [r"The point is $\left(1,2\right)$."], ["(2, 1)"]),
+        (r"\text{odd}", ["It is odd."], ["It is not odd."]),
+    ],
+)
+def test_mathematics_is_compared_by_value(expected, right, wrong):
+    assert [answer for answer in right + wrong if math(answer, expected).correct] == right
+
+
+def test_auto_sends_latex_to_math_verify_but_not_a_path():
+    assert auto(r"\sqrt{8}", r"2\sqrt{2}").correct
+    assert auto(r"It is in C:\data\logs.", r"C:\data\logs") == Match(True, r"C:\data\logs")
+
+
+def test_threads_each_get_their_own_verdict():
+    with ThreadPoolExecutor(4) as pool:
+        verdicts = list(pool.map(lambda n: math(rf"\frac{{{n}}}{{2}}", "3").correct, range(12)))
+    assert verdicts == [n == 6 for n in range(12)]
+
+
+def test_an_endless_computation_is_wrong_and_the_next_answer_is_still_scored(monkeypatch):
+    with monkeypatch.context() as patch, ThreadPoolExecutor(1) as pool:
+        patch.setattr(math_worker, "MATH_SECONDS", 0.3)
+        assert pool.submit(math, TOWER, "7").result() == Match(False, TOWER)
+    assert math("14/2", "7").correct
+
+
+@pytest.mark.skipif(os.name != "posix", reason="probes a process with signal 0")
+def test_a_script_without_a_main_guard_runs_once_and_leaves_no_process(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        f"""
+import os, sys, threading, time
+from forestep.scoring import matching
+from forestep.scoring import math_worker
+from forestep.report import statistics
+assert not {{"scipy", "numpy", "sympy", "math_verify"}} & set(sys.modules)
+assert matching.match_math("14/2", "7").correct
+print(math_worker._verifier(os.getpid())._process.pid)
+math_worker.MATH_SECONDS = 90
+threading.Thread(target=matching.match_math, args=({TOWER!r}, "7"), daemon=True).start()
+time.sleep(0.2)
+"""
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True, timeout=80)
+    assert done.stderr == ""
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(done.stdout), 0)
+
+
+def test_exact_forgives_only_surrounding_space():
+    assert MATCHERS["exact"](" a, b\n", "a, b") == Match(True, "a, b")
+    assert not MATCHERS["exact"]("A, b", "a, b").correct
+
+
+def test_what_was_extracted_is_kept():
+    assert auto("It costs $1,250.00 in all.", "1200") == Match(False, "$1,250.00")
+    assert auto("4 or 5", "4") == Match(False, None)
+    assert auto("It is in LISBON.", "Lisbon") == Match(True, "LISBON")
+    assert auto("They are Bo and Cy.", "Ana, Bo") == Match(False, "Bo, Cy")
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected", "message"),
+    [
+        ("number", "Lisbon", "'Lisbon' is not one number"),
+        ("number", "4, 5", "not one number"),
+        ("list", "[]", "lists nothing"),
+        ("math", r"\frac{1}{2", "braces"),
+        ("auto", " ", "empty"),
+        ("fuzzy", "4", "Choose from: auto, number"),
+    ],
+)
+def test_an_unusable_expected_value_is_refused(kind, expected, message):
+    with pytest.raises(UsageError, match=message):
+        check_expected(kind, expected)
+
+
+@pytest.mark.parametrize("kind", ["math", "auto"])
+def test_missing_math_verify_names_its_extra(kind, monkeypatch):
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+    check_expected("auto", "4")
+    with pytest.raises(UsageError, match=r"\[math\]"):
+        check_expected(kind, r"\frac{x}{2}")
+
+
+@given(st.integers(), st.integers())
+def test_whole_numbers_match_only_themselves(a, b):
+    assert auto(f"It is {a:,}.", str(a)).correct
+    assert auto(f"It is {a:,}.", str(b)).correct == (a == b)
+
+
+@given(st.text() | st.text("0123456789.,-/$% ornt"), st.integers(), st.integers())
+def test_the_number_extracted_does_not_depend_on_the_expected_value(answer, a, b):
+    assert auto(answer, str(a)).extracted == auto(answer, str(b)).extracted
+
+
+@given(st.text(min_size=1).filter(str.strip), st.sampled_from(["text", "list", "exact"]))
+def test_any_expected_text_matches_itself(text, kind):
+    assert MATCHERS[kind](text, text).correct
