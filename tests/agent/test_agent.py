@@ -21,7 +21,10 @@ def observations(result):
 async def test_invented_observation_is_discarded():
     model = ScriptedModel(["Action: add(2, 3)\nObservation: 777\nFinal Answer: 777", "Final Answer: 5"])
     result = await Agent(model, [add]).run("2+3?")
-    assert (result.answer, result.status, observations(result), result.usage.calls) == ("5", "answered", ["5"], 2)
+    assert result.answer == "5"
+    assert result.status == "answered"
+    assert observations(result) == ["5"]
+    assert result.usage.calls == 2
     assert "777" not in model.requests[1].text
 
 
@@ -102,7 +105,8 @@ async def test_only_approved_writes_run_and_reads_are_not_asked_about():
 
     calls = [Call("add", {"a": 1, "b": 1}), *(Call("refund", {"order": order}) for order in (1, 2, 3, 4))]
     result = await Agent(ScriptedModel([calls, "Final Answer: ok"]), [add, refund], approve=approve).run("Go.")
-    assert (done, asked) == ([1], ["refund"] * 4)
+    assert done == [1]
+    assert asked == ["refund"] * 4
     assert "too large" in observations(result)[3]
 
 
@@ -112,7 +116,10 @@ async def test_run_continues_from_an_earlier_result_and_leaves_it_alone():
     first = await agent.run("Sum?")
     second = await agent.run("Twice that?", previous=first)
     assert re.search(r"Sum\?.*Observation: 42.*Final Answer: 42.*Twice that\?$", model.requests[2].text, re.DOTALL)
-    assert (second.answer, len(second.steps), len(first.graph), len(second.graph)) == ("84", 1, 3, 5)
+    assert second.answer == "84"
+    assert len(second.steps) == 1
+    assert len(first.graph) == 3
+    assert len(second.graph) == 5
 
 
 async def test_run_continues_after_a_limit():
@@ -134,7 +141,8 @@ def test_tool_that_raises_is_shown_to_the_model(error, is_async):
     function = fail_later if is_async else fail
     result = Agent(ScriptedModel([f"Action: {function.__name__}", "Final Answer: no"]), [function]).run_sync("Go.")
     assert type(error).__name__ in observations(result)[0]
-    assert (result.status, result.steps[0].calls[0].failed) == ("answered", True)
+    assert result.status == "answered"
+    assert result.steps[0].calls[0].failed is True
 
 
 def test_tools_that_hang_are_given_up_on():
@@ -168,7 +176,9 @@ async def test_huge_result_is_visibly_cut():
 async def test_repeating_model_is_warned_and_then_stopped(cycle, steps):
     model = ScriptedModel([f"Action: {action}" for action in cycle * 9])
     result = await Agent(model, [add, lookup]).run("Go.")
-    assert (result.status, result.answer, len(result.steps)) == ("loop", None, steps)
+    assert result.status == "loop"
+    assert result.answer is None
+    assert len(result.steps) == steps
     assert "done exactly this before" in model.requests[2 * len(cycle)].text
     assert "done exactly this before" not in model.requests[2 * len(cycle) - 1].text
 
@@ -178,7 +188,8 @@ async def test_polling_with_changing_results_is_no_loop():
         return time.monotonic_ns()
 
     result = await Agent(ScriptedModel(["Action: clock"] * 9), [clock], max_steps=6).run("Wait.")
-    assert (result.status, len(result.steps)) == ("step_limit", 6)
+    assert result.status == "step_limit"
+    assert len(result.steps) == 6
 
 
 @pytest.mark.parametrize(
@@ -192,7 +203,9 @@ async def test_polling_with_changing_results_is_no_loop():
 )
 async def test_run_that_ends_early_keeps_its_steps(second, limits, status):
     result = await Agent(ScriptedModel(["Action: add(1, 1)", *[second] * 9]), [add], **limits).run("Go.")
-    assert (result.status, result.answer, observations(result)) == (status, None, ["2"])
+    assert result.status == status
+    assert result.answer is None
+    assert observations(result) == ["2"]
     assert result.error
 
 

@@ -45,10 +45,8 @@ async def test_control_scores_as_published_and_its_depth_limit_is_marked():
     )
     (row,) = report.results
     assert row.score == pytest.approx(0.90, abs=0.08)
-    assert (row.privileges, "world=simulator" in report.descriptions[0]) == (
-        ["depth limit is the shortest plan's length"],
-        True,
-    )
+    assert row.privileges == ["depth limit is the shortest plan's length"]
+    assert ("world=simulator" in report.descriptions[0]) is True
 
 
 async def test_model_as_world_reads_legal_actions_from_its_own_prediction():
@@ -61,7 +59,8 @@ async def test_model_as_world_reads_legal_actions_from_its_own_prediction():
         limit=1,
         environment_options={"world": "model"},
     )
-    assert (report.results[0].score, report.episodes[0].status) == (0, "dead_end")
+    assert report.results[0].score == 0
+    assert report.episodes[0].status == "dead_end"
 
 
 async def test_real_model_ranks_actions_and_its_plan_is_legal(small_model):

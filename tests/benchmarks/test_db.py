@@ -112,13 +112,15 @@ def test_reads_are_compared_as_upstream_does(answer, expected, right):
 )
 def test_write_is_scored_by_the_table_after_at_most_five_statements(data, replies, status, score):
     (episode,) = play_db(data, "dev", lambda record: replies, limit=1).episodes
-    assert (episode.status, episode.score) == (status, score)
+    assert episode.status == status
+    assert episode.score == score
 
 
 def test_write_is_scored_by_the_trial_that_is_reported(data):
     model = ScriptedModel([sql(ADD), DONE, "Verdict: incorrect", "I will try again.", "I cannot say."])
     (episode,) = evaluate_sync(Agent(model), "db", "act+reflexion:trials=2", data=data, limit=1).episodes
-    assert (len(model.requests), episode.score) == (5, 1)
+    assert len(model.requests) == 5
+    assert episode.score == 1
 
 
 def test_every_strategy_runs(data, engine):

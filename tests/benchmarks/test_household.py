@@ -81,12 +81,15 @@ def test_tree_search_wins_among_wrong_branches(plan, search):
         return "Action: inventory" if len(asked) % 2 else await right.generate(request)
 
     episode = play(ScriptedModel(reply), f"{search}:samples=2")
-    assert (episode.score, episode.warning) == (1, None)
+    assert episode.score == 1
+    assert episode.warning is None
 
 
 def test_identical_replies_fail_the_game(alfworld):
     (episode,) = play_household(shared("data"), "dev", household_idle, limit=1).episodes
-    assert (episode.status, episode.score, episode.usage.calls) == ("loop", 0, 4)
+    assert episode.status == "loop"
+    assert episode.score == 0
+    assert episode.usage.calls == 4
 
 
 async def test_forks_share_one_worker_that_ends_with_the_episode(suite, plan):
@@ -96,7 +99,8 @@ async def test_forks_share_one_worker_that_ends_with_the_episode(suite, plan):
         there, here = await world.fork(), await world.fork()
         moved = await there.step(Call.of_command(plan[0]))
         stayed = await here.step(Call.of_command("xyzzy"))
-        assert (stayed.text, stayed.failed) == ("Nothing happens.", True)
+        assert stayed.text == "Nothing happens."
+        assert stayed.failed is True
         assert stayed.state == opening.state != moved.state
         await here.close()
         outcomes = [await there.step(Call.of_command(command)) for command in plan[1:]]

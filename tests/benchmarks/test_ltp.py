@@ -57,7 +57,9 @@ def play(data, replies, split="dev-en", strategy="react", **limits):
 def test_finding_every_point_ends_the_game_and_the_truth_never_reaches_the_player(data):
     report, requests, _ = play(data, ["Action: Is there a cat?", "Action: Is there a ghost?", BOATS, TIMER])
     (episode,) = report.episodes
-    assert (episode.status, episode.score, episode.answer) == ("answered", 1, "2 of 2 key points")
+    assert episode.status == "answered"
+    assert episode.score == 1
+    assert episode.answer == "2 of 2 key points"
     seen = [message.content for message in requests[-1].messages[-5::2]]
     assert seen == ["Observation: Irrelevant", "Observation: No", "Observation: Yes"]
     assert not any("CANARY" in request.text for request in requests)
@@ -66,7 +68,8 @@ def test_finding_every_point_ends_the_game_and_the_truth_never_reaches_the_playe
 
 def test_progress_counts_when_the_rounds_run_out_and_one_round_finds_one_point(data):
     report, _, asked = play(data, ["Action: Do boats see it when a timer turns it on?"], max_steps=1)
-    assert (report.episodes[0].status, report.results[0].score) == ("step_limit", 0.5)
+    assert report.episodes[0].status == "step_limit"
+    assert report.results[0].score == 0.5
     assert report.episodes[0].usage.calls == 1 + len(asked) == 4
 
 
@@ -85,7 +88,8 @@ def test_the_third_try_to_end_the_game_ends_it(data):
     report, *_ = play(
         data, [BOATS, "Action: Game over.", "Action: Can we start a new game?", "Action: Goodbye!", TIMER]
     )
-    assert (report.episodes[0].score, report.episodes[0].answer) == (0.5, "1 of 2 key points")
+    assert report.episodes[0].score == 0.5
+    assert report.episodes[0].answer == "1 of 2 key points"
 
 
 @pytest.mark.parametrize("question", ["Did she say goodbye?", "Could he play again?", "Was the game over by then?"])
@@ -100,7 +104,8 @@ def test_the_trial_that_is_kept_is_the_one_scored(data):
 
 def test_three_refusals_in_a_row_leave_a_game_out_and_are_counted(data):
     report, *_ = play(data, [REFUSAL, "Action: I won\u2019t continue.", REFUSAL, BOATS, TIMER])
-    assert (report.results[0].score, report.results[0].unscored) == (None, 1)
+    assert report.results[0].score is None
+    assert report.results[0].unscored == 1
     assert "under react (1): The player refused 3 times in a row" in report.warnings[0]
     assert play(data, [REFUSAL, REFUSAL, BOATS, REFUSAL, TIMER])[0].results[0].score == 1
 
@@ -108,7 +113,8 @@ def test_three_refusals_in_a_row_leave_a_game_out_and_are_counted(data):
 def test_chinese_puzzles_are_hosted_in_chinese(data):
     report, requests, asked = play(data, ["Action: 那座屋子是不是一座灯塔？"], split="dev-zh")
     assert report.results[0].score == 1
-    assert "情境猜谜" in requests[0].text and "玩家问: 那座屋子" in asked[0]
+    assert "情境猜谜" in requests[0].text
+    assert "玩家问: 那座屋子" in asked[0]
 
 
 def test_reflexion_starts_each_trial_from_nothing(data):

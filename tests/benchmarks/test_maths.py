@@ -58,7 +58,8 @@ async def test_sub_answers_are_a_majority_and_the_last_question_is_forced(data):
     assert model.requests[-1].text.endswith(
         "The answer is 600.\n\nQuestion: Now we can answer the question: How many in two?"
     )
-    assert (report.results[0].solved, report.results[0].usage.calls) == (1, 7)
+    assert report.results[0].solved == 1
+    assert report.results[0].usage.calls == 7
 
 
 def test_real_gsm8k_has_1319_whole_numbers():

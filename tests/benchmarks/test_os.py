@@ -76,7 +76,8 @@ def test_tasks_are_listed_without_a_sandbox_but_not_run(tmp_path, monkeypatch):
     assert len(json.loads(done.stdout)) == 23
     assert "3 of 26 tasks are unavailable" in done.stderr
     suite = BENCHMARK.suite(shared("data"), "test", 0, {})
-    assert (len(suite.tasks), suite.benchmark["unavailable tasks"]) == (131, 13)
+    assert len(suite.tasks) == 131
+    assert suite.benchmark["unavailable tasks"] == 13
     with pytest.raises(UsageError, match=r"forestep data rootfs|bubblewrap|Linux"):
         Evaluation(recipe_of(Agent(ScriptedModel([]))), suite, ["act"])
 
@@ -110,13 +111,15 @@ async def test_strategies_see_the_same_random_set_up_and_no_check(own, strategy,
         return running("cat /srv/number")(request)
 
     outcome = await play(own(COUNTING), reply, strategy, tmp_path)
-    assert (outcome.score, outcome.warning) == (1, None)
+    assert outcome.score == 1
+    assert outcome.warning is None
     assert not any("# reference" in prompt or "RANDOM" in prompt for prompt in prompts)
 
 
 async def test_wrong_answer_fails(own, tmp_path):
     outcome = await play(own(COUNTING), running("cat /srv/number", lambda output: int(output) + 1), "act", tmp_path)
-    assert (outcome.status, outcome.score) == ("answered", 0)
+    assert outcome.status == "answered"
+    assert outcome.score == 0
 
 
 @pytest.mark.parametrize(
@@ -125,13 +128,15 @@ async def test_wrong_answer_fails(own, tmp_path):
 )
 async def test_unreadable_reply_or_eight_commands_fail_the_task(own, script, status, tmp_path):
     outcome = await play(own(CHORE), script, "act", tmp_path)
-    assert (outcome.status, outcome.score) == (status, 0)
+    assert outcome.status == status
+    assert outcome.score == 0
 
 
 async def test_reflexion_starts_each_trial_afresh(own, tmp_path):
     script = [bash("touch /srv/bad"), "Final Answer: done", "Wrong name.", bash("touch /srv/good"), "Final Answer: ok"]
     outcome = await play(own(CHORE), script, "act+reflexion:feedback=oracle", tmp_path)
-    assert (outcome.answer, outcome.score) == ("ok", 1)
+    assert outcome.answer == "ok"
+    assert outcome.score == 1
 
 
 async def test_forks_are_apart_and_a_replay_that_differs_says_so(own):
@@ -145,11 +150,14 @@ async def test_forks_are_apart_and_a_replay_that_differs_says_so(own):
     fork = await world.fork()
     await step(fork, "touch left")
     listed = await step(world, "ls")
-    assert (listed.text, listed.warning) == ("both", "")
+    assert listed.text == "both"
+    assert listed.warning == ""
     await step(world, "date +%N")
     assert (await step(fork, "ls")).text == "both\nleft"
     long = await step(world, "seq 1000")
-    assert long.warning == REPLAY_DIFFERED and long.text.endswith("cut.]") and len(long.text) < 820
+    assert long.warning == REPLAY_DIFFERED
+    assert long.text.endswith("cut.]")
+    assert len(long.text) < 820
     await world.close()
 
 

@@ -52,7 +52,8 @@ def test_eval_resumes_and_report_agrees(command, server):
     assert first["comparisons"][0].keys() >= {"a", "b", "difference", "interval", "p_value"}
     server.requests.clear()
     again = forestep(*command, *flags)
-    assert (again.returncode, server.requests) == (0, [])
+    assert again.returncode == 0
+    assert server.requests == []
     assert all(text in again.stdout for text in ("too close to call", "A - C*", "reads the expected answer"))
     assert json.loads(forestep("report", "run", "--json", "--csv", "all.csv").stdout) == first
 
@@ -60,7 +61,9 @@ def test_eval_resumes_and_report_agrees(command, server):
 def test_dry_run_bounds_the_calls_and_touches_nothing(command, server, tmp_path):
     flags = ["-s", "react,vote:samples=2,reflexion:trials=2", "--max-steps", 2, "--repeats", 2]
     plan = json.loads(forestep(*command, *flags, "--dry-run", "--json").stdout)
-    assert (plan["episodes"], server.requests, (tmp_path / "run").exists()) == (12, [], False)
+    assert plan["episodes"] == 12
+    assert server.requests == []
+    assert (tmp_path / "run").exists() is False
 
     def slowest(body):
         if "tools" not in body:
@@ -84,7 +87,8 @@ def test_one_file_may_hold_the_factory_the_verifier_and_the_scorer(command, serv
         *command, "-s", "reflexion", "--tools", "checks.py", "--verify", "checks.py", "--scorer", "checks.py", "--json"
     )
     assert [each["function"]["name"] for each in server.requests[0]["tools"]] == ["note", "final_answer"]
-    assert (json.loads(done.stdout)["results"][0]["solved"], len(server.requests)) == (1, 4)
+    assert json.loads(done.stdout)["results"][0]["solved"] == 1
+    assert len(server.requests) == 4
 
 
 def test_own_environment_comes_from_a_file(command, server):
@@ -96,7 +100,9 @@ def test_own_environment_comes_from_a_file(command, server):
 def test_service_errors_exit_with_1_and_are_shown(command, server):
     server.script = lambda body: error(401, "Bad key.")
     done = forestep(*command)
-    assert (done.returncode, "(4)" in done.stdout, "Bad key" in done.stdout) == (1, True, True)
+    assert done.returncode == 1
+    assert ("(4)" in done.stdout) is True
+    assert ("Bad key" in done.stdout) is True
 
 
 def test_second_process_is_refused_and_ctrl_c_can_be_resumed(command, server):
@@ -107,15 +113,20 @@ def test_second_process_is_refused_and_ctrl_c_can_be_resumed(command, server):
             time.sleep(0.02)
         second = forestep(*command)
         process.send_signal(signal.SIGINT)
-    assert (process.returncode, second.returncode, "Another process" in second.stderr) == (130, 2, True)
+    assert process.returncode == 130
+    assert second.returncode == 2
+    assert ("Another process" in second.stderr) is True
     assert json.loads(forestep(*command, "--json").stdout)["results"][0]["solved"] == 2
 
 
 def test_run_saves_in_the_same_format_and_replays(command, server):
     answers = [forestep("run", question, "-m", "openai:m", "--out", "one").stdout for question in ("A?", "A?", "B?")]
-    assert (answers, len(server.requests)) == (["1\n"] * 3, 2)
+    assert answers == ["1\n"] * 3
+    assert len(server.requests) == 2
     (row,) = json.loads(forestep("report", "one", "--json").stdout)["results"]
-    assert (row["tasks"], row["score"], row["usage"]["calls"]) == (2, None, 2)
+    assert row["tasks"] == 2
+    assert row["score"] is None
+    assert row["usage"]["calls"] == 2
     assert "nothing has been scored" in forestep("report", "one").stdout
 
 

@@ -35,12 +35,10 @@ def test_json_is_the_only_standard_output(server, run):
     server.script = [says(None, call("noisy", {"thought": "Try."})), says("Done.")]
     done = run("--json")
     result = json.loads(done.stdout)
-    assert (done.returncode, result["answer"], result["status"], result["usage"]["calls"]) == (
-        0,
-        "Done.",
-        "answered",
-        2,
-    )
+    assert done.returncode == 0
+    assert result["answer"] == "Done."
+    assert result["status"] == "answered"
+    assert result["usage"]["calls"] == 2
     assert result["steps"][0].keys() >= {"kind", "thought", "calls", "predictions", "matched_prediction"}
     assert result["steps"][0]["calls"][0].keys() == {"id", "tool", "args", "observation"}
 
@@ -56,7 +54,8 @@ def test_outside_text_is_shown_as_text_and_keys_never(server, run):
 def test_process_exits_although_a_tool_still_hangs(server, run):
     server.script = [says(None, call("hangs", {})), says("Gave up.")]
     done = run("--tool-timeout", "0.2")
-    assert (done.returncode, "timed out" in done.stderr) == (0, True)
+    assert done.returncode == 0
+    assert ("timed out" in done.stderr) is True
 
 
 @pytest.mark.parametrize(("said", "ran"), [("y\n", True), ("not today\n", False), ("", False)])
@@ -68,7 +67,8 @@ def test_approve_asks_before_a_write(server, run, said, ran):
 def test_failed_service_exits_with_1_and_keeps_the_steps(server, run):
     server.script = [says(None, call("noisy", {})), error(401, "Bad key.")]
     done = run("--json")
-    assert (done.returncode, len(json.loads(done.stdout)["steps"])) == (1, 1)
+    assert done.returncode == 1
+    assert len(json.loads(done.stdout)["steps"]) == 1
     assert "Bad key" in done.stderr.splitlines()[-1]
 
 
@@ -79,11 +79,9 @@ def test_interrupt_keeps_the_steps(server):
             time.sleep(0.02)
         process.send_signal(signal.SIGINT)
         result = json.loads(process.communicate(timeout=30)[0])
-    assert (process.returncode, result["status"], result["steps"][0]["calls"][0]["observation"]) == (
-        130,
-        "interrupted",
-        "42",
-    )
+    assert process.returncode == 130
+    assert result["status"] == "interrupted"
+    assert result["steps"][0]["calls"][0]["observation"] == "42"
 
 
 @pytest.mark.parametrize(
@@ -91,7 +89,9 @@ def test_interrupt_keeps_the_steps(server):
 )
 def test_wrong_usage_exits_with_2_and_one_line(flags):
     done = forestep("run", "Go.", *flags)
-    assert (done.returncode, len(done.stderr.splitlines()), done.stdout) == (2, 1, "")
+    assert done.returncode == 2
+    assert len(done.stderr.splitlines()) == 1
+    assert done.stdout == ""
 
 
 def test_example_tools_run_on_the_embedded_engine(small_model):

@@ -95,14 +95,20 @@ def test_a_judged_run_opens_whole():
     folder = restore("judged")
     report = load_report(folder)
     (row,), (episode,) = report.results, report.episodes
-    assert (row.solved, row.oracle, row.usage.calls, episode.extracted) == (1, True, 4, "2")
+    assert row.solved == 1
+    assert row.oracle is True
+    assert row.usage.calls == 4
+    assert episode.extracted == "2"
     assert [(each.metric, each.mean) for each in report.planning] == [("direction", 3)]
     with RunReader(folder) as run:
         graph, last = run.trace(episode.id)
         calls = run.model_calls(episode.id)
     assert [step.kind for step in graph] == ["task", "step", "answer", "reflection", "answer"]
-    assert (graph[1].calls[0].observation, graph[1].surprise, graph[1].predictions[0].plan) == ("2", True, "answer")
-    assert (last.answer, calls[-1][1].text) == ("2", "Final Answer: 2")
+    assert graph[1].calls[0].observation == "2"
+    assert graph[1].surprise is True
+    assert graph[1].predictions[0].plan == "answer"
+    assert last.answer == "2"
+    assert calls[-1][1].text == "Final Answer: 2"
     assert "Plan: copy the sum." in calls[-1][0].messages[-1].content
 
 

@@ -56,7 +56,8 @@ async def test_illegal_action_changes_nothing():
     model = ScriptedModel([f"Action: {action}" for action in ["(board van north)", "(sail south van)", "swim", *PLAN]])
     report = await evaluate(Agent(model), FERRY, "act", limit=1)
     assert "Nothing happens: it needs (ferry-at north)." in model.requests[1].text
-    assert (report.episodes[0].answer.splitlines(), report.episodes[0].score) == (PLAN, 1)
+    assert report.episodes[0].answer.splitlines() == PLAN
+    assert report.episodes[0].score == 1
 
 
 async def test_goal_that_the_model_only_imagines_fails_on_the_true_simulator():
@@ -64,7 +65,9 @@ async def test_goal_that_the_model_only_imagines_fails_on_the_true_simulator():
     report = await evaluate(
         Agent(model), FERRY, "bfs:evaluator=reward", limit=1, environment_options={"world": "model"}
     )
-    assert (report.episodes[0].status, report.episodes[0].answer, report.episodes[0].score) == ("answered", PLAN[0], 0)
+    assert report.episodes[0].status == "answered"
+    assert report.episodes[0].answer == PLAN[0]
+    assert report.episodes[0].score == 0
     assert "world=model" in report.descriptions[0]
 
 

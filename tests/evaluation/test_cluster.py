@@ -91,7 +91,10 @@ def test_an_embedded_model_and_the_users_files_reach_workers_that_cannot_see_the
     command = [*COMMAND, "eval", "tasks.csv", "-s", "act", *flags, "--model-option", "max_tokens=20", "--ray", ADDRESS]
     with cluster.start(*command, cwd=cluster.hidden, stdout=subprocess.PIPE) as driver:
         (row,) = json.loads(driver.stdout.read())["results"]
-    assert (driver.returncode, row["solved"], row["errors"], row["usage"]["calls"]) == (0, 2, 0, 2)
+    assert driver.returncode == 0
+    assert row["solved"] == 2
+    assert row["errors"] == 0
+    assert row["usage"]["calls"] == 2
 
 
 def test_killing_a_node_loses_and_doubles_nothing(cluster, tmp_path):

@@ -38,14 +38,16 @@ def test_a_run_stops_at_its_cost_over_all_its_restarts(tmp_path):
     def spend(most):
         return evaluate_sync(Agent(Priced()), doubling(10), out=tmp_path, max_cost=most, concurrency=1)
 
-    assert (len(spend(0.025).episodes), spend(0.025).stopped[:22]) == (3, "The budget of $0.025 i")
+    assert len(spend(0.025).episodes) == 3
+    assert spend(0.025).stopped[:22] == "The budget of $0.025 i"
     assert spend(0.055).results[0].usage.dollars == pytest.approx(0.06)
     assert spend(1).stopped is None
 
 
 def test_one_question_stops_at_its_cost():
     result = Agent(Priced("Action: add(1, 1)"), [add], max_cost=0.015).run_sync("Add.")
-    assert (result.status, result.usage.calls) == ("cost_limit", 2)
+    assert result.status == "cost_limit"
+    assert result.usage.calls == 2
 
 
 def test_a_limit_on_cost_is_refused_where_the_price_is_unknown():
@@ -61,7 +63,8 @@ def test_an_estimate_prices_the_most_calls_until_episodes_show_better(tmp_path):
     assert evaluation.estimate(tmp_path)[0].dollars == pytest.approx(10 * 5 * 0.01)
     evaluate_sync(agent, doubling(10), limit=2, out=tmp_path)
     (estimate,) = evaluation.estimate(tmp_path)
-    assert (estimate.dollars, estimate.measured) == (pytest.approx(8 * 0.01), True)
+    assert estimate.dollars == pytest.approx(8 * 0.01)
+    assert estimate.measured is True
 
 
 def test_an_estimate_is_unknown_if_the_judges_price_is():

@@ -87,7 +87,8 @@ async def test_failing_tasks_are_counted_and_stop_nothing():
         ("error", 0),
         ("answered", 1),
     ]
-    assert (report.results[0].errors, report.results[0].score) == (3, 0.25)
+    assert report.results[0].errors == 3
+    assert report.results[0].score == 0.25
     assert sum("scored 0" in warning for warning in report.warnings) == 3
 
 

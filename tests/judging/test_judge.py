@@ -75,7 +75,10 @@ def test_direction_is_averaged_by_episode_and_needs_a_reference(tmp_path):
     report, _, skipped = judged(stored(tmp_path), metrics=["direction"])
     rows = by_strategy(report, "direction")
     assert rows["react"].mean == pytest.approx((3 - 1 - 1) / 3)  # By step it would be (3 + 3 - 1 - 1) / 4.
-    assert (rows["react"].episodes, rows["preact"].mean, rows["act"].mean, skipped) == (3, 3, -1, 3)
+    assert rows["react"].episodes == 3
+    assert rows["preact"].mean == 3
+    assert rows["act"].mean == -1
+    assert skipped == 3
     (found,) = correlations(report.planning)
     assert found.r == pytest.approx(stats.pearsonr([-1, 1 / 3, 3], [0, 1 / 3, 1]).statistic)
 
@@ -87,7 +90,9 @@ def test_an_unreadable_reply_is_counted_and_never_scored(tmp_path, reply):
 
     report, *_ = judged(stored(tmp_path, "preact"), reply=sometimes)
     (row,) = report.planning
-    assert (row.episodes, row.unread, row.mean) == (2, 2, 3)
+    assert row.episodes == 2
+    assert row.unread == 2
+    assert row.mean == 3
 
 
 def test_a_stopped_judge_resumes_without_asking_twice(tmp_path):
@@ -104,7 +109,8 @@ def test_a_stopped_judge_resumes_without_asking_twice(tmp_path):
         judged(stored(tmp_path / "stopped"), reply=failing, concurrency=1)
     resumed, rest, _ = judged(tmp_path / "stopped")
     assert sorted(answered + rest) == sorted(set(everything))
-    assert (resumed.planning, resumed.contests) == (whole.planning, whole.contests)
+    assert resumed.planning == whole.planning
+    assert resumed.contests == whole.contests
 
 
 def test_a_blocked_question_does_not_stop_the_rest_and_is_asked_again(tmp_path):
@@ -113,28 +119,33 @@ def test_a_blocked_question_does_not_stop_the_rest_and_is_asked_again(tmp_path):
 
     assert judged(stored(tmp_path, "preact"), reply=filtered)[0].planning[0].unread == 2
     report, prompts, _ = judged(tmp_path / "run.sqlite")
-    assert (report.planning[0].unread, len(prompts)) == (0, 2)
+    assert report.planning[0].unread == 0
+    assert len(prompts) == 2
 
 
 def test_repeats_do_not_narrow_an_interval(tmp_path):
     once = judged(stored(tmp_path, "preact"))[0].planning[0]
     evaluate_sync(Agent(ScriptedModel(walker), environment=Corridor), TASKS, "preact", out=tmp_path, repeats=5)
     again = judged(tmp_path)[0].planning[0]
-    assert (again.episodes, again.interval) == (5 * once.episodes, once.interval)
+    assert again.episodes == 5 * once.episodes
+    assert again.interval == once.interval
 
 
 def test_strategies_of_different_runs_meet_and_survive_a_move(tmp_path):
     judged(stored(tmp_path / "a", "react"), stored(tmp_path / "b", "preact", name="other"))
     moved = (tmp_path / "a").rename(tmp_path / "c")
     (contest,) = load_report(moved, tmp_path / "b").contests
-    assert (contest.a, contest.b, contest.wins) == (f"{tmp_path / 'b'}: preact", f"{moved}: react", 1)
+    assert contest.a == f"{tmp_path / 'b'}: preact"
+    assert contest.b == f"{moved}: react"
+    assert contest.wins == 1
 
 
 def test_blocksworld_is_judged_against_its_gold_plan_though_nothing_solved_it(tmp_path):
     agent = Agent(ScriptedModel(lambda request: "Action: dance"), max_steps=1)
     evaluate_sync(agent, "blocksworld", "act", limit=1, data=shared("data"), out=tmp_path)
     _, (prompt,), skipped = judged(tmp_path, data=shared("data"))
-    assert (len(re.findall("Action: (pick|put|stack|unstack)", prompt)), skipped) == (4, 0)
+    assert len(re.findall("Action: (pick|put|stack|unstack)", prompt)) == 4
+    assert skipped == 0
 
 
 def test_surprises_need_no_model(tmp_path):
@@ -153,4 +164,5 @@ def test_the_command_calls_its_scores_model_labelled_and_reports_keep_them(tmp_p
 
 def test_a_folder_without_a_run_is_refused_and_left_alone(tmp_path):
     done = forestep("judge", tmp_path)
-    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert done.returncode == 2
+    assert list(tmp_path.iterdir()) == []

@@ -25,10 +25,15 @@ def service(request, server):
 async def test_reply_has_its_text_and_its_counts(service, server):
     server.script = [service.says("Héllo.")]
     reply = await service.model(max_tokens=77).generate(HELLO)
-    assert (reply.text, reply.calls, reply.cut_off) == ("Héllo.", (), False)
-    assert (reply.usage.input_tokens, reply.usage.output_tokens) == (100, 10)
-    assert (reply.usage.cached_tokens, reply.usage.dollars) == (service.cached, None)
-    assert (server.envelopes[0][0], service.cap(server.requests[0])) == (service.path, 77)
+    assert reply.text == "Héllo."
+    assert reply.calls == ()
+    assert reply.cut_off is False
+    assert reply.usage.input_tokens == 100
+    assert reply.usage.output_tokens == 10
+    assert reply.usage.cached_tokens == service.cached
+    assert reply.usage.dollars is None
+    assert server.envelopes[0][0] == service.path
+    assert service.cap(server.requests[0]) == 77
 
 
 async def test_calls_go_back_with_their_results_and_the_model_s_reasoning(service, server):
@@ -58,7 +63,8 @@ async def test_turn_written_by_another_service_can_be_continued(service, author,
 async def test_calls_written_as_text_end_before_an_invented_observation(service, server):
     server.script = [service.says("Action: add(1, 2)\nObservation: 99"), service.says("Final Answer: 3")]
     result = await Agent(service.model(), [add], tool_calls="text").run("1+2?")
-    assert (result.answer, result.steps[0].calls[0].observation) == ("3", "3")
+    assert result.answer == "3"
+    assert result.steps[0].calls[0].observation == "3"
     assert "Observation: 99" not in json.dumps(server.requests[-1])
 
 
@@ -96,7 +102,8 @@ async def test_failures_say_whether_to_try_again_and_whether_to_slow_down(servic
             server.script = [fault]
             with pytest.raises(ServiceError) as raised:
                 await model.generate(HELLO)
-            assert (raised.value.transient, raised.value.rate_limited) == (transient, rate_limited)
+            assert raised.value.transient == transient
+            assert raised.value.rate_limited == rate_limited
     assert len(server.requests) == len(faults)
 
 

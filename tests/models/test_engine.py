@@ -123,7 +123,8 @@ def test_each_distinct_prefix_is_computed_once_and_the_least_recent_is_evicted(p
         runner.run([Need([*trunk, branch, branch])])
     assert runner.computed == 23 + 120
     assert len(runner.cache) <= runner.cache.capacity == SLOTS
-    assert (runner.cached([*trunk, 1, 2]), runner.cached([*trunk, 259, 259])) == (20, 22)
+    assert runner.cached([*trunk, 1, 2]) == 20
+    assert runner.cached([*trunk, 259, 259]) == 22
 
 
 async def test_forced_tokens_and_concurrent_requests_share_passes(pairs, monkeypatch):

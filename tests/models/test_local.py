@@ -49,8 +49,10 @@ async def test_reply_ends_at_a_stop_string_or_is_marked_as_cut_off(small_model):
     request = asking("Count from 1 to 100, with commas.", max_tokens=20)
     whole = await small_model.generate(request)
     stopped = await small_model.generate(replace(request, stop=(" ",)))
-    assert (whole.cut_off, whole.usage.output_tokens) == (True, 20)
-    assert (stopped.cut_off, stopped.text) == (False, whole.text.split(" ")[0])
+    assert whole.cut_off is True
+    assert whole.usage.output_tokens == 20
+    assert stopped.cut_off is False
+    assert stopped.text == whole.text.split(" ")[0]
 
 
 async def test_sampling_follows_its_seed(small_model):

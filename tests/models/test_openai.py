@@ -29,7 +29,8 @@ def test_passing_fault_is_retried_a_bounded_number_of_times(server, fault):
     server.requests.clear()
     server.script = lambda body: fault
     result = Agent("openai:m").run_sync("One?")
-    assert (result.status, len(server.requests)) == ("service_error", ATTEMPTS)
+    assert result.status == "service_error"
+    assert len(server.requests) == ATTEMPTS
     assert "\n" not in result.error
 
 
@@ -67,7 +68,8 @@ def test_lasting_fault_is_not_retried(server, monkeypatch, fault, cause):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret-0123456789")
     server.script = [fault]
     result = Agent("openai:m", [add]).run_sync("One?")
-    assert (result.status, len(server.requests)) == ("service_error", 1)
+    assert result.status == "service_error"
+    assert len(server.requests) == 1
     assert cause in result.error
     assert "sk-secret" not in result.error
 
@@ -151,7 +153,9 @@ def test_responses_api_is_taken_when_chat_points_to_it(server):
     server.requests.clear()
     agent.run_sync("1+2?")
     (body,) = server.requests
-    assert (body["reasoning"], body["store"], body["tools"][0]["strict"]) == ({"effort": "high"}, False, False)
+    assert body["reasoning"] == {"effort": "high"}
+    assert body["store"] is False
+    assert body["tools"][0]["strict"] is False
 
 
 @pytest.mark.parametrize(("api", "attempts"), [("chat", []), ("auto", [error(404, "No route."), USE_RESPONSES])])
@@ -169,7 +173,8 @@ def test_reasoning_that_came_without_its_content_is_not_replayed(server):
     assert Agent(load_model("openai:m", api="responses"), [add]).run_sync("1+2?").answer == "3"
     body = server.requests[-1]
     assert [item.get("type") for item in body["input"][2:]] == ["function_call", "function_call_output"]
-    assert "include" not in body and not any("id" in item for item in body["input"])
+    assert "include" not in body
+    assert not any("id" in item for item in body["input"])
 
 
 def test_stop_string_that_ends_a_model_s_reasoning_is_no_longer_sent(server):
@@ -182,4 +187,6 @@ def test_one_agent_works_across_event_loops_and_counts_usage(server):
     server.script = lambda body: says("Final Answer: 1")
     agent = Agent("openai:m")
     for result in (asyncio.run(agent.run("One?")), asyncio.run(agent.run("One?")), agent.run_sync("One?")):
-        assert (result.usage.input_tokens, result.usage.output_tokens, result.usage.cached_tokens) == (100, 10, 40)
+        assert result.usage.input_tokens == 100
+        assert result.usage.output_tokens == 10
+        assert result.usage.cached_tokens == 40

@@ -48,7 +48,9 @@ async def test_anthropic_thinking_leaves_room_for_the_reply(server, option, sent
     server.script = [CLAUDE.says("Hi.")]
     await load_model("anthropic:m", thinking=option, effort="low").generate(HELLO)
     (body,) = server.requests
-    assert (body["thinking"], body["max_tokens"], body["output_config"]) == (sent, cap, {"effort": "low"})
+    assert body["thinking"] == sent
+    assert body["max_tokens"] == cap
+    assert body["output_config"] == {"effort": "low"}
     assert "temperature" not in body
 
 

@@ -32,7 +32,9 @@ def letters(body):
 async def test_continuations_are_scored_from_one_place(server, continuations, logprobs):
     server.script = letters
     reply = await load_model("vllm:m", max_tokens=500).score(replace(ASKED, continuations=continuations))
-    assert (reply.logprobs, reply.usage.calls, reply.usage.input_tokens) == (logprobs, 1, 300)
+    assert reply.logprobs == logprobs
+    assert reply.usage.calls == 1
+    assert reply.usage.input_tokens == 300
     assert all(body["max_tokens"] == 1 and "max_completion_tokens" not in body for body in server.requests)
 
 

@@ -43,7 +43,8 @@ async def test_next_reply_marks_the_prediction_that_came_true_or_a_surprise():
 async def test_policy_asks_only_for_its_own_parts(policy, thinks, predicts):
     model = ScriptedModel(["Final Answer: 1"])
     await Agent(model, [add], policy).run("One?")
-    assert ("Thought:" in model.requests[0].text, "Predictions:" in model.requests[0].text) == (thinks, predicts)
+    assert ("Thought:" in model.requests[0].text) == thinks
+    assert ("Predictions:" in model.requests[0].text) == predicts
 
 
 async def test_each_prompt_extends_the_last_so_that_caches_hit():
@@ -70,12 +71,15 @@ def test_thought_and_predictions_travel_with_a_native_call(server):
     server.script = [says(None, signed), says(None, call("final_answer", {"answer": "3", "matched_prediction": 1}))]
     result = Agent("openai:m", [add]).run_sync("1+2?")
     step = result.steps[0]
-    assert (step.thought, step.calls[0].args, step.matched_prediction) == ("Sum.", {"a": 1, "b": 2}, 1)
+    assert step.thought == "Sum."
+    assert step.calls[0].args == {"a": 1, "b": 2}
+    assert step.matched_prediction == 1
     offered = server.requests[0]["tools"][0]["function"]["parameters"]["properties"]
     assert list(offered) == ["matched_prediction", "thought", "a", "b", "predictions"]
     replayed = server.requests[1]["messages"][2]["tool_calls"][0]
     assert json.loads(replayed["function"]["arguments"]) == {"a": 1, "b": 2, **extras}
-    assert (replayed["extra_content"], result.answer) == ({"signature": "s"}, "3")
+    assert replayed["extra_content"] == {"signature": "s"}
+    assert result.answer == "3"
 
 
 def test_every_native_call_gets_a_result_even_beside_broken_ones(server):
@@ -98,7 +102,8 @@ def test_every_native_call_gets_a_result_even_beside_broken_ones(server):
 def test_cut_off_native_call_never_runs(server):
     server.script = [says(None, call("add", {"a": 1, "b": 2}), finish="length"), says("No.")]
     step = Agent("openai:m", [add]).run_sync("Go.").steps[0]
-    assert (step.kind, step.calls) == ("rejected", [])
+    assert step.kind == "rejected"
+    assert step.calls == []
 
 
 async def test_tool_keeps_its_own_parameter_called_thought():
@@ -107,7 +112,8 @@ async def test_tool_keeps_its_own_parameter_called_thought():
 
     model = ScriptedModel([Call("note", {"thought": "mine", "agent_thought": "why"}), "Done."], native_tools=True)
     step = (await Agent(model, [note]).run("Go.")).steps[0]
-    assert (step.thought, step.calls[0].observation) == ("why", "mine")
+    assert step.thought == "why"
+    assert step.calls[0].observation == "mine"
 
 
 def test_strategy_is_the_same_as_text_or_as_objects():

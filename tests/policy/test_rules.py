@@ -21,7 +21,9 @@ def test_one_unreadable_reply_fails_a_strict_world_and_not_another():
 def test_identical_replies_fail_from_the_next_step_even_if_the_last_would_win():
     assert walk(["Action: right"] * 3, 3, identical_replies=3)[0].last.success
     result, _ = walk(["Action: right"] * 4, 4, identical_replies=3)
-    assert (result.status, result.last.success, result.answer) == ("loop", False, None)
+    assert result.status == "loop"
+    assert result.last.success is False
+    assert result.answer is None
 
 
 def test_replies_that_differ_only_in_thought_are_not_identical():

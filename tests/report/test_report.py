@@ -34,7 +34,8 @@ async def test_close_call_names_the_cheapest_strategy_not_shown_to_be_worse():
 
 async def test_clear_winner_is_named_although_it_costs_most():
     report = await compared([range(1, 11), range(1, 11), []])
-    assert (report.best, report.verdict[:12]) == ("preact", "Ship preact:")
+    assert report.best == "preact"
+    assert report.verdict[:12] == "Ship preact:"
 
 
 async def test_tie_goes_to_the_cheapest_and_still_gives_a_number_of_tasks():
@@ -48,7 +49,9 @@ async def test_runs_of_two_models_are_compared_on_the_tasks_that_they_share(tmp_
     await evaluate(Agent(doubler(), [add]), doubling(10), out=tmp_path / "good")
     await evaluate(Agent(doubler(lambda *_: True), [add]), [*doubling(8), ("Double 99", 198)], out=tmp_path / "bad")
     (comparison,) = load_report(tmp_path / "good", tmp_path / "bad").comparisons
-    assert (comparison.tasks, comparison.difference, comparison.a) == (8, 1, f"{tmp_path / 'good'}: preact")
+    assert comparison.tasks == 8
+    assert comparison.difference == 1
+    assert comparison.a == f"{tmp_path / 'good'}: preact"
 
 
 async def test_no_exported_cell_becomes_a_formula(tmp_path):
@@ -59,7 +62,9 @@ async def test_no_exported_cell_becomes_a_formula(tmp_path):
     with (tmp_path / "episodes.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert [row["answer"] for row in rows] == ["'=1+1", "'+SUM(A1)", "'-2+3", "'@cmd", "-3", answers[-1]]
-    assert (rows[4]["question"], rows[4]["extracted"], rows[4]["score"]) == ("'=Q4()", "-3", "1.0")
+    assert rows[4]["question"] == "'=Q4()"
+    assert rows[4]["extracted"] == "-3"
+    assert rows[4]["score"] == "1.0"
 
 
 async def test_an_outage_does_not_decide_the_verdict():

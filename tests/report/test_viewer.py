@@ -62,7 +62,8 @@ def test_a_run_that_cannot_be_read_gets_a_clear_message(run, tmp_path, state, me
         with closing(sqlite3.connect(file)) as db:
             db.execute("PRAGMA user_version = 99")
     done = forestep("view", tmp_path)
-    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+    assert done.returncode == 2, done.stderr
+    assert (message in done.stderr) is True, done.stderr
 
 
 def test_plots_are_saved_for_the_data_that_a_run_has(run, search, tmp_path):
@@ -85,7 +86,8 @@ def test_plots_are_saved_for_the_data_that_a_run_has(run, search, tmp_path):
 def test_a_file_that_cannot_be_written_is_named_and_leaves_nothing(run, tmp_path):
     (tmp_path / "folder").mkdir()
     done = forestep("report", run, "--html", tmp_path / "folder")
-    assert (done.returncode, "Cannot write" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert ("Cannot write" in done.stderr) is True
     assert [each.name for each in tmp_path.iterdir()] == ["folder"]
 
 
@@ -101,7 +103,8 @@ def test_only_what_nothing_beats_on_both_is_on_the_frontier(run):
 
 def test_history_runs_from_none_to_all(run):
     chart = next(each for each in charts(load_report(run)) if each.name == "history")
-    assert (chart.categories, [point.label for point in chart.series[0].points]) == (["0", "all"], ["C", "B"])
+    assert chart.categories == ["0", "all"]
+    assert [point.label for point in chart.series[0].points] == ["C", "B"]
 
 
 def test_a_result_and_a_report_show_themselves_in_a_notebook_as_text(run, sample):
@@ -111,7 +114,10 @@ def test_a_result_and_a_report_show_themselves_in_a_notebook_as_text(run, sample
         "Matched: 1\nFinal Answer: 4",
     ]
     shown = Agent(ScriptedModel(replies), [calculator]).run_sync("2+2?")._repr_html_()
-    assert "<img" not in shown and escape("</script><img") in shown
-    assert "✓ If 4, then stop." in shown and "<b>Answer:</b> 4" in shown
+    assert "<img" not in shown
+    assert escape("</script><img") in shown
+    assert "✓ If 4, then stop." in shown
+    assert "<b>Answer:</b> 4" in shown
     report = load_report(run)
-    assert escape(report.verdict) in report._repr_html_() and "reads the expected answer" in report._repr_html_()
+    assert escape(report.verdict) in report._repr_html_()
+    assert "reads the expected answer" in report._repr_html_()

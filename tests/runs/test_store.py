@@ -54,7 +54,9 @@ async def test_service_error_is_tried_again_without_paying_or_writing_again(tmp_
         await evaluate(Agent(model, [add]), doubling(3), out=tmp_path, allow_writes=True) for model in (down, up)
     ]
     assert [(each.results[0].errors, each.results[0].solved) for each in reports] == [(3, 0), (0, 3)]
-    assert (len(asked), sorted(written), reports[1].results[0].usage.calls) == (3, [1, 2, 3], 6)
+    assert len(asked) == 3
+    assert sorted(written) == [1, 2, 3]
+    assert reports[1].results[0].usage.calls == 6
 
 
 async def test_unfinished_write_is_reported_and_never_run_again(tmp_path):
@@ -74,7 +76,8 @@ async def test_unfinished_write_is_reported_and_never_run_again(tmp_path):
     running.cancel()
     await asyncio.gather(running, return_exceptions=True)
     report = await evaluate(agent, doubling(1), out=tmp_path, allow_writes=True)
-    assert (started, report.results[0].solved) == ([5], 1)
+    assert started == [5]
+    assert report.results[0].solved == 1
     assert 'pay({"amount": 5}) was interrupted' in report.warnings[0]
 
 
@@ -84,7 +87,9 @@ async def test_token_budget_stops_the_run_and_a_larger_one_finishes_it(tmp_path)
     assert "budget of 1,000" in short.stopped
     assert 0 < short.results[0].episodes < 20
     whole = await evaluate(Agent(model, [add]), doubling(20), "act", out=tmp_path, token_budget=10**6)
-    assert (whole.stopped, whole.results[0].solved, len(asked)) == (None, 20, 40)
+    assert whole.stopped is None
+    assert whole.results[0].solved == 20
+    assert len(asked) == 40
 
 
 async def test_full_disk_stops_the_run_and_it_resumes(tmp_path, monkeypatch):

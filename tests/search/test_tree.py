@@ -135,7 +135,8 @@ async def test_mcts_matches_a_case_worked_on_paper():
 async def test_mcts_can_use_mean_returns_and_the_best_q():
     world = maze({"s": "a", "a": "cd"}, {"a": 0.5, "c": 0.3, "d": 0.1}, knows=False)
     result = await Agent(NO_MODEL, strategy="mcts:iterations=2:q=max:evaluator=reward", environment=world).run("?")
-    assert (result.graph[1].visits, result.graph[1].q) == (2, pytest.approx(0.4))
+    assert result.graph[1].visits == 2
+    assert result.graph[1].q == pytest.approx(0.4)
 
 
 async def test_likelihood_is_rap_s_reward_and_mcts_only_takes_what_it_visits():
@@ -192,7 +193,9 @@ async def test_preact_searches_the_user_s_tools_without_log_probabilities(search
         return f"entry-{term}"
 
     result = await Agent(ScriptedModel(hosted), [find], f"preact+{search}:samples=12").run("Find it.")
-    assert (result.answer, sorted(made), "evaluator=rating" in result.strategy) == ("entry-b", ["a", "b"], True)
+    assert result.answer == "entry-b"
+    assert sorted(made) == ["a", "b"]
+    assert ("evaluator=rating" in result.strategy) is True
     assert len(result.graph.children(result.graph[0])) == 2
     assert result.steps[0].matched_prediction == 1
 
@@ -223,7 +226,9 @@ async def test_siblings_are_generated_and_rated_concurrently():
         return "Rating: 5" if request.purpose == "rate" else f"Final Answer: {request.seed}"
 
     result = await Agent(ScriptedModel(reply), [add], "bfs:samples=3", max_seconds=20).run("?")
-    assert (result.status, result.error, result.usage.calls) == ("answered", None, 6)
+    assert result.status == "answered"
+    assert result.error is None
+    assert result.usage.calls == 6
 
 
 @pytest.mark.parametrize("search", ["bfs:width=1", "mcts"])
@@ -265,11 +270,9 @@ async def test_search_resumes_to_the_same_result_without_paying_twice(search, tm
     ).stopped:
         pass
     assert budget > 2500
-    assert (report.episodes[0].answer, report.episodes[0].usage, len(paid)) == (
-        calm.episodes[0].answer,
-        calm.episodes[0].usage,
-        2 * calls,
-    )
+    assert report.episodes[0].answer == calm.episodes[0].answer
+    assert report.episodes[0].usage == calm.episodes[0].usage
+    assert len(paid) == 2 * calls
 
 
 @pytest.mark.parametrize("search", ["bfs", "mcts"])
@@ -280,7 +283,8 @@ async def test_answers_that_arrived_before_a_limit_are_kept(search):
         return next(replies, None) or await asyncio.Event().wait()
 
     result = await Agent(ScriptedModel(reply), [add], search, max_seconds=0.5).run("?")
-    assert (result.status, result.answer) == ("answered", "1")
+    assert result.status == "answered"
+    assert result.answer == "1"
 
 
 @pytest.mark.parametrize("search", ["bfs", "vote"])
@@ -327,5 +331,6 @@ def test_search_that_cannot_work_is_refused_up_front(tools, strategy, cause):
 
 async def test_real_model_searches_tools_by_likelihood(small_model):
     result = await Agent(small_model, [add], "preact+mcts:iterations=2:samples=2:depth=2").run("What is 3 plus 4?")
-    assert (result.status, "evaluator=likelihood" in result.strategy) == ("answered", True)
+    assert result.status == "answered"
+    assert ("evaluator=likelihood" in result.strategy) is True
     assert all(-99 < step.value < 0 for step in result.steps)

@@ -25,7 +25,9 @@ async def test_reflection_leads_the_next_trial_and_keeps_predictions():
     assert last.index("An even sum?") < last.index("Plan: add twos.") < last.index("If four comes")
     assert "If a sum comes" not in last
     assert [step.kind for step in result.steps] == ["reflection", "step", "answer"]
-    assert (result.answer, result.usage.calls, result.graph[result.steps[0].about].answer) == ("4", 5, "3")
+    assert result.answer == "4"
+    assert result.usage.calls == 5
+    assert result.graph[result.steps[0].about].answer == "3"
     assert result.strategy == "preact+reflexion:trials=3:temperature=0.7:feedback=verify"
 
 
@@ -72,13 +74,15 @@ async def test_model_judges_when_nothing_else_can():
 
 async def test_unreadable_verdict_lets_the_answer_stand():
     result = await Agent(ScriptedModel(["Final Answer: 3", "Verdict: correct or wrong"]), [add], "reflexion").run("?")
-    assert (result.answer, result.usage.calls) == ("3", 2)
+    assert result.answer == "3"
+    assert result.usage.calls == 2
 
 
 async def test_trial_without_an_answer_fails_without_a_judge():
     model = ScriptedModel(["Action: add(1, 1)", "Answer sooner.", "Final Answer: 2"])
     result = await Agent(model, [add], "reflexion:trials=2", max_steps=1).run("?")
-    assert ([each.purpose for each in model.requests], result.answer) == (["policy", "reflect", "policy"], "2")
+    assert [each.purpose for each in model.requests] == ["policy", "reflect", "policy"]
+    assert result.answer == "2"
 
 
 @pytest.mark.parametrize("search", ["reflexion", "refine", "retry"])
@@ -86,7 +90,9 @@ async def test_environment_says_when_a_trial_failed_and_is_reset(search):
     notes = [] if search == "retry" else ["Go right."]
     model = ScriptedModel(["Action: left", *notes, "Action: right", "Action: right"])
     result = await Agent(model, strategy=f"act+{search}", environment=Corridor).run("Reach the door.")
-    assert (result.answer, result.last.success, result.usage.calls) == ("At 2.", True, 3 + len(notes))
+    assert result.answer == "At 2."
+    assert result.last.success is True
+    assert result.usage.calls == 3 + len(notes)
 
 
 async def test_refine_passes_on_what_the_environment_said():
@@ -103,13 +109,16 @@ async def test_refine_passes_on_what_the_environment_said():
     model = ScriptedModel(["Final Answer: bad", "Mend line 2.", "Final Answer: good"])
     result = await Agent(model, strategy="cot+refine", environment=Marker).run("Plan.")
     assert "Line 2 is illegal." in model.requests[1].text
-    assert (result.steps[1].text, result.answer) == ("Line 2 is illegal. Mend line 2.", "good")
+    assert result.steps[1].text == "Line 2 is illegal. Mend line 2."
+    assert result.answer == "good"
 
 
 async def test_vote_counts_equal_answers_together():
     answers = ["7", "$1,200.00", "7.5", "1200", "The answer is 1200."]
     result = await Agent(ScriptedModel([f"Final Answer: {each}" for each in answers]), strategy="cot+vote").run("?")
-    assert (result.answer, result.last.value, len(result.graph)) == ("$1,200.00", 0.6, 6)
+    assert result.answer == "$1,200.00"
+    assert result.last.value == 0.6
+    assert len(result.graph) == 6
 
 
 async def test_vote_gives_each_path_its_own_world():
@@ -120,7 +129,9 @@ async def test_vote_gives_each_path_its_own_world():
 
 async def test_spent_budget_keeps_the_answer_in_hand():
     result = await Agent(ScriptedModel(["Final Answer: 1"]), [add], "retry", verify=is_even, max_tokens=5).run("?")
-    assert (result.status, result.answer, "tokens" in result.error) == ("answered", "1", True)
+    assert result.status == "answered"
+    assert result.answer == "1"
+    assert ("tokens" in result.error) is True
 
 
 @pytest.mark.parametrize(("strategy", "shots"), [("cot", 2), ("cot:shots=1", 1), ("cot:shots=0", 0)])
@@ -128,13 +139,16 @@ async def test_cot_answers_in_one_reply_without_tools(strategy, shots):
     model = ScriptedModel(["2 and 3 make 5.\nThe answer is 5."], native_tools=True)
     examples = [f"Question: {n}+{n}?\nThought: Twice {n}.\nFinal Answer: {2 * n}" for n in (1, 2)]
     result = await Agent(model, [refund], strategy, examples=examples).run("2+3?")
-    assert (result.answer, model.requests[0].tools, len(model.requests[0].messages)) == ("5", (), 2 + 2 * shots)
+    assert result.answer == "5"
+    assert model.requests[0].tools == ()
+    assert len(model.requests[0].messages) == 2 + 2 * shots
 
 
 @pytest.mark.parametrize("verify", [lambda answer: None, lambda answer: 1 / 0])
 async def test_broken_verifier_ends_the_run_with_its_cause(verify):
     result = await Agent(ScriptedModel(["Final Answer: 1"]), strategy="retry", verify=verify).run("?")
-    assert (result.status, "verify function" in result.error) == ("error", True)
+    assert result.status == "error"
+    assert ("verify function" in result.error) is True
 
 
 @pytest.mark.parametrize(
@@ -172,7 +186,9 @@ async def test_vote_looks_past_wording_but_not_past_meaning(answers, winner):
 
 async def test_vote_keeps_the_answers_that_came_before_the_token_limit():
     result = await Agent(ScriptedModel(lambda _: "Final Answer: 9"), strategy="act+vote", max_tokens=5).run("?")
-    assert (result.answer, result.status, result.usage.calls) == ("9", "answered", 1)
+    assert result.answer == "9"
+    assert result.status == "answered"
+    assert result.usage.calls == 1
 
 
 async def test_vote_does_not_lose_its_answers_to_one_reply_that_never_comes():
@@ -182,4 +198,5 @@ async def test_vote_does_not_lose_its_answers_to_one_reply_that_never_comes():
         return replies.pop(0) if replies else await asyncio.Event().wait()
 
     result = await Agent(ScriptedModel(reply), strategy="act+vote:samples=4", max_seconds=1).run("?")
-    assert (result.answer, result.status) == ("9", "answered")
+    assert result.answer == "9"
+    assert result.status == "answered"

@@ -78,10 +78,13 @@ async def test_model_sees_the_schema_and_rows_and_the_run_keeps_no_password(shop
     await evaluate(Agent(model, [Database(shop.url)]), tasks, "react", out=tmp_path)
     first, second = (request.text for request in model.requests)
     assert f"Run one {shop.dialect} statement" in first
-    assert "REFERENCES items(id))" in first and "cheap(id int" in first and "\n  1 | 2.50 | 2024-01-31\n" in first
+    assert "REFERENCES items(id))" in first
+    assert "cheap(id int" in first
+    assert "\n  1 | 2.50 | 2024-01-31\n" in first
     assert "id | price | added\n1 | 2.50 | 2024-01-31\n2 | NULL | NULL" in second
     stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
-    assert b"Price?" in stored and b"w0rd" not in stored
+    assert b"Price?" in stored
+    assert b"w0rd" not in stored
 
 
 def test_no_statement_gets_past_read_only(shop):
@@ -127,7 +130,8 @@ def test_writable_server_keeps_its_changes_and_is_never_copied(shop):
         database.sql("ROLLBACK")
     assert database.sql("DELETE FROM sales RETURNING item") == "item\n1\n3"
     assert Database(shop.url).sql("SELECT * FROM sales") == "No rows."
-    assert not database.copyable and not database.temporary
+    assert not database.copyable
+    assert not database.temporary
 
 
 async def test_pickled_tool_connects_again(shop):
@@ -151,4 +155,5 @@ async def test_pickled_tool_connects_again(shop):
 def test_bad_url_is_refused_in_one_line_without_its_password(shop, old, new, cause):
     with pytest.raises(UsageError, match=cause) as refusal:
         Database(shop.url.replace(old, new))
-    assert "w0rd" not in str(refusal.value) and "\n" not in str(refusal.value)
+    assert "w0rd" not in str(refusal.value)
+    assert "\n" not in str(refusal.value)

@@ -54,7 +54,8 @@ async def received(annotation, written):
 )
 async def test_arguments_are_converted_to_their_types(annotation, written, value):
     got = await received(annotation, written)
-    assert (got, type(got)) == (value, type(value))
+    assert got == value
+    assert type(got) is type(value)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +88,8 @@ async def test_any_signature_works():
         return {"got": (schema, _id, json, more)}
 
     made = Tool(odd)
-    assert (made.description, made.parameters["required"]) == ("Do it.", ["schema"])
+    assert made.description == "Do it."
+    assert made.parameters["required"] == ["schema"]
     assert made.parameters["properties"]["schema"] == {"type": "string", "description": "Its name."}
     assert await made.run({"schema": "é", "z": 1}) == '{"got":["é",1,null,{"z":1}]}'
 
@@ -98,7 +100,9 @@ async def test_methods_and_partials_are_tools_and_bound_arguments_stay_hidden():
             return item + secret
 
     made = Tool(tool(functools.partial(Shop().price, secret="!"), read_only=True))
-    assert (made.name, made.read_only, list(made.parameters["properties"])) == ("price", True, ["item"])
+    assert made.name == "price"
+    assert made.read_only is True
+    assert list(made.parameters["properties"]) == ["item"]
     assert await made.run({"item": "tea"}) == "tea!"
 
 

@@ -51,8 +51,10 @@ async def test_results_errors_and_time_outs_become_observations(tools):
     assert plain == "12 of 1.10 in 2"
     assert json.loads(structured) == {"city": "Rīga", "forward": None}
     assert mixed == 'Found 1.\n[image of type image/png, which cannot be shown]\n{"id": 7}'
-    assert failed.startswith("Error: ") and failed.endswith("no such product")
-    assert '"to" (Address)' in prompt and "Address is {" in prompt
+    assert failed.startswith("Error: ")
+    assert failed.endswith("no such product")
+    assert '"to" (Address)' in prompt
+    assert "Address is {" in prompt
     (hung,), _ = await observe(tools, "hang()", tool_timeout=0.2)
     assert "timed out after 0.2 seconds" in hung
     assert tools[0].function(code="a") == "12 of a in 1"
@@ -77,7 +79,8 @@ def test_read_only_drops_writers_and_clashing_names_gain_their_server(remote, ca
     options = {"shell": None, "with_calculator": True, "read_only": True, "writable": False, "hidden": []}
     found, _ = gather_tools(None, None, servers=[settings], **options)
     assert [tool.name for tool in found] == ["calculator", "stock", "east_calculator", "photo", "hang", "die"]
-    assert all(tool.read_only for tool in found) and "orders/ship.now" in caplog.text
+    assert all(tool.read_only for tool in found)
+    assert "orders/ship.now" in caplog.text
     twice = mcp_tools({"servers": {"a": remote}}, {"servers": {"a": remote}}, prefix="my_")
     assert [tool.name for tool in twice if "stock" in tool.name] == ["a_my_stock", "a_my_stock_2"]
 
@@ -88,7 +91,8 @@ async def test_pickled_tools_share_a_new_connection_and_a_run_keeps_no_secret(to
     model = ScriptedModel(['Action: stock("a")', "Final Answer: 12"])
     await evaluate(Agent(model, [stock]), [{"question": "Units?", "answer": "12"}], "act", out=tmp_path)
     stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
-    assert b"12 of a in 1" in stored and b"s3cret" not in stored
+    assert b"12 of a in 1" in stored
+    assert b"s3cret" not in stored
 
 
 def test_older_http_transport_works():
@@ -114,7 +118,8 @@ def test_command_line_restarts_a_dead_server_hides_its_secret_and_ends_it(server
     flags = ["--mcp", tmp_path / "mcp.json", "-m", "openai:m", "-s", "act", "--tool-calls", "text", "--json"]
     done = forestep("run", "Go.", *flags, env=os.environ | {"GIVEN": TOKEN})
     died, again = (step["calls"][0]["observation"] for step in json.loads(done.stdout)["steps"][:2])
-    assert "The MCP server shop was lost" in died and died.endswith("fatal: [hidden] was revoked")
+    assert "The MCP server shop was lost" in died
+    assert died.endswith("fatal: [hidden] was revoked")
     process, rest = again.split(" ", 1)
     assert rest == f"[key hidden] /srv/shop/data {tmp_path.resolve()}"
     assert TOKEN not in done.stdout + done.stderr
@@ -144,7 +149,8 @@ def test_bad_server_is_refused_in_one_line_without_its_secret(address, source, c
     source = source.replace("{python}", shlex.quote(sys.executable)).replace("{address}", address)
     with pytest.raises(UsageError, match=cause) as refusal:
         mcp_tools(source, timeout=1.5 if "within" in cause else 60)
-    assert "s3cret" not in str(refusal.value) and "\n" not in str(refusal.value)
+    assert "s3cret" not in str(refusal.value)
+    assert "\n" not in str(refusal.value)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -152,7 +158,9 @@ def test_file_from_windows_is_read(tmp_path, encoding):
     entry = {"command": "café", "args": [8080], "env": {"DEBUG": True, "UNSET": None}, "autoApprove": []}
     (tmp_path / "my servers.json").write_text(json.dumps({"mcpServers": {"a": entry}}, ensure_ascii=False), encoding)
     (server,) = read_servers(tmp_path / "my servers.json")
-    assert (server.command, server.args, server.env) == ("café", ["8080"], {"DEBUG": "true"})
+    assert server.command == "café"
+    assert server.args == ["8080"]
+    assert server.env == {"DEBUG": "true"}
 
 
 def test_references_are_gathered_and_outside_ones_dropped():

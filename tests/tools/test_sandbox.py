@@ -51,7 +51,9 @@ async def test_shell_keeps_its_state_through_mistakes(sandbox):
     assert await says(sandbox, "cat; read line; printf '%s ' \"$name\"; pwd >&2") == "it's é /etc\n"
     assert await says(sandbox, "cat <<END\none\nEND") == "one\n"
     ended = await sandbox.enter("touch /tmp/left; echo bye; exit 3", 10)
-    assert (ended.output, ended.status, len(ended.notes)) == ("bye\n", 3, 1)
+    assert ended.output == "bye\n"
+    assert ended.status == 3
+    assert len(ended.notes) == 1
     assert await says(sandbox, "pwd; ls /tmp") == "/\nleft\n"
 
 
@@ -59,7 +61,8 @@ async def test_host_files_and_variables_are_out_of_reach(sandbox, tmp_path, monk
     monkeypatch.setenv("FORESTEP_TEST_SECRET", "hidden")
     (file := tmp_path / "secret.txt").write_text("hidden")
     seen = await says(sandbox, f"cat {file} /proc/1/root{file} /proc/*/environ; env")
-    assert "hidden" not in seen and "HOME=/root" in seen
+    assert "hidden" not in seen
+    assert "HOME=/root" in seen
     assert await says(sandbox, f"mkdir -p {tmp_path}; echo changed > {file}; cat {file}") == "changed\n"
     assert file.read_text() == "hidden"
 
@@ -101,7 +104,9 @@ async def test_nothing_outlives_a_killed_program():
 async def test_slow_command_is_stopped_and_earlier_jobs_go_on(sandbox):
     await says(sandbox, "name=kept; sleep 60 &")
     slow = await sandbox.enter("echo begun; sleep 50", 0.3)
-    assert slow.status is None and slow.output.startswith("begun") and slow.notes == ["Stopped after 0.3 seconds."]
+    assert slow.status is None
+    assert slow.output.startswith("begun")
+    assert slow.notes == ["Stopped after 0.3 seconds."]
     assert await says(sandbox, "echo $name; pgrep -c sleep") == "kept\n1\n"
     assert (await sandbox.enter("while :; do :; done", 0.1)).status is None
     assert (await sandbox.run(["sleep", "50"], 0.1)).status is None
@@ -117,7 +122,8 @@ async def test_memory_is_limited_for_one_process_and_for_all(sandbox):
     assert "MemoryError" in await says(sandbox, "python3 -c 'b\"x\" * (200 << 20)'")
     hog = "python3 -c 'import time; kept = b\"x\" * (60 << 20); time.sleep(30)'"
     ran = await sandbox.enter(f"{hog} & {hog} & wait -n", 10)
-    assert ran.status == 137 and "100 MB" in ran.notes[0]
+    assert ran.status == 137
+    assert "100 MB" in ran.notes[0]
 
 
 @pytest.mark.parametrize("place", ["/tmp", "/dev/shm"])
@@ -129,7 +135,9 @@ async def test_files_are_limited_together(sandbox, place):
 async def test_processes_are_limited(sandbox):
     program = "import subprocess\nfor count in range(100): print(count, flush=True); subprocess.Popen(['sleep', '30'])"
     output = (await sandbox.run(["python3", "-c", program], 10)).output
-    assert "\n30\n" in output and "\n45\n" not in output and "BlockingIOError" in output
+    assert "\n30\n" in output
+    assert "\n45\n" not in output
+    assert "BlockingIOError" in output
 
 
 async def test_shell_shows_one_folder_read_only(folder):
@@ -170,5 +178,6 @@ def test_failed_build_keeps_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     done = forestep("data", "rootfs")
-    assert done.returncode == 1 and "E: no mirror" in done.stderr
+    assert done.returncode == 1
+    assert "E: no mirror" in done.stderr
     assert not any(each.is_dir() for each in rootfs.location().parent.iterdir())

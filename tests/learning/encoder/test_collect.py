@@ -23,11 +23,9 @@ def collect(folder, *flags):
 def test_graph_in_an_example_is_the_graph_before_its_action(searched):
     first, second, third = read_collection(searched).solved[0].examples
     assert [example.action for example in (first, second, third)] == ["Action: right"] * 3
-    assert (first.view.texts, second.view.texts[1:], third.view.texts[1:]) == (
-        ("Reach door 0.\n\nAt 0.",),
-        ("right",),
-        ("right", "left", "right"),
-    )
+    assert first.view.texts == ("Reach door 0.\n\nAt 0.",)
+    assert second.view.texts[1:] == ("right",)
+    assert third.view.texts[1:] == ("right", "left", "right")
     assert third.view.parents == (None, 0, 1, 1)
     assert third.messages[-1].content == "Observation: At 2."
 
@@ -45,7 +43,8 @@ async def test_failed_searches_give_no_examples_and_mcts_shows_its_path(tmp_path
         agent, [{"question": "Go."}], "act+mcts:evaluator=reward,act+bfs:evaluator=reward:depth=2", out=tmp_path
     )
     found = read_collection(tmp_path)
-    assert (found.episodes, [len(each.view.texts) for each in found.examples]) == (2, [1, 2, 3])
+    assert found.episodes == 2
+    assert [len(each.view.texts) for each in found.examples] == [1, 2, 3]
 
 
 def test_collect_runs_the_paper_s_search_on_training_problems_and_resumes(server, tmp_path):
@@ -70,8 +69,10 @@ def test_collect_runs_the_paper_s_search_on_training_problems_and_resumes(server
         "average_correct_paths": 1,
         "examples": 1,
     }
-    assert (found.examples[0].lead_in, found.examples[0].action) == ("Thought: Sum.\n", "Action: Now we can answer it?")
-    assert (collect(tmp_path, *flags)[0], len(server.requests)) == (figures, calls)
+    assert found.examples[0].lead_in == "Thought: Sum.\n"
+    assert found.examples[0].action == "Action: Now we can answer it?"
+    assert collect(tmp_path, *flags)[0] == figures
+    assert len(server.requests) == calls
 
 
 @pytest.mark.parametrize("name", ["blocksworld", "gsm8k"])

@@ -172,7 +172,8 @@ async def test_one_eval_compares_encoders_and_sweeps_iterations(tiny, trained):
     contexts = [f"eot:encoder={trained}/eot:edges=true|shuffled", f"softprompt:encoder={trained}/soft"]
     agent = Agent(model(tiny), environment=Corridor)
     report = await evaluate(agent, [{"question": "Go."}], [f"act+mcts:iterations=1|2+{each}" for each in contexts])
-    assert (len(report.results), sum(row.errors for row in report.results)) == (6, 0)
+    assert len(report.results) == 6
+    assert sum(row.errors for row in report.results) == 0
     assert [[point["n"] for point in curve["points"]] for curve in report.to_dict()["curves"]] == [[1, 2]] * 3
 
 

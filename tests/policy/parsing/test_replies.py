@@ -149,7 +149,10 @@ def test_written_step_reads_back(term, verdict):
     predictions = [Prediction("it is found", "I answer"), Prediction("it is not", "I try again")]
     step = Step("step", "Look.", [Call("lookup", {"term": term})], predictions, verdict=verdict)
     read = read_reply(write(step, with_predictions=True), TOOLS)
-    assert (read.thought, read.calls, read.predictions, read.verdict) == ("Look.", step.calls, predictions, verdict)
+    assert read.thought == "Look."
+    assert read.calls == step.calls
+    assert read.predictions == predictions
+    assert read.verdict == verdict
 
 
 @given(term=st.text(), data=st.data())
