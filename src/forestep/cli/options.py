@@ -9,7 +9,7 @@ from typer import Argument, Option
 from forestep.agent.spec import Tools
 from forestep.core.errors import UsageError
 from forestep.policy.prompter import ToolCalls
-from forestep.tables import delimited
+from forestep.tables.text import read_file
 from forestep.tools.calculator import calculator
 from forestep.tools.database import Database
 from forestep.tools.function import Tool
@@ -98,7 +98,7 @@ def pairs(settings: list[str] | None, flag: str) -> dict[str, str]:
 
 
 def read_examples(files: list[Path] | None) -> list[str]:
-    return [delimited.decode(delimited.read_bytes(file, max_megabytes=1), file) for file in files or ()]
+    return [read_file(file, max_megabytes=1) for file in files or ()]
 
 
 def gather_tools(

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from forestep.answers.thinking import after_thinking
 from forestep.core.environment import Environment, Observation, Rules
 from forestep.core.graph import Call
 from forestep.core.model import Message, Request
@@ -108,7 +109,7 @@ class PuzzleGame(Environment):
         prompt = render("puzzle_host", job=job, puzzle=self._puzzle, choices=choices, **values)
         grammar = " | ".join(f'"{choice}"' for choice in choices) or r"/[^\s][^\n]{0,299}/"
         reply = await self.ask(Request((Message("user", prompt),), "host", grammar=f"start: {grammar}"))
-        return reply.text.rpartition("</think>")[2].strip()
+        return after_thinking(reply.text).strip()
 
     def _phrase(self, job: str) -> str:
         return render("puzzle_host", job=job, puzzle=self._puzzle)

@@ -8,6 +8,7 @@ from typing import Self
 
 from pydantic import PositiveInt
 
+from forestep.answers.thinking import after_thinking
 from forestep.answers.voting import canonical, stated_answer
 from forestep.core.concurrency import gather
 from forestep.core.environment import Environment, Observation
@@ -66,7 +67,7 @@ class Reasoning(Environment):
         texts: list[str] = []
         while len(texts) < self.most_calls:
             replies = await gather(self.ask(request) for _ in range(min(_AT_ONCE, self.most_calls - len(texts))))
-            texts += [reply.text.rpartition("</think>")[2].strip() for reply in replies]
+            texts += [after_thinking(reply.text).strip() for reply in replies]
             keys = [canonical(answer) if (answer := stated_answer(text)) else None for text in texts]
             leaders = Counter(filter(None, keys)).most_common(2)
             if leaders and 2 * leaders[0][1] >= len(texts) and [count for _, count in leaders[1:]] != [leaders[0][1]]:

@@ -6,6 +6,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
+from forestep.answers.thinking import after_thinking
 from forestep.core.errors import ContextOverflow, NativeToolsRefused, ServiceError
 from forestep.core.model import Abilities, Model, NativeCall, Reply, Request, cut_at_stop
 from forestep.core.usage import Usage
@@ -121,8 +122,8 @@ class RemoteModel(Model):
         if self._tariff:
             usage = replace(usage, dollars=self._tariff.dollars(usage, read.cache_writes))
         # Only a stop string in the real reply counts, not one in the reasoning before it.
-        thinking, closed, said = read.text.rpartition("</think>")
-        kept = thinking + closed + cut_at_stop(said, request.stop)
+        said = after_thinking(read.text)
+        kept = read.text.removesuffix(said) + cut_at_stop(said, request.stop)
         return Reply(kept, read.calls, read.ending != "done" and kept == read.text, usage, read.raw)
 
 

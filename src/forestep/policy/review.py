@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
+from forestep.answers.thinking import without_thinking
 from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.text import shorten
 from forestep.policy.formats.text import write
-from forestep.policy.parsing import sections
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
 from forestep.prompts import render
@@ -45,7 +45,7 @@ def transcript(path: list[Step]) -> str:
 def said(reply: Reply) -> str:
     """A free-form reply, without the model's private reasoning."""
     try:
-        return sections.without_reasoning(reply.text)
+        return without_thinking(reply.text)
     except Unusable:
         return ""
 

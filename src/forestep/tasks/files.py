@@ -13,6 +13,7 @@ from forestep.core.errors import UsageError
 from forestep.core.jsontext import Written
 from forestep.core.task import Task
 from forestep.tables import delimited
+from forestep.tables.text import read_bytes
 from forestep.tasks import json_records, spreadsheets, table_records
 from forestep.tasks.columns import Columns, Record, listing
 
@@ -76,7 +77,7 @@ def tasks_from(records: Iterable[Task | Mapping[str, Any] | tuple[str, Any]]) ->
 
 
 def _read_records(path: Path, sheet: str | None, columns: Columns) -> Iterable[Record]:
-    data = delimited.read_bytes(path, MAX_MEGABYTES)
+    data = read_bytes(path, MAX_MEGABYTES)
     if data.startswith(b"PK\x03\x04"):
         return spreadsheets.read_workbook(data, path, sheet, columns, MAX_MEGABYTES)
     for mark, kind in _OTHER_FORMATS.items():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from forestep.core.errors import UsageError
 from forestep.tables import delimited
+from forestep.tables.text import read_bytes
 
 SUFFIXES = (".csv", ".tsv")
 MAX_MEGABYTES = 200
@@ -22,7 +23,7 @@ def quote(name: str) -> str:
 
 def load_csv(connection: sqlite3.Connection, path: Path) -> None:
     """Make a table named after the file. A column is numeric only if no cell would lose by it, so `0044` stays text."""
-    text = delimited.read_text(delimited.read_bytes(path, MAX_MEGABYTES), path)
+    text = delimited.read_text(read_bytes(path, MAX_MEGABYTES), path)
     separator, text = delimited.declared_separator(text)
     separator = separator or delimited.likeliest_separator(text, path)
     rows = list(delimited.split_rows(text, separator, path))

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Literal, Self
 
+from forestep.answers.thinking import after_thinking
 from forestep.core.environment import Briefing, Environment, Observation
 from forestep.core.graph import Call
 from forestep.core.model import Request, few_shot
@@ -108,7 +109,7 @@ class Planning(Environment):
         asked = self.wording.transition(self._state, action)
         messages = few_shot(render("predict", rules=self._rules), self._demonstrations.transitions, asked)
         reply = await self.ask(Request(messages, "world", stop=("\nState",), max_tokens=40 + 12 * len(self._state)))
-        facts = self.wording.read_facts(reply.text.rpartition("</think>")[2])
+        facts = self.wording.read_facts(after_thinking(reply.text))
         return frozenset(fact for fact in facts if self.problem.objects.keys() >= set(fact[1:]))
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from forestep.core.errors import UsageError, explain, require
 from forestep.environments.strips.problem import Atom, Literals, Operator, Problem
-from forestep.tables import delimited
+from forestep.tables.text import read_file
 
 MAX_MEGABYTES = 1
 
 
 def read_text(file: Path) -> str:
-    return delimited.decode(delimited.read_bytes(file, MAX_MEGABYTES), file).lower()  # PDDL ignores case.
+    return read_file(file, MAX_MEGABYTES).lower()  # PDDL ignores case.
 
 
 class Domain:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from forestep.answers.thinking import without_thinking
 from forestep.core import jsontext
 from forestep.core.environment import ToolSpec
 from forestep.core.errors import Unusable
@@ -77,7 +78,7 @@ class NativeDialogue(Dialogue):
     def _read(self, reply: Reply) -> Step:
         if reply.cut_off:
             raise Unusable(CUT_OFF)
-        text = sections.without_reasoning(reply.text)
+        text = without_thinking(reply.text)
         if not reply.calls:
             return read_reply(text, self.setup.tools) if asks_for_step(text) else answer_step(text)
         step = Step("step", thought=text, raw=reply.raw)

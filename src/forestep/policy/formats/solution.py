@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from forestep.answers.statements import conclusion
+from forestep.answers.thinking import without_thinking
 from forestep.answers.voting import stated_answer
 from forestep.core.errors import Unusable
 from forestep.core.graph import Step
@@ -37,7 +38,7 @@ class SolutionDialogue(Dialogue):
     def _read(self, reply: Reply) -> Step:
         if reply.cut_off:
             raise Unusable(CUT_OFF)
-        text = sections.without_reasoning(reply.text)
+        text = without_thinking(reply.text)
         parts = sections.split(text)
         final = next((part for part in reversed(parts) if part.label == "answer"), None)
         reasoning = text[: final.start if final else None].strip().removeprefix("Thought:").strip()

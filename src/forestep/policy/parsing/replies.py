@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from forestep.answers.thinking import without_thinking
 from forestep.core import jsontext
 from forestep.core.environment import ToolSpec
 from forestep.core.errors import Unusable
@@ -25,7 +26,7 @@ _JSON_STARTS = re.compile(r"(?:^|<tool_call>|```json)[ \t]*(?=\{)", re.MULTILINE
 
 def read_reply(reply: str, tools: Sequence[ToolSpec] | None, *, cut_off: bool = False) -> Step:
     """The step that a reply asks for. With `tools=None`, actions are plain-text commands. Raises `Unusable`."""
-    reply = _BOLD_LINE.sub(r"\1", sections.without_reasoning(reply))
+    reply = _BOLD_LINE.sub(r"\1", without_thinking(reply))
     if fenced := _WHOLE_FENCE.fullmatch(reply):
         reply = fenced[1]
     if not reply:

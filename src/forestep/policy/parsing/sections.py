@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from forestep.core import jsontext
-from forestep.core.errors import Unusable
 from forestep.core.graph import Prediction
 
 _LABEL = re.compile(
@@ -32,19 +31,6 @@ class Section(NamedTuple):
     """Empty for the text before the first label."""
     text: str
     start: int
-
-
-def without_reasoning(reply: str) -> str:
-    """Drop a reasoning model's <think> block, whose drafts are not decisions. Some templates open it in the prompt."""
-    reply = reply.replace("\r\n", "\n").strip()
-    opened = re.search(r"^[ \t]*<(think|thinking)>", reply, re.MULTILINE)
-    if opened and "```" not in reply[: opened.start()]:
-        _, closed, rest = reply[opened.end() :].partition(f"</{opened[1]}>")
-        if not closed:
-            raise Unusable("The reply ended while you were still thinking. Think more briefly.")
-        return without_reasoning(reply[: opened.start()] + rest)
-    closing = re.search(r"^</think>|</think>[ \t]*$", reply, re.MULTILINE)
-    return reply[closing.end() :].strip() if closing and "<think>" not in reply[: closing.start()] else reply
 
 
 def split(reply: str) -> list[Section]:

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from forestep.core.errors import UsageError, explain
-from forestep.tables import delimited
+from forestep.tables.text import read_file
 from forestep.tools.mcp.server import Server
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
@@ -30,7 +30,7 @@ def read_servers(source: str | os.PathLike[str] | Mapping[str, Any]) -> list[Ser
         return _configured(_parsed(text, "The MCP settings"), "The MCP settings", Path())
     if text.lower().endswith(".json") and (os.path.lexists(text) or " " not in text):
         file = Path(text).expanduser()
-        content = delimited.decode(delimited.read_bytes(file, max_megabytes=10), file)
+        content = read_file(file, max_megabytes=10)
         return _configured(_parsed(content, str(file)), str(file), file.parent)
     return [_server(_command(text), "The MCP server")]
 
