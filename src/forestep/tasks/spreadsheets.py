@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from forestep.core.errors import UsageError, explain
-from forestep.tables.delimited import Row, unify_line_ends
+from forestep.tables.delimited import Row
+from forestep.tables.text import unify_line_ends
 from forestep.tasks import table_records
 from forestep.tasks.columns import Columns, Record, listing
 
