@@ -92,6 +92,7 @@ def test_table_is_read_however_it_was_saved(read, encoding, separator, line_end)
         ("cp932", "What is カタカナ?", "kana"),
         ("cp932", "日本の首都はどこですか", "東京"),
         ("gb18030", "中国的首都是哪个城市", "北京"),
+        ("cp949", "What is 서울?", "Seoul"),
         ("cp949", "대한민국의 수도는 어디입니까", "서울"),
     ],
 )
@@ -146,6 +147,10 @@ def test_one_column_keeps_its_commas(read, top):
     assert pairs(tasks) == [("Add 1, 2;3", None), ('"Hi," said who?', None), ('Two\n"lines", quoted', None)]
 
 
+def test_named_encoding_overrides_the_detected_one(read):
+    assert pairs(read("question\n¿Cuál es el año?".encode("cp850"), encoding="cp850")) == [("¿Cuál es el año?", None)]
+
+
 def test_flags_name_other_columns(read):
     options = {"question_column": "TEXT", "answer_column": "input", "id_column": "#"}
     assert read("Title\n#,text,input,answer\na,Q?,4,x", **options) == [Task("a", "Q?", "4", {"answer": "x"})]
@@ -182,7 +187,6 @@ def test_task_without_an_id_goes_by_its_position(read):
         ("t.csv", "question,answer\nOk?,1\n,2", "row 3: the question is empty"),
         ("t.csv", "id,question\n1,a\n1,b", "row 3: the id '1' is already that of row 2.*--id-column"),
         ("t.csv", "question\nZürich\n".encode() + "café".encode("cp1252"), "line 3: .*mixed encodings"),
-        ("t.csv", "question\nWhat is 서울?".encode("cp949"), "could be in the encoding .* or .*UTF-8"),
         ("t.csv", "question\nab\0\n", "line 2: .*NUL"),
         ("t.jsonl", '{"question": "a"}\n\n{"question": "b"\n{"question": "c"}', "line 3: not valid JSON"),
         ("t.jsonl", '{"question": "a"}\n{"answer": "b"}', "line 2: the question is empty"),

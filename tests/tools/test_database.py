@@ -85,6 +85,11 @@ def test_csv_becomes_a_table_without_losing_anything(tmp_path, encoding, separat
     assert rows == "code | name | price | name_4\n0044 | Café | 2.5 | NA\n7 | a, b; c | 10 | NULL"
 
 
+def test_csv_is_read_in_the_encoding_that_is_named(tmp_path):
+    (tmp_path / "t.csv").write_text("word\naño\n", encoding="cp850")
+    assert Database(tmp_path, encoding="cp850").sql("SELECT * FROM t") == "word\naño"
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [

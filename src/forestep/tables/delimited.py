@@ -26,9 +26,9 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def read_text(data: bytes, path: Path) -> str:
+def read_text(data: bytes, path: Path, encoding: str | None = None) -> str:
     """A data file's text with one kind of line end, and without the code fence that it may have been copied in."""
-    text = unify_line_ends(decode(data, path))
+    text = unify_line_ends(decode(data, path, encoding))
     fenced = _FENCED.fullmatch(text)
     return fenced[1] + fenced[2] if fenced else text
 

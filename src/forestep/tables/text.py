@@ -2,42 +2,68 @@
 
 from pathlib import Path
 
+import chardet
+
 from forestep.core.errors import UsageError
-from forestep.tables.charsets import detect_encoding
+
+# What chardet may choose from. Each rarer encoding that is added makes it misread more short files.
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+_ALPHABETIC = ["ascii", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "mac-roman"]
+_EAST_ASIAN = ["cp932", "cp949", "gb18030", "big5"]
+_ENCODINGS = [*_UNICODE, *_ALPHABETIC, *_EAST_ASIAN]
 
 
-def read_file(path: Path, max_megabytes: int) -> str:
-    return decode(read_bytes(path, max_megabytes), path)
+def read_file(path: Path, max_megabytes: int, encoding: str | None = None) -> str:
+    return decode(read_bytes(path, max_megabytes), path, encoding)
 
 
 def read_bytes(path: Path, max_megabytes: int) -> bytes:
+    limit = max_megabytes * 1_000_000
+    too_large = UsageError(f"{path} is larger than the limit of {max_megabytes} MB. Split it into smaller files.")
     try:
         with path.open("rb") as file:
-            limit = max_megabytes * 1_000_000
-            if path.stat().st_size > limit or len(data := file.read(limit + 1)) > limit:
-                raise UsageError(f"{path} is larger than the limit of {max_megabytes} MB. Split it into smaller files.")
-            return data
+            if path.stat().st_size > limit:
+                raise too_large
+            data = file.read(limit + 1)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(data) > limit:  # A pipe states no size.
+        raise too_large
+    return data
 
 
-def decode(data: bytes, path: Path) -> str:
-    """The text of a file whose encoding is not stated."""
-    encoding = detect_encoding(data, path)
+def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
+    """The text of a file, in the encoding that is given or else in the one that chardet finds."""
+    if encoding is None:
+        detected = chardet.detect(
+            data.replace(b"\r", b"\n"),  # It would take CR line ends as a sign of Mac Roman.
+            max_bytes=len(data) + 1,  # The first accent may come last.
+            include_encodings=_ENCODINGS,
+            compat_names=False,
+        )
+        # chardet names none for what it takes for binary, which includes a CSV file that starts with "BMI".
+        encoding = detected["encoding"] or "utf-8"
     try:
         text = data.decode(encoding)
-        fault = text.find("\0")
     except UnicodeDecodeError as error:
-        text = data[: error.start].decode(encoding, errors="replace")
-        fault = len(text)
-    if fault >= 0:
-        line = unify_line_ends(text[:fault]).count("\n") + 1
+        text_before = data[: error.start].decode(encoding, errors="replace")
+        raise _not_text(path, text_before, encoding, "a damaged character or mixed encodings") from None
+    except (LookupError, ValueError):
         raise UsageError(
-            f"{path}, line {line}: this is not text in an encoding that can be recognised "
-            "(a NUL, a damaged character or mixed encodings). Save it as UTF-8."
-        )
+            f"Cannot read {path}: {encoding!r} is not a known text encoding. Give --encoding one such as cp1252."
+        ) from None
+    if "\0" in text:
+        raise _not_text(path, text[: text.index("\0")], encoding, "it holds a NUL")
     return text.lstrip("\ufeff").rstrip("\x1a")
 
 
 def unify_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _not_text(path: Path, text_before: str, encoding: str, cause: str) -> UsageError:
+    line = unify_line_ends(text_before).count("\n") + 1
+    return UsageError(
+        f"{path}, line {line}: this is not {encoding} text ({cause}). "
+        "Save it as UTF-8, or name its encoding with --encoding."
+    )

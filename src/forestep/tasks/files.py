@@ -38,6 +38,7 @@ def read_tasks(
     answer_column: str | None = None,
     id_column: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> list[Task]:
     """Read a CSV, TSV, JSON, JSON Lines or xlsx file of up to 50 MB and 100,000 tasks.
 
@@ -46,9 +47,10 @@ def read_tasks(
         answer_column: Needed unless the column is called answer, target or expected. Answers may be absent.
         id_column: Needed unless the column is called id. Without one, tasks are numbered from 1.
         sheet: Needed if several sheets of a workbook hold tasks.
+        encoding: Of a text file, such as cp1252. Needed if it is detected wrongly.
     """
     columns = Columns(question_column, answer_column, id_column)
-    records = list(islice(_read_records(Path(path), sheet, columns), MAX_TASKS + 1))
+    records = list(islice(_read_records(Path(path), sheet, encoding, columns), MAX_TASKS + 1))
     if not records:
         raise UsageError(f"{path} holds no tasks: it is empty, or has only a header.")
     if len(records) > MAX_TASKS:
@@ -76,7 +78,7 @@ def tasks_from(records: Iterable[Task | Mapping[str, Any] | tuple[str, Any]]) ->
     return _tasks(rows, source, Columns())
 
 
-def _read_records(path: Path, sheet: str | None, columns: Columns) -> Iterable[Record]:
+def _read_records(path: Path, sheet: str | None, encoding: str | None, columns: Columns) -> Iterable[Record]:
     data = read_bytes(path, MAX_MEGABYTES)
     if data.startswith(b"PK\x03\x04"):
         return spreadsheets.read_workbook(data, path, sheet, columns, MAX_MEGABYTES)
@@ -85,7 +87,7 @@ def _read_records(path: Path, sheet: str | None, columns: Columns) -> Iterable[R
             raise UsageError(f"{path} is {kind}. Save it as CSV, JSON Lines or plain xlsx.")
     if sheet is not None:
         raise UsageError(f"{path} is not a workbook, so it has no sheets. Leave out --sheet.")
-    text = delimited.read_text(data, path)
+    text = delimited.read_text(data, path, encoding)
     if path.suffix.lower() in _JSON_SUFFIXES or _JSON_START.match(text):
         return json_records.read_json(text, path, columns)
     return table_records.read_delimited(text, path, columns)

@@ -21,9 +21,9 @@ def quote(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def load_csv(connection: sqlite3.Connection, path: Path) -> None:
+def load_csv(connection: sqlite3.Connection, path: Path, encoding: str | None) -> None:
     """Make a table named after the file. A column is numeric only if no cell would lose by it, so `0044` stays text."""
-    text = delimited.read_text(read_bytes(path, MAX_MEGABYTES), path)
+    text = delimited.read_text(read_bytes(path, MAX_MEGABYTES), path, encoding)
     separator, text = delimited.declared_separator(text)
     separator = separator or delimited.likeliest_separator(text, path)
     rows = list(delimited.split_rows(text, separator, path))

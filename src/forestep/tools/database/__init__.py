@@ -24,16 +24,22 @@ class Database(Tool):
         writable: Allow changes. CSV files are loaded into a temporary database, and never changed themselves.
         max_rows: The most rows that one query shows.
         timeout: Seconds after which a query is stopped.
+        encoding: Of the CSV files, such as cp1252. Needed if it is detected wrongly.
     """
 
     def __init__(
-        self, *sources: str | os.PathLike[str], writable: bool = False, max_rows: int = 50, timeout: float = 10.0
+        self,
+        *sources: str | os.PathLike[str],
+        writable: bool = False,
+        max_rows: int = 50,
+        timeout: float = 10.0,
+        encoding: str | None = None,
     ) -> None:
         super().__init__(self.sql, read_only=not writable)
         if max_rows < 1 or timeout <= 0:
             raise UsageError("A database's max_rows and timeout must be above 0.")
         self.max_rows = max_rows
-        self.engine = _open([os.fspath(source) for source in sources], writable, timeout)
+        self.engine = _open([os.fspath(source) for source in sources], writable, timeout, encoding)
         try:
             self.engine.meet()
             self.instructions = self._describe(self.engine.tables())
@@ -85,10 +91,10 @@ class Database(Tool):
         return [" ".join(" | ".join(shorten(cell, 100) for cell in row).split()) for row in rows]
 
 
-def _open(sources: list[str], writable: bool, timeout: float) -> Engine:
+def _open(sources: list[str], writable: bool, timeout: float, encoding: str | None) -> Engine:
     # Whatever may hold a password must not be taken for a path, since errors quote paths.
     if not any(re.search(r"://|password=|:[^/\\]+@", source) and not os.path.lexists(source) for source in sources):
-        return SQLite(sources, writable, timeout)
+        return SQLite(sources, writable, timeout, encoding)
     if len(sources) > 1:
         raise UsageError("A database's URL cannot be given together with another database.")
     scheme, _, rest = sources[0].strip().partition("://")

@@ -26,7 +26,7 @@ class SQLite(Engine):
     _folder: tempfile.TemporaryDirectory[str] | None = None
     _carried_fingerprint: dict[str, Any] | None = None
 
-    def __init__(self, paths: Sequence[str], writable: bool, timeout: float) -> None:
+    def __init__(self, paths: Sequence[str], writable: bool, timeout: float, encoding: str | None) -> None:
         super().__init__(writable, timeout)
         self.sources = [file for path in paths for file in _files(Path(path))]
         if not self.sources:
@@ -34,7 +34,7 @@ class SQLite(Engine):
         if all(map(_is_csv, self.sources)):
             with closing(sqlite3.connect(self._move_to_temporary())) as connection, connection:
                 for source in self.sources:
-                    csv_tables.load_csv(connection, source)
+                    csv_tables.load_csv(connection, source, encoding)
         elif len(self.sources) == 1:
             self.file = self.sources[0].resolve()
         else:
