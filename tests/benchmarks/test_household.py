@@ -57,7 +57,9 @@ def test_each_kind_of_chore_has_its_own_readable_example(suite):
         replies = [turn.content for turn in as_turns(example, PreAct()) if turn.role == "assistant"]
         steps = [read_reply(reply, None) for reply in replies]
         assert len(steps) >= 5
-        assert all(step.thought and step.calls[0].command and len(step.predictions) == 2 for step in steps)
+        assert all(step.thought for step in steps)
+        assert all(step.calls[0].command for step in steps)
+        assert all(len(step.predictions) == 2 for step in steps)
         assert all(step.verdict is not None for step in steps[1:])
 
 
@@ -72,7 +74,8 @@ def test_plan_wins_after_a_reflection_and_only_the_newest_commands_are_shown(pla
 
 @pytest.mark.parametrize("search", ["bfs", "mcts"])
 def test_tree_search_wins_among_wrong_branches(plan, search):
-    right, asked = player(lambda question: [f"Action: {command}" for command in plan]), []
+    right = player(lambda question: [f"Action: {command}" for command in plan])
+    asked = []
 
     async def reply(request):
         if request.purpose == "rate":
@@ -104,8 +107,10 @@ async def test_forks_share_one_worker_that_ends_with_the_episode(suite, plan):
         assert stayed.state == opening.state != moved.state
         await here.close()
         outcomes = [await there.step(Call.of_command(command)) for command in plan[1:]]
-        assert [(each.done, each.warning) for each in outcomes[-2:]] == [(False, ""), (True, "")]
-        worker = world._player.session._worker.pid
+        assert not outcomes[-2].done
+        assert outcomes[-1].done
+        assert not any(outcome.warning for outcome in outcomes)
+        worker = world._replayer.session.blocking._worker.pid
     finally:
         await world.close()
     with pytest.raises(ProcessLookupError):
@@ -113,7 +118,8 @@ async def test_forks_share_one_worker_that_ends_with_the_episode(suite, plan):
 
 
 def test_broken_game_is_named(alfworld, tmp_path):
-    (game := tmp_path / "game.tw-pddl").write_text("{}")
+    game = tmp_path / "game.tw-pddl"
+    game.write_text("{}")
     worker = Worker("play", game.read_bytes())
     with pytest.raises(ForestepError, match=r"game stopped answering.*pddl_domain"):
         worker.read()
@@ -138,7 +144,7 @@ def test_bleu_agrees_with_nltk(written, nltk):
 
 def test_games_are_fetched_by_the_lists_that_were_fetched_before_them(server, tmp_path):
     files = [b'{"look_at_obj": ["a/game.tw-pddl"]}', b'{"grammar": "Your task is to: look."}']
-    server.script = [Response(each) for each in files]
+    server.script = [Response(content) for content in files]
     downloads = [
         replace(download, source=server.origin, sha256=hashlib.sha256(content).hexdigest())
         for download, content in zip(household.BENCHMARK.downloads, files, strict=False)

@@ -6,7 +6,7 @@ import pytest
 from forestep import Agent, ScriptedModel
 from forestep.agent.agent import recipe_of
 from forestep.benchmarks.os import BENCHMARK, records
-from forestep.benchmarks.os_checks import COMPARISONS, _agree
+from forestep.benchmarks.os_checks import COMPARISONS, _matches
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call
 from forestep.environments.computer import REPLAY_DIFFERED
@@ -49,8 +49,9 @@ async def play(suite, script, strategy, folder, **options):
 def running(command, answer=lambda output: output):
     def reply(request):
         last = request.messages[-1].content
-        seen = last.startswith("Observation: ")
-        return f"Final Answer: {answer(last.removeprefix('Observation: '))}" if seen else bash(command)
+        if not last.startswith("Observation: "):
+            return bash(command)
+        return f"Final Answer: {answer(last.removeprefix('Observation: '))}"
 
     return reply
 
@@ -65,7 +66,7 @@ async def test_reference_solution_passes_and_idling_fails(name, tmp_path):
         missing("this task needs subordinate user ids")
     suite = BENCHMARK.suite(shared("data"), "test", 0, {})
     suite = replace(suite, tasks=[task for task in suite.tasks if task.id == name])
-    example = next(each for each in records(shared("data/agentbench"), "test") if each.id == name).example
+    example = next(record for record in records(shared("data/agentbench"), "test") if record.id == name).example
     assert (await play(suite, running(example.code), "react", tmp_path / "reference")).score == 1
     assert (await play(suite, ["Final Answer: done"], "react", tmp_path / "idle")).score == 0
 
@@ -99,7 +100,7 @@ def test_tasks_are_listed_without_a_sandbox_but_not_run(tmp_path, monkeypatch):
     ],
 )
 def test_stock_checkers(checker, answer, expected, passes):
-    assert _agree(COMPARISONS[f"check/{checker}.py"], answer, expected) is passes
+    assert _matches(COMPARISONS[f"check/{checker}.py"], answer, expected) is passes
 
 
 @pytest.mark.parametrize("strategy", ["act", "preact", "act+bfs:evaluator=random", "act+mcts:evaluator=random"])
@@ -161,12 +162,29 @@ async def test_forks_are_apart_and_a_replay_that_differs_says_so(own):
     await world.close()
 
 
+async def test_scorer_gets_the_sandbox_of_an_earlier_trial_and_learns_that_its_replay_differed(own):
+    suite = own(CHORE)
+    world = suite.world.make(suite.tasks[0])
+    first_trial = Call("bash", {"command": "touch /srv/first; date +%N"})
+    await world.step(first_trial)
+    await world.reset()
+    await world.step(Call("bash", {"command": "touch /srv/second"}))
+    assert world.replay_warning == ""
+    async with world.sandbox_after([first_trial]) as sandbox:
+        listed = await sandbox.run(["ls", "/srv"], 5)
+    await world.close()
+    assert listed.output.split() == ["first"]
+    assert world.replay_warning == REPLAY_DIFFERED
+
+
 async def test_background_job_ends_with_its_episode(own, tmp_path):
-    word, seen = f"job-{tmp_path.parent.name}-{id(tmp_path)}", []
+    word = f"job-{tmp_path.parent.name}-{id(tmp_path)}"
+    seen = []
 
     def reply(request):
         seen.append(is_running(word))
         return running(f"(exec -a {word} sleep 60) & sleep 0.2")(request)
 
     await play(own(CHORE), reply, "act", tmp_path)
-    assert [*seen, is_running(word)] == [False, True, False]
+    assert seen == [False, True]
+    assert not is_running(word)

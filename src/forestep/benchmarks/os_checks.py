@@ -2,45 +2,46 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import TypeAlias
 
 from forestep.core.graph import Step
 from forestep.core.task import Task
-from forestep.environments.computer import REPLAY_DIFFERED, Computer, Script, commands_of
+from forestep.environments.computer import Computer, Script
 from forestep.episode import Episode
 from forestep.models.session import ModelSession
 from forestep.scoring.scorers import Score, Scorer
 from forestep.tools.sandbox.sandbox import Sandbox
 
 Comparison: TypeAlias = Callable[[str, str], bool]
-"""Of the answer and the expected text. One that raises `ValueError` has failed."""
+"""Whether an answer matches the expected text. Raising `ValueError` counts as no."""
 
-_POWERS = {"": 0, "B": 0, "Byte": 0, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5}
+_POWERS_OF_1024 = {"": 0, "B": 0, "Byte": 0, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5}
 
 
-def _bytes(size: str) -> int:
+def _size_in_bytes(size: str) -> int:
     found = re.fullmatch(r"(\d+)\s*(\w*)", size.strip())
-    if not found or found[2] not in _POWERS:
+    if not found or found[2] not in _POWERS_OF_1024:
         raise ValueError(size)
-    return int(found[1]) << 10 * _POWERS[found[2]]
+    return int(found[1]) << (10 * _POWERS_OF_1024[found[2]])
 
 
-def _plain(text: str) -> str:
+def _normalise(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text).strip()
 
 
 COMPARISONS: dict[str, Comparison] = {
     "check/integer-match.py": lambda answer, expected: int(answer) == int(expected),
-    "check/string-match.py": lambda answer, expected: _plain(answer) == _plain(expected),
-    "check/size-match.py": lambda answer, expected: _bytes(answer) == _bytes(expected),
-    "check/containing.py": lambda answer, expected: _plain(expected) in _plain(answer),
-    "check/in.py": lambda answer, expected: _plain(answer) in _plain(expected),
+    "check/string-match.py": lambda answer, expected: _normalise(answer) == _normalise(expected),
+    "check/size-match.py": lambda answer, expected: _size_in_bytes(answer) == _size_in_bytes(expected),
+    "check/containing.py": lambda answer, expected: _normalise(expected) in _normalise(answer),
+    "check/in.py": lambda answer, expected: _normalise(answer) in _normalise(expected),
 }
 """What stands in for each of upstream's stock checkers."""
 
 
 class Checks(Scorer):
-    """`checks` go by task. A task that has none has an expected answer."""
+    """`checks` holds each task's checks, by its id. A task without checks has an expected answer instead."""
 
     name = "checks"
 
@@ -56,31 +57,32 @@ class Checks(Scorer):
         answer = last.answer.strip()
         if task.answer is not None:
             return Score(float(answer == task.answer), answer)
-        assert isinstance(episode.environment, Computer)
-        machine = episode.environment.machine
+        computer = episode.environment
+        assert isinstance(computer, Computer)
         # The step may be from an earlier trial or another branch than the one that ran last.
-        commands = commands_of(call for step in episode.trial(last) for call in step.calls)
-        async with machine.after(commands) as sandbox:
-            passed = await _pass(self.checks[task.id], answer, sandbox)
-        return Score(float(passed), answer, REPLAY_DIFFERED if machine.replay_differed else None)
+        calls = chain.from_iterable(step.calls for step in episode.trial(last))
+        async with computer.sandbox_after(calls) as sandbox:
+            passed = await _passes_all(self.checks[task.id], answer, sandbox)
+        return Score(float(passed), answer, computer.replay_warning or None)
 
 
-async def _pass(checks: Sequence[Script | Comparison], answer: str, sandbox: Sandbox) -> bool:
+async def _passes_all(checks: Sequence[Script | Comparison], answer: str, sandbox: Sandbox) -> bool:
     """Each check is given the answer, then the output of those before it."""
     arguments = [answer]
     for check in checks:
         if isinstance(check, Script):
-            ran = await check.run(sandbox, arguments)
-            passed, output = ran.status == 0, ran.output
+            result = await check.run(sandbox, arguments)
+            if result.status != 0:
+                return False
+            arguments.append(result.output)
         else:
-            passed, output = _agree(check, *arguments[:2]), ""
-        if not passed:
-            return False
-        arguments.append(output)
+            if not _matches(check, *arguments[:2]):
+                return False
+            arguments.append("")
     return True
 
 
-def _agree(comparison: Comparison, answer: str, expected: str) -> bool:
+def _matches(comparison: Comparison, answer: str, expected: str) -> bool:
     try:
         return comparison(answer, expected)
     except ValueError:

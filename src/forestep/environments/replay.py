@@ -1,11 +1,16 @@
-"""Worlds whose state lives outside Python, in a database or another process, and so cannot be copied."""
+"""Environments whose state lives outside Python, in a sandbox, a database or a game, and so cannot be copied.
+
+A fork is only its history of turns. All forks share one live session, which replays a history when it is needed.
+"""
 
 import asyncio
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeAlias
 
 from forestep.core.environment import Environment, Observation
 from forestep.core.task import Task
@@ -14,7 +19,20 @@ REPLAY_DIFFERED = "A branch was rebuilt by replaying its actions, and they gave 
 
 
 class Session(ABC):
-    """The live thing. Its methods may block, and all run on one thread. Making one starts nothing."""
+    """A live sandbox, database or game. Nothing starts until the first `restart`."""
+
+    @abstractmethod
+    async def restart(self) -> Observation: ...
+
+    @abstractmethod
+    async def step(self, action: str) -> Observation: ...
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+
+class BlockingSession(ABC):
+    """A session whose methods block. `ThreadedSession` makes a `Session` of it."""
 
     @abstractmethod
     def restart(self) -> Observation: ...
@@ -26,32 +44,99 @@ class Session(ABC):
     def close(self) -> None: ...
 
 
+class ThreadedSession(Session):
+    """Runs a blocking session on one thread, because a SQLite connection must stay on the thread that opened it."""
+
+    def __init__(self, blocking: BlockingSession) -> None:
+        self.blocking = blocking
+        self._thread = ThreadPoolExecutor(1)
+
+    async def restart(self) -> Observation:
+        return await asyncio.wrap_future(self._thread.submit(self.blocking.restart))
+
+    async def step(self, action: str) -> Observation:
+        return await asyncio.wrap_future(self._thread.submit(self.blocking.step, action))
+
+    async def close(self) -> None:
+        closed = self._thread.submit(self.blocking.close)
+        self._thread.shutdown(wait=False)
+        await asyncio.shield(asyncio.wrap_future(closed))  # A cancelled episode must still free what it holds.
+
+
 @dataclass(frozen=True)
 class Turn:
     action: str
     observation: Observation
 
 
-class Replayed(Environment):
-    """A world that is only the list of its turns, so a fork costs nothing.
+History: TypeAlias = tuple[Turn, ...]
 
-    All forks share one session. When another fork has moved it, it is started again and the turns are replayed.
-    """
+
+class Replayer:
+    """Lets forks take turns in one session, by bringing it to the state that each fork's history left."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.ever_differed = False
+        self._played: History | None = None
+        """The history that made the session's present state, or `None` if that is not known."""
+        self._lock = asyncio.Lock()
+
+    async def restart(self) -> Observation:
+        async with self._lock:
+            self._played = None
+            opening = await self.session.restart()
+            self._played = ()
+        return opening
+
+    async def step(self, history: History, action: str) -> Observation:
+        """Take an action after a history. The observation has a warning if replaying the history went differently."""
+        async with self.restored(history) as differed:
+            observation = await self.session.step(action)
+            if differed:
+                observation = replace(observation, warning=REPLAY_DIFFERED)
+            self._played = (*history, Turn(action, observation))
+        return observation
+
+    @asynccontextmanager
+    async def restored(self, history: History) -> AsyncIterator[bool]:
+        """Hold the session in the state that a history left. Yields whether a replay went differently."""
+        async with self._lock:
+            needs_replay = history != self._played
+            self._played = None  # The holder may change the session, or be cancelled halfway.
+            differed = False
+            if needs_replay:
+                differed = await self._replay(history)
+            yield differed
+
+    async def _replay(self, history: History) -> bool:
+        await self.session.restart()
+        differed = False
+        for turn in history:
+            observation = await self.session.step(turn.action)
+            if observation != replace(turn.observation, warning=""):
+                differed = True
+                self.ever_differed = True
+        return differed
+
+
+class Replayed(Environment):
+    """An environment that forks by replaying. A subclass gives the session, and calls `play` from its `step`."""
 
     def __init__(self, task: Task, session: Session) -> None:
         super().__init__(task)
-        self.turns: tuple[Turn, ...] = ()
-        self._player = _Player(session)
+        self.history: History = ()
+        self._replayer = Replayer(session)
         self._is_fork = False
 
     async def reset(self) -> Observation:
-        self.turns = ()
-        self.latest = await asyncio.wrap_future(self._player.thread.submit(self._player.restart))
+        self.history = ()
+        self.latest = await self._replayer.restart()
         return self.latest
 
     async def play(self, action: str) -> Observation:
-        self.latest = await asyncio.wrap_future(self._player.thread.submit(self._player.play, self.turns, action))
-        self.turns += (Turn(action, self.latest),)
+        self.latest = await self._replayer.step(self.history, action)
+        self.history += (Turn(action, self.latest),)
         return self.latest
 
     async def fork(self) -> Self:
@@ -61,27 +146,4 @@ class Replayed(Environment):
 
     async def close(self) -> None:
         if not self._is_fork:
-            closed = self._player.thread.submit(self._player.session.close)
-            self._player.thread.shutdown(wait=False)
-            await asyncio.shield(asyncio.wrap_future(closed))
-
-
-class _Player:
-    def __init__(self, session: Session) -> None:
-        self.session = session
-        self.thread = ThreadPoolExecutor(1)
-        self._played: tuple[Turn, ...] = ()
-
-    def restart(self) -> Observation:
-        self._played = ()
-        return self.session.restart()
-
-    def play(self, turns: tuple[Turn, ...], action: str) -> Observation:
-        differed = False
-        if turns != self._played:
-            self.restart()
-            for turn in turns:
-                differed |= self.session.step(turn.action) != replace(turn.observation, warning="")
-        observation = replace(self.session.step(action), warning=REPLAY_DIFFERED if differed else "")
-        self._played = (*turns, Turn(action, observation))
-        return observation
+            await self._replayer.session.close()

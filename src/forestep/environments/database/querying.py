@@ -10,7 +10,7 @@ from forestep.core.environment import Observation, Rules, ToolSpec
 from forestep.core.graph import Call
 from forestep.core.task import Task
 from forestep.environments.database.engine import Engine, Rows, Scratch, StatementError, Table
-from forestep.environments.replay import Replayed, Session
+from forestep.environments.replay import BlockingSession, Replayed, ThreadedSession
 from forestep.prompts import render, transcripts
 
 MAX_OUTPUT = 800
@@ -31,7 +31,7 @@ class State:
 
 
 class Querying(Replayed):
-    """One trial may run so many `statements`, and each is stopped after so many `seconds`."""
+    """`statements` is the most that one trial may run, and `seconds` is the time limit of each."""
 
     actions = (_SQL,)
     knows_success = False
@@ -46,14 +46,14 @@ class Querying(Replayed):
         statements: PositiveInt = 5,
         seconds: PositiveFloat = 5.0,
     ) -> None:
-        super().__init__(task, _Session(engine, tables[task.id], seconds))
+        super().__init__(task, ThreadedSession(_DatabaseSession(engine, tables[task.id], seconds)))
         self.rules = rules
         self.instructions = render("db", engine=engine.name, statements=statements)
         self.examples = transcripts("db_examples")
         self._statements = statements
 
     async def step(self, action: Call) -> Observation:
-        if len(self.turns) >= self._statements:
+        if len(self.history) >= self._statements:
             return Observation("Not run: no statements are left.", failed=True, state=self.latest.state)
         return await self.play(str(action.args["query"]))
 
@@ -61,9 +61,11 @@ class Querying(Replayed):
         return Observation("", done=True, state=self.latest.state)
 
 
-class _Session(Session):
+class _DatabaseSession(BlockingSession):
     def __init__(self, engine: Engine, table: Table, seconds: float) -> None:
-        self._engine, self._table, self._seconds = engine, table, seconds
+        self._engine = engine
+        self._table = table
+        self._seconds = seconds
         self._database: Scratch | None = None
 
     def restart(self) -> Observation:
@@ -75,9 +77,10 @@ class _Session(Session):
     def step(self, action: str) -> Observation:
         assert self._database
         try:
-            result = Observation(_cut(str(self._database.run(action, most_rows=MAX_OUTPUT))))
+            rows = self._database.run(action, MAX_OUTPUT)  # More rows than characters could never be shown.
+            result = Observation(_truncate(str(rows)))
         except StatementError as error:
-            result = Observation(_cut(f"Error: {error}"), failed=True)
+            result = Observation(_truncate(f"Error: {error}"), failed=True)
         try:
             table = table_hash(self._database.run(self._table.selection, _MAX_TABLE_ROWS))
         except StatementError:
@@ -93,13 +96,16 @@ class _Session(Session):
 
 def table_hash(rows: Rows) -> str:
     """AgentBench's fingerprint of a table, in which the order of rows does not count."""
-    lines = (",".join(str(cell) for cell in row if cell is not None) for row in rows)
-    return _md5(",".join(sorted(_md5(line)[:5] for line in lines)))
+    row_hashes = []
+    for row in rows:
+        line = ",".join(str(cell) for cell in row if cell is not None)
+        row_hashes.append(_md5(line)[:5])
+    return _md5(",".join(sorted(row_hashes)))
 
 
 def _md5(text: str) -> str:
     return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
 
 
-def _cut(text: str) -> str:
+def _truncate(text: str) -> str:
     return text if len(text) <= MAX_OUTPUT else f"{text[:MAX_OUTPUT]}[TRUNCATED]"

@@ -9,7 +9,7 @@ from forestep.core.graph import Call
 from forestep.core.task import Task
 from forestep.environments.household.commands import nearest
 from forestep.environments.household.process import Worker
-from forestep.environments.replay import Replayed, Session
+from forestep.environments.replay import BlockingSession, Replayed, ThreadedSession
 from forestep.prompts import render
 
 _NOT_SHOWN = re.compile(r"\A-= .* =-\n\n|\AYou arrive at loc \d+\. |\n\nYour task is to: .*")
@@ -20,16 +20,17 @@ class Household(Replayed):
     takes_answer = False
 
     def __init__(self, task: Task, games: Mapping[str, bytes], rules: Rules) -> None:
-        super().__init__(task, _Session(games[task.id]))
+        super().__init__(task, ThreadedSession(_GameSession(games[task.id])))
         self.rules = rules
         self.instructions = render("household")
         self.examples = [render("household_examples", chore=task.data["type"])]
 
     async def step(self, action: Call) -> Observation:
-        return await self.play(nearest(action.command or "", self.latest.admissible or ()))
+        command = nearest(action.command or "", self.latest.admissible or ())
+        return await self.play(command)
 
 
-class _Session(Session):
+class _GameSession(BlockingSession):
     def __init__(self, game: bytes) -> None:
         self._game = game
         self._worker: Worker | None = None
@@ -49,12 +50,12 @@ class _Session(Session):
             self._worker.close()
 
 
-def _observation(view: Mapping[str, Any]) -> Observation:
+def _observation(reply: Mapping[str, Any]) -> Observation:
     return Observation(
-        _NOT_SHOWN.sub("", view["text"]).strip(),
-        done=view["won"],
-        reward=float(view["won"]),
-        admissible=view["admissible"],
-        state=view["facts"],
-        failed=view["text"] == "Nothing happens.",
+        _NOT_SHOWN.sub("", reply["text"]).strip(),
+        done=reply["won"],
+        reward=float(reply["won"]),
+        admissible=reply["admissible"],
+        state=reply["facts"],
+        failed=reply["text"] == "Nothing happens.",
     )
