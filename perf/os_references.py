@@ -15,7 +15,7 @@ from forestep.benchmarks.os import BENCHMARK, Record, records
 from forestep.core.model import Request
 from forestep.tools.sandbox.sandbox import ENVIRONMENT
 
-DATA = Path(sys.argv[1]) if sys.argv[1:] else BENCHMARK.fetch(None).parent
+DATA = Path(sys.argv[1]) if len(sys.argv) > 1 else BENCHMARK.fetch(None).parent
 RECORDS = {split: list(records(DATA / BENCHMARK.folder, split)) for split in BENCHMARK.splits}
 
 
@@ -45,25 +45,31 @@ def as_written(record: Record) -> str:
     return shlex.join(["env", "-i", *variables, "bash", "-c", typed(record)])
 
 
-def spoiled(output: str) -> str:
+def wrong_answer(output: str) -> str:
     return str(int(output) + 1) if output.isdigit() else f"not {output}"
 
 
 def play(name: str, command: Callable[[Record], str], answer: Callable[[str], str] = str) -> None:
-    started, outcomes = time.monotonic(), []
-    for split, found in RECORDS.items():
-        model = scripted([command(each) for each in found], answer)
+    started = time.monotonic()
+    outcomes = []
+    with_reference = set()
+    for split, split_records in RECORDS.items():
+        with_reference.update(record.id for record in split_records if record.example)
+        model = scripted([command(record) for record in split_records], answer)
         evaluate_sync(Agent(model), "os", "act", split=split, data=DATA, concurrency=1, on_episode=outcomes.append)
-    having = {each.id for found in RECORDS.values() for each in found if each.example}
+    seconds = time.monotonic() - started
     passed = {outcome.task for outcome in outcomes if outcome.score}
-    errors = sum(outcome.status != "answered" for outcome in outcomes)
-    print(f"{name}: {len(passed & having)} of {len(having)}, {errors} errors, {time.monotonic() - started:.0f} s")
-    few, which = min((passed, "passed"), (having - passed, "failed"), key=lambda pair: len(pair[0]))
-    print(f"  {which}: {', '.join(sorted(few))}", flush=True)
+    failed = with_reference - passed
+    errors = [outcome for outcome in outcomes if outcome.status != "answered"]
+    print(f"{name}: {len(passed & with_reference)} of {len(with_reference)}, {len(errors)} errors, {seconds:.0f} s")
+    if len(passed) <= len(failed):
+        print(f"  passed: {', '.join(sorted(passed))}", flush=True)
+    else:
+        print(f"  failed: {', '.join(sorted(failed))}", flush=True)
 
 
 if __name__ == "__main__":
     play("references, run as upstream runs them", as_written)
     play("doing nothing", lambda record: "")
-    play("right commands, wrong answer", as_written, spoiled)
+    play("right commands, wrong answer", as_written, wrong_answer)
     play("references, typed into the login shell", typed)

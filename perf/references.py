@@ -18,8 +18,8 @@ PLAYERS = ("reference", "idle", "wrong")
 
 
 def show(label, episodes):
-    failed = [each.task for each in episodes if each.score != 1]
-    errors = sum(each.status == "error" for each in episodes)
+    failed = [episode.task for episode in episodes if episode.score != 1]
+    errors = sum(1 for episode in episodes if episode.status == "error")
     named = f"; missed {', '.join(failed)}" if 0 < len(failed) < 10 else ""
     print(f"{label}: {len(episodes) - len(failed)} of {len(episodes)}, {errors} errors{named}", flush=True)
 
@@ -30,8 +30,9 @@ def check_db(data, split, players, limit):
         for (engine, server), player in product({"SQLite": None, "MariaDB": running}.items(), players):
             script = getattr(references, f"db_{player}")
             episodes = references.play_db(data, split, script, server=server, limit=limit).episodes
-            show(f"{split}, {engine}, {player}, writes", [each for each in episodes if each.task in writes])
-            show(f"{split}, {engine}, {player}, reads", [each for each in episodes if each.task not in writes])
+            label = f"{split}, {engine}, {player}"
+            show(f"{label}, writes", [episode for episode in episodes if episode.task in writes])
+            show(f"{label}, reads", [episode for episode in episodes if episode.task not in writes])
 
 
 def check_household(data, split, players, limit):
@@ -50,10 +51,11 @@ def check_worker(data, split, players, limit):
     """The memory of one household worker, over many trials."""
     worker = Worker("play", next((data / "household").rglob("game.tw-pddl")).read_bytes())
     first = worker.read()["admissible"][0]
-    for trial in range(1, (limit or 100) + 1):
+    trials = limit or 100
+    for trial in range(1, trials + 1):
         worker.ask(None)
         worker.ask(first)
-        if trial in (1, limit or 100):
+        if trial in (1, trials):
             sizes = subprocess.check_output(["ps", "-o", "rss=", "-g", str(worker.pid)]).split()
             print(f"trial {trial}: {len(sizes)} processes, {sum(map(int, sizes)) // 1024} MB")
     worker.close()
@@ -67,6 +69,7 @@ if __name__ == "__main__":
     parser.add_argument("--split", choices=agentbench.SPLITS)
     parser.add_argument("--player", choices=PLAYERS, action="append")
     parser.add_argument("--limit", type=int)
-    given = parser.parse_args()
-    for split in [given.split] if given.split else agentbench.SPLITS:
-        checks[given.check](given.data, split, given.player or PLAYERS, given.limit)
+    arguments = parser.parse_args()
+    splits = [arguments.split] if arguments.split else agentbench.SPLITS
+    for split in splits:
+        checks[arguments.check](arguments.data, split, arguments.player or PLAYERS, arguments.limit)

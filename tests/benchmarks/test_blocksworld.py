@@ -46,7 +46,7 @@ async def test_control_scores_as_published_and_its_depth_limit_is_marked():
     (row,) = report.results
     assert row.score == pytest.approx(0.90, abs=0.08)
     assert row.privileges == ["depth limit is the shortest plan's length"]
-    assert ("world=simulator" in report.descriptions[0]) is True
+    assert "world=simulator" in report.descriptions[0]
 
 
 async def test_model_as_world_reads_legal_actions_from_its_own_prediction():
@@ -65,4 +65,5 @@ async def test_model_as_world_reads_legal_actions_from_its_own_prediction():
 
 async def test_real_model_ranks_actions_and_its_plan_is_legal(small_model):
     report = await evaluate(Agent(small_model), "blocksworld", "bfs,mcts", split="2", data=shared("data"), limit=1)
-    assert [(row.solved, row.usage.output_tokens) for row in report.results] == [(1, 0), (1, 0)]
+    assert [row.solved for row in report.results] == [1, 1]
+    assert [row.usage.output_tokens for row in report.results] == [0, 0]

@@ -52,7 +52,7 @@ def data(tmp_path):
     ]
     file = tmp_path / "data/agentbench" / db.FILE.format("dev")
     file.parent.mkdir(parents=True)
-    file.write_text("\n".join(json.dumps(common | each) for each in records))
+    file.write_text("\n".join(json.dumps(common | record) for record in records))
     return tmp_path / "data"
 
 
@@ -66,15 +66,15 @@ async def world(data, engine):
     await made.close()
 
 
-async def said(world, query):
+async def run_sql(world, query):
     return (await world.step(sql(query))).text
 
 
 @pytest.mark.parametrize(("script", "solved"), [(db_reference, 42), (db_idle, 0), (db_wrong, 0)])
 def test_only_reference_solutions_pass_the_real_tasks(engine, script, solved):
     episodes = play_db(shared("data"), "dev", script, server=engine, limit=42).episodes
-    assert {each.status for each in episodes} == {"answered"}
-    assert sum(each.score for each in episodes) == solved
+    assert {episode.status for episode in episodes} == {"answered"}
+    assert sum(episode.score for episode in episodes) == solved
 
 
 @pytest.mark.parametrize(
@@ -127,33 +127,36 @@ def test_every_strategy_runs(data, engine):
     strategies = "act,react,preact,preact:history=1,reflexion,bfs,mcts"
     scripts = {"INSERT": [sql(ADD), DONE], "counting": [sql(COUNT), "Final Answer: [2]"]}
     episodes = play_db(data, "dev", lambda record: scripts[record["type"][0]], strategies, engine).episodes
-    assert [(each.score, each.warning) for each in episodes] == [(1, None)] * 14
+    assert [episode.score for episode in episodes] == [1] * 14
+    assert [episode.warning for episode in episodes] == [None] * 14
 
 
 def test_model_sees_no_label_and_no_row(data):
     model = ScriptedModel([DONE, DONE])
     evaluate_sync(Agent(model), "db", "preact", data=data)
     assert len(model.requests) == 2
-    assert not any(secret in each.text for each in model.requests for secret in ("Skua", "2.0", "Tern"))
+    for secret in ("Skua", "2.0", "Tern"):
+        assert not any(secret in request.text for request in model.requests)
 
 
 async def test_rows_are_shown_as_tuples_of_text_and_cut(world):
-    assert await said(world, "SELECT * FROM `Island Ferries` WHERE Ferry LIKE 'pet%'") == "[('Petrel', '90%')]"
-    assert await said(world, f"SELECT '{'x' * 900}'") == f"[('{'x' * 797}[TRUNCATED]"
+    assert await run_sql(world, "SELECT * FROM `Island Ferries` WHERE Ferry LIKE 'pet%'") == "[('Petrel', '90%')]"
+    assert await run_sql(world, f"SELECT '{'x' * 900}'") == f"[('{'x' * 797}[TRUNCATED]"
 
 
 async def test_forks_do_not_see_each_other(world):
-    await said(world, "SELECT * FROM missing")
+    await run_sql(world, "SELECT * FROM missing")
     first, second = await world.fork(), await world.fork()
-    await said(first, ADD)
-    counts = [await each.step(sql(COUNT)) for each in (second, first)]
-    assert [(each.text, each.warning) for each in counts] == [("[(2,)]", ""), ("[(3,)]", "")]
+    await run_sql(first, ADD)
+    counts = [await fork.step(sql(COUNT)) for fork in (second, first)]
+    assert [count.text for count in counts] == ["[(2,)]", "[(3,)]"]
+    assert [count.warning for count in counts] == ["", ""]
 
 
 async def test_replay_that_differs_says_so(world, engine):
-    await said(world, f"INSERT INTO `Island Ferries` VALUES ('Skua', {'RAND' if engine else 'RANDOM'}())")
+    await run_sql(world, f"INSERT INTO `Island Ferries` VALUES ('Skua', {'RAND' if engine else 'RANDOM'}())")
     first, second = await world.fork(), await world.fork()
-    assert [(await each.step(sql(COUNT))).warning for each in (first, second)] == ["", REPLAY_DIFFERED]
+    assert [(await fork.step(sql(COUNT))).warning for fork in (first, second)] == ["", REPLAY_DIFFERED]
 
 
 async def test_statements_reach_no_file(world, tmp_path):
@@ -171,24 +174,24 @@ async def test_statements_reach_no_file(world, tmp_path):
         "CREATE EVENT later ON SCHEDULE EVERY 1 SECOND DO SELECT 1",
     ]:
         assert (await world.step(sql(query))).failed, query
-    assert "hidden" not in await said(world, f"SELECT LOAD_FILE('{secret}')")
-    assert await said(world, COUNT) == "[(2,)]"
+    assert "hidden" not in await run_sql(world, f"SELECT LOAD_FILE('{secret}')")
+    assert await run_sql(world, COUNT) == "[(2,)]"
     assert not target.exists()
 
 
 async def test_endless_statement_is_stopped_and_the_trial_goes_on(world, engine):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT MAX(i) FROM n"
-    await said(world, "SET PASSWORD = PASSWORD('mine')")
-    await said(world, ADD)
-    stopped = await said(world, "SET STATEMENT max_statement_time = 0 FOR SELECT SLEEP(100)" if engine else endless)
+    await run_sql(world, "SET PASSWORD = PASSWORD('mine')")
+    await run_sql(world, ADD)
+    stopped = await run_sql(world, "SET STATEMENT max_statement_time = 0 FOR SELECT SLEEP(100)" if engine else endless)
     assert stopped == "Error: the statement was stopped after 0.5 seconds"
-    assert await said(world, COUNT) == "[(3,)]"
+    assert await run_sql(world, COUNT) == "[(3,)]"
 
 
 @pytest.mark.parametrize("query", ["", "SELECT '\0", "SELECT '\ud800'", "SELECT 1; SELECT 2"])
 async def test_odd_statement_does_not_end_the_trial(world, query):
-    await said(world, query)
-    assert await said(world, COUNT) == "[(2,)]"
+    await run_sql(world, query)
+    assert await run_sql(world, COUNT) == "[(2,)]"
 
 
 def test_password_is_neither_stored_nor_printed(data, running, server, tmp_path):

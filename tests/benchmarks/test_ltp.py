@@ -40,7 +40,11 @@ def host_reply(prompt):
         return "是"
     if "The player asks" in prompt:
         question = prompt.rpartition("The player asks")[2]
-        return "Not relevant. CANARY" if "cat" in question else "No." if "ghost" in question else "**Yes**, CANARY"
+        if "cat" in question:
+            return "Not relevant. CANARY"
+        if "ghost" in question:
+            return "No."
+        return "**Yes**, CANARY"
     if prompt.startswith("A: "):
         known, point = prompt.splitlines()[:2]
         return "Yes" if any(word in known and word in point for word in ("boats", "timer")) else "No"
@@ -48,10 +52,16 @@ def host_reply(prompt):
 
 
 def play(data, replies, split="dev-en", strategy="react", **limits):
-    player, asked = ScriptedModel(replies), []
-    host = ScriptedModel(lambda request: asked.append(request.text) or host_reply(request.text), name="host")
-    report = evaluate_sync(Agent(player, host_model=host, **limits), "ltp", strategy, data=data, split=split)
-    return report, player.requests, asked
+    player = ScriptedModel(replies)
+    host_prompts = []
+
+    def reply(request):
+        host_prompts.append(request.text)
+        return host_reply(request.text)
+
+    agent = Agent(player, host_model=ScriptedModel(reply, name="host"), **limits)
+    report = evaluate_sync(agent, "ltp", strategy, data=data, split=split)
+    return report, player.requests, host_prompts
 
 
 def test_finding_every_point_ends_the_game_and_the_truth_never_reaches_the_player(data):
@@ -147,4 +157,4 @@ def test_the_real_puzzles_load(split, puzzles, points):
     suite = benchmark_named("ltp").suite(shared("data"), split, 0, {})
     assert Counter(task.id[:2] for task in suite.tasks) == {"en": puzzles, "zh": puzzles}
     assert sum(len(puzzle.truth_points) for puzzle in suite.world.arguments[0].values()) == 2 * points
-    assert all(each.is_in(shared("data/agentbench")) for each in benchmark_named("ltp").downloads)
+    assert all(download.is_in(shared("data/agentbench")) for download in benchmark_named("ltp").downloads)

@@ -22,7 +22,9 @@ def data(tmp_path):
     )
     write_lines(folder / "test.jsonl", [{"question": "A box has 600 pins. How many in two?", "answer": "#### 1,200"}])
     problem = {"problem": "Halve one.", "answer": r"\frac{1}{2}", "level": 1}
-    rows = [problem | {"subject": subject, "unique_id": f"{subject}/{n}"} for subject in "ABC" for n in range(40)]
+    rows = []
+    for subject in "ABC":
+        rows += [problem | {"subject": subject, "unique_id": f"{subject}/{n}"} for n in range(40)]
     write_lines(tmp_path / "math/prm800k/math_splits/test.jsonl", rows)
     return tmp_path
 
@@ -40,7 +42,8 @@ def test_math_draws_30_a_subject_by_seed(data):
     first, again, other = (benchmark_named("math").suite(data, None, seed, {}).tasks for seed in (0, 0, 1))
     assert Counter(task.data["subject"] for task in first) == dict.fromkeys("ABC", 30)
     assert [task.data["subject"] for task in first[:3]] == ["A", "B", "C"]
-    assert first == again != other
+    assert first == again
+    assert first != other
 
 
 async def test_sub_answers_are_a_majority_and_the_last_question_is_forced(data):

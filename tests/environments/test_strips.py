@@ -25,18 +25,18 @@ def test_joined_actions_equal_those_found_by_trying_every_combination(choices):
     state = SWAP.start
     for choice in choices:
         state = SWAP.after(state, SWAP.actions(state)[choice % len(SWAP.actions(state))])
-    every = [(name, *objects) for name in SWAP.operators for objects in itertools.product(SWAP.objects, repeat=2)]
-    assert SWAP.actions(state) == sorted(
-        each for each in every if SWAP.is_action(each) and not SWAP.obstacles(state, each)
-    )
+    every = itertools.product(SWAP.operators, SWAP.objects, SWAP.objects)
+    legal = [action for action in every if SWAP.is_action(action) and not SWAP.obstacles(state, action)]
+    assert SWAP.actions(state) == sorted(legal)
 
 
 async def test_own_folder_is_solved_without_loading_any_model():
     report = await evaluate(
         Agent("local:no/such-model"), FERRY, "bfs:evaluator=reward:width=50,mcts:evaluator=random:iterations=99"
     )
-    assert [(row.solved, row.usage.calls) for row in report.results] == [(2, 0), (2, 0)]
-    assert [len(each.answer.splitlines()) for each in report.episodes[:2]] == [4, 7]
+    assert [row.solved for row in report.results] == [2, 2]
+    assert [row.usage.calls for row in report.results] == [0, 0]
+    assert [len(episode.answer.splitlines()) for episode in report.episodes[:2]] == [4, 7]
 
 
 async def test_refine_is_told_which_action_failed_and_why():

@@ -8,14 +8,16 @@ from forestep.benchmarks.benchmark import json_lines
 
 
 def player(script_for):
-    """A model that replies from `script_for(question)`. It finds its place by counting its replies since then."""
+    """A model that replies from `script_for(question)`. It finds its place by counting its replies so far."""
 
     def reply(request):
         if request.purpose != "policy":
             return {"rate": "7", "verify": "Verdict: correct"}.get(request.purpose, "I should try another way.")
-        start = max(place for place, each in enumerate(request.messages) if "Question: " in each.content)
-        script = script_for(request.messages[start].content.rpartition("Question: ")[2])
-        return script[min(sum(each.role == "assistant" for each in request.messages[start:]), len(script) - 1)]
+        start = max(index for index, message in enumerate(request.messages) if "Question: " in message.content)
+        question = request.messages[start].content.rpartition("Question: ")[2]
+        script = script_for(question)
+        replies = [message for message in request.messages[start:] if message.role == "assistant"]
+        return script[min(len(replies), len(script) - 1)]
 
     return ScriptedModel(reply)
 
@@ -43,8 +45,15 @@ def db_wrong(record):
 def play_db(data, split, script, strategies="act", server=None, **options):
     """The report of a run in which each task gets the replies `script(record)`."""
     records = json_lines(data / agentbench.FOLDER / db.FILE.format(agentbench.SPLITS[split]))
-    scripts = {f"{each['description']}\n{each['add_description']}".strip(): script(each) for each in records}
-    model = player(lambda asked: next(replies for question, replies in scripts.items() if asked.startswith(question)))
+    scripts = {}
+    for record in records:
+        question = f"{record['description']}\n{record['add_description']}".strip()
+        scripts[question] = script(record)
+
+    def script_for(asked):
+        return next(replies for question, replies in scripts.items() if asked.startswith(question))
+
+    model = player(script_for)
     world = {"server": server.url} if server else {}
     return evaluate_sync(Agent(model), "db", strategies, split=split, data=data, environment_options=world, **options)
 

@@ -3,16 +3,19 @@
 import json
 import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import platformdirs
 
 from forestep.benchmarks.download import Download
 from forestep.core.errors import UsageError, explain
 from forestep.tasks.suite import Suite
+
+T = TypeVar("T")
 
 log = logging.getLogger("forestep")
 
@@ -24,15 +27,15 @@ class Benchmark:
     """The default first."""
     downloads: Sequence[Download]
     load: Callable[[Path, str, int, Mapping[str, Any]], Suite]
-    """From its folder, a split, a seed and the environment's options."""
+    """Takes the benchmark's folder, a split, a seed and the environment's options."""
     folder: str = ""
-    """Its folder's name, where that is not its own. Benchmarks from one upstream share it."""
+    """The name of its folder, by default `name`. Benchmarks from one upstream share a folder."""
 
     def suite(self, data: Path | None, split: str | None, seed: int, options: Mapping[str, Any]) -> Suite:
         split = split or self.splits[0]
         if split not in self.splits:
             raise UsageError(f"{self.name} has no split {split}. Its splits are: {', '.join(self.splits)}.")
-        root = _own_root(data)
+        root = _named_root(data)
         folder = root / (self.folder or self.name) if root else self.fetch(None)
         try:
             suite = self.load(folder, split, seed, options)
@@ -50,16 +53,21 @@ class Benchmark:
 
     def fetch(self, data: Path | None) -> Path:
         """Download the files that are missing or damaged, and give their folder."""
-        folder = (_own_root(data) or platformdirs.user_cache_path("forestep") / "data") / (self.folder or self.name)
-        needed = (each for each in self.downloads if not each.is_in(folder))  # Lazily: one may list the next's files.
-        for place, each in enumerate(needed):
-            if place == 0:
+        root = _named_root(data) or platformdirs.user_cache_path("forestep") / "data"
+        folder = root / (self.folder or self.name)
+        announced = False
+        for download in self.downloads:  # Checked one at a time, since one may list the next one's files.
+            if download.is_in(folder):
+                continue
+            if not announced:
                 log.warning("Downloading %s to %s.", self.name, folder)
-            each.fetch(folder)
+                announced = True
+            download.fetch(folder)
         return folder
 
 
-def _own_root(data: Path | None) -> Path | None:
+def _named_root(data: Path | None) -> Path | None:
+    """The data folder that the user named, if any."""
     named = data or os.environ.get("FORESTEP_DATA")
     return Path(named).expanduser() if named else None
 
@@ -67,3 +75,11 @@ def _own_root(data: Path | None) -> Path | None:
 def json_lines(file: Path) -> list[dict[str, Any]]:
     with file.open(encoding="utf-8-sig") as lines:
         return [json.loads(line) for line in lines if line.strip()]
+
+
+def interleave(groups: Iterable[Iterable[T]]) -> list[T]:
+    """The first of each group, then the second of each, and so on, so that `--limit` draws evenly on all."""
+    items: list[T] = []
+    for row in zip_longest(*groups):
+        items += [item for item in row if item is not None]
+    return items

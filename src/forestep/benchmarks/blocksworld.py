@@ -22,8 +22,12 @@ from forestep.tasks.suite import Move, Suite
 
 SHOTS = 4
 _LISTS = "examples/CoT/blocksworld/data"
+_INSTANCES = "llm_planning_analysis/instances/blocksworld"
 _DOMAIN = f"{_LISTS}/generated_domain.pddl"
-_SPLIT, _FULL = f"{_LISTS}/split_v2/split_v2_step_{{}}_data.json", f"{_LISTS}/full_data/step_{{}}.json"
+_TEST_LIST = f"{_LISTS}/split_v2/split_v2_step_{{}}_data.json"
+_FULL_LIST = f"{_LISTS}/full_data/step_{{}}.json"
+_LENGTHS = (4, 2, 6, 8, 10, 12)
+"""Of the plans in each split, the default first."""
 
 _COLOURS = {"a": "red", "b": "blue", "c": "orange", "d": "yellow", "e": "white"}
 _BLOCKS = {colour: block for block, colour in _COLOURS.items()}
@@ -48,7 +52,9 @@ class English(Wording):
         return render("blocksworld")
 
     def most_actions(self, problem: Problem, *, any_state: bool) -> int:
-        return super().most_actions(problem, any_state=True) if any_state else len(problem.objects)
+        if any_state:
+            return super().most_actions(problem, any_state=True)
+        return len(problem.objects)
 
     def fact(self, fact: Atom) -> str:
         return _FACTS[fact[0]].format(*(_COLOURS[block] for block in fact[1:]))
@@ -58,11 +64,12 @@ class English(Wording):
 
     def read_facts(self, text: str) -> State:
         text = re.sub(rf"(?:the )?{_COLOUR}(?: block)?", r"\1", text.lower()).replace(" on top of ", " on ")
-        return frozenset(
-            (name, *(_BLOCKS[colour] for colour in found.groups()))
-            for name, phrase in _FACTS.items()
-            for found in re.finditer(phrase.replace("{}", _COLOUR), text)
-        )
+        facts = set()
+        for name, phrase in _FACTS.items():
+            for match in re.finditer(phrase.replace("{}", _COLOUR), text):
+                blocks = [_BLOCKS[colour] for colour in match.groups()]
+                facts.add((name, *blocks))
+        return frozenset(facts)
 
     def read_action(self, line: str, problem: Problem) -> Atom | None:
         """As upstream reads it: a verb, and the right number of blocks in order of mention."""
@@ -71,52 +78,78 @@ class English(Wording):
         if verb is None:
             return None
         name = re.sub(r"(pick|put)[ -]?", r"\1-", verb[1])
-        blocks = [_BLOCKS[colour] for colour in dict.fromkeys(re.findall(rf"\b{_COLOUR}\b", line))]
-        return (name, *blocks) if len(blocks) == _ACTIONS[name].count("{}") else None
+        colours = dict.fromkeys(re.findall(rf"\b{_COLOUR}\b", line))
+        if len(colours) != _ACTIONS[name].count("{}"):
+            return None
+        return (name, *(_BLOCKS[colour] for colour in colours))
 
 
 def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
     length = int(split.removeprefix("train-"))
-    tested, everything = (json.loads((folder / name.format(length)).read_text()) for name in (_SPLIT, _FULL))
-    domain, wording = Domain(folder / _DOMAIN), English()
+    test_rows = json.loads((folder / _TEST_LIST.format(length)).read_text())
+    all_rows = json.loads((folder / _FULL_LIST.format(length)).read_text())
+    domain = Domain(folder / _DOMAIN)
+    wording = English()
 
-    def solved(row: list[str]) -> tuple[Problem, list[Atom]]:
-        return domain.problem(folder / row[0]), [tuple(line.strip("()").split()) for line in row[1].splitlines()]
+    def read_problem(row: list[str]) -> Problem:
+        return domain.problem(folder / row[0])
 
-    shown = random.Random(seed).sample([row for row in everything if row not in tested], SHOTS)
+    def read_case(row: list[str]) -> tuple[Problem, list[Atom]]:
+        plan = [tuple(line.strip("()").split()) for line in row[1].splitlines()]
+        return read_problem(row), plan
+
+    spare_rows = [row for row in all_rows if row not in test_rows]
+    example_rows = random.Random(seed).sample(spare_rows, SHOTS)
     if split.startswith("train"):
         # Renaming keeps a problem's length, so only upstream's problems of this length can be equal to one of ours.
-        unseen = unseen_problems(domain.operators, (solved(row)[0] for row in everything), length)
-        cases = {f"{split}/{place}": case for place, case in enumerate(unseen)}
+        unseen = unseen_problems(domain.operators, map(read_problem, all_rows), length)
+        cases = {f"{split}/{index}": case for index, case in enumerate(unseen)}
     else:
-        cases = {"/".join(Path(row[0]).with_suffix("").parts[-2:]): solved(row) for row in tested}
+        cases = {_task_id(row[0]): read_case(row) for row in test_rows}
 
     def privileges(strategy: Strategy) -> list[str]:
-        return ["depth limit is the shortest plan's length"] * (getattr(strategy.search, "depth", None) == length)
+        if getattr(strategy.search, "depth", None) == length:
+            return ["depth limit is the shortest plan's length"]
+        return []
 
-    problems = {name: problem for name, (problem, _) in cases.items()}
-    suite = planning_suite(problems, Demonstrations(wording, list(map(solved, shown))), options, f":depth={length}")
-    return replace(
-        suite, privileges=privileges, solution=lambda task: [Move(wording.action(it)) for it in cases[task][1]]
-    )
+    def solution(task_id: str) -> list[Move]:
+        _, plan = cases[task_id]
+        return [Move(wording.action(action)) for action in plan]
+
+    problems = {task_id: problem for task_id, (problem, _) in cases.items()}
+    demonstrations = Demonstrations(wording, [read_case(row) for row in example_rows])
+    suite = planning_suite(problems, demonstrations, options, f":depth={length}")
+    return replace(suite, privileges=privileges, solution=solution)
+
+
+def _task_id(path: str) -> str:
+    file = Path(path)
+    return f"{file.parent.name}/{file.stem}"
+
+
+def _list_files() -> list[str]:
+    files = []
+    for length in sorted(_LENGTHS):
+        files += [_TEST_LIST.format(length), _FULL_LIST.format(length)]
+    return files
+
+
+def _problem_files(folder: str, count: int) -> list[str]:
+    return [f"{_INSTANCES}/{folder}/instance-{number}.pddl" for number in range(1, count + 1)]
 
 
 BENCHMARK = Benchmark(
     "blocksworld",
-    [f"{kind}{length}" for kind in ("", "train-") for length in (4, 2, 6, 8, 10, 12)],
+    [str(length) for length in _LENGTHS] + [f"train-{length}" for length in _LENGTHS],
     [
         Download(
             "https://raw.githubusercontent.com/maitrix-org/llm-reasoners/f94e5ac2cb9788c3d7d7dbf2173884ed4088e4b2",
-            [_DOMAIN, *(name.format(length) for length in range(2, 13, 2) for name in (_SPLIT, _FULL))],
+            [_DOMAIN, *_list_files()],
             "d3e56f34d276b06fe05156379bfd73aea9cebb00438de9c6964faf059f9fde30",
         ),
         Download(
             "https://raw.githubusercontent.com/karthikv792/LLMs-Planning/34e6841f81ca7708f2f8b8241504bfe8a908e40b",
-            [
-                f"llm_planning_analysis/instances/blocksworld/{kind}/instance-{number}.pddl"
-                for kind, count in (("generated_basic", 501), ("generated_basic_3", 101))
-                for number in range(1, count + 1)
-            ],
+            _problem_files("generated_basic", 501) + _problem_files("generated_basic_3", 101),
             "af10d6c780411aee6def067edf0c851ef62b2f3cd6cf1cafec8b9bc6d5edbf69",
             into="LLMs-Planning",
         ),

@@ -37,25 +37,34 @@ class ValuesOrTable(Scorer):
 
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
         if task.data["type"] in WRITES:
-            states = map(episode.state, reversed(episode.graph.path(last)))
-            table = next((state.table for state in states if isinstance(state, State)), None)
+            table = _final_table_hash(episode, last)
             return Score(float(table == task.answer), table)
         if last.answer is None:
             return Score(0.0)
         return Score(float(same_values(last.answer, json.loads(task.answer or ""))), last.answer)
 
 
+def _final_table_hash(episode: Episode, last: Step) -> str | None:
+    for step in reversed(episode.graph.path(last)):
+        state = episode.state(step)
+        if isinstance(state, State):
+            return state.table
+    return None
+
+
 def same_values(answer: str, expected: Sequence[str]) -> bool:
-    values = _values(answer)
+    values = _read_values(answer)
     if len(values) == len(expected) == 1:
         try:
             return float(values[0]) == float(expected[0])
         except (ValueError, TypeError, OverflowError):
             return bool(values[0] == expected[0])
-    return all(value in expected for value in values) and all(value in values for value in expected)
+    nothing_extra = all(value in expected for value in values)
+    nothing_missing = all(value in values for value in expected)
+    return nothing_extra and nothing_missing
 
 
-def _values(answer: str) -> list[Any]:
+def _read_values(answer: str) -> list[Any]:
     try:
         with warnings.catch_warnings(action="ignore"):  # Python warns of each backslash that starts no escape.
             values = ast.literal_eval(answer)
@@ -66,12 +75,12 @@ def _values(answer: str) -> list[Any]:
 
 def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
     records = json_lines(folder / FILE.format(agentbench.SPLITS[split]))
-    tables = {str(place): _table(record["table"]) for place, record in enumerate(records)}
+    tables = {str(index): _table(record["table"]) for index, record in enumerate(records)}
     options = dict(options)
     engine = _engine(options.pop("server", None))
     world = EnvironmentFactory.of(Querying, options, tables, engine, agentbench.RULES)
     return Suite(
-        [_task(str(place), record) for place, record in enumerate(records)],
+        [_task(str(index), record) for index, record in enumerate(records)],
         benchmark={"engine": engine.name},
         world=world,
         scorer=ValuesOrTable(),
@@ -91,26 +100,38 @@ def _engine(server: str | None) -> Engine:
     return MySQL(server)
 
 
-def _task(name: str, record: Mapping[str, Any]) -> Task:
+def _task(task_id: str, record: Mapping[str, Any]) -> Task:
     (kind,) = record["type"]
-    expected = record["answer_md5"].split("'")[1] if kind in WRITES else json.dumps(record["label"], ensure_ascii=False)
-    return Task(name, f"{record['description']}\n{record['add_description']}", expected, {"type": kind})
+    question = f"{record['description']}\n{record['add_description']}"
+    return Task(task_id, question, _expected(record, kind), {"type": kind})
+
+
+def _expected(record: Mapping[str, Any], kind: str) -> str:
+    if kind in WRITES:
+        return str(record["answer_md5"].split("'")[1])  # Upstream stores the hash as a printed row: [('HASH',)].
+    return json.dumps(record["label"], ensure_ascii=False)
 
 
 def _table(table: Mapping[str, Any]) -> Table:
-    """Five tables have a nameless or repeated column, or short rows, and would not load as they are."""
+    """Renames nameless or repeated columns and pads short rows. Five of upstream's tables would not load without."""
     columns: list[str] = []
-    for place, column in enumerate(table["table_info"]["columns"], 1):
-        usable = column["name"] and column["name"].lower() not in map(str.lower, columns)
-        columns.append(column["name"] if usable else f"{column['name']}_{place}")
-    rows = [[*map(str, row), *[""] * (len(columns) - len(row))] for row in table["table_info"]["rows"] if row]
+    for index, column in enumerate(table["table_info"]["columns"], 1):
+        name = column["name"]
+        if not name or name.lower() in map(str.lower, columns):
+            name = f"{name}_{index}"
+        columns.append(name)
+    rows = []
+    for row in table["table_info"]["rows"]:
+        if row:
+            padding = [""] * (len(columns) - len(row))
+            rows.append([*map(str, row), *padding])
     return Table(table["table_name"], columns, rows)
 
 
 BENCHMARK = Benchmark(
     "db",
     list(agentbench.SPLITS),
-    [Download(agentbench.SOURCE, [FILE.format(split)], sha) for split, sha in _CHECKSUMS.items()],
+    [Download(agentbench.SOURCE, [FILE.format(split)], checksum) for split, checksum in _CHECKSUMS.items()],
     load,
     agentbench.FOLDER,
 )

@@ -12,38 +12,43 @@ from pathlib import Path
 from forestep.core.errors import ForestepError, explain
 
 MAX_BYTES = 200_000_000
-_TIMEOUT = 60
+_TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Download:
     source: str
     paths: Sequence[str] | Callable[[Path], Sequence[str]]
-    """Under `source`, and likewise under the benchmark's folder, or its subfolder `into`.
+    """Each file's path under `source`. It gets the same path under the benchmark's folder, or its subfolder `into`.
 
     A function reads them from what earlier downloads put in the benchmark's folder.
     """
     sha256: str
-    """Of the files' bytes, one after another."""
+    """One checksum for all the files, joined in the order of `paths`."""
     into: str = ""
 
     def is_in(self, folder: Path) -> bool:
         files = [folder / self.into / path for path in self._paths(folder)]
-        return all(file.is_file() for file in files) and _sha256(file.read_bytes() for file in files) == self.sha256
+        if not all(file.is_file() for file in files):
+            return False
+        return _sha256(file.read_bytes() for file in files) == self.sha256
 
     def fetch(self, folder: Path) -> None:
         paths = self._paths(folder)
+        urls = [f"{self.source}/{path}" for path in paths]
         with ThreadPoolExecutor(8) as pool:
-            contents = list(pool.map(_get, (f"{self.source}/{path}" for path in paths)))
-        if (found := _sha256(contents)) != self.sha256:
+            contents = list(pool.map(_get, urls))
+        found = _sha256(contents)
+        if found != self.sha256:
             raise ForestepError(
                 f"The download from {self.source} was not kept: its checksum is {found[:12]}, not {self.sha256[:12]}."
             )
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             for path, content in zip(paths, contents, strict=True):
-                partial, file = Path(scratch, "partial"), folder / self.into / path
+                partial = Path(scratch, "partial")
                 partial.write_bytes(content)
+                file = folder / self.into / path
                 file.parent.mkdir(parents=True, exist_ok=True)
                 partial.replace(file)
 
@@ -53,7 +58,7 @@ class Download:
 
 def _get(url: str) -> bytes:
     try:
-        with urllib.request.urlopen(url, timeout=_TIMEOUT) as response:
+        with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
             return bytes(response.read(MAX_BYTES))
     except (OSError, http.client.HTTPException) as error:
         raise ForestepError(

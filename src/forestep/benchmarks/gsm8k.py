@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from forestep.tools.calculator import calculator
 SHOTS = 4
 _SOURCE = "https://raw.githubusercontent.com/openai/grade-school-math/3101c7d5072418e28b9008a6636bde82a006892c"
 _FILE = "grade_school_math/data/{}.jsonl"
+_OPERATOR = re.compile(r"(?<=[\d)])([-+*/])")
 _CHECKSUMS = {
     "test": "3730d312f6e3440559ace48831e51066acaca737f6eabec99bccb9e4b3c39d14",
     "train": "17f347dc51477c50d4efb83959dbb7c56297aba886e5544ee2aaed3024813465",
@@ -27,63 +28,69 @@ _CHECKSUMS = {
 
 def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
     train = json_lines(folder / _FILE.format("train"))
-    shown = random.Random(seed).sample(range(len(train)), SHOTS)
+    example_indices = random.Random(seed).sample(range(len(train)), SHOTS)
+    cot_examples = [_cot_example(train[index]) for index in example_indices]
     rows = json_lines(folder / _FILE.format(split))
+    tasks = []
+    for index, row in enumerate(rows):
+        is_example = split == "train" and index in example_indices
+        if not is_example:
+            tasks.append(Task(str(index), row["question"], _final_answer(row)))
     return Suite(
-        [
-            Task(str(place), row["question"], _number(row))
-            for place, row in enumerate(rows)
-            if split != "train" or place not in shown
-        ],
-        world=EnvironmentFactory.of(
-            Reasoning, options, transcripts("gsm8k_examples"), [_solution(train[place]) for place in shown]
-        ),
+        tasks,
+        world=EnvironmentFactory.of(Reasoning, options, transcripts("gsm8k_examples"), cot_examples),
         scorer="number",
         defaults=maths_defaults(width=3, iterations=5),
         max_steps=5,
-        solution=lambda task: _moves(rows[int(task)]),
+        solution=lambda task_id: _moves(rows[int(task_id)]),
     )
 
 
-def _number(row: dict[str, str]) -> str:
+def _final_answer(row: dict[str, str]) -> str:
     return row["answer"].split("####")[1].strip().replace(",", "")
 
 
-def _solution(row: dict[str, str]) -> str:
+def _cot_example(row: dict[str, str]) -> str:
     working = " ".join(re.sub(r"<<.*?>>", "", row["answer"].split("####")[0]).split())
-    return f"Question: {row['question']}\nThought: {working}\nFinal Answer: {_number(row)}"
+    return f"Question: {row['question']}\nThought: {working}\nFinal Answer: {_final_answer(row)}"
 
 
 def _moves(row: dict[str, str]) -> list[Move]:
     """The solutions have no sub-questions, so each calculator note becomes one. A mistake changes one operator."""
     moves = []
     for expression, value in re.findall(r"<<([^=>]*[-+*/][^=>]*)=([^>]*)>>", row["answer"]):
-        operators = (found for found in re.finditer(r"(?<=[\d)])[-+*/]", expression))
-        slips = [
-            expression[: it.start()] + sign + expression[it.end() :]
-            for it in operators
-            for sign in "+-*/"
-            if sign != it[0]
-        ]
-        moves.append(replace(_asking(expression, value), mistakes=[move for slip in slips for move in _attempt(slip)]))
-    return [*moves, Move(closing_question(row["question"]), f"The answer is {_number(row)}.", _number(row))]
+        moves.append(replace(_calculation(expression, value), mistakes=_mistakes(expression)))
+    answer = _final_answer(row)
+    moves.append(Move(closing_question(row["question"]), f"The answer is {answer}.", answer))
+    return moves
 
 
-def _attempt(expression: str) -> list[Move]:
-    try:
-        return [_asking(expression, f"{float(calculator(expression)):.6g}")]
-    except (ValueError, ArithmeticError):
-        return []
+def _mistakes(expression: str) -> list[Move]:
+    mistakes = []
+    for altered in _with_one_operator_changed(expression):
+        try:
+            value = float(calculator(altered))
+        except (ValueError, ArithmeticError):
+            continue
+        mistakes.append(_calculation(altered, f"{value:.6g}"))
+    return mistakes
 
 
-def _asking(expression: str, value: str) -> Move:
-    spaced = re.sub(r"(?<=[\d)])([-+*/])", r" \1 ", expression)
+def _with_one_operator_changed(expression: str) -> Iterator[str]:
+    for match in _OPERATOR.finditer(expression):
+        for operator in "+-*/":
+            if operator != match[0]:
+                yield expression[: match.start()] + operator + expression[match.end() :]
+
+
+def _calculation(expression: str, value: str) -> Move:
+    spaced = _OPERATOR.sub(r" \1 ", expression)
     return Move(f"What is {spaced}?", f"{spaced} = {value}. The answer is {value}.")
 
 
 BENCHMARK = Benchmark(
     "gsm8k",
     list(_CHECKSUMS),
-    [Download(_SOURCE, [_FILE.format(split)], sha) for split, sha in _CHECKSUMS.items()],
+    [Download(_SOURCE, [_FILE.format(split)], checksum) for split, checksum in _CHECKSUMS.items()],
     load,
 )

@@ -5,12 +5,12 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from forestep.benchmarks import agentbench
-from forestep.benchmarks.benchmark import Benchmark
+from forestep.benchmarks.benchmark import Benchmark, interleave
 from forestep.benchmarks.download import Download
 from forestep.core.task import Task
 from forestep.environments.factory import EnvironmentFactory
@@ -35,14 +35,22 @@ _GAME_CHECKSUMS = {
 
 
 def load(root: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
-    kinds = [
-        [(f"{kind}-{place}", kind, root / _GAMES / path) for place, path in enumerate(paths)]
-        for kind, paths in _listed(root, split).items()
-    ]
-    in_turn = [game for games in zip_longest(*kinds) for game in games if game]  # So `--limit` samples every kind.
-    games = {name: file.read_bytes() for name, _, file in in_turn}  # As bytes, they can travel to a cluster.
+    games: dict[str, bytes] = {}  # As bytes, they can travel to a cluster.
+    tasks_by_kind = []
+    for kind, paths in _game_paths(root, split).items():
+        tasks = []
+        for index, path in enumerate(paths):
+            task_id = f"{kind}-{index}"
+            games[task_id] = (root / _GAMES / path).read_bytes()
+            tasks.append(Task(task_id, _goal(games[task_id]), data={"type": kind}))
+        tasks_by_kind.append(tasks)
+
+    @functools.cache
+    def solution(task_id: str) -> list[Move]:
+        return [Move(command) for command in winning_commands(games[task_id])]
+
     return Suite(
-        [Task(name, _goal(games[name]), data={"type": kind}) for name, kind, _ in in_turn],
+        interleave(tasks_by_kind),
         world=EnvironmentFactory.of(Household, options, games, RULES),
         # About thirty commands are admissible at once, and trying each would take a replay.
         defaults={
@@ -50,11 +58,11 @@ def load(root: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite
             "mcts": "preact+mcts:iterations=4:samples=3:generator=sample",
         },
         max_steps=35,
-        solution=functools.cache(lambda task: [Move(command) for command in winning_commands(games[task])]),
+        solution=solution,
     )
 
 
-def _listed(root: Path, split: str) -> dict[str, list[str]]:
+def _game_paths(root: Path, split: str) -> dict[str, list[str]]:
     """The games' paths, by kind of chore."""
     return dict(json.loads((root / agentbench.FOLDER / _LIST.format(agentbench.SPLITS[split])).read_bytes()))
 
@@ -65,7 +73,7 @@ def _goal(game: bytes) -> str:
 
 def _downloads(split: str) -> list[Download]:
     def games(root: Path) -> list[str]:
-        return [path for paths in _listed(root, split).values() for path in paths]
+        return list(chain.from_iterable(_game_paths(root, split).values()))
 
     return [
         Download(
@@ -78,7 +86,7 @@ def _downloads(split: str) -> list[Download]:
 BENCHMARK = Benchmark(
     "household",
     list(agentbench.SPLITS),
-    [download for split in agentbench.SPLITS for download in _downloads(split)],
+    [*_downloads("dev"), *_downloads("test")],
     load,
     folder=".",  # The lists and the games come from two upstreams, each with its own folder.
 )

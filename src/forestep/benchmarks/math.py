@@ -2,11 +2,10 @@
 
 import random
 from collections.abc import Mapping
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from forestep.benchmarks.benchmark import Benchmark, json_lines
+from forestep.benchmarks.benchmark import Benchmark, interleave, json_lines
 from forestep.benchmarks.download import Download
 from forestep.core.task import Task
 from forestep.environments.factory import EnvironmentFactory
@@ -14,7 +13,7 @@ from forestep.environments.reasoning import Reasoning, worked_steps
 from forestep.prompts import transcripts
 from forestep.tasks.suite import Suite, maths_defaults
 
-A_SUBJECT = 30
+PER_SUBJECT = 30
 _SOURCE = "https://media.githubusercontent.com/media/openai/prm800k/7ecc794703b2877f63226f2477a49b34f9b25163"
 _FILE = "prm800k/math_splits/test.jsonl"
 _CHECKSUM = "35dc41080a3680858b27fa7e0533d2d547825316fc5dafe5d316f4ccc5a06132"
@@ -23,31 +22,37 @@ _CHECKSUM = "35dc41080a3680858b27fa7e0533d2d547825316fc5dafe5d316f4ccc5a06132"
 def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
     rows = json_lines(folder / _FILE)
     if split == "test":
-        subjects = [
-            [row for row in rows if row["subject"] == name] for name in sorted({row["subject"] for row in rows})
-        ]
-        draws = [random.Random(seed).sample(subject, min(A_SUBJECT, len(subject))) for subject in subjects]
-        rows = [row for turn in zip_longest(*draws) for row in turn if row]  # In turns, so that --limit stays balanced.
+        rows = _sample_by_subject(rows, seed)
     examples = transcripts("math_examples")
     return Suite(
-        [
-            Task(row["unique_id"], row["problem"], row["answer"], {"subject": row["subject"], "level": row["level"]})
-            for row in rows
-        ],
-        world=EnvironmentFactory.of(Reasoning, options, examples, [_solution(example) for example in examples]),
+        [_task(row) for row in rows],
+        world=EnvironmentFactory.of(Reasoning, options, examples, [_cot_example(example) for example in examples]),
         scorer="math",
         defaults=maths_defaults(width=5, iterations=8),
         max_steps=7,
     )
 
 
-def _solution(example: str) -> str:
+def _sample_by_subject(rows: list[dict[str, Any]], seed: int) -> list[dict[str, Any]]:
+    samples = []
+    for subject in sorted({row["subject"] for row in rows}):
+        problems = [row for row in rows if row["subject"] == subject]
+        samples.append(random.Random(seed).sample(problems, min(PER_SUBJECT, len(problems))))
+    return interleave(samples)
+
+
+def _task(row: dict[str, Any]) -> Task:
+    return Task(row["unique_id"], row["problem"], row["answer"], {"subject": row["subject"], "level": row["level"]})
+
+
+def _cot_example(example: str) -> str:
     """The same example, as one chain of thought."""
     problem, steps = worked_steps(example)
-    parts = [observation.partition(" The answer is ") for _, observation in steps]
-    return (
-        f"Question: {problem}\nThought: {' '.join(part[0] for part in parts)}\nFinal Answer: {parts[-1][2].rstrip('.')}"
-    )
+    thoughts = []
+    for _, observation in steps:
+        thought, _, answer = observation.partition(" The answer is ")
+        thoughts.append(thought)
+    return f"Question: {problem}\nThought: {' '.join(thoughts)}\nFinal Answer: {answer.rstrip('.')}"
 
 
 BENCHMARK = Benchmark("math", ["test", "all"], [Download(_SOURCE, [_FILE], _CHECKSUM)], load)

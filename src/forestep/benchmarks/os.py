@@ -23,14 +23,23 @@ _ROOT = "data/os_interaction"
 _TASK_FILES = {
     "dev": ["dev"],
     "test": [
-        *("1/stock", "2/environment", "3/ac"),
+        "1/stock",
+        "2/environment",
+        "3/ac",
         *(f"4/{name}" for name in ("N11", "N225", "N37", "N4", "N41", "Q09", "Q19", "Q30", "Q47", "Q49")),
-        *("5/new", "6/new", "7/bootstrap"),
+        "5/new",
+        "6/new",
+        "7/bootstrap",
     ],
 }
 _SCRIPTS = [
-    *("dev/check/0", "dev/example/0", "dev/init/stock-log", "1/init/stock-log", "2/init/nested_folders"),
-    *(f"5/{kind}/{number}" for kind in ("checking", "example") for number in range(3)),
+    "dev/check/0",
+    "dev/example/0",
+    "dev/init/stock-log",
+    "1/init/stock-log",
+    "2/init/nested_folders",
+    *(f"5/checking/{number}" for number in range(3)),
+    *(f"5/example/{number}" for number in range(3)),
 ]
 
 
@@ -50,44 +59,55 @@ class Record:
     def setup(self) -> Setup:
         create = self.fields.get("create")
         scripts = create.get("init", []) if isinstance(create, dict) else []  # Two tasks have a stray list here.
-        return Setup([self._script(each) for each in _listed(scripts)], self.fields.get("start", ""))
+        return Setup([self._script(script) for script in _as_list(scripts)], self.fields.get("start", ""))
 
     @property
     def example(self) -> Script | None:
-        written = self.fields["evaluation"].get("example") or self.fields.get("example")
-        return self._script(written) if written else None
+        entry = self.fields["evaluation"].get("example") or self.fields.get("example")
+        return self._script(entry) if entry else None
 
     @property
     def checks(self) -> list[Script | Comparison]:
         evaluation = self.fields["evaluation"]
-        written = [] if "match" in evaluation else _listed(evaluation["check"])
-        return [self._check(evaluation["example"] if each is None else each) for each in written]
+        if "match" in evaluation:
+            return []
+        checks = []
+        for entry in _as_list(evaluation["check"]):
+            if entry is None:  # Upstream's way to say: run the example, whose output is the expected value.
+                entry = evaluation["example"]
+            checks.append(self._check(entry))
+        return checks
 
-    def _check(self, written: Any) -> Script | Comparison:
-        stock = COMPARISONS.get(written.get("file", "")) if isinstance(written, dict) else None
-        return stock or self._script(written)
+    def _check(self, entry: Any) -> Script | Comparison:
+        if isinstance(entry, dict) and entry.get("file") in COMPARISONS:
+            return COMPARISONS[entry["file"]]
+        return self._script(entry)
 
-    def _script(self, written: Any) -> Script:
-        if isinstance(written, str):
-            return Script(written)
-        code = written["code"] if "code" in written else (self.scripts / written["file"]).read_text(encoding="utf-8")
-        return Script(code, written.get("language", "bash"))
+    def _script(self, entry: Any) -> Script:
+        if isinstance(entry, str):
+            return Script(entry)
+        code = entry["code"] if "code" in entry else (self.scripts / entry["file"]).read_text(encoding="utf-8")
+        return Script(code, entry.get("language", "bash"))
 
 
 def records(folder: Path, split: str) -> Iterator[Record]:
     for name in _TASK_FILES[split]:
         group, _, stem = name.partition("/")
         prefix = f"std-00{group}-{stem}" if stem else "dev-001-dev"
-        written = json.loads((folder / _ROOT / f"data/{name}.json").read_text(encoding="utf-8-sig"))
-        for place, fields in enumerate(_listed(written)):
-            yield Record(f"{prefix}-{place:05}", fields, folder / _ROOT / "scripts" / group)
+        entries = json.loads((folder / _ROOT / f"data/{name}.json").read_text(encoding="utf-8-sig"))
+        for index, fields in enumerate(_as_list(entries)):
+            yield Record(f"{prefix}-{index:05}", fields, folder / _ROOT / "scripts" / group)
 
 
 def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
-    tasks, setups, checks, unavailable = [], {}, {}, 0
+    tasks = []
+    setups = {}
+    checks = {}
+    unavailable = 0
     for record in records(folder, split):
         try:
-            setups[record.id], checks[record.id] = record.setup, record.checks
+            setups[record.id] = record.setup
+            checks[record.id] = record.checks
             tasks.append(record.task)
         except FileNotFoundError:
             unavailable += 1
@@ -109,7 +129,7 @@ def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Sui
     )
 
 
-def _listed(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
@@ -119,7 +139,7 @@ BENCHMARK = Benchmark(
     [
         Download(
             agentbench.SOURCE,
-            [f"{_ROOT}/data/{name}.json" for names in _TASK_FILES.values() for name in names],
+            [f"{_ROOT}/data/{name}.json" for name in _TASK_FILES["dev"] + _TASK_FILES["test"]],
             "219dfc3cacc20fdd66ee130235404086d311adfd099b8fbd751239db290fadea",
         ),
         Download(

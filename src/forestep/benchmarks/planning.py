@@ -19,31 +19,43 @@ from forestep.tasks.suite import WHOLE_SOLUTIONS, Suite
 
 
 def planning_suite(
-    problems: Mapping[str, Problem], demonstrations: Demonstrations, options: Mapping[str, Any], limits: str = ""
+    problems: Mapping[str, Problem],
+    demonstrations: Demonstrations,
+    options: Mapping[str, Any],
+    search_options: str = "",
 ) -> Suite:
-    """`limits` holds more default options for both tree searches."""
+    """`search_options`, such as `:depth=4`, are added to the defaults of both tree searches."""
+    wording = demonstrations.wording
+    tree_searches = {
+        "bfs": f"act+bfs:width=5{search_options}",
+        "mcts": f"act+mcts:iterations=8:returns=sum{search_options}",
+    }
     return Suite(
-        [Task(name, demonstrations.wording.task(problem, problem.start)) for name, problem in problems.items()],
+        [Task(task_id, wording.task(problem, problem.start)) for task_id, problem in problems.items()],
         world=EnvironmentFactory.of(Planning, options, problems, demonstrations),
         scorer=true_simulator,
-        defaults=WHOLE_SOLUTIONS
-        | {"bfs": f"act+bfs:width=5{limits}", "mcts": f"act+mcts:iterations=8:returns=sum{limits}"},
+        defaults=WHOLE_SOLUTIONS | tree_searches,
     )
 
 
 def load_folder(folder: Path, options: Mapping[str, Any]) -> Suite:
     files = sorted(file for file in folder.rglob("*") if file.suffix.lower() == ".pddl")
-    domains = [file for file in files if re.search(r"\(\s*define\s*\(\s*domain\b", re.sub(r";.*", "", read_text(file)))]
+    domains = [file for file in files if _defines_domain(file)]
     if len(domains) != 1 or len(files) < 2:
         raise UsageError(
             f"A folder of tasks must hold one PDDL domain and its problems, in .pddl files. "
             f"{folder} has {len(domains)} domains and {len(files) - len(domains)} problems."
         )
     domain = Domain(domains[0])
-    problems = {
-        file.relative_to(folder).with_suffix("").as_posix(): domain.problem(file)
-        for file in files
-        if file != domains[0]
-    }
+    problems = {}
+    for file in files:
+        if file not in domains:
+            task_id = file.relative_to(folder).with_suffix("").as_posix()
+            problems[task_id] = domain.problem(file)
     suite = planning_suite(problems, Demonstrations(Wording()), options)
     return replace(suite, benchmark={"name": "PDDL", "domain": digest(read_text(domains[0]))[:8]})
+
+
+def _defines_domain(file: Path) -> bool:
+    without_comments = re.sub(r";.*", "", read_text(file))
+    return re.search(r"\(\s*define\s*\(\s*domain\b", without_comments) is not None

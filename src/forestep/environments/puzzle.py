@@ -17,11 +17,11 @@ from forestep.prompts import render
 Language = Literal["en", "zh"]
 Verdict = Literal["yes", "no", "irrelevant"]
 
-_WORDS: dict[Language, dict[Verdict, str]] = {
+_VERDICT_WORDS: dict[Language, dict[Verdict, str]] = {
     "en": {"yes": "Yes", "no": "No", "irrelevant": "Irrelevant"},
     "zh": {"yes": "是", "no": "不是", "irrelevant": "无关"},
 }
-_VERDICTS: dict[Verdict, str] = {
+_VERDICT_PATTERNS: dict[Verdict, str] = {
     "irrelevant": r"irrelevant|not relevant|无关|不相关|不重要",
     "no": r"no\b|不是|否",
     "yes": r"yes\b|是",
@@ -33,8 +33,8 @@ _QUITTING = re.compile(
     r"|(结束|重新开始|再[来玩]一[个局]|开始新的?)游戏",
     re.IGNORECASE,
 )
-_MOST_REMINDERS = 3
-_ALREADY_KNOWN = 0.85
+_MAX_REMINDERS = 3
+_REDUNDANT_BLEU = 0.85
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ class PuzzleGame(Environment):
 
     def __init__(self, task: Task, puzzles: Mapping[str, Puzzle], rules: Rules) -> None:
         super().__init__(task)
-        self._puzzle = puzzle = puzzles[task.id]
+        puzzle = puzzles[task.id]
+        self._puzzle = puzzle
         self.instructions = render("puzzle", language=puzzle.language)
         self.examples = [render("puzzle_example", language=puzzle.language)]
         self.rules = replace(rules, outcomes=[f"it is {kind}" for kind in ("yes", "no", "irrelevant", "redundant")])
@@ -75,43 +76,45 @@ class PuzzleGame(Environment):
         return Observation("")
 
     async def step(self, action: Call) -> Observation:
-        question, puzzle = str(action), self._puzzle
+        question = str(action)
         if _QUITTING.search(question):
             self._reminders += 1
-            over = self._reminders == _MOST_REMINDERS
+            over = self._reminders == _MAX_REMINDERS
             return Observation(
-                self._phrase("reminder"), done=over, success=False, reward=self._progress, answer=self._summary
+                self._fixed_reply("reminder"), done=over, success=False, reward=self._progress, answer=self._summary
             )
-        if any(character_bleu(question, point) > _ALREADY_KNOWN for point in puzzle.story_points):
-            return Observation(self._phrase("redundant"), reward=self._progress)
-        words = _WORDS[puzzle.language]
-        verdict = _classify(await self._host("answer", words.values(), question=question, found=self._found))
+        if any(character_bleu(question, point) > _REDUNDANT_BLEU for point in self._puzzle.story_points):
+            return Observation(self._fixed_reply("redundant"), reward=self._progress)
+        words = _VERDICT_WORDS[self._puzzle.language]
+        reply = await self._ask_host("answer", words.values(), question=question, found=self._found)
+        verdict = _read_verdict(reply)
         if verdict != "irrelevant":
             await self._uncover(question, verdict)
         solved = self._progress == 1
         return Observation(words[verdict], done=solved, success=solved, reward=self._progress, answer=self._summary)
 
     async def _uncover(self, question: str, verdict: Verdict) -> None:
-        """At most one key point a round, from all that was learnt since the last."""
-        self._statements.append(await self._host("state", question=question, verdict=verdict))
+        """Mark the first key point, if any, that the answers since the last key point cover."""
+        self._statements.append(await self._ask_host("state", question=question, verdict=verdict))
         if len(self._statements) > 1:
-            self._statements = [await self._host("merge", statements=self._statements)]
-        words = _WORDS[self._puzzle.language]
+            self._statements = [await self._ask_host("merge", statements=self._statements)]
+        words = _VERDICT_WORDS[self._puzzle.language]
         for point in self._puzzle.truth_points:
-            if point not in self._found and len(point) <= len(question):
-                said = await self._host("cover", [words["yes"], words["no"]], known=self._statements[0], point=point)
-                if _classify(said) == "yes":
-                    self._found.append(point)
-                    self._statements = []
-                    return
+            if point in self._found or len(point) > len(question):
+                continue
+            reply = await self._ask_host("cover", [words["yes"], words["no"]], known=self._statements[0], point=point)
+            if _read_verdict(reply) == "yes":
+                self._found.append(point)
+                self._statements = []
+                return
 
-    async def _host(self, job: str, choices: Iterable[str] = (), **values: object) -> str:
+    async def _ask_host(self, job: str, choices: Iterable[str] = (), **values: object) -> str:
         prompt = render("puzzle_host", job=job, puzzle=self._puzzle, choices=choices, **values)
         grammar = " | ".join(f'"{choice}"' for choice in choices) or r"/[^\s][^\n]{0,299}/"
         reply = await self.ask(Request((Message("user", prompt),), "host", grammar=f"start: {grammar}"))
         return after_thinking(reply.text).strip()
 
-    def _phrase(self, job: str) -> str:
+    def _fixed_reply(self, job: str) -> str:
         return render("puzzle_host", job=job, puzzle=self._puzzle)
 
     @property
@@ -119,13 +122,18 @@ class PuzzleGame(Environment):
         return f"{len(self._found)} of {len(self._puzzle.truth_points)} key points"
 
 
-def _classify(reply: str) -> Verdict:
+def _read_verdict(reply: str) -> Verdict:
     """Only the verdict reaches the player, so a talkative host cannot give the truth away."""
-    said = (verdict for verdict, words in _VERDICTS.items() if re.match(rf"\W*({words})", reply, re.IGNORECASE))
-    return next(said, "irrelevant")
+    for verdict, pattern in _VERDICT_PATTERNS.items():
+        if re.match(rf"\W*({pattern})", reply, re.IGNORECASE):
+            return verdict
+    return "irrelevant"
 
 
 def character_bleu(text: str, reference: str) -> float:
     """Unigram BLEU over characters."""
-    shared = (Counter(text) & Counter(reference)).total()
-    return shared / len(text) * min(1.0, math.exp(1 - len(reference) / len(text))) if text else 0.0
+    if not text:
+        return 0.0
+    precision = (Counter(text) & Counter(reference)).total() / len(text)
+    brevity_penalty = min(1.0, math.exp(1 - len(reference) / len(text)))
+    return precision * brevity_penalty

@@ -2,8 +2,7 @@
 
 import copy
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 from pydantic import PositiveInt
@@ -20,7 +19,7 @@ from forestep.prompts import render
 CLOSING = "Now we can answer the question:"
 
 _TEMPERATURE = 0.8
-_AT_ONCE = 2
+_BATCH_SIZE = 2
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[A-Z])")
 
 
@@ -65,22 +64,26 @@ class Reasoning(Environment):
         """Draw answers, a few at a time, until a sole leader has half of them."""
         request = self._request(question)
         texts: list[str] = []
-        while len(texts) < self.most_calls:
-            replies = await gather(self.ask(request) for _ in range(min(_AT_ONCE, self.most_calls - len(texts))))
-            texts += [after_thinking(reply.text).strip() for reply in replies]
-            keys = [canonical(answer) if (answer := stated_answer(text)) else None for text in texts]
-            leaders = Counter(filter(None, keys)).most_common(2)
-            if leaders and 2 * leaders[0][1] >= len(texts) and [count for _, count in leaders[1:]] != [leaders[0][1]]:
-                break
-        if not leaders:
+        candidates: dict[str, list[str]] = {}  # The texts that state each answer.
+        while len(texts) < self.most_calls and not _has_clear_leader(candidates, len(texts)):
+            batch_size = min(_BATCH_SIZE, self.most_calls - len(texts))
+            for reply in await gather(self.ask(request) for _ in range(batch_size)):
+                text = after_thinking(reply.text).strip()
+                texts.append(text)
+                answer = _canonical_answer(text)
+                if answer:
+                    candidates.setdefault(answer, []).append(text)
+        if not candidates:
             return texts[0] or "No answer was found.", 0.0
-        return texts[keys.index(leaders[0][0])], leaders[0][1] / len(texts)
+        agreeing = max(candidates.values(), key=len)
+        return agreeing[0], len(agreeing) / len(texts)
 
     def _request(self, question: str) -> Request:
         messages = [Message("system", render("subanswer"))]
         for example in self.examples:
             messages += _turns(*worked_steps(example))
-        messages += _turns(self.task.question, [*self._solved, (question, "")])[:-1]
+        messages += _turns(self.task.question, [*self._solved, (question, "")])
+        messages.pop()  # The empty answer, which the model is to write.
         temperature = _TEMPERATURE if self.most_calls > 1 else 0.0
         return Request(tuple(messages), "world", stop=("\nQuestion",), temperature=temperature, max_tokens=128)
 
@@ -91,10 +94,26 @@ def closing_question(problem: str) -> str:
 
 def worked_steps(example: str) -> tuple[str, list[tuple[str, str]]]:
     """A transcript's problem, and its sub-questions with their answers."""
-    problem, questions, answers = (
-        re.findall(rf"^{label}: (.*)", example, re.MULTILINE) for label in ("Question", "Action", "Observation")
-    )
-    return problem[0], list(zip(questions, answers, strict=True))
+    problem = _lines_labelled("Question", example)[0]
+    questions = _lines_labelled("Action", example)
+    answers = _lines_labelled("Observation", example)
+    return problem, list(zip(questions, answers, strict=True))
+
+
+def _lines_labelled(label: str, transcript: str) -> list[str]:
+    return re.findall(rf"^{label}: (.*)", transcript, re.MULTILINE)
+
+
+def _canonical_answer(text: str) -> str | None:
+    answer = stated_answer(text)
+    return canonical(answer) if answer else None
+
+
+def _has_clear_leader(candidates: Mapping[str, Sequence[str]], drawn: int) -> bool:
+    """Whether one answer is ahead of every other, and has at least half of the samples drawn."""
+    votes = [len(texts) for texts in candidates.values()]
+    most = max(votes, default=0)
+    return votes.count(most) == 1 and 2 * most >= drawn
 
 
 def _turns(problem: str, solved: Sequence[tuple[str, str]]) -> list[Message]:

@@ -10,13 +10,16 @@ from forestep.environments.factory import EnvironmentFactory
 from forestep.scoring.scorers import Scorer
 
 WHOLE_SOLUTIONS = {search: f"cot+{search}" for search in ("retry", "vote", "refine", "reflexion")}
-"""Defaults under which a search that names no policy repeats whole solutions, as the papers do."""
+"""Makes `cot` the default policy of these searches, so that they repeat whole solutions, as the papers do."""
 
 
 def maths_defaults(*, width: int, iterations: int) -> Defaults:
     """RAP's settings for sub-questions."""
-    trees = {"bfs": f"act+bfs:width={width}:pick=vote", "mcts": f"act+mcts:iterations={iterations}:q=max:pick=vote"}
-    return WHOLE_SOLUTIONS | trees
+    tree_searches = {
+        "bfs": f"act+bfs:width={width}:pick=vote",
+        "mcts": f"act+mcts:iterations={iterations}:q=max:pick=vote",
+    }
+    return WHOLE_SOLUTIONS | tree_searches
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from typing import Any, Literal
 
 from forestep.core.errors import Abort, ForestepError, UsageError, require
 
-PATIENCE = 600
-"""Seconds. Loading a game takes about three of CPU, but many may be loading at once."""
+REPLY_SECONDS = 600
+"""Loading a game takes about three seconds of CPU, but many may be loading at once."""
 
 
 def require_alfworld() -> None:
@@ -29,7 +29,8 @@ class Worker:
         require_alfworld()
         self._folder = tempfile.TemporaryDirectory(prefix="forestep-")  # The planner copies its library to a file.
         self._log = Path(self._folder.name, "log")
-        (file := Path(self._folder.name, "game.tw-pddl")).write_bytes(game)
+        file = Path(self._folder.name, "game.tw-pddl")
+        file.write_bytes(game)
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", Path(__file__).with_name("worker.py"), job, file],
@@ -44,6 +45,7 @@ class Worker:
         self.pid = self._process.pid
 
     def ask(self, command: str | None) -> Any:
+        """Send a command, or `None` to start the game again, and read the reply."""
         assert self._process.stdin
         with suppress(BrokenPipeError):
             self._process.stdin.write(f"{json.dumps(command)}\n".encode())
@@ -52,14 +54,17 @@ class Worker:
 
     def read(self) -> Any:
         assert self._process.stdout
-        waiting = select.poll()
-        waiting.register(self._process.stdout, select.POLLIN)
-        if waiting.poll(PATIENCE * 1000) and (line := self._process.stdout.readline()):
-            return json.loads(line)
-        said = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
-        raise ForestepError(f"The game stopped answering. {said[:300]}")
+        poller = select.poll()
+        poller.register(self._process.stdout, select.POLLIN)
+        if poller.poll(REPLY_SECONDS * 1000):
+            line = self._process.stdout.readline()
+            if line:
+                return json.loads(line)
+        last_logged = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+        raise ForestepError(f"The game stopped answering. {last_logged[:300]}")
 
     def close(self) -> None:
+        """Kill the worker with its forks. Leaving the `with` then closes its pipes and removes its folder."""
         with self._folder, suppress(BrokenPipeError), self._process, suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
 

@@ -20,9 +20,11 @@ def play(game: Any, replies: TextIO) -> None:
     """Loading takes seconds, and the planner never frees memory. So each trial is played in a fork that then ends."""
     opening = game.reset()
     while True:
-        if (trial := os.fork()) == 0:
+        child = os.fork()
+        if child == 0:
             _play_trial(game, opening, replies)
-        if os.waitpid(trial, 0)[1] != 0:
+        _, status = os.waitpid(child, 0)
+        if status != 0:
             return
 
 
@@ -30,10 +32,12 @@ def _play_trial(game: Any, state: Any, replies: TextIO) -> NoReturn:
     """Exits with 0 if another trial is wanted."""
     try:
         while True:
-            print(json.dumps(_view(state)), file=replies, flush=True)
-            if not (line := sys.stdin.readline()):
+            print(json.dumps(_reply(state)), file=replies, flush=True)
+            line = sys.stdin.readline()
+            if not line:
                 os._exit(1)
-            if (command := json.loads(line)) is None:
+            command = json.loads(line)
+            if command is None:
                 os._exit(0)
             state, _, _ = game.step(command)
     except BaseException:
@@ -41,7 +45,7 @@ def _play_trial(game: Any, state: Any, replies: TextIO) -> NoReturn:
         os._exit(1)
 
 
-def _view(state: Any) -> dict[str, Any]:
+def _reply(state: Any) -> dict[str, Any]:
     facts = "\n".join(sorted(map(str, state["_facts"])))
     return {
         "text": state.feedback,
@@ -71,7 +75,8 @@ def main(job: str, file: str) -> None:
 
     planner: Any = importlib.import_module("fast_downward")
     planner.pddl2sas = functools.cache(planner.pddl2sas)  # Else `reset` would repeat the slowest part of loading.
-    file = _without_distractions(file) if job == "plan" else file
+    if job == "plan":
+        file = _without_distractions(file)
     wanted = textworld.EnvInfos(won=True, admissible_commands=True, policy_commands=job == "plan")
     game = textworld.start(file, wanted, wrappers=[AlfredDemangler])
     if job == "plan":

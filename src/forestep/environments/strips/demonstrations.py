@@ -28,11 +28,12 @@ class Demonstrations:
         return [f"Question: {task}\nFinal Answer:\n{plan}" for task, plan in self.plans(0)]
 
     def plans(self, depth: int) -> Pairs:
-        """Tasks with their plans. As in RAP, they lose two actions for every two steps that the agent has taken."""
+        """Tasks with their plans. As in RAP, a plan loses two actions for every two steps that the agent has taken."""
         pairs = []
         for problem, plan, states in self._solved:
-            done = max(0, min(depth - depth % 2, len(plan) - 2))
-            pairs.append((self.wording.task(problem, states[done]), self.wording.plan(plan[done:])))
+            even_depth = depth - depth % 2
+            skipped = max(0, min(even_depth, len(plan) - 2))
+            pairs.append((self.wording.task(problem, states[skipped]), self.wording.plan(plan[skipped:])))
         return pairs
 
     @cached_property
@@ -40,20 +41,23 @@ class Demonstrations:
         """From each plan, one of its actions and one that undoes the action before it."""
         pairs = []
         for number, (problem, plan, states) in enumerate(self._solved):
-            at = 1 + number % (len(plan) - 1)
-            back = [each for each in problem.actions(states[at]) if problem.after(states[at], each) == states[at - 1]]
-            rated = [(plan[at], "good"), *((each, "bad") for each in back[:1])]
+            step = 1 + number % (len(plan) - 1)
+            rated = [(plan[step], "good")]
+            for action in problem.actions(states[step]):
+                if problem.after(states[step], action) == states[step - 1]:
+                    rated.append((action, "bad"))
+                    break
             random.Random(number).shuffle(rated)
-            task = self.wording.task(problem, states[at])
-            pairs += [(f"{task}\nAction: {self.wording.action(action)}", word) for action, word in rated]
+            task = self.wording.task(problem, states[step])
+            for action, rating in rated:
+                pairs.append((f"{task}\nAction: {self.wording.action(action)}", rating))
         return pairs
 
     @cached_property
     def transitions(self) -> Pairs:
         """A state and an action, with the state that follows: one for each kind of action that the plans use."""
-        steps = {
-            action[0]: (self.wording.transition(before, action), self.wording.facts(after))
-            for _, plan, states in self._solved
-            for action, before, after in zip(plan, states, states[1:], strict=False)
-        }
-        return list(steps.values())
+        by_operator = {}
+        for _, plan, states in self._solved:
+            for action, before, after in zip(plan, states, states[1:], strict=False):
+                by_operator[action[0]] = (self.wording.transition(before, action), self.wording.facts(after))
+        return list(by_operator.values())

@@ -13,7 +13,7 @@ from forestep.environments.strips.demonstrations import Demonstrations
 from forestep.environments.strips.problem import Atom, Problem, State
 from forestep.prompts import render
 
-_UNKNOWN = "there is no such action"
+_NO_SUCH_ACTION = "there is no such action"
 
 
 class Planning(Environment):
@@ -40,27 +40,29 @@ class Planning(Environment):
         self.wording = demonstrations.wording
         self._rules = self.wording.rules(self.problem)
         self._demonstrations = demonstrations
-        self._predicted = world == "model"
-        self.instructions = f"{self._rules}\nReach the goal, one action at a time."
-        self.cot_instructions = (
-            f"{self._rules}\nThe answer is a plan that reaches the goal, with one action on each line."
-        )
+        self._model_is_world = world == "model"
+        self.instructions = render("plan_stepwise", rules=self._rules)
+        self.cot_instructions = render("plan_whole", rules=self._rules)
         self.examples = demonstrations.transcripts
         self.cot_examples = demonstrations.solutions
-        self.most_calls = int(self._predicted)
-        self.most_actions = self.wording.most_actions(self.problem, any_state=self._predicted)
+        self.most_calls = 1 if self._model_is_world else 0
+        self.most_actions = self.wording.most_actions(self.problem, any_state=self._model_is_world)
 
     async def reset(self) -> Observation:
-        self._state, self._plan = self.problem.start, tuple[Atom, ...]()
+        self._state = self.problem.start
+        self._plan: tuple[Atom, ...] = ()
         return self._observe("")
 
     async def step(self, action: Call) -> Observation:
         chosen = self.wording.read_action(str(action), self.problem)
         if chosen is None:
-            return self._observe(f"Nothing happens: {_UNKNOWN}.", failed=True)
+            return self._observe(f"Nothing happens: {_NO_SUCH_ACTION}.", failed=True)
         if obstacle := self._obstacle(self._state, chosen):
             return self._observe(f"Nothing happens: {obstacle}.", failed=True)
-        self._state = await self._predict(chosen) if self._predicted else self.problem.after(self._state, chosen)
+        if self._model_is_world:
+            self._state = await self._predict(chosen)
+        else:
+            self._state = self.problem.after(self._state, chosen)
         self._plan += (chosen,)
         return self._observe(self.wording.facts(self._state))
 
@@ -88,29 +90,32 @@ class Planning(Environment):
 
     def _obstacle(self, state: State, action: Atom) -> str | None:
         if not self.problem.is_action(action):
-            return _UNKNOWN
+            return _NO_SUCH_ACTION
         unmet = self.problem.obstacles(state, action)
         return f"it needs {self.wording.literals(unmet)}" if unmet else None
 
     def _observe(self, text: str, *, failed: bool = False) -> Observation:
         progress = self.problem.progress(self._state)
         done = progress == 1
+        answer = None
+        if done:
+            answer = self.wording.plan(self._plan) or "No action is needed."
         return Observation(
             text,
             done=done,
             reward=progress,
-            answer=(self.wording.plan(self._plan) or "No action is needed.") if done else None,
+            answer=answer,
             admissible=[self.wording.action(action) for action in self.problem.actions(self._state)],
             state=self._state,
             failed=failed,
         )
 
     async def _predict(self, action: Atom) -> State:
-        asked = self.wording.transition(self._state, action)
-        messages = few_shot(render("predict", rules=self._rules), self._demonstrations.transitions, asked)
+        transition = self.wording.transition(self._state, action)
+        messages = few_shot(render("predict", rules=self._rules), self._demonstrations.transitions, transition)
         reply = await self.ask(Request(messages, "world", stop=("\nState",), max_tokens=40 + 12 * len(self._state)))
         facts = self.wording.read_facts(after_thinking(reply.text))
-        return frozenset(fact for fact in facts if self.problem.objects.keys() >= set(fact[1:]))
+        return frozenset(fact for fact in facts if set(fact[1:]).issubset(self.problem.objects))
 
 
 def true_simulator(answer: str | None, environment: Planning) -> bool:

@@ -1,6 +1,6 @@
 """The true simulator. A fact or an action is a tuple, such as ("on", "a", "b"), and a state is a set of facts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -17,10 +17,8 @@ class Literals:
     false: tuple[Atom, ...] = ()
 
     def bound(self, binding: Binding) -> "Literals":
-        true, false = (
-            tuple(tuple(binding.get(word, word) for word in atom) for atom in atoms)
-            for atoms in (self.true, self.false)
-        )
+        true = tuple(_substitute(atom, binding) for atom in self.true)
+        false = tuple(_substitute(atom, binding) for atom in self.false)
         return Literals(true, false)
 
     def unmet(self, state: State) -> "Literals":
@@ -52,12 +50,14 @@ class Problem:
 
     def actions(self, state: State) -> list[Atom]:
         """Every legal action, in a fixed order."""
-        candidates = (
-            (operator.name, *(binding[variable] for variable in operator.parameters))
-            for operator in self.operators.values()
-            for binding in self._bindings(operator, [atom for atom in operator.needs.true if atom[0] != "="], state, {})
-        )
-        return sorted({action for action in candidates if self.is_action(action) and not self.obstacles(state, action)})
+        legal = set()
+        for operator in self.operators.values():
+            needed_facts = [atom for atom in operator.needs.true if atom[0] != "="]
+            for binding in self._bindings(operator, needed_facts, state, {}):
+                action = (operator.name, *_substitute(operator.parameters, binding))
+                if self._is_legal(state, action):
+                    legal.add(action)
+        return sorted(legal)
 
     def is_action(self, action: Atom) -> bool:
         """Whether it names an operator, with objects of the right number and types."""
@@ -78,7 +78,7 @@ class Problem:
         """The start and the state after each action, up to the first that is illegal."""
         states = [self.start]
         for action in plan:
-            if not self.is_action(action) or self.obstacles(states[-1], action):
+            if not self._is_legal(states[-1], action):
                 break
             states.append(self.after(states[-1], action))
         return states
@@ -87,32 +87,46 @@ class Problem:
         """The share of the goal's facts that are met."""
         return 1 - len(self.goal.unmet(state)) / max(1, len(self.goal))
 
+    def _is_legal(self, state: State, action: Atom) -> bool:
+        return self.is_action(action) and not self.obstacles(state, action)
+
     def _binding(self, action: Atom) -> Binding:
         return dict(zip(self.operators[action[0]].parameters, action[1:], strict=True))
 
     def _bindings(self, operator: Operator, needs: list[Atom], state: State, binding: Binding) -> Iterator[Binding]:
         """Join the preconditions with the facts, which avoids trying every combination of objects."""
         if needs:
-            extensions = (_unify(needs[0], fact, binding) for fact in state)
-        elif free := [variable for variable in operator.parameters if variable not in binding]:
-            extensions = (binding | {free[0]: name} for name in self.objects)
-        else:
+            for fact in state:
+                extended = _unify(needs[0], fact, binding)
+                if extended is not None:
+                    yield from self._bindings(operator, needs[1:], state, extended)
+            return
+        unbound = [variable for variable in operator.parameters if variable not in binding]
+        if not unbound:
             yield binding
             return
-        for extended in extensions:
-            if extended is not None:
-                yield from self._bindings(operator, needs[1:], state, extended)
+        for name in self.objects:
+            yield from self._bindings(operator, [], state, binding | {unbound[0]: name})
+
+
+def _substitute(words: Iterable[str], binding: Binding) -> Atom:
+    return tuple(binding.get(word, word) for word in words)
 
 
 def _holds(atom: Atom, state: State) -> bool:
-    return atom[1] == atom[2] if atom[0] == "=" else atom in state
+    if atom[0] == "=":
+        return atom[1] == atom[2]
+    return atom in state
 
 
 def _unify(pattern: Atom, fact: Atom, binding: Binding) -> Binding | None:
+    """The binding, extended so that the pattern equals the fact, or `None` if it cannot be."""
     if pattern[0] != fact[0] or len(pattern) != len(fact):
         return None
     extended = dict(binding)
     for word, name in zip(pattern, fact, strict=True):
-        if (extended.setdefault(word, name) if word.startswith("?") else word) != name:
+        if word.startswith("?"):
+            word = extended.setdefault(word, name)
+        if word != name:
             return None
     return extended

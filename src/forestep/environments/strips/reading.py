@@ -25,7 +25,9 @@ class Domain:
         self._problem_parser = ProblemParser()
         if self._parsed.derived_predicates:
             raise UsageError(f"{file} has derived predicates, which go beyond STRIPS.")
-        self.predicates: dict[str, int] = {str(each.name): each.arity for each in self._parsed.predicates}
+        self.predicates: dict[str, int] = {
+            str(predicate.name): predicate.arity for predicate in self._parsed.predicates
+        }
         actions = sorted(self._parsed.actions, key=lambda action: str(action.name))
         self.operators = {str(action.name): _operator(action, file) for action in actions}
 
@@ -33,44 +35,52 @@ class Domain:
         parsed = _parse(self._problem_parser, file)
         if parsed.domain_name != self._parsed.name:
             raise UsageError(f"{file} is for the domain {parsed.domain_name}, not {self._parsed.name}.")
-        things = sorted({*parsed.objects, *self._parsed.constants}, key=lambda thing: str(thing.name))
-        objects = {str(thing.name): self._lineage(thing.type_tag) for thing in things}
-        start = frozenset(atom for fact in parsed.init for atom in _literals(fact, file).true)
+        declared = sorted({*parsed.objects, *self._parsed.constants}, key=lambda constant: str(constant.name))
+        objects = {str(constant.name): self._with_ancestors(constant.type_tag) for constant in declared}
+        start: set[Atom] = set()
+        for fact in parsed.init:
+            start.update(_literals(fact, file).true)
         goal = _literals(parsed.goal, file)
-        for name, *terms in (*start, *goal.true, *goal.false):
-            if (name != "=" and self.predicates.get(name) != len(terms)) or not objects.keys() >= set(terms):
-                raise UsageError(
-                    f"{file}: ({' '.join([name, *terms])}) does not fit the declared predicates and objects."
-                )
-        return Problem(self.operators, objects, start, goal)
+        for atom in (*start, *goal.true, *goal.false):
+            name, *terms = atom
+            fits_predicate = name == "=" or self.predicates.get(name) == len(terms)
+            if not fits_predicate or not set(terms).issubset(objects):
+                raise UsageError(f"{file}: ({' '.join(atom)}) does not fit the declared predicates and objects.")
+        return Problem(self.operators, objects, frozenset(start), goal)
 
-    def _lineage(self, kind: Any) -> frozenset[str]:
-        lineage = {"object"}
-        while kind and str(kind) not in lineage:
-            lineage.add(str(kind))
+    def _with_ancestors(self, kind: Any) -> frozenset[str]:
+        types = {"object"}
+        while kind and str(kind) not in types:
+            types.add(str(kind))
             kind = self._parsed.types.get(kind)
-        return frozenset(lineage)
+        return frozenset(types)
 
 
 def _parse(parser: Any, file: Path) -> Any:
-    text, limit = read_text(file), getattr(sys, "tracebacklimit", None)
+    text = read_text(file)
+    traceback_limit = getattr(sys, "tracebacklimit", None)
     try:
         return parser(text)
     except Exception as error:
         raise UsageError(f"Cannot read {file} as PDDL: {explain(error)[:200]}") from None
     finally:
-        sys.tracebacklimit = limit  # The parser sets it to 0, and leaves it so on an error.
+        sys.tracebacklimit = traceback_limit  # The parser sets it to 0, and leaves it so on an error.
 
 
 def _operator(action: Any, file: Path) -> Operator:
-    parameters = {f"?{each.name}": frozenset(map(str, each.type_tags or ["object"])) for each in action.parameters}
-    operator = Operator(
-        str(action.name), parameters, _literals(action.precondition, file), _literals(action.effect, file)
-    )
-    atoms = (atom for part in (operator.needs, operator.effect) for atom in (*part.true, *part.false))
-    if stray := {word for atom in atoms for word in atom if word.startswith("?")} - parameters.keys():
+    parameters = {}
+    for parameter in action.parameters:
+        types = parameter.type_tags or ["object"]
+        parameters[f"?{parameter.name}"] = frozenset(map(str, types))
+    needs = _literals(action.precondition, file)
+    effect = _literals(action.effect, file)
+    variables: set[str] = set()
+    for atom in (*needs.true, *needs.false, *effect.true, *effect.false):
+        variables.update(word for word in atom if word.startswith("?"))
+    stray = variables - parameters.keys()
+    if stray:
         raise UsageError(f"{file}: the action {action.name} uses {min(stray)}, which is not one of its parameters.")
-    return operator
+    return Operator(str(action.name), parameters, needs, effect)
 
 
 def _literals(formula: Any, file: Path) -> Literals:
@@ -79,13 +89,16 @@ def _literals(formula: Any, file: Path) -> Literals:
     if formula is None or (isinstance(formula, Or) and not formula.operands):  # The parser's reading of `()`.
         return Literals()
     if isinstance(formula, And):
-        parts = [_literals(operand, file) for operand in formula.operands]
-        return Literals(sum((part.true for part in parts), ()), sum((part.false for part in parts), ()))
-    return (
-        Literals(false=(_atom(formula.argument, file),))
-        if isinstance(formula, Not)
-        else Literals((_atom(formula, file),))
-    )
+        true: list[Atom] = []
+        false: list[Atom] = []
+        for operand in formula.operands:
+            part = _literals(operand, file)
+            true += part.true
+            false += part.false
+        return Literals(tuple(true), tuple(false))
+    if isinstance(formula, Not):
+        return Literals(false=(_atom(formula.argument, file),))
+    return Literals(true=(_atom(formula, file),))
 
 
 def _atom(formula: Any, file: Path) -> Atom:

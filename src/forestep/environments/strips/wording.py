@@ -29,19 +29,19 @@ class Wording:
     def read_action(self, line: str, problem: Problem) -> Atom | None:
         """The action on one line, if it has one."""
         words = re.findall(r"[\w-]+", line.lower())
-        start = next((place for place, word in enumerate(words) if word in problem.operators), None)
-        return (
-            None if start is None else (words[start], *(word for word in words[start + 1 :] if word in problem.objects))
-        )
+        for position, word in enumerate(words):
+            if word in problem.operators:
+                arguments = [name for name in words[position + 1 :] if name in problem.objects]
+                return (word, *arguments)
+        return None
 
     def facts(self, facts: Iterable[Atom]) -> str:
         return ", ".join(sorted(map(self.fact, facts))) or "nothing"
 
     def literals(self, literals: Literals) -> str:
-        return (
-            ", ".join([*map(self.fact, literals.true), *(f"not {self.fact(fact)}" for fact in literals.false)])
-            or "nothing"
-        )
+        true = [self.fact(fact) for fact in literals.true]
+        false = [f"not {self.fact(fact)}" for fact in literals.false]
+        return ", ".join(true + false) or "nothing"
 
     def task(self, problem: Problem, state: State) -> str:
         return f"The goal is: {self.literals(problem.goal)}. The state is: {self.facts(state)}."
@@ -53,5 +53,9 @@ class Wording:
         return "\n".join(map(self.action, plan))
 
     def read_plan(self, text: str, problem: Problem) -> list[Atom]:
-        lines = re.split(r"\n|(?<=\))[ ,]*(?=\()", text)
-        return [action for line in lines if (action := self.read_action(line, problem))]
+        plan = []
+        for line in re.split(r"\n|(?<=\))[ ,]*(?=\()", text):  # One line may hold several bracketed actions.
+            action = self.read_action(line, problem)
+            if action:
+                plan.append(action)
+        return plan
