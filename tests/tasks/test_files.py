@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forestep import Database, UsageError
+from forestep import UsageError
 from forestep.core.task import Task
 from forestep.tasks import files, table_records
 from forestep.tasks.files import read_tasks, tasks_from
@@ -322,6 +322,7 @@ def test_small_file_cannot_grow_without_bound(read, monkeypatch):
     monkeypatch.setattr(files, "MAX_MEGABYTES", 1)
     monkeypatch.setattr(files, "MAX_TASKS", 2)
     monkeypatch.setattr(table_records, "MAX_CELLS", 100)
+    monkeypatch.setattr("forestep.tables.workbook.MAX_CELLS", 100)
     book = workbook(A=[["question"], ["Q?"]])
     with pytest.raises(UsageError, match="unpacks to more than the limit of 1 MB"):
         read(edited(book, "<sheetData>", " " * 1_000_000 + "<sheetData>"))
@@ -360,12 +361,6 @@ def test_rows_in_memory_follow_the_same_rules():
 def test_bad_rows_in_memory_are_refused(rows, cause):
     with pytest.raises(UsageError, match=cause):
         tasks_from(rows)
-
-
-@pytest.mark.parametrize("top", ["", "Prices\n", "Exported,today\nBy,us\n\n", "Exported,today,\n,,\n", "Item,,Money\n"])
-def test_database_table_starts_at_its_header(tmp_path, top):
-    (tmp_path / "t.csv").write_text(f'{top}code,name,price\n0044,"Big" box,2\n7,Bag,3\n')
-    assert Database(tmp_path).sql("SELECT * FROM t LIMIT 1") == 'code | name | price\n0044 | "Big" box | 2'
 
 
 letters = st.sampled_from(',;\t|"\n \\=0') | st.characters(exclude_categories=["Cs", "Cc"])

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from forestep.core.errors import UsageError
+from forestep.tables.rows import Row
 from forestep.tables.text import decode, unify_line_ends
 
 SEPARATORS = ",;\t|"
@@ -18,12 +18,6 @@ _SAMPLE_CHARACTERS = 1_000_000
 _DECLARED = re.compile(r'"?sep=([^"\w\n])"?[ \t,;]*\n', re.IGNORECASE)
 _FENCED = re.compile(r"(\s*)```\w*[ \t]*(\n.*\n)```\s*", re.DOTALL)
 _QUOTED = r' *"((?:[^"]++|"")*+)" *'
-
-
-class Row(NamedTuple):
-    number: int
-    """The row's place in the file, counting from 1, as a spreadsheet shows it."""
-    cells: list[str]
 
 
 def read_text(data: bytes, path: Path, encoding: str | None = None) -> str:
@@ -45,24 +39,35 @@ def split_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
         except StopIteration:
             return
         except csv.Error:
-            cells = _split_loosely(text[start : lines.tell()].removesuffix("\n"), separator, f"{path}, row {number}")
-        if any(cells := [cell.strip() for cell in cells]):
+            line = text[start : lines.tell()].removesuffix("\n")
+            cells = _split_loosely(line, separator, f"{path}, row {number}")
+        cells = [cell.strip() for cell in cells]
+        if any(cells):
             yield Row(number, cells)
 
 
 def _split_loosely(line: str, separator: str, where: str) -> list[str]:
     """Split a line such as `"To be" is from?,Hamlet`. The csv module would either refuse it or drop its quotes."""
-    mark = re.escape(separator)
-    cells = re.findall(rf"(?:{_QUOTED}|([^{mark}]*)){mark}", line + separator)
-    if any("\n" in bare or (bare.lstrip().startswith('"') and bare.count('"') % 2) for _, bare in cells):
-        raise UsageError(f'{where}: a quote (") is not closed where its cell ends. Close it, or double it ("").')
-    return [bare or quoted.replace('""', '"') for quoted, bare in cells]
+    escaped = re.escape(separator)
+    cells = []
+    for quoted, bare in re.findall(rf"(?:{_QUOTED}|([^{escaped}]*)){escaped}", line + separator):
+        left_open = bare.lstrip().startswith('"') and bare.count('"') % 2 == 1
+        if left_open or "\n" in bare:
+            raise UsageError(f'{where}: a quote (") is not closed where its cell ends. Close it, or double it ("").')
+        cells.append(bare or _undouble_quotes(quoted))
+    return cells
+
+
+def _undouble_quotes(cell: str) -> str:
+    return cell.replace('""', '"')
 
 
 def single_column(text: str) -> Iterator[Row]:
     """The rows of a file that has one column, in which commas need no quotes."""
     for number, match in enumerate(re.finditer(rf"(?:{_QUOTED}|(.*))\n", text + "\n"), 1):
-        if cell := (match[2] if match[1] is None else match[1].replace('""', '"')).strip():
+        quoted, bare = match.groups(default="")
+        cell = (bare or _undouble_quotes(quoted)).strip()
+        if cell:
             yield Row(number, [cell])
 
 
@@ -78,14 +83,18 @@ def first_rows(text: str, separator: str, path: Path, limit: int) -> list[Row]:
 def declared_separator(text: str) -> tuple[str | None, str]:
     """The separator that Excel's `sep=;` line names, and the text with that line left blank."""
     declared = _DECLARED.match(text)
-    return (declared[1], "\n" + text[declared.end() :]) if declared else (None, text)
+    if declared is None:
+        return None, text
+    return declared[1], "\n" + text[declared.end() :]
 
 
 def likeliest_separator(text: str, path: Path) -> str:
     """The separator that gives the most rows of one width, then the widest."""
 
     def evidence(separator: str) -> tuple[int, int]:
-        widths = Counter(len(row.cells) for row in first_rows(text, separator, path, limit=200))
-        return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
+        rows = first_rows(text, separator, path, limit=200)
+        rows_by_width = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+        counts_and_widths = [(row_count, width) for width, row_count in rows_by_width.items()]
+        return max(counts_and_widths, default=(0, 0))
 
     return max(SEPARATORS, key=evidence)

@@ -4,19 +4,24 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 from forestep.core.errors import UsageError
+from forestep.tables.rows import Row
 
-# For each role: its usual names, then the names that count only when no usual one is there.
-_NAMES = {
-    "question": ("question, input, prompt, problem, instruction", "questions, inputs, prompts, problems, query"),
-    "answer": (
-        "answer, target, expected, expected answer, expected output, correct answer",
-        "answers, targets, ground truth, output",
-    ),
-    "id": ("id", "task id, question id, problem id"),
+_USUAL_NAMES = {
+    "question": ["question", "input", "prompt", "problem", "instruction"],
+    "answer": ["answer", "target", "expected", "expected answer", "expected output", "correct answer"],
+    "id": ["id"],
 }
+# These count only when no usual name is there.
+_OTHER_NAMES = {
+    "question": ["questions", "inputs", "prompts", "problems", "query"],
+    "answer": ["answers", "targets", "ground truth", "output"],
+    "id": ["task id", "question id", "problem id"],
+}
+_ROLES = tuple(_USUAL_NAMES)
 
 
 class Record(NamedTuple):
@@ -33,13 +38,18 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_:*\ufeff\u200b-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def listing(names: Iterable[str], limit: int = 12) -> str:
+def list_names(names: Iterable[str], limit: int = 12) -> str:
     """Names for a message of one line."""
     shown = [" ".join(name[:40].split()) for name in names if name]
-    return ", ".join(shown[:limit]) + (", ..." if len(shown) > limit else "")
+    if len(shown) > limit:
+        shown = [*shown[:limit], "..."]
+    return ", ".join(shown)
 
 
-_FOLDED = {role: [set(map(fold, names.split(","))) for names in ranks] for role, ranks in _NAMES.items()}
+@cache
+def _folded_names(role: str) -> tuple[set[str], set[str]]:
+    """The usual names of a role, then the others."""
+    return set(map(fold, _USUAL_NAMES[role])), set(map(fold, _OTHER_NAMES[role]))
 
 
 @dataclass(frozen=True)
@@ -51,23 +61,47 @@ class Columns:
     id: str | None = None
 
     def candidates(self, role: str, names: Collection[str]) -> list[str]:
+        """Those of the names that could fill a role: "question", "answer" or "id"."""
         given = getattr(self, role)
         if given is not None:
-            return [given] if given in names else [name for name in names if name and fold(name) == fold(given)]
+            if given in names:
+                return [given]
+            return [name for name in names if name and fold(name) == fold(given)]
         taken = {fold(name) for name in (self.question, self.answer, self.id) if name is not None}
-        ranks = ([name for name in names if fold(name) in usual - taken] for usual in _FOLDED[role])
-        return next(filter(None, ranks), [])
+        for known in _folded_names(role):
+            free = known - taken
+            found = [name for name in names if fold(name) in free]
+            if found:
+                return found
+        return []
 
     def roles(self, names: Collection[str]) -> dict[str, list[str]]:
         """The roles that these names fill, each with its candidates."""
-        return {role: found for role in _NAMES if (found := self.candidates(role, names))}
+        roles = {}
+        for role in _ROLES:
+            candidates = self.candidates(role, names)
+            if candidates:
+                roles[role] = candidates
+        return roles
 
     def require(self, names: Collection[str], source: str) -> dict[str, list[str]]:
         """As `roles`, but refuse names that lack the question or a column that the user gave."""
         roles = self.roles(names)
-        for role in _NAMES:
+        for role in _ROLES:
             given = getattr(self, role)
-            if role not in roles and (role == "question" or given is not None):
+            required = role == "question" or given is not None
+            if required and role not in roles:
                 wanted = f"{role} column" if given is None else f"column {given!r}"
-                raise UsageError(f"{source} has no {wanted} (found: {listing(names)}). Name one with --{role}-column.")
+                raise UsageError(
+                    f"{source} has no {wanted} (found: {list_names(names)}). Name one with --{role}-column."
+                )
         return roles
+
+    def rank_header(self, row: Row) -> tuple[int, ...]:
+        """How good a header a row would be, for `find_header`. It must name a question column."""
+        if not self.candidates("question", row.cells):
+            return ()
+        role_count = len(self.roles(row.cells))
+        several_columns = row.filled > 1
+        says_question = "question" in map(fold, row.cells)
+        return role_count, several_columns, says_question

@@ -1,21 +1,19 @@
 """Tasks from a file or from rows in memory. What could be read in two ways is refused, never guessed."""
 
-import json
-import math
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from forestep.core.errors import UsageError
-from forestep.core.jsontext import Written
 from forestep.core.task import Task
 from forestep.tables import delimited
 from forestep.tables.text import read_bytes
 from forestep.tasks import json_records, spreadsheets, table_records
-from forestep.tasks.columns import Columns, Record, listing
+from forestep.tasks.columns import Columns, Record, list_names
+from forestep.tasks.values import as_data, as_text
 
 MAX_MEGABYTES = 50
 MAX_TASKS = 100_000
@@ -55,7 +53,7 @@ def read_tasks(
         raise UsageError(f"{path} holds no tasks: it is empty, or has only a header.")
     if len(records) > MAX_TASKS:
         raise UsageError(f"{path} has more than the limit of {MAX_TASKS:,} tasks. Split it into smaller files.")
-    return _tasks(records, str(path), columns)
+    return _make_tasks(records, str(path), columns)
 
 
 def tasks_from(records: Iterable[Task | Mapping[str, Any] | tuple[str, Any]]) -> list[Task]:
@@ -67,7 +65,8 @@ def tasks_from(records: Iterable[Task | Mapping[str, Any] | tuple[str, Any]]) ->
             case Task():
                 rows.append(record)
             case Mapping():
-                rows.append(Record(f"item {number}", [(str(name), value) for name, value in record.items()]))
+                fields = [(str(name), value) for name, value in record.items()]
+                rows.append(Record(f"item {number}", fields))
             case (question, answer):
                 rows.append(Record(f"item {number}", [("question", question), ("answer", answer)]))
             case _:
@@ -75,15 +74,15 @@ def tasks_from(records: Iterable[Task | Mapping[str, Any] | tuple[str, Any]]) ->
                     f"{source}, item {number}: this {type(record).__name__} is no task. "
                     "Give a Task, a mapping or a (question, answer) pair."
                 )
-    return _tasks(rows, source, Columns())
+    return _make_tasks(rows, source, Columns())
 
 
 def _read_records(path: Path, sheet: str | None, encoding: str | None, columns: Columns) -> Iterable[Record]:
     data = read_bytes(path, MAX_MEGABYTES)
     if data.startswith(b"PK\x03\x04"):
         return spreadsheets.read_workbook(data, path, sheet, columns, MAX_MEGABYTES)
-    for mark, kind in _OTHER_FORMATS.items():
-        if data.startswith(mark):
+    for signature, kind in _OTHER_FORMATS.items():
+        if data.startswith(signature):
             raise UsageError(f"{path} is {kind}. Save it as CSV, JSON Lines or plain xlsx.")
     if sheet is not None:
         raise UsageError(f"{path} is not a workbook, so it has no sheets. Leave out --sheet.")
@@ -93,72 +92,76 @@ def _read_records(path: Path, sheet: str | None, encoding: str | None, columns: 
     return table_records.read_delimited(text, path, columns)
 
 
-def _tasks(rows: Sequence[Task | Record], source: str, columns: Columns) -> list[Task]:
-    names = dict.fromkeys(name for row in rows if isinstance(row, Record) for name, _ in row.fields)
+def _make_tasks(rows: Sequence[Task | Record], source: str, columns: Columns) -> list[Task]:
+    names = _field_names(rows)
     roles = columns.require(names, source) if names else {}
     tasks = []
-    places: dict[str, str] = {}
+    place_of_id: dict[str, str] = {}
     for number, row in enumerate(rows, 1):
         place = row.place if isinstance(row, Record) else f"item {number}"
         where = f"{source}, {place}"
         try:
-            task = _task(row, str(number), roles, where) if isinstance(row, Record) else row
+            task = _make_task(row, str(number), roles, where) if isinstance(row, Record) else row
         except RecursionError:
             raise UsageError(f"{where}: a value is nested too deeply. Flatten it.") from None
         if not task.question.strip():
             raise UsageError(f"{where}: the question is empty. Fill it in, or remove the task.")
-        if places.setdefault(task.id, place) != place:
+        first_place = place_of_id.setdefault(task.id, place)
+        if first_place != place:
             raise UsageError(
-                f"{where}: the id {task.id[:40]!r} is already that of {places[task.id]}. "
+                f"{where}: the id {task.id[:40]!r} is already that of {first_place}. "
                 "Give each task its own id, or name another column with --id-column."
             )
         tasks.append(task)
     return tasks
 
 
-def _task(record: Record, position: str, roles: Mapping[str, list[str]], where: str) -> Task:
-    if any(_SURROGATE.search(name + _text(value)) for name, value in record.fields):
-        raise UsageError(f"{where}: a text holds half a character (a lone surrogate, such as \\ud83d). Remove it.")
-    chosen = {role: _choose(record, role, names, where) for role, names in roles.items()}
-    data: dict[str, Any] = {}
-    for index, (name, value) in enumerate(record.fields, 1):
-        if not any(name in names for names in roles.values()):
-            while name in data:
-                name = f"{name}_{index}"
-            data[name] = value if isinstance(value, str) else json.loads(_json(value))
-    return Task(chosen.get("id") or position, chosen.get("question") or "", chosen.get("answer"), data)
+def _field_names(rows: Sequence[Task | Record]) -> Collection[str]:
+    """Each name once, in the order in which they first appear."""
+    names: dict[str, Any] = {}
+    for row in rows:
+        if isinstance(row, Record):
+            names.update(row.fields)
+    return names.keys()
 
 
-def _choose(record: Record, role: str, names: list[str], where: str) -> str | None:
-    """What a record holds for a role. Several columns may offer it, so long as they do not disagree."""
-    offers = [(name, text) for name, value in record.fields if name in names and (text := _text(value)).strip()]
-    if len({text for _, text in offers}) > 1:
+def _make_task(record: Record, default_id: str, roles: Mapping[str, list[str]], where: str) -> Task:
+    for name, value in record.fields:
+        if _SURROGATE.search(name + as_text(value)):
+            raise UsageError(f"{where}: a text holds half a character (a lone surrogate, such as \\ud83d). Remove it.")
+    texts = {role: _text_for_role(record, role, names, where) for role, names in roles.items()}
+    task_id = texts.get("id") or default_id
+    question = texts.get("question") or ""
+    return Task(task_id, question, texts.get("answer"), _other_fields(record, roles))
+
+
+def _text_for_role(record: Record, role: str, names: list[str], where: str) -> str | None:
+    """What a record holds for a role. Several columns may hold it, so long as they do not disagree."""
+    filled_names = []
+    texts = set()
+    for name, value in record.fields:
+        if name not in names:
+            continue
+        text = as_text(value)
+        if text.strip():
+            filled_names.append(name)
+            texts.add(text)
+    if len(texts) > 1:
         raise UsageError(
-            f"{where}: more than one column could be the {role} ({listing(name for name, _ in offers)}). "
+            f"{where}: more than one column could be the {role} ({list_names(filled_names)}). "
             f"Rename one, or choose with --{role}-column."
         )
-    return offers[0][1] if offers else None
+    return texts.pop() if texts else None
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    written = _json(value)
-    return "" if written == "null" else str(json.loads(written)) if written.startswith('"') else written
-
-
-def _json(value: Any) -> str:
-    """As `json.dumps`, but a number keeps the digits that it was written with, and any value will do."""
-    match value:
-        case Written():
-            return value.text
-        case float() if not math.isfinite(value):
-            return "null" if math.isnan(value) else f'"{value}"'  # NaN is how pandas marks an empty cell.
-        case Mapping():
-            return "{" + ", ".join(f"{_json(str(key))}: {_json(item)}" for key, item in value.items()) + "}"
-        case list() | tuple():
-            return "[" + ", ".join(map(_json, value)) + "]"
-        case _ if hasattr(value, "tolist"):  # NumPy's numbers and arrays.
-            return _json(value.tolist())
-        case _:
-            return json.dumps(value, ensure_ascii=False, default=str)
+def _other_fields(record: Record, roles: Mapping[str, list[str]]) -> dict[str, Any]:
+    """The fields that fill no role. A repeated name gets its column's number."""
+    role_names = set(chain.from_iterable(roles.values()))
+    data: dict[str, Any] = {}
+    for number, (name, value) in enumerate(record.fields, 1):
+        if name in role_names:
+            continue
+        while name in data:
+            name = f"{name}_{number}"
+        data[name] = as_data(value)
+    return data

@@ -10,21 +10,21 @@ from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.jsontext import Written
-from forestep.tasks.columns import Columns, Record, listing
+from forestep.tasks.columns import Columns, Record, list_names
 
 _VALUE_START = re.compile(r"[^\s,\ufeff]")
 
 
 def read_json(text: str, path: Path, columns: Columns) -> Iterator[Record]:
-    values = _values(text, path)
-    opening = list(islice(values, 2))
-    items: Iterable[tuple[str, Any]] = chain(opening, values)
-    if len(opening) == 1:
-        place, whole = opening[0]
+    values = _top_level_values(text, path)
+    first_two = list(islice(values, 2))
+    items: Iterable[tuple[str, Any]] = chain(first_two, values)
+    if len(first_two) == 1:
+        place, whole = first_two[0]
         items = _unwrap(whole, place, path, columns)
     header = None
     for number, (place, item) in enumerate(items):
-        if number == 0 and _holds(item, str) and columns.candidates("question", item):
+        if number == 0 and _is_list_of(item, str) and columns.candidates("question", item):
             header = item
         elif isinstance(item, dict):
             yield Record(place, list(item.items()))
@@ -37,17 +37,21 @@ def read_json(text: str, path: Path, columns: Columns) -> Iterator[Record]:
 
 
 def _is_row(item: list[Any], header: list[str] | None) -> bool:
-    return len(item) == len(header) if header else len(item) == 2 and isinstance(item[0], str)
+    """Whether a list fits the header or, without one, is a question and its answer."""
+    if header:
+        return len(item) == len(header)
+    return len(item) == 2 and isinstance(item[0], str)
 
 
-def _values(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+def _top_level_values(text: str, path: Path) -> Iterator[tuple[str, Any]]:
     """Each top-level value, with the line on which it starts."""
     decoder = json.JSONDecoder(
-        object_pairs_hook=_object,
+        object_pairs_hook=_object_without_repeats,
         parse_float=Written.of,
         parse_constant=lambda word: None if word == "NaN" else word,  # NaN is how pandas marks an empty cell.
     )
-    line, start, end = 1, 0, 0
+    line = 1
+    start = end = 0
     while found := _VALUE_START.search(text, end):
         line += text.count("\n", start, found.start())
         start = found.start()
@@ -56,9 +60,10 @@ def _values(text: str, path: Path) -> Iterator[tuple[str, Any]]:
         except json.JSONDecodeError as error:
             cause = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
             # A line that lacks its last brace is only found out on the next one.
-            blamed = line if text[start] == "{" and not text.startswith("{\n", start) else error.lineno
+            one_line_object = text[start] == "{" and not text.startswith("{\n", start)
+            faulty_line = line if one_line_object else error.lineno
             raise UsageError(
-                f"{path}, line {blamed}: not valid JSON ({cause}). "
+                f"{path}, line {faulty_line}: not valid JSON ({cause}). "
                 "Check quotes, commas and brackets, and remove any comment."
             ) from None
         except (ValueError, RecursionError) as error:
@@ -66,8 +71,9 @@ def _values(text: str, path: Path) -> Iterator[tuple[str, Any]]:
         yield f"line {line}", value
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(fields := dict(pairs)) < len(pairs):
+def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise ValueError(f"the key {key!r} comes twice in the object that starts {json.dumps(fields)[:60]}")
     return fields
@@ -76,30 +82,44 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _unwrap(whole: Any, place: str, path: Path, columns: Columns) -> Iterable[tuple[str, Any]]:
     """The tasks within a file's only value."""
     if isinstance(whole, list):
-        return ((f"item {number}", item) for number, item in enumerate(whole, 1))
-    if not isinstance(whole, dict):
-        return [(place, whole)]
+        return _numbered(whole)
+    if isinstance(whole, dict):
+        return _unwrap_object(whole, place, path, columns)
+    return [(place, whole)]
+
+
+def _unwrap_object(whole: dict[str, Any], place: str, path: Path, columns: Columns) -> Iterable[tuple[str, Any]]:
+    """An object may hold a list of tasks, columns, or tasks keyed by id. Otherwise it is one task."""
     questions = [whole[name] for name in columns.candidates("question", whole)]
-    lists = [key for key, value in whole.items() if _holds(value, dict)]
-    sets = [key for key in lists if columns.candidates("question", whole[key][0])]
-    if len(sets) > 1 or (sets and any(isinstance(question, str) for question in questions)):
+    object_lists = [value for value in whole.values() if _is_list_of(value, dict)]
+    task_lists = [objects for objects in object_lists if columns.candidates("question", objects[0])]
+    has_own_question = any(isinstance(question, str) for question in questions)
+    if len(task_lists) > 1 or (task_lists and has_own_question):
         raise UsageError(
-            f"{path} has questions in more than one place (keys: {listing(whole)}). Save the tasks alone, as a list."
+            f"{path} has questions in more than one place (keys: {list_names(whole)}). Save the tasks alone, as a list."
         )
-    if sets or (len(lists) == 1 and not questions):
-        return _unwrap(whole[(sets or lists)[0]], place, path, columns)
-    if questions and (_holds(questions[0], str) or _is_indexed(questions[0])):
-        return _unwrap(_transpose(whole, len(questions[0]), path), place, path, columns)
-    if not questions and _holds(list(whole.values()), dict):
+    if task_lists:
+        return _numbered(task_lists[0])
+    if questions:
+        if _is_list_of(questions[0], str) or _is_keyed_by_row(questions[0]):
+            return _numbered(_transpose(whole, len(questions[0]), path))
+    elif len(object_lists) == 1:
+        return _numbered(object_lists[0])
+    elif _is_list_of(list(whole.values()), dict):
         return ((f"item {key!r}", _with_id(task, key, columns)) for key, task in whole.items())
     return [(place, whole)]
 
 
-def _holds(value: Any, kind: type) -> bool:
+def _numbered(items: list[Any]) -> Iterator[tuple[str, Any]]:
+    for number, item in enumerate(items, 1):
+        yield f"item {number}", item
+
+
+def _is_list_of(value: Any, kind: type) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, kind) for item in value)
 
 
-def _is_indexed(value: Any) -> bool:
+def _is_keyed_by_row(value: Any) -> bool:
     return isinstance(value, dict) and bool(value) and all(map(str.isdigit, value))
 
 
@@ -110,9 +130,10 @@ def _transpose(table: Mapping[str, Any], length: int, path: Path) -> list[dict[s
     for name, column in table.items():
         if name in shared:
             continue
-        for key, value in column.items() if isinstance(column, dict) else enumerate(column):
+        cells = column.items() if isinstance(column, dict) else enumerate(column)
+        for key, value in cells:
             rows.setdefault(str(key), dict(shared))[name] = value
-        if not len(column) == len(rows) == length:
+        if len(column) != length or len(rows) != length:
             raise UsageError(f"{path}: {name!r} does not have one value for each question. Add the missing values.")
     return list(rows.values())
 

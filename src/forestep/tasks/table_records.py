@@ -1,4 +1,4 @@
-"""Finding the header of a table of tasks, and the records below it."""
+"""The records below the header of a table of tasks. A table whose rows may have slipped is refused."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,72 +6,47 @@ from pathlib import Path
 
 from forestep.core.errors import UsageError
 from forestep.tables import delimited
-from forestep.tables.delimited import Row
-from forestep.tasks.columns import Columns, Record, fold, listing
-
-HEADER_ROWS = 30
-MAX_CELLS = 2_000_000
+from forestep.tables.header import SEARCHED_ROWS, find_header
+from forestep.tables.rows import MAX_CELLS, Row
+from forestep.tasks.columns import Columns, Record, fold, list_names
 
 
 def read_delimited(text: str, path: Path, columns: Columns) -> list[Record]:
     """The separator is the one under which a header appears, however many commas the questions hold."""
     declared, text = delimited.declared_separator(text)
-    tops = {mark: delimited.first_rows(text, mark, path, HEADER_ROWS) for mark in declared or delimited.SEPARATORS}
-    headers = {mark: header for mark, rows in tops.items() if (header := find_header(rows, columns))}
+    headers: dict[str, Row] = {}
+    for candidate in declared or delimited.SEPARATORS:
+        first_rows = delimited.first_rows(text, candidate, path, SEARCHED_ROWS)
+        if header := find_header(first_rows, columns.rank_header):
+            headers[candidate] = header
     if headers:
-        separator = max(headers, key=lambda mark: _evidence(headers[mark], columns))
+        separator = max(headers, key=lambda candidate: columns.rank_header(headers[candidate]))
+        if len(headers[separator].cells) == 1:
+            return read_table(delimited.single_column(text), str(path), columns)
     else:
         separator = declared or delimited.likeliest_separator(text, path)
-    if headers and len(headers[separator].cells) == 1:
-        return records(delimited.single_column(text), str(path), columns)
-    return records(delimited.split_rows(text, separator, path), str(path), columns, separator)
+    return read_table(delimited.split_rows(text, separator, path), str(path), columns, separator)
 
 
-def find_header(rows: list[Row], columns: Columns) -> Row | None:
-    """The first row that names a question column, unless it is a title such as `Questions` over a better one."""
-    header = None
-    for row in rows:
-        if not columns.candidates("question", row.cells):
-            continue
-        if header is None or (all(map(_is_name, row.cells)) and _evidence(row, columns) > _evidence(header, columns)):
-            header = row
-    return header
-
-
-def _evidence(row: Row, columns: Columns) -> tuple[int, bool, bool]:
-    return len(columns.roles(row.cells)), _filled(row) > 1, "question" in map(fold, row.cells)
-
-
-def _is_name(cell: str) -> bool:
-    return len(cell.split()) <= 4 and not cell.endswith("?")
-
-
-def _filled(row: Row) -> int:
-    return sum(map(bool, row.cells))
-
-
-def records(table: Iterable[Row], source: str, columns: Columns, separator: str | None = None) -> list[Record]:
+def read_table(table: Iterable[Row], source: str, columns: Columns, separator: str | None = None) -> list[Record]:
     """Rows that were split at a `separator` may have slipped, and are checked for that."""
-    rows = _gather(table, source)
+    rows = _collect_within_limit(table, source)
     if not rows:
         return []
-    top = rows[:HEADER_ROWS]
-    header = find_header(top, columns) or max(top, key=_filled)
+    header = find_header(rows, columns.rank_header)
+    if header is None:  # `require` refuses the table, and lists this row's cells as the columns that it has.
+        header = max(rows[:SEARCHED_ROWS], key=lambda row: row.filled)
     roles = columns.require(header.cells, source)
-    place = rows.index(header)
-    _check_title(rows[:place], header, len(roles), source)
-    # Files that were joined end to end repeat their header.
-    again = list(map(fold, header.cells)) if _filled(header) > 1 else None
-    body = [row for row in rows[place + 1 :] if not _reads(row, again)]
+    header_index = rows.index(header)
+    _check_title(rows[:header_index], header, len(roles), source)
+    body = _drop_repeated_headers(rows[header_index + 1 :], header)
     if separator and body:
-        needed = 1 + max(header.cells.index(name) for names in roles.values() for name in names)
-        _check_widths(body, header, needed, separator, source)
-    used = {index for row in (header, *body) for index, cell in enumerate(row.cells) if cell}
-    names = {index: _cell(header, index) or f"column_{index + 1}" for index in sorted(used)}
-    return [Record(f"row {row.number}", [(name, _cell(row, index)) for index, name in names.items()]) for row in body]
+        _check_widths(body, header, _needed_width(header, roles), separator, source)
+    names = _column_names(header, body)
+    return [_record(row, names) for row in body]
 
 
-def _gather(table: Iterable[Row], source: str) -> list[Row]:
+def _collect_within_limit(table: Iterable[Row], source: str) -> list[Row]:
     rows: list[Row] = []
     width = 0
     for row in table:
@@ -82,47 +57,80 @@ def _gather(table: Iterable[Row], source: str) -> list[Row]:
     return rows
 
 
-def _cell(row: Row, index: int) -> str:
-    return row.cells[index] if index < len(row.cells) else ""
+def _drop_repeated_headers(rows: list[Row], header: Row) -> list[Row]:
+    """Files that were joined end to end repeat their header."""
+    if header.filled <= 1:
+        return rows
+    names = [fold(name) for name in header.cells]
+
+    def repeats_header(row: Row) -> bool:
+        return all(fold(row.cell(index)) == name for index, name in enumerate(names))
+
+    return [row for row in rows if not repeats_header(row)]
 
 
-def _reads(row: Row, names: list[str] | None) -> bool:
-    return names is not None and all(fold(_cell(row, index)) == name for index, name in enumerate(names))
+def _column_names(header: Row, body: list[Row]) -> dict[int, str]:
+    """By index, for each column that holds anything."""
+    used: set[int] = set()
+    for row in (header, *body):
+        used.update(index for index, cell in enumerate(row.cells) if cell)
+    return {index: header.cell(index) or f"column_{index + 1}" for index in sorted(used)}
 
 
-def _check_title(above: list[Row], header: Row, roles: int, source: str) -> None:
+def _record(row: Row, names: dict[int, str]) -> Record:
+    fields = [(name, row.cell(index)) for index, name in names.items()]
+    return Record(f"row {row.number}", fields)
+
+
+def _check_title(above: list[Row], header: Row, role_count: int, source: str) -> None:
     """Refuse to take rows of the table for its title, as when a sort has moved the header down."""
-    block: list[Row] = []
+    like_data: list[Row] = []
     for row in reversed(above):
-        adjacent = row.number == header.number - len(block) - 1
+        adjacent = row.number == header.number - len(like_data) - 1
         remark = row.cells[0].startswith("#") or row.cells[0].endswith(":")
-        if remark or not adjacent or _filled(row) < _filled(header):
+        if remark or not adjacent or row.filled < header.filled:
             break
-        block.append(row)
-    # A line or two of one cell is a title. So is one line with a comma, if the header is beyond doubt.
-    allowed = 2 if _filled(header) == 1 else 1 if roles > 1 else 0
-    if len(block) > allowed:
+        like_data.append(row)
+    if header.filled == 1:
+        title_rows = 2  # A line or two of one cell is a title.
+    elif role_count > 1:
+        title_rows = 1  # So is one line with a comma, if the header is beyond doubt.
+    else:
+        title_rows = 0
+    if len(like_data) > title_rows:
         raise UsageError(
-            f"{source}, row {header.number}: this looks like the header ({listing(header.cells)}), but the table seems "
-            f"to start at row {block[-1].number}. Put an empty row below a title, or name a column of the true header "
-            "with --question-column."
+            f"{source}, row {header.number}: this looks like the header ({list_names(header.cells)}), "
+            f"but the table seems to start at row {like_data[-1].number}. "
+            "Put an empty row below a title, or name a column of the true header with --question-column."
         )
 
 
-def _check_widths(body: list[Row], header: Row, needed: int, separator: str, source: str) -> None:
+def _needed_width(header: Row, roles: dict[str, list[str]]) -> int:
+    """How many cells a row needs to reach its question, answer and id."""
+    width = 0
+    for names in roles.values():
+        for name in names:
+            width = max(width, header.cells.index(name) + 1)
+    return width
+
+
+def _check_widths(body: list[Row], header: Row, needed_width: int, separator: str, source: str) -> None:
     """Refuse a row whose cells may have slipped under the wrong names."""
-    width = len(header.cells)
-    named = 1 + max(index for index, name in enumerate(header.cells) if name)
-    usual = max(width, Counter(len(row.cells) for row in body).most_common(1)[0][0])
-    # Where the last column may be empty, an empty cell past it is as likely that column, pushed along.
-    optional = any(not _cell(row, named - 1) for row in body)
+    header_width = len(header.cells)
+    last_named = max(index for index, name in enumerate(header.cells) if name)
+    [(commonest_width, _)] = Counter(len(row.cells) for row in body).most_common(1)
+    usual_width = max(header_width, commonest_width)
+    last_is_optional = any(not row.cell(last_named) for row in body)
     for row in body:
-        size = len(row.cells)
-        if size < needed:
+        width = len(row.cells)
+        overflows = width > header_width and any(row.cells[last_named + 1 :])
+        # Where the last column may be empty, an empty cell past it is as likely that column, pushed along.
+        may_overflow = width > usual_width and last_is_optional
+        if width < needed_width:
             advice = f"Separate cells with {separator!r}, even empty ones, and put quotes around line breaks."
-        elif (size > width and any(row.cells[named:])) or (size > usual and optional):
+        elif overflows or may_overflow:
             advice = f"Put quotes around cells that hold {separator!r}."
         else:
             continue
-        cells = "1 cell" if size == 1 else f"{size} cells"
-        raise UsageError(f"{source}, row {row.number}: {cells} under a header of {width}. {advice}")
+        cells = "1 cell" if width == 1 else f"{width} cells"
+        raise UsageError(f"{source}, row {row.number}: {cells} under a header of {header_width}. {advice}")

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from forestep.tools.sql.text import backtick, stopped_message
+
 Rows: TypeAlias = list[tuple[Any, ...]]
 
 
@@ -17,19 +19,22 @@ class Table:
     rows: Sequence[Sequence[str]]
 
     def definition(self, column_type: str) -> str:
-        return f"CREATE TABLE {quote(self.name)} ({', '.join(f'{quote(it)} {column_type}' for it in self.columns)})"
+        columns = ", ".join(f"{backtick(column)} {column_type}" for column in self.columns)
+        return f"CREATE TABLE {backtick(self.name)} ({columns})"
 
     @property
     def selection(self) -> str:
-        return f"SELECT {', '.join(map(quote, self.columns))} FROM {quote(self.name)}"
+        """The query that reads the whole table."""
+        columns = ", ".join(map(backtick, self.columns))
+        return f"SELECT {columns} FROM {backtick(self.name)}"
 
 
 class StatementError(Exception):
     """The database refused or stopped a statement. The message is for the model."""
 
     @classmethod
-    def overran(cls, seconds: float) -> "StatementError":
-        return cls(f"the statement was stopped after {seconds:g} seconds")
+    def timed_out(cls, seconds: float) -> "StatementError":
+        return cls(stopped_message("statement", seconds))
 
 
 class Scratch(ABC):
@@ -45,13 +50,8 @@ class Scratch(ABC):
 
 class Engine(ABC):
     name: str
-    """As the model and reports are told it."""
+    """The dialect of SQL, as the prompt and the reports name it."""
 
     @abstractmethod
     def open(self, table: Table, seconds: float) -> Scratch:
         """A new database with the table in it, where no statement runs for longer than `seconds`."""
-
-
-def quote(name: str) -> str:
-    """Both engines read backticks, and SQLite never mistakes a name in them for a string."""
-    return "`" + name.replace("`", "``") + "`"

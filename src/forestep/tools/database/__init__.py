@@ -39,9 +39,9 @@ class Database(Tool):
         if max_rows < 1 or timeout <= 0:
             raise UsageError("A database's max_rows and timeout must be above 0.")
         self.max_rows = max_rows
-        self.engine = _open([os.fspath(source) for source in sources], writable, timeout, encoding)
+        self.engine = _open_engine([os.fspath(source) for source in sources], writable, timeout, encoding)
         try:
-            self.engine.meet()
+            self.engine.probe()
             self.instructions = self._describe(self.engine.tables())
         except ValueError as error:
             raise UsageError(f"{str(error).rstrip('.')}.") from None
@@ -60,25 +60,31 @@ class Database(Tool):
 
     def sql(self, query: str) -> str:
         """Run one statement, and give its result as text. Raises `ValueError` if it fails."""
-        found = self.engine.run(query, self.max_rows + 1)
-        if isinstance(found, int):
-            return f"Done. Rows changed: {found}."
-        lines = [" | ".join(row) for row in [found.columns, *found.rows[: self.max_rows]]]
-        if len(found.rows) > self.max_rows:
+        result = self.engine.run(query, self.max_rows + 1)
+        if isinstance(result, int):
+            return f"Done. Rows changed: {result}."
+        if not result.rows:
+            return "No rows."
+        lines = [" | ".join(row) for row in [result.columns, *result.rows[: self.max_rows]]]
+        if len(result.rows) > self.max_rows:
             lines.append(f"[only the first {self.max_rows} rows are shown]")
-        return "\n".join(lines) if found.rows else "No rows."
+        return "\n".join(lines)
 
     def copy(self) -> "Database":
         """The same tool on a temporary copy of the data."""
         if not isinstance(self.engine, SQLite):
             raise UsageError("A database on a server cannot be copied.")
-        twin = copy.copy(self)
-        twin.function, twin.engine = twin.sql, self.engine.copy()
-        return twin
+        duplicate = copy.copy(self)
+        duplicate.function = duplicate.sql
+        duplicate.engine = self.engine.copy()
+        return duplicate
 
     def _describe(self, tables: list[Table]) -> str:
         sampled = len(tables) <= _MAX_SAMPLED_TABLES
-        shown = [(table, self._first_rows(table) if sampled else []) for table in tables[:_MAX_TABLES]]
+        shown = []
+        for table in tables[:_MAX_TABLES]:
+            sample = self._first_rows(table) if sampled else []
+            shown.append((table, sample))
         return render("database", writable=not self.read_only, sampled=sampled, shown=shown, total=len(tables))
 
     def _first_rows(self, table: Table) -> list[str]:
@@ -88,12 +94,21 @@ class Database(Tool):
             rows = self.engine.select(f"SELECT * FROM {table.quoted} LIMIT {_SAMPLE_ROWS}")
         except ValueError:  # The account may be allowed only some of the columns.
             return []
-        return [" ".join(" | ".join(shorten(cell, 100) for cell in row).split()) for row in rows]
+        return [_one_line(row) for row in rows]
 
 
-def _open(sources: list[str], writable: bool, timeout: float, encoding: str | None) -> Engine:
-    # Whatever may hold a password must not be taken for a path, since errors quote paths.
-    if not any(re.search(r"://|password=|:[^/\\]+@", source) and not os.path.lexists(source) for source in sources):
+def _one_line(row: list[str]) -> str:
+    line = " | ".join(shorten(cell, 100) for cell in row)
+    return " ".join(line.split())
+
+
+def _is_url(source: str) -> bool:
+    """Whatever may hold a password must not be taken for a path, since errors quote paths."""
+    return bool(re.search(r"://|password=|:[^/\\]+@", source)) and not os.path.lexists(source)
+
+
+def _open_engine(sources: list[str], writable: bool, timeout: float, encoding: str | None) -> Engine:
+    if not any(map(_is_url, sources)):
         return SQLite(sources, writable, timeout, encoding)
     if len(sources) > 1:
         raise UsageError("A database's URL cannot be given together with another database.")

@@ -1,17 +1,17 @@
 """What the `sql` tool needs from each kind of database."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from forestep.core.text import shorten
+from forestep.tools.sql.text import stopped_message
 
 MAX_VALUE_BYTES = 10_000_000
 READ_ONLY = "the database is read-only, so only SELECT can run"
 NO_SESSION = "each statement is saved by itself; transactions, settings and other files are not available"
-_MAX_CELL = 2000
+_MAX_CELL_CHARACTERS = 2000
 _MAX_CATALOGUE_ROWS = 1_000_000
 
 
@@ -41,12 +41,12 @@ class Engine(ABC):
         self.writable = writable
         self.timeout = timeout
 
-    def meet(self) -> None:
+    def probe(self) -> None:
         """Learn what depends on a server's kind or version. It is called once, before anything else."""
         return
 
     @abstractmethod
-    def run(self, statement: str, most_rows: int) -> Rows | int:
+    def run(self, statement: str, max_rows: int) -> Rows | int:
         """The first rows, or else how many were changed. A `ValueError` is addressed to the model."""
 
     @abstractmethod
@@ -58,23 +58,19 @@ class Engine(ABC):
         """What tells this data from other data. It is stored with runs, so it holds no password."""
 
     def select(self, query: str) -> list[list[str]]:
-        found = self.run(query, _MAX_CATALOGUE_ROWS)
-        return found.rows if isinstance(found, Rows) else []
+        result = self.run(query, _MAX_CATALOGUE_ROWS)
+        return result.rows if isinstance(result, Rows) else []
 
     @property
-    def overran(self) -> str:
-        return f"the query was stopped after {self.timeout:g} seconds"
+    def timeout_message(self) -> str:
+        return stopped_message("query", self.timeout)
 
 
-def cells(row: Iterable[object]) -> list[str]:
-    return [shorten(_cell(value), _MAX_CELL) for value in row]
+def format_row(row: Iterable[object]) -> list[str]:
+    return [shorten(_format_cell(value), _MAX_CELL_CHARACTERS) for value in row]
 
 
-def is_plain(name: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z_]\w*", name))
-
-
-def _cell(value: object) -> str:
+def _format_cell(value: object) -> str:
     if isinstance(value, str | bytes) and len(value) > MAX_VALUE_BYTES:
         raise ValueError(f"a value is too big: the limit is {MAX_VALUE_BYTES // 1_000_000} MB")
     if isinstance(value, bytes):

@@ -11,8 +11,8 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.bool import BoolLoader
 from psycopg.types.string import ByteaLoader, TextLoader
 
-from forestep.tools.database.engine import READ_ONLY, Rows, Table, cells
-from forestep.tools.database.server import CONNECT_SECONDS, Server, group_columns, unreadable
+from forestep.tools.database.engine import READ_ONLY, Rows, Table, format_row
+from forestep.tools.database.server import CONNECT_SECONDS, Server, bad_url, group_columns
 
 _DECLARE = "DECLARE answer NO SCROLL CURSOR FOR "
 _COLUMNS = """
@@ -44,33 +44,34 @@ class PostgreSQL(Server):
         try:
             self._login: dict[str, Any] = defaults | conninfo_to_dict(url) | {"client_encoding": "utf8"}
         except (psycopg.Error, ValueError):
-            raise unreadable(url) from None
+            raise bad_url(url) from None
         self.database = self._login.get("dbname", "")
-        self.place = f"{self._login.get('host', 'the default host')}:{self._login.get('port', 5432)}"
+        self.address = f"{self._login.get('host', 'the default host')}:{self._login.get('port', 5432)}"
 
     def tables(self) -> list[Table]:
         return group_columns(self.select(_COLUMNS))
 
-    def execute(self, statement: str, most_rows: int) -> Rows | int:
+    def execute(self, statement: str, max_rows: int) -> Rows | int:
         connection = self._connect()
         try:
             cursor = connection.cursor()
             self._begin(cursor)
-            found = self._query(cursor, statement, most_rows)
+            result = self._query(cursor, statement, max_rows)
             if self.writable:
                 connection.commit()
             elif cursor.execute("SHOW transaction_read_only").fetchone() != ("on",):
                 raise ValueError(READ_ONLY)  # Before version 16, set_config can reset it. Closing undoes any writes.
-            return found
+            return result
         except psycopg.Error as error:
             raise ValueError(self._reword(error)) from None
         finally:
             connection.close()
 
     def _begin(self, cursor: psycopg.Cursor[Any]) -> None:
-        cursor.execute(f"SELECT set_config('statement_timeout', '{math.ceil(self.timeout * 1000)}', true)")
+        milliseconds = math.ceil(self.timeout * 1000)
+        cursor.execute(f"SELECT set_config('statement_timeout', '{milliseconds}', true)")
 
-    def _query(self, cursor: psycopg.Cursor[Any], statement: str, most_rows: int) -> Rows | int:
+    def _query(self, cursor: psycopg.Cursor[Any], statement: str, max_rows: int) -> Rows | int:
         # Asking for binary results, or preparing, selects the protocol in which the server refuses a second statement.
         try:
             cursor.execute(_DECLARE + statement, binary=True)
@@ -83,12 +84,13 @@ class PostgreSQL(Server):
             cursor.execute(statement, prepare=True)
             if cursor.description is None:
                 return max(cursor.rowcount, 0)
-            return Rows([column.name for column in cursor.description], list(map(cells, islice(cursor, most_rows))))
+            return Rows(_column_names(cursor), [format_row(row) for row in islice(cursor, max_rows)])
         columns: list[str] = []
         rows = []
-        for row in cursor.stream(f"FETCH {most_rows} FROM answer"):  # Only one uncut row is in memory at a time.
-            columns = columns or [column.name for column in cursor.description or ()]
-            rows.append(cells(row))
+        for row in cursor.stream(f"FETCH {max_rows} FROM answer"):  # Only one uncut row is in memory at a time.
+            if not columns:
+                columns = _column_names(cursor)
+            rows.append(format_row(row))
         return Rows(columns, rows)
 
     def _check_syntax(self, connection: psycopg.Connection[Any], statement: str) -> None:
@@ -106,13 +108,21 @@ class PostgreSQL(Server):
         try:
             connection = psycopg.connect(**self._login, context=as_text)
         except psycopg.Error as error:
-            raise self.unreachable(str(error).partition("\n")[0].rpartition("failed: ")[2]) from None
+            first_line = str(error).partition("\n")[0]
+            cause = first_line.rpartition("failed: ")[2]
+            raise self.unreachable(cause) from None
         connection.read_only = not self.writable
         return connection
 
     def _reword(self, error: psycopg.Error) -> str:
         if isinstance(error, errors.QueryCanceled):
-            return self.overran
+            return self.timeout_message
         if isinstance(error, errors.ReadOnlySqlTransaction):
             return READ_ONLY
-        return ". ".join(filter(None, [error.diag.message_primary or str(error), error.diag.message_hint]))
+        message = error.diag.message_primary or str(error)
+        hint = error.diag.message_hint
+        return f"{message}. {hint}" if hint else message
+
+
+def _column_names(cursor: psycopg.Cursor[Any]) -> list[str]:
+    return [column.name for column in cursor.description or ()]

@@ -18,33 +18,33 @@ class Server(Engine):
     """It holds no connection, so it can be pickled. No message ever quotes the URL, which holds a password."""
 
     database: str
-    place: str
+    address: str
     """The host and the port."""
 
     def __init__(self, url: str, writable: bool, timeout: float) -> None:
         super().__init__(writable, timeout)
         if not _URL.fullmatch(url):  # A driver would take part of the password for the host, and quote it.
-            raise unreadable(url)
+            raise bad_url(url)
 
-    def run(self, statement: str, most_rows: int) -> Rows | int:
+    def run(self, statement: str, max_rows: int) -> Rows | int:
         if _NEEDS_SESSION.match(statement):  # No guard: it keeps the model from trusting a ROLLBACK that does nothing.
             raise ValueError(NO_SESSION if self.writable else READ_ONLY)
         if "\0" in statement:
             raise ValueError("the query contains a null character")
-        return self.execute(statement.rstrip("; \t\r\n"), most_rows)
+        return self.execute(statement.rstrip("; \t\r\n"), max_rows)
 
     @abstractmethod
-    def execute(self, statement: str, most_rows: int) -> Rows | int:
+    def execute(self, statement: str, max_rows: int) -> Rows | int:
         """Have the server run a statement, and enforce that it only reads unless `writable`."""
 
     def fingerprint(self) -> dict[str, Any]:
-        return {"database": self.database, "place": digest(self.place)[:8]}
+        return {"database": self.database, "place": digest(self.address)[:8]}
 
     def unreachable(self, cause: str) -> ValueError:
-        return ValueError(f"Cannot connect to the {self.name} server at {self.place}: {cause}")
+        return ValueError(f"Cannot connect to the {self.name} server at {self.address}: {cause}")
 
 
-def unreadable(url: str) -> UsageError:
+def bad_url(url: str) -> UsageError:
     return UsageError(
         f"Write the database as {url.partition(':')[0]}://USER:PASSWORD@HOST:PORT/NAME, "
         "with marks in the password percent-encoded (@ is %40)."
@@ -52,7 +52,7 @@ def unreadable(url: str) -> UsageError:
 
 
 def group_columns(rows: list[list[str]]) -> list[Table]:
-    """From one row a column: its table's name, that name quoted, the table's kind, and the column's definition."""
+    """Each row is a column: its table's name, that name quoted, the table's kind, and the column's definition."""
     tables: dict[str, Table] = {}
     for name, quoted, kind, column in rows:
         tables.setdefault(name, Table(name, quoted, kind == "view")).columns.append(column)
