@@ -5,16 +5,18 @@ from forestep.core.environment import Environment, Observation, Rules
 from forestep.core.errors import ContextOverflow, ForestepError, ServiceError, UsageError
 from forestep.core.events import Event
 from forestep.core.graph import Call, Step
-from forestep.core.model import Abilities, Model, Reply, Request
+from forestep.core.model import Abilities, Message, Model, Reply, Request, ToolSpec
 from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.core.usage import Usage
+from forestep.episode import Episode
 from forestep.evaluation.evaluate import evaluate, evaluate_sync
 from forestep.models import load_model
 from forestep.models.scripted import ScriptedModel
 from forestep.policy.contexts.contexts import EoT, SoftPrompt, TextGraph
 from forestep.policy.policies import Act, CoT, PreAct, ReAct
 from forestep.report.report import Report, load_report
+from forestep.search.base import Search
 from forestep.search.bfs import BFS
 from forestep.search.mcts import MCTS
 from forestep.search.refine import Refine
@@ -40,8 +42,10 @@ __all__ = [
     "Database",
     "Environment",
     "EoT",
+    "Episode",
     "Event",
     "ForestepError",
+    "Message",
     "Model",
     "Observation",
     "PreAct",
@@ -55,12 +59,14 @@ __all__ = [
     "Retry",
     "Rules",
     "ScriptedModel",
+    "Search",
     "ServiceError",
     "Shell",
     "SoftPrompt",
     "Step",
     "Task",
     "TextGraph",
+    "ToolSpec",
     "Usage",
     "UsageError",
     "Vote",

@@ -1,11 +1,10 @@
 """One attempt at one task. Searches grow its graph through it, and know nothing of prompts or providers."""
 
 import asyncio
-import time
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from typing import Self
+from typing import Any, TypeAlias
 
 from forestep.core.concurrency import gather
 from forestep.core.environment import Environment, Observation
@@ -14,16 +13,24 @@ from forestep.core.events import Event, Listener
 from forestep.core.graph import Call, Graph, Step, admissible_after
 from forestep.core.text import scrub, shorten
 from forestep.core.usage import Limits
+from forestep.policy import likelihood
+from forestep.policy.contexts.block import ContextBlock
+from forestep.policy.critic import Critic
 from forestep.policy.prompter import Prompter
-from forestep.policy.watchdog import watch
+from forestep.policy.setup import PromptSetup
+from forestep.policy.watchdog import describe_ending, watch
+
+Oracle: TypeAlias = Callable[["Episode", Step], Awaitable[bool]]
+"""Says whether a path's answer is the expected one. Only a strategy that asks for one gets it."""
 
 
 class Episode:
-    """Use it inside `async with`, which closes its environments.
+    """All that a search may use. A step is drafted, then added to the graph, then taken.
 
-    Args:
-        earlier: The steps of a conversation that this task continues. `root`, which holds the task, follows them.
-        oracle: Says whether a path's answer is the expected one. Only a strategy that asks for it gets one.
+    Attributes:
+        root: The step that holds the task. The steps of an `earlier` conversation come before it.
+        critic: The model's opinion of steps: verdicts, ratings, reflections and likelihoods.
+        warning: The first warning that the environment gave.
     """
 
     def __init__(
@@ -33,44 +40,41 @@ class Episode:
         prompter: Prompter,
         limits: Limits,
         emit: Listener,
-        earlier: list[Step],
-        oracle: Callable[["Episode", Step], Awaitable[bool]] | None = None,
+        *,
+        seed: int,
+        earlier: Sequence[Step] = (),
+        oracle: Oracle | None = None,
     ) -> None:
         self.question = question
         self.environment = environment
-        self.prompter = prompter
         self.limits = limits
         self.emit = emit
+        self.seed = seed
         self.oracle = oracle
-        self.seed = prompter.session.seed
-        self.started = time.monotonic()
         self.graph = Graph()
         parent = None
         for step in earlier:
             parent = self.graph.add(replace(step, about=None, same_as=None), parent)
         self.root = self.graph.add(Step("task", text=scrub(question)), parent)
+        self.critic = Critic(prompter, self.graph)
         self.warning: str | None = None
-        """The first that the environment gave."""
+        self._prompter = prompter
+        self._setup = PromptSetup()
         self._worlds: dict[Step, Environment] = {}
         self._states: dict[Step, Hashable] = {}
         self._taken: set[Step] = set()
-        self._resources = AsyncExitStack()
-        environment.ask = prompter.session.generate
-
-    async def __aenter__(self) -> Self:
-        self._resources.push_async_callback(self.prompter.session.close)
-        self._resources.push_async_callback(self.environment.close)
-        return self
-
-    async def __aexit__(self, *exception: object) -> None:
-        await self._resources.aclose()
+        self._forks = AsyncExitStack()
 
     async def begin(self) -> None:
         opening = _checked(await self.environment.reset())
-        self.prompter.enter(self.environment)
+        self._setup = self._prompter.enter(self.environment)
         self.root.text = f"{self.root.text}\n\n{scrub(opening.text)}".strip()
         self._absorb(self.root, opening)
         self.emit(Event("step_added", self.root))
+
+    async def close(self) -> None:
+        """Close the forks that it made. The environment itself belongs to whoever passed it in."""
+        await self._forks.aclose()
 
     async def restart(self, step: Step) -> None:
         """Put the environment back at its start, for a trial that follows `step`."""
@@ -83,61 +87,77 @@ class Episode:
             await self.take(step)
         return step
 
-    async def draft(self, parent: Step, temperature: float, *, closing: bool = False) -> Step:
-        """A step that could follow `parent`, not yet in the graph. With `closing`, the model is asked to answer."""
-        command = self.prompter.setup.closing_action
-        if command and (closing or len(self.trial(parent)) + 1 >= self.limits.steps):
-            return Step("step", calls=[Call.of_command(command)], forced=True)
-        return await self.prompter.next_step(self.graph.path(parent), temperature, closing=closing)
+    async def draft(
+        self, parent: Step, temperature: float, *, closing: bool = False, block: ContextBlock | None = None
+    ) -> Step:
+        """A step that could follow `parent`, not yet in the graph.
 
-    async def drafts(self, parents: list[Step], temperature: float, *, closing: bool = False) -> list[Step]:
+        Args:
+            closing: Ask the model to answer.
+            block: The graph context to show, from `context_block`.
+        """
+        if self.closing_action:
+            is_last_step = len(self.trial(parent)) + 1 >= self.limits.steps
+            if closing or is_last_step:
+                return Step("step", calls=[Call.of_command(self.closing_action)], forced=True)
+        return await self._prompter.next_step(self.graph.path(parent), temperature, block, closing=closing)
+
+    async def drafts(
+        self, parents: list[Step], temperature: float, *, closing: bool = False, block: ContextBlock | None = None
+    ) -> list[Step]:
         """One draft for each parent, all at once. If a limit cuts this short, the answers that had arrived are kept."""
         arrived: dict[int, Step] = {}
 
-        async def draft(place: int) -> Step:
-            arrived[place] = await self.draft(parents[place], temperature, closing=closing)
-            return arrived[place]
+        async def draft(index: int) -> Step:
+            arrived[index] = await self.draft(parents[index], temperature, closing=closing, block=block)
+            return arrived[index]
 
         try:
             return await gather(map(draft, range(len(parents))))
         except (Halt, asyncio.CancelledError):
-            for place, step in sorted(arrived.items()):
+            for index, step in sorted(arrived.items()):
                 if step.answer is not None:
                     step.ending = "answered"
-                    self._taken.add(self.add(step, parents[place]))
+                    self._taken.add(self.add(step, parents[index]))
             raise
 
     def add(self, step: Step, parent: Step) -> Step:
         self.graph.add(step, parent)
         if step.calls:
-            used = {call.id for earlier in self.graph.path(parent) for call in earlier.calls}
-            for place, call in enumerate(step.calls):  # Some servers send no ids, or the same one every time.
-                call.id = call.id if call.id and call.id not in used else f"call_{step.depth}_{place}"
-                used.add(call.id)
-        if step.verdict is not None and parent.matched_prediction is None and not parent.surprise:
-            parent.matched_prediction, parent.surprise = step.verdict or None, step.verdict == 0
+            self._make_call_ids_unique(step, parent)
+        already_checked = parent.matched_prediction is not None or parent.surprise
+        if step.verdict is not None and not already_checked:
+            parent.matched_prediction = step.verdict or None
+            parent.surprise = step.verdict == 0
         self.emit(Event("step_added", step))
         return step
 
     async def take(self, step: Step, *, branch: bool = False) -> None:
         """Carry a step out in its parent's world, or on a `branch` in a fork of it."""
         world = self.world(self.graph.parent(step) or step)
-        self._worlds[step] = world = await self._fork(world) if branch else world
+        if branch:
+            world = await self._fork(world)
+        self._worlds[step] = world
         if step.answer is not None:
             verdict = _checked(await world.submit(step.answer))
             self._absorb(step, replace(verdict, done=True))
             step.feedback = scrub(verdict.text)
         for call in step.calls:
-            if call.observation is None and step.terminal:
-                call.observation = "Not run: the task had already ended."
-            elif call.observation is None:
-                observation = _checked(await world.step(call))
-                call.observation = shorten(scrub(observation.text), self.limits.max_observation)
-                call.failed = observation.failed
-                self._absorb(step, observation)
+            if call.observation is None:
+                await self._run(call, step, world)
             self.emit(Event("tool_call", step, call))
         self._taken.add(step)
-        watch(self.trial(step), self.limits.steps, self.prompter.setup.rules)
+        watch(self.trial(step), self.limits.steps, self._setup.rules)
+
+    async def context_block(self, parents: list[Step]) -> ContextBlock | None:
+        """What the strategy's context shows of the graph while `parents` are expanded, if it has a context."""
+        return await self._prompter.context_block(self.graph, self.root, parents)
+
+    def record_prompt(self, parent: Step, step: Step) -> None:
+        """For a step that no model wrote: store the prompt that would have asked for it, to train on."""
+        briefing = self.world(parent).briefing()
+        request = likelihood.planned_actions(briefing, [step]) if briefing else None
+        step.model_calls.append(self._prompter.record_prompt(self.graph.path(parent), request))
 
     def world(self, step: Step) -> Environment:
         """The environment in which `step` was taken."""
@@ -155,10 +175,55 @@ class Episode:
     def trial(self, step: Step) -> list[Step]:
         return self.graph.trial(step)
 
+    def typed_answer(self, step: Step) -> Any:
+        """The step's answer, in the agent's `output_type` if the model wrote it."""
+        if step.kind == "answer":
+            return self._setup.typed(step.answer)
+        return step.answer
+
+    def describe_ending(self, step: Step) -> str:
+        """Why the path that ends at `step` has no answer."""
+        return describe_ending(step.ending, self.limits.steps)
+
     @property
     def steps(self) -> list[Step]:
         """Every step that this episode has made, on any path."""
-        return list(self.graph)[self.root.id + 1 :]
+        return self.graph.after(self.root)
+
+    @property
+    def takes_answer(self) -> bool:
+        """Whether the model may end a path with a final answer."""
+        return self._setup.takes_answer
+
+    @property
+    def takes_commands(self) -> bool:
+        """Whether actions are plain-text commands, and not calls to named tools."""
+        return self._setup.tools is None
+
+    @property
+    def closing_action(self) -> str | None:
+        """The command that ends a path, where there is one."""
+        return self._setup.closing_action
+
+    def _make_call_ids_unique(self, step: Step, parent: Step) -> None:
+        """Some servers send no ids, or the same one every time."""
+        used: set[str] = set()
+        for earlier in self.graph.path(parent):
+            for call in earlier.calls:
+                used.add(call.id)
+        for index, call in enumerate(step.calls):
+            if not call.id or call.id in used:
+                call.id = f"call_{step.depth}_{index}"
+            used.add(call.id)
+
+    async def _run(self, call: Call, step: Step, world: Environment) -> None:
+        if step.terminal:
+            call.observation = "Not run: the task had already ended."
+            return
+        observation = _checked(await world.step(call))
+        call.observation = shorten(scrub(observation.text), self.limits.max_observation)
+        call.failed = observation.failed
+        self._absorb(step, observation)
 
     async def _fork(self, world: Environment) -> Environment:
         try:
@@ -166,10 +231,11 @@ class Episode:
         except TypeError as error:
             raise Halt(f"{type(world).__name__} cannot be copied ({error}). Give it a fork method.", "error") from error
         if fork is not world:
-            self._resources.push_async_callback(fork.close)
+            self._forks.push_async_callback(fork.close)
         return fork
 
     def _absorb(self, step: Step, observation: Observation) -> None:
+        """Note on a step what the environment said after it."""
         self._states[step] = observation.state
         if observation.warning:
             self.warning = self.warning or scrub(observation.warning)

@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 
 from forestep import Agent, ScriptedModel
-from forestep.agent.agent import recipe_of
 from forestep.benchmarks.os import BENCHMARK, records
 from forestep.benchmarks.os_checks import COMPARISONS, _matches
 from forestep.core.errors import UsageError
@@ -42,7 +41,7 @@ def own(tmp_path):
 async def play(suite, script, strategy, folder, **options):
     outcomes = []
     agent = Agent(ScriptedModel(script), **options)
-    await Evaluation(recipe_of(agent), suite, [strategy]).run(folder / "run", on_episode=outcomes.append)
+    await Evaluation(agent.spec, suite, [strategy]).run(folder / "run", on_episode=outcomes.append)
     return outcomes[0]
 
 
@@ -80,7 +79,7 @@ def test_tasks_are_listed_without_a_sandbox_but_not_run(tmp_path, monkeypatch):
     assert len(suite.tasks) == 131
     assert suite.benchmark["unavailable tasks"] == 13
     with pytest.raises(UsageError, match=r"forestep data rootfs|bubblewrap|Linux"):
-        Evaluation(recipe_of(Agent(ScriptedModel([]))), suite, ["act"])
+        Evaluation(Agent(ScriptedModel([])).spec, suite, ["act"])
 
 
 @pytest.mark.parametrize(

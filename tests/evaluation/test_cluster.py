@@ -10,7 +10,7 @@ import pytest
 from forestep import Agent, Call, ScriptedModel, UsageError, evaluate_sync, load_report, tool
 from forestep.evaluation.cluster.driver import Place, places
 from forestep.evaluation.cluster.worker import Relay
-from forestep.runs.episode_journal import Saved
+from forestep.runs.journal import Saved
 from forestep.runs.reader import RunReader
 from tests.support.cli import COMMAND
 from tests.support.cluster import ADDRESS, kill_tree, two_nodes, wait_for

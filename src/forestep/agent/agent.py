@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Generic, get_args
 
+from forestep.agent.question import open_question
+from forestep.agent.resolve import resolve
 from forestep.agent.spec import AgentSpec, Tools, as_tools
 from forestep.agent.strategy import Strategy, StrategyLike
 from forestep.core.concurrency import run_sync
@@ -14,15 +16,12 @@ from forestep.core.errors import UsageError
 from forestep.core.events import Listener
 from forestep.core.model import Model
 from forestep.core.result import Answer, Result
-from forestep.core.task import Task
-from forestep.core.text import digest, scrub
 from forestep.core.usage import Limits
 from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.toolbox import Approver
 from forestep.models import load_model
 from forestep.policy.prompter import ToolCalls
 from forestep.policy.setup import Output, PromptSetup
-from forestep.runs.journal import Journal
 
 
 class Agent(Generic[Answer]):
@@ -79,7 +78,7 @@ class Agent(Generic[Answer]):
         max_observation: int = 8000,
         seed: int = 0,
     ) -> None:
-        asked = Strategy.of(strategy)
+        Strategy.of(strategy)  # A misspelt strategy is refused before a model is looked for.
         self.model = load_model(model)
         if tool_calls not in get_args(ToolCalls):
             raise UsageError(f"tool_calls must be auto, native or text, not {tool_calls!r}.")
@@ -88,14 +87,16 @@ class Agent(Generic[Answer]):
         if environment_options and not environment:
             raise UsageError("Environment options were given, but no environment.")
         output = None if output_type in (None, str) else Output(output_type)
-        self._recipe = AgentSpec(
+        if isinstance(examples, str):
+            examples = [examples]
+        spec = AgentSpec(
             model=self.model,
             host=load_model(host_model) if host_model else None,
-            strategy=asked,
+            strategy=strategy,
             tools=as_tools(tools),
             make_tools=make_tools,
-            world=EnvironmentFactory.of(environment, environment_options) if environment else None,
-            setup=PromptSetup(instructions, [examples] if isinstance(examples, str) else list(examples), output=output),
+            environment=EnvironmentFactory.of(environment, environment_options) if environment else None,
+            prompt=PromptSetup(instructions, list(examples), output=output),
             limits=Limits(max_steps, max_tokens, max_seconds, tool_timeout, max_observation, max_cost),
             approve=approve,
             verify=verify,
@@ -103,46 +104,45 @@ class Agent(Generic[Answer]):
             evaluator=evaluator,
             tool_calls=tool_calls,
             seed=seed,
-        ).following(asked)
+        )
+        self._resolved = resolve(spec)
+        self.spec = self._resolved.spec
 
     @property
     def strategy(self) -> str:
         """The strategy in full."""
-        return str(self._recipe.strategy)
+        return str(self._resolved.strategy)
 
     async def run(
-        self, question: str, *, previous: Result[Any] | None = None, on_event: Listener | None = None
+        self,
+        question: str,
+        *,
+        previous: Result[Any] | None = None,
+        on_event: Listener | None = None,
+        out: str | os.PathLike[str] | None = None,
     ) -> Result[Answer]:
         """Solve one task. Limits and failed services do not raise: they show in the result's `status`.
 
         Args:
             previous: An earlier result, whose conversation this question continues.
             on_event: Called with each `Event` as it happens. It should return quickly.
+            out: A folder to save the run in. The same call again resumes it. One call at a time may use a folder.
         """
         if inspect.iscoroutinefunction(on_event):
             raise UsageError("on_event must not be async. To read events from a coroutine, pass a queue's put_nowait.")
         if not isinstance(previous, Result | None):
             raise UsageError(f"previous must be the Result of an earlier run, not a {type(previous).__name__}.")
-        spec, task, journal = self._recipe, as_task(question), Journal()
-        environment = spec.environment(task, journal)
-        episode = spec.episode(task, environment, on_event or (lambda event: None), journal, previous=previous)
-        async with episode:
-            return await spec.play(episode)
+        folder = Path(out) if out else None
+        with open_question(self._resolved, question, out=folder, previous=previous, on_event=on_event) as asked:
+            return await asked.solve()
 
     def run_sync(
-        self, question: str, *, previous: Result[Any] | None = None, on_event: Listener | None = None
+        self,
+        question: str,
+        *,
+        previous: Result[Any] | None = None,
+        on_event: Listener | None = None,
+        out: str | os.PathLike[str] | None = None,
     ) -> Result[Answer]:
         """`run`, for code that is not async. It also works in a notebook."""
-        return run_sync(self.run(question, previous=previous, on_event=on_event))
-
-
-def recipe_of(agent: Agent[Any]) -> AgentSpec:
-    """An agent's insides, for the evaluation and the command line."""
-    return agent._recipe
-
-
-def as_task(question: str) -> Task:
-    if not isinstance(question, str) or not question.strip():
-        raise UsageError("The question must be text, and not empty.")
-    question = scrub(question)
-    return Task(digest(question)[:8], question)
+        return run_sync(self.run(question, previous=previous, on_event=on_event, out=out))

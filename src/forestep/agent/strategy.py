@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from forestep.core.errors import UsageError
 from forestep.core.part import Part
@@ -23,6 +23,7 @@ PARTS: dict[str, type[Part]] = {
     for part in (PreAct, ReAct, Act, CoT, Retry, Vote, Refine, Reflexion, BFS, MCTS, TextGraph, SoftPrompt, EoT)
 }
 
+OnePart = TypeVar("OnePart", bound=Part)
 StrategyLike: TypeAlias = "str | Part | Sequence[str | Part] | Strategy"
 Defaults: TypeAlias = Mapping[str, str]
 """A benchmark's own strategy for each search, by name. It fills in the policy and the options that are left out."""
@@ -38,26 +39,37 @@ class Strategy:
     def of(cls, strategy: StrategyLike, defaults: Defaults | None = None) -> "Strategy":
         if isinstance(strategy, Strategy):
             return strategy
-        given = [strategy] if isinstance(strategy, str | Part) else strategy
-        parts = [part for each in given for part in ([each] if isinstance(each, Part) else _parse(each))]
-        policies = [part for part in parts if isinstance(part, Policy)]
-        searches = [part for part in parts if isinstance(part, Search)]
-        contexts = [part for part in parts if isinstance(part, Context)]
-        for kind, found in (("policy", policies), ("search", searches), ("context", contexts)):
-            if len(found) > 1:
-                raise UsageError(f"A strategy has one {kind}, but this has both {found[0].name} and {found[1].name}.")
-        search = searches[0] if searches else Search()
-        usual = cls.of(defaults[search.name]) if defaults and search.name in defaults else cls(PreAct(), search)
-        chosen: dict[str, Any] = {option: getattr(search, option) for option in search.model_fields_set}
-        return cls(
-            policies[0] if policies else usual.policy,
-            usual.search.model_copy(update=chosen),
-            next(iter(contexts), None),
-        )
+        parts = _parts_of(strategy)
+        policy = _only("policy", [part for part in parts if isinstance(part, Policy)])
+        search = _only("search", [part for part in parts if isinstance(part, Search)]) or Search()
+        context = _only("context", [part for part in parts if isinstance(part, Context)])
+        if not defaults or search.name not in defaults:
+            return cls(policy or PreAct(), search, context)
+        default = cls.of(defaults[search.name])
+        written: dict[str, Any] = {option: getattr(search, option) for option in search.model_fields_set}
+        return cls(policy or default.policy, default.search.model_copy(update=written), context)
 
     def __str__(self) -> str:
-        parts = [self.policy, None if type(self.search) is Search else self.search, self.context]
-        return "+".join(str(part) for part in parts if part is not None)
+        parts: list[Part] = [self.policy]
+        if type(self.search) is not Search:
+            parts.append(self.search)
+        if self.context:
+            parts.append(self.context)
+        return "+".join(map(str, parts))
+
+
+def listed(strategies: str | Part | Sequence[StrategyLike]) -> list[StrategyLike]:
+    """Each strategy in a list whose texts may hold several, with commas between them or alternatives for a value."""
+    if isinstance(strategies, str | Part):
+        strategies = [strategies]
+    found: list[StrategyLike] = []
+    for strategy in strategies:
+        if isinstance(strategy, str):
+            for text in split(strategy, ","):
+                found += sweep(text)
+        else:
+            found.append(strategy)
+    return found
 
 
 def split(text: str, separator: str) -> list[str]:
@@ -70,8 +82,28 @@ def split(text: str, separator: str) -> list[str]:
 def sweep(text: str) -> list[str]:
     """Every strategy that a text stands for, where a value may list alternatives: `mcts:iterations=1|2|4`."""
     pieces = re.split(r'(?<==)((?:"[^"]*"|[^"+:|]+)(?:\|(?:"[^"]*"|[^"+:|]+))+)', text)
-    choices = [split(piece, "|") if place % 2 else [piece] for place, piece in enumerate(pieces)]
+    choices = []
+    for index, piece in enumerate(pieces):
+        lists_alternatives = index % 2 == 1  # re.split puts what its group matched at the odd places.
+        choices.append(split(piece, "|") if lists_alternatives else [piece])
     return ["".join(choice) for choice in product(*choices)]
+
+
+def _parts_of(strategy: str | Part | Sequence[str | Part]) -> list[Part]:
+    if isinstance(strategy, Part):
+        return [strategy]
+    if isinstance(strategy, str):
+        return _parse(strategy)
+    parts = []
+    for piece in strategy:
+        parts += _parts_of(piece)
+    return parts
+
+
+def _only(kind: str, parts: list[OnePart]) -> OnePart | None:
+    if len(parts) > 1:
+        raise UsageError(f"A strategy has one {kind}, but this has both {parts[0].name} and {parts[1].name}.")
+    return parts[0] if parts else None
 
 
 def _parse(text: str) -> list[Part]:

@@ -1,4 +1,4 @@
-"""The command line: one module a command."""
+"""The command line: one module per command."""
 
 import contextlib
 import logging
@@ -45,7 +45,8 @@ def main() -> None:
         terminal.complain(explain(error))
         _leave(2 if isinstance(error, UsageError) else 1)
     except SystemExit as stop:
-        _leave(stop.code if isinstance(stop.code, int) else int(stop.code is not None))
+        status = stop.code or 0
+        _leave(status if isinstance(status, int) else 1)
 
 
 def _leave(status: int) -> None:

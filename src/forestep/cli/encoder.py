@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from forestep.agent.agent import Agent, recipe_of
+from forestep.agent.agent import Agent
 from forestep.cli import options, tables, terminal
 from forestep.cli.progress import run_with_progress
 from forestep.core.errors import ForestepError, require, require_positive
 from forestep.core.model import Model
 from forestep.encoder.config import Architecture
-from forestep.evaluation.evaluation import RunOptions
+from forestep.evaluation.workers import RunOptions
 from forestep.learning.encoder.collect import collection
 from forestep.learning.encoder.examples import Example, read_collection
 from forestep.models import load_model
@@ -27,7 +27,7 @@ Encoders = Annotated[list[Path] | None, Option("--encoder", metavar="DIR", help=
 HeldOut = Annotated[
     float, Option(metavar="SHARE", help="The share of a training run's tasks that is never trained on.")
 ]
-_SECONDS_A_LINE = 5
+_SECONDS_PER_LINE = 5
 
 
 @app.command()
@@ -53,7 +53,7 @@ def collect(
     """Gather search graphs to train on. The same command again resumes."""
     print_json = terminal.reserve_stdout() if as_json else None
     evaluation = collection(
-        recipe_of(Agent(_model(model, model_option), seed=seed)),
+        Agent(_model(model, model_option), seed=seed).spec,
         name,
         gold=source == "gold",
         strategy=strategy,
@@ -86,8 +86,8 @@ def train(
         Literal["action", "path"], Option(help="Predict the next action, or rebuild a path.")
     ] = "action",
     steps: Annotated[int, Option(metavar="N")] = 2000,
-    batch_size: Annotated[int, Option(metavar="N", help="Examples a step, over all processes.")] = 32,
-    micro_batch: Annotated[int, Option(metavar="N", help="Examples a pass. Gradients accumulate.")] = 4,
+    batch_size: Annotated[int, Option(metavar="N", help="Examples per step, over all processes.")] = 32,
+    micro_batch: Annotated[int, Option(metavar="N", help="Examples per pass. Gradients accumulate.")] = 4,
     learning_rate: Annotated[float, Option(metavar="RATE", help="Adam's, at the start of a cosine decay.")] = 1e-4,
     held_out: HeldOut = 0.1,
     save_every: Annotated[int, Option(metavar="N", help="Steps between checkpoints and held-out losses.")] = 100,
@@ -111,26 +111,39 @@ def train(
         projector=projector,
         shuffled_edges=shuffle_edges,
     )
-    times, shown = [time.monotonic()], 0.0
-
-    def report(entry: dict[str, float]) -> None:
-        nonlocal shown
-        times.append(time.monotonic())
-        if "held_out_loss" in entry or times[-1] - shown > _SECONDS_A_LINE or entry["step"] == steps:
-            shown, left = times[-1], (times[-1] - times[0]) / (len(times) - 1) * (steps - entry["step"])
-            validation = f"  held-out {entry['held_out_loss']:.4f}" if "held_out_loss" in entry else ""
-            terminal.err.print(
-                f"step {entry['step']}/{steps}  loss {entry['loss']:.4f}{validation}  {left / 60:.1f} min left"
-            )
-
-    trainer.train(out, at_once=micro_batch, save_every=save_every, report=report)
+    trainer.train(out, at_once=micro_batch, save_every=save_every, report=_TrainingLog(steps))
     if not trainer.is_main:
         return
     config = trainer.encoder.config
     if print_json:
         print_json({"folder": str(out), "gold": config.gold, **config.training, "losses": config.losses})
+    elif config.gold:
+        terminal.out.print(terminal.plain(f"Saved in {out}, labelled as trained on gold solutions"))
     else:
-        terminal.out.print(terminal.plain(f"Saved in {out}" + ", labelled as trained on gold solutions" * config.gold))
+        terminal.out.print(terminal.plain(f"Saved in {out}"))
+
+
+class _TrainingLog:
+    """Prints a line every few seconds, at each held-out loss, and at the end."""
+
+    def __init__(self, steps: int) -> None:
+        self._steps = steps
+        self._started = time.monotonic()
+        self._steps_seen = 0
+        self._last_shown = 0.0
+
+    def __call__(self, entry: dict[str, float]) -> None:
+        now = time.monotonic()
+        self._steps_seen += 1
+        is_due = now - self._last_shown > _SECONDS_PER_LINE or entry["step"] == self._steps
+        if not is_due and "held_out_loss" not in entry:
+            return
+        self._last_shown = now
+        seconds_left = (now - self._started) / self._steps_seen * (self._steps - entry["step"])
+        line = f"step {entry['step']}/{self._steps}  loss {entry['loss']:.4f}"
+        if "held_out_loss" in entry:
+            line += f"  held-out {entry['held_out_loss']:.4f}"
+        terminal.err.print(f"{line}  {seconds_left / 60:.1f} min left")
 
 
 @app.command()
@@ -152,10 +165,10 @@ def loss(
     if print_json:
         print_json(sizes | {"losses": list(map(asdict, losses)), "differences": list(map(asdict, differences))})
         return
-    table = tables.table("Context", "Nats a token", "95% interval")
-    for each in [*losses, *differences]:
-        interval = "{:.4f} to {:.4f}".format(*each.interval) if each.interval else "-"
-        table.add_row(terminal.plain(each.name), f"{each.mean:.4f}", interval, end_section=each is losses[-1])
+    table = tables.table("Context", "Nats per token", "95% interval")
+    for row in [*losses, *differences]:
+        interval = "{:.4f} to {:.4f}".format(*row.interval) if row.interval else "-"
+        table.add_row(terminal.plain(row.name), f"{row.mean:.4f}", interval, end_section=row is losses[-1])
     terminal.out.print(table)
     terminal.out.print("Means over {tasks:,} tasks, with {examples:,} actions.".format(**sizes), style="dim")
 
@@ -176,8 +189,8 @@ def probe(
 
     rows: list[Any] = probe(_model(model, model_option), examples, encoder or [])
     try:
-        with RunWriter(runs[0]) as store:
-            store.note("probe", rows)  # For its report's plot.
+        with RunWriter(runs[0]) as run:
+            run.note("probe", rows)  # For its report's plot.
     except ForestepError as error:
         terminal.remark(f"The figures were not saved in the run. {error}")
     if print_json:
@@ -187,9 +200,8 @@ def probe(
     for name in rows[0]["perplexity"]:
         table.add_column(terminal.plain(name), justify="right", overflow="fold")
     for row in rows:
-        table.add_row(
-            "{} to {}".format(*row["nodes"]), str(row["paths"]), *(f"{it:.2f}" for it in row["perplexity"].values())
-        )
+        perplexities = [f"{perplexity:.2f}" for perplexity in row["perplexity"].values()]
+        table.add_row("{} to {}".format(*row["nodes"]), str(row["paths"]), *perplexities)
     terminal.out.print(table)
 
 

@@ -8,15 +8,16 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from forestep.agent.agent import Agent, recipe_of
+from forestep.agent.loading import ToolSources, load_agent
+from forestep.agent.strategy import listed
 from forestep.cli import options, tables, terminal
 from forestep.cli.progress import run_with_progress
 from forestep.core.errors import UsageError
-from forestep.core.text import digest
-from forestep.environments.factory import environment_in
+from forestep.core.usage import total_dollars
 from forestep.evaluation.estimates import Estimate
-from forestep.evaluation.evaluate import listed, open_suite
-from forestep.evaluation.evaluation import Evaluation, RunOptions
+from forestep.evaluation.evaluation import Evaluation
+from forestep.evaluation.suites import open_suite
+from forestep.evaluation.workers import RunOptions
 from forestep.models import load_model
 from forestep.report.report import load_report
 from forestep.runs.writer import Budget
@@ -55,6 +56,7 @@ def evaluate(
     answer_column: options.AnswerColumn = None,
     id_column: options.IdColumn = None,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     split: options.Split = None,
     data: options.Data = None,
     limit: options.Limit = None,
@@ -80,38 +82,39 @@ def evaluate(
     if csv and (csv.is_dir() or not csv.parent.is_dir()):
         raise UsageError(f"Cannot write {csv}: it must be a file in a folder that exists.")
     run_options = RunOptions(concurrency, Budget(token_budget, max_cost), ray)
-    world_options = options.pairs(env_option, "--env-option")
+    environment_options = options.pairs(env_option, "--env-option")
     if tasks == "db" and db:  # The benchmark brings its own tables, so this only says where to put them.
-        world_options["server"], db = db[-1], None
-    columns = {"question_column": question_column, "answer_column": answer_column, "id_column": id_column}
-    suite = open_suite(tasks, data, split, seed, None if env else world_options, sheet=sheet, **columns)
+        environment_options["server"] = db[-1]
+        db = None
+    suite = open_suite(
+        tasks,
+        data,
+        split,
+        seed,
+        None if env else environment_options,
+        question_column=question_column,
+        answer_column=answer_column,
+        id_column=id_column,
+        sheet=sheet,
+        encoding=encoding,
+    )
     score: str | Callable[..., Any] | None = scorer
     if scorer and scorer.endswith(".py"):
         score = function_in(Path(scorer), "score")
-    verifier = function_in(verify, "verify") if verify else None
-    valuer = function_in(evaluator, "evaluate") if evaluator else None
-    shared, make_tools = options.gather_tools(
-        tools,
-        db,
-        shell=shell,
-        servers=mcp,
-        with_calculator=calculator or not (tools or db or shell or mcp or env or suite.world),
-        read_only=read_only,
-        writable=allow_writes,
-        hidden=[score, verifier, valuer],
-    )
-    agent = Agent(
-        load_model(model, **options.pairs(model_option, "--model-option")),
-        shared,
-        make_tools=make_tools,
-        environment=environment_in(env) if env else None,
-        environment_options=world_options if env else None,
+    agent = load_agent(
+        model,
+        options.pairs(model_option, "--model-option"),
+        ToolSources(tools or (), db or (), shell, mcp or (), calculator, read_only, allow_writes, encoding),
+        env=env,
+        environment_options=environment_options if env else None,
         host_model=host_model,
-        verify=verifier,
+        verify=verify,
         encoder=encoder,
-        evaluator=valuer,
+        evaluator=evaluator,
+        scorer=score,
+        on_benchmark=suite.world is not None,
         instructions=instructions,
-        examples=options.read_examples(example),
+        examples=example or (),
         tool_calls=tool_calls,
         max_steps=max_steps,
         max_tokens=max_tokens,
@@ -120,7 +123,7 @@ def evaluate(
         seed=seed,
     )
     evaluation = Evaluation(
-        recipe_of(agent),
+        agent.spec,
         suite,
         listed(strategy or "react,preact"),
         scorer=score,
@@ -129,7 +132,7 @@ def evaluate(
         repeats=repeats,
         allow_writes=allow_writes,
     )
-    folder = out or Path("runs", f"{Path(tasks).stem}-{digest(evaluation.setup)[:6]}")
+    folder = out or evaluation.default_folder(Path("runs"), Path(tasks).stem)
     if dry_run:
         _show_estimates(evaluation.estimate(folder), print_json)
         return
@@ -142,21 +145,34 @@ def evaluate(
         tables.show_report(report)
     if csv:
         report.to_csv(csv)
-    failed = any(each.status == "service_error" and each.strategy in evaluation.specs for each in report.episodes)
-    raise typer.Exit(1 if stopped or failed else 0)
+    outcomes = [outcome for outcome in report.episodes if outcome.strategy in evaluation.agents]
+    if stopped or any(outcome.status == "service_error" for outcome in outcomes):
+        raise typer.Exit(1)
 
 
 def _show_estimates(estimates: list[Estimate], print_json: Callable[[Any], None] | None) -> None:
-    episodes, calls = sum(each.episodes for each in estimates), sum(each.most_calls for each in estimates)
-    prices = [each.dollars for each in estimates]
-    dollars = None if None in prices else sum(price or 0.0 for price in prices)
+    total = Estimate(
+        strategy="In all",
+        episodes=sum(estimate.episodes for estimate in estimates),
+        most_calls=sum(estimate.most_calls for estimate in estimates),
+        dollars=total_dollars(estimate.dollars for estimate in estimates),
+        measured=all(estimate.measured for estimate in estimates),
+    )
     if print_json:
-        strategies = [asdict(each) for each in estimates]
-        print_json({"episodes": episodes, "most_calls": calls, "dollars": dollars, "strategies": strategies})
+        figures = {"episodes": total.episodes, "most_calls": total.most_calls, "dollars": total.dollars}
+        print_json(figures | {"strategies": [asdict(estimate) for estimate in estimates]})
         return
-    for each in [*estimates, Estimate("In all", episodes, calls, dollars, all(it.measured for it in estimates))]:
-        line = f"{each.strategy}: {each.episodes:,} episodes to run, at most {each.most_calls:,} model calls"
-        line += ", if the environment lists no more actions than there are samples" * each.assumes_branching
-        basis = "going by the episodes so far" if each.measured else "if all those calls are made"
-        line += f"; about {tables.dollars(each.dollars)} {basis}" if each.dollars else ""
-        terminal.out.print(terminal.plain(line + "; cost unknown" * (each.dollars is None)), soft_wrap=True)
+    for estimate in [*estimates, total]:
+        terminal.out.print(terminal.plain(_describe(estimate)), soft_wrap=True)
+
+
+def _describe(estimate: Estimate) -> str:
+    line = f"{estimate.strategy}: {estimate.episodes:,} episodes to run, at most {estimate.most_calls:,} model calls"
+    if estimate.assumes_branching:
+        line += ", if the environment lists no more actions than there are samples"
+    if estimate.dollars is None:
+        line += "; cost unknown"
+    elif estimate.dollars:
+        basis = "going by the episodes so far" if estimate.measured else "if all those calls are made"
+        line += f"; about {tables.dollars(estimate.dollars)} {basis}"
+    return line

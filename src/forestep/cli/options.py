@@ -1,21 +1,12 @@
-"""The flags that several commands share, and what they stand for."""
+"""The flags that several commands share."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from forestep.agent.spec import Tools
 from forestep.core.errors import UsageError
 from forestep.policy.prompter import ToolCalls
-from forestep.tables.text import read_file
-from forestep.tools.calculator import calculator
-from forestep.tools.database import Database
-from forestep.tools.function import Tool
-from forestep.tools.loading import public_functions
-from forestep.tools.mcp import gather_mcp, name_apart
-from forestep.tools.shell import Shell
 
 ModelName = Annotated[
     str | None,
@@ -83,53 +74,23 @@ QuestionColumn = Annotated[str | None, Option(metavar="NAME", help="The column t
 AnswerColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the expected answers.")]
 IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column that names each task.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of an xlsx file.")]
+Encoding = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Of task, CSV and example files, such as cp1252. By default it is detected."),
+]
 Split = Annotated[str | None, Option(metavar="NAME", help="A benchmark's split.")]
 Data = Annotated[Path | None, Option(metavar="DIR", help="Benchmark data. By default FORESTEP_DATA, or a cache.")]
 Limit = Annotated[int | None, Option(metavar="N", help="Only the first N tasks.")]
-Csv = Annotated[Path | None, Option(metavar="FILE", help="Also write one row an episode.")]
+Csv = Annotated[Path | None, Option(metavar="FILE", help="Also write one row per episode.")]
 Seed = Annotated[int, Option(metavar="N", help="Makes sampling repeatable.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value; all else goes to standard error.")]
 
 
 def pairs(settings: list[str] | None, flag: str) -> dict[str, str]:
-    if any("=" not in setting for setting in settings or ()):
-        raise UsageError(f"Write {flag} as KEY=VALUE.")
-    return {key.replace("-", "_"): value for key, _, value in (each.partition("=") for each in settings or ())}
-
-
-def read_examples(files: list[Path] | None) -> list[str]:
-    return [read_file(file, max_megabytes=1) for file in files or ()]
-
-
-def gather_tools(
-    files: list[Path] | None,
-    databases: list[str] | None,
-    *,
-    shell: Path | None,
-    servers: list[str] | None,
-    with_calculator: bool,
-    read_only: bool,
-    writable: bool,
-    hidden: Sequence[object],
-) -> tuple[list[Tool], Callable[[], Tools] | None]:
-    """The shared tools, and one function for the files' `make_tools`. `hidden` functions are not for the model."""
-    if read_only and writable:
-        raise UsageError("--read-only and --allow-writes contradict each other. Give one of them.")
-    found = [
-        (name, each) for file in files or () for name, each in public_functions(file).items() if each not in hidden
-    ]
-    factories = [each for name, each in found if name == "make_tools" and callable(each)]
-    tools = [Tool.of(each, read_only=read_only) for _, each in found if each not in factories]
-    if databases:
-        tools.append(Database(*databases, writable=writable))
-    if shell:
-        tools.append(Shell(shell, writable=writable))
-    if with_calculator:
-        tools.append(Tool(calculator))
-    if servers:
-        tools += name_apart(gather_mcp(servers, read_only=read_only), taken=[tool.name for tool in tools])
-
-    def make_tools() -> Tools:
-        return [Tool.of(each, read_only=read_only) for factory in factories for each in factory()]
-
-    return tools, make_tools if factories else None
+    options = {}
+    for setting in settings or ():
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise UsageError(f"Write {flag} as KEY=VALUE.")
+        options[key.replace("-", "_")] = value
+    return options

@@ -13,7 +13,8 @@ from rich import progress
 
 from forestep.cli import terminal
 from forestep.core.concurrency import run_sync
-from forestep.evaluation.evaluation import Evaluation, RunOptions
+from forestep.evaluation.evaluation import Evaluation
+from forestep.evaluation.workers import RunOptions
 from forestep.report.summary import letter
 from forestep.runs.reader import Outcome
 
@@ -23,7 +24,7 @@ _SECONDS_A_LINE = 30
 def run_with_progress(evaluation: Evaluation, folder: Path, options: RunOptions) -> str | None:
     """Returns the reason if the run stopped early, having shown it."""
     try:
-        with Progress(list(evaluation.specs)) as shown:
+        with Progress(list(evaluation.agents)) as shown:
             stopped = run_sync(evaluation.run(folder, options, on_start=shown.start, on_episode=shown.advance))
     except KeyboardInterrupt:
         terminal.remark(f"Interrupted. What was finished is in {folder}; the same command resumes.")

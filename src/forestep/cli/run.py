@@ -1,31 +1,22 @@
 """`forestep run`: one task, with its steps shown as they happen."""
 
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from forestep.agent.agent import Agent, as_task, recipe_of
-from forestep.agent.spec import AgentSpec
+from forestep.agent.loading import ToolSources, load_agent
+from forestep.agent.question import open_question, temporary_databases
+from forestep.agent.resolve import resolve
 from forestep.cli import options, tables, terminal
 from forestep.cli.steps import StepPrinter
 from forestep.core.concurrency import run_sync
-from forestep.core.errors import Halt
-from forestep.core.events import Event
 from forestep.core.graph import Call
 from forestep.core.result import Result
-from forestep.core.task import Task
-from forestep.environments.factory import environment_in
-from forestep.evaluation.episode_runner import save
-from forestep.evaluation.evaluation import journal_for_question, with_own_copies
-from forestep.models import load_model
-from forestep.runs.journal import Journal
-from forestep.runs.writer import RunWriter
-from forestep.tools.database import Database
-from forestep.tools.loading import function_in
+
+_EXIT_STATUSES = {"answered": 0, "interrupted": 130}
 
 
 def run(
@@ -48,6 +39,7 @@ def run(
     evaluator: options.EvaluatorFile = None,
     instructions: options.Instructions = "",
     example: options.ExampleFiles = None,
+    encoding: options.Encoding = None,
     tool_calls: options.ToolCallStyle = "auto",
     max_steps: options.MaxSteps = None,
     max_tokens: options.MaxTokens = None,
@@ -60,30 +52,18 @@ def run(
 ) -> None:
     """Solve one task. The steps go to standard error as they happen, and the answer to standard output."""
     print_json = terminal.reserve_stdout() if as_json else None
-    verifier = function_in(verify, "verify") if verify else None
-    valuer = function_in(evaluator, "evaluate") if evaluator else None
-    shared, make_tools = options.gather_tools(
-        tools,
-        db,
-        shell=shell,
-        servers=mcp,
-        with_calculator=calculator or not (tools or db or shell or mcp or env),
-        read_only=read_only,
-        writable=allow_writes,
-        hidden=[verifier, valuer],
-    )
-    agent = Agent(
-        load_model(model, **options.pairs(model_option, "--model-option")),
-        shared,
-        strategy,
-        make_tools=make_tools,
-        environment=environment_in(env) if env else None,
+    agent = load_agent(
+        model,
+        options.pairs(model_option, "--model-option"),
+        ToolSources(tools or (), db or (), shell, mcp or (), calculator, read_only, allow_writes, encoding),
+        strategy=strategy,
+        env=env,
         environment_options=options.pairs(env_option, "--env-option"),
-        verify=verifier,
+        verify=verify,
         encoder=encoder,
-        evaluator=valuer,
+        evaluator=evaluator,
         instructions=instructions,
-        examples=options.read_examples(example),
+        examples=example or (),
         approve=_ask if approve else None,
         tool_calls=tool_calls,
         max_steps=max_steps,
@@ -93,47 +73,33 @@ def run(
         tool_timeout=tool_timeout,
         seed=seed,
     )
-    if temporary := [tool for tool in shared if isinstance(tool, Database) and tool.temporary and not tool.read_only]:
+    if temporary_databases(agent.spec):
         terminal.remark("Changes go to a temporary copy. The CSV files stay as they are.")
-    task = as_task(question)
-    with RunWriter(out) if out else nullcontext() as store:
-        result = _solve(with_own_copies(recipe_of(agent), temporary), task, store)
+    with open_question(resolve(agent.spec), question, out=out, on_event=StepPrinter()) as asked:
+        try:
+            result = run_sync(asked.solve())
+        except KeyboardInterrupt:
+            result = asked.interrupted()
 
-    usage = result.usage
-    cost = f"{usage.calls} model calls, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
-    price = "" if usage.dollars == 0 else f", cost {tables.dollars(usage.dollars)}"
-    terminal.err.print(f"\n{cost}, {result.seconds:.1f} s{price}", style="dim")
-    if result.error:
-        (terminal.remark if result.status == "answered" else terminal.complain)(result.error)
+    _show_ending(result)
     if print_json:
         print_json(result.to_dict())
     elif result.answer is not None:
         terminal.out.print(terminal.plain(result.answer, "bold"), soft_wrap=True)
-    raise typer.Exit({"answered": 0, "interrupted": 130}.get(result.status, 1))
+    raise typer.Exit(_EXIT_STATUSES.get(result.status, 1))
 
 
-def _solve(spec: AgentSpec, task: Task, store: RunWriter | None) -> Result[Any]:
-    saved = journal_for_question(store, spec, task) if store else None
-    journal, show = saved or Journal(), StepPrinter()
-
-    def hear(event: Event) -> None:
-        show(event)
-        if saved:
-            saved.hear(event)
-
-    episode = spec.episode(task, spec.environment(task, journal), hear, journal)
-
-    async def solve() -> Result[Any]:
-        async with episode:
-            return await spec.play(episode)
-
-    try:
-        result = run_sync(solve())
-    except KeyboardInterrupt:
-        result = spec.conclude(episode, Halt("Interrupted.", "interrupted"))
-    if saved:
-        save(saved, result, episode, task, repeat=0, score=None)
-    return result
+def _show_ending(result: Result[Any]) -> None:
+    usage = result.usage
+    line = f"{usage.calls} model calls, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+    line += f", {result.seconds:.1f} s"
+    if usage.dollars != 0:
+        line += f", cost {tables.dollars(usage.dollars)}"
+    terminal.err.print(f"\n{line}", style="dim")
+    if result.error and result.status == "answered":
+        terminal.remark(result.error)
+    elif result.error:
+        terminal.complain(result.error)
 
 
 def _ask(call: Call) -> bool | str:
@@ -141,4 +107,8 @@ def _ask(call: Call) -> bool | str:
     # Unbuffered, since a thread left waiting on the buffered stream would abort the interpreter's exit.
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin:
         said = stdin.readline().decode(errors="replace").strip()
-    return {"y": True, "yes": True, "n": False, "no": False, "": False}.get(said.lower(), said)
+    if said.lower() in ("y", "yes"):
+        return True
+    if said.lower() in ("n", "no", ""):
+        return False
+    return said

@@ -1,8 +1,11 @@
 """`forestep tasks`: show tasks as they were read."""
 
+from collections.abc import Sequence
+
 from forestep.cli import options, tables, terminal
 from forestep.core.errors import require_positive
-from forestep.evaluation.evaluate import open_suite
+from forestep.core.task import Task
+from forestep.evaluation.suites import open_suite
 
 _SHOWN = 100
 
@@ -13,6 +16,7 @@ def tasks(
     answer_column: options.AnswerColumn = None,
     id_column: options.IdColumn = None,
     sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     split: options.Split = None,
     data: options.Data = None,
     limit: options.Limit = None,
@@ -21,18 +25,36 @@ def tasks(
 ) -> None:
     """Show tasks as they were read."""
     require_positive(limit=limit)
-    columns = {"question_column": question_column, "answer_column": answer_column, "id_column": id_column}
-    found = open_suite(tasks, data, split, seed, None, sheet=sheet, **columns).tasks
+    suite = open_suite(
+        tasks,
+        data,
+        split,
+        seed,
+        None,
+        question_column=question_column,
+        answer_column=answer_column,
+        id_column=id_column,
+        sheet=sheet,
+        encoding=encoding,
+    )
     if as_json:
-        terminal.reserve_stdout()([{"id": it.id, "question": it.question, "answer": it.answer} for it in found[:limit]])
-        return
+        rows = [{"id": task.id, "question": task.question, "answer": task.answer} for task in suite.tasks[:limit]]
+        terminal.reserve_stdout()(rows)
+    else:
+        _show(suite.tasks, limit or _SHOWN)
+
+
+def _show(tasks: Sequence[Task], limit: int) -> None:
     table = tables.table("Id", "Question", "Answer")
     for column in table.columns:
         column.overflow = "fold"
-    for task in found[: limit or _SHOWN]:
-        table.add_row(*(terminal.plain(text or "") for text in (task.id, task.question, task.answer)))
+    for task in tasks[:limit]:
+        table.add_row(terminal.plain(task.id), terminal.plain(task.question), terminal.plain(task.answer or ""))
     terminal.out.print(table)
-    unanswered = sum(task.answer is None for task in found)
-    notes = [f"{len(found):,} tasks"] + [f"{unanswered:,} without an answer"] * bool(unanswered)
-    notes += [f"the first {table.row_count} shown (--limit sets how many)"] * (table.row_count < len(found))
+    notes = [f"{len(tasks):,} tasks"]
+    unanswered = [task for task in tasks if task.answer is None]
+    if unanswered:
+        notes.append(f"{len(unanswered):,} without an answer")
+    if limit < len(tasks):
+        notes.append(f"the first {limit} shown (--limit sets how many)")
     terminal.out.print(", ".join(notes), style="dim")

@@ -4,30 +4,12 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
 from forestep.core.graph import Call
+from forestep.core.model import Reply, Request
+from forestep.core.model import ToolSpec as ToolSpec
 from forestep.core.task import Task
-
-if TYPE_CHECKING:
-    from forestep.core.model import Reply, Request
-
-
-class ToolSpec:
-    """A named action as the model sees it. `parameters` is the JSON Schema of its arguments."""
-
-    read_only = False
-
-    def __init__(self, name: str, description: str, parameters: dict[str, Any]) -> None:
-        self.name = name
-        self.description = description
-        self.parameters = parameters
-
-    def check(self, args: dict[str, Any]) -> dict[str, Any]:
-        """The arguments as they should be recorded. Raises `ValueError` if the action cannot take them."""
-        if missing := [name for name in self.parameters.get("required", ()) if name not in args]:
-            raise ValueError(f"missing {', '.join(missing)}")
-        return args
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +84,7 @@ class Environment(ABC):
     """The most commands that are admissible at once. `--dry-run` counts with it."""
     rules: Rules = Rules()
 
-    ask: "Callable[[Request], Awaitable[Reply]]"
+    ask: Callable[[Request], Awaitable[Reply]]
     """The episode's model, there from `reset` on. Its calls are recorded and budgeted like the agent's own.
 
     A request whose purpose is `host` goes to the host model, if one was named.

@@ -4,6 +4,7 @@ import importlib.util
 from typing import Literal
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 Status = Literal[
     "answered",
@@ -72,8 +73,7 @@ class Unusable(ForestepError):
 def explain(error: BaseException) -> str:
     """Any exception as one line."""
     if isinstance(error, ValidationError):
-        problems = [(".".join(map(str, problem["loc"])), problem["msg"]) for problem in error.errors()]
-        text = "; ".join(f"{place}: {message}" if place else message for place, message in problems[:5])
+        text = "; ".join(_describe_problem(problem) for problem in error.errors()[:5])
     elif isinstance(error, ForestepError):
         text = str(error)
     else:
@@ -81,9 +81,15 @@ def explain(error: BaseException) -> str:
     return " ".join(text.split())
 
 
+def _describe_problem(problem: ErrorDetails) -> str:
+    place = ".".join(map(str, problem["loc"]))
+    return f"{place}: {problem['msg']}" if place else problem["msg"]
+
+
 def require(extra: str, purpose: str, *modules: str) -> None:
     """Refuse, with the install command, unless an extra's modules are there."""
-    if missing := [module for module in modules if importlib.util.find_spec(module) is None]:
+    missing = [module for module in modules if importlib.util.find_spec(module) is None]
+    if missing:
         raise UsageError(
             f"{purpose} needs {', '.join(missing)}. "
             f'Install the {extra} extra: pip install ".[{extra}]" in a clone of Forestep.'

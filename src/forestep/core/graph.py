@@ -30,7 +30,9 @@ class Call:
     @property
     def command(self) -> str | None:
         """The text of a plain-text action; `None` for a call to a named tool."""
-        return str(self.args["command"]) if self.tool == COMMAND and list(self.args) == ["command"] else None
+        if self.tool == COMMAND and list(self.args) == ["command"]:
+            return str(self.args["command"])
+        return None
 
     @property
     def result(self) -> str:
@@ -126,7 +128,7 @@ class Step:
                 {"id": call.id, "tool": call.tool, "args": call.args, "observation": call.observation}
                 for call in self.calls
             ],
-            "predictions": [{"outcome": each.outcome, "plan": each.plan} for each in self.predictions],
+            "predictions": [{"outcome": guess.outcome, "plan": guess.plan} for guess in self.predictions],
             "matched_prediction": self.matched_prediction,
             "surprise": self.surprise,
             "text": self.text,
@@ -164,15 +166,26 @@ class Graph:
     def path(self, step: Step) -> list[Step]:
         """From the root to `step`, both included."""
         path = [step]
-        while parent := self.parent(path[-1]):
-            path.append(parent)
+        while step.parent is not None:
+            step = self._steps[step.parent]
+            path.append(step)
         return path[::-1]
 
     def trial(self, step: Step) -> list[Step]:
         """The steps up to `step` since the task, or since the latest reflection or critique."""
-        path = self.path(step)
-        start = max(place for place, each in enumerate(path) if each.kind in ("task", "reflection", "critique"))
-        return path[start + 1 :]
+        return self.since(step, ("task", "reflection", "critique"))
+
+    def since(self, step: Step, kinds: tuple[Kind, ...]) -> list[Step]:
+        """The end of the path to `step`, after its last step of one of these kinds."""
+        steps = []
+        while step.kind not in kinds and step.parent is not None:
+            steps.append(step)
+            step = self._steps[step.parent]
+        return steps[::-1]
+
+    def after(self, step: Step) -> list[Step]:
+        """Every step that was made later, on any path."""
+        return self._steps[step.id + 1 :]
 
     def __getitem__(self, id: int) -> Step:
         return self._steps[id]
@@ -186,4 +199,7 @@ class Graph:
 
 def admissible_after(path: list[Step]) -> tuple[str, ...] | None:
     """The commands that are possible at the end of a path. A rejected reply changes nothing."""
-    return next((step.admissible for step in reversed(path) if step.kind != "rejected"), None)
+    for step in reversed(path):
+        if step.kind != "rejected":
+            return step.admissible
+    return None

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from forestep.core.environment import ToolSpec
 from forestep.core.errors import UsageError
 from forestep.core.text import digest
 from forestep.core.usage import Usage
@@ -16,6 +15,24 @@ from forestep.core.usage import Usage
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+
+class ToolSpec:
+    """A named action as the model sees it. `parameters` is the JSON Schema of its arguments."""
+
+    read_only = False
+
+    def __init__(self, name: str, description: str, parameters: dict[str, Any]) -> None:
+        self.name = name
+        self.description = description
+        self.parameters = parameters
+
+    def check(self, args: dict[str, Any]) -> dict[str, Any]:
+        """The arguments as they should be recorded. Raises `ValueError` if the action cannot take them."""
+        missing = [name for name in self.parameters.get("required", ()) if name not in args]
+        if missing:
+            raise ValueError(f"missing {', '.join(missing)}")
+        return args
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +54,10 @@ class Message:
 
     @property
     def digest(self) -> str:
-        calls = (part for call in self.calls for part in (call.id, call.name, call.arguments))
-        return _digest_texts(self.role, self.content, self.call_id or "", *calls)
+        texts = [self.role, self.content, self.call_id or ""]
+        for call in self.calls:
+            texts += [call.id, call.name, call.arguments]
+        return _digest_texts(*texts)
 
 
 @functools.lru_cache(maxsize=4096)  # Each request repeats the messages of the one before.
@@ -74,10 +93,10 @@ class Request:
         """Equal for requests that ask the same thing, whatever their seed."""
         tools = [tool.name for tool in self.tools]
         messages = [message.digest for message in self.messages]
-        soft = [hashlib.sha256(b"".join(self.soft)).hexdigest()] if self.soft else []
-        return digest(
-            messages, tools, self.stop, self.grammar, self.temperature, self.max_tokens, self.continuations, *soft
-        )
+        parts = [messages, tools, self.stop, self.grammar, self.temperature, self.max_tokens, self.continuations]
+        if self.soft:
+            parts.append(hashlib.sha256(b"".join(self.soft)).hexdigest())
+        return digest(*parts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +122,7 @@ class Abilities:
 
 
 class Model(ABC):
-    """A backend. It makes one attempt a call: retries, budgets and recording are wrapped around it.
+    """A backend. It makes one attempt per call: retries, budgets and recording are wrapped around it.
 
     Runs use it inside `async with`, possibly many at once, which is the place to load weights or open connections.
     """
@@ -122,7 +141,7 @@ class Model(ABC):
         raise UsageError(f"{self.name} has no log-probabilities.")
 
     async def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
-        """For a model that takes soft tokens: the mean of each text's input embeddings, one row a text."""
+        """For a model that takes soft tokens: the mean of each text's input embeddings, one row per text."""
         raise UsageError(f"{self.name} takes no soft tokens.")
 
     def price(self, usage: Usage) -> float | None:
@@ -137,10 +156,13 @@ class Model(ABC):
 
 
 def few_shot(instructions: str, examples: Sequence[tuple[str, str]], asked: str) -> tuple[Message, ...]:
-    turns = (turn for case, reply in examples for turn in (Message("user", case), Message("assistant", reply)))
-    return (Message("system", instructions), *turns, Message("user", asked))
+    messages = [Message("system", instructions)]
+    for case, reply in examples:
+        messages += [Message("user", case), Message("assistant", reply)]
+    return (*messages, Message("user", asked))
 
 
 def cut_at_stop(text: str, stop: Sequence[str]) -> str:
     """The text before the first stop string."""
-    return text[: min((place for each in stop if (place := text.find(each)) >= 0), default=len(text))]
+    starts = [text.index(string) for string in stop if string in text]
+    return text[: min(starts, default=len(text))]

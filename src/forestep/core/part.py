@@ -14,9 +14,10 @@ class Part(BaseModel):
 
     def __init__(self, /, **options: Any) -> None:
         known = type(self).model_fields
-        if unknown := [option for option in options if option not in known]:
-            offer = f"Its options are {', '.join(known)}." if known else "It has no options."
-            raise UsageError(f"{self.name} has no option {unknown[0]}. {offer}")
+        for option in options:
+            if option not in known:
+                offer = f"Its options are {', '.join(known)}." if known else "It has no options."
+                raise UsageError(f"{self.name} has no option {option}. {offer}")
         try:
             super().__init__(**options)
         except ValidationError as error:
@@ -27,7 +28,8 @@ class Part(BaseModel):
         return {option: value for option, value in self if value is not None}
 
     def __str__(self) -> str:
-        return ":".join([self.name, *(f"{option}={_spell(value)}" for option, value in self.options().items())])
+        options = [f"{option}={_spell(value)}" for option, value in self.options().items()]
+        return ":".join([self.name, *options])
 
 
 def _spell(value: Any) -> str:

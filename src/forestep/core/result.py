@@ -31,8 +31,7 @@ class Result(Generic[Answer]):
     @property
     def steps(self) -> list[Step]:
         """The chosen path, from after this run's question."""
-        path = self.graph.path(self.last)
-        return path[max(place for place, step in enumerate(path) if step.kind == "task") + 1 :]
+        return self.graph.since(self.last, ("task",))
 
     def _repr_html_(self) -> str:
         # The one import from above this layer, made only when a notebook asks.

@@ -31,7 +31,9 @@ def shorten(text: str, limit: int | None) -> str:
     if limit is None or len(text) <= limit:
         return text
     kept = max(0, limit - _ROOM_FOR_NOTE)
-    head, tail = text[: kept - kept // 4], text[len(text) - kept // 4 :]
+    tail_length = kept // 4
+    head = text[: kept - tail_length]
+    tail = text[len(text) - tail_length :]
     return f"{head}\n[... {len(text) - kept:,} characters cut ...]\n{tail}"
 
 

@@ -1,5 +1,6 @@
 """What an episode has spent, and what it may spend."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 
 from forestep.core.errors import UsageError
@@ -20,14 +21,23 @@ class Usage:
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        prices = [each.dollars for each in (self, other) if each.calls]
         return Usage(
             self.calls + other.calls,
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             self.cached_tokens + other.cached_tokens,
-            None if None in prices else sum(price or 0.0 for price in prices),
+            total_dollars([usage.dollars for usage in (self, other) if usage.calls]),
         )
+
+
+def total_dollars(prices: Iterable[float | None]) -> float | None:
+    """`None` if any price is unknown."""
+    total = 0.0
+    for price in prices:
+        if price is None:
+            return None
+        total += price
+    return total
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,10 +45,16 @@ class EnvironmentFactory:
 
 def environment_in(path: Path) -> type[Environment]:
     module = load_module(path)
-    classes = [each for name, each in vars(module).items() if isinstance(each, type) and not name.startswith("_")]
-    own = [each for each in classes if issubclass(each, Environment) and each.__module__ == module.__name__]
-    leaves = [each for each in own if not any(other is not each and issubclass(other, each) for other in own)]
+    defined: list[type[Environment]] = []
+    for name, value in vars(module).items():
+        is_environment = isinstance(value, type) and issubclass(value, Environment)
+        if is_environment and value.__module__ == module.__name__ and not name.startswith("_"):
+            defined.append(value)
+    bases: set[type] = set()
+    for kind in defined:
+        bases.update(kind.__mro__[1:])
+    leaves = [kind for kind in defined if kind not in bases]
     if len(leaves) != 1:
-        found = ", ".join(each.__name__ for each in leaves) or "none"
+        found = ", ".join(kind.__name__ for kind in leaves) or "none"
         raise UsageError(f"{path} must define one public subclass of forestep.Environment (found: {found}).")
     return leaves[0]

@@ -41,13 +41,16 @@ class Toolbox(Environment):
         journal: Journal,
     ) -> None:
         super().__init__(task)
-        self.actions = tools = [*shared, *private]
-        names = [tool.name for tool in tools]
-        if repeated := [name for name in names if names.count(name) > 1]:
-            raise UsageError(f'Two tools are called {repeated[0]}. Rename one: tool(function, name="...").')
-        self.tools = dict(zip(names, tools, strict=True))
+        tools = [*shared, *private]
+        self.actions = tools
+        self.tools: dict[str, Tool] = {}
+        self.examples: list[str] = []
+        for tool in tools:
+            if tool.name in self.tools:
+                raise UsageError(f'Two tools are called {tool.name}. Rename one: tool(function, name="...").')
+            self.tools[tool.name] = tool
+            self.examples += tool.examples
         self.instructions = "\n\n".join(tool.instructions for tool in tools if tool.instructions)
-        self.examples = [example for tool in tools for example in tool.examples]
         self.cot_instructions = ""
         self.resettable = all(tool.read_only for tool in tools)
         self.unfinished: dict[str, Call] = {}
@@ -87,12 +90,14 @@ class Toolbox(Environment):
             return await self._refusal(tool, action) or await self._run(tool, action)
         self._made[action.key] += 1
         key = digest(action.key, self._made[action.key])
-        if (saved := self._journal.result(key)) is not None:
+        saved = self._journal.result(key)
+        if saved is not None:
             return saved
         if action.key in self.unfinished or self._journal.was_begun(key):
             self.unfinished[action.key] = action
             return Observation(_UNFINISHED, failed=True)
-        if (result := await self._refusal(tool, action)) is None:
+        result = await self._refusal(tool, action)
+        if result is None:
             if not tool.read_only:
                 await self._journal.begin(key, action)
             result = await self._run(tool, action)
@@ -100,7 +105,10 @@ class Toolbox(Environment):
         return result
 
     async def _refusal(self, tool: Tool, action: Call) -> Observation | None:
-        if not self._approve or tool.read_only or (verdict := await call_user(self._approve, action)) is True:
+        if not self._approve or tool.read_only:
+            return None
+        verdict = await call_user(self._approve, action)
+        if verdict is True:
             return None
         reason = f" Their reason: {verdict}" if verdict and isinstance(verdict, str) else ""
         return Observation(f"The user refused this call, so it did not run.{reason}", failed=True)

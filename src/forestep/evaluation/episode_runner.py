@@ -1,11 +1,12 @@
-"""One episode, from start to stored outcome."""
+"""One episode of an evaluation, from its start to its scored and stored outcome."""
 
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
-from forestep.agent.spec import AgentSpec
+from forestep.agent.attempt import Attempt
+from forestep.agent.resolve import ResolvedAgent
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Abort, Halt, ServiceError, explain
 from forestep.core.graph import Graph, Step
@@ -14,10 +15,9 @@ from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.core.text import digest, scrub
 from forestep.core.usage import Usage
-from forestep.environments.toolbox import Toolbox
 from forestep.episode import Episode
 from forestep.models.session import ModelSession
-from forestep.runs.episode_journal import EpisodeJournal
+from forestep.runs.journal import Journal
 from forestep.runs.reader import Outcome, episode_id
 from forestep.scoring.scorers import Judge, Score, Scorer
 
@@ -33,94 +33,93 @@ class Job:
         return episode_id(self.strategy, self.task.id, self.repeat)
 
 
+class _Grader:
+    """Scores one episode's paths, each only once, for the outcome and for `feedback=oracle`."""
+
+    def __init__(self, scorer: Scorer, task: Task, judge: ModelSession) -> None:
+        self.judge = judge
+        self._scorer = scorer
+        self._task = task
+        self._scores: dict[Step, Score] = {}
+
+    async def score(self, episode: Episode, leaf: Step) -> Score:
+        if leaf not in self._scores:
+            self._scores[leaf] = await self._scorer.score(self._task, episode, leaf, self.judge)
+        return self._scores[leaf]
+
+    async def is_right(self, episode: Episode, leaf: Step) -> bool:
+        score = await self.score(episode, leaf)
+        return score.value == 1
+
+
 @dataclass(frozen=True)
 class EpisodeRunner:
-    """All that it takes to play and score jobs, in this process or another."""
+    """All that it takes to run and score jobs, in this process or another."""
 
-    specs: Mapping[str, AgentSpec]
+    agents: Mapping[str, ResolvedAgent]
+    """By strategy."""
     scorer: Scorer
     judge: Model
 
     @property
     def models(self) -> list[Model]:
         """Those that are sure to be asked."""
-        asking = [each for each in self.specs.values() if each.uses_model][:1]
-        own = [model for each in asking for model in (each.model, each.host) if model]
-        return [*own, *([self.judge] if isinstance(self.scorer, Judge) else [])]
+        models = []
+        for agent in self.agents.values():
+            if agent.strategy.search.uses_model:
+                models = [model for model in (agent.spec.model, agent.spec.host) if model]
+        if isinstance(self.scorer, Judge):
+            models.append(self.judge)
+        return models
 
     async def open(self, stack: AsyncExitStack) -> None:
         """Load the models before any episode's clock starts, and refuse an encoder that is not theirs."""
         for model in self.models:
             await stack.enter_async_context(model)
-        for each in self.specs.values():
-            if each.strategy.context:
-                await each.strategy.context.check(each.model)
+        for agent in self.agents.values():
+            if agent.strategy.context:
+                await agent.strategy.context.check(agent.spec.model)
 
-    async def play(self, job: Job, journal: EpisodeJournal) -> Outcome:
-        return await _run_episode(self.specs[job.strategy], job.task, job.repeat, self.scorer, self.judge, journal)
+    async def run(self, job: Job, journal: Journal) -> Outcome:
+        """Whatever goes wrong in the user's code ends this episode alone, as an error that is kept and counted."""
+        agent = self.agents[job.strategy]
+        seed = int(digest(agent.spec.seed, job.task.id, job.repeat), 16)
+        grader = _Grader(self.scorer, job.task, ModelSession(self.judge, journal.hear, journal))
+        attempt = None
+        score = Score(0.0)
+        try:
+            environment = await in_thread(agent.spec.make_environment, job.task, journal)
+            attempt = Attempt(agent, job.task.question, environment, journal, seed=seed, oracle=grader.is_right)
+            async with attempt:
+                result = await attempt.run()
+                if result.status not in ("service_error", "error"):
+                    score = await grader.score(attempt.episode, result.last)
+        except Abort:
+            raise
+        except (Exception, SystemExit) as error:
+            halt = Halt(scrub(explain(error)), "service_error" if isinstance(error, ServiceError) else "error")
+            result = attempt.result(halt) if attempt else _never_started(job, halt)
+            score = Score(0.0)
+        finally:
+            await grader.judge.close()
 
-
-async def _run_episode(
-    spec: AgentSpec, task: Task, repeat: int, scorer: Scorer, judge: Model, journal: EpisodeJournal
-) -> Outcome:
-    """Whatever goes wrong in the user's code ends this episode alone, as an error that is kept and counted."""
-    strategy = str(spec.strategy)
-    spec = replace(spec, seed=int(digest(spec.seed, task.id, repeat), 16))
-    grader = ModelSession(judge, journal.hear, journal)
-    scores: dict[Step, Score] = {}
-
-    async def score(episode: Episode, step: Step) -> Score:
-        if step not in scores:
-            scores[step] = await scorer.score(task, episode, step, grader)
-        return scores[step]
-
-    async def oracle(episode: Episode, step: Step) -> bool:
-        return (await score(episode, step)).value == 1
-
-    episode, result, mark = None, None, Score(0.0)
-    try:
-        environment = await in_thread(spec.environment, task, journal)
-        async with (episode := spec.episode(task, environment, journal.hear, journal, oracle=oracle)):
-            result = await spec.play(episode)
-            if result.status not in ("service_error", "error"):
-                mark = await score(episode, result.last)
-    except Abort:
-        raise
-    except (Exception, SystemExit) as error:
-        halt = Halt(scrub(explain(error)), "service_error" if isinstance(error, ServiceError) else "error")
-        result = spec.conclude(episode, halt) if episode else _stillborn(task, strategy, halt)
-        mark = Score(0.0)
-    finally:
-        await grader.close()
-    return save(journal, replace(result, usage=result.usage + grader.usage), episode, task, repeat, mark)
-
-
-def save(
-    journal: EpisodeJournal, result: Result[Any], episode: Episode | None, task: Task, repeat: int, score: Score | None
-) -> Outcome:
-    toolbox = episode.environment if episode else None
-    unfinished = "; ".join(map(str, toolbox.unfinished.values())) if isinstance(toolbox, Toolbox) else ""
-    outcome = Outcome(
-        strategy=result.strategy,
-        task=task.id,
-        repeat=repeat,
-        status=result.status,
-        score=score.value if score else None,
-        answer=result.last.answer,
-        extracted=score.extracted if score else None,
-        error=result.error,
-        unfinished_writes=unfinished or None,
-        warning=(score.warning if score else None) or (episode.warning if episode else None),
-        last_call_failed=any([call.failed for step in result.steps for call in step.calls][-1:]),
-        usage=result.usage,
-        seconds=result.seconds,
-    )
-    journal.finish(outcome, result.graph, result.last)
-    return outcome
+        if attempt:
+            outcome = attempt.outcome(result, job.task.id, job.repeat)
+        else:
+            outcome = Outcome.of(result, job.task.id, job.repeat)
+        outcome = replace(
+            outcome,
+            score=score.value,
+            extracted=score.extracted,
+            warning=score.warning or outcome.warning,
+            usage=outcome.usage + grader.judge.usage,
+        )
+        journal.finish(outcome, result.graph, result.last)
+        return outcome
 
 
-def _stillborn(task: Task, strategy: str, halt: Halt) -> Result[Any]:
+def _never_started(job: Job, halt: Halt) -> Result[Any]:
     """The result of an episode whose environment could not even be made."""
     graph = Graph()
-    root = graph.add(Step("task", text=task.question), None)
-    return Result(None, halt.status, str(halt), Usage(), 0.0, strategy, graph, root)
+    root = graph.add(Step("task", text=job.task.question), None)
+    return Result(None, halt.status, str(halt), Usage(), 0.0, job.strategy, graph, root)

@@ -1,24 +1,23 @@
 """What an evaluation would take, worked out without calling a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
-from forestep.agent.spec import AgentSpec
+from forestep.agent.resolve import ResolvedAgent
 from forestep.core.environment import Environment, Rules
 from forestep.core.graph import Step
 from forestep.core.model import Model
 from forestep.core.task import Task
 from forestep.core.usage import Usage
 from forestep.policy.formats.text import TextDialogue
-from forestep.policy.policies import CoT
 from forestep.policy.truncation import Truncation
 from forestep.runs.journal import Journal
 from forestep.runs.reader import Outcome
 from forestep.search.base import Costs
 from forestep.search.tree_search import TreeSearch
 
-_CHARACTERS_A_TOKEN = 4
+_CHARACTERS_PER_TOKEN = 4
 _REPLY_TOKENS = 150
 _OBSERVATION_TOKENS = 150
 
@@ -37,33 +36,62 @@ class Estimate:
 
 
 def estimate(
-    spec: AgentSpec, tasks: Sequence[Task], episodes: int, finished: Sequence[Outcome], judge: Model, judge_calls: int
+    agent: ResolvedAgent,
+    tasks: Sequence[Task],
+    episodes: int,
+    finished: Sequence[Outcome],
+    judge: Model,
+    judge_calls: int,
 ) -> Estimate:
-    worlds = [spec.environment(task, Journal()) for task in (tasks if spec.world else tasks[:1])]
-    most_actions = max(world.most_actions or 0 for world in worlds) or None
-    costs = Costs(spec.limits.steps, max(world.most_calls for world in worlds), most_actions, worlds[0].takes_answer)
-    if isinstance(spec.strategy.policy, CoT):  # It only takes another step after a reply that was rejected.
-        costs = Costs(min(costs.steps, Rules().unusable_replies), 0)
-    search = spec.strategy.search
-    assumes = isinstance(search, TreeSearch) and search.generator != "sample" and costs.most_actions is None
-    playing = search.most_calls(costs)
-    name, calls = str(spec.strategy), episodes * (playing + judge_calls)
-    if spent := [each.usage.dollars for each in finished if each.usage.calls and each.usage.dollars is not None]:
-        return Estimate(name, episodes, calls, episodes * fmean(spent), True, assumes)
-    hosting = playing * costs.world_calls / (1 + costs.world_calls)
-    shares = [(spec.model, playing - hosting), (spec.host or spec.model, hosting), (judge, judge_calls)]
-    usual, dollars = _usual_call(spec, worlds[0], tasks, costs.steps), 0.0
-    for model, count in shares:
-        if (price := model.price(usual) if count else 0.0) is None:
-            return Estimate(name, episodes, calls, None, False, assumes)
-        dollars += episodes * count * price
-    return Estimate(name, episodes, calls, dollars, False, assumes)
+    """`judge_calls` is how many it takes to score one episode."""
+    spec = agent.spec
+    search = agent.strategy.search
+    differing = tasks if spec.environment else tasks[:1]  # Tools are the same for every task.
+    environments = [spec.make_environment(task, Journal()) for task in differing]
+    costs = _costs(agent, environments)
+    agent_calls = search.most_calls(costs)
+    may_rank = isinstance(search, TreeSearch) and search.generator != "sample"
+    unpriced = Estimate(
+        strategy=str(agent.strategy),
+        episodes=episodes,
+        most_calls=episodes * (agent_calls + judge_calls),
+        dollars=None,
+        assumes_branching=may_rank and costs.most_actions is None,
+    )
+    usages = [outcome.usage for outcome in finished if outcome.usage.calls]
+    spent = [usage.dollars for usage in usages if usage.dollars is not None]
+    if spent:
+        return replace(unpriced, dollars=episodes * fmean(spent), measured=True)
+
+    host_calls = agent_calls * costs.world_calls / (1 + costs.world_calls)
+    shares = [(spec.model, agent_calls - host_calls), (spec.host or spec.model, host_calls), (judge, judge_calls)]
+    typical = _typical_call(agent, environments[0], tasks, costs.steps)
+    dollars = 0.0
+    for model, calls in shares:
+        price = model.price(typical) if calls else 0.0
+        if price is None:
+            return unpriced
+        dollars += episodes * calls * price
+    return replace(unpriced, dollars=dollars)
 
 
-def _usual_call(spec: AgentSpec, world: Environment, tasks: Sequence[Task], steps: int) -> Usage:
+def _costs(agent: ResolvedAgent, environments: Sequence[Environment]) -> Costs:
+    steps = agent.spec.limits.steps
+    if not agent.strategy.policy.takes_actions:  # It only takes another step after a reply that was rejected.
+        return Costs(min(steps, Rules().unusable_replies), world_calls=0)
+    return Costs(
+        steps,
+        world_calls=max(environment.most_calls for environment in environments),
+        most_actions=max(environment.most_actions or 0 for environment in environments) or None,
+        takes_answer=environments[0].takes_answer,
+    )
+
+
+def _typical_call(agent: ResolvedAgent, environment: Environment, tasks: Sequence[Task], steps: int) -> Usage:
     """Halfway through the longest trial, with nothing cached."""
-    policy = spec.strategy.policy
-    setup = spec.setup.solving(world) if isinstance(policy, CoT) else spec.setup.within(world)
-    opening = len(TextDialogue(policy, setup).request([Step("task")], Truncation()).text)
-    prompt = (opening + fmean(len(task.question) for task in tasks)) / _CHARACTERS_A_TOKEN
-    return Usage(1, round(prompt + (steps - 1) / 2 * (_REPLY_TOKENS + _OBSERVATION_TOKENS)), _REPLY_TOKENS)
+    policy = agent.strategy.policy
+    dialogue = TextDialogue(policy, agent.spec.prompt.within(environment, policy))
+    opening = len(dialogue.request([Step("task")], Truncation()).text)
+    question = fmean(len(task.question) for task in tasks)
+    history_tokens = (steps - 1) / 2 * (_REPLY_TOKENS + _OBSERVATION_TOKENS)
+    return Usage(1, round((opening + question) / _CHARACTERS_PER_TOKEN + history_tokens), _REPLY_TOKENS)

@@ -2,30 +2,23 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-from forestep.agent.agent import Agent, recipe_of
-from forestep.agent.strategy import StrategyLike, sweep
-from forestep.agent.strategy import split as split_strategies
-from forestep.benchmarks import BENCHMARKS, benchmark_named
-from forestep.benchmarks.planning import load_folder
+from forestep.agent.agent import Agent
+from forestep.agent.strategy import StrategyLike, listed
 from forestep.core.concurrency import blocking, in_thread
-from forestep.core.errors import UsageError
 from forestep.core.model import Model
 from forestep.core.part import Part
-from forestep.core.task import Task
-from forestep.evaluation.evaluation import Evaluation, RunOptions
+from forestep.evaluation.evaluation import Evaluation
+from forestep.evaluation.suites import Tasks, open_suite
+from forestep.evaluation.workers import RunOptions
 from forestep.models import load_model
 from forestep.report.report import Report, load_report
 from forestep.runs.reader import Outcome
 from forestep.runs.writer import Budget
-from forestep.tasks.files import read_tasks, tasks_from
-from forestep.tasks.suite import Suite
-
-Tasks: TypeAlias = str | os.PathLike[str] | Iterable[Task | Mapping[str, Any] | tuple[str, Any]]
 
 
 async def evaluate(
@@ -67,12 +60,12 @@ async def evaluate(
         environment_options: Options for a benchmark's environment.
         on_episode: Called with each episode's outcome as it finishes.
     """
-    spec = recipe_of(agent)
-    suite = await in_thread(open_suite, tasks, Path(data) if data else None, split, spec.seed, environment_options)
+    data_folder = Path(data) if data else None
+    suite = await in_thread(open_suite, tasks, data_folder, split, agent.spec.seed, environment_options)
     evaluation = Evaluation(
-        spec,
+        agent.spec,
         suite,
-        listed(strategies or [spec.strategy]),
+        listed(strategies) if strategies else [agent.spec.strategy],
         scorer=scorer,
         judge=load_model(judge_model) if judge_model else None,
         limit=limit,
@@ -81,40 +74,9 @@ async def evaluate(
     )
     with tempfile.TemporaryDirectory(prefix="forestep-") as scratch:
         folder = Path(out or scratch)
-        report = on_episode or (lambda outcome: None)
-        stopped = await evaluation.run(
-            folder, RunOptions(concurrency, Budget(token_budget, max_cost), ray), on_episode=report
-        )
+        options = RunOptions(concurrency, Budget(token_budget, max_cost), ray)
+        stopped = await evaluation.run(folder, options, on_episode=on_episode or (lambda outcome: None))
         return replace(await in_thread(load_report, folder), stopped=stopped)
 
 
 evaluate_sync = blocking(evaluate)
-
-
-def listed(strategies: str | Part | Sequence[StrategyLike]) -> list[StrategyLike]:
-    found: list[StrategyLike] = []
-    for each in [strategies] if isinstance(strategies, str | Part) else strategies:
-        texts = split_strategies(each, ",") if isinstance(each, str) else []
-        found += [one for text in texts for one in sweep(text)] or [each]
-    return found
-
-
-def open_suite(
-    tasks: Tasks,
-    data: Path | None,
-    split: str | None,
-    seed: int,
-    options: Mapping[str, Any] | None,
-    **columns: str | None,
-) -> Suite:
-    if isinstance(tasks, str) and tasks in BENCHMARKS and not Path(tasks).is_file():
-        return benchmark_named(tasks).suite(data, split, seed, options or {})
-    if isinstance(tasks, str | os.PathLike) and Path(tasks).is_dir() and not split:
-        return load_folder(Path(tasks), options or {})
-    if split or options:
-        raise UsageError("A split and environment options belong to a benchmark. These tasks have none.")
-    if not isinstance(tasks, str | os.PathLike):
-        return Suite(tasks_from(tasks))
-    if not Path(tasks).exists():
-        raise UsageError(f"{tasks} is neither a file nor a benchmark. The benchmarks are: {', '.join(BENCHMARKS)}.")
-    return Suite(read_tasks(tasks, **columns))

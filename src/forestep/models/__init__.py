@@ -1,4 +1,4 @@
-"""Language models: one module a provider, and `local/` for the embedded engine."""
+"""Language models: one module per provider, and `local/` for the embedded engine."""
 
 import importlib
 import os

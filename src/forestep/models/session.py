@@ -51,8 +51,9 @@ class ModelSession:
 
     async def open(self, model: Model | None = None) -> None:
         """Make the model ready, which may mean loading it."""
+        model = model or self.model
         async with self._opening:
-            if (model := model or self.model) not in self._open:
+            if model not in self._open:
                 await model.__aenter__()
                 self._open.append(model)
 
@@ -70,7 +71,7 @@ class ModelSession:
     async def score(self, request: Request) -> Reply:
         return await self._call(self._key(request), request, self.model, lambda: self.model.score(request))
 
-    def note(self, request: Request) -> str:
+    def record_unsent(self, request: Request) -> str:
         """Record a prompt without sending it, and give its key."""
         key = self._key(request)
         if self._journal.reply(key) is None:
@@ -84,7 +85,8 @@ class ModelSession:
         return f"{name}-{self._asked[name]}"
 
     async def _call(self, key: str, request: Request, model: Model, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
-        if (reply := self._journal.reply(key)) is not None:
+        reply = self._journal.reply(key)
+        if reply is not None:
             self.replayed_seconds += reply.seconds
             await asyncio.sleep(0)  # Calls made together passed the limit's check together, and must again.
         else:
@@ -93,25 +95,15 @@ class ModelSession:
             await self.open(model)
             started = time.monotonic()
             reply = await self._retrying(Throttle.of(model), attempt)
-            calls = tuple(replace(call, name=scrub(call.name), arguments=scrub(call.arguments)) for call in reply.calls)
-            raw = json.loads(scrub(json.dumps(reply.raw, ensure_ascii=False))) if reply.raw else None
-            reply = Reply(
-                scrub(reply.text),
-                calls,
-                reply.cut_off,
-                reply.usage,
-                raw,
-                reply.logprobs,
-                time.monotonic() - started,
-                key,
-            )
+            reply = _as_recorded(reply, key, time.monotonic() - started)
             self._journal.save_reply(request, reply)
         self.usage += reply.usage
         self._emit(Event("model_call", request=request, reply=reply))
         return reply
 
     def _check_limits(self) -> None:
-        tokens, dollars = self._limits.max_tokens, self._limits.max_cost
+        tokens = self._limits.max_tokens
+        dollars = self._limits.max_cost
         if tokens and self.usage.tokens >= tokens:
             raise Halt(f"The limit of {tokens:,} tokens was reached.", "token_limit")
         if dollars and (self.usage.dollars or 0) >= dollars:
@@ -126,7 +118,8 @@ class ModelSession:
                 failures += 1
                 if not error.transient:
                     raise
-                if failures >= (ATTEMPTS_ONCE_SERVED if throttle.successes else ATTEMPTS):
+                most_attempts = ATTEMPTS_ONCE_SERVED if throttle.successes else ATTEMPTS
+                if failures >= most_attempts:
                     raise ServiceError(f"{explain(error)} Gave up after {failures} attempts.") from error
                 wait = error.retry_after
                 if wait is None:
@@ -138,3 +131,9 @@ class ModelSession:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # The forks of an environment share their episode's budget.
+
+
+def _as_recorded(reply: Reply, key: str, seconds: float) -> Reply:
+    calls = tuple(replace(call, name=scrub(call.name), arguments=scrub(call.arguments)) for call in reply.calls)
+    raw = json.loads(scrub(json.dumps(reply.raw, ensure_ascii=False))) if reply.raw else None
+    return Reply(scrub(reply.text), calls, reply.cut_off, reply.usage, raw, reply.logprobs, seconds, key)

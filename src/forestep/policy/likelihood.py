@@ -38,8 +38,12 @@ def useful(path: list[Step], truncation: Truncation) -> Request:
     """The last step is shown without its result, so that its rating is the same before and after it is taken."""
     shown = [replace(step, thought="", predictions=[], verdict=None) for step in truncation.apply(path)]
     shown[-1].calls = [replace(call, observation=None) for call in shown[-1].calls]
-    examples = [(case, word) for case, _, word in (each.rpartition("\n") for each in transcripts("useful_examples"))]
-    messages = few_shot(render("useful"), examples if truncation.examples else [], transcript(shown))
+    examples = []
+    if truncation.examples:
+        for example in transcripts("useful_examples"):
+            case, _, verdict = example.rpartition("\n")
+            examples.append((case, verdict))
+    messages = few_shot(render("useful"), examples, transcript(shown))
     return Request(messages, "usefulness", continuations=("Yes", "No"))
 
 

@@ -10,6 +10,12 @@ from forestep.core.part import Part
 class Policy(Part):
     thinks: ClassVar[bool] = True
     predicts: ClassVar[bool] = False
+    takes_actions: ClassVar[bool] = True
+    """If not, one reply holds the whole solution, and no tool is shown or called."""
+
+    @property
+    def most_examples(self) -> int | None:
+        return None
 
     def shows_predictions(self, age: int) -> bool:
         """Whether a step's predictions are still in the prompt. The newest step has age 1."""
@@ -36,8 +42,13 @@ class CoT(Policy):
     """Chain of thought: one reply reasons its way to the answer, with no tools. `shots` caps the worked examples."""
 
     name = "cot"
+    takes_actions = False
 
     shots: NonNegativeInt | None = None
+
+    @property
+    def most_examples(self) -> int | None:
+        return self.shots
 
 
 class PreAct(Policy):

@@ -1,30 +1,32 @@
 """A policy joined to a model, for one episode."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal, TypeAlias
 
 from forestep.core.environment import Environment
 from forestep.core.errors import ContextOverflow, NativeToolsRefused
 from forestep.core.events import Event, Listener
-from forestep.core.graph import Step
+from forestep.core.graph import Graph, Step
+from forestep.core.graph_view import GraphView
 from forestep.core.model import Message, Reply, Request
 from forestep.models.session import ModelSession
+from forestep.policy import likelihood
 from forestep.policy.contexts.block import ContextBlock
-from forestep.policy.contexts.contexts import Context
+from forestep.policy.contexts.contexts import Context, GraphContext
 from forestep.policy.formats import grammar
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.native import NativeDialogue
 from forestep.policy.formats.solution import SolutionDialogue
 from forestep.policy.formats.text import TextDialogue, write
-from forestep.policy.likelihood import lead_in
-from forestep.policy.policies import CoT, Policy
-from forestep.policy.review import review
+from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
 from forestep.prompts import render
 
 ToolCalls = Literal["auto", "native", "text"]
+Builder: TypeAlias = Callable[[Truncation], Request]
+"""Builds a request, leaving out as much of the path as the truncation says."""
 
 
 class Prompter:
@@ -39,94 +41,129 @@ class Prompter:
         emit: Listener,
         tool_calls: ToolCalls,
     ) -> None:
-        self.policy = policy
         self.setup = setup
-        self.session = session
-        self.context = context
-        self.block: ContextBlock | None = None
-        """What every prompt now shows of the graph."""
+        self._policy = policy
+        self._context = context
+        self._session = session
         self._emit = emit
-        self._native = tool_calls != "text"
+        self._allows_native_calls = tool_calls != "text"
         self._truncations: dict[str, Truncation] = {}
+        self._opening_block: ContextBlock | None = None
 
-    def enter(self, environment: Environment) -> None:
+    async def prepare(self) -> None:
+        """Load what the context needs. This comes before the episode's clock starts."""
+        if self._context is None:
+            return
+        await self._context.check(self._session.model)
+        if not self._policy.takes_actions:
+            self._opening_block = await self._context.opening(self._session.model)
+
+    def enter(self, environment: Environment) -> PromptSetup:
         """Take in the environment's instructions, examples and actions."""
-        self.setup = self.setup.solving(environment) if isinstance(self.policy, CoT) else self.setup.within(environment)
+        self.setup = self.setup.within(environment, self._policy)
         self._dialogue = self._choose_dialogue()
+        return self.setup
 
-    def request(self, path: list[Step]) -> Request:
-        """How the step after `path` would be asked for, of a model that is held to the format."""
-        return TextDialogue(self.policy, self.setup, constrained=True).request(path, Truncation())
-
-    async def next_step(self, path: list[Step], temperature: float, *, closing: bool = False) -> Step:
+    async def next_step(
+        self, path: list[Step], temperature: float, block: ContextBlock | None, *, closing: bool = False
+    ) -> Step:
+        """With `closing`, the model is asked to answer."""
         dialogue = self._dialogue
 
         def build(truncation: Truncation) -> Request:
             request = replace(dialogue.request(path, truncation), temperature=temperature)
-            return self._closing(request, path) if closing and self.setup.takes_answer else request
+            if closing and self.setup.takes_answer:
+                return self._asking_for_answer(request, path)
+            return request
 
         try:
-            reply = await self._ask("policy", path, build)
+            reply = await self.ask("policy", path, build, block)
         except NativeToolsRefused:
             if not isinstance(dialogue, NativeDialogue):
                 raise
-            self._native = False
+            self._allows_native_calls = False
             self._dialogue = self._choose_dialogue()
             self._emit(Event("notice", text="The server has no native tool calls, so they are written as text."))
-            return await self.next_step(path, temperature, closing=closing)
+            return await self.next_step(path, temperature, block, closing=closing)
         step = dialogue.read(reply, path[-1])
         step.model_calls.append(reply.key)
         return step
 
-    async def review(self, purpose: str, path: list[Step], **values: Any) -> Reply:
-        """Show the model a path from the outside, with the template that `purpose` names."""
-        return await self._ask(
-            purpose, path, lambda truncation: review(purpose, self.setup, path, truncation, **values)
-        )
-
-    async def score(self, path: list[Step], build: Callable[[Truncation], Request]) -> Reply:
-        return await self._ask("scoring", path, build, self.session.score)
-
-    async def likelihoods(self, path: list[Step], steps: list[Step]) -> list[float]:
+    async def likelihoods(self, path: list[Step], steps: list[Step], block: ContextBlock | None) -> list[float]:
         """The log-likelihood of each step's action after `path`, given the step's own thought."""
-        dialogue = TextDialogue(self.policy, self.setup, constrained=self.session.model.abilities.grammar)
-        texts = (*map(lead_in, steps), *map(write, steps))
-        asked = tuple(dict.fromkeys(filter(None, texts)))
+        dialogue = TextDialogue(self._policy, self.setup, constrained=self._session.model.abilities.grammar)
+        lead_ins = [likelihood.lead_in(step) for step in steps]
+        replies = [write(step) for step in steps]
+        continuations = tuple(text for text in dict.fromkeys([*lead_ins, *replies]) if text)
 
         def build(truncation: Truncation) -> Request:
-            return Request(dialogue.request(path, truncation).messages, "likelihood", continuations=asked)
+            return Request(dialogue.request(path, truncation).messages, "likelihood", continuations=continuations)
 
-        scores = dict(zip(asked, (await self._ask("policy", path, build, self.session.score)).logprobs, strict=True))
-        return [scores[write(step)] - scores.get(lead_in(step), 0.0) for step in steps]
+        scored = await self.ask("policy", path, build, block)
+        logprobs = dict(zip(continuations, scored.logprobs, strict=True))
+        logprobs[""] = 0.0
+        return [logprobs[reply] - logprobs[lead_in] for reply, lead_in in zip(replies, lead_ins, strict=True)]
 
-    def _closing(self, request: Request, path: list[Step]) -> Request:
-        messages = alternating([*request.messages, Message("user", render("closing"))])
-        only_answers = request.grammar and grammar.for_step(self.policy, replace(self.setup, tools=()), path)
-        return replace(request, messages=messages, grammar=only_answers)
+    async def context_block(self, graph: Graph, root: Step, parents: list[Step]) -> ContextBlock | None:
+        """What the strategy's context shows of the graph while `parents` are expanded."""
+        if self._context is None or not parents:
+            return None
+        shown = list(parents)
+        most_nodes = 2  # A context that shows no graph needs only the smallest view.
+        if isinstance(self._context, GraphContext):
+            most_nodes = self._context.nodes
+            whole_tree = self._context.graph == "tree"
+            for step in graph.after(root):
+                if step.kept or (whole_tree and step.same_as is None):
+                    shown.append(step)
+        return await self._context.show(GraphView.of(graph, root, shown, most_nodes), self._session.model)
 
-    def _choose_dialogue(self) -> Dialogue:
-        abilities = self.session.model.abilities
-        if isinstance(self.policy, CoT):
-            return SolutionDialogue(self.policy, self.setup)
-        if self.setup.tools and abilities.native_tools and self._native:
-            return NativeDialogue(self.policy, self.setup)
-        return TextDialogue(self.policy, self.setup, constrained=abilities.grammar)
+    def record_prompt(self, path: list[Step], request: Request | None) -> str:
+        """Store a prompt without sending it, and give its key. By default the one for the step after `path`."""
+        if request is None:
+            request = TextDialogue(self._policy, self.setup, constrained=True).request(path, Truncation())
+        return self._session.record_unsent(request)
 
-    async def _ask(
-        self,
-        purpose: str,
-        path: list[Step],
-        build: Callable[[Truncation], Request],
-        send: Callable[[Request], Awaitable[Reply]] | None = None,
-    ) -> Reply:
+    async def ask(self, purpose: str, path: list[Step], build: Builder, block: ContextBlock | None) -> Reply:
+        """Send a request about `path`, shortened until it fits. Later ones of the same `purpose` start as short."""
+        block = block or self._opening_block
         truncation = self._truncations.get(purpose, Truncation())
         while True:
             request = build(truncation.within(self.setup.rules.prompt_words, path, build))
             try:
-                return await (send or self.session.generate)(self.block.on(request) if self.block else request)
+                return await self._send(block.on(request) if block else request)
             except ContextOverflow as error:
-                tighter = next((each for each in truncation.tighter(path) if build(each) != request), None)
+                tighter = _next_tighter(truncation, path, build, request)
                 if tighter is None:
                     raise ContextOverflow(f"The task is too long for the model, even alone. {error}") from None
-                self._truncations[purpose] = truncation = tighter
+                truncation = tighter
+                self._truncations[purpose] = tighter
                 self._emit(Event("notice", text="The prompt is too long for the model, so its history is shortened."))
+
+    async def _send(self, request: Request) -> Reply:
+        if request.continuations:
+            return await self._session.score(request)
+        return await self._session.generate(request)
+
+    def _asking_for_answer(self, request: Request, path: list[Step]) -> Request:
+        messages = alternating([*request.messages, Message("user", render("closing"))])
+        if request.grammar is None:
+            return replace(request, messages=messages)
+        answers_only = grammar.for_step(self._policy, replace(self.setup, tools=()), path)
+        return replace(request, messages=messages, grammar=answers_only)
+
+    def _choose_dialogue(self) -> Dialogue:
+        abilities = self._session.model.abilities
+        if not self._policy.takes_actions:
+            return SolutionDialogue(self._policy, self.setup)
+        if self.setup.tools and abilities.native_tools and self._allows_native_calls:
+            return NativeDialogue(self._policy, self.setup)
+        return TextDialogue(self._policy, self.setup, constrained=abilities.grammar)
+
+
+def _next_tighter(truncation: Truncation, path: list[Step], build: Builder, too_long: Request) -> Truncation | None:
+    """The first tighter truncation that changes the request."""
+    for tighter in truncation.tighter(path):
+        if build(tighter) != too_long:
+            return tighter
+    return None

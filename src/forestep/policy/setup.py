@@ -12,6 +12,7 @@ from forestep.core import jsontext
 from forestep.core.environment import Environment, Rules, ToolSpec
 from forestep.core.errors import Unusable, UsageError, explain
 from forestep.core.schema import compact_schema
+from forestep.policy.policies import Policy
 
 
 class Output:
@@ -40,9 +41,9 @@ def _readings(answer: str) -> Iterator[str]:
     text = answer.strip().removeprefix("```json").strip("`\n ")
     for written in (text, text.removesuffix(".")):
         with contextlib.suppress(ValueError):
-            tidy = (
-                json.dumps(jsontext.loads(jsontext.bracketed(written))) if written.startswith(("{", "[")) else written
-            )
+            tidy = written
+            if written.startswith(("{", "[")):
+                tidy = json.dumps(jsontext.loads(jsontext.bracketed(written)))
             json.loads(tidy)
             yield tidy
         yield json.dumps(written)  # A date, a choice or a code, written without its quotes.
@@ -59,25 +60,30 @@ class PromptSetup:
     closing_action: str | None = None
     rules: Rules = field(default_factory=Rules)
 
-    def within(self, environment: Environment) -> "PromptSetup":
-        """This scene, after what the environment brings."""
-        instructions = "\n\n".join(filter(None, [environment.instructions, self.instructions]))
-        examples = [*environment.examples, *self.examples]
+    def within(self, environment: Environment, policy: Policy) -> "PromptSetup":
+        """This setup, after what the environment brings for the policy."""
+        if not policy.takes_actions:
+            return self._for_whole_solutions(environment)
         return PromptSetup(
-            instructions,
-            examples,
-            environment.actions,
-            environment.takes_answer,
-            self.output,
-            environment.closing_action,
-            environment.rules,
+            instructions=self._after(environment.instructions),
+            examples=[*environment.examples, *self.examples],
+            tools=environment.actions,
+            takes_answer=environment.takes_answer,
+            output=self.output,
+            closing_action=environment.closing_action,
+            rules=environment.rules,
         )
 
-    def solving(self, environment: Environment) -> "PromptSetup":
-        """The same for `cot`, which takes no actions."""
-        own = environment.instructions if environment.cot_instructions is None else environment.cot_instructions
-        instructions = "\n\n".join(filter(None, [own, self.instructions]))
-        return PromptSetup(instructions, [*environment.cot_examples, *self.examples], output=self.output)
+    def _for_whole_solutions(self, environment: Environment) -> "PromptSetup":
+        instructions = environment.cot_instructions
+        if instructions is None:
+            instructions = environment.instructions
+        return PromptSetup(self._after(instructions), [*environment.cot_examples, *self.examples], output=self.output)
+
+    def _after(self, instructions: str) -> str:
+        return "\n\n".join(filter(None, [instructions, self.instructions]))
 
     def typed(self, answer: str | None) -> Any:
-        return self.output.parse(answer) if self.output and answer is not None else answer
+        if self.output is None or answer is None:
+            return answer
+        return self.output.parse(answer)

@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,8 +11,9 @@ from pydantic import TypeAdapter
 
 from forestep.core.environment import ToolSpec
 from forestep.core.errors import Status, UsageError
-from forestep.core.graph import Graph, Step
+from forestep.core.graph import Call, Graph, Step
 from forestep.core.model import Message, Reply, Request
+from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.core.text import digest, scrub
 from forestep.core.usage import Usage
@@ -24,6 +25,7 @@ APPLICATION_ID = 0x46535450  # "FSTP"
 STEPS = TypeAdapter(list[Step])
 REPLY = TypeAdapter(Reply)
 MESSAGE = TypeAdapter(Message)
+_USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars")
 
 
 def as_json(value: Any) -> str:
@@ -63,6 +65,49 @@ class Outcome:
     usage: Usage
     seconds: float
 
+    @classmethod
+    def of(
+        cls,
+        result: Result[Any],
+        task: str,
+        repeat: int,
+        *,
+        unfinished_writes: str | None = None,
+        warning: str | None = None,
+    ) -> "Outcome":
+        """An outcome that is not scored yet."""
+        calls: list[Call] = []
+        for step in result.steps:
+            calls += step.calls
+        return cls(
+            strategy=result.strategy,
+            task=task,
+            repeat=repeat,
+            status=result.status,
+            score=None,
+            answer=result.last.answer,
+            extracted=None,
+            error=result.error,
+            unfinished_writes=unfinished_writes,
+            warning=warning,
+            last_call_failed=bool(calls) and calls[-1].failed,
+            usage=result.usage,
+            seconds=result.seconds,
+        )
+
+    @classmethod
+    def from_row(cls, row: dict[str, Any]) -> "Outcome":
+        """From a row of the table `episodes`. A column that an older format lacks takes its field's default."""
+        del row["id"]
+        usage = Usage(**{name: row.pop(name) for name in _USAGE_COLUMNS})
+        row["last_call_failed"] = bool(row["last_call_failed"])
+        return cls(**row, usage=usage)
+
+    def to_row(self) -> dict[str, Any]:
+        row = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "usage"}
+        usage = {name: getattr(self.usage, name) for name in _USAGE_COLUMNS}
+        return {"id": self.id} | row | usage
+
     @property
     def id(self) -> str:
         return episode_id(self.strategy, self.task, self.repeat)
@@ -78,6 +123,7 @@ class StoredStrategy:
     oracle: bool
     privileges: list[str]
     code: str
+    """A digest of the user's own code and encoder in it. Empty if it holds none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,13 +162,16 @@ class RunReader:
     def _connect(self) -> sqlite3.Connection:
         if not self.file.is_file():
             raise UsageError(f"There is no run in {self.folder}: it holds no {FILE_NAME}.")
-        frozen = not os.access(self.folder, os.W_OK) and not self.file.with_name(f"{FILE_NAME}-wal").exists()
-        return sqlite3.connect(f"{self.file.resolve().as_uri()}?{'immutable=1' if frozen else 'mode=ro'}", uri=True)
+        # SQLite must create a file beside a database to share it, unless it is promised that nothing will write.
+        immutable = not os.access(self.folder, os.W_OK) and not self.file.with_name(f"{FILE_NAME}-wal").exists()
+        mode = "immutable=1" if immutable else "mode=ro"
+        return sqlite3.connect(f"{self.file.resolve().as_uri()}?{mode}", uri=True)
 
     def _check_format(self) -> None:
         if self._value("PRAGMA application_id") != APPLICATION_ID:
             raise UsageError(f"{self.file} is not a Forestep run, or was stopped before anything was saved.")
-        if (found := self._value("PRAGMA user_version")) > FORMAT:
+        found = self._value("PRAGMA user_version")
+        if found > FORMAT:
             raise UsageError(f"{self.file} has format {found}, and this Forestep reads up to {FORMAT}. Upgrade it.")
 
     def __enter__(self) -> Self:
@@ -132,6 +181,9 @@ class RunReader:
         self._db.close()
         if type(error) is sqlite3.DatabaseError:  # Its subclasses are mistakes in a query, not damage.
             raise UsageError(f"The run in {self.folder} is damaged: {error}.") from None
+
+    def query(self, statement: str, *values: object) -> sqlite3.Cursor:
+        return self._db.execute(statement, values)
 
     def fact(self, name: str) -> Any:
         return json.loads(self._value("SELECT value FROM facts WHERE name = ?", name) or "null")
@@ -152,11 +204,11 @@ class RunReader:
             JOIN strategies ON strategies.name = episodes.strategy JOIN tasks ON tasks.id = episodes.task
             ORDER BY strategies.rowid, tasks.rowid, repeat"""
         )
-        return [_outcome(row) for row in rows]
+        return _outcomes(rows)
 
     def outcome(self, episode: str) -> Outcome | None:
-        row = self._db.execute("SELECT * FROM episodes WHERE id = ?", [episode]).fetchone()
-        return _outcome(row) if row else None
+        found = _outcomes(self.query("SELECT * FROM episodes WHERE id = ?", episode))
+        return found[0] if found else None
 
     def version(self) -> list[Any]:
         """Changes when anything that a report shows does, and is cheap to ask."""
@@ -190,9 +242,10 @@ class RunReader:
             query = "SELECT parent, body FROM threads JOIN pieces ON digest = message WHERE id = ?"
             thread, message = self._db.execute(query, [thread]).fetchone()
             messages.append(MESSAGE.validate_json(message))
-        fields = json.loads(body)
-        fields |= {"tools": tuple(ToolSpec(*tool) for tool in fields["tools"]), "stop": tuple(fields["stop"])}
-        return Request(tuple(reversed(messages)), seed=seed, **fields)
+        options = json.loads(body)
+        options["tools"] = tuple(ToolSpec(*tool) for tool in options["tools"])
+        options["stop"] = tuple(options["stop"])
+        return Request(tuple(reversed(messages)), seed=seed, **options)
 
     def _value(self, query: str, *values: object) -> Any:
         row = self._db.execute(query, values).fetchone()
@@ -203,6 +256,6 @@ def _task(id: str, question: str, answer: str | None, data: str) -> Task:
     return Task(id, question, answer, json.loads(data))
 
 
-def _outcome(row: tuple[Any, ...]) -> Outcome:
-    fields: list[Any] = [*row[1:11], bool(row[11]), Usage(*row[12:-1]), row[-1]]
-    return Outcome(*fields)
+def _outcomes(rows: sqlite3.Cursor) -> list[Outcome]:
+    columns = [column[0] for column in rows.description]
+    return [Outcome.from_row(dict(zip(columns, row, strict=True))) for row in rows]

@@ -14,7 +14,7 @@ import filelock
 from forestep.core.errors import Abort, UsageError
 from forestep.core.task import Task
 from forestep.runs import reader
-from forestep.runs.episode_journal import StoredJournal
+from forestep.runs.identity import as_stored
 from forestep.runs.reader import Judgement, RunReader, StoredStrategy
 
 
@@ -34,7 +34,9 @@ class Budget:
         advice = "is spent. Raise it, and run the same command again."
         if self.tokens is not None and tokens >= self.tokens:
             return f"The budget of {self.tokens:,} tokens {advice}"
-        return f"The budget of ${self.dollars:g} {advice}" if self.dollars and dollars >= self.dollars else None
+        if self.dollars is not None and dollars >= self.dollars:
+            return f"The budget of ${self.dollars:g} {advice}"
+        return None
 
 
 class RunWriter(RunReader):
@@ -92,18 +94,17 @@ class RunWriter(RunReader):
     def plan(
         self, setup: Mapping[str, Any], tasks: Sequence[Task], strategies: Iterable[StoredStrategy], repeats: int
     ) -> None:
-        """Begin the run, or extend it."""
-        facts = {"setup": setup, "repeats": max(repeats, self.fact("repeats") or 0)}
+        """Begin the run, or extend it. Its first setup stays, since other runs know it by that."""
+        most_repeats = max(repeats, self.fact("repeats") or 0)
         with self.writing() as db:
-            db.executemany("REPLACE INTO facts VALUES (?, ?)", [(name, json.dumps(it)) for name, it in facts.items()])
-            db.executemany(
-                "INSERT OR IGNORE INTO tasks VALUES (?, ?, ?, ?)",
-                ((task.id, task.question, task.answer, reader.as_json(dict(task.data))) for task in tasks),
-            )
-            db.executemany(
-                "INSERT OR IGNORE INTO strategies VALUES (?, ?, ?, ?)",
-                [(each.name, each.oracle, json.dumps(each.privileges), each.code) for each in strategies],
-            )
+            db.execute("INSERT OR IGNORE INTO facts VALUES ('setup', ?)", [json.dumps(as_stored(setup))])
+            db.execute("REPLACE INTO facts VALUES ('repeats', ?)", [json.dumps(most_repeats)])
+            for task in tasks:
+                row = (task.id, task.question, task.answer, reader.as_json(dict(task.data)))
+                db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?, ?, ?)", row)
+            for strategy in strategies:
+                values = (strategy.name, strategy.oracle, json.dumps(strategy.privileges), strategy.code)
+                db.execute("INSERT OR IGNORE INTO strategies VALUES (?, ?, ?, ?)", values)
 
     def note(self, name: str, value: Any) -> None:
         with self.writing() as db:
@@ -112,6 +113,3 @@ class RunWriter(RunReader):
     def save_judgement(self, judgement: Judgement) -> None:
         with self.writing() as db:
             db.execute("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(judgement))
-
-    def journal(self, episode: str) -> StoredJournal:
-        return StoredJournal(self, self._db, episode)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from forestep.agent import identity
+from forestep.agent.fingerprints import code_fingerprint
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Halt, UsageError
 from forestep.core.graph import Step
@@ -95,7 +95,7 @@ class Function(Scorer):
         self._hook = Hook(
             function, "scorer", ("answer", "expected", "question", "task", "steps", "environment", "tools")
         )
-        self.name = identity.code(function)
+        self.name = code_fingerprint(function)
 
     def check(self, task: Task) -> None:
         if "expected" in self._hook.wants:
@@ -106,7 +106,7 @@ class Function(Scorer):
             return Score(0.0)
         world = episode.world(last)
         value = await self._hook(
-            answer=episode.prompter.setup.typed(last.answer) if last.kind == "answer" else last.answer,
+            answer=episode.typed_answer(last),
             expected=task.answer,
             question=task.question,
             task=task,
@@ -120,13 +120,22 @@ class Function(Scorer):
 
 
 def choose_scorer(scorer: str | Scorer | Callable[..., Any], tasks: Sequence[Task]) -> Scorer:
-    named: dict[str, Scorer] = {name: Matcher(name) for name in MATCHERS} | {"judge": Judge(), "environment": Success()}
-    if isinstance(scorer, str) and scorer not in named:
-        raise UsageError(f"There is no scorer called {scorer}. Choose from {', '.join(named)}, or give a .py file.")
-    chosen = named[scorer] if isinstance(scorer, str) else scorer if isinstance(scorer, Scorer) else Function(scorer)
+    chosen = _as_scorer(scorer)
     for task in tasks:
         try:
             chosen.check(task)
         except UsageError as error:
             raise UsageError(f"Task {task.id} cannot be scored: {str(error).rstrip('.')}.") from None
     return chosen
+
+
+def _as_scorer(scorer: str | Scorer | Callable[..., Any]) -> Scorer:
+    if isinstance(scorer, Scorer):
+        return scorer
+    if not isinstance(scorer, str):
+        return Function(scorer)
+    named: dict[str, Scorer] = {name: Matcher(name) for name in MATCHERS}
+    named |= {"judge": Judge(), "environment": Success()}
+    if scorer not in named:
+        raise UsageError(f"There is no scorer called {scorer}. Choose from {', '.join(named)}, or give a .py file.")
+    return named[scorer]

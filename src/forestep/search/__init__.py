@@ -1,1 +1,1 @@
-"""Which steps are tried, and which result is kept: one module a search."""
+"""Which steps are tried, and which result is kept: one module per search."""

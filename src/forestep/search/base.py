@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from forestep.core.errors import UsageError
 from forestep.core.graph import Step
@@ -11,10 +11,28 @@ from forestep.core.part import Part
 from forestep.episode import Episode
 from forestep.policy.policies import Policy
 
+_WRITTEN_AT_THEIR_DEFAULTS = frozenset(
+    [
+        "exploration",
+        "generator",
+        "iterations",
+        "merge",
+        "pick",
+        "q",
+        "returns",
+        "rounds",
+        "samples",
+        "temperature",
+        "trials",
+        "width",
+    ]
+)
+"""Never add to this. Episode ids come from a strategy's text, so a new option may appear there only when it is set."""
+
 
 @dataclass(frozen=True)
 class SearchConstraints:
-    """What a search must know, before any model call, to settle its options or to refuse."""
+    """What a search must know, before any model call, to resolve its options or to refuse."""
 
     policy: Policy
     abilities: Abilities
@@ -27,7 +45,7 @@ class SearchConstraints:
     has_oracle: bool
     verify: Callable[..., Any] | None
     evaluator: Callable[..., Any] | None
-    usual_evaluator: str
+    default_evaluator: str
     """The one that suits the environment, given log-probabilities."""
 
     def require_no_writes(self, search: str) -> None:
@@ -57,9 +75,14 @@ class Costs:
 
 
 class Search(Part):
-    """One path: each step follows the last until the trial ends."""
+    """The base of every search, and the simplest: one path, on which each step follows the last until the trial ends.
+
+    A subclass sets `name`, declares its options as fields, and overrides `search`.
+    """
 
     name = "path"
+    grows_tree: ClassVar[bool] = False
+    """Whether it has other branches for a context to show."""
 
     def resolve(self, constraints: SearchConstraints) -> Self:
         """This search with its open options decided. Raises `UsageError` where it makes no sense."""
@@ -75,7 +98,21 @@ class Search(Part):
         return answers[-1] if answers else episode.graph[-1]
 
     def most_calls(self, costs: Costs) -> int:
+        """An upper bound on one episode's model calls, for `--dry-run`."""
         return costs.trial
+
+    def options(self) -> dict[str, Any]:
+        fields = type(self).model_fields
+        written = {}
+        for name, value in super().options().items():
+            if name in _WRITTEN_AT_THEIR_DEFAULTS or value != fields[name].default:
+                written[name] = value
+        return written
+
+    @property
+    def longest_path(self) -> int | None:
+        """In steps, where the search itself sets one."""
+        return None
 
     @property
     def uses_model(self) -> bool:

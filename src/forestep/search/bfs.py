@@ -16,18 +16,23 @@ class BFS(TreeSearch):
 
     async def explore(self, tree: Tree) -> None:
         beam = [tree.root]
-        while growing := [step for step in beam if not step.terminal]:
+        while not all(step.terminal for step in beam):
+            finished = [step for step in beam if step.terminal]
+            growing = [step for step in beam if not step.terminal]
             children = await tree.expand(growing) or await tree.conclude(growing)
             if any(step.success for step in children):
                 return
-            contenders = [*(step for step in beam if step.terminal), *children]
-            beam = tree.best((step for step in contenders if step.hopeful), self.width)
+            contenders = [step for step in finished + children if step.hopeful]
+            beam = tree.best(contenders, self.width)
             for step in beam:
                 step.kept = True
 
-    def worth(self, values: list[float]) -> float:
+    def path_value(self, values: list[float]) -> float:
         return values[-1]
 
     def most_calls(self, costs: Costs) -> int:
         levels = self.depth or costs.steps
-        return (1 + self.width * (levels - 1) + self.width * costs.takes_answer) * self.calls_an_expansion(costs)
+        expansions = 1 + self.width * (levels - 1)
+        if costs.takes_answer:
+            expansions += self.width  # A beam that leads nowhere new is asked for an answer.
+        return expansions * self.calls_per_expansion(costs)

@@ -7,10 +7,9 @@ from forestep.core.concurrency import gather
 from forestep.core.errors import Halt
 from forestep.core.events import Event
 from forestep.core.graph import Call, Step
-from forestep.core.graph_view import GraphView
 from forestep.environments.toolbox import Toolbox
 from forestep.episode import Episode
-from forestep.policy.contexts.contexts import GraphContext
+from forestep.policy.contexts.block import ContextBlock
 from forestep.search.evaluators import Evaluator, chance
 
 Generator = Literal["auto", "sample", "rank"]
@@ -49,25 +48,27 @@ class Tree:
             lazily: Leave actions untaken, where the evaluator can rate them so.
             closing: Ask for an ending, as happens anyway at the depth limit.
         """
-        await self._show_graph(parents)
-        # Steps join the graph in a fixed order, whichever reply arrives first.
-        drafts = await self._drafts(parents, closing or any(parent.depth + 1 >= self._deepest for parent in parents))
-        families = {parent: [self.episode.add(step, parent) for step in drafts[parent]] for parent in parents}
-        children = [child for family in families.values() for child in family]
-        await self.take(
-            [child for child in children if not (lazily and self.evaluator.foresees and child.kind == "step")]
-        )
-        await gather(
-            self._rate(parent, [child for child in family if child.same_as is None])
-            for parent, family in families.items()
-        )
-        return [child for child in children if child.same_as is None]
+        block = await self.episode.context_block(parents)
+        closing = closing or any(parent.depth + 1 >= self._deepest for parent in parents)
+        drafts = await self._drafts(parents, closing, block)
+        children = []
+        for parent in parents:  # Steps join the graph in a fixed order, whichever reply arrived first.
+            for draft in drafts[parent]:
+                children.append(self.episode.add(draft, parent))
+        if lazily and self.evaluator.rates_untaken:
+            await self.take([child for child in children if child.kind != "step"])
+        else:
+            await self.take(children)
+        await gather(self._rate(parent, _unmerged(drafts[parent]), block) for parent in parents)
+        return _unmerged(children)
 
     async def conclude(self, parents: list[Step]) -> list[Step]:
         """Where every action led nowhere new, ask once for an answer from what is known."""
+        if not self.episode.takes_answer:
+            return []
         fresh = [parent for parent in parents if parent not in self._concluded]
         self._concluded.update(fresh)
-        return await self.expand(fresh, closing=True) if self.episode.prompter.setup.takes_answer else []
+        return await self.expand(fresh, closing=True)
 
     async def take(self, steps: list[Step]) -> None:
         """Carry out those of the steps that are still untaken, each in a fork of its parent's world."""
@@ -93,36 +94,33 @@ class Tree:
     def tiebreak(self, step: Step) -> float:
         return chance(self.episode, step, "tie")
 
-    async def _show_graph(self, parents: list[Step]) -> None:
-        """Encode the graph as it stands, for both proposing and rating the steps that are about to be made."""
-        episode, context = self.episode, self.episode.prompter.context
-        if context is None or not parents:
-            return
-        steps, cap = parents, 2
-        if isinstance(context, GraphContext):
-            whole, cap = context.graph == "tree", context.nodes
-            steps = [*parents, *(step for step in episode.steps if step.kept or (whole and step.same_as is None))]
-        view = GraphView.of(episode.graph, self.root, steps, cap)
-        episode.prompter.block = await context.show(view, episode.prompter.session.model)
+    async def _drafts(self, parents: list[Step], closing: bool, block: ContextBlock | None) -> dict[Step, list[Step]]:
+        """The children that each parent could have: its admissible actions, or else the policy's samples."""
+        drafts = {}
+        to_sample = []
+        for parent in parents:
+            commands = self._commands_to_rank(parent, closing)
+            if commands is None:
+                to_sample += [parent] * self._samples
+            else:
+                drafts[parent] = [Step("step", calls=[Call.of_command(command)]) for command in commands]
+        samples = await self.episode.drafts(to_sample, self._temperature, closing=closing, block=block)
+        for start in range(0, len(samples), self._samples):
+            drafts[to_sample[start]] = _distinct(samples[start : start + self._samples])
+        return drafts
 
-    async def _drafts(self, parents: list[Step], closing: bool) -> dict[Step, list[Step]]:
-        drafts = {parent: self._listed(parent, closing) for parent in parents}
-        asking = [parent for parent in parents if drafts[parent] is None for _ in range(self._samples)]
-        sampled = list(zip(asking, await self.episode.drafts(asking, self._temperature, closing=closing), strict=True))
-        return {
-            parent: _distinct([step for its, step in sampled if its is parent]) if listed is None else listed
-            for parent, listed in drafts.items()
-        }
-
-    def _listed(self, parent: Step, closing: bool) -> list[Step] | None:
-        """A step for each admissible action, or `None` where the policy must be asked."""
-        setup, admissible = self.episode.prompter.setup, self.episode.admissible(parent)
+    def _commands_to_rank(self, parent: Step, closing: bool) -> list[str] | None:
+        """The admissible actions, or `None` where the policy must be asked."""
+        admissible = self.episode.admissible(parent)
         if self._generator == "rank" and admissible is None:
             raise Halt("generator=rank needs an environment that lists its admissible actions.", "error")
-        ending = (closing and setup.closing_action) or (setup.takes_answer and (closing or not admissible))
-        if self._generator == "sample" or admissible is None or ending:
+        if self._generator == "sample" or admissible is None:
             return None
-        return [Step("step", calls=[Call.of_command(command)]) for command in dict.fromkeys(admissible)]
+        if closing and self.episode.closing_action:
+            return None
+        if self.episode.takes_answer and (closing or not admissible):
+            return None
+        return list(dict.fromkeys(admissible))
 
     def _note_state(self, step: Step) -> None:
         state = self.episode.state(step)
@@ -134,10 +132,11 @@ class Tree:
         else:
             self._first_to_reach[state] = step
 
-    async def _rate(self, parent: Step, children: list[Step]) -> None:
+    async def _rate(self, parent: Step, children: list[Step], block: ContextBlock | None) -> None:
         usable = [child for child in children if child.kind != "rejected"]
         if usable:
-            self._ratings.update(zip(usable, await self.evaluator.rate(self.episode, parent, usable), strict=True))
+            ratings = await self.evaluator.rate(self.episode, parent, usable, block)
+            self._ratings.update(zip(usable, ratings, strict=True))
         for child in children:
             self._ratings.setdefault(child, self._ratings.get(parent, 0.0))
             self._revalue(child)
@@ -147,10 +146,15 @@ class Tree:
         self.announce(step)
 
 
+def _unmerged(steps: list[Step]) -> list[Step]:
+    return [step for step in steps if step.same_as is None]
+
+
 def _distinct(drafts: list[Step]) -> list[Step]:
     """One draft for each action. If none could be used, one stays, so that the model is told what was wrong."""
     first: dict[Hashable, Step] = {}
     for draft in drafts:
         if draft.kind != "rejected":
-            first.setdefault((draft.answer, *(call.key for call in draft.calls)), draft)
+            actions = tuple(call.key for call in draft.calls)
+            first.setdefault((draft.answer, actions), draft)
     return list(first.values()) or drafts[:1]

@@ -8,8 +8,6 @@ from forestep.core.events import Event
 from forestep.core.graph import Step
 from forestep.core.hooks import Hook
 from forestep.episode import Episode
-from forestep.policy import review
-from forestep.policy.watchdog import describe_ending
 from forestep.search.base import Search, SearchConstraints
 
 
@@ -23,7 +21,8 @@ class CheckedSearch(Search):
     feedback: Literal["environment", "verify", "judge", "oracle"] | Callable[..., Any] | None = None
 
     def resolve(self, constraints: SearchConstraints) -> Self:
-        feedback = self.feedback or constraints.verify or ("environment" if constraints.knows_success else "judge")
+        default = "environment" if constraints.knows_success else "judge"
+        feedback = self.feedback or constraints.verify or default
         if feedback == "verify":
             if constraints.verify is None:
                 raise UsageError("feedback=verify needs your function: pass verify= or --verify FILE.py.")
@@ -39,36 +38,42 @@ class CheckedSearch(Search):
     def options(self) -> dict[str, Any]:
         options = super().options()
         feedback = options.pop("feedback", None)
-        return options | ({"feedback": "verify" if callable(feedback) else feedback} if feedback else {})
+        if feedback:  # It is written last.
+            options["feedback"] = "verify" if callable(feedback) else feedback
+        return options
 
     @property
     def uses_oracle(self) -> bool:
         return self.feedback == "oracle"
 
     @property
-    def calls_a_check(self) -> int:
-        return int(not callable(self.feedback))  # An environment may leave it to the judge, and an oracle may be one.
+    def calls_per_check(self) -> int:
+        """Any check but the user's function may ask a model: an environment may leave it to the judge."""
+        return 0 if callable(self.feedback) else 1
 
     async def passes(self, episode: Episode, leaf: Step) -> bool:
         """Check the trial that ends at `leaf`, and leave the reason for a failure on it."""
-        if leaf.ending != "answered":
-            passed, reason = False, describe_ending(leaf.ending, episode.limits.steps)
-        elif callable(self.feedback):
-            passed, reason = await _verify(self.feedback, episode, leaf)
-        elif self.feedback == "oracle" and episode.oracle:
-            passed, reason = await episode.oracle(episode, leaf), "The answer is wrong."
-        elif self.feedback == "environment" and leaf.success is not None:
-            passed, reason = leaf.success, leaf.feedback or "The task was not achieved."
-        else:
-            reply = await episode.prompter.review("verify", episode.graph.path(leaf))
-            leaf.model_calls.append(reply.key)
-            verdict, reason = review.read_judgement(reply)
-            if verdict is None:
-                episode.emit(Event("notice", text="The model's verdict could not be read, so the answer stands."))
-            passed = verdict is not False
-        leaf.value, leaf.feedback = float(passed), "" if passed else reason
+        passed, reason = await self._check(episode, leaf)
+        leaf.value = float(passed)
+        leaf.feedback = "" if passed else reason
         episode.emit(Event("step_valued", leaf))
         return passed
+
+    async def _check(self, episode: Episode, leaf: Step) -> tuple[bool, str]:
+        """Whether the trial passes, and the reason to give if it does not."""
+        if leaf.ending != "answered":
+            return False, episode.describe_ending(leaf)
+        if callable(self.feedback):
+            return await _verify(self.feedback, episode, leaf)
+        if self.feedback == "oracle" and episode.oracle:
+            return await episode.oracle(episode, leaf), "The answer is wrong."
+        if self.feedback == "environment" and leaf.success is not None:
+            return leaf.success, leaf.feedback or "The task was not achieved."
+        verdict, reason = await episode.critic.verdict(leaf)
+        if verdict is None:
+            episode.emit(Event("notice", text="The model's verdict could not be read, so the answer stands."))
+            return True, reason
+        return verdict, reason
 
 
 def _hook(function: Callable[..., Any]) -> Hook:
@@ -78,7 +83,7 @@ def _hook(function: Callable[..., Any]) -> Hook:
 async def _verify(function: Callable[..., Any], episode: Episode, leaf: Step) -> tuple[bool, str]:
     verdict = await _hook(function)(
         question=episode.question,
-        answer=episode.prompter.setup.typed(leaf.answer),
+        answer=episode.typed_answer(leaf),
         steps=episode.trial(leaf),
         environment=episode.world(leaf),
     )

@@ -29,25 +29,33 @@ class MCTS(TreeSearch):
     q: Literal["mean", "max"] = "mean"
 
     async def explore(self, tree: Tree) -> None:
-        spent: set[Step] = set()
+        exhausted: set[Step] = set()
         for _ in range(self.iterations):
-            path = [tree.root]
-            while not path[-1].terminal and (step := await self._descend(tree, path[-1], spent)):
-                path.append(step)
+            path = await self._walk(tree, exhausted)
             self._back_up(tree, path)
             if self.merge:  # RAP may walk a finished path again, though that can only reach a state it knows.
                 for step in reversed(path):
-                    if not _open_children(tree, step, spent):
-                        spent.add(step)
-            if path[-1].success or tree.root in spent:
+                    if not _open_children(tree, step, exhausted):
+                        exhausted.add(step)
+            if path[-1].success or tree.root in exhausted:
                 return
 
-    async def _descend(self, tree: Tree, parent: Step, spent: set[Step]) -> Step | None:
+    async def _walk(self, tree: Tree, exhausted: set[Step]) -> list[Step]:
+        path = [tree.root]
+        while not path[-1].terminal:
+            child = await self._descend(tree, path[-1], exhausted)
+            if child is None:
+                break
+            path.append(child)
+        return path
+
+    async def _descend(self, tree: Tree, parent: Step, exhausted: set[Step]) -> Step | None:
         """Select a child and take it. Below a new step nothing was visited, so this is also the greedy roll-out."""
         if not tree.children(parent):
             await tree.expand([parent], lazily=True)
         while True:
-            if not (children := _open_children(tree, parent, spent) or await tree.conclude([parent])):
+            children = _open_children(tree, parent, exhausted) or await tree.conclude([parent])
+            if not children:
                 return None
             chosen = max(children, key=lambda child: (self._priority(parent, child), tree.tiebreak(child)))
             await tree.take([chosen])
@@ -56,24 +64,32 @@ class MCTS(TreeSearch):
 
     def _priority(self, parent: Step, child: Step) -> float:
         bonus = math.sqrt(math.log(max(1, parent.visits)) / max(1, child.visits))
-        return ((child.value or 0.0) if child.q is None else child.q) + self.exploration * bonus
+        estimate = child.value if child.q is None else child.q
+        return (estimate or 0.0) + self.exploration * bonus
 
     def _back_up(self, tree: Tree, path: list[Step]) -> None:
         values = [step.value or 0.0 for step in path]
         for place, step in enumerate(path):
-            onward = self.worth(values[max(1, place) :] or [0.0])  # The root has no value of its own.
+            onward = self.path_value(values[max(1, place) :] or [0.0])  # The root has no value of its own.
             step.visits += 1
-            known = onward if step.q is None else step.q
-            step.q = max(known, onward) if self.q == "max" else known + (onward - known) / step.visits
+            if step.q is None:
+                step.q = onward
+            elif self.q == "max":
+                step.q = max(step.q, onward)
+            else:
+                step.q += (onward - step.q) / step.visits
             tree.announce(step)
 
-    def worth(self, values: list[float]) -> float:
+    def path_value(self, values: list[float]) -> float:
         return sum(values) if self.returns == "sum" else fmean(values)
 
     def most_calls(self, costs: Costs) -> int:
-        expansions = 1 + self.iterations * ((self.depth or costs.steps) - 1)
-        return expansions * (1 + costs.takes_answer) * self.calls_an_expansion(costs)
+        levels = self.depth or costs.steps
+        expansions = 1 + self.iterations * (levels - 1)
+        if costs.takes_answer:
+            expansions *= 2  # A step that leads nowhere new is asked for an answer.
+        return expansions * self.calls_per_expansion(costs)
 
 
-def _open_children(tree: Tree, parent: Step, spent: set[Step]) -> list[Step]:
-    return [child for child in tree.children(parent) if child.same_as is None and child not in spent]
+def _open_children(tree: Tree, parent: Step, exhausted: set[Step]) -> list[Step]:
+    return [child for child in tree.children(parent) if child.same_as is None and child not in exhausted]

@@ -4,7 +4,7 @@ from pydantic import PositiveInt
 
 from forestep.core.graph import Step
 from forestep.episode import Episode
-from forestep.policy import review
+from forestep.prompts import render
 from forestep.search.base import Costs
 from forestep.search.feedback import CheckedSearch
 
@@ -21,15 +21,16 @@ class Refine(CheckedSearch):
         for _ in range(self.rounds):
             if await self.passes(episode, leaf):
                 return
-            critique = Step("critique", text=leaf.feedback)
-            if self.feedback != "judge":  # A judge's reason is already the model's own critique.
-                reply = await episode.prompter.review("critique", episode.graph.path(leaf), feedback=leaf.feedback)
-                critique.text, critique.model_calls = f"{leaf.feedback} {review.said(reply)}", [reply.key]
+            if self.feedback == "judge":  # A judge's reason is already the model's own critique.
+                critique = Step("critique", text=leaf.feedback)
+            else:
+                critique = await episode.critic.critique(leaf)
             if episode.environment.resettable:
                 await episode.restart(critique)
-                if episode.prompter.setup.tools is None:
-                    critique.notice = "The world is back as it was at the start."
+                if episode.takes_commands:
+                    critique.notice = render("restarted")
             leaf = await episode.rollout(episode.add(critique, leaf))
 
     def most_calls(self, costs: Costs) -> int:
-        return (self.rounds + 1) * costs.trial + self.rounds * (self.calls_a_check + (self.feedback != "judge"))
+        calls_per_critique = 0 if self.feedback == "judge" else 1
+        return (self.rounds + 1) * costs.trial + self.rounds * (self.calls_per_check + calls_per_critique)

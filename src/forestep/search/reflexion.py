@@ -5,7 +5,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 from forestep.core.graph import Step
 from forestep.core.text import shorten
 from forestep.episode import Episode
-from forestep.policy import review
+from forestep.prompts import render
 from forestep.search.base import Costs
 from forestep.search.feedback import CheckedSearch
 
@@ -24,26 +24,24 @@ class Reflexion(CheckedSearch):
         for _ in range(self.trials - 1):
             if await self.passes(episode, leaf):
                 return
-            reply = await episode.prompter.review("reflect", episode.graph.path(leaf), feedback=leaf.feedback)
-            reflection = Step("reflection", text=review.said(reply), about=leaf.id, model_calls=[reply.key])
+            reflection = await episode.critic.reflection(leaf)
             if episode.environment.resettable:
                 await episode.restart(reflection)
             else:
-                reflection.notice = _changes(episode, leaf)
+                reflection.notice = _lasting_effects(episode, leaf)
             start = episode.add(reflection, start)
             leaf = await episode.rollout(start, self.temperature)
 
     def most_calls(self, costs: Costs) -> int:
-        return self.trials * costs.trial + (self.trials - 1) * (self.calls_a_check + 1)
+        return self.trials * costs.trial + (self.trials - 1) * (self.calls_per_check + 1)
 
 
-def _changes(episode: Episode, leaf: Step) -> str:
+def _lasting_effects(episode: Episode, leaf: Step) -> str:
     """What a trial did that the next one will find already done."""
-    harmless = {tool.name for tool in episode.environment.actions or () if tool.read_only}
-    calls = [call for step in episode.trial(leaf) for call in step.calls if call.tool not in harmless]
-    lines = [f"- {call} returned: {shorten(call.result, 300)}" for call in calls]
-    return (
-        "\n".join(["That attempt made these calls, and their effects remain. Do not repeat them:", *lines])
-        if lines
-        else ""
-    )
+    read_only = {tool.name for tool in episode.environment.actions or () if tool.read_only}
+    writes = []
+    for step in episode.trial(leaf):
+        for call in step.calls:
+            if call.tool not in read_only:
+                writes.append((call, shorten(call.result, 300)))
+    return render("lasting_effects", calls=writes) if writes else ""

@@ -30,4 +30,4 @@ class Retry(CheckedSearch):
             leaf = await episode.rollout(episode.root, self.temperature)
 
     def most_calls(self, costs: Costs) -> int:
-        return self.trials * costs.trial + (self.trials - 1) * self.calls_a_check
+        return self.trials * costs.trial + (self.trials - 1) * self.calls_per_check

@@ -12,12 +12,12 @@ from forestep.answers.voting import ballots
 from forestep.core.errors import UsageError
 from forestep.core.graph import Step
 from forestep.episode import Episode
-from forestep.policy.policies import CoT
 from forestep.search.base import Costs, Search, SearchConstraints
 from forestep.search.evaluators import EVALUATORS, Evaluator, Function
 from forestep.search.expansion import Generator, Tree
 
 EvaluatorName = Literal["likelihood", "usefulness", "rating", "reward", "random", "function"]
+_SUCCESS_RANKS = {True: 1, None: 0, False: -1}
 
 
 class TreeSearch(Search):
@@ -34,6 +34,8 @@ class TreeSearch(Search):
         pick: The `best` path's answer, or a `vote` in which an answer collects the values of all steps that lead to it.
     """
 
+    grows_tree = True
+
     depth: PositiveInt | None = None
     samples: PositiveInt = 4
     temperature: NonNegativeFloat = 0.8
@@ -43,19 +45,15 @@ class TreeSearch(Search):
     pick: Literal["best", "vote"] = "best"
 
     def resolve(self, constraints: SearchConstraints) -> Self:
-        if isinstance(constraints.policy, CoT):
+        if not constraints.policy.takes_actions:
             raise UsageError(f"cot writes a whole solution at once, so {self.name} has no steps to search. Use act.")
         constraints.require_no_writes(self.name)
-        if (depth := self.depth or constraints.max_steps) > constraints.max_steps:
+        depth = self.depth or constraints.max_steps
+        if depth > constraints.max_steps:
             raise UsageError(
                 f"depth={depth} is past the limit of {constraints.max_steps} steps. Raise --max-steps too."
             )
-        usual = constraints.usual_evaluator if constraints.abilities.scores else "rating"
-        evaluator = self.evaluator or constraints.evaluator or usual
-        if evaluator == "function":
-            if constraints.evaluator is None:
-                raise UsageError("evaluator=function needs your function: pass evaluator= or --evaluator FILE.py.")
-            evaluator = constraints.evaluator
+        evaluator = self._choose_evaluator(constraints)
         resolved = self.model_copy(update={"depth": depth, "evaluator": evaluator})
         if resolved._evaluator.needs_scores and not constraints.abilities.scores:
             raise UsageError(f"evaluator={evaluator} needs log-probabilities, which this model lacks. Use rating.")
@@ -63,13 +61,30 @@ class TreeSearch(Search):
             raise UsageError(
                 "Tools give no reward and no list of actions, so evaluator=reward and generator=rank cannot work."
             )
-        samples = constraints.has_tools or (constraints.policy.thinks and resolved._evaluator.uses_model)
-        return resolved.model_copy(update={"generator": "sample"}) if self.generator == "auto" and samples else resolved
+        writes_thoughts = constraints.policy.thinks and resolved._evaluator.uses_model
+        if self.generator == "auto" and (constraints.has_tools or writes_thoughts):
+            return resolved.model_copy(update={"generator": "sample"})
+        return resolved
+
+    def _choose_evaluator(self, constraints: SearchConstraints) -> str | Callable[..., Any]:
+        default = constraints.default_evaluator if constraints.abilities.scores else "rating"
+        evaluator = self.evaluator or constraints.evaluator or default
+        if evaluator != "function":
+            return evaluator
+        if constraints.evaluator is None:
+            raise UsageError("evaluator=function needs your function: pass evaluator= or --evaluator FILE.py.")
+        return constraints.evaluator
 
     def options(self) -> dict[str, Any]:
-        options = super().options() | ({"evaluator": "function"} if callable(self.evaluator) else {})
+        options = super().options()
+        if callable(self.evaluator):
+            options["evaluator"] = "function"
         shared = {name: options.pop(name) for name in TreeSearch.model_fields if name in options}
-        return options | shared
+        return options | shared  # A search's own options are written first.
+
+    @property
+    def longest_path(self) -> int | None:
+        return self.depth
 
     @property
     def uses_model(self) -> bool:
@@ -77,7 +92,9 @@ class TreeSearch(Search):
 
     @property
     def _evaluator(self) -> Evaluator:
-        return Function(self.evaluator) if callable(self.evaluator) else EVALUATORS[self.evaluator or "rating"]
+        if callable(self.evaluator):
+            return Function(self.evaluator)
+        return EVALUATORS[self.evaluator or "rating"]
 
     async def search(self, episode: Episode) -> None:
         depth = self.depth or episode.limits.steps
@@ -89,34 +106,51 @@ class TreeSearch(Search):
     async def explore(self, tree: Tree) -> None: ...
 
     @abstractmethod
-    def worth(self, values: list[float]) -> float:
-        """Of a path, from the values of its steps."""
+    def path_value(self, values: list[float]) -> float:
+        """From the values of the path's steps."""
 
     def choose(self, episode: Episode) -> Step:
-        def rank(step: Step) -> tuple[int, float, int]:
-            values = [each.value for each in episode.trial(step) if each.value is not None]
-            worth = -math.inf if step.value is None else self.worth(values)
-            return {True: 1, None: 0, False: -1}[step.success], worth, step.depth
-
         reached = [step for step in episode.steps if episode.has_taken(step) and step.same_as is None]
         answers = [step for step in reached if step.terminal and step.hopeful]
         if self.pick == "vote" and answers and not any(step.success for step in answers):
             answers = _elected(episode, answers)
-        leaves = [step for step in reached if not any(map(episode.has_taken, episode.graph.children(step)))]
-        return max(answers or leaves or reached, key=rank, default=episode.root)
+        leaves = [step for step in reached if _is_leaf(episode, step)]
+        candidates = answers or leaves or reached
+        return max(candidates, key=lambda step: self._rank(episode, step), default=episode.root)
 
-    def calls_an_expansion(self, costs: Costs) -> int:
+    def _rank(self, episode: Episode, leaf: Step) -> tuple[int, float, int]:
+        """Success counts most, then the path's value, then its length."""
+        success = _SUCCESS_RANKS[leaf.success]
+        if leaf.value is None:
+            return success, -math.inf, leaf.depth
+        values = [step.value for step in episode.trial(leaf) if step.value is not None]
+        return success, self.path_value(values), leaf.depth
+
+    def calls_per_expansion(self, costs: Costs) -> int:
+        samples = self.samples
+        children = self.samples
         ranks = self.generator == "rank" or (self.generator == "auto" and costs.most_actions is not None)
-        samples = 0 if ranks and not costs.takes_answer else self.samples
-        children = max(samples, costs.most_actions or self.samples) if ranks else samples
+        if ranks:
+            if not costs.takes_answer:  # Only an answer would be sampled.
+                samples = 0
+            children = max(samples, costs.most_actions or self.samples)
         return samples + children * costs.world_calls + self._evaluator.most_calls(children)
+
+
+def _is_leaf(episode: Episode, step: Step) -> bool:
+    return not any(episode.has_taken(child) for child in episode.graph.children(step))
 
 
 def _elected(episode: Episode, answers: list[Step]) -> list[Step]:
     """RAP's final vote: each answer collects the values of the steps that lead to it, each step once."""
     supporters: dict[str, set[Step]] = defaultdict(set)
-    cast = dict(zip(answers, ballots([step.answer or "" for step in answers], episode.question), strict=True))
-    for step, ballot in cast.items():
+    answer_texts = [step.answer or "" for step in answers]
+    ballot_of = dict(zip(answers, ballots(answer_texts, episode.question), strict=True))
+    for step, ballot in ballot_of.items():
         supporters[ballot].update(episode.trial(step))
-    winner = max(supporters, key=lambda answer: math.fsum(step.value or 0.0 for step in supporters[answer]))
-    return [step for step in answers if cast[step] == winner]
+
+    def support(ballot: str) -> float:
+        return math.fsum(step.value or 0.0 for step in supporters[ballot])
+
+    winner = max(supporters, key=support)
+    return [step for step in answers if ballot_of[step] == winner]

@@ -26,11 +26,12 @@ class Vote(Search):
 
     async def search(self, episode: Episode) -> None:
         # The paths advance in step, so that the graph does not depend on which reply arrives first.
-        tips = [episode.root] * self.samples
-        while tips := [tip for tip in tips if not tip.terminal]:
+        tips = [] if episode.root.terminal else [episode.root] * self.samples
+        while tips:
             drafts = await episode.drafts(tips, self.temperature)
-            tips = [episode.add(draft, tip) for draft, tip in zip(drafts, tips, strict=True)]
-            await gather(episode.take(tip, branch=tip.parent == episode.root.id) for tip in tips)
+            steps = [episode.add(draft, tip) for draft, tip in zip(drafts, tips, strict=True)]
+            await gather(episode.take(step, branch=step.parent == episode.root.id) for step in steps)
+            tips = [step for step in steps if not step.terminal]
 
     def choose(self, episode: Episode) -> Step:
         voters = [step for step in episode.steps if step.ending == "answered"]

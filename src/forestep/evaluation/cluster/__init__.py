@@ -1,1 +1,1 @@
-"""Running episodes on a Ray cluster. Workers play them, and the driver alone writes the store."""
+"""Running episodes on a Ray cluster. Workers run them, and the driver alone writes the stored run."""

@@ -17,12 +17,12 @@ from forestep.core.errors import Abort, UsageError, explain
 from forestep.evaluation.cluster.packing import pack
 from forestep.evaluation.cluster.worker import Worker
 from forestep.evaluation.episode_runner import EpisodeRunner, Job
-from forestep.runs.episode_journal import StoredJournal
 from forestep.runs.reader import Outcome
+from forestep.runs.stored_journal import StoredJournal
 
 log = logging.getLogger("forestep")
 MOST_DEATHS = 3
-_PATIENCE = 60
+_SECONDS_BEFORE_NOTICE = 60
 
 
 @dataclass(frozen=True)
@@ -40,15 +40,21 @@ class ActorSlot:
 
 
 def places(nodes: list[dict[str, Any]], *, embedded: bool) -> list[Place]:
-    """An embedded model gets a GPU, or where the cluster has none, a whole node. Any other needs one core a node."""
-    resources = {node["NodeID"]: node["Resources"] for node in nodes if node["Alive"]}
-    gpus = [Place(node, 0, 1) for node, has in resources.items() for _ in range(int(has.get("GPU", 0)))]
-    cpus = [Place(node, has["CPU"] if embedded else 1) for node, has in resources.items() if has.get("CPU", 0) >= 1]
+    """An embedded model gets a GPU, or where the cluster has none, a whole node. Any other needs one core per node."""
+    gpus = []
+    cpus = []
+    for node in nodes:
+        if not node["Alive"]:
+            continue
+        resources = node["Resources"]
+        gpus += [Place(node["NodeID"], cpus=0, gpus=1)] * int(resources.get("GPU", 0))
+        if resources.get("CPU", 0) >= 1:
+            cpus.append(Place(node["NodeID"], resources["CPU"] if embedded else 1))
     return gpus if embedded and gpus else cpus
 
 
 class Cluster:
-    """Use it inside `async with`. Each actor plays `concurrency` episodes at once, and `slots` is their total."""
+    """Use it inside `async with`. Each actor runs `concurrency` episodes at once, and `slots` is their total."""
 
     def __init__(self, address: str, runner: EpisodeRunner, concurrency: int) -> None:
         self._address = address
@@ -56,7 +62,7 @@ class Cluster:
         self._embedded = any(model.name.startswith("local:") for model in runner.models)
         self._concurrency = concurrency
         self._free: asyncio.Queue[ActorSlot | Abort] = asyncio.Queue()
-        self._hiring: list[asyncio.Task[None]] = []
+        self._starting: list[asyncio.Task[None]] = []
         self._actors: list[Any] = []
         self._was_connected = ray.is_initialized()
 
@@ -64,22 +70,23 @@ class Cluster:
         if not self._was_connected:
             await in_thread(_connect, self._address)
         found = places(ray.nodes(), embedded=self._embedded)
-        self.slots, self._places = len(found) * self._concurrency, len(found)
+        self.slots = len(found) * self._concurrency
+        self._places = len(found)
         if not found:
             await self.__aexit__()
             raise UsageError(f"No node of the Ray cluster at {self._address} offers a CPU.")
-        self._hiring += [asyncio.create_task(self._hire(place)) for place in found]
+        self._starting += [asyncio.create_task(self._start_actor(place)) for place in found]
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        for task in self._hiring:
+        for task in self._starting:
             task.cancel()
         for actor in self._actors:
             ray.kill(actor)
         if not self._was_connected:
             ray.shutdown()
 
-    async def play(self, job: Job, journal: StoredJournal) -> Outcome:
+    async def run(self, job: Job, journal: StoredJournal) -> Outcome:
         """After a death the episode starts again elsewhere, and its journal answers all that it had done."""
         for _ in range(MOST_DEATHS):
             slot = await self._next_free()
@@ -91,25 +98,26 @@ class Cluster:
                     slot.alive = False
                     ray.kill(slot.actor)  # It may only be out of reach, and must not carry on.
                     log.warning("A Ray worker was lost, so its episodes go on elsewhere. %s", cause)
-                    self._hiring.append(asyncio.create_task(self._hire(slot.place)))
+                    self._starting.append(asyncio.create_task(self._start_actor(slot.place)))
             finally:
                 self._free.put_nowait(slot)
-        raise Abort(f"{MOST_DEATHS} Ray workers died while playing task {job.task.id}. The last: {cause}")
+        raise Abort(f"{MOST_DEATHS} Ray workers died while running task {job.task.id}. The last: {cause}")
 
     async def _next_free(self) -> ActorSlot:
         while True:
-            if isinstance(slot := await self._free.get(), Abort):
+            slot = await self._free.get()
+            if isinstance(slot, Abort):
                 self._free.put_nowait(slot)
                 raise Abort(str(slot))
             if slot.alive:
                 return slot
 
-    async def _hire(self, place: Place) -> None:
+    async def _start_actor(self, place: Place) -> None:
         where = NodeAffinitySchedulingStrategy(place.node, soft=False)
         options = {"num_cpus": place.cpus, "num_gpus": place.gpus, "max_concurrency": 1000 + self._concurrency}
         wanted = "a free GPU" if place.gpus else f"{place.cpus:g} free CPUs"
         waiting = f"Waiting for node {place.node[:8]}. It needs {wanted}, and then loads the model."
-        reminder = asyncio.get_running_loop().call_later(_PATIENCE, log.warning, waiting)
+        reminder = asyncio.get_running_loop().call_later(_SECONDS_BEFORE_NOTICE, log.warning, waiting)
         try:
             actor: Any = ray.remote(Worker).options(scheduling_strategy=where, **options).remote()
             self._actors.append(actor)

@@ -15,11 +15,11 @@ from forestep.tools.shell import Shell
 
 
 def pack(runner: EpisodeRunner) -> bytes:
-    for spec in runner.specs.values():
-        if any(isinstance(tool, Shell) for tool in spec.tools):
+    for agent in runner.agents.values():
+        if any(isinstance(tool, Shell) for tool in agent.spec.tools):
             raise UsageError("--shell shows a folder of this machine, which Ray's workers do not have.")
-        if isinstance(spec.strategy.context, Trained):
-            spec.strategy.context.load()
+        if isinstance(agent.strategy.context, Trained):
+            agent.strategy.context.load()
     own = _own_modules()
     for module in own:
         cloudpickle.register_pickle_by_value(module)
@@ -41,11 +41,11 @@ def _own_modules() -> list[ModuleType]:
     """Those that are neither Python's, nor Forestep's, nor installed."""
     libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
     elsewhere = tuple(map(str, [*libraries, Path(__file__).parents[2]]))
-    files = (
-        (name, module, getattr(module, "__dict__", {}).get("__file__")) for name, module in list(sys.modules.items())
-    )
-    return [
-        module
-        for name, module, file in files
-        if isinstance(file, str) and file.endswith(".py") and not file.startswith(elsewhere) and module.__name__ == name
-    ]
+    own = []
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__")  # A lazy module would load if it were asked directly.
+        if not isinstance(file, str) or not file.endswith(".py") or file.startswith(elsewhere):
+            continue
+        if module.__name__ == name:
+            own.append(module)
+    return own

@@ -1,4 +1,4 @@
-"""The actor that plays episodes, and the journal that relays what they do to the driver."""
+"""The actor that runs episodes, and the journal that relays what they do to the driver."""
 
 import asyncio
 import pickle
@@ -13,13 +13,13 @@ from forestep.core.graph import Call
 from forestep.core.model import Reply, Request
 from forestep.core.text import scrub
 from forestep.evaluation.episode_runner import EpisodeRunner, Job
-from forestep.runs.episode_journal import EpisodeJournal, Saved
+from forestep.runs.journal import RecordingJournal, Saved
 
 Entry: TypeAlias = tuple[str, tuple[Any, ...]]
 """A method of the driver's journal, or `abort`, with its arguments."""
 
 
-class Relay(EpisodeJournal):
+class Relay(RecordingJournal):
     def __init__(self, saved: Saved, stop: str | None) -> None:
         super().__init__()
         self.stop = stop
@@ -34,8 +34,10 @@ class Relay(EpisodeJournal):
         self._collected.set()
         await self._posted.wait()
         self._posted.clear()
-        entries, self._outbox = self._outbox, []
-        self._collected, self._written = self._written, asyncio.Event()
+        entries = self._outbox
+        self._outbox = []
+        self._collected = self._written
+        self._written = asyncio.Event()
         return entries
 
     def post(self, method: str, *arguments: Any) -> None:
@@ -78,7 +80,8 @@ class Worker:
         self._episodes: dict[str, tuple[Relay, asyncio.Task[None]]] = {}
 
     async def prepare(self, release: str, packed: bytes) -> str | None:
-        if (own := version("forestep")) != release:
+        own = version("forestep")
+        if own != release:
             return f"It has Forestep {own}, and the driver {release}."
         try:
             self._runner: EpisodeRunner = pickle.loads(packed)  # From the driver of this same run.
@@ -89,7 +92,7 @@ class Worker:
 
     async def start(self, job: Job, saved: Saved, stop: str | None) -> None:
         relay = Relay(saved, stop)
-        self._episodes[job.id] = relay, asyncio.create_task(self._play(job, relay))
+        self._episodes[job.id] = relay, asyncio.create_task(self._run(job, relay))
 
     async def collect(self, episode: str, stop: str | None) -> list[Entry]:
         relay, _ = self._episodes[episode]
@@ -99,8 +102,8 @@ class Worker:
             del self._episodes[episode]
         return entries
 
-    async def _play(self, job: Job, relay: Relay) -> None:
+    async def _run(self, job: Job, relay: Relay) -> None:
         try:
-            await self._runner.play(job, relay)
+            await self._runner.run(job, relay)
         except Exception as error:
             relay.post("abort", scrub(explain(error)))

@@ -41,4 +41,5 @@ def collection(
             raise UsageError("--from gold builds graphs without a model, so it takes no --strategy or --env-option.")
         chosen = [Act(), Gold(solution=suite.solution)]
         spec = replace(spec, limits=replace(spec.limits, max_steps=20))
-    return Evaluation(spec, suite, [chosen], limit=limit, repeats=repeats or (1 if gold else _PAPER_REPEATS))
+    default_repeats = 1 if gold else _PAPER_REPEATS
+    return Evaluation(spec, suite, [chosen], limit=limit, repeats=repeats or default_repeats)

@@ -8,7 +8,6 @@ from pydantic import PositiveInt
 
 from forestep.core.graph import Call, Step
 from forestep.episode import Episode
-from forestep.policy import likelihood
 from forestep.search.base import Costs, Search
 from forestep.tasks.suite import Move
 
@@ -26,28 +25,23 @@ class Gold(Search):
 
     async def search(self, episode: Episode) -> None:
         chance = random.Random(episode.seed)
-        right, level = episode.root, [episode.root]
-        moves = self.solution(episode.environment.task.id)
-        for move in moves:
-            wrong = [(parent, other) for parent in level for other in _alternatives(episode, parent, move)]
-            chance.shuffle(wrong)
-            wrong = [(parent, other) for parent, other in wrong if (parent, other.action) != (right, move.action)]
+        right = episode.root
+        level = [episode.root]
+        for move in self.solution(episode.environment.task.id):
+            wrong = _wrong_moves(episode, level, right, move, chance)
             drafts = [(right, move), *wrong[: self.width - 1]]
             chance.shuffle(drafts)  # The right step's place in the list must say nothing.
             level = []
             for parent, chosen in drafts:
-                step = Step("step", calls=[Call.of_command(chosen.action)], value=float(chosen is move), kept=True)
-                step.calls[0].observation = chosen.observation
+                step = await _take(episode, parent, chosen, is_right=chosen is move)
                 if chosen is move:
-                    step.model_calls.append(_record_prompt(episode, parent, step))
                     right = step
-                await episode.take(episode.add(step, parent), branch=True)
-                if chosen.answer:
-                    step.ending, step.answer = "answered", chosen.answer
-                level += [] if step.terminal else [step]
+                if not step.terminal:
+                    level.append(step)
 
     def choose(self, episode: Episode) -> Step:
-        return next((step for step in reversed(episode.steps) if step.value), episode.root)
+        right = [step for step in episode.steps if step.value]
+        return right[-1] if right else episode.root
 
     def most_calls(self, costs: Costs) -> int:
         return 0
@@ -61,17 +55,27 @@ class Gold(Search):
         return True
 
 
-def _alternatives(episode: Episode, parent: Step, move: Move) -> Sequence[Move]:
-    admissible = episode.admissible(parent)
-    return move.mistakes if admissible is None else [Move(action) for action in admissible]
+def _wrong_moves(
+    episode: Episode, level: list[Step], right: Step, move: Move, chance: random.Random
+) -> list[tuple[Step, Move]]:
+    """In random order, each move from a step of `level`, with that step, except the right move from `right`."""
+    moves = []
+    for parent in level:
+        admissible = episode.admissible(parent)
+        for other in move.mistakes if admissible is None else map(Move, admissible):
+            moves.append((parent, other))
+    chance.shuffle(moves)
+    return [(parent, other) for parent, other in moves if parent is not right or other.action != move.action]
 
 
-def _record_prompt(episode: Episode, parent: Step, step: Step) -> str:
-    """Store the prompt that a real search would have sent here, since that is what an encoder is trained on."""
-    briefing = episode.world(parent).briefing()
-    request = (
-        likelihood.planned_actions(briefing, [step])
-        if briefing
-        else episode.prompter.request(episode.graph.path(parent))
-    )
-    return episode.prompter.session.note(request)
+async def _take(episode: Episode, parent: Step, move: Move, *, is_right: bool) -> Step:
+    call = Call.of_command(move.action)
+    call.observation = move.observation
+    step = Step("step", calls=[call], value=float(is_right), kept=True)
+    if is_right:
+        episode.record_prompt(parent, step)
+    await episode.take(episode.add(step, parent), branch=True)
+    if move.answer:
+        step.ending = "answered"
+        step.answer = move.answer
+    return step

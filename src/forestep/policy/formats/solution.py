@@ -14,14 +14,16 @@ from forestep.policy.formats.examples import as_turns, is_transcript
 from forestep.policy.formats.text import write
 from forestep.policy.parsing import sections
 from forestep.policy.parsing.replies import CUT_OFF, answer_step
-from forestep.policy.policies import CoT
 from forestep.policy.truncation import Truncation
 from forestep.prompts import render
 
 
 class SolutionDialogue(Dialogue):
     def request(self, path: list[Step], truncation: Truncation) -> Request:
-        messages = [self._system, *(self._examples if truncation.examples else ()), *self._history(path, truncation)]
+        messages = [self._system]
+        if truncation.examples:
+            messages += self._examples
+        messages += self._history(path, truncation)
         return Request(alternating(messages), stop=("\nQuestion:",), max_tokens=512)
 
     @cached_property
@@ -31,23 +33,30 @@ class SolutionDialogue(Dialogue):
 
     @cached_property
     def _examples(self) -> list[Message]:
-        shots = self.policy.shots if isinstance(self.policy, CoT) else None
-        solutions = [each for each in self.setup.examples if is_transcript(each) and "\nAction:" not in each]
-        return [message for solution in solutions[:shots] for message in as_turns(solution, self.policy)]
+        solutions = [text for text in self.setup.examples if is_transcript(text) and "\nAction:" not in text]
+        messages: list[Message] = []
+        for solution in solutions[: self.policy.most_examples]:
+            messages += as_turns(solution, self.policy)
+        return messages
 
     def _read(self, reply: Reply) -> Step:
         if reply.cut_off:
             raise Unusable(CUT_OFF)
         text = without_thinking(reply.text)
-        parts = sections.split(text)
-        final = next((part for part in reversed(parts) if part.label == "answer"), None)
-        reasoning = text[: final.start if final else None].strip().removeprefix("Thought:").strip()
-        # A stated answer ends with its line, but JSON may take several.
-        stated = conclusion(reasoning).text if self.setup.output else None
-        stated = stated if stated and stated.startswith(("{", "[", "```")) else stated_answer(reasoning)
-        step = answer_step(final.text if final else stated or reasoning)
+        answers = [section for section in sections.split(text) if section.label == "answer"]
+        end = answers[-1].start if answers else len(text)
+        reasoning = text[:end].strip().removeprefix("Thought:").strip()
+        step = answer_step(answers[-1].text if answers else self._answer_within(reasoning))
         step.thought = reasoning
         return step
+
+    def _answer_within(self, reasoning: str) -> str:
+        """A stated answer ends with its line, but JSON may take several."""
+        if self.setup.output:
+            ending = conclusion(reasoning).text
+            if ending.startswith(("{", "[", "```")):
+                return ending
+        return stated_answer(reasoning) or reasoning
 
     def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
         yield Message("assistant", write(step))

@@ -1,0 +1,144 @@
+"""Running an agent on one task: an episode put together, searched, and turned into a result."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from typing import Any, Self
+
+from forestep.agent.resolve import ResolvedAgent
+from forestep.core.environment import Environment
+from forestep.core.errors import Abort, Halt, Status, UsageError, explain
+from forestep.core.events import Event, Listener
+from forestep.core.graph import Step
+from forestep.core.result import Result
+from forestep.core.text import scrub
+from forestep.environments.toolbox import Toolbox
+from forestep.episode import Episode, Oracle
+from forestep.models.session import ModelSession
+from forestep.policy.prompter import Prompter
+from forestep.runs.journal import Journal
+from forestep.runs.reader import Outcome
+
+_OUT_OF_ROOM = ("token_limit", "cost_limit", "time_limit", "context_overflow")
+
+
+class Attempt:
+    """Use it inside `async with`, which closes the environment and the model.
+
+    Args:
+        journal: Hears every event, and answers the calls that it has seen before.
+        earlier: The steps of a conversation that this task continues.
+    """
+
+    def __init__(
+        self,
+        agent: ResolvedAgent,
+        question: str,
+        environment: Environment,
+        journal: Journal,
+        *,
+        seed: int,
+        on_event: Listener | None = None,
+        earlier: Sequence[Step] = (),
+        oracle: Oracle | None = None,
+    ) -> None:
+        spec = agent.spec
+        strategy = agent.strategy
+        self._agent = agent
+        self._journal = journal
+        self._on_event = on_event
+        self._session = ModelSession(spec.model, self._emit, journal, host=spec.host, limits=spec.limits, seed=seed)
+        self._prompter = Prompter(
+            strategy.policy, strategy.context, spec.prompt, self._session, self._emit, spec.tool_calls
+        )
+        self.episode = Episode(
+            question,
+            environment,
+            self._prompter,
+            spec.limits,
+            self._emit,
+            seed=seed,
+            earlier=earlier,
+            oracle=oracle if strategy.search.uses_oracle else None,
+        )
+        self._started = time.monotonic()
+        environment.ask = self._session.generate
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        async with AsyncExitStack() as closing:
+            closing.push_async_callback(self._session.close)
+            closing.push_async_callback(self.episode.environment.close)
+            closing.push_async_callback(self.episode.close)
+
+    async def run(self) -> Result[Any]:
+        """Search until the strategy is done or something halts it."""
+        try:
+            await self._load()
+            await self._search()
+        except Halt as halt:
+            return self.result(halt)
+        except (UsageError, Abort):
+            raise
+        except Exception as error:
+            if not self._agent.spec.environment:
+                raise
+            return self.result(Halt(f"The environment failed: {scrub(explain(error))}", "error"))
+        return self.result()
+
+    def result(self, halt: Halt | None = None) -> Result[Any]:
+        """The result as the episode stands. A limit that leaves an answer in hand still counts as answered."""
+        strategy = self._agent.strategy
+        last = strategy.search.choose(self.episode)
+        status: Status = last.ending or "dead_end"
+        error = None
+        if halt:
+            error = explain(halt)
+            keeps_answer = status == "answered" and halt.status in _OUT_OF_ROOM
+            if not keeps_answer:
+                status = halt.status
+        elif status != "answered":
+            error = self.episode.describe_ending(last)
+        return Result(
+            answer=self.episode.typed_answer(last),
+            status=status,
+            error=error,
+            usage=self._session.usage,
+            seconds=time.monotonic() - self._started + self._session.replayed_seconds,
+            strategy=str(strategy),
+            graph=self.episode.graph,
+            last=last,
+        )
+
+    def outcome(self, result: Result[Any], task: str, repeat: int) -> Outcome:
+        """The row that a run stores for this attempt, before it is scored."""
+        environment = self.episode.environment
+        unfinished = environment.unfinished.values() if isinstance(environment, Toolbox) else ()
+        unfinished_writes = "; ".join(map(str, unfinished)) or None
+        return Outcome.of(result, task, repeat, unfinished_writes=unfinished_writes, warning=self.episode.warning)
+
+    async def _load(self) -> None:
+        """A search that seems not to need the model leaves it to be loaded when something asks it."""
+        if self._agent.strategy.search.uses_model:
+            await self._session.open()
+        await self._prompter.prepare()
+        self._started = time.monotonic()
+
+    async def _search(self) -> None:
+        max_seconds = self.episode.limits.max_seconds
+        try:
+            async with asyncio.timeout(max_seconds) as clock:
+                await self.episode.begin()
+                await self._agent.strategy.search.search(self.episode)
+        except TimeoutError:
+            if not clock.expired():
+                raise
+            raise Halt(f"The limit of {max_seconds:g} seconds was reached.", "time_limit") from None
+
+    def _emit(self, event: Event) -> None:
+        if self._on_event:
+            self._on_event(event)
+        self._journal.hear(event)

@@ -1,0 +1,89 @@
+"""Working through a queue of jobs, several at once, in this process or on Ray."""
+
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from typing import Self
+
+from forestep.core.concurrency import gather
+from forestep.core.errors import Abort, require, require_positive
+from forestep.evaluation.episode_runner import EpisodeRunner, Job
+from forestep.runs.reader import Outcome
+from forestep.runs.stored_journal import StoredJournal
+from forestep.runs.writer import Budget, RunWriter
+
+FAILURES_IN_A_ROW = 30
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """How an evaluation is carried out. None of it changes a result, so a run may be resumed with others."""
+
+    concurrency: int = 8
+    budget: Budget = field(default_factory=Budget)
+    ray: str | None = None
+
+    def __post_init__(self) -> None:
+        require_positive(concurrency=self.concurrency)
+
+
+class Workers:
+    """Use it inside `async with`, which loads the models or joins the cluster."""
+
+    def __init__(self, runner: EpisodeRunner, options: RunOptions) -> None:
+        self._runner = runner
+        self._options = options
+        self._resources = AsyncExitStack()
+        self._run_job: Callable[[Job, StoredJournal], Awaitable[Outcome]] = runner.run
+        self._count = options.concurrency
+        self._stopped: str | None = None
+        self._failures = 0
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as resources:
+            if self._options.ray is None:
+                await self._runner.open(resources)
+            else:
+                await self._join_cluster(self._options.ray, resources)
+            self._resources = resources.pop_all()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._resources.aclose()
+
+    async def work_through(
+        self, jobs: Iterable[Job], run: RunWriter, on_episode: Callable[[Outcome], object]
+    ) -> str | None:
+        """Returns the reason if they had to stop early."""
+        queue = iter(jobs)
+        await gather(self._work(queue, run, on_episode) for _ in range(self._count))
+        return self._stopped
+
+    async def _join_cluster(self, address: str, resources: AsyncExitStack) -> None:
+        require("ray", "Running on a cluster", "ray")
+        from forestep.evaluation.cluster.driver import Cluster
+
+        cluster = await resources.enter_async_context(Cluster(address, self._runner, self._options.concurrency))
+        self._run_job = cluster.run
+        self._count = cluster.slots
+
+    async def _work(self, queue: Iterator[Job], run: RunWriter, on_episode: Callable[[Outcome], object]) -> None:
+        """After one worker stops, the others finish the calls that they have begun, which are being paid for anyway."""
+        for job in queue:
+            if self._stopped:
+                return
+            try:
+                outcome = await self._run_job(job, StoredJournal(run, job.id))
+            except Abort as abort:
+                self._stopped = str(abort)
+                return
+            on_episode(outcome)
+            self._count_failures(outcome)
+
+    def _count_failures(self, outcome: Outcome) -> None:
+        if outcome.status != "service_error":
+            self._failures = 0
+            return
+        self._failures += 1
+        if self._failures == FAILURES_IN_A_ROW:
+            self._stopped = f"The service failed in {self._failures} episodes in a row. The last said: {outcome.error}"
