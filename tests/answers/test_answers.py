@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forestep.answers.numbers import as_number, read_number
+from forestep.answers.numbers import read_number
+from forestep.answers.numerals import as_number
 from forestep.answers.statements import conclusion
 from forestep.answers.voting import canonical, stated_answer
 

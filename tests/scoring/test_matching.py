@@ -12,7 +12,8 @@ from forestep.core.errors import UsageError
 from forestep.scoring import math_worker
 from forestep.scoring.matching import MATCHERS, Match, check_expected
 
-auto, math = MATCHERS["auto"], MATCHERS["math"]
+auto = MATCHERS["auto"]
+math = MATCHERS["math"]
 TOWER = "9^{9^{9^9}}"
 
 
@@ -95,7 +96,8 @@ def test_a_word_from_the_question_does_not_lengthen_a_name():
 
 def test_a_heading_or_an_opening_word_is_no_rival_answer():
     answers = ["status\npaid", "name\npaid", "Sadly, paid", "status\nlate\npaid"]
-    assert [each for each in answers if auto(each, "paid", question="What is its status?").correct] == answers[:3]
+    accepted = [answer for answer in answers if auto(answer, "paid", question="What is its status?").correct]
+    assert accepted == answers[:3]
 
 
 def test_a_negative_question_may_be_answered_in_its_own_words():

@@ -5,9 +5,11 @@ import json
 import re
 from datetime import datetime
 
-from forestep.answers.statements import asserts, fold, plain
+from forestep.answers.notation import fold, plain
+from forestep.answers.statements import asserts
 
-_YES, _NO = ("yes", "true"), ("no", "false")
+_YES = ("yes", "true")
+_NO = ("no", "false")
 _STANDS_ALONE = r"(?= ?(?:[^\w\s]|\n|$)| (?:it|there|he|she|they|the|that|this|is|because|and)\b)"
 _NAME = r"(?:[A-Z]\w*|\w+(?=[.!]?$))"
 _FOLLOWED_BY_OTHERS = re.compile(rf",? (?:and|&) {_NAME}| / |, \w+(?:,| and| or) {_NAME}")
@@ -15,6 +17,7 @@ _PRECEDED_BY_OTHERS = re.compile(r"(?:(?:^\w+|[A-Z]\w*),? (?:and|&)| /|(?:^\w+|[
 _WORDS = r"[^\W\d]+(?:[ -](?!are |were )[^\W\d]+){0,2}"
 _ITEM_BEFORE = re.compile(rf"""(?:^|[\n,;:\[]|\b(?:are|were) )[-*• "']*({_WORDS})["']?[,;\n][-*•\s"']*$""")
 _ITEM_AFTER = re.compile(rf"""["']?[,;\n][-*•\s"']*({_WORDS})["']?(?:[,;\n\]]|[.!]?$|\.\s)""")
+_ITEM_END = re.compile(r"""["']?(?:[,;\n\].!]|$)""")
 _WORD_BEFORE = re.compile(r"(?<![\w'])([^\W\d]+) $")
 _WORD_AFTER = re.compile(r" ([^\W\d]+)(?![\w'])")
 # Words that may open a sentence or follow a comma without being another name.
@@ -23,27 +26,34 @@ _FILLER = re.compile(
     r"|well|sure|right|correct|however|therefore|indeed|overall|here|now|today|that|this|mr|mrs|ms|dr|customer|product"
     r"|\w{3,}(?:al|ous|e|nt|in|ab|ar|ct|ful)ly"
 )
-_MONTH, _DAY = r"[A-Z][a-z]{2,8}\.?", r"\d{1,2}(?:st|nd|rd|th)?"
+_MONTH = r"[A-Z][a-z]{2,8}\.?"
+_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _DATE = re.compile(rf"\b(?:{_MONTH} {_DAY}|{_DAY} {_MONTH}),? \d{{4}}\b")
 
 
 def find_stated(expected: str, text: str, question: str) -> str | None:
     """The expected phrase as the text writes it, if the text commits to it."""
-    phrase, text = _iso_dates(plain(expected)), _iso_dates(_unescaped(text))
-    forms = next((words for words in (_YES, _NO) if fold(phrase) in words), (phrase,))
-    found = next(filter(None, (_stated(form, text, question) for form in forms)), None)
-    return None if any(_stated(rival, text, question) for rival in _rivals(expected, question)) else found
+    text = _iso_dates(_unescaped(text))
+    for rival in _rivals(expected, question):
+        if _stated(rival, text, question):
+            return None
+    for synonym in _synonyms(_iso_dates(plain(expected))):
+        if mention := _stated(synonym, text, question):
+            return mention
+    return None
 
 
 def pattern_of(phrase: str) -> str:
-    """The phrase as whole words, so that 1.2 is not found in 1.2.3, nor "paid" in "pre-paid"."""
+    """A regular expression for the phrase as whole words, so 1.2 is not found in 1.2.3, nor "paid" in "pre-paid"."""
     words = phrase.removesuffix(".").replace(", ", " ").split() or [phrase]
     body = r",?\s+".join(map(re.escape, words))
     if quantity := re.fullmatch(r"(\d[\d.]*) ?([A-Za-z]{1,3})\.?", phrase):
         body = rf"{re.escape(quantity[1])}\s?{quantity[2]}"
     pattern = rf"(?<![\w-])(?<!\w[./:@'])(?<!\d,(?=\d)){body}(?![\w+#]|[-./:@]\w)"
     # "No" and "A" are also ordinary words: "no idea", "a guess".
-    return pattern + _STANDS_ALONE if fold(phrase) in _YES + _NO or len(phrase) == 1 else pattern
+    if _is_yes_or_no(phrase) or len(phrase) == 1:
+        return pattern + _STANDS_ALONE
+    return pattern
 
 
 def _stated(phrase: str, text: str, question: str) -> str | None:
@@ -52,55 +62,99 @@ def _stated(phrase: str, text: str, question: str) -> str | None:
     if not mentions:
         return None
     start, end = mentions[-1].span()
-    before, mention, after = text[max(0, start - 80) : start], text[start:end], text[end : end + 80]
-    in_series = (
-        _FOLLOWED_BY_OTHERS.match(after)
-        or _PRECEDED_BY_OTHERS.search(before)
-        or (re.search(r"[A-Z]\w*, $", before) and re.match(r", [A-Z]", after))
-    )
-    if in_series or _has_company(before, mention, after, question):
+    before = text[max(0, start - 80) : start]
+    mention = text[start:end]
+    after = text[end : end + 80]
+    if _is_in_series(before, after) or _is_part_of_more(before, mention, after, question):
         return None
     return mention if asserts(text, start, end, question) else None
 
 
-def _has_company(before: str, mention: str, after: str, question: str) -> bool:
+def _is_in_series(before: str, after: str) -> bool:
+    """Whether what lies between these texts is joined to others, as in "Lisbon and Leeds" or "Leeds, Lisbon, Oslo"."""
+    if _FOLLOWED_BY_OTHERS.match(after) or _PRECEDED_BY_OTHERS.search(before):
+        return True
+    return bool(re.search(r"[A-Z]\w*, $", before) and re.match(r", [A-Z]", after))
+
+
+def _is_part_of_more(before: str, mention: str, after: str, question: str) -> bool:
     """Whether a mention is part of a longer name, as in "New York", or one item of two, as in "Lisbon, Leeds"."""
-    if len(mention) == 1 or not mention[0].isalpha() or fold(mention) in _YES + _NO:
+    if len(mention) == 1 or not mention[0].isalpha() or _is_yes_or_no(mention):
         return False
-    is_name = mention[0].isupper()
-    asked = {word.removesuffix("s") for word in re.findall(r"\w+", question.casefold())}
-
-    def is_alike(found: re.Match[str] | None) -> bool:
-        words = found[1].split() if found else []
-        return (
-            bool(words)
-            and all(word[0].isupper() == is_name for word in words)
-            and (is_name or len(words) <= len(mention.split()))
-            and not _FILLER.fullmatch(words[0].casefold())
-        )
-
-    def is_new(found: re.Match[str] | None) -> bool:
-        return found is not None and is_alike(found) and found[1].casefold().removesuffix("s") not in asked
-
-    if before.casefold().removesuffix("\n").removesuffix("s") in {*asked, "name"}:  # The heading of a column.
+    question_words = {_singular(word) for word in re.findall(r"\w+", question.casefold())}
+    heading = _singular(before.casefold().removesuffix("\n"))
+    if heading == "name" or heading in question_words:  # The heading of a column is no item of it.
         before = ""
-    following = _ITEM_AFTER.match(after)
-    ends_item = re.match(r"""["']?(?:[,;\n\].!]|$)""", after)
-    listed = is_alike(following) or (ends_item and is_alike(_ITEM_BEFORE.search(before)))
-    return bool(listed or (is_name and (is_new(_WORD_BEFORE.search(before)) or is_new(_WORD_AFTER.match(after)))))
+    return _has_neighbouring_item(before, mention, after) or _is_in_longer_name(before, mention, after, question_words)
+
+
+def _has_neighbouring_item(before: str, mention: str, after: str) -> bool:
+    next_item = _ITEM_AFTER.match(after)
+    if next_item and _is_same_kind(next_item[1], mention):
+        return True
+    if not _ITEM_END.match(after):
+        return False
+    previous_item = _ITEM_BEFORE.search(before)
+    return previous_item is not None and _is_same_kind(previous_item[1], mention)
+
+
+def _is_in_longer_name(before: str, mention: str, after: str, question_words: set[str]) -> bool:
+    """A word from the question does not lengthen a name: "Driver Ben" answers "Which driver?"."""
+    if not mention[0].isupper():
+        return False
+    for neighbour in (_WORD_BEFORE.search(before), _WORD_AFTER.match(after)):
+        if neighbour is None or not _is_same_kind(neighbour[1], mention):
+            continue
+        if _singular(neighbour[1].casefold()) not in question_words:
+            return True
+    return False
+
+
+def _is_same_kind(neighbour: str, mention: str) -> bool:
+    """Whether both are names, or both are common words of which the neighbour has no more than the mention."""
+    words = neighbour.split()
+    is_name = mention[0].isupper()
+    if any(word[0].isupper() != is_name for word in words):
+        return False
+    if not is_name and len(words) > len(mention.split()):
+        return False
+    return not _FILLER.fullmatch(words[0].casefold())
+
+
+def _singular(word: str) -> str:
+    return word.removesuffix("s")
+
+
+def _is_yes_or_no(phrase: str) -> bool:
+    return fold(phrase) in _YES + _NO
+
+
+def _synonyms(phrase: str) -> tuple[str, ...]:
+    for synonyms in (_YES, _NO):
+        if fold(phrase) in synonyms:
+            return synonyms
+    return (phrase,)
 
 
 def _rivals(expected: str, question: str) -> list[str]:
     """The other side of a choice: "no" for "yes", or Leeds where the question asks "Lisbon or Leeds?"."""
-    if fold(expected) in _YES + _NO:
-        return list(_NO if fold(expected) in _YES else _YES)
-    phrase, link = pattern_of(plain(expected)), r",? or (?:(?:in|the|an?) )*"
-    choices = re.findall(rf"\b(\w+){link}{phrase}|{phrase}{link}(\w+)", plain(question), re.IGNORECASE)
-    return [rival for first, second in choices if (rival := first or second).casefold() not in fold(expected).split()]
+    folded = fold(expected)
+    if folded in _YES:
+        return list(_NO)
+    if folded in _NO:
+        return list(_YES)
+    phrase = pattern_of(plain(expected))
+    link = r",? or (?:(?:in|the|an?) )*"
+    rivals = []
+    for earlier, later in re.findall(rf"\b(\w+){link}{phrase}|{phrase}{link}(\w+)", plain(question), re.IGNORECASE):
+        rival = earlier or later
+        if rival.casefold() not in folded.split():
+            rivals.append(rival)
+    return rivals
 
 
 def _unescaped(text: str) -> str:
-    """A typed answer is JSON, which may spell letters as escapes."""
+    """The text with JSON's escapes turned into letters, since a typed answer is JSON."""
     if "\\u" in text:
         with contextlib.suppress(ValueError, RecursionError):
             return json.dumps(json.loads(text), ensure_ascii=False)

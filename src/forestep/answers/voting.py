@@ -5,8 +5,10 @@ import json
 import re
 from collections.abc import Sequence
 
-from forestep.answers.numbers import Number, as_number, read_number
-from forestep.answers.statements import BOX, SENTENCE_END, asserts, conclusion, fold, plain
+from forestep.answers.notation import fold, plain
+from forestep.answers.numbers import read_number
+from forestep.answers.numerals import Number, as_number
+from forestep.answers.statements import BOX, SENTENCE_END, asserts, conclusion
 
 
 def stated_answer(solution: str) -> str | None:
@@ -14,7 +16,10 @@ def stated_answer(solution: str) -> str | None:
     ending = conclusion(solution)
     if not ending.declared:
         return None
-    return (ending.text if BOX.search(solution) else ending.text.partition("\n")[0]).strip().removesuffix(".") or None
+    text = ending.text
+    if not BOX.search(solution):
+        text = text.partition("\n")[0]
+    return text.strip().removesuffix(".") or None
 
 
 def canonical(answer: str) -> str:
@@ -36,17 +41,27 @@ def ballots(answers: Sequence[str], question: str = "") -> list[str]:
     """
     if not any(map(_bare_number, answers)):
         return [canonical(answer) for answer in answers]
-    numbers = (_bare_number(answer) or read_number(answer, question) for answer in answers)
-    return [_key(number) if number else canonical(answer) for answer, number in zip(answers, numbers, strict=True)]
+    keys = []
+    for answer in answers:
+        number = _bare_number(answer) or read_number(answer, question)
+        keys.append(_key(number) if number else canonical(answer))
+    return keys
 
 
 def _bare_number(answer: str) -> Number | None:
+    """The number, if the answer's conclusion is that and no more."""
     ending = conclusion(answer)
     text = plain(ending.text)
-    opening = SENTENCE_END.split(text, maxsplit=1)[0] if ending.declared else text
-    number = as_number(re.sub(r" (?:dollars?|euros?)\.?$", "", opening))
-    return number if number and asserts(text, 0, len(opening)) else None
+    result = text
+    if ending.declared:  # Working may follow it.
+        result = SENTENCE_END.split(text, maxsplit=1)[0]
+    number = as_number(re.sub(r" (?:dollars?|euros?)\.?$", "", result))
+    if number and asserts(text, 0, len(result)):
+        return number
+    return None
 
 
 def _key(number: Number) -> str:
-    return f"{number.value}{'%' * number.percent}"
+    if number.percent:
+        return f"{number.value}%"
+    return str(number.value)

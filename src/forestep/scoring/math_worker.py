@@ -17,7 +17,7 @@ MATH_BYTES = 2 * 2**30
 
 
 def equal(gold: str, formula: str) -> bool:
-    """Whether two formulas in LaTeX have the same value. A comparison that passes a limit says no."""
+    """Whether two formulas in LaTeX have the same value. False too if comparing takes too much time or memory."""
     return _verifier(os.getpid()).equal(gold, formula)
 
 
@@ -73,13 +73,13 @@ class _Verifier:
 
 
 @functools.cache
-def _verifier(process: int) -> _Verifier:
+def _verifier(pid: int) -> _Verifier:
     """One for each process: a forked child must not share its parent's pipes."""
     return _Verifier()
 
 
 def _serve() -> None:
-    """The verifier's side. It ends when its input closes or a comparison overruns, so it is never left behind."""
+    """Run the worker process. It ends when its input closes or a comparison overruns, so it is never left behind."""
     from math_verify import parse, verify
 
     if sys.platform == "linux":
@@ -87,12 +87,14 @@ def _serve() -> None:
 
         with contextlib.suppress(ValueError):  # A lower limit is already in force.
             resource.setrlimit(resource.RLIMIT_AS, (MATH_BYTES, MATH_BYTES))
-    replies, sys.stdout = sys.stdout, sys.stderr
+    replies = sys.stdout
+    sys.stdout = sys.stderr  # What a library prints must not be read as a reply.
     for line in sys.stdin:
-        *formulas, seconds = json.loads(line)
+        gold_latex, answer_latex, seconds = json.loads(line)
         # This watchdog needs neither a signal nor the interpreter's lock, so it fires inside any computation.
         faulthandler.dump_traceback_later(seconds, exit=True)
-        gold, answer = (parse(rf"$\boxed{{{formula}}}$", parsing_timeout=None) for formula in formulas)
-        equal = verify(gold, answer, timeout_seconds=None)
+        gold = parse(rf"$\boxed{{{gold_latex}}}$", parsing_timeout=None)
+        answer = parse(rf"$\boxed{{{answer_latex}}}$", parsing_timeout=None)
+        verdict = verify(gold, answer, timeout_seconds=None)
         faulthandler.cancel_dump_traceback_later()
-        print(equal, file=replies, flush=True)
+        print(verdict, file=replies, flush=True)
