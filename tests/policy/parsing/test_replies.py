@@ -22,7 +22,7 @@ def total(numbers: list[int]) -> int:
     return sum(numbers)
 
 
-TOOLS = [Tool(each) for each in (add, lookup, now, total)]
+TOOLS = [Tool(add), Tool(lookup), Tool(now), Tool(total)]
 
 
 def outcome(reply, **options):
@@ -33,12 +33,15 @@ def outcome(reply, **options):
     return [(call.tool, call.args) for call in step.calls] or step.answer
 
 
+def expected_outcome(expect):
+    if expect.get("tool"):
+        return [(expect["tool"], expect["args"])]
+    return expect.get("text")
+
+
 def test_collected_replies_are_read_as_expected():
     cases = [json.loads(line) for line in shared("cases/replies.jsonl").read_text().splitlines()]
-    expected = {
-        case["id"]: [(want["tool"], want["args"])] if (want := case["expect"]).get("tool") else want.get("text")
-        for case in cases
-    }
+    expected = {case["id"]: expected_outcome(case["expect"]) for case in cases}
     assert {case["id"]: outcome(case["reply"]) for case in cases} == expected
 
 
@@ -169,6 +172,8 @@ PIECES += ["lookup", "```", "<think>", "</think>", '{"action":', '"term":', "1."
 def test_any_reply_is_a_valid_step_or_is_refused(reply):
     read = outcome(reply)
     if isinstance(read, list):
-        assert all(next(tool for tool in TOOLS if tool.name == name).check(args) == args for name, args in read)
+        tools = {tool.name: tool for tool in TOOLS}
+        for name, args in read:
+            assert tools[name].check(args) == args
     else:
         assert read is None or read.strip()

@@ -10,18 +10,24 @@ from forestep.core.errors import Unusable, explain
 from forestep.core.graph import Call
 
 _FENCED = re.compile(r"```(?:\w*[ \t]*\n)?(.*?)```", re.DOTALL)
-_NAMED_LINE = re.compile(r"[-*\s]*(\w+)\s*[:=]\s*(.+)")
+_NAMED_LINE = re.compile(r"[-*\s]*(?P<name>\w+)\s*[:=]\s*(?P<value>.+)")
+_OPENS_LITERAL = re.compile(r"""\s*(\w+\s*=\s*)?[{"']""")
+_OPERATOR = re.compile(r"\s*[-+*/^%]")
 
 
 def find_tool(name: str, tools: Sequence[ToolSpec]) -> ToolSpec:
+    """The tool with this name, or else the only one whose name differs just in case and punctuation."""
     name = name.removeprefix("functions.")
-    found = [tool for tool in tools if tool.name == name] or [
-        tool for tool in tools if _plain(tool.name) == _plain(name)
-    ]
-    if len(found) != 1:
-        offer = f"The tools are: {', '.join(tool.name for tool in tools)}." if tools else "Answer without one."
-        raise Unusable(f"There is no tool called {name[:80]!r}. {offer}")
-    return found[0]
+    found = [tool for tool in tools if tool.name == name]
+    if not found:
+        found = [tool for tool in tools if _loose_name(tool.name) == _loose_name(name)]
+    if len(found) == 1:
+        return found[0]
+    advice = "Answer without one."
+    if tools:
+        names = ", ".join(tool.name for tool in tools)
+        advice = f"The tools are: {names}."
+    raise Unusable(f"There is no tool called {name[:80]!r}. {advice}")
 
 
 def checked_call(tool: ToolSpec, args: Any) -> Call:
@@ -47,69 +53,105 @@ def read_call(tool: ToolSpec, written: str, *, inline: bool = False) -> Call:
 
 def _arguments(tool: ToolSpec, written: str, inline: bool) -> Any:
     if written.startswith("```"):
-        if not (fenced := _FENCED.match(written)):
+        fenced = _FENCED.match(written)
+        if not fenced:
             raise ValueError("the code block is never closed")
         written = fenced[1].strip()
         if not written.startswith("{"):
             return written
     elif quoted := re.match(r"`([^`]*)`", written):
         written = quoted[1].strip()
-    if not written or (not _parameters(tool) and written.lower() in ("none", "null", "n/a")):
+    says_none = written.lower() in ("none", "null", "n/a")
+    if not written or (says_none and not _parameters(tool)):
         return {}
     if written.startswith("{"):
         return jsontext.loads(jsontext.bracketed(written))
     if written.startswith(("(", "[")) and (inline or _is_one_group(written)):
         return _in_brackets(tool, written)
-    return _bare(tool, written)
+    return _without_brackets(tool, written)
 
 
 def _is_one_group(written: str) -> bool:
-    try:
-        return not written[len(jsontext.bracketed(written)) :].partition("\n")[0].strip()
-    except ValueError:
-        return True  # It was cut off, which reading it as a group reports.
-
-
-def _in_brackets(tool: ToolSpec, written: str) -> Any:
-    line = written.partition("\n")[0].rstrip("`*. ")
+    """Whether nothing follows the opening bracket's partner on its line, unlike in "(2 + 3) * 4"."""
     try:
         group = jsontext.bracketed(written)
     except ValueError:
-        if line[0] + line[-1] not in ("()", "[]") or re.match(r"""\s*(\w+\s*=\s*)?[{"']""", line[1:]):
-            raise
-        group = line  # An apostrophe in unquoted text, as in lookup[baker's dozen].
-    if re.match(r"\s*[-+*/^%]", line[len(group) :]):
-        raise ValueError("they must all be inside one pair of brackets")
-    inner = group[1:-1].strip()
+        return True  # It was cut off, which reading it as a group reports.
+    rest_of_line = written[len(group) :].partition("\n")[0]
+    return not rest_of_line.strip()
+
+
+def _in_brackets(tool: ToolSpec, written: str) -> Any:
+    inner = _bracket_contents(written)
     if inner.startswith("{") and jsontext.bracketed(inner) == inner:
         return jsontext.loads(inner)
     try:
         positional, named = jsontext.call_arguments(f"({inner})")
     except ValueError:
-        if inner.startswith("{") or inner.partition("=")[0].strip() in _parameters(tool):
+        if inner.startswith("{") or _starts_with_keyword(tool, inner):
             raise
         return inner
+    if positional and not named:
+        return _only_positional(tool, positional, inner)
+    return _by_name(tool, positional, named)
+
+
+def _bracket_contents(written: str) -> str:
+    line = written.partition("\n")[0].rstrip("`*. ")
+    try:
+        group = jsontext.bracketed(written)
+    except ValueError:
+        line_is_bracketed = line[0] + line[-1] in ("()", "[]")
+        if not line_is_bracketed or _OPENS_LITERAL.match(line[1:]):
+            raise
+        group = line  # An apostrophe in unquoted text, as in lookup[baker's dozen].
+    if _OPERATOR.match(line[len(group) :]):
+        raise ValueError("they must all be inside one pair of brackets")
+    return group[1:-1].strip()
+
+
+def _only_positional(tool: ToolSpec, values: list[Any], written: str) -> Any:
+    """Read values that have no names. For a tool with one parameter, they may together be its one argument."""
+    first = values[0]
+    if len(values) == 1 and isinstance(first, dict):
+        return first
+    parameters = _parameters(tool)
+    if len(parameters) == 1:
+        (schema,) = parameters.values()
+        if schema.get("type") == "array" and not isinstance(first, list):
+            return values
+        if len(values) > 1 or not isinstance(first, str | list):
+            return written  # Keeps 1,200 and 0x10 as they were written.
+    return _by_name(tool, values, {})
+
+
+def _by_name(tool: ToolSpec, positional: list[Any], named: dict[str, Any]) -> dict[str, Any]:
     names = list(_parameters(tool))
-    if len(positional) == 1 and not named and isinstance(positional[0], dict):
-        return positional[0]
-    if len(names) == 1 and not named and positional:
-        if _parameters(tool)[names[0]].get("type") == "array" and not isinstance(positional[0], list):
-            return positional
-        if len(positional) > 1 or not isinstance(positional[0], str | list):
-            return inner  # Keeps 1,200 and 0x10 as they were written.
-    if len(positional) > len(names) or named.keys() & set(names[: len(positional)]):
+    by_position = dict(zip(names, positional, strict=False))
+    given_twice = by_position.keys() & named.keys()
+    if len(positional) > len(names) or given_twice:
         raise ValueError("there are too many of them")
-    return dict(zip(names, positional, strict=False)) | named
+    return by_position | named
 
 
-def _bare(tool: ToolSpec, written: str) -> Any:
+def _without_brackets(tool: ToolSpec, written: str) -> Any:
+    """Read the first paragraph as `a=1, b=2`, as lines of `a: 1`, or else as one value."""
     paragraph = written.partition("\n\n")[0].strip()
-    if paragraph.partition("=")[0].strip() in _parameters(tool):
-        return _in_brackets(tool, f"({', '.join(line.rstrip(', ') for line in paragraph.splitlines())})")
-    lines = [_NAMED_LINE.fullmatch(line) for line in paragraph.splitlines()]
-    if all(line and line[1] in _parameters(tool) for line in lines):
-        return {line[1]: _unquoted(line[2].strip()) for line in lines if line}
-    return _unquoted(paragraph)
+    lines = paragraph.splitlines()
+    if _starts_with_keyword(tool, paragraph):
+        arguments = ", ".join(line.rstrip(", ") for line in lines)
+        return _in_brackets(tool, f"({arguments})")
+    named_lines = []
+    for line in lines:
+        named_line = _NAMED_LINE.fullmatch(line)
+        if not named_line or named_line["name"] not in _parameters(tool):
+            return _unquoted(paragraph)
+        named_lines.append(named_line)
+    return {line["name"]: _unquoted(line["value"].strip()) for line in named_lines}
+
+
+def _starts_with_keyword(tool: ToolSpec, text: str) -> bool:
+    return text.partition("=")[0].strip() in _parameters(tool)
 
 
 def _unquoted(text: str) -> Any:
@@ -140,5 +182,5 @@ def _wrong_arguments(tool: ToolSpec, error: ValueError) -> Unusable:
     return Unusable(f"Wrong arguments for {tool.name}: {cause}. It takes {{{shape}}}.")
 
 
-def _plain(name: str) -> str:
+def _loose_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()

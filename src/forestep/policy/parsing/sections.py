@@ -31,24 +31,43 @@ class Section(NamedTuple):
     """Empty for the text before the first label."""
     text: str
     start: int
+    """Where its label begins in the reply."""
 
 
 def split(reply: str) -> list[Section]:
-    """A label counts at the start of a line, but not inside an action's arguments or an answer's code block."""
+    """Split at each label that starts a line, except inside an action's arguments or an answer's code block."""
     sections = []
-    label, start, body, protected = "", 0, 0, 0
+    label = ""
+    start = 0
+    text_start = 0
+    arguments_end = 0
     for match in _LABEL.finditer(reply):
-        in_code = label == "answer" and len(_FENCE.findall(reply, body, match.start())) % 2
-        if match.start() < protected or in_code:
+        in_arguments = match.start() < arguments_end
+        in_code_block = label == "answer" and _has_open_fence(reply, text_start, match.start())
+        if in_arguments or in_code_block:
             continue
-        sections.append(Section(label, reply[body : match.start()].strip(), start))
-        label, start, body = next(name for name in _LABELS if match[name]), match.start(), match.end()
-        if label in ("action", "input") and (opening := _OPENS_ARGUMENTS.match(reply, body)):
-            try:
-                protected = opening.end() + len(jsontext.bracketed(reply[opening.end() :]))
-            except ValueError:
-                protected = 0
-    return [*sections, Section(label, reply[body:].strip(), start)]
+        sections.append(Section(label, reply[text_start : match.start()].strip(), start))
+        label = next(name for name in _LABELS if match[name])
+        start, text_start = match.span()
+        if label in ("action", "input"):
+            arguments_end = _end_of_arguments(reply, text_start)
+    sections.append(Section(label, reply[text_start:].strip(), start))
+    return sections
+
+
+def _has_open_fence(reply: str, start: int, end: int) -> bool:
+    return len(_FENCE.findall(reply, start, end)) % 2 == 1
+
+
+def _end_of_arguments(reply: str, start: int) -> int:
+    """Where the bracketed arguments that follow `start` end. `start` itself if there are none, or they never end."""
+    opening = _OPENS_ARGUMENTS.match(reply, start)
+    if opening is None:
+        return start
+    try:
+        return opening.end() + len(jsontext.bracketed(reply[opening.end() :]))
+    except ValueError:
+        return start
 
 
 def read_predictions(text: str) -> list[Prediction]:
@@ -57,12 +76,19 @@ def read_predictions(text: str) -> list[Prediction]:
 
 
 def read_prediction(item: str) -> Prediction:
+    """Split "If OUTCOME -> PLAN" at the clearest mark that it has."""
     item = re.sub(r"^[Ii]f |\.$", "", " ".join(item.split()))
-    outcome, *plan = next((parts for mark in _PLAN_BEGINS if len(parts := mark.split(item, 1)) == 2), [item])
-    return Prediction(outcome, "".join(plan))
+    for mark in _PLAN_BEGINS:
+        if found := mark.search(item):
+            return Prediction(item[: found.start()], item[found.end() :])
+    return Prediction(item, "")
 
 
 def read_verdict(said: object) -> int | None:
     """The number of the prediction that came true, 0 for none, or `None` if that was not said."""
-    found = re.search(r"\b(?:(\d{1,3})|none|neither|no)\b", str(said), re.IGNORECASE) if said is not None else None
-    return int(found[1] or 0) if found else None
+    if said is None:
+        return None
+    found = re.search(r"\b(?:(\d{1,3})|none|neither|no)\b", str(said), re.IGNORECASE)
+    if found is None:
+        return None
+    return int(found[1] or 0)
