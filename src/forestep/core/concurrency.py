@@ -16,22 +16,22 @@ from forestep.core.errors import UsageError
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_AGENTS = "forestep-agents"
-_USER_CODE = "forestep-user-code"
-_MOST_IDLE = 32
-_starting = threading.Lock()
-_idle: "list[queue.SimpleQueue[Callable[[], None]]]" = []
+_AGENT_THREAD = "forestep-agents"
+_USER_CODE_THREAD = "forestep-user-code"
+_MAX_IDLE_WORKERS = 32
+_loop_lock = threading.Lock()
+_idle_workers: "list[queue.SimpleQueue[Callable[[], None]]]" = []
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle.clear)
+    os.register_at_fork(after_in_child=_idle_workers.clear)
 
 
 def background_loop(name: str) -> asyncio.AbstractEventLoop:
-    with _starting:
+    with _loop_lock:
         return _start_loop(name, os.getpid())
 
 
 @functools.cache
-def _start_loop(name: str, process: int) -> asyncio.AbstractEventLoop:
+def _start_loop(name: str, pid: int) -> asyncio.AbstractEventLoop:
     """One loop for each name and process: a forked child does not inherit its parent's threads."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name=name, daemon=True).start()
@@ -40,34 +40,34 @@ def _start_loop(name: str, process: int) -> asyncio.AbstractEventLoop:
 
 def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
     """Wait for a coroutine from blocking code, also where a loop is already running, as in a notebook."""
-    if threading.current_thread().name == _AGENTS:
+    if threading.current_thread().name == _AGENT_THREAD:
         coroutine.close()
         raise UsageError("A blocking run cannot start inside an event listener. Start it from a tool or a thread.")
-    unwound = threading.Event()
+    cleaned_up = threading.Event()
 
-    async def watched() -> T:
+    async def run_and_signal() -> T:
         try:
             return await coroutine
         finally:
-            unwound.set()
+            cleaned_up.set()
 
-    future = asyncio.run_coroutine_threadsafe(watched(), background_loop(_AGENTS))
+    future = asyncio.run_coroutine_threadsafe(run_and_signal(), background_loop(_AGENT_THREAD))
     try:
         return future.result()
     except KeyboardInterrupt:
         future.cancel()
-        unwound.wait(timeout=5)
+        cleaned_up.wait(timeout=5)
         raise
 
 
 def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
-    """An async function's twin, for code that is not async."""
+    """A blocking version of an async function, for code that is not async."""
 
     @functools.wraps(function)
-    def twin(*args: P.args, **kwargs: P.kwargs) -> T:
+    def blocking_function(*args: P.args, **kwargs: P.kwargs) -> T:
         return run_sync(function(*args, **kwargs))
 
-    return twin
+    return blocking_function
 
 
 async def in_thread(function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
@@ -80,27 +80,34 @@ async def in_thread(function: Callable[..., T], /, *args: Any, **kwargs: Any) ->
         try:
             future.set_result(function(*args, **kwargs))
         except BaseException as error:
-            future.set_exception(_deliverable(error))
+            future.set_exception(_as_ordinary_error(error))
 
-    _hand_over(functools.partial(contextvars.copy_context().run, work))
+    _give_to_worker(functools.partial(contextvars.copy_context().run, work))
     return await asyncio.wrap_future(future)
 
 
-def _hand_over(work: Callable[[], None]) -> None:
-    """To an idle thread, since starting one costs a fifth of an agent's step. It never waits for a busy one."""
+def _give_to_worker(work: Callable[[], None]) -> None:
+    """Run `work` on an idle worker thread, or on a new one if all are busy.
+
+    Threads are reused because starting one takes a fifth of the time of an agent's step.
+    """
     try:
-        _idle.pop().put(work)
+        _idle_workers.pop().put(work)
     except IndexError:
         inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         inbox.put(work)
-        threading.Thread(target=_serve, args=(inbox,), daemon=True).start()
+        threading.Thread(target=_run_worker, args=(inbox,), daemon=True).start()
 
 
-def _serve(inbox: "queue.SimpleQueue[Callable[[], None]]") -> None:
-    inbox.get()()
-    while len(_idle) < _MOST_IDLE:
-        _idle.append(inbox)
-        inbox.get()()
+def _run_worker(inbox: "queue.SimpleQueue[Callable[[], None]]") -> None:
+    """Do the work that arrives in the inbox, and end once enough other workers are idle."""
+    while True:
+        work = inbox.get()
+        work()
+        del work  # An idle worker must not keep the call's arguments and result alive.
+        if len(_idle_workers) >= _MAX_IDLE_WORKERS:
+            return
+        _idle_workers.append(inbox)
 
 
 async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -111,24 +118,30 @@ async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) 
         result = await in_thread(function, *args, **kwargs)
     if not inspect.isawaitable(result):
         return result
-    # A caller's own loop may hold resources that the function needs. Ours holds none, so there it gets a loop
-    # apart, where blocking by mistake cannot stop the time limits.
-    ours = threading.current_thread().name == _AGENTS
-    loop = background_loop(_USER_CODE) if ours else asyncio.get_running_loop()
-    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_contained(result), loop))
+    if threading.current_thread().name == _AGENT_THREAD:
+        # On a separate loop, a function that blocks by mistake cannot stop the time limits.
+        loop = background_loop(_USER_CODE_THREAD)
+    else:
+        # The caller's own loop may hold resources that the function needs.
+        loop = asyncio.get_running_loop()
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_await_safely(result), loop))
 
 
-async def _contained(awaitable: Awaitable[T]) -> T:
+async def _await_safely(awaitable: Awaitable[T]) -> T:
     try:
         return await awaitable
     except (SystemExit, KeyboardInterrupt, asyncio.CancelledError) as error:
-        if (task := asyncio.current_task()) and task.cancelling():
+        task = asyncio.current_task()
+        if task and task.cancelling():
             raise
-        raise _deliverable(error) from error
+        raise _as_ordinary_error(error) from error
 
 
-def _deliverable(error: BaseException) -> Exception:
-    """Futures refuse StopIteration, and SystemExit or a stray cancellation would end more than this one call."""
+def _as_ordinary_error(error: BaseException) -> Exception:
+    """The error in a form that fails only this call.
+
+    Futures refuse StopIteration, and SystemExit or a stray cancellation would end more than the call.
+    """
     if isinstance(error, Exception) and not isinstance(error, StopIteration):
         return error
     return RuntimeError(f"raised {error!r}")
@@ -136,7 +149,7 @@ def _deliverable(error: BaseException) -> Exception:
 
 async def gather(awaitables: Iterable[Awaitable[T]]) -> list[T]:
     """Results in order. The first failure cancels the rest and is raised as itself, not in a group."""
-    tasks = [asyncio.ensure_future(each) for each in awaitables]
+    tasks = [asyncio.ensure_future(awaitable) for awaitable in awaitables]
     try:
         return await asyncio.gather(*tasks)
     except BaseException:

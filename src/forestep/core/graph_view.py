@@ -1,4 +1,4 @@
-"""A graph as a model is shown it: one short text a node, and the edges."""
+"""A graph as a model is shown it: one short text per node, and the edges."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -18,16 +18,15 @@ class GraphView:
     @classmethod
     def of(cls, graph: Graph, root: Step, steps: Iterable[Step], cap: int) -> "GraphView":
         """The root and `steps`, oldest first. Past `cap` nodes, the newest that fit with their ancestors."""
-        shown = {root}
-        for step in sorted(steps, key=lambda step: -step.id):
-            line = graph.path(step)[root.depth + 1 :]
-            if len(shown) == 1:
-                shown.update(line[max(0, len(line) - cap + 1) :])
-            elif len(shown.union(line)) <= cap:
-                shown.update(line)
-        places = {step.id: place for place, step in enumerate(sorted(shown, key=lambda step: step.id))}
-        parents = (None if id == root.id else places.get(graph[id].parent or 0, 0) for id in places)
-        return cls(tuple(label(graph[id]) for id in places), tuple(parents))
+        shown = sorted(_newest_that_fit(graph, root, steps, cap), key=lambda step: step.id)
+        node_of = {step.id: node for node, step in enumerate(shown)}
+        parents: list[int | None] = []
+        for step in shown:
+            if step.id == root.id:
+                parents.append(None)
+            else:  # A step whose parent did not fit hangs from the root.
+                parents.append(node_of.get(step.parent or 0, 0))
+        return cls(tuple(map(label, shown)), tuple(parents))
 
     @property
     def edges(self) -> list[tuple[int, int]]:
@@ -39,15 +38,22 @@ class GraphView:
 
     def path(self, node: int) -> list[int]:
         parent = self.parents[node]
-        return [node] if parent is None else [*self.path(parent), node]
+        if parent is None:
+            return [node]
+        return [*self.path(parent), node]
 
     def reordered(self, nodes: Sequence[int]) -> "GraphView":
         """These nodes, in this order. It must include their parents."""
-        parents = (None if (parent := self.parents[node]) is None else nodes.index(parent) for node in nodes)
-        return GraphView(tuple(self.texts[node] for node in nodes), tuple(parents))
+        texts = []
+        parents = []
+        for node in nodes:
+            texts.append(self.texts[node])
+            parent = self.parents[node]
+            parents.append(None if parent is None else nodes.index(parent))
+        return GraphView(tuple(texts), tuple(parents))
 
     def shuffled(self) -> "GraphView":
-        """The same texts in the same order, on a tree of the same shape whose places are dealt at random."""
+        """The same texts in the same order, assigned at random to the nodes of a tree of the same shape."""
         order = list(range(len(self.texts)))
         random.Random(digest(self.texts)).shuffle(order)
         return GraphView(self.texts, self.reordered(order).parents)
@@ -57,5 +63,23 @@ def label(step: Step) -> str:
     """A node's text: the task for the root, else its action on one line."""
     if step.kind == "task":
         return step.text
-    text = "; ".join(map(str, step.calls)) or (f"Final Answer: {step.answer}" if step.answer else "(unusable reply)")
+    calls = "; ".join(map(str, step.calls))
+    if calls:
+        text = calls
+    elif step.answer:
+        text = f"Final Answer: {step.answer}"
+    else:
+        text = "(unusable reply)"
     return " ".join(text.split())[:MAX_TEXT]
+
+
+def _newest_that_fit(graph: Graph, root: Step, steps: Iterable[Step], cap: int) -> set[Step]:
+    shown = {root}
+    for step in sorted(steps, key=lambda step: step.id, reverse=True):
+        path = graph.path(step)[root.depth + 1 :]
+        if len(shown) == 1:  # The newest path is always shown. If it is too long, it loses its start.
+            excess = max(0, len(path) + 1 - cap)
+            shown.update(path[excess:])
+        elif len(shown.union(path)) <= cap:
+            shown.update(path)
+    return shown

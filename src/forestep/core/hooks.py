@@ -9,13 +9,15 @@ from forestep.core.errors import Halt, UsageError, explain
 
 
 class Hook:
+    """Calls a function with those of the `offered` arguments that it names. `role` is what errors call it."""
+
     def __init__(self, function: Callable[..., Any], role: str, offered: Sequence[str]) -> None:
         if not callable(function):
             raise UsageError(f"The {role} must be a function, not {function!r}.")
         parameters = inspect.signature(function).parameters
-        for name, each in parameters.items():
-            optional = each.default is not each.empty or each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-            if not optional and (name not in offered or each.kind is each.POSITIONAL_ONLY):
+        for name, parameter in parameters.items():
+            can_be_given = name in offered and parameter.kind is not parameter.POSITIONAL_ONLY
+            if _is_required(parameter) and not can_be_given:
                 raise UsageError(f"The {role} has a parameter {name}. It may take, by name: {', '.join(offered)}.")
         self.function = function
         self.wants = [name for name in offered if name in parameters]
@@ -26,3 +28,8 @@ class Hook:
             return await call_user(self.function, **{name: offered[name] for name in self.wants})
         except Exception as error:
             raise Halt(f"The {self._role} failed: {explain(error)}", "error") from error
+
+
+def _is_required(parameter: inspect.Parameter) -> bool:
+    is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    return parameter.default is parameter.empty and not is_variadic

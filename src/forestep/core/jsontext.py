@@ -33,7 +33,10 @@ def bracketed(text: str) -> str:
     for token in _TOKEN.finditer(text):
         if token[0] in ("'", '"'):
             break
-        depth += (token[0] in ("(", "[", "{")) - (token[0] in (")", "]", "}"))
+        if token[0] in ("(", "[", "{"):
+            depth += 1
+        elif token[0] in (")", "]", "}"):
+            depth -= 1
         if depth == 0:
             return text[: token.end()]
     raise ValueError("a bracket or quote is never closed")
@@ -72,11 +75,13 @@ def _parse(text: str) -> ast.expr:
 
 
 def _literal(node: ast.expr | None, source: str) -> Any:
+    """The value of a Python literal, which may also use JSON's true, false and null."""
     match node:
         case ast.Constant(value=float()) | ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=float())):
             return Written.of(ast.get_source_segment(source, node) or "")
         case ast.Constant(value=str() as text):
-            return text.encode("utf-16", "surrogatepass").decode("utf-16")  # Joins JSON's pairs, refuses halves.
+            # This joins the surrogate pairs that JSON writes, and refuses half of one.
+            return text.encode("utf-16", "surrogatepass").decode("utf-16")
         case ast.Constant(value=int() | None as value):
             return value
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() as whole)):
@@ -86,6 +91,12 @@ def _literal(node: ast.expr | None, source: str) -> Any:
         case ast.List(elts=items) | ast.Tuple(elts=items):
             return [_literal(item, source) for item in items]
         case ast.Dict(keys=keys, values=values):
-            names = [key.id if isinstance(key, ast.Name) else str(_literal(key, source)) for key in keys]
+            names = [_key(key, source) for key in keys]
             return {name: _literal(item, source) for name, item in zip(names, values, strict=True)}
     raise ValueError("it is not valid JSON")
+
+
+def _key(node: ast.expr | None, source: str) -> str:
+    if isinstance(node, ast.Name):  # A key without quotes, as in {a: 1}.
+        return node.id
+    return str(_literal(node, source))

@@ -11,15 +11,24 @@ from forestep.core.errors import UsageError, explain
 
 def typed_options(target: Callable[..., Any], options: Mapping[str, Any], owner: str) -> dict[str, Any]:
     """Convert options, which may be text from a command line, to the types of the target's keyword-only parameters."""
-    parameters = inspect.signature(target, eval_str=True).parameters
-    known = {name: each.annotation for name, each in parameters.items() if each.kind is each.KEYWORD_ONLY}
+    annotations = _keyword_only_annotations(target)
     converted = {}
     for name, value in options.items():
-        if name not in known:
-            raise UsageError(f"{owner} has no option {name}. Its options are: {', '.join(known) or 'none'}.")
+        if name not in annotations:
+            raise UsageError(f"{owner} has no option {name}. Its options are: {', '.join(annotations) or 'none'}.")
+        if annotations[name] is inspect.Parameter.empty:
+            converted[name] = value
+            continue
         try:
-            untyped = known[name] is inspect.Parameter.empty
-            converted[name] = value if untyped else TypeAdapter(known[name]).validate_python(value)
+            converted[name] = TypeAdapter(annotations[name]).validate_python(value)
         except ValidationError as error:
             raise UsageError(f"Wrong value for the option {name} of {owner} ({explain(error)}).") from None
     return converted
+
+
+def _keyword_only_annotations(target: Callable[..., Any]) -> dict[str, Any]:
+    annotations = {}
+    for name, parameter in inspect.signature(target, eval_str=True).parameters.items():
+        if parameter.kind is parameter.KEYWORD_ONLY:
+            annotations[name] = parameter.annotation
+    return annotations

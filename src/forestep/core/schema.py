@@ -13,25 +13,25 @@ _HOLDS_SCHEMAS = (
     *("additionalProperties", "propertyNames", "unevaluatedProperties"),
     *("anyOf", "oneOf", "allOf", "not", "if", "then", "else"),
 )
-_LOCATES = ("$defs", "definitions", "$schema", "$id", "$dynamicRef")
+_REFERENCE_KEYWORDS = ("$defs", "definitions", "$schema", "$id", "$dynamicRef")
 
 
 def rewrite(schema: Any, change: Callable[[Schema], Schema]) -> Any:
     """Apply `change` to a schema and to every schema inside it."""
     if isinstance(schema, list):
-        return [rewrite(each, change) for each in schema]
+        return [rewrite(item, change) for item in schema]
     if not isinstance(schema, dict):
         return schema
     inner = {key: rewrite(schema[key], change) for key in _HOLDS_SCHEMAS if key in schema}
     for key in _HOLDS_SCHEMAS_BY_NAME:
         if isinstance(schema.get(key), dict):
-            inner[key] = {name: rewrite(each, change) for name, each in schema[key].items()}
+            inner[key] = {name: rewrite(subschema, change) for name, subschema in schema[key].items()}
     return change(schema | inner)
 
 
 def compact_schema(schema: Schema) -> Schema:
     """Drop the titles that pydantic makes up, which cost tokens and say nothing."""
-    compact: Schema = rewrite(schema, lambda each: {key: value for key, value in each.items() if key != "title"})
+    compact: Schema = rewrite(schema, lambda subschema: _without(subschema, "title"))
     return compact
 
 
@@ -40,45 +40,89 @@ def self_contained(schema: Schema) -> Schema:
 
     A reference to anything outside the schema is dropped, never fetched.
     """
-    names: dict[str, str] = {}
-    definitions: Schema = {}
+    top = _resolve(schema, str(schema.get("$ref"))) or {}
+    top = top | _without(schema, "$ref")
+    collector = _DefinitionCollector(schema)
+    result: Schema = rewrite(_without(top, *_REFERENCE_KEYWORDS), collector.relink)
+    if collector.definitions:
+        result["$defs"] = collector.definitions
+    return result
 
-    def tidy(part: Schema) -> Schema:
-        tidied = {key: value for key, value in part.items() if key not in (*_LOCATES, "$ref")}
-        if "properties" in part:  # `true` stands for any value.
-            listed = part["properties"] if isinstance(part["properties"], dict) else {}
-            tidied["properties"] = {name: each if isinstance(each, dict) else {} for name, each in listed.items()}
-        if not isinstance(part.get("required", []), list):
-            del tidied["required"]
-        if (target := _resolve(schema, pointer := str(part.get("$ref")))) is None:
-            return tidied
-        if pointer not in names:
-            name = "".join(filter(str.isalnum, pointer.rpartition("/")[2])) or "Arguments"
-            names[pointer] = f"{name}_{len(names)}" if name in names.values() else name
-            definitions[names[pointer]] = rewrite(target, tidy)
-        return tidied | {"$ref": f"#/$defs/{names[pointer]}"}
 
-    top = (_resolve(schema, str(schema.get("$ref"))) or {}) | {key: schema[key] for key in schema if key != "$ref"}
-    whole: Schema = rewrite({key: value for key, value in top.items() if key not in _LOCATES}, tidy)
-    return whole | {"$defs": definitions} if definitions else whole
+class _DefinitionCollector:
+    """Gathers whatever a schema's references point to, each under a name of its own."""
+
+    def __init__(self, root: Schema) -> None:
+        self.definitions: Schema = {}
+        self._root = root
+        self._names_by_pointer: dict[str, str] = {}
+
+    def relink(self, subschema: Schema) -> Schema:
+        """The subschema, with its reference pointing into `definitions`."""
+        result = _well_formed(_without(subschema, "$ref", *_REFERENCE_KEYWORDS))
+        pointer = str(subschema.get("$ref"))
+        target = _resolve(self._root, pointer)
+        if target is None:
+            return result
+        if pointer not in self._names_by_pointer:
+            name = self._unused_name(pointer)
+            self._names_by_pointer[pointer] = name  # First, since the target may refer to itself.
+            self.definitions[name] = rewrite(target, self.relink)
+        return result | {"$ref": f"#/$defs/{self._names_by_pointer[pointer]}"}
+
+    def _unused_name(self, pointer: str) -> str:
+        last_segment = pointer.rpartition("/")[2]
+        name = "".join(filter(str.isalnum, last_segment)) or "Arguments"
+        if name in self._names_by_pointer.values():
+            return f"{name}_{len(self._names_by_pointer)}"
+        return name
+
+
+def _well_formed(schema: Schema) -> Schema:
+    """A copy in which `properties` is a dict of dicts, and `required` is a list or is left out."""
+    result = dict(schema)
+    if "properties" in schema:
+        result["properties"] = _well_formed_properties(schema["properties"])
+    if not isinstance(schema.get("required", []), list):
+        del result["required"]
+    return result
+
+
+def _well_formed_properties(properties: Any) -> dict[str, Schema]:
+    if not isinstance(properties, dict):
+        return {}
+    result = {}
+    for name, subschema in properties.items():
+        result[name] = subschema if isinstance(subschema, dict) else {}  # `true` stands for any value.
+    return result
 
 
 def _resolve(schema: Schema, pointer: str) -> Schema | None:
-    start, *steps = unquote(pointer).split("/")
+    """The subschema that a JSON pointer such as `#/definitions/Top` names, if there is one."""
+    document, *segments = unquote(pointer).split("/")
+    if document != "#":
+        return None
     found: Any = schema
     try:
-        for step in steps:
-            found = found[int(step) if isinstance(found, list) else step.replace("~1", "/").replace("~0", "~")]
+        for segment in segments:
+            key = segment.replace("~1", "/").replace("~0", "~")
+            found = found[int(segment)] if isinstance(found, list) else found[key]
     except (LookupError, TypeError, ValueError):
         return None
-    return found if start == "#" and isinstance(found, dict) else None
+    return found if isinstance(found, dict) else None
+
+
+def _without(schema: Schema, *keywords: str) -> Schema:
+    return {key: value for key, value in schema.items() if key not in keywords}
 
 
 def describe_type(schema: Schema | bool | list[Schema]) -> str:
     """A short name for a simple type, and the schema itself for any other."""
+    if schema is True:
+        return "any"
     if not isinstance(schema, dict):
-        return "any" if schema is True else json.dumps(schema, ensure_ascii=False)
-    rest = {key: value for key, value in schema.items() if key not in ("description", "default")}
+        return json.dumps(schema, ensure_ascii=False)
+    rest = _without(schema, "description", "default")
     if "enum" in rest:
         return " | ".join(json.dumps(value, ensure_ascii=False) for value in rest["enum"])
     if rest.keys() == {"anyOf"}:
@@ -89,5 +133,7 @@ def describe_type(schema: Schema | bool | list[Schema]) -> str:
         return str(rest["$ref"]).rpartition("/")[2]
     if rest.keys() <= {"type"}:
         kinds = rest.get("type", "any")
-        return " | ".join(map(str, kinds)) if isinstance(kinds, list) else str(kinds)
+        if isinstance(kinds, list):
+            return " | ".join(map(str, kinds))
+        return str(kinds)
     return json.dumps(rest, ensure_ascii=False)
