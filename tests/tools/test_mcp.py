@@ -37,7 +37,10 @@ def tools(remote):
 async def observe(tools, *actions, **options):
     model = ScriptedModel([*(f"Action: {action}" for action in actions), "Final Answer: done"])
     result = await Agent(model, tools, "act", **options).run("Go.")
-    return [call.observation for step in result.steps for call in step.calls], model.requests[-1].text
+    observations = []
+    for step in result.steps:
+        observations += [call.observation for call in step.calls]
+    return observations, model.requests[-1].text
 
 
 def test_every_page_is_listed_with_usable_names_and_hints(tools):
@@ -61,7 +64,7 @@ async def test_results_errors_and_time_outs_become_observations(tools):
 
 
 @pytest.mark.parametrize(
-    ("place", "args", "cause"),
+    ("index", "args", "cause"),
     [
         (0, {}, "'code' is a required"),
         (0, {"code": "a", "warehouse": 2.5}, "warehouse: 2.5 is not of type 'integer'"),
@@ -69,9 +72,9 @@ async def test_results_errors_and_time_outs_become_observations(tools):
         (1, {"to": {"city": 3}}, r"to\.city: 3 is not"),
     ],
 )
-def test_wrong_arguments_never_reach_the_server(tools, place, args, cause):
+def test_wrong_arguments_never_reach_the_server(tools, index, args, cause):
     with pytest.raises(ValueError, match=cause):
-        tools[place].check(args)
+        tools[index].check(args)
 
 
 def test_read_only_drops_writers_and_clashing_names_gain_their_server(remote, caplog):

@@ -28,13 +28,14 @@ async def sandbox():
 def folder(tmp_path):
     need_sandbox()
     (tmp_path / "secret.txt").write_text("hidden")
-    (shown := tmp_path / "my folder").mkdir(mode=0o700)
+    shown = tmp_path / "my folder"
+    shown.mkdir(mode=0o700)
     (shown / "notes.txt").write_text("kept")
     (shown / "link").symlink_to(tmp_path / "secret.txt")
     return shown
 
 
-async def says(sandbox, command, seconds=10):
+async def output_of(sandbox, command, seconds=10):
     return (await sandbox.enter(command, seconds)).output
 
 
@@ -46,31 +47,32 @@ async def until(condition):
 
 
 async def test_shell_keeps_its_state_through_mistakes(sandbox):
-    await says(sandbox, "cd /etc; name='it'\\''s é'")
+    await output_of(sandbox, "cd /etc; name='it'\\''s é'")
     assert (await sandbox.enter("echo 'unclosed", 10)).status == 2
-    assert await says(sandbox, "cat; read line; printf '%s ' \"$name\"; pwd >&2") == "it's é /etc\n"
-    assert await says(sandbox, "cat <<END\none\nEND") == "one\n"
+    assert await output_of(sandbox, "cat; read line; printf '%s ' \"$name\"; pwd >&2") == "it's é /etc\n"
+    assert await output_of(sandbox, "cat <<END\none\nEND") == "one\n"
     ended = await sandbox.enter("touch /tmp/left; echo bye; exit 3", 10)
     assert ended.output == "bye\n"
     assert ended.status == 3
     assert len(ended.notes) == 1
-    assert await says(sandbox, "pwd; ls /tmp") == "/\nleft\n"
+    assert await output_of(sandbox, "pwd; ls /tmp") == "/\nleft\n"
 
 
 async def test_host_files_and_variables_are_out_of_reach(sandbox, tmp_path, monkeypatch):
     monkeypatch.setenv("FORESTEP_TEST_SECRET", "hidden")
-    (file := tmp_path / "secret.txt").write_text("hidden")
-    seen = await says(sandbox, f"cat {file} /proc/1/root{file} /proc/*/environ; env")
+    file = tmp_path / "secret.txt"
+    file.write_text("hidden")
+    seen = await output_of(sandbox, f"cat {file} /proc/1/root{file} /proc/*/environ; env")
     assert "hidden" not in seen
     assert "HOME=/root" in seen
-    assert await says(sandbox, f"mkdir -p {tmp_path}; echo changed > {file}; cat {file}") == "changed\n"
+    assert await output_of(sandbox, f"mkdir -p {tmp_path}; echo changed > {file}; cat {file}") == "changed\n"
     assert file.read_text() == "hidden"
 
 
 async def test_changes_to_the_system_go_with_the_sandbox(sandbox):
-    assert await says(sandbox, "rm /usr/bin/tree && touch /usr/new && echo changed") == "changed\n"
+    assert await output_of(sandbox, "rm /usr/bin/tree && touch /usr/new && echo changed") == "changed\n"
     await sandbox.close()
-    assert await says(sandbox, "which tree; test -e /usr/new") == "/usr/bin/tree\n"
+    assert await output_of(sandbox, "which tree; test -e /usr/new") == "/usr/bin/tree\n"
     assert not (rootfs.location() / "usr/new").exists()
 
 
@@ -83,7 +85,7 @@ async def test_host_loopback_is_out_of_reach(sandbox):
 
 async def test_nothing_outlives_the_sandbox(sandbox):
     word = uuid.uuid4().hex
-    await says(sandbox, f"setsid nohup bash -c 'exec -a {word} sleep 60' >/dev/null 2>&1 &")
+    await output_of(sandbox, f"setsid nohup bash -c 'exec -a {word} sleep 60' >/dev/null 2>&1 &")
     await until(lambda: is_running(word))
     await sandbox.close()
     assert not is_running(word)
@@ -102,24 +104,24 @@ async def test_nothing_outlives_a_killed_program():
 
 
 async def test_slow_command_is_stopped_and_earlier_jobs_go_on(sandbox):
-    await says(sandbox, "name=kept; sleep 60 &")
+    await output_of(sandbox, "name=kept; sleep 60 &")
     slow = await sandbox.enter("echo begun; sleep 50", 0.3)
     assert slow.status is None
     assert slow.output.startswith("begun")
     assert slow.notes == ["Stopped after 0.3 seconds."]
-    assert await says(sandbox, "echo $name; pgrep -c sleep") == "kept\n1\n"
+    assert await output_of(sandbox, "echo $name; pgrep -c sleep") == "kept\n1\n"
     assert (await sandbox.enter("while :; do :; done", 0.1)).status is None
     assert (await sandbox.run(["sleep", "50"], 0.1)).status is None
-    assert await says(sandbox, "echo alive") == "alive\n"
+    assert await output_of(sandbox, "echo alive") == "alive\n"
 
 
 async def test_output_is_limited(sandbox):
-    assert await says(sandbox, "head -c 5000000 /dev/zero") == "\0" * sandbox.quota.output_bytes
-    assert await says(sandbox, "echo next") == "next\n"
+    assert await output_of(sandbox, "head -c 5000000 /dev/zero") == "\0" * sandbox.quota.output_bytes
+    assert await output_of(sandbox, "echo next") == "next\n"
 
 
 async def test_memory_is_limited_for_one_process_and_for_all(sandbox):
-    assert "MemoryError" in await says(sandbox, "python3 -c 'b\"x\" * (200 << 20)'")
+    assert "MemoryError" in await output_of(sandbox, "python3 -c 'b\"x\" * (200 << 20)'")
     hog = "python3 -c 'import time; kept = b\"x\" * (60 << 20); time.sleep(30)'"
     ran = await sandbox.enter(f"{hog} & {hog} & wait -n", 10)
     assert ran.status == 137
@@ -128,8 +130,8 @@ async def test_memory_is_limited_for_one_process_and_for_all(sandbox):
 
 @pytest.mark.parametrize("place", ["/tmp", "/dev/shm"])
 async def test_files_are_limited_together(sandbox, place):
-    assert await says(sandbox, "head -c 15M /dev/zero > /root/first") == ""
-    assert "No space left" in await says(sandbox, f"head -c 15M /dev/zero > {place}/second")
+    assert await output_of(sandbox, "head -c 15M /dev/zero > /root/first") == ""
+    assert "No space left" in await output_of(sandbox, f"head -c 15M /dev/zero > {place}/second")
 
 
 async def test_processes_are_limited(sandbox):
@@ -173,11 +175,12 @@ def test_what_is_missing_is_named(folder, monkeypatch):
 
 
 def test_failed_build_keeps_nothing(tmp_path, monkeypatch):
-    (builder := tmp_path / "mmdebstrap").write_text("#!/bin/sh\necho half; echo 'E: no mirror' >&2; exit 1")
+    builder = tmp_path / "mmdebstrap"
+    builder.write_text("#!/bin/sh\necho half; echo 'E: no mirror' >&2; exit 1")
     builder.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     done = forestep("data", "rootfs")
     assert done.returncode == 1
     assert "E: no mirror" in done.stderr
-    assert not any(each.is_dir() for each in rootfs.location().parent.iterdir())
+    assert not any(entry.is_dir() for entry in rootfs.location().parent.iterdir())

@@ -1,1 +1,1 @@
-"""What an agent can call: any typed function, a calculator, a database."""
+"""What an agent can call: any typed function, a calculator, a database, a shell, an MCP server."""

@@ -59,7 +59,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "pow": _power,
     "factorial": _factorial,
 }
-_SYNTAX = (ast.BinOp, ast.UnaryOp, ast.Call, ast.Name, ast.Load, ast.Constant, *_OPERATORS)
+_SYNTAX = (ast.BinOp, ast.UnaryOp, ast.Call, ast.Name, ast.Load, *_OPERATORS)
 
 
 @tool(read_only=True)
@@ -75,11 +75,8 @@ def calculator(expression: str) -> str:
     evaluator = SimpleEval(_OPERATORS, _FUNCTIONS, {"pi": math.pi, "e": math.e})
     try:
         tree = ast.parse(source, mode="eval").body
-        for node in ast.walk(tree):
-            if not isinstance(node, _SYNTAX) or (
-                isinstance(node, ast.Constant) and type(node.value) not in (int, float)
-            ):
-                raise SyntaxError
+        if not all(map(_is_arithmetic, ast.walk(tree))):
+            raise SyntaxError
         value = evaluator.eval(source, previously_parsed=tree)
     except NameNotDefined as error:
         raise ValueError(f"{error.name} is not a number. Write the expression with its value in its place") from None
@@ -89,14 +86,21 @@ def calculator(expression: str) -> str:
         raise ValueError("this is not arithmetic. Use only numbers, operators and brackets") from None
     except OverflowError:
         raise ValueError("the result is too large") from None
-    return _show(value)
+    return _format_result(value)
 
 
-def _show(value: object) -> str:
+def _is_arithmetic(node: ast.AST) -> bool:
+    if isinstance(node, ast.Constant):
+        return type(node.value) in (int, float)
+    return isinstance(node, _SYNTAX)
+
+
+def _format_result(value: object) -> str:
     if isinstance(value, int):
         if abs(value) >= 10**_MAX_DIGITS:
             raise ValueError(_TOO_LARGE)
         return str(value)
     if not isinstance(value, float) or not math.isfinite(value):
         raise ValueError("the result is not a finite number")
-    return f"{value + 0.0:.15g}"  # A double holds 15 digits for sure, so 0.1 + 0.2 shows as 0.3.
+    # A double holds 15 digits for sure, so 0.1 + 0.2 shows as 0.3. Adding zero turns -0 into 0.
+    return f"{value + 0.0:.15g}"

@@ -3,20 +3,18 @@
 import functools
 import inspect
 import re
-import typing
 from collections.abc import Callable, Iterator, Sequence
-from decimal import Decimal
-from typing import Annotated, Any, TypeVar, overload
+from typing import Any, TypeVar, overload
 
 import docstring_parser
-from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
+from pydantic import BaseModel, PydanticUserError
 from pydantic_core import to_json
 
 from forestep.core.concurrency import call_user, in_thread
 from forestep.core.environment import ToolSpec
 from forestep.core.errors import UsageError, explain
-from forestep.core.jsontext import Written
 from forestep.core.schema import compact_schema
+from forestep.tools.arguments import ArgumentConverter
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,13 +35,14 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     marks = {**getattr(function, _MARK, {}), **options}
 
     # A wrapper, so that marking a bound method works and marking someone else's function leaves it alone.
-    async def awaiting(*args: Any, **kwargs: Any) -> Any:
+    async def async_wrapper(*args: Any, **kwargs: Any) -> Any:
         return await function(*args, **kwargs)
 
-    def calling(*args: Any, **kwargs: Any) -> Any:
+    def sync_wrapper(*args: Any, **kwargs: Any) -> Any:
         return function(*args, **kwargs)
 
-    marked = functools.wraps(function)(awaiting if inspect.iscoroutinefunction(function) else calling)
+    wrapper = async_wrapper if inspect.iscoroutinefunction(function) else sync_wrapper
+    marked = functools.wraps(function)(wrapper)
     setattr(marked, _MARK, marks)
     return marked
 
@@ -63,10 +62,7 @@ class Tool(ToolSpec):
         if not callable(function):
             raise UsageError(f"A tool must be a function, not {function!r}.")
         marks = getattr(function, _MARK, {})
-        origin, bound = inspect.unwrap(function), set[str]()
-        while isinstance(origin, functools.partial):
-            bound |= origin.keywords.keys()
-            origin = origin.func
+        origin, bound_names = _unwrap(function)
         name = marks.get("name") or getattr(origin, "__name__", type(origin).__name__)
         if not _NAME.fullmatch(name):
             raise UsageError(f'{name!r} cannot be the name of a tool. Give it one: tool(function, name="...").')
@@ -74,120 +70,69 @@ class Tool(ToolSpec):
         self.read_only = marks.get("read_only", read_only)
         doc = docstring_parser.parse(inspect.getdoc(origin) or "")
         try:
-            signature = inspect.signature(function, eval_str=True)
-            free = [each for each in signature.parameters.values() if each.name not in bound]
-            self._signature = signature.replace(parameters=free)
+            self._signature = _signature_without(function, bound_names)
             self.name = name
-            parameters = compact_schema(self._model.model_json_schema())
+            parameters = compact_schema(self._converter.json_schema())
         except (NameError, TypeError, ValueError, PydanticUserError) as error:
             cause = explain(error).split(". ")[0]
             raise UsageError(f"The tool {name} has a parameter that a model cannot supply ({cause}).") from None
-        for documented in doc.params:
-            if documented.description and documented.arg_name in parameters["properties"]:
-                parameters["properties"][documented.arg_name].setdefault("description", documented.description)
-        super().__init__(name, marks.get("description") or (doc.description or "").strip(), parameters)
+        _describe_parameters(parameters["properties"], doc)
+        description = marks.get("description") or (doc.description or "").strip()
+        super().__init__(name, description, parameters)
 
     @classmethod
     def of(cls, function: "Tool | Callable[..., Any]", *, read_only: bool = False) -> "Tool":
-        return function if isinstance(function, Tool) else cls(function, read_only=read_only)
+        if isinstance(function, Tool):
+            return function
+        return cls(function, read_only=read_only)
 
     @functools.cached_property
-    def _model(self) -> type[BaseModel]:
-        return _arguments_model(self.name, self._signature)
+    def _converter(self) -> ArgumentConverter:
+        return ArgumentConverter(self.name, self._signature)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without the class that checks arguments, which is made again where it is needed."""
-        return {name: value for name, value in vars(self).items() if name != "_model"}
+        """Leave out the converter, whose generated class cannot be pickled. It is made again on first use."""
+        state = dict(vars(self))
+        state.pop("_converter", None)
+        return state
 
     def check(self, args: dict[str, Any]) -> dict[str, Any]:
-        try:
-            values = self._convert(args)
-        except (TypeError, LookupError, AttributeError) as error:  # Pydantic lets these out of a user's validator.
-            raise ValueError(explain(error)) from None
-        # Record "7" as the 7 that the function will get, unless converting again would change it further.
-        tidied = {name: _tidy(given, values.get(name)) for name, given in args.items()}
-        try:
-            return tidied if tidied == args or self._convert(tidied) == values else args
-        except ValueError:
-            return args
+        return self._converter.check(args)
 
     async def run(self, args: dict[str, Any]) -> str:
         """Call the function, and give its result as text."""
-        values = self._convert(args)
-        parameters = self._signature.parameters.values()
-        positional = [values.pop(each.name) for each in parameters if each.kind is each.POSITIONAL_ONLY]
+        values = self._converter.convert(args)
+        positional = []
+        for name, parameter in self._signature.parameters.items():
+            if parameter.kind is parameter.POSITIONAL_ONLY:
+                positional.append(values.pop(name))
         result = await call_user(self.function, *positional, **values)
-        return result if type(result) is str else await in_thread(_as_text, result)
-
-    def _convert(self, args: dict[str, Any]) -> dict[str, Any]:
-        parameters = self._signature.parameters
-        digits = {name for name, each in parameters.items() if _wants_digits(each.annotation)}
-        given = {name: _unwrapped(value, as_text=name in digits) for name, value in args.items()}
-        parsed = self._model.model_validate(given)
-        values = {str(spec.alias): getattr(parsed, field) for field, spec in self._model.model_fields.items()}
-        values |= parsed.model_extra or {}
-        for name, value in args.items():
-            if _loses(value, values[name]):
-                raise ValueError(f"{name}: {to_json(value).decode()} cannot be converted to its type without loss")
-        return values
+        if type(result) is str:
+            return result
+        return await in_thread(_as_text, result)
 
 
-def _arguments_model(name: str, signature: inspect.Signature) -> type[BaseModel]:
-    # Fields go by alias, because a parameter may be called `schema`, `json` or `_id`.
-    fields: dict[str, Any] = {
-        f"argument_{place}": (
-            Annotated[Any if each.annotation is each.empty else each.annotation, Field(alias=each.name)],
-            ... if each.default is each.empty else each.default,
-        )
-        for place, each in enumerate(signature.parameters.values())
-        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-    }
-    open_ended = any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values())
-    config = ConfigDict(extra="allow" if open_ended else "forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
-    return create_model(name, __config__=config, **fields)
+def _unwrap(function: Callable[..., Any]) -> tuple[Callable[..., Any], set[str]]:
+    """The function behind any decorators and partials, and the names of the arguments that the partials bind."""
+    origin = inspect.unwrap(function)
+    bound_names: set[str] = set()
+    while isinstance(origin, functools.partial):
+        bound_names.update(origin.keywords)
+        origin = origin.func
+    return origin, bound_names
 
 
-def _wants_digits(annotation: Any) -> bool:
-    """Whether a number given for this type can only become text or a Decimal."""
-
-    def leaves(kind: Any) -> list[Any]:
-        inner = typing.get_args(kind)[1 if typing.get_origin(kind) is dict else 0 :]
-        return [leaf for each in inner for leaf in leaves(each)] or [kind]
-
-    kinds = leaves(annotation)
-    return (str in kinds or Decimal in kinds) and float not in kinds and Any not in kinds
+def _signature_without(function: Callable[..., Any], names: set[str]) -> inspect.Signature:
+    signature = inspect.signature(function, eval_str=True)
+    kept = [parameter for parameter in signature.parameters.values() if parameter.name not in names]
+    return signature.replace(parameters=kept)
 
 
-def _unwrapped(value: Any, *, as_text: bool) -> Any:
-    """A value with each `Written` number as its text, or as a plain float."""
-    if isinstance(value, list):
-        return [_unwrapped(each, as_text=as_text) for each in value]
-    if isinstance(value, dict):
-        return {key: _unwrapped(each, as_text=as_text) for key, each in value.items()}
-    if isinstance(value, Written):
-        return value.text if as_text else float(value)
-    return value
-
-
-def _loses(given: Any, converted: Any) -> bool:
-    """Whether validation, which is lenient, has changed the meaning of a value."""
-    if isinstance(given, bool):
-        return not isinstance(converted, bool) and isinstance(converted, int | float)
-    if isinstance(given, int) and isinstance(converted, float):
-        return converted != given
-    if isinstance(given, Written) and type(converted) is int:
-        return Decimal(given.text) != converted
-    if isinstance(given, list) and isinstance(converted, list | tuple):
-        return any(map(_loses, given, converted))
-    if isinstance(given, dict):
-        inner = converted if isinstance(converted, dict) else getattr(converted, "__dict__", {})
-        return any(_loses(value, inner[key]) for key, value in given.items() if key in inner)
-    return False
-
-
-def _tidy(given: Any, converted: Any) -> Any:
-    crossed = isinstance(given, str) != isinstance(converted, str)
-    return converted if crossed and type(converted) in (str, int, float, bool) else given
+def _describe_parameters(properties: dict[str, Any], doc: docstring_parser.Docstring) -> None:
+    """Add the docstring's description to each parameter's schema that has none."""
+    for documented in doc.params:
+        if documented.description and documented.arg_name in properties:
+            properties[documented.arg_name].setdefault("description", documented.description)
 
 
 def _as_text(result: Any) -> str:

@@ -25,7 +25,8 @@ def load_module(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, file)
     if spec is None or spec.loader is None:
         raise UsageError(f"{path} is not a Python file: its name must end in .py.")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[name] = module
     if str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))
     try:
@@ -43,9 +44,7 @@ def public_functions(path: Path) -> dict[str, Tool | Callable[..., Any]]:
     module = load_module(path)
     found: dict[str, Tool | Callable[..., Any]] = {}
     for name, value in vars(module).items():
-        own = callable(value) and inspect.isroutine(inspect.unwrap(value)) and value.__module__ == module.__name__
-        built = isinstance(value, Tool) or (is_marked(value) and not _is_imported(value))
-        if not name.startswith("_") and (own or built) and value not in found.values():
+        if _is_tool_of(module, value) and not name.startswith("_") and value not in found.values():
             found[name] = value
     if not found:
         raise UsageError(f"{path} defines no public function to use as a tool.")
@@ -59,6 +58,16 @@ def function_in(path: Path, name: str) -> Callable[..., Any]:
     return function
 
 
+def _is_tool_of(module: ModuleType, value: Any) -> bool:
+    if isinstance(value, Tool):
+        return True
+    is_function = callable(value) and inspect.isroutine(inspect.unwrap(value))
+    if is_function and value.__module__ == module.__name__:
+        return True
+    return is_marked(value) and not _is_imported(value)
+
+
 def _is_imported(function: Any) -> bool:
+    """Whether the module that defines a function has this very object, and not one that was marked elsewhere."""
     home = sys.modules.get(getattr(function, "__module__", ""))
     return getattr(home, getattr(function, "__name__", ""), None) is function

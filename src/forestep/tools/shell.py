@@ -31,8 +31,12 @@ class Shell(Tool):
         """Run a bash command in the user's folder, and see what it prints."""
         async with self._sandbox() as sandbox:
             ran = await sandbox.run(["bash", "-c", command], self.timeout)
-        notes = [f"Exit status {ran.status}."] if ran.status else []
-        return "\n".join([ran.output.rstrip(), *(f"[{note}]" for note in [*ran.notes, *notes])]).lstrip("\n")
+        lines = [ran.output.rstrip()]
+        for note in ran.notes:
+            lines.append(f"[{note}]")
+        if ran.status:
+            lines.append(f"[Exit status {ran.status}.]")
+        return "\n".join(lines).lstrip("\n")
 
     def _sandbox(self) -> Sandbox:
         return Sandbox(self.folder, writable=not self.read_only)

@@ -33,7 +33,9 @@ def mcp_tools(*servers: Source, read_only: bool = False, prefix: str = "", timeo
 
 def gather_mcp(sources: Iterable[Source], *, read_only: bool, timeout: float = 60.0) -> list[MCPTool]:
     """The tools of all the servers, whose names are still to be settled by `name_apart`."""
-    servers = [server for source in sources for server in read_servers(source)]
+    servers = []
+    for source in sources:
+        servers += read_servers(source)
     require("mcp", "An MCP server", "mcp")
     from forestep.tools.mcp.connection import Connection
 
@@ -42,26 +44,44 @@ def gather_mcp(sources: Iterable[Source], *, read_only: bool, timeout: float = 6
     tools = []
     for connection, listing in zip(connections, listings, strict=True):
         try:
-            offered = [MCPTool(connection, each, read_only=read_only) for each in listing.result()]
+            offered = [MCPTool(connection, listed, read_only=read_only) for listed in listing.result()]
         except ValueError as error:
             raise UsageError(str(error)) from None
-        if left_out := [tool.name for tool in offered if read_only and not tool.read_only]:
-            log.warning("Left out, since %s marks them as writing: %s.", connection.server.name, ", ".join(left_out))
-        tools += [tool for tool in offered if tool.read_only or not read_only]
+        if read_only:
+            offered = _without_writers(offered, connection.server.name)
+        tools += offered
     if not tools:
-        raise UsageError(f"No MCP server offers a tool{' that only reads' if read_only else ''}.")
+        wanted = "a tool that only reads" if read_only else "a tool"
+        raise UsageError(f"No MCP server offers {wanted}.")
     return tools
+
+
+def _without_writers(tools: list[MCPTool], server_name: str) -> list[MCPTool]:
+    writers = [tool.name for tool in tools if not tool.read_only]
+    if writers:
+        log.warning("Left out, since %s marks them as writing: %s.", server_name, ", ".join(writers))
+    return [tool for tool in tools if tool.read_only]
 
 
 def name_apart(tools: list[MCPTool], taken: Collection[str] = ()) -> list[Tool]:
     """Give names that every provider accepts. One that clashes gains its server's name, and if need be a number."""
-    uses, given = Counter([*taken, *(usable_name(tool.name) for tool in tools)]), set(taken)
+    uses = Counter(list(taken))
     for tool in tools:
-        clashes = uses[usable_name(tool.name)] > 1
-        wanted = usable_name(f"{tool.connection.server.name}_{tool.name}" if clashes else tool.name)
-        tool.name, number = wanted, 1
-        while tool.name in given:
-            number += 1
-            tool.name = f"{wanted[:58]}_{number}"
-        given.add(tool.name)
+        uses[usable_name(tool.name)] += 1
+    assigned = set(taken)
+    for tool in tools:
+        name = usable_name(tool.name)
+        if uses[name] > 1:
+            name = usable_name(f"{tool.connection.server.name}_{tool.name}")
+        tool.name = _numbered_if_taken(name, assigned)
+        assigned.add(tool.name)
     return list(tools)
+
+
+def _numbered_if_taken(name: str, taken: Collection[str]) -> str:
+    candidate = name
+    number = 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name[:58]}_{number}"  # Providers accept 64 characters.
+    return candidate

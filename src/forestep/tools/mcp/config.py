@@ -20,84 +20,104 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 
 def read_servers(source: str | os.PathLike[str] | Mapping[str, Any]) -> list[Server]:
     if isinstance(source, Mapping):
-        return _configured(source, "The MCP settings", Path())
+        return _enabled_servers(source, "The MCP settings", Path())
     if not isinstance(source, str | os.PathLike):
         raise UsageError(f"An MCP server is a command, a URL, a JSON file or a dict, not a {type(source).__name__}.")
     text = os.fspath(source).strip()
     if re.match(r"[\w+]+://", text):
-        return [_server({"url": text}, "The MCP server")]
+        return [_validated_server({"url": text}, "The MCP server")]
     if text.startswith("{"):
-        return _configured(_parsed(text, "The MCP settings"), "The MCP settings", Path())
+        return _enabled_servers(_parse_json(text, "The MCP settings"), "The MCP settings", Path())
     if text.lower().endswith(".json") and (os.path.lexists(text) or " " not in text):
         file = Path(text).expanduser()
         content = read_file(file, max_megabytes=10)
-        return _configured(_parsed(content, str(file)), str(file), file.parent)
-    return [_server(_command(text), "The MCP server")]
+        return _enabled_servers(_parse_json(content, str(file)), str(file), file.parent)
+    return [_validated_server(_entry_for_command(text), "The MCP server")]
 
 
-def _command(line: str) -> dict[str, Any]:
+def _entry_for_command(line: str) -> dict[str, Any]:
+    """The entry that a line such as `KEY=value program --flag` stands for."""
+    if os.name == "nt":  # There a backslash is part of a path, and escapes nothing.
+        line = line.replace("\\", "\\\\")
     try:
-        words = shlex.split(line.replace("\\", "\\\\") if os.name == "nt" else line)
+        words = shlex.split(line)
     except ValueError:
         raise UsageError("A quote in the MCP server's command is never closed.") from None
-    env = {}
-    while words and (assignment := _ASSIGNMENT.fullmatch(words[0])):
+    env: dict[str, str] = {}
+    for index, word in enumerate(words):
+        assignment = _ASSIGNMENT.fullmatch(word)
+        if not assignment:
+            return {"command": word, "args": words[index + 1 :], "env": env}
         env[assignment[1]] = assignment[2]
-        del words[0]
-    return {"command": words[0] if words else "", "args": words[1:], "env": env}
+    return {"command": "", "args": [], "env": env}
 
 
-def _parsed(text: str, place: str) -> Any:
+def _parse_json(text: str, origin: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise UsageError(f"{place}, line {error.lineno}: this is not JSON ({error.msg}).") from None
+        raise UsageError(f"{origin}, line {error.lineno}: this is not JSON ({error.msg}).") from None
     except RecursionError:
-        raise UsageError(f"{place} is nested too deeply.") from None
+        raise UsageError(f"{origin} is nested too deeply.") from None
 
 
-def _configured(settings: Any, place: str, folder: Path) -> list[Server]:
-    settings = settings if isinstance(settings, Mapping) else {}
-    single = {"": settings} if settings.keys() & {"command", "url"} else None
-    entries = settings.get("mcpServers", settings.get("servers", single))
-    if not isinstance(entries, Mapping) or not all(isinstance(entry, Mapping) for entry in entries.values()):
-        raise UsageError(f'{place} must have the form {{"mcpServers": {{"NAME": {{"command": ...}}}}}}.')
+def _enabled_servers(settings: Any, origin: str, folder: Path) -> list[Server]:
+    """`origin` names the settings in messages, and a relative `cwd` starts from `folder`."""
     servers = []
-    for name, entry in entries.items():
+    for name, entry in _entries_by_name(settings, origin).items():
         if entry.get("disabled") in (True, "true") or entry.get("enabled") in (False, "false"):
             continue
-        where = f"{place}, server {name}" if name else place
-        server = _server(_expanded(entry, where) | {"name": name}, where)
+        entry_origin = f"{origin}, server {name}" if name else origin
+        server = _validated_server(_expanded(entry, entry_origin) | {"name": name}, entry_origin)
         if server.cwd:
             server.cwd = str((folder / Path(server.cwd).expanduser()).absolute())
         servers.append(server)
     if not servers:
-        raise UsageError(f"{place} names no server that is enabled.")
+        raise UsageError(f"{origin} names no server that is enabled.")
     return servers
 
 
-def _expanded(value: Any, place: str) -> Any:
-    """With each `${NAME}` or `${NAME:-default}` filled in from the environment, and without nulls."""
+def _entries_by_name(settings: Any, origin: str) -> Mapping[str, Mapping[str, Any]]:
+    if not isinstance(settings, Mapping):
+        entries = None
+    elif "mcpServers" in settings:
+        entries = settings["mcpServers"]
+    elif "servers" in settings:
+        entries = settings["servers"]
+    elif "command" in settings or "url" in settings:
+        entries = {"": settings}
+    else:
+        entries = None
+    if not isinstance(entries, Mapping) or not all(isinstance(entry, Mapping) for entry in entries.values()):
+        raise UsageError(f'{origin} must have the form {{"mcpServers": {{"NAME": {{"command": ...}}}}}}.')
+    return entries
+
+
+def _expanded(value: Any, origin: str) -> Any:
+    """The value with each `${NAME}` or `${NAME:-default}` filled in from the environment, and without nulls."""
 
     def lookup(variable: re.Match[str]) -> str:
-        found = os.environ.get(variable[1], variable[2])
+        name, default = variable.groups()
+        found = os.environ.get(name, default)
         if found is None:
-            raise UsageError(f"{place} uses the variable {variable[1]}, which is not set.")
+            raise UsageError(f"{origin} uses the variable {name}, which is not set.")
         return found
 
     if isinstance(value, Mapping):
-        return {key: _expanded(each, place) for key, each in value.items() if each is not None}
+        return {key: _expanded(item, origin) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):
-        return [_expanded(each, place) for each in value]
+        return [_expanded(item, origin) for item in value]
     if isinstance(value, bool):
         return json.dumps(value)
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    return _VARIABLE.sub(lookup, value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return _VARIABLE.sub(lookup, value)
+    return value
 
 
-def _server(entry: dict[str, Any], place: str) -> Server:
+def _validated_server(entry: dict[str, Any], origin: str) -> Server:
     try:
         return Server.model_validate(entry)
     except ValidationError as error:
-        raise UsageError(f"{place}: {explain(error).replace('Value error, ', '')}.") from None
+        raise UsageError(f"{origin}: {explain(error).replace('Value error, ', '')}.") from None

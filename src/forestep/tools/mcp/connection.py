@@ -10,7 +10,7 @@ import tempfile
 import weakref
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Any, TextIO, TypeVar, cast
+from typing import IO, Any, TextIO, TypeVar, cast
 
 import anyio
 import httpx2
@@ -72,7 +72,8 @@ class Connection:
             for _ in range(MAX_PAGES):
                 page = await client.list_tools(cursor=cursor)
                 tools |= {tool.name: tool for tool in page.tools}
-                if not (cursor := page.next_cursor):
+                cursor = page.next_cursor
+                if not cursor:
                     return list(tools.values())
         raise ValueError(f"its list of tools did not end within {MAX_PAGES} pages and {self.timeout:g} seconds")
 
@@ -82,29 +83,30 @@ class _Session:
 
     def __init__(self, server: Server, timeout: float) -> None:
         self.server = server
-        self.process = os.getpid()
+        self.pid = os.getpid()
         self.closed: concurrent.futures.Future[None] = concurrent.futures.Future()
         self._loop = asyncio.get_running_loop()
         self._scope = anyio.CancelScope(deadline=anyio.current_time() + timeout)
         self._client: Client | None = None
-        self._settled = asyncio.Event()
-        self._cause = f"it did not answer within {timeout:g} seconds"
-        self._refusal = ""
-        self._last_words = ""
-        self._task = asyncio.create_task(self._hold())
+        self._started_or_failed = asyncio.Event()
+        self._start_failure = f"it did not answer within {timeout:g} seconds"
+        self._http_error = ""
+        self._log_line = ""
+        self._task = asyncio.create_task(self._keep_open())
         _sessions.add(self)
 
     @property
     def usable(self) -> bool:
-        return self.process == os.getpid() and not self._scope.cancel_called and not self._task.done()
+        return self.pid == os.getpid() and not self._scope.cancel_called and not self._task.done()
 
     def stop(self) -> None:
         self._loop.call_soon_threadsafe(self._scope.cancel)
 
     async def send(self, request: Callable[[Client], Awaitable[T]]) -> T:
-        await self._settled.wait()
+        await self._started_or_failed.wait()
         if self._client is None:
-            raise self._failure("did not start" if self.server.command else "cannot be reached", self._cause)
+            what = "did not start" if self.server.command else "cannot be reached"
+            raise self._failure(what, self._start_failure)
         try:
             return await request(self._client)
         except (ConnectionClosedError, SessionNotFoundError):
@@ -114,22 +116,22 @@ class _Session:
         except Exception as error:
             raise self._failure("failed", _cause(error)) from None
 
-    async def _hold(self) -> None:
+    async def _keep_open(self) -> None:
         with tempfile.TemporaryFile("a+b") as log:
             try:
                 with self._scope:
                     # The model reads results as text, so one that breaks its schema is still worth more than an error.
                     async with Client(self._transport(cast(TextIO, log)), validate_tool_results=False) as client:
-                        self._client, self._scope.deadline = client, math.inf
-                        self._settled.set()
+                        self._client = client
+                        self._scope.deadline = math.inf
+                        self._started_or_failed.set()
                         await anyio.sleep_forever()
             except Exception as error:
-                self._cause = _cause(error)
+                self._start_failure = _cause(error)
             finally:
-                log.seek(max(0, log.seek(0, os.SEEK_END) - 10_000))
-                self._last_words = _telling_line(self.server.hide(log.read().decode(errors="replace")))
+                self._log_line = _most_useful_line(self.server.hide(_end_of(log)))
                 _sessions.discard(self)
-                self._settled.set()
+                self._started_or_failed.set()
                 self.closed.set_result(None)
 
     @asynccontextmanager
@@ -143,20 +145,25 @@ class _Session:
             async with sse_client(server.url, headers=server.headers, max_sse_event_size=_MAX_EVENT_BYTES) as streams:
                 yield streams
         else:
-            http = httpx2.AsyncClient(headers=server.headers, timeout=None, event_hooks={"response": [self._note]})
+            hooks = {"response": [self._record_http_error]}
+            http = httpx2.AsyncClient(headers=server.headers, timeout=None, event_hooks=hooks)
             transport = streamable_http_client(server.url, http_client=http, max_sse_event_size=_MAX_EVENT_BYTES)
             async with http, transport as streams:
                 yield streams
 
-    async def _note(self, response: httpx2.Response) -> None:
-        """The SDK words every refusal alike, though a 401 and a 500 have different cures."""
+    async def _record_http_error(self, response: httpx2.Response) -> None:
+        """Keep the status for messages. The SDK words every refusal alike, though 401 and 500 have different cures."""
         if response.request.method == "POST":
-            self._refusal = _status(response) if response.is_error else ""
+            self._http_error = _status(response) if response.is_error else ""
 
     def _failure(self, what: str, cause: str) -> ValueError:
-        cause = self.server.hide(cause).rstrip(".") + (f" ({self._refusal})" if self._refusal else "")
-        said = f" Its log says: {self._last_words}" if self._last_words else ""
-        return ValueError(f"The MCP server {self.server.name} {what}: {cause}.{said}")
+        cause = self.server.hide(cause).rstrip(".")
+        if self._http_error:
+            cause += f" ({self._http_error})"
+        message = f"The MCP server {self.server.name} {what}: {cause}."
+        if self._log_line:
+            message += f" Its log says: {self._log_line}"
+        return ValueError(message)
 
 
 def _cause(error: BaseException) -> str:
@@ -166,27 +173,42 @@ def _cause(error: BaseException) -> str:
         return _status(error.response)
     if isinstance(error, OSError) and error.filename:  # A command written whole, as one word, may hold a secret.
         program, *arguments = str(error.filename).split(" -")
-        return f"{program}: {error.strerror}" + (", so put its arguments in args" if arguments else "")
+        if arguments:
+            return f"{program}: {error.strerror}, so put its arguments in args"
+        return f"{program}: {error.strerror}"
     if isinstance(error, ConnectionClosedError):
         return "the connection closed"
-    return " ".join(str(error).split()) if isinstance(error, MCPError) else explain(error).removeprefix("ValueError: ")
+    if isinstance(error, MCPError):
+        return " ".join(str(error).split())
+    return explain(error).removeprefix("ValueError: ")
 
 
 def _status(response: httpx2.Response) -> str:
     return f"HTTP {response.status_code} {response.reason_phrase}".strip()
 
 
-def _telling_line(log: str) -> str:
+def _end_of(log: IO[bytes]) -> str:
+    size = log.seek(0, os.SEEK_END)
+    log.seek(max(0, size - 10_000))
+    return log.read().decode(errors="replace")
+
+
+def _most_useful_line(log: str) -> str:
     """The last line, unless one shortly before it names an error, as above a stack trace of Node's."""
-    lines = [line for line in log.splitlines() if line.strip()][-20:]
-    telling = [line for line in lines if "error" in line.lower() and not line[0].isspace()]
-    return "".join(filter(str.isprintable, (telling or lines or [""])[-1].strip()))[:300]
+    lines = [line for line in log.splitlines() if line.strip()]
+    if not lines:
+        return ""
+    chosen = lines[-1]
+    for line in lines[-20:]:
+        if "error" in line.lower() and not line[0].isspace():
+            chosen = line
+    return "".join(filter(str.isprintable, chosen.strip()))[:300]
 
 
 @atexit.register
 def _stop_all() -> None:
     with suppress(KeyboardInterrupt):
-        ours = [session for session in _sessions.copy() if session.process == os.getpid()]
+        ours = [session for session in _sessions.copy() if session.pid == os.getpid()]
         for session in ours:
             session.stop()
         concurrent.futures.wait([session.closed for session in ours], timeout=_SECONDS_TO_STOP)

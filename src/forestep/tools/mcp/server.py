@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import PurePath
 from typing import Self
 from urllib.parse import unquote, urlsplit
@@ -15,6 +16,8 @@ _LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=.~-]{20,}")
 _SHORTEST_HIDDEN = 4
 _URL = re.compile(r"https?://([^@/?#]*@)?(?P<place>(\[[\w:]+\]|[\w.-]+)(:\d{1,5})?)([/?#].*)?", re.I)
 _LAUNCHER = re.compile(r"python[\d.]*|node|npx|bunx?|uvx?")
+_LAUNCHER_WORDS = ("-y", "-m", "-u", "run")
+_NAME_AND_VALUE = re.compile(r"([\w-]+)[=:].*?(\S+)")
 
 
 class Server(BaseModel):
@@ -33,11 +36,11 @@ class Server(BaseModel):
     headers: dict[str, str] = Field({}, repr=False)
 
     @model_validator(mode="after")
-    def _settle(self) -> Self:
+    def _check_and_name(self) -> Self:
         if bool(self.command) == bool(self.url):
             raise ValueError("give either a command or a url")
         if self.command:
-            self.name = self.name or _program(self.command, self.args)
+            self.name = self.name or _program_name(self.command, self.args)
         elif found := _URL.fullmatch(self.url):
             self.name = self.name or found["place"]
         else:
@@ -49,44 +52,68 @@ class Server(BaseModel):
     @property
     def uses_sse(self) -> bool:
         """Whether it speaks the HTTP transport of the protocol's first version."""
-        return self.type == "sse" or (not self.type and urlsplit(self.url).path.rstrip("/").endswith("/sse"))
+        if self.type:
+            return self.type == "sse"
+        return urlsplit(self.url).path.rstrip("/").endswith("/sse")
 
     def keep_secrets(self) -> None:
-        """Have keys hidden everywhere. Not so other settings, such as a folder, which results may rightly name."""
+        """Register its keys to be hidden in all output. Other settings, such as a folder, may rightly be shown."""
         for name, value in self._settings():
             if _SECRET_NAME.search(name) or _LOOKS_RANDOM.fullmatch(value):
                 keep_secret(value)
 
     def hide(self, diagnosis: str) -> str:
         """A failure's text without any setting's value, since any might be a secret."""
-        for value in sorted({value for _, value in self._settings()}, key=len, reverse=True):
+        values = {value for _, value in self._settings()}
+        for value in sorted(values, key=len, reverse=True):
             if len(value) >= _SHORTEST_HIDDEN:
                 diagnosis = diagnosis.replace(value, "[hidden]")
         return scrub(diagnosis)
 
     def _settings(self) -> Iterator[tuple[str, str]]:
+        """The name and value of each setting that could be a secret."""
         yield from self.env.items()
         for name, value in self.headers.items():
-            yield from [(name, value), (name, value.rpartition(" ")[2])]  # The token of "Bearer TOKEN", too.
-        for flag, word in zip(["", *self.args], self.args, strict=False):
-            if flag.startswith("-") and _SECRET_NAME.search(flag) and "=" not in flag:
-                yield flag, word
-            elif (pair := re.fullmatch(r"([\w-]+)[=:].*?(\S+)", word)) and _SECRET_NAME.search(pair[1]):
-                yield pair[1], pair[2]
+            yield name, value
+            yield name, value.rpartition(" ")[2]  # The token of "Bearer TOKEN", too.
+        yield from _secret_arguments(self.args)
         for text in (self.url, *self.args, *self.env.values()):
-            for name, value in _inside_url(text):
-                yield from [(name, value), (name, unquote(value))]
+            for name, value in _url_settings(text):
+                yield name, value
+                yield name, unquote(value)
 
 
-def _program(command: str, args: list[str]) -> str:
+def _program_name(command: str, args: list[str]) -> str:
     """A name for a command. Of its arguments, only the script or package that a launcher runs is surely no secret."""
-    program = PurePath(command.split(" -")[0]).name.partition(" ")[0].removesuffix(".exe")
-    first = next((word for word in args if word not in ("-y", "-m", "-u", "run")), "-")
-    return PurePath(first).stem if _LAUNCHER.fullmatch(program) and not first.startswith("-") else program
+    path = command.split(" -")[0]
+    program = PurePath(path).name.partition(" ")[0].removesuffix(".exe")
+    if not _LAUNCHER.fullmatch(program):
+        return program
+    words = [word for word in args if word not in _LAUNCHER_WORDS]
+    if not words or words[0].startswith("-"):
+        return program
+    return PurePath(words[0]).stem
 
 
-def _inside_url(text: str) -> Iterator[tuple[str, str]]:
-    if "://" in text:
-        yield from (("password", each) for each in re.findall(r"://(?:[^/:@]*:)?([^/]*)@", text))
-        yield from re.findall(r"[?&]([^=&]*)=([^&#]*)", text)
-        yield from (("path", each) for each in re.split(r"[/?#]", text)[3:] if _LOOKS_RANDOM.fullmatch(each))
+def _secret_arguments(args: list[str]) -> Iterator[tuple[str, str]]:
+    """The name and value in `--token VALUE`, `token=VALUE` and `Authorization: Bearer VALUE`."""
+    for previous, word in pairwise(["", *args]):
+        follows_flag = previous.startswith("-") and "=" not in previous
+        pair = _NAME_AND_VALUE.fullmatch(word)
+        if follows_flag and _SECRET_NAME.search(previous):
+            yield previous, word
+        elif pair and _SECRET_NAME.search(pair[1]):
+            yield pair[1], pair[2]
+
+
+def _url_settings(text: str) -> Iterator[tuple[str, str]]:
+    """A URL's password, its query parameters, and the parts of its path that look like keys."""
+    if "://" not in text:
+        return
+    for password in re.findall(r"://(?:[^/:@]*:)?([^/]*)@", text):
+        yield "password", password
+    yield from re.findall(r"[?&]([^=&]*)=([^&#]*)", text)
+    after_host = re.split(r"[/?#]", text)[3:]
+    for segment in after_host:
+        if _LOOKS_RANDOM.fullmatch(segment):
+            yield "path", segment

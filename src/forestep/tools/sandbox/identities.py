@@ -14,7 +14,7 @@ The kernel's limit on processes does not bind the real root, who also owns the d
 
 
 def is_real_root() -> bool:
-    """As opposed to the root of a container that an ordinary user started."""
+    """Whether this is the host's root, and not the root of a container that an ordinary user started."""
     return os.geteuid() == 0 and Path("/proc/self/uid_map").read_text().split() == ["0", "0", str(2**32 - 1)]
 
 
@@ -22,15 +22,25 @@ def ranges(kind: str) -> list[tuple[int, int, int]]:
     """For `uid` or `gid`: the first id inside, the first id outside, and how many follow."""
     if is_real_root():
         return [(0, FIRST_SPARE, COUNT)]
-    own = (0, os.geteuid() if kind == "uid" else os.getegid(), 1)
-    return [own, *_subordinate(kind)] if _subordinate("uid") and _subordinate("gid") else [own]
+    own_id = os.geteuid() if kind == "uid" else os.getegid()
+    mapped = [(0, own_id, 1)]
+    if _subordinate("uid") and _subordinate("gid"):
+        mapped += _subordinate(kind)
+    return mapped
 
 
 def _subordinate(kind: str) -> list[tuple[int, int, int]]:
+    """The first range that /etc/subuid or /etc/subgid grants this user, if the program that maps it is installed."""
     try:
-        rows = [line.split(":") for line in Path(f"/etc/sub{kind}").read_text().splitlines()]
-        names = (getpass.getuser(), str(os.geteuid()))
+        lines = Path(f"/etc/sub{kind}").read_text().splitlines()
+        user_names = (getpass.getuser(), str(os.geteuid()))
     except (OSError, KeyError):
         return []
-    granted = [(1, int(row[1]), min(int(row[2]), COUNT - 1)) for row in rows if len(row) == 3 and row[0] in names]
-    return granted[:1] if shutil.which(f"new{kind}map") else []
+    if not shutil.which(f"new{kind}map"):
+        return []
+    for line in lines:
+        fields = line.split(":")
+        if len(fields) == 3 and fields[0] in user_names:
+            _, first, count = fields
+            return [(1, int(first), min(int(count), COUNT - 1))]
+    return []

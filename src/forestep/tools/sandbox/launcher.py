@@ -15,10 +15,20 @@ from pathlib import Path
 from typing import Any
 
 _libc = ctypes.CDLL(None, use_errno=True)
-_NEW_USERS, _NEW_MOUNTS = 0x10000000, 0x20000
-_OPEN_TREE, _MOVE_MOUNT, _MOUNT_SETATTR = 428, 429, 442
-_CWD, _EMPTY_PATH, _RECURSIVE, _CLONE, _FROM_DESCRIPTOR, _ID_MAP = -100, 0x1000, 0x8000, 1, 4, 0x100000
-_PRIVATE = 0x40000
+
+# Linux's own names and numbers, which the standard library lacks.
+_SYS_OPEN_TREE = 428
+_SYS_MOVE_MOUNT = 429
+_SYS_MOUNT_SETATTR = 442
+_CLONE_NEWUSER = 0x10000000
+_CLONE_NEWNS = 0x20000
+_AT_FDCWD = -100
+_AT_EMPTY_PATH = 0x1000
+_AT_RECURSIVE = 0x8000
+_OPEN_TREE_CLONE = 1
+_MOVE_MOUNT_F_EMPTY_PATH = 4
+_MOUNT_ATTR_IDMAP = 0x100000
+_MS_PRIVATE = 0x40000
 
 
 def main(plan: dict[str, Any]) -> None:
@@ -27,88 +37,115 @@ def main(plan: dict[str, Any]) -> None:
     folder = None
     if plan["real_root"]:
         os.setgroups([])
-        with contextlib.suppress(OSError):
-            folder = plan["folder"] and _detached(plan["folder"])
+        if plan["folder"]:
+            with contextlib.suppress(OSError):
+                folder = _detached_mount(plan["folder"])
     _enter_namespaces(plan, folder)
-    folder = folder or (plan["folder"] and _detached(plan["folder"]))
+    if plan["folder"] and not folder:
+        folder = _detached_mount(plan["folder"])
     os.setresgid(0, 0, 0)
     os.setresuid(0, 0, 0)
     _mount_copy(plan["file_bytes"], folder)
     with contextlib.suppress(OSError):  # In a user namespace of its own, a command could mount more memory.
         Path("/proc/sys/user/max_user_namespaces").write_text("0")
-    for kind, most in (
-        (resource.RLIMIT_NPROC, plan["processes"]),
-        (resource.RLIMIT_DATA, plan["memory_bytes"]),
-        (resource.RLIMIT_FSIZE, plan["file_bytes"]),
-        (resource.RLIMIT_NOFILE, 1024),
-        (resource.RLIMIT_CORE, 0),
-    ):
-        ceiling = resource.getrlimit(kind)[1]
-        resource.setrlimit(kind, (most, most) if ceiling < 0 or most < ceiling else (ceiling, ceiling))
+    _limit(resource.RLIMIT_NPROC, plan["processes"])
+    _limit(resource.RLIMIT_DATA, plan["memory_bytes"])
+    _limit(resource.RLIMIT_FSIZE, plan["file_bytes"])
+    _limit(resource.RLIMIT_NOFILE, 1024)
+    _limit(resource.RLIMIT_CORE, 0)
     os.execve(program, plan["command"], plan["environment"])
 
 
+def _limit(kind: int, limit: int) -> None:
+    """Set a limit that cannot be raised again. A lower one that is already in force stays."""
+    _, hard_limit = resource.getrlimit(kind)
+    if hard_limit >= 0:  # A negative one means no limit.
+        limit = min(limit, hard_limit)
+    resource.setrlimit(kind, (limit, limit))
+
+
 def _enter_namespaces(plan: dict[str, Any], folder: int | None) -> None:
-    """Only a process that stays outside may say who the new users are."""
-    inside, (heard, told) = os.getpid(), os.pipe()
-    if not (helper := os.fork()):
-        os.close(told)
-        if os.read(heard, 1):
-            _map_users(inside, plan)
+    """Enter new user and mount namespaces. A child maps the new users, since only a process outside may do that."""
+    launcher_pid = os.getpid()
+    read_end, write_end = os.pipe()
+    child_pid = os.fork()
+    if child_pid == 0:
+        os.close(write_end)
+        if os.read(read_end, 1):  # It waits here until the namespaces exist.
+            _map_users(launcher_pid, plan)
             if folder:
-                _keep_owners(folder, inside)
+                _keep_owners(folder, launcher_pid)
         os._exit(0)
-    _call("make a user namespace", _libc.unshare, _NEW_USERS | _NEW_MOUNTS)
-    os.write(told, b".")
-    if os.waitpid(helper, 0)[1]:
+    _call("make a user namespace", _libc.unshare, _CLONE_NEWUSER | _CLONE_NEWNS)
+    os.write(write_end, b".")
+    _, status = os.waitpid(child_pid, 0)
+    if status != 0:
         sys.exit(1)
 
 
-def _map_users(process: int, plan: dict[str, Any]) -> None:
+def _map_users(pid: int, plan: dict[str, Any]) -> None:
     for kind in ("uid", "gid"):
-        numbers = [str(number) for each in plan[kind] for number in each]
-        if len(plan[kind]) > 1:
-            if os.spawnvp(os.P_WAIT, f"new{kind}map", [f"new{kind}map", str(process), *numbers]):
+        id_ranges = plan[kind]
+        numbers: list[str] = []
+        for id_range in id_ranges:
+            numbers += map(str, id_range)
+        if len(id_ranges) > 1:
+            mapper = f"new{kind}map"
+            if os.spawnvp(os.P_WAIT, mapper, [mapper, str(pid), *numbers]) != 0:
                 sys.exit(1)
             continue
         if kind == "gid" and not plan["real_root"]:
-            Path(f"/proc/{process}/setgroups").write_text("deny")
-        Path(f"/proc/{process}/{kind}_map").write_text(" ".join(numbers))
+            Path(f"/proc/{pid}/setgroups").write_text("deny")
+        Path(f"/proc/{pid}/{kind}_map").write_text(" ".join(numbers))
 
 
-def _keep_owners(folder: int, process: int) -> None:
+def _keep_owners(folder: int, pid: int) -> None:
     """Let the sandbox's root stand for the host's in this folder alone, where its file system can."""
-    users = os.open(f"/proc/{process}/ns/user", os.O_RDONLY)
-    for change, flags in (((0, 0, _PRIVATE, 0), _RECURSIVE), ((_ID_MAP, 0, 0, users), 0)):
-        packed = struct.pack("4Q", *change)
-        with contextlib.suppress(OSError):
-            _call("map owners", _libc.syscall, _MOUNT_SETATTR, folder, b"", _EMPTY_PATH | flags, packed, len(packed))
+    user_namespace = os.open(f"/proc/{pid}/ns/user", os.O_RDONLY)
+    _try_mount_setattr(folder, flags=_AT_RECURSIVE, propagation=_MS_PRIVATE)
+    _try_mount_setattr(folder, to_set=_MOUNT_ATTR_IDMAP, user_namespace=user_namespace)
 
 
-def _detached(folder: str) -> int:
-    flags = _CLONE | _RECURSIVE | os.O_CLOEXEC
-    return _call(f"open {folder}", _libc.syscall, _OPEN_TREE, _CWD, os.fsencode(folder), flags)
+def _try_mount_setattr(
+    mount: int, *, flags: int = 0, to_set: int = 0, propagation: int = 0, user_namespace: int = 0
+) -> None:
+    to_clear = 0
+    change = struct.pack("4Q", to_set, to_clear, propagation, user_namespace)
+    with contextlib.suppress(OSError):
+        _call("map owners", _libc.syscall, _SYS_MOUNT_SETATTR, mount, b"", _AT_EMPTY_PATH | flags, change, len(change))
+
+
+def _detached_mount(folder: str) -> int:
+    """A descriptor for a mount of the folder that is not attached anywhere yet."""
+    flags = _OPEN_TREE_CLONE | _AT_RECURSIVE | os.O_CLOEXEC
+    return _call(f"open {folder}", _libc.syscall, _SYS_OPEN_TREE, _AT_FDCWD, os.fsencode(folder), flags)
 
 
 def _mount_copy(size: int, folder: int | None) -> None:
-    """This /tmp is seen by no other process."""
+    """Mount the throwaway copy and the folder under a new /tmp, which no other process sees."""
     os.umask(0o022)
-    room = f"size={size},nr_inodes=200000,mode=755".encode()
-    _call("mount memory", _libc.mount, b"tmpfs", b"/tmp", b"tmpfs", 0, room)
+    options = f"size={size},nr_inodes=200000,mode=755".encode()
+    _call("mount memory", _libc.mount, b"tmpfs", b"/tmp", b"tmpfs", 0, options)
     for name in ("changes", "work", "root", "shm", "folder"):
         Path("/tmp", name).mkdir()
     Path("/tmp/shm").chmod(0o1777)
     layers = b"lowerdir=.,upperdir=/tmp/changes,workdir=/tmp/work,userxattr"
     _call("mount an overlay", _libc.mount, b"overlay", b"/tmp/root", b"overlay", 0, layers)
     if folder:
-        _call("mount the folder", _libc.syscall, _MOVE_MOUNT, folder, b"", _CWD, b"/tmp/folder", _FROM_DESCRIPTOR)
+        flags = _MOVE_MOUNT_F_EMPTY_PATH
+        _call("mount the folder", _libc.syscall, _SYS_MOVE_MOUNT, folder, b"", _AT_FDCWD, b"/tmp/folder", flags)
 
 
 def _call(purpose: str, function: Any, *arguments: int | bytes) -> int:
-    result: int = function(*(ctypes.c_long(each) if isinstance(each, int) else each for each in arguments))
+    """Call a function of libc, and raise `OSError` if it fails."""
+    result: int = function(*map(_as_c_value, arguments))
     if result < 0:
         raise OSError(f"cannot {purpose}: {os.strerror(ctypes.get_errno())}")
     return result
+
+
+def _as_c_value(argument: int | bytes) -> ctypes.c_long | bytes:
+    return ctypes.c_long(argument) if isinstance(argument, int) else argument
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ PACKAGES = (
     *("python3", "python3-pip", "git", "vim", "curl", "wget", "unzip", "zip", "tree"),  # AgentBench's own list.
     *("adduser", "bzip2", "ca-certificates", "less", "patch", "procps", "xz-utils"),  # Ubuntu brings these along.
 )
-_FINISHING = (
+_FINISHING_COMMANDS = (
     'chroot "$1" apt-get clean',
     'chroot "$1" apt-get install --download-only --yes sudo',  # Some tasks install it, and there is no network.
     """echo 'Acquire::Retries "0";' > "$1/etc/apt/apt.conf.d/80offline" """,
@@ -40,7 +40,8 @@ def build(mirror: str | None = None) -> Path:
     root = location()
     if root.is_dir():
         return root
-    if not (builder := shutil.which("mmdebstrap")):
+    builder = shutil.which("mmdebstrap")
+    if not builder:
         raise UsageError("The root file system is built with mmdebstrap. Install it: apt install mmdebstrap uidmap")
     home = root.parent
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -52,11 +53,15 @@ def build(mirror: str | None = None) -> Path:
 
 
 def _build_in(scratch: Path, builder: str, mirror: str | None) -> Path:
-    archive, root = scratch / "root.tar", scratch / "root"
+    archive = scratch / "root.tar"
+    root = scratch / "root"
     options = ["--variant=minbase", "--format=tar", f"--include={','.join(PACKAGES)}", "--skip=cleanup/apt"]
-    hooks = [f"--customize-hook={command}" for command in _FINISHING]
+    hooks = [f"--customize-hook={command}" for command in _FINISHING_COMMANDS]
+    build_command = [builder, *options, *hooks, "--", RELEASE, "-"]
+    if mirror:
+        build_command.append(mirror)
     with archive.open("wb") as file:
-        _run([builder, *options, *hooks, "--", RELEASE, "-", *filter(None, [mirror])], file.fileno())
+        _run(build_command, file.fileno())
     root.mkdir()
     _run(["tar", "-xpf", str(archive), "-C", str(root), "--no-same-owner", "--exclude=./dev/*"])
     if identities.is_real_root():

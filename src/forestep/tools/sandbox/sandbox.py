@@ -19,7 +19,7 @@ FOLDER = "/work"
 """Where a sandbox shows the user's folder."""
 
 _HERE = Path(__file__).parent
-_PATIENCE = 20
+_GRACE_SECONDS = 20
 """Seconds that a sandbox gets to start, or to reply once a command's time is up."""
 _CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "SETGID", "SETUID")
 ENVIRONMENT = {
@@ -52,7 +52,9 @@ class Sandbox:
     """Starts with its first command, and takes one at a time. Closing it ends its processes and drops its files."""
 
     def __init__(self, folder: Path | None = None, *, writable: bool = False, quota: Quota | None = None) -> None:
-        self.folder, self.writable, self.quota = folder, writable, quota or Quota()
+        self.folder = folder
+        self.writable = writable
+        self.quota = quota or Quota()
         self._process: asyncio.subprocess.Process | None = None
 
     async def __aenter__(self) -> Self:
@@ -62,7 +64,7 @@ class Sandbox:
         await self.close()
 
     async def enter(self, command: str, seconds: float, *, typed: bool = False) -> Ran:
-        """Run a command in the lasting shell. Its input is empty, unless it is `typed`: then later commands are."""
+        """Run a command in the lasting shell. It has no input, unless it is `typed`: then it reads later commands."""
         return await self._ask({"command": command, "typed": typed}, seconds)
 
     async def run(self, program: Sequence[str], seconds: float) -> Ran:
@@ -70,9 +72,10 @@ class Sandbox:
         return await self._ask({"program": program}, seconds)
 
     async def close(self) -> None:
-        process, self._process = self._process, None
+        process = self._process
         if process is None:
             return
+        self._process = None
         self._requests.transport.abort()
         try:
             with contextlib.suppress(TimeoutError):
@@ -85,19 +88,19 @@ class Sandbox:
     async def _ask(self, request: dict[str, Any], seconds: float) -> Ran:
         process = self._process or await self._start()
         try:
-            async with asyncio.timeout(seconds + _PATIENCE):
+            async with asyncio.timeout(seconds + _GRACE_SECONDS):
                 self._requests.write(json.dumps(request | {"seconds": seconds}).encode() + b"\n")
                 return Ran(**json.loads(await self._results.readline()))
         except (OSError, ValueError, TypeError):
             await self.close()
             assert process.stderr
-            cause = " ".join((await process.stderr.read(1000)).decode(errors="replace").split())
+            cause = _one_line(await process.stderr.read(1000))
             raise ForestepError(f"The sandbox stopped working ({cause or 'it did not reply'}).") from None
 
     async def _start(self) -> asyncio.subprocess.Process:
         ours, theirs = socket.socketpair()
         with theirs, self._launching() as (command, options):
-            # JSON takes up to six bytes for one.
+            # A result is one line of JSON, which takes up to six bytes for each byte of output.
             self._results, self._requests = await asyncio.open_connection(sock=ours, limit=7 * self.quota.output_bytes)
             self._process = await asyncio.create_subprocess_exec(*command, stdin=theirs.fileno(), **options)
         return self._process
@@ -110,7 +113,7 @@ class Sandbox:
             done = subprocess.run(command, stdin=theirs.fileno(), check=False, **options)
         if done.returncode:
             raise UsageError(
-                f"The sandbox cannot start ({' '.join(done.stderr.decode(errors='replace').split())}). It needs "
+                f"The sandbox cannot start ({_one_line(done.stderr)}). It needs "
                 "Linux 5.11 or later with user namespaces allowed, which containers and AppArmor may forbid: "
                 "see docs/sandbox.md."
             )
@@ -118,36 +121,41 @@ class Sandbox:
     @contextlib.contextmanager
     def _launching(self) -> Iterator[tuple[list[str], dict[str, Any]]]:
         """The command that starts the sandbox, and the options for its process."""
-        bubblewrap, root = _installed()
+        bubblewrap, root = _find_bubblewrap_and_root()
         with (_HERE / "init.py").open("rb") as init:
             plan = asdict(self.quota) | {
-                "command": [bubblewrap, *self._arguments(init.fileno())],
+                "command": [bubblewrap, *self._bubblewrap_arguments(init.fileno())],
                 "environment": ENVIRONMENT,
                 "root": str(root),
-                "folder": self.folder and str(self.folder),
+                "folder": str(self.folder) if self.folder else None,
                 "real_root": identities.is_real_root(),
                 "uid": identities.ranges("uid"),
                 "gid": identities.ranges("gid"),
             }
-            yield (
-                [sys.executable, "-I", "-S", str(_HERE / "launcher.py"), json.dumps(plan)],
-                {
-                    "stdout": subprocess.DEVNULL,
-                    "stderr": subprocess.PIPE,
-                    "pass_fds": [init.fileno()],
-                    "start_new_session": True,
-                },
-            )
+            command = [sys.executable, "-I", "-S", str(_HERE / "launcher.py"), json.dumps(plan)]
+            options = {
+                "stdout": subprocess.DEVNULL,
+                "stderr": subprocess.PIPE,
+                "pass_fds": [init.fileno()],
+                "start_new_session": True,
+            }
+            yield command, options
 
-    def _arguments(self, init: int) -> list[str]:
+    def _bubblewrap_arguments(self, init: int) -> list[str]:
         """Paths under /tmp are the launcher's. Every place that can be written counts towards one limit."""
         quota = self.quota
-        folder = f"--{'bind' if self.writable else 'ro-bind'} /tmp/folder {FOLDER} --chdir {FOLDER}"
+        capabilities = " ".join(f"--cap-add CAP_{name}" for name in _CAPABILITIES)
+        if not self.folder:
+            working_folder = "--chdir /"
+        elif self.writable:
+            working_folder = f"--bind /tmp/folder {FOLDER} --chdir {FOLDER}"
+        else:
+            working_folder = f"--ro-bind /tmp/folder {FOLDER} --chdir {FOLDER}"
         return f"""
             --unshare-pid --unshare-net --unshare-ipc --unshare-uts --unshare-cgroup-try --hostname sandbox
             --as-pid-1 --die-with-parent --new-session
-            --cap-drop ALL {" ".join(f"--cap-add CAP_{name}" for name in _CAPABILITIES)}
-            --bind /tmp/root / {folder if self.folder else "--chdir /"}
+            --cap-drop ALL {capabilities}
+            --bind /tmp/root / {working_folder}
             --dev /dev --bind /tmp/shm /dev/shm --remount-ro /dev
             --proc /proc --tmpfs /proc/tty --remount-ro /proc/tty
             --file {init} /run/init
@@ -155,11 +163,17 @@ class Sandbox:
         """.split()
 
 
-def _installed() -> tuple[str, Path]:
+def _find_bubblewrap_and_root() -> tuple[str, Path]:
     if sys.platform != "linux":
         raise UsageError("The sandbox needs Linux. Use a virtual machine, or WSL 2 on Windows.")
-    if not (bubblewrap := shutil.which("bwrap")):
+    bubblewrap = shutil.which("bwrap")
+    if not bubblewrap:
         raise UsageError("Commands run only in a sandbox, which needs bubblewrap. Install it: apt install bubblewrap")
-    if not (root := rootfs.location()).is_dir():
+    root = rootfs.location()
+    if not root.is_dir():
         raise UsageError("The sandbox has no root file system yet. Build it once with: forestep data rootfs")
     return bubblewrap, root
+
+
+def _one_line(output: bytes) -> str:
+    return " ".join(output.decode(errors="replace").split())

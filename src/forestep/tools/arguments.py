@@ -1,0 +1,124 @@
+"""Converting the arguments that a model wrote to the types of a function's parameters, without loss."""
+
+import inspect
+import typing
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic_core import to_json
+
+from forestep.core.errors import explain
+from forestep.core.jsontext import Written
+from forestep.core.schema import Schema
+
+
+class ArgumentConverter:
+    def __init__(self, tool_name: str, signature: inspect.Signature) -> None:
+        self._model = _arguments_model(tool_name, signature)
+        parameters = signature.parameters.values()
+        self._wanting_digits = {parameter.name for parameter in parameters if _wants_digits(parameter.annotation)}
+
+    def json_schema(self) -> Schema:
+        return self._model.model_json_schema()
+
+    def convert(self, args: dict[str, Any]) -> dict[str, Any]:
+        """The values to call the function with, defaults included."""
+        given = {name: _plain_numbers(value, as_text=name in self._wanting_digits) for name, value in args.items()}
+        parsed = self._model.model_validate(given)
+        values = {}
+        for field_name, field in self._model.model_fields.items():
+            values[str(field.alias)] = getattr(parsed, field_name)
+        values |= parsed.model_extra or {}
+        for name, value in args.items():
+            if _is_lossy(value, values[name]):
+                raise ValueError(f"{name}: {to_json(value).decode()} cannot be converted to its type without loss")
+        return values
+
+    def check(self, args: dict[str, Any]) -> dict[str, Any]:
+        """The arguments as they should be recorded. Raises `ValueError` if they cannot be converted."""
+        try:
+            values = self.convert(args)
+        except (TypeError, LookupError, AttributeError) as error:  # Pydantic lets these out of a user's validator.
+            raise ValueError(explain(error)) from None
+        # Record "7" as the 7 that the function will get, unless converting again would change it further.
+        recorded = {name: _as_recorded(given, values.get(name)) for name, given in args.items()}
+        try:
+            is_stable = recorded == args or self.convert(recorded) == values
+        except ValueError:
+            return args
+        return recorded if is_stable else args
+
+
+def _arguments_model(tool_name: str, signature: inspect.Signature) -> type[BaseModel]:
+    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+    fields: dict[str, Any] = {}
+    for index, parameter in enumerate(signature.parameters.values()):
+        if parameter.kind is parameter.VAR_KEYWORD:
+            config["extra"] = "allow"
+        elif parameter.kind is not parameter.VAR_POSITIONAL:
+            fields[f"argument_{index}"] = _field(parameter)
+    return create_model(tool_name, __config__=config, **fields)
+
+
+def _field(parameter: inspect.Parameter) -> tuple[Any, Any]:
+    """A field's type and default. It goes by an alias, because a parameter may be called `schema`, `json` or `_id`."""
+    annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
+    default = ... if parameter.default is parameter.empty else parameter.default
+    return Annotated[annotation, Field(alias=parameter.name)], default
+
+
+def _wants_digits(annotation: Any) -> bool:
+    """Whether a number given for this type can only become text or a Decimal."""
+    types = list(_innermost_types(annotation))
+    if float in types or Any in types:
+        return False
+    return str in types or Decimal in types
+
+
+def _innermost_types(annotation: Any) -> Iterator[Any]:
+    """For `list[str | None]`, `str` and `None`. The keys of a dict do not count."""
+    inner_types = typing.get_args(annotation)
+    if typing.get_origin(annotation) is dict:
+        inner_types = inner_types[1:]
+    if not inner_types:
+        yield annotation
+    for inner_type in inner_types:
+        yield from _innermost_types(inner_type)
+
+
+def _plain_numbers(value: Any, *, as_text: bool) -> Any:
+    """A value with each `Written` number as its text, or as a plain float."""
+    if isinstance(value, list):
+        return [_plain_numbers(item, as_text=as_text) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain_numbers(item, as_text=as_text) for key, item in value.items()}
+    if isinstance(value, Written):
+        return value.text if as_text else float(value)
+    return value
+
+
+def _is_lossy(given: Any, converted: Any) -> bool:
+    """Whether validation, which is lenient, has changed the meaning of a value."""
+    if isinstance(given, bool):
+        return not isinstance(converted, bool) and isinstance(converted, int | float)
+    if isinstance(given, int) and isinstance(converted, float):
+        return converted != given
+    if isinstance(given, Written) and type(converted) is int:
+        return Decimal(given.text) != converted
+    if isinstance(given, list) and isinstance(converted, list | tuple):
+        return any(map(_is_lossy, given, converted))
+    if isinstance(given, dict):
+        if not isinstance(converted, dict):
+            converted = getattr(converted, "__dict__", {})
+        return any(_is_lossy(value, converted[key]) for key, value in given.items() if key in converted)
+    return False
+
+
+def _as_recorded(given: Any, converted: Any) -> Any:
+    """The converted value where text became a number or a boolean, or the reverse. Otherwise the given one."""
+    only_one_is_text = isinstance(given, str) != isinstance(converted, str)
+    if only_one_is_text and type(converted) in (str, int, float, bool):
+        return converted
+    return given
