@@ -20,9 +20,14 @@ USABLE = 0.1
 
 FRAME = """async (act) => {
     const started = performance.now();
-    const [frame, slider] = [document.querySelector(".graph"), document.querySelector("input[type=range]")];
-    if (act === "replay") slider.value = Math.random() * slider.max, slider.dispatchEvent(new Event("input"));
-    else frame.dispatchEvent(new WheelEvent("wheel", {deltaY: Math.random() * 60 - 30}));
+    const frame = document.querySelector(".graph");
+    const slider = document.querySelector("input[type=range]");
+    if (act === "replay") {
+        slider.value = Math.random() * slider.max;
+        slider.dispatchEvent(new Event("input"));
+    } else {
+        frame.dispatchEvent(new WheelEvent("wheel", {deltaY: Math.random() * 60 - 30}));
+    }
     await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
     return (performance.now() - started) / 1000;
 }"""
@@ -45,19 +50,24 @@ def seconds_until(page, url, selector, started=None):
     return time.perf_counter() - started
 
 
+def sometimes_wrong(request):
+    if hash(request.text) % 7 == 0:
+        return "Final Answer: -1"
+    return reply(request)
+
+
 def many_episodes(page, folder):
     tasks = [(f"Double {number}", 2 * number) for number in range(5000)]
-    erring = ScriptedModel(lambda request: "Final Answer: -1" if hash(request.text) % 7 == 0 else reply(request))
-    evaluate_sync(Agent(erring, [double]), tasks, "react,preact", out=folder)
+    evaluate_sync(Agent(ScriptedModel(sometimes_wrong), [double]), tasks, "react,preact", out=folder)
+    command = [sys.executable, "-m", "forestep", "view", folder]
     started = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-m", "forestep", "view", folder], stdout=subprocess.PIPE, text=True
-    ) as view:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as view:
         url = view.stdout.readline().strip()
         yield "10,000 episodes: from the command to the overview", seconds_until(page, url, "figure", started), 2
         yield "  the grid of tasks", seconds_until(page, f"{url}#/tasks", ".grid"), 2
         view.terminate()
-    save_html(load_report(folder), file := folder / "report.html")
+    file = folder / "report.html"
+    save_html(load_report(folder), file)
     yield f"  as one file of {file.stat().st_size / 1e6:.1f} MB", seconds_until(page, file.as_uri(), "figure"), 2
 
 
@@ -71,11 +81,8 @@ def large_graph(page, folder):
         for view in ("Chosen path", "Fit"):
             page.get_by_role("button", name=view).click()
             for act in ("zoom", "replay"):
-                yield (
-                    f"  {act} after {view}, median frame",
-                    median(page.evaluate(FRAME, act) for _ in range(30)),
-                    USABLE,
-                )
+                frames = [page.evaluate(FRAME, act) for _ in range(30)]
+                yield f"  {act} after {view}, median frame", median(frames), USABLE
             page.get_by_role("slider").press("End")
 
 
@@ -83,6 +90,9 @@ with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
     missed = False
     for part in (many_episodes, large_graph):
         for what, seconds, target in part(browser.new_page(), Path(scratch, part.__name__)):
-            print(f"{what:52} {seconds:6.3f} s{'   TARGET MISSED' * (seconds > target)}", flush=True)
-            missed |= seconds > target
+            line = f"{what:52} {seconds:6.3f} s"
+            if seconds > target:
+                line += "   TARGET MISSED"
+                missed = True
+            print(line, flush=True)
 sys.exit(missed)

@@ -7,7 +7,7 @@ from scipy import stats
 from forestep import Agent, ScriptedModel, ServiceError, evaluate_sync, load_report
 from forestep.core.concurrency import run_sync
 from forestep.judging.judge import judge_runs
-from forestep.report.planning import correlations
+from forestep.judging.scores import correlations
 from tests.support.cli import forestep
 from tests.support.needs import shared
 from tests.support.scripts import Corridor, question_in

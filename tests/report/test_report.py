@@ -45,6 +45,12 @@ async def test_tie_goes_to_the_cheapest_and_still_gives_a_number_of_tasks():
     assert int(report.verdict.split("about ")[1].split()[0]) > 20
 
 
+async def test_tokens_per_episode_keeps_its_released_name():
+    (row,) = (await evaluate(Agent(doubler(), [add]), doubling(2))).results
+    assert row.tokens_per_episode == row.usage.tokens / 2
+    assert row.tokens_an_episode == row.tokens_per_episode
+
+
 async def test_runs_of_two_models_are_compared_on_the_tasks_that_they_share(tmp_path):
     await evaluate(Agent(doubler(), [add]), doubling(10), out=tmp_path / "good")
     await evaluate(Agent(doubler(lambda *_: True), [add]), [*doubling(8), ("Double 99", 198)], out=tmp_path / "bad")

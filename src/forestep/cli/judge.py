@@ -12,8 +12,8 @@ from forestep.cli.progress import counting
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
 from forestep.judging.judge import judge_runs
+from forestep.judging.scores import SCALES
 from forestep.models import load_model
-from forestep.report.planning import SCALES
 from forestep.report.report import load_report
 
 
@@ -32,30 +32,31 @@ def judge(
     """Score the diversity and direction of stored runs' planning. The same command again resumes."""
     print_json = terminal.reserve_stdout() if as_json else None
     wanted = {name.strip() for name in metrics.split(",")}
-    if unknown := wanted - {*SCALES, "surprise"}:
+    unknown = wanted - {*SCALES, "surprise"}
+    if unknown:
         raise UsageError(f"There is no metric called {min(unknown)!r}. Choose from {', '.join(SCALES)}, surprise.")
     report = load_report(*folders)  # Also refuses a folder that holds no run, before anything is written in it.
-    unreferenced = 0
+    without_reference = 0
     if wanted & set(SCALES):
-        unreferenced = _ask(folders, model, model_option, wanted, data, limit, concurrency)
+        without_reference = _ask_judge(folders, model, model_option, wanted, data, limit, concurrency)
         report = load_report(*folders)
     surprises = report.surprises() if "surprise" in wanted else []
     if print_json:
-        counted = {"surprises": list(map(asdict, surprises)), "episodes_without_reference": unreferenced}
+        counted = {"surprises": list(map(asdict, surprises)), "episodes_without_reference": without_reference}
         print_json(report.to_dict()["planning"] | counted)
         return
-    names = tables.show_strategies(report)
-    tables.show_planning(report, names)
-    tables.show_surprises(surprises, names)
-    if unreferenced:
-        terminal.remark(f"Episodes with no direction score, since nothing solved their task: {unreferenced:,}.")
+    tables.show_strategies(report)
+    tables.show_planning(report)
+    tables.show_surprises(surprises, report.letters)
+    if without_reference:
+        terminal.remark(f"Episodes with no direction score, since nothing solved their task: {without_reference:,}.")
     if "surprise" in wanted and not surprises:
         terminal.remark("No step in these runs has predictions that were checked. Only preact makes them.")
-    if "diversity" in wanted and not any(each.metric == "diversity" for each in report.planning):
+    if "diversity" in wanted and not any(metric.metric == "diversity" for metric in report.planning):
         terminal.remark("Diversity compares two strategies on one task, and these runs have no such pair.")
 
 
-def _ask(
+def _ask_judge(
     folders: list[Path],
     model: str | None,
     settings: list[str] | None,
@@ -66,10 +67,11 @@ def _ask(
 ) -> int:
     judge = load_model(model, **options.pairs(settings, "--model-option"))
     try:
-        with counting("judged") as show:
-            return run_sync(
-                judge_runs(folders, judge, wanted, data=data, limit=limit, concurrency=concurrency, on_progress=show)
+        with counting("judged") as show_progress:
+            judging = judge_runs(
+                folders, judge, wanted, data=data, limit=limit, concurrency=concurrency, on_progress=show_progress
             )
+            return run_sync(judging)
     except KeyboardInterrupt:
         terminal.remark("Interrupted. The scores so far are saved; the same command resumes.")
         raise typer.Exit(130) from None

@@ -24,9 +24,12 @@ def report(
         loaded.to_csv(csv)
     if html:
         save_html(loaded, html)
-    if plots and not save_plots(loaded, plots):
-        terminal.remark("There is nothing to plot yet.")
+    if plots:
+        files = save_plots(loaded, plots)
+        if not files:
+            terminal.remark("There is nothing to plot yet.")
     if as_json:
-        terminal.reserve_stdout()(loaded.to_dict())
+        print_json = terminal.reserve_stdout()
+        print_json(loaded.to_dict())
     else:
         tables.show_report(loaded)

@@ -1,14 +1,17 @@
 """A report on the terminal."""
 
+from collections import defaultdict
+
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
 from forestep.cli import terminal
+from forestep.judging.scores import Metric, correlations
 from forestep.report.curves import curves
-from forestep.report.planning import Surprises, correlations
 from forestep.report.report import Report
 from forestep.report.summary import Row
+from forestep.report.surprises import Surprises
 
 
 def table(*headings: str) -> Table:
@@ -16,104 +19,160 @@ def table(*headings: str) -> Table:
 
 
 def dollars(amount: float | None) -> str:
-    return "unknown" if amount is None else f"${amount:,.{4 if 0 < amount < 1 else 2}f}"
+    if amount is None:
+        return "unknown"
+    if 0 < amount < 1:
+        return f"${amount:,.4f}"
+    return f"${amount:,.2f}"
 
 
-def show_strategies(report: Report) -> dict[str, str]:
+def show_strategies(report: Report) -> None:
     """Strategies can be long, so each is spelled out once, unbroken and ready to copy, and then goes by a letter."""
-    for line in report.descriptions:
-        terminal.out.print(terminal.plain(line, "dim"), soft_wrap=True)
-    names = report.letters
+    for description in report.descriptions:
+        _show_line(description, "dim")
     terminal.out.print()
     for row in report.results:
-        note = terminal.plain(f"  ({'; '.join(row.marks)})" if row.marks else "", "yellow")
-        terminal.out.print(Text(f"{names[row.label]:3}", "bold") + terminal.plain(row.label) + note, soft_wrap=True)
-    return names
+        line = Text(f"{report.letters[row.label]:3}", "bold") + terminal.plain(row.label)
+        if row.marks:
+            line += terminal.plain(f"  ({'; '.join(row.marks)})", "yellow")
+        terminal.out.print(line, soft_wrap=True)
 
 
 def show_report(report: Report) -> None:
-    names = show_strategies(report)
-    scores = table("", "Solved", "Score", "95% interval", "Errors", "Calls", "Tokens in", "Out", "Cost", "Seconds")
-    scores.caption = "Calls, tokens, cost and seconds are means over episodes."
-    for row in report.results:
-        scores.add_row(names[row.label], *_figures(row))
-    differences = table("", "Tasks", "Points", "95% interval", "p (Holm)")
-    for each in report.comparisons:
-        low, high = (f"{100 * end:+.1f}" for end in each.interval)
-        pair = f"{names[each.a]} - {names[each.b]}"
-        differences.add_row(
-            pair, str(each.tasks), f"{100 * each.difference:+.1f}", f"{low} to {high}", f"{each.p_value:.2g}"
-        )
-    _show(scores, differences)
-    show_planning(report, names)
-
-    for family, points in curves(report.results).items():
-        line = "   ".join(f"N={n}: {row.score:.1%} ({names[row.label]})" for n, row in points.items())
-        terminal.out.print(terminal.plain(f"\n{family}\n   {line}"), soft_wrap=True)
-
+    show_strategies(report)
+    _show_table(_score_table(report))
+    _show_table(_difference_table(report))
+    show_planning(report)
+    _show_curves(report)
     terminal.out.print()
     for warning in report.warnings:
-        terminal.out.print(terminal.plain(warning, "yellow"), soft_wrap=True)
-    terminal.out.print(terminal.plain(report.verdict, "bold"), soft_wrap=True)
+        _show_line(warning, "yellow")
+    _show_line(report.verdict, "bold")
 
 
-def show_planning(report: Report, names: dict[str, str]) -> None:
-    for judge in dict.fromkeys(each.judge for each in report.planning):
-        terminal.out.print(terminal.plain(f"\nModel-labelled by {judge}", "bold"), soft_wrap=True)
-        scores = table("", "Metric", "Episodes", "Mean", "95% interval", "Success", "Unread replies")
-        scores.caption = "Diversity is from 0 to 100, and direction from -1 to 3."
-        own = sorted((each for each in report.planning if each.judge == judge), key=lambda each: each.metric)
-        for each in own:
-            mean = ["-", "-"] if not each.interval else [f"{each.mean:.2f}", "{:.2f} to {:.2f}".format(*each.interval)]
-            success = "-" if each.success is None else f"{each.success:.1%}"
-            scores.add_row(names[each.label], each.metric, str(each.episodes), *mean, success, str(each.unread))
-        contests = table("More diverse", "Episodes", "Wins", "Ties", "Losses")
-        for it in (it for it in report.contests if it.judge == judge):
-            shares = (f"{share:.1%}" for share in (it.wins, it.ties, it.losses))
-            contests.add_row(
-                terminal.plain(f"{names[it.a]} against {names.get(it.b, it.b)}"), str(it.episodes), *shares
-            )
-        related = table("Correlation with success", "Points", "Pearson's r")
-        for found in correlations(own):
-            r = "needs 3 points that differ" if found.r is None else f"{found.r:+.2f}"
-            related.add_row(found.metric, str(found.points), r)
-        _show(scores, contests, related)
+def show_planning(report: Report) -> None:
+    metrics_by_judge = defaultdict(list)
+    for metric in report.planning:
+        metrics_by_judge[metric.judge].append(metric)
+    for judge, metrics in metrics_by_judge.items():
+        metrics.sort(key=lambda metric: metric.metric)
+        _show_line(f"\nModel-labelled by {judge}", "bold")
+        _show_table(_metric_table(metrics, report.letters))
+        _show_table(_contest_table(report, judge))
+        _show_table(_correlation_table(metrics))
 
 
-def show_surprises(surprises: list[Surprises], names: dict[str, str]) -> None:
+def show_surprises(surprises: list[Surprises], letters: dict[str, str]) -> None:
     shown = table("", "Steps that surprised it", "Episodes with a surprise", "Solved all the same")
-    for each in surprises:
-        steps = _share(each.surprises, each.checked_steps)
-        recovered = _share(each.recovered_episodes, each.surprised_episodes)
-        shown.add_row(names[each.label], steps, str(each.surprised_episodes), recovered)
-    _show(shown)
+    for counts in surprises:
+        steps = _share(counts.surprises, counts.checked_steps)
+        recovered = _share(counts.recovered_episodes, counts.surprised_episodes)
+        shown.add_row(letters[counts.label], steps, str(counts.surprised_episodes), recovered)
+    _show_table(shown)
+
+
+def _score_table(report: Report) -> Table:
+    shown = table("", "Solved", "Score", "95% interval", "Errors", "Calls", "Tokens in", "Out", "Cost", "Seconds")
+    shown.caption = "Calls, tokens, cost and seconds are means over episodes."
+    for row in report.results:
+        shown.add_row(report.letters[row.label], *_score_cells(row), str(row.errors), *_cost_cells(row))
+    return shown
+
+
+def _score_cells(row: Row) -> list[str]:
+    if row.score is None or not row.interval:
+        return ["-", "-", "-"]
+    low, high = row.interval
+    return [f"{round(row.solved, 1):g}/{row.tasks}", f"{row.score:.1%}", f"{100 * low:.1f} to {100 * high:.1f}"]
+
+
+def _cost_cells(row: Row) -> list[str]:
+    usage = row.usage
+    episodes = max(1, row.episodes)
+    cost = None if usage.dollars is None else usage.dollars / episodes
+    return [
+        f"{usage.calls / episodes:.1f}",
+        f"{usage.input_tokens / episodes:,.0f}",
+        f"{usage.output_tokens / episodes:,.0f}",
+        dollars(cost),
+        f"{row.seconds / episodes:.1f}",
+    ]
+
+
+def _difference_table(report: Report) -> Table:
+    shown = table("", "Tasks", "Points", "95% interval", "p (Holm)")
+    for comparison in report.comparisons:
+        low, high = comparison.interval
+        shown.add_row(
+            f"{report.letters[comparison.a]} - {report.letters[comparison.b]}",
+            str(comparison.tasks),
+            f"{100 * comparison.difference:+.1f}",
+            f"{100 * low:+.1f} to {100 * high:+.1f}",
+            f"{comparison.p_value:.2g}",
+        )
+    return shown
+
+
+def _metric_table(metrics: list[Metric], letters: dict[str, str]) -> Table:
+    shown = table("", "Metric", "Episodes", "Mean", "95% interval", "Success", "Unread replies")
+    shown.caption = "Diversity is from 0 to 100, and direction from -1 to 3."
+    for metric in metrics:
+        mean = interval = success = "-"
+        if metric.interval:
+            low, high = metric.interval
+            mean = f"{metric.mean:.2f}"
+            interval = f"{low:.2f} to {high:.2f}"
+        if metric.success is not None:
+            success = f"{metric.success:.1%}"
+        letter = letters[metric.label]
+        shown.add_row(letter, metric.metric, str(metric.episodes), mean, interval, success, str(metric.unread))
+    return shown
+
+
+def _contest_table(report: Report, judge: str) -> Table:
+    shown = table("More diverse", "Episodes", "Wins", "Ties", "Losses")
+    for contest in report.contests:
+        if contest.judge != judge:
+            continue
+        rival = report.letters.get(contest.b, contest.b)
+        shown.add_row(
+            terminal.plain(f"{report.letters[contest.a]} against {rival}"),
+            str(contest.episodes),
+            f"{contest.wins:.1%}",
+            f"{contest.ties:.1%}",
+            f"{contest.losses:.1%}",
+        )
+    return shown
+
+
+def _correlation_table(metrics: list[Metric]) -> Table:
+    shown = table("Correlation with success", "Points", "Pearson's r")
+    for correlation in correlations(metrics):
+        r = "needs 3 points that differ" if correlation.r is None else f"{correlation.r:+.2f}"
+        shown.add_row(correlation.metric, str(correlation.points), r)
+    return shown
+
+
+def _show_curves(report: Report) -> None:
+    for family, rows in curves(report.results).items():
+        points = [f"N={effort}: {row.score:.1%} ({report.letters[row.label]})" for effort, row in rows.items()]
+        _show_line(f"\n{family}\n   {'   '.join(points)}")
 
 
 def _share(part: int, whole: int) -> str:
-    return f"{part}/{whole} ({part / whole:.1%})" if whole else "-"
+    if not whole:
+        return "-"
+    return f"{part}/{whole} ({part / whole:.1%})"
 
 
-def _show(*tables: Table) -> None:
-    for shown in tables:
-        for column in shown.columns[1:]:
-            column.justify = "right"
-        if shown.row_count:
-            terminal.out.print()
-            terminal.out.print(shown)
+def _show_line(text: str, style: str = "") -> None:
+    terminal.out.print(terminal.plain(text, style), soft_wrap=True)
 
 
-def _figures(row: Row) -> list[str]:
-    score = ["-", "-", "-"]
-    if row.score is not None and row.interval:
-        low, high = row.interval
-        score = [f"{round(row.solved, 1):g}/{row.tasks}", f"{row.score:.1%}", f"{100 * low:.1f} to {100 * high:.1f}"]
-    usage, count = row.usage, max(1, row.episodes)
-    tokens = [f"{total / count:,.0f}" for total in (usage.input_tokens, usage.output_tokens)]
-    return [
-        *score,
-        str(row.errors),
-        f"{usage.calls / count:.1f}",
-        *tokens,
-        dollars(usage.dollars and usage.dollars / count),
-        f"{row.seconds / count:.1f}",
-    ]
+def _show_table(shown: Table) -> None:
+    if not shown.row_count:
+        return
+    for column in shown.columns[1:]:
+        column.justify = "right"
+    terminal.out.print()
+    terminal.out.print(shown)

@@ -31,7 +31,7 @@ async def judge_runs(
     require_positive(limit=limit, concurrency=concurrency)
 
     @functools.cache
-    def suite(store: RunWriter) -> Suite | None:
+    def suite_with_solutions(store: RunWriter) -> Suite | None:
         setup = store.fact("setup")
         benchmark = setup.get("benchmark") or {}
         if benchmark.get("name") not in _WITH_SOLUTIONS:
@@ -39,14 +39,25 @@ async def judge_runs(
         return benchmark_named(benchmark["name"]).suite(data, benchmark["split"], setup["seed"], {})
 
     def solution(trace: questions.Trace) -> list[str] | None:
-        known = suite(trace.run)
-        return [move.action for move in known.solution(trace.task.id)] if known and known.solution else None
+        suite = suite_with_solutions(trace.run)
+        if not suite or not suite.solution:
+            return None
+        return [move.action for move in suite.solution(trace.task.id)]
 
     with ExitStack() as opened:
         stores = [opened.enter_context(RunWriter(folder)) for folder in folders]
-        traces = [trace for store in stores for trace in questions.traces(store, limit)]
-        pairs = list(questions.diversity(traces)) if "diversity" in metrics else []
-        asked = traces if "direction" in metrics else []
-        steps = await in_thread(lambda: list(questions.direction(asked, solution)))
-        await ask_judge(judge, stores, [*pairs, *steps], concurrency, on_progress)
-    return len(asked) - len({id(question.about[0]) for question in steps})
+        traces: list[questions.Trace] = []
+        for store in stores:
+            traces += questions.traces(store, limit)
+
+        to_ask: list[questions.Question] = []
+        without_reference = 0
+        if "diversity" in metrics:
+            to_ask += questions.diversity(traces)
+        if "direction" in metrics:
+            about_steps = await in_thread(lambda: list(questions.direction(traces, solution)))
+            to_ask += about_steps
+            with_reference = {id(question.about[0]) for question in about_steps}
+            without_reference = len(traces) - len(with_reference)
+        await ask_judge(judge, stores, to_ask, concurrency, on_progress)
+    return without_reference

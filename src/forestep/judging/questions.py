@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.task import Task
 from forestep.core.text import shorten
+from forestep.judging.scores import SCALES
 from forestep.policy import review
 from forestep.prompts import render
 from forestep.runs.reader import Judgement, Outcome, run_name
@@ -44,57 +46,94 @@ class Question:
 
     def judgements(self, judge: str, reply: Reply) -> Iterator[tuple[RunWriter, Judgement]]:
         """One for each trace, to be kept in that trace's run."""
-        said, metric = review.said(reply), self.request.purpose
+        metric = self.request.purpose
+        said = review.said(reply)
+        judgement = partial(Judgement, judge=judge, metric=metric, request=self.request.digest, reply=reply.text)
         if metric == "direction":
-            marks = [_mark(said, "score", -1, 3)]
-        else:
-            marks = [_mark(said, "first", 0, 100), _mark(said, "second", 0, 100)]
-        for place, (trace, other) in enumerate(zip(self.about, reversed(self.about), strict=True)):
-            paired, readable = trace is not other, None not in marks
-            elsewhere = f"{other.run_name}: " if other.run is not trace.run else ""
-            judgement = Judgement(
-                judge=judge,
-                metric=metric,
-                episode=trace.outcome.id,
-                part=place if paired else self.step,
-                rival=f"{elsewhere}{other.outcome.strategy}" if paired else "",
-                score=marks[place] if readable else None,
-                rival_score=marks[1 - place] if paired and readable else None,
-                request=self.request.digest,
-                reply=reply.text,
+            (trace,) = self.about
+            score = _read_score(said, "score", metric)
+            yield (
+                trace.run,
+                judgement(episode=trace.outcome.id, part=self.step, rival="", score=score, rival_score=None),
             )
-            yield trace.run, judgement
+            return
+
+        first, second = self.about
+        first_score = _read_score(said, "first", metric)
+        second_score = _read_score(said, "second", metric)
+        if first_score is None or second_score is None:
+            first_score = second_score = None
+        sides = [(first, first_score, second, second_score), (second, second_score, first, first_score)]
+        for position, (trace, score, rival, rival_score) in enumerate(sides):
+            side = judgement(
+                episode=trace.outcome.id,
+                part=position,
+                rival=_rival_name(trace, rival),
+                score=score,
+                rival_score=rival_score,
+            )
+            yield trace.run, side
 
 
 def traces(run: RunWriter, limit: int | None) -> Iterator[Trace]:
-    """An episode that ended in an error says nothing of how its strategy plans."""
-    tasks, name = {task.id: task for task in run.tasks()[:limit]}, run_name(run.fact("setup"))
+    """Those of the first `limit` tasks. An episode that ended in an error says nothing of how its strategy plans."""
+    tasks = {task.id: task for task in run.tasks()[:limit]}
+    name = run_name(run.fact("setup"))
     for outcome in run.outcomes():
-        if outcome.task in tasks and not outcome.is_error:
-            graph, last = run.trace(outcome.id)
-            if steps := graph.trial(last):
-                yield Trace(run, name, tasks[outcome.task], outcome, graph[0].text, steps)
+        if outcome.task not in tasks or outcome.is_error:
+            continue
+        graph, last = run.trace(outcome.id)
+        steps = graph.trial(last)
+        if steps:
+            yield Trace(run, name, tasks[outcome.task], outcome, graph[0].text, steps)
 
 
 def diversity(traces: Sequence[Trace]) -> Iterator[Question]:
     """Each two strategies' traces of one task, in both orders, since judges favour a position."""
     for group in _by_task(traces):
-        for pair in combinations(group, 2):
-            for first, second in (pair, pair[::-1]) if pair[0].outcome.repeat == pair[1].outcome.repeat else ():
-                shown = {"first": _written(first.steps), "second": _written(second.steps)}
-                yield Question(_request("diversity", question=first.opening, **shown), (first, second))
+        for one, other in combinations(group, 2):
+            if one.outcome.repeat == other.outcome.repeat:
+                yield _diversity_question(one, other)
+                yield _diversity_question(other, one)
 
 
 def direction(traces: Sequence[Trace], solution: Callable[[Trace], Sequence[str] | None]) -> Iterator[Question]:
-    """Each step against its task's one reference: a known solution, else the shortest episode that succeeded."""
+    """Each step against its task's one reference. A task that has none gets no questions."""
     for group in _by_task(traces):
-        solved = min((each.steps for each in group if each.outcome.score == 1), key=len, default=[])
-        reference = "\n".join(f"Action: {action}" for action in solution(group[0]) or ()) or _written(solved)
-        for trace in group if reference else ():
-            for place, step in enumerate(trace.steps):
-                shown = {"earlier": _written(trace.steps[:place]), "latest": _written([step], observed=False)}
-                request = _request("direction", question=trace.opening, reference=reference, **shown)
+        reference = _reference(group, solution(group[0]))
+        if not reference:
+            continue
+        for trace in group:
+            for index, step in enumerate(trace.steps):
+                request = _request(
+                    "direction",
+                    question=trace.opening,
+                    reference=reference,
+                    earlier=_transcript(trace.steps[:index]),
+                    latest=_transcript([step], with_observations=False),
+                )
                 yield Question(request, (trace,), step.id)
+
+
+def _diversity_question(first: Trace, second: Trace) -> Question:
+    request = _request(
+        "diversity", question=first.opening, first=_transcript(first.steps), second=_transcript(second.steps)
+    )
+    return Question(request, (first, second))
+
+
+def _reference(traces: Sequence[Trace], solution: Sequence[str] | None) -> str:
+    """A known solution, else the shortest of the traces that succeeded, else nothing."""
+    if solution:
+        return "\n".join(f"Action: {action}" for action in solution)
+    successes = [trace.steps for trace in traces if trace.outcome.score == 1]
+    return _transcript(min(successes, key=len, default=[]))
+
+
+def _rival_name(trace: Trace, rival: Trace) -> str:
+    if rival.run is trace.run:
+        return rival.outcome.strategy
+    return f"{rival.run_name}: {rival.outcome.strategy}"
 
 
 def _by_task(traces: Sequence[Trace]) -> Iterable[list[Trace]]:
@@ -104,23 +143,36 @@ def _by_task(traces: Sequence[Trace]) -> Iterable[list[Trace]]:
     return groups.values()
 
 
-def _written(steps: Sequence[Step], *, observed: bool = True) -> str:
-    """Without predictions or verdicts on them, which would tell the judge the policy. A raw reply may hold both."""
+def _transcript(steps: Sequence[Step], *, with_observations: bool = True) -> str:
+    """Leaves out predictions and verdicts on them, which would tell the judge the policy. A raw reply may hold both."""
     lines = []
     for step in steps:
-        lines += [f"Thought: {step.thought}"] if step.thought else []
+        if step.thought:
+            lines.append(f"Thought: {step.thought}")
         for call in step.calls:
-            lines += [f"Action: {call}", f"Observation: {shorten(call.result, MAX_OBSERVATION)}"][: 1 + observed]
-        if not step.calls:
-            lines.append(f"Final Answer: {step.answer}" if step.kind == "answer" else "(a reply that was not usable)")
+            lines.append(f"Action: {call}")
+            if with_observations:
+                lines.append(f"Observation: {shorten(call.result, MAX_OBSERVATION)}")
+        if step.calls:
+            continue
+        if step.kind == "answer":
+            lines.append(f"Final Answer: {step.answer}")
+        else:
+            lines.append("(a reply that was not usable)")
     return "\n".join(lines)
 
 
 def _request(metric: str, **values: str) -> Request:
-    return Request((Message("user", render(metric, **values)),), metric, grammar=_GRAMMARS[metric])
+    prompt = Message("user", render(metric, **values))
+    return Request((prompt,), metric, grammar=_GRAMMARS[metric])
 
 
-def _mark(said: str, label: str, lowest: int, highest: int) -> float | None:
+def _read_score(said: str, label: str, metric: str) -> float | None:
+    """The last number given after `label`, if it is on the metric's scale. A range such as "1 or 2" is no number."""
     pattern = rf"\b{label}(?: attempt)?[ *]*[:=][\s*]*([-+]?\d+(?:\.\d+)?)(?!\d|\s*(?:to|or|-)\s*\d)"
-    marks = re.findall(pattern, said.replace("\u2212", "-"), re.IGNORECASE)
-    return float(marks[-1]) if marks and lowest <= float(marks[-1]) <= highest else None
+    numbers = re.findall(pattern, said.replace("\N{MINUS SIGN}", "-"), re.IGNORECASE)
+    if not numbers:
+        return None
+    score = float(numbers[-1])
+    lowest, highest = SCALES[metric]
+    return score if lowest <= score <= highest else None

@@ -4,21 +4,31 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Literal
 
+from forestep.judging.scores import correlations
 from forestep.report.curves import curves
 from forestep.report.endings import ENDINGS, ending
-from forestep.report.planning import correlations
 from forestep.report.report import Report
-from forestep.report.summary import Row
+from forestep.report.summary import Row, can_win
 
 # From the palettes of Okabe and Ito, and of Paul Tol, which the colour-blind can tell apart.
-_BLUE, _SKY, _RED, _ORANGE, _PINK, _GREEN, _YELLOW = (
-    "#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#cc79a7", "#009e73", "#f0e442"
-)  # fmt: skip
-_WINE, _INDIGO, _SLATE, _GREY = "#882255", "#332288", "#555555", "#aaaaaa"
-_LINES = (_BLUE, _RED, _GREEN, _PINK, _ORANGE, _SKY, _WINE, _GREY)
+_BLUE = "#0072b2"
+_SKY = "#56b4e9"
+_RED = "#d55e00"
+_ORANGE = "#e69f00"
+_PINK = "#cc79a7"
+_GREEN = "#009e73"
+_YELLOW = "#f0e442"
+_WINE = "#882255"
+_INDIGO = "#332288"
+_SLATE = "#555555"
+_GREY = "#aaaaaa"
+_LINE_COLOURS = (_BLUE, _RED, _GREEN, _PINK, _ORANGE, _SKY, _WINE, _GREY)
 _ENDING_COLOURS = (_BLUE, _SKY, _RED, _ORANGE, _WINE, _PINK, _YELLOW, _SLATE, _INDIGO, _GREY)
+
+# The policy starts a label, or follows its run's folder.
 _PREACT = re.compile(r"(?:^|(?<=: ))preact(?::history=(\w+))?(?=$|\+)")
 
 
@@ -46,137 +56,200 @@ class Chart:
     y: str
     series: Sequence[Series]
     kind: Literal["points", "shares"] = "points"
-    """With `shares`, each of `categories` is a bar, and a point's `x` is its place among them."""
+    """With `shares`, each of `categories` is a bar, and a point's `x` is its index among them."""
     categories: Sequence[str] = ()
-    """Names for the places 0, 1, ... along x."""
+    """Names for the positions 0, 1, ... along x."""
     percent: bool = True
     note: str = ""
 
 
 def charts(report: Report) -> list[Chart]:
-    """Those that the runs have the data for."""
-    makers = (_cost, _endings, _history, _effort, _diversity, _metrics, _encoder_loss, _probe)
-    return [chart for make in makers for chart in make(report) if any(series.points for series in chart.series)]
+    """The charts that the runs have data for."""
+    possible = [
+        *_cost(report),
+        _endings(report),
+        _history(report),
+        _effort(report),
+        *_diversity(report),
+        *_metrics(report),
+        _encoder_loss(report),
+        _probe(report),
+    ]
+    return [chart for chart in possible if _with_points(chart.series)]
 
 
 def unbeaten(rows: Sequence[Row]) -> list[Row]:
-    """The fair strategies that no other beats on both score and tokens, the cheapest first."""
-    fair = [row for row in rows if row.score is not None and not row.oracle and row.errors < row.episodes]
-    figures = {row.label: (-(row.score or 0), row.tokens_an_episode) for row in fair}
+    """The Pareto frontier: the fair strategies that no other beats on both score and tokens, the cheapest first."""
+    candidates = [row for row in rows if can_win(row)]
+    frontier = []
+    for row in candidates:
+        if not any(_dominates(other, row) for other in candidates):
+            frontier.append(row)
+    return sorted(frontier, key=lambda row: row.tokens_per_episode)
 
-    def beaten(own: tuple[float, float]) -> bool:
-        return any(other != own and other[0] <= own[0] and other[1] <= own[1] for other in figures.values())
 
-    return sorted((row for row in fair if not beaten(figures[row.label])), key=lambda row: row.tokens_an_episode)
+def _dominates(row: Row, other: Row) -> bool:
+    extra_score = (row.score or 0) - (other.score or 0)
+    tokens_saved = other.tokens_per_episode - row.tokens_per_episode
+    no_worse = extra_score >= 0 and tokens_saved >= 0
+    return no_worse and (extra_score > 0 or tokens_saved > 0)
 
 
 def _cost(report: Report) -> Iterator[Chart]:
-    def points(rows: Sequence[Row]) -> list[Point]:
-        return [_point(report, row.tokens_an_episode, row) for row in rows if row.score is not None]
-
     if not any(row.usage.tokens for row in report.results):
         return
-    best = unbeaten(report.results)
-    others = [row for row in report.results if row not in best]
+    frontier = unbeaten(report.results)
+    frontier_points = [_score_point(report, row.tokens_per_episode, row) for row in frontier]
+    beaten_points = []
+    oracle_points = []
+    for row in report.results:
+        if row.score is None or row in frontier:
+            continue
+        point = _score_point(report, row.tokens_per_episode, row)
+        if row.oracle:
+            oracle_points.append(point)
+        else:
+            beaten_points.append(point)
     series = [
-        Series("Nothing beats it on both", _BLUE, points(best)),
-        Series("Another beats it", _GREY, points([row for row in others if not row.oracle]), joined=False),
-        Series("Reads the expected answer", _ORANGE, points([row for row in others if row.oracle]), joined=False),
+        Series("Nothing beats it on both", _BLUE, frontier_points),
+        Series("Another beats it", _GREY, beaten_points, joined=False),
+        Series("Reads the expected answer", _ORANGE, oracle_points, joined=False),
     ]
     note = "Bars are 95% intervals."
-    yield Chart("cost", "Score against tokens", "Tokens an episode", "Score", _filled(series), note=note)
+    yield Chart("cost", "Score against tokens", "Tokens per episode", "Score", _with_points(series), note=note)
 
 
-def _endings(report: Report) -> Iterator[Chart]:
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
+def _endings(report: Report) -> Chart:
+    counts_by_label: dict[str, Counter[str]] = defaultdict(Counter)
     for run in report.runs:
         for outcome in run.outcomes:
-            counts[run.labels[outcome.strategy]][ending(outcome)] += 1
+            counts_by_label[run.labels[outcome.strategy]][ending(outcome)] += 1
     series = []
     for name, colour in zip(ENDINGS, _ENDING_COLOURS, strict=True):
-        shares = enumerate(counts.values())
-        series.append(
-            Series(
-                name, colour, [Point(at, of[name] / of.total(), label=f"{of[name]:,}") for at, of in shares if of[name]]
-            )
-        )
-    letters = [report.letters[label] for label in counts]
-    yield Chart("endings", "How episodes ended", "", "Share of episodes", _filled(series), "shares", letters)
+        points = []
+        for bar, counts in enumerate(counts_by_label.values()):
+            if counts[name]:
+                points.append(Point(bar, counts[name] / counts.total(), label=f"{counts[name]:,}"))
+        series.append(Series(name, colour, points))
+    letters = [report.letters[label] for label in counts_by_label]
+    return Chart("endings", "How episodes ended", "", "Share of episodes", _with_points(series), "shares", letters)
 
 
-def _history(report: Report) -> Iterator[Chart]:
-    families: dict[str, dict[str, Row]] = defaultdict(dict)
-    for row in report.results:
-        if row.score is not None and (found := _PREACT.search(row.label)):
-            families[_PREACT.sub("preact", row.label)][found[1] or "all"] = row
-    varied = {family: rows for family, rows in families.items() if len(rows) > 1}
-    order = sorted({kept for rows in varied.values() for kept in rows}, key=lambda kept: (kept == "all", kept.zfill(9)))
-    lines = {
-        family: [_point(report, place, rows[kept]) for place, kept in enumerate(order) if kept in rows]
-        for family, rows in varied.items()
-    }
+def _history(report: Report) -> Chart:
+    families = _families_by_history(report.results)
+    all_histories: set[str] = set()
+    for rows in families.values():
+        all_histories.update(rows)
+    histories = sorted(all_histories, key=_history_order)
+
+    lines = defaultdict(list)
+    for family, rows in families.items():
+        for x, history in enumerate(histories):
+            if history in rows:
+                lines[family].append(_score_point(report, x, rows[history]))
     title = "Score by prediction history"
-    yield Chart("history", title, "Steps that keep their predictions", "Score", _lines(lines), categories=order)
+    return Chart("history", title, "Steps that keep their predictions", "Score", _lines(lines), categories=histories)
 
 
-def _effort(report: Report) -> Iterator[Chart]:
-    families = curves(report.results)
-    lines = {family: [_point(report, n, row) for n, row in rows.items()] for family, rows in families.items()}
-    yield Chart("effort", "Score by effort", "MCTS iterations, or samples in a vote", "Score", _lines(lines))
+def _families_by_history(rows: Sequence[Row]) -> dict[str, dict[str, Row]]:
+    """Strategies that differ only in PreAct's `history` option, each family's rows by that option."""
+    families: dict[str, dict[str, Row]] = defaultdict(dict)
+    for row in rows:
+        preact = _PREACT.search(row.label)
+        if preact and row.score is not None:
+            family = _PREACT.sub("preact", row.label)
+            history = preact[1] or "all"
+            families[family][history] = row
+    return {family: members for family, members in families.items() if len(members) > 1}
+
+
+def _history_order(history: str) -> tuple[bool, str]:
+    """Numbers from the smallest, and then "all"."""
+    return history == "all", history.zfill(9)
+
+
+def _effort(report: Report) -> Chart:
+    lines = {}
+    for family, rows in curves(report.results).items():
+        lines[family] = [_score_point(report, effort, row) for effort, row in rows.items()]
+    return Chart("effort", "Score by effort", "MCTS iterations, or samples in a vote", "Score", _lines(lines))
 
 
 def _diversity(report: Report) -> Iterator[Chart]:
-    letters = report.letters
-    for number, judge in enumerate(dict.fromkeys(each.judge for each in report.contests)):
-        contests = [each for each in report.contests if each.judge == judge]
-        series = [
-            Series(name, colour, [Point(place, getattr(each, name)) for place, each in enumerate(contests)])
-            for name, colour in (("wins", _BLUE), ("ties", _GREY), ("losses", _RED))
-        ]
-        pairs = [f"{letters[each.a]} against {letters.get(each.b, 'another run')}" for each in contests]
-        name, note = f"diversity-{number + 1}", f"Model-labelled by {judge}."
-        yield Chart(name, "Which planned more diversely", "", "Share of episodes", series, "shares", pairs, note=note)
+    contests_by_judge = defaultdict(list)
+    for contest in report.contests:
+        contests_by_judge[contest.judge].append(contest)
+    for number, (judge, contests) in enumerate(contests_by_judge.items(), start=1):
+        wins = []
+        ties = []
+        losses = []
+        pairs = []
+        for bar, contest in enumerate(contests):
+            wins.append(Point(bar, contest.wins))
+            ties.append(Point(bar, contest.ties))
+            losses.append(Point(bar, contest.losses))
+            rival = report.letters.get(contest.b, "another run")
+            pairs.append(f"{report.letters[contest.a]} against {rival}")
+        yield Chart(
+            name=f"diversity-{number}",
+            title="Which planned more diversely",
+            x="",
+            y="Share of episodes",
+            series=[Series("wins", _BLUE, wins), Series("ties", _GREY, ties), Series("losses", _RED, losses)],
+            kind="shares",
+            categories=pairs,
+            note=f"Model-labelled by {judge}.",
+        )
 
 
 def _metrics(report: Report) -> Iterator[Chart]:
-    for number, found in enumerate(correlations(report.planning)):
-        points = [
-            Point(each.mean, each.success, label=report.letters[each.label])
-            for each in report.planning
-            if (each.judge, each.metric) == (found.judge, found.metric)
-            if each.mean is not None and each.success is not None
-        ]
-        metric = found.metric.capitalize()
-        note = f"Model-labelled by {found.judge}." + ("" if found.r is None else f" Pearson's r is {found.r:+.2f}.")
-        series = [Series(metric, _BLUE, points, joined=False)]
-        yield Chart(f"metric-{number + 1}", f"{metric} against success", metric, "Score", series, note=note)
+    for number, correlation in enumerate(correlations(report.planning), start=1):
+        points = []
+        for metric in report.planning:
+            belongs = metric.judge == correlation.judge and metric.metric == correlation.metric
+            if belongs and metric.mean is not None and metric.success is not None:
+                points.append(Point(metric.mean, metric.success, label=report.letters[metric.label]))
+        note = f"Model-labelled by {correlation.judge}."
+        if correlation.r is not None:
+            note += f" Pearson's r is {correlation.r:+.2f}."
+        name = correlation.metric.capitalize()
+        series = [Series(name, _BLUE, points, joined=False)]
+        yield Chart(f"metric-{number}", f"{name} against success", name, "Score", series, note=note)
 
 
-def _encoder_loss(report: Report) -> Iterator[Chart]:
-    lines = {
-        f"{name}, {kind}": [Point(entry["step"], entry[key]) for entry in losses if key in entry]
-        for run in report.runs
-        for name, losses in run.encoder_losses.items()
-        for kind, key in (("training", "loss"), ("held out", "held_out_loss"))
-    }
-    yield Chart("encoder-loss", "The encoder's loss", "Training step", "Nats a token", _lines(lines), percent=False)
+def _encoder_loss(report: Report) -> Chart:
+    lines = {}
+    for run in report.runs:
+        for name, losses in run.encoder_losses.items():
+            lines[f"{name}, training"] = _loss_points(losses, "loss")
+            lines[f"{name}, held out"] = _loss_points(losses, "held_out_loss")
+    return Chart("encoder-loss", "The encoder's loss", "Training step", "Nats per token", _lines(lines), percent=False)
 
 
-def _probe(report: Report) -> Iterator[Chart]:
+def _loss_points(losses: Sequence[dict[str, float]], key: str) -> list[Point]:
+    return [Point(entry["step"], entry[key]) for entry in losses if key in entry]
+
+
+def _probe(report: Report) -> Chart:
+    first_probe = next((run.probe for run in report.runs if run.probe), [])
     lines = defaultdict(list)
-    for row in next((run.probe for run in report.runs if run.probe), []):
-        for name, perplexity in row["perplexity"].items():
-            lines[name].append(Point(sum(row["nodes"]) / 2, perplexity))
-    yield Chart("probe", "Rebuilding a path", "Nodes in the graph", "Perplexity", _lines(lines), percent=False)
+    for size_range in first_probe:
+        middle = sum(size_range["nodes"]) / 2
+        for name, perplexity in size_range["perplexity"].items():
+            lines[name].append(Point(middle, perplexity))
+    return Chart("probe", "Rebuilding a path", "Nodes in the graph", "Perplexity", _lines(lines), percent=False)
 
 
-def _point(report: Report, x: float, row: Row) -> Point:
+def _score_point(report: Report, x: float, row: Row) -> Point:
     return Point(x, row.score or 0.0, row.interval, report.letters[row.label])
 
 
-def _lines(lines: dict[str, list[Point]]) -> list[Series]:
-    return _filled([Series(name, _LINES[place % len(_LINES)], lines[name]) for place, name in enumerate(lines)])
+def _lines(points_by_name: dict[str, list[Point]]) -> list[Series]:
+    series = []
+    for (name, points), colour in zip(points_by_name.items(), cycle(_LINE_COLOURS)):
+        series.append(Series(name, colour, points))
+    return _with_points(series)
 
 
-def _filled(series: list[Series]) -> list[Series]:
-    return [each for each in series if each.points]
+def _with_points(all_series: Sequence[Series]) -> list[Series]:
+    return [series for series in all_series if series.points]

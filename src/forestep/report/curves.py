@@ -10,9 +10,11 @@ _EFFORT = re.compile(r"(?<=\+mcts:iterations=)\d+|(?<=\+vote:samples=)\d+")
 
 
 def curves(rows: Sequence[Row]) -> dict[str, dict[int, Row]]:
-    """Each family, written with N for its effort, and its rows by effort. Empty unless some family has several."""
+    """The families that have several rows, each named with N for its effort, and its rows from the least effort."""
     families: dict[str, dict[int, Row]] = defaultdict(dict)
     for row in rows:
-        if row.score is not None and (effort := _EFFORT.search(row.label)):
-            families[_EFFORT.sub("N", row.label)][int(effort[0])] = row
+        effort = _EFFORT.search(row.label)
+        if effort and row.score is not None:
+            family = _EFFORT.sub("N", row.label)
+            families[family][int(effort[0])] = row
     return {family: dict(sorted(points.items())) for family, points in families.items() if len(points) > 1}

@@ -24,11 +24,17 @@ _BY_STATUS = {
 
 
 def ending(outcome: Outcome) -> str:
-    """An episode that failed after its last call did counts as a tool error, whatever it did next."""
+    """A failed episode whose last tool call failed counts as a tool error, whatever it did next."""
+    if outcome.status == "service_error":
+        return "service error"
     if outcome.is_error:
-        return "service error" if outcome.status == "service_error" else "other error"
+        return "other error"
     if outcome.score is None and outcome.status in ("answered", "step_limit"):
         return "not scored"
+    if outcome.score == 1:
+        return "solved"
     if outcome.score:
-        return "solved" if outcome.score == 1 else "partly solved"
-    return "tool error" if outcome.last_call_failed else _BY_STATUS.get(outcome.status, "limit")
+        return "partly solved"
+    if outcome.last_call_failed:
+        return "tool error"
+    return _BY_STATUS.get(outcome.status, "limit")

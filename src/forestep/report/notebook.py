@@ -1,25 +1,24 @@
 """Results and reports in a notebook. The HTML has no script, so it also shows where a notebook is not trusted."""
 
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 
 from forestep.core.result import Result
 
-if TYPE_CHECKING:
-    from forestep.report.report import Report
-
 
 def result_html(result: Result[Any]) -> str:
-    return str(_macros().result(result))
+    return str(_macros().show_result(result))
 
 
-def report_html(report: "Report") -> str:
-    return str(_macros().report(report))
+def report_html(report: object) -> str:
+    """`report` is a `Report`, whose file imports this one. Only the template reads it."""
+    return str(_macros().show_report(report))
 
 
 @functools.cache
 def _macros() -> Any:
     loader = jinja2.PackageLoader("forestep.report", "")
-    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template("notebook.html").module
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    return environment.get_template("notebook.html").module

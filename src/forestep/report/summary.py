@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from statistics import fmean
 from string import ascii_uppercase
@@ -43,11 +43,15 @@ class Row:
     @property
     def marks(self) -> list[str]:
         """What it was told that a shipped agent would not know."""
-        return [*(["reads the expected answer"] if self.oracle else []), *self.privileges]
+        if self.oracle:
+            return ["reads the expected answer", *self.privileges]
+        return list(self.privileges)
 
     @property
-    def tokens_an_episode(self) -> float:
+    def tokens_per_episode(self) -> float:
         return self.usage.tokens / max(1, self.episodes)
+
+    tokens_an_episode = tokens_per_episode  # Its name in the first release.
 
 
 @dataclass(frozen=True)
@@ -72,20 +76,24 @@ def summarise(
     model: str,
     repeats: int,
 ) -> Row:
-    scores = defaultdict(list)
-    for outcome in outcomes:
-        if outcome.score is not None:
-            scores[outcome.task, tasks[outcome.task].question].append(outcome.score)
-    by_task = {task: fmean(repeated) for task, repeated in scores.items()}
+    by_task = _mean_score_by_task(outcomes, tasks)
     solved = sum(by_task.values())
+    if by_task:
+        task_count = len(by_task)
+        score = solved / task_count
+        interval = statistics.interval(list(by_task.values()))
+    else:
+        task_count = len({outcome.task for outcome in outcomes})
+        score = None
+        interval = None
     return Row(
         strategy=strategy.name,
         label=label,
         model=model,
-        tasks=len(by_task or {outcome.task for outcome in outcomes}),
+        tasks=task_count,
         solved=int(solved) if float(solved).is_integer() else solved,
-        score=solved / len(by_task) if by_task else None,
-        interval=statistics.interval(list(by_task.values())) if by_task else None,
+        score=score,
+        interval=interval,
         errors=sum(outcome.is_error for outcome in outcomes),
         unscored=sum(outcome.score is None for outcome in outcomes),
         usage=sum((outcome.usage for outcome in outcomes), Usage()),
@@ -99,20 +107,56 @@ def summarise(
     )
 
 
-def letter(place: int) -> str:
-    return ascii_uppercase[place % 26] + (str(place // 26) if place >= 26 else "")
+def _mean_score_by_task(outcomes: Sequence[Outcome], tasks: dict[str, Task]) -> dict[TaskKey, float]:
+    scores = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.score is not None:
+            scores[outcome.task, tasks[outcome.task].question].append(outcome.score)
+    return {task: fmean(repeats) for task, repeats in scores.items()}
+
+
+def can_win(row: Row) -> bool:
+    """It has a score, did not read the expected answers, and did not end only in errors."""
+    return row.score is not None and not row.oracle and row.errors < row.episodes
+
+
+def letter(index: int) -> str:
+    """A to Z, then A1 to Z1, and so on."""
+    lap, position = divmod(index, len(ascii_uppercase))
+    if lap == 0:
+        return ascii_uppercase[position]
+    return f"{ascii_uppercase[position]}{lap}"
 
 
 def paired_scores(a: Row, b: Row) -> tuple[list[float], list[float]]:
-    shared = [task for task in a.by_task if task in b.by_task]
-    return [a.by_task[task] for task in shared], [b.by_task[task] for task in shared]
+    """Each side's scores on the tasks that both have, in the same order."""
+    a_scores = []
+    b_scores = []
+    for task, score in a.by_task.items():
+        if task in b.by_task:
+            a_scores.append(score)
+            b_scores.append(b.by_task[task])
+    return a_scores, b_scores
 
 
 def compare(rows: Sequence[Row]) -> list[Comparison]:
-    pairs = [(a.label, b.label, *scores) for a, b in combinations(rows, 2) if (scores := paired_scores(a, b))[0]]
-    tests = [statistics.paired(first, second) for _, _, first, second in pairs]
-    corrected = statistics.holm([test.p_value for test in tests])
-    return [
-        Comparison(a, b, len(scores), test.difference, test.interval, p_value, test.p_value)
-        for (a, b, scores, _), test, p_value in zip(pairs, tests, corrected, strict=True)
-    ]
+    """Every two rows that share a task."""
+    uncorrected = []
+    for a, b in combinations(rows, 2):
+        a_scores, b_scores = paired_scores(a, b)
+        if not a_scores:
+            continue
+        test = statistics.paired(a_scores, b_scores)
+        uncorrected.append(
+            Comparison(
+                a=a.label,
+                b=b.label,
+                tasks=len(a_scores),
+                difference=test.difference,
+                interval=test.interval,
+                p_value=test.p_value,
+                uncorrected_p_value=test.p_value,
+            )
+        )
+    p_values = statistics.holm([comparison.p_value for comparison in uncorrected])
+    return [replace(comparison, p_value=p_value) for comparison, p_value in zip(uncorrected, p_values, strict=True)]

@@ -1,11 +1,12 @@
 """One sentence on which strategy to ship."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from forestep.report import statistics
-from forestep.report.summary import Comparison, Row, paired_scores
+from forestep.report.summary import Comparison, Row, can_win, paired_scores
 
 SIGNIFICANT = 0.05
 
@@ -18,46 +19,62 @@ class Verdict:
 
 def decide(rows: Sequence[Row], comparisons: Sequence[Comparison]) -> Verdict:
     """Rows that read the expected answer never win. The rest are ranked on the tasks that all of them have run."""
-    scored = [row for row in rows if row.by_task]
-    fair = [row for row in scored if not row.oracle and row.errors < row.episodes]
-    if not scored:
+    if not any(row.by_task for row in rows):
         return Verdict("No verdict: nothing has been scored.")
-    if not fair:
+    candidates = [row for row in rows if can_win(row)]
+    if not candidates:
         return Verdict("No verdict: every strategy either read the expected answers or ended only in errors.")
-    shared = set.intersection(*(set(row.by_task) for row in fair))
-    if not shared:
+    shared_tasks = set.intersection(*(set(row.by_task) for row in candidates))
+    if not shared_tasks:
         return Verdict("No verdict: there is no task that all the strategies have run.")
-    scores = {row.label: fmean(row.by_task[task] for task in shared) for row in fair}
-    best, *rivals = sorted(fair, key=lambda row: (-scores[row.label], row.tokens_an_episode))
-    figure = f"{scores[best.label]:.0%} of {len(shared):,} task{'s' * (len(shared) > 1)}"
+
+    scores = {}
+    for row in candidates:
+        scores[row.label] = fmean(row.by_task[task] for task in shared_tasks)
+    best, *rivals = sorted(candidates, key=lambda row: (-scores[row.label], row.tokens_per_episode))
+    noun = "task" if len(shared_tasks) == 1 else "tasks"
+    figure = f"{scores[best.label]:.0%} of {len(shared_tasks):,} {noun}"
     if not rivals:
         return Verdict(f"{best.label} scored {figure}, with no other strategy to compare it with fairly.", best)
 
-    beaten = {each.b if each.difference > 0 else each.a for each in comparisons if _settles(each, fair)}
-    close = [row for row in rivals if row.label not in beaten]
-    if not close:
+    beaten = _shown_to_be_worse(candidates, comparisons)
+    close_rivals = [row for row in rivals if row.label not in beaten]
+    if not close_rivals:
         return Verdict(f"Ship {best.label}: it scored {figure}, and each other strategy is shown to be worse.", best)
-    cheapest = min([best, *close], key=lambda row: row.tokens_an_episode)
-    rival = close[0] if cheapest is best else cheapest
+    return _too_close_to_call(best, close_rivals, len(comparisons))
+
+
+def _shown_to_be_worse(candidates: Sequence[Row], comparisons: Sequence[Comparison]) -> set[str]:
+    """The labels of the candidates that lose significantly to another candidate."""
+    labels = {row.label for row in candidates}
+    beaten = set()
+    for comparison in comparisons:
+        between_candidates = comparison.a in labels and comparison.b in labels
+        if between_candidates and comparison.p_value < SIGNIFICANT:
+            beaten.add(comparison.b if comparison.difference > 0 else comparison.a)
+    return beaten
+
+
+def _too_close_to_call(best: Row, close_rivals: Sequence[Row], comparisons: int) -> Verdict:
+    cheapest = min([best, *close_rivals], key=lambda row: row.tokens_per_episode)
+    rival = close_rivals[0] if cheapest is best else cheapest
     return Verdict(
         f"It is too close to call: the cheapest strategy not shown to be worse is {cheapest.label}, "
-        f"and {_settling(best, rival, len(comparisons))}.",
+        f"and {_what_would_settle_it(best, rival, comparisons)}.",
         cheapest,
     )
 
 
-def _settles(comparison: Comparison, fair: Sequence[Row]) -> bool:
-    return comparison.p_value < SIGNIFICANT and {comparison.a, comparison.b} <= {row.label for row in fair}
+def _what_would_settle_it(best: Row, rival: Row, comparisons: int) -> str:
+    best_scores, rival_scores = paired_scores(best, rival)
+    needed = statistics.tasks_to_settle(best_scores, rival_scores, comparisons)
+    if needed:
+        return f"about {_round_up(needed):,} tasks in all would settle it"
+    needed = statistics.tasks_to_see(0.1, best_scores, rival_scores, comparisons)
+    return f"about {_round_up(needed):,} tasks in all would show a gap of 10 points, though there is none so far"
 
 
-def _settling(best: Row, rival: Row, comparisons: int) -> str:
-    first, second = paired_scores(best, rival)
-    if needed := statistics.tasks_to_settle(first, second, comparisons):
-        return f"about {_roughly(needed)} tasks in all would settle it"
-    needed = statistics.tasks_to_see(0.1, first, second, comparisons)
-    return f"about {_roughly(needed)} tasks in all would show a gap of 10 points, though there is none so far"
-
-
-def _roughly(count: int) -> str:
-    unit = 10 ** max(0, len(str(count)) - 2)
-    return f"{-(-count // unit) * unit:,}"
+def _round_up(count: int) -> int:
+    """To two significant digits."""
+    unit: int = 10 ** max(0, len(str(count)) - 2)
+    return math.ceil(count / unit) * unit

@@ -5,15 +5,18 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from forestep.core.model import Message
+from forestep.core.graph import Step
+from forestep.core.model import Message, Reply, Request
+from forestep.core.task import Task
 from forestep.core.text import SOFT, shorten
 from forestep.report.charts import charts
 from forestep.report.endings import ENDINGS, ending
 from forestep.report.report import Report
+from forestep.report.summary import Row, TaskKey
 from forestep.runs.reader import Outcome, RunReader
 
 MAX_QUESTION = 600
-"""In the grid of tasks, and so in its search. A trace shows the whole question."""
+"""Characters shown, and searched, in the grid of tasks. A trace shows the whole question."""
 
 
 def as_json(contents: Any) -> bytes:
@@ -21,68 +24,85 @@ def as_json(contents: Any) -> bytes:
 
 
 def overview(report: Report) -> dict[str, Any]:
-    """An episode is a short list, since there may be tens of thousands: task, strategy, repeat, score, ending, id."""
-    columns = {row.label: place for place, row in enumerate(report.results)}
-    tasks = {(task.id, task.question): task for run in report.runs for task in run.tasks.values()}
-    places = {key: place for place, key in enumerate(tasks)}
+    runs = [{"name": run.name, "about": about} for run, about in zip(report.runs, report.descriptions, strict=True)]
+    tasks = _distinct_tasks(report)
     return {
-        "runs": [
-            {"name": run.name, "about": about} for run, about in zip(report.runs, report.descriptions, strict=True)
-        ],
+        "runs": runs,
         "verdict": report.verdict,
         "warnings": report.warnings,
-        "strategies": [
-            vars(row)
-            | {"by_task": None, "marks": row.marks, "letter": report.letters[row.label]}
-            | {"run": next(place for place, run in enumerate(report.runs) if row.label in run.labels.values())}
-            for row in report.results
-        ],
+        "strategies": [_strategy(report, row) for row in report.results],
         "comparisons": report.comparisons,
         "charts": charts(report),
         "endings": ENDINGS,
         "tasks": [[task.id, shorten(task.question, MAX_QUESTION)] for task in tasks.values()],
-        "episodes": [
-            [
-                places[each.task, run.tasks[each.task].question],
-                columns[run.labels[each.strategy]],
-                each.repeat,
-                each.score,
-                ENDINGS.index(ending(each)),
-                each.id,
-            ]
-            for run in report.runs
-            for each in run.outcomes
-        ],
+        "episodes": _episode_list(report, tasks),
     }
 
 
-def episode(run: RunReader, outcome: Outcome) -> dict[str, Any]:
-    """Prompts repeat each other, so each message is listed once, and a call gives its messages' places."""
-    graph, last = run.trace(outcome.id)
-    places: dict[Message, int] = {}
-    calls = [
-        {
-            "purpose": request.purpose,
-            "messages": [places.setdefault(message, len(places)) for message in request.messages],
-            "tools": [vars(tool) for tool in request.tools],
-            "continuations": request.continuations,
-            "temperature": request.temperature,
-            "reply": {name: value for name, value in asdict(reply).items() if name != "raw"},
-        }
-        for request, reply in run.model_calls(outcome.id)
-    ]
+def _distinct_tasks(report: Report) -> dict[TaskKey, Task]:
+    tasks = {}
+    for run in report.runs:
+        for task in run.tasks.values():
+            tasks[task.id, task.question] = task
+    return tasks
+
+
+def _strategy(report: Report, row: Row) -> dict[str, Any]:
+    run_index = next(index for index, run in enumerate(report.runs) if row.label in run.labels.values())
+    return vars(row) | {"by_task": None, "marks": row.marks, "letter": report.letters[row.label], "run": run_index}
+
+
+def _episode_list(report: Report, tasks: dict[TaskKey, Task]) -> list[list[Any]]:
+    """Each episode is a short list that points into the overview's other lists, since there may be many thousands."""
+    task_indexes = {key: index for index, key in enumerate(tasks)}
+    strategy_indexes = {row.label: index for index, row in enumerate(report.results)}
+    episodes = []
+    for run in report.runs:
+        for outcome in run.outcomes:
+            task_index = task_indexes[outcome.task, run.tasks[outcome.task].question]
+            strategy_index = strategy_indexes[run.labels[outcome.strategy]]
+            ending_index = ENDINGS.index(ending(outcome))
+            episodes.append([task_index, strategy_index, outcome.repeat, outcome.score, ending_index, outcome.id])
+    return episodes
+
+
+def episode(reader: RunReader, outcome: Outcome) -> dict[str, Any]:
+    """Prompts repeat each other, so each message is listed once, and a model call gives its messages' indexes."""
+    graph, last = reader.trace(outcome.id)
+    message_indexes: dict[Message, int] = {}
+    model_calls = []
+    for request, reply in reader.model_calls(outcome.id):
+        for message in request.messages:
+            message_indexes.setdefault(message, len(message_indexes))
+        model_calls.append(_model_call(request, reply, message_indexes))
     return {
         "outcome": outcome,
-        "expected": run.task(outcome.task).answer,
-        "steps": [
-            asdict(step) | {"raw": None, "calls": [asdict(call) | {"text": str(call)} for call in step.calls]}
-            for step in graph
-        ],
+        "expected": reader.task(outcome.task).answer,
+        "steps": [_step(step) for step in graph],
         "last": last.id,
-        "events": run.events(outcome.id),
-        "calls": calls,
-        "messages": [
-            {"role": each.role, "content": each.content.replace(SOFT, "[soft token]"), "calls": each.calls}
-            for each in places
-        ],
+        "events": reader.events(outcome.id),
+        "calls": model_calls,
+        "messages": [_message(message) for message in message_indexes],
     }
+
+
+def _model_call(request: Request, reply: Reply, message_indexes: dict[Message, int]) -> dict[str, Any]:
+    reply_fields = asdict(reply)
+    del reply_fields["raw"]
+    return {
+        "purpose": request.purpose,
+        "messages": [message_indexes[message] for message in request.messages],
+        "tools": [vars(tool) for tool in request.tools],
+        "continuations": request.continuations,
+        "temperature": request.temperature,
+        "reply": reply_fields,
+    }
+
+
+def _step(step: Step) -> dict[str, Any]:
+    calls = [asdict(call) | {"text": str(call)} for call in step.calls]
+    return asdict(step) | {"raw": None, "calls": calls}
+
+
+def _message(message: Message) -> dict[str, Any]:
+    return {"role": message.role, "content": message.content.replace(SOFT, "[soft token]"), "calls": message.calls}

@@ -13,19 +13,22 @@ from forestep.report.report import Report
 from forestep.report.viewer import contents
 from forestep.runs.reader import RunReader
 
-_SCRIPTS = ("dom", "source", "charts", "overview", "tasks", "calls", "trace", "layout", "graph", "main")
-_EPISODES_A_BLOCK = 50
+_SCRIPTS = ("dom", "source", "charts", "overview", "tasks", "calls", "trace", "layout", "graph", "replay", "main")
+_EPISODES_PER_BLOCK = 50
 
 
 def page(blocks: Iterator[str] | None = None) -> Iterator[str]:
     """With `blocks` of contents the page stands alone. Without, it asks the server that sent it."""
-    style, script = _static("style.css"), "\n".join(_static(f"{name}.js") for name in _SCRIPTS)
+    style = _static("style.css")
+    script = "\n".join(_static(f"{name}.js") for name in _SCRIPTS)
+    may_connect_to = "none" if blocks else "self"
     policy = (
         f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; img-src data:; "
-        f"connect-src '{'none' if blocks else 'self'}'; base-uri 'none'; form-action 'none'"
+        f"connect-src '{may_connect_to}'; base-uri 'none'; form-action 'none'"
     )
     yield _static("page.html").format(policy=policy, style=style)
-    yield from blocks or ()
+    if blocks:
+        yield from blocks
     yield f'<script type="module">{script}</script>\n'
 
 
@@ -45,16 +48,17 @@ def _blocks(report: Report) -> Iterator[str]:
     """Episodes are unpacked only when opened, so a large file opens as fast as a small one."""
     yield _block("overview", contents.overview(report))
     for number, run in enumerate(report.runs):
-        with RunReader(run.name) as stored:
-            for start in range(0, len(run.outcomes), _EPISODES_A_BLOCK):
-                outcomes = run.outcomes[start : start + _EPISODES_A_BLOCK]
-                episodes = {f"{number}/{each.id}": contents.episode(stored, each) for each in outcomes}
+        with RunReader(run.name) as reader:
+            for start in range(0, len(run.outcomes), _EPISODES_PER_BLOCK):
+                outcomes = run.outcomes[start : start + _EPISODES_PER_BLOCK]
+                episodes = {f"{number}/{outcome.id}": contents.episode(reader, outcome) for outcome in outcomes}
                 yield _block(" ".join(episodes), episodes)
 
 
 def _block(holds: str, value: object) -> str:
-    """As base64, no text in a run can close the element."""
-    packed = base64.b64encode(gzip.compress(contents.as_json(value), 6, mtime=0)).decode()
+    """Packs a value into an element. It is in base64, so that no text in a run can close that element."""
+    compressed = gzip.compress(contents.as_json(value), compresslevel=6, mtime=0)
+    packed = base64.b64encode(compressed).decode()
     return f'<script type="application/gzip" data-holds="{holds}">{packed}</script>\n'
 
 
@@ -63,4 +67,5 @@ def _static(name: str) -> str:
 
 
 def _hash(text: str) -> str:
-    return f"sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}"
+    digest = hashlib.sha256(text.encode()).digest()
+    return f"sha256-{base64.b64encode(digest).decode()}"

@@ -16,7 +16,7 @@ from forestep.report.viewer import contents
 from forestep.report.viewer.page import page
 from forestep.runs.reader import RunReader
 
-_EPISODE = re.compile(r"/episode/(\d{1,4})/([0-9a-f]{24})")
+_EPISODE = re.compile(r"/episode/(?P<run>\d{1,4})/(?P<episode>[0-9a-f]{24})")
 _LOCAL = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)  # Any port, since a tunnel may change it.
 
 
@@ -26,7 +26,8 @@ class Viewer(ThreadingHTTPServer):
     def __init__(self, folders: Sequence[Path], port: int = 0) -> None:
         self.folders = folders
         self._building = threading.Lock()
-        self._overview = ("", b"")
+        self._overview_version = ""
+        self._overview_json = b""
         self.overview()
         try:
             super().__init__(("127.0.0.1", port), _Handler)
@@ -38,24 +39,27 @@ class Viewer(ThreadingHTTPServer):
         """Its version and its JSON, built again only when the runs have changed."""
         with self._building:
             version = digest([self._version(folder) for folder in self.folders])
-            if version != self._overview[0]:
+            if version != self._overview_version:
                 built = contents.overview(load_report(*self.folders))
-                self._overview = version, contents.as_json(built | {"version": version})
-            return self._overview
+                self._overview_json = contents.as_json(built | {"version": version})
+                self._overview_version = version
+            return version, self._overview_json
 
     def episode(self, run: int, episode: str) -> bytes | None:
         if run >= len(self.folders):
             return None
-        with RunReader(self.folders[run]) as stored:
-            outcome = stored.outcome(episode)
-            return contents.as_json(contents.episode(stored, outcome)) if outcome else None
+        with RunReader(self.folders[run]) as reader:
+            outcome = reader.outcome(episode)
+            if outcome is None:
+                return None
+            return contents.as_json(contents.episode(reader, outcome))
 
     def _version(self, folder: Path) -> object:
-        with RunReader(folder) as stored:
-            return stored.version()
+        with RunReader(folder) as reader:
+            return reader.version()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A browser that hangs up is no news."""
+        """Prints nothing, since browsers often hang up before a reply ends."""
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -76,14 +80,18 @@ class _Handler(BaseHTTPRequestHandler):
             return HTTPStatus.OK, "".join(page()).encode(), "text/html"
         if path == "/overview":
             version, body = self.server.overview()
-            return HTTPStatus.OK, b"null" if query == f"unless={version}" else body, "application/json"
-        if (named := _EPISODE.fullmatch(path)) and (episode := self.server.episode(int(named[1]), named[2])):
-            return HTTPStatus.OK, episode, "application/json"
+            if query == f"unless={version}":
+                body = b"null"
+            return HTTPStatus.OK, body, "application/json"
+        if address := _EPISODE.fullmatch(path):
+            episode = self.server.episode(int(address["run"]), address["episode"])
+            if episode:
+                return HTTPStatus.OK, episode, "application/json"
         return HTTPStatus.NOT_FOUND, b"There is no such page or episode.", "text/plain"
 
-    def _send(self, status: HTTPStatus, body: bytes, kind: str = "text/plain") -> None:
+    def _send(self, status: HTTPStatus, body: bytes, content_type: str = "text/plain") -> None:
         self.send_response(status)
-        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.send_header("Content-Type", f"{content_type}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Cache-Control", "no-store")
         self.send_header("X-Content-Type-Options", "nosniff")

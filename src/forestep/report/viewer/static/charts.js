@@ -1,94 +1,159 @@
 // Draws the charts that report/charts.py describes.
 
 const CHART = { width: 560, height: 300, left: 52, right: 26, top: 14, bottom: 44 };
-const MARKERS = ["M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0", "M-4-4h8v8h-8z", "M0-5.5l5.5 5.5-5.5 5.5-5.5-5.5z", "M0-5l5.5 9h-11z"];
+const CIRCLE = "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0";
+const SQUARE = "M-4-4h8v8h-8z";
+const DIAMOND = "M0-5.5l5.5 5.5-5.5 5.5-5.5-5.5z";
+const TRIANGLE = "M0-5l5.5 9h-11z";
+const MARKERS = [CIRCLE, SQUARE, DIAMOND, TRIANGLE];
+const MAX_MARKERS_ON_A_LINE = 30;
+
+const markerFor = (seriesIndex) => MARKERS[seriesIndex % MARKERS.length];
 
 function chartCard(chart) {
-  const shares = chart.kind === "shares";
-  const keys = chart.series.map((series, place) => {
-    const marker = svg("path", { d: MARKERS[shares ? 1 : place % MARKERS.length], fill: series.colour });
-    return h("li", svg("svg", { viewBox: "-6 -6 12 12", "aria-hidden": "true" }, marker), series.name);
-  });
   return h(
     "figure.card",
     { "data-chart": chart.name },
     h("h2", chart.title),
-    shares ? shareBars(chart) : pointChart(chart),
-    h("figcaption", (shares || keys.length > 1) && h("ul.legend", keys), chart.note),
+    chart.kind === "shares" ? shareBars(chart) : pointChart(chart),
+    h("figcaption", legend(chart), chart.note),
   );
 }
 
-function shareBars(chart) {
-  const bar = (place) =>
-    chart.series.flatMap((series) =>
-      series.points
-        .filter((point) => point.x === place && point.y > 0)
-        .map((point) => {
-          const title = `${series.name}: ${percent(point.y)}${point.label && ` (${point.label})`}`;
-          const style = { flex: `${point.y} 0 0`, background: series.colour, color: inkOn(series.colour) };
-          const text = point.y >= 0.3 ? `${series.name} ${percent(point.y, 0)}` : point.y >= 0.08 && percent(point.y, 0);
-          return h("span", { title, role: "img", "aria-label": title, style }, text);
-        }),
-    );
-  return h("div.shares", chart.categories.map((name, place) => [h("b", name), h("div", bar(place))]));
+function legend(chart) {
+  const isShares = chart.kind === "shares";
+  if (!isShares && chart.series.length <= 1) return null;
+  const keys = chart.series.map((series, index) => {
+    const marker = svg("path", { d: isShares ? SQUARE : markerFor(index), fill: series.colour });
+    return h("li", svg("svg", { viewBox: "-6 -6 12 12", "aria-hidden": "true" }, marker), series.name);
+  });
+  return h("ul.legend", keys);
 }
 
-function inkOn(colour) {
-  const [red, green, blue] = colour.match(/\w\w/g).map((pair) => parseInt(pair, 16));
-  return 0.3 * red + 0.59 * green + 0.11 * blue > 130 ? "#111" : "#fff";
+function shareBars(chart) {
+  const bars = chart.categories.map((name, index) => [h("b", name), shareBar(chart, index)]);
+  return h("div.shares", bars);
+}
+
+function shareBar(chart, index) {
+  const segments = [];
+  for (const series of chart.series) {
+    for (const point of series.points) {
+      if (point.x === index && point.y > 0) segments.push(shareSegment(series, point));
+    }
+  }
+  return h("div", segments);
+}
+
+function shareSegment(series, point) {
+  let title = `${series.name}: ${percent(point.y)}`;
+  if (point.label) title += ` (${point.label})`;
+  const style = { flex: `${point.y} 0 0`, background: series.colour, color: textColourOn(series.colour) };
+  return h("span", { title, role: "img", "aria-label": title, style }, textThatFits(series.name, point.y));
+}
+
+function textThatFits(name, share) {
+  if (share >= 0.3) return `${name} ${percent(share, 0)}`;
+  if (share >= 0.08) return percent(share, 0);
+  return "";
+}
+
+function textColourOn(background) {
+  const [red, green, blue] = background.match(/\w\w/g).map((pair) => parseInt(pair, 16));
+  const brightness = 0.3 * red + 0.59 * green + 0.11 * blue;
+  return brightness > 130 ? "#111" : "#fff";
 }
 
 /** About five round numbers that span the values, and zero. */
 function ticksFor(values) {
-  const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
-  const rough = (high - low || 1) / 5;
-  const step = [1, 2, 5, 10].map((times) => times * 10 ** Math.floor(Math.log10(rough))).find((size) => size >= rough);
+  const low = Math.min(0, ...values);
+  const high = Math.max(0, ...values);
+  const roughStep = (high - low || 1) / 5;
+  const magnitude = 10 ** Math.floor(Math.log10(roughStep));
+  const roundSteps = [1, 2, 5, 10].map((times) => times * magnitude);
+  const step = roundSteps.find((size) => size >= roughStep);
   const first = Math.floor(low / step);
-  return Array.from({ length: Math.max(1, Math.ceil(high / step) - first) + 1 }, (_, place) => (first + place) * step);
+  const intervals = Math.max(1, Math.ceil(high / step) - first);
+  return Array.from({ length: intervals + 1 }, (_, index) => (first + index) * step);
+}
+
+/** A function from a value to its pixel, with `margin` to spare beyond the first and last tick. */
+function linearScale(ticks, margin, fromPixel, toPixel) {
+  const span = ticks.at(-1) - ticks[0] + 2 * margin;
+  return (value) => fromPixel + ((value - ticks[0] + margin) / span) * (toPixel - fromPixel);
+}
+
+function xAxis(chart, points) {
+  const { width, left, right } = CHART;
+  if (chart.categories.length) {
+    const ticks = [...chart.categories.keys()];
+    return { ticks, pixel: linearScale(ticks, 0.4, left, width - right), text: (index) => chart.categories[index] };
+  }
+  const ticks = ticksFor(points.map((point) => point.x));
+  return { ticks, pixel: linearScale(ticks, 0, left, width - right), text: brief };
+}
+
+function yAxis(chart, points) {
+  const { height, top, bottom } = CHART;
+  const ticks = ticksFor(points.map((point) => point.interval?.[1] ?? point.y));
+  return { ticks, pixel: linearScale(ticks, 0, height - bottom, top), text: chart.percent ? percent : brief };
 }
 
 function pointChart(chart) {
   const { width, height, left, right, top, bottom } = CHART;
   const points = chart.series.flatMap((series) => series.points);
-  const named = chart.categories.length > 0;
-  const xTicks = named ? [...chart.categories.keys()] : ticksFor(points.map((point) => point.x));
-  const yTicks = ticksFor(points.map((point) => point.interval?.[1] ?? point.y));
-  const scale = (ticks, margin, from, to) => (value) =>
-    from + ((value - ticks[0] + margin) / (ticks.at(-1) - ticks[0] + 2 * margin)) * (to - from);
-  const x = scale(xTicks, named ? 0.4 : 0, left, width - right);
-  const y = scale(yTicks, 0, height - bottom, top);
-  const yText = (value, digits) => (chart.percent ? percent(value, digits) : brief(value));
-
-  const mark = (point, place) => {
-    const range = point.interval ? ` (${point.interval.map((end) => yText(end)).join(" to ")})` : "";
-    const at = named ? chart.categories[point.x] : brief(point.x);
-    return svg(
-      "g",
-      { transform: `translate(${x(point.x)} 0)` },
-      svg("title", `${point.label && `${point.label}: `}${yText(point.y)}${range} at ${at}`),
-      point.interval && svg("path.interval", { d: point.interval.map((end) => `M-3 ${y(end)}h6`).join("") + `M0 ${y(point.interval[0])}V${y(point.interval[1])}` }),
-      svg("path", { d: MARKERS[place % MARKERS.length], transform: `translate(0 ${y(point.y)})`, stroke: "none" }),
-      svg("text.label", { x: 8, y: y(point.y) - 6 }, point.label),
-    );
-  };
-  const draw = (series, place) =>
-    svg(
-      "g",
-      { fill: series.colour, stroke: series.colour },
-      series.joined && svg("polyline", { points: series.points.map((point) => `${x(point.x)},${y(point.y)}`).join(" ") }),
-      (series.points.length <= 30 || !series.joined) && series.points.map((point) => mark(point, place)),
-    );
-
+  const x = xAxis(chart, points);
+  const y = yAxis(chart, points);
+  const centred = (position, text) => svg("text", { ...position, "text-anchor": "middle" }, text);
   return svg(
     "svg.chart",
     { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${chart.y} against ${chart.x}` },
-    yTicks.map((tick) => [
-      svg("path.rule", { d: `M${left} ${y(tick)}H${width - right}` }),
-      svg("text", { x: left - 7, y: y(tick) + 4, "text-anchor": "end" }, yText(tick, 0)),
-    ]),
-    xTicks.map((tick) => svg("text", { x: x(tick), y: height - bottom + 18, "text-anchor": "middle" }, named ? chart.categories[tick] : brief(tick))),
-    svg("text", { x: (left + width - right) / 2, y: height - 6, "text-anchor": "middle" }, chart.x),
-    svg("text", { transform: `translate(11 ${(top + height - bottom) / 2}) rotate(-90)`, "text-anchor": "middle" }, chart.y),
-    chart.series.map(draw),
+    y.ticks.map((tick) => gridLine(tick, y)),
+    x.ticks.map((tick) => centred({ x: x.pixel(tick), y: height - bottom + 18 }, x.text(tick))),
+    centred({ x: (left + width - right) / 2, y: height - 6 }, chart.x),
+    centred({ transform: `translate(11 ${(top + height - bottom) / 2}) rotate(-90)` }, chart.y),
+    chart.series.map((series, index) => drawSeries(series, markerFor(index), x, y)),
   );
+}
+
+function gridLine(tick, y) {
+  const { width, left, right } = CHART;
+  return [
+    svg("path.rule", { d: `M${left} ${y.pixel(tick)}H${width - right}` }),
+    svg("text", { x: left - 7, y: y.pixel(tick) + 4, "text-anchor": "end" }, y.text(tick, 0)),
+  ];
+}
+
+function drawSeries(series, marker, x, y) {
+  const corners = series.points.map((point) => `${x.pixel(point.x)},${y.pixel(point.y)}`);
+  const hasMarkers = !series.joined || series.points.length <= MAX_MARKERS_ON_A_LINE;
+  return svg(
+    "g",
+    { fill: series.colour, stroke: series.colour },
+    series.joined && svg("polyline", { points: corners.join(" ") }),
+    hasMarkers && series.points.map((point) => drawPoint(point, marker, x, y)),
+  );
+}
+
+function drawPoint(point, marker, x, y) {
+  return svg(
+    "g",
+    { transform: `translate(${x.pixel(point.x)} 0)` },
+    svg("title", pointTitle(point, x, y)),
+    point.interval && errorBar(point.interval, y),
+    svg("path", { d: marker, transform: `translate(0 ${y.pixel(point.y)})`, stroke: "none" }),
+    svg("text.label", { x: 8, y: y.pixel(point.y) - 6 }, point.label),
+  );
+}
+
+function pointTitle(point, x, y) {
+  let title = y.text(point.y);
+  if (point.label) title = `${point.label}: ${title}`;
+  if (point.interval) title += ` (${y.text(point.interval[0])} to ${y.text(point.interval[1])})`;
+  return `${title} at ${x.text(point.x)}`;
+}
+
+function errorBar(interval, y) {
+  const [low, high] = interval.map(y.pixel);
+  return svg("path.interval", { d: `M-3 ${low}h6M-3 ${high}h6M0 ${low}V${high}` });
 }

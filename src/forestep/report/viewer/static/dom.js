@@ -1,22 +1,30 @@
 // Building the page. Text only ever becomes a text node, so nothing in a run can act as markup.
 
+/** Attributes and children that are null, undefined or false are left out, so `condition && child` works. */
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") Object.assign(element.style, value);
-    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+    else if (value === true) element.setAttribute(name, "");
+    else if (isPresent(value)) element.setAttribute(name, value);
   }
-  for (const child of children.flat(Infinity)) if (child != null && child !== false && child !== "") element.append(child);
+  for (const child of children.flat(Infinity)) {
+    if (isPresent(child) && child !== "") element.append(child);
+  }
   return element;
 }
 
+const isPresent = (value) => value != null && value !== false;
+
 /** `h("p.quiet", {title}, ...children)`. The attributes may be left out. */
 function builder(create) {
-  return (selector, ...rest) => {
+  return (selector, ...children) => {
     const [tag, ...classes] = selector.split(".");
     const element = create(tag);
     element.classList.add(...classes.filter(Boolean));
-    return fill(element, rest[0]?.constructor === Object ? rest.shift() : {}, rest);
+    const hasAttributes = children[0]?.constructor === Object;
+    const attributes = hasAttributes ? children.shift() : {};
+    return fill(element, attributes, children);
   };
 }
 
@@ -24,29 +32,60 @@ const h = builder((tag) => document.createElement(tag));
 const svg = builder((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
 
 const whole = (number) => Math.round(number).toLocaleString("en");
-const brief = (number) => (Math.abs(number) >= 1000 ? whole(number) : String(Number(number.toPrecision(3))));
+const significant = (number, digits) => String(Number(number.toPrecision(digits)));
+const brief = (number) => (Math.abs(number) >= 1000 ? whole(number) : significant(number, 3));
 const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
 const count = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 const cut = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
-const dollars = (amount) => (amount == null ? "unknown" : `$${amount.toFixed(amount && amount < 1 ? 4 : 2)}`);
+const clamp = (value, lowest, highest) => Math.max(lowest, Math.min(highest, value));
+const joinFacts = (facts) => facts.filter(Boolean).join(" · ");
+const totalTokens = (usage) => usage.input_tokens + usage.output_tokens;
 
-function table(headings, rows, name = "") {
-  const head = h("thead", h("tr", headings.map((heading) => h("th", { scope: "col" }, heading))));
-  const body = h("tbody", rows.map((cells) => h("tr", cells.map((cell) => h("td", cell)))));
-  return h("div.scrolls", h(`table.${name}`, head, body));
+function dollars(amount) {
+  if (amount == null) return "unknown";
+  const digits = amount && amount < 1 ? 4 : 2;
+  return `$${amount.toFixed(digits)}`;
+}
+
+function table(headings, rows, className = "") {
+  const headingCells = headings.map((heading) => h("th", { scope: "col" }, heading));
+  const head = h("thead", h("tr", headingCells));
+  const body = h("tbody", rows.map(tableRow));
+  return h("div.scrolls", h(`table.${className}`, head, body));
+}
+
+function tableRow(contents) {
+  const cells = contents.map((content) => h("td", content));
+  return h("tr", cells);
 }
 
 /** The options that set a strategy apart from the others stand out, and a line may break before any option. */
 function strategyName(strategy) {
-  const pieces = strategy.pieces.map(({ text, telling }) => [h("wbr"), telling ? text : h("span.shared", text)]);
+  const pieces = strategy.pieces.map(({ text, distinctive }) => {
+    return [h("wbr"), distinctive ? text : h("span.shared", text)];
+  });
   const marks = strategy.marks.map((mark) => h("span.tag.warn", mark));
   return h("span.strategy", h("b.letter", strategy.letter), h("span", h("code", pieces), marks));
 }
 
-const shortName = (strategy) => strategy.pieces.map(({ text, telling }) => (telling ? text : "")).join("");
+function shortName(strategy) {
+  const pieces = strategy.pieces.filter((piece) => piece.distinctive);
+  return pieces.map((piece) => piece.text).join("");
+}
 
-function endingTag(episode) {
-  const kind = { solved: "good", "partly solved": "part", "not scored": "" }[episode.ending] ?? "bad";
-  const mark = { good: "✓ ", part: `${percent(episode.score ?? 0, 0)} `, bad: "✕ " }[kind] ?? "";
-  return h(`span.tag.${kind}`, mark + episode.ending);
+function endingTag({ ending, score }) {
+  if (ending === "solved") return h("span.tag.good", `✓ ${ending}`);
+  if (ending === "partly solved") return h("span.tag.part", `${percent(score ?? 0, 0)} ${ending}`);
+  if (ending === "not scored") return h("span.tag", ending);
+  return h("span.tag.bad", `✕ ${ending}`);
+}
+
+/** Redrawing replaces elements, so the keyboard's focus is found again by id. */
+function keepingFocus(redraw) {
+  const { id, selectionStart, selectionEnd } = document.activeElement;
+  redraw();
+  const focused = id && document.getElementById(id);
+  if (!focused || focused === document.activeElement) return;
+  focused.focus({ preventScroll: true });
+  if (selectionStart != null) focused.setSelectionRange(selectionStart, selectionEnd);
 }

@@ -1,28 +1,39 @@
 // From the address to a view, and following a run that is still going.
 
-const SECONDS_A_LOOK = 2;
+const POLL_SECONDS = 2;
 const main = document.querySelector("main");
-let current;
+let overview;
 
+/** `keys` holds a run's number and an episode's id, for each episode that the address names. */
 async function view(name, keys, query) {
-  const episode = (place) => loadEpisode(current, keys.slice(2 * place, 2 * place + 2).join("/"));
-  if (name === "episode") return tracePage(await episode(0), query);
-  if (name === "graph") return graphPage(await episode(0));
-  if (name === "compare") return comparePage(await episode(0), await episode(1));
-  return name === "tasks" && current.strategies.length ? tasksPage(current, query) : overviewPage(current);
+  const firstKey = keys.slice(0, 2).join("/");
+  const secondKey = keys.slice(2, 4).join("/");
+  if (name === "episode") return tracePage(await loadEpisode(overview, firstKey), query);
+  if (name === "graph") return graphPage(await loadEpisode(overview, firstKey));
+  if (name === "compare") {
+    const first = await loadEpisode(overview, firstKey);
+    const second = await loadEpisode(overview, secondKey);
+    return comparePage(first, second);
+  }
+  if (name === "tasks" && overview.strategies.length) return tasksPage(overview, query);
+  return overviewPage(overview);
 }
 
-async function show({ refreshing = false } = {}) {
+const errorNotice = (error) => h("p.notice", error.message);
+
+/** Draws the view that the address names. Returns whether it did. */
+async function showView({ refreshing = false } = {}) {
   const address = location.hash;
   const [path, query] = address.split("?");
   const [, name = "", ...keys] = path.split("/");
-  if (refreshing && (keys.length || document.activeElement.matches("select"))) return false; // It would interrupt.
-  const content = await view(name, keys, new URLSearchParams(query)).catch((error) => h("p.notice", error.message));
+  if (refreshing) {
+    const wouldInterrupt = keys.length > 0 || document.activeElement.matches("select");
+    if (wouldInterrupt) return false;
+  }
+  const content = await view(name, keys, new URLSearchParams(query)).catch(errorNotice);
   if (address !== location.hash) return false;
   keepingFocus(() => main.replaceChildren(h("div", content)));
-  for (const link of document.querySelectorAll("header nav a")) {
-    link.ariaCurrent = (link.hash === "#/") === (name === "") ? "page" : null;
-  }
+  markCurrentLink(name);
   if (!refreshing) {
     document.querySelector("dialog").close();
     scrollTo(0, 0);
@@ -31,39 +42,62 @@ async function show({ refreshing = false } = {}) {
   return true;
 }
 
+/** Every view but the overview counts as part of Tasks. */
+function markCurrentLink(viewName) {
+  const currentHash = viewName === "" ? "#/" : "#/tasks";
+  for (const link of document.querySelectorAll("header nav a")) {
+    link.ariaCurrent = link.hash === currentHash ? "page" : null;
+  }
+}
+
+/** Polls the server. The view is `stale` while it has not been redrawn since the overview changed. */
 async function follow(stale = false) {
   const status = document.getElementById("status");
   try {
-    const newer = document.hidden ? null : await loadOverview(current.version);
-    current = newer ?? current;
-    if (newer || stale) stale = !(await show({ refreshing: true }));
-    const pending = current.strategies.reduce((sum, row) => sum + row.pending, 0);
-    status.textContent = pending ? `${whole(current.episodes.size)} of ${count(current.episodes.size + pending, "episode")} finished` : "";
+    const newer = document.hidden ? null : await loadOverview(overview.version);
+    overview = newer ?? overview;
+    if (newer || stale) {
+      const redrawn = await showView({ refreshing: true });
+      stale = !redrawn;
+    }
+    status.textContent = progressText();
   } catch (error) {
     status.textContent = error.message;
   }
-  setTimeout(() => follow(stale), 1000 * SECONDS_A_LOOK);
+  setTimeout(() => follow(stale), 1000 * POLL_SECONDS);
 }
 
-document.getElementById("theme").addEventListener("click", () => {
-  const root = document.documentElement;
-  const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.dataset.theme = isDark ? "light" : "dark";
-});
+function progressText() {
+  const finished = overview.episodes.size;
+  const pending = overview.strategies.reduce((sum, strategy) => sum + strategy.pending, 0);
+  if (!pending) return "";
+  return `${whole(finished)} of ${count(finished + pending, "episode")} finished`;
+}
 
-addEventListener("keydown", (event) => {
+function toggleTheme() {
+  const root = document.documentElement;
+  const systemTheme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const theme = root.dataset.theme || systemTheme;
+  root.dataset.theme = theme === "dark" ? "light" : "dark";
+}
+
+function focusSearchOnSlash(event) {
   const search = document.getElementById("search");
   if (event.key !== "/" || !search || event.target === search) return;
   event.preventDefault();
   search.focus();
-});
+}
+
+document.getElementById("theme").addEventListener("click", toggleTheme);
+addEventListener("keydown", focusSearchOnSlash);
 
 try {
-  current = await loadOverview("");
-  document.title = `${current.runs.map((run) => run.name).join(", ")} · Forestep`;
-  addEventListener("hashchange", () => show());
-  await show();
+  overview = await loadOverview("");
+  const runNames = overview.runs.map((run) => run.name);
+  document.title = `${runNames.join(", ")} · Forestep`;
+  addEventListener("hashchange", () => showView());
+  await showView();
   if (!standsAlone) follow();
 } catch (error) {
-  main.replaceChildren(h("p.notice", error.message));
+  main.replaceChildren(errorNotice(error));
 }

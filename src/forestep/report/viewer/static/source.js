@@ -5,50 +5,90 @@ const standsAlone = packedBlock("overview") !== null;
 
 async function unpack(block) {
   const bytes = Uint8Array.from(atob(block.textContent), (letter) => letter.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(stream).json();
 }
 
-async function ask(path) {
-  const response = await fetch(path).catch(() => Promise.reject(new Error("The viewer has stopped.")));
+async function askServer(path) {
+  let response;
+  try {
+    response = await fetch(path);
+  } catch {
+    throw new Error("The viewer has stopped.");
+  }
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }
 
-/** Null if the server still has this version. */
-async function loadOverview(version) {
-  const run = await (standsAlone ? unpack(packedBlock("overview")) : ask(`overview?unless=${version}`));
-  if (!run) return null;
-  const split = (strategy) => strategy.label.split(/(?=:\w+=|\+)/);
-  const options = run.strategies.flatMap(split);
-  const varies = (option) => options.some((other) => other !== option && other.split("=")[0] === option.split("=")[0]);
-  for (const strategy of run.strategies) {
-    strategy.pieces = split(strategy).map((text) => ({ text, telling: !text.startsWith(":") || text.startsWith(":history") || varies(text) }));
-  }
-  run.tasks = run.tasks.map(([id, question]) => ({ id, question, cells: run.strategies.map(() => []) }));
-  run.episodes = new Map(
-    run.episodes.map(([place, column, repeat, score, ending, id]) => {
-      const [task, strategy] = [run.tasks[place], run.strategies[column]];
-      const episode = { key: `${strategy.run}/${id}`, task, strategy, repeat, score, ending: run.endings[ending] };
-      task.cells[column].push(episode);
-      return [episode.key, episode];
-    }),
-  );
-  return run;
+function readOverview(version) {
+  if (standsAlone) return unpack(packedBlock("overview"));
+  return askServer(`overview?unless=${version}`);
 }
 
-async function loadEpisode(run, key) {
-  if (!run.episodes.has(key)) throw new Error("This run has no such episode.");
-  const details = standsAlone ? (await unpack(packedBlock(key)))[key] : await ask(`episode/${key}`);
+async function readEpisode(key) {
+  if (!standsAlone) return askServer(`episode/${key}`);
+  const episodes = await unpack(packedBlock(key));
+  return episodes[key];
+}
+
+/** Null if the server still has this version. */
+async function loadOverview(version) {
+  const overview = await readOverview(version);
+  if (!overview) return null;
+  splitLabels(overview.strategies);
+  overview.tasks = overview.tasks.map(([id, question]) => ({ id, question, cells: overview.strategies.map(() => []) }));
+  overview.episodes = linkEpisodes(overview);
+  return overview;
+}
+
+/** Gives each strategy its label in pieces. An option is distinctive if the strategies differ in it. */
+function splitLabels(strategies) {
+  const split = (strategy) => strategy.label.split(/(?=:\w+=|\+)/);
+  const optionName = (text) => text.split("=")[0];
+  const allPieces = strategies.flatMap(split);
+
+  function isDistinctive(text) {
+    const isOption = text.startsWith(":");
+    if (!isOption || text.startsWith(":history")) return true;
+    return allPieces.some((other) => other !== text && optionName(other) === optionName(text));
+  }
+
+  for (const strategy of strategies) {
+    strategy.pieces = split(strategy).map((text) => ({ text, distinctive: isDistinctive(text) }));
+  }
+}
+
+/** Turns each episode's short list into an object, and puts it in its task's cell. Returns them by key. */
+function linkEpisodes(overview) {
+  const episodes = new Map();
+  for (const [taskIndex, column, repeat, score, endingIndex, id] of overview.episodes) {
+    const task = overview.tasks[taskIndex];
+    const strategy = overview.strategies[column];
+    const key = `${strategy.run}/${id}`;
+    const episode = { key, task, strategy, repeat, score, ending: overview.endings[endingIndex] };
+    task.cells[column].push(episode);
+    episodes.set(key, episode);
+  }
+  return episodes;
+}
+
+async function loadEpisode(overview, key) {
+  if (!overview.episodes.has(key)) throw new Error("This run has no such episode.");
+  const details = await readEpisode(key);
   for (const step of details.steps) {
     step.children = [];
     details.steps[step.parent]?.children.push(step);
   }
   const callsByKey = new Map(details.calls.map((call) => [call.reply.key, call]));
-  return { ...run.episodes.get(key), ...details, callsByKey };
+  return { ...overview.episodes.get(key), ...details, callsByKey };
 }
 
 function pathTo(episode, id) {
   const path = [];
-  for (let step = episode.steps[id]; step; step = episode.steps[step.parent]) path.push(step);
+  let step = episode.steps[id];
+  while (step) {
+    path.push(step);
+    step = episode.steps[step.parent];
+  }
   return path.reverse();
 }

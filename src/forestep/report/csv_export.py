@@ -1,0 +1,57 @@
+"""Episodes as a CSV file that is safe to open in a spreadsheet."""
+
+import csv
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from forestep.core.errors import UsageError
+from forestep.report.loading import RunData
+from forestep.report.summary import Row
+from forestep.runs.reader import Outcome
+
+_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
+_FORMULA_START = re.compile(r"[\t\r\n]|\s*[-=+@\uff0b\uff0d\uff1d\uff20]")  # The escapes are full-width + - = @.
+
+
+def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData], rows: Sequence[Row]) -> None:
+    oracle_strategies = {row.strategy for row in rows if row.oracle}
+    records = []
+    for run in runs:
+        for outcome in run.outcomes:
+            records.append(_record(run, outcome, oracle=outcome.strategy in oracle_strategies))
+    try:
+        with Path(path).open("w", newline="", encoding="utf-8-sig") as file:
+            # Every cell is quoted, or a spreadsheet that splits at semicolons would find new cells inside one.
+            writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+            if records:
+                writer.writerow(records[0].keys())
+            for record in records:
+                writer.writerow(_escape_formula(cell) for cell in record.values())
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _record(run: RunData, outcome: Outcome, oracle: bool) -> dict[str, Any]:
+    task = run.tasks[outcome.task]
+    fields = asdict(outcome)
+    fields["seconds"] = round(outcome.seconds, 3)
+    usage = fields.pop("usage")
+    return {
+        "run": run.name,
+        "model": run.setup["model"],
+        **fields,
+        "question": task.question,
+        "expected": task.answer,
+        "oracle": oracle,
+        **usage,
+    }
+
+
+def _escape_formula(cell: object) -> object:
+    if isinstance(cell, str) and _FORMULA_START.match(cell) and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell

@@ -1,0 +1,96 @@
+"""Reading a stored run, and working out the figures of each of its strategies."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from forestep.core.task import Task
+from forestep.judging import scores
+from forestep.judging.scores import Contest, Metric
+from forestep.report import statistics
+from forestep.report.summary import Row, summarise
+from forestep.runs.reader import Outcome, RunReader, run_name
+
+
+@dataclass(frozen=True)
+class RunData:
+    name: str
+    setup: dict[str, Any]
+    tasks: dict[str, Task]
+    outcomes: list[Outcome]
+    labels: dict[str, str]
+    """Each strategy's `Row.label`, by its name."""
+    encoder_losses: dict[str, list[dict[str, float]]]
+    probe: list[dict[str, Any]]
+
+
+@dataclass
+class Figures:
+    """Those of every strategy in the runs added so far."""
+
+    runs: list[RunData] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    rows_without_outages: list[Row] = field(default_factory=list)
+    """For the verdict: an outage says nothing of a strategy, yet would make it look both worse and cheaper."""
+    metrics: list[Metric] = field(default_factory=list)
+    contests_by_run: list[tuple[RunData, Contest]] = field(default_factory=list)
+
+    def add_run(self, folder: str | os.PathLike[str], label_prefix: str) -> None:
+        with RunReader(folder) as reader:
+            outcomes = reader.outcomes()  # First, since a run that is still going may add tasks meanwhile.
+            tasks = {task.id: task for task in reader.tasks()}
+            strategies = reader.strategies()
+            repeats = reader.fact("repeats")
+            judgements = reader.judgements()
+            run = RunData(
+                name=str(folder),
+                setup=reader.fact("setup") or {},
+                tasks=tasks,
+                outcomes=outcomes,
+                labels={strategy.name: label_prefix + strategy.name for strategy in strategies},
+                encoder_losses=reader.fact("encoder losses") or {},
+                probe=reader.fact("probe") or [],
+            )
+        self.runs.append(run)
+
+        for strategy in strategies:
+            label = run.labels[strategy.name]
+            own = [outcome for outcome in outcomes if outcome.strategy == strategy.name]
+            served = [outcome for outcome in own if outcome.status != "service_error"]
+            row_for = partial(summarise, strategy, tasks=tasks, label=label, model=run.setup["model"], repeats=repeats)
+            self.rows.append(row_for(own))
+            self.rows_without_outages.append(row_for(served))
+            if judgements:
+                episodes = {outcome.id: outcome for outcome in own}
+                own_judgements = [judgement for judgement in judgements if judgement.episode in episodes]
+                self.metrics += scores.metrics(label, own_judgements, episodes, statistics.interval)
+                for contest in scores.contests(label, own_judgements):
+                    self.contests_by_run.append((run, contest))
+
+    def contests(self) -> list[Contest]:
+        """Each contest once, though both sides store it. The later strategy, usually the challenger, stands as `a`."""
+        found = {}
+        for run, contest in self.contests_by_run:
+            rival = _rival_labels(run, self.runs).get(contest.b, contest.b)
+            found[contest.judge, frozenset([contest.a, rival])] = replace(contest, b=rival)
+        return list(found.values())
+
+
+def load_figures(folders: Sequence[str | os.PathLike[str]]) -> Figures:
+    figures = Figures()
+    for folder in folders:
+        figures.add_run(folder, label_prefix=f"{folder}: " if len(folders) > 1 else "")
+    return figures
+
+
+def _rival_labels(own: RunData, runs: Sequence[RunData]) -> dict[str, str]:
+    """Every strategy's label, by the name that the judgements in `own` call it."""
+    labels = {}
+    for run in runs:
+        if run is own:
+            continue
+        for strategy, label in run.labels.items():
+            labels[f"{run_name(run.setup)}: {strategy}"] = label
+    return labels | own.labels

@@ -1,0 +1,66 @@
+"""What a reader should know before trusting a report's scores."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from forestep.report.loading import RunData
+from forestep.report.summary import Row
+from forestep.runs.reader import Outcome
+
+MAX_ERRORS = 5
+MAX_WARNINGS_PER_STRATEGY = 5
+
+
+def collect_warnings(runs: Sequence[RunData], rows: Sequence[Row]) -> list[str]:
+    outcomes = []
+    for run in runs:
+        outcomes += run.outcomes
+    return [
+        *_errors(outcomes),
+        *_outages(outcomes),
+        *_episode_warnings(runs, limit=MAX_WARNINGS_PER_STRATEGY * len(rows)),
+        *_unfinished_writes(outcomes),
+        *_pending_episodes(rows),
+    ]
+
+
+def _errors(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    errors = Counter(outcome.error for outcome in outcomes if outcome.is_error)
+    for error, count in errors.most_common(MAX_ERRORS):
+        yield f"Episodes scored 0 for this error ({count:,}): {error}"
+    if len(errors) > MAX_ERRORS:
+        yield f"There are {len(errors) - MAX_ERRORS:,} other errors; --csv lists every episode."
+
+
+def _outages(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    outages = sum(outcome.status == "service_error" for outcome in outcomes)
+    if outages:
+        yield (
+            f"The verdict leaves out the episodes that ended in a service error ({outages:,}). "
+            "The same evaluation tries them again."
+        )
+
+
+def _episode_warnings(runs: Sequence[RunData], limit: int) -> Iterator[str]:
+    counts: Counter[tuple[str, str]] = Counter()
+    for run in runs:
+        for outcome in run.outcomes:
+            if outcome.warning:
+                counts[run.labels[outcome.strategy], outcome.warning] += 1
+    for (label, warning), count in counts.most_common(limit):
+        yield f"Episodes with this warning under {label} ({count:,}): {warning}"
+
+
+def _unfinished_writes(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    for outcome in outcomes:
+        if outcome.unfinished_writes:
+            yield (
+                f"In task {outcome.task} under {outcome.strategy}, {outcome.unfinished_writes} was interrupted "
+                "and not run again. Check whether it took effect."
+            )
+
+
+def _pending_episodes(rows: Sequence[Row]) -> Iterator[str]:
+    pending = sum(row.pending for row in rows)
+    if pending:
+        yield f"Episodes not run yet: {pending:,}. Comparisons use only the tasks that both sides have run."
