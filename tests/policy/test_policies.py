@@ -14,32 +14,35 @@ def predicting(number, matched=""):
     )
 
 
+def predicting_natively(number):
+    return Call("add", {"a": number, "b": 0, "predictions": [{"outcome": f"outcome-{number}", "plan": "go"}]})
+
+
 @pytest.mark.parametrize(("history", "kept"), [("all", [1, 2, 3]), (2, [2, 3]), (1, [3]), (0, [])])
 @pytest.mark.parametrize("native", [False, True])
 async def test_history_sets_how_many_steps_keep_predictions_in_the_prompt(history, kept, native):
-    calls = [
-        Call("add", {"a": n, "b": 0, "predictions": [{"outcome": f"outcome-{n}", "plan": "go"}]}) for n in (1, 2, 3)
-    ]
-    script = calls if native else map(predicting, (1, 2, 3))
+    script = map(predicting_natively if native else predicting, (1, 2, 3))
     model = ScriptedModel([*script, "Final Answer: 3"], native_tools=native)
     result = await Agent(model, [add], f"preact:history={history}").run("Count.")
     prompt = str(model.requests[-1].messages)
-    assert [n for n in (1, 2, 3) if f"outcome-{n}" in prompt] == kept
+    assert [number for number in (1, 2, 3) if f"outcome-{number}" in prompt] == kept
     assert all(step.predictions for step in result.steps[:3])
 
 
 async def test_next_reply_marks_the_prediction_that_came_true_or_a_surprise():
     script = [predicting(1, "Matched: 1\n"), predicting(2, "Matched: 2\n"), predicting(3, "Matched: none\n")]
     result = await Agent(ScriptedModel([*script, "Matched: 9\nFinal Answer: 3"]), [add]).run("Count.")
-    marks = [(step.matched_prediction, step.surprise) for step in result.steps]
-    assert marks == [(2, False), (None, True), (None, False), (None, False)]
-    assert [(each.outcome, each.plan) for each in result.steps[0].predictions] == [
+    assert [step.matched_prediction for step in result.steps] == [2, None, None, None]
+    assert [step.surprise for step in result.steps] == [False, True, False, False]
+    assert [(prediction.outcome, prediction.plan) for prediction in result.steps[0].predictions] == [
         ("outcome-1 comes", "go on"),
         ("An error", "stop"),
     ]
 
 
-@pytest.mark.parametrize(("policy", "thinks", "predicts"), [("act", 0, 0), ("react", 1, 0), ("preact", 1, 1)])
+@pytest.mark.parametrize(
+    ("policy", "thinks", "predicts"), [("act", False, False), ("react", True, False), ("preact", True, True)]
+)
 async def test_policy_asks_only_for_its_own_parts(policy, thinks, predicts):
     model = ScriptedModel(["Final Answer: 1"])
     await Agent(model, [add], policy).run("One?")
@@ -91,10 +94,11 @@ def test_every_native_call_gets_a_result_even_beside_broken_ones(server):
     ]
     server.script = [says(None, *calls, call("final_answer", {"answer": "9"}, "z")), says("3")]
     result = Agent("openai:m", [add, lookup]).run_sync("Go.")
-    _, _, assistant, *results = server.requests[1]["messages"]
-    assert [each["tool_call_id"] for each in results] == [each["id"] for each in assistant["tool_calls"]]
-    assert len({each["tool_call_id"] for each in results}) == 5
-    assert [each["content"][:5] for each in results] == ["3", "Error", "Error", "entry", "Error"]
+    _, _, assistant, *tool_messages = server.requests[1]["messages"]
+    answered_ids = [message["tool_call_id"] for message in tool_messages]
+    assert answered_ids == [tool_call["id"] for tool_call in assistant["tool_calls"]]
+    assert len(set(answered_ids)) == 5
+    assert [message["content"][:5] for message in tool_messages] == ["3", "Error", "Error", "entry", "Error"]
     assert json.loads(assistant["tool_calls"][1]["function"]["arguments"]) == {}
     assert result.answer == "3"
 
@@ -117,10 +121,9 @@ async def test_tool_keeps_its_own_parameter_called_thought():
 
 
 def test_strategy_is_the_same_as_text_or_as_objects():
-    assert (
-        Agent(ScriptedModel([]), strategy=PreAct(history=1)).strategy
-        == Agent(ScriptedModel([]), [], " PreAct:history=1").strategy
-    )
+    from_object = Agent(ScriptedModel([]), strategy=PreAct(history=1))
+    from_text = Agent(ScriptedModel([]), [], " PreAct:history=1")
+    assert from_object.strategy == from_text.strategy
 
 
 @pytest.mark.parametrize(

@@ -14,12 +14,15 @@ def walk(replies, length=50, strategy="react", **rules):
 
 def test_one_unreadable_reply_fails_a_strict_world_and_not_another():
     replies = ["Hmm.", "Action: right"]
-    assert walk(replies, 1, unusable_replies=1)[0].status == "unreadable"
-    assert walk(replies, 1)[0].last.success
+    strict, _ = walk(replies, 1, unusable_replies=1)
+    lenient, _ = walk(replies, 1)
+    assert strict.status == "unreadable"
+    assert lenient.last.success
 
 
 def test_identical_replies_fail_from_the_next_step_even_if_the_last_would_win():
-    assert walk(["Action: right"] * 3, 3, identical_replies=3)[0].last.success
+    at_the_limit, _ = walk(["Action: right"] * 3, 3, identical_replies=3)
+    assert at_the_limit.last.success
     result, _ = walk(["Action: right"] * 4, 4, identical_replies=3)
     assert result.status == "loop"
     assert result.last.success is False
@@ -48,7 +51,7 @@ def test_a_long_history_loses_its_oldest_steps_and_keeps_the_task():
 def test_a_constrained_model_predicts_each_of_a_worlds_outcomes(small_model):
     world = corridor(outcomes=["it is dark", "it is light", "it is wet", "it is dry"])
     (step,) = Agent(small_model, environment=world, max_steps=1).run_sync("Reach the door.").steps
-    assert [each.outcome for each in step.predictions] == list(world.rules.outcomes)
+    assert [prediction.outcome for prediction in step.predictions] == list(world.rules.outcomes)
 
 
 def test_a_worlds_warning_reaches_the_report_and_not_the_model():

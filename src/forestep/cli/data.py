@@ -1,5 +1,6 @@
 """`forestep data`: benchmark files, and the sandbox's root file system."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,7 +20,7 @@ def fetch(
     data: options.Data = None,
 ) -> None:
     """Download a benchmark, check it, and print its folder."""
-    terminal.out.print(terminal.plain(str(benchmark_named(name).fetch(data))), soft_wrap=True)
+    _print_folder(benchmark_named(name).fetch(data))
 
 
 @app.command()
@@ -27,4 +28,8 @@ def rootfs(
     mirror: Annotated[str | None, typer.Option(metavar="URL", help="A Debian mirror. By default mmdebstrap's.")] = None,
 ) -> None:
     """Build the Debian system that the sandbox runs, unless it is there, and print its folder."""
-    terminal.out.print(terminal.plain(str(build(mirror))), soft_wrap=True)
+    _print_folder(build(mirror))
+
+
+def _print_folder(folder: Path) -> None:
+    terminal.out.print(terminal.plain(str(folder)), soft_wrap=True)

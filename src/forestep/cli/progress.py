@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Self
@@ -18,55 +19,72 @@ from forestep.evaluation.workers import RunOptions
 from forestep.report.summary import letter
 from forestep.runs.reader import Outcome
 
-_SECONDS_A_LINE = 30
+_SECONDS_BETWEEN_LOG_LINES = 30
 
 
 def run_with_progress(evaluation: Evaluation, folder: Path, options: RunOptions) -> str | None:
-    """Returns the reason if the run stopped early, having shown it."""
+    """Run an evaluation and show its progress. If it stops early, show the reason and return it."""
     try:
-        with Progress(list(evaluation.agents)) as shown:
-            stopped = run_sync(evaluation.run(folder, options, on_start=shown.start, on_episode=shown.advance))
+        with Progress(list(evaluation.agents)) as display:
+            stop_reason = run_sync(evaluation.run(folder, options, on_start=display.start, on_episode=display.advance))
     except KeyboardInterrupt:
         terminal.remark(f"Interrupted. What was finished is in {folder}; the same command resumes.")
         raise typer.Exit(130) from None
-    if stopped:
-        terminal.complain(stopped)
+    if stop_reason:
+        terminal.complain(stop_reason)
     terminal.err.print(terminal.plain(f"Saved in {folder}\n", "dim"), soft_wrap=True)
-    return stopped
+    return stop_reason
 
 
 @contextmanager
 def counting(what: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function that shows how much is done of how much."""
-    columns = (progress.BarColumn(bar_width=20), progress.MofNCompleteColumn(), what, progress.TimeRemainingColumn())
-    bar = progress.Progress(*columns, console=terminal.err, transient=True, disable=not terminal.err.is_terminal)
-    task, logged = bar.add_task("", total=None), time.monotonic()
+    """Show a count of `what`. The function that this gives takes the number done and the total."""
+    bar = _progress_bar(progress.MofNCompleteColumn(), what, progress.TimeRemainingColumn())
+    bar_task = bar.add_task("", total=None)
+    logged_at = time.monotonic()
 
     def show(done: int, total: int) -> None:
-        nonlocal logged
-        bar.update(task, completed=done, total=total)
-        if bar.disable and time.monotonic() - logged > _SECONDS_A_LINE:
-            logged = time.monotonic()
+        nonlocal logged_at
+        bar.update(bar_task, completed=done, total=total)
+        if bar.disable and time.monotonic() - logged_at > _SECONDS_BETWEEN_LOG_LINES:
+            logged_at = time.monotonic()
             terminal.err.print(f"{done:,}/{total:,} {what}")
 
     with nullcontext() if bar.disable else bar:
         yield show
 
 
+def _progress_bar(*columns: progress.ProgressColumn | str) -> progress.Progress:
+    """A bar, followed by `columns`. It is disabled unless standard error is a terminal."""
+    return progress.Progress(
+        progress.BarColumn(bar_width=20),
+        *columns,
+        console=terminal.err,
+        transient=True,
+        disable=not terminal.err.is_terminal,
+    )
+
+
+@dataclass
+class _Tally:
+    """One strategy's scores so far."""
+
+    scored: int = 0
+    score_sum: float = 0.0
+
+
 class Progress:
+    """Shows the episodes done, each strategy's mean score, the errors and the time left."""
+
     def __init__(self, strategies: list[str]) -> None:
-        self._letters = {strategy: letter(place) for place, strategy in enumerate(strategies)}
-        self._scores: dict[str, float] = defaultdict(float)
-        self._counts: dict[str, int] = defaultdict(int)
-        self._done = self._errors = self._total = self._new = 0
-        self._bar = progress.Progress(
-            progress.BarColumn(bar_width=20),
-            progress.TextColumn("{task.description}", markup=False),
-            console=terminal.err,
-            transient=True,
-            disable=not terminal.err.is_terminal,
-        )
-        self._task = self._bar.add_task("")
+        self._letters = {strategy: letter(index) for index, strategy in enumerate(strategies)}
+        self._tallies: dict[str, _Tally] = defaultdict(_Tally)
+        self._total = 0
+        self._done = 0
+        self._done_since_start = 0
+        self._errors = 0
+        self._bar = _progress_bar(progress.TextColumn("{task.description}", markup=False))
+        self._bar_task = self._bar.add_task("")
 
     def __enter__(self) -> Self:
         return self
@@ -77,37 +95,48 @@ class Progress:
 
     def start(self, finished: list[Outcome], total: int) -> None:
         self._total = total
-        for strategy, name in self._letters.items():
-            terminal.err.print(terminal.plain(f"{name:3}{strategy}", "dim"), soft_wrap=True)
+        for strategy, label in self._letters.items():
+            terminal.err.print(terminal.plain(f"{label:3}{strategy}", "dim"), soft_wrap=True)
         if finished:
             terminal.remark(f"Resuming: {len(finished):,} of {total:,} episodes are already done.")
         for outcome in finished:
             self._count(outcome)
-        self._started = self._logged = time.monotonic()
+        self._started_at = time.monotonic()
+        self._logged_at = self._started_at
         self._show()
         self._bar.start()
 
     def advance(self, outcome: Outcome) -> None:
-        self._new += 1
+        self._done_since_start += 1
         self._count(outcome)
         self._show()
 
     def _count(self, outcome: Outcome) -> None:
         self._done += 1
-        self._counts[outcome.strategy] += outcome.score is not None
-        self._scores[outcome.strategy] += outcome.score or 0
-        self._errors += outcome.is_error
+        tally = self._tallies[outcome.strategy]
+        if outcome.score is not None:
+            tally.scored += 1
+            tally.score_sum += outcome.score
+        if outcome.is_error:
+            self._errors += 1
 
     def _show(self) -> None:
-        done, now = self._done, time.monotonic()
-        parts = [f"{done:,}/{self._total:,}"]
-        parts += [
-            f"{self._letters[name]} {self._scores[name] / count:.0%}" for name, count in self._counts.items() if count
-        ]
-        parts += [f"errors {self._errors:,}"] if self._errors else []
-        if self._new:
-            parts.append(f"{timedelta(seconds=round((now - self._started) / self._new * (self._total - done)))} left")
-        self._bar.update(self._task, completed=done, total=self._total, description="  ".join(parts))
-        if self._bar.disable and now - self._logged > _SECONDS_A_LINE:
-            self._logged = now
-            terminal.err.print("  ".join(parts))
+        now = time.monotonic()
+        line = self._status_line(now)
+        self._bar.update(self._bar_task, completed=self._done, total=self._total, description=line)
+        if self._bar.disable and now - self._logged_at > _SECONDS_BETWEEN_LOG_LINES:
+            self._logged_at = now
+            terminal.err.print(line)
+
+    def _status_line(self, now: float) -> str:
+        parts = [f"{self._done:,}/{self._total:,}"]
+        for strategy, tally in self._tallies.items():
+            if tally.scored:
+                parts.append(f"{self._letters[strategy]} {tally.score_sum / tally.scored:.0%}")
+        if self._errors:
+            parts.append(f"errors {self._errors:,}")
+        if self._done_since_start:
+            seconds_per_episode = (now - self._started_at) / self._done_since_start
+            seconds_left = round(seconds_per_episode * (self._total - self._done))
+            parts.append(f"{timedelta(seconds=seconds_left)} left")
+        return "  ".join(parts)

@@ -5,57 +5,68 @@ from rich.text import Text
 
 from forestep.cli import terminal
 from forestep.core.events import Event
-from forestep.core.graph import Step
+from forestep.core.graph import Call, Step
 from forestep.core.text import shorten
 
-_SHOWN = 1200
+_MAX_ROW_CHARACTERS = 1200
 
 
 class StepPrinter:
+    """An event listener that prints each step to standard error."""
+
     def __init__(self) -> None:
-        self._last = 0
+        self._last_step_id = 0
 
     def __call__(self, event: Event) -> None:
+        step = event.step
         if event.kind == "notice":
             terminal.remark(event.text)
-        elif event.kind == "step_added" and event.step:
-            self._step(event.step)
-        elif event.kind == "step_valued" and event.step and not event.step.visits:
-            _row("Value", f"{event.step.value:.3g} for step {event.step.id}. {event.step.feedback}", "dim")
+        elif event.kind == "step_added" and step:
+            self._print_step(step)
+        elif event.kind == "step_valued" and step and not step.visits:
+            _print_row("Value", f"{step.value:.3g} for step {step.id}. {step.feedback}", "dim")
         elif event.kind == "tool_call" and event.call:
-            late = event.step and event.step.id != self._last
-            _row(
-                f"Step {event.step.id} saw" if late and event.step else "Observation",
-                event.call.result,
-                "red" if event.call.failed else "green",
-            )
+            self._print_observation(event.call, step)
 
-    def _step(self, step: Step) -> None:
+    def _print_step(self, step: Step) -> None:
         if step.kind == "task":
-            _row("Question", step.text, "bold")
+            _print_row("Question", step.text, "bold")
             return
         if step.verdict:
-            _row("As predicted", f"outcome {step.verdict}", "dim")
+            _print_row("As predicted", f"outcome {step.verdict}", "dim")
         elif step.verdict == 0:
-            _row("Surprise", "no prediction came true", "bold yellow")
-        branch = "" if step.parent == self._last else f", from step {step.parent}"
-        terminal.err.print(Text(f"\nStep {step.id}{branch}", "bold"))
-        self._last = step.id
-        _row("Thought", step.thought, "cyan")
+            _print_row("Surprise", "no prediction came true", "bold yellow")
+
+        heading = f"Step {step.id}"
+        if step.parent != self._last_step_id:
+            heading += f", from step {step.parent}"
+        terminal.err.print(Text(f"\n{heading}", "bold"))
+        self._last_step_id = step.id
+
+        _print_row("Thought", step.thought, "cyan")
         for call in step.calls:
-            _row("Action", str(call), "bold blue")
+            _print_row("Action", str(call), "bold blue")
         for number, prediction in enumerate(step.predictions, 1):
-            _row(f"Prediction {number}", str(prediction), "magenta")
-        _row("Reply" if step.kind == "rejected" else step.kind.capitalize(), step.text, "yellow")
-        _row("Rejected", step.notice, "red")
-        _row("Answer", step.answer or "", "bold green")
+            _print_row(f"Prediction {number}", str(prediction), "magenta")
+        text_label = "Reply" if step.kind == "rejected" else step.kind.capitalize()
+        _print_row(text_label, step.text, "yellow")
+        _print_row("Rejected", step.notice, "red")
+        _print_row("Answer", step.answer or "", "bold green")
+
+    def _print_observation(self, call: Call, step: Step | None) -> None:
+        label = "Observation"
+        if step and step.id != self._last_step_id:  # A search may run a step's calls after it has added other steps.
+            label = f"Step {step.id} saw"
+        style = "red" if call.failed else "green"
+        _print_row(label, call.result, style)
 
 
-def _row(label: str, text: str, style: str) -> None:
+def _print_row(label: str, text: str, style: str) -> None:
+    """Print a text beside its label. An empty text prints nothing."""
     if not text:
         return
     row = Table.grid(padding=(0, 1))
     row.add_column(width=13, justify="right", style=style)
     row.add_column(overflow="fold")
-    row.add_row(label, terminal.plain(shorten(text, _SHOWN)))
+    row.add_row(label, terminal.plain(shorten(text, _MAX_ROW_CHARACTERS)))
     terminal.err.print(row)

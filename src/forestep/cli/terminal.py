@@ -21,7 +21,12 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 
 def plain(text: str, style: str = "") -> Text:
     """Text with its control characters spelled out."""
-    return Text(_CONTROLS.sub(lambda found: ascii(found[0])[1:-1], scrub(text).replace("\r\n", "\n")), style)
+    text = scrub(text).replace("\r\n", "\n")
+    return Text(_CONTROLS.sub(_spell_out, text), style)
+
+
+def _spell_out(control: re.Match[str]) -> str:
+    return ascii(control[0]).strip("'")
 
 
 def complain(message: str) -> None:
@@ -49,5 +54,7 @@ def reserve_stdout() -> Callable[[Any], None]:
 
 
 class Notices(logging.Handler):
+    """Shows log records as remarks."""
+
     def emit(self, record: logging.LogRecord) -> None:
         remark(record.getMessage())

@@ -21,15 +21,19 @@ _GRAMMARS = {
     "critique": r"start: /[^\s][^\n]{0,499}/",
 }
 _VERDICT = re.compile(r"verdict\W*(correct|right|wrong|incorrect|not correct)\b(?! or )", re.IGNORECASE)
+# A number after "rating", or one that is the whole reply.
+_RATING = re.compile(r"(?:rating[\s*:=]*|^\W*(?=[\d./ *]+$))(\d+(?:\.\d+)?)", re.IGNORECASE)
 
 
 def review(purpose: str, setup: PromptSetup, path: list[Step], truncation: Truncation, **values: Any) -> Request:
-    """`purpose` names the template."""
-    prompt = render(purpose, instructions=setup.instructions, transcript=transcript(truncation.apply(path)), **values)
+    """The request that shows a path to the model, through the template that `purpose` names."""
+    shown = transcript(truncation.apply(path))
+    prompt = render(purpose, instructions=setup.instructions, transcript=shown, **values)
     return Request((Message("user", prompt),), purpose, grammar=_GRAMMARS.get(purpose))
 
 
 def transcript(path: list[Step]) -> str:
+    """A whole path as one text."""
     lines = []
     for step in path:
         if step.kind in ("step", "answer"):
@@ -37,8 +41,10 @@ def transcript(path: list[Step]) -> str:
             lines += [f"Observation: {call.observation}" for call in step.calls if call.observation is not None]
         elif step.kind == "rejected":
             lines.append(f"Unusable reply: {shorten(step.text, 300)} ({step.notice})")
+        elif step.kind == "task":
+            lines.append(f"Question: {step.text}")
         else:
-            lines.append(f"{'Question' if step.kind == 'task' else step.kind.capitalize()}: {step.text}")
+            lines.append(f"{step.kind.capitalize()}: {step.text}")
     return "\n".join(lines)
 
 
@@ -51,10 +57,12 @@ def said(reply: Reply) -> str:
 
 
 def read_rating(reply: Reply) -> float | None:
-    """A mark from 0 to 10, or `None` if the reply gives none."""
-    text = said(reply)
-    marks = re.findall(r"(?:rating[\s*:=]*|^\W*(?=[\d./ *]+$))(\d+(?:\.\d+)?)", text, re.IGNORECASE)
-    return float(marks[-1]) if marks and float(marks[-1]) <= 10 else None
+    """A rating from 0 to 10, or `None` if the reply gives none."""
+    ratings = _RATING.findall(said(reply))
+    if not ratings:
+        return None
+    rating = float(ratings[-1])
+    return rating if rating <= 10 else None
 
 
 def read_judgement(reply: Reply) -> tuple[bool | None, str]:
@@ -62,6 +70,17 @@ def read_judgement(reply: Reply) -> tuple[bool | None, str]:
     text = said(reply)
     verdicts = list(_VERDICT.finditer(text))
     if not verdicts:
-        return {"correct": True, "wrong": False}.get(text.strip(" .*").lower()), text
-    reason = text[: verdicts[-1].start()].strip("* \n").removeprefix("Reason:").strip("* ")
-    return verdicts[-1][1].lower() in ("correct", "right"), reason
+        return _bare_verdict(text), text
+    verdict = verdicts[-1]
+    is_correct = verdict[1].lower() in ("correct", "right")
+    before_verdict = text[: verdict.start()].strip("* \n")
+    reason = before_verdict.removeprefix("Reason:").strip("* ")
+    return is_correct, reason
+
+
+def _bare_verdict(text: str) -> bool | None:
+    """The verdict of a reply that is only the word "correct" or "wrong"."""
+    word = text.strip(" .*").lower()
+    if word in ("correct", "wrong"):
+        return word == "correct"
+    return None

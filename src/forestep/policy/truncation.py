@@ -8,48 +8,58 @@ from forestep.core.graph import Step
 from forestep.core.model import Request
 from forestep.core.text import shorten
 
-_BRIEF = 200
-_DROPPABLE = ("step", "rejected")
+_BRIEF_CHARACTERS = 200
+_DROPPABLE_KINDS = ("step", "rejected")
 _WORD = re.compile(r"[A-Za-z]{1,7}|\S")
 
 
 @dataclass(frozen=True, slots=True)
 class Truncation:
-    """What has been given up so that the prompt fits the model. The task never is."""
+    """What is cut so that a prompt fits the model. The task is never cut, and `None` means no limit."""
 
     old_observations: int | None = None
+    """The most characters in an observation of any step but the newest."""
     newest_observation: int | None = None
+    """The most characters in an observation of the newest step."""
     steps: int | None = None
+    """How many of the newest steps stay."""
     examples: bool = True
+    """Whether the worked examples stay."""
 
     def tighter(self, path: list[Step]) -> Iterator["Truncation"]:
-        """Ever smaller prompts, giving up the least useful text first."""
-        truncation = replace(self, old_observations=_BRIEF)
+        """Truncations that give ever smaller prompts, cutting the least useful text first."""
+        truncation = replace(self, old_observations=_BRIEF_CHARACTERS)
         yield truncation
+
         steps = truncation.steps or len(path)
         while steps > 1:
             steps = steps * 2 // 3
-            yield (truncation := replace(truncation, steps=steps))
-        for limit in (4000, 1000, _BRIEF):
-            yield (
-                truncation := replace(truncation, newest_observation=min(limit, truncation.newest_observation or limit))
-            )
+            truncation = replace(truncation, steps=steps)
+            yield truncation
+
+        for limit in (4000, 1000, _BRIEF_CHARACTERS):
+            current = truncation.newest_observation or limit
+            truncation = replace(truncation, newest_observation=min(limit, current))
+            yield truncation
+
         yield replace(truncation, examples=False)
 
     def within(self, words: int | None, path: list[Step], build: Callable[["Truncation"], Request]) -> "Truncation":
-        """This fit with as many of the newest steps as a prompt of so many words holds, and at least one."""
-        truncation, steps = self, self.steps or len(path)
-        while words and steps > 1 and len(_WORD.findall(build(truncation).text)) > words:
-            truncation = replace(self, steps=(steps := steps - 1))
+        """Drop the oldest steps until the prompt that `build` makes has at most `words` words, or one step is left."""
+        if not words:
+            return self
+        truncation = self
+        steps = self.steps or len(path)
+        while steps > 1 and _count_words(build(truncation)) > words:
+            steps -= 1
+            truncation = replace(self, steps=steps)
         return truncation
 
     def apply(self, path: list[Step]) -> list[Step]:
         """The path as it will be shown. Steps that change are copies."""
         if self.old_observations is None and self.steps is None:
             return path
-        current = max(place for place, step in enumerate(path) if step.kind == "task")
-        droppable = [step for place, step in enumerate(path) if place < current or step.kind in _DROPPABLE]
-        dropped = set(droppable[: -self.steps] if self.steps else ())
+        dropped = self._dropped(path)
         shown = [self._shortened(step, newest=step is path[-1]) for step in path if step not in dropped]
         while shown[0].kind != "task":  # What is left of an earlier conversation makes no sense without its question.
             del shown[0]
@@ -58,9 +68,26 @@ class Truncation:
             shown[0] = replace(shown[0], text=f"{shown[0].text}\n\n{note}")
         return shown
 
+    def _dropped(self, path: list[Step]) -> set[Step]:
+        """The oldest steps past the limit. Anything from an earlier conversation may go, even its question."""
+        if not self.steps:
+            return set()
+        current_task = max(index for index, step in enumerate(path) if step.kind == "task")
+        droppable = path[:current_task]
+        droppable += [step for step in path[current_task:] if step.kind in _DROPPABLE_KINDS]
+        return set(droppable[: -self.steps])
+
     def _shortened(self, step: Step, *, newest: bool) -> Step:
         limit = self.newest_observation if newest else self.old_observations
-        calls = [
-            replace(call, observation=call.observation and shorten(call.observation, limit)) for call in step.calls
-        ]
-        return replace(step, calls=calls, text=shorten(step.text, limit) if step.kind == "rejected" else step.text)
+        calls = []
+        for call in step.calls:
+            observation = call.observation
+            if observation:
+                observation = shorten(observation, limit)
+            calls.append(replace(call, observation=observation))
+        text = shorten(step.text, limit) if step.kind == "rejected" else step.text
+        return replace(step, calls=calls, text=text)
+
+
+def _count_words(request: Request) -> int:
+    return len(_WORD.findall(request.text))

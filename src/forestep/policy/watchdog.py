@@ -3,48 +3,76 @@
 from forestep.core.environment import Rules
 from forestep.core.errors import Status
 from forestep.core.graph import Step
+from forestep.prompts import render
 
 WARN_AT = 2
 STOP_AT = 4
 _LONGEST_CYCLE = 3
-_WARNING = "You have done exactly this before, with the same result. Do something different, or give your answer."
 
 
 def watch(trial: list[Step], max_steps: int, rules: Rules) -> None:
-    """Put a warning or an ending on a trial's last step, if it has earned one."""
+    """End a trial that loops, stays unreadable or is out of steps, and warn one that starts to repeat itself.
+
+    The ending or the warning is set on the trial's last step.
+    """
     last = trial[-1]
-    if rules.identical_replies and len(trial) > rules.identical_replies and _alike(trial[-rules.identical_replies :]):
-        last.ending, last.answer, last.success = "loop", None, False
+    if _ends_in_identical_replies(trial, rules.identical_replies):
+        last.ending = "loop"
+        last.answer = None
+        last.success = False
     if last.terminal:
         return
-    repeats = _repeats(trial)
-    if [step.kind for step in trial[-rules.unusable_replies :]] == ["rejected"] * rules.unusable_replies:
+    repeats = _count_repeats(trial)
+    if _ends_in_rejected_replies(trial, rules.unusable_replies):
         last.ending = "unreadable"
     elif repeats >= STOP_AT:
         last.ending = "loop"
     elif len(trial) >= max_steps:
         last.ending = "step_limit"
     elif repeats >= WARN_AT and last.kind == "step":
-        last.notice = _WARNING
+        last.notice = render("repeat_warning")
 
 
 def describe_ending(ending: Status | None, max_steps: int) -> str:
-    return {
-        "step_limit": f"The limit of {max_steps} steps was reached.",
-        "loop": "The model kept repeating the same action.",
-        "unreadable": "The model's replies could not be used.",
-    }.get(ending or "", "No path led to an answer.")
+    """Why a trial gave no answer, in a sentence."""
+    if ending == "step_limit":
+        return f"The limit of {max_steps} steps was reached."
+    if ending == "loop":
+        return "The model kept repeating the same action."
+    if ending == "unreadable":
+        return "The model's replies could not be used."
+    return "No path led to an answer."
 
 
-def _alike(steps: list[Step]) -> bool:
-    replies = {(step.thought, step.text, *(call.key for call in step.calls), *step.predictions) for step in steps}
+def _ends_in_identical_replies(trial: list[Step], count: int | None) -> bool:
+    if not count or len(trial) <= count:
+        return False
+    replies = set()
+    for step in trial[-count:]:
+        actions = [call.key for call in step.calls]
+        replies.add((step.thought, step.text, *actions, *step.predictions))
     return len(replies) == 1
 
 
-def _repeats(trial: list[Step]) -> int:
-    """How often the latest steps have come round. Results count, since polling until one changes is no loop."""
-    recent = [step for step in trial if step.kind == "step"][-STOP_AT * _LONGEST_CYCLE :]
-    marks = [[(call.key, call.observation) for call in step.calls] for step in recent]
-    cycles = [marks[-length:] for length in range(1, _LONGEST_CYCLE + 1) if length <= len(marks)]
-    counts = (n for cycle in cycles for n in range(1, STOP_AT + 1) if marks[-len(cycle) * n :] == cycle * n)
-    return max(counts, default=0)
+def _ends_in_rejected_replies(trial: list[Step], count: int) -> bool:
+    latest = trial[-count:]
+    return len(latest) == count and all(step.kind == "rejected" for step in latest)
+
+
+def _count_repeats(trial: list[Step]) -> int:
+    """How many times in a row the latest cycle of steps has occurred, up to `STOP_AT`."""
+    steps = [step for step in trial if step.kind == "step"]
+    history = [_calls_and_results(step) for step in steps[-STOP_AT * _LONGEST_CYCLE :]]
+    most = 0
+    for length in range(1, min(_LONGEST_CYCLE, len(history)) + 1):
+        cycle = history[-length:]
+        for repeats in range(1, STOP_AT + 1):
+            if history[-length * repeats :] != cycle * repeats:
+                break
+            most = max(most, repeats)
+    return most
+
+
+def _calls_and_results(step: Step) -> list[tuple[str, str | None]]:
+    """What makes two steps the same. Results are part of it, since polling until one changes is no loop."""
+    return [(call.key, call.observation) for call in step.calls]

@@ -15,17 +15,21 @@ class ContextBlock:
     """One vector for each `SOFT` mark in the text."""
 
     def on(self, request: Request) -> Request:
-        """It opens the last message, so that all before it, the instructions and examples above all, stays cached."""
-        *earlier, last = request.messages
-        ending = (
-            [replace(last, content=f"{self.text}\n\n{last.content}")]
-            if last.role == "user"
-            else [last, Message("user", self.text)]
-        )
-        return replace(request, messages=(*earlier, *ending), soft=self.soft)
+        """The request with this block at the start of its last user message.
+
+        It goes that late so that all before it, above all the instructions and examples, stays cached.
+        """
+        messages = list(request.messages)
+        last = messages[-1]
+        if last.role == "user":
+            messages[-1] = replace(last, content=f"{self.text}\n\n{last.content}")
+        else:
+            messages.append(Message("user", self.text))
+        return replace(request, messages=tuple(messages), soft=self.soft)
 
 
 def as_paths(view: GraphView) -> str:
+    """Every path of the graph, written out."""
     return render("graph_paths", view=view)
 
 

@@ -13,12 +13,17 @@ from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
 from forestep.prompts import render
 
+_TurnCache = dict[tuple[Step, bool], tuple[Message, ...]]
+"""A step's messages, by the step and by whether its predictions are shown."""
+
+_MAX_REJECTED_CHARACTERS = 2000
+
 
 class Dialogue(ABC):
     def __init__(self, policy: Policy, setup: PromptSetup) -> None:
         self.policy = policy
         self.setup = setup
-        self._turns: dict[tuple[Step, bool], tuple[Message, ...]] = {}
+        self._turn_cache: _TurnCache = {}
 
     @abstractmethod
     def request(self, path: list[Step], truncation: Truncation) -> Request:
@@ -26,7 +31,7 @@ class Dialogue(ABC):
 
     @abstractmethod
     def _read(self, reply: Reply) -> Step:
-        """Raises `Unusable`."""
+        """Parse a reply into a step, or raise `Unusable`."""
 
     @abstractmethod
     def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
@@ -36,39 +41,53 @@ class Dialogue(ABC):
         """The step that a reply asks for, or a `rejected` one that says what was wrong."""
         try:
             step = self._read(reply)
-            if step.answer is not None and not self.setup.takes_answer:
-                raise Unusable("The task is not finished yet. Take an action.")
-            if step.answer is not None and self.setup.output:
-                self.setup.output.parse(step.answer)
+            if step.answer is not None:
+                self._check_answer(step.answer)
         except Unusable as problem:
-            written = "\n".join([reply.text, *(f"{call.name}({call.arguments})" for call in reply.calls)])
-            return Step("rejected", text=written.strip(), notice=str(problem))
+            return Step("rejected", text=_as_written(reply), notice=str(problem))
         if not self.policy.predicts:
             step.predictions = []
         if not parent.predictions or (step.verdict or 0) > len(parent.predictions):
-            step.verdict = None
+            step.verdict = None  # It refers to a prediction that was never made.
         return step
+
+    def _check_answer(self, answer: str) -> None:
+        if not self.setup.takes_answer:
+            raise Unusable("The task is not finished yet. Take an action.")
+        if self.setup.output:
+            self.setup.output.parse(answer)
 
     def _history(self, path: list[Step], truncation: Truncation) -> Iterator[Message]:
         shown = truncation.apply(path)
-        turns = self._turns if shown is path else {}  # A step on a path never changes, but shortened copies do.
-        age = sum(step.kind == "step" for step in shown)
+        # A step on a path never changes, so its messages are cached. Shortened steps are new copies each time.
+        cache = self._turn_cache if shown is path else {}
+        age = len([step for step in shown if step.kind == "step"])  # It counts down to 1 at the newest step.
         for step in shown:
             if step.kind == "task":
                 yield Message("user", f"Question: {step.text}")
             elif step.kind in ("reflection", "critique"):
                 yield Message("user", render(f"after_{step.kind}", step=step))
             elif step.kind == "rejected" and not step.calls:
-                yield Message("assistant", shorten(step.text, 2000) or "(empty)")
+                yield Message("assistant", shorten(step.text, _MAX_REJECTED_CHARACTERS) or "(empty)")
                 yield Message("user", f"That reply could not be used. {step.notice}")
             else:
-                key = (step, self.policy.shows_predictions(age))
-                if key not in turns:
-                    turns[key] = tuple(self._turn(step, with_predictions=key[1]))
-                yield from turns[key]
-                age -= step.kind == "step"
+                with_predictions = self.policy.shows_predictions(age)
+                key = (step, with_predictions)
+                if key not in cache:
+                    cache[key] = tuple(self._turn(step, with_predictions=with_predictions))
+                yield from cache[key]
                 if step.notice and step.kind != "rejected":
                     yield Message("user", step.notice)
+                if step.kind == "step":
+                    age -= 1
+
+
+def _as_written(reply: Reply) -> str:
+    """A reply's text and its native calls, as one text."""
+    lines = [reply.text]
+    for call in reply.calls:
+        lines.append(f"{call.name}({call.arguments})")
+    return "\n".join(lines).strip()
 
 
 def alternating(messages: Iterable[Message]) -> tuple[Message, ...]:

@@ -12,18 +12,34 @@ def is_transcript(example: str) -> bool:
 
 
 def as_turns(transcript: str, policy: Policy) -> Iterator[Message]:
-    transcript = transcript.strip()
-    parts = sections.split(transcript)[1:]
-    unwanted = ([] if policy.thinks else ["thought"]) + ([] if policy.predicts else ["matched", "predictions"])
+    """A transcript as chat messages, without the sections that the policy does not write."""
+    unwanted = _unwanted_labels(policy)
     reply: list[str] = []
-    for part, end in zip(parts, [*(part.start for part in parts[1:]), len(transcript)], strict=True):
-        text = transcript[part.start : end].strip()
-        if part.label in ("question", "observation"):
+    for label, text in _labelled_sections(transcript.strip()):
+        if label in ("question", "observation"):
             if reply:
                 yield Message("assistant", "\n".join(reply))
             reply = []
             yield Message("user", text)
-        elif part.label not in unwanted:
+        elif label not in unwanted:
             reply.append(text)
     if reply:
         yield Message("assistant", "\n".join(reply))
+
+
+def _unwanted_labels(policy: Policy) -> list[str]:
+    labels = []
+    if not policy.thinks:
+        labels.append("thought")
+    if not policy.predicts:
+        labels += ["matched", "predictions"]
+    return labels
+
+
+def _labelled_sections(transcript: str) -> Iterator[tuple[str, str]]:
+    """Each section's label, and its text as written, label included."""
+    labelled = sections.split(transcript)[1:]  # The first is whatever comes before any label.
+    ends = [section.start for section in labelled[1:]]
+    ends.append(len(transcript))
+    for section, end in zip(labelled, ends, strict=True):
+        yield section.label, transcript[section.start : end].strip()

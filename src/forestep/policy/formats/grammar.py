@@ -1,6 +1,7 @@
 """The text format as a grammar, so that a model that can be constrained always writes a usable step."""
 
 import json
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from forestep.core.environment import ToolSpec
@@ -24,46 +25,18 @@ _JSON_STYLE = {"item_separator": ", ", "key_separator": ": ", "whitespace_flexib
 
 def for_step(policy: Policy, setup: PromptSetup, path: list[Step]) -> str:
     """The grammar of the reply that follows `path`."""
-    last = path[-1]
-    opening = []
-    if policy.predicts and last.predictions and policy.shows_predictions(1):
-        verdicts = [*map(str, range(1, len(last.predictions) + 1)), "none"]
-        opening.append(f'"Matched: " ({_one_of(verdicts)}) "\\n"')
-    if policy.thinks:
-        opening.append('"Thought: " THOUGHT "\\n"')
-
-    if setup.tools is None:
-        admissible = admissible_after(path)
-        actions = [_one_of(list(admissible)) if admissible else "COMMAND"]
-    else:
-        # A small model ignores being told that it repeats itself, so for one step it is left no way to.
-        stuck_on = (
-            [call.tool for call in last.calls]
-            if last.notice and setup.takes_answer and not any(call.failed for call in last.calls)
-            else []
-        )
-        actions = [
-            f'{_one_of([tool.name + "("])} arguments{place} ")"'
-            for place, tool in enumerate(setup.tools)
-            if tool.name not in stuck_on
-        ]
-    predictions = ' "\\nPredictions:" "\\n1. " prediction "\\n2. " prediction ("\\n3. " prediction)?'
-    if outcomes := setup.rules.outcomes:
-        openings = (_one_of([f"\n{number}. If {outcome}, then "]) for number, outcome in enumerate(outcomes, 1))
-        predictions = ' "\\nPredictions:" ' + " ".join(f'{opening} PHRASE "."' for opening in openings)
-    endings = [f'"Action: " ({" | ".join(actions)}){predictions if policy.predicts else ""}'] if actions else []
-    if setup.takes_answer:
-        endings.append('"Final Answer: " answer')
-
-    return "\n".join(
-        [
-            f"start: {' '.join(opening)} ({' | '.join(endings)})",
-            'prediction: "If " PHRASE ", then " PHRASE "."',
-            f"answer: {_json(setup.output.schema) if setup.output else 'ANSWER'}",
-            *(f"arguments{place}: {_arguments(tool)}" for place, tool in enumerate(setup.tools or ())),
-            _TERMINALS,
-        ]
-    )
+    opening = " ".join(_opening(policy, path[-1]))
+    endings = " | ".join(_endings(policy, setup, path))
+    answer = _json(setup.output.schema) if setup.output else "ANSWER"
+    rules = [
+        f"start: {opening} ({endings})",
+        'prediction: "If " PHRASE ", then " PHRASE "."',
+        f"answer: {answer}",
+    ]
+    for index, tool in enumerate(setup.tools or ()):
+        rules.append(f"arguments{index}: {_arguments(tool)}")
+    rules.append(_TERMINALS)
+    return "\n".join(rules)
 
 
 def was_cut(value: Any) -> bool:
@@ -75,8 +48,73 @@ def was_cut(value: Any) -> bool:
     return isinstance(value, str) and len(value) == MAX_STRING
 
 
-def _one_of(texts: list[str]) -> str:
-    return " | ".join(json.dumps(text, ensure_ascii=False) for text in texts)
+def _opening(policy: Policy, last: Step) -> list[str]:
+    """The lines before the action or the answer: which prediction came true, then the thought."""
+    lines = []
+    if policy.predicts and last.predictions and policy.shows_predictions(1):
+        verdicts = [str(number) for number in range(1, len(last.predictions) + 1)]
+        verdicts.append("none")
+        lines.append(f'"Matched: " ({_one_of(verdicts)}) "\\n"')
+    if policy.thinks:
+        lines.append('"Thought: " THOUGHT "\\n"')
+    return lines
+
+
+def _endings(policy: Policy, setup: PromptSetup, path: list[Step]) -> list[str]:
+    """The ways to finish a reply: an action with its predictions, or an answer."""
+    endings = []
+    actions = _actions(setup, path)
+    if actions:
+        ending = f'"Action: " ({" | ".join(actions)})'
+        if policy.predicts:
+            ending += f' "\\nPredictions:" {_predictions(setup.rules.outcomes)}'
+        endings.append(ending)
+    if setup.takes_answer:
+        endings.append('"Final Answer: " answer')
+    return endings
+
+
+def _actions(setup: PromptSetup, path: list[Step]) -> list[str]:
+    if setup.tools is None:
+        admissible = admissible_after(path)
+        return [_one_of(admissible) if admissible else "COMMAND"]
+    banned = _banned_tools(setup, path[-1])
+    actions = []
+    for index, tool in enumerate(setup.tools):
+        if tool.name not in banned:
+            actions.append(f'{_literal(tool.name + "(")} arguments{index} ")"')
+    return actions
+
+
+def _banned_tools(setup: PromptSetup, last: Step) -> list[str]:
+    """The tools that the model was just warned about repeating.
+
+    A small model ignores the warning, so the grammar leaves those tools out for one step.
+    """
+    if not last.notice or not setup.takes_answer:
+        return []
+    if any(call.failed for call in last.calls):
+        return []
+    return [call.tool for call in last.calls]
+
+
+def _predictions(outcomes: Sequence[str]) -> str:
+    """One prediction for each outcome that the environment names. If it names none, any two or three."""
+    if not outcomes:
+        return '"\\n1. " prediction "\\n2. " prediction ("\\n3. " prediction)?'
+    lines = []
+    for number, outcome in enumerate(outcomes, 1):
+        condition = _literal(f"\n{number}. If {outcome}, then ")
+        lines.append(f'{condition} PHRASE "."')
+    return " ".join(lines)
+
+
+def _literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _one_of(texts: Iterable[str]) -> str:
+    return " | ".join(map(_literal, texts))
 
 
 def _arguments(tool: ToolSpec) -> str:
@@ -88,6 +126,7 @@ def _json(schema: Schema) -> str:
 
 
 def _bounded(schema: Schema) -> Schema:
+    """A schema with limits on length and on keys, where it sets none of its own."""
     if schema.get("type") == "string" and not schema.keys() & {"enum", "const", "format", "pattern", "minLength"}:
         return {"maxLength": MAX_STRING} | schema
     if schema.get("type") == "array" and "minItems" not in schema:

@@ -18,6 +18,7 @@ from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.parsing import sections
 from forestep.policy.parsing.calls import checked_call, find_tool
 from forestep.policy.parsing.replies import CUT_OFF, answer_step, asks_for_step, read_reply
+from forestep.policy.policies import Policy
 from forestep.policy.truncation import Truncation
 from forestep.prompts import render
 
@@ -35,42 +36,61 @@ _EXTRAS: dict[str, dict[str, Any]] = {
 
 class NativeDialogue(Dialogue):
     def request(self, path: list[Step], truncation: Truncation) -> Request:
-        system = self._system if truncation.examples else self._instruct(examples=[])
-        return Request(alternating([system, *self._history(path, truncation)]), tools=self._offered)
+        system = self._system if truncation.examples else self._system_message(examples=[])
+        messages = [system, *self._history(path, truncation)]
+        return Request(alternating(messages), tools=self._offered_tools)
 
     @cached_property
     def _system(self) -> Message:
-        return self._instruct(list(self.setup.examples))
+        return self._system_message(list(self.setup.examples))
 
-    def _instruct(self, examples: list[str]) -> Message:
-        values = {"names": self._names, "finish": self._finish.name, "notes": examples}
-        return Message("system", render("native", policy=self.policy, setup=self.setup, **values))
+    def _system_message(self, examples: list[str]) -> Message:
+        prompt = render(
+            "native",
+            policy=self.policy,
+            setup=self.setup,
+            names=self._extra_names,
+            finish=self._answer_tool.name,
+            notes=examples,
+        )
+        return Message("system", prompt)
 
     @cached_property
-    def _names(self) -> dict[str, str]:
+    def _extra_names(self) -> dict[str, str]:
         """What each extra argument is called, keeping clear of the tools' own parameters."""
-        taken = {name for tool in self.setup.tools or () for name in tool.parameters.get("properties", {})}
-        wanted = list(_EXTRAS) if self.policy.predicts else ["thought"] if self.policy.thinks else []
-        return {extra: _unused(extra, taken) for extra in wanted}
+        taken: set[str] = set()
+        for tool in self.setup.tools or ():
+            taken.update(tool.parameters.get("properties", {}))
+        return {extra: _unused(extra, taken) for extra in _extras_of(self.policy)}
 
     @cached_property
-    def _finish(self) -> ToolSpec:
-        answer: dict[str, Any] = dict(self.setup.output.schema) if self.setup.output else {"type": "string"}
-        definitions = {"$defs": answer.pop("$defs")} if "$defs" in answer else {}
-        parameters = {"type": "object", "properties": {"answer": answer}, "required": ["answer"], **definitions}
-        name = _unused("final_answer", {tool.name for tool in self.setup.tools or ()})
-        return ToolSpec(name, "Give the answer and finish.", parameters)
+    def _answer_tool(self) -> ToolSpec:
+        """The tool that the model calls to give its answer."""
+        answer: dict[str, Any] = {"type": "string"}
+        if self.setup.output:
+            answer = dict(self.setup.output.schema)
+        parameters = {"type": "object", "properties": {"answer": answer}, "required": ["answer"]}
+        if "$defs" in answer:
+            parameters["$defs"] = answer.pop("$defs")  # References are resolved from the top of a schema.
+        taken = {tool.name for tool in self.setup.tools or ()}
+        return ToolSpec(_unused("final_answer", taken), "Give the answer and finish.", parameters)
 
     @cached_property
-    def _offered(self) -> tuple[ToolSpec, ...]:
-        tools = [*(self.setup.tools or ()), *([self._finish] if self.setup.takes_answer else [])]
+    def _offered_tools(self) -> tuple[ToolSpec, ...]:
+        tools = list(self.setup.tools or ())
+        if self.setup.takes_answer:
+            tools.append(self._answer_tool)
         return tuple(map(self._with_extras, tools))
 
     def _with_extras(self, tool: ToolSpec) -> ToolSpec:
         # Models write arguments in the schema's order: the thought must come before the action, predictions after.
-        before = {name: _EXTRAS[extra] for extra, name in self._names.items() if extra != "predictions"}
-        predicts = self.policy.predicts and tool is not self._finish
-        after = {self._names["predictions"]: _EXTRAS["predictions"]} if predicts else {}
+        before = {}
+        after = {}
+        for extra, name in self._extra_names.items():
+            if extra != "predictions":
+                before[name] = _EXTRAS[extra]
+            elif tool is not self._answer_tool:
+                after[name] = _EXTRAS[extra]
         properties = before | tool.parameters.get("properties", {}) | after
         required = [*before, *tool.parameters.get("required", ()), *after]
         return ToolSpec(tool.name, tool.description, tool.parameters | {"properties": properties, "required": required})
@@ -79,35 +99,44 @@ class NativeDialogue(Dialogue):
         if reply.cut_off:
             raise Unusable(CUT_OFF)
         text = without_thinking(reply.text)
-        if not reply.calls:
-            return read_reply(text, self.setup.tools) if asks_for_step(text) else answer_step(text)
-        step = Step("step", thought=text, raw=reply.raw)
+        if reply.calls:
+            return self._read_calls(reply, thought=text)
+        if asks_for_step(text):
+            return read_reply(text, self.setup.tools)
+        return answer_step(text)
+
+    def _read_calls(self, reply: Reply, thought: str) -> Step:
+        step = Step("step", thought=thought, raw=reply.raw)
         for native in reply.calls:
-            step.calls.append(self._call(native, step))
-        finishing = [call for call in step.calls if call.tool == self._finish.name]
-        if len(finishing) == len(step.calls) and not finishing[0].failed:
-            answer = answer_step(finishing[0].args["answer"]).answer
+            step.calls.append(self._read_call(native, step))
+
+        answers = [call for call in step.calls if call.tool == self._answer_tool.name]
+        only_answers = len(answers) == len(step.calls)
+        if only_answers and not answers[0].failed:
+            answer = answer_step(answers[0].args["answer"]).answer
             return Step("answer", thought=step.thought, answer=answer, verdict=step.verdict)
-        for call in finishing:
+        for call in answers:
             call.failed = True
             call.observation = call.observation or "Error: read the results of your other calls before you answer."
+
         if all(call.failed for call in step.calls):
-            step.kind, step.notice = "rejected", " ".join(call.observation or "" for call in step.calls)
+            step.kind = "rejected"
+            step.notice = " ".join(call.observation or "" for call in step.calls)
         return step
 
-    def _call(self, native: NativeCall, step: Step) -> Call:
-        """One call. A faulty one gets its error as its result, so that the others can still run."""
+    def _read_call(self, native: NativeCall, step: Step) -> Call:
+        """Read one call, and move its extra arguments to `step`.
+
+        A faulty call gets its error as its result, so that the others can still run.
+        """
         args: Any = {}
         try:
-            tool = find_tool(native.name, [*(self.setup.tools or ()), self._finish])
-            try:
-                args = jsontext.loads(native.arguments.strip() or "{}")
-                args = jsontext.loads(args) if isinstance(args, str) else args
-            except ValueError as error:
-                raise Unusable(f"The arguments of {tool.name} cannot be read: {error}.") from None
+            tool = find_tool(native.name, [*(self.setup.tools or ()), self._answer_tool])
+            args = _parse_arguments(native.arguments, tool)
             if isinstance(args, dict):
-                _take_extras({extra: args.pop(name, None) for extra, name in self._names.items()}, step)
-            call = checked_call(tool, {} if args is None else args)
+                extras = {extra: args.pop(name, None) for extra, name in self._extra_names.items()}
+                _record_extras(extras, step)
+            call = checked_call(tool, args)
         except Unusable as problem:
             written = args if isinstance(args, dict) else {}
             call = Call(native.name, written, observation=f"Error: {problem}", failed=True)
@@ -118,46 +147,81 @@ class NativeDialogue(Dialogue):
         if not step.calls:
             yield Message("assistant", step.answer or "")
             return
-        said = {"matched_prediction": step.verdict, "thought": step.thought or None}
-        if step.raw and step.raw.get("content") == step.thought:
-            del said["thought"]  # It was written beside the call, and is replayed there.
-        before = {
-            self._names[extra]: value for extra, value in said.items() if value is not None and extra in self._names
-        }
-        predictions = [{"outcome": each.outcome, "plan": each.plan} for each in step.predictions]
-        after = {self._names["predictions"]: predictions} if with_predictions and predictions else {}
-        arguments = [before | step.calls[0].args | after, *(call.args for call in step.calls[1:])]
-        calls = tuple(
-            NativeCall(call.id, call.tool, json.dumps(args, ensure_ascii=False))
-            for call, args in zip(step.calls, arguments, strict=True)
-        )
-        yield Message("assistant", "", calls, raw=step.raw)
+        first, *others = step.calls
+        calls = [_native_call(first, self._arguments_with_extras(step, with_predictions=with_predictions))]
+        for call in others:
+            calls.append(_native_call(call, call.args))
+        yield Message("assistant", "", tuple(calls), raw=step.raw)
         for call in step.calls:
             yield Message("tool", call.result, call_id=call.id)
 
+    def _arguments_with_extras(self, step: Step, *, with_predictions: bool) -> dict[str, Any]:
+        """The arguments of a step's first call, which carries the extras for the whole step."""
+        names = self._extra_names
+        arguments: dict[str, Any] = {}
+        if "matched_prediction" in names and step.verdict is not None:
+            arguments[names["matched_prediction"]] = step.verdict
+        # A thought that was written beside the call is replayed there, with the provider's own message.
+        thought_is_beside_call = step.raw is not None and step.raw.get("content") == step.thought
+        if "thought" in names and step.thought and not thought_is_beside_call:
+            arguments[names["thought"]] = step.thought
+        arguments.update(step.calls[0].args)
+        if with_predictions and step.predictions:
+            arguments[names["predictions"]] = [
+                {"outcome": prediction.outcome, "plan": prediction.plan} for prediction in step.predictions
+            ]
+        return arguments
 
-def _take_extras(extras: dict[str, Any], step: Step) -> None:
+
+def _extras_of(policy: Policy) -> list[str]:
+    if policy.predicts:
+        return list(_EXTRAS)
+    if policy.thinks:
+        return ["thought"]
+    return []
+
+
+def _native_call(call: Call, arguments: dict[str, Any]) -> NativeCall:
+    return NativeCall(call.id, call.tool, json.dumps(arguments, ensure_ascii=False))
+
+
+def _parse_arguments(written: str, tool: ToolSpec) -> Any:
+    try:
+        args = jsontext.loads(written.strip() or "{}")
+        if isinstance(args, str):  # The JSON was encoded twice.
+            args = jsontext.loads(args)
+    except ValueError as error:
+        raise Unusable(f"The arguments of {tool.name} cannot be read: {error}.") from None
+    return {} if args is None else args
+
+
+def _record_extras(extras: dict[str, Any], step: Step) -> None:
+    """Add one call's extra arguments to its step. What an earlier call already said is not repeated."""
     thought = str(extras.get("thought") or "").strip()
     if thought not in step.thought:
         step.thought = f"{step.thought}\n{thought}".strip()
     if step.verdict is None:
         step.verdict = sections.read_verdict(extras.get("matched_prediction"))
-    step.predictions += [each for each in _predictions(extras.get("predictions")) if each not in step.predictions]
+    predictions = _read_predictions(extras.get("predictions"))
+    step.predictions += [prediction for prediction in predictions if prediction not in step.predictions]
 
 
-def _predictions(written: Any) -> list[Prediction]:
+def _read_predictions(written: Any) -> list[Prediction]:
+    """Predictions in any form that models write: a list, a single one, JSON inside a string, or prose."""
     if isinstance(written, str):
         try:
             written = jsontext.loads(written)
         except ValueError:
             return sections.read_predictions(written)
-    return [
-        Prediction(str(each.get("outcome", "")), str(each.get("plan", "")))
-        if isinstance(each, dict)
-        else sections.read_prediction(str(each))
-        for each in (written if isinstance(written, list) else [written])
-        if each
-    ]
+    if not isinstance(written, list):
+        written = [written]
+    return [_read_prediction(item) for item in written if item]
+
+
+def _read_prediction(written: Any) -> Prediction:
+    if isinstance(written, dict):
+        return Prediction(str(written.get("outcome", "")), str(written.get("plan", "")))
+    return sections.read_prediction(str(written))
 
 
 def _unused(name: str, taken: set[str]) -> str:

@@ -22,11 +22,16 @@ class TextDialogue(Dialogue):
         self.constrained = constrained
 
     def request(self, path: list[Step], truncation: Truncation) -> Request:
-        messages = [self._system, *(self._examples if truncation.examples else ()), *self._history(path, truncation)]
-        if self.setup.rules.lists_admissible and (commands := admissible_after(path)):
-            messages.append(Message("user", render("admissible", commands=commands)))
-        rules = grammar.for_step(self.policy, self.setup, path) if self.constrained else None
-        return Request(alternating(messages), stop=("\nObservation:",), grammar=rules)
+        messages = [self._system]
+        if truncation.examples:
+            messages += self._examples
+        messages += self._history(path, truncation)
+        if self.setup.rules.lists_admissible:
+            commands = admissible_after(path)
+            if commands:
+                messages.append(Message("user", render("admissible", commands=commands)))
+        reply_grammar = grammar.for_step(self.policy, self.setup, path) if self.constrained else None
+        return Request(alternating(messages), stop=("\nObservation:",), grammar=reply_grammar)
 
     @cached_property
     def _system(self) -> Message:
@@ -35,20 +40,27 @@ class TextDialogue(Dialogue):
 
     @cached_property
     def _examples(self) -> list[Message]:
-        own = "\n".join(shown := list(filter(is_transcript, self.setup.examples)))
-        general = []
-        if any(f"Action: {tool.name}" not in own for tool in self.setup.tools or ()):
-            general = [turn for each in transcripts("tool_examples") for turn in as_turns(each, self.policy)]
+        """The setup's worked examples. General ones come first, unless the setup's own show every tool in use."""
+        own_examples = list(filter(is_transcript, self.setup.examples))
+        own_text = "\n".join(own_examples)
+        shows_every_tool = all(f"Action: {tool.name}" in own_text for tool in self.setup.tools or ())
+        messages: list[Message] = []
+        if not shows_every_tool:
+            for example in transcripts("tool_examples"):
+                messages += as_turns(example, self.policy)
             if not self.constrained:  # With no grammar to stop it, a small model would call the examples' tools.
-                general.append(Message("user", render("after_examples", setup=self.setup)))
-        return [*general, *(turn for each in shown for turn in as_turns(each, self.policy))]
+                messages.append(Message("user", render("after_examples", setup=self.setup)))
+        for example in own_examples:
+            messages += as_turns(example, self.policy)
+        return messages
 
     def _read(self, reply: Reply) -> Step:
         try:
             step = read_reply(reply.text, self.setup.tools, cut_off=reply.cut_off)
         except Unusable as problem:
             reminder = render("reminder", setup=self.setup)
-            raise Unusable(f"{CUT_OFF if reply.cut_off else problem} {reminder}") from None
+            cause = CUT_OFF if reply.cut_off else str(problem)
+            raise Unusable(f"{cause} {reminder}") from None
         if self.constrained and any(grammar.was_cut(call.args) for call in step.calls):
             raise Unusable(CUT_OFF)
         return step
@@ -61,10 +73,17 @@ class TextDialogue(Dialogue):
 
 def write(step: Step, *, with_predictions: bool = False) -> str:
     """A step in the form that the model is asked to use."""
-    lines = [] if step.verdict is None else [f"Matched: {step.verdict or 'none'}"]
-    lines += [f"Thought: {step.thought}"] if step.thought else []
-    lines += [f"Action: {call}" for call in step.calls] or [f"Final Answer: {step.answer}"]
+    lines = []
+    if step.verdict is not None:
+        lines.append(f"Matched: {step.verdict or 'none'}")
+    if step.thought:
+        lines.append(f"Thought: {step.thought}")
+    for call in step.calls:
+        lines.append(f"Action: {call}")
+    if not step.calls:
+        lines.append(f"Final Answer: {step.answer}")
     if with_predictions and step.predictions:
         lines.append("Predictions:")
-        lines += [f"{number}. {each}" for number, each in enumerate(step.predictions, 1)]
+        for number, prediction in enumerate(step.predictions, 1):
+            lines.append(f"{number}. {prediction}")
     return "\n".join(lines)

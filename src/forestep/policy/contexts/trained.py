@@ -1,0 +1,143 @@
+"""The contexts that need a trained encoder: `eot`, and its control `softprompt`."""
+
+import random
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+from forestep.core.concurrency import in_thread
+from forestep.core.errors import UsageError, require
+from forestep.core.graph_view import GraphView
+from forestep.core.model import Model
+from forestep.core.text import SOFT
+from forestep.encoder.config import FINGERPRINT_TEXT, Config, ExampleGraph
+from forestep.policy.contexts.base import Context, GraphContext
+from forestep.policy.contexts.block import ContextBlock, as_nodes
+
+if TYPE_CHECKING:
+    from forestep.encoder.network import Encoder
+
+
+class Trained(Context):
+    """A context made of soft tokens, from the folder that `forestep encoder train` wrote."""
+
+    encoder: Path | None = None
+
+    def resolve(self, model: Model, default_encoder: Path | None, *, searches_tree: bool, solves_alone: bool) -> Self:
+        if not model.abilities.soft_tokens:
+            raise UsageError(
+                f"{self.name} puts vectors in the prompt, which {model.name} cannot take. "
+                "Use a local: or vllm: model, or textgraph."
+            )
+        folder = self.encoder or default_encoder
+        if not folder:
+            raise UsageError(
+                f"{self.name} needs a trained encoder: write {self.name}:encoder=DIR, or pass --encoder DIR."
+            )
+        require("encoder", self.name, "torch", "torch_geometric")
+        resolved = type(self)(**dict(self.model_dump(), encoder=folder))
+        kind = "softprompt" if resolved.config.architecture == "softprompt" else "eot"
+        if kind != self.name:
+            raise UsageError(f"The encoder in {resolved.encoder} is for the context {kind}, not {self.name}.")
+        resolved._check_search(searches_tree=searches_tree, solves_alone=solves_alone)
+        return resolved
+
+    def _check_search(self, *, searches_tree: bool, solves_alone: bool) -> None:
+        if not searches_tree:
+            raise UsageError(f"{self.name} was trained on a search's prompts, so it needs bfs or mcts.")
+
+    @property
+    def _folder(self) -> Path:
+        return Path(self.encoder or "")
+
+    @cached_property
+    def config(self) -> Config:
+        return Config.read(self._folder)
+
+    @cached_property
+    def _network(self) -> "Encoder":
+        from forestep.encoder.network import Encoder
+
+        return Encoder.load(self._folder)
+
+    async def check(self, model: Model) -> None:
+        (embedding,) = await model.embed([FINGERPRINT_TEXT])
+        self.config.check_model(model.name, embedding.tolist(), self._folder)
+        await in_thread(self.load)
+
+    def load(self) -> None:
+        """Read the folder now. From then on this context needs no file, even in another process."""
+        _ = self.config, self._network
+
+    async def _soft_tokens(self, view: GraphView, model: Model) -> tuple[bytes, ...]:
+        import torch
+
+        features = torch.from_numpy(await model.embed(view.texts))
+        tokens = await in_thread(self._network, features, view)
+        return tuple(row.numpy().tobytes() for row in tokens)
+
+
+class SoftPrompt(Trained):
+    """Prompt tuning: trained tokens that ignore the graph. It is the control for what training alone gains."""
+
+    name = "softprompt"
+
+    async def show(self, view: GraphView, model: Model) -> ContextBlock:
+        return ContextBlock(SOFT * self.config.prompt_tokens, await self._soft_tokens(view, model))
+
+
+class EoT(GraphContext, Trained):
+    """The Encoder of Thoughts: each node's text, beside a soft token that carries its place in the graph.
+
+    Attributes:
+        edges: `shuffled` moves the nodes to random places in the tree, to test whether the structure is used.
+        paths: With `cot`, which paths of the encoder's example graphs are shown. By default the `right` ones.
+    """
+
+    name = "eot"
+
+    edges: Literal["true", "shuffled"] = "true"
+    paths: Literal["all", "random", "wrong", "right"] | None = None
+
+    def _check_search(self, *, searches_tree: bool, solves_alone: bool) -> None:
+        if not searches_tree and not solves_alone:
+            raise UsageError("eot shows a graph, so it needs bfs or mcts, or cot, which shows graphs of examples.")
+        if searches_tree and self.paths:
+            raise UsageError("paths chooses among the graphs of examples, which only cot+eot shows.")
+        if solves_alone and not self.config.examples:
+            raise UsageError(f"The encoder in {self.encoder} holds no example graph with both right and wrong paths.")
+
+    async def show(self, view: GraphView, model: Model) -> ContextBlock:
+        encoded = view.shuffled() if self.edges == "shuffled" else view
+        return ContextBlock(as_nodes(view), await self._soft_tokens(encoded, model))
+
+    async def opening(self, model: Model) -> ContextBlock:
+        texts = []
+        tokens: list[bytes] = []
+        for example in self.config.examples:
+            view = _with_paths(example, self.paths or "right")
+            block = await self.show(view, model)
+            texts.append(as_nodes(view, hide_task=False))
+            tokens += block.soft
+        return ContextBlock("\n\n".join(texts), tuple(tokens))
+
+
+def _with_paths(example: ExampleGraph, paths: str) -> GraphView:
+    """An example's graph, with only the nodes on the chosen paths."""
+    nodes: set[int] = set()
+    for leaf in _chosen_leaves(example, paths):
+        nodes.update(example.view.path(leaf))
+    return example.view.reordered(sorted(nodes))
+
+
+def _chosen_leaves(example: ExampleGraph, paths: str) -> Sequence[int]:
+    view = example.view
+    if paths == "right":
+        return example.right
+    if paths == "wrong":
+        return [leaf for leaf in view.leaves if leaf not in example.right]
+    if paths == "random":
+        half = max(1, len(view.leaves) // 2)
+        return random.Random(view.texts[0]).sample(view.leaves, half)  # Seeded by the task, so the same every time.
+    return view.leaves
