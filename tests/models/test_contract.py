@@ -108,7 +108,7 @@ async def test_failures_say_whether_to_try_again_and_whether_to_slow_down(servic
 
 
 async def test_only_the_provider_s_own_key_is_sent(service, server, monkeypatch):
-    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", *(each.key_variable for each in SERVICES)):
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", *(other.key_variable for other in SERVICES)):
         monkeypatch.setenv(name, f"value-of-{name}")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "x-gateway: value-of-OPENAI_CUSTOM_HEADERS")
     server.script = [service.says("Hi.")]

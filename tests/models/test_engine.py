@@ -14,7 +14,7 @@ from forestep.core.model import Message
 from forestep.models.local import linear
 from forestep.models.local.linear import Int8Linear
 from forestep.models.local.plain import PlainRunner
-from forestep.models.local.runner import Need, TreeRunner
+from forestep.models.local.runner import LogitsQuery, TreeRunner
 from tests.support.needs import SMALL_MODEL
 
 SIZES = {
@@ -52,21 +52,23 @@ class Pair:
         tokenizer.save_pretrained(folder)
         (folder / "chat_template.jinja").write_text("{{ messages[0].content }}")
         self.fast = load_model(f"local:{folder}", precision="float32", device="cpu", cache_gb=SLOTS * 641 / 1e9)
-        self.words = self.fast.engine.vocabulary
+        self.vocabulary = self.fast.engine.vocabulary
 
     def logprob(self, prompt, continuation):
-        start, tokens = len(self.words.encode(prompt)), self.words.encode(prompt + continuation)
+        start = len(self.vocabulary.encode(prompt))
+        tokens = self.vocabulary.encode(prompt + continuation)
         rows = self.plain(torch.tensor([tokens])).logits[0].log_softmax(-1)
         return sum(float(rows[place - 1, tokens[place]]) for place in range(start, len(tokens)))
 
     def greedy(self, prompt, count):
-        tokens, reply = self.words.encode(prompt), []
-        while (
-            len(reply) < count
-            and (token := int(self.plain(torch.tensor([tokens + reply])).logits[0, -1].argmax())) != 2
-        ):
+        tokens = self.vocabulary.encode(prompt)
+        reply = []
+        while len(reply) < count:
+            token = int(self.plain(torch.tensor([tokens + reply])).logits[0, -1].argmax())
+            if token == self.plain.config.eos_token_id:
+                break
             reply.append(token)
-        return self.words.decode(reply)
+        return self.vocabulary.decode(reply)
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +92,8 @@ def test_cache_batching_eviction_and_cancellation_change_no_result(pairs, archit
 
     async def run(prompt, continuations, patience):
         request = Request((Message("user", prompt),), max_tokens=6, continuations=tuple(continuations))
-        return await asyncio.wait_for((pair.fast.score if continuations else pair.fast.generate)(request), patience)
+        ask = pair.fast.score if continuations else pair.fast.generate
+        return await asyncio.wait_for(ask(request), patience)
 
     async def run_all():
         return await asyncio.gather(*(run(*job) for job in batch), return_exceptions=True)
@@ -99,16 +102,20 @@ def test_cache_batching_eviction_and_cancellation_change_no_result(pairs, archit
         if patience is not None and isinstance(reply, TimeoutError):
             continue
         if continuations:
-            assert reply.logprobs == pytest.approx([pair.logprob(prompt, each) for each in continuations], abs=1e-3)
+            assert reply.logprobs == pytest.approx([pair.logprob(prompt, text) for text in continuations], abs=1e-3)
         else:
             assert reply.text == pair.greedy(prompt, 6)
 
 
 def test_fast_path_serves_what_it_can_and_says_when_it_cannot(pairs, caplog):
     runners = {name: type(pair.fast.engine.runner) for name, pair in pairs.items()}
-    assert runners == dict.fromkeys(["llama", "qwen3", "gpt2"], TreeRunner) | dict.fromkeys(
-        ["mistral", "mamba"], PlainRunner
-    )
+    assert runners == {
+        "llama": TreeRunner,
+        "qwen3": TreeRunner,
+        "gpt2": TreeRunner,
+        "mistral": PlainRunner,
+        "mamba": PlainRunner,
+    }
     with caplog.at_level(logging.WARNING, "forestep"):
         _ = load_model(pairs["mistral"].fast.name).engine
     assert "sliding window" in caplog.text
@@ -117,10 +124,10 @@ def test_fast_path_serves_what_it_can_and_says_when_it_cannot(pairs, caplog):
 def test_each_distinct_prefix_is_computed_once_and_the_least_recent_is_evicted(pairs):
     runner = load_model(pairs["llama"].fast.name, precision="float32", cache_gb=SLOTS * 384.5 / 1e9).engine.runner
     trunk = list(range(100, 120))
-    runner.run([Need([*trunk, 1, 2]), Need([*trunk, 1, 3]), Need(trunk[:9])])
+    runner.run([LogitsQuery([*trunk, 1, 2]), LogitsQuery([*trunk, 1, 3]), LogitsQuery(trunk[:9])])
     assert runner.computed == 23
     for branch in range(200, 260):
-        runner.run([Need([*trunk, branch, branch])])
+        runner.run([LogitsQuery([*trunk, branch, branch])])
     assert runner.computed == 23 + 120
     assert len(runner.cache) <= runner.cache.capacity == SLOTS
     assert runner.cached([*trunk, 1, 2]) == 20
@@ -128,7 +135,8 @@ def test_each_distinct_prefix_is_computed_once_and_the_least_recent_is_evicted(p
 
 
 async def test_forced_tokens_and_concurrent_requests_share_passes(pairs, monkeypatch):
-    model, passes = pairs["llama"].fast, []
+    model = pairs["llama"].fast
+    passes = []
     forward = model.engine.runner._forward
     monkeypatch.setattr(model.engine.runner, "_forward", lambda *arguments: passes.append(forward(*arguments)))
     grammar = 'start: ("a" | "b") " and then a long run of words that are all forced: " ("c" | "d")'
@@ -143,8 +151,10 @@ def test_int8_layer_keeps_small_activations_beside_a_huge_one(small_model):
     if small_model.engine.precision != "int8":
         pytest.skip("int8 needs an x86 CPU")
     torch.manual_seed(0)
-    layer, inputs = torch.nn.Linear(256, 64).requires_grad_(False), torch.randn(5, 256)
-    inputs[:, 0], layer.weight[:, 0] = 300, layer.weight[:, 0] / 300
+    layer = torch.nn.Linear(256, 64).requires_grad_(False)
+    inputs = torch.randn(5, 256)
+    inputs[:, 0] = 300
+    layer.weight[:, 0] /= 300
     assert (Int8Linear(layer)(inputs) - layer(inputs)).norm() < 0.02 * layer(inputs).norm()
 
 
@@ -157,7 +167,8 @@ async def test_default_precision_keeps_perplexity_within_two_per_cent(small_mode
     )
     request = Request((Message("user", "Describe a river."),), continuations=(text,))
     exact = load_model(SMALL_MODEL, precision="float32", cache_gb=0.1)
-    (fast,), (plain,) = (await small_model.score(request)).logprobs, (await exact.score(request)).logprobs
+    (fast,) = (await small_model.score(request)).logprobs
+    (plain,) = (await exact.score(request)).logprobs
     assert abs(fast - plain) / len(exact.engine.vocabulary.encode(text)) < 0.02
 
 
@@ -165,7 +176,8 @@ async def test_default_precision_keeps_perplexity_within_two_per_cent(small_mode
 def test_both_int8_kernels_agree_with_float32_despite_outliers(monkeypatch, vnni):
     monkeypatch.setattr(linear, "HAS_VNNI", vnni)
     torch.manual_seed(0)
-    layer, rows = torch.nn.Linear(256, 96).requires_grad_(False), torch.randn(2, 5, 256)
+    layer = torch.nn.Linear(256, 96).requires_grad_(False)
+    rows = torch.randn(2, 5, 256)
     rows[..., 7] *= 100
     error = linear.Int8Linear(layer)(rows) - layer(rows)
     assert error.norm() < 0.01 * layer(rows).norm()

@@ -18,13 +18,18 @@ ASKED = Request((Message("user", "Is it?"),), continuations=("Yes", "No", ""))
 def letters(body):
     """A server whose tokens are letters, each with a log-probability of -1, and whose `>N` is one token of -5."""
     text = "".join(f"<{message['role']}>{message['content']}." for message in body["messages"])
-    text = text[:-1] if body.get("continue_final_message") else text
-    text += "<assistant>" if body.get("add_generation_prompt", True) else ""
+    if body.get("continue_final_message"):
+        text = text.removesuffix(".")
+    if body.get("add_generation_prompt", True):
+        text += "<assistant>"
     tokens = list(text.replace(">N", "\0").encode())
     response = says("x", finish="length")
     response.body["prompt_token_ids"] = tokens
     if "prompt_logprobs" in body:
-        response.body["prompt_logprobs"] = [None, *({each: {"logprob": -1 if each else -5}} for each in tokens[1:])]
+        response.body["prompt_logprobs"] = [None]
+        for token in tokens[1:]:
+            logprob = -1 if token else -5
+            response.body["prompt_logprobs"].append({token: {"logprob": logprob}})
     return response
 
 
@@ -79,6 +84,7 @@ async def test_embeddings_are_those_that_an_encoder_is_trained_on(server, tiny, 
     assert (tmp_path / "model.safetensors.index.json").exists()
     for folder in (whole, str(tmp_path)):
         np.testing.assert_array_equal(await load_model("vllm:alias", weights=folder).embed(texts), expected)
-    (empty := tmp_path / "empty").mkdir()
+    empty = tmp_path / "empty"
+    empty.mkdir()
     with pytest.raises(UsageError, match="option weights"):
         await load_model("vllm:alias", weights=str(empty)).embed(texts)

@@ -8,15 +8,16 @@ from typing import Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
+from forestep.core.environment import ToolSpec
 from forestep.core.errors import ServiceError, require
 from forestep.core.model import Message, Reply, Request
 from forestep.core.usage import Usage
 from forestep.models.connection import Service
-from forestep.models.prices import Tariff
-from forestep.models.remote import Completion, Ending, Json, RemoteModel, count, native_call
+from forestep.models.prices import Pricing
+from forestep.models.remote import Completion, Ending, Json, RemoteModel, native_call, token_count
 
-_ROOM = 16_000
-_CACHED = {"cache_control": {"type": "ephemeral"}}
+_REPLY_TOKENS = 16_000
+_CACHE_BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 _THINKING = ("thinking", "redacted_thinking")
 _STALE_THINKING = re.compile(r"signature\W+in\W+thinking|thinking\W+blocks .*cannot be modified")
 _ENDINGS: dict[str, Ending] = {"max_tokens": "length", "model_context_window_exceeded": "length", "refusal": "blocked"}
@@ -31,7 +32,7 @@ class AnthropicModel(RemoteModel):
         timeout: Seconds to wait for one reply.
         max_tokens: The longest reply, thinking included. By default 16,000 more than any budget for thinking.
         effort: How hard the model works, in the service's own words.
-        thinking: `adaptive`, `disabled`, or a budget in tokens. By default the model's own habit.
+        thinking: `adaptive`, `disabled`, or a budget in tokens. By default the model decides.
     """
 
     service = Service(
@@ -51,7 +52,7 @@ class AnthropicModel(RemoteModel):
     ) -> None:
         require("anthropic", f"anthropic:{model}", "anthropic")
         super().__init__(model, base_url, api_key, timeout, max_tokens=max_tokens, effort=effort, thinking=thinking)
-        self._tariff = Tariff(model, "anthropic")
+        self._pricing = Pricing(model, "anthropic")
 
     async def generate(self, request: Request) -> Reply:
         try:
@@ -59,44 +60,83 @@ class AnthropicModel(RemoteModel):
         except ServiceError as error:
             if not _STALE_THINKING.search(str(error)):
                 raise
-        # A signature binds thinking to all that came before it, which a shortened history or a context rewrites.
-        return await super().generate(replace(request, messages=tuple(map(_without_thinking, request.messages))))
+        # Thinking is signed with the prompt before it, and goes stale when truncation or a context edits that.
+        messages = tuple(map(_without_thinking, request.messages))
+        return await super().generate(replace(request, messages=messages))
 
     def _write(self, request: Request) -> tuple[str, Json]:
-        effort, thinking = self.settings["effort"], self.settings["thinking"]
-        budget = thinking if isinstance(thinking, int) else 0
-        system = [block for message in request.messages if message.role == "system" for block in _text(message.content)]
-        turns = _turns([message for message in request.messages if message.role != "system"])
-        # Cached: what all tasks share, what a step's siblings share, and what the next step extends.
-        for blocks in (system, *[turn["content"] for turn in turns if turn["role"] == "user"][-2:]):
-            blocks[-1:] = [block | _CACHED for block in blocks[-1:]]
+        effort = self.settings["effort"]
+        thinking = self.settings["thinking"]
+        thinking_budget = thinking if isinstance(thinking, int) else 0
+        system = []
+        conversation = []
+        for message in request.messages:
+            if message.role == "system":
+                system += _text_blocks(message.content)
+            else:
+                conversation.append(message)
+        turns = _turns(conversation)
+        _add_cache_breakpoints(system, turns)
         return "/v1/messages", {
             "model": self._model,
             "system": system,
             "messages": turns,
-            "tools": [
-                {"name": t.name, "description": t.description, "input_schema": t.parameters} for t in request.tools
-            ],
+            "tools": [_tool(tool) for tool in request.tools],
             "stop_sequences": [stop for stop in request.stop if stop.strip()],
             "temperature": request.temperature if thinking in (None, "disabled") else None,
-            "max_tokens": self.settings["max_tokens"] or _ROOM + budget,
-            "thinking": {"type": "enabled", "budget_tokens": budget} if budget else thinking and {"type": thinking},
+            "max_tokens": self.settings["max_tokens"] or _REPLY_TOKENS + thinking_budget,
+            "thinking": _thinking_field(thinking),
             "output_config": {"effort": effort} if effort else None,
         }
 
     def _read(self, response: Json) -> Completion:
-        blocks, counts = response["content"], response.get("usage")
-        text = "".join(block["text"] for block in blocks if block["type"] == "text")
-        calls = (block for block in blocks if block["type"] == "tool_use")
-        reads, writes = count(counts, "cache_read_input_tokens"), count(counts, "cache_creation_input_tokens")
+        blocks = response["content"]
+        text = ""
+        calls = []
+        for block in blocks:
+            if block["type"] == "text":
+                text += block["text"]
+            elif block["type"] == "tool_use":
+                calls.append(native_call(block.get("id"), block.get("name"), block.get("input")))
+        counts = response.get("usage")
+        cache_reads = token_count(counts, "cache_read_input_tokens")
+        cache_writes = token_count(counts, "cache_creation_input_tokens")
         return Completion(
-            text,
-            tuple(native_call(call.get("id"), call.get("name"), call.get("input")) for call in calls),
-            _ENDINGS.get(response.get("stop_reason", ""), "done"),
-            {"content": text, "blocks": blocks},
-            Usage(1, count(counts, "input_tokens") + reads + writes, count(counts, "output_tokens"), reads),
-            writes,
+            text=text,
+            calls=tuple(calls),
+            ending=_ENDINGS.get(response.get("stop_reason", ""), "done"),
+            raw={"content": text, "blocks": blocks},
+            usage=Usage(
+                calls=1,
+                input_tokens=token_count(counts, "input_tokens") + cache_reads + cache_writes,
+                output_tokens=token_count(counts, "output_tokens"),
+                cached_tokens=cache_reads,
+            ),
+            cache_writes=cache_writes,
         )
+
+
+def _tool(tool: ToolSpec) -> Json:
+    return {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+
+
+def _thinking_field(thinking: str | int | None) -> Json | None:
+    if not thinking:
+        return None
+    if isinstance(thinking, int):
+        return {"type": "enabled", "budget_tokens": thinking}
+    return {"type": thinking}
+
+
+def _add_cache_breakpoints(system: list[Json], turns: list[Json]) -> None:
+    """Mark the end of the system prompt and of the last two user turns.
+
+    These are the prefixes that all tasks share, that a step's siblings share, and that the next step extends.
+    """
+    user_turns = [turn["content"] for turn in turns if turn["role"] == "user"]
+    for blocks in (system, *user_turns[-2:]):
+        if blocks:
+            blocks[-1] = blocks[-1] | _CACHE_BREAKPOINT
 
 
 def _turns(messages: Sequence[Message]) -> list[Json]:
@@ -115,12 +155,14 @@ def _blocks(message: Message) -> Iterator[Json]:
         yield {"type": "tool_result", "tool_use_id": message.call_id, "content": message.content}
         return
     if not message.calls:
-        yield from _text(message.content) or _text("(empty)")
+        yield from _text_blocks(message.content) or _text_blocks("(empty)")
         return
     raw = message.raw or {}
     blocks = raw.get("blocks", [])
     if not any(block["type"] == "tool_use" for block in blocks):  # Another model wrote this turn.
-        blocks = _text(str(raw.get("content") or message.content)) + [{"type": "tool_use"}] * len(message.calls)
+        blocks = _text_blocks(str(raw.get("content") or message.content))
+        for _ in message.calls:
+            blocks.append({"type": "tool_use"})
     calls = iter(message.calls)
     for block in blocks:
         if block["type"] == "tool_use":
@@ -130,9 +172,11 @@ def _blocks(message: Message) -> Iterator[Json]:
             yield block
 
 
-def _text(text: str) -> list[Json]:
-    """The service refuses a block of nothing but white space."""
-    return [{"type": "text", "text": text}] if text.strip() else []
+def _text_blocks(text: str) -> list[Json]:
+    """One text block, or none for blank text, which the service refuses."""
+    if not text.strip():
+        return []
+    return [{"type": "text", "text": text}]
 
 
 def _without_thinking(message: Message) -> Message:

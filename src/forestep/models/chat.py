@@ -4,14 +4,14 @@ from typing import Any
 
 from forestep.core.model import Message, NativeCall, Request
 from forestep.core.usage import Usage
-from forestep.models.remote import Completion, Ending, Json, RemoteModel, count, native_call, present
+from forestep.models.remote import Completion, Ending, Json, RemoteModel, native_call, token_count, without_empty
 
 _ENDINGS: dict[str, Ending] = {"length": "length", "content_filter": "blocked"}
 
 
 class ChatModel(RemoteModel):
     def _write(self, request: Request) -> tuple[str, Json]:
-        cap = "max_tokens" if "max_completion_tokens" in self._refused else "max_completion_tokens"
+        limit_field = "max_tokens" if "max_completion_tokens" in self._refused else "max_completion_tokens"
         return "/chat/completions", {
             "model": self._model,
             "messages": [_message(message) for message in request.messages],
@@ -20,35 +20,42 @@ class ChatModel(RemoteModel):
             "temperature": request.temperature,
             "seed": request.seed,
             "reasoning_effort": self.settings.get("effort"),
-            cap: self.settings["max_tokens"],
+            limit_field: self.settings["max_tokens"],
         }
 
     def _read(self, response: Json) -> Completion:
-        choice, counts = response["choices"][0], response.get("usage")
+        choice = response["choices"][0]
         message = choice["message"]
-        prompt = count(counts, "prompt_tokens")
+        counts = response.get("usage")
+        input_tokens = token_count(counts, "prompt_tokens")
+        total_tokens = token_count(counts, "total_tokens")
         # Gemini bills its thinking as output, but counts it only in the total.
-        output = max(count(counts, "completion_tokens"), count(counts, "total_tokens") - prompt)
+        output_tokens = max(token_count(counts, "completion_tokens"), total_tokens - input_tokens)
+        cached_tokens = token_count(counts, "prompt_tokens_details", "cached_tokens")
         return Completion(
-            _text(message.get("content") or message.get("refusal")),
-            read_calls(message),
-            _ENDINGS.get(choice.get("finish_reason"), "done"),
-            message,
-            Usage(1, prompt, output, count(counts, "prompt_tokens_details", "cached_tokens")),
-            count(counts, "prompt_tokens_details", "cache_write_tokens"),
+            text=_text(message.get("content") or message.get("refusal")),
+            calls=read_calls(message),
+            ending=_ENDINGS.get(choice.get("finish_reason"), "done"),
+            raw=message,
+            usage=Usage(calls=1, input_tokens=input_tokens, output_tokens=output_tokens, cached_tokens=cached_tokens),
+            cache_writes=token_count(counts, "prompt_tokens_details", "cache_write_tokens"),
         )
 
 
 def write_tools(request: Request) -> list[Json]:
-    functions = ({"name": t.name, "description": t.description, "parameters": t.parameters} for t in request.tools)
-    return [{"type": "function", "function": function} for function in functions]
+    tools = []
+    for tool in request.tools:
+        function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+        tools.append({"type": "function", "function": function})
+    return tools
 
 
 def read_calls(message: Json) -> tuple[NativeCall, ...]:
-    return tuple(
-        native_call(call.get("id"), call["function"].get("name"), call["function"].get("arguments"))
-        for call in message.get("tool_calls") or ()
-    )
+    calls = []
+    for call in message.get("tool_calls") or ():
+        function = call["function"]
+        calls.append(native_call(call.get("id"), function.get("name"), function.get("arguments")))
+    return tuple(calls)
 
 
 def _message(message: Message) -> Json:
@@ -58,15 +65,17 @@ def _message(message: Message) -> Json:
         return {"role": message.role, "content": message.content}
     # The provider's own fields, such as thought signatures, go back as they came. The arguments are ours: always
     # valid JSON, and without the predictions that the policy no longer shows.
-    raw = present(message.raw or {})
-    raw.pop("blocks", None)  # Another format's, in a conversation that changed models.
+    raw = without_empty(message.raw or {})
+    raw.pop("blocks", None)  # Left by another provider, in a conversation that changed models.
     originals = raw.get("tool_calls") or [{}] * len(message.calls)
-    calls = [
-        original | {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-        for call, original in zip(message.calls, originals, strict=True)
-    ]
+    calls = []
+    for call, original in zip(message.calls, originals, strict=True):
+        function = {"name": call.name, "arguments": call.arguments}
+        calls.append(original | {"id": call.id, "type": "function", "function": function})
     return {"content": message.content or None} | raw | {"role": "assistant", "tool_calls": calls}
 
 
 def _text(content: Any) -> str:
-    return "".join(part.get("text", "") for part in content) if isinstance(content, list) else str(content or "")
+    if isinstance(content, list):
+        return "".join(part.get("text", "") for part in content)
+    return str(content or "")

@@ -27,12 +27,12 @@ class Service:
     url_variable: str
     key_variable: str
     needs_key: bool = True
-    """At its own address. Another server may do without."""
+    """Whether the provider's own URL needs a key. A server at another URL may not."""
     sdk: Literal["openai", "anthropic"] = "openai"
 
 
 class Connection:
-    """Clients belong to an event loop: the runs on one loop share one, and the last to leave closes it."""
+    """Keeps one client per event loop. The runs on a loop share it, and the last to leave closes it."""
 
     def __init__(self, service: Service, name: str, url: str | None, key: str | None, timeout: float) -> None:
         self.url = (url or os.environ.get(service.url_variable) or service.url).rstrip("/")
@@ -45,10 +45,10 @@ class Connection:
             raise UsageError(f"{name} needs a key. {way_out}")
         if not (self._key.isascii() and self._key.isprintable()):
             raise UsageError("The API key holds a character that no key has. Copy it again.")
-        self._settle()
+        self._set_up_process()
 
-    def _settle(self) -> None:
-        """Set up what belongs to this process."""
+    def _set_up_process(self) -> None:
+        """Set up the state that cannot be pickled, and so is made again in each process."""
         self._sdk = importlib.import_module(self._service.sdk)
         self._clients: dict[asyncio.AbstractEventLoop, Any] = {}
         self._users: Counter[asyncio.AbstractEventLoop] = Counter()
@@ -60,15 +60,15 @@ class Connection:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._settle()
+        self._set_up_process()
 
     def open(self) -> None:
         loop = asyncio.get_running_loop()
         if loop not in self._clients:
-            self._clients[loop] = self._client()
+            self._clients[loop] = self._new_client()
         self._users[loop] += 1
 
-    def _client(self) -> Any:
+    def _new_client(self) -> Any:
         sdk = self._sdk
         client = sdk.AsyncClient(
             api_key=self._key or "none",
@@ -109,14 +109,20 @@ class Connection:
             cause = scrub(explain(error.__cause__ or error))
             raise ServiceError(f"The connection to {self.source} failed ({cause}).", transient=True) from error
         if isinstance(response, dict) and response.get("error"):  # Some gateways report a failure with status 200.
-            code = response["error"].get("code") if isinstance(response["error"], dict) else None
-            raise Refusal(self.source, code if isinstance(code, int) else 502, response, {})
+            raise Refusal(self.source, _status_of(response["error"]), response, {})
         return response
+
+
+def _status_of(error: Any) -> int:
+    """The HTTP status that an error body names, or else Bad Gateway."""
+    if isinstance(error, dict) and isinstance(error.get("code"), int):
+        return int(error["code"])
+    return 502
 
 
 @functools.cache
 def _certificates() -> ssl.SSLContext:
-    """Loading them takes as long as ten steps do, and each run opens its own client."""
+    """The trusted certificates, loaded once: that takes as long as ten steps, and each run opens its own client."""
     import httpx2
 
     return httpx2.create_ssl_context()
@@ -126,7 +132,9 @@ def _host(url: str, service: Service) -> str:
     try:
         address = urlsplit(url)
         if address.scheme in ("http", "https") and address.hostname:
-            return f"{address.hostname}:{address.port}" if address.port else address.hostname
+            if address.port:
+                return f"{address.hostname}:{address.port}"
+            return address.hostname
     except ValueError:
         pass
     raise UsageError(f"The base URL ({service.url_variable}) must look like {service.url}.")

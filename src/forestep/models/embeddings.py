@@ -1,4 +1,4 @@
-"""A served model's input embeddings, read from its files without loading the network."""
+"""The mean input embedding of a text, from a loaded network or from a served model's files."""
 
 import functools
 import json
@@ -18,27 +18,43 @@ from safetensors import safe_open
 from forestep.core.errors import UsageError, explain
 from forestep.core.text import scrub
 
-_NAMES = ("embed_tokens.weight", "tok_embeddings.weight", "word_embeddings.weight", "embed_in.weight", "wte.weight")
+_TABLE_NAMES = (
+    "embed_tokens.weight",
+    "tok_embeddings.weight",
+    "word_embeddings.weight",
+    "embed_in.weight",
+    "wte.weight",
+)
 _loading = threading.Lock()
 
 
-def mean_embeddings(source: str, texts: Sequence[str]) -> NDArray[np.float32]:
-    """One row a text, the same as the embedded engine gives, since that is what encoders are trained on."""
+def mean_embeddings(texts: Sequence[str], tokenizer: Any, embedding_layer: Any) -> torch.Tensor:
+    """One row per text. Training, the embedded engine and vLLM share this, so an encoder always gets the same input."""
+    device = embedding_layer.weight.device
+    means = []
+    for text in texts:
+        ids = tokenizer.encode(f" {text}", add_special_tokens=False).ids
+        embedded = embedding_layer(torch.tensor(ids, dtype=torch.long, device=device))
+        means.append(embedded.float().mean(0))
+    return torch.stack(means)
+
+
+def mean_embeddings_from_files(source: str, texts: Sequence[str]) -> NDArray[np.float32]:
+    """The same for a hub id or a folder. Only the embedding table is loaded, not the network."""
     with _loading:
-        tokenizer, table = _load(source)
-    rows = (tokenizer.encode(f" {text}", add_special_tokens=False).ids for text in texts)
-    return torch.stack([table[row].float().mean(0) for row in rows]).numpy()
+        tokenizer, embedding_layer = _load(source)
+    return mean_embeddings(texts, tokenizer, embedding_layer).numpy()
 
 
 @functools.lru_cache(maxsize=2)
-def _load(source: str) -> tuple[Any, torch.Tensor]:
+def _load(source: str) -> tuple[Any, torch.nn.Embedding]:
     folder = Path(source).expanduser()
+    location = folder if folder.is_dir() else source
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(
-            folder if folder.is_dir() else source, trust_remote_code=False
-        )
-        with safe_open(_shard(source), "pt") as tensors:
-            return tokenizer.backend_tokenizer, tensors.get_tensor(_table_name(tensors.keys()))
+        tokenizer = transformers.AutoTokenizer.from_pretrained(location, trust_remote_code=False)
+        with safe_open(_file_with_table(source), "pt") as tensors:
+            table = tensors.get_tensor(_table_name(tensors.keys()))
+        return tokenizer.backend_tokenizer, torch.nn.Embedding.from_pretrained(table)
     except Exception as error:
         raise UsageError(
             f"Cannot read the embedding table of {source} ({scrub(explain(error))[:200]}). "
@@ -46,7 +62,7 @@ def _load(source: str) -> tuple[Any, torch.Tensor]:
         ) from error
 
 
-def _shard(source: str) -> Path:
+def _file_with_table(source: str) -> Path:
     """Of a model in many files, only the one that holds the table is downloaded."""
     try:
         shards = json.loads(_file(source, "model.safetensors.index.json").read_bytes())["weight_map"]
@@ -57,10 +73,13 @@ def _shard(source: str) -> Path:
 
 def _file(source: str, name: str) -> Path:
     folder = Path(source).expanduser()
-    return folder / name if folder.is_dir() else Path(huggingface_hub.hf_hub_download(source, name))
+    if folder.is_dir():
+        return folder / name
+    return Path(huggingface_hub.hf_hub_download(source, name))
 
 
 def _table_name(names: Iterable[str]) -> str:
-    if found := [name for name in names if name.endswith(_NAMES)]:
-        return min(found, key=len)
-    raise LookupError("no tensor has the name of one")
+    candidates = [name for name in names if name.endswith(_TABLE_NAMES)]
+    if not candidates:
+        raise LookupError("no tensor has the name of one")
+    return min(candidates, key=len)

@@ -5,7 +5,7 @@ from pydantic import PositiveFloat, PositiveInt
 from forestep.core.model import Request
 from forestep.models.chat import ChatModel
 from forestep.models.connection import Service
-from forestep.models.prices import Tariff
+from forestep.models.prices import Pricing
 from forestep.models.remote import Json
 
 _URL = "https://generativelanguage.googleapis.com/v1beta/openai"
@@ -37,7 +37,7 @@ class GeminiModel(ChatModel):
         effort: str | None = None,
     ) -> None:
         super().__init__(model, base_url, api_key, timeout, max_tokens=max_tokens, effort=effort)
-        self._tariff = Tariff(model.removeprefix("models/"), "google")
+        self._pricing = Pricing(model.removeprefix("models/"), "google")
 
     def _write(self, request: Request) -> tuple[str, Json]:
         path, body = super()._write(request)

@@ -11,7 +11,7 @@ from forestep.core.model import Message, Request
 from forestep.core.usage import Usage
 from forestep.models.chat import read_calls, write_tools
 from forestep.models.connection import Service
-from forestep.models.remote import Completion, Json, RemoteModel, count, present
+from forestep.models.remote import Completion, Ending, Json, RemoteModel, token_count, without_empty
 
 
 class OllamaModel(RemoteModel):
@@ -43,7 +43,10 @@ class OllamaModel(RemoteModel):
         super().__init__(model, url, api_key, timeout, max_tokens=max_tokens, context=context, thinking=thinking)
 
     def _write(self, request: Request) -> tuple[str, Json]:
-        names = {call.id: call.name for message in request.messages for call in message.calls}
+        tool_names = {}
+        for message in request.messages:
+            for call in message.calls:
+                tool_names[call.id] = call.name
         options = {
             "stop": None if "stop" in self._refused else list(request.stop),
             "temperature": request.temperature,
@@ -53,9 +56,9 @@ class OllamaModel(RemoteModel):
         }
         return "/api/chat", {
             "model": self._model,
-            "messages": [_message(message, names) for message in request.messages],
+            "messages": [_message(message, tool_names) for message in request.messages],
             "tools": write_tools(request),
-            "options": present(options),
+            "options": without_empty(options),
             "think": self.settings["thinking"],
             "stream": False,
             "truncate": False,
@@ -64,26 +67,36 @@ class OllamaModel(RemoteModel):
 
     def _read(self, response: Json) -> Completion:
         message = response["message"]
-        ending: Literal["done", "length"] = "length" if response.get("done_reason") == "length" else "done"
-        usage = Usage(1, count(response, "prompt_eval_count"), count(response, "eval_count"))
+        ending: Ending = "length" if response.get("done_reason") == "length" else "done"
+        usage = Usage(
+            calls=1,
+            input_tokens=token_count(response, "prompt_eval_count"),
+            output_tokens=token_count(response, "eval_count"),
+        )
         return Completion(str(message.get("content") or ""), read_calls(message), ending, message, usage)
 
 
 def _url(address: str) -> str:
-    """Ollama's own commands take an address with no scheme, and then also with no host or no port."""
+    """Complete an address as Ollama's own commands do: one without a scheme may also lack its host or its port."""
     address = address.strip().rstrip("/").removesuffix("/v1")
     if not address or "://" in address:
         return address
-    place, slash, path = address.partition("/")
-    host = "localhost" if place.startswith(":") else ""
-    port = "" if re.search(r":\d+$", place) else ":11434"
-    return f"http://{host}{place}{port}{slash}{path}"
+    host_and_port, slash, path = address.partition("/")
+    if host_and_port.startswith(":"):
+        host_and_port = f"localhost{host_and_port}"
+    if not re.search(r":\d+$", host_and_port):
+        host_and_port += ":11434"
+    return f"http://{host_and_port}{slash}{path}"
 
 
-def _message(message: Message, names: dict[str, str]) -> Json:
+def _message(message: Message, tool_names: dict[str, str]) -> Json:
     written = {"role": message.role, "content": message.content}
     if message.call_id:
-        return written | {"tool_call_id": message.call_id, "tool_name": names.get(message.call_id)}
+        return written | {"tool_call_id": message.call_id, "tool_name": tool_names.get(message.call_id)}
     raw = message.raw or {}
-    calls = [{"id": c.id, "function": {"name": c.name, "arguments": json.loads(c.arguments)}} for c in message.calls]
-    return written | present({"content": raw.get("content"), "thinking": raw.get("thinking"), "tool_calls": calls})
+    calls = []
+    for call in message.calls:
+        calls.append({"id": call.id, "function": {"name": call.name, "arguments": json.loads(call.arguments)}})
+    return written | without_empty(
+        {"content": raw.get("content"), "thinking": raw.get("thinking"), "tool_calls": calls}
+    )

@@ -11,7 +11,7 @@ from forestep.models import responses
 from forestep.models.chat import ChatModel
 from forestep.models.connection import Service
 from forestep.models.failures import Refusal
-from forestep.models.prices import Tariff, check_seller
+from forestep.models.prices import Pricing, check_seller
 from forestep.models.remote import MALFORMED, Completion, Json
 
 _NOT_IN_CHAT = re.compile(r"v1/responses|responses api|not supported.* in (the )?/?v1/chat/completions", re.IGNORECASE)
@@ -47,19 +47,20 @@ class OpenAIModel(ChatModel):
         super().__init__(model, base_url, api_key, timeout, max_tokens=max_tokens, effort=effort, api=api)
         if prices:
             check_seller(prices)
-        self._tariff = Tariff(model, prices, self._connection.url)
+        self._pricing = Pricing(model, prices, self._connection.url)
         self._api = api
         self._template_has_tools: bool | None = None
 
     async def generate(self, request: Request) -> Reply:
         response = await self._ask(request)
         reply = self._reply(response, request)
-        if request.tools and not reply.calls and "timings" in response and await self._drops_tools():
-            raise self._without_tools(f"{self._connection.source} does not show tools to its model.")
+        is_llama_cpp = "timings" in response
+        if request.tools and not reply.calls and is_llama_cpp and await self._drops_tools():
+            raise self._disable_native_tools(f"{self._connection.source} does not show tools to its model.")
         return reply
 
     async def _drops_tools(self) -> bool:
-        """llama.cpp, known by its `timings`, silently leaves tools out when the chat template has no place for them."""
+        """Whether a llama.cpp server silently leaves tools out, as it does when its chat template lacks them."""
         if self._template_has_tools is None:
             try:
                 async with self:
@@ -75,17 +76,21 @@ class OpenAIModel(ChatModel):
         return "/responses", responses.write(request, self._model, self.settings["max_tokens"], self.settings["effort"])
 
     def _read(self, response: Json) -> Completion:
-        return super()._read(response) if "choices" in response else responses.read(response)
+        if "choices" in response:
+            return super()._read(response)
+        return responses.read(response)
 
-    def _learn(self, refusal: Refusal, body: Json) -> bool:
+    def _adapt(self, refusal: Refusal, body: Json) -> bool:
         if self.settings["api"] == "auto":
-            if "messages" in body and self._api != "chat" and _NOT_IN_CHAT.search(refusal.text):
+            sent_as_chat = "messages" in body
+            if sent_as_chat and self._api != "chat" and _NOT_IN_CHAT.search(refusal.text):
                 self._api = "responses"
                 return True
-            if "input" in body and refusal.status in (404, 501):  # A gateway that passed on advice it cannot follow.
+            # A gateway may pass on the advice to use the Responses API, and yet have no route for it.
+            if not sent_as_chat and refusal.status in (404, 501):
                 self._api = "chat"
                 return True
         if "include" in body and "encrypted content is not supported" in refusal.text.lower():
             self._refused.add("include")
             return True
-        return super()._learn(refusal, body)
+        return super()._adapt(refusal, body)

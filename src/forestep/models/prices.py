@@ -12,16 +12,20 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Tariff:
-    """A model as one seller offers it. The seller is named by its id in genai-prices, or else known by its URL."""
+class Pricing:
+    """A model's prices at one seller. The seller is named by its id in genai-prices, or else known by its URL."""
 
     model: str
     seller: str | None = None
     url: str | None = None
 
     def dollars(self, usage: Usage, cache_writes: int = 0) -> float | None:
-        """For one call, since long prompts have rates of their own. `cache_writes` is a part of the input tokens."""
-        if (listing := _listing(self)) is None:
+        """The cost of one call, in which `cache_writes` is a part of the input tokens.
+
+        Calls cannot be added up first, since long prompts have rates of their own.
+        """
+        listing = _listing(self)
+        if listing is None:
             return None
         import genai_prices
 
@@ -41,17 +45,18 @@ class Tariff:
 def check_seller(seller: str) -> None:
     from genai_prices.data_snapshot import get_snapshot
 
-    if seller not in (known := [provider.id for provider in get_snapshot().providers]):
+    known = [provider.id for provider in get_snapshot().providers]
+    if seller not in known:
         raise UsageError(f"No prices are known for {seller!r}. The sellers are: {', '.join(known)}.")
 
 
 @functools.cache
-def _listing(tariff: Tariff) -> "tuple[Provider, ModelInfo] | None":
-    if not tariff.seller and not (tariff.url or "").startswith("https:"):
+def _listing(pricing: Pricing) -> "tuple[Provider, ModelInfo] | None":
+    if not pricing.seller and not (pricing.url or "").startswith("https:"):
         return None  # Nobody sells over plain HTTP, and the list takes a quarter of a second to load.
     from genai_prices.data_snapshot import get_snapshot
 
     try:
-        return get_snapshot().find_provider_model(tariff.model, None, tariff.seller, tariff.url)
+        return get_snapshot().find_provider_model(pricing.model, None, pricing.seller, pricing.url)
     except LookupError:
         return None

@@ -12,15 +12,18 @@ from forestep.core.model import Abilities, Model, NativeCall, Reply, Request, cu
 from forestep.core.usage import Usage
 from forestep.models.connection import Connection, Service
 from forestep.models.failures import Refusal
-from forestep.models.prices import Tariff
+from forestep.models.prices import Pricing
 
 Json = dict[str, Any]
 Ending = Literal["done", "length", "blocked"]
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
 """What reading JSON of an unexpected shape raises."""
 
-_OPTIONAL = ("stop", "stop_sequences", "temperature", "seed", "max_completion_tokens")
-_REASONING = ("reasoning", "reasoning_content", "thinking")
+_OPTIONAL_FIELDS = ("stop", "stop_sequences", "temperature", "seed", "max_completion_tokens")
+_REASONING_FIELDS = ("reasoning", "reasoning_content", "thinking")
+_BAD_REQUEST_STATUSES = (400, 404, 422, 500, 501)
+"""What servers answer to a field or a route that they do not support."""
+_CHARACTERS_PER_TOKEN = 4
 _ABOUT_TOOLS = re.compile(r"\btools?\b|tool[_ -](choice|call|use)|function[_ ]call|--jinja", re.IGNORECASE)
 _UNSUPPORTED = re.compile(
     r"support|unrecogni[sz]ed|unknown|not (allowed|permitted|available|enabled)|requires?\b|cannot be used|disabled",
@@ -42,11 +45,11 @@ class Completion:
 
 
 class RemoteModel(Model):
-    """What the server refuses once is left out from then on."""
+    """A model behind HTTP. A field that the server refuses once is left out of later requests."""
 
     service: ClassVar[Service]
     abilities = Abilities(native_tools=True)
-    _tariff: Tariff | None = None
+    _pricing: Pricing | None = None
 
     def __init__(self, model: str, base_url: str | None, api_key: str | None, timeout: float, **settings: Any) -> None:
         self.name = f"{self.service.provider}:{model}"
@@ -61,7 +64,7 @@ class RemoteModel(Model):
 
     @abstractmethod
     def _read(self, response: Json) -> Completion:
-        """May raise any of `MALFORMED`."""
+        """Parse a response. One of an unexpected shape may raise any of `MALFORMED`."""
 
     async def __aenter__(self) -> Self:
         self._connection.open()
@@ -71,73 +74,99 @@ class RemoteModel(Model):
         await self._connection.close()
 
     def price(self, usage: Usage) -> float | None:
-        return self._tariff.dollars(usage) if self._tariff else None
+        if self._pricing is None:
+            return None
+        return self._pricing.dollars(usage)
 
     async def generate(self, request: Request) -> Reply:
         return self._reply(await self._ask(request), request)
 
     async def _ask(self, request: Request, **extra: Any) -> Any:
+        """Send a request, and send it again for as long as each refusal shows how to adapt it."""
         async with self:
             while True:
                 path, fields = self._write(request)
-                body = {name: value for name, value in present(fields | extra).items() if name not in self._refused}
+                body = without_empty(fields | extra)
+                for name in self._refused:
+                    body.pop(name, None)
                 try:
                     return await self._connection.send(path, body)
                 except Refusal as refusal:
-                    about_form = refusal.status in (400, 404, 422, 500, 501)
-                    if not about_form or isinstance(refusal.meaning, ContextOverflow) or not self._learn(refusal, body):
-                        raise refusal.meaning from None
+                    if refusal.status not in _BAD_REQUEST_STATUSES or isinstance(refusal.error, ContextOverflow):
+                        raise refusal.error from None
+                    if not self._adapt(refusal, body):
+                        raise refusal.error from None
 
-    def _learn(self, refusal: Refusal, body: Json) -> bool:
+    def _adapt(self, refusal: Refusal, body: Json) -> bool:
         """Change how requests are written, and say whether this one is now worth sending again."""
         text = refusal.text
         unsupported = _UNSUPPORTED.search(text)
-        named = {field for field in _OPTIONAL if field in body and re.search(rf"\b{field}(\b|_seq)", text, re.I)}
-        if named and (unsupported or refusal.status in (400, 422)):
-            self._refused |= named
+        blamed = {field for field in _OPTIONAL_FIELDS if field in body and _mentions(text, field)}
+        if blamed and (unsupported or refusal.status in (400, 422)):
+            self._refused |= blamed
             return True
         if "tools" in body and unsupported and _ABOUT_TOOLS.search(text):
-            raise self._without_tools(str(refusal)) from None
+            raise self._disable_native_tools(str(refusal)) from None
         return False
 
-    def _without_tools(self, reason: str) -> NativeToolsRefused:
+    def _disable_native_tools(self, reason: str) -> NativeToolsRefused:
         self.abilities = replace(self.abilities, native_tools=False)
         return NativeToolsRefused(reason)
 
     def _reply(self, response: Any, request: Request) -> Reply:
-        source = self._connection.source
         try:
-            read = self._read(response)
+            completion = self._read(response)
         except MALFORMED:
+            source = self._connection.source
             raise ServiceError(f"{source} sent a reply with no message in it.", transient=True) from None
-        if not read.text and not read.calls and read.ending != "length":
-            if read.ending == "blocked":
-                raise ServiceError(f"{source} withheld its reply (content filter).")
-            if request.stop and any(map(read.raw.get, _REASONING)):
-                self._refused.add("stop")  # The model drafted a stop string while it thought, and was ended there.
-            raise ServiceError(f"{source} sent an empty reply.", transient=True)
-        usage = read.usage
-        if not usage.tokens:  # Without a count, a token limit would never bite.
-            usage = Usage(1, len(request.text) // 4, len(json.dumps(read.raw)) // 4)
-        if self._tariff:
-            usage = replace(usage, dollars=self._tariff.dollars(usage, read.cache_writes))
+        self._check_not_empty(completion, request)
         # Only a stop string in the real reply counts, not one in the reasoning before it.
-        said = after_thinking(read.text)
-        kept = read.text.removesuffix(said) + cut_at_stop(said, request.stop)
-        return Reply(kept, read.calls, read.ending != "done" and kept == read.text, usage, read.raw)
+        answer = after_thinking(completion.text)
+        text = completion.text.removesuffix(answer) + cut_at_stop(answer, request.stop)
+        reached_stop = text != completion.text
+        cut_off = completion.ending != "done" and not reached_stop
+        return Reply(text, completion.calls, cut_off, self._usage(completion, request), completion.raw)
+
+    def _check_not_empty(self, completion: Completion, request: Request) -> None:
+        if completion.text or completion.calls or completion.ending == "length":
+            return
+        source = self._connection.source
+        if completion.ending == "blocked":
+            raise ServiceError(f"{source} withheld its reply (content filter).")
+        if request.stop and any(completion.raw.get(field) for field in _REASONING_FIELDS):
+            self._refused.add("stop")  # The model drafted a stop string while it thought, and was ended there.
+        raise ServiceError(f"{source} sent an empty reply.", transient=True)
+
+    def _usage(self, completion: Completion, request: Request) -> Usage:
+        usage = completion.usage
+        if not usage.tokens:  # Without an estimate, a token limit would never be reached.
+            usage = Usage(
+                calls=1,
+                input_tokens=len(request.text) // _CHARACTERS_PER_TOKEN,
+                output_tokens=len(json.dumps(completion.raw)) // _CHARACTERS_PER_TOKEN,
+            )
+        if self._pricing:
+            usage = replace(usage, dollars=self._pricing.dollars(usage, completion.cache_writes))
+        return usage
 
 
-def present(fields: Json) -> Json:
+def _mentions(text: str, field: str) -> bool:
+    """Whether an error names a field. Some servers say `stop_sequences` for `stop`."""
+    return bool(re.search(rf"\b{field}(\b|_seq)", text, re.IGNORECASE))
+
+
+def without_empty(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if value not in (None, [])}
 
 
-def count(counts: Any, *path: str) -> int:
-    """A number of tokens, or 0 where the service leaves it out."""
+def token_count(counts: Any, *path: str) -> int:
+    """The number at a path of keys, or 0 where the service leaves it out."""
     for name in path:
         counts = (counts or {}).get(name)
     return int(counts or 0)
 
 
 def native_call(id: Any, name: Any, arguments: Any) -> NativeCall:
-    written = arguments if isinstance(arguments, str) else json.dumps(arguments or {}, ensure_ascii=False)
-    return NativeCall(str(id or ""), str(name or "unnamed"), written)
+    if not isinstance(arguments, str):
+        arguments = json.dumps(arguments or {}, ensure_ascii=False)
+    return NativeCall(str(id or ""), str(name or "unnamed"), arguments)

@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 
+from forestep.core.environment import ToolSpec
 from forestep.core.model import Message, Request
 from forestep.core.usage import Usage
-from forestep.models.remote import Completion, Ending, Json, count, native_call
+from forestep.models.remote import Completion, Ending, Json, native_call, token_count
 
 _ENDINGS: dict[str | None, Ending] = {None: "done", "content_filter": "blocked"}
 
 
 def write(request: Request, model: str, max_tokens: int | None, effort: str | None) -> Json:
-    tools = ({"name": t.name, "description": t.description, "parameters": t.parameters} for t in request.tools)
+    items: list[Json] = []
+    for message in request.messages:
+        items += _items(message)
     return {
         "model": model,
-        "input": [item for message in request.messages for item in _items(message)],
-        # Strict mode, the default here, would make every optional argument a required one.
-        "tools": [{"type": "function", "strict": False} | tool for tool in tools],
+        "input": items,
+        "tools": [_tool(tool) for tool in request.tools],
         "temperature": request.temperature,
         "max_output_tokens": max_tokens,
         "reasoning": {"effort": effort} if effort else None,
@@ -25,29 +27,50 @@ def write(request: Request, model: str, max_tokens: int | None, effort: str | No
 
 
 def read(response: Json) -> Completion:
-    items, counts = response["output"], response.get("usage")
-    parts = (part for item in items if item["type"] == "message" for part in item["content"])
-    text = "".join(part.get("text") or part.get("refusal") or "" for part in parts)
-    calls = (item for item in items if item["type"] == "function_call")
-    cached = count(counts, "input_tokens_details", "cached_tokens")
+    items = response["output"]
+    text = ""
+    calls = []
+    for item in items:
+        if item["type"] == "message":
+            for part in item["content"]:
+                text += part.get("text") or part.get("refusal") or ""
+        elif item["type"] == "function_call":
+            calls.append(native_call(item.get("call_id"), item.get("name"), item.get("arguments")))
+    incomplete = response.get("incomplete_details") or {}
+    counts = response.get("usage")
     return Completion(
-        text,
-        tuple(native_call(call.get("call_id"), call.get("name"), call.get("arguments")) for call in calls),
-        _ENDINGS.get((response.get("incomplete_details") or {}).get("reason"), "length"),
-        {"content": text, "blocks": items},
-        Usage(1, count(counts, "input_tokens"), count(counts, "output_tokens"), cached),
-        count(counts, "input_tokens_details", "cache_write_tokens"),
+        text=text,
+        calls=tuple(calls),
+        ending=_ENDINGS.get(incomplete.get("reason"), "length"),
+        raw={"content": text, "blocks": items},
+        usage=Usage(
+            calls=1,
+            input_tokens=token_count(counts, "input_tokens"),
+            output_tokens=token_count(counts, "output_tokens"),
+            cached_tokens=token_count(counts, "input_tokens_details", "cached_tokens"),
+        ),
+        cache_writes=token_count(counts, "input_tokens_details", "cache_write_tokens"),
     )
+
+
+def _tool(tool: ToolSpec) -> Json:
+    return {
+        "type": "function",
+        "strict": False,  # Strict mode, the default here, would make every optional argument a required one.
+        "name": tool.name,
+        "description": tool.description,
+        "parameters": tool.parameters,
+    }
 
 
 def _items(message: Message) -> Iterator[Json]:
     if message.role == "tool":
         yield {"type": "function_call_output", "call_id": message.call_id, "output": message.content}
     elif not message.calls:
-        yield _said(message.role, message.content)
+        yield _text_item(message.role, message.content)
     else:
         calls = iter(message.calls)
-        for item in _replayable(message):
+        for item in _items_to_replay(message):
             if item.get("type") == "function_call":
                 call = next(calls)
                 yield item | {"call_id": call.id, "name": call.name, "arguments": call.arguments}
@@ -55,16 +78,23 @@ def _items(message: Message) -> Iterator[Json]:
                 yield item
 
 
-def _replayable(message: Message) -> list[Json]:
-    """The turn's own items if its reasoning came with them, and else plain ones, whose ids the server cannot miss."""
+def _items_to_replay(message: Message) -> list[Json]:
+    """The turn's original items if they hold its encrypted reasoning, and otherwise new items without ids.
+
+    The server stores nothing, so it would fail to look up an id whose content is not sent along.
+    """
     raw = message.raw or {}
-    items: list[Json] = raw.get("blocks", [])
-    reasoning = [item for item in items if item["type"] == "reasoning"]
+    originals: list[Json] = raw.get("blocks", [])
+    reasoning = [item for item in originals if item["type"] == "reasoning"]
     if reasoning and all(item.get("encrypted_content") for item in reasoning):
-        return items
-    text = raw.get("content") or message.content
-    return [_said("assistant", text)] * bool(text) + [{"type": "function_call"}] * len(message.calls)
+        return originals
+    items = []
+    if text := raw.get("content") or message.content:
+        items.append(_text_item("assistant", text))
+    for _ in message.calls:
+        items.append({"type": "function_call"})
+    return items
 
 
-def _said(role: str, text: str) -> Json:
+def _text_item(role: str, text: str) -> Json:
     return {"type": "message", "role": role, "content": text}  # OpenAI infers the type, but llama.cpp does not.

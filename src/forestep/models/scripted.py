@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import TypeAlias
 
 from forestep.core.errors import ServiceError
@@ -30,24 +30,46 @@ class ScriptedModel(Model):
         self.name = name
         self.abilities = Abilities(native_tools=native_tools)
         self.requests: list[Request] = []
-        self._script = script if callable(script) else iter([script] if isinstance(script, str) else script)
+        self._script: Iterator[Line] | Callable[[Request], Line | Awaitable[Line]]
+        if callable(script):
+            self._script = script
+        elif isinstance(script, str):
+            self._script = iter([script])
+        else:
+            self._script = iter(script)
 
     async def generate(self, request: Request) -> Reply:
-        if callable(self._script):
-            made = self._script(request)
-            line = await made if inspect.isawaitable(made) else made
-        else:
-            self.requests.append(request)
-            line = next(self._script, ServiceError("The script has no reply left."))
+        line = await self._next_line(request)
         if isinstance(line, Exception):
             raise line
         if isinstance(line, Reply):
             return line
-        calls = [line] if isinstance(line, Call) else line if isinstance(line, list) else []
-        text = line if isinstance(line, str) else "\n".join(f"Action: {call}" for call in calls)
-        usage = Usage(1, len(request.text.split()), len(text.split()))
+        if isinstance(line, str):
+            return Reply(line, usage=_usage(request, line))
+        calls = _calls(line)
+        text = "\n".join(f"Action: {call}" for call in calls)
         if calls and request.tools:
-            return Reply(
-                calls=tuple(NativeCall(call.id, call.tool, json.dumps(call.args)) for call in calls), usage=usage
-            )
-        return Reply(text, usage=usage)
+            native_calls = tuple(NativeCall(call.id, call.tool, json.dumps(call.args)) for call in calls)
+            return Reply(calls=native_calls, usage=_usage(request, text))
+        return Reply(text, usage=_usage(request, text))
+
+    async def _next_line(self, request: Request) -> Line:
+        if not callable(self._script):
+            self.requests.append(request)
+            return next(self._script, ServiceError("The script has no reply left."))
+        line = self._script(request)
+        if inspect.isawaitable(line):
+            return await line
+        return line
+
+
+def _calls(line: object) -> list[Call]:
+    if isinstance(line, Call):
+        return [line]
+    if isinstance(line, list):
+        return line
+    return []
+
+
+def _usage(request: Request, reply: str) -> Usage:
+    return Usage(calls=1, input_tokens=len(request.text.split()), output_tokens=len(reply.split()))

@@ -24,44 +24,50 @@ class Throttle:
 
     @classmethod
     def of(cls, model: Model) -> "Throttle":
-        """The one that all of a model's callers on this event loop share."""
+        """The throttle that all of a model's callers on this event loop share."""
         if id(model) not in _throttles:
             _throttles[id(model)] = weakref.WeakKeyDictionary()
             weakref.finalize(model, _throttles.pop, id(model))
-        loops, loop = _throttles[id(model)], asyncio.get_running_loop()
-        return loops.get(loop) or loops.setdefault(loop, cls())
+        by_loop = _throttles[id(model)]
+        loop = asyncio.get_running_loop()
+        if loop not in by_loop:
+            by_loop[loop] = cls()
+        return by_loop[loop]
 
     async def call(self, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
-        await self._take_turn()
-        cuts = self._cuts
+        await self._acquire()
+        cuts_before = self._cuts
         try:
             reply = await attempt()
         except ServiceError as error:
-            if error.rate_limited and cuts == self._cuts:  # Calls that were refused together count once.
-                self.limit, self._cuts = max(1, min(self.limit, self._running) / 2), cuts + 1
+            if error.rate_limited and cuts_before == self._cuts:  # Calls that were refused together count once.
+                self.limit = max(1, min(self.limit, self._running) / 2)
+                self._cuts += 1
             raise
         else:
             self.successes += 1
             self.limit += 1 / self.limit
             return reply
         finally:
-            self._give_way()
+            self._release()
 
-    async def _take_turn(self) -> None:
+    async def _acquire(self) -> None:
         if not self._waiting and self._running + 1 <= self.limit:
             self._running += 1
             return
-        self._waiting.append(turn := asyncio.get_running_loop().create_future())
+        turn = asyncio.get_running_loop().create_future()
+        self._waiting.append(turn)
         try:
             await turn
         except asyncio.CancelledError:
             if not turn.cancelled():
-                self._give_way()
+                self._release()
             raise
 
-    def _give_way(self) -> None:
+    def _release(self) -> None:
         self._running -= 1
         while self._waiting and self._running + 1 <= self.limit:
-            if not (turn := self._waiting.popleft()).cancelled():
+            turn = self._waiting.popleft()
+            if not turn.cancelled():
                 self._running += 1
                 turn.set_result(None)

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,7 +16,7 @@ from forestep.core.text import SOFT
 from forestep.core.usage import Usage
 from forestep.models.chat import ChatModel
 from forestep.models.connection import Service
-from forestep.models.remote import MALFORMED, Json, count
+from forestep.models.remote import MALFORMED, Json, token_count
 
 if TYPE_CHECKING:
     import numpy as np
@@ -30,7 +29,6 @@ _PROMPT_ONLY = {
     "chat_template_kwargs": {"enable_thinking": False},
 }
 _CONTINUED = {"add_generation_prompt": False, "continue_final_message": True, "prompt_logprobs": 0}
-_COUNTS = ("prompt_tokens", "completion_tokens")
 
 
 class VLLMModel(ChatModel):
@@ -65,7 +63,8 @@ class VLLMModel(ChatModel):
     def _write(self, request: Request) -> tuple[str, Json]:
         path, body = super()._write(request)
         if request.soft:
-            if (places := request.text.count(SOFT)) != len(request.soft):
+            places = request.text.count(SOFT)
+            if places != len(request.soft):
                 problem = f"The prompt has {places} places for {len(request.soft)} soft tokens."
                 raise UsageError(f"{problem} Remove U+FDD0 from it.")
             vectors = iter(request.soft)
@@ -78,13 +77,13 @@ class VLLMModel(ChatModel):
         async with self:
             # Asked first and alone, so that a prompt which is refused is refused once.
             prompt = await self._ask(request, **_PROMPT_ONLY)
-            wholes = await gather(self._continued(request, text) for text in request.continuations)
+            continued = await gather(self._continued(request, text) for text in request.continuations)
+        responses = [prompt, *continued]
         try:
             # A continuation may fuse with the prompt's last token. All are scored from one place, so that they compare.
-            start = _common_length([each["prompt_token_ids"] for each in (prompt, *wholes)])
-            logprobs = tuple(_total(whole, start) for whole in wholes)
-            counts = [each.get("usage") for each in (prompt, *wholes)]
-            usage = Usage(1, *(sum(count(each, name) for each in counts) for name in _COUNTS))
+            start = _common_length([response["prompt_token_ids"] for response in responses])
+            logprobs = tuple(_logprob_from(start, response) for response in continued)
+            usage = _total_usage(responses)
         except MALFORMED:
             raise ServiceError(
                 f"{self._connection.source} gave no log-probabilities for the prompt. "
@@ -93,23 +92,39 @@ class VLLMModel(ChatModel):
         return Reply(logprobs=logprobs, usage=usage)
 
     async def _continued(self, request: Request, text: str) -> Any:
-        begun = replace(request, messages=(*request.messages, Message("assistant", text)))
-        return await self._ask(begun, **_PROMPT_ONLY, **_CONTINUED)
+        prefilled = replace(request, messages=(*request.messages, Message("assistant", text)))
+        return await self._ask(prefilled, **_PROMPT_ONLY, **_CONTINUED)
 
     async def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         require("local", f"An encoder on {self.name}", "torch", "transformers")
-        from forestep.models.embeddings import mean_embeddings
+        from forestep.models.embeddings import mean_embeddings_from_files
 
-        return await in_thread(mean_embeddings, self._weights, texts)
+        return await in_thread(mean_embeddings_from_files, self._weights, texts)
 
 
 def _common_length(prompts: list[list[int]]) -> int:
-    return sum(1 for _ in itertools.takewhile(lambda tokens: len(set(tokens)) == 1, zip(*prompts, strict=False)))
+    """How many leading tokens all the prompts share."""
+    length = 0
+    for tokens in zip(*prompts, strict=False):
+        if len(set(tokens)) > 1:
+            break
+        length += 1
+    return length
 
 
-def _total(response: Any, start: int) -> float:
+def _logprob_from(start: int, response: Any) -> float:
+    """The summed log-probability of a prompt's tokens, from position `start` on."""
     pairs = zip(response["prompt_token_ids"][start:], response["prompt_logprobs"][start:], strict=True)
     return float(sum(candidates[str(token)]["logprob"] for token, candidates in pairs))
+
+
+def _total_usage(responses: list[Any]) -> Usage:
+    """The requests that score one prompt count as one call."""
+    input_tokens = output_tokens = 0
+    for response in responses:
+        input_tokens += token_count(response, "usage", "prompt_tokens")
+        output_tokens += token_count(response, "usage", "completion_tokens")
+    return Usage(calls=1, input_tokens=input_tokens, output_tokens=output_tokens)
 
 
 def _parts(text: str, vectors: Iterator[bytes]) -> Iterator[Json]:
@@ -121,5 +136,7 @@ def _parts(text: str, vectors: Iterator[bytes]) -> Iterator[Json]:
             yield {"type": "text", "text": piece}
             continue
         rows = bytearray().join(next(vectors) for _ in piece)
-        torch.save(torch.frombuffer(rows, dtype=torch.float32).view(len(piece), -1), saved := io.BytesIO())
+        matrix = torch.frombuffer(rows, dtype=torch.float32).view(len(piece), -1)
+        saved = io.BytesIO()
+        torch.save(matrix, saved)
         yield {"type": "prompt_embeds", "data": base64.b64encode(saved.getvalue()).decode()}

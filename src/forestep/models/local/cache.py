@@ -28,8 +28,8 @@ class PrefixCache:
         self._edges: dict[int, tuple[int, Hashable]] = {}
         self._free = list(reversed(range(self.capacity)))
         self._clock = 0
-        self._used = np.zeros(self.capacity, dtype=np.int64)
-        self._occupant = np.arange(self.capacity)
+        self._last_used = np.zeros(self.capacity, dtype=np.int64)
+        self._node_in_slot = np.arange(self.capacity)
         self.depth = np.zeros(self.capacity, dtype=np.int64)
         self.slot = np.arange(self.capacity)
 
@@ -45,52 +45,67 @@ class PrefixCache:
 
     def match(self, tokens: Sequence[Hashable]) -> list[int]:
         """The nodes of the longest cached prefix."""
-        path, node = [], ROOT
+        path = []
+        node = ROOT
         for token in tokens:
-            if (found := self._nodes.get((node, token))) is None:
+            child = self._nodes.get((node, token))
+            if child is None:
                 break
-            path.append(node := found)
+            path.append(child)
+            node = child
         return path
 
     def hold(self, path: list[int], new: int) -> bool:
-        """Keep `path` for this pass and make room for `new` more nodes, unless other holders leave none."""
+        """Keep `path` for this pass and make room for `new` more nodes. False if the pass has no room for them."""
         nodes = np.array(path, dtype=np.int64)
-        held = self._used == self._clock
-        if held.sum() + (~held[nodes]).sum() + new > self.capacity:
+        held = self._last_used == self._clock
+        already_held = np.count_nonzero(held)
+        newly_held = np.count_nonzero(~held[nodes])
+        if already_held + newly_held + new > self.capacity:
             return False
-        self._used[nodes] = self._clock
+        self._last_used[nodes] = self._clock
         if new > len(self._free):
             self._evict(max(new - len(self._free), self.capacity // 16))
         return True
 
     def add(self, parent: int, token: Hashable) -> int:
         node = self._free.pop()
-        self._nodes[parent, token], self._edges[node] = node, (parent, token)
+        self._nodes[parent, token] = node
+        self._edges[node] = (parent, token)
         self.depth[node] = 0 if parent == ROOT else self.depth[parent] + 1
-        self._used[node] = self._clock
+        self._last_used[node] = self._clock
         return node
 
     def _evict(self, count: int) -> None:
         # A parent is held whenever its child is, so oldest first and then deepest first only ever removes leaves.
-        idle = np.flatnonzero((self._used > 0) & (self._used < self._clock))
-        for node in idle[np.lexsort((-self.depth[idle], self._used[idle]))][:count].tolist():
+        idle = np.flatnonzero((self._last_used > 0) & (self._last_used < self._clock))
+        order = np.lexsort((-self.depth[idle], self._last_used[idle]))
+        for node in idle[order[:count]].tolist():
             del self._nodes[self._edges.pop(node)]
-            self._used[node] = 0
+            self._last_used[node] = 0
             self._free.append(node)
 
     def gather_held(self) -> int:
         """Swap the held nodes into the first slots, and say how many they are."""
-        held = (self._used == self._clock)[self._occupant]
-        count = int(held.sum())
-        inside, outside = np.flatnonzero(~held[:count]), np.flatnonzero(held[count:]) + count
-        if len(inside):
-            here, there = np.concatenate([inside, outside]), np.concatenate([outside, inside])
-            self._occupant[here] = self._occupant[there]
-            self.slot[self._occupant[here]] = here
-            targets, sources = torch.from_numpy(here), torch.from_numpy(there)
-            for tensor in self.tensors.values():
-                tensor.index_copy_(1, targets.to(tensor.device), tensor.index_select(1, sources.to(tensor.device)))
+        held_nodes = self._last_used == self._clock
+        held_slots = held_nodes[self._node_in_slot]
+        count = int(held_slots.sum())
+        gaps = np.flatnonzero(~held_slots[:count])
+        strays = np.flatnonzero(held_slots[count:]) + count
+        if len(gaps):
+            self._swap_slots(gaps, strays)
         return count
+
+    def _swap_slots(self, first: NDArray[np.intp], second: NDArray[np.intp]) -> None:
+        targets = np.concatenate([first, second])
+        sources = np.concatenate([second, first])
+        self._node_in_slot[targets] = self._node_in_slot[sources]
+        self.slot[self._node_in_slot[targets]] = targets
+        target_index = torch.from_numpy(targets)
+        source_index = torch.from_numpy(sources)
+        for tensor in self.tensors.values():
+            moved = tensor.index_select(1, source_index.to(tensor.device))
+            tensor.index_copy_(1, target_index.to(tensor.device), moved)
 
     def slots(self, nodes: Sequence[int]) -> NDArray[np.int64]:
         return self.slot[np.array(nodes, dtype=np.int64)]

@@ -5,17 +5,18 @@ from concurrent.futures import Future
 import torch
 
 from forestep.core.model import Reply, Request
-from forestep.models.local import jobs, weights
+from forestep.models.local.jobs import generate, score
 from forestep.models.local.plain import choose_runner
 from forestep.models.local.scheduler import Scheduler
 from forestep.models.local.vocabulary import Vocabulary
+from forestep.models.local.weights import choose_device, choose_precision, load
 
 
 class Engine:
     def __init__(self, source: str, device: str | None, precision: str, cache_gb: float) -> None:
-        self.device = weights.choose_device(device)
-        self.precision = weights.choose_precision(precision, self.device)
-        self.network, tokenizer = weights.load(source, self.device, self.precision)
+        self.device = choose_device(device)
+        self.precision = choose_precision(precision, self.device)
+        self.network, tokenizer = load(source, self.device, self.precision)
         self.vocabulary = Vocabulary(tokenizer, self.network)
         cache_bytes = cache_gb * 1e9
         if self.device.type == "cuda":
@@ -24,7 +25,7 @@ class Engine:
         self._scheduler = Scheduler(self.runner)
 
     def generate(self, request: Request, max_tokens: int) -> Future[Reply]:
-        return self._scheduler.submit(jobs.generate(request, max_tokens, self.vocabulary, self.runner))
+        return self._scheduler.submit(generate(request, max_tokens, self.vocabulary, self.runner))
 
     def score(self, request: Request) -> Future[Reply]:
-        return self._scheduler.submit(jobs.score(request, self.vocabulary, self.runner))
+        return self._scheduler.submit(score(request, self.vocabulary, self.runner))

@@ -11,67 +11,85 @@ from torch import Tensor
 from forestep.core.errors import ContextOverflow, ServiceError
 from forestep.core.model import Reply, Request, cut_at_stop
 from forestep.core.usage import Usage
-from forestep.models.local.runner import Need, Runner
+from forestep.models.local.runner import LogitsQuery, Runner
 from forestep.models.local.vocabulary import Vocabulary, common_length
 
-Job: TypeAlias = Generator[list[Need], list[Tensor], Reply]
+Job: TypeAlias = Generator[list[LogitsQuery], list[Tensor], Reply]
 
 TOP_K = 50
 TOP_P = 0.95
-_ROOM_TO_REPLY = 256
+_MIN_REPLY_TOKENS = 256
+_LONGEST_NGRAM = 6
 
 
 def generate(request: Request, max_tokens: int, vocabulary: Vocabulary, runner: Runner) -> Job:
     prompt = vocabulary.encode(vocabulary.prompt(request.messages), request.soft)
     limit = min(max_tokens, request.max_tokens or max_tokens)
-    _check_length(len(prompt) + min(limit, _ROOM_TO_REPLY, runner.context // 4), runner)
+    _check_length(len(prompt) + min(limit, _MIN_REPLY_TOKENS, runner.context // 4), runner)
     limit = min(limit, runner.context - len(prompt))
     cached = runner.cached(prompt)
     matcher = vocabulary.matcher(request.grammar) if request.grammar else None
-    random = torch.Generator()
-    random.seed() if request.seed is None else random.manual_seed(request.seed)
+    generator = _random_generator(request.seed)
 
-    quotable = [token for token in prompt if isinstance(token, int)]
+    prompt_ids = [token for token in prompt if isinstance(token, int)]
     reply: list[int] = []
-    foreseen: dict[tuple[int, ...], Tensor] = {}
-    text, ended = "", False
+    logits_after: dict[tuple[int, ...], Tensor] = {}  # For the reply so far, and for each prefix of its draft.
+    text = ""
+    ended = False
     while not ended and len(reply) < limit:
         # Tokens that the grammar leaves no choice over cost no step of their own: they join the next one's pass.
-        new = matcher.compute_ff_tokens() if matcher else []
-        if not new:
-            if tuple(reply) not in foreseen:
-                guess = _guess(quotable + reply, min(runner.spare, limit - len(reply) - 1))
-                (logits,) = yield [Need([*prompt, *reply, *guess], outputs=len(guess) + 1)]
-                foreseen = {tuple(reply + guess[:length]): row for length, row in enumerate(logits)}
-            new = [_sample(_allowed(foreseen[tuple(reply)], matcher), request.temperature, random)]
-        if new[-1] in vocabulary.endings:
+        new_tokens = matcher.compute_ff_tokens() if matcher else []
+        if not new_tokens:
+            if tuple(reply) not in logits_after:
+                draft = _draft(prompt_ids + reply, min(runner.draft_budget, limit - len(reply) - 1))
+                (rows,) = yield [LogitsQuery([*prompt, *reply, *draft], outputs=len(draft) + 1)]
+                logits_after = {tuple(reply + draft[:length]): row for length, row in enumerate(rows)}
+            logits = _mask_by_grammar(logits_after[tuple(reply)], matcher)
+            new_tokens = [_sample(logits, request.temperature, generator)]
+        if new_tokens[-1] in vocabulary.endings:
             ended = True
             break
-        if matcher and not matcher.consume_tokens(new):
+        if matcher and not matcher.consume_tokens(new_tokens):
             raise ServiceError(f"Constrained decoding failed: {matcher.get_error().splitlines()[0]}")
-        reply += new
-        whole = vocabulary.decode(reply)
-        text = cut_at_stop(whole, request.stop)
-        ended = text != whole or (matcher is not None and matcher.is_stopped())
-    return Reply(text, cut_off=not ended, usage=Usage(1, len(prompt), len(reply), cached, dollars=0.0))
+        reply += new_tokens
+        decoded = vocabulary.decode(reply)
+        text = cut_at_stop(decoded, request.stop)
+        reached_stop = text != decoded
+        ended = reached_stop or (matcher is not None and matcher.is_stopped())
+    usage = Usage(calls=1, input_tokens=len(prompt), output_tokens=len(reply), cached_tokens=cached, dollars=0.0)
+    return Reply(text, cut_off=not ended, usage=usage)
 
 
 def score(request: Request, vocabulary: Vocabulary, runner: Runner) -> Job:
     text = vocabulary.prompt(request.messages)
     prompt = vocabulary.encode(text, request.soft)
-    wholes = [vocabulary.encode(text + continuation, request.soft) for continuation in request.continuations]
-    _check_length(max(map(len, wholes), default=0), runner)
+    sequences = [vocabulary.encode(text + continuation, request.soft) for continuation in request.continuations]
+    _check_length(max(map(len, sequences), default=0), runner)
     cached = runner.cached(prompt)
     # A continuation may fuse with the prompt's last token. All are scored from the same place, so that they compare.
-    start = min((common_length(prompt, whole) for whole in wholes), default=len(prompt))
-    scored = [whole for whole in wholes if len(whole) > start]
-    logits = yield [Need(whole[:-1], outputs=len(whole) - start) for whole in scored]
-    totals = iter(
-        float(rows.log_softmax(-1).gather(1, torch.tensor(whole[start:])[:, None]).sum())
-        for whole, rows in zip(scored, logits, strict=True)
-    )
-    usage = Usage(1, start + sum(len(whole) - start for whole in wholes), 0, min(cached, start), dollars=0.0)
-    return Reply(logprobs=tuple(next(totals) if len(whole) > start else 0.0 for whole in wholes), usage=usage)
+    start = min((common_length(prompt, sequence) for sequence in sequences), default=len(prompt))
+    queries = {}
+    for index, sequence in enumerate(sequences):
+        if len(sequence) > start:
+            queries[index] = LogitsQuery(sequence[:-1], outputs=len(sequence) - start)
+    logits = yield list(queries.values())
+
+    logprobs = [0.0] * len(sequences)  # An empty continuation is certain.
+    for index, rows in zip(queries, logits, strict=True):
+        targets = torch.tensor(sequences[index][start:])
+        logprobs[index] = float(rows.log_softmax(-1).gather(1, targets[:, None]).sum())
+    input_tokens = start + sum(query.outputs for query in queries.values())
+    usage = Usage(calls=1, input_tokens=input_tokens, cached_tokens=min(cached, start), dollars=0.0)
+    return Reply(logprobs=tuple(logprobs), usage=usage)
+
+
+def _random_generator(seed: int | None) -> torch.Generator:
+    generator = torch.Generator()
+    if seed is None:
+        generator.seed()
+    else:
+        generator.manual_seed(seed)
+    return generator
 
 
 def _check_length(tokens: int, runner: Runner) -> None:
@@ -79,36 +97,40 @@ def _check_length(tokens: int, runner: Runner) -> None:
         raise ContextOverflow(f"It needs {tokens:,} tokens, and the model has room for {runner.context:,}.")
 
 
-def _guess(tokens: list[int], count: int) -> list[int]:
-    """What followed the last time that the text ended like this.
+def _draft(tokens: list[int], count: int) -> list[int]:
+    """Prompt lookup: guess up to `count` next tokens, by copying what followed the text's ending earlier on.
 
-    Agents quote their prompt a great deal, and a few more rows cost a pass almost nothing. A guess only has its
+    Agents quote their prompt a great deal, and a few more rows cost a pass almost nothing. A draft only has its
     logits computed early: every token is still chosen by the model, so the reply does not change.
     """
     if count < 1:
         return []
     array = np.array(tokens)
-    ends = np.flatnonzero(array[:-1] == array[-1])
-    for back in range(1, min(6, len(tokens))):
-        longer = ends[(ends >= back) & (array[ends - back] == array[-1 - back])]
-        if not len(longer):
-            count = min(count, 2 * back)
+    match_ends = np.flatnonzero(array[:-1] == array[-1])
+    for matched in range(1, min(_LONGEST_NGRAM, len(tokens))):
+        extends = (match_ends >= matched) & (array[match_ends - matched] == array[-1 - matched])
+        if not extends.any():
+            count = min(count, 2 * matched)  # A short match is weak evidence, so it earns a short draft.
             break
-        ends = longer
-    return tokens[ends[-1] + 1 :][:count] if len(ends) else []
+        match_ends = match_ends[extends]
+    if not len(match_ends):
+        return []
+    start = match_ends[-1] + 1
+    return tokens[start : start + count]
 
 
-def _allowed(logits: Tensor, matcher: LLMatcher | None) -> Tensor:
+def _mask_by_grammar(logits: Tensor, matcher: LLMatcher | None) -> Tensor:
     if matcher is None:
         return logits
     bits = np.unpackbits(np.frombuffer(matcher.compute_bitmask(), np.uint8), count=len(logits), bitorder="little")
     return logits.masked_fill(torch.from_numpy(bits == 0), -torch.inf)
 
 
-def _sample(logits: Tensor, temperature: float, random: torch.Generator) -> int:
+def _sample(logits: Tensor, temperature: float, generator: torch.Generator) -> int:
     if not temperature:
         return int(logits.argmax())
-    best, tokens = logits.topk(min(TOP_K, len(logits)))
-    chances = (best / temperature).softmax(0)
-    chances[chances.cumsum(0) - chances >= TOP_P] = 0
-    return int(tokens[torch.multinomial(chances, 1, generator=random)])
+    top_logits, top_tokens = logits.topk(min(TOP_K, len(logits)))
+    probabilities = (top_logits / temperature).softmax(0)
+    mass_before = probabilities.cumsum(0) - probabilities
+    probabilities[mass_before >= TOP_P] = 0
+    return int(top_tokens[torch.multinomial(probabilities, 1, generator=generator)])

@@ -12,7 +12,7 @@ _LEVELS = 63
 HAS_VNNI = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_vnni", "avx_vnni"))
 
 Product = Callable[[Tensor], Tensor]
-"""Rows of whole numbers within `_LEVELS` of 0, times one layer's weights."""
+"""Multiplies rows of whole numbers, from `-_LEVELS` to `_LEVELS`, by one layer's weights."""
 
 
 class Int8Linear(nn.Module):
@@ -27,47 +27,53 @@ class Int8Linear(nn.Module):
         super().__init__()
         blocks = linear.weight.split(_ROWS_AT_ONCE)
         # Scaling the columns to one size first keeps a few large ones from using up every row's range.
-        columns = torch.stack([block.float().square().sum(0) for block in blocks]).sum(0).sqrt().clamp_min(1e-8)
-        self.columns = columns / columns.median()
-        all_scales = torch.empty(linear.out_features)
+        block_squares = torch.stack([block.float().square().sum(0) for block in blocks])
+        column_norms = block_squares.sum(0).sqrt().clamp_min(1e-8)
+        self.column_scales = column_norms / column_norms.median()
+        scales = torch.empty(linear.out_features)
         levels = torch.empty(linear.weight.shape, dtype=torch.int8)
-        for block, scales, rounded in zip(
-            blocks, *(each.split(_ROWS_AT_ONCE) for each in (all_scales, levels)), strict=True
-        ):
-            even = block / self.columns
-            scales.copy_(even.abs().amax(1).clamp_min_(1e-12) / 127)
-            rounded.copy_(even.div_(scales[:, None]).round_())
-        self.product = _packed(levels, all_scales)
+        for index, block in enumerate(blocks):
+            rows = slice(index * _ROWS_AT_ONCE, (index + 1) * _ROWS_AT_ONCE)
+            balanced = block / self.column_scales
+            scales[rows] = balanced.abs().amax(1).clamp_min_(1e-12) / 127
+            levels[rows] = balanced.div_(scales[rows, None]).round_()
+        self.product = _integer_product(levels, scales)
         self.bias = None if linear.bias is None else linear.bias.float()
 
     def forward(self, inputs: Tensor) -> Tensor:
-        rows = inputs.reshape(-1, inputs.shape[-1]) * self.columns
+        rows = inputs.reshape(-1, inputs.shape[-1]) * self.column_scales
         step = rows.abs().amax(1, keepdim=True).clamp_min_(1e-20).div_(_LEVELS)
         coarse = rows.div_(step).round()
         fine = rows.sub_(coarse).mul_(2 * _LEVELS).round_()
         product = self.product(torch.cat([coarse, fine]))
         outputs = product[: len(rows)].add_(product[len(rows) :], alpha=1 / (2 * _LEVELS)).mul_(step)
-        return (outputs if self.bias is None else outputs.add_(self.bias)).view(*inputs.shape[:-1], -1)
+        if self.bias is not None:
+            outputs.add_(self.bias)
+        return outputs.view(*inputs.shape[:-1], -1)
 
 
-def _packed(levels: Tensor, scales: Tensor) -> Product:
-    """Without VNNI, oneDNN lays the weights out again on every call, and FBGEMM is four times faster on one row."""
-    zeros, middle = torch.zeros(len(scales), dtype=torch.int64), _LEVELS + 1
+def _integer_product(levels: Tensor, scales: Tensor) -> Product:
+    """Pack int8 weights for oneDNN, or for FBGEMM where the CPU lacks VNNI.
+
+    Without VNNI, oneDNN lays the weights out again on every call, and FBGEMM is four times faster on one row.
+    """
+    weight_zero_points = torch.zeros(len(scales), dtype=torch.int64)
+    input_zero_point = _LEVELS + 1
     # torch has deprecated its FBGEMM operators, so they may be gone.
     fbgemm = getattr(torch.ops.quantized, "linear_with_input_q_dq_qweight_dq_output_fp32", None)
     if fbgemm and not HAS_VNNI and torch.backends.quantized.engine in ("x86", "fbgemm"):
         with warnings.catch_warnings(action="ignore"):
-            weights = torch._make_per_channel_quantized_tensor(levels, scales.double(), zeros, 0)
+            weights = torch._make_per_channel_quantized_tensor(levels, scales.double(), weight_zero_points, 0)
             packed = torch.ops.quantized.linear_prepack(weights, None)
-        return lambda digits: fbgemm(digits, 1.0, middle, packed)
+        return lambda digits: fbgemm(digits, 1.0, input_zero_point, packed)
     packed = torch.ops.onednn.qlinear_prepack(levels, None)
     return lambda digits: torch.ops.onednn.qlinear_pointwise(
-        digits.add_(middle).to(torch.uint8),
+        digits.add_(input_zero_point).to(torch.uint8),
         1.0,
-        middle,
+        input_zero_point,
         packed,
         scales,
-        zeros,
+        weight_zero_points,
         None,
         1.0,
         0,
@@ -94,8 +100,9 @@ class PackedLinear(nn.Module):
 def speed_up(network: nn.Module, *, int8: bool) -> None:
     """Bring a network to float32, swapping its linear layers one by one so that memory never doubles."""
     if torch.backends.mkldnn.is_available():
+        layer_class = Int8Linear if int8 else PackedLinear
         for module in list(network.modules()):
             for name, child in module.named_children():
                 if type(child) is nn.Linear:
-                    setattr(module, name, Int8Linear(child) if int8 else PackedLinear(child))
+                    setattr(module, name, layer_class(child))
     network.float()

@@ -88,4 +88,5 @@ class LocalModel(Model):
     async def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         async with self:
             engine = self.engine
-            return engine.vocabulary.mean_embeddings(texts, engine.network.get_input_embeddings()).cpu().numpy()
+            means = engine.vocabulary.mean_embeddings(texts, engine.network.get_input_embeddings())
+            return means.cpu().numpy()

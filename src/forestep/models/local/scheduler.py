@@ -11,22 +11,30 @@ from torch import Tensor
 from forestep.core.errors import ForestepError, ServiceError, explain
 from forestep.core.model import Reply
 from forestep.models.local.jobs import Job
-from forestep.models.local.runner import Need, Runner
+from forestep.models.local.runner import LogitsQuery, Runner
 
-_MOST_JOBS = 64
-_SIBLING_WAIT = 0.001
+_MAX_JOBS = 64
+_SIBLING_WAIT_SECONDS = 0.001
 
 
 @dataclass(eq=False)
-class _Ticket:
+class _ScheduledJob:
+    """A job, the future of its reply, and the logits that it is waiting for."""
+
     job: Job
     future: Future[Reply] = field(default_factory=Future)
-    needs: list[Need] = field(default_factory=list)
-    met: dict[int, Tensor] = field(default_factory=dict)
+    queries: list[LogitsQuery] = field(default_factory=list)
+    logits: dict[int, Tensor] = field(default_factory=dict)
+    """Those that are ready, by the index of their query."""
 
     def resume(self, logits: list[Tensor] | None) -> None:
+        """Run the job up to its next queries, or to its end. `None` starts it."""
         try:
-            self.needs, self.met = next(self.job) if logits is None else self.job.send(logits), {}
+            if logits is None:
+                self.queries = next(self.job)
+            else:
+                self.queries = self.job.send(logits)
+            self.logits = {}
         except StopIteration as finished:
             with contextlib.suppress(InvalidStateError):  # The caller may have just cancelled.
                 self.future.set_result(finished.value)
@@ -34,9 +42,10 @@ class _Ticket:
             self.fail(error)
 
     def fail(self, error: Exception) -> None:
-        known = isinstance(error, ForestepError)
+        if not isinstance(error, ForestepError):
+            error = ServiceError(f"The model failed: {explain(error)[:300]}")
         with contextlib.suppress(InvalidStateError):
-            self.future.set_exception(error if known else ServiceError(f"The model failed: {explain(error)[:300]}"))
+            self.future.set_exception(error)
 
 
 class Scheduler:
@@ -44,36 +53,44 @@ class Scheduler:
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self._arrivals: queue.SimpleQueue[_Ticket] = queue.SimpleQueue()
+        self._arrivals: queue.SimpleQueue[_ScheduledJob] = queue.SimpleQueue()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="forestep-engine")
 
     def submit(self, job: Job) -> Future[Reply]:
         """Cancelling the future drops the job before the next pass."""
-        self._arrivals.put(ticket := _Ticket(job))
+        scheduled = _ScheduledJob(job)
+        self._arrivals.put(scheduled)
         self._thread.submit(self._drain)
-        return ticket.future
+        return scheduled.future
 
     def _drain(self) -> None:
         if not self._arrivals.empty():
-            time.sleep(_SIBLING_WAIT)  # Requests made together should share their first pass.
-        active: list[_Ticket] = []
+            time.sleep(_SIBLING_WAIT_SECONDS)  # Requests made together should share their first pass.
+        active: list[_ScheduledJob] = []
         while active or not self._arrivals.empty():
-            while len(active) < _MOST_JOBS and not self._arrivals.empty():
-                active.append(ticket := self._arrivals.get())
-                ticket.resume(None)
-            active = [ticket for ticket in active if not ticket.future.done()]
+            while len(active) < _MAX_JOBS and not self._arrivals.empty():
+                scheduled = self._arrivals.get()
+                active.append(scheduled)
+                scheduled.resume(None)
+            active = [scheduled for scheduled in active if not scheduled.future.done()]
             try:
-                self._pass(active)
+                self._run_pass(active)
             except Exception as error:
-                for ticket in active:
-                    ticket.fail(error)
+                for scheduled in active:
+                    scheduled.fail(error)
 
-    def _pass(self, active: list[_Ticket]) -> None:
-        waiting = [(each, place) for each in active for place in range(len(each.needs)) if place not in each.met]
-        results = self._runner.run([ticket.needs[place] for ticket, place in waiting]) if waiting else []
-        for (ticket, place), logits in zip(waiting, results, strict=True):
+    def _run_pass(self, active: list[_ScheduledJob]) -> None:
+        queries = []
+        owners = []
+        for scheduled in active:
+            for index, query in enumerate(scheduled.queries):
+                if index not in scheduled.logits:
+                    queries.append(query)
+                    owners.append((scheduled, index))
+        results = self._runner.run(queries) if queries else []
+        for (scheduled, index), logits in zip(owners, results, strict=True):
             if logits is not None:
-                ticket.met[place] = logits
-        for ticket in active:
-            if len(ticket.met) == len(ticket.needs):
-                ticket.resume([ticket.met[place] for place in range(len(ticket.needs))])
+                scheduled.logits[index] = logits
+        for scheduled in active:
+            if len(scheduled.logits) == len(scheduled.queries):
+                scheduled.resume([scheduled.logits[index] for index in range(len(scheduled.queries))])

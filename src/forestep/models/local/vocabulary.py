@@ -12,6 +12,7 @@ from llguidance import LLMatcher, LLTokenizer
 from forestep.core.errors import ServiceError, UsageError
 from forestep.core.model import Message
 from forestep.core.text import SOFT
+from forestep.models.embeddings import mean_embeddings
 
 Token: TypeAlias = int | bytes
 """A token's id, or a soft token's float32 vector. The cache keys on either, so a changed vector is another token."""
@@ -21,35 +22,43 @@ class Vocabulary:
     def __init__(self, tokenizer: Any, network: Any) -> None:
         self._tokenizer = tokenizer
         self._size = network.config.get_text_config().vocab_size
-        self._specials = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
+        added_tokens = tokenizer.added_tokens_decoder.values()
+        self._control_tokens = [token.content for token in added_tokens if token.special]
         configured = network.generation_config.eos_token_id
-        endings = [tokenizer.eos_token_id, *(configured if isinstance(configured, list) else [configured])]
-        self.endings = [token for token in dict.fromkeys(endings) if token is not None and token < self._size]
+        if not isinstance(configured, list):
+            configured = [configured]
+        candidates = dict.fromkeys([tokenizer.eos_token_id, *configured])
+        self.endings = [token for token in candidates if token is not None and token < self._size]
+        """The ids of the end-of-sequence tokens."""
 
     def prompt(self, messages: Sequence[Message]) -> str:
         """The text that the model continues."""
-        turns = [{"role": message.role, "content": self._defused(message.content)} for message in messages]
+        turns = [
+            {"role": message.role, "content": self._escape_control_tokens(message.content)} for message in messages
+        ]
         if not self._tokenizer.chat_template:
             lines = (f"{turn['role'].capitalize()}:\n{turn['content']}\n\n" for turn in turns)
             return f"{self._tokenizer.bos_token or ''}{''.join(lines)}Assistant:\n"
         try:
-            return self._templated(turns)
+            return self._apply_template(turns)
         except jinja2.TemplateError:  # Some templates have no system role.
             system, first, *rest = turns
-            return self._templated([{"role": "user", "content": f"{system['content']}\n\n{first['content']}"}, *rest])
+            return self._apply_template(
+                [{"role": "user", "content": f"{system['content']}\n\n{first['content']}"}, *rest]
+            )
 
-    def _templated(self, turns: list[dict[str, str]]) -> str:
+    def _apply_template(self, turns: list[dict[str, str]]) -> str:
         options = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
         return str(self._tokenizer.apply_chat_template(turns, **options))
 
-    def _defused(self, text: str) -> str:
+    def _escape_control_tokens(self, text: str) -> str:
         """Break up control tokens in a message, so that a tool's output cannot end its turn or start another."""
-        for special in self._specials:
-            text = text.replace(special, f"{special[0]}\u200b{special[1:]}")
+        for token in self._control_tokens:
+            text = text.replace(token, f"{token[0]}\u200b{token[1:]}")
         return text
 
     def encode(self, text: str, soft: Sequence[bytes] = ()) -> list[Token]:
-        """Each `SOFT` mark gives way to the next vector."""
+        """Tokenise a text, with the next of the `soft` vectors in place of each `SOFT` mark."""
         first, *rest = text.split(SOFT) if soft else [text]
         if len(rest) != len(soft):
             raise UsageError(f"The prompt has {len(rest)} places for {len(soft)} soft tokens. Remove U+FDD0 from it.")
@@ -61,25 +70,27 @@ class Vocabulary:
     def _ids(self, text: str) -> list[int]:
         return list(self._tokenizer.backend_tokenizer.encode(text, add_special_tokens=False).ids)
 
-    def mean_embeddings(self, texts: Sequence[str], embeddings: Any) -> torch.Tensor:
-        rows = (torch.tensor(self._ids(f" {text}"), device=embeddings.weight.device) for text in texts)
-        return torch.stack([embeddings(row).float().mean(0) for row in rows])
+    def mean_embeddings(self, texts: Sequence[str], embedding_layer: Any) -> torch.Tensor:
+        return mean_embeddings(texts, self._tokenizer.backend_tokenizer, embedding_layer)
 
     def decode(self, tokens: list[int]) -> str:
         return str(self._tokenizer.backend_tokenizer.decode(tokens))
 
     def matcher(self, grammar: str) -> LLMatcher:
-        matcher = LLMatcher(self._guide, LLMatcher.grammar_from_lark(grammar), log_level=0)
+        matcher = LLMatcher(self._grammar_tokenizer, LLMatcher.grammar_from_lark(grammar), log_level=0)
         if matcher.is_error():
             cause = " ".join(matcher.get_error().split())[:200]
             raise ServiceError(f"A tool's schema, or the answer's, cannot be used to constrain the model: {cause}")
         return matcher
 
     @cached_property
-    def _guide(self) -> LLTokenizer:
+    def _grammar_tokenizer(self) -> LLTokenizer:
         return llguidance.hf.from_tokenizer(self._tokenizer, max(self._size, len(self._tokenizer)), self.endings)
 
 
 def common_length(first: Sequence[Token], second: Sequence[Token]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((place for place, (a, b) in pairs if a != b), min(len(first), len(second)))
+    """How many leading tokens two sequences share."""
+    for position, (left, right) in enumerate(zip(first, second, strict=False)):
+        if left != right:
+            return position
+    return min(len(first), len(second))

@@ -21,11 +21,19 @@ log = logging.getLogger("forestep")
 
 def choose_device(device: str | None) -> torch.device:
     if device is None:
-        device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        device = _best_device()
     try:
         return torch.empty(0, device=device).device
     except (RuntimeError, AssertionError) as error:
         raise UsageError(f"The device {device!r} cannot be used: {explain(error)[:200]}") from None
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    if torch.backends.mps.is_available():
+        return "mps"
+    return "cpu"
 
 
 def choose_precision(precision: str, device: torch.device) -> str:
@@ -36,15 +44,19 @@ def choose_precision(precision: str, device: torch.device) -> str:
         return precision
     if device.type == "cpu":
         return "int8" if x86 else "float32"
-    return "bfloat16" if device.type == "cuda" and torch.cuda.is_bf16_supported() else "float16"
+    if device.type == "cuda" and torch.cuda.is_bf16_supported():
+        return "bfloat16"
+    return "float16"
 
 
 def fetch(source: str) -> Path:
     """The model's folder. The hub is only asked for a model that is not on disk, and then progress is shown."""
-    if (folder := Path(source).expanduser()).is_dir():
+    folder = Path(source).expanduser()
+    if folder.is_dir():
         return folder
     try:
-        if (cached := _cached(source)) is not None:
+        cached = _cached(source)
+        if cached is not None:
             return cached
         log.warning("Downloading %s. This happens once.", source)
         return Path(huggingface_hub.snapshot_download(source, allow_patterns=_FILES, ignore_patterns=["*/*"]))
@@ -63,13 +75,20 @@ def _cached(source: str) -> Path | None:
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
-    shards = [file.stem.rpartition("-of-")[2] for file in folder.glob("model*.safetensors")]
-    whole = bool(shards) and len(shards) == (int(shards[0]) if shards[0].isdigit() else 1)
-    return (
-        folder
-        if whole and all((folder / f"{name}.json").exists() for name in ("tokenizer", "tokenizer_config"))
-        else None
-    )
+    has_tokenizer = (folder / "tokenizer.json").exists() and (folder / "tokenizer_config.json").exists()
+    if has_tokenizer and _has_all_shards(folder):
+        return folder
+    return None
+
+
+def _has_all_shards(folder: Path) -> bool:
+    """Whether the weights are whole: one `model.safetensors`, or as many shards as `model-00001-of-00003` names."""
+    shards = list(folder.glob("model*.safetensors"))
+    if not shards:
+        return False
+    total = shards[0].stem.rpartition("-of-")[2]
+    expected = int(total) if total.isdigit() else 1
+    return len(shards) == expected
 
 
 def load(source: str, device: torch.device, precision: str, *, differentiable: bool = False) -> tuple[Any, Any]:
@@ -80,7 +99,8 @@ def load(source: str, device: torch.device, precision: str, *, differentiable: b
     swaps_layers = device.type == "cpu" and precision in ("int8", "float32") and not differentiable
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        network = _network(folder, "auto" if swaps_layers else getattr(torch, precision)).to(device)
+        dtype = "auto" if swaps_layers else getattr(torch, precision)
+        network = _network(folder, dtype).to(device)
     except Exception as error:
         raise UsageError(f"Cannot load {source} as a language model: {explain(error)[:300]}") from error
     if swaps_layers:
