@@ -36,7 +36,8 @@ trees = st.lists(st.integers(0, 99), max_size=7).map(
 @given(view=trees, data=st.data())
 def test_relabelling_nodes_only_permutes_the_tokens(shape, view, data):
     order = data.draw(st.permutations(range(len(view.texts))))
-    network, features = encoder(**shape), torch.randn(len(order), WIDTH)
+    network = encoder(**shape)
+    features = torch.randn(len(order), WIDTH)
     tokens = network(features, view)
     assert tokens.shape == features.shape
     assert torch.allclose(network(features[order], view.reordered(order)), tokens[order], atol=1e-5)
@@ -44,12 +45,14 @@ def test_relabelling_nodes_only_permutes_the_tokens(shape, view, data):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_messages_reach_a_node_from_its_parent_and_its_child(shape):
-    network, features, chain = encoder(**shape), torch.randn(3, WIDTH), tree(0, 1)
+    network = encoder(**shape)
+    features = torch.randn(3, WIDTH)
+    chain = tree(0, 1)
+    passes_messages = shape.get("architecture") != "none"
     for neighbour in (0, 2):
         changed = features.index_fill(0, torch.tensor(neighbour), 1.0)
-        assert torch.equal(network(changed, chain)[1], network(features, chain)[1]) == (
-            shape.get("architecture") == "none"
-        )
+        token_changed = not torch.equal(network(changed, chain)[1], network(features, chain)[1])
+        assert token_changed == passes_messages
 
 
 def test_default_shape_is_the_paper_s():
@@ -78,7 +81,8 @@ def test_cap_keeps_the_newest_nodes_that_fit_with_their_ancestors(cap, shown):
 
 
 def test_saved_encoder_loads_as_it_was(tmp_path):
-    network, features = encoder(architecture="gcn"), torch.randn(2, WIDTH)
+    network = encoder(architecture="gcn")
+    features = torch.randn(2, WIDTH)
     network.save(tmp_path)
     assert torch.equal(Encoder.load(tmp_path)(features, tree(0)), network(features, tree(0)))
     assert sorted(file.name for file in tmp_path.iterdir()) == ["encoder.json", "encoder.safetensors"]

@@ -20,7 +20,7 @@ Architecture = Literal["transformer", "gcn", "none", "softprompt"]
 
 
 class BaseModelIdentity(BaseModel):
-    """The model that an encoder speaks to. It is known by its embeddings, whatever folder it is loaded from."""
+    """The model that an encoder was trained for, known by its embeddings, whatever folder it is loaded from."""
 
     name: str
     width: PositiveInt
@@ -28,8 +28,10 @@ class BaseModelIdentity(BaseModel):
     """The start of the mean embedding of `FINGERPRINT_TEXT`."""
 
     def matches(self, embedding: list[float]) -> bool:
+        if len(embedding) != self.width:
+            return False
         start = embedding[: len(self.fingerprint)]
-        return len(embedding) == self.width and math.dist(start, self.fingerprint) <= 0.005 * math.hypot(*start)
+        return math.dist(start, self.fingerprint) <= 0.005 * math.hypot(*start)
 
 
 class ExampleGraph(BaseModel):
@@ -65,10 +67,7 @@ class Config(BaseModel):
         """The config, once it and the weights are known to be whole."""
         try:
             fields = from_json((folder / CONFIG_FILE).read_bytes())
-            if isinstance(fields, dict) and isinstance(fields.get("format"), int) and fields["format"] > FORMAT:
-                raise UsageError(
-                    f"{folder} has format {fields['format']}, and this Forestep reads up to {FORMAT}. Upgrade it."
-                )
+            _check_format(fields, folder)
             config = cls.model_validate(fields)
             weights = (folder / WEIGHTS_FILE).read_bytes()
         except OSError as error:
@@ -87,3 +86,12 @@ class Config(BaseModel):
                 f"The encoder in {folder} was trained for {self.base_model.name}, and {name} has other embeddings. "
                 "Use that model, or train an encoder for this one."
             )
+
+
+def _check_format(fields: object, folder: Path) -> None:
+    """Refuse a newer format before validation, which would call it damaged."""
+    if not isinstance(fields, dict):
+        return
+    version = fields.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        raise UsageError(f"{folder} has format {version}, and this Forestep reads up to {FORMAT}. Upgrade it.")

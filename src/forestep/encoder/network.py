@@ -24,38 +24,45 @@ class Encoder(nn.Module):
         super().__init__()
         self.config = config
         width = config.base_model.width
-        sizes = [width] + [config.hidden] * (config.layers if config.architecture in ("transformer", "gcn") else 0)
+        sizes = [width]
+        if config.architecture in ("transformer", "gcn"):
+            sizes += [config.hidden] * config.layers
         if not config.projector:
             sizes[-1] = width
-        self.layers = nn.ModuleList(self._layer(*pair) for pair in pairwise(sizes))
+        self.layers = nn.ModuleList(self._layer(inputs, outputs) for inputs, outputs in pairwise(sizes))
         if config.architecture == "softprompt":
             self.prompt = nn.Parameter(torch.randn(config.prompt_tokens, width))
+        elif config.projector:
+            self.projector: nn.Module = nn.Linear(sizes[-1], width)
         else:
-            self.projector = nn.Linear(sizes[-1], width) if config.projector else nn.Identity()
+            self.projector = nn.Identity()
 
     def _layer(self, inputs: int, outputs: int) -> nn.Module:
+        heads = self.config.heads
+        layer: nn.Module
         if self.config.architecture == "gcn":
-            layer: nn.Module = GCNConv(inputs, outputs)
-        else:
-            split = outputs % self.config.heads == 0
-            layer = TransformerConv(
-                inputs, outputs // self.config.heads if split else outputs, self.config.heads, concat=split, edge_dim=2
-            )
+            layer = GCNConv(inputs, outputs)
+        elif outputs % heads == 0:
+            layer = TransformerConv(inputs, outputs // heads, heads, concat=True, edge_dim=2)
+        else:  # The heads cannot share the width evenly, so each has all of it, and they are averaged.
+            layer = TransformerConv(inputs, outputs, heads, concat=False, edge_dim=2)
         return layer
 
     def forward(self, features: Tensor, view: GraphView) -> Tensor:
         scale = self.config.token_scale
         if self.config.architecture == "softprompt":
             return self.prompt * scale
-        edges = (view.shuffled() if self.config.shuffled_edges else view).edges
-        down = torch.tensor(edges, dtype=torch.long, device=features.device).view(-1, 2).T
-        # Messages go both ways along each edge, marked so that a node can tell its parent from its children.
-        both = torch.cat([down, down.flip(0)], 1)
-        direction = torch.eye(2, device=features.device).repeat_interleave(len(edges), 0)
+        if self.config.shuffled_edges:
+            view = view.shuffled()
+        edge_index, direction = _two_way_edges(view, features.device)
         nodes = features.float() / scale
-        for place, layer in enumerate(self.layers):
-            nodes = nn.functional.gelu(nodes) if place else nodes
-            nodes = layer(nodes, both) if self.config.architecture == "gcn" else layer(nodes, both, direction)
+        for depth, layer in enumerate(self.layers):
+            if depth > 0:
+                nodes = nn.functional.gelu(nodes)
+            if self.config.architecture == "gcn":
+                nodes = layer(nodes, edge_index)
+            else:
+                nodes = layer(nodes, edge_index, direction)
         tokens: Tensor = self.projector(nodes) * scale
         return tokens
 
@@ -63,8 +70,8 @@ class Encoder(nn.Module):
         """The config comes last and holds the weights' checksum, so a folder is never mistaken for whole."""
         weights = safetensors.torch.save({name: tensor.cpu() for name, tensor in self.state_dict().items()})
         self.config.weights_sha256 = hashlib.sha256(weights).hexdigest()
-        write_whole(folder / WEIGHTS_FILE, weights)
-        write_whole(folder / CONFIG_FILE, self.config.model_dump_json(indent=2).encode())
+        write_atomically(folder / WEIGHTS_FILE, weights)
+        write_atomically(folder / CONFIG_FILE, self.config.model_dump_json(indent=2).encode())
 
     @classmethod
     def load(cls, folder: Path) -> "Encoder":
@@ -76,7 +83,16 @@ class Encoder(nn.Module):
         return encoder.eval().requires_grad_(False)
 
 
-def write_whole(file: Path, content: bytes) -> None:
+def _two_way_edges(view: GraphView, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Every edge in both directions, with a one-hot direction so that a node can tell its parent from its children."""
+    edges = view.edges
+    downward = torch.tensor(edges, dtype=torch.long, device=device).view(-1, 2).T
+    edge_index = torch.cat([downward, downward.flip(0)], 1)
+    direction = torch.eye(2, device=device).repeat_interleave(len(edges), 0)
+    return edge_index, direction
+
+
+def write_atomically(file: Path, content: bytes) -> None:
     partial = file.with_suffix(".partial")
     partial.write_bytes(content)
     partial.replace(file)

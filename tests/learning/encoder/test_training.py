@@ -33,10 +33,12 @@ def train(tiny, searched, folder, report=lambda entry: None, at_once=3, **option
     return made
 
 
+def flattened(tensors):
+    return torch.cat([tensors[name].flatten() for name in sorted(tensors)])
+
+
 def weights(folder):
-    return torch.cat(
-        [each.flatten() for _, each in sorted(safetensors.torch.load_file(folder / "encoder.safetensors").items())]
-    )
+    return flattened(safetensors.torch.load_file(folder / "encoder.safetensors"))
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +56,9 @@ def test_encoder_learns_and_the_language_model_does_not_change(tiny, searched, t
     assert all(torch.equal(before[name], tensor) for name, tensor in made._frozen.network.state_dict().items())
     held_out = [entry["held_out_loss"] for entry in made.encoder.config.losses if "held_out_loss" in entry]
     assert held_out[-1] < held_out[0]
-    assert not {each.example.task for each in made._training} & {each.example.task for each in made._held_out}
+    training_tasks = {tokenized.example.task for tokenized in made._training}
+    held_out_tasks = {tokenized.example.task for tokenized in made._held_out}
+    assert not training_tasks & held_out_tasks
 
 
 def test_interrupted_training_resumes_exactly(tiny, searched, trained, tmp_path):
@@ -88,41 +92,42 @@ def test_two_processes_train_to_the_same_weights_as_one(tiny, searched, trained,
     finally:
         for rank in ranks:
             rank.kill()
-    assert [(rank.returncode, b"Saved" in text) for rank, text in zip(ranks, printed, strict=True)] == [
-        (0, True),
-        (0, False),
-    ]
-    start = torch.cat([each.flatten() for _, each in sorted(trainer(tiny, searched).encoder.state_dict().items())])
+    assert [rank.returncode for rank in ranks] == [0, 0]
+    assert b"Saved" in printed[0]
+    assert b"Saved" not in printed[1]
+    start = flattened(trainer(tiny, searched).encoder.state_dict())
     assert (weights(tmp_path) - weights(trained / "eot")).norm() < 0.01 * (weights(trained / "eot") - start).norm()
 
 
 async def test_training_loss_is_the_engine_s_likelihood_of_the_action_alone(tiny, searched, trained):
-    made, engine = trainer(tiny, searched), model(tiny)
+    made = trainer(tiny, searched)
+    engine = model(tiny)
     made.train(trained / "eot", at_once=3, save_every=2, report=lambda entry: None)
     batch = made._training[:6]
-    assert all(each.prefix for each in batch)
-    for each, loss in zip(batch, made._frozen.measure(batch, made.encoder), strict=True):
-        backdrop = await EoT(encoder=trained / "eot").show(each.example.view, engine)
-        reply = await engine.score(backdrop.on(Request(each.example.messages, continuations=(each.example.action,))))
+    assert all(tokenized.prefix for tokenized in batch)
+    for tokenized, loss in zip(batch, made._frozen.measure(batch, made.encoder), strict=True):
+        example = tokenized.example
+        block = await EoT(encoder=trained / "eot").show(example.view, engine)
+        reply = await engine.score(block.on(Request(example.messages, continuations=(example.action,))))
         assert -reply.logprobs[0] == pytest.approx(loss, abs=1e-3)
 
 
 async def test_cache_never_reuses_a_stale_soft_token_and_still_hits_before_it(tiny, searched):
-    example, warm = read_collection(searched).examples[0], model(tiny)
+    example = read_collection(searched).examples[0]
+    warm = model(tiny)
 
     def asking(fill):
         soft = tuple(torch.full((32,), fill).numpy().tobytes() for _ in example.view.texts)
         return ContextBlock(as_nodes(example.view), soft).on(Request(example.messages, continuations=("right",)))
 
-    first, second, fresh = (
-        await warm.score(asking(0.1)),
-        await warm.score(asking(-0.3)),
-        await model(tiny).score(asking(-0.3)),
-    )
+    first = await warm.score(asking(0.1))
+    second = await warm.score(asking(-0.3))
+    fresh = await model(tiny).score(asking(-0.3))
     assert second.logprobs == pytest.approx(fresh.logprobs, abs=1e-4)
     assert second.logprobs != pytest.approx(first.logprobs, abs=1e-3)
-    words = warm.engine.vocabulary
-    assert second.usage.cached_tokens == len(words.encode(words.prompt(asking(0).messages).partition(SOFT)[0]))
+    vocabulary = warm.engine.vocabulary
+    before_soft_tokens = vocabulary.prompt(asking(0).messages).partition(SOFT)[0]
+    assert second.usage.cached_tokens == len(vocabulary.encode(before_soft_tokens))
 
 
 @pytest.mark.parametrize("search", ["bfs:width=2", "mcts:iterations=1"])
@@ -137,19 +142,24 @@ async def test_graph_is_encoded_afresh_for_generator_and_evaluator(tiny, trained
         seed=1,
     )
     await agent.run("Go.", on_event=lambda event: requests.append(event.request))
-    requests = [each for each in requests if each]
-    assert all(each.text.count(SOFT) == len(each.soft) > 0 for each in requests)
-    assert {each.purpose for each in requests} == {"policy", "likelihood", "self-rating"}
-    seen = list(dict.fromkeys(len(each.soft) for each in requests))
+    requests = [request for request in requests if request]
+    assert all(request.text.count(SOFT) == len(request.soft) > 0 for request in requests)
+    assert {request.purpose for request in requests} == {"policy", "likelihood", "self-rating"}
+    seen = list(dict.fromkeys(len(request.soft) for request in requests))
     assert seen[0] == 1
     assert seen == sorted(seen)
     assert len(seen) > 1
-    assert len({each.soft[0] for each in requests}) == len(seen)
+    assert len({request.soft[0] for request in requests}) == len(seen)
 
 
 async def test_textgraph_shows_every_path_to_a_model_without_soft_tokens():
     seen = []
-    rater = ScriptedModel(lambda request: seen.append(request.text) or f"Rating: {request.text.count('Action: right')}")
+
+    def rate(request):
+        seen.append(request.text)
+        return f"Rating: {request.text.count('Action: right')}"
+
+    rater = ScriptedModel(rate)
     await Agent(
         rater, strategy="act+bfs:merge=false+textgraph", environment=Corridor, environment_options={"length": 3}
     ).run("Go.")
@@ -165,16 +175,23 @@ async def test_cot_shows_example_graphs_of_the_chosen_paths(tiny, trained):
         )
         await agent.run("Go.", on_event=events.append)
         shown[paths] = next(len(event.request.soft) for event in events if event.request)
-    assert shown["right"] == 4 * 4 < shown["all"] > shown["wrong"]
+    assert shown["right"] == 4 * 4
+    assert shown["right"] < shown["all"]
+    assert shown["wrong"] < shown["all"]
 
 
 async def test_one_eval_compares_encoders_and_sweeps_iterations(tiny, trained):
     contexts = [f"eot:encoder={trained}/eot:edges=true|shuffled", f"softprompt:encoder={trained}/soft"]
     agent = Agent(model(tiny), environment=Corridor)
-    report = await evaluate(agent, [{"question": "Go."}], [f"act+mcts:iterations=1|2+{each}" for each in contexts])
+    report = await evaluate(
+        agent, [{"question": "Go."}], [f"act+mcts:iterations=1|2+{context}" for context in contexts]
+    )
     assert len(report.results) == 6
     assert sum(row.errors for row in report.results) == 0
-    assert [[point["n"] for point in curve["points"]] for curve in report.to_dict()["curves"]] == [[1, 2]] * 3
+    curves = report.to_dict()["curves"]
+    assert len(curves) == 3
+    for curve in curves:
+        assert [point["n"] for point in curve["points"]] == [1, 2]
 
 
 def test_encoder_for_another_model_is_refused_before_any_episode(tiny, trained, tmp_path):
@@ -204,8 +221,11 @@ def test_context_that_cannot_work_is_refused_with_the_reason(tiny, trained, name
 def test_loss_and_probe_measure_each_context_on_held_out_tasks(tiny, searched, trained):
     flags = [searched, "--model", tiny, "--encoder", trained / "eot", "--held-out", "0.3", "--json"]
     losses, rows = (json.loads(forestep("encoder", command, *flags).stdout) for command in ("loss", "probe"))
-    assert [each["name"] for each in losses["losses"]] == ["no context", "textgraph", str(trained / "eot")]
+    assert [loss["name"] for loss in losses["losses"]] == ["no context", "textgraph", str(trained / "eot")]
     assert 0 < losses["tasks"] < 24
     assert losses["differences"][0]["mean"] == pytest.approx(losses["losses"][0]["mean"] - losses["losses"][1]["mean"])
     assert list(rows[0]["perplexity"]) == ["nodes only", "textgraph", str(trained / "eot")]
-    assert len({perplexity for row in rows for perplexity in row["perplexity"].values()}) == 3 * len(rows)
+    perplexities = set()
+    for row in rows:
+        perplexities.update(row["perplexity"].values())
+    assert len(perplexities) == 3 * len(rows)

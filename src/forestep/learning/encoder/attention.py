@@ -15,18 +15,33 @@ Prefix = dict[int, tuple[Tensor, Tensor]]
 def _attend(
     module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: object, *, prefix: Prefix, **options: Any
 ) -> tuple[Tensor, None]:
-    """A layer that `prefix` lacks is entered in it, so a first pass over the prefix itself fills it."""
-    batch, heads, length, width = query.shape
-    groups = key.shape[1]
-    query = (query * (options.get("scaling") or width**-0.5)).unflatten(1, (groups, -1)).transpose(0, 1)
-    keys, values = prefix.get(module.layer_idx, (key[0, :, :0], value[0, :, :0]))
-    prefix.setdefault(module.layer_idx, (key[0], value[0]))
+    """Attend to the shared prefix and, causally, to the example's own tokens.
 
-    future = torch.full((length, length), -torch.inf, dtype=query.dtype, device=query.device).triu(1)
-    shared = (query.flatten(1, 3) @ keys.mT).view(*query.shape[:-1], keys.shape[1])
-    own = query @ key.transpose(0, 1)[:, :, None].mT + future
-    on_shared, on_own = torch.cat([shared, own], -1).softmax(-1).split([keys.shape[1], length], -1)
-    output = (on_shared.flatten(1, 3) @ values).view(query.shape) + on_own @ value.transpose(0, 1)[:, :, None]
+    A layer that `prefix` lacks is added to it, so a first pass over the prefix itself fills it.
+    """
+    batch, heads, length, width = query.shape
+    key_heads = key.shape[1]
+    if module.layer_idx in prefix:
+        prefix_keys, prefix_values = prefix[module.layer_idx]
+    else:
+        prefix[module.layer_idx] = (key[0], value[0])
+        prefix_keys = key[0, :, :0]
+        prefix_values = value[0, :, :0]
+    prefix_length = prefix_keys.shape[1]
+
+    # All three take the shape (key head, batch, query head of that key head, token, width).
+    scaling = options.get("scaling") or width**-0.5
+    queries = (query * scaling).unflatten(1, (key_heads, -1)).transpose(0, 1)
+    own_keys = key.transpose(0, 1)[:, :, None]
+    own_values = value.transpose(0, 1)[:, :, None]
+
+    causal_mask = torch.full((length, length), -torch.inf, dtype=queries.dtype, device=queries.device).triu(1)
+    prefix_scores = (queries.flatten(1, 3) @ prefix_keys.mT).view(*queries.shape[:-1], prefix_length)
+    own_scores = queries @ own_keys.mT + causal_mask
+    weights = torch.cat([prefix_scores, own_scores], -1).softmax(-1)
+    prefix_weights, own_weights = weights.split([prefix_length, length], -1)
+    from_prefix = (prefix_weights.flatten(1, 3) @ prefix_values).view(queries.shape)
+    output = from_prefix + own_weights @ own_values
     return output.permute(1, 3, 0, 2, 4).reshape(batch, length, heads, width), None
 
 

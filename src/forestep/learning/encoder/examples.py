@@ -1,7 +1,7 @@
 """From stored searches to (graph, state, next action) examples."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -22,7 +22,7 @@ from forestep.prompts import render
 from forestep.runs.reader import RunReader
 
 BEST_PATHS = 4
-MOST_NODES = 32
+MAX_NODES = 32
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,12 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Solved:
+class SolvedSearch:
     """A search that found a right answer."""
 
     graph: Graph
     ends: list[Step]
-    """Of its correct paths, the best first."""
+    """The last step of each correct path, the best path first."""
     search: str
     examples: list[Example]
 
@@ -64,21 +64,29 @@ class Solved:
 @dataclass(frozen=True)
 class Collection:
     name: str
-    solved: list[Solved]
+    solved: list[SolvedSearch]
     episodes: int
     test_split: bool
 
     @property
     def examples(self) -> list[Example]:
-        return list(dict.fromkeys(example for each in self.solved for example in each.examples))
+        examples = []
+        for solved in self.solved:
+            examples += solved.examples
+        return list(dict.fromkeys(examples))
+
+    @property
+    def has_gold(self) -> bool:
+        """Whether any of its searches followed a known solution."""
+        return any(solved.search == "gold" for solved in self.solved)
 
     def statistics(self) -> dict[str, float]:
         """The paper's Table 1."""
         return {
             "episodes": self.episodes,
-            "successful_instances": len({each.task for each in self.solved}),
-            "average_nodes": fmean([len(each.nodes) for each in self.solved] or [0]),
-            "average_correct_paths": fmean([len(each.ends) for each in self.solved] or [0]),
+            "successful_instances": len({solved.task for solved in self.solved}),
+            "average_nodes": fmean([len(solved.nodes) for solved in self.solved] or [0]),
+            "average_correct_paths": fmean([len(solved.ends) for solved in self.solved] or [0]),
             "examples": len(self.examples),
         }
 
@@ -86,79 +94,120 @@ class Collection:
 def read_collection(folder: str | os.PathLike[str]) -> Collection:
     with RunReader(folder) as run:
         setup = run.fact("setup") or {}
-        searches = {each.name: search for each in run.strategies() if (search := _plain_search(each.name))}
+        searches = {}
+        for strategy in run.strategies():
+            if search := _plain_search(strategy.name):
+                searches[strategy.name] = search
         if not searches:
             raise UsageError(f"{folder} holds no bfs or mcts run without a context, so it has no graphs to learn from.")
         outcomes = [outcome for outcome in run.outcomes() if outcome.strategy in searches]
-        imagined = (setup.get("environment") or {}).get("world") == "model"
+        environment = setup.get("environment") or {}
+        trust_success = environment.get("world") != "model"  # A model that plays the world may be wrong.
         solved = []
-        for outcome in (each for each in outcomes if each.score == 1):
-            graph, last = run.trace(outcome.id)
-            ends = _correct_ends(graph, last, trust_success=not imagined)
-            prompts = {reply.key: request for request, reply in run.model_calls(outcome.id)}
-            search = searches[outcome.strategy]
-            steps = dict.fromkeys(step for end in ends[:BEST_PATHS] for step in graph.path(end)[1:])
-            solved.append(Solved(graph, ends, search, list(_examples(graph, list(steps), search, prompts))))
-    split = (setup.get("benchmark") or {}).get("split", "train")
-    return Collection(str(folder), solved, len(outcomes), test_split=not split.startswith("train"))
+        for outcome in outcomes:
+            if outcome.score == 1:
+                graph, last = run.trace(outcome.id)
+                ends = _correct_ends(graph, last, trust_success=trust_success)
+                requests = {reply.key: request for request, reply in run.model_calls(outcome.id)}
+                search = searches[outcome.strategy]
+                solved.append(SolvedSearch(graph, ends, search, _action_examples(graph, ends, search, requests)))
+    benchmark = setup.get("benchmark") or {}
+    is_train_split = benchmark.get("split", "train").startswith("train")
+    return Collection(str(folder), solved, len(outcomes), test_split=not is_train_split)
 
 
 def _plain_search(strategy: str) -> str | None:
+    """The name of a strategy's search, if it grows a tree and has no context."""
     parts = [part.partition(":")[0] for part in split_strategy(strategy, "+")]
-    return parts[1] if len(parts) == 2 and parts[1] in ("bfs", "mcts", "gold") else None
+    if len(parts) == 2 and parts[1] in ("bfs", "mcts", "gold"):
+        return parts[1]
+    return None
 
 
 def _correct_ends(graph: Graph, last: Step, *, trust_success: bool) -> list[Step]:
     """Only the chosen answer was scored. Others count if they say the same, or if the world accepted them."""
     answer = canonical(last.answer or "")
-    ends = [
-        step
-        for step in graph
-        if step is last
-        or (step.ending == "answered" and (canonical(step.answer or "") == answer or (trust_success and step.success)))
-    ]
-    return sorted(ends, key=lambda end: -fmean([step.value or 0.0 for step in graph.path(end)]))
+    ends = []
+    for step in graph:
+        if step is last:
+            ends.append(step)
+        elif step.ending == "answered":
+            same_answer = canonical(step.answer or "") == answer
+            accepted = trust_success and step.success
+            if same_answer or accepted:
+                ends.append(step)
+    return sorted(ends, key=lambda end: _mean_value(graph.path(end)), reverse=True)
 
 
-def _examples(graph: Graph, steps: list[Step], search: str, prompts: dict[str, Request]) -> Iterator[Example]:
-    root = graph[0]
-    for step in steps:
+def _mean_value(path: Sequence[Step]) -> float:
+    return fmean([step.value or 0.0 for step in path])
+
+
+def _action_examples(graph: Graph, ends: list[Step], search: str, requests: dict[str, Request]) -> list[Example]:
+    """One example for each step that the model chose on the best correct paths."""
+    steps: list[Step] = []
+    for end in ends[:BEST_PATHS]:
+        steps += graph.path(end)[1:]
+    task = digest(graph[0].text)
+    examples = []
+    for step in dict.fromkeys(steps):
         if step.kind == "rejected" or step.forced:
             continue
-        path = graph.path(step)[:-1]
-        # Only what the search had when it proposed this step: never the step itself, its siblings or anything later.
-        earlier = path if search == "mcts" else [each for each in graph if each.kept and each.depth < step.depth]
-        view = GraphView.of(graph, root, earlier, MOST_NODES)
-        asked = (prompts[key] for key in step.model_calls if key in prompts)
-        request = next((each for each in asked if each.purpose in ("policy", "likelihood") and not each.tools), None)
-        if request is None:  # Nothing was asked, or it was asked with native tools, which a local model lacks.
-            request = TextDialogue(ReAct() if step.thought else Act(), PromptSetup(tools=None)).request(
-                path, Truncation()
-            )
+        view = _view_before(step, graph, search)
+        request = _request_for(step, graph, requests)
         if action_text(step) in request.continuations:
-            yield Example(digest(root.text), view, request.messages, "", action_text(step))
+            lead = ""
+            action = action_text(step)
         else:
-            yield Example(
-                digest(root.text), view, request.messages, lead_in(step), write(step).removeprefix(lead_in(step))
-            )
+            lead = lead_in(step)
+            action = write(step).removeprefix(lead)
+        examples.append(Example(task, view, request.messages, lead, action))
+    return examples
 
 
-def path_examples(solved: Sequence[Solved]) -> list[Example]:
+def _view_before(step: Step, graph: Graph, search: str) -> GraphView:
+    """Only what the search had when it proposed this step: never the step itself, its siblings or anything later."""
+    if search == "mcts":
+        earlier = graph.path(step)[:-1]
+    else:
+        earlier = [other for other in graph if other.kept and other.depth < step.depth]
+    return GraphView.of(graph, graph[0], earlier, MAX_NODES)
+
+
+def _request_for(step: Step, graph: Graph, requests: dict[str, Request]) -> Request:
+    """The recorded request that led to a step, or else the one that a local model would have been sent."""
+    for key in step.model_calls:
+        request = requests.get(key)
+        if request and request.purpose in ("policy", "likelihood") and not request.tools:
+            return request
+    # Nothing was asked, or it was asked with native tools, which a local model lacks.
+    policy = ReAct() if step.thought else Act()
+    dialogue = TextDialogue(policy, PromptSetup(tools=None))
+    return dialogue.request(graph.path(step)[:-1], Truncation())
+
+
+def path_examples(searches: Sequence[SolvedSearch]) -> list[Example]:
     """For the probe: given a graph as it stood at each depth, rebuild the correct path to its newest node."""
     examples = []
-    for each in solved:
-        for end in each.graph.path(each.ends[0])[2:]:
-            nodes = [step for step in each.nodes if step.depth <= end.depth]
-            view = GraphView.of(each.graph, each.graph[0], nodes, cap=len(nodes))
+    for solved in searches:
+        graph = solved.graph
+        for end in graph.path(solved.ends[0])[2:]:
+            nodes = [step for step in solved.nodes if step.depth <= end.depth]
+            view = GraphView.of(graph, graph[0], nodes, cap=len(nodes))
             path = [view.texts[node] for node in view.path(nodes.index(end))[1:]]
             question = Message("user", render("rebuild_path", leaf=path[-1]))
-            examples.append(Example(each.task, view, (question,), "", "\n".join(path)))
+            examples.append(Example(solved.task, view, (question,), "", "\n".join(path)))
     return list(dict.fromkeys(examples))
 
 
 def split(examples: Sequence[Example], share: float) -> tuple[list[Example], list[Example]]:
     """Training and held-out examples. A task's side depends on its question alone, so runs can be added freely."""
-    sides: tuple[list[Example], list[Example]] = ([], [])
+    training = []
+    held_out = []
     for example in examples:
-        sides[int(example.task, 16) % 1000 < 1000 * share].append(example)
-    return sides
+        bucket = int(example.task, 16) % 1000
+        if bucket < 1000 * share:
+            held_out.append(example)
+        else:
+            training.append(example)
+    return training, held_out

@@ -13,49 +13,49 @@ from torch.nn.utils.rnn import pad_sequence
 
 from forestep.core.errors import UsageError
 from forestep.core.graph_view import GraphView
-from forestep.core.model import Request
+from forestep.core.model import Message, Request
 from forestep.core.text import SOFT
 from forestep.encoder.config import FINGERPRINT_TEXT, BaseModelIdentity
 from forestep.encoder.network import Encoder
 from forestep.learning.encoder import attention
 from forestep.learning.encoder.examples import Example
 from forestep.models.local import LocalModel, weights
-from forestep.models.local.plain import choose_runner
+from forestep.models.local.plain import choose_runner, context_length
 from forestep.models.local.runner import TreeRunner
 from forestep.models.local.vocabulary import Token, Vocabulary, common_length
 from forestep.policy.contexts.block import ContextBlock, as_nodes
 
-_BLANK = b"soft"
+_PLACEHOLDER = b"soft"
+"""Stands for a soft token until the encoder has made it."""
+
+Opening = tuple[Message, ...]
+"""The leading messages of a prompt."""
+BlockWriter = Callable[[GraphView], str]
+"""Writes a graph as the text of a context block."""
 
 
 @dataclass(frozen=True)
-class Encoded:
-    """An example as tokens, split after the part that many examples share."""
-
+class TokenizedExample:
     example: Example
     prefix: tuple[Token, ...]
+    """The leading tokens that many examples share."""
     rest: tuple[Token, ...]
-    targets: int
+    target_count: int
+    """How many of the last tokens are the action, on which the loss is taken."""
 
 
-def block_for(encoder: Encoder) -> Callable[[GraphView], str]:
+def block_for(encoder: Encoder) -> BlockWriter:
     config = encoder.config
-    return (lambda view: SOFT * config.prompt_tokens) if config.architecture == "softprompt" else as_nodes
+    if config.architecture == "softprompt":
+        return lambda view: SOFT * config.prompt_tokens
+    return as_nodes
 
 
 class FrozenModel:
     def __init__(self, model: LocalModel, device: torch.device) -> None:
-        precision = model.precision
-        if precision == "int8":
-            raise UsageError("Gradients cannot pass through int8 layers. Choose precision=float32 or bfloat16.")
-        if precision == "auto":
-            fast = (
-                torch.cuda.is_bf16_supported()
-                if device.type == "cuda"
-                else torch.cpu.get_capabilities().get("avx512_bf16")
-            )
-            precision = "bfloat16" if fast and device.type != "mps" else "float32"
-        self.name, self.device = model.name, device
+        self.name = model.name
+        self.device = device
+        precision = _training_precision(model.precision, device)
         self.network, tokenizer = weights.load(model.source, device, precision, differentiable=True)
         self.vocabulary = Vocabulary(tokenizer, self.network)
         self._embeddings = self.network.get_input_embeddings()
@@ -76,49 +76,66 @@ class FrozenModel:
         sample = torch.arange(0, self._embeddings.num_embeddings, 16, device=self.device)
         return float(self._embeddings(sample).float().square().mean().sqrt())
 
-    def encode(self, examples: Sequence[Example], block: Callable[[GraphView], str] | None) -> list[Encoded]:
+    def encode(self, examples: Sequence[Example], block: BlockWriter | None) -> list[TokenizedExample]:
         """Tokenise exactly the prompts that a search would send. Those too long for the model are an error."""
-        users = defaultdict(set)
+        tasks_by_opening = _tasks_by_opening(examples)
+        tokenize_opening = functools.cache(lambda messages: self.vocabulary.encode(self.vocabulary.prompt(messages)))
+        tokenized = []
         for example in examples:
-            for count in range(1, len(example.messages)):
-                users[example.messages[:count]].add(example.task)
-        shared = functools.cache(lambda messages: self.vocabulary.encode(self.vocabulary.prompt(messages)))
-        context = getattr(self.network.config.get_text_config(), "max_position_embeddings", None) or 4096
-        encoded = []
-        for example in examples:
-            request = Request(example.messages)
-            request = ContextBlock(block(example.view)).on(request) if block else request
-            text = self.vocabulary.prompt(request.messages) + example.lead_in
-            blanks = [_BLANK] * text.count(SOFT)
-            prompt, whole = self.vocabulary.encode(text, blanks), self.vocabulary.encode(text + example.action, blanks)
-            if len(whole) > context:
-                raise UsageError(f"An example has {len(whole):,} tokens, and {self.name} reads {context:,}.")
-            start = common_length(prompt, whole)
-            beginnings = (example.messages[:count] for count in reversed(range(1, len(example.messages))))
-            fixed = next((each for each in beginnings if len(users[each]) > 1), None)
-            cut = min(common_length(shared(fixed), whole), start - 1) if fixed and self._shares_prefix else 0
-            encoded.append(Encoded(example, tuple(whole[:cut]), tuple(whole[cut:]), len(whole) - start))
-        return encoded
+            opening = _shared_opening(example, tasks_by_opening)
+            shared = tokenize_opening(opening) if opening and self._shares_prefix else []
+            tokenized.append(self._tokenize(example, block, shared))
+        return tokenized
+
+    def _tokenize(self, example: Example, block: BlockWriter | None, shared: Sequence[Token]) -> TokenizedExample:
+        request = Request(example.messages)
+        if block:
+            request = ContextBlock(block(example.view)).on(request)
+        text = self.vocabulary.prompt(request.messages) + example.lead_in
+        placeholders = [_PLACEHOLDER] * text.count(SOFT)
+        prompt = self.vocabulary.encode(text, placeholders)
+        tokens = self.vocabulary.encode(text + example.action, placeholders)
+        context = context_length(self.network)
+        if len(tokens) > context:
+            raise UsageError(f"An example has {len(tokens):,} tokens, and {self.name} reads {context:,}.")
+        action_start = common_length(prompt, tokens)
+        prefix_length = 0
+        if shared:  # The token before the action stays out of the prefix, since its logits are needed.
+            prefix_length = min(common_length(shared, tokens), action_start - 1)
+        return TokenizedExample(
+            example,
+            prefix=tuple(tokens[:prefix_length]),
+            rest=tuple(tokens[prefix_length:]),
+            target_count=len(tokens) - action_start,
+        )
 
     def losses(
-        self, batch: Sequence[Encoded], encoder: Encoder | None, at_once: int
-    ) -> Iterator[tuple[list[Encoded], Tensor]]:
-        """Groups of examples, each with the summed loss of its members' actions."""
-        groups = defaultdict(list)
-        for each in sorted(batch, key=lambda each: len(each.rest)):
-            groups[each.prefix].append(each)
-        for group in groups.values():
-            for first in range(0, len(group), at_once):
-                yield group[first : first + at_once], self._losses(group[first : first + at_once], encoder)
+        self, batch: Sequence[TokenizedExample], encoder: Encoder | None, at_once: int
+    ) -> Iterator[tuple[list[TokenizedExample], Tensor]]:
+        """Micro-batches of examples that share a prefix, with the summed loss of each example's action."""
+        by_prefix = defaultdict(list)
+        for tokenized in sorted(batch, key=lambda tokenized: len(tokenized.rest)):
+            by_prefix[tokenized.prefix].append(tokenized)
+        for group in by_prefix.values():
+            for start in range(0, len(group), at_once):
+                micro_batch = group[start : start + at_once]
+                yield micro_batch, self._losses(micro_batch, encoder)
 
-    def _losses(self, group: list[Encoded], encoder: Encoder | None) -> Tensor:
+    def _losses(self, micro_batch: list[TokenizedExample], encoder: Encoder | None) -> Tensor:
         # Padding goes on the right, where causal attention never looks, so no mask is needed.
-        inputs = pad_sequence([self.embed(each, encoder)[:-1] for each in group], batch_first=True)
-        hidden = self._hidden(inputs, group[0].prefix)
-        rows = torch.cat([row[: len(each.rest) - 1][-each.targets :] for each, row in zip(group, hidden, strict=True)])
-        targets = torch.tensor([token for each in group for token in each.rest[-each.targets :]], device=self.device)
-        losses = cross_entropy(self.network.get_output_embeddings()(rows).float(), targets, reduction="none")
-        return torch.stack([part.sum() for part in losses.split([each.targets for each in group])])
+        inputs = pad_sequence([self.embed(tokenized, encoder)[:-1] for tokenized in micro_batch], batch_first=True)
+        hidden = self._hidden(inputs, micro_batch[0].prefix)
+        predicting_states = []
+        targets: list[Token] = []
+        counts = []
+        for tokenized, padded_states in zip(micro_batch, hidden, strict=True):
+            states = padded_states[: len(tokenized.rest) - 1]
+            predicting_states.append(states[-tokenized.target_count :])
+            targets += tokenized.rest[-tokenized.target_count :]
+            counts.append(tokenized.target_count)
+        logits = self.network.get_output_embeddings()(torch.cat(predicting_states)).float()
+        token_losses = cross_entropy(logits, torch.tensor(targets, device=self.device), reduction="none")
+        return torch.stack([losses.sum() for losses in token_losses.split(counts)])
 
     def _hidden(self, inputs: Tensor, prefix: tuple[Token, ...]) -> Tensor:
         options: dict[str, Any] = {}
@@ -128,13 +145,15 @@ class FrozenModel:
         hidden: Tensor = self.network.base_model(inputs_embeds=inputs, use_cache=False, **options).last_hidden_state
         return hidden
 
-    def embed(self, encoded: Encoded, encoder: Encoder | None) -> Tensor:
-        ids = torch.tensor([token if isinstance(token, int) else -1 for token in encoded.rest], device=self.device)
+    def embed(self, tokenized: TokenizedExample, encoder: Encoder | None) -> Tensor:
+        """The input embeddings of what follows the prefix, with the encoder's soft tokens in their places."""
+        ids = torch.tensor([token if isinstance(token, int) else -1 for token in tokenized.rest], device=self.device)
         embedded: Tensor = self._embeddings(ids.clamp_min(0))
         if encoder is None:
             return embedded
-        view = encoded.example.view
-        return embedded.index_put((ids < 0,), encoder(self.features(view.texts), view).to(embedded.dtype))
+        view = tokenized.example.view
+        soft_tokens = encoder(self.features(view.texts), view).to(embedded.dtype)
+        return embedded.index_put((ids < 0,), soft_tokens)
 
     @torch.no_grad()
     def _compute_prefix(self, tokens: tuple[Token, ...]) -> attention.Prefix:
@@ -143,9 +162,50 @@ class FrozenModel:
         return prefix
 
     @torch.no_grad()
-    def measure(self, encoded: Sequence[Encoded], encoder: Encoder | None, at_once: int = 8) -> list[float]:
+    def measure(self, examples: Sequence[TokenizedExample], encoder: Encoder | None, at_once: int = 8) -> list[float]:
         """Each example's summed loss, in order."""
-        found: dict[int, float] = {}
-        for group, losses in self.losses(encoded, encoder, at_once):
-            found.update(zip(map(id, group), losses.tolist(), strict=True))
-        return [found[id(each)] for each in encoded]
+        loss_by_id: dict[int, float] = {}
+        for micro_batch, losses in self.losses(examples, encoder, at_once):
+            for tokenized, loss in zip(micro_batch, losses.tolist(), strict=True):
+                loss_by_id[id(tokenized)] = loss
+        return [loss_by_id[id(tokenized)] for tokenized in examples]
+
+
+def _training_precision(precision: str, device: torch.device) -> str:
+    if precision == "int8":
+        raise UsageError("Gradients cannot pass through int8 layers. Choose precision=float32 or bfloat16.")
+    if precision != "auto":
+        return precision
+    if _has_fast_bfloat16(device):
+        return "bfloat16"
+    return "float32"
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported())
+    if device.type == "mps":
+        return False
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def _openings(example: Example) -> Iterator[Opening]:
+    """The prompt without its last message, then without its last two, and so on."""
+    for count in reversed(range(1, len(example.messages))):
+        yield example.messages[:count]
+
+
+def _tasks_by_opening(examples: Sequence[Example]) -> dict[Opening, set[str]]:
+    tasks = defaultdict(set)
+    for example in examples:
+        for opening in _openings(example):
+            tasks[opening].add(example.task)
+    return tasks
+
+
+def _shared_opening(example: Example, tasks_by_opening: dict[Opening, set[str]]) -> Opening:
+    """The longest opening that the example shares with another task, such as the instructions and demonstrations."""
+    for opening in _openings(example):
+        if len(tasks_by_opening[opening]) > 1:
+            return opening
+    return ()

@@ -2,30 +2,34 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean
 
 from scipy import stats
 
-from forestep.core.graph_view import GraphView
 from forestep.core.model import Model
 from forestep.encoder.config import FINGERPRINT_TEXT
 from forestep.encoder.network import Encoder
 from forestep.learning.encoder.examples import Example
-from forestep.learning.encoder.frozen import FrozenModel, block_for
-from forestep.learning.encoder.preparation import local
+from forestep.learning.encoder.frozen import BlockWriter, FrozenModel, block_for
+from forestep.learning.encoder.preparation import require_local
 from forestep.models.local import weights
 from forestep.policy.contexts.block import as_nodes, as_paths
 
-_SIZES_A_ROW = 3
+_SIZES_PER_ROW = 3
 
-Backdrops = dict[str, Callable[[GraphView], str] | None]
-Measured = dict[str, list[tuple[float, int]]]
-"""For each context, each example's summed loss and its number of tokens."""
+TextContexts = dict[str, BlockWriter | None]
+"""The contexts that need no encoder, by name. `None` shows no graph."""
+
+
+@dataclass(frozen=True)
+class _ExampleLoss:
+    nats: float
+    tokens: int
 
 
 @dataclass(frozen=True)
@@ -40,56 +44,70 @@ class Estimate:
 def next_action_loss(
     model: Model, examples: Sequence[Example], encoders: Sequence[Path]
 ) -> tuple[list[Estimate], list[Estimate]]:
-    """Nats a token for each context, and the paired difference of each two."""
-    by_task = {}
-    for name, losses in _measure(model, examples, {"no context": None, "textgraph": as_paths}, encoders).items():
-        by_task[name] = list(_pooled([example.task for example in examples], losses).values())
-    gaps = {
-        f"{a} - {b}": [x - y for x, y in zip(by_task[a], by_task[b], strict=True)] for a, b in combinations(by_task, 2)
-    }
-    return [_estimate(*each) for each in by_task.items()], [_estimate(*each) for each in gaps.items()]
+    """Nats per token for each context, and the paired difference of each two."""
+    tasks = [example.task for example in examples]
+    measured = _measure(model, examples, {"no context": None, "textgraph": as_paths}, encoders)
+    by_context = {name: _loss_per_token(tasks, losses) for name, losses in measured.items()}
+    means = [_estimate(name, list(by_task.values())) for name, by_task in by_context.items()]
+    differences = []
+    for first, second in combinations(by_context, 2):
+        gaps = [loss - by_context[second][task] for task, loss in by_context[first].items()]
+        differences.append(_estimate(f"{first} - {second}", gaps))
+    return means, differences
 
 
 def probe(model: Model, examples: Sequence[Example], encoders: Sequence[Path]) -> list[dict[str, object]]:
     """The paper's Figure 1: one row for each range of graph sizes."""
-    rows = [(len(example.view.texts) - 1) // _SIZES_A_ROW for example in examples]
+    example_rows = [(len(example.view.texts) - 1) // _SIZES_PER_ROW for example in examples]
     measured = _measure(model, examples, {"nodes only": partial(as_nodes, mark="-"), "textgraph": as_paths}, encoders)
-    pooled = {name: _pooled(rows, losses) for name, losses in measured.items()}
-    return [
-        {
-            "nodes": [row * _SIZES_A_ROW + 1, (row + 1) * _SIZES_A_ROW],
-            "paths": rows.count(row),
-            "perplexity": {name: math.exp(losses[row]) for name, losses in pooled.items()},
-        }
-        for row in sorted(set(rows))
-    ]
+    by_context = {name: _loss_per_token(example_rows, losses) for name, losses in measured.items()}
+    table: list[dict[str, object]] = []
+    for row in sorted(set(example_rows)):
+        sizes = [row * _SIZES_PER_ROW + 1, (row + 1) * _SIZES_PER_ROW]
+        perplexity = {name: math.exp(by_row[row]) for name, by_row in by_context.items()}
+        table.append({"nodes": sizes, "paths": example_rows.count(row), "perplexity": perplexity})
+    return table
 
 
-def _measure(model: Model, examples: Sequence[Example], plain: Backdrops, folders: Sequence[Path]) -> Measured:
+def _measure(
+    model: Model, examples: Sequence[Example], text_contexts: TextContexts, folders: Sequence[Path]
+) -> dict[str, list[_ExampleLoss]]:
+    """Every example's loss with each text context, and with the encoder in each folder."""
     encoders = {str(folder): Encoder.load(folder) for folder in folders}
-    frozen = FrozenModel(local(model), weights.choose_device(local(model).device))
+    local_model = require_local(model)
+    frozen = FrozenModel(local_model, weights.choose_device(local_model.device))
+    blocks = dict(text_contexts)
     for name, encoder in encoders.items():
-        encoder.config.check_model(model.name, frozen.features([FINGERPRINT_TEXT])[0].tolist(), Path(name))
+        fingerprint = frozen.features([FINGERPRINT_TEXT])[0].tolist()
+        encoder.config.check_model(model.name, fingerprint, Path(name))
         encoder.to(frozen.device)
+        blocks[name] = block_for(encoder)
     measured = {}
-    for name, block in (plain | {name: block_for(encoder) for name, encoder in encoders.items()}).items():
-        encoded = frozen.encode(examples, block)
-        measured[name] = list(
-            zip(frozen.measure(encoded, encoders.get(name)), (each.targets for each in encoded), strict=True)
-        )
+    for name, block in blocks.items():
+        tokenized = frozen.encode(examples, block)
+        losses = frozen.measure(tokenized, encoders.get(name))
+        pairs = zip(losses, tokenized, strict=True)
+        measured[name] = [_ExampleLoss(nats, example.target_count) for nats, example in pairs]
     return measured
 
 
-def _pooled(groups: Sequence[Hashable], losses: list[tuple[float, int]]) -> dict[Hashable, float]:
+def _loss_per_token(groups: Sequence[Hashable], losses: list[_ExampleLoss]) -> dict[Hashable, float]:
+    """Pool the examples of each group. `groups` names the group of each example."""
     members = defaultdict(list)
     for group, loss in zip(groups, losses, strict=True):
         members[group].append(loss)
-    return {group: sum(loss for loss, _ in its) / sum(tokens for _, tokens in its) for group, its in members.items()}
+    pooled = {}
+    for group, group_losses in members.items():
+        nats = sum(loss.nats for loss in group_losses)
+        tokens = sum(loss.tokens for loss in group_losses)
+        pooled[group] = nats / tokens
+    return pooled
 
 
 def _estimate(name: str, values: list[float]) -> Estimate:
     mean = fmean(values)
     if len(values) < 2:
         return Estimate(name, mean, None)
-    margin = float(stats.t.ppf(0.975, len(values) - 1)) * stdev(values) / math.sqrt(len(values))
+    # `stats.t.interval` would give NaN for values that are all equal.
+    margin = float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
     return Estimate(name, mean, (mean - margin, mean + margin))
