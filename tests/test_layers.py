@@ -1,4 +1,7 @@
 import ast
+import graphlib
+import re
+from pathlib import Path
 
 import pytest
 
@@ -62,3 +65,16 @@ def test_each_package_imports_only_from_rows_below_its_own(imports):
     pairs = {(package_of(user), package_of(used)) for user in imports for used in imports[user]}
     assert ("cli", "agent") in pairs
     assert [(user, used) for user, used in pairs if user != used and HEIGHT[used] >= HEIGHT[user]] == []
+
+
+def test_no_files_import_each_other_in_a_cycle(imports):
+    order = list(graphlib.TopologicalSorter(imports).static_order())  # A cycle raises, and names its files.
+    assert order.index(Path("core/graph.py")) < order.index(Path("episode.py"))
+
+
+def test_the_architecture_page_names_only_files_that_exist():
+    page = (REPOSITORY / "docs/architecture.md").read_text(encoding="utf-8")
+    named = re.findall(r"`(\w+/[\w/]+\.(?:py|sql))`", page)
+    missing = [name for name in named if not (SOURCE / "forestep" / name).exists() and not (REPOSITORY / name).exists()]
+    assert named
+    assert missing == []

@@ -206,3 +206,11 @@ def test_run_killed_at_random_moments_equals_an_undisturbed_one(tmp_path):
     assert (
         len(lines("killed", "replies.log")) - len(lines("calm", "replies.log")) <= kills
     )  # Only one caught in flight.
+
+
+def test_a_question_saved_from_python_is_answered_again_without_the_model(tmp_path):
+    model, asked = counting(doubler())
+    answers = [Agent(model, [add]).run_sync("Double 4", out=tmp_path).answer for _ in range(2)]
+    assert answers == ["8", "8"]
+    assert len(asked) == 2
+    assert len(load_report(tmp_path).episodes) == 1

@@ -1,0 +1,41 @@
+"""Edits to Forestep's own code leave a stored run resumable."""
+
+import json
+from dataclasses import dataclass
+
+import pytest
+
+from forestep import Agent, ScriptedModel, UsageError, evaluate_sync
+from forestep.core.usage import Limits
+from forestep.environments.reasoning import Reasoning
+from forestep.runs.writer import RunWriter
+from tests.compatibility.scenarios import write_inputs
+
+
+@pytest.fixture
+def solve(tmp_path):
+    write_inputs(tmp_path)
+    model = ScriptedModel(["The answer is 2."])  # A second request would end in a service error.
+
+    def solve(**options):
+        data = tmp_path / "data"
+        return evaluate_sync(Agent(model), "gsm8k", "cot", limit=1, data=data, out=tmp_path / "run", **options)
+
+    solve()
+    return solve
+
+
+def test_a_renamed_environment_class_is_the_same_run(solve, monkeypatch):
+    monkeypatch.setattr(Reasoning, "__name__", "SubQuestions")
+    assert solve().results[0].solved == 1
+
+
+def test_an_option_newer_than_the_run_is_accepted_at_its_default_alone(solve, tmp_path):
+    with RunWriter(tmp_path / "run") as run:
+        setup = run.fact("setup")
+        del setup["environment"]["samples"]
+        del setup["limits"]["max_observation"]
+        run.note("setup", setup)
+    assert solve().results[0].solved == 1
+    with pytest.raises(UsageError, match="environment samples is new"):
+        solve(environment_options={"samples": 3})
