@@ -13,7 +13,8 @@ from forestep.episode import Episode
 from forestep.evaluation.evaluate import evaluate, evaluate_sync
 from forestep.models import load_model
 from forestep.models.scripted import ScriptedModel
-from forestep.policy.contexts.contexts import EoT, SoftPrompt, TextGraph
+from forestep.policy.contexts.textgraph import TextGraph
+from forestep.policy.contexts.trained import EoT, SoftPrompt
 from forestep.policy.policies import Act, CoT, PreAct, ReAct
 from forestep.report.report import Report, load_report
 from forestep.search.base import Search

@@ -1,12 +1,9 @@
 """Edits to Forestep's own code leave a stored run resumable."""
 
-import json
-from dataclasses import dataclass
-
 import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate_sync
-from forestep.core.usage import Limits
+from forestep.benchmarks import gsm8k
 from forestep.environments.reasoning import Reasoning
 from forestep.runs.writer import RunWriter
 from tests.compatibility.scenarios import write_inputs
@@ -26,7 +23,7 @@ def solve(tmp_path):
 
 
 def test_a_renamed_environment_class_is_the_same_run(solve, monkeypatch):
-    monkeypatch.setattr(Reasoning, "__name__", "SubQuestions")
+    monkeypatch.setattr(gsm8k, "Reasoning", type("SubQuestions", (Reasoning,), {"__module__": Reasoning.__module__}))
     assert solve().results[0].solved == 1
 
 

@@ -23,7 +23,7 @@ def test_the_documented_search_keeps_the_shortest_path(example, tmp_path):
 def test_a_run_is_not_resumed_with_an_edited_search(example, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "first_search.py").write_text(example)
-    (tmp_path / "edited_search.py").write_text(example.replace("return min(", "return max("))
+    (tmp_path / "edited_search.py").write_text(example.replace("step.depth", "(step.depth, step.id)"))
 
     def evaluate(module):
         agent = Agent(ScriptedModel(lambda request: "Final Answer: 2"))

@@ -18,7 +18,7 @@ from forestep.episode import Episode, Oracle
 from forestep.models.session import ModelSession
 from forestep.policy.prompter import Prompter
 from forestep.runs.journal import Journal
-from forestep.runs.reader import Outcome
+from forestep.runs.records import Outcome
 
 _OUT_OF_ROOM = ("token_limit", "cost_limit", "time_limit", "context_overflow")
 

@@ -17,7 +17,7 @@ from forestep.core.task import Task
 from forestep.core.text import digest, scrub
 from forestep.runs.identity import check_same
 from forestep.runs.journal import Journal
-from forestep.runs.reader import episode_id
+from forestep.runs.records import episode_id
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.writer import RunWriter
 from forestep.tools.database import Database

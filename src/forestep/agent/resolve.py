@@ -14,10 +14,10 @@ from forestep.core.text import digest
 from forestep.core.usage import Limits, Usage
 from forestep.environments.reasoning import Reasoning
 from forestep.environments.toolbox import Toolbox
-from forestep.policy.contexts.contexts import Trained
+from forestep.policy.contexts.trained import Trained
 from forestep.policy.policies import Policy
 from forestep.runs.journal import Journal
-from forestep.runs.reader import StoredStrategy
+from forestep.runs.records import StoredStrategy
 from forestep.search.base import SearchConstraints
 
 

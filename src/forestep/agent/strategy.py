@@ -8,7 +8,9 @@ from typing import Any, TypeAlias, TypeVar
 
 from forestep.core.errors import UsageError
 from forestep.core.part import Part
-from forestep.policy.contexts.contexts import Context, EoT, SoftPrompt, TextGraph
+from forestep.policy.contexts.base import Context
+from forestep.policy.contexts.textgraph import TextGraph
+from forestep.policy.contexts.trained import EoT, SoftPrompt
 from forestep.policy.policies import Act, CoT, Policy, PreAct, ReAct
 from forestep.search.base import Search
 from forestep.search.bfs import BFS

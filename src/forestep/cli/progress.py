@@ -17,7 +17,7 @@ from forestep.core.concurrency import run_sync
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.workers import RunOptions
 from forestep.report.summary import letter
-from forestep.runs.reader import Outcome
+from forestep.runs.records import Outcome
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from forestep.core.graph import Call
-from forestep.core.model import Reply, Request
-from forestep.core.model import ToolSpec as ToolSpec
+from forestep.core.model import Reply, Request, ToolSpec
 from forestep.core.task import Task
 
 

@@ -7,9 +7,10 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from forestep.core.environment import Observation, Rules, ToolSpec
+from forestep.core.environment import Observation, Rules
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call
+from forestep.core.model import ToolSpec
 from forestep.core.task import Task
 from forestep.environments.replay import History, Replayed, Session
 from forestep.prompts import render, transcripts

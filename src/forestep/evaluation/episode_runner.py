@@ -18,7 +18,7 @@ from forestep.core.usage import Usage
 from forestep.episode import Episode
 from forestep.models.session import ModelSession
 from forestep.runs.journal import Journal
-from forestep.runs.reader import Outcome, episode_id
+from forestep.runs.records import Outcome, episode_id
 from forestep.scoring.scorers import Judge, Score, Scorer
 
 

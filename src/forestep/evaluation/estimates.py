@@ -13,7 +13,7 @@ from forestep.core.usage import Usage
 from forestep.policy.formats.text import TextDialogue
 from forestep.policy.truncation import Truncation
 from forestep.runs.journal import Journal
-from forestep.runs.reader import Outcome
+from forestep.runs.records import Outcome
 from forestep.search.base import Costs
 from forestep.search.tree_search import TreeSearch
 

@@ -17,7 +17,7 @@ from forestep.evaluation.suites import Tasks, open_suite
 from forestep.evaluation.workers import RunOptions
 from forestep.models import load_model
 from forestep.report.report import Report, load_report
-from forestep.runs.reader import Outcome
+from forestep.runs.records import Outcome
 from forestep.runs.writer import Budget
 
 

@@ -18,9 +18,10 @@ from forestep.core.text import digest
 from forestep.evaluation.episode_runner import EpisodeRunner, Job
 from forestep.evaluation.estimates import Estimate, estimate
 from forestep.evaluation.workers import RunOptions, Workers
-from forestep.policy.contexts.contexts import Trained
+from forestep.policy.contexts.trained import Trained
 from forestep.runs import identity
-from forestep.runs.reader import FILE_NAME, Outcome, RunReader
+from forestep.runs.reader import FILE_NAME, RunReader
+from forestep.runs.records import Outcome
 from forestep.runs.writer import RunWriter
 from forestep.scoring.scorers import Judge, choose_scorer
 from forestep.tasks.suite import Suite

@@ -8,7 +8,7 @@ from typing import Self
 from forestep.core.concurrency import gather
 from forestep.core.errors import Abort, require, require_positive
 from forestep.evaluation.episode_runner import EpisodeRunner, Job
-from forestep.runs.reader import Outcome
+from forestep.runs.records import Outcome
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.writer import Budget, RunWriter
 

@@ -14,7 +14,7 @@ from forestep.core.text import shorten
 from forestep.judging.scores import SCALES
 from forestep.policy import review
 from forestep.prompts import render
-from forestep.runs.reader import Judgement, Outcome, run_name
+from forestep.runs.records import Judgement, Outcome, run_name
 from forestep.runs.writer import RunWriter
 
 MAX_OBSERVATION = 400

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import correlation, fmean
 
-from forestep.runs.reader import Judgement, Outcome
+from forestep.runs.records import Judgement, Outcome
 
 SCALES = {"diversity": (0, 100), "direction": (-1, 3)}
 FEWEST_POINTS = 3

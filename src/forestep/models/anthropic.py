@@ -8,9 +8,8 @@ from typing import Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
-from forestep.core.environment import ToolSpec
 from forestep.core.errors import ServiceError, require
-from forestep.core.model import Message, Reply, Request
+from forestep.core.model import Message, Reply, Request, ToolSpec
 from forestep.core.usage import Usage
 from forestep.models.connection import Service
 from forestep.models.prices import Pricing

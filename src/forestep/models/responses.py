@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from forestep.core.environment import ToolSpec
-from forestep.core.model import Message, Request
+from forestep.core.model import Message, Request, ToolSpec
 from forestep.core.usage import Usage
 from forestep.models.remote import Completion, Ending, Json, native_call, token_count
 

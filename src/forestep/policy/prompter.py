@@ -12,8 +12,8 @@ from forestep.core.graph_view import GraphView
 from forestep.core.model import Message, Reply, Request
 from forestep.models.session import ModelSession
 from forestep.policy import likelihood
+from forestep.policy.contexts.base import Context, GraphContext
 from forestep.policy.contexts.block import ContextBlock
-from forestep.policy.contexts.contexts import Context, GraphContext
 from forestep.policy.formats import grammar
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.native import NativeDialogue

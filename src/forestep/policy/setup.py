@@ -9,8 +9,9 @@ from typing import Any
 from pydantic import PydanticUserError, TypeAdapter
 
 from forestep.core import jsontext
-from forestep.core.environment import Environment, Rules, ToolSpec
+from forestep.core.environment import Environment, Rules
 from forestep.core.errors import Unusable, UsageError, explain
+from forestep.core.model import ToolSpec
 from forestep.core.schema import compact_schema
 from forestep.policy.policies import Policy
 

@@ -11,7 +11,7 @@ from typing import Any
 from forestep.core.errors import UsageError
 from forestep.report.loading import RunData
 from forestep.report.summary import Row
-from forestep.runs.reader import Outcome
+from forestep.runs.records import Outcome
 
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 _FORMULA_START = re.compile(r"[\t\r\n]|\s*[-=+@\uff0b\uff0d\uff1d\uff20]")  # The escapes are full-width + - = @.

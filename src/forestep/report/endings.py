@@ -1,6 +1,6 @@
 """How an episode ended, in the terms of someone who wants to know why it failed."""
 
-from forestep.runs.reader import Outcome
+from forestep.runs.records import Outcome
 
 ENDINGS = (
     "solved",

@@ -11,7 +11,8 @@ from forestep.judging import scores
 from forestep.judging.scores import Contest, Metric
 from forestep.report import statistics
 from forestep.report.summary import Row, summarise
-from forestep.runs.reader import Outcome, RunReader, run_name
+from forestep.runs.reader import RunReader
+from forestep.runs.records import Outcome, run_name
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ from forestep.report.summary import Comparison, Row, compare, letter
 from forestep.report.surprises import Surprises, count_surprises
 from forestep.report.verdict import decide
 from forestep.report.warnings import collect_warnings
-from forestep.runs.reader import Outcome, RunReader
+from forestep.runs.reader import RunReader
+from forestep.runs.records import Outcome
 
 
 @dataclass(frozen=True)

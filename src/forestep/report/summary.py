@@ -10,7 +10,7 @@ from string import ascii_uppercase
 from forestep.core.task import Task
 from forestep.core.usage import Usage
 from forestep.report import statistics
-from forestep.runs.reader import Outcome, StoredStrategy
+from forestep.runs.records import Outcome, StoredStrategy
 
 TaskKey = tuple[str, str]
 """A task's id and question: tasks of different runs are paired only if both agree."""

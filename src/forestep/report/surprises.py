@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from forestep.runs.reader import Outcome, RunReader
+from forestep.runs.reader import RunReader
+from forestep.runs.records import Outcome
 
 
 @dataclass(frozen=True)

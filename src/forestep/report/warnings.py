@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from forestep.report.loading import RunData
 from forestep.report.summary import Row
-from forestep.runs.reader import Outcome
+from forestep.runs.records import Outcome
 
 MAX_ERRORS = 5
 MAX_WARNINGS_PER_STRATEGY = 5

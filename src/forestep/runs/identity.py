@@ -8,7 +8,8 @@ from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
-from forestep.runs.reader import RunReader, StoredStrategy, as_json
+from forestep.runs.reader import RunReader
+from forestep.runs.records import StoredStrategy, as_json
 
 _MOST_SHOWN = 3
 

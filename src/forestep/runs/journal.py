@@ -7,7 +7,7 @@ from forestep.core.environment import Observation
 from forestep.core.events import Event
 from forestep.core.graph import Call, Graph, Step
 from forestep.core.model import Reply, Request
-from forestep.runs.reader import STEPS, Outcome
+from forestep.runs.records import STEPS, Outcome
 
 
 class Journal:

@@ -3,142 +3,23 @@
 import json
 import os
 import sqlite3
-from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import TypeAdapter
-
-from forestep.core.environment import ToolSpec
-from forestep.core.errors import Status, UsageError
-from forestep.core.graph import Call, Graph, Step
-from forestep.core.model import Message, Reply, Request
-from forestep.core.result import Result
+from forestep.core.errors import UsageError
+from forestep.core.graph import Graph, Step
+from forestep.core.model import Reply, Request, ToolSpec
 from forestep.core.task import Task
-from forestep.core.text import digest, scrub
-from forestep.core.usage import Usage
+from forestep.runs.records import MESSAGE, REPLY, STEPS, Judgement, Outcome, StoredStrategy
 
 FILE_NAME = "run.sqlite"
 FORMAT = 1
 APPLICATION_ID = 0x46535450  # "FSTP"
 
-STEPS = TypeAdapter(list[Step])
-REPLY = TypeAdapter(Reply)
-MESSAGE = TypeAdapter(Message)
-_USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars")
-
-
-def as_json(value: Any) -> str:
-    return scrub(json.dumps(value, sort_keys=True, default=str))
-
-
-def episode_id(strategy: str, task: str, repeat: int) -> str:
-    return digest(strategy, task, repeat)
-
 
 def folder_of(path: str | os.PathLike[str]) -> Path:
     """A run may also be named by its file."""
     return Path(path).parent if Path(path).name == FILE_NAME else Path(path)
-
-
-def run_name(setup: object) -> str:
-    """How one run refers to another. Unlike a folder, it survives a move."""
-    return f"run {digest(setup)[:6]}"
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """How one episode ended. An episode without an answer scores 0; one that was not scored has `None`."""
-
-    strategy: str
-    task: str
-    repeat: int
-    status: Status
-    score: float | None
-    answer: str | None
-    extracted: str | None
-    error: str | None
-    unfinished_writes: str | None
-    warning: str | None
-    last_call_failed: bool
-    """On the chosen path."""
-    usage: Usage
-    seconds: float
-
-    @classmethod
-    def of(
-        cls,
-        result: Result[Any],
-        task: str,
-        repeat: int,
-        *,
-        unfinished_writes: str | None = None,
-        warning: str | None = None,
-    ) -> "Outcome":
-        """An outcome that is not scored yet."""
-        calls: list[Call] = []
-        for step in result.steps:
-            calls += step.calls
-        return cls(
-            strategy=result.strategy,
-            task=task,
-            repeat=repeat,
-            status=result.status,
-            score=None,
-            answer=result.last.answer,
-            extracted=None,
-            error=result.error,
-            unfinished_writes=unfinished_writes,
-            warning=warning,
-            last_call_failed=bool(calls) and calls[-1].failed,
-            usage=result.usage,
-            seconds=result.seconds,
-        )
-
-    @classmethod
-    def from_row(cls, row: dict[str, Any]) -> "Outcome":
-        """From a row of the table `episodes`. A column that an older format lacks takes its field's default."""
-        del row["id"]
-        usage = Usage(**{name: row.pop(name) for name in _USAGE_COLUMNS})
-        row["last_call_failed"] = bool(row["last_call_failed"])
-        return cls(**row, usage=usage)
-
-    def to_row(self) -> dict[str, Any]:
-        row = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "usage"}
-        usage = {name: getattr(self.usage, name) for name in _USAGE_COLUMNS}
-        return {"id": self.id} | row | usage
-
-    @property
-    def id(self) -> str:
-        return episode_id(self.strategy, self.task, self.repeat)
-
-    @property
-    def is_error(self) -> bool:
-        return self.status in ("service_error", "error")
-
-
-@dataclass(frozen=True, slots=True)
-class StoredStrategy:
-    name: str
-    oracle: bool
-    privileges: list[str]
-    code: str
-    """A digest of the user's own code and encoder in it. Empty if it holds none."""
-
-
-@dataclass(frozen=True, slots=True)
-class Judgement:
-    """A row of the table `judgements`."""
-
-    judge: str
-    metric: str
-    episode: str
-    part: int
-    rival: str
-    score: float | None
-    rival_score: float | None
-    request: str
-    reply: str
 
 
 class RunReader:

@@ -10,7 +10,7 @@ from forestep.core.graph import Call
 from forestep.core.model import Message, Reply, Request
 from forestep.core.text import digest
 from forestep.runs.journal import RecordingJournal, Saved
-from forestep.runs.reader import MESSAGE, REPLY, Outcome
+from forestep.runs.records import MESSAGE, REPLY, Outcome
 from forestep.runs.writer import RunWriter
 
 _REQUEST_FIELDS = ("purpose", "stop", "grammar", "temperature", "max_tokens", "continuations")

@@ -15,7 +15,8 @@ from forestep.core.errors import Abort, UsageError
 from forestep.core.task import Task
 from forestep.runs import reader
 from forestep.runs.identity import as_stored
-from forestep.runs.reader import Judgement, RunReader, StoredStrategy
+from forestep.runs.reader import RunReader
+from forestep.runs.records import Judgement, StoredStrategy, as_json
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ class RunWriter(RunReader):
             db.execute("INSERT OR IGNORE INTO facts VALUES ('setup', ?)", [json.dumps(as_stored(setup))])
             db.execute("REPLACE INTO facts VALUES ('repeats', ?)", [json.dumps(most_repeats)])
             for task in tasks:
-                row = (task.id, task.question, task.answer, reader.as_json(dict(task.data)))
+                row = (task.id, task.question, task.answer, as_json(dict(task.data)))
                 db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?, ?, ?)", row)
             for strategy in strategies:
                 values = (strategy.name, strategy.oracle, json.dumps(strategy.privileges), strategy.code)

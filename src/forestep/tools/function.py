@@ -11,8 +11,8 @@ from pydantic import BaseModel, PydanticUserError
 from pydantic_core import to_json
 
 from forestep.core.concurrency import call_user, in_thread
-from forestep.core.environment import ToolSpec
 from forestep.core.errors import UsageError, explain
+from forestep.core.model import ToolSpec
 from forestep.core.schema import compact_schema
 from forestep.tools.arguments import ArgumentConverter
 

@@ -13,7 +13,7 @@ from forestep.learning.encoder.examples import read_collection
 from forestep.learning.encoder.preparation import prepare
 from forestep.learning.encoder.trainer import Schedule
 from forestep.policy.contexts.block import ContextBlock, as_nodes
-from forestep.policy.contexts.contexts import EoT
+from forestep.policy.contexts.trained import EoT
 from tests.support.cli import COMMAND, forestep
 from tests.support.scripts import Corridor
 from tests.support.tiny import save_tiny_model

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from pydantic import PositiveFloat, PositiveInt
 
-from forestep.core.environment import Observation, Rules, ToolSpec
+from forestep.core.environment import Observation, Rules
 from forestep.core.graph import Call
+from forestep.core.model import ToolSpec
 from forestep.core.task import Task
 from forestep.environments.database.engine import Engine, Rows, Scratch, StatementError, Table
 from forestep.environments.replay import BlockingSession, Replayed, ThreadedSession

@@ -17,7 +17,7 @@ from forestep.core.errors import Abort, UsageError, explain
 from forestep.evaluation.cluster.packing import pack
 from forestep.evaluation.cluster.worker import Worker
 from forestep.evaluation.episode_runner import EpisodeRunner, Job
-from forestep.runs.reader import Outcome
+from forestep.runs.records import Outcome
 from forestep.runs.stored_journal import StoredJournal
 
 log = logging.getLogger("forestep")

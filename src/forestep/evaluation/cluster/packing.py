@@ -10,7 +10,7 @@ from ray import cloudpickle
 
 from forestep.core.errors import UsageError, explain
 from forestep.evaluation.episode_runner import EpisodeRunner
-from forestep.policy.contexts.contexts import Trained
+from forestep.policy.contexts.trained import Trained
 from forestep.tools.shell import Shell
 
 

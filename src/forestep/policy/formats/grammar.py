@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from forestep.core.environment import ToolSpec
 from forestep.core.graph import Step, admissible_after
+from forestep.core.model import ToolSpec
 from forestep.core.schema import Schema, rewrite
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup

@@ -10,14 +10,14 @@ from typing import Any
 
 from forestep.answers.thinking import without_thinking
 from forestep.core import jsontext
-from forestep.core.environment import ToolSpec
 from forestep.core.errors import Unusable
 from forestep.core.graph import Call, Prediction, Step
-from forestep.core.model import Message, NativeCall, Reply, Request
+from forestep.core.model import Message, NativeCall, Reply, Request, ToolSpec
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.parsing import sections
 from forestep.policy.parsing.calls import checked_call, find_tool
-from forestep.policy.parsing.replies import CUT_OFF, answer_step, asks_for_step, read_reply
+from forestep.policy.parsing.final_answer import answer_step
+from forestep.policy.parsing.replies import CUT_OFF, asks_for_step, read_reply
 from forestep.policy.policies import Policy
 from forestep.policy.truncation import Truncation
 from forestep.prompts import render

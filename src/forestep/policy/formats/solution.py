@@ -13,7 +13,8 @@ from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.examples import as_turns, is_transcript
 from forestep.policy.formats.text import write
 from forestep.policy.parsing import sections
-from forestep.policy.parsing.replies import CUT_OFF, answer_step
+from forestep.policy.parsing.final_answer import answer_step
+from forestep.policy.parsing.replies import CUT_OFF
 from forestep.policy.truncation import Truncation
 from forestep.prompts import render
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from forestep.core import jsontext
-from forestep.core.environment import ToolSpec
 from forestep.core.errors import Unusable, explain
 from forestep.core.graph import Call
+from forestep.core.model import ToolSpec
 
 _FENCED = re.compile(r"```(?:\w*[ \t]*\n)?(.*?)```", re.DOTALL)
 _NAMED_LINE = re.compile(r"[-*\s]*(?P<name>\w+)\s*[:=]\s*(?P<value>.+)")

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from forestep.core import jsontext
-from forestep.core.environment import ToolSpec
 from forestep.core.errors import Unusable
 from forestep.core.graph import Call, Step
+from forestep.core.model import ToolSpec
 from forestep.policy.parsing.calls import checked_call, find_tool, read_call
 from forestep.policy.parsing.final_answer import NO_ACTION, answer_step
 

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from forestep.answers.thinking import without_thinking
-from forestep.core.environment import ToolSpec
 from forestep.core.errors import Unusable
 from forestep.core.graph import Call, Prediction, Step
+from forestep.core.model import ToolSpec
 from forestep.policy.parsing.calls import find_tool, read_call
 from forestep.policy.parsing.final_answer import NO_ACTION, answer_step
 from forestep.policy.parsing.json_replies import read_json_reply
 from forestep.policy.parsing.sections import Section, read_predictions, read_verdict, split
-
-__all__ = ["CUT_OFF", "answer_step", "asks_for_step", "read_reply"]
 
 CUT_OFF = "The reply was cut off before its end, so nothing ran. Write a shorter one."
 

@@ -13,7 +13,8 @@ from forestep.report.charts import charts
 from forestep.report.endings import ENDINGS, ending
 from forestep.report.report import Report
 from forestep.report.summary import Row, TaskKey
-from forestep.runs.reader import Outcome, RunReader
+from forestep.runs.reader import RunReader
+from forestep.runs.records import Outcome
 
 MAX_QUESTION = 600
 """Characters shown, and searched, in the grid of tasks. A trace shows the whole question."""

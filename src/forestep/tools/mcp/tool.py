@@ -6,8 +6,8 @@ import re
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from forestep.core.environment import ToolSpec
 from forestep.core.jsontext import Written
+from forestep.core.model import ToolSpec
 from forestep.core.schema import Schema, compact_schema, self_contained
 from forestep.core.text import digest, scrub
 from forestep.tools.function import Tool

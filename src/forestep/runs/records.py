@@ -1,0 +1,127 @@
+"""What a stored run holds. Fields are stored by name, so none may be renamed, and a new one needs a default."""
+
+import json
+from dataclasses import dataclass, fields
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from forestep.core.errors import Status
+from forestep.core.graph import Call, Step
+from forestep.core.model import Message, Reply
+from forestep.core.result import Result
+from forestep.core.text import digest, scrub
+from forestep.core.usage import Usage
+
+STEPS = TypeAdapter(list[Step])
+REPLY = TypeAdapter(Reply)
+MESSAGE = TypeAdapter(Message)
+_USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars")
+
+
+def as_json(value: Any) -> str:
+    return scrub(json.dumps(value, sort_keys=True, default=str))
+
+
+def episode_id(strategy: str, task: str, repeat: int) -> str:
+    return digest(strategy, task, repeat)
+
+
+def run_name(setup: object) -> str:
+    """How one run refers to another. Unlike a folder, it survives a move."""
+    return f"run {digest(setup)[:6]}"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How one episode ended. An episode without an answer scores 0; one that was not scored has `None`."""
+
+    strategy: str
+    task: str
+    repeat: int
+    status: Status
+    score: float | None
+    answer: str | None
+    extracted: str | None
+    error: str | None
+    unfinished_writes: str | None
+    warning: str | None
+    last_call_failed: bool
+    """On the chosen path."""
+    usage: Usage
+    seconds: float
+
+    @classmethod
+    def of(
+        cls,
+        result: Result[Any],
+        task: str,
+        repeat: int,
+        *,
+        unfinished_writes: str | None = None,
+        warning: str | None = None,
+    ) -> "Outcome":
+        """An outcome that is not scored yet."""
+        calls: list[Call] = []
+        for step in result.steps:
+            calls += step.calls
+        return cls(
+            strategy=result.strategy,
+            task=task,
+            repeat=repeat,
+            status=result.status,
+            score=None,
+            answer=result.last.answer,
+            extracted=None,
+            error=result.error,
+            unfinished_writes=unfinished_writes,
+            warning=warning,
+            last_call_failed=bool(calls) and calls[-1].failed,
+            usage=result.usage,
+            seconds=result.seconds,
+        )
+
+    @classmethod
+    def from_row(cls, row: dict[str, Any]) -> "Outcome":
+        """From a row of the table `episodes`. A column that an older format lacks takes its field's default."""
+        del row["id"]
+        usage = Usage(**{name: row.pop(name) for name in _USAGE_COLUMNS})
+        row["last_call_failed"] = bool(row["last_call_failed"])
+        return cls(**row, usage=usage)
+
+    def to_row(self) -> dict[str, Any]:
+        row = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "usage"}
+        usage = {name: getattr(self.usage, name) for name in _USAGE_COLUMNS}
+        return {"id": self.id} | row | usage
+
+    @property
+    def id(self) -> str:
+        return episode_id(self.strategy, self.task, self.repeat)
+
+    @property
+    def is_error(self) -> bool:
+        return self.status in ("service_error", "error")
+
+
+@dataclass(frozen=True, slots=True)
+class StoredStrategy:
+    name: str
+    oracle: bool
+    privileges: list[str]
+    code: str
+    """A digest of the user's own code and encoder in it. Empty if it holds none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """A row of the table `judgements`."""
+
+    judge: str
+    metric: str
+    episode: str
+    part: int
+    rival: str
+    score: float | None
+    rival_score: float | None
+    request: str
+    reply: str
