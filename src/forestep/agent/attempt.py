@@ -4,11 +4,12 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from typing import Any, Self
 
 from forestep.agent.resolve import ResolvedAgent
 from forestep.core.environment import Environment
-from forestep.core.errors import Abort, Halt, Status, UsageError, explain
+from forestep.core.errors import Abort, Halt, ServiceError, Status, UsageError, explain
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Step
 from forestep.core.result import Result
@@ -63,6 +64,7 @@ class Attempt:
             oracle=oracle if strategy.search.uses_oracle else None,
         )
         self._started = time.monotonic()
+        self._refused = False
         environment.ask = self._session.generate
 
     async def __aenter__(self) -> Self:
@@ -96,6 +98,7 @@ class Attempt:
         status: Status = last.ending or "dead_end"
         error = None
         if halt:
+            self._refused = isinstance(halt, ServiceError) and halt.refused
             error = explain(halt)
             keeps_answer = status == "answered" and halt.status in _OUT_OF_ROOM
             if not keeps_answer:
@@ -118,7 +121,10 @@ class Attempt:
         environment = self.episode.environment
         unfinished = environment.unfinished.values() if isinstance(environment, Toolbox) else ()
         unfinished_writes = "; ".join(map(str, unfinished)) or None
-        return Outcome.of(result, task, repeat, unfinished_writes=unfinished_writes, warning=self.episode.warning)
+        outcome = Outcome.of(result, task, repeat)
+        return replace(
+            outcome, unfinished_writes=unfinished_writes, warning=self.episode.warning, refused=self._refused
+        )
 
     async def _load(self) -> None:
         """A search that seems not to need the model leaves it to be loaded when something asks it."""

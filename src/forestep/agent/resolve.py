@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from forestep.agent.fingerprints import code_fingerprint, is_built_in
 from forestep.agent.spec import AgentSpec
-from forestep.agent.strategy import Defaults, Strategy
+from forestep.agent.strategy import Defaults, Strategy, as_written
 from forestep.core.environment import Environment
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
@@ -40,7 +40,7 @@ class ResolvedAgent:
             if context.config.gold:
                 privileges.append("encoder trained on gold solutions")
         code = digest(fingerprints) if fingerprints else ""
-        return StoredStrategy(str(self.strategy), search.uses_oracle, privileges, code)
+        return StoredStrategy(str(self.strategy), search.uses_oracle, privileges, code, as_written(self.spec.strategy))
 
 
 def resolve(spec: AgentSpec, defaults: Defaults | None = None, *, has_oracle: bool = False) -> ResolvedAgent:

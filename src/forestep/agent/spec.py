@@ -77,7 +77,7 @@ class AgentSpec:
         except Exception as error:
             maker = self.environment.kind.__name__ if self.environment else "make_tools"
             raise UsageError(f"{maker} failed: {explain(error)}") from error
-        return Toolbox(replace(task, answer=None), self.tools, private, self.limits, self.approve, journal)
+        return Toolbox(task.without_expected(), self.tools, private, self.limits, self.approve, journal)
 
     def with_own_copies(self, databases: Sequence[Database]) -> "AgentSpec":
         """Give each episode its own copy of these databases. A resumed one rebuilds it by making its calls again."""

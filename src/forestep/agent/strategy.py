@@ -60,6 +60,15 @@ class Strategy:
         return "+".join(map(str, parts))
 
 
+def as_written(strategy: StrategyLike) -> str:
+    """The strategy as short as the user wrote it: objects show only the options that were passed to them."""
+    if isinstance(strategy, str | Strategy):
+        return str(strategy).strip()
+    if isinstance(strategy, Part):
+        return strategy.spelled(strategy.model_fields_set)
+    return "+".join(map(as_written, strategy))
+
+
 def listed(strategies: str | Part | Sequence[StrategyLike]) -> list[StrategyLike]:
     """Each strategy in a list whose texts may hold several, with commas between them or alternatives for a value."""
     if isinstance(strategies, str | Part):

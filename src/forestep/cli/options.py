@@ -67,7 +67,10 @@ EncoderFolder = Annotated[
     Path | None, Option("--encoder", metavar="DIR", help="For an eot or softprompt that names none.")
 ]
 Tasks = Annotated[
-    str, Argument(metavar="TASKS", help="A CSV, TSV, JSON, JSON Lines or xlsx file, a PDDL folder, or a benchmark.")
+    str,
+    Argument(
+        metavar="TASKS", help="A CSV, TSV, JSON, JSON Lines, YAML, xlsx or Parquet file, a PDDL folder, or a benchmark."
+    ),
 ]
 Runs = Annotated[list[Path], Argument(metavar="DIR...", help="One run, or several to compare.")]
 QuestionColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the questions.")]

@@ -42,13 +42,21 @@ class ServiceError(Halt):
     """A model failed to reply. A `transient` failure is tried again, after `retry_after` seconds if that is given."""
 
     def __init__(
-        self, message: str, *, transient: bool = False, retry_after: float | None = None, rate_limited: bool = False
+        self,
+        message: str,
+        *,
+        transient: bool = False,
+        retry_after: float | None = None,
+        rate_limited: bool = False,
+        refused: bool = False,
     ) -> None:
         super().__init__(message, "service_error")
         self.transient = transient
         self.retry_after = retry_after
         self.rate_limited = rate_limited
         """Whether the service wants fewer calls at once."""
+        self.refused = refused
+        """Whether the service works, but will not take this request. That counts against the strategy that made it."""
 
 
 class ContextOverflow(Halt):

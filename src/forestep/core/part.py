@@ -1,5 +1,6 @@
 """A part of a strategy: a name with options, which can be written as text and read back."""
 
+from collections.abc import Container
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -27,9 +28,13 @@ class Part(BaseModel):
         """The options that the written form spells out."""
         return {option: value for option, value in self if value is not None}
 
-    def __str__(self) -> str:
-        options = [f"{option}={_spell(value)}" for option, value in self.options().items()]
+    def spelled(self, shown: Container[str]) -> str:
+        """The written form, with only these of its options."""
+        options = [f"{option}={_spell(value)}" for option, value in self.options().items() if option in shown]
         return ":".join([self.name, *options])
+
+    def __str__(self) -> str:
+        return self.spelled(self.options())
 
 
 def _spell(value: Any) -> str:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +39,7 @@ class EnvironmentFactory:
 
     def make(self, task: Task) -> Environment:
         """The world never sees the expected answer, since what it says reaches the policy."""
-        blind = replace(task, answer=None)
+        blind = task.without_expected()
         return self.kind(*(blind, *self.arguments), **self.options)
 
 

@@ -19,7 +19,7 @@ from forestep.episode import Episode
 from forestep.models.session import ModelSession
 from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome, episode_id
-from forestep.scoring.scorers import Judge, Score, Scorer
+from forestep.scoring.scorers import Score, Scorer
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class EpisodeRunner:
         for agent in self.agents.values():
             if agent.strategy.search.uses_model:
                 models = [model for model in (agent.spec.model, agent.spec.host) if model]
-        if isinstance(self.scorer, Judge):
+        if self.scorer.calls:
             models.append(self.judge)
         return models
 
@@ -111,6 +111,7 @@ class EpisodeRunner:
             outcome,
             score=score.value,
             extracted=score.extracted,
+            unsure=score.unsure,
             warning=score.warning or outcome.warning,
             usage=outcome.usage + grader.judge.usage,
         )

@@ -12,7 +12,7 @@ from typing import Any
 from forestep.agent.resolve import ResolvedAgent, require_prices, resolve
 from forestep.agent.spec import AgentSpec
 from forestep.agent.strategy import StrategyLike
-from forestep.core.errors import UsageError, require_positive
+from forestep.core.errors import Abort, UsageError, require_positive
 from forestep.core.model import Model
 from forestep.core.text import digest
 from forestep.evaluation.episode_runner import EpisodeRunner, Job
@@ -23,7 +23,7 @@ from forestep.runs import identity
 from forestep.runs.reader import FILE_NAME, RunReader
 from forestep.runs.records import Outcome
 from forestep.runs.writer import RunWriter
-from forestep.scoring.scorers import Judge, choose_scorer
+from forestep.scoring.scorers import choose_scorer
 from forestep.tasks.suite import Suite
 from forestep.tools.database import Database
 
@@ -53,9 +53,7 @@ class Evaluation:
         self.repeats = repeats
         self.judge = judge or spec.model
         default_scorer = "environment" if spec.environment else "auto"
-        self.scorer = choose_scorer(scorer or suite.scorer or default_scorer, self.tasks)
-        if judge and not isinstance(self.scorer, Judge):
-            raise UsageError("A judge model is only used with --scorer judge.")
+        self.scorer = choose_scorer(scorer or suite.scorer or default_scorer, self.tasks, has_judge=judge is not None)
         self.agents: dict[str, ResolvedAgent] = {}
         for strategy in strategies:
             agent = resolve(replace(spec, strategy=strategy), suite.defaults, has_oracle=True)
@@ -64,7 +62,7 @@ class Evaluation:
             raise UsageError("Give at least one strategy, and each only once.")
         if spec.host and not spec.environment:
             raise UsageError("A host model answers for an environment, such as ltp's. These tasks have none.")
-        judge_name = self.judge.name if isinstance(self.scorer, Judge) else None
+        judge_name = self.judge.name if self.scorer.calls else None
         self._setup = spec.describe() | {"benchmark": suite.benchmark, "scorer": self.scorer.name, "judge": judge_name}
         self._strategies = [agent.stored_strategy(suite.privileges(agent.strategy)) for agent in self.agents.values()]
 
@@ -109,12 +107,18 @@ class Evaluation:
             on_start(finished, len(self.agents) * len(self.tasks) * self.repeats)
             waiting = list(self._waiting(finished, options.concurrency))
             if not waiting:
+                if run.fact("stopped"):
+                    run.note("stopped", None)
                 return None
             needed = {job.strategy: self.agents[job.strategy] for job in waiting}
             async with Workers(EpisodeRunner(needed, self.scorer, self.judge), options) as workers:
                 run.plan(self._setup, self.tasks, self._strategies, self.repeats)
                 self._note_encoder_losses(run)
-                return await workers.work_through(waiting, run, on_episode)
+                run.note("stopped", "The run was interrupted. The same command resumes it.")  # Until it is not.
+                stopped = await workers.work_through(waiting, run, on_episode)
+                with suppress(Abort):  # The reason may be a full disk.
+                    run.note("stopped", stopped)
+                return stopped
 
     def _note_encoder_losses(self, run: RunWriter) -> None:
         """For the report's chart of training."""

@@ -16,6 +16,7 @@ _OVERFLOW = re.compile(
 )
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _LABELS = ("code", "type", "param", "loc")
+_NOT_ABOUT_THE_REQUEST = (401, 402, 407, 408, 429)  # The key, the bill, a proxy, the network, the quota.
 _HINTS = {401: "Check the API key.", 403: "Check the API key.", 404: "Check the model's name and the base URL."}
 
 
@@ -49,7 +50,10 @@ def _as_error(source: str, status: int, text: str, headers: Mapping[str, str], w
     if status == 413 or (status != 429 and _OVERFLOW.search(text)):
         return ContextOverflow(message)
     transient = _is_transient(status, text, headers)
-    return ServiceError(message, transient=transient, retry_after=wait, rate_limited=status in (429, 529))
+    refused = 400 <= status < 500 and status not in _NOT_ABOUT_THE_REQUEST and not transient
+    return ServiceError(
+        message, transient=transient, retry_after=wait, rate_limited=status in (429, 529), refused=refused
+    )
 
 
 def _is_transient(status: int, text: str, headers: Mapping[str, str]) -> bool:

@@ -90,7 +90,8 @@ def _strategy_differences(run: RunReader, strategies: Sequence[StoredStrategy]) 
 
 
 def _fields(task: Task) -> dict[str, Any]:
-    return {"question": task.question, "answer": task.answer, "column": task.data}
+    expected = {"answer": task.answer, "alternatives": list(task.alternatives), "scorer": task.scorer}
+    return {"question": task.question, **expected, "column": task.data}
 
 
 def _differences(old: Any, new: Any, place: str) -> Iterator[str]:

@@ -3,8 +3,11 @@
 import json
 import os
 import sqlite3
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
+
+import filelock
 
 from forestep.core.errors import UsageError
 from forestep.core.graph import Graph, Step
@@ -13,7 +16,8 @@ from forestep.core.task import Task
 from forestep.runs.records import MESSAGE, REPLY, STEPS, Judgement, Outcome, StoredStrategy
 
 FILE_NAME = "run.sqlite"
-FORMAT = 1
+FORMAT = 2
+LOCK_NAME = "run.lock"
 APPLICATION_ID = 0x46535450  # "FSTP"
 
 
@@ -70,14 +74,31 @@ class RunReader:
         return json.loads(self._value("SELECT value FROM facts WHERE name = ?", name) or "null")
 
     def tasks(self) -> list[Task]:
-        return [_task(*row) for row in self._db.execute("SELECT * FROM tasks ORDER BY rowid")]
+        return [_task(row) for row in _named(self.query("SELECT * FROM tasks ORDER BY rowid"))]
 
     def task(self, id: str) -> Task:
-        return _task(*self._db.execute("SELECT * FROM tasks WHERE id = ?", [id]).fetchone())
+        (row,) = _named(self.query("SELECT * FROM tasks WHERE id = ?", id))
+        return _task(row)
 
     def strategies(self) -> list[StoredStrategy]:
-        rows = self._db.execute("SELECT name, oracle, privileges, code FROM strategies ORDER BY rowid")
-        return [StoredStrategy(name, bool(oracle), json.loads(marks), code) for name, oracle, marks, code in rows]
+        return [_strategy(row) for row in _named(self.query("SELECT * FROM strategies ORDER BY rowid"))]
+
+    def stop_reason(self) -> str | None:
+        """Why the latest evaluation ended early. `None` if it finished, or is still going."""
+        reason: str | None = self.fact("stopped")
+        return None if reason is None or self.is_being_written() else reason
+
+    def is_being_written(self) -> bool:
+        lock = self.folder / LOCK_NAME
+        try:
+            if lock.exists():
+                with filelock.FileLock(lock, timeout=0):
+                    pass
+        except filelock.Timeout:
+            return True
+        except OSError:  # Nothing can write to a folder whose lock cannot be taken.
+            pass
+        return False
 
     def outcomes(self) -> list[Outcome]:
         rows = self._db.execute(
@@ -94,8 +115,12 @@ class RunReader:
     def version(self) -> list[Any]:
         """Changes when anything that a report shows does, and is cheap to ask."""
         sizes = [f"count(*) || ' ' || total(rowid) FROM {table}" for table in ("tasks", "strategies", "judgements")]
-        figures = [*sizes, "total(seconds) + count(*) FROM episodes", "group_concat(value) FROM facts"]
-        return [self._value(f"SELECT {figure}") for figure in figures]
+        figures = [
+            *sizes,
+            "total(seconds) + total(score * rowid) + count(*) FROM episodes",
+            "group_concat(value) FROM facts",
+        ]
+        return [self.stop_reason(), *(self._value(f"SELECT {figure}") for figure in figures)]
 
     def events(self, episode: str) -> list[Any]:
         return list(json.loads(self._value("SELECT events FROM traces WHERE episode = ?", episode)))
@@ -133,10 +158,22 @@ class RunReader:
         return row[0] if row else None
 
 
-def _task(id: str, question: str, answer: str | None, data: str) -> Task:
-    return Task(id, question, answer, json.loads(data))
+def _named(rows: sqlite3.Cursor) -> Iterator[dict[str, Any]]:
+    """Each row by its columns' names, since a run in an earlier format is read as it is, and lacks some."""
+    columns = [column[0] for column in rows.description]
+    for row in rows:
+        yield dict(zip(columns, row, strict=True))
+
+
+def _task(row: dict[str, Any]) -> Task:
+    alternatives = tuple(json.loads(row.get("alternatives", "[]")))
+    return Task(row["id"], row["question"], row["answer"], json.loads(row["data"]), alternatives, row.get("scorer"))
+
+
+def _strategy(row: dict[str, Any]) -> StoredStrategy:
+    privileges = json.loads(row["privileges"])
+    return StoredStrategy(row["name"], bool(row["oracle"]), privileges, row["code"], row.get("written"))
 
 
 def _outcomes(rows: sqlite3.Cursor) -> list[Outcome]:
-    columns = [column[0] for column in rows.description]
-    return [Outcome.from_row(dict(zip(columns, row, strict=True))) for row in rows]
+    return [Outcome.from_row(row) for row in _named(rows)]

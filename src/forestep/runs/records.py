@@ -50,17 +50,13 @@ class Outcome:
     """On the chosen path."""
     usage: Usage
     seconds: float
+    unsure: bool = False
+    """The scorer could not tell whether the answer is right, and no judge decided. It scores 0."""
+    refused: bool = False
+    """It ended because the service would not take one of its requests."""
 
     @classmethod
-    def of(
-        cls,
-        result: Result[Any],
-        task: str,
-        repeat: int,
-        *,
-        unfinished_writes: str | None = None,
-        warning: str | None = None,
-    ) -> "Outcome":
+    def of(cls, result: Result[Any], task: str, repeat: int) -> "Outcome":
         """An outcome that is not scored yet."""
         calls: list[Call] = []
         for step in result.steps:
@@ -74,8 +70,8 @@ class Outcome:
             answer=result.last.answer,
             extracted=None,
             error=result.error,
-            unfinished_writes=unfinished_writes,
-            warning=warning,
+            unfinished_writes=None,
+            warning=None,
             last_call_failed=bool(calls) and calls[-1].failed,
             usage=result.usage,
             seconds=result.seconds,
@@ -86,7 +82,8 @@ class Outcome:
         """From a row of the table `episodes`. A column that an older format lacks takes its field's default."""
         del row["id"]
         usage = Usage(**{name: row.pop(name) for name in _USAGE_COLUMNS})
-        row["last_call_failed"] = bool(row["last_call_failed"])
+        for name in ("last_call_failed", "unsure", "refused"):
+            row[name] = bool(row.get(name))
         return cls(**row, usage=usage)
 
     def to_row(self) -> dict[str, Any]:
@@ -102,6 +99,11 @@ class Outcome:
     def is_error(self) -> bool:
         return self.status in ("service_error", "error")
 
+    @property
+    def is_outage(self) -> bool:
+        """Whether the service failed in a way that says nothing of the strategy."""
+        return self.status == "service_error" and not self.refused
+
 
 @dataclass(frozen=True, slots=True)
 class StoredStrategy:
@@ -110,6 +112,8 @@ class StoredStrategy:
     privileges: list[str]
     code: str
     """A digest of the user's own code and encoder in it. Empty if it holds none."""
+    written: str | None = None
+    """As the user wrote it. Format 1 did not keep that."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,24 @@
--- Format 1 of a stored run. Columns marked JSON hold the dataclass that they name.
+-- Format 2 of a stored run. `MIGRATIONS` in writer.py leads here from earlier ones.
+-- Columns marked JSON hold the dataclass that they name.
 
-CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);  -- JSON: "setup", "repeats", "encoder losses", "probe"
+-- JSON values: "setup", "details", "repeats", "stopped", "encoder losses", "probe".
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
-CREATE TABLE tasks (id TEXT PRIMARY KEY, question TEXT NOT NULL, answer TEXT, data TEXT NOT NULL);
+CREATE TABLE tasks (
+    id TEXT PRIMARY KEY,
+    question TEXT NOT NULL,
+    answer TEXT,
+    data TEXT NOT NULL,  -- JSON: its other columns
+    alternatives TEXT NOT NULL DEFAULT '[]',  -- JSON list of other right answers
+    scorer TEXT
+);
 
 CREATE TABLE strategies (
     name TEXT PRIMARY KEY,  -- the resolved string
     oracle INTEGER NOT NULL,
     privileges TEXT NOT NULL,  -- JSON list: what else it was told that a shipped agent would not know
-    code TEXT NOT NULL  -- a digest of the user's functions that it holds
+    code TEXT NOT NULL,  -- a digest of the user's functions that it holds
+    written TEXT  -- as the user wrote it
 );
 
 CREATE TABLE episodes (
@@ -29,7 +39,9 @@ CREATE TABLE episodes (
     output_tokens INTEGER NOT NULL,
     cached_tokens INTEGER NOT NULL,
     dollars REAL,  -- NULL if unknown
-    seconds REAL NOT NULL
+    seconds REAL NOT NULL,
+    unsure INTEGER NOT NULL DEFAULT 0,
+    refused INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE traces (
@@ -38,6 +50,10 @@ CREATE TABLE traces (
     last INTEGER NOT NULL,  -- the end of the chosen path
     events TEXT NOT NULL  -- JSON list of [kind, step id, detail], in order
 );
+
+-- The instructions, examples and tools that an episode's prompts were built from, in `pieces`. They may show data that
+-- the episode goes on to change.
+CREATE TABLE prompt_inputs (episode TEXT PRIMARY KEY, piece TEXT NOT NULL) WITHOUT ROWID;
 
 -- A message, or a request's other fields, stored once however often it is sent.
 CREATE TABLE pieces (digest TEXT PRIMARY KEY, body TEXT NOT NULL);

@@ -18,6 +18,18 @@ from forestep.runs.identity import as_stored
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Judgement, StoredStrategy, as_json
 
+MIGRATIONS = {
+    1: """
+        ALTER TABLE tasks ADD alternatives TEXT NOT NULL DEFAULT '[]';
+        ALTER TABLE tasks ADD scorer TEXT;
+        ALTER TABLE strategies ADD written TEXT;
+        ALTER TABLE episodes ADD unsure INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE episodes ADD refused INTEGER NOT NULL DEFAULT 0;
+        CREATE TABLE prompt_inputs (episode TEXT PRIMARY KEY, piece TEXT NOT NULL) WITHOUT ROWID;
+    """,
+}
+"""From each format to the next. Only writing to a run migrates it."""
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -45,10 +57,10 @@ class RunWriter(RunReader):
 
     def __init__(self, folder: Path, budget: Budget | None = None) -> None:
         folder = reader.folder_of(folder)
-        self._lock = filelock.FileLock(folder / "run.lock", thread_local=False)
+        self._lock = filelock.FileLock(folder / reader.LOCK_NAME, thread_local=False)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire(timeout=0)
+            self._lock.acquire(timeout=0.3)  # A reader takes it for a moment, to see whether the run is going.
         except filelock.Timeout:
             raise UsageError(f"Another process is working on the run in {folder}. Wait for it, or stop it.") from None
         except OSError as error:
@@ -70,6 +82,11 @@ class RunWriter(RunReader):
             db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {schema} {marks} COMMIT;")
         db.execute("PRAGMA synchronous = NORMAL")
         return db
+
+    def _check_format(self) -> None:
+        super()._check_format()
+        for version in range(self._value("PRAGMA user_version"), reader.FORMAT):
+            self._db.executescript(f"BEGIN; {MIGRATIONS[version]} PRAGMA user_version = {version + 1}; COMMIT;")
 
     def __exit__(self, *exception: object) -> None:
         try:
@@ -101,11 +118,28 @@ class RunWriter(RunReader):
             db.execute("INSERT OR IGNORE INTO facts VALUES ('setup', ?)", [json.dumps(as_stored(setup))])
             db.execute("REPLACE INTO facts VALUES ('repeats', ?)", [json.dumps(most_repeats)])
             for task in tasks:
-                row = (task.id, task.question, task.answer, as_json(dict(task.data)))
-                db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?, ?, ?)", row)
+                row = (
+                    task.id,
+                    task.question,
+                    task.answer,
+                    as_json(dict(task.data)),
+                    as_json(task.alternatives),
+                    task.scorer,
+                )
+                db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?, ?, ?, ?, ?)", row)
             for strategy in strategies:
-                values = (strategy.name, strategy.oracle, json.dumps(strategy.privileges), strategy.code)
-                db.execute("INSERT OR IGNORE INTO strategies VALUES (?, ?, ?, ?)", values)
+                values = (
+                    strategy.name,
+                    strategy.oracle,
+                    json.dumps(strategy.privileges),
+                    strategy.code,
+                    strategy.written,
+                )
+                db.execute(
+                    "INSERT INTO strategies VALUES (?, ?, ?, ?, ?) "
+                    "ON CONFLICT (name) DO UPDATE SET written = excluded.written",
+                    values,
+                )
 
     def note(self, name: str, value: Any) -> None:
         with self.writing() as db:

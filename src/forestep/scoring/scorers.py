@@ -27,11 +27,14 @@ class Score:
     extracted: str | None = None
     """The part of the answer that was compared, or a judge's reason."""
     warning: str | None = None
+    unsure: bool = False
+    """The scorer could not tell, and no judge decided. The value is then 0."""
 
 
 class Scorer(ABC):
     name: str
     calls = 0
+    """The most calls to the judge for one episode."""
 
     def check(self, task: Task) -> None:
         """Raise `UsageError` if the task cannot be scored."""
@@ -119,8 +122,13 @@ class Function(Scorer):
         return Score(float(value), last.answer)
 
 
-def choose_scorer(scorer: str | Scorer | Callable[..., Any], tasks: Sequence[Task]) -> Scorer:
+def choose_scorer(
+    scorer: str | Scorer | Callable[..., Any], tasks: Sequence[Task], *, has_judge: bool = False
+) -> Scorer:
+    """`has_judge` says that the user named a judge model."""
     chosen = _as_scorer(scorer)
+    if has_judge and not chosen.calls:
+        raise UsageError("A judge model is only used with --scorer judge.")
     for task in tasks:
         try:
             chosen.check(task)
