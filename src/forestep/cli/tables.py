@@ -45,6 +45,8 @@ def show_report(report: Report) -> None:
     show_planning(report)
     _show_curves(report)
     terminal.out.print()
+    if report.stopped:
+        _show_line(f"Stopped early. {report.stopped}", "yellow")
     for warning in report.warnings:
         _show_line(warning, "yellow")
     _show_line(report.verdict, "bold")

@@ -10,6 +10,7 @@ from forestep.core.task import Task
 from forestep.judging import scores
 from forestep.judging.scores import Contest, Metric
 from forestep.report import statistics
+from forestep.report.names import short_names
 from forestep.report.summary import Row, summarise
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome, run_name
@@ -22,7 +23,10 @@ class RunData:
     tasks: dict[str, Task]
     outcomes: list[Outcome]
     labels: dict[str, str]
-    """Each strategy's `Row.label`, by its name."""
+    """Each strategy's `Row.label`, by its full form."""
+    names: dict[str, str]
+    """Each strategy's `Row.name`, by its full form."""
+    stopped: str | None
     encoder_losses: dict[str, list[dict[str, float]]]
     probe: list[dict[str, Any]]
 
@@ -51,6 +55,8 @@ class Figures:
                 tasks=tasks,
                 outcomes=outcomes,
                 labels={strategy.name: label_prefix + strategy.name for strategy in strategies},
+                names={strategy: label_prefix + name for strategy, name in short_names(strategies).items()},
+                stopped=reader.stop_reason(),
                 encoder_losses=reader.fact("encoder losses") or {},
                 probe=reader.fact("probe") or [],
             )
@@ -60,7 +66,15 @@ class Figures:
             label = run.labels[strategy.name]
             own = [outcome for outcome in outcomes if outcome.strategy == strategy.name]
             served = [outcome for outcome in own if outcome.status != "service_error"]
-            row_for = partial(summarise, strategy, tasks=tasks, label=label, model=run.setup["model"], repeats=repeats)
+            row_for = partial(
+                summarise,
+                strategy,
+                tasks=tasks,
+                label=label,
+                name=run.names[strategy.name],
+                model=run.setup["model"],
+                repeats=repeats,
+            )
             self.rows.append(row_for(own))
             self.rows_without_outages.append(row_for(served))
             if judgements:

@@ -113,10 +113,18 @@ def load_report(*folders: str | os.PathLike[str]) -> Report:
         results=figures.rows,
         comparisons=comparisons,
         warnings=collect_warnings(figures.runs, figures.rows),
+        stopped=_stop_reasons(figures.runs),
         planning=figures.metrics,
         contests=figures.contests(),
         runs=figures.runs,
     )
+
+
+def _stop_reasons(runs: list[RunData]) -> str | None:
+    if len(runs) == 1:
+        return runs[0].stopped
+    reasons = [f"{run.name}: {run.stopped}" for run in runs if run.stopped]
+    return " ".join(reasons) or None
 
 
 def _row_as_dict(row: Row) -> dict[str, Any]:

@@ -23,6 +23,8 @@ class Row:
     strategy: str
     label: str
     """The strategy, after its run's folder where there are several runs."""
+    name: str
+    """Like `label`, but as short as the user wrote the strategy. No two rows of a report share one."""
     model: str
     tasks: int
     solved: float
@@ -31,6 +33,8 @@ class Row:
     errors: int
     unscored: int
     """Episodes that the score leaves out."""
+    unsure: int
+    """Episodes whose answer the scorer could not call right or wrong. They score 0."""
     usage: Usage
     seconds: float
     episodes: int
@@ -73,6 +77,7 @@ def summarise(
     tasks: dict[str, Task],
     *,
     label: str,
+    name: str,
     model: str,
     repeats: int,
 ) -> Row:
@@ -89,6 +94,7 @@ def summarise(
     return Row(
         strategy=strategy.name,
         label=label,
+        name=name,
         model=model,
         tasks=task_count,
         solved=int(solved) if float(solved).is_integer() else solved,
@@ -96,6 +102,7 @@ def summarise(
         interval=interval,
         errors=sum(outcome.is_error for outcome in outcomes),
         unscored=sum(outcome.score is None for outcome in outcomes),
+        unsure=sum(outcome.unsure for outcome in outcomes),
         usage=sum((outcome.usage for outcome in outcomes), Usage()),
         seconds=sum(outcome.seconds for outcome in outcomes),
         episodes=len(outcomes),
