@@ -22,15 +22,6 @@ SHEET = "xl/worksheets/sheet1.xml"
 TWO = [("One?", "0044"), ("Two?", "NA")]
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="tasks.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_tasks(tmp_path / name, **options)
-
-    return read
-
-
 def pairs(tasks):
     return [(task.question, task.answer) for task in tasks]
 
@@ -334,8 +325,8 @@ def test_small_file_cannot_grow_without_bound(read, monkeypatch):
         read("question\na\nb\nc")
 
 
-def test_openpyxl_is_loaded_only_for_a_workbook():
-    code = "import sys, forestep.tasks.files; sys.exit('openpyxl' in sys.modules)"
+def test_openpyxl_and_pyarrow_are_loaded_only_when_needed():
+    code = "import sys, forestep.tasks.files; sys.exit('openpyxl' in sys.modules or 'pyarrow' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -1,11 +1,13 @@
 """`forestep tasks`: show tasks as they were read."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from forestep.cli import options, tables, terminal
 from forestep.core.errors import require_positive
 from forestep.core.task import Task
 from forestep.evaluation.suites import open_suite
+from forestep.tasks.columns import list_names
 
 _SHOWN = 100
 
@@ -38,18 +40,32 @@ def tasks(
         encoding=encoding,
     )
     if as_json:
-        rows = [{"id": task.id, "question": task.question, "answer": task.answer} for task in suite.tasks[:limit]]
-        terminal.reserve_stdout()(rows)
+        terminal.reserve_stdout()([_as_json(task) for task in suite.tasks[:limit]])
     else:
         _show(suite.tasks, limit or _SHOWN)
 
 
+def _as_json(task: Task) -> dict[str, Any]:
+    fields: dict[str, Any] = {"id": task.id, "question": task.question, "answer": task.answer}
+    if task.alternatives or task.scorer:
+        fields["alternatives"] = list(task.alternatives)
+        fields["scorer"] = task.scorer
+    return fields
+
+
 def _show(tasks: Sequence[Task], limit: int) -> None:
-    table = tables.table("Id", "Question", "Answer")
+    headers = ["Id", "Question", "Answer"]
+    has_scorers = any(task.scorer for task in tasks)
+    if has_scorers:
+        headers.append("Scorer")
+    table = tables.table(*headers)
     for column in table.columns:
         column.overflow = "fold"
     for task in tasks[:limit]:
-        table.add_row(terminal.plain(task.id), terminal.plain(task.question), terminal.plain(task.answer or ""))
+        cells = [task.id, task.question, "\nor ".join([task.answer or "", *task.alternatives])]
+        if has_scorers:
+            cells.append(task.scorer or "")
+        table.add_row(*map(terminal.plain, cells))
     terminal.out.print(table)
     notes = [f"{len(tasks):,} tasks"]
     unanswered = [task for task in tasks if task.answer is None]
@@ -58,3 +74,14 @@ def _show(tasks: Sequence[Task], limit: int) -> None:
     if limit < len(tasks):
         notes.append(f"the first {limit} shown (--limit sets how many)")
     terminal.out.print(", ".join(notes), style="dim")
+    _show_other_columns(tasks)
+
+
+def _show_other_columns(tasks: Sequence[Task]) -> None:
+    """A passage or a context that sits in a column of its own never reaches the model, which is easy to miss."""
+    names: dict[str, Any] = {}
+    for task in tasks:
+        names.update(task.data)
+    if names:
+        note = f"Other columns, for environments and scorers only: {list_names(names)}"
+        terminal.out.print(terminal.plain(note), style="dim")

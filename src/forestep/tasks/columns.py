@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
 
 from forestep.core.errors import UsageError
 from forestep.tables.rows import Row
@@ -18,19 +17,16 @@ _USUAL_NAMES = {
 # These count only when no usual name is there.
 _OTHER_NAMES = {
     "question": ["questions", "inputs", "prompts", "problems", "query"],
-    "answer": ["answers", "targets", "ground truth", "output"],
+    "answer": ["answers", "targets", "ground truth", "output", "ideal"],
     "id": ["task id", "question id", "problem id"],
 }
+# These come last, since a file of results may have a model's "final answer" beside the ground truth.
+_LAST_NAMES = {
+    "question": ["messages"],
+    "answer": ["final answer", "answer key", "best answer", "gold answer", "ideal answer", "reference answer"],
+    "id": [],
+}
 _ROLES = tuple(_USUAL_NAMES)
-
-
-class Record(NamedTuple):
-    """A row of a table or a JSON object, before it is a task."""
-
-    place: str
-    """Such as `row 3`."""
-    fields: list[tuple[str, Any]]
-    """Names and values. A header may repeat a name, so this is no dict."""
 
 
 def fold(name: str) -> str:
@@ -47,9 +43,14 @@ def list_names(names: Iterable[str], limit: int = 12) -> str:
 
 
 @cache
-def _folded_names(role: str) -> tuple[set[str], set[str]]:
-    """The usual names of a role, then the others."""
-    return set(map(fold, _USUAL_NAMES[role])), set(map(fold, _OTHER_NAMES[role]))
+def _folded_names(role: str) -> list[set[str]]:
+    """A role's names, in order of preference."""
+    return [set(map(fold, names[role])) for names in (_USUAL_NAMES, _OTHER_NAMES, _LAST_NAMES)]
+
+
+def is_foreign_answer_name(name: str) -> bool:
+    """Whether a name for the answer marks a file as another tool's."""
+    return fold(name) in {"ideal", *_folded_names("answer")[-1]}
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +11,20 @@ from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.tables import delimited
 from forestep.tables.text import read_bytes
-from forestep.tasks import json_records, spreadsheets, table_records
-from forestep.tasks.columns import Columns, Record, list_names
-from forestep.tasks.values import as_data, as_text
+from forestep.tasks import json_records, parquet_records, spreadsheets, table_records, yaml_records
+from forestep.tasks.building import make_tasks
+from forestep.tasks.columns import Columns
+from forestep.tasks.records import Record
 
 MAX_MEGABYTES = 50
 MAX_TASKS = 100_000
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_YAML_SUFFIXES = (".yaml", ".yml")
 _JSON_START = re.compile(r'[\s\[]*\{\s*"')
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or has a password",
     b"\x1f\x8b": "compressed with gzip",
-    b"PAR1": "a Parquet file",
     b"%PDF": "a PDF file",
 }
 
@@ -38,7 +38,9 @@ def read_tasks(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> list[Task]:
-    """Read a CSV, TSV, JSON, JSON Lines or xlsx file of up to 50 MB and 100,000 tasks.
+    """Read a CSV, TSV, JSON, JSON Lines, YAML, xlsx or Parquet file of up to 50 MB and 100,000 tasks.
+
+    The layouts of OpenAI evals, Inspect, promptfoo, MMLU, GAIA and BIG-Bench Hard are recognised.
 
     Args:
         question_column: Needed unless the column is called question, input, prompt or problem.
@@ -53,7 +55,7 @@ def read_tasks(
         raise UsageError(f"{path} holds no tasks: it is empty, or has only a header.")
     if len(records) > MAX_TASKS:
         raise UsageError(f"{path} has more than the limit of {MAX_TASKS:,} tasks. Split it into smaller files.")
-    return _make_tasks(records, str(path), columns)
+    return make_tasks(records, str(path), columns)
 
 
 def tasks_from(records: Iterable[Task | Mapping[str, Any] | tuple[str, Any]]) -> list[Task]:
@@ -74,7 +76,7 @@ def tasks_from(records: Iterable[Task | Mapping[str, Any] | tuple[str, Any]]) ->
                     f"{source}, item {number}: this {type(record).__name__} is no task. "
                     "Give a Task, a mapping or a (question, answer) pair."
                 )
-    return _make_tasks(rows, source, Columns())
+    return make_tasks(rows, source, Columns())
 
 
 def _read_records(path: Path, sheet: str | None, encoding: str | None, columns: Columns) -> Iterable[Record]:
@@ -86,82 +88,11 @@ def _read_records(path: Path, sheet: str | None, encoding: str | None, columns: 
             raise UsageError(f"{path} is {kind}. Save it as CSV, JSON Lines or plain xlsx.")
     if sheet is not None:
         raise UsageError(f"{path} is not a workbook, so it has no sheets. Leave out --sheet.")
+    if data.startswith(b"PAR1"):
+        return parquet_records.read_parquet(data, path, MAX_MEGABYTES)
     text = delimited.read_text(data, path, encoding)
     if path.suffix.lower() in _JSON_SUFFIXES or _JSON_START.match(text):
         return json_records.read_json(text, path, columns)
+    if path.suffix.lower() in _YAML_SUFFIXES:
+        return yaml_records.read_yaml(text, path, columns, MAX_MEGABYTES)
     return table_records.read_delimited(text, path, columns)
-
-
-def _make_tasks(rows: Sequence[Task | Record], source: str, columns: Columns) -> list[Task]:
-    names = _field_names(rows)
-    roles = columns.require(names, source) if names else {}
-    tasks = []
-    place_of_id: dict[str, str] = {}
-    for number, row in enumerate(rows, 1):
-        place = row.place if isinstance(row, Record) else f"item {number}"
-        where = f"{source}, {place}"
-        try:
-            task = _make_task(row, str(number), roles, where) if isinstance(row, Record) else row
-        except RecursionError:
-            raise UsageError(f"{where}: a value is nested too deeply. Flatten it.") from None
-        if not task.question.strip():
-            raise UsageError(f"{where}: the question is empty. Fill it in, or remove the task.")
-        first_place = place_of_id.setdefault(task.id, place)
-        if first_place != place:
-            raise UsageError(
-                f"{where}: the id {task.id[:40]!r} is already that of {first_place}. "
-                "Give each task its own id, or name another column with --id-column."
-            )
-        tasks.append(task)
-    return tasks
-
-
-def _field_names(rows: Sequence[Task | Record]) -> Collection[str]:
-    """Each name once, in the order in which they first appear."""
-    names: dict[str, Any] = {}
-    for row in rows:
-        if isinstance(row, Record):
-            names.update(row.fields)
-    return names.keys()
-
-
-def _make_task(record: Record, default_id: str, roles: Mapping[str, list[str]], where: str) -> Task:
-    for name, value in record.fields:
-        if _SURROGATE.search(name + as_text(value)):
-            raise UsageError(f"{where}: a text holds half a character (a lone surrogate, such as \\ud83d). Remove it.")
-    texts = {role: _text_for_role(record, role, names, where) for role, names in roles.items()}
-    task_id = texts.get("id") or default_id
-    question = texts.get("question") or ""
-    return Task(task_id, question, texts.get("answer"), _other_fields(record, roles))
-
-
-def _text_for_role(record: Record, role: str, names: list[str], where: str) -> str | None:
-    """What a record holds for a role. Several columns may hold it, so long as they do not disagree."""
-    filled_names = []
-    texts = set()
-    for name, value in record.fields:
-        if name not in names:
-            continue
-        text = as_text(value)
-        if text.strip():
-            filled_names.append(name)
-            texts.add(text)
-    if len(texts) > 1:
-        raise UsageError(
-            f"{where}: more than one column could be the {role} ({list_names(filled_names)}). "
-            f"Rename one, or choose with --{role}-column."
-        )
-    return texts.pop() if texts else None
-
-
-def _other_fields(record: Record, roles: Mapping[str, list[str]]) -> dict[str, Any]:
-    """The fields that fill no role. A repeated name gets its column's number."""
-    role_names = set(chain.from_iterable(roles.values()))
-    data: dict[str, Any] = {}
-    for number, (name, value) in enumerate(record.fields, 1):
-        if name in role_names:
-            continue
-        while name in data:
-            name = f"{name}_{number}"
-        data[name] = as_data(value)
-    return data

@@ -10,17 +10,26 @@ from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.jsontext import Written
-from forestep.tasks.columns import Columns, Record, list_names
+from forestep.tasks.columns import Columns, list_names
+from forestep.tasks.layouts import promptfoo, promptfoo_config
+from forestep.tasks.records import Record
 
 _VALUE_START = re.compile(r"[^\s,\ufeff]")
 
 
 def read_json(text: str, path: Path, columns: Columns) -> Iterator[Record]:
-    values = _top_level_values(text, path)
+    return records_in(_top_level_values(text, path), path, columns)
+
+
+def records_in(values: Iterator[tuple[str, Any]], path: Path, columns: Columns) -> Iterator[Record]:
+    """The records in a file's top-level values, each of which comes with its place. YAML has the same layouts."""
     first_two = list(islice(values, 2))
     items: Iterable[tuple[str, Any]] = chain(first_two, values)
     if len(first_two) == 1:
         place, whole = first_two[0]
+        if promptfoo_config.is_config(whole):
+            yield from promptfoo_config.read_config(whole, path, columns)
+            return
         items = _unwrap(whole, place, path, columns)
     header = None
     for number, (place, item) in enumerate(items):
@@ -83,7 +92,7 @@ def _unwrap(whole: Any, place: str, path: Path, columns: Columns) -> Iterable[tu
     """The tasks within a file's only value."""
     if isinstance(whole, list):
         return _numbered(whole)
-    if isinstance(whole, dict):
+    if isinstance(whole, dict) and not promptfoo.is_test(whole, columns):
         return _unwrap_object(whole, place, path, columns)
     return [(place, whole)]
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from forestep.core.errors import UsageError
 from forestep.tables.header import SEARCHED_ROWS, find_header
 from forestep.tables.workbook import Sheet, open_sheets
-from forestep.tasks.columns import Columns, Record, list_names
+from forestep.tasks.columns import Columns, list_names
+from forestep.tasks.records import Record
 from forestep.tasks.table_records import read_table
 
 

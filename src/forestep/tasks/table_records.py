@@ -8,7 +8,9 @@ from forestep.core.errors import UsageError
 from forestep.tables import delimited
 from forestep.tables.header import SEARCHED_ROWS, find_header
 from forestep.tables.rows import MAX_CELLS, Row
-from forestep.tasks.columns import Columns, Record, fold, list_names
+from forestep.tasks.columns import Columns, fold, list_names
+from forestep.tasks.layouts import mmlu
+from forestep.tasks.records import Record
 
 
 def read_delimited(text: str, path: Path, columns: Columns) -> list[Record]:
@@ -33,6 +35,8 @@ def read_table(table: Iterable[Row], source: str, columns: Columns, separator: s
     rows = _collect_within_limit(table, source)
     if not rows:
         return []
+    if mmlu.is_headerless_table(rows):
+        return [mmlu.headerless_record(row) for row in rows]
     header = find_header(rows, columns.rank_header)
     if header is None:  # `require` refuses the table, and lists this row's cells as the columns that it has.
         header = max(rows[:SEARCHED_ROWS], key=lambda row: row.filled)
@@ -79,7 +83,7 @@ def _column_names(header: Row, body: list[Row]) -> dict[int, str]:
 
 def _record(row: Row, names: dict[int, str]) -> Record:
     fields = [(name, row.cell(index)) for index, name in names.items()]
-    return Record(f"row {row.number}", fields)
+    return Record(f"row {row.number}", fields, only_text=True)
 
 
 def _check_title(above: list[Row], header: Row, role_count: int, source: str) -> None:

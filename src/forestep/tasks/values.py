@@ -1,11 +1,18 @@
 """A record's values in the forms that a task holds: text, or plain JSON data."""
 
+import ast
 import json
 import math
+import re
+import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from forestep.core.jsontext import Written
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_PRINTED_LIST = re.compile(rf"\[(?:\s*+(?:{_QUOTED})\s*+,?)++\s*\]")
 
 
 def as_text(value: Any) -> str:
@@ -25,6 +32,29 @@ def as_data(value: Any) -> Any:
     if isinstance(value, str):
         return value
     return json.loads(_as_json(value))
+
+
+def is_filled(value: Any) -> bool:
+    return as_text(value).strip() not in ("", "[]", "{}")
+
+
+def as_list(value: Any) -> list[Any] | None:
+    """The items of a list, or of a cell that holds one as JSON or as pandas prints it. `None` for anything else."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        value = _parse_list(value.strip())
+    return list(value) if isinstance(value, list | tuple) else None
+
+
+def _parse_list(text: str) -> Any:
+    with suppress(ValueError):
+        return json.loads(text, parse_float=Written.of)
+    if _PRINTED_LIST.fullmatch(text):
+        # An array is printed without commas, so Python would join its items if it read them all at once.
+        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+            return [ast.literal_eval(item) for item in re.findall(_QUOTED, text)]
+    return None
 
 
 def _as_json(value: Any) -> str:

@@ -1,0 +1,185 @@
+"""From records to tasks, whatever kind of file the records came from."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+from forestep.core.errors import UsageError
+from forestep.core.task import Task
+from forestep.tasks.columns import Columns, fold, is_foreign_answer_name, list_names
+from forestep.tasks.layouts import attachments, exports, gaia, giveaways, messages, multiple_choice, promptfoo
+from forestep.tasks.records import Draft, Expected, Record, located
+from forestep.tasks.values import as_data, as_list, as_text
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+Roles = Mapping[str, list[str]]
+
+
+def make_tasks(rows: Sequence[Task | Record], source: str, columns: Columns) -> list[Task]:
+    rows = _in_plain_layout(rows, source, columns)
+    drafts = _make_drafts(rows, source, columns)
+    _apply_conventions(list(drafts.values()))
+    tasks = []
+    place_of_id: dict[str, str] = {}
+    for number, row in enumerate(rows, 1):
+        place = row.place if isinstance(row, Record) else f"item {number}"
+        with located(f"{source}, {place}"):
+            task = _finish(drafts[number]) if isinstance(row, Record) else row
+            _check_question(task.question)
+            first_place = place_of_id.setdefault(task.id, place)
+            if first_place != place:
+                raise UsageError(
+                    f"the id {task.id[:40]!r} is already that of {first_place}. "
+                    "Give each task its own id, or name another column with --id-column."
+                )
+        tasks.append(task)
+    return tasks
+
+
+def _in_plain_layout(rows: Sequence[Task | Record], source: str, columns: Columns) -> Sequence[Task | Record]:
+    """One record for each task, with its question among its own fields."""
+    if exports.is_export(_field_names(rows)):
+        return exports.distinct_tasks(rows, source, columns)
+    plain: list[Task | Record] = []
+    for row in rows:
+        if isinstance(row, Record):
+            with located(f"{source}, {row.place}"):
+                row = promptfoo.flatten(exports.read_listed_task(row), columns)
+        plain.append(row)
+    return plain
+
+
+def _field_names(rows: Sequence[Task | Record]) -> Collection[str]:
+    """Each name once, in the order in which they first appear."""
+    names: dict[str, Any] = {}
+    for row in rows:
+        if isinstance(row, Record):
+            names.update(row.fields)
+    return names.keys()
+
+
+def _make_drafts(rows: Sequence[Task | Record], source: str, columns: Columns) -> dict[int, Draft]:
+    """A draft for each record, by its position."""
+    names = _field_names(rows)
+    roles = columns.require(names, source) if names else {}
+    foreign_answer = columns.answer is None and any(map(is_foreign_answer_name, roles.get("answer", [])))
+    is_gaia = gaia.is_gaia(names, roles.get("answer", []))
+    is_inspect = _is_inspect(roles)
+    drafts = {}
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, Record):
+            continue
+        where = f"{source}, {row.place}"
+        with located(where):
+            draft = _make_draft(row, str(number), roles, where)
+            attachments.refuse_embedded(row.fields)
+            if is_inspect:
+                attachments.refuse_sandbox(draft.data)
+        if is_gaia:
+            gaia.drop_withheld_answer(draft)
+        if is_gaia or foreign_answer:
+            draft.converted = True
+        drafts[number] = draft
+    return drafts
+
+
+def _is_inspect(roles: Roles) -> bool:
+    names = [*roles.get("question", []), *roles.get("answer", [])]
+    return set(map(fold, names)) <= {"input", "target"}
+
+
+def _make_draft(record: Record, default_id: str, roles: Roles, where: str) -> Draft:
+    _, task_id = _field_for_role(record, "id", roles)
+    _, question = _field_for_role(record, "question", roles)
+    chat = messages.as_question(question)
+    text = as_text(question) if chat is None else chat
+    _check_question(text)
+    draft = Draft(
+        where=where,
+        id=as_text(task_id) or default_id,
+        question=text,
+        expected=record.expected or Expected(),
+        answer_column=None,
+        data=_other_fields(record, roles),
+        converted=record.converted or chat is not None,
+    )
+    if record.expected is None:
+        _fill_answer(draft, record, roles)
+    return draft
+
+
+def _fill_answer(draft: Draft, record: Record, roles: Roles) -> None:
+    """OpenAI evals and Inspect list alternatives. Any other list is one answer, of which every part is needed."""
+    name, answer = _field_for_role(record, "answer", roles)
+    if name is None:
+        return
+    draft.answer_column = name
+    alternatives = None
+    if isinstance(answer, str):  # Even "[2, 1]" is then what the model should write.
+        if record.only_text and fold(name) == "ideal":
+            alternatives = _quoted_items(answer)
+    elif fold(name) == "ideal" or _is_inspect(roles):
+        alternatives = as_list(answer)
+    if alternatives is None:
+        draft.expected = Expected((as_text(answer),))
+        return
+    texts = [as_text(alternative) for alternative in alternatives]
+    draft.expected = Expected(tuple(dict.fromkeys(filter(str.strip, texts))))
+    draft.converted = True
+
+
+def _quoted_items(cell: str) -> list[Any] | None:
+    items = as_list(cell)
+    return items if items and all(isinstance(item, str) for item in items) else None
+
+
+def _field_for_role(record: Record, role: str, roles: Roles) -> tuple[str | None, Any]:
+    """The name and value that fill a role. Several columns may hold it, so long as they do not disagree."""
+    names = roles.get(role, [])
+    filled = [(name, value) for name, value in record.fields if name in names and as_text(value).strip()]
+    if len({as_text(value) for _, value in filled}) > 1:
+        raise UsageError(
+            f"more than one column could be the {role} ({list_names(name for name, _ in filled)}). "
+            f"Rename one, or choose with --{role}-column."
+        )
+    return filled[0] if filled else (None, None)
+
+
+def _other_fields(record: Record, roles: Roles) -> dict[str, Any]:
+    """The fields that fill no role. A repeated name gets its column's number."""
+    role_names = set(chain.from_iterable(roles.values()))
+    data: dict[str, Any] = {}
+    for number, (name, value) in enumerate(record.fields, 1):
+        if name in role_names:
+            continue
+        while name in data:
+            name = f"{name}_{number}"
+        data[name] = value
+    return data
+
+
+def _apply_conventions(drafts: list[Draft]) -> None:
+    """A plain file keeps all its columns: they are the user's own, and stored runs of it must still resume."""
+    multiple_choice.show_options(drafts)
+    if not any(draft.converted for draft in drafts):
+        return
+    for draft in drafts:
+        with located(draft.where):
+            attachments.refuse_named(draft.data)
+            draft.data = giveaways.remove(draft.data, draft.expected)
+
+
+def _finish(draft: Draft) -> Task:
+    answers = draft.expected.answers
+    data = {name: as_data(value) for name, value in draft.data.items()}
+    if _SURROGATE.search(as_text([draft.id, draft.question, answers, data])):
+        raise UsageError("a text holds half a character (a lone surrogate, such as \\ud83d). Remove it.")
+    answer = answers[0] if answers else None
+    return Task(draft.id, draft.question, answer, data, answers[1:], draft.expected.scorer)
+
+
+def _check_question(question: str) -> None:
+    if not question.strip():
+        raise UsageError("the question is empty. Fill it in, or remove the task.")

@@ -1,0 +1,117 @@
+"""promptfoo's assertions, as an expected answer and the scorer that checks it."""
+
+import csv
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from forestep.core.errors import UsageError
+from forestep.tasks.columns import list_names
+from forestep.tasks.layouts import templates
+from forestep.tasks.records import Expected
+from forestep.tasks.values import as_list, as_text
+
+_SCORERS = ("equals", "contains", "icontains", "starts-with", "regex")
+_LIST_TYPES = ("contains-any", "icontains-any", "contains-all", "icontains-all")
+# What promptfoo takes for a type at the start of a cell. Any other cell, such as "Note: none", is the answer itself.
+_CELL = re.compile(
+    r"""
+    (?P<type> (?:not-)? (?:
+        equals | regex | starts-with | i?contains(?:-[a-z]+)? | is-(?:json|html|sql|xml|refusal|valid-[a-z-]+)
+        | javascript | fn | eval | python | ruby | webhook | grade | llm-rubric | search-rubric | g-eval | pi
+        | factuality | classifier | moderation | guardrails | similar | levenshtein | bleu | gleu | meteor | rouge-[a-z]
+        | cost | latency | perplexity(?:-score)? | finish-reason | word-count | select-best | max-score
+        | answer-relevance | conversation-relevance | tool-call-f1 | skill-used | trajectory
+        | (?:context|model-graded|trace)-[a-z-]+
+    ))
+    (?P<threshold> \( [0-9.]+ \) )?
+    (?: : (?P<value>.*) )?
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_WAY_OUT = "or put the answer in a column of its own and name it with --answer-column."
+
+
+def from_cell(cell: str) -> dict[str, Any]:
+    """An assertion from a cell such as `contains: ivy`. A cell that is only an answer has the type `None`."""
+    found = _CELL.fullmatch(cell.strip())
+    is_one_word = cell.strip().isalpha()  # Such as "python", which checks nothing without its code.
+    if not found or is_one_word:
+        return {"type": None, "value": cell}
+    value = (found["value"] or "").strip()
+    if found["type"] in _LIST_TYPES:
+        return {"type": found["type"], "value": _split_values(value)}
+    return {"type": found["type"], "value": value}
+
+
+def _split_values(text: str) -> list[str]:
+    return next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])
+
+
+def as_expected(assertions: Sequence[Any], variables: Mapping[str, Any]) -> Expected:
+    checks = {_read(assertion, variables): assertion["type"] or "equals" for assertion in assertions}
+    if len(checks) > 1:
+        raise UsageError(
+            f"{len(checks)} assertions must all hold ({list_names(checks.values())}), but a task has one check. "
+            f"Keep one, {_WAY_OUT}"
+        )
+    return next(iter(checks))
+
+
+def _read(assertion: Any, variables: Mapping[str, Any]) -> Expected:
+    if not isinstance(assertion, Mapping) or "type" not in assertion:
+        raise UsageError(f"the assertion {as_text(assertion)[:60]!r} has no type. Write out its type and value.")
+    kind = assertion["type"]
+    if kind not in (None, *_SCORERS, *_LIST_TYPES):
+        raise UsageError(
+            f"the assertion {as_text(kind)[:40]!r} cannot be checked. "
+            f"Use {', '.join(_SCORERS)} or contains-any, {_WAY_OUT}"
+        )
+    if assertion.get("transform"):
+        raise UsageError(f"the assertion {kind!r} has a transform, which is not run. Remove it, {_WAY_OUT}")
+    if assertion.get("weight") == 0:
+        raise UsageError(f"the assertion {kind!r} has the weight 0, so it always passes. Remove it or its weight.")
+    if kind is None:
+        return Expected((_fill_if_variable(as_text(assertion.get("value")), variables),))
+    values = _values(kind, assertion.get("value"), variables)
+    if kind.endswith("-all") and len(values) > 1:
+        raise UsageError(f"{kind!r} needs {len(values)} texts, but a task has one check. Keep one, {_WAY_OUT}")
+    if kind == "regex":
+        _check_pattern(values[0])
+    return Expected(values, kind.removesuffix("-any").removesuffix("-all"))
+
+
+def _fill_if_variable(answer: str, variables: Mapping[str, Any]) -> str:
+    """A plain answer may have braces of its own."""
+    templates.refuse_file(answer, "the assertion")
+    if any(name in variables for name in templates.variables_in(answer)):
+        return templates.fill(answer, variables)
+    return answer
+
+
+def _values(kind: str, value: Any, variables: Mapping[str, Any]) -> tuple[str, ...]:
+    templates.refuse_file(value, f"the value of {kind!r}")
+    if kind not in _LIST_TYPES:
+        written = [value]
+    elif isinstance(value, str):
+        written = _split_values(templates.fill(value, variables))
+    else:
+        written = as_list(value) or [value]
+    texts = []
+    for item in written:
+        if isinstance(item, Mapping | list):
+            raise UsageError(f"the value of {kind!r} is a list or an object, but only text is compared. Quote it.")
+        templates.refuse_file(item, f"the value of {kind!r}")
+        text = templates.fill(as_text(item), variables)
+        if text.strip():
+            texts.append(text.strip() if kind in _LIST_TYPES else text)
+    if not texts:
+        raise UsageError(f"the assertion {kind!r} has no value. Give it one, or remove it.")
+    return tuple(texts)
+
+
+def _check_pattern(pattern: str) -> None:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError) as error:
+        raise UsageError(f"the regex {pattern[:40]!r} is not valid in Python ({error}). Rewrite it.") from None

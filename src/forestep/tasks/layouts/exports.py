@@ -1,0 +1,68 @@
+"""Our own output, read as tasks. The CSV export has a row for each episode, and its `answer` is the agent's."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from forestep.core.errors import UsageError
+from forestep.core.task import Task
+from forestep.tasks.columns import Columns, fold
+from forestep.tasks.records import Expected, Record
+from forestep.tasks.values import as_list, as_text
+
+_COLUMN_FOR_ROLE = {"id": "task", "question": "question", "answer": "expected"}
+_EPISODE_COLUMNS = {"strategy", "task", "repeat", "status", "extracted", "lastcallfailed", "unfinishedwrites"}
+_FORMULA_GUARD = re.compile(r"\A'(?=[\t\r\n]|\s*[-=+@\uff0b\uff0d\uff1d\uff20])")
+
+
+def is_export(names: Collection[str]) -> bool:
+    """Also one from which some columns were deleted."""
+    folded = set(map(fold, names))
+    has_both_answers = {"strategy", "task", "answer", "expected"} <= folded
+    return "question" in folded and (has_both_answers or len(folded & _EPISODE_COLUMNS) >= 4)
+
+
+def distinct_tasks(rows: Sequence[Task | Record], source: str, columns: Columns) -> list[Task | Record]:
+    _check_named_columns(source, columns)
+    tasks: list[Task | Record] = []
+    first_with_key: dict[str, Record] = {}
+    for row in rows:
+        if isinstance(row, Task):
+            tasks.append(row)
+            continue
+        cells = {fold(name): _FORMULA_GUARD.sub("", as_text(value)) for name, value in row.fields}
+        task_id = cells.get("task", "")
+        question = cells.get("question", "")
+        fields = [(columns.id or "id", task_id), ("question", question), ("expected", cells.get("expected"))]
+        record = Record(row.place, fields)
+        first = first_with_key.setdefault(task_id or question, record)
+        if first is record:
+            tasks.append(record)
+        elif first.fields != fields:
+            raise UsageError(
+                f"{source}, {row.place}: task {task_id[:40]!r} has another question or expected answer in "
+                f"{first.place}. Make them agree, or export each run by itself."
+            )
+    return tasks
+
+
+def read_listed_task(record: Record) -> Record:
+    """A task with alternatives or a scorer, as `forestep tasks --json` prints it. Others come back as they are."""
+    fields = dict(record.fields)
+    if fields.keys() != {"id", "question", "answer", "alternatives", "scorer"}:
+        return record
+    alternatives = as_list(fields["alternatives"])
+    if alternatives is None or not as_text(fields["answer"]):
+        return record
+    answers = tuple(map(as_text, [fields["answer"], *alternatives]))
+    expected = Expected(answers, as_text(fields["scorer"]) or None)
+    return Record(record.place, [(name, fields[name]) for name in ("id", "question", "answer")], expected)
+
+
+def _check_named_columns(source: str, columns: Columns) -> None:
+    for role, column in _COLUMN_FOR_ROLE.items():
+        given = getattr(columns, role)
+        if given is not None and fold(given) != column:
+            raise UsageError(
+                f"{source} is an export of episodes, in which a task's {role} is under {column!r}, not {given!r}. "
+                f"Leave out --{role}-column."
+            )

@@ -1,0 +1,48 @@
+"""Taking out of a task's data what gives its answer away, since environments see the data."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from forestep.tasks.columns import fold
+from forestep.tasks.records import Expected
+from forestep.tasks.values import as_text
+
+_TELLING_PART = re.compile(r"answer|explanation|rationale|annotator|groundtruth|^(worked|model|canonical)?solution")
+_TELLING_NAME = re.compile(
+    r"(ideal|target|label|gold|reference|reasoning|completion|output|cot(content)?|expected(output|value|result)?)s?"
+    r"|(correct|gold|target|label)(option|choice|letter|label|index|idx|text|scores)?"
+)
+_NOTES = ("description", "metadata")
+
+
+def remove(data: Mapping[str, Any], expected: Expected, in_note: bool = False) -> dict[str, Any]:
+    """Without the fields that are named for an answer or a solution, and the notes that state the answer."""
+    kept = {}
+    for name, value in data.items():
+        is_note = in_note or fold(str(name)).startswith(_NOTES)
+        if _is_telling(str(name)):
+            continue
+        if isinstance(value, Mapping):
+            kept[name] = remove(value, expected, is_note)
+        elif not (is_note and _states_answer(value, expected)):
+            kept[name] = value
+    return kept
+
+
+def _is_telling(name: str) -> bool:
+    name = fold(name).removeprefix("metadata")  # As in promptfoo's `__metadata:answer`.
+    return bool(_TELLING_PART.search(name) or _TELLING_NAME.fullmatch(name))
+
+
+def _states_answer(value: Any, expected: Expected) -> bool:
+    """A number, such as a level, is not taken to state an answer that happens to equal it."""
+    if not isinstance(value, str | list):
+        return False
+    words = _spaced_words(as_text(value))
+    return any(_spaced_words(answer) in words for answer in expected.answers)
+
+
+def _spaced_words(text: str) -> str:
+    words = re.findall(r"\w+", text.casefold())
+    return f" {' '.join(words)} "

@@ -1,0 +1,118 @@
+"""Finding a multiple-choice task's options among its fields."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from string import ascii_uppercase
+from typing import Any, NamedTuple
+
+from forestep.core.errors import UsageError
+from forestep.tasks.columns import fold
+from forestep.tasks.values import as_list, as_text, is_filled
+
+_OPTION_COLUMN = re.compile(r"(option|choice|)([a-z]|[0-9]{1,2})")
+_OWN_LABEL = re.compile(r"\(?([A-Za-z])(?:\)\s*|[.:]\s+)(\S.*)", re.DOTALL)
+_NUMBERS = [str(number) for number in range(100)]
+_SEPARATORS = "\n|;,"
+
+
+class Options(NamedTuple):
+    texts: list[str]
+    columns: list[str]
+    """The fields that they came from."""
+    certain: bool
+    """False if those might be the user's own, as `options`, or `a` and `b`, might."""
+    labels: Sequence[str] = ()
+    """What the file itself calls each option, if it says."""
+
+
+def find_options(data: Mapping[str, Any]) -> Options | None:
+    for name, value in data.items():
+        folded = fold(name)
+        if folded not in ("choices", "options", "targetscores") or not is_filled(value):
+            continue
+        texts = list(value) if folded == "targetscores" and isinstance(value, Mapping) else _option_texts(value)
+        if len(texts) > 1:
+            return Options(_without_own_labels(texts), [name], folded != "options", _stated_labels(value))
+        if folded == "choices" and not as_text(value).isdigit():
+            raise UsageError(f'{name!r} is not a list of two or more options. Write it as ["first", "second"].')
+    return _in_columns(data)
+
+
+def _option_texts(value: Any) -> list[str]:
+    """Nothing if the value is in no known form."""
+    if isinstance(value, Mapping):
+        return _labelled_texts(value)
+    items = as_list(value)
+    if items is None:
+        return _split(as_text(value))
+    if all(isinstance(item, Mapping) for item in items):
+        return _labelled_texts({as_text(item.get("label")): item.get("text") for item in items})
+    if any(isinstance(item, Mapping) for item in items):
+        return []
+    return [as_text(item) for item in items]
+
+
+def _labelled_texts(options: Mapping[Any, Any]) -> list[str]:
+    """From `{"A": ..., "B": ...}`, or from ARC's lists of labels and texts."""
+    if options.keys() == {"label", "text"}:
+        options = dict(zip(as_list(options["label"]) or [], as_list(options["text"]) or [], strict=False))
+    text_of_label = {as_text(label).upper(): as_text(text) for label, text in options.items() if text is not None}
+    texts = _in_order(text_of_label)
+    return texts if len(texts) == len(text_of_label) else []
+
+
+def _stated_labels(value: Any) -> list[str]:
+    """ARC numbers the options of a few tasks, and its answer key then gives the number."""
+    if isinstance(value, Mapping) and value.keys() == {"label", "text"}:
+        return sorted(map(as_text, as_list(value["label"]) or []), key=lambda label: label.zfill(2))
+    return []
+
+
+def _split(cell: str) -> list[str]:
+    if cell.lstrip().startswith(("[", "{")):
+        return []
+    for separator in _SEPARATORS:
+        if separator not in cell.strip():
+            continue
+        if separator == "," and ", " in cell and re.search(r",\S", cell):  # As in "1,000, 2,000".
+            return []
+        return [piece.strip() for piece in cell.strip().split(separator)]
+    return []
+
+
+def _in_columns(data: Mapping[str, Any]) -> Options | None:
+    """From columns such as `A` and `B`, `option_a` and `option_b`, or `choice1` and `choice2`."""
+    families: dict[str, dict[str, str]] = {}
+    for name in data:
+        found = _OPTION_COLUMN.fullmatch(fold(name).strip("()."))
+        if found and not name.isdigit():
+            prefix, label = found.groups()
+            families.setdefault(prefix, {})[label.upper()] = name
+    for prefix, name_of_label in families.items():
+        names = _in_order(name_of_label)
+        texts = [as_text(data[name]) for name in names]
+        while texts and not texts[-1].strip():
+            texts.pop()
+        if len(texts) > 1:
+            return Options(_without_own_labels(texts), names, certain=prefix in ("option", "choice"))
+    return None
+
+
+def _in_order(by_label: Mapping[str, str]) -> list[str]:
+    """The values whose labels run without a gap from A, 0 or 1."""
+    for labels in (ascii_uppercase, _NUMBERS, _NUMBERS[1:]):
+        values = [by_label[label] for label in takewhile(by_label.__contains__, labels)]
+        if values:
+            return values
+    return []
+
+
+def _without_own_labels(texts: list[str]) -> list[str]:
+    """Options that all start with their letter, as `(A) rowan` does, would otherwise show it twice."""
+    bare = []
+    for letter, text in zip(ascii_uppercase, texts, strict=False):
+        labelled = _OWN_LABEL.fullmatch(text.strip())
+        if labelled and labelled[1].upper() == letter:
+            bare.append(labelled[2])
+    return bare if len(bare) == len(texts) else [text.strip() for text in texts]

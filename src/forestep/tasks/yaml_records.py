@@ -1,0 +1,111 @@
+"""The records of a YAML file, with every value left as it was typed."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+from yaml.constructor import ConstructorError
+
+from forestep.core.errors import UsageError
+from forestep.tasks.columns import Columns
+from forestep.tasks.json_records import records_in
+from forestep.tasks.records import Record
+
+_TAG = "tag:yaml.org,2002:"
+_PLAIN_TYPES = {
+    "null": r"null|~|",
+    "bool": r"true|false",
+    "int": r"0|-?[1-9][0-9]{0,17}",
+    "float": r"-?(0|[1-9][0-9]{0,7})\.(0|0{0,3}([1-9][0-9]{0,2})?[1-9])",
+    "merge": r"<<",
+}
+"""Only what is written back with the same characters has a type. So `no`, `007`, `1.10` and `12:30` are text."""
+_ALLOWED_TAGS = {_TAG + name for name in (*_PLAIN_TYPES, "str", "seq", "map")}
+_VALUE_SIZE = 25
+"""What a value counts toward the size limit, apart from its text, since even an empty one takes memory."""
+
+
+class _Loader(yaml.SafeLoader):
+    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+
+
+for _name, _pattern in _PLAIN_TYPES.items():
+    _Loader.add_implicit_resolver(_TAG + _name, re.compile(rf"(?:{_pattern})\Z"), None)
+
+
+def read_yaml(text: str, path: Path, columns: Columns, max_megabytes: int) -> Iterator[Record]:
+    try:
+        documents = list(_documents(text, path, max_megabytes))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UsageError(
+            f"{path}, line {line}: cannot be read as YAML ({error.problem}). "
+            "Check the indentation, and put quotes around text that holds a colon or starts with a symbol."
+        ) from None
+    except UsageError:
+        raise
+    except (yaml.YAMLError, ValueError, LookupError) as error:  # A control character, or `!!int` before a word.
+        raise UsageError(f"{path} cannot be read as YAML ({' '.join(str(error).split())}). Correct it.") from None
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply, or has an alias inside its own anchor. Flatten it.") from None
+    return records_in(iter(documents), path, columns)
+
+
+def _documents(text: str, path: Path, max_megabytes: int) -> Iterator[tuple[str, Any]]:
+    """Each document that holds anything, with the line on which it starts."""
+    loader = _Loader(text)
+    size = 0
+    while loader.check_node():
+        node = loader.get_node()
+        assert node is not None
+        place = f"line {node.start_mark.line + 1}"
+        size += _checked_size(node, {})
+        if size > max_megabytes * 1_000_000:
+            raise UsageError(
+                f"{path} expands to more than the limit of {max_megabytes} MB. "
+                "Use fewer aliases, or split it into smaller files."
+            )
+        document = loader.construct_document(node)
+        if isinstance(document, list | dict):
+            yield place, document
+        elif document is not None:
+            raise UsageError(f'{path}, {place}: this is no task. Start each one with "- question: ".')
+
+
+def _checked_size(node: yaml.Node, sizes: dict[yaml.Node, int]) -> int:
+    """A node's size with its aliases written out, found without writing them out. Checks tags and keys on the way."""
+    if node in sizes:
+        return sizes[node]
+    if node.tag not in _ALLOWED_TAGS:
+        raise _fault(node, f"the tag {node.tag.replace(_TAG, '!!')} is not supported")
+    size = _VALUE_SIZE
+    if isinstance(node, yaml.MappingNode):
+        _keep_keys_as_text(node)
+        for key, value in node.value:
+            size += len(key.value) + _checked_size(value, sizes)
+    elif isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            size += _checked_size(item, sizes)
+    else:
+        size += len(node.value)
+    sizes[node] = size
+    return size
+
+
+def _keep_keys_as_text(mapping: yaml.MappingNode) -> None:
+    """Also refuses a repeated key, of which PyYAML would keep only the last."""
+    seen = set()
+    for key, _ in mapping.value:
+        if not isinstance(key, yaml.ScalarNode):
+            raise _fault(key, "a key is not text")
+        if key.value in seen:
+            raise _fault(key, f"the key {key.value[:40]!r} comes twice")
+        seen.add(key.value)
+        if key.tag != _TAG + "merge":
+            key.tag = _TAG + "str"
+
+
+def _fault(node: yaml.Node, problem: str) -> ConstructorError:
+    return ConstructorError(problem=problem, problem_mark=node.start_mark)

@@ -1,0 +1,151 @@
+"""The layouts of OpenAI evals, Inspect, GAIA and BIG-Bench Hard, and our own output."""
+
+import json
+
+import pytest
+
+from forestep import Agent, ScriptedModel, UsageError, evaluate_sync
+from forestep.cli import tasks as tasks_command
+from forestep.core.task import Task
+
+GAIA = {
+    "task_id": "k1",
+    "Question": "How many kilns?",
+    "Level": 1,
+    "Final answer": "3",
+    "file_name": "",
+    "Annotator Metadata": {"Steps": "Count to three."},
+}
+
+
+def message(role, content, **others):
+    return {"role": role, "content": content, **others}
+
+
+@pytest.mark.parametrize(
+    ("messages", "question"),
+    [
+        ([message("user", 'The "blue"\nkey?')], 'The "blue"\nkey?'),
+        ([message("system", "Who keeps it?")], "Who keeps it?"),
+        ([message("system", "Be brief."), message("user", "Who?")], "Be brief.\n\nWho?"),
+        ([message("user", [{"type": "text", "text": "One."}, {"type": "text", "text": "Two?"}])], "One.\nTwo?"),
+        (json.dumps([message("user", "Who?")]), "Who?"),
+        (
+            [
+                message("system", "Be brief."),
+                message("system", "Red key?", name="example_user"),
+                message("system", "Ina", name="example_assistant"),
+                message("user", "Blue key?"),
+            ],
+            "System: Be brief.\n\nUser: Red key?\n\nAssistant: Ina\n\nUser: Blue key?",
+        ),
+    ],
+)
+def test_chat_messages_become_text(read_rows, messages, question):
+    assert read_rows({"input": messages, "ideal": "Odo"}) == [Task("1", question, "Odo")]
+
+
+@pytest.mark.parametrize("column", ["ideal", "target"])
+def test_list_gives_alternatives(read_rows, column):
+    assert read_rows({"input": "Ferry?", column: ["Heron", 7]}) == [Task("1", "Ferry?", "Heron", alternatives=("7",))]
+
+
+@pytest.mark.parametrize("column", ["answer", "answers", "expected"])
+def test_list_in_a_plain_column_stays_one_answer(read_rows, column):
+    assert read_rows({"input": "Ferries?", column: ["Heron", "Tern"]}) == [Task("1", "Ferries?", '["Heron", "Tern"]')]
+
+
+def test_text_that_looks_like_a_list_is_the_answer(read_rows):
+    assert read_rows({"input": "Sort.", "ideal": '["a", "b"]'})[0].answer == '["a", "b"]'
+
+
+def test_table_lists_alternatives_in_quotes(read):
+    assert read("input;ideal\nFerry?;['Heron', 'Tern']\nSort.;[1, 2]") == [
+        Task("1", "Ferry?", "Heron", alternatives=("Tern",)),
+        Task("2", "Sort.", "[1, 2]"),
+    ]
+
+
+def test_what_gives_the_answer_away_is_not_kept(read_rows):
+    metadata = {"level": 2, "solution": "Ask at the gate.", "hint": "It is Odo."}
+    [task] = read_rows({"input": [message("user", "Who?")], "target": "Odo", "label": "Odo", "metadata": metadata})
+    assert task.data == {"metadata": {"level": 2}}
+
+
+def test_plain_file_keeps_all_its_columns(read_rows):
+    data = {"final_answer": "4", "explanation": "Count.", "file_name": "kilns.csv", "vars": {"n": 1}, "setup": "x"}
+    assert read_rows({"question": "How many?", "ground_truth": "3", **data}) == [Task("1", "How many?", "3", data)]
+
+
+def test_gaia_is_read_without_the_annotators_notes(read_rows):
+    assert read_rows(GAIA) == [Task("k1", "How many kilns?", "3", {"Level": 1, "file_name": ""})]
+
+
+def test_gaia_notes_are_dropped_under_a_named_column_too(read):
+    assert "Annotator Metadata" not in read(json.dumps(GAIA), "t.jsonl", answer_column="Final answer")[0].data
+
+
+def test_gaia_test_split_has_no_answers(read_rows):
+    assert read_rows({**GAIA, "Final answer": "?"})[0].answer is None
+
+
+def test_big_bench_hard_is_read_without_its_canary(read):
+    whole = {"canary": "Keep out.", "examples": [{"input": "Which?\nOptions:\n(A) oak\n(B) tin", "target": "(A)"}]}
+    assert read(json.dumps(whole), "t.json") == [Task("1", "Which?\nOptions:\n(A) oak\n(B) tin", "(A)")]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({**GAIA, "file_name": "kilns.xlsx"}, "an attachment, 'kilns.xlsx'.*'file_name'"),
+        ({"input": "Flag?", "target": "x", "files": {"flag.txt": "x"}}, "a sandbox.*'files'"),
+        ({"input": "Flag?", "target": "x", "sandbox": "docker"}, "a sandbox.*'sandbox'"),
+        ({"input": [message("user", [{"type": "image", "image": "kiln.png"}])]}, "a part of type 'image'"),
+        ({"question": "What is it?", "image": "data:image/png;base64,AAAA"}, "'image' holds an image"),
+        ({"input": [message("user", "Who?"), message("assistant", "Odo")]}, "end with the assistant's"),
+        ({"input": [message("tool", "7"), message("user", "So?")]}, "the role 'tool'"),
+        ({"input": [message("assistant", "", tool_calls=[{"id": "1"}]), message("user", "So?")]}, "tool calls"),
+        ({"input": "Who?", "output": "Ina", "ideal": "Odo"}, r"answer \(output, ideal\)"),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused_with_its_place(read_rows, row, cause):
+    with pytest.raises(UsageError, match=f"(line|item) 1: .*{cause}"):
+        read_rows(row)
+
+
+@pytest.fixture
+def export(tmp_path):
+    tasks = [Task("-a", "=1+1?", "-x"), Task("b", "Colder?", "-5"), Task("c", "'Tis open?")]
+    agent = Agent(ScriptedModel(lambda request: "Final Answer: wrong"), strategy="react")
+    evaluate_sync(agent, tasks, repeats=2, scorer=lambda answer: 0).to_csv(tmp_path / "export.csv")
+    return tasks, (tmp_path / "export.csv").read_bytes()
+
+
+def test_export_is_read_as_its_distinct_tasks(read, export):
+    tasks, content = export
+    assert sorted(read(content), key=lambda task: task.id) == tasks
+
+
+def test_export_never_gives_the_agents_answer_as_the_expected_one(read, export):
+    with pytest.raises(UsageError, match=r"export of episodes.*'expected', not 'answer'"):
+        read(export[1], answer_column="answer")
+
+
+def test_export_without_expected_answers_has_none(read):
+    assert read("strategy,task,repeat,status,answer,question\nreact,a,0,answered,7,Who?") == [Task("a", "Who?")]
+
+
+def test_export_whose_rows_disagree_is_refused(read):
+    with pytest.raises(UsageError, match="row 3: task 'a' has another question or expected answer in row 2"):
+        read("strategy,task,answer,question,expected\nreact,a,7,Who?,Odo\ncot,a,7,Who?,Ina")
+
+
+def test_listing_shows_alternatives_and_the_scorer(tmp_path, capsys):
+    (tmp_path / "t.csv").write_text('question,__expected\nWall?,"icontains-any: ivy, moss"')
+    tasks_command.tasks(str(tmp_path / "t.csv"))
+    assert {"ivy", "moss", "icontains"} <= set(capsys.readouterr().out.split())
+
+
+def test_listing_as_json_is_read_back(read):
+    tasks = [Task("a", "Wall?", "ivy", {}, ("moss",), "icontains"), Task("b", "Door?", "oak")]
+    assert read(json.dumps([tasks_command._as_json(task) for task in tasks]), "t.json") == tasks
