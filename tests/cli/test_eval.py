@@ -105,6 +105,23 @@ def test_service_errors_exit_with_1_and_are_shown(command, server):
     assert ("Bad key" in done.stdout) is True
 
 
+def test_a_run_in_which_nothing_could_be_scored_exits_with_1(command, tmp_path):
+    (tmp_path / "broken.py").write_text("def score(answer):\n    raise RuntimeError('bug')\n")
+    done = forestep(*command, "--scorer", "broken.py")
+    assert done.returncode == 1
+    assert "No episode could be scored" in done.stderr
+    assert "RuntimeError: bug" in done.stdout
+
+
+@pytest.mark.parametrize("flags", [[], ["--dry-run"]])
+def test_a_strategy_is_printed_as_it_was_written_and_once_in_full(command, flags):
+    done = forestep(*command, "-s", "react+vote:samples=2,react+vote:samples=3", *flags)
+    printed = done.stdout + done.stderr
+    assert printed.count("react+vote:samples=2:temperature=0.7") == 1
+    assert printed.count("react+vote:samples=2") > 1
+    assert printed.count("temperature") == 2
+
+
 def test_second_process_is_refused_and_ctrl_c_can_be_resumed(command, server):
     server.script = [says("Final Answer: 1"), HANG, says("Final Answer: 0044")]
     command += ["-s", "react", "--concurrency", "1"]

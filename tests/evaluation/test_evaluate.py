@@ -20,7 +20,7 @@ async def test_winning_strategy_runs_unchanged_in_an_agent():
     model = doubler(wrong=lambda number, request: not thinks(request))
     report = await evaluate(Agent(model, [add]), doubling(10), "act,react+vote:samples=2")
     assert [(row.solved, row.usage.calls) for row in report.results] == [(0, 20), (10, 40)]
-    assert report.verdict.startswith("Ship react+vote:samples=2:temperature=0.7")
+    assert report.verdict.startswith("Ship react+vote:samples=2: ")
     assert (await Agent(model, [add], report.best).run("Double 21")).answer == "42"
 
 
@@ -68,7 +68,7 @@ async def test_oracle_is_marked_and_never_wins():
     model = doubler(wrong=lambda number, request: not request.temperature)
     report = await evaluate(Agent(model, [add]), doubling(8), ["react", "react+retry:feedback=oracle"])
     assert [(row.score, row.oracle) for row in report.results] == [(0, False), (1, True)]
-    assert report.best == "react"
+    assert report.best is None
 
 
 async def test_failing_tasks_are_counted_and_stop_nothing():

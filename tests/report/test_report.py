@@ -25,9 +25,9 @@ async def test_p_values_are_exact_and_corrected():
     assert [each.difference for each in report.comparisons] == pytest.approx([-0.2, -0.5, -0.3])
 
 
-async def test_close_call_names_the_cheapest_strategy_not_shown_to_be_worse():
+async def test_a_lead_that_the_correction_leaves_in_doubt_is_a_close_call_for_the_leader():
     report = await compared([range(1, 11), range(1, 7), []])
-    assert report.best == "react"
+    assert report.best == "preact"
     assert "too close to call" in report.verdict
     assert 20 < int(report.verdict.split("about ")[1].split()[0]) < 60
 
@@ -83,4 +83,5 @@ async def test_an_outage_does_not_decide_the_verdict():
     assert [(row.solved, row.errors) for row in report.results] == [(12, 0), (2, 10)]
     assert "too close to call" in report.verdict
     assert report.best == "act"
+    assert report.comparisons[0].tasks == 2
     assert any("leaves out" in warning and "(10)" in warning for warning in report.warnings)

@@ -11,7 +11,7 @@ from typer import Option
 from forestep.agent.loading import ToolSources, load_agent
 from forestep.agent.strategy import listed
 from forestep.cli import options, tables, terminal
-from forestep.cli.progress import run_with_progress
+from forestep.cli.progress import run_with_progress, strategy_names
 from forestep.core.errors import UsageError
 from forestep.core.usage import total_dollars
 from forestep.evaluation.estimates import Estimate
@@ -134,7 +134,7 @@ def evaluate(
     )
     folder = out or evaluation.default_folder(Path("runs"), Path(tasks).stem)
     if dry_run:
-        _show_estimates(evaluation.estimate(folder), print_json)
+        _show_estimates(evaluation.estimate(folder), strategy_names(evaluation), print_json)
         return
 
     stopped = run_with_progress(evaluation, folder, run_options)
@@ -148,9 +148,12 @@ def evaluate(
     outcomes = [outcome for outcome in report.episodes if outcome.strategy in evaluation.agents]
     if stopped or any(outcome.status == "service_error" for outcome in outcomes):
         raise typer.Exit(1)
+    if all(outcome.is_error or outcome.score is None for outcome in outcomes):
+        terminal.complain("No episode could be scored. The warnings say why.")
+        raise typer.Exit(1)
 
 
-def _show_estimates(estimates: list[Estimate], print_json: Callable[[Any], None] | None) -> None:
+def _show_estimates(estimates: list[Estimate], names: dict[str, str], print_json: Callable[[Any], None] | None) -> None:
     total = Estimate(
         strategy="In all",
         episodes=sum(estimate.episodes for estimate in estimates),
@@ -162,12 +165,16 @@ def _show_estimates(estimates: list[Estimate], print_json: Callable[[Any], None]
         figures = {"episodes": total.episodes, "most_calls": total.most_calls, "dollars": total.dollars}
         print_json(figures | {"strategies": [asdict(estimate) for estimate in estimates]})
         return
-    for estimate in [*estimates, total]:
-        terminal.out.print(terminal.plain(_describe(estimate)), soft_wrap=True)
+    for estimate in estimates:
+        name = names[estimate.strategy]
+        terminal.out.print(terminal.plain(_describe(name, estimate)), soft_wrap=True)
+        if name != estimate.strategy:
+            terminal.out.print(terminal.plain(f"  = {estimate.strategy}", "dim"), soft_wrap=True)
+    terminal.out.print(terminal.plain(_describe(total.strategy, total)), soft_wrap=True)
 
 
-def _describe(estimate: Estimate) -> str:
-    line = f"{estimate.strategy}: {estimate.episodes:,} episodes to run, at most {estimate.most_calls:,} model calls"
+def _describe(name: str, estimate: Estimate) -> str:
+    line = f"{name}: {estimate.episodes:,} episodes to run, at most {estimate.most_calls:,} model calls"
     if estimate.assumes_branching:
         line += ", if the environment lists no more actions than there are samples"
     if estimate.dollars is None:

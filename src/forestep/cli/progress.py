@@ -16,7 +16,7 @@ from forestep.cli import terminal
 from forestep.core.concurrency import run_sync
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.workers import RunOptions
-from forestep.report.summary import letter
+from forestep.report.names import short_names
 from forestep.runs.records import Outcome
 
 _SECONDS_BETWEEN_LOG_LINES = 30
@@ -25,7 +25,7 @@ _SECONDS_BETWEEN_LOG_LINES = 30
 def run_with_progress(evaluation: Evaluation, folder: Path, options: RunOptions) -> str | None:
     """Run an evaluation and show its progress. If it stops early, show the reason and return it."""
     try:
-        with Progress(list(evaluation.agents)) as display:
+        with Progress(strategy_names(evaluation)) as display:
             stop_reason = run_sync(evaluation.run(folder, options, on_start=display.start, on_episode=display.advance))
     except KeyboardInterrupt:
         terminal.remark(f"Interrupted. What was finished is in {folder}; the same command resumes.")
@@ -34,6 +34,11 @@ def run_with_progress(evaluation: Evaluation, folder: Path, options: RunOptions)
         terminal.complain(stop_reason)
     terminal.err.print(terminal.plain(f"Saved in {folder}\n", "dim"), soft_wrap=True)
     return stop_reason
+
+
+def strategy_names(evaluation: Evaluation) -> dict[str, str]:
+    """Each strategy as the user wrote it, by its full form."""
+    return short_names([agent.stored_strategy() for agent in evaluation.agents.values()])
 
 
 @contextmanager
@@ -74,10 +79,10 @@ class _Tally:
 
 
 class Progress:
-    """Shows the episodes done, each strategy's mean score, the errors and the time left."""
+    """Shows the episodes done, the errors, the time left and each strategy's mean score."""
 
-    def __init__(self, strategies: list[str]) -> None:
-        self._letters = {strategy: letter(index) for index, strategy in enumerate(strategies)}
+    def __init__(self, names: dict[str, str]) -> None:
+        self._names = names
         self._tallies: dict[str, _Tally] = defaultdict(_Tally)
         self._total = 0
         self._done = 0
@@ -95,8 +100,8 @@ class Progress:
 
     def start(self, finished: list[Outcome], total: int) -> None:
         self._total = total
-        for strategy, label in self._letters.items():
-            terminal.err.print(terminal.plain(f"{label:3}{strategy}", "dim"), soft_wrap=True)
+        plan = f"Episodes ({total:,}) under {', '.join(self._names.values())}"
+        terminal.err.print(terminal.plain(plan, "dim"), soft_wrap=True)
         if finished:
             terminal.remark(f"Resuming: {len(finished):,} of {total:,} episodes are already done.")
         for outcome in finished:
@@ -126,17 +131,17 @@ class Progress:
         self._bar.update(self._bar_task, completed=self._done, total=self._total, description=line)
         if self._bar.disable and now - self._logged_at > _SECONDS_BETWEEN_LOG_LINES:
             self._logged_at = now
-            terminal.err.print(line)
+            terminal.err.print(line, soft_wrap=True)
 
     def _status_line(self, now: float) -> str:
         parts = [f"{self._done:,}/{self._total:,}"]
-        for strategy, tally in self._tallies.items():
-            if tally.scored:
-                parts.append(f"{self._letters[strategy]} {tally.score_sum / tally.scored:.0%}")
         if self._errors:
             parts.append(f"errors {self._errors:,}")
         if self._done_since_start:
             seconds_per_episode = (now - self._started_at) / self._done_since_start
             seconds_left = round(seconds_per_episode * (self._total - self._done))
             parts.append(f"{timedelta(seconds=seconds_left)} left")
-        return "  ".join(parts)
+        for strategy, tally in self._tallies.items():  # Last, since a narrow terminal cuts the line short.
+            if tally.scored:
+                parts.append(f"{self._names[strategy]} {tally.score_sum / tally.scored:.0%}")
+        return terminal.plain("  ".join(parts)).plain

@@ -12,6 +12,11 @@ from forestep.report.curves import curves
 from forestep.report.report import Report
 from forestep.report.summary import Row
 from forestep.report.surprises import Surprises
+from forestep.report.unsure import how_to_settle
+
+MAX_UNSURE_LISTED = 5
+MAX_ANSWER_SHOWN = 100
+_ROOM_FOR_FIGURES = 50
 
 
 def table(*headings: str) -> Table:
@@ -27,23 +32,27 @@ def dollars(amount: float | None) -> str:
 
 
 def show_strategies(report: Report) -> None:
-    """Strategies can be long, so each is spelled out once, unbroken and ready to copy, and then goes by a letter."""
+    """Each strategy's letter and name, with the only mention of its full form: unbroken, and ready to copy."""
     for description in report.descriptions:
         _show_line(description, "dim")
     terminal.out.print()
     for row in report.results:
-        line = Text(f"{report.letters[row.label]:3}", "bold") + terminal.plain(row.label)
+        line = Text.assemble((f"{report.letters[row.label]:3}", "bold"), terminal.plain(row.name))
         if row.marks:
             line += terminal.plain(f"  ({'; '.join(row.marks)})", "yellow")
+        if row.name != row.label:
+            line += terminal.plain(f"  = {row.strategy}", "dim")
         terminal.out.print(line, soft_wrap=True)
 
 
 def show_report(report: Report) -> None:
     show_strategies(report)
     _show_table(_score_table(report))
+    _show_table(_cost_table(report))
     _show_table(_difference_table(report))
     show_planning(report)
     _show_curves(report)
+    _show_unsure(report)
     terminal.out.print()
     if report.stopped:
         _show_line(f"Stopped early. {report.stopped}", "yellow")
@@ -74,11 +83,24 @@ def show_surprises(surprises: list[Surprises], letters: dict[str, str]) -> None:
 
 
 def _score_table(report: Report) -> Table:
-    shown = table("", "Solved", "Score", "95% interval", "Errors", "Calls", "Tokens in", "Out", "Cost", "Seconds")
-    shown.caption = "Calls, tokens, cost and seconds are means over episodes."
+    shown = table("", "Solved", "Score", "95% interval", "Unsure", "Errors")
     for row in report.results:
-        shown.add_row(report.letters[row.label], *_score_cells(row), str(row.errors), *_cost_cells(row))
+        shown.add_row(_row_heading(report, row), *_score_cells(row), str(row.unsure), str(row.errors))
     return shown
+
+
+def _cost_table(report: Report) -> Table:
+    shown = table("Per episode", "Calls", "Tokens in", "Tokens out", "Cost", "Seconds")
+    for row in report.results:
+        shown.add_row(_row_heading(report, row), *_cost_cells(row))
+    return shown
+
+
+def _row_heading(report: Report, row: Row) -> Text:
+    """A name that is too long for the table is cut short. It stands whole beside its letter, above."""
+    heading = terminal.plain(f"{report.letters[row.label]:3}{row.name}")
+    heading.truncate(max(4, terminal.out.width - _ROOM_FOR_FIGURES), overflow="ellipsis")
+    return heading
 
 
 def _score_cells(row: Row) -> list[str]:
@@ -156,9 +178,31 @@ def _correlation_table(metrics: list[Metric]) -> Table:
 
 
 def _show_curves(report: Report) -> None:
-    for family, rows in curves(report.results).items():
+    for rows in curves(report.results).values():
         points = [f"N={effort}: {row.score:.1%} ({report.letters[row.label]})" for effort, row in rows.items()]
-        _show_line(f"\n{family}\n   {'   '.join(points)}")
+        _show_line(f"\nScore by effort:   {'   '.join(points)}")
+
+
+def _show_unsure(report: Report) -> None:
+    answers = report.unsure
+    if not answers:
+        return
+    _show_line(f"\nUnsure answers, which score 0 ({len(answers):,})", "bold")
+    for unsure in answers[:MAX_UNSURE_LISTED]:
+        answer = _excerpt(unsure.answer)
+        expected = _excerpt(unsure.expected)
+        _show_line(f'   Task {unsure.task} under {unsure.name}: answered "{answer}", expected "{expected}"')
+    if len(answers) > MAX_UNSURE_LISTED:
+        _show_line(f"   And {len(answers) - MAX_UNSURE_LISTED:,} more: --json lists them all, and --csv marks them.")
+    _show_line(f"   To settle them: {how_to_settle(report.runs)}")
+
+
+def _excerpt(text: str | None) -> str:
+    """On one line. Of a long text it keeps the end, where an answer usually stands."""
+    line = " ".join((text or "").split())
+    if len(line) <= MAX_ANSWER_SHOWN:
+        return line
+    return f"...{line[-MAX_ANSWER_SHOWN:]}"
 
 
 def _share(part: int, whole: int) -> str:

@@ -8,6 +8,7 @@ from itertools import cycle
 from typing import Literal
 
 from forestep.judging.scores import correlations
+from forestep.report.cost import Measure, cost_measure
 from forestep.report.curves import curves
 from forestep.report.endings import ENDINGS, ending
 from forestep.report.report import Report
@@ -24,9 +25,10 @@ _YELLOW = "#f0e442"
 _WINE = "#882255"
 _INDIGO = "#332288"
 _SLATE = "#555555"
+_SAND = "#ddcc77"
 _GREY = "#aaaaaa"
 _LINE_COLOURS = (_BLUE, _RED, _GREEN, _PINK, _ORANGE, _SKY, _WINE, _GREY)
-_ENDING_COLOURS = (_BLUE, _SKY, _RED, _ORANGE, _WINE, _PINK, _YELLOW, _SLATE, _INDIGO, _GREY)
+_ENDING_COLOURS = (_BLUE, _SKY, _RED, _SAND, _ORANGE, _WINE, _PINK, _YELLOW, _SLATE, _INDIGO, _GREY)
 
 # The policy starts a label, or follows its run's folder.
 _PREACT = re.compile(r"(?:^|(?<=: ))preact(?::history=(\w+))?(?=$|\+)")
@@ -79,33 +81,34 @@ def charts(report: Report) -> list[Chart]:
 
 
 def unbeaten(rows: Sequence[Row]) -> list[Row]:
-    """The Pareto frontier: the fair strategies that no other beats on both score and tokens, the cheapest first."""
+    """The Pareto frontier: the fair strategies that no other beats on both score and cost, the cheapest first."""
+    measure = cost_measure(rows)
     candidates = [row for row in rows if can_win(row)]
     frontier = []
     for row in candidates:
-        if not any(_dominates(other, row) for other in candidates):
+        if not any(_dominates(other, row, measure) for other in candidates):
             frontier.append(row)
-    return sorted(frontier, key=lambda row: row.tokens_per_episode)
+    return sorted(frontier, key=measure.rank)
 
 
-def _dominates(row: Row, other: Row) -> bool:
+def _dominates(row: Row, other: Row, measure: Measure) -> bool:
     extra_score = (row.score or 0) - (other.score or 0)
-    tokens_saved = other.tokens_per_episode - row.tokens_per_episode
-    no_worse = extra_score >= 0 and tokens_saved >= 0
-    return no_worse and (extra_score > 0 or tokens_saved > 0)
+    no_worse = extra_score >= 0 and measure.rank(row) <= measure.rank(other)
+    return no_worse and (extra_score > 0 or measure.rank(row) < measure.rank(other))
 
 
 def _cost(report: Report) -> Iterator[Chart]:
     if not any(row.usage.tokens for row in report.results):
         return
+    measure = cost_measure(report.results)
     frontier = unbeaten(report.results)
-    frontier_points = [_score_point(report, row.tokens_per_episode, row) for row in frontier]
+    frontier_points = [_score_point(report, measure.per_episode(row), row) for row in frontier]
     beaten_points = []
     oracle_points = []
     for row in report.results:
         if row.score is None or row in frontier:
             continue
-        point = _score_point(report, row.tokens_per_episode, row)
+        point = _score_point(report, measure.per_episode(row), row)
         if row.oracle:
             oracle_points.append(point)
         else:
@@ -116,7 +119,8 @@ def _cost(report: Report) -> Iterator[Chart]:
         Series("Reads the expected answer", _ORANGE, oracle_points, joined=False),
     ]
     note = "Bars are 95% intervals."
-    yield Chart("cost", "Score against tokens", "Tokens per episode", "Score", _with_points(series), note=note)
+    axis = f"{measure.value.capitalize()} per episode"
+    yield Chart("cost", f"Score against {measure.value}", axis, "Score", _with_points(series), note=note)
 
 
 def _endings(report: Report) -> Chart:

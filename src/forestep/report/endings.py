@@ -6,6 +6,7 @@ ENDINGS = (
     "solved",
     "partly solved",
     "wrong answer",
+    "unsure",
     "tool error",
     "loop",
     "limit",
@@ -35,6 +36,8 @@ def ending(outcome: Outcome) -> str:
         return "solved"
     if outcome.score:
         return "partly solved"
+    if outcome.unsure:
+        return "unsure"
     if outcome.last_call_failed:
         return "tool error"
     return _BY_STATUS.get(outcome.status, "limit")

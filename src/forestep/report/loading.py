@@ -1,6 +1,7 @@
 """Reading a stored run, and working out the figures of each of its strategies."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,9 +12,12 @@ from forestep.judging import scores
 from forestep.judging.scores import Contest, Metric
 from forestep.report import statistics
 from forestep.report.names import short_names
-from forestep.report.summary import Row, summarise
+from forestep.report.summary import Row, summarise, with_unsure_right
 from forestep.runs.reader import RunReader
-from forestep.runs.records import Outcome, run_name
+from forestep.runs.records import Outcome, StoredStrategy, run_name
+
+# Any 4xx but those about the key, the bill, a proxy, the network, a conflict or the quota.
+_REFUSAL = re.compile(r" answered (?!401|402|407|408|409|429)4\d\d: ")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class RunData:
     setup: dict[str, Any]
     tasks: dict[str, Task]
     outcomes: list[Outcome]
+    strategies: list[StoredStrategy]
     labels: dict[str, str]
     """Each strategy's `Row.label`, by its full form."""
     names: dict[str, str]
@@ -38,7 +43,9 @@ class Figures:
     runs: list[RunData] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     rows_without_outages: list[Row] = field(default_factory=list)
-    """For the verdict: an outage says nothing of a strategy, yet would make it look both worse and cheaper."""
+    """For the paired tests and the verdict: an outage would make a strategy look both worse and cheaper than it is."""
+    rows_if_unsure_right: list[Row] = field(default_factory=list)
+    """Only the rows that have unsure answers."""
     metrics: list[Metric] = field(default_factory=list)
     contests_by_run: list[tuple[RunData, Contest]] = field(default_factory=list)
 
@@ -53,7 +60,8 @@ class Figures:
                 name=str(folder),
                 setup=reader.fact("setup") or {},
                 tasks=tasks,
-                outcomes=outcomes,
+                outcomes=_with_refusals_marked(outcomes, strategies),
+                strategies=strategies,
                 labels={strategy.name: label_prefix + strategy.name for strategy in strategies},
                 names={strategy: label_prefix + name for strategy, name in short_names(strategies).items()},
                 stopped=reader.stop_reason(),
@@ -63,26 +71,33 @@ class Figures:
         self.runs.append(run)
 
         for strategy in strategies:
-            label = run.labels[strategy.name]
-            own = [outcome for outcome in outcomes if outcome.strategy == strategy.name]
-            served = [outcome for outcome in own if outcome.status != "service_error"]
-            row_for = partial(
-                summarise,
-                strategy,
-                tasks=tasks,
-                label=label,
-                name=run.names[strategy.name],
-                model=run.setup["model"],
-                repeats=repeats,
-            )
-            self.rows.append(row_for(own))
-            self.rows_without_outages.append(row_for(served))
+            own = [outcome for outcome in run.outcomes if outcome.strategy == strategy.name]
+            self._add_rows(run, strategy, own, repeats)
             if judgements:
+                label = run.labels[strategy.name]
                 episodes = {outcome.id: outcome for outcome in own}
                 own_judgements = [judgement for judgement in judgements if judgement.episode in episodes]
                 self.metrics += scores.metrics(label, own_judgements, episodes, statistics.interval)
                 for contest in scores.contests(label, own_judgements):
                     self.contests_by_run.append((run, contest))
+
+    def _add_rows(self, run: RunData, strategy: StoredStrategy, outcomes: list[Outcome], repeats: int) -> None:
+        row_for = partial(
+            summarise,
+            strategy,
+            tasks=run.tasks,
+            label=run.labels[strategy.name],
+            name=run.names[strategy.name],
+            model=run.setup["model"],
+            repeats=repeats,
+        )
+        row = row_for(outcomes)
+        served = [outcome for outcome in outcomes if not outcome.is_outage]
+        served_row = row if len(served) == len(outcomes) else row_for(served)
+        self.rows.append(row)
+        self.rows_without_outages.append(served_row)
+        if served_row.unsure:
+            self.rows_if_unsure_right.append(with_unsure_right(served_row, served, run.tasks))
 
     def contests(self) -> list[Contest]:
         """Each contest once, though both sides store it. The later strategy, usually the challenger, stands as `a`."""
@@ -98,6 +113,19 @@ def load_figures(folders: Sequence[str | os.PathLike[str]]) -> Figures:
     for folder in folders:
         figures.add_run(folder, label_prefix=f"{folder}: " if len(folders) > 1 else "")
     return figures
+
+
+def _with_refusals_marked(outcomes: list[Outcome], strategies: Sequence[StoredStrategy]) -> list[Outcome]:
+    """Format 1 did not mark a refused request, but the error's text has its status."""
+    from_format_1 = {strategy.name for strategy in strategies if strategy.written is None}
+    marked = []
+    for outcome in outcomes:
+        unmarked = outcome.is_outage and outcome.strategy in from_format_1
+        if unmarked and _REFUSAL.search(outcome.error or ""):
+            marked.append(replace(outcome, refused=True))
+        else:
+            marked.append(outcome)
+    return marked
 
 
 def _rival_labels(own: RunData, runs: Sequence[RunData]) -> dict[str, str]:

@@ -1,20 +1,23 @@
 """A report on stored runs."""
 
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.judging.scores import Contest, Metric, correlations
+from forestep.report.cost import cost_measure
 from forestep.report.csv_export import write_csv
 from forestep.report.curves import curves
-from forestep.report.loading import RunData, load_figures
+from forestep.report.graders import grading_differences
+from forestep.report.loading import Figures, RunData, load_figures
 from forestep.report.notebook import report_html
 from forestep.report.summary import Comparison, Row, compare, letter
 from forestep.report.surprises import Surprises, count_surprises
-from forestep.report.verdict import decide
+from forestep.report.unsure import UnsureAnswer, unsure_answers, unsure_warning
+from forestep.report.verdict import Verdict, decide, no_verdict
 from forestep.report.warnings import collect_warnings
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome
@@ -24,7 +27,7 @@ from forestep.runs.records import Outcome
 class Report:
     verdict: str
     best: str | None
-    """The strategy that the verdict names, ready for `Agent`."""
+    """The strategy that the verdict names, in its full form and ready for `Agent`. `None` if nothing wins."""
     results: list[Row]
     comparisons: list[Comparison]
     warnings: list[str]
@@ -41,6 +44,11 @@ class Report:
         for run in self.runs:
             outcomes += run.outcomes
         return outcomes
+
+    @property
+    def unsure(self) -> list[UnsureAnswer]:
+        """The answers that the scorer could not call right or wrong."""
+        return list(unsure_answers(self.runs))
 
     @property
     def descriptions(self) -> list[str]:
@@ -87,6 +95,7 @@ class Report:
             "verdict": self.verdict,
             "best": self.best,
             "warnings": self.warnings,
+            "unsure": [asdict(answer) for answer in self.unsure],
             "stopped": self.stopped,
             "runs": [{"folder": run.name, "setup": run.setup} for run in self.runs],
         }
@@ -102,22 +111,31 @@ def load_report(*folders: str | os.PathLike[str]) -> Report:
     if not folders or len(distinct_folders) < len(folders):
         raise UsageError("Name at least one run, and each only once.")
     figures = load_figures(folders)
-    comparisons = compare(figures.rows)
-    if figures.rows_without_outages == figures.rows:
-        verdict = decide(figures.rows, comparisons)
-    else:
-        verdict = decide(figures.rows_without_outages, compare(figures.rows_without_outages))
+    comparisons = compare(figures.rows_without_outages)
+    verdict, caveats = _verdict_with_caveats(figures, comparisons)
     return Report(
         verdict=verdict.sentence,
         best=verdict.choice.strategy if verdict.choice else None,
         results=figures.rows,
         comparisons=comparisons,
-        warnings=collect_warnings(figures.runs, figures.rows),
+        warnings=collect_warnings(figures.runs, figures.rows) + caveats,
         stopped=_stop_reasons(figures.runs),
         planning=figures.metrics,
         contests=figures.contests(),
         runs=figures.runs,
     )
+
+
+def _verdict_with_caveats(figures: Figures, comparisons: list[Comparison]) -> tuple[Verdict, list[str]]:
+    differences = grading_differences(figures.runs)
+    if differences:
+        return no_verdict("the runs were not scored alike"), differences
+    measure = cost_measure(figures.rows)
+    verdict = decide(figures.rows_without_outages, comparisons, measure)
+    warning = unsure_warning(figures, comparisons, measure, verdict)
+    if warning:
+        return replace(verdict, sentence=f"{verdict.sentence} Unsure answers could change this."), [warning]
+    return verdict, []
 
 
 def _stop_reasons(runs: list[RunData]) -> str | None:

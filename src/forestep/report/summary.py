@@ -31,6 +31,8 @@ class Row:
     score: float | None
     interval: tuple[float, float] | None
     errors: int
+    refused: int
+    """The errors in which the service would not take a request."""
     unscored: int
     """Episodes that the score leaves out."""
     unsure: int
@@ -60,7 +62,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`a` minus `b`, on the tasks that both have run. `p_value` is corrected for the number of comparisons."""
+    """`a` minus `b`, on the tasks that both have run, outages aside. `p_value` is corrected for the other tests."""
 
     a: str
     b: str
@@ -101,6 +103,7 @@ def summarise(
         score=score,
         interval=interval,
         errors=sum(outcome.is_error for outcome in outcomes),
+        refused=sum(outcome.refused and outcome.is_error for outcome in outcomes),
         unscored=sum(outcome.score is None for outcome in outcomes),
         unsure=sum(outcome.unsure for outcome in outcomes),
         usage=sum((outcome.usage for outcome in outcomes), Usage()),
@@ -112,6 +115,13 @@ def summarise(
         privileges=strategy.privileges,
         by_task=by_task,
     )
+
+
+def with_unsure_right(row: Row, outcomes: Sequence[Outcome], tasks: dict[str, Task]) -> Row:
+    """The row of these outcomes, with the scores that the verdict would see if every unsure answer were right."""
+    credited = [replace(outcome, score=1.0) if outcome.unsure else outcome for outcome in outcomes]
+    by_task = _mean_score_by_task(credited, tasks)
+    return replace(row, by_task=by_task, score=fmean(by_task.values()))
 
 
 def _mean_score_by_task(outcomes: Sequence[Outcome], tasks: dict[str, Task]) -> dict[TaskKey, float]:
@@ -146,24 +156,29 @@ def paired_scores(a: Row, b: Row) -> tuple[list[float], list[float]]:
     return a_scores, b_scores
 
 
-def compare(rows: Sequence[Row]) -> list[Comparison]:
-    """Every two rows that share a task."""
-    uncorrected = []
+def compare(rows: Sequence[Row], known: Sequence[Comparison] = ()) -> list[Comparison]:
+    """Every two rows that share a task. The tests in `known` are not worked out again."""
+    known_by_pair = {(test.a, test.b): test for test in known}
+    tests = []
     for a, b in combinations(rows, 2):
-        a_scores, b_scores = paired_scores(a, b)
-        if not a_scores:
-            continue
-        test = statistics.paired(a_scores, b_scores)
-        uncorrected.append(
-            Comparison(
-                a=a.label,
-                b=b.label,
-                tasks=len(a_scores),
-                difference=test.difference,
-                interval=test.interval,
-                p_value=test.p_value,
-                uncorrected_p_value=test.p_value,
-            )
-        )
-    p_values = statistics.holm([comparison.p_value for comparison in uncorrected])
-    return [replace(comparison, p_value=p_value) for comparison, p_value in zip(uncorrected, p_values, strict=True)]
+        test = known_by_pair.get((a.label, b.label)) or _uncorrected_comparison(a, b)
+        if test:
+            tests.append(test)
+    p_values = statistics.holm([test.uncorrected_p_value for test in tests])
+    return [replace(test, p_value=p_value) for test, p_value in zip(tests, p_values, strict=True)]
+
+
+def _uncorrected_comparison(a: Row, b: Row) -> Comparison | None:
+    a_scores, b_scores = paired_scores(a, b)
+    if not a_scores:
+        return None
+    test = statistics.paired(a_scores, b_scores)
+    return Comparison(
+        a=a.label,
+        b=b.label,
+        tasks=len(a_scores),
+        difference=test.difference,
+        interval=test.interval,
+        p_value=test.p_value,
+        uncorrected_p_value=test.p_value,
+    )

@@ -1,77 +1,153 @@
-"""One sentence on which strategy to ship."""
+"""One sentence on which strategy to ship. docs/verdict.md gives the rules and their reasons."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Literal
 
 from forestep.report import statistics
+from forestep.report.cost import Measure
 from forestep.report.summary import Comparison, Row, can_win, paired_scores
 
-SIGNIFICANT = 0.05
+MARGIN = 0.05
+"""The most score that a close call gives up for a cheaper strategy."""
+_DIGITS = 9  # A gap of exactly the margin must not miss it by a rounding error.
 
 
 @dataclass(frozen=True)
 class Verdict:
+    kind: Literal["clear", "close", "unopposed", "none"]
     sentence: str
     choice: Row | None = None
 
 
-def decide(rows: Sequence[Row], comparisons: Sequence[Comparison]) -> Verdict:
-    """Rows that read the expected answer never win. The rest are ranked on the tasks that all of them have run."""
+def no_verdict(reason: str) -> Verdict:
+    return Verdict("none", f"No verdict: {reason}.")
+
+
+@dataclass(frozen=True)
+class _Lead:
+    """How far one row is ahead of another, on the tasks that both have run. Negative if it is behind."""
+
+    gap: float
+    tasks: int
+    significant_alone: bool
+    significant_after_correction: bool
+
+
+class _Standings:
+    """The rows that can win, and the paired tests between them."""
+
+    def __init__(self, candidates: Sequence[Row], comparisons: Sequence[Comparison]) -> None:
+        self.candidates = candidates
+        self.comparisons = len(comparisons)
+        self._leads: dict[tuple[str, str], _Lead] = {}
+        for test in comparisons:
+            gap = round(test.difference, _DIGITS)
+            alone = test.uncorrected_p_value < statistics.ALPHA
+            corrected = test.p_value < statistics.ALPHA
+            self._leads[test.a, test.b] = _Lead(gap, test.tasks, alone, corrected)
+            self._leads[test.b, test.a] = _Lead(-gap, test.tasks, alone, corrected)
+
+    def share_tasks(self, row: Row, other: Row) -> bool:
+        return (row.label, other.label) in self._leads
+
+    def lead(self, row: Row, other: Row) -> _Lead:
+        return self._leads.get((row.label, other.label), _Lead(0.0, 0, False, False))
+
+    def is_shown_worse(self, row: Row) -> bool:
+        """The test is not corrected here, or adding a strategy to the table could clear one that had already lost."""
+        for other in self.candidates:
+            lead = self.lead(row, other)
+            if lead.gap < 0 and lead.significant_alone:
+                return True
+        return False
+
+    def beats(self, row: Row, other: Row) -> bool:
+        lead = self.lead(row, other)
+        return lead.gap > 0 and lead.significant_after_correction
+
+    def worst_deficit(self, row: Row, others: Sequence[Row]) -> float:
+        """The most tasks by which it trails another. Pair by pair, so that a row with few tasks hides no others."""
+        worst = 0.0
+        for other in others:
+            lead = self.lead(other, row)
+            worst = max(worst, lead.gap * lead.tasks)
+        return worst
+
+
+def decide(rows: Sequence[Row], comparisons: Sequence[Comparison], measure: Measure) -> Verdict:
+    """Rows that read the expected answer take no part: they neither win nor show another to be worse."""
     if not any(row.by_task for row in rows):
-        return Verdict("No verdict: nothing has been scored.")
+        return no_verdict("nothing has been scored")
     candidates = [row for row in rows if can_win(row)]
     if not candidates:
-        return Verdict("No verdict: every strategy either read the expected answers or ended only in errors.")
-    shared_tasks = set.intersection(*(set(row.by_task) for row in candidates))
-    if not shared_tasks:
-        return Verdict("No verdict: there is no task that all the strategies have run.")
-
-    scores = {}
-    for row in candidates:
-        scores[row.label] = fmean(row.by_task[task] for task in shared_tasks)
-    best, *rivals = sorted(candidates, key=lambda row: (-scores[row.label], row.tokens_per_episode))
-    noun = "task" if len(shared_tasks) == 1 else "tasks"
-    figure = f"{scores[best.label]:.0%} of {len(shared_tasks):,} {noun}"
-    if not rivals:
-        return Verdict(f"{best.label} scored {figure}, with no other strategy to compare it with fairly.", best)
-
-    beaten = _shown_to_be_worse(candidates, comparisons)
-    close_rivals = [row for row in rivals if row.label not in beaten]
-    if not close_rivals:
-        return Verdict(f"Ship {best.label}: it scored {figure}, and each other strategy is shown to be worse.", best)
-    return _too_close_to_call(best, close_rivals, len(comparisons))
+        return no_verdict("every strategy either read the expected answers or ended only in errors")
+    if not any(row.score for row in candidates):
+        return no_verdict("every strategy that could be shipped scored 0")
+    if len(candidates) == 1:
+        (only,) = candidates
+        sentence = f"{only.name} scored {_figure(only)}, with no other strategy to compare it with fairly."
+        return Verdict("unopposed", sentence, only)
+    return _choose(_Standings(candidates, comparisons), measure)
 
 
-def _shown_to_be_worse(candidates: Sequence[Row], comparisons: Sequence[Comparison]) -> set[str]:
-    """The labels of the candidates that lose significantly to another candidate."""
-    labels = {row.label for row in candidates}
-    beaten = set()
-    for comparison in comparisons:
-        between_candidates = comparison.a in labels and comparison.b in labels
-        if between_candidates and comparison.p_value < SIGNIFICANT:
-            beaten.add(comparison.b if comparison.difference > 0 else comparison.a)
-    return beaten
+def _choose(standings: _Standings, measure: Measure) -> Verdict:
+    contenders = [row for row in standings.candidates if row.score and not standings.is_shown_worse(row)]
+    if not contenders:
+        return no_verdict("each strategy that scored is shown to be worse than another, on the tasks that both ran")
+    leader = min(contenders, key=lambda row: (standings.worst_deficit(row, contenders), -row.tasks, measure.rank(row)))
+    undecided = []
+    for rival in standings.candidates:
+        if rival is leader or standings.beats(leader, rival):
+            continue
+        if standings.share_tasks(leader, rival):
+            undecided.append(rival)
+        elif not standings.is_shown_worse(rival):
+            return no_verdict(f"{leader.name} and {rival.name} have no scored task in common")
+    if not undecided:
+        sentence = f"Ship {leader.name}: it scored {_figure(leader)}, and each other strategy is shown to be worse."
+        return Verdict("clear", sentence, leader)
+
+    within_margin = [row for row in contenders if standings.lead(leader, row).gap <= MARGIN]
+    cheapest = min(within_margin, key=measure.rank)
+    if measure.rank(cheapest) < measure.rank(leader):
+        return _too_close_to_call(cheapest, leader, measure, standings.comparisons)
+    runner_up = min(undecided, key=lambda row: standings.lead(leader, row).gap)
+    return _too_close_to_call(leader, runner_up, measure, standings.comparisons)
 
 
-def _too_close_to_call(best: Row, close_rivals: Sequence[Row], comparisons: int) -> Verdict:
-    cheapest = min([best, *close_rivals], key=lambda row: row.tokens_per_episode)
-    rival = close_rivals[0] if cheapest is best else cheapest
-    return Verdict(
-        f"It is too close to call: the cheapest strategy not shown to be worse is {cheapest.label}, "
-        f"and {_what_would_settle_it(best, rival, comparisons)}.",
-        cheapest,
-    )
+def _too_close_to_call(choice: Row, rival: Row, measure: Measure, comparisons: int) -> Verdict:
+    own_scores, rival_scores = paired_scores(choice, rival)
+    reason = f"scored {_percent(own_scores)} against {_percent(rival_scores)} for {rival.name} on {_tasks(own_scores)}"
+    if measure is Measure.DOLLARS and measure.per_episode(choice) < measure.per_episode(rival):
+        reason += " and costs less"
+    elif measure.rank(choice) < measure.rank(rival):
+        reason += " and uses fewer tokens"
+    remedy = _what_would_settle_it(own_scores, rival_scores, comparisons)
+    return Verdict("close", f"It is too close to call: choose {choice.name}, which {reason}; {remedy}.", choice)
 
 
-def _what_would_settle_it(best: Row, rival: Row, comparisons: int) -> str:
-    best_scores, rival_scores = paired_scores(best, rival)
-    needed = statistics.tasks_to_settle(best_scores, rival_scores, comparisons)
+def _what_would_settle_it(a: Sequence[float], b: Sequence[float], comparisons: int) -> str:
+    needed = statistics.tasks_to_settle(a, b, comparisons)
     if needed:
         return f"about {_round_up(needed):,} tasks in all would settle it"
-    needed = statistics.tasks_to_see(0.1, best_scores, rival_scores, comparisons)
+    needed = statistics.tasks_to_see(0.1, a, b, comparisons)
     return f"about {_round_up(needed):,} tasks in all would show a gap of 10 points, though there is none so far"
+
+
+def _figure(row: Row) -> str:
+    scores = list(row.by_task.values())
+    return f"{_percent(scores)} of {_tasks(scores)}"
+
+
+def _percent(scores: Sequence[float]) -> str:
+    return f"{round(100 * fmean(scores), 1):g}%"
+
+
+def _tasks(scores: Sequence[float]) -> str:
+    return "1 task" if len(scores) == 1 else f"{len(scores):,} tasks"
 
 
 def _round_up(count: int) -> int:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from forestep.report.graders import grader_leaks
 from forestep.report.loading import RunData
 from forestep.report.summary import Row
 from forestep.runs.records import Outcome
@@ -18,9 +19,11 @@ def collect_warnings(runs: Sequence[RunData], rows: Sequence[Row]) -> list[str]:
     return [
         *_errors(outcomes),
         *_outages(outcomes),
+        *_refusals(rows),
         *_episode_warnings(runs, limit=MAX_WARNINGS_PER_STRATEGY * len(rows)),
-        *_unfinished_writes(outcomes),
+        *_unfinished_writes(runs),
         *_pending_episodes(rows),
+        *grader_leaks(runs),
     ]
 
 
@@ -33,12 +36,18 @@ def _errors(outcomes: Sequence[Outcome]) -> Iterator[str]:
 
 
 def _outages(outcomes: Sequence[Outcome]) -> Iterator[str]:
-    outages = sum(outcome.status == "service_error" for outcome in outcomes)
+    outages = sum(outcome.is_outage for outcome in outcomes)
     if outages:
         yield (
-            f"The verdict leaves out the episodes that ended in a service error ({outages:,}). "
+            f"The verdict leaves out the episodes in which the service failed ({outages:,}), as do the paired tests. "
             "The same evaluation tries them again."
         )
+
+
+def _refusals(rows: Sequence[Row]) -> Iterator[str]:
+    counts = [f"{row.name} ({row.refused:,})" for row in rows if row.refused]
+    if counts:
+        yield f"Episodes whose request the service refused count against their strategy: {', '.join(counts)}."
 
 
 def _episode_warnings(runs: Sequence[RunData], limit: int) -> Iterator[str]:
@@ -46,18 +55,19 @@ def _episode_warnings(runs: Sequence[RunData], limit: int) -> Iterator[str]:
     for run in runs:
         for outcome in run.outcomes:
             if outcome.warning:
-                counts[run.labels[outcome.strategy], outcome.warning] += 1
-    for (label, warning), count in counts.most_common(limit):
-        yield f"Episodes with this warning under {label} ({count:,}): {warning}"
+                counts[run.names[outcome.strategy], outcome.warning] += 1
+    for (name, warning), count in counts.most_common(limit):
+        yield f"Episodes with this warning under {name} ({count:,}): {warning}"
 
 
-def _unfinished_writes(outcomes: Sequence[Outcome]) -> Iterator[str]:
-    for outcome in outcomes:
-        if outcome.unfinished_writes:
-            yield (
-                f"In task {outcome.task} under {outcome.strategy}, {outcome.unfinished_writes} was interrupted "
-                "and not run again. Check whether it took effect."
-            )
+def _unfinished_writes(runs: Sequence[RunData]) -> Iterator[str]:
+    for run in runs:
+        for outcome in run.outcomes:
+            if outcome.unfinished_writes:
+                yield (
+                    f"In task {outcome.task} under {run.names[outcome.strategy]}, {outcome.unfinished_writes} "
+                    "was interrupted and not run again. Check whether it took effect."
+                )
 
 
 def _pending_episodes(rows: Sequence[Row]) -> Iterator[str]:
