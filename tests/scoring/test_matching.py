@@ -18,7 +18,7 @@ TOWER = "9^{9^{9^9}}"
 
 
 @pytest.mark.parametrize(
-    ("expected", "right", "wrong"),
+    ("expected", "right", "not_right"),
     [
         ("5", ["5", "5.0", "five", "It is 5."], ["25", "-5", "5.01", "4 or 5", "5 or 4", "not 5", ""]),
         ("1200", ["$1,200.00"], ["1,200.01", "200"]),
@@ -33,22 +33,38 @@ TOWER = "9^{9^{9^9}}"
         ("0.5", ["50%"], ["50"]),
     ],
 )
-def test_numbers_are_compared_as_numbers(expected, right, wrong):
-    assert [answer for answer in right + wrong if auto(answer, expected).correct] == right
+def test_numbers_are_compared_as_numbers(expected, right, not_right):
+    assert [answer for answer in right + not_right if auto(answer, expected).correct] == right
 
 
 @pytest.mark.parametrize(
-    ("expected", "right", "wrong"),
+    ("expected", "right", "not_right"),
     [
         (
             "Lisbon",
-            ["lisbon", "It is in Lisbon.", "**Lisbon**", "Not Leeds but Lisbon.", "Lisbon, not Leeds."],
-            ["not Lisbon", "It isn't in Lisbon.", "Lisbon or Leeds", "Leeds or Lisbon", "Lisbon/Leeds", "Lisbonne"],
+            ["lisbon", "It is in Lisbon.", "**Lisbon**"],
+            [
+                "Not Leeds but Lisbon.",
+                "Lisbon, not Leeds.",
+                "not Lisbon",
+                "It isn't in Lisbon.",
+                "Lisbon or Leeds",
+                "Leeds or Lisbon",
+                "Lisbon/Leeds",
+                "Lisbonne",
+            ],
         ),
         (
             "Lisbon",
-            ["It is in Lisbon and ships on Monday.", "The city not visited is Lisbon."],
-            ["Lisbon is not the city.", "Maybe Lisbon.", "I cannot tell if it is Lisbon.", "Leeds rather than Lisbon"],
+            ["The city is Lisbon."],
+            [
+                "It is in Lisbon and ships on Monday.",
+                "The city not visited is Lisbon.",
+                "Lisbon is not the city.",
+                "Maybe Lisbon.",
+                "I cannot tell if it is Lisbon.",
+                "Leeds rather than Lisbon",
+            ],
         ),
         (
             "Lisbon",
@@ -57,12 +73,19 @@ def test_numbers_are_compared_as_numbers(expected, right, wrong):
         ),
         (
             "Lisbon",
-            ["Yes, Lisbon.", "In Lisbon.", "Lisbon, I think.", "Definitely Lisbon", '{"city": "Lisbon"}'],
-            ["Lisbon, Leeds", "Leeds, Lisbon", "Lisbon; Sally", "- Lisbon\n- Leeds", '["Leeds", "Lisbon"]'],
+            ["Yes, Lisbon.", "In Lisbon.", "Definitely Lisbon", '{"city": "Lisbon"}'],
+            [
+                "Lisbon, I think.",
+                "Lisbon, Leeds",
+                "Leeds, Lisbon",
+                "Lisbon; Sally",
+                "- Lisbon\n- Leeds",
+                '["Leeds", "Lisbon"]',
+            ],
         ),
-        ("Lisbon", ["Lisbon, the capital.", "Lisbon\nI checked it."], ["They are Leeds, Lisbon.", "Lisbon, New York"]),
-        ("York", ["It is York.", "It's York", "The York branch"], ["New York", "It is in New York.", "York Haven"]),
-        ("mug", ["The mug, at 8.50.", "mug, obviously", "So, mug"], ["mug, kettle", "kettle, mug", "kettle\nmug"]),
+        ("Lisbon", ["Lisbon\nI checked it."], ["Lisbon, the capital.", "They are Leeds, Lisbon.", "Lisbon, New York"]),
+        ("York", ["It is York.", "It's York"], ["The York branch", "New York", "It is in New York.", "York Haven"]),
+        ("mug", ["The mug, at 8.50.", "So, mug"], ["mug, obviously", "mug, kettle", "kettle, mug", "kettle\nmug"]),
         ("São Paulo", ['{"city": "S\\u00e3o Paulo"}'], ["São Paulo, Rio"]),
         ("True", ["Yes.", "true"], ["No.", "True or no"]),
         ("no", ["No.", "No, it is not.", "no it isn't"], ["not known", "No idea.", "yes or no", "Yes, no problem."]),
@@ -70,23 +93,23 @@ def test_numbers_are_compared_as_numbers(expected, right, wrong):
         ("A", ["(A)", "The answer is A."], ["A good guess is B."]),
         ("not known", ["Not known.", "The date is not known."], ["known"]),
         ("paid", ["It was paid."], ["unpaid", "pre-paid", "It has not been paid."]),
-        ("C++", ["It uses C++."], ["It uses C."]),
+        ("C++", ["It is in C++."], ["It uses C++.", "It uses C."]),
         ("0044", ["The code is 0044."], ["44", "00441"]),
-        ("1.2.3", ["Version 1.2.3."], ["1.2.3.4", "1.2.30"]),
+        ("1.2.3", ["The version is 1.2.3."], ["Version 1.2.3.", "1.2.3.4", "1.2.30"]),
         ("2024-03-01", ["On 2024-03-01.", "March 1, 2024", "1st Mar 2024"], ["2024", "2024-01-03", "March 11, 2024"]),
         ("March 3, 2024", ["It came on March 3, 2024.", "2024-03-03"], ["March 30, 2024"]),
         ("12 kg", ["It weighs 12 kg.", "12kg"], ["12 g", "-12 kg", "1.12 kg"]),
     ],
 )
-def test_text_must_be_stated_in_whole_words(expected, right, wrong):
-    assert [answer for answer in right + wrong if auto(answer, expected).correct] == right
+def test_text_must_be_stated_in_whole_words(expected, right, not_right):
+    assert [answer for answer in right + not_right if auto(answer, expected).correct] == right
 
 
-def test_naming_both_sides_of_the_questions_choice_is_wrong():
+def test_naming_both_sides_of_the_questions_choice_is_unsure():
     question = "Which is larger, Lisbon or Leeds?"
-    assert auto("Leeds is larger than Lisbon.", "Leeds", question=question).correct
-    assert not auto("Leeds is larger than Lisbon.", "Lisbon", question=question).correct
-    assert not auto("Leeds is larger. Lisbon is smaller.", "Lisbon", question=question).correct
+    assert auto("Leeds is larger than Lisbon.", "Leeds", question=question).unsure
+    assert auto("Leeds is larger than Lisbon.", "Lisbon", question=question).unsure
+    assert auto("Leeds is larger. Lisbon is smaller.", "Lisbon", question=question).unsure
 
 
 def test_a_word_from_the_question_does_not_lengthen_a_name():
@@ -94,10 +117,10 @@ def test_a_word_from_the_question_does_not_lengthen_a_name():
     assert not auto("Big Ben", "Ben", question="Which driver is late?").correct
 
 
-def test_a_heading_or_an_opening_word_is_no_rival_answer():
+def test_a_heading_is_no_rival_answer():
     answers = ["status\npaid", "name\npaid", "Sadly, paid", "status\nlate\npaid"]
     accepted = [answer for answer in answers if auto(answer, "paid", question="What is its status?").correct]
-    assert accepted == answers[:3]
+    assert accepted == answers[:2]
 
 
 def test_a_negative_question_may_be_answered_in_its_own_words():
@@ -107,7 +130,7 @@ def test_a_negative_question_may_be_answered_in_its_own_words():
 
 
 @pytest.mark.parametrize(
-    ("expected", "right", "wrong"),
+    ("expected", "right", "not_right"),
     [
         (
             "Ana, Bo",
@@ -126,12 +149,12 @@ def test_a_negative_question_may_be_answered_in_its_own_words():
         ('["Ana", "Ana Silva"]', ["Ana Silva, Ana"], ["Ana Silva"]),
     ],
 )
-def test_lists_need_every_item_and_no_other_in_any_order(expected, right, wrong):
-    assert [answer for answer in right + wrong if auto(answer, expected).correct] == right
+def test_lists_need_every_item_and_no_other_in_any_order(expected, right, not_right):
+    assert [answer for answer in right + not_right if auto(answer, expected, question="Who is late?").correct] == right
 
 
 @pytest.mark.parametrize(
-    ("expected", "right", "wrong"),
+    ("expected", "right", "not_right"),
     [
         (r"\frac{3}{4}", ["0.75", r"So we get $\boxed{\dfrac{6}{8}}$.", "It is 3/4."], ["4/3", r"not $\frac{3}{4}$"]),
         (r"2\sqrt{3}", [r"\sqrt{12}", r"The side is $\sqrt{12}$ units long.", "2*sqrt(3)"], ["2", "3"]),
@@ -144,8 +167,8 @@ def test_lists_need_every_item_and_no_other_in_any_order(expected, right, wrong)
         (r"\text{odd}", ["It is odd."], ["It is not odd."]),
     ],
 )
-def test_mathematics_is_compared_by_value(expected, right, wrong):
-    assert [answer for answer in right + wrong if math(answer, expected).correct] == right
+def test_mathematics_is_compared_by_value(expected, right, not_right):
+    assert [answer for answer in right + not_right if math(answer, expected).correct] == right
 
 
 def test_auto_sends_latex_to_math_verify_but_not_a_path():
@@ -159,10 +182,10 @@ def test_threads_each_get_their_own_verdict():
     assert verdicts == [n == 6 for n in range(12)]
 
 
-def test_an_endless_computation_is_wrong_and_the_next_answer_is_still_scored(monkeypatch):
+def test_an_endless_computation_is_unsure_and_the_next_answer_is_still_scored(monkeypatch):
     with monkeypatch.context() as patch, ThreadPoolExecutor(1) as pool:
         patch.setattr(math_worker, "MATH_SECONDS", 0.3)
-        assert pool.submit(math, TOWER, "7").result() == Match(False, TOWER)
+        assert pool.submit(math, TOWER, "7").result() == Match(False, TOWER, unsure=True)
     assert math("14/2", "7").correct
 
 
@@ -196,9 +219,9 @@ def test_exact_forgives_only_surrounding_space():
 
 def test_what_was_extracted_is_kept():
     assert auto("It costs $1,250.00 in all.", "1200") == Match(False, "$1,250.00")
-    assert auto("4 or 5", "4") == Match(False, None)
+    assert auto("4 or 5", "4") == Match(False, "4, 5", unsure=True)
     assert auto("It is in LISBON.", "Lisbon") == Match(True, "LISBON")
-    assert auto("They are Bo and Cy.", "Ana, Bo") == Match(False, "Bo, Cy")
+    assert auto("They are Bo and Cy.", "Ana, Bo") == Match(False, "They are Bo, Cy")
 
 
 @pytest.mark.parametrize(
@@ -209,6 +232,7 @@ def test_what_was_extracted_is_kept():
         ("list", "[]", "lists nothing"),
         ("math", r"\frac{1}{2", "braces"),
         ("auto", " ", "empty"),
+        ("regex", "(ivy", "not a regular expression"),
         ("fuzzy", "4", "Choose from: auto, number"),
     ],
 )
@@ -217,12 +241,14 @@ def test_an_unusable_expected_value_is_refused(kind, expected, message):
         check_expected(kind, expected)
 
 
-@pytest.mark.parametrize("kind", ["math", "auto"])
-def test_missing_math_verify_names_its_extra(kind, monkeypatch):
+def test_missing_math_verify_names_its_extra(monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    check_expected("auto", "4")
+    check_expected("auto", r"\frac{x}{2}")
+    match = auto("x/2", r"\frac{x}{2}")
+    assert match.unsure
+    assert "[math]" in match.extracted
     with pytest.raises(UsageError, match=r"\[math\]"):
-        check_expected(kind, r"\frac{x}{2}")
+        check_expected("math", r"\frac{x}{2}")
 
 
 @given(st.integers(), st.integers())
@@ -231,11 +257,7 @@ def test_whole_numbers_match_only_themselves(a, b):
     assert auto(f"It is {a:,}.", str(b)).correct == (a == b)
 
 
-@given(st.text() | st.text("0123456789.,-/$% ornt"), st.integers(), st.integers())
-def test_the_number_extracted_does_not_depend_on_the_expected_value(answer, a, b):
-    assert auto(answer, str(a)).extracted == auto(answer, str(b)).extracted
-
-
-@given(st.text(min_size=1).filter(str.strip), st.sampled_from(["text", "list", "exact"]))
-def test_any_expected_text_matches_itself(text, kind):
-    assert MATCHERS[kind](text, text).correct
+@given(st.text() | st.text("0123456789.,-/$% ornt"), st.integers(0, 9), st.integers(0, 9))
+def test_no_answer_is_right_for_two_whole_numbers(answer, a, b):
+    if auto(answer, str(a)).correct and auto(answer, str(b)).correct:
+        assert a == b or "%" in answer

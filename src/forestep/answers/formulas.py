@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from forestep.answers.notation import brace_depths
-from forestep.answers.numbers import read_number
 from forestep.answers.numerals import as_number
+from forestep.answers.results import read_result
 from forestep.answers.statements import asserts, conclusion
 
 _PROSE = (
@@ -32,19 +32,19 @@ class _Span(NamedTuple):
 
 
 def read_formula(answer: str, question: str) -> str | None:
-    """The formula that an answer commits to, as LaTeX.
+    """The formula that an answer commits to beyond doubt, as LaTeX.
 
     This is not left to math-verify, which would read "not 5" and "4 or 5" as 5.
     """
     ending = conclusion(answer)
     text = ending.text
-    spans = _between_prose(text)
-    if len(spans) == 1:  # There is no prose.
+    if len(_between_prose(text)) == 1:  # There is no prose.
         return bare_formula(text) or None
-    spans = [span for span in spans if re.search(r"[\d\\$^]", text[span.start : span.end])]
-    if not spans:
+    spans = _formula_spans(text)
+    new_spans = [span for span in spans if bare_formula(text[span.start : span.end]) not in question] or spans
+    if not spans or (len(new_spans) > 1 and not ending.declared):
         return None
-    start, end = spans[0] if ending.declared else _last_new_formula(text, spans, question)
+    start, end = spans[0] if ending.declared else new_spans[0]
     written = text[start:end]
     formula = bare_formula(written)
     if as_number(formula.strip(" ,()")):
@@ -52,6 +52,14 @@ def read_formula(answer: str, question: str) -> str | None:
     start += len(written) - len(written.lstrip())
     end = len(text[:end].rstrip())
     return formula if asserts(text, start, end, question) else None
+
+
+def formulas_in(answer: str) -> list[str]:
+    """Every formula in an answer's conclusion, with each side of an "or" by itself."""
+    formulas = []
+    for text in re.split(r"\\text\{\s*or\s*\}|\bor\b", conclusion(answer).text):
+        formulas += [bare_formula(text[start:end]) for start, end in _formula_spans(text)]
+    return formulas
 
 
 def bare_formula(text: str) -> str:
@@ -81,16 +89,12 @@ def _between_prose(text: str) -> list[_Span]:
     return spans
 
 
-def _last_new_formula(text: str, spans: list[_Span], question: str) -> _Span:
-    """The last formula that is not copied from the question, or else the last of all."""
-    for span in reversed(spans):
-        if bare_formula(text[span.start : span.end]) not in question:
-            return span
-    return spans[-1]
+def _formula_spans(text: str) -> list[_Span]:
+    return [span for span in _between_prose(text) if re.search(r"[\d\\$^]", text[span.start : span.end])]
 
 
 def _number_as_latex(answer: str, question: str) -> str | None:
-    number = read_number(answer, question)
+    number = read_result(answer, question).result
     if number is None:
         return None
     if number.percent:

@@ -4,11 +4,9 @@ import json
 import re
 
 from forestep.answers.notation import plain
-from forestep.answers.phrases import pattern_of
-from forestep.answers.statements import SENTENCE_END, asserts, conclusion
+from forestep.answers.statements import SENTENCE_END, conclusion
 
 _BULLET = re.compile(r"(?m)^ ?(?:[-*•]|\d{1,3}[.)]) ")
-_LEAD_IN = re.compile(r".*:\s|.*?\b(?:are|were|is|include)\s")
 _ANSWER_SEPARATOR = rf",\s|,(?!\d{{3}}\b)|;|\s&\s|\band\s|{SENTENCE_END.pattern}"
 
 
@@ -37,34 +35,16 @@ def split_items(text: str) -> list[str]:
     return _trimmed(re.split(rf"(?:{separator})\s*(?:and )?", text))
 
 
-def read_items(answer: str, wanted: list[str], question: str) -> list[str]:
-    """The items that an answer lists. The `wanted` items only help to find where each begins and ends."""
+def read_items(answer: str, wanted: list[str]) -> list[str]:
+    """The answer cut at its separators, with any prose left on. A `wanted` "Salt and Pepper" is not cut in two."""
     text = conclusion(answer).text
     if items := json_items(text):
         return items
-    patterns = [pattern_of(plain(item)) for item in sorted(wanted, key=len, reverse=True)]
-    text = _BULLET.sub("", plain(text))
-    text = _without_lead_in(text, patterns, question)
-    return _trimmed(_split_prose(text, patterns))
-
-
-def _without_lead_in(text: str, wanted_patterns: list[str], question: str) -> str:
-    """Drop an opening such as "They are" or "Late:", unless it denies the list or is itself a part of it."""
-    lead_in = _LEAD_IN.match(text)
-    if not lead_in or not asserts(text, lead_in.end(), lead_in.end(), question):
-        return text
-    ends_with_colon = lead_in[0].rstrip().endswith(":")
-    if not ends_with_colon and re.search("|".join(wanted_patterns), lead_in[0], re.IGNORECASE):
-        return text
-    return text[lead_in.end() :]
-
-
-def _split_prose(text: str, wanted_patterns: list[str]) -> list[str]:
-    # An expected item such as "Salt and Pepper" is stepped over, so that it is not cut in two.
-    kept_whole = [pattern for pattern in wanted_patterns if r"\s" in pattern]
+    text = _BULLET.sub("", plain(text)).replace(":\n", ": ")
     separator = _ANSWER_SEPARATOR
     if " " not in text:  # Then "100,200" is two items.
         separator = f",|{separator}"
+    kept_whole = [re.escape(plain(item)) for item in sorted(wanted, key=len, reverse=True) if " " in plain(item)]
     items = []
     start = 0
     for found in re.finditer("|".join([*kept_whole, rf"(?P<cut>{separator})"]), text, re.IGNORECASE):
@@ -72,7 +52,7 @@ def _split_prose(text: str, wanted_patterns: list[str]) -> list[str]:
             items.append(text[start : found.start()])
             start = found.end()
     items.append(text[start:])
-    return items
+    return _trimmed(items)
 
 
 def _trimmed(items: list[str]) -> list[str]:

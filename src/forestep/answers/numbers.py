@@ -1,4 +1,4 @@
-"""Finding the number that an answer gives as its result. Nothing here sees the expected answer."""
+"""A best guess at the number that an answer gives, for a vote. Scoring may not guess, and uses `results.py`."""
 
 import re
 from bisect import bisect_left
@@ -43,7 +43,7 @@ class _NumberReader:
         ending = conclusion(answer)
         self.question = question
         self.declared = ending.declared
-        self.markdown = _without_distractions(ending.text, question)
+        self.markdown = without_distractions(ending.text, question)
         self.text = self.markdown.replace("**", "")
         self.mentions = find_mentions(self.text)
         self.hedged = self._find_hedged()
@@ -54,7 +54,7 @@ class _NumberReader:
     def read(self) -> Number | None:
         candidates = [mention for mention in self.mentions if mention in self.hedged or self._can_be_result(mention)]
         if not candidates:
-            return self._zero_in_words()
+            return zero_in_words(self.text, self.question)
         if self.declared:
             opening = self._sentence_of(self.mentions[0])
             candidates = [mention for mention in candidates if self._sentence_of(mention) == opening]
@@ -88,13 +88,9 @@ class _NumberReader:
         return candidates
 
     def _can_be_result(self, mention: Mention) -> bool:
-        """False for an operand, a bound, the pronoun "one" and a number that is denied."""
-        before = self._before(mention)
-        if _NOT_A_RESULT_AFTER.search(before) or _NOT_A_RESULT_BEFORE.match(self.text, mention.end):
+        if is_operand_or_bound(self.text, mention, self.question):
             return False
-        if _LIMIT.search(before) and not _ASKS_FOR_LIMIT.search(self.question):
-            return False
-        if mention.number.text.lower() == "one" and _PRONOUN.search(before):
+        if mention.number.text.lower() == "one" and _PRONOUN.search(self._before(mention)):
             return False
         return asserts(self.text, mention.start, mention.end, self.question)
 
@@ -108,16 +104,6 @@ class _NumberReader:
             if _RANGE_OR_CHOICE.fullmatch(link) or self._before(first).lower().endswith("between "):
                 hedged |= {first, second}
         return hedged
-
-    def _zero_in_words(self) -> Number | None:
-        """Zero, from "None." or "There are no orders." in reply to "How many orders?"."""
-        if not self.counted_noun:
-            return None
-        text = self.text.strip()
-        found = re.search(rf"^(?:there (?:are|were) )?none\b(?! of)|\bno {self.counted_noun}\b", text, re.IGNORECASE)
-        if not found or not asserts(text, found.start(), found.end(), self.question):
-            return None
-        return Number(found[0], Fraction(0), percent=False, precision=None)
 
     def _positions_in_asides(self) -> set[int]:
         positions: set[int] = set()
@@ -159,7 +145,26 @@ class _NumberReader:
         return self.text[max(0, mention.start - 30) : mention.start]
 
 
-def _without_distractions(text: str, question: str) -> str:
+def is_operand_or_bound(text: str, mention: Mention, question: str) -> bool:
+    before = text[max(0, mention.start - 30) : mention.start]
+    if _NOT_A_RESULT_AFTER.search(before) or _NOT_A_RESULT_BEFORE.match(text, mention.end):
+        return True
+    return bool(_LIMIT.search(before)) and not _ASKS_FOR_LIMIT.search(question)
+
+
+def zero_in_words(text: str, question: str) -> Number | None:
+    """Zero, from "None." or "There are no orders." in reply to "How many orders?"."""
+    counted = _COUNTED.search(question)
+    if not counted:
+        return None
+    text = text.strip()
+    found = re.search(rf"^(?:there (?:are|were) )?none\b(?! of)|\bno {counted[1]}\b", text, re.IGNORECASE)
+    if not found or not asserts(text, found.start(), found.end(), question):
+        return None
+    return Number(found[0], Fraction(0), percent=False, precision=None)
+
+
+def without_distractions(text: str, question: str) -> str:
     """The text without the numbering of its lists, or a scale that the question already gives."""
     text = _NUMBERING.sub("- ", typeset(text))
     if scale := _ASKS_FOR_SCALE.search(question):  # To "How many dozen?", "7 dozen" is 7.

@@ -11,20 +11,24 @@ _SMALL = "zero one two three four five six seven eight nine ten eleven twelve th
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {word: value for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
 _WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split(), start=2)}
-_SCALES = {"dozen": 12, "hundred": 100, "k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-SCALE_WORD = "(?a:dozen|hundred|thousand|million|billion)"
+SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+SCALES |= {"k": 10**3, "m": 10**6, "mn": 10**6, "mm": 10**6, "b": 10**9, "bn": 10**9, "t": 10**12, "tn": 10**12}
+SCALE_WORD = "(?a:dozen|hundred|thousand|million|billion|trillion)"
 _UNIT_WORD = "(?:one|two|three|four|five|six|seven|eight|nine)"
 _BELOW_100 = rf"(?:(?:{'|'.join(_TENS.split())})[- ]{_UNIT_WORD}|{'|'.join(_WORDS)})\b"
 _CURRENCY = "[$€£¥₹]"
 _NUMBER = caseless(
     rf"""(?x)
     (?<![\w^/{{]) (?<!\w[-.:]) (?<!\^-) (?<!\d,(?=\d{{3}}))     # not the tail of a code, a date or a power
-    (?P<minus> -{_CURRENCY}? | {_CURRENCY}- | (?:minus|negative)[ ]{_CURRENCY}? )? \+? {_CURRENCY}?
+    (?P<minus> {_CURRENCY}?- | (?:minus|negative)[ ] )? \+? {_CURRENCY}?
+    (?P<money> (?<={_CURRENCY}) | (?<={_CURRENCY}-) )?
     (?>
         (?:(?P<whole>\d{{1,300}})[ ])? (?P<numerator>\d{{1,300}})/(?P<denominator>[1-9]\d{{0,299}})
       | (?P<digits> (?:[1-9]\d{{0,2}}(?:[, ]\d{{3}}){{1,99}}(?!\d) | [1-9]\d{{0,299}} | 0) (?:\.\d{{1,300}})?
                   | \.\d{{1,300}} )
-        (?:e(?P<power>[-+]?\d{{1,3}}))? (?P<scale>(?-i:k)\b | [ ]{SCALE_WORD}\b)?
+        (?:e(?P<power>[-+]?\d{{1,3}}))?
+        (?P<scale> [ ]{SCALE_WORD}\b | (?a: (?-i: [kKMB] | [ ]?[bm]n ) ) \b
+                 | (?(money) [ ]? (?a: mm | [bmt]n | [kmbt] ) \b | (?!) ) )?      # $5m is millions; 5 m is metres
       | (?P<words> (?a: {_BELOW_100} (?:[ ]{SCALE_WORD}\b (?:[ ](?:and[ ])?{_BELOW_100})?){{0,6}} ) )
     )
     (?! \d | [.:/]\d | -\d+-\d | [a-z]*+(?:_|\d\w|[014-9]) )    # nor the head of one; cm2 is a unit
@@ -81,7 +85,7 @@ def _from_digits(found: re.Match[str]) -> tuple[Fraction, Fraction | None]:
     """The value and the precision of a number such as 1,200.5, 1.5e3 or 1.2 million."""
     digits = found["digits"].replace(",", "").replace(" ", "")
     scale_word = (found["scale"] or "").strip().casefold()
-    scale = Fraction(10) ** int(found["power"] or 0) * _SCALES.get(scale_word, 1)
+    scale = Fraction(10) ** int(found["power"] or 0) * SCALES.get(scale_word, 1)
     value = Fraction(Decimal(digits)) * scale
     decimal_places = len(digits.partition(".")[2])
     if not decimal_places:
@@ -93,7 +97,7 @@ def _from_words(words: str) -> int:
     total = 0
     group = 0  # What has been read since the last "thousand", "million" or "billion".
     for word in re.findall(r"\w+", words.casefold()):
-        scale = _SCALES.get(word, 1)
+        scale = SCALES.get(word, 1)
         group = (group + _WORDS.get(word, 0)) * scale
         if scale >= 1000:
             total += group

@@ -1,174 +1,247 @@
-"""Whether an answer states a phrase: whole, asserted, and with no rival beside it."""
+"""Whether an answer states a phrase and nothing else.
 
-import contextlib
-import json
+No rule here tries to understand a sentence. A phrase is stated only if every other word is accounted for, so wording
+that nobody foresaw leaves an answer in doubt, and never earns it credit.
+"""
+
 import re
-from datetime import datetime
+import unicodedata
+from dataclasses import dataclass
 
-from forestep.answers.notation import fold, plain
-from forestep.answers.statements import asserts
+from forestep.answers.statements import NEGATIONS, RESERVATIONS, is_denied, reservations, words_in
 
-_YES = ("yes", "true")
-_NO = ("no", "false")
-_STANDS_ALONE = r"(?= ?(?:[^\w\s]|\n|$)| (?:it|there|he|she|they|the|that|this|is|because|and)\b)"
-_NAME = r"(?:[A-Z]\w*|\w+(?=[.!]?$))"
-_FOLLOWED_BY_OTHERS = re.compile(rf",? (?:and|&) {_NAME}| / |, \w+(?:,| and| or) {_NAME}")
-_PRECEDED_BY_OTHERS = re.compile(r"(?:(?:^\w+|[A-Z]\w*),? (?:and|&)| /|(?:^\w+|[A-Z]\w*), [A-Z]\w*,) $")
-_WORDS = r"[^\W\d]+(?:[ -](?!are |were )[^\W\d]+){0,2}"
-_ITEM_BEFORE = re.compile(rf"""(?:^|[\n,;:\[]|\b(?:are|were) )[-*• "']*({_WORDS})["']?[,;\n][-*•\s"']*$""")
-_ITEM_AFTER = re.compile(rf"""["']?[,;\n][-*•\s"']*({_WORDS})["']?(?:[,;\n\]]|[.!]?$|\.\s)""")
-_ITEM_END = re.compile(r"""["']?(?:[,;\n\].!]|$)""")
-_WORD_BEFORE = re.compile(r"(?<![\w'])([^\W\d]+) $")
-_WORD_AFTER = re.compile(r" ([^\W\d]+)(?![\w'])")
-# Words that may open a sentence or follow a comma without being another name.
-_FILLER = re.compile(
-    r"a|an|the|i|it|its|in|at|on|to|of|by|for|from|with|as|is|was|not|and|but|so|then|thus|hence|only|just|yes|no|ok|okay"
-    r"|well|sure|right|correct|however|therefore|indeed|overall|here|now|today|that|this|mr|mrs|ms|dr|customer|product"
-    r"|\w{3,}(?:al|ous|e|nt|in|ab|ar|ct|ful)ly"
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: each character counts as a word.
+_TOKEN = re.compile(
+    rf"(?:(?<!\w)-)?\d+(?:(?:[-.:/]|,(?=\d{{3}}\b))\d+)*|[{_UNSPACED}]"
+    rf"|[^\W\d_{_UNSPACED}]+(?:(?<=n)'t|[+#]+(?!\w)|-(?![\w-]))?|(?<=\w)'s\b|[^\s\"'.,]"
 )
-_MONTH = r"[A-Z][a-z]{2,8}\.?"
-_DAY = r"\d{1,2}(?:st|nd|rd|th)?"
-_DATE = re.compile(rf"\b(?:{_MONTH} {_DAY}|{_DAY} {_MONTH}),? \d{{4}}\b")
+_PUNCTUATION = frozenset("()[]{}:;!*_#$€£|-\u2014\u2022。")
+_COPULAS = frozenset({"is", "are", "was", "were", ":"})
+_ARTICLES = frozenset({"the", "a", "an"})
+_NEUTRAL_WORDS = """
+    i we you it its 's they their he she his her this that these those there here which who whose one ones
+    been has have had do does did in at on to of by for from with as and all any each both
+    so thus hence therefore yes ok okay sure definitely clearly indeed currently now
+    answer result correct right final option choice name id named called found checked shows based according following
+    data database table records query information provided given listed
+    total number count amount value worth price priced cost costing dollar unit item
+"""
+NEUTRAL = frozenset(_NEUTRAL_WORDS.split()) | _COPULAS | _ARTICLES | _PUNCTUATION
+_RANKS = frozenset(
+    {"second", "third", "next", "last", "after", "before", "behind", "runner", "other", "former", "previous"}
+)
+_HIGH = frozenset({"most", "highest", "largest", "biggest", "top", "best", "latest"})
+_LOW = frozenset({"least", "lowest", "smallest", "fewest", "cheapest", "worst", "earliest"})
+_MOST_REWORDED = 3
+"""How many new words may reword the question in "The most expensive product is X"."""
 
 
-def find_stated(expected: str, text: str, question: str) -> str | None:
-    """The expected phrase as the text writes it, if the text commits to it."""
-    text = _iso_dates(_unescaped(text))
-    for rival in _rivals(expected, question):
-        if _stated(rival, text, question):
-            return None
-    for synonym in _synonyms(_iso_dates(plain(expected))):
-        if mention := _stated(synonym, text, question):
-            return mention
-    return None
+@dataclass(frozen=True)
+class _Token:
+    text: str
+    start: int
+    end: int
+
+    @property
+    def key(self) -> str:
+        if self.is_number:
+            return self.text.replace(",", "")
+        return self.text.casefold()
+
+    @property
+    def is_number(self) -> bool:
+        return self.text[-1].isdigit()
+
+    @property
+    def is_name(self) -> bool:
+        return self.text[0].isupper()
 
 
-def pattern_of(phrase: str) -> str:
-    """A regular expression for the phrase as whole words, so 1.2 is not found in 1.2.3, nor "paid" in "pre-paid"."""
-    words = phrase.removesuffix(".").replace(", ", " ").split() or [phrase]
-    body = r",?\s+".join(map(re.escape, words))
-    if quantity := re.fullmatch(r"(\d[\d.]*) ?([A-Za-z]{1,3})\.?", phrase):
-        body = rf"{re.escape(quantity[1])}\s?{quantity[2]}"
-    pattern = rf"(?<![\w-])(?<!\w[./:@'])(?<!\d,(?=\d)){body}(?![\w+#]|[-./:@]\w)"
-    # "No" and "A" are also ordinary words: "no idea", "a guess".
-    if _is_yes_or_no(phrase) or len(phrase) == 1:
-        return pattern + _STANDS_ALONE
-    return pattern
-
-
-def _stated(phrase: str, text: str, question: str) -> str | None:
-    """The phrase as the text writes it, if its last mention there is asserted and stands by itself."""
-    mentions = list(re.finditer(pattern_of(phrase), text, re.IGNORECASE))
-    if not mentions:
+def stated(phrase: str, text: str, question: str) -> str | None:
+    """The phrase as the text writes it, if the text says that and no more."""
+    tokens = _tokens(text)
+    places = _places(phrase, tokens)
+    if not places or any(is_denied(text, tokens[place.start].start) for place in places):
         return None
-    start, end = mentions[-1].span()
-    before = text[max(0, start - 80) : start]
-    mention = text[start:end]
-    after = text[end : end + 80]
-    if _is_in_series(before, after) or _is_part_of_more(before, mention, after, question):
+    context = _Context(phrase, question)
+    if not all(context.stands_apart(text, tokens, place) for place in places):
         return None
-    return mention if asserts(text, start, end, question) else None
+    inside = set().union(*places)
+    others = [index for index in range(len(tokens)) if index not in inside]
+    if reservations(" ".join(tokens[index].text for index in others), question):
+        return None
+    if context.offers_phrase and re.search(r"[,;.\n]\s*\w|\band\b", text.replace(phrase, "")):
+        return None  # A second clause may be about another of the question's candidates.
+    unknown = [index for index in others if not context.accounts_for(tokens[index])]
+    if unknown and not _rewords_question(text, tokens, places[-1], unknown, context):
+        return None
+    return text[tokens[places[-1][0]].start : tokens[places[-1][-1]].end]
 
 
-def _is_in_series(before: str, after: str) -> bool:
-    """Whether what lies between these texts is joined to others, as in "Lisbon and Leeds" or "Leeds, Lisbon, Oslo"."""
-    if _FOLLOWED_BY_OTHERS.match(after) or _PRECEDED_BY_OTHERS.search(before):
+def holds(phrase: str, text: str, question: str) -> bool:
+    """Whether the text has the phrase, a part of it or another spelling of it, other than right after "not"."""
+    tokens = _tokens(text)
+    places = _places(phrase, tokens)
+    if places:
+        return not all(is_denied(text, tokens[place.start].start) for place in places)
+    wanted = _tokens(phrase)
+    if _is_spelled_otherwise(wanted, tokens):
         return True
-    return bool(re.search(r"[A-Z]\w*, $", before) and re.match(r", [A-Z]", after))
+    asked = {token.key for token in _tokens(question)}
+    wanted_numbers = {token.key for token in wanted if token.is_number}
+    numbers = {token.key for token in tokens if token.is_number}
+    if wanted_numbers - numbers and numbers - wanted_numbers - asked:
+        return False  # It has another number in the place of one that is wanted.
+    wanted_keys = {token.key for token in wanted} - NEUTRAL
+    keys = {token.key for token in tokens} - NEUTRAL
+    if wanted_keys - asked:
+        wanted_keys -= asked
+    return any(_resemble(key, keys, asked) for key in wanted_keys)
 
 
-def _is_part_of_more(before: str, mention: str, after: str, question: str) -> bool:
-    """Whether a mention is part of a longer name, as in "New York", or one item of two, as in "Lisbon, Leeds"."""
-    if len(mention) == 1 or not mention[0].isalpha() or _is_yes_or_no(mention):
-        return False
-    question_words = {_singular(word) for word in re.findall(r"\w+", question.casefold())}
-    heading = _singular(before.casefold().removesuffix("\n"))
-    if heading == "name" or heading in question_words:  # The heading of a column is no item of it.
-        before = ""
-    return _has_neighbouring_item(before, mention, after) or _is_in_longer_name(before, mention, after, question_words)
+def is_neutral(text: str) -> bool:
+    """Whether the text has only words such as "In all", which name nothing."""
+    return all(token.key in NEUTRAL for token in _tokens(text))
 
 
-def _has_neighbouring_item(before: str, mention: str, after: str) -> bool:
-    next_item = _ITEM_AFTER.match(after)
-    if next_item and _is_same_kind(next_item[1], mention):
+class _Context:
+    """What the question lets an answer say besides the phrase."""
+
+    def __init__(self, phrase: str, question: str) -> None:
+        tokens = _tokens(question)
+        self.offers_phrase = bool(_places(phrase, tokens))
+        self.rivals = _candidates_in(question) if self.offers_phrase else set()
+        self.stems = {_stem(token.key) for token in tokens if token.key not in self.rivals | {"?", "/"}}
+        words = words_in(question)
+        self.is_negative = bool(words & NEGATIONS)
+        self.links = _COPULAS | {"in", "on", "at"} | words & {"to", "from", "by"}
+        self.opposites: set[str] = set()
+        if words & _HIGH:
+            self.opposites |= _LOW
+        if words & _LOW:
+            self.opposites |= _HIGH
+        self.asked_for = set(re.findall(r"\b(?:which|what) (\w+)", question.casefold()))
+        self.wants_number = any(token.is_number for token in _tokens(phrase))
+        self.wants_letter = len(phrase) == 1
+        self.wants_symbol = any(map(_is_symbol, _tokens(phrase)))
+
+    def accounts_for(self, token: _Token) -> bool:
+        if token.is_number:
+            return token.key in self.stems or not self.wants_number
+        if token.key in NEGATIONS or token.key.endswith("n't"):
+            return self.is_negative
+        if self.wants_letter and len(token.text) == 1 and token.is_name:
+            return False
+        if self.wants_symbol and _is_symbol(token):
+            return token.key == ":"
+        return token.key in NEUTRAL or token.key.removesuffix("s") in NEUTRAL or _stem(token.key) in self.stems
+
+    def may_reword(self, token: _Token) -> bool:
+        is_common_word = token.text.isalpha() and token.text.islower()
+        return is_common_word and token.key not in self.rivals | self.opposites | _RANKS
+
+    def stands_apart(self, text: str, tokens: list[_Token], place: range) -> bool:
+        """False where a neighbour may be part of the same name or value: "New York", "half paid", "Gate 2"."""
+        if place.start > 0:
+            before = tokens[place.start - 1]
+            gap = text[before.end : tokens[place.start].start]
+            if gap in ("", " ") and self._may_extend(before, qualifies=self.offers_phrase):
+                return False
+        if place.stop < len(tokens):
+            after = tokens[place.stop]
+            gap = text[tokens[place.stop - 1].end : after.start]
+            if after.key == "'s" or (gap in ("", " ", ".") and self._may_extend(after, qualifies=False)):
+                return False
         return True
-    if not _ITEM_END.match(after):
-        return False
-    previous_item = _ITEM_BEFORE.search(before)
-    return previous_item is not None and _is_same_kind(previous_item[1], mention)
+
+    def _may_extend(self, neighbour: _Token, *, qualifies: bool) -> bool:
+        if neighbour.key in NEUTRAL or neighbour.key in self.asked_for:
+            return False
+        return qualifies or neighbour.is_name or neighbour.is_number or neighbour.key in ("no", "not")
 
 
-def _is_in_longer_name(before: str, mention: str, after: str, question_words: set[str]) -> bool:
-    """A word from the question does not lengthen a name: "Driver Ben" answers "Which driver?"."""
-    if not mention[0].isupper():
+def _rewords_question(text: str, tokens: list[_Token], place: range, unknown: list[int], context: _Context) -> bool:
+    """Whether a few unknown words, in one clause with the phrase, only reword what was asked.
+
+    They may come before it, as in "The priciest is X" and "She resides in X", or after it, as in "X spent the most".
+    """
+    if len(unknown) > _MOST_REWORDED or not all(context.may_reword(tokens[index]) for index in unknown):
         return False
-    for neighbour in (_WORD_BEFORE.search(before), _WORD_AFTER.match(after)):
-        if neighbour is None or not _is_same_kind(neighbour[1], mention):
-            continue
-        if _singular(neighbour[1].casefold()) not in question_words:
+    keys = [token.key for token in tokens]
+    if unknown[-1] < place.start:
+        link = [key for key in keys[unknown[-1] + 1 : place.start] if key not in _ARTICLES]
+        is_linked = bool(link) and link[-1] in context.links
+        clause = text[tokens[unknown[0]].start : tokens[place.start].start]
+    else:
+        after_verb = keys[place.stop + 1 : place.stop + 2]
+        is_linked = unknown[0] >= place.stop and after_verb in (["the"], ["most"])
+        clause = text[tokens[place.start].start : tokens[unknown[-1]].end]
+    return is_linked and not re.search(r"[,;(]|\.\s|\n|\band\b", clause.replace(":\n", ":"))
+
+
+def _candidates_in(question: str) -> set[str]:
+    """The words that may be other answers to a question that holds the phrase: those in its "or", else its names."""
+    tokens = _tokens(question)
+    if "or" not in words_in(question):
+        return {token.key for token in tokens if token.is_name} - NEUTRAL
+    pairs = re.findall(r"(\w+)(?=(?:,? or|,) (?:(?:in|the|an?) )*(\w+))", question.casefold())
+    return set().union(*pairs) - NEUTRAL
+
+
+def _tokens(text: str) -> list[_Token]:
+    """Words, numbers and symbols. Quotes, commas, full stops and the hyphens between words are left out."""
+    text = re.sub(r"(?<=[^\W\d])-(?=\w)", " ", text)
+    return [_Token(found[0], found.start(), found.end()) for found in _TOKEN.finditer(text)]
+
+
+def _places(phrase: str, tokens: list[_Token]) -> list[range]:
+    """Where the phrase is. One that is also an ordinary word, such as May or IT, must keep its capitals."""
+    wanted = _tokens(phrase)
+    if not wanted:
+        return []
+    if len(wanted) == 1 and wanted[0].is_name and wanted[0].key in NEUTRAL | RESERVATIONS:
+        return [range(index, index + 1) for index, token in enumerate(tokens) if token.text == wanted[0].text]
+    wanted_keys = [token.key for token in wanted]
+    keys = [token.key for token in tokens]
+    size = len(wanted)
+    return [range(start, start + size) for start in range(len(keys)) if keys[start : start + size] == wanted_keys]
+
+
+def _is_spelled_otherwise(wanted: list[_Token], tokens: list[_Token]) -> bool:
+    """Whether some run of tokens differs only in accents, spaces and punctuation, as "U.S.A." does from "USA"."""
+    target = "".join(_letters(token.key) for token in wanted)
+    if not target or target in NEUTRAL | RESERVATIONS:
+        return False
+    letters = [_letters(token.key) for token in tokens]
+    for start in range(len(letters)):
+        run = ""
+        for piece in letters[start : start + len(target)]:
+            run += piece
+            if run == target:
+                return True
+            if not target.startswith(run):
+                break
+    return False
+
+
+def _resemble(key: str, others: set[str], asked: set[str]) -> bool:
+    """Whether another word is the same, or one is short for the other: "rugs" and "rug", "Sept" and "September"."""
+    if key in others:
+        return True
+    for other in others - asked:
+        shorter, longer = sorted((_stem(_letters(key)), _letters(other)), key=len)
+        if len(shorter) >= 3 and shorter.isalpha() and longer.startswith(shorter):
             return True
     return False
 
 
-def _is_same_kind(neighbour: str, mention: str) -> bool:
-    """Whether both are names, or both are common words of which the neighbour has no more than the mention."""
-    words = neighbour.split()
-    is_name = mention[0].isupper()
-    if any(word[0].isupper() != is_name for word in words):
-        return False
-    if not is_name and len(words) > len(mention.split()):
-        return False
-    return not _FILLER.fullmatch(words[0].casefold())
+def _is_symbol(token: _Token) -> bool:
+    return not any(map(str.isalnum, token.text))
 
 
-def _singular(word: str) -> str:
-    return word.removesuffix("s")
+def _letters(key: str) -> str:
+    return re.sub(r"[^\w+#.-]|_|^-$", "", unicodedata.normalize("NFKD", key))
 
 
-def _is_yes_or_no(phrase: str) -> bool:
-    return fold(phrase) in _YES + _NO
-
-
-def _synonyms(phrase: str) -> tuple[str, ...]:
-    for synonyms in (_YES, _NO):
-        if fold(phrase) in synonyms:
-            return synonyms
-    return (phrase,)
-
-
-def _rivals(expected: str, question: str) -> list[str]:
-    """The other side of a choice: "no" for "yes", or Leeds where the question asks "Lisbon or Leeds?"."""
-    folded = fold(expected)
-    if folded in _YES:
-        return list(_NO)
-    if folded in _NO:
-        return list(_YES)
-    phrase = pattern_of(plain(expected))
-    link = r",? or (?:(?:in|the|an?) )*"
-    rivals = []
-    for earlier, later in re.findall(rf"\b(\w+){link}{phrase}|{phrase}{link}(\w+)", plain(question), re.IGNORECASE):
-        rival = earlier or later
-        if rival.casefold() not in folded.split():
-            rivals.append(rival)
-    return rivals
-
-
-def _unescaped(text: str) -> str:
-    """The text with JSON's escapes turned into letters, since a typed answer is JSON."""
-    if "\\u" in text:
-        with contextlib.suppress(ValueError, RecursionError):
-            return json.dumps(json.loads(text), ensure_ascii=False)
-    return text
-
-
-def _iso_dates(text: str) -> str:
-    """Dates that name their month, rewritten as 2024-03-01. Those in digits alone are ambiguous, and stay."""
-
-    def rewrite(found: re.Match[str]) -> str:
-        bare = re.sub(r"(?<=\d)(?:st|nd|rd|th)|[.,]", "", found[0])
-        for form in ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y"):
-            with contextlib.suppress(ValueError):
-                return datetime.strptime(bare, form).date().isoformat()
-        return found[0]
-
-    return _DATE.sub(rewrite, text)
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=[a-z]{3})(?:ing|ies|ed|es|[esy])$", "", word)

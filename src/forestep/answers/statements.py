@@ -27,6 +27,33 @@ _REFUTED = caseless(r"[\"']? (?:is|was)(?: wrong| incorrect|(?: not|n't) (?:it|r
 _DENIED = caseless(rf"[\"']? (?:is|was) ?{_NOT}")
 
 
+_DIRECT_DENIAL = caseless(r"(?:\bnot|n't) (?:(?:in|at|on|the|an?) )*[\"'(]*$")
+NEGATIONS = frozenset({"no", "not", "none", "never", "neither", "nor", "cannot", "without"})
+RESERVATIONS = NEGATIONS | {
+    *("or", "but", "though", "although", "however", "except", "unless", "if", "than", "instead", "actually", "wait"),
+    *("maybe", "perhaps", "possibly", "may", "might", "guess", "unknown", "unable", "unsure", "wrong", "incorrect"),
+    *("almost", "nearly"),
+}
+"""Words that can turn a statement against what it names. They only ever make an answer unsure."""
+
+
+def is_denied(text: str, start: int) -> bool:
+    """Whether "not" stands right before this place, which is the one denial that is never in doubt."""
+    return bool(_DIRECT_DENIAL.search(text[max(0, start - 30) : start]))
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold().replace("n't", " not")))
+
+
+def reservations(text: str, question: str) -> set[str]:
+    """The text's words of denial, doubt or contrast, apart from those that the question invites."""
+    invited = words_in(question) - {"or"}
+    if invited & NEGATIONS:
+        invited |= NEGATIONS
+    return (words_in(text) & RESERVATIONS) - invited
+
+
 def asserts(text: str, start: int, end: int, question: str = "") -> bool:
     """Whether the text states `text[start:end]`, and does not deny it, doubt it or offer it as one choice of two."""
     before = SENTENCE_END.split(text[max(0, start - REACH) : start])[-1]

@@ -1,30 +1,29 @@
-"""Deciding whether an answer is the expected one. `docs/scoring.md` states each matcher's rule."""
+"""Deciding whether an answer is the expected one: right, wrong or unsure. `docs/scoring.md` states each rule."""
 
+import importlib.util
 import re
-from dataclasses import dataclass
-from fractions import Fraction
+from collections.abc import Callable
 from typing import Protocol
 
-from forestep.answers.formulas import bare_formula, has_balanced_braces, read_formula
+from forestep.answers.dates import standard_dates
+from forestep.answers.formulas import has_balanced_braces
 from forestep.answers.lists import json_items, read_items, split_items
-from forestep.answers.notation import fold, plain
-from forestep.answers.numbers import read_number
-from forestep.answers.numerals import Number, as_number
-from forestep.answers.phrases import find_stated
-from forestep.answers.statements import conclusion
+from forestep.answers.notation import caseless, fold, plain
+from forestep.answers.numerals import as_number
+from forestep.answers.options import as_option, named_options, read_options, split_label
+from forestep.answers.phrases import is_neutral, stated
+from forestep.answers.statements import BOX, conclusion, reservations
 from forestep.core.errors import UsageError, require
-from forestep.scoring import math_worker
+from forestep.scoring.formulas import match_math
+from forestep.scoring.match import Match, best, right, unsure, wrong
+from forestep.scoring.numbers import as_quantity, expected_number, match_number, match_quantity
+from forestep.scoring.texts import match_text
 
 _LATEX = re.compile(r"(?<![\w:\\])\\[a-zA-Z]{2}|\d\\(?:pi|sqrt|frac)|\w\^[-\d{]|^\$.+\$$")
-_DATE_WITH_COMMA = re.compile(r"(?:\w+, )?[A-Za-z.]+ \d{1,2}(?:st|nd|rd|th)?, \d{4}")
+_WORKED_RESULT = re.compile(r"(?<!#)####(?!#) *([^\n]*\w[^\n]*)$")
+_THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_ASKS_FOR_ORDER = caseless(r"\b(?:sort|sorted|rank|ranked|arrange|in order|alphabetical\w*|ascending|descending)\b")
 _MAX_WORDS_PER_ITEM = 4
-
-
-@dataclass(frozen=True)
-class Match:
-    correct: bool
-    extracted: str | None
-    """What was compared with the expected value. None if the answer held nothing to compare."""
 
 
 class Matcher(Protocol):
@@ -37,88 +36,111 @@ def check_expected(kind: str, expected: str) -> None:
         raise UsageError(f"There is no scorer named {kind!r}. Choose from: {', '.join(MATCHERS)}.")
     if not expected.strip():
         raise UsageError("The expected answer is empty. Fill it in, or score with a function of your own.")
-    if kind == "auto":
-        kind = _kind_of(expected)
     if kind == "number":
-        _expected_number(expected)
+        expected_number(_result_of(expected))
     elif kind == "math":
         require("math", "Comparing mathematical answers", "math_verify")
         if not has_balanced_braces(expected):
             raise UsageError(f"The expected answer {expected!r} is not LaTeX: its braces do not pair up.")
     elif kind == "list" and not split_items(expected):
         raise UsageError(f"The expected answer {expected!r} lists nothing. Use --scorer text.")
+    elif kind == "regex":
+        try:
+            re.compile(expected)
+        except (re.error, OverflowError) as error:
+            raise UsageError(f"The expected answer {expected!r} is not a regular expression: {error}.") from None
+
+
+def _result_of(expected: str) -> str:
+    """The result of an expected value that is a worked solution. Any other is its own result."""
+    if worked := _WORKED_RESULT.search(expected.strip()):
+        return worked[1]
+    if BOX.search(expected):
+        return conclusion(expected).text or expected
+    return expected
+
+
+# Choosing by the expected value
 
 
 def match_auto(answer: str, expected: str, *, question: str = "") -> Match:
-    return MATCHERS[_kind_of(expected)](answer, expected, question=question)
-
-
-def _kind_of(expected: str) -> str:
-    """The name of the matcher that suits an expected value."""
-    number = as_number(expected)
-    if number and re.search(r"\d", number.text):
-        return "number"
-    if _LATEX.search(expected):
-        return "math"
+    if _is_number(expected):
+        return match_number(answer, expected, question=question)
+    if _LATEX.search(expected) and has_balanced_braces(expected):
+        return _match_math_if_installed(answer, expected, question)
     if _looks_like_list(expected):
-        return "list"
-    return "text"
+        return match_list(answer, expected, question=question)
+    return _match_item(answer, expected, question)
+
+
+def _match_item(answer: str, expected: str, question: str) -> Match:
+    if _is_number(expected):
+        return match_number(answer, expected, question=question)
+    if quantity := as_quantity(expected):
+        return match_quantity(answer, *quantity, question)
+    return match_text(answer, expected, question=question)
+
+
+def _match_math_if_installed(answer: str, expected: str, question: str) -> Match:
+    if importlib.util.find_spec("math_verify"):
+        return match_math(answer, expected, question=question)
+    if conclusion(answer).text.strip("$. ") == expected.strip("$. "):
+        return right(expected)
+    return unsure('Comparing formulas needs the math extra: pip install ".[math]".')
+
+
+def _is_number(expected: str) -> bool:
+    number = as_number(expected)
+    return number is not None and bool(re.search(r"\d", number.text))
 
 
 def _looks_like_list(expected: str) -> bool:
     if json_items(expected):
         return True
-    if _DATE_WITH_COMMA.fullmatch(expected.strip()):
+    if expected.lstrip().startswith("{"):
         return False
-    items = split_items(expected)
-    return len(items) > 1 and all(len(item.split()) <= _MAX_WORDS_PER_ITEM for item in items)
+    items = split_items(_THOUSANDS_COMMA.sub("", standard_dates(expected)))
+    for item in items:
+        if len(item.split()) > _MAX_WORDS_PER_ITEM or not any(map(str.isalnum, item)):
+            return False
+    return len(items) > 1
 
 
-def match_exact(answer: str, expected: str, *, question: str = "") -> Match:
-    return Match(answer.strip() == expected.strip(), answer.strip() or None)
+# Options
 
 
-# Numbers
+def _or_option(matcher: Matcher) -> Matcher:
+    """The matcher, unless the expected value is one of the question's options."""
+
+    def match(answer: str, expected: str, *, question: str = "") -> Match:
+        options = read_options(question)
+        if letter := as_option(expected, options):
+            return _match_option(answer, letter, options, question)
+        return matcher(answer, expected, question=question)
+
+    return match
 
 
-def match_number(answer: str, expected: str, *, question: str = "") -> Match:
-    wanted = _expected_number(expected)
-    found = read_number(answer, question)
-    if found is None:
-        return Match(False, None)
-    readings = [found.value]
-    if found.percent and not wanted.percent:
-        readings.append(found.value / 100)
-    elif wanted.percent and not found.percent:
-        readings.append(found.value * 100)
-    return Match(any(_rounds_to(value, wanted) for value in readings), found.text)
-
-
-def _expected_number(expected: str) -> Number:
-    if number := read_number(expected):
-        return number
-    raise UsageError(f"The expected answer {expected!r} is not one number. Use --scorer auto, text or math.")
-
-
-def _rounds_to(value: Fraction, wanted: Number) -> bool:
-    precision = wanted.precision
-    if precision is None:
-        return value == wanted.value
-    rounded = (abs(value) + precision / 2) // precision * precision  # Halves round away from zero.
-    if value < 0:
-        rounded = -rounded
-    return rounded == wanted.value
-
-
-# Text
-
-
-def match_text(answer: str, expected: str, *, question: str = "") -> Match:
-    text = plain(conclusion(answer).text)
-    if fold(expected) in (fold(text), fold(answer)):
-        return Match(True, text or None)
-    found = find_stated(expected, text, question)
-    return Match(found is not None, found or text or None)
+def _match_option(answer: str, letter: str, options: dict[str, str], question: str) -> Match:
+    text = conclusion(answer).text
+    if chosen := as_option(text, options):
+        return Match(chosen == letter, chosen)
+    label, rest = split_label(text)
+    named = named_options(rest, options) | {label} & set(options)
+    by_text = match_auto(answer, options[letter])
+    if letter not in named:
+        if not named:
+            return by_text
+        return unsure(text) if by_text.correct else wrong(", ".join(sorted(named)))
+    if named != {letter}:
+        return unsure(", ".join(sorted(named)))
+    beside_option = re.sub(re.escape(options[letter].removesuffix(".")), " ", plain(text), flags=re.IGNORECASE)
+    if label == letter and not reservations(beside_option, question):
+        return right(letter)
+    stem = plain(question).partition(options["A"])[0]
+    if stated(letter, beside_option, stem) or stated(options[letter], plain(text), stem):
+        return right(letter)
+    return unsure(text)
 
 
 # Lists
@@ -126,46 +148,94 @@ def match_text(answer: str, expected: str, *, question: str = "") -> Match:
 
 def match_list(answer: str, expected: str, *, question: str = "") -> Match:
     wanted = split_items(expected)
-    found = read_items(answer, wanted, question)
-    return Match(_items_pair_up(found, wanted, question), ", ".join(found) or None)
+    found = read_items(answer, wanted)
+    written = ", ".join(found)
+    partners = _pair_up(found, wanted, question)
+    if partners is None:
+        is_missing_one = any(_lacks(answer, found, item, question) for item in wanted)
+        return wrong(written) if is_missing_one else unsure(written)
+    extras = [item for index, item in enumerate(found) if index not in partners and not _is_filler(item, wanted)]
+    if extras:
+        return wrong(written) if all(_is_like(item, wanted) for item in extras) else unsure(written)
+    if partners != sorted(partners) and _ASKS_FOR_ORDER.search(question):
+        return unsure(written)
+    return right(written)
 
 
-def _items_pair_up(found: list[str], wanted: list[str], question: str) -> bool:
-    """Whether each wanted item matches a found item of its own, and none is left over."""
-    unclaimed = list(found)
-    # Longest first, or "Ana" could claim "Ana Silva".
-    for item in sorted(wanted, key=len, reverse=True):
-        matcher = match_number if _kind_of(item) == "number" else match_text
-        matches = [candidate for candidate in unclaimed if matcher(candidate, item, question=question).correct]
-        if not matches:
-            return False
-        unclaimed.remove(min(matches, key=len))
-    return not unclaimed
+def _pair_up(found: list[str], wanted: list[str], question: str) -> list[int] | None:
+    """For each wanted item, the place of a found item of its own that matches it. None if one has no such item."""
+    partners: list[int] = []
+    for item in wanted:
+        for index, candidate in enumerate(found):
+            if index not in partners and _is_same_item(candidate, item, question):
+                partners.append(index)
+                break
+        else:
+            return None
+    return partners
 
 
-# Mathematics
+def _is_same_item(candidate: str, item: str, question: str) -> bool:
+    return candidate == item or _match_item(candidate, item, question).correct
 
 
-def match_math(answer: str, expected: str, *, question: str = "") -> Match:
-    if words := re.fullmatch(r"\\text\{\(?([^{}()]+)\)?\}", expected.strip()):
-        return match_text(answer, words[1], question=question)
-    formula = read_formula(answer, question)
-    if formula is None:
-        return Match(False, None)
-    gold = bare_formula(expected)
-    if formula == gold:
-        return Match(True, formula)
-    # A stray brace would close the box that math-verify is given, and hide the rest from it.
-    if not has_balanced_braces(formula):
-        return Match(False, formula)
-    return Match(math_worker.equal(gold, formula), formula)
+def _lacks(answer: str, found: list[str], item: str, question: str) -> bool:
+    match = best([_match_item(text, item, question) for text in [answer, *found]])
+    return not match.correct and not match.unsure
+
+
+def _is_filler(extra: str, wanted: list[str]) -> bool:
+    """Whether it is an opening such as "In all". In a list of such words, as of the letters A to D, none is."""
+    return is_neutral(extra) and len(extra) > 1 and not any(map(is_neutral, wanted))
+
+
+def _is_like(extra: str, wanted: list[str]) -> bool:
+    """Whether it is plainly one more item, and not a remark: as short as the wanted ones, and of their kind."""
+    if _is_number(extra):
+        return any(map(_is_number, wanted))
+    for item in wanted:
+        if len(extra.split()) <= len(item.split()) and extra[:1].isupper() == item[:1].isupper():
+            return fold(extra) not in map(fold, wanted)
+    return False
+
+
+# The table of matchers
+
+
+def _reading(matcher: Matcher) -> Matcher:
+    """A matcher that reads prose. No rule can fail an answer that is the expected one, since none is asked."""
+
+    def match(answer: str, expected: str, *, question: str = "") -> Match:
+        result = _result_of(expected)
+        if answer.strip() in (expected.strip(), result.strip()):
+            return right(result.strip())
+        if not answer.strip():
+            return wrong(None)
+        return matcher(answer, result, question=question)
+
+    return match
+
+
+def _literal(test: Callable[[str, str], object]) -> Matcher:
+    """A matcher of characters, which is never unsure."""
+
+    def match(answer: str, expected: str, *, question: str = "") -> Match:
+        answer = answer.strip()
+        return Match(answer == expected.strip() or bool(test(answer, expected)), answer or None)
+
+    return match
 
 
 MATCHERS: dict[str, Matcher] = {
-    "auto": match_auto,
-    "number": match_number,
-    "text": match_text,
-    "list": match_list,
-    "math": match_math,
-    "exact": match_exact,
+    "auto": _reading(_or_option(match_auto)),
+    "number": _reading(match_number),
+    "text": _reading(_or_option(match_text)),
+    "list": _reading(match_list),
+    "math": _reading(match_math),
+    "exact": _literal(str.__eq__),
+    "equals": _literal(str.__eq__),
+    "contains": _literal(lambda answer, expected: expected in answer),
+    "icontains": _literal(lambda answer, expected: expected.casefold() in answer.casefold()),
+    "starts-with": _literal(str.startswith),
+    "regex": _literal(lambda answer, expected: re.search(expected, answer)),
 }

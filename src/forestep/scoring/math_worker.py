@@ -16,8 +16,8 @@ MATH_SECONDS = 5.0
 MATH_BYTES = 2 * 2**30
 
 
-def equal(gold: str, formula: str) -> bool:
-    """Whether two formulas in LaTeX have the same value. False too if comparing takes too much time or memory."""
+def equal(gold: str, formula: str) -> bool | None:
+    """Whether two formulas in LaTeX have the same value. None if comparing takes too much time or memory."""
     return _verifier(os.getpid()).equal(gold, formula)
 
 
@@ -27,7 +27,7 @@ class _Verifier:
         self._process: subprocess.Popen[str] | None = None
         atexit.register(self._kill)
 
-    def equal(self, gold: str, formula: str) -> bool:
+    def equal(self, gold: str, formula: str) -> bool | None:
         with self._lock:
             reply = ""
             try:
@@ -37,7 +37,7 @@ class _Verifier:
             finally:
                 if not reply:  # Timed out or interrupted. A late reply must not be taken for the next one.
                     self._close()
-            return reply == "True"
+            return reply == "True" if reply else None
 
     def _start(self) -> None:
         require("math", "Comparing mathematical answers", "math_verify")

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from forestep.agent.fingerprints import code_fingerprint
@@ -16,8 +16,12 @@ from forestep.episode import Episode
 from forestep.models.session import ModelSession
 from forestep.policy import review
 from forestep.prompts import render
+from forestep.scoring.match import Match, best
 from forestep.scoring.matching import MATCHERS, check_expected
 from forestep.tools.function import Tool
+
+SCORER_FAILURES = ("The scorer failed", "The scorer must return", "The judge gave no verdict")
+"""How the error of an episode begins if only its scoring went wrong."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,51 +51,89 @@ class Scorer(ABC):
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score: ...
 
 
-class Matcher(Scorer):
-    def __init__(self, name: str) -> None:
+class PathScorer(Scorer):
+    """A scorer that can work from the chosen path alone, and so from a stored trace."""
+
+    @abstractmethod
+    async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
+        """`path` runs from the task's own step to the last."""
+
+    async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
+        return await self.score_path(task, episode.graph.path(last), judge)
+
+
+class Matcher(PathScorer):
+    """With `has_judge`, the answers that it is unsure of go to the judge, and no others."""
+
+    def __init__(self, name: str, *, has_judge: bool = False) -> None:
         self.name = name
+        self.calls = 1 if has_judge else 0
 
     def check(self, task: Task) -> None:
         super().check(task)
-        check_expected(self.name, task.answer or "")
+        for expected in _right_answers(task):
+            check_expected(self._kind(task), expected)
 
-    async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
-        if last.answer is None:
+    async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
+        answer = path[-1].answer
+        if answer is None:
             return Score(0.0)
-        match = await in_thread(MATCHERS[self.name], last.answer, task.answer, question=task.question)
-        return Score(float(match.correct), match.extracted)
+        match = await in_thread(self._match, task, answer)
+        if not match.unsure or not self.calls:
+            return Score(float(match.correct), match.extracted, unsure=match.unsure)
+        judged = await _ask_judge(task, answer, judge)
+        if judged.unsure:
+            return judged
+        return replace(judged, extracted=f"A judge decided: {judged.extracted}")
+
+    def _kind(self, task: Task) -> str:
+        if self.name == "auto" and task.scorer:
+            return task.scorer
+        return self.name
+
+    def _match(self, task: Task, answer: str) -> Match:
+        matcher = MATCHERS[self._kind(task)]
+        return best([matcher(answer, expected, question=task.question) for expected in _right_answers(task)])
 
 
-class Judge(Scorer):
+class Judge(PathScorer):
     name = "judge"
     calls = 1
 
-    async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
-        if last.answer is None:
+    async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
+        answer = path[-1].answer
+        if answer is None:
             return Score(0.0)
-        prompt = render("grade", question=task.question, expected=task.answer, answer=last.answer)
-        reply = await judge.generate(Request((Message("user", prompt),), "scorer", grammar=review.VERDICT_GRAMMAR))
-        verdict, reason = review.read_judgement(reply)
-        if verdict is None:
-            raise Halt(f"The judge gave no verdict. It said: {' '.join(reason.split())[:200]}", "error")
-        return Score(float(verdict), reason)
+        return await _ask_judge(task, answer, judge)
+
+    async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
+        score = await super().score(task, episode, last, judge)
+        if score.unsure:
+            raise Halt(str(score.extracted), "error")
+        return score
 
 
-class Success(Scorer):
+class Success(PathScorer):
     """The environment's own word. Where it has none, the answer is matched against the expected one."""
 
     name = "environment"
 
+    def __init__(self, *, has_judge: bool = False) -> None:
+        self._matcher = Matcher("auto", has_judge=has_judge)
+        self.calls = self._matcher.calls
+
     def check(self, task: Task) -> None:
-        pass
+        if task.scorer:
+            self._matcher.check(task)
 
-    async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
-        if last.success is None and task.answer is not None:
-            return await Matcher("auto").score(task, episode, last, judge)
-        return Score(float(bool(last.success)))
+    async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
+        success = path[-1].success
+        if success is None and task.answer is not None:
+            return await self._matcher.score_path(task, path, judge)
+        return Score(float(bool(success)))
 
 
-class Function(Scorer):
+class Function(PathScorer):
     """The user's own. It also sees episodes that gave no answer, since the final state may be what counts."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -99,36 +141,62 @@ class Function(Scorer):
             function, "scorer", ("answer", "expected", "question", "task", "steps", "environment", "tools")
         )
         self.name = code_fingerprint(function)
+        self.wants = set(self._hook.wants)
 
     def check(self, task: Task) -> None:
-        if "expected" in self._hook.wants:
+        if "expected" in self.wants:
             super().check(task)
 
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
-        if last.answer is None and not {"environment", "tools", "steps"} & set(self._hook.wants):
-            return Score(0.0)
         world = episode.world(last)
-        value = await self._hook(
+        return await self._call(
+            task,
+            last,
             answer=episode.typed_answer(last),
-            expected=task.answer,
-            question=task.question,
-            task=task,
             steps=episode.graph.path(last)[episode.root.id + 1 :],
             environment=world,
             tools={tool.name: tool.function for tool in world.actions or () if isinstance(tool, Tool)},
         )
+
+    async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
+        """Only for a function that wants neither `environment` nor `tools`."""
+        return await self._call(task, path[-1], answer=path[-1].answer, steps=path[1:])
+
+    async def _call(self, task: Task, last: Step, **offered: Any) -> Score:
+        if last.answer is None and not self.wants & {"environment", "tools", "steps"}:
+            return Score(0.0)
+        value = await self._hook(expected=task.answer, question=task.question, task=task, **offered)
         if not (hasattr(value, "__float__") and 0 <= float(value) <= 1):
             raise Halt(f"The scorer must return a bool or a number from 0 to 1, not {value!r:.80}.", "error")
         return Score(float(value), last.answer)
+
+
+def _right_answers(task: Task) -> list[str]:
+    return [task.answer or "", *task.alternatives]
+
+
+async def _ask_judge(task: Task, answer: str, judge: ModelSession) -> Score:
+    """Unsure if the judge's reply holds no verdict."""
+    prompt = render(
+        "grade", question=task.question, expected=task.answer, alternatives=task.alternatives, answer=answer
+    )
+    reply = await judge.generate(Request((Message("user", prompt),), "scorer", grammar=review.VERDICT_GRAMMAR))
+    verdict, reason = review.read_judgement(reply)
+    if verdict is None:
+        return Score(0.0, f"The judge gave no verdict. It said: {' '.join(reason.split())[:200]}", unsure=True)
+    return Score(float(verdict), reason)
+
+
+NAMES = (*MATCHERS, Judge.name, Success.name)
 
 
 def choose_scorer(
     scorer: str | Scorer | Callable[..., Any], tasks: Sequence[Task], *, has_judge: bool = False
 ) -> Scorer:
     """`has_judge` says that the user named a judge model."""
-    chosen = _as_scorer(scorer)
+    chosen = _as_scorer(scorer, has_judge)
     if has_judge and not chosen.calls:
-        raise UsageError("A judge model is only used with --scorer judge.")
+        raise UsageError(f"The scorer {chosen.name} never asks a judge. Leave out the judge model.")
     for task in tasks:
         try:
             chosen.check(task)
@@ -137,13 +205,15 @@ def choose_scorer(
     return chosen
 
 
-def _as_scorer(scorer: str | Scorer | Callable[..., Any]) -> Scorer:
+def _as_scorer(scorer: str | Scorer | Callable[..., Any], has_judge: bool) -> Scorer:
     if isinstance(scorer, Scorer):
         return scorer
     if not isinstance(scorer, str):
         return Function(scorer)
-    named: dict[str, Scorer] = {name: Matcher(name) for name in MATCHERS}
-    named |= {"judge": Judge(), "environment": Success()}
-    if scorer not in named:
-        raise UsageError(f"There is no scorer called {scorer}. Choose from {', '.join(named)}, or give a .py file.")
-    return named[scorer]
+    if scorer in MATCHERS:
+        return Matcher(scorer, has_judge=has_judge)
+    if scorer == Judge.name:
+        return Judge()
+    if scorer == Success.name:
+        return Success(has_judge=has_judge)
+    raise UsageError(f"There is no scorer called {scorer}. Choose from {', '.join(NAMES)}, or give a .py file.")

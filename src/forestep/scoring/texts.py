@@ -1,0 +1,103 @@
+"""Matching words, dates, yes or no, symbols and JSON objects."""
+
+import contextlib
+import json
+import re
+from typing import Any
+
+from forestep.answers.dates import has_date_or_time, may_share_a_day, standard_dates
+from forestep.answers.notation import caseless, fold, plain
+from forestep.answers.phrases import holds, stated
+from forestep.answers.statements import NEGATIONS, conclusion, reservations
+from forestep.scoring.match import Match, right, unsure, wrong
+
+_TRUTH = {"yes": True, "true": True, "no": False, "false": False}
+_YES_OR_NO = caseless(
+    r"\b(?a:yes|true|no|false)\b(?= ?(?:[^\w\s?/]|\n|$)| (?:it|there|he|she|they|the|that|this|because|and)\b)"
+)
+
+
+def match_text(answer: str, expected: str, *, question: str = "") -> Match:
+    ending = conclusion(answer).text
+    if not any(map(str.isalnum, expected)):
+        return _match_symbols(ending, expected)
+    text = plain(_unescaped(ending))
+    if fold(expected) in (fold(text), fold(answer)):
+        return right(text)
+    if fold(expected) in _TRUTH:
+        return _match_yes_or_no(text, _TRUTH[fold(expected)], question)
+    wanted_object = _json_object(expected)
+    found_object = _json_object(ending)
+    if wanted_object is not None and found_object is not None:
+        return _match_objects(found_object, wanted_object, text)
+    return _match_phrase(text, plain(expected), plain(question))
+
+
+def _match_phrase(text: str, phrase: str, question: str) -> Match:
+    phrase = re.sub(r"^\((\w)\)$|^(?i:the|an?) (?=\w\w)", r"\1", phrase)
+    words = text
+    if has_date_or_time(phrase):
+        phrase = standard_dates(phrase)
+        words = standard_dates(text)
+        question = standard_dates(question)
+    if mention := stated(phrase, words, question):
+        return right(mention)
+    if holds(phrase, words, question):
+        return unsure(text)
+    times_differ = ":" in phrase and ":" in words and not holds(phrase.split()[-1], words, question)
+    if may_share_a_day(phrase, words) and not times_differ:
+        return unsure(text)
+    return wrong(text)
+
+
+def _match_yes_or_no(text: str, wanted: bool, question: str) -> Match:
+    """Without a plain yes or no, a sentence such as "It was paid." may still mean either."""
+    said = list(_YES_OR_NO.finditer(text))
+    meanings = {_TRUTH[word[0].lower()] for word in said}
+    if len(meanings) != 1:
+        return unsure(text) if text else wrong(None)
+    word = said[0]
+    opens = not any(map(str.isalnum, text[: word.start()]))
+    is_plain = opens and not reservations(text, question) - NEGATIONS
+    if not is_plain and not stated(word[0], text, ""):
+        return unsure(text)
+    return Match(meanings == {wanted}, word[0])
+
+
+def _match_symbols(text: str, expected: str) -> Match:
+    """Space between symbols does not count. They are compared as written, since Markdown's marks may be among them."""
+    wanted = "".join(expected.split())
+    found = "".join(text.split())
+    bare = found.removesuffix(".")
+    if wanted in (found, bare, bare.strip("`\"'")) or bare == f"**{wanted}**":
+        return right(text)
+    if wanted in found and any(map(str.isalnum, found)):
+        return unsure(text)
+    return wrong(text)
+
+
+def _match_objects(found: dict[str, Any], wanted: dict[str, Any], text: str) -> Match:
+    if _sorted_json(found) == _sorted_json(wanted):
+        return right(text)
+    has_all_wanted = all(key in found and fold(str(found[key])) == fold(str(wanted[key])) for key in wanted)
+    return unsure(text) if has_all_wanted or found == wanted else wrong(text)
+
+
+def _sorted_json(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
+
+
+def _json_object(text: str) -> dict[str, Any] | None:
+    with contextlib.suppress(ValueError, RecursionError):
+        value = json.loads(text.strip().strip("`").removeprefix("json"))
+        if isinstance(value, dict):
+            return value
+    return None
+
+
+def _unescaped(text: str) -> str:
+    """The text with JSON's escapes turned into letters, since a typed answer is JSON."""
+    if "\\u" in text:
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.dumps(json.loads(text), ensure_ascii=False)
+    return text
