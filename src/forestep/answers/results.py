@@ -13,6 +13,7 @@ from forestep.answers.statements import SENTENCE_END, asserts, conclusion, is_de
 _CONCLUDES = caseless(r"\W*(?:so|therefore|thus|hence)\b")
 _EQUALS = re.compile(r"[=≈] ?$")
 _DIGITS = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|\.\d+")
+_OPERATOR_AFTER_UNIT = re.compile(r"(?:[ /]?[A-Za-z]++){0,3} ?[-+*/x=] ?[$(.]*\d")  # "20 boxes x 4"
 _LABEL = re.compile(r"([^\W\d]{4,}) #?$")
 _CALCULATOR_NOTE = re.compile(r"<<[^<>\n]*>>")
 
@@ -89,6 +90,8 @@ class _ResultReader:
         for mention in self.mentions:
             if mention.start >= end or mention.number.value in self.given_values or not self._is_claimed(mention):
                 continue
+            if _OPERATOR_AFTER_UNIT.match(self.text, mention.end):
+                continue
             digits = _DIGITS.search(mention.number.text)
             if digits and last_uses.get(_bare_digits(digits[0]), 0) < mention.end:
                 return True
@@ -124,11 +127,13 @@ class _ResultReader:
         return any(is_operand_or_bound(self.text, mention, self.question) for mention in self.mentions)
 
     def _has_reservations(self, chosen: Mention) -> bool:
-        text = self.text[self._start_of_sentence(chosen) :]
-        text = re.sub(r"\bnot \W?\d", "", text)  # "It is 4, not 5" casts no doubt on 4.
-        sentence, *later = SENTENCE_END.split(text)
-        later_reservations = reservations(" ".join(later), self.question) - {"if"}  # "Tell me if you need more."
-        return bool(reservations(sentence, self.question) or later_reservations)
+        """Whether its sentence, or a later one, has words of doubt. "4 more than Bo" and "4, not 5" cast none on 4."""
+        text = re.sub(r"\bthan\b|\bnot \W?\d", "", self.text[self._start_of_sentence(chosen) :])
+        found = reservations(text, self.question)
+        rest_of_sentence = SENTENCE_END.split(self.text[chosen.end :], maxsplit=1)[0]
+        if " if " not in rest_of_sentence:  # As in "If she has 3, then ..." and "Ask if you need more."
+            found.discard("if")
+        return bool(found)
 
     def _start_of_sentence(self, mention: Mention) -> int:
         index = bisect_left(self.sentence_ends, mention.start + 1)
