@@ -10,13 +10,14 @@ from typing import Annotated
 
 import typer
 
-from forestep.cli import data, encoder, eval, judge, report, run, tasks, terminal, view
+from forestep.cli import data, encoder, eval, judge, report, run, score, tasks, terminal, view
 from forestep.core.errors import ForestepError, UsageError, explain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(run.run)
 app.command()(tasks.tasks)
 app.command("eval")(eval.evaluate)
+app.command()(score.score)
 app.command()(report.report)
 app.command()(view.view)
 app.command()(judge.judge)
