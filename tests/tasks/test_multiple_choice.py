@@ -18,6 +18,7 @@ SHOWN = "Which is a tree?\nA. basalt\nB. rowan\nC. pewter"
         {"choices": OPTIONS, "target": ["B"]},
         {"choices": OPTIONS, "answer": "(b)"},
         {"choices": OPTIONS, "answer": "Rowan"},
+        {"choices": OPTIONS, "answer": "Option B"},
         {"choices": OPTIONS, "answer": "B. rowan"},
         {"choices": OPTIONS, "label": "B"},
         {"choices": ["(A) basalt", "(B) rowan", "(C) pewter"], "answer": "B"},
@@ -59,6 +60,16 @@ def test_mmlu_table_needs_no_header(read):
         Task("1", f"{SHOWN}\nD. None", "B"),
         Task("2", "Which type, of these?\nA. B\nB. A\nC. input\nD. O", "A"),
     ]
+
+
+def test_stray_row_in_an_mmlu_table_is_named(read):
+    with pytest.raises(UsageError, match="row 2: other rows are a question, four options and a letter"):
+        read("One?,a,b,c,d,A\nTwo, or three?,a,b,c,d,B\nFour?,a,b,c,d,C")
+
+
+def test_mmlu_row_without_an_answer_leaves_the_others_as_they_are(read_rows):
+    row = {"question": "Which?", "subject": "plants", "choices": [*OPTIONS, "tar"]}
+    assert [task.answer for task in read_rows({**row, "answer": None}, {**row, "answer": 1})] == [None, "B"]
 
 
 def test_mmlu_row_counts_from_zero_even_if_its_options_are_numbers(read_rows):

@@ -55,6 +55,10 @@ def test_list_in_a_plain_column_stays_one_answer(read_rows, column):
     assert read_rows({"input": "Ferries?", column: ["Heron", "Tern"]}) == [Task("1", "Ferries?", '["Heron", "Tern"]')]
 
 
+def test_list_of_numbers_under_target_stays_one_answer(read_rows):
+    assert read_rows({"input": "Sort 2, 1.", "target": [1, 2]}) == [Task("1", "Sort 2, 1.", "[1, 2]")]
+
+
 def test_text_that_looks_like_a_list_is_the_answer(read_rows):
     assert read_rows({"input": "Sort.", "ideal": '["a", "b"]'})[0].answer == '["a", "b"]'
 

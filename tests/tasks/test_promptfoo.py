@@ -65,6 +65,7 @@ def test_named_column_takes_the_place_of_assertions(read):
         ("__expected", "fn: output.length > 2", "'fn' cannot be checked"),
         ("__expected", "not-contains: ivy", "'not-contains' cannot be checked"),
         ("__expected", "similar(0.8): ivy", "'similar' cannot be checked"),
+        ("Expected", "contains: ivy", "Rename 'Expected' to '__expected'"),
         ("__expected", "is-json", "'is-json' cannot be checked"),
         ("__expected", "file://check.py", "another file"),
         ("__expected", "contains-all: ivy, moss", "'contains-all' needs 2 texts"),

@@ -3,6 +3,7 @@ import sys
 from decimal import Decimal
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -45,6 +46,11 @@ def test_usual_yaml_layouts_are_read(read, content):
     assert read(content, "t.yaml") == [Task("1", "One", "a"), Task("2", "Two", "a")]
 
 
+@pytest.mark.skipif(not yaml.__with_libyaml__, reason="PyYAML was built without libyaml")
+def test_question_mark_needs_no_quotes_in_braces(read):
+    assert read("- {question: Which wall?, answer: south}", "t.yaml") == [Task("1", "Which wall?", "south")]
+
+
 def laughs(template):
     lines = [f"a{level}: &a{level} " + template.format(", ".join([f"*a{level - 1}"] * 9)) for level in range(1, 12)]
     return "\n".join(["question: Q?", "a0: &a0 {x: y}", *lines])
@@ -62,6 +68,7 @@ def laughs(template):
         ("question: !!int many", "cannot be read as YAML"),
         ("question: a\x07", "cannot be read as YAML"),
         ("&loop {question: Q, again: *loop}", "alias inside its own anchor"),
+        pytest.param("[" * 200 + "]" * 200, "more than 100 levels deep", id="nested"),
         pytest.param(laughs("[{}]"), "expands to more than the limit of 50 MB", id="aliases"),
         pytest.param(laughs("{{<<: [{}]}}"), "expands to more than the limit of 50 MB", id="merges"),
     ],

@@ -8,7 +8,16 @@ from typing import Any
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.tasks.columns import Columns, fold, is_foreign_answer_name, list_names
-from forestep.tasks.layouts import attachments, exports, gaia, giveaways, messages, multiple_choice, promptfoo
+from forestep.tasks.layouts import (
+    assertions,
+    attachments,
+    exports,
+    gaia,
+    giveaways,
+    messages,
+    multiple_choice,
+    promptfoo,
+)
 from forestep.tasks.records import Draft, Expected, Record, located
 from forestep.tasks.values import as_data, as_list, as_text
 
@@ -111,17 +120,13 @@ def _make_draft(record: Record, default_id: str, roles: Roles, where: str) -> Dr
 
 
 def _fill_answer(draft: Draft, record: Record, roles: Roles) -> None:
-    """OpenAI evals and Inspect list alternatives. Any other list is one answer, of which every part is needed."""
     name, answer = _field_for_role(record, "answer", roles)
     if name is None:
         return
     draft.answer_column = name
-    alternatives = None
-    if isinstance(answer, str):  # Even "[2, 1]" is then what the model should write.
-        if record.only_text and fold(name) == "ideal":
-            alternatives = _quoted_items(answer)
-    elif fold(name) == "ideal" or _is_inspect(roles):
-        alternatives = as_list(answer)
+    if isinstance(answer, str):
+        assertions.refuse_in_plain_column(name, answer)
+    alternatives = _alternatives(name, answer, record, roles)
     if alternatives is None:
         draft.expected = Expected((as_text(answer),))
         return
@@ -130,9 +135,16 @@ def _fill_answer(draft: Draft, record: Record, roles: Roles) -> None:
     draft.converted = True
 
 
-def _quoted_items(cell: str) -> list[Any] | None:
-    items = as_list(cell)
-    return items if items and all(isinstance(item, str) for item in items) else None
+def _alternatives(name: str, answer: Any, record: Record, roles: Roles) -> list[Any] | None:
+    """OpenAI evals and Inspect list alternatives. Any other list is one answer, of which every part is needed."""
+    items = as_list(answer)
+    if items is None:
+        return None
+    is_ideal = fold(name) == "ideal"
+    lists_texts = any(isinstance(item, str) for item in items)
+    if isinstance(answer, str):  # Text such as "[2, 1]" is what the model should write, unless a table lists so.
+        return items if is_ideal and record.only_text and lists_texts else None
+    return items if is_ideal or (_is_inspect(roles) and lists_texts) else None
 
 
 def _field_for_role(record: Record, role: str, roles: Roles) -> tuple[str | None, Any]:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from forestep.core.errors import UsageError
 from forestep.tables.rows import Row
@@ -29,6 +29,7 @@ _LAST_NAMES = {
 _ROLES = tuple(_USUAL_NAMES)
 
 
+@lru_cache(maxsize=1024)
 def fold(name: str) -> str:
     """`Expected Answer:` and `expected_answer` are one name."""
     return re.sub(r"[\s_:*\ufeff\u200b-]+", "", unicodedata.normalize("NFKC", name).casefold())

@@ -38,6 +38,8 @@ def read_table(table: Iterable[Row], source: str, columns: Columns, separator: s
     if mmlu.is_headerless_table(rows):
         return [mmlu.headerless_record(row) for row in rows]
     header = find_header(rows, columns.rank_header)
+    if header is None and columns.question is None:
+        mmlu.refuse_stray_row(rows, source)
     if header is None:  # `require` refuses the table, and lists this row's cells as the columns that it has.
         header = max(rows[:SEARCHED_ROWS], key=lambda row: row.filled)
     roles = columns.require(header.cells, source)

@@ -23,11 +23,16 @@ _PLAIN_TYPES = {
 }
 """Only what is written back with the same characters has a type. So `no`, `007`, `1.10` and `12:30` are text."""
 _ALLOWED_TAGS = {_TAG + name for name in (*_PLAIN_TYPES, "str", "seq", "map")}
+_MAX_DEPTH = 100
 _VALUE_SIZE = 25
 """What a value counts toward the size limit, apart from its text, since even an empty one takes memory."""
 
 
-class _Loader(yaml.SafeLoader):
+# libyaml's is faster, and unlike PyYAML's own it reads `{question: Why?}`.
+_SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Loader(_SafeLoader):  # type: ignore[misc]
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
 
 
@@ -55,11 +60,11 @@ def read_yaml(text: str, path: Path, columns: Columns, max_megabytes: int) -> It
 
 def _documents(text: str, path: Path, max_megabytes: int) -> Iterator[tuple[str, Any]]:
     """Each document that holds anything, with the line on which it starts."""
+    _check_depth(text, path)
     loader = _Loader(text)
     size = 0
     while loader.check_node():
         node = loader.get_node()
-        assert node is not None
         place = f"line {node.start_mark.line + 1}"
         size += _checked_size(node, {})
         if size > max_megabytes * 1_000_000:
@@ -72,6 +77,18 @@ def _documents(text: str, path: Path, max_megabytes: int) -> Iterator[tuple[str,
             yield place, document
         elif document is not None:
             raise UsageError(f'{path}, {place}: this is no task. Start each one with "- question: ".')
+
+
+def _check_depth(text: str, path: Path) -> None:
+    """libyaml builds nodes by a recursion that nothing else bounds, and would crash the process."""
+    depth = 0
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        if depth > _MAX_DEPTH:
+            raise UsageError(f"{path} is nested more than {_MAX_DEPTH} levels deep. Flatten it.")
 
 
 def _checked_size(node: yaml.Node, sizes: dict[yaml.Node, int]) -> int:

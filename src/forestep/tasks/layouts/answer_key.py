@@ -8,7 +8,7 @@ from typing import NamedTuple
 from forestep.core.errors import UsageError
 from forestep.tasks.layouts.options import Options
 
-_LETTER = re.compile(r"\(?([A-Za-z])(?:[).:]\s*(.*))?", re.DOTALL)
+_LETTER = re.compile(r"(?:[Oo]ption )?\(?([A-Za-z])(?:[).:]\s*(.*))?", re.DOTALL)
 _NUMBER = re.compile(r"([0-9]{1,2})(\.0)?")
 
 
@@ -40,7 +40,8 @@ def as_letter(mark: Mark) -> int | None:
 def as_option_text(mark: Mark) -> int | None:
     if mark.answer in mark.options.texts:
         return mark.options.texts.index(mark.answer)
-    alike = [index for index, text in enumerate(mark.options.texts) if text.casefold() == mark.answer.casefold()]
+    words = mark.answer.casefold().split()
+    alike = [index for index, text in enumerate(mark.options.texts) if text.casefold().split() == words]
     return alike[0] if len(alike) == 1 else None
 
 

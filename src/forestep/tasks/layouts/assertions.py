@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from forestep.core.errors import UsageError
-from forestep.tasks.columns import list_names
+from forestep.tasks.columns import fold, list_names
 from forestep.tasks.layouts import templates
 from forestep.tasks.records import Expected
 from forestep.tasks.values import as_list, as_text
@@ -29,6 +29,7 @@ _CELL = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_UNMISTAKABLE = re.compile(r"(?:not-)?(?:equals|regex|starts-with|i?contains(?:-any|-all)?|llm-rubric):")
 _WAY_OUT = "or put the answer in a column of its own and name it with --answer-column."
 
 
@@ -42,6 +43,15 @@ def from_cell(cell: str) -> dict[str, Any]:
     if found["type"] in _LIST_TYPES:
         return {"type": found["type"], "value": _split_values(value)}
     return {"type": found["type"], "value": value}
+
+
+def refuse_in_plain_column(name: str, answer: str) -> None:
+    """`__expected` may have lost its underscores on the way, and no model would answer "contains: ivy"."""
+    if fold(name) == "expected" and _UNMISTAKABLE.match(answer):
+        raise UsageError(
+            f"{answer[:40]!r} looks like one of promptfoo's assertions. "
+            f"Rename {name!r} to '__expected' if it is, or to 'answer' if it is the answer itself."
+        )
 
 
 def _split_values(text: str) -> list[str]:

@@ -44,5 +44,6 @@ def _states_answer(value: Any, expected: Expected) -> bool:
 
 
 def _spaced_words(text: str) -> str:
-    words = re.findall(r"\w+", text.casefold())
+    """A lone letter keeps its case, since option A is not the word "a"."""
+    words = [word if len(word) == 1 else word.casefold() for word in re.findall(r"\w+", text)]
     return f" {' '.join(words)} "

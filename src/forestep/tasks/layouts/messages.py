@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from forestep.core.errors import UsageError
+from forestep.tasks.columns import fold
 from forestep.tasks.values import as_list, as_text, is_filled
 
 _SPEAKERS = {
@@ -49,7 +50,7 @@ def _read_turn(message: Any) -> _Turn:
     if not _is_message(message):
         raise UsageError('a message lacks its role or content. Write it as {"role": "user", "content": "..."}.')
     role = as_text(message["role"])
-    speaker = _EXAMPLE_SPEAKERS.get(as_text(message.get("name"))) or _SPEAKERS.get(role.lower())
+    speaker = _EXAMPLE_SPEAKERS.get(as_text(message.get("name"))) or _SPEAKERS.get(fold(role))
     if speaker is None:
         raise UsageError(f"a message has the role {role[:40]!r}. Make it system, user or assistant, or remove it.")
     content = message["content"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from forestep.core.errors import UsageError
 from forestep.tables.rows import Row
 from forestep.tasks.records import Draft, Record
 
@@ -10,7 +11,21 @@ _LETTERS = ("A", "B", "C", "D")
 
 def is_headerless_table(rows: Sequence[Row]) -> bool:
     """Whether every row, the first too, is a question, four options and a letter."""
-    return all(row.cell(5) in _LETTERS and not any(row.cells[6:]) for row in rows)
+    return all(map(_is_task, rows))
+
+
+def refuse_stray_row(rows: Sequence[Row], source: str) -> None:
+    """For a table in which no header was found: name the row that keeps it from being MMLU's."""
+    strays = [row for row in rows if not _is_task(row)]
+    if strays and len(strays) <= len(rows) / 2:
+        raise UsageError(
+            f"{source}, row {strays[0].number}: other rows are a question, four options and a letter, but this is not. "
+            "Correct or remove it. If it is the header, name its question column with --question-column."
+        )
+
+
+def _is_task(row: Row) -> bool:
+    return row.cell(5).upper() in _LETTERS and not any(row.cells[6:])
 
 
 def headerless_record(row: Row) -> Record:

@@ -30,7 +30,7 @@ def show_options(drafts: Sequence[Draft]) -> None:
     if not _are_multiple_choice(doubtful):
         questions = [question for question in questions if question.options.certain]
     readings = answer_key.readings_that_fit(_all_marks(questions))
-    is_mmlu = all(mmlu.counts_from_zero(question.draft, question.options.texts) for question in questions)
+    is_mmlu = any(mmlu.counts_from_zero(question.draft, question.options.texts) for question in questions)
     if is_mmlu and answer_key.from_zero in readings:
         readings = [answer_key.from_zero]
     for question in questions:
