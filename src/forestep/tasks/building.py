@@ -186,7 +186,8 @@ def _apply_conventions(drafts: list[Draft]) -> None:
 def _finish(draft: Draft) -> Task:
     answers = draft.expected.answers
     data = {name: as_data(value) for name, value in draft.data.items()}
-    if _SURROGATE.search(as_text([draft.id, draft.question, answers, data])):
+    texts = [draft.id, draft.question, *answers, *data, *map(as_text, data.values())]
+    if any(map(_SURROGATE.search, texts)):
         raise UsageError("a text holds half a character (a lone surrogate, such as \\ud83d). Remove it.")
     answer = answers[0] if answers else None
     return Task(draft.id, draft.question, answer, data, answers[1:], draft.expected.scorer)

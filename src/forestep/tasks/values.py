@@ -19,6 +19,8 @@ def as_text(value: Any) -> str:
     """For a question, an answer or an id. A missing value is empty."""
     if isinstance(value, str):
         return value
+    if value is None:
+        return ""
     written = _as_json(value)
     if written == "null":
         return ""
