@@ -6,13 +6,16 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+from forestep.core.approval import Approver, refusal
 from forestep.core.concurrency import gather
 from forestep.core.environment import Environment, Observation
 from forestep.core.errors import Halt
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Call, Graph, Step, admissible_after
-from forestep.core.text import scrub, shorten
+from forestep.core.secrets import unmask
+from forestep.core.text import sanitize, shorten
 from forestep.core.usage import Limits
+from forestep.environments.toolbox import Toolbox
 from forestep.policy import likelihood
 from forestep.policy.contexts.block import ContextBlock
 from forestep.policy.critic import Critic
@@ -22,10 +25,14 @@ from forestep.policy.watchdog import describe_ending, watch
 
 Oracle: TypeAlias = Callable[["Episode", Step], Awaitable[bool]]
 """Says whether a path's answer is the expected one. Only a strategy that asks for one gets it."""
+_REPLAY_DIFFERED = "The chosen trial was replayed for the scorer, and its actions gave other results than before."
 
 
 class Episode:
     """All that a search may use. A step is drafted, then added to the graph, then taken.
+
+    Args:
+        approve: Asked before each action that is not declared read-only.
 
     Attributes:
         root: The step that holds the task. The steps of an `earlier` conversation come before it.
@@ -44,6 +51,7 @@ class Episode:
         seed: int,
         earlier: Sequence[Step] = (),
         oracle: Oracle | None = None,
+        approve: Approver | None = None,
     ) -> None:
         self.question = question
         self.environment = environment
@@ -55,20 +63,24 @@ class Episode:
         parent = None
         for step in earlier:
             parent = self.graph.add(replace(step, about=None, same_as=None), parent)
-        self.root = self.graph.add(Step("task", text=scrub(question)), parent)
+        self.root = self.graph.add(Step("task", text=sanitize(question)), parent)
         self.critic = Critic(prompter, self.graph)
         self.warning: str | None = None
         self._prompter = prompter
+        self._approve = approve
+        self._undone: set[Step] = set()
+        """The steps whose effects a restart has wiped out."""
         self._setup = PromptSetup()
         self._worlds: dict[Step, Environment] = {}
         self._states: dict[Step, Hashable] = {}
         self._taken: set[Step] = set()
+        self._calls_run: dict[Step, list[Call]] = {}
         self._forks = AsyncExitStack()
 
     async def begin(self) -> None:
         opening = _checked(await self.environment.reset())
         self._setup = self._prompter.enter(self.environment)
-        self.root.text = f"{self.root.text}\n\n{scrub(opening.text)}".strip()
+        self.root.text = f"{self.root.text}\n\n{sanitize(opening.text)}".strip()
         self._absorb(self.root, opening)
         self.emit(Event("step_added", self.root))
 
@@ -78,6 +90,7 @@ class Episode:
 
     async def restart(self, step: Step) -> None:
         """Put the environment back at its start, for a trial that follows `step`."""
+        self._undone.update(earlier for earlier, world in self._worlds.items() if world is self.environment)
         self._absorb(step, _checked(await self.environment.reset()))
 
     async def rollout(self, step: Step, temperature: float = 0.0) -> Step:
@@ -139,9 +152,9 @@ class Episode:
             world = await self._fork(world)
         self._worlds[step] = world
         if step.answer is not None:
-            verdict = _checked(await world.submit(step.answer))
+            verdict = _checked(await world.submit(unmask(step.answer)))
             self._absorb(step, replace(verdict, done=True))
-            step.feedback = scrub(verdict.text)
+            step.feedback = sanitize(verdict.text)
         for call in step.calls:
             if call.observation is None:
                 await self._run(call, step, world)
@@ -163,6 +176,21 @@ class Episode:
         """The environment in which `step` was taken."""
         return self._worlds.get(step, self.environment)
 
+    async def world_after(self, leaf: Step) -> Environment:
+        """The environment as the trial that ends at `leaf` left it. If a restart has undone that, it is replayed."""
+        if leaf not in self._undone or isinstance(self.environment, Toolbox):  # Resetting tools undoes nothing.
+            return self.world(leaf)
+        await self.restart(Step("task"))
+        for step in self.trial(leaf):
+            if step.kind == "answer":
+                await self.environment.submit(unmask(step.answer or ""))
+            for call in self._calls_run.get(step, ()):
+                observation = _checked(await self.environment.step(unmask(call)))
+                if self._as_shown(observation) != call.observation:
+                    self.warning = self.warning or _REPLAY_DIFFERED
+        self._undone.discard(leaf)
+        return self.environment
+
     def has_taken(self, step: Step) -> bool:
         return step in self._taken
 
@@ -176,14 +204,13 @@ class Episode:
         return self.graph.trial(step)
 
     def typed_answer(self, step: Step) -> Any:
-        """The step's answer, in the agent's `output_type` if the model wrote it."""
-        if step.kind == "answer":
-            return self._setup.typed(step.answer)
-        return step.answer
+        """The step's answer, for a verifier or scorer: in the agent's `output_type` if the model wrote it."""
+        answer = unmask(step.answer)
+        return self._setup.typed(answer) if step.kind == "answer" else answer
 
     def describe_ending(self, step: Step) -> str:
         """Why the path that ends at `step` has no answer."""
-        return describe_ending(step.ending, self.limits.steps)
+        return describe_ending(step.ending, len(self.trial(step)))  # A search's depth may be below the limit.
 
     @property
     def steps(self) -> list[Step]:
@@ -220,10 +247,26 @@ class Episode:
         if step.terminal:
             call.observation = "Not run: the task had already ended."
             return
-        observation = _checked(await world.step(call))
-        call.observation = shorten(scrub(observation.text), self.limits.max_observation)
+        observation = await self._refusal(call, step, world)
+        if observation is None:
+            observation = _checked(await world.step(unmask(call)))
+            self._calls_run.setdefault(step, []).append(call)
+        call.observation = self._as_shown(observation)
         call.failed = observation.failed
         self._absorb(step, observation)
+
+    async def _refusal(self, call: Call, step: Step, world: Environment) -> Observation | None:
+        """If the approver refuses a call, what the model is told, in a world that is as it was."""
+        if self._approve is None or any(tool.name == call.tool and tool.read_only for tool in world.actions or ()):
+            return None
+        refused = await refusal(self._approve, unmask(call))
+        if refused is None:
+            return None
+        before = step if step in self._calls_run else self.graph.parent(step) or step
+        return replace(refused, admissible=self.admissible(before), state=self.state(before))
+
+    def _as_shown(self, observation: Observation) -> str:
+        return shorten(sanitize(observation.text), self.limits.max_observation)
 
     async def _fork(self, world: Environment) -> Environment:
         try:
@@ -238,13 +281,13 @@ class Episode:
         """Note on a step what the environment said after it."""
         self._states[step] = observation.state
         if observation.warning:
-            self.warning = self.warning or scrub(observation.warning)
-            self.emit(Event("notice", step, text=scrub(observation.warning)))
+            self.warning = self.warning or sanitize(observation.warning)
+            self.emit(Event("notice", step, text=sanitize(observation.warning)))
         step.reward = None if observation.reward is None else float(observation.reward)
         step.admissible = None if observation.admissible is None else tuple(observation.admissible)
         if observation.done:
             step.ending = "answered"
-            step.answer = scrub(observation.answer or step.answer or observation.text)
+            step.answer = sanitize(observation.answer or step.answer or observation.text)
             if observation.success is not None:
                 step.success = bool(observation.success)
             elif step.reward is not None and self.environment.knows_success:

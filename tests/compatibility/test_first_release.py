@@ -10,6 +10,7 @@ import pytest
 
 from forestep import load_report
 from forestep.runs.reader import RunReader
+from forestep.runs.writer import RunWriter
 from tests.compatibility import record, scenarios
 from tests.compatibility.surface import surface
 
@@ -120,3 +121,22 @@ def test_an_encoder_gives_the_same_tokens():
 def test_training_resumes_from_its_checkpoint():
     encoder = shutil.copytree(RECORDED / "encoder", Path("encoder"))
     assert record.train_encoder(restore("own_environment"), encoder) == []
+
+
+def test_writing_to_a_run_migrates_it_to_the_layout_of_a_new_one():
+    def layout(folder):
+        with RunWriter(folder) as run:
+            tables = [name for (name,) in run.query("SELECT name FROM sqlite_master WHERE type = 'table'")]
+            columns = {table: run.query(f"PRAGMA table_info({table})").fetchall() for table in tables}
+            return columns, run.query("PRAGMA user_version").fetchone()
+
+    folder = restore("gsm8k")
+    assert layout(folder) == layout(Path("new"))
+    assert_includes(record.figures(folder), EXPECTED["runs"]["gsm8k"])
+
+
+def test_reading_a_run_leaves_it_as_it_was():
+    folder = restore("gsm8k")
+    before = (folder / "run.sqlite").read_bytes()
+    load_report(folder)
+    assert (folder / "run.sqlite").read_bytes() == before

@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 from forestep import Agent
-from forestep.core import text
+from forestep.core import secrets
 from forestep.core.errors import ServiceError
 from forestep.core.model import Message, NativeCall, Request
 from tests.support.server import DROP_MIDWAY, Response
@@ -122,7 +122,7 @@ async def test_only_the_provider_s_own_key_is_sent(service, server, monkeypatch)
 async def test_model_in_use_can_be_pickled_and_its_copy_hides_the_key(service, server, monkeypatch):
     async with service.model(api_key=KEY) as model:
         pickled = pickle.dumps(model)
-    monkeypatch.setattr(text, "_keys", set())  # As in another process.
+    monkeypatch.setattr(secrets, "_keys_by_ending", {})  # As in another process.
     copy = pickle.loads(pickled)
     server.script = [service.error(401, f"Wrong key {KEY}.")]
     result = await Agent(copy).run("One?")

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Generic, get_args
 
-from forestep.agent.question import open_question
+from forestep.agent.question import Question
 from forestep.agent.resolve import resolve
 from forestep.agent.spec import AgentSpec, Tools, as_tools
 from forestep.agent.strategy import Strategy, StrategyLike
+from forestep.core.approval import Approver
 from forestep.core.concurrency import run_sync
 from forestep.core.environment import Environment
 from forestep.core.errors import UsageError
@@ -18,7 +19,6 @@ from forestep.core.model import Model
 from forestep.core.result import Answer, Result
 from forestep.core.usage import Limits
 from forestep.environments.factory import EnvironmentFactory
-from forestep.environments.toolbox import Approver
 from forestep.models import load_model
 from forestep.policy.prompter import ToolCalls
 from forestep.policy.setup import Output, PromptSetup
@@ -41,7 +41,7 @@ class Agent(Generic[Answer]):
         instructions: Added to the built-in ones.
         examples: Worked examples. One that begins with `Question:` is shown as a conversation.
         output_type: Any type that pydantic knows. The answer is checked against it, and comes back as that type.
-        approve: Asked before each call to a tool that is not declared read-only.
+        approve: Asked before each call to a tool, or action in an environment, that is not declared read-only.
         tool_calls: `native` or `text`. By default native where the model has them.
         max_steps: The most steps in one trial. By default 20, or in an evaluation the benchmark's own limit.
         max_tokens: No model call starts once a run has used this many.
@@ -133,8 +133,7 @@ class Agent(Generic[Answer]):
         if not isinstance(previous, Result | None):
             raise UsageError(f"previous must be the Result of an earlier run, not a {type(previous).__name__}.")
         folder = Path(out) if out else None
-        with open_question(self._resolved, question, out=folder, previous=previous, on_event=on_event) as asked:
-            return await asked.solve()
+        return await Question(self._resolved, question, out=folder, previous=previous, on_event=on_event).solve()
 
     def run_sync(
         self,

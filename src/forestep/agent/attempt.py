@@ -62,6 +62,7 @@ class Attempt:
             seed=seed,
             earlier=earlier,
             oracle=oracle if strategy.search.uses_oracle else None,
+            approve=spec.approve if spec.environment else None,  # Tools ask inside their journalled call.
         )
         self._started = time.monotonic()
         self._refused = False
@@ -88,7 +89,8 @@ class Attempt:
         except Exception as error:
             if not self._agent.spec.environment:
                 raise
-            return self.result(Halt(f"The environment failed: {scrub(explain(error))}", "error"))
+            culprit = "model" if error is self._session.failure else "environment"
+            return self.result(Halt(f"The {culprit} failed: {explain(error)}", "error"))
         return self.result()
 
     def result(self, halt: Halt | None = None) -> Result[Any]:
@@ -99,14 +101,14 @@ class Attempt:
         error = None
         if halt:
             self._refused = isinstance(halt, ServiceError) and halt.refused
-            error = explain(halt)
+            error = scrub(explain(halt))
             keeps_answer = status == "answered" and halt.status in _OUT_OF_ROOM
             if not keeps_answer:
                 status = halt.status
         elif status != "answered":
             error = self.episode.describe_ending(last)
         return Result(
-            answer=self.episode.typed_answer(last),
+            answer=self._agent.spec.prompt.result_answer(last),
             status=status,
             error=error,
             usage=self._session.usage,

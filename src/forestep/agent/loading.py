@@ -1,5 +1,7 @@
 """An agent from names and paths, as the command line gives them."""
 
+import logging
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +20,7 @@ from forestep.tools.loading import function_in, public_functions
 from forestep.tools.mcp import gather_mcp, name_apart
 from forestep.tools.shell import Shell
 
+log = logging.getLogger("forestep")
 _MAX_EXAMPLE_MEGABYTES = 1
 
 
@@ -84,6 +87,7 @@ def load_agent(
     verify: Path | None = None,
     evaluator: Path | None = None,
     examples: Sequence[Path] = (),
+    instructions: str = "",
     scorer: object = None,
     on_benchmark: bool = False,
     **options: Any,
@@ -95,6 +99,10 @@ def load_agent(
         on_benchmark: A benchmark will bring the environment.
         options: Passed to `Agent` as they are.
     """
+    if os.path.isfile(instructions):  # noqa: PTH113 (Path.is_file raises for a text that is too long to be a name.)
+        log.warning(
+            '--instructions takes the text itself, not a file. For the contents, write "$(cat %s)".', instructions
+        )
     verify_function = function_in(verify, "verify") if verify else None
     evaluate_function = function_in(evaluator, "evaluate") if evaluator else None
     if sources.is_empty and not env and not on_benchmark:
@@ -107,6 +115,7 @@ def load_agent(
         environment=environment_in(env) if env else None,
         verify=verify_function,
         evaluator=evaluate_function,
+        instructions=instructions,
         examples=[read_file(file, _MAX_EXAMPLE_MEGABYTES, sources.encoding) for file in examples],
         **options,
     )

@@ -1,79 +1,105 @@
 """One unscored question, which can be recorded in a run and resumed from it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import asyncio
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from forestep.agent.attempt import Attempt
+from forestep.agent.details import agent_details, environment_details
 from forestep.agent.resolve import ResolvedAgent
 from forestep.agent.spec import AgentSpec
 from forestep.core.errors import Halt, UsageError
-from forestep.core.events import Listener
+from forestep.core.events import Event, Listener
 from forestep.core.graph import Step
 from forestep.core.result import Result
+from forestep.core.secrets import keep_environment_secrets
 from forestep.core.task import Task
-from forestep.core.text import digest, scrub
-from forestep.runs.identity import check_same
+from forestep.core.text import digest, sanitize
+from forestep.runs.identity import Identity, check_same
 from forestep.runs.journal import Journal
-from forestep.runs.records import episode_id
+from forestep.runs.records import Outcome, episode_id
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.writer import RunWriter
 from forestep.tools.database import Database
 
+_WORTH_RESUMING = ("interrupted", "service_error", "error")
+
 
 class Question:
-    """`Agent.run` and `forestep run` both ask through this. `open_question` makes one."""
+    """`Agent.run` and `forestep run` both ask through this.
+
+    With `out`, the question is entered in the run in that folder. Asked again, it gives its stored result, or if it
+    never finished, replays what was saved and goes on.
+    """
 
     def __init__(
-        self, agent: ResolvedAgent, task: Task, journal: Journal, earlier: list[Step], on_event: Listener | None
+        self,
+        agent: ResolvedAgent,
+        text: str,
+        *,
+        out: Path | None = None,
+        previous: Result[Any] | None = None,
+        on_event: Listener | None = None,
     ) -> None:
-        self._task = task
-        self._journal = journal
-        environment = agent.spec.make_environment(task, journal)
-        self._attempt = Attempt(
-            agent, task.question, environment, journal, seed=agent.spec.seed, on_event=on_event, earlier=earlier
-        )
+        self._agent = agent
+        self._out = out
+        self._on_event = on_event
+        self._earlier = previous.graph.path(previous.last) if previous else []
+        self._task = _as_task(text, self._earlier)
+        self.interrupted: Result[Any] | None = None
+        """The result so far, if `solve` was cancelled."""
 
     async def solve(self) -> Result[Any]:
-        async with self._attempt:
-            result = await self._attempt.run()
-        return self._saved(result)
-
-    def interrupted(self) -> Result[Any]:
-        """The result so far, after `solve` was cancelled."""
-        return self._saved(self._attempt.result(Halt("Interrupted.", "interrupted")))
-
-    def _saved(self, result: Result[Any]) -> Result[Any]:
-        self._journal.finish(self._attempt.outcome(result, self._task.id, repeat=0), result.graph, result.last)
-        return result
-
-
-@contextmanager
-def open_question(
-    agent: ResolvedAgent,
-    text: str,
-    *,
-    out: Path | None = None,
-    previous: Result[Any] | None = None,
-    on_event: Listener | None = None,
-) -> Iterator[Question]:
-    """With `out`, the question is entered in the run in that folder, and asking it again replays what was saved."""
-    earlier = previous.graph.path(previous.last) if previous else []
-    task = _as_task(text, earlier)
-    if out is None:
-        yield Question(agent, task, Journal(), earlier, on_event)
-        return
-    setup = agent.spec.describe()
-    strategies = [agent.stored_strategy()]
-    with RunWriter(out) as run:
-        check_same(run, setup, None, strategies)
-        run.plan(setup, [task], strategies, repeats=1)
-        journal = StoredJournal(run, episode_id(str(agent.strategy), task.id, 0))
+        if self._out is None:
+            return await self._attempt(self._agent, Journal())
         # A temporary database does not outlive the process, so a resumed question must rebuild its own.
-        spec = agent.spec.with_own_copies(temporary_databases(agent.spec))
-        yield Question(replace(agent, spec=spec), task, journal, earlier, on_event)
+        spec = self._agent.spec.with_own_copies(temporary_databases(self._agent.spec))
+        details = agent_details(spec) | await environment_details(spec, self._task)
+        identity = Identity(spec.describe(), details, [self._agent.stored_strategy()])
+        episode = episode_id(str(self._agent.strategy), self._task.id, 0)
+        with RunWriter(self._out) as run:
+            check_same(run, identity, None)
+            outcome = run.outcome(episode)
+            if outcome and outcome.status not in _WORTH_RESUMING:
+                return self._stored_result(run, outcome)
+            run.plan(identity, [self._task], repeats=1)
+            return await self._attempt(replace(self._agent, spec=spec), StoredJournal(run, episode))
+
+    async def _attempt(self, agent: ResolvedAgent, journal: Journal) -> Result[Any]:
+        attempt = Attempt(
+            agent,
+            self._task.question,
+            agent.spec.make_environment(self._task, journal),
+            journal,
+            seed=agent.spec.seed,
+            on_event=self._on_event,
+            earlier=self._earlier,
+        )
+
+        def save(result: Result[Any]) -> Result[Any]:
+            journal.finish(attempt.outcome(result, self._task.id, repeat=0), result.graph, result.last)
+            return result
+
+        async with attempt:
+            try:
+                return save(await attempt.run())
+            except asyncio.CancelledError:
+                self.interrupted = save(attempt.result(Halt("Interrupted.", "interrupted")))
+                raise
+
+    def _stored_result(self, run: RunWriter, outcome: Outcome) -> Result[Any]:
+        graph, last = run.trace(outcome.id)
+        if self._on_event:
+            self._on_event(Event("notice", text=f"This question already finished in {run.folder}, so nothing ran."))
+            for step in list(graph)[len(self._earlier) :]:
+                self._on_event(Event("step_added", step))
+                for call in step.calls:
+                    self._on_event(Event("tool_call", step, call))
+        answer = self._agent.spec.prompt.result_answer(last)
+        return Result(
+            answer, outcome.status, outcome.error, outcome.usage, outcome.seconds, outcome.strategy, graph, last
+        )
 
 
 def temporary_databases(spec: AgentSpec) -> list[Database]:
@@ -85,6 +111,7 @@ def _as_task(text: str, earlier: list[Step]) -> Task:
     """The same words in another conversation are another task."""
     if not isinstance(text, str) or not text.strip():
         raise UsageError("The question must be text, and not empty.")
-    text = scrub(text)
+    keep_environment_secrets()
+    text = sanitize(text)
     conversation = [(step.text, step.answer) for step in earlier]
     return Task(digest(text, *conversation)[:8], text)

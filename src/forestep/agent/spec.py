@@ -7,14 +7,15 @@ from typing import Any, TypeAlias
 
 from forestep.agent.fingerprints import environment_fingerprint, tool_fingerprint
 from forestep.agent.strategy import StrategyLike
+from forestep.core.approval import Approver
 from forestep.core.environment import Environment
-from forestep.core.errors import UsageError, explain
+from forestep.core.errors import Abort, UsageError, explain, is_disk_full
 from forestep.core.model import Model
 from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.core.usage import Limits
 from forestep.environments.factory import EnvironmentFactory
-from forestep.environments.toolbox import Approver, Toolbox
+from forestep.environments.toolbox import Toolbox
 from forestep.policy.prompter import ToolCalls
 from forestep.policy.setup import PromptSetup
 from forestep.runs.identity import mark_defaults
@@ -50,15 +51,16 @@ class AgentSpec:
     encoder: Path | None
     tool_calls: ToolCalls
     seed: int
+    copied: Sequence[Database] = ()
+    """Each episode gets its own copy of these. A resumed one rebuilds it by making its calls again."""
 
     def describe(self) -> dict[str, Any]:
         """All that a result depends on, apart from the strategy and the task. A stored run keeps it as its setup."""
-        tools = [*self.tools, *self._private_tools()]
         return {
             "model": self.model.name,
             "model options": mark_defaults(self.model.settings, type(self.model)),
             "host model": self.host.name if self.host else None,
-            "tools": {tool.name: tool_fingerprint(tool) for tool in tools},
+            "tools": {tool.name: tool_fingerprint(tool) for tool in self.all_tools()},
             "environment": environment_fingerprint(self.environment) if self.environment else None,
             "instructions": self.prompt.instructions,
             "examples": digest(self.prompt.examples),
@@ -68,27 +70,28 @@ class AgentSpec:
             "seed": self.seed,
         }
 
+    def all_tools(self) -> list[Tool]:
+        return [*self.tools, *self._private_tools(), *self.copied]
+
     def make_environment(self, task: Task, journal: Journal) -> Environment:
         """A fresh one, which never sees the expected answer."""
         try:
             if self.environment:
                 return self.environment.make(task)
             private = self._private_tools()
+        except Abort:
+            raise
         except Exception as error:
             maker = self.environment.kind.__name__ if self.environment else "make_tools"
+            if is_disk_full(error):
+                raise Abort(f"{maker} failed: {explain(error)}. Free some space, and run it again.") from error
             raise UsageError(f"{maker} failed: {explain(error)}") from error
-        return Toolbox(task.without_expected(), self.tools, private, self.limits, self.approve, journal)
+        copies = [database.copy() for database in self.copied]
+        return Toolbox(task.without_expected(), self.tools, private, self.limits, self.approve, journal, copies)
 
     def with_own_copies(self, databases: Sequence[Database]) -> "AgentSpec":
-        """Give each episode its own copy of these databases. A resumed one rebuilds it by making its calls again."""
-        if not databases:
-            return self
-
-        def make_tools() -> list[Tool]:
-            return [*self._private_tools(), *(database.copy() for database in databases)]
-
         shared = [tool for tool in self.tools if tool not in databases]
-        return replace(self, tools=shared, make_tools=make_tools)
+        return replace(self, tools=shared, copied=[*self.copied, *databases])
 
     def _private_tools(self) -> list[Tool]:
         return as_tools(self.make_tools()) if self.make_tools else []

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import signal
 import sys
 import threading
 from importlib.metadata import version
@@ -11,6 +12,7 @@ from typing import Annotated
 import typer
 
 from forestep.cli import data, encoder, eval, judge, report, run, score, tasks, terminal, view
+from forestep.core import termination
 from forestep.core.errors import ForestepError, UsageError, explain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -40,14 +42,22 @@ def forestep(
 
 def main() -> None:
     logging.getLogger("forestep").addHandler(terminal.Notices())
+    with termination.as_interrupt() as sigterm:
+        status = _run_command()
+    _leave(128 + signal.SIGTERM if sigterm.requested else status)
+
+
+def _run_command() -> int:
+    """Gives the exit status."""
     try:
         app(prog_name="forestep")
     except (ForestepError, OSError) as error:
         terminal.complain(explain(error))
-        _leave(2 if isinstance(error, UsageError) else 1)
+        return 2 if isinstance(error, UsageError) else 1
     except SystemExit as stop:
         status = stop.code or 0
-        _leave(status if isinstance(status, int) else 1)
+        return status if isinstance(status, int) else 1
+    return 0
 
 
 def _leave(status: int) -> None:

@@ -1,6 +1,7 @@
 """`forestep run`: one task, with its steps shown as they happen."""
 
 import sys
+import threading
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from forestep.agent.loading import ToolSources, load_agent
-from forestep.agent.question import open_question, temporary_databases
+from forestep.agent.question import Question, temporary_databases
 from forestep.agent.resolve import resolve
 from forestep.cli import options, tables, terminal
 from forestep.cli.steps import StepPrinter
@@ -16,6 +17,7 @@ from forestep.core.concurrency import run_sync
 from forestep.core.graph import Call
 from forestep.core.result import Result
 
+_ASKING = threading.Lock()
 _EXIT_STATUSES = {"answered": 0, "interrupted": 130}
 
 
@@ -75,11 +77,13 @@ def run(
     )
     if temporary_databases(agent.spec):
         terminal.remark("Changes go to a temporary copy. The CSV files stay as they are.")
-    with open_question(resolve(agent.spec), question, out=out, on_event=StepPrinter()) as asked:
-        try:
-            result = run_sync(asked.solve())
-        except KeyboardInterrupt:
-            result = asked.interrupted()
+    asked = Question(resolve(agent.spec), question, out=out, on_event=StepPrinter())
+    try:
+        result = run_sync(asked.solve())
+    except KeyboardInterrupt:
+        if asked.interrupted is None:
+            raise
+        result = asked.interrupted
 
     _show_ending(result)
     if print_json:
@@ -103,6 +107,11 @@ def _show_ending(result: Result[Any]) -> None:
 
 
 def _ask(call: Call) -> bool | str:
+    with _ASKING:  # A tree search in an environment takes several actions at once.
+        return _ask_now(call)
+
+
+def _ask_now(call: Call) -> bool | str:
     terminal.err.print(terminal.plain(f"Run {call}? [y/N, or a reason to refuse] ", "bold yellow"), end="")
     # Unbuffered, since a thread left waiting on the buffered stream would abort the interpreter's exit.
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin:

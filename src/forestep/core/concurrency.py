@@ -11,6 +11,7 @@ import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, ParamSpec, TypeVar
 
+from forestep.core import termination
 from forestep.core.errors import UsageError
 
 P = ParamSpec("P")
@@ -19,6 +20,7 @@ T = TypeVar("T")
 _AGENT_THREAD = "forestep-agents"
 _USER_CODE_THREAD = "forestep-user-code"
 _MAX_IDLE_WORKERS = 32
+_SECONDS_TO_CLEAN_UP = 5
 _loop_lock = threading.Lock()
 _idle_workers: "list[queue.SimpleQueue[Callable[[], None]]]" = []
 if hasattr(os, "register_at_fork"):
@@ -52,12 +54,13 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
             cleaned_up.set()
 
     future = asyncio.run_coroutine_threadsafe(run_and_signal(), background_loop(_AGENT_THREAD))
-    try:
-        return future.result()
-    except KeyboardInterrupt:
-        future.cancel()
-        cleaned_up.wait(timeout=5)
-        raise
+    with termination.after_unwinding():
+        try:
+            return future.result()
+        except KeyboardInterrupt:
+            future.cancel()
+            cleaned_up.wait(timeout=_SECONDS_TO_CLEAN_UP)
+            raise
 
 
 def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:

@@ -1,5 +1,6 @@
 """The errors that Forestep raises on purpose. Each message is one line that names the cause and the way out."""
 
+import errno
 import importlib.util
 from typing import Literal
 
@@ -92,6 +93,13 @@ def explain(error: BaseException) -> str:
 def _describe_problem(problem: ErrorDetails) -> str:
     place = ".".join(map(str, problem["loc"]))
     return f"{place}: {problem['msg']}" if place else problem["msg"]
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """Whether the system or SQLite could not write for lack of room."""
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
 
 
 def require(extra: str, purpose: str, *modules: str) -> None:

@@ -6,6 +6,8 @@ from typing import Any
 
 from forestep.core.concurrency import call_user
 from forestep.core.errors import Halt, UsageError, explain
+from forestep.core.secrets import unmask
+from forestep.core.text import scrub
 
 
 class Hook:
@@ -25,9 +27,14 @@ class Hook:
 
     async def __call__(self, **offered: Any) -> Any:
         try:
-            return await call_user(self.function, **{name: offered[name] for name in self.wants})
+            return await call_user(self.function, **{name: _as_meant(name, offered[name]) for name in self.wants})
         except Exception as error:
-            raise Halt(f"The {self._role} failed: {explain(error)}", "error") from error
+            raise Halt(f"The {self._role} failed: {scrub(explain(error))}", "error") from error
+
+
+def _as_meant(name: str, value: Any) -> Any:
+    """What the model wrote or saw is given with its keys put back. The user's own objects are left alone."""
+    return unmask(value) if name in ("question", "answer", "steps") else value
 
 
 def _is_required(parameter: inspect.Parameter) -> bool:

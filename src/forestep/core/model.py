@@ -131,6 +131,8 @@ class Model(ABC):
     abilities: Abilities = Abilities()
     settings: Mapping[str, Any] = MappingProxyType({})
     """The options that change its replies. A stored run is only resumed with the same ones."""
+    address: str | None = None
+    """Where it is served, without any password. A stored run is only resumed at the same one."""
 
     @abstractmethod
     async def generate(self, request: Request) -> Reply:

@@ -2,28 +2,27 @@
 
 import hashlib
 import json
-import os
 from typing import Any
 
-_KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OLLAMA_API_KEY", "VLLM_API_KEY", "HF_TOKEN")
-_SHORTEST_KEY = 8  # Local servers take placeholders such as "x", which must not be blanked out of ordinary text.
+from forestep.core.secrets import keep_environment_secrets, mask, without_tags
+
 _ROOM_FOR_NOTE = 40  # So that what was shortened once fits, and is not shortened again.
 SOFT = "\ufdd0"
 """Marks the place of a soft token in a prompt. Unicode reserves it for a program's own use."""
-_keys: set[str] = set()
 
 
-def keep_secret(key: str) -> None:
-    """Have `scrub` hide a key that did not come from the environment."""
-    _keys.add(key)
+def sanitize(text: str) -> str:
+    """For text that enters an episode: mask keys, and replace the lone surrogates that no file or request can hold."""
+    text = mask(text)
+    if text.isascii():
+        return text
+    return text.encode(errors="replace").decode().replace(SOFT, "\ufffd")
 
 
 def scrub(text: str) -> str:
-    """Hide API keys, and replace the lone surrogates that no file or request can hold."""
-    for key in (*_keys, *(os.environ.get(name, "") for name in _KEY_VARIABLES)):
-        if len(key := key.strip()) >= _SHORTEST_KEY:
-            text = text.replace(key, "[key hidden]")
-    return text if text.isascii() else text.encode(errors="replace").decode().replace(SOFT, "\ufffd")
+    """The same for text that people read, where a key need never be put back."""
+    keep_environment_secrets()
+    return without_tags(sanitize(text))
 
 
 def shorten(text: str, limit: int | None) -> str:

@@ -3,22 +3,20 @@
 import asyncio
 import copy
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Self, TypeAlias
+from typing import Self
 
-from forestep.core.concurrency import call_user
+from forestep.core.approval import Approver, refusal
 from forestep.core.environment import Environment, Observation
-from forestep.core.errors import UsageError, explain
+from forestep.core.errors import Abort, UsageError, explain
 from forestep.core.graph import Call
 from forestep.core.task import Task
-from forestep.core.text import digest, scrub, shorten
+from forestep.core.text import digest, sanitize, shorten
 from forestep.core.usage import Limits
-from forestep.runs.journal import Journal
+from forestep.runs.journal import Journal, PromptInputs
+from forestep.tools.database import Database
 from forestep.tools.function import Tool
-
-Approver: TypeAlias = Callable[[Call], bool | str | Awaitable[bool | str]]
-"""Returns `True` to let a call run. `False` refuses it, and so does a string, which the model gets as the reason."""
 
 _UNFINISHED = "This call began before an interruption, so it may or may not have taken effect. It will not run again."
 
@@ -26,7 +24,8 @@ _UNFINISHED = "This call began before an interruption, so it may or may not have
 class Toolbox(Environment):
     """Calls that reach outside the episode go through the journal, so that a resumed episode never repeats a write.
 
-    `private` tools keep their state inside the episode, and are simply run again to rebuild it.
+    `private` tools keep their state inside the episode, and are simply run again to rebuild it. Among them are the
+    `copies` of databases, which are deleted when the episode ends.
     """
 
     knows_success = False
@@ -39,9 +38,10 @@ class Toolbox(Environment):
         limits: Limits,
         approve: Approver | None,
         journal: Journal,
+        copies: Sequence[Database] = (),
     ) -> None:
         super().__init__(task)
-        tools = [*shared, *private]
+        tools = [*shared, *private, *copies]
         self.actions = tools
         self.tools: dict[str, Tool] = {}
         self.examples: list[str] = []
@@ -55,13 +55,15 @@ class Toolbox(Environment):
         self.resettable = all(tool.read_only for tool in tools)
         self.unfinished: dict[str, Call] = {}
         """Writes that an earlier process began, and whose outcome nobody knows."""
-        self._private = private
+        self._shared = shared
+        self._copies = copies
         self._limits = limits
         self._approve = approve
         self._journal = journal
         self._made: Counter[str] = Counter()
-        self._known: frozenset[str] = frozenset()
+        self._known: frozenset[tuple[str, bool]] = frozenset()
         self._results: dict[str, Observation] | None = None
+        self._unguarded_writers = {tool.name for tool in shared if not tool.read_only}
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def share_results(self) -> None:
@@ -69,24 +71,42 @@ class Toolbox(Environment):
         self._results = {}
 
     async def reset(self) -> Observation:
+        if self._unguarded_writers:
+            inputs = self._journal.expect_writes(
+                self._unguarded_writers, PromptInputs(self.instructions, self.examples)
+            )
+            self.instructions = inputs.instructions
+            self.examples = inputs.examples
+            self._unguarded_writers = set()
         self._known = frozenset()
         return Observation("", state=self._known)
 
     async def fork(self) -> Self:
         return copy.copy(self)
 
+    async def close(self) -> None:
+        for database in self._copies:
+            database.delete_copy()
+
     async def step(self, action: Call) -> Observation:
-        self._known |= {action.key}  # Tools that only read leave one state: which results the agent has seen.
-        if self._results is None:
-            return replace(await self._call(action), state=self._known)
+        result = await self._call(action) if self._results is None else await self._call_once(action, self._results)
+        # Tools that only read leave one state: which results the agent has seen.
+        self._known |= {(action.key, result.failed)}
+        return replace(result, state=self._known)
+
+    async def _call_once(self, action: Call, results: dict[str, Observation]) -> Observation:
+        """A failure is not shared, since the next try may work."""
         async with self._turns[action.key]:
-            if action.key not in self._results:
-                self._results[action.key] = await self._call(action)
-        return replace(self._results[action.key], state=self._known)
+            if action.key in results:
+                return results[action.key]
+            result = await self._call(action)
+            if not result.failed:
+                results[action.key] = result
+            return result
 
     async def _call(self, action: Call) -> Observation:
         tool = self.tools[action.tool]
-        if tool in self._private:
+        if tool not in self._shared:
             return await self._refusal(tool, action) or await self._run(tool, action)
         self._made[action.key] += 1
         key = digest(action.key, self._made[action.key])
@@ -96,6 +116,7 @@ class Toolbox(Environment):
         if action.key in self.unfinished or self._journal.was_begun(key):
             self.unfinished[action.key] = action
             return Observation(_UNFINISHED, failed=True)
+        self._journal.check_replay()
         result = await self._refusal(tool, action)
         if result is None:
             if not tool.read_only:
@@ -107,11 +128,7 @@ class Toolbox(Environment):
     async def _refusal(self, tool: Tool, action: Call) -> Observation | None:
         if not self._approve or tool.read_only:
             return None
-        verdict = await call_user(self._approve, action)
-        if verdict is True:
-            return None
-        reason = f" Their reason: {verdict}" if verdict and isinstance(verdict, str) else ""
-        return Observation(f"The user refused this call, so it did not run.{reason}", failed=True)
+        return await refusal(self._approve, action)
 
     async def _run(self, tool: Tool, action: Call) -> Observation:
         failed = True
@@ -119,10 +136,12 @@ class Toolbox(Environment):
             async with asyncio.timeout(self._limits.tool_timeout) as clock:
                 text = await tool.run(action.args) or "(no output)"
             failed = False
+        except Abort:
+            raise
         except Exception as error:
             if clock.expired():
                 doubt = "" if tool.read_only else " It may still take effect."
                 text = f"Error: {tool.name} timed out after {self._limits.tool_timeout:g} seconds.{doubt}"
             else:
                 text = f"Error: {explain(error).removeprefix('ValueError: ')}"
-        return Observation(shorten(scrub(text), self._limits.max_observation), failed=failed)
+        return Observation(shorten(sanitize(text), self._limits.max_observation), failed=failed)

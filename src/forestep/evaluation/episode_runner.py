@@ -13,7 +13,7 @@ from forestep.core.graph import Graph, Step
 from forestep.core.model import Model
 from forestep.core.result import Result
 from forestep.core.task import Task
-from forestep.core.text import digest, scrub
+from forestep.core.text import digest, sanitize, scrub
 from forestep.core.usage import Usage
 from forestep.episode import Episode
 from forestep.models.session import ModelSession
@@ -110,7 +110,7 @@ class EpisodeRunner:
         outcome = replace(
             outcome,
             score=score.value,
-            extracted=score.extracted,
+            extracted=score.extracted and sanitize(score.extracted),
             unsure=score.unsure,
             warning=score.warning or outcome.warning,
             usage=outcome.usage + grader.judge.usage,

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from forestep.agent.agent import Agent
 from forestep.agent.strategy import StrategyLike, listed
 from forestep.core.concurrency import blocking, in_thread
+from forestep.core.errors import UsageError
 from forestep.core.model import Model
 from forestep.core.part import Part
 from forestep.evaluation.evaluation import Evaluation
@@ -48,7 +50,8 @@ async def evaluate(
         strategies: A list, or one string with commas. By default the agent's own.
         out: The run's folder. The same call again resumes it. Without one, nothing is kept.
         scorer: A built-in scorer's name, `judge`, or a function.
-        judge_model: The model for `scorer="judge"`. By default the agent's.
+        judge_model: Decides the answers that the scorer is unsure of. With `scorer="judge"` it decides all, and is by
+            default the agent's.
         limit: Use only the first tasks.
         repeats: Episodes for each strategy and task.
         token_budget: Stop when the whole run has used this many tokens.
@@ -60,6 +63,8 @@ async def evaluate(
         environment_options: Options for a benchmark's environment.
         on_episode: Called with each episode's outcome as it finishes.
     """
+    if not isinstance(agent, Agent):
+        raise UsageError(f"evaluate takes an Agent, not a {type(agent).__name__}. Write Agent(model, tools).")
     data_folder = Path(data) if data else None
     suite = await in_thread(open_suite, tasks, data_folder, split, agent.spec.seed, environment_options)
     evaluation = Evaluation(
@@ -72,10 +77,12 @@ async def evaluate(
         repeats=repeats,
         allow_writes=allow_writes,
     )
-    with tempfile.TemporaryDirectory(prefix="forestep-") as scratch:
-        folder = Path(out or scratch)
+    with nullcontext(out) if out else tempfile.TemporaryDirectory(prefix="forestep-") as name:
+        folder = Path(name)
         options = RunOptions(concurrency, Budget(token_budget, max_cost), ray)
-        stopped = await evaluation.run(folder, options, on_episode=on_episode or (lambda outcome: None))
+        stopped = await evaluation.run(
+            folder, options, is_kept=bool(out), on_episode=on_episode or (lambda outcome: None)
+        )
         return replace(await in_thread(load_report, folder), stopped=stopped)
 
 

@@ -9,17 +9,19 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from forestep.agent.details import Details, agent_details, bound_details, environment_details, model_details
 from forestep.agent.resolve import ResolvedAgent, require_prices, resolve
 from forestep.agent.spec import AgentSpec
 from forestep.agent.strategy import StrategyLike
 from forestep.core.errors import Abort, UsageError, require_positive
 from forestep.core.model import Model
+from forestep.core.secrets import keep_environment_secrets
 from forestep.core.text import digest
 from forestep.evaluation.episode_runner import EpisodeRunner, Job
 from forestep.evaluation.estimates import Estimate, estimate
 from forestep.evaluation.workers import RunOptions, Workers
 from forestep.policy.contexts.trained import Trained
-from forestep.runs import identity
+from forestep.runs.identity import Identity, as_stored, check_same
 from forestep.runs.reader import FILE_NAME, RunReader
 from forestep.runs.records import Outcome
 from forestep.runs.writer import RunWriter
@@ -46,6 +48,7 @@ class Evaluation:
         require_positive(limit=limit, repeats=repeats)
         if not suite.tasks:
             raise UsageError("There are no tasks to evaluate. Give at least one.")
+        keep_environment_secrets()
         spec = _on_suite(spec, suite)
         suite.check()
         self.suite = suite
@@ -63,26 +66,38 @@ class Evaluation:
         if spec.host and not spec.environment:
             raise UsageError("A host model answers for an environment, such as ltp's. These tasks have none.")
         judge_name = self.judge.name if self.scorer.calls else None
-        self._setup = spec.describe() | {"benchmark": suite.benchmark, "scorer": self.scorer.name, "judge": judge_name}
-        self._strategies = [agent.stored_strategy(suite.privileges(agent.strategy)) for agent in self.agents.values()]
+        setup = spec.describe() | {"benchmark": suite.benchmark, "scorer": self.scorer.name, "judge": judge_name}
+        stored = [agent.stored_strategy(suite.privileges(agent.strategy)) for agent in self.agents.values()]
+        self._identity = Identity(setup, self._details(scorer), stored)
+
+    def _details(self, scorer: object) -> Details:
+        details = agent_details(self._any_spec) | bound_details("the scorer", scorer)
+        if self.scorer.calls:
+            details |= model_details("the judge", self.judge)
+        for name, agent in self.agents.items():
+            for option, value in agent.strategy.search:
+                details |= bound_details(f"{option} in {name}", value)
+        return details
+
+    @property
+    def _any_spec(self) -> AgentSpec:
+        """The agents differ only in their strategy."""
+        return next(iter(self.agents.values())).spec
 
     def default_folder(self, parent: Path, name: str) -> Path:
-        """A folder that is named after the setup, or the one that an earlier release chose for the same setup."""
-        named = parent / f"{name}-{digest(identity.as_stored(self._setup))[:6]}"
-        if named.exists():
-            return named
+        """The folder that holds this run already, or else a new one that is named after its setup."""
         for file in sorted(parent.glob(f"{glob.escape(name)}-??????/{FILE_NAME}")):
             with suppress(UsageError), RunReader(file) as run:
-                if identity.has_setup(run, self._setup):
+                if run.fact("setup") and not any(self._identity.differences(run)):
                     return file.parent
-        return named
+        return parent / f"{name}-{digest(as_stored(self._identity.setup), self._identity.details)[:6]}"
 
     def estimate(self, folder: Path | None) -> list[Estimate]:
         """What `run` would do, without doing or writing anything."""
         finished = []
         if folder and (folder / FILE_NAME).exists():
             with RunReader(folder) as run:
-                finished = self._finished(run)
+                finished = self._finished(run, self._identity)
         waiting = Counter(job.strategy for job in self._waiting(finished, len(self.tasks)))
         estimates = []
         for strategy, agent in self.agents.items():
@@ -95,15 +110,24 @@ class Evaluation:
         folder: Path,
         options: RunOptions | None = None,
         *,
+        is_kept: bool = True,
         on_start: Callable[[list[Outcome], int], object] = lambda finished, total: None,
         on_episode: Callable[[Outcome], object] = lambda outcome: None,
     ) -> str | None:
-        """Run the episodes that the folder lacks. Returns the reason if it had to stop early."""
+        """Run the episodes that the folder lacks. Returns the reason if it had to stop early.
+
+        Args:
+            is_kept: The folder may be resumed later. Only then is an environment made just to record its text.
+        """
         options = options or RunOptions()
         if options.budget.dollars:
             require_prices(EpisodeRunner(self.agents, self.scorer, self.judge).models)
+        identity = self._identity
+        if is_kept:
+            details = await environment_details(self._any_spec, self.tasks[0])
+            identity = replace(identity, details={**identity.details, **details})
         with RunWriter(folder, options.budget) as run:
-            finished = self._finished(run)
+            finished = self._finished(run, identity)
             on_start(finished, len(self.agents) * len(self.tasks) * self.repeats)
             waiting = list(self._waiting(finished, options.concurrency))
             if not waiting:
@@ -112,7 +136,7 @@ class Evaluation:
                 return None
             needed = {job.strategy: self.agents[job.strategy] for job in waiting}
             async with Workers(EpisodeRunner(needed, self.scorer, self.judge), options) as workers:
-                run.plan(self._setup, self.tasks, self._strategies, self.repeats)
+                run.plan(identity, self.tasks, self.repeats)
                 self._note_encoder_losses(run)
                 run.note("stopped", "The run was interrupted. The same command resumes it.")  # Until it is not.
                 stopped = await workers.work_through(waiting, run, on_episode)
@@ -130,9 +154,9 @@ class Evaluation:
         if losses:
             run.note("encoder losses", losses)
 
-    def _finished(self, run: RunReader) -> list[Outcome]:
+    def _finished(self, run: RunReader, identity: Identity) -> list[Outcome]:
         """The stored episodes that this evaluation wants and need not try again."""
-        identity.check_same(run, self._setup, self.suite.tasks, self._strategies)
+        check_same(run, identity, self.suite.tasks)
         task_ids = {task.id for task in self.tasks}
         finished = []
         for outcome in run.outcomes():

@@ -14,7 +14,8 @@ from urllib.parse import urlsplit
 from pydantic_core import to_json
 
 from forestep.core.errors import ServiceError, UsageError, explain
-from forestep.core.text import keep_secret, scrub
+from forestep.core.secrets import keep_secret
+from forestep.core.text import scrub
 from forestep.models.failures import Refusal
 
 
@@ -37,6 +38,7 @@ class Connection:
     def __init__(self, service: Service, name: str, url: str | None, key: str | None, timeout: float) -> None:
         self.url = (url or os.environ.get(service.url_variable) or service.url).rstrip("/")
         self.source = f"{name} at {_host(self.url, service)}"
+        self.address = _host(self.url, service) + urlsplit(self.url).path
         self._service = service
         self._key = (key or os.environ.get(service.key_variable, "")).strip()
         self._timeout = timeout

@@ -56,6 +56,7 @@ class RemoteModel(Model):
         self.settings = settings
         self._model = model
         self._connection = Connection(self.service, self.name, base_url, api_key, timeout)
+        self.address = self._connection.address
         self._refused: set[str] = set()
 
     @abstractmethod

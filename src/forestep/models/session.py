@@ -12,7 +12,8 @@ from typing import Any, Self
 from forestep.core.errors import Halt, ServiceError, explain
 from forestep.core.events import Event, Listener
 from forestep.core.model import Model, Reply, Request
-from forestep.core.text import digest, scrub
+from forestep.core.secrets import keep_environment_secrets
+from forestep.core.text import digest, sanitize
 from forestep.core.usage import Limits, Usage
 from forestep.models.throttle import Throttle
 from forestep.runs.journal import Journal
@@ -41,6 +42,8 @@ class ModelSession:
         self._host = host or model
         self.usage = Usage()
         self.replayed_seconds = 0.0
+        self.failure: Exception | None = None
+        """The last error that the model raised, other than those that it is meant to."""
         self._emit = emit
         self._journal = journal
         self._opening = asyncio.Lock()
@@ -48,6 +51,7 @@ class ModelSession:
         self._limits = limits or Limits()
         self.seed = seed
         self._asked: Counter[str] = Counter()
+        keep_environment_secrets()
 
     async def open(self, model: Model | None = None) -> None:
         """Make the model ready, which may mean loading it."""
@@ -96,6 +100,8 @@ class ModelSession:
             started = time.monotonic()
             reply = await self._retrying(Throttle.of(model), attempt)
             reply = _as_recorded(reply, key, time.monotonic() - started)
+            # Only now, since a request that was too long or refused is sent again in any replay.
+            self._journal.check_replay()
             self._journal.save_reply(request, reply)
         self.usage += reply.usage
         self._emit(Event("model_call", request=request, reply=reply))
@@ -128,12 +134,15 @@ class ModelSession:
                     raise ServiceError(f"{explain(error)} It asks for a wait of {wait:,.0f} seconds.") from error
                 self._emit(Event("notice", text=f"{explain(error)} Trying again in {wait:.1f} seconds."))
                 await asyncio.sleep(wait)
+            except Exception as error:
+                self.failure = error
+                raise
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # The forks of an environment share their episode's budget.
 
 
 def _as_recorded(reply: Reply, key: str, seconds: float) -> Reply:
-    calls = tuple(replace(call, name=scrub(call.name), arguments=scrub(call.arguments)) for call in reply.calls)
-    raw = json.loads(scrub(json.dumps(reply.raw, ensure_ascii=False))) if reply.raw else None
-    return Reply(scrub(reply.text), calls, reply.cut_off, reply.usage, raw, reply.logprobs, seconds, key)
+    calls = tuple(replace(call, name=sanitize(call.name), arguments=sanitize(call.arguments)) for call in reply.calls)
+    raw = json.loads(sanitize(json.dumps(reply.raw, ensure_ascii=False))) if reply.raw else None
+    return Reply(sanitize(reply.text), calls, reply.cut_off, reply.usage, raw, reply.logprobs, seconds, key)

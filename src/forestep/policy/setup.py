@@ -11,8 +11,10 @@ from pydantic import PydanticUserError, TypeAdapter
 from forestep.core import jsontext
 from forestep.core.environment import Environment, Rules
 from forestep.core.errors import Unusable, UsageError, explain
+from forestep.core.graph import Step
 from forestep.core.model import ToolSpec
 from forestep.core.schema import compact_schema
+from forestep.core.secrets import without_tags
 from forestep.policy.policies import Policy
 
 
@@ -83,6 +85,11 @@ class PromptSetup:
 
     def _after(self, instructions: str) -> str:
         return "\n\n".join(filter(None, [instructions, self.instructions]))
+
+    def result_answer(self, step: Step) -> Any:
+        """A step's answer as the user is given it: in the output type if the model wrote it, and with keys hidden."""
+        answer = step.answer and without_tags(step.answer)
+        return self.typed(answer) if step.kind == "answer" else answer
 
     def typed(self, answer: str | None) -> Any:
         if self.output is None or answer is None:

@@ -8,8 +8,10 @@ from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
+from forestep.core.text import scrub
 from forestep.runs.reader import RunReader
 from forestep.runs.records import StoredStrategy, as_json
+from forestep.runs.text_changes import describe_change
 
 _MOST_SHOWN = 3
 
@@ -46,30 +48,38 @@ def as_stored(setup: Any) -> Any:
     return json.loads(as_json(setup))
 
 
-def has_setup(run: RunReader, setup: Mapping[str, Any]) -> bool:
-    return not any(_setup_differences(run, setup))
+@dataclass(frozen=True)
+class Identity:
+    """All that a run's results depend on, apart from its tasks."""
+
+    setup: Mapping[str, Any]
+    """What reports describe. It must match in full."""
+    details: Mapping[str, str]
+    """Texts that must match where the stored run has them. Format 1 has none."""
+    strategies: Sequence[StoredStrategy]
+
+    def differences(self, run: RunReader) -> Iterator[str]:
+        stored_details = run.fact("details") or {}
+        for name, text in self.details.items():
+            if name in stored_details:
+                yield from _differences(stored_details[name], text, name)
+        stored_setup = run.fact("setup")
+        if stored_setup:
+            yield from _differences(stored_setup, self.setup, "")
 
 
-def check_same(
-    run: RunReader, setup: Mapping[str, Any], tasks: Sequence[Task] | None, strategies: Sequence[StoredStrategy]
-) -> None:
+def check_same(run: RunReader, identity: Identity, tasks: Sequence[Task] | None) -> None:
     """Refuse to mix results that were not made alike. More tasks and more strategies are welcome."""
-    found = list(_setup_differences(run, setup))
+    found = list(identity.differences(run))
     if tasks is not None:
         found += _task_differences(run, tasks)
-    found += _strategy_differences(run, strategies)
+    found += _strategy_differences(run, identity.strategies)
     if not found:
         return
     shown = found[:_MOST_SHOWN]
     if len(found) > _MOST_SHOWN:
         shown.append(f"and {len(found) - _MOST_SHOWN} more")
-    raise UsageError(f"{run.folder} holds another run: {'; '.join(shown)}. Undo that, or choose a new --out.")
-
-
-def _setup_differences(run: RunReader, setup: Mapping[str, Any]) -> Iterator[str]:
-    stored = run.fact("setup")
-    if stored:
-        yield from _differences(stored, setup, "")
+    raise UsageError(scrub(f"{run.folder} holds another run: {'; '.join(shown)}. Undo that, or choose a new --out."))
 
 
 def _task_differences(run: RunReader, tasks: Sequence[Task]) -> Iterator[str]:
@@ -104,11 +114,13 @@ def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
     if isinstance(new, Label):
         return
     new = as_stored(new)
-    if old == new:
+    if old == new or scrub(as_json(old)) == scrub(as_json(new)):  # A key may have been replaced by a new one.
         return
     if old is None:
         yield f"{place} is new"
     elif new is None:
         yield f"{place} is gone"
+    elif isinstance(old, str) and isinstance(new, str):
+        yield f"{place} {describe_change(old, new)}"
     else:
         yield f"{place} was {old!r:.120}, now {new!r:.120}"

@@ -1,17 +1,34 @@
 """An episode's memory across restarts."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, field
 
 from forestep.core.environment import Observation
 from forestep.core.events import Event
 from forestep.core.graph import Call, Graph, Step
 from forestep.core.model import Reply, Request
 from forestep.runs.records import STEPS, Outcome
+from forestep.runs.replay_guard import ReplayGuard
+
+
+@dataclass(frozen=True)
+class PromptInputs:
+    """What an episode's tools add to its prompts. It may show data, such as sample rows, that their writes change."""
+
+    instructions: str
+    examples: list[str]
 
 
 class Journal:
     """Where replies and tool results are kept, so that a resumed episode repeats neither. This one keeps nothing."""
+
+    def expect_writes(self, writers: Container[str], inputs: PromptInputs) -> PromptInputs:
+        """Guard the replay of calls to these tools. Gives the `inputs` that the episode first ran with."""
+        return inputs
+
+    def check_replay(self) -> None:
+        """Called before anything new is acted on. Raises `Halt` if the replay has diverged after a write."""
 
     def reply(self, key: str) -> Reply | None:
         return None
@@ -45,15 +62,40 @@ class Journal:
 class Saved:
     """What an unfinished episode has done so far, by key. A write that began and never returned has no result."""
 
-    replies: dict[str, Reply]
-    results: dict[str, Observation | None]
+    replies: dict[str, Reply] = field(default_factory=dict)
+    """In the order in which they arrived."""
+    results: dict[str, Observation | None] = field(default_factory=dict)
+    calls: dict[str, str] = field(default_factory=dict)
+    inputs: PromptInputs | None = None
 
 
 class RecordingJournal(Journal):
-    """A journal that keeps the episode's trace, for a run in this process or in another."""
+    """Answers from what was `saved` before, and keeps the trace. Subclasses write to a run, here or through Ray."""
 
-    def __init__(self) -> None:
+    def __init__(self, saved: Saved) -> None:
+        self.saved = saved
+        self._guard = ReplayGuard({}, None, ())
         self._events: list[tuple[str, int | None, object]] = []
+
+    def expect_writes(self, writers: Container[str], inputs: PromptInputs) -> PromptInputs:
+        self._guard = ReplayGuard(self.saved.calls, next(reversed(self.saved.replies), None), writers)
+        if self.saved.inputs is None:
+            self.save_inputs(inputs)
+        return self.saved.inputs or inputs
+
+    def check_replay(self) -> None:
+        self._guard.check()
+
+    def reply(self, key: str) -> Reply | None:
+        self._guard.replayed(key)
+        return self.saved.replies.get(key)
+
+    def result(self, key: str) -> Observation | None:
+        self._guard.replayed(key)
+        return self.saved.results.get(key)
+
+    def was_begun(self, key: str) -> bool:
+        return key in self.saved.results
 
     def hear(self, event: Event) -> None:
         step_id = event.step.id if event.step else None
@@ -62,6 +104,9 @@ class RecordingJournal(Journal):
     def finish(self, outcome: Outcome, graph: Graph, last: Step) -> None:
         steps = STEPS.dump_json(list(graph), exclude_defaults=True).decode()
         self.save_episode(outcome, steps, last.id, json.dumps(self._events))
+
+    def save_inputs(self, inputs: PromptInputs) -> None:
+        raise NotImplementedError
 
     def save_episode(self, outcome: Outcome, steps: str, last: int, events: str) -> None:
         raise NotImplementedError

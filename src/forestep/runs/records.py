@@ -10,17 +10,18 @@ from forestep.core.errors import Status
 from forestep.core.graph import Call, Step
 from forestep.core.model import Message, Reply
 from forestep.core.result import Result
-from forestep.core.text import digest, scrub
+from forestep.core.text import digest, sanitize
 from forestep.core.usage import Usage
 
 STEPS = TypeAdapter(list[Step])
 REPLY = TypeAdapter(Reply)
 MESSAGE = TypeAdapter(Message)
 _USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars")
+_FLAG_COLUMNS = ("last_call_failed", "unsure", "refused")
 
 
 def as_json(value: Any) -> str:
-    return scrub(json.dumps(value, sort_keys=True, default=str))
+    return sanitize(json.dumps(value, sort_keys=True, default=str))
 
 
 def episode_id(strategy: str, task: str, repeat: int) -> str:
@@ -81,15 +82,19 @@ class Outcome:
     def from_row(cls, row: dict[str, Any]) -> "Outcome":
         """From a row of the table `episodes`. A column that an older format lacks takes its field's default."""
         del row["id"]
-        usage = Usage(**{name: row.pop(name) for name in _USAGE_COLUMNS})
-        for name in ("last_call_failed", "unsure", "refused"):
+        usage = Usage(*map(row.pop, _USAGE_COLUMNS))
+        for name in _FLAG_COLUMNS:
             row[name] = bool(row.get(name))
         return cls(**row, usage=usage)
 
     def to_row(self) -> dict[str, Any]:
-        row = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "usage"}
-        usage = {name: getattr(self.usage, name) for name in _USAGE_COLUMNS}
-        return {"id": self.id} | row | usage
+        row: dict[str, Any] = {"id": self.id}
+        for field in fields(self):
+            row[field.name] = getattr(self, field.name)
+        usage = row.pop("usage")
+        for name in _USAGE_COLUMNS:
+            row[name] = getattr(usage, name)
+        return row
 
     @property
     def id(self) -> str:

@@ -51,8 +51,7 @@ CREATE TABLE traces (
     events TEXT NOT NULL  -- JSON list of [kind, step id, detail], in order
 );
 
--- The instructions, examples and tools that an episode's prompts were built from, in `pieces`. They may show data that
--- the episode goes on to change.
+-- For an episode with tools that write: the JSON PromptInputs, in `pieces`, that its prompts were first built from.
 CREATE TABLE prompt_inputs (episode TEXT PRIMARY KEY, piece TEXT NOT NULL) WITHOUT ROWID;
 
 -- A message, or a request's other fields, stored once however often it is sent.

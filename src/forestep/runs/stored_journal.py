@@ -2,39 +2,32 @@
 
 import json
 import sqlite3
-from typing import Any
+from dataclasses import asdict, replace
 
 from forestep.core.environment import Observation
 from forestep.core.errors import Abort
 from forestep.core.graph import Call
 from forestep.core.model import Message, Reply, Request
+from forestep.core.secrets import mask
 from forestep.core.text import digest
-from forestep.runs.journal import RecordingJournal, Saved
+from forestep.runs.journal import PromptInputs, RecordingJournal, Saved
 from forestep.runs.records import MESSAGE, REPLY, Outcome
-from forestep.runs.writer import RunWriter
+from forestep.runs.writer import RunWriter, storable
 
 _REQUEST_FIELDS = ("purpose", "stop", "grammar", "temperature", "max_tokens", "continuations")
 
 
 class StoredJournal(RecordingJournal):
     def __init__(self, run: RunWriter, episode: str) -> None:
-        super().__init__()
+        super().__init__(_read_saved(run, episode))
         self._run = run
         self._episode = episode
         self._threads: dict[tuple[str | None, str], str] = {}
         """The lists of messages that are already stored, by the list before and the last message's digest."""
 
-    def reply(self, key: str) -> Reply | None:
-        row = self._find("SELECT reply FROM model_calls", key)
-        return REPLY.validate_json(row[0]) if row else None
-
-    def saved(self) -> Saved:
-        saved = Saved({}, {})
-        for key, reply in self._run.query("SELECT key, reply FROM model_calls WHERE episode = ?", self._episode):
-            saved.replies[key] = REPLY.validate_json(reply)
-        for (key,) in self._run.query("SELECT key FROM tool_calls WHERE episode = ?", self._episode):
-            saved.results[key] = self.result(key)
-        return saved
+    def read_saved(self) -> Saved:
+        """All that is stored by now, for a Ray worker that takes the episode over."""
+        return _read_saved(self._run, self._episode)
 
     def reason_to_stop(self) -> str | None:
         return self._run.budget.overrun(self._run.tokens, self._run.dollars)
@@ -46,41 +39,35 @@ class StoredJournal(RecordingJournal):
     def save_reply(self, request: Request, reply: Reply) -> None:
         fields = {name: getattr(request, name) for name in _REQUEST_FIELDS}
         fields["tools"] = [(tool.name, tool.description, tool.parameters) for tool in request.tools]
-        fields_json = json.dumps(fields)
-        fields_digest = digest(fields_json)
         reply_json = REPLY.dump_json(reply, exclude_defaults=True).decode()
         with self._run.writing() as db:
             thread = self._save_messages(db, request.messages)
-            db.execute("INSERT OR IGNORE INTO pieces VALUES (?, ?)", [fields_digest, fields_json])
-            row = [self._episode, reply.key, thread, fields_digest, request.seed, reply.usage.tokens, reply_json]
+            piece = _save_piece(db, json.dumps(fields))
+            row = [self._episode, reply.key, thread, piece, request.seed, reply.usage.tokens, mask(reply_json)]
             db.execute("INSERT INTO model_calls VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         self._run.tokens += reply.usage.tokens
         self._run.dollars += reply.usage.dollars or 0
 
-    def result(self, key: str) -> Observation | None:
-        row = self._find("SELECT result, failed FROM tool_calls", key)
-        if row is None or row[0] is None:
-            return None
-        return Observation(row[0], failed=bool(row[1]))
-
-    def was_begun(self, key: str) -> bool:
-        return self._find("SELECT 1 FROM tool_calls", key) is not None
+    def save_inputs(self, inputs: PromptInputs) -> None:
+        with self._run.writing() as db:
+            piece = _save_piece(db, json.dumps(asdict(inputs)))
+            db.execute("REPLACE INTO prompt_inputs VALUES (?, ?)", [self._episode, piece])
 
     async def begin(self, key: str, call: Call) -> None:
         with self._run.writing(durable=True) as db:
-            db.execute("INSERT INTO tool_calls VALUES (?, ?, ?, NULL, NULL)", [self._episode, key, str(call)])
+            db.execute("INSERT INTO tool_calls VALUES (?, ?, ?, NULL, NULL)", [self._episode, key, mask(str(call))])
 
     def save_result(self, key: str, call: Call, result: Observation) -> None:
         with self._run.writing() as db:
-            row = [self._episode, key, str(call), result.text, result.failed]
+            row = storable(self._episode, key, str(call), result.text, result.failed)
             db.execute("REPLACE INTO tool_calls VALUES (?, ?, ?, ?, ?)", row)
 
     def save_episode(self, outcome: Outcome, steps: str, last: int, events: str) -> None:
         row = outcome.to_row()
         marks = ", ".join("?" for _ in row)
         with self._run.writing() as db:
-            db.execute(f"REPLACE INTO episodes ({', '.join(row)}) VALUES ({marks})", list(row.values()))
-            db.execute("REPLACE INTO traces VALUES (?, ?, ?, ?)", [self._episode, steps, last, events])
+            db.execute(f"REPLACE INTO episodes ({', '.join(row)}) VALUES ({marks})", storable(*row.values()))
+            db.execute("REPLACE INTO traces VALUES (?, ?, ?, ?)", storable(self._episode, steps, last, events))
 
     def _save_messages(self, db: sqlite3.Connection, messages: tuple[Message, ...]) -> str | None:
         """Gives the id of their thread."""
@@ -90,10 +77,30 @@ class StoredJournal(RecordingJournal):
             if link not in self._threads:
                 self._threads[link] = digest(*link)
                 db.execute("INSERT OR IGNORE INTO threads VALUES (?, ?, ?)", [self._threads[link], *link])
-                body = MESSAGE.dump_json(message).decode()
+                body = mask(MESSAGE.dump_json(message).decode())
                 db.execute("INSERT OR IGNORE INTO pieces VALUES (?, ?)", [message.digest, body])
             thread = self._threads[link]
         return thread
 
-    def _find(self, select: str, key: str) -> Any:
-        return self._run.query(f"{select} WHERE episode = ? AND key = ?", self._episode, key).fetchone()
+
+def _save_piece(db: sqlite3.Connection, body: str) -> str:
+    """Gives its digest."""
+    name = digest(body)
+    db.execute("INSERT OR IGNORE INTO pieces VALUES (?, ?)", [name, mask(body)])
+    return name
+
+
+def _read_saved(run: RunWriter, episode: str) -> Saved:
+    saved = Saved()
+    for key, reply in run.query("SELECT key, reply FROM model_calls WHERE episode = ? ORDER BY rowid", episode):
+        saved.replies[key] = REPLY.validate_json(reply)
+    query = "SELECT key, call, result, failed FROM tool_calls WHERE episode = ? ORDER BY rowid"
+    for key, call, text, failed in run.query(query, episode):
+        saved.calls[key] = call
+        saved.results[key] = None if text is None else Observation(text, failed=bool(failed))
+    row = run.query(
+        "SELECT body FROM prompt_inputs JOIN pieces ON digest = piece WHERE episode = ?", episode
+    ).fetchone()
+    if row:
+        return replace(saved, inputs=PromptInputs(**json.loads(row[0])))
+    return saved

@@ -1,9 +1,10 @@
 """Writing a run. Each reply, tool result and episode is committed as it finishes, so any stop can be resumed."""
 
 import json
+import logging
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from importlib import resources
 from pathlib import Path
@@ -12,11 +13,14 @@ from typing import Any
 import filelock
 
 from forestep.core.errors import Abort, UsageError
+from forestep.core.secrets import keep_environment_secrets, mask
 from forestep.core.task import Task
 from forestep.runs import reader
-from forestep.runs.identity import as_stored
+from forestep.runs.identity import Identity, as_stored
 from forestep.runs.reader import RunReader
-from forestep.runs.records import Judgement, StoredStrategy, as_json
+from forestep.runs.records import Judgement, as_json
+
+log = logging.getLogger("forestep")
 
 MIGRATIONS = {
     1: """
@@ -56,6 +60,7 @@ class RunWriter(RunReader):
     """A run that this process alone may write."""
 
     def __init__(self, folder: Path, budget: Budget | None = None) -> None:
+        keep_environment_secrets()
         folder = reader.folder_of(folder)
         self._lock = filelock.FileLock(folder / reader.LOCK_NAME, thread_local=False)
         try:
@@ -90,9 +95,18 @@ class RunWriter(RunReader):
 
     def __exit__(self, *exception: object) -> None:
         try:
+            self._checkpoint()
             super().__exit__(*exception)
         finally:
             self._lock.release()
+
+    def _checkpoint(self) -> None:
+        """Move the write-ahead log into the file. Closing only does that if no reader has the run open."""
+        with suppress(sqlite3.Error):  # On a full disk the log stays, and the next writer takes it in.
+            self._db.execute("PRAGMA busy_timeout = 2000")
+            _, logged, moved = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            if moved < logged:
+                log.warning("A reader is holding %s, so part of the run is still in its -wal file.", self.file)
 
     @contextmanager
     def writing(self, *, durable: bool = False) -> Iterator[sqlite3.Connection]:
@@ -109,42 +123,33 @@ class RunWriter(RunReader):
                 f"Cannot write to {self.file}: {error}. Free some space, and run the same command again."
             ) from error
 
-    def plan(
-        self, setup: Mapping[str, Any], tasks: Sequence[Task], strategies: Iterable[StoredStrategy], repeats: int
-    ) -> None:
+    def plan(self, identity: Identity, tasks: Sequence[Task], repeats: int) -> None:
         """Begin the run, or extend it. Its first setup stays, since other runs know it by that."""
         most_repeats = max(repeats, self.fact("repeats") or 0)
+        details = (self.fact("details") or {}) | dict(identity.details)
         with self.writing() as db:
-            db.execute("INSERT OR IGNORE INTO facts VALUES ('setup', ?)", [json.dumps(as_stored(setup))])
-            db.execute("REPLACE INTO facts VALUES ('repeats', ?)", [json.dumps(most_repeats)])
+            db.execute("INSERT OR IGNORE INTO facts VALUES ('setup', ?)", [as_json(as_stored(identity.setup))])
+            db.execute("REPLACE INTO facts VALUES ('details', ?)", [as_json(details)])
+            db.execute("REPLACE INTO facts VALUES ('repeats', ?)", [as_json(most_repeats)])
             for task in tasks:
-                row = (
-                    task.id,
-                    task.question,
-                    task.answer,
-                    as_json(dict(task.data)),
-                    as_json(task.alternatives),
-                    task.scorer,
-                )
-                db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?, ?, ?, ?, ?)", row)
-            for strategy in strategies:
-                values = (
-                    strategy.name,
-                    strategy.oracle,
-                    json.dumps(strategy.privileges),
-                    strategy.code,
-                    strategy.written,
-                )
+                row = [task.id, task.question, task.answer, as_json(dict(task.data)), json.dumps(task.alternatives)]
+                db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?, ?, ?, ?, ?)", storable(*row, task.scorer))
+            for strategy in identity.strategies:
                 db.execute(
                     "INSERT INTO strategies VALUES (?, ?, ?, ?, ?) "
                     "ON CONFLICT (name) DO UPDATE SET written = excluded.written",
-                    values,
+                    [strategy.name, strategy.oracle, json.dumps(strategy.privileges), strategy.code, strategy.written],
                 )
 
     def note(self, name: str, value: Any) -> None:
         with self.writing() as db:
-            db.execute("REPLACE INTO facts VALUES (?, ?)", [name, json.dumps(value)])
+            db.execute("REPLACE INTO facts VALUES (?, ?)", storable(name, json.dumps(value)))
 
     def save_judgement(self, judgement: Judgement) -> None:
         with self.writing() as db:
-            db.execute("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(judgement))
+            db.execute("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", storable(*astuple(judgement)))
+
+
+def storable(*values: object) -> list[object]:
+    """A row's values with any key masked. Most were masked on their way in; this is so that none can be missed."""
+    return [mask(value) if isinstance(value, str) else value for value in values]

@@ -139,7 +139,7 @@ class Cluster:
 
 
 async def _relay(actor: Any, job: Job, journal: StoredJournal) -> Outcome:
-    await actor.start.remote(job, journal.saved(), journal.reason_to_stop())
+    await actor.start.remote(job, journal.read_saved(), journal.reason_to_stop())
     while True:
         for method, arguments in await actor.collect.remote(job.id, journal.reason_to_stop()):
             if method == "abort":

@@ -13,7 +13,7 @@ from forestep.core.graph import Call
 from forestep.core.model import Reply, Request
 from forestep.core.text import scrub
 from forestep.evaluation.episode_runner import EpisodeRunner, Job
-from forestep.runs.journal import RecordingJournal, Saved
+from forestep.runs.journal import PromptInputs, RecordingJournal, Saved
 
 Entry: TypeAlias = tuple[str, tuple[Any, ...]]
 """A method of the driver's journal, or `abort`, with its arguments."""
@@ -21,9 +21,8 @@ Entry: TypeAlias = tuple[str, tuple[Any, ...]]
 
 class Relay(RecordingJournal):
     def __init__(self, saved: Saved, stop: str | None) -> None:
-        super().__init__()
+        super().__init__(saved)
         self.stop = stop
-        self._saved = saved
         self._outbox: list[Entry] = []
         self._posted = asyncio.Event()
         self._collected = asyncio.Event()
@@ -44,9 +43,6 @@ class Relay(RecordingJournal):
         self._outbox.append((method, arguments))
         self._posted.set()
 
-    def reply(self, key: str) -> Reply | None:
-        return self._saved.replies.get(key)
-
     def before_call(self) -> None:
         if self.stop:
             raise Abort(self.stop)
@@ -54,11 +50,8 @@ class Relay(RecordingJournal):
     def save_reply(self, request: Request, reply: Reply) -> None:
         self.post("save_reply", replace(request, soft=()), reply)
 
-    def result(self, key: str) -> Observation | None:
-        return self._saved.results.get(key)
-
-    def was_begun(self, key: str) -> bool:
-        return key in self._saved.results
+    def save_inputs(self, inputs: PromptInputs) -> None:
+        self.post("save_inputs", inputs)
 
     async def begin(self, key: str, call: Call) -> None:
         """A write waits until the driver has recorded it, so that it cannot run again if this worker dies."""

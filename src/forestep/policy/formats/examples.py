@@ -27,6 +27,13 @@ def as_turns(transcript: str, policy: Policy) -> Iterator[Message]:
         yield Message("assistant", "\n".join(reply))
 
 
+def as_note(example: str, policy: Policy) -> str:
+    """An example as text for the instructions. A transcript is trimmed to the policy, as in `as_turns`."""
+    if not is_transcript(example) or not _unwanted_labels(policy):
+        return example
+    return "\n".join(message.content for message in as_turns(example, policy))
+
+
 def _unwanted_labels(policy: Policy) -> list[str]:
     labels = []
     if not policy.thinks:

@@ -14,6 +14,7 @@ from forestep.core.errors import Unusable
 from forestep.core.graph import Call, Prediction, Step
 from forestep.core.model import Message, NativeCall, Reply, Request, ToolSpec
 from forestep.policy.formats.dialogue import Dialogue, alternating
+from forestep.policy.formats.examples import as_note
 from forestep.policy.parsing import sections
 from forestep.policy.parsing.calls import checked_call, find_tool
 from forestep.policy.parsing.final_answer import answer_step
@@ -42,7 +43,7 @@ class NativeDialogue(Dialogue):
 
     @cached_property
     def _system(self) -> Message:
-        return self._system_message(list(self.setup.examples))
+        return self._system_message([as_note(example, self.policy) for example in self.setup.examples])
 
     def _system_message(self, examples: list[str]) -> Message:
         prompt = render(

@@ -39,6 +39,8 @@ class Database(Tool):
         if max_rows < 1 or timeout <= 0:
             raise UsageError("A database's max_rows and timeout must be above 0.")
         self.max_rows = max_rows
+        self.table_lines: list[str] = []
+        """The tables and sample rows that the model is shown, without our wording around them."""
         self.engine = _open_engine([os.fspath(source) for source in sources], writable, timeout, encoding)
         try:
             self.engine.probe()
@@ -79,12 +81,22 @@ class Database(Tool):
         duplicate.engine = self.engine.copy()
         return duplicate
 
+    def delete_copy(self) -> None:
+        """Free the disk of one that `copy` made, without waiting for it to be garbage."""
+        if isinstance(self.engine, SQLite):
+            self.engine.delete_copy()
+
+    def content_digest(self) -> str:
+        """Of the files that it was opened from. Empty for a database on a server."""
+        return self.engine.content_digest() if isinstance(self.engine, SQLite) else ""
+
     def _describe(self, tables: list[Table]) -> str:
         sampled = len(tables) <= _MAX_SAMPLED_TABLES
         shown = []
         for table in tables[:_MAX_TABLES]:
             sample = self._first_rows(table) if sampled else []
             shown.append((table, sample))
+            self.table_lines += [f"{table.name}({', '.join(table.columns)})", *sample]
         return render("database", writable=not self.read_only, sampled=sampled, shown=shown, total=len(tables))
 
     def _first_rows(self, table: Table) -> list[str]:

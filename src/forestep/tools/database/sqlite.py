@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from forestep.core.errors import UsageError
+from forestep.core.errors import Abort, UsageError, explain, is_disk_full
 from forestep.tools.database import csv_tables
 from forestep.tools.database.engine import MAX_VALUE_BYTES, NO_SESSION, READ_ONLY, Engine, Rows, Table, format_row
 from forestep.tools.sql.sqlite import connect, error_name, missed_deadline, set_deadline
@@ -24,6 +24,7 @@ class SQLite(Engine):
 
     name = "SQLite"
     _folder: tempfile.TemporaryDirectory[str] | None = None
+    _is_copy = False
     _carried_fingerprint: dict[str, Any] | None = None
 
     def __init__(self, paths: Sequence[str], writable: bool, timeout: float, encoding: str | None) -> None:
@@ -54,6 +55,8 @@ class SQLite(Engine):
             try:
                 rows = cursor.execute(statement).fetchmany(max_rows)
             except sqlite3.Error as error:
+                if self._is_copy and is_disk_full(error):
+                    raise _no_room(error) from error
                 raise ValueError(self._reword(error)) from None
             if cursor.description is None:
                 return connection.total_changes
@@ -83,9 +86,24 @@ class SQLite(Engine):
     def copy(self) -> "SQLite":
         duplicate = object.__new__(SQLite)  # copy.copy would go through __getstate__, and so through memory.
         vars(duplicate).update(vars(self))
-        with closing(self._connect()) as source, closing(sqlite3.connect(duplicate._move_to_temporary())) as target:
-            source.backup(target)
+        duplicate._is_copy = True
+        duplicate._folder = None
+        try:
+            with closing(self._connect()) as source, closing(sqlite3.connect(duplicate._move_to_temporary())) as target:
+                source.backup(target)
+        except (OSError, sqlite3.Error) as error:
+            duplicate.delete_copy()
+            raise _no_room(error) from error
         return duplicate
+
+    def delete_copy(self) -> None:
+        if self._is_copy and self._folder:
+            self._folder.cleanup()
+
+    def content_digest(self) -> str:
+        logs = [source.with_name(f"{source.name}-wal") for source in self.sources]
+        files = [*self.sources, *(log for log in logs if log.is_file() and log.stat().st_size)]
+        return " ".join(map(_file_digest, files))
 
     def __getstate__(self) -> tuple[dict[str, Any], bytes]:
         if self.file.stat().st_size > MAX_TRAVELLING_MB * 1_000_000:
@@ -121,6 +139,14 @@ class SQLite(Engine):
         if error_name(error) in ("SQLITE_AUTH", "SQLITE_READONLY") or "not authorized" in str(error):
             return NO_SESSION if self.writable else READ_ONLY
         return str(error)
+
+
+def _no_room(error: Exception) -> Abort:
+    """The machine's trouble must not be scored as the agent's."""
+    return Abort(
+        f"Cannot keep a temporary copy of the database ({explain(error)}). "
+        "Free some space, or set TMPDIR to another disk, and run the same command again."
+    )
 
 
 def _is_allowed(action: int, subject: str | None, writable: bool) -> bool:

@@ -9,7 +9,8 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
-from forestep.core.text import keep_secret, scrub
+from forestep.core.secrets import keep_secret
+from forestep.core.text import scrub
 
 _SECRET_NAME = re.compile(r"key|token|secret|passw|pwd|auth(?!or\b|or_)|credential|cookie|signature", re.I)
 _LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=.~-]{20,}")

@@ -1,0 +1,147 @@
+"""Keeping API keys out of prompts, stored runs and messages.
+
+Text that enters an episode is masked: each key becomes a marker with a tag. The tag lets `unmask` put the key back, so
+that tools and scorers get exactly what was meant. Text for people is scrubbed: it gets the marker alone.
+"""
+
+import dataclasses
+import functools
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+T = TypeVar("T")
+
+HIDDEN = "[key hidden]"
+_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OLLAMA_API_KEY", "VLLM_API_KEY", "HF_TOKEN")
+_MARKER = re.compile(r"\[key hidden ([0-9a-f]{10})\]")
+_WORD = r"(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})"
+_PLACEHOLDER = re.compile(rf"(?!sk-|hf_){_WORD}(?:[-_. ]{_WORD}){{0,2}}|\d{{1,15}}")
+"""What people give a local server that wants no key, such as `anything` or `not-needed`."""
+_ESCAPE = re.compile(r"(?:\\u00|%)([0-9a-fA-F]{2})")
+_ENDING_LENGTH = 8
+_LONG_RUN = re.compile(rf"\S{{{_ENDING_LENGTH},}}")
+_FEW_KEYS = 32
+
+_keys_by_ending: dict[str, frozenset[str]] = {}
+_keys_by_tag: dict[str, str] = {}
+
+
+def keep_secret(key: str) -> None:
+    """Hide this key from now on, unless it is short or reads as ordinary words."""
+    key = key.strip()
+    ending = max(_unescaped(key).split(), key=len, default="")[-_ENDING_LENGTH:]
+    if len(ending) == _ENDING_LENGTH and not _PLACEHOLDER.fullmatch(key):
+        _keys_by_ending[ending] = _keys_by_ending.get(ending, frozenset()) | {key}
+
+
+def keep_environment_secrets() -> None:
+    for name in _VARIABLES:
+        if name in os.environ:
+            keep_secret(os.environ[name])
+
+
+def mask(text: str) -> str:
+    """Replace each key, even one that JSON or a URL has escaped, with its tagged marker."""
+    if not _keys_by_ending:
+        return text
+    for key in sorted(set(_likely_keys(text)), key=len, reverse=True):  # One key may hold another.
+        text = _any_spelling(key).sub(functools.partial(_marker, key), text)
+    return text
+
+
+def without_tags(text: str) -> str:
+    return _MARKER.sub(HIDDEN, text)
+
+
+def unmask(value: T) -> T:
+    """The value with its keys put back, in any text inside it. Whatever holds no marker is returned as it is."""
+    if not _keys_by_ending:
+        return value
+    unmasked: T = _unmasked(value)
+    return unmasked
+
+
+def _unmasked(value: Any) -> Any:
+    if isinstance(value, str):
+        return _MARKER.sub(_key_for, value) if _MARKER.search(value) else value
+    if type(value) in (list, tuple):
+        changed = _changed_items(dict(enumerate(value)))
+        items = [changed.get(index, item) for index, item in enumerate(value)]
+        return type(value)(items) if changed else value
+    if type(value) is dict:
+        changed = _changed_items(value)
+        return value | changed if changed else value
+    if isinstance(value, BaseModel):
+        changed = _changed_items(dict(value))
+        return value.model_copy(update=changed) if changed else value
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        names = [field.name for field in dataclasses.fields(value) if field.init]
+        changed = _changed_items({name: getattr(value, name) for name in names})
+        return dataclasses.replace(value, **changed) if changed else value
+    return value
+
+
+def _changed_items(items: dict[Any, Any]) -> dict[Any, Any]:
+    changed = {}
+    for name, item in items.items():
+        unmasked = _unmasked(item)
+        if unmasked is not item:
+            changed[name] = unmasked
+    return changed
+
+
+def _likely_keys(text: str) -> Iterator[str]:
+    """The keys whose endings occur in the text. Past a few keys, the work depends only on the text's length."""
+    text = _unescaped(text)
+    if len(_keys_by_ending) <= _FEW_KEYS:
+        for ending, keys in list(_keys_by_ending.items()):
+            if ending in text:
+                yield from keys
+        return
+    for run in _LONG_RUN.findall(text):
+        for end in range(_ENDING_LENGTH, len(run) + 1):
+            keys_here = _keys_by_ending.get(run[end - _ENDING_LENGTH : end])
+            if keys_here:
+                yield from keys_here
+
+
+def _unescaped(text: str) -> str:
+    """Keys and texts are compared in this form, which is the same however often they were escaped."""
+    if "\\" not in text and "%" not in text:
+        return text
+    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).replace("\\", "")
+
+
+@functools.lru_cache(maxsize=256)
+def _any_spelling(key: str) -> re.Pattern[str]:
+    pieces = []
+    for character in key:
+        backslashes = "" if character.isalnum() else r"\\{0,7}"
+        code = f"(?i:{ord(character):02x})"
+        pieces.append(rf"(?:(?:\\{{1,4}}u00|%){code}|{backslashes}{re.escape(character)})")
+    return re.compile("".join(pieces))
+
+
+def _marker(key: str, found: re.Match[str]) -> str:
+    return f"[key hidden {_tag(key)}]"
+
+
+@functools.cache
+def _tag(key: str) -> str:
+    """The same in every process, so that a resumed run can unmask. It is slow to make, and so to guess a key from."""
+    tag = hashlib.pbkdf2_hmac("sha256", key.encode(errors="replace"), b"forestep", 20_000, 5).hex()
+    _keys_by_tag[tag] = key
+    return tag
+
+
+def _key_for(marker: re.Match[str]) -> str:
+    if marker[1] not in _keys_by_tag:  # An earlier process masked it.
+        for keys in list(_keys_by_ending.values()):
+            for key in keys:
+                _tag(key)
+    return _keys_by_tag.get(marker[1], marker[0])
