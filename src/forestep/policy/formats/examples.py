@@ -1,5 +1,6 @@
 """Worked examples: transcripts written once, in full, and trimmed to what each policy writes."""
 
+import functools
 from collections.abc import Iterator
 
 from forestep.core.model import Message
@@ -11,9 +12,17 @@ def is_transcript(example: str) -> bool:
     return example.lstrip().startswith("Question:")
 
 
-def as_turns(transcript: str, policy: Policy) -> Iterator[Message]:
+def as_turns(transcript: str, policy: Policy) -> tuple[Message, ...]:
     """A transcript as chat messages, without the sections that the policy does not write."""
-    unwanted = _unwanted_labels(policy)
+    return _cached_turns(transcript, tuple(_unwanted_labels(policy)))
+
+
+@functools.lru_cache(maxsize=256)  # Every episode shows the same examples.
+def _cached_turns(transcript: str, unwanted: tuple[str, ...]) -> tuple[Message, ...]:
+    return tuple(_turns(transcript, unwanted))
+
+
+def _turns(transcript: str, unwanted: tuple[str, ...]) -> Iterator[Message]:
     reply: list[str] = []
     for label, text in _labelled_sections(transcript.strip()):
         if label in ("question", "observation"):
