@@ -229,3 +229,13 @@ async def test_one_strategy_may_be_given_as_an_object():
 async def test_an_empty_list_of_tasks_is_refused():
     with pytest.raises(UsageError, match="no tasks"):
         await evaluate(Agent(doubler(), [add]), [])
+
+
+async def test_a_strategy_whose_requests_are_all_refused_does_not_stop_the_others():
+    def reply(request):
+        return ServiceError("Invalid prompt.", refused=True) if "Predictions" in request.text else "Final Answer: 2"
+
+    tasks = [(f"Task {number}", 2) for number in range(40)]
+    report = await evaluate(Agent(ScriptedModel(reply)), tasks, "preact,react", concurrency=40)
+    assert report.stopped is None
+    assert [row.solved for row in report.results] == [0, 40]

@@ -38,6 +38,7 @@ class Workers:
         self._count = options.concurrency
         self._stopped: str | None = None
         self._failures = 0
+        self._failing_strategies: set[str] = set()
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as resources:
@@ -81,9 +82,13 @@ class Workers:
             self._count_failures(outcome)
 
     def _count_failures(self, outcome: Outcome) -> None:
+        """A service that refuses only some strategies' requests is not down, and the others must still run."""
         if outcome.status != "service_error":
             self._failures = 0
+            self._failing_strategies.clear()
             return
         self._failures += 1
-        if self._failures == FAILURES_IN_A_ROW:
+        self._failing_strategies.add(outcome.strategy)
+        is_down = outcome.is_outage or len(self._failing_strategies) == len(self._runner.agents)
+        if is_down and self._failures >= FAILURES_IN_A_ROW and not self._stopped:
             self._stopped = f"The service failed in {self._failures} episodes in a row. The last said: {outcome.error}"
