@@ -236,6 +236,6 @@ async def test_a_strategy_whose_requests_are_all_refused_does_not_stop_the_other
         return ServiceError("Invalid prompt.", refused=True) if "Predictions" in request.text else "Final Answer: 2"
 
     tasks = [(f"Task {number}", 2) for number in range(40)]
-    report = await evaluate(Agent(ScriptedModel(reply)), tasks, "preact,react", concurrency=40)
+    report = await evaluate(Agent(ScriptedModel(reply), [add]), tasks, "preact,react", concurrency=40)
     assert report.stopped is None
     assert [row.solved for row in report.results] == [0, 40]

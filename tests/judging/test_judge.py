@@ -6,6 +6,7 @@ from scipy import stats
 
 from forestep import Agent, ScriptedModel, ServiceError, evaluate_sync, load_report
 from forestep.core.concurrency import run_sync
+from forestep.evaluation.rescore import rescore
 from forestep.judging.judge import judge_runs
 from forestep.judging.scores import correlations
 from tests.support.cli import forestep
@@ -138,6 +139,13 @@ def test_strategies_of_different_runs_meet_and_survive_a_move(tmp_path):
     assert contest.a == f"{tmp_path / 'b'}: preact"
     assert contest.b == f"{moved}: react"
     assert contest.wins == 1
+
+
+def test_a_run_that_is_scored_again_is_still_known_to_its_rival(tmp_path):
+    judged(stored(tmp_path / "a", "react"), stored(tmp_path / "b", "preact", name="other"))
+    run_sync(rescore(tmp_path / "a", "exact"))
+    (contest,) = load_report(tmp_path / "a", tmp_path / "b").contests
+    assert contest.b == f"{tmp_path / 'a'}: react"
 
 
 def test_blocksworld_is_judged_against_its_gold_plan_though_nothing_solved_it(tmp_path):

@@ -21,6 +21,7 @@ from forestep.evaluation.workers import RunOptions
 from forestep.models import load_model
 from forestep.report.report import load_report
 from forestep.runs.writer import Budget
+from forestep.scoring import scorers
 from forestep.tools.loading import function_in
 
 
@@ -49,9 +50,11 @@ def evaluate(
     evaluator: options.EvaluatorFile = None,
     scorer: Annotated[
         str | None,
-        Option(metavar="NAME|FILE.py", help="auto, number, text, list, exact, math, judge, or a file with score()."),
+        Option(metavar="NAME|FILE.py", help=f"{', '.join(scorers.NAMES)}, or a file with score()."),
     ] = None,
-    judge_model: Annotated[str | None, Option(metavar="PROVIDER:NAME", help="The model for --scorer judge.")] = None,
+    judge_model: Annotated[
+        str | None, Option(metavar="PROVIDER:NAME", help="Decides unsure answers, or all with --scorer judge.")
+    ] = None,
     question_column: options.QuestionColumn = None,
     answer_column: options.AnswerColumn = None,
     id_column: options.IdColumn = None,

@@ -34,7 +34,7 @@ class Hook:
 
 def _as_meant(name: str, value: Any) -> Any:
     """What the model wrote or saw is given with its keys put back. The user's own objects are left alone."""
-    return unmask(value) if name in ("question", "answer", "steps") else value
+    return unmask(value) if name in ("question", "answer", "expected", "steps") else value
 
 
 def _is_required(parameter: inspect.Parameter) -> bool:

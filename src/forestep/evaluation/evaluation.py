@@ -71,9 +71,9 @@ class Evaluation:
         self._identity = Identity(setup, self._details(scorer), stored)
 
     def _details(self, scorer: object) -> Details:
-        details = agent_details(self._any_spec) | bound_details("the scorer", scorer)
+        details = agent_details(self._any_spec) | bound_details(f"the scorer {self.scorer.name}", scorer)
         if self.scorer.calls:
-            details |= model_details("the judge", self.judge)
+            details |= model_details(f"the judge {self.judge.name}", self.judge)
         for name, agent in self.agents.items():
             for option, value in agent.strategy.search:
                 details |= bound_details(f"{option} in {name}", value)

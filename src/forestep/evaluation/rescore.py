@@ -19,7 +19,7 @@ from forestep.policy.watchdog import describe_ending
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome
 from forestep.runs.stored_journal import StoredJournal
-from forestep.runs.writer import RunWriter
+from forestep.runs.writer import RunWriter, storable
 from forestep.scoring.scorers import NAMES, SCORER_FAILURES, Function, Judge, PathScorer, choose_scorer
 
 _CONCURRENCY = 8
@@ -175,8 +175,12 @@ class _Rescoring:
     def save(self, outcomes: list[Outcome]) -> None:
         setup = self._setup | {"scorer": self._scorer.name, "judge": self._judge_name}
         assignments = ", ".join(f"{column} = :{column}" for column in _CHANGING_COLUMNS)
+        rows = [dict(zip(row, storable(*row.values()), strict=True)) for row in map(Outcome.to_row, outcomes)]
         with self._run.writing() as db:
-            db.executemany(f"UPDATE episodes SET {assignments} WHERE id = :id", map(Outcome.to_row, outcomes))
+            db.executemany(f"UPDATE episodes SET {assignments} WHERE id = :id", rows)
+            db.execute(
+                "REPLACE INTO facts VALUES ('name', ?)", [json.dumps(self._run.name())]
+            )  # Before its setup changes.
             db.execute("REPLACE INTO facts VALUES ('setup', ?)", [json.dumps(setup)])
             if self._setup["judge"] not in (None, self._judge_name):
                 # The outgoing judge's replies get its name, so that the next one is never taken to have said them.

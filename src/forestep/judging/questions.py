@@ -14,7 +14,7 @@ from forestep.core.text import shorten
 from forestep.judging.scores import SCALES
 from forestep.policy import review
 from forestep.prompts import render
-from forestep.runs.records import Judgement, Outcome, run_name
+from forestep.runs.records import Judgement, Outcome
 from forestep.runs.writer import RunWriter
 
 MAX_OBSERVATION = 400
@@ -78,7 +78,7 @@ class Question:
 def traces(run: RunWriter, limit: int | None) -> Iterator[Trace]:
     """Those of the first `limit` tasks. An episode that ended in an error says nothing of how its strategy plans."""
     tasks = {task.id: task for task in run.tasks()[:limit]}
-    name = run_name(run.fact("setup"))
+    name = run.name()
     for outcome in run.outcomes():
         if outcome.task not in tasks or outcome.is_error:
             continue

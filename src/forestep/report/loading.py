@@ -14,7 +14,7 @@ from forestep.report import statistics
 from forestep.report.names import short_names
 from forestep.report.summary import Row, summarise, with_unsure_right
 from forestep.runs.reader import RunReader
-from forestep.runs.records import Outcome, StoredStrategy, run_name
+from forestep.runs.records import Outcome, StoredStrategy
 
 # Any 4xx but those about the key, the bill, a proxy, the network, a conflict or the quota.
 _REFUSAL = re.compile(r" answered (?!401|402|407|408|409|429)4\d\d: ")
@@ -34,6 +34,8 @@ class RunData:
     stopped: str | None
     encoder_losses: dict[str, list[dict[str, float]]]
     probe: list[dict[str, Any]]
+    stored_name: str
+    """What other runs' judgements call it."""
 
 
 @dataclass
@@ -67,6 +69,7 @@ class Figures:
                 stopped=reader.stop_reason(),
                 encoder_losses=reader.fact("encoder losses") or {},
                 probe=reader.fact("probe") or [],
+                stored_name=reader.name(),
             )
         self.runs.append(run)
 
@@ -135,5 +138,5 @@ def _rival_labels(own: RunData, runs: Sequence[RunData]) -> dict[str, str]:
         if run is own:
             continue
         for strategy, label in run.labels.items():
-            labels[f"{run_name(run.setup)}: {strategy}"] = label
+            labels[f"{run.stored_name}: {strategy}"] = label
     return labels | own.labels

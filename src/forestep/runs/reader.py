@@ -13,6 +13,7 @@ from forestep.core.errors import UsageError
 from forestep.core.graph import Graph, Step
 from forestep.core.model import Reply, Request, ToolSpec
 from forestep.core.task import Task
+from forestep.core.text import digest
 from forestep.runs.records import MESSAGE, REPLY, STEPS, Judgement, Outcome, StoredStrategy
 
 FILE_NAME = "run.sqlite"
@@ -72,6 +73,10 @@ class RunReader:
 
     def fact(self, name: str) -> Any:
         return json.loads(self._value("SELECT value FROM facts WHERE name = ?", name) or "null")
+
+    def name(self) -> str:
+        """How another run refers to this one. Unlike a folder, it survives a move."""
+        return self.fact("name") or f"run {digest(self.fact('setup'))[:6]}"
 
     def tasks(self) -> list[Task]:
         return [_task(row) for row in _named(self.query("SELECT * FROM tasks ORDER BY rowid"))]

@@ -28,11 +28,6 @@ def episode_id(strategy: str, task: str, repeat: int) -> str:
     return digest(strategy, task, repeat)
 
 
-def run_name(setup: object) -> str:
-    """How one run refers to another. Unlike a folder, it survives a move."""
-    return f"run {digest(setup)[:6]}"
-
-
 @dataclass(frozen=True, slots=True)
 class Outcome:
     """How one episode ended. An episode without an answer scores 0; one that was not scored has `None`."""

@@ -1,7 +1,7 @@
 -- Format 2 of a stored run. `MIGRATIONS` in writer.py leads here from earlier ones.
 -- Columns marked JSON hold the dataclass that they name.
 
--- JSON values: "setup", "details", "repeats", "stopped", "encoder losses", "probe".
+-- JSON values: "setup", "details", "name", "repeats", "stopped", "encoder losses", "probe".
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 CREATE TABLE tasks (

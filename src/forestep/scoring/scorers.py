@@ -11,7 +11,9 @@ from forestep.core.errors import Halt, UsageError
 from forestep.core.graph import Step
 from forestep.core.hooks import Hook
 from forestep.core.model import Message, Request
+from forestep.core.secrets import unmask
 from forestep.core.task import Task
+from forestep.core.text import sanitize
 from forestep.episode import Episode
 from forestep.models.session import ModelSession
 from forestep.policy import review
@@ -93,7 +95,8 @@ class Matcher(PathScorer):
 
     def _match(self, task: Task, answer: str) -> Match:
         matcher = MATCHERS[self._kind(task)]
-        return best([matcher(answer, expected, question=task.question) for expected in _right_answers(task)])
+        answer = unmask(answer)
+        return best([matcher(answer, expected, question=task.question) for expected in unmask(_right_answers(task))])
 
 
 class Judge(PathScorer):
@@ -149,6 +152,8 @@ class Function(PathScorer):
 
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
         world = episode.world(last)
+        if self.wants & {"environment", "tools"}:
+            world = await episode.world_after(last)
         return await self._call(
             task,
             last,
@@ -180,7 +185,9 @@ async def _ask_judge(task: Task, answer: str, judge: ModelSession) -> Score:
     prompt = render(
         "grade", question=task.question, expected=task.answer, alternatives=task.alternatives, answer=answer
     )
-    reply = await judge.generate(Request((Message("user", prompt),), "scorer", grammar=review.VERDICT_GRAMMAR))
+    reply = await judge.generate(
+        Request((Message("user", sanitize(prompt)),), "scorer", grammar=review.VERDICT_GRAMMAR)
+    )
     verdict, reason = review.read_judgement(reply)
     if verdict is None:
         return Score(0.0, f"The judge gave no verdict. It said: {' '.join(reason.split())[:200]}", unsure=True)
