@@ -143,7 +143,7 @@ def test_strategies_of_different_runs_meet_and_survive_a_move(tmp_path):
 
 def test_a_run_that_is_scored_again_is_still_known_to_its_rival(tmp_path):
     judged(stored(tmp_path / "a", "react"), stored(tmp_path / "b", "preact", name="other"))
-    run_sync(rescore(tmp_path / "a", "exact"))
+    run_sync(rescore(tmp_path / "a", lambda steps: True))
     (contest,) = load_report(tmp_path / "a", tmp_path / "b").contests
     assert contest.b == f"{tmp_path / 'a'}: react"
 

@@ -130,6 +130,12 @@ def test_export_is_read_as_its_distinct_tasks(read, export):
     assert sorted(read(content), key=lambda task: task.id) == tasks
 
 
+def test_export_keeps_alternatives_and_a_tasks_own_scorer(read, tmp_path):
+    tasks = [Task("a", "Wall?", "^iv", {}, ('"moss", é',), "regex"), Task("b", "Door?", "oak")]
+    evaluate_sync(Agent(ScriptedModel(lambda request: "Final Answer: elm")), tasks).to_csv(tmp_path / "export.csv")
+    assert read((tmp_path / "export.csv").read_text(encoding="utf-8-sig")) == tasks
+
+
 def test_export_never_gives_the_agents_answer_as_the_expected_one(read, export):
     with pytest.raises(UsageError, match=r"export of episodes.*'expected', not 'answer'"):
         read(export[1], answer_column="answer")

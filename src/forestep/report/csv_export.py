@@ -1,6 +1,7 @@
 """Episodes as a CSV file that is safe to open in a spreadsheet."""
 
 import csv
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -40,6 +41,7 @@ def _record(run: RunData, outcome: Outcome, oracle: bool) -> dict[str, Any]:
     fields = asdict(outcome)
     fields["seconds"] = round(outcome.seconds, 3)
     usage = fields.pop("usage")
+    flags = {name: fields.pop(name) for name in ("unsure", "refused")}
     return {
         "run": run.name,
         "model": run.setup["model"],
@@ -48,6 +50,9 @@ def _record(run: RunData, outcome: Outcome, oracle: bool) -> dict[str, Any]:
         "expected": task.answer,
         "oracle": oracle,
         **usage,
+        **flags,  # New columns go last, since scripts may count the others.
+        "alternatives": json.dumps(task.alternatives, ensure_ascii=False) if task.alternatives else None,
+        "task_scorer": task.scorer,
     }
 
 

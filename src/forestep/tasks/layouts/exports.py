@@ -33,7 +33,7 @@ def distinct_tasks(rows: Sequence[Task | Record], source: str, columns: Columns)
         task_id = cells.get("task", "")
         question = cells.get("question", "")
         fields = [(columns.id or "id", task_id), ("question", question), ("expected", cells.get("expected"))]
-        record = Record(row.place, fields)
+        record = Record(row.place, fields, _expected(cells))
         first = first_with_key.setdefault(task_id or question, record)
         if first is record:
             tasks.append(record)
@@ -43,6 +43,15 @@ def distinct_tasks(rows: Sequence[Task | Record], source: str, columns: Columns)
                 f"{first.place}. Make them agree, or export each run by itself."
             )
     return tasks
+
+
+def _expected(cells: dict[str, str]) -> Expected | None:
+    """`None` for a task that has nothing but its one answer."""
+    alternatives = as_list(cells.get("alternatives", "")) or []
+    scorer = cells.get("taskscorer") or None
+    if not alternatives and not scorer:
+        return None
+    return Expected((cells.get("expected", ""), *map(as_text, alternatives)), scorer)
 
 
 def read_listed_task(record: Record) -> Record:
