@@ -3,6 +3,8 @@ import pytest
 from forestep import Agent, ScriptedModel, ServiceError, evaluate_sync, tool
 from forestep.core.concurrency import run_sync
 from forestep.judging.judge import judge_runs
+from tests.support import browser as browsing
+from tests.support.needs import missing
 from tests.support.scripts import Corridor, question_in
 
 MARKUP = '</script><img src="x" onerror="alert(1)"><b>$x$</b>'
@@ -29,9 +31,18 @@ def reply(request):
     return f"Matched: {'none' if number == 2 else 1}\nFinal Answer: {2 * number if right else 99}"
 
 
-def add_episodes(folder, strategies, limit=None):
-    tasks = [(f"Double {number} {MARKUP}", 2 * number) for number in range(1, 6)]
-    return evaluate_sync(Agent(ScriptedModel(reply), [look]), tasks, strategies, out=folder, limit=limit)
+def add_episodes(folder, strategies, *, count=5, model="scripted", **options):
+    tasks = [(f"Double {number} {MARKUP}", 2 * number) for number in range(1, count + 1)]
+    return evaluate_sync(Agent(ScriptedModel(reply, name=model), [look]), tasks, strategies, out=folder, **options)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the whole session: Playwright keeps an event loop running, beside which no async test can start."""
+    if not browsing.find_chromium():
+        missing("Chromium is not installed")
+    with browsing.chromium() as running:
+        yield running
 
 
 @pytest.fixture(scope="session")
@@ -54,4 +65,12 @@ def search(tmp_path_factory):
     folder = tmp_path_factory.mktemp("search")
     agent = Agent(ScriptedModel([]), environment=Corridor, environment_options={"length": 3})
     evaluate_sync(agent, [{"question": "Reach the door."}], "act+mcts:iterations=1|4:evaluator=reward", out=folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def crowd(tmp_path_factory):
+    """Twelve strategies with the same score and almost the same cost, so their points in a chart coincide."""
+    folder = tmp_path_factory.mktemp("crowd")
+    add_episodes(folder, [f"preact:history={history}" for history in range(1000, 1012)], count=1)
     return folder

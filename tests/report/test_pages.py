@@ -8,19 +8,7 @@ from playwright.sync_api import expect
 from forestep import load_report
 from forestep.report.viewer.page import save_html
 from forestep.runs.writer import RunWriter
-from tests.support import browser as browsing
 from tests.support.browser import serving, visiting
-from tests.support.needs import missing
-
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not browsing.find_chromium():
-        missing("Chromium is not installed")
-    with browsing.chromium() as running:
-        yield running
 
 
 @pytest.fixture(params=["served", "file"])

@@ -5,9 +5,11 @@ import shutil
 import threading
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from forestep.report.viewer.server import Viewer
+
+expect.set_options(timeout=20_000)
 
 
 def find_chromium():
@@ -34,7 +36,7 @@ def serving(*folders):
 
 
 @contextmanager
-def visiting(browser, url, **options):
+def visiting(browser, url, view="", **options):
     """On leaving, fails if the page logged an error, opened an alert or asked for anything but its own address."""
     page, problems = browser.new_page(**options), []
     page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
@@ -42,8 +44,17 @@ def visiting(browser, url, **options):
     page.on("dialog", lambda dialog: (problems.append(f"alert: {dialog.message}"), dialog.dismiss()))
     page.on("request", lambda request: request.url.startswith((url, "blob:")) or problems.append(request.url))
     try:
-        page.goto(url)
+        page.goto(url + view)
         yield page
     finally:
         page.close()
         assert problems == []
+
+
+def episode_link(report, name, task, repeat=0):
+    """An episode's part of an address, as the first release wrote it: its run's number, and its id."""
+    for number, run in enumerate(report.runs):
+        for outcome in run.outcomes:
+            if (run.names[outcome.strategy], outcome.task, outcome.repeat) == (name, str(task), repeat):
+                return f"{number}/{outcome.id}"
+    raise LookupError(f"{name} has not run task {task}.")

@@ -25,11 +25,12 @@ def as_json(contents: Any) -> bytes:
 
 
 def overview(report: Report) -> dict[str, Any]:
-    runs = [{"name": run.name, "about": about} for run, about in zip(report.runs, report.descriptions, strict=True)]
+    runs = [_run(run.name, about) for run, about in zip(report.runs, report.descriptions, strict=True)]
     tasks = _distinct_tasks(report)
     return {
         "runs": runs,
         "verdict": report.verdict,
+        "stopped": report.stopped,
         "warnings": report.warnings,
         "strategies": [_strategy(report, row) for row in report.results],
         "comparisons": report.comparisons,
@@ -38,6 +39,11 @@ def overview(report: Report) -> dict[str, Any]:
         "tasks": [[task.id, shorten(task.question, MAX_QUESTION)] for task in tasks.values()],
         "episodes": _episode_list(report, tasks),
     }
+
+
+def _run(name: str, about: str) -> dict[str, Any]:
+    with RunReader(name) as reader:
+        return {"name": name, "about": about, "running": reader.is_being_written()}
 
 
 def _distinct_tasks(report: Report) -> dict[TaskKey, Task]:
@@ -101,7 +107,7 @@ def _model_call(request: Request, reply: Reply, message_indexes: dict[Message, i
 
 
 def _step(step: Step) -> dict[str, Any]:
-    calls = [asdict(call) | {"text": str(call)} for call in step.calls]
+    calls = [asdict(call) | {"text": str(call), "key": call.key} for call in step.calls]
     return asdict(step) | {"raw": None, "calls": calls}
 
 

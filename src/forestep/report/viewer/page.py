@@ -13,7 +13,12 @@ from forestep.report.report import Report
 from forestep.report.viewer import contents
 from forestep.runs.reader import RunReader
 
-_SCRIPTS = ("dom", "source", "charts", "overview", "tasks", "calls", "trace", "layout", "graph", "replay", "main")
+_SCRIPTS = (
+    *("dom", "source", "links", "place", "live", "theme"),
+    *("labels", "charts", "overview", "filters", "tasks"),
+    *("calls", "trace", "compare", "layout", "graph", "replay"),
+    "main",
+)
 _EPISODES_PER_BLOCK = 50
 
 

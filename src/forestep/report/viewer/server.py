@@ -56,7 +56,7 @@ class Viewer(ThreadingHTTPServer):
 
     def _version(self, folder: Path) -> object:
         with RunReader(folder) as reader:
-            return reader.version()
+            return reader.version(), reader.is_being_written()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """Prints nothing, since browsers often hang up before a reply ends."""

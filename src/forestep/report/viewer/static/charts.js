@@ -1,12 +1,14 @@
 // Draws the charts that report/charts.py describes.
 
-const CHART = { width: 560, height: 300, left: 52, right: 26, top: 14, bottom: 44 };
+// On a narrow screen a chart is drawn narrower, since scaling it down would make its text too small to read.
+const CHART = { width: clamp(innerWidth - 58, 300, 560), height: 300, left: 62, right: 26, top: 24, bottom: 44 };
 const CIRCLE = "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0";
 const SQUARE = "M-4-4h8v8h-8z";
 const DIAMOND = "M0-5.5l5.5 5.5-5.5 5.5-5.5-5.5z";
 const TRIANGLE = "M0-5l5.5 9h-11z";
 const MARKERS = [CIRCLE, SQUARE, DIAMOND, TRIANGLE];
 const MAX_MARKERS_ON_A_LINE = 30;
+const TICK_LETTER_WIDTH = 7;
 
 const markerFor = (seriesIndex) => MARKERS[seriesIndex % MARKERS.length];
 
@@ -49,13 +51,9 @@ function shareSegment(series, point) {
   let title = `${series.name}: ${percent(point.y)}`;
   if (point.label) title += ` (${point.label})`;
   const style = { flex: `${point.y} 0 0`, background: series.colour, color: textColourOn(series.colour) };
-  return h("span", { title, role: "img", "aria-label": title, style }, textThatFits(series.name, point.y));
-}
-
-function textThatFits(name, share) {
-  if (share >= 0.3) return `${name} ${percent(share, 0)}`;
-  if (share >= 0.08) return percent(share, 0);
-  return "";
+  // The style hides the parts that do not fit.
+  const text = [h("i.name", `${series.name} `), h("i.share", percent(point.y, 0))];
+  return h("span", { title, role: "img", "aria-label": title, style }, text);
 }
 
 function textColourOn(background) {
@@ -109,11 +107,28 @@ function pointChart(chart) {
     "svg.chart",
     { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${chart.y} against ${chart.x}` },
     y.ticks.map((tick) => gridLine(tick, y)),
-    x.ticks.map((tick) => centred({ x: x.pixel(tick), y: height - bottom + 18 }, x.text(tick))),
+    ticksWithRoom(x).map((tick) => centred({ x: x.pixel(tick), y: height - bottom + 18 }, x.text(tick))),
     centred({ x: (left + width - right) / 2, y: height - 6 }, chart.x),
     centred({ transform: `translate(11 ${(top + height - bottom) / 2}) rotate(-90)` }, chart.y),
     chart.series.map((series, index) => drawSeries(series, markerFor(index), x, y)),
+    pointLabels(points, x, y),
   );
+}
+
+/** Every tick, or every second or third one where their texts would touch. */
+function ticksWithRoom({ ticks, pixel, text }) {
+  const longest = Math.max(...ticks.map((tick) => text(tick).length));
+  const spacing = ticks.length > 1 ? pixel(ticks[1]) - pixel(ticks[0]) : Infinity;
+  const stride = Math.max(1, Math.ceil(((longest + 1) * TICK_LETTER_WIDTH) / spacing));
+  return ticks.filter((_, index) => index % stride === 0);
+}
+
+function pointLabels(points, x, y) {
+  const { width, height, left, bottom } = CHART;
+  const labelled = points.filter((point) => point.label);
+  const anchors = labelled.map((point) => ({ x: x.pixel(point.x), y: y.pixel(point.y), text: point.label }));
+  const area = boxAround({ x: (left + width) / 2, y: (height - bottom) / 2 }, width - left, height - bottom);
+  return drawLabels(placeLabels(anchors, area));
 }
 
 function gridLine(tick, y) {
@@ -142,7 +157,6 @@ function drawPoint(point, marker, x, y) {
     svg("title", pointTitle(point, x, y)),
     point.interval && errorBar(point.interval, y),
     svg("path", { d: marker, transform: `translate(0 ${y.pixel(point.y)})`, stroke: "none" }),
-    svg("text.label", { x: 8, y: y.pixel(point.y) - 6 }, point.label),
   );
 }
 

@@ -36,7 +36,6 @@ const significant = (number, digits) => String(Number(number.toPrecision(digits)
 const brief = (number) => (Math.abs(number) >= 1000 ? whole(number) : significant(number, 3));
 const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
 const count = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
-const cut = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 const clamp = (value, lowest, highest) => Math.max(lowest, Math.min(highest, value));
 const joinFacts = (facts) => facts.filter(Boolean).join(" · ");
 const totalTokens = (usage) => usage.input_tokens + usage.output_tokens;
@@ -59,33 +58,37 @@ function tableRow(contents) {
   return h("tr", cells);
 }
 
-/** The options that set a strategy apart from the others stand out, and a line may break before any option. */
-function strategyName(strategy) {
-  const pieces = strategy.pieces.map(({ text, distinctive }) => {
-    return [h("wbr"), distinctive ? text : h("span.shared", text)];
-  });
-  const marks = strategy.marks.map((mark) => h("span.tag.warn", mark));
-  return h("span.strategy", h("b.letter", strategy.letter), h("span", h("code", pieces), marks));
+/** Keeps both ends, since names start with a folder and differ at their end. */
+function cutMiddle(text, length) {
+  if (text.length <= length) return text;
+  const start = Math.floor(length / 3);
+  return `${text.slice(0, start)}…${text.slice(start + 1 - length)}`;
 }
 
-function shortName(strategy) {
-  const pieces = strategy.pieces.filter((piece) => piece.distinctive);
-  return pieces.map((piece) => piece.text).join("");
+/** A line may break before an option or a part, and after a folder. */
+function breakable(name) {
+  return name.split(/(?=:\w|\+)|(?<=\/)/).map((piece) => [h("wbr"), piece]);
+}
+
+function strategyName(strategy) {
+  const name = h("code", { title: strategy.label }, breakable(strategy.name));
+  const marks = strategy.marks.map((mark) => h("span.tag.warn", mark));
+  return h("span.strategy", h("b.letter", strategy.letter), h("span", name, marks));
 }
 
 function endingTag({ ending, score }) {
   if (ending === "solved") return h("span.tag.good", `✓ ${ending}`);
   if (ending === "partly solved") return h("span.tag.part", `${percent(score ?? 0, 0)} ${ending}`);
+  if (ending === "unsure") return h("span.tag.warn.unsure", `? ${ending}`);
   if (ending === "not scored") return h("span.tag", ending);
   return h("span.tag.bad", `✕ ${ending}`);
 }
 
-/** Redrawing replaces elements, so the keyboard's focus is found again by id. */
-function keepingFocus(redraw) {
-  const { id, selectionStart, selectionEnd } = document.activeElement;
-  redraw();
-  const focused = id && document.getElementById(id);
-  if (!focused || focused === document.activeElement) return;
-  focused.focus({ preventScroll: true });
-  if (selectionStart != null) focused.setSelectionRange(selectionStart, selectionEnd);
+/** A browser may refuse a page its storage. The page then works, and only remembers nothing. */
+function unlessRefused(useStorage) {
+  try {
+    return useStorage();
+  } catch {
+    return null;
+  }
 }

@@ -4,7 +4,7 @@ const ZOOM_STEP = 1.3;
 const READABLE_SCALE = 0.6;
 const GRAPH_LABEL = "Search graph. Arrow keys move between steps; plus and minus zoom.";
 const GRAPH_HELP =
-  "Blue is the chosen path; v is a step's value, Q its estimated return, × its visits. " +
+  "Blue is the chosen path, and amber a surprise; v is a step's value, Q its estimated return, × its visits. " +
   "A dashed line leads from a merged step to the state it repeats. " +
   "Drag to pan, scroll to zoom, or use the arrow keys.";
 
@@ -12,27 +12,58 @@ function graphPage(episode) {
   const { steps } = episode;
   const chosen = new Set(pathTo(episode, episode.last));
   const positions = layOut(steps);
-  const drawings = steps.map((step) => drawStep(step, positions, chosen.has(step), () => select(step)));
+  const drawings = steps.map((step) => drawStep(step, positions, chosen.has(step), () => pick(step)));
   const edges = drawings.map((drawing) => drawing.edges);
   const nodes = drawings.map((drawing) => drawing.node);
   const scene = svg("g", edges, nodes);
   const frame = svg("svg.graph", { tabindex: 0, role: "application", "aria-label": GRAPH_LABEL, onkeydown }, scene);
   const camera = new Camera(frame, scene);
   const panel = h("aside", { "aria-live": "polite" });
+  let moment = finalMoment(episode);
   let selected = steps[episode.last];
+  /** The step that the reader picked. While there is none, or it does not exist yet, the panel follows the replay. */
+  let picked = null;
+
+  const exists = (step) => step != null && moment.states.has(step.id);
+  const verdictNow = (step) => verdictOn(step.children.filter(exists), chosen);
 
   function select(step) {
     setStepClass(drawings[selected.id], "selected", false);
     setStepClass(drawings[step.id], "selected", true);
     selected = step;
-    const link = h("a", { href: `#/episode/${episode.key}?step=${step.id}` }, "Read the path to this step");
-    panel.replaceChildren(stepCard(episode, step, step.depth), link);
+    const card = stepCard(episode, stepAsItWas(step, moment.states.get(step.id)), verdictNow(step));
+    const link = h("a", { href: `${episodeAddress(episode)}?step=${step.id}` }, "Read the path to this step");
+    panel.replaceChildren(card, link);
+  }
+
+  function pick(step) {
+    picked = step;
+    select(step);
+  }
+
+  function drawMoment() {
+    for (const step of steps) {
+      const drawing = drawings[step.id];
+      drawState(drawing, step, moment.states.get(step.id));
+      drawing.node.classList.toggle("latest", step === moment.latest);
+      drawing.node.classList.toggle("surprise", step.predictions.length > 0 && verdictNow(step) === 0);
+    }
+    frame.classList.toggle("replaying", moment.latest !== null);
+    select(exists(picked) ? picked : (moment.latest ?? steps[episode.last]));
+  }
+
+  function replayTo(newMoment) {
+    moment = newMoment;
+    const followed = moment.latest ?? picked ?? steps[episode.last];
+    camera.reveal(positions[followed.id]); // First, since measuring the frame after a change would lay it out twice.
+    drawMoment();
   }
 
   function neighbour(key) {
     if (key === "ArrowLeft") return steps[selected.parent];
-    if (key === "ArrowRight") return selected.children.find((child) => chosen.has(child)) ?? selected.children[0];
-    const column = steps.filter((step) => step.depth === selected.depth);
+    const children = selected.children.filter(exists);
+    if (key === "ArrowRight") return children.find((child) => chosen.has(child)) ?? children[0];
+    const column = steps.filter((step) => step.depth === selected.depth && exists(step));
     column.sort((a, b) => positions[a.id].y - positions[b.id].y);
     if (key === "ArrowUp") return column[column.indexOf(selected) - 1];
     if (key === "ArrowDown") return column[column.indexOf(selected) + 1];
@@ -44,7 +75,7 @@ function graphPage(episode) {
       event.preventDefault();
       const next = neighbour(event.key);
       if (!next) return;
-      select(next);
+      pick(next);
       camera.reveal(positions[next.id]);
     }
     if (event.ctrlKey || event.metaKey) return; // That is the browser's own zoom.
@@ -57,14 +88,14 @@ function graphPage(episode) {
     camera.fit(path, READABLE_SCALE);
   }
 
-  select(selected);
+  drawMoment();
   requestAnimationFrame(() => {
     camera.fit(positions);
     if (camera.scale < READABLE_SCALE) showChosenPath();
   });
   const controls = h(
     "div.controls",
-    replayControls(episode, drawings, frame),
+    replayControls(episode, replayTo),
     h("button", { onclick: () => camera.zoom(1 / ZOOM_STEP), "aria-label": "Zoom out" }, "−"),
     h("button", { onclick: () => camera.zoom(ZOOM_STEP), "aria-label": "Zoom in" }, "+"),
     h("button", { onclick: () => camera.fit(positions) }, "Fit"),
@@ -83,6 +114,20 @@ function setStepClass(drawing, name, isOn) {
   drawing.edges.classList.toggle(name, isOn);
 }
 
+/** A step that does not exist yet has no `state`. */
+function drawState(drawing, step, state) {
+  setStepClass(drawing, "later", !state);
+  if (!state) return;
+  const isMerged = state.taken && step.same_as !== null;
+  setStepClass(drawing, "merged", isMerged);
+  const text = joinFacts([
+    state.value !== null && `v ${brief(state.value)}`,
+    state.visits > 0 && `Q ${brief(state.q ?? 0)} ×${state.visits}`,
+    isMerged && "merged",
+  ]);
+  if (drawing.figures.textContent !== text) drawing.figures.textContent = text;
+}
+
 function drawStep(step, positions, isChosen, onclick) {
   const position = positions[step.id];
   const text = nodeText(step);
@@ -91,15 +136,13 @@ function drawStep(step, positions, isChosen, onclick) {
   const node = svg(
     "g.node",
     { transform: `translate(${position.x} ${position.y})`, "data-step": step.id, onclick },
-    svg("title", text),
+    svg("title", step.kind === "step" ? `${stepTitle(step)}: ${text}` : text),
     svg("rect", { width: NODE.width, height: NODE.height, rx: 7 }),
     nodeLines(text).map((line, index) => svg("text", { x: 8, y: 16 + 14 * index }, line)),
     figures,
     svg("text.ending", { x: NODE.width - 7, y: 46, "text-anchor": "end" }, endingMark(step)),
   );
   if (isChosen) node.classList.add("chosen");
-  if (isMerged) node.classList.add("merged");
-  if (step.surprise) node.classList.add("surprise");
 
   const edges = svg("g");
   if (step.parent !== null) {

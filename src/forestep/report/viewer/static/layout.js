@@ -130,6 +130,6 @@ class Camera {
     const { x, y, scale, frame } = this;
     const right = shiftIntoView(x + position.x * scale, NODE.width * scale, frame.clientWidth);
     const down = shiftIntoView(y + position.y * scale, NODE.height * scale, frame.clientHeight);
-    this.move(x + right, y + down);
+    if (right || down) this.move(x + right, y + down);
   }
 }

@@ -1,45 +1,41 @@
-// From the address to a view, and following a run that is still going.
+// From the address to a view.
 
-const POLL_SECONDS = 2;
 const main = document.querySelector("main");
-let overview;
+let latestTurn = 0;
 
-/** `keys` holds a run's number and an episode's id, for each episode that the address names. */
-async function view(name, keys, query) {
-  const firstKey = keys.slice(0, 2).join("/");
-  const secondKey = keys.slice(2, 4).join("/");
-  if (name === "episode") return tracePage(await loadEpisode(overview, firstKey), query);
-  if (name === "graph") return graphPage(await loadEpisode(overview, firstKey));
-  if (name === "compare") {
-    const first = await loadEpisode(overview, firstKey);
-    const second = await loadEpisode(overview, secondKey);
-    return comparePage(first, second);
-  }
-  if (name === "tasks" && overview.strategies.length) return tasksPage(overview, query);
-  return overviewPage(overview);
+/** `path` holds a strategy and an episode's id, for each episode that the address names. */
+async function view(name, path, query) {
+  const episodeAt = (index) => loadEpisode(linkedEpisode(overview, path[index], path[index + 1]));
+  if (name === "episode") return tracePage(await episodeAt(0), query);
+  if (name === "graph") return graphPage(await episodeAt(0));
+  if (name === "compare") return comparePage(await episodeAt(0), await episodeAt(2), query);
+  if (name !== "tasks") return livePart("div", overviewPage);
+  if (!overview.strategies.length) return h("div.provisional", overviewPage());
+  return tasksPage(query);
 }
 
-const errorNotice = (error) => h("p.notice", error.message);
+const errorNotice = (error) => h("p.notice.provisional", error.message);
 
-/** Draws the view that the address names. Returns whether it did. */
-async function showView({ refreshing = false } = {}) {
-  const address = location.hash;
-  const [path, query] = address.split("?");
-  const [, name = "", ...keys] = path.split("/");
-  if (refreshing) {
-    const wouldInterrupt = keys.length > 0 || document.activeElement.matches("select");
-    if (wouldInterrupt) return false;
-  }
-  const content = await view(name, keys, new URLSearchParams(query)).catch(errorNotice);
-  if (address !== location.hash) return false;
-  keepingFocus(() => main.replaceChildren(h("div", content)));
+/** Draws the view that the address names. */
+async function showView() {
+  const turn = ++latestTurn;
+  const [route, query] = location.hash.split("?");
+  const [, name = "", ...path] = route.split("/");
+  const content = await view(name, path, new URLSearchParams(query)).catch(errorNotice);
+  if (turn !== latestTurn) return; // The reader has gone elsewhere meanwhile.
+  rememberPlace();
+  const { focus } = currentPlace();
+  document.querySelector("dialog").close();
+  main.replaceChildren(h("div", content));
+  main.focus({ preventScroll: true });
   markCurrentLink(name);
-  if (!refreshing) {
-    document.querySelector("dialog").close();
-    scrollTo(0, 0);
-    main.focus({ preventScroll: true });
-  }
-  return true;
+  returnTo(enterHistoryEntry() ?? { top: 0, lefts: [], focus });
+}
+
+/** A provisional view stands in for something that the run did not have yet, so it is tried again. */
+function refreshView() {
+  if (main.querySelector(".provisional")) showView();
+  else redrawLiveParts();
 }
 
 /** Every view but the overview counts as part of Tasks. */
@@ -50,37 +46,6 @@ function markCurrentLink(viewName) {
   }
 }
 
-/** Polls the server. The view is `stale` while it has not been redrawn since the overview changed. */
-async function follow(stale = false) {
-  const status = document.getElementById("status");
-  try {
-    const newer = document.hidden ? null : await loadOverview(overview.version);
-    overview = newer ?? overview;
-    if (newer || stale) {
-      const redrawn = await showView({ refreshing: true });
-      stale = !redrawn;
-    }
-    status.textContent = progressText();
-  } catch (error) {
-    status.textContent = error.message;
-  }
-  setTimeout(() => follow(stale), 1000 * POLL_SECONDS);
-}
-
-function progressText() {
-  const finished = overview.episodes.size;
-  const pending = overview.strategies.reduce((sum, strategy) => sum + strategy.pending, 0);
-  if (!pending) return "";
-  return `${whole(finished)} of ${count(finished + pending, "episode")} finished`;
-}
-
-function toggleTheme() {
-  const root = document.documentElement;
-  const systemTheme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  const theme = root.dataset.theme || systemTheme;
-  root.dataset.theme = theme === "dark" ? "light" : "dark";
-}
-
 function focusSearchOnSlash(event) {
   const search = document.getElementById("search");
   if (event.key !== "/" || !search || event.target === search) return;
@@ -88,16 +53,16 @@ function focusSearchOnSlash(event) {
   search.focus();
 }
 
-document.getElementById("theme").addEventListener("click", toggleTheme);
 addEventListener("keydown", focusSearchOnSlash);
 
 try {
   overview = await loadOverview("");
   const runNames = overview.runs.map((run) => run.name);
   document.title = `${runNames.join(", ")} · Forestep`;
-  addEventListener("hashchange", () => showView());
+  showStatus(progressText());
+  addEventListener("hashchange", showView);
   await showView();
-  if (!standsAlone) follow();
+  if (!standsAlone) follow(refreshView);
 } catch (error) {
   main.replaceChildren(errorNotice(error));
 }

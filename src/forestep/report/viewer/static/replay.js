@@ -1,36 +1,34 @@
-// The slider that replays a search: which steps existed after each event, and their figures then.
+// Replaying a search: which steps existed after each event, as they were then, and the slider that moves through it.
 
 const REPLAY_FRAME_MILLISECONDS = 120;
 const MAX_REPLAY_FRAMES = 300;
 
-function replayControls(episode, drawings, frame) {
-  const events = episode.events.filter(([kind]) => kind === "step_added" || kind === "step_valued");
+const isFrame = ([kind]) => kind === "step_added" || kind === "step_valued";
+
+/** `show` is given the moment that the slider has moved to. */
+function replayControls(episode, show) {
+  const frames = episode.events.filter(isFrame).length;
   const tally = h("output.quiet");
   const slider = h("input", {
     type: "range",
     min: 1,
-    max: events.length,
-    value: events.length,
+    max: frames,
+    value: frames,
     "aria-label": "Replay the search",
     oninput: draw,
   });
   const playButton = h("button", { onclick: () => (timer ? pause() : play()) }, "Replay");
-  const isAtEnd = () => Number(slider.value) >= events.length;
+  const isAtEnd = () => Number(slider.value) >= frames;
   let timer = null;
 
+  function showTally(made) {
+    tally.value = `${whole(made)} of ${count(episode.steps.length, "node")}`;
+  }
+
   function draw() {
-    const finished = isAtEnd();
-    const past = events.slice(0, Number(slider.value));
-    const figures = finished ? finalFigures(episode.steps) : figuresAfter(past);
-    const latestId = finished ? null : past.at(-1)?.[1];
-    for (const [id, drawing] of drawings.entries()) {
-      const text = figuresText(episode.steps[id], figures.get(id) ?? []);
-      if (drawing.figures.textContent !== text) drawing.figures.textContent = text;
-      setStepClass(drawing, "later", !figures.has(id));
-      drawing.node.classList.toggle("latest", id === latestId);
-    }
-    frame.classList.toggle("replaying", !finished);
-    tally.value = `${whole(figures.size)} of ${count(drawings.length, "node")}`;
+    const moment = isAtEnd() ? finalMoment(episode) : momentAfter(episode, Number(slider.value));
+    show(moment);
+    showTally(moment.states.size);
   }
 
   function play() {
@@ -46,33 +44,51 @@ function replayControls(episode, drawings, frame) {
   }
 
   function advance() {
-    slider.stepUp(Math.ceil(events.length / MAX_REPLAY_FRAMES));
+    slider.stepUp(Math.ceil(frames / MAX_REPLAY_FRAMES));
     draw();
     if (isAtEnd() || !slider.isConnected) pause();
   }
 
-  draw();
+  showTally(episode.steps.length);
   return [playButton, slider, tally];
 }
 
-function finalFigures(steps) {
-  return new Map(steps.map((step) => [step.id, [step.value, step.q, step.visits]]));
+/** A moment has the state of each step that exists, by its id, and the step that has just changed. */
+function finalMoment({ steps }) {
+  const states = new Map();
+  for (const { id, value, q, visits } of steps) states.set(id, { value, q, visits, taken: true });
+  return { states, latest: null };
 }
 
-/** For each step that exists after these events: its value, Q and visits, or null if it has none yet. */
-function figuresAfter(events) {
-  const figures = new Map();
-  figures.set(0, null); // The root is there from the start.
-  for (const [kind, id, detail] of events) {
-    figures.set(id, kind === "step_valued" ? detail : null);
+/** The moment just before the next frame, so a step's observation comes with the frame that led to it. */
+function momentAfter({ steps, events }, frames) {
+  const newState = () => ({ value: null, q: null, visits: 0, taken: false });
+  const states = new Map([[0, newState()]]); // The root is there from the start.
+  let latest = steps[0];
+  let framesLeft = frames;
+  for (const event of events) {
+    const [kind, id, detail] = event;
+    if (isFrame(event)) {
+      if (framesLeft === 0) break;
+      framesLeft -= 1;
+      latest = steps[id];
+    }
+    if (kind === "step_added") states.set(id, newState());
+    if (kind === "tool_call") states.get(id).taken = true;
+    if (kind === "step_valued") {
+      const [value, q, visits] = detail;
+      Object.assign(states.get(id), { value, q, visits });
+    }
   }
-  return figures;
+  return { states, latest };
 }
 
-function figuresText(step, [value, q, visits]) {
-  return joinFacts([
-    value != null && `v ${brief(value)}`,
-    visits > 0 && `Q ${brief(q ?? 0)} ×${visits}`,
-    step.same_as !== null && "merged",
-  ]);
+/** A copy of the step, without what was found out later. */
+function stepAsItWas(step, { value, q, visits, taken }) {
+  const past = { ...step, value, q, visits };
+  if (taken) return past;
+  past.same_as = null;
+  past.calls = step.calls.map((call) => ({ ...call, observation: "(not run yet)", failed: false }));
+  if (value === null) past.feedback = "";
+  return past;
 }

@@ -35,27 +35,10 @@ async function readEpisode(key) {
 async function loadOverview(version) {
   const overview = await readOverview(version);
   if (!overview) return null;
-  splitLabels(overview.strategies);
+  for (const [column, strategy] of overview.strategies.entries()) strategy.column = column;
   overview.tasks = overview.tasks.map(([id, question]) => ({ id, question, cells: overview.strategies.map(() => []) }));
   overview.episodes = linkEpisodes(overview);
   return overview;
-}
-
-/** Gives each strategy its label in pieces. An option is distinctive if the strategies differ in it. */
-function splitLabels(strategies) {
-  const split = (strategy) => strategy.label.split(/(?=:\w+=|\+)/);
-  const optionName = (text) => text.split("=")[0];
-  const allPieces = strategies.flatMap(split);
-
-  function isDistinctive(text) {
-    const isOption = text.startsWith(":");
-    if (!isOption || text.startsWith(":history")) return true;
-    return allPieces.some((other) => other !== text && optionName(other) === optionName(text));
-  }
-
-  for (const strategy of strategies) {
-    strategy.pieces = split(strategy).map((text) => ({ text, distinctive: isDistinctive(text) }));
-  }
 }
 
 /** Turns each episode's short list into an object, and puts it in its task's cell. Returns them by key. */
@@ -65,22 +48,38 @@ function linkEpisodes(overview) {
     const task = overview.tasks[taskIndex];
     const strategy = overview.strategies[column];
     const key = `${strategy.run}/${id}`;
-    const episode = { key, task, strategy, repeat, score, ending: overview.endings[endingIndex] };
+    const episode = { id, key, task, strategy, repeat, score, ending: overview.endings[endingIndex] };
     task.cells[column].push(episode);
     episodes.set(key, episode);
   }
   return episodes;
 }
 
-async function loadEpisode(overview, key) {
-  if (!overview.episodes.has(key)) throw new Error("This run has no such episode.");
-  const details = await readEpisode(key);
+/** An episode of the overview, with its steps and model calls. */
+async function loadEpisode(episode) {
+  const details = await readEpisode(episode.key);
   for (const step of details.steps) {
+    const parent = details.steps[step.parent];
     step.children = [];
-    details.steps[step.parent]?.children.push(step);
+    step.number = parent && !isLesson(step) ? parent.number + 1 : 0; // Its place in its trial.
+    parent?.children.push(step);
   }
   const callsByKey = new Map(details.calls.map((call) => [call.reply.key, call]));
-  return { ...overview.episodes.get(key), ...details, callsByKey };
+  return { ...episode, ...details, callsByKey };
+}
+
+const isLesson = (step) => step.kind === "reflection" || step.kind === "critique";
+
+/**
+ * Which of a step's predictions came true: its number, 0 for none, or null if nothing says.
+ * Each child gives its own verdict, so the one on the path being shown decides. Failing that, they must all agree.
+ */
+function verdictOn(children, path) {
+  const onPath = children.find((child) => path.has(child));
+  if (onPath) return onPath.verdict;
+  const verdicts = new Set(children.map((child) => child.verdict));
+  verdicts.delete(null);
+  return verdicts.size === 1 ? [...verdicts][0] : null;
 }
 
 function pathTo(episode, id) {

@@ -1,4 +1,4 @@
-// One episode, step by step, or two side by side.
+// One episode, step by step.
 
 const STEP_TITLES = {
   answer: "Answer",
@@ -8,46 +8,47 @@ const STEP_TITLES = {
   task: "Task",
 };
 
+const UNSURE_NOTICE =
+  "The scorer could not tell whether this answer is right, so it scores 0. A judge model can decide such answers.";
+
 const isTreeSearch = (episode) => /\+(bfs|mcts|gold)\b/.test(episode.outcome.strategy);
-const isLesson = (step) => step.kind === "reflection" || step.kind === "critique";
-const compareAddress = (first, second) => `#/compare/${first.key}/${second.key}`;
 const definition = (term, content) => [h("dt", term), h("dd", content)];
 
 function tracePage(episode, query) {
   const end = episode.steps[query.get("step")];
-  return h("div.narrow", taskHeading(episode), episodeTabs(episode, "episode"), traceColumn(episode, end?.id));
-}
-
-function comparePage(first, second) {
-  return [taskHeading(first), h("div.pair", compareColumn(first), compareColumn(second))];
-}
-
-function compareColumn(episode) {
-  const link = h("a", { href: `#/episode/${episode.key}` }, "Open alone");
-  return h("div", traceColumn(episode), h("p", link));
+  return h("div.narrow", taskHeading(episode), episodeTabs(episode, "episode"), traceColumn(episode, { end }));
 }
 
 function taskHeading(episode) {
-  const repeat = episode.repeat ? `, repeat ${episode.repeat + 1}` : "";
-  return [h("p.quiet", `Task ${episode.task.id}${repeat}`), h("h1.question", { tabindex: 0 }, episode.steps[0].text)];
+  return [h("p.quiet", `Task ${episode.task.id}`), h("h1.question", { tabindex: 0 }, episode.steps[0].text)];
 }
 
 function strategyHeading(episode) {
-  return h("div.heading.unwrapped", strategyName(episode.strategy), endingTag(episode));
+  const origin = h("p.quiet.origin", joinFacts([episode.strategy.model, `repeat ${episode.repeat + 1}`]));
+  return h("div.heading.unwrapped", h("div", strategyName(episode.strategy), origin), endingTag(episode));
 }
 
 function episodeTabs(episode, currentView) {
   function tab(view, text) {
-    return h("a", { href: `#/${view}/${episode.key}`, "aria-current": view === currentView && "page" }, text);
+    return h("a", { href: episodeAddress(episode, view), "aria-current": view === currentView && "page" }, text);
   }
 
-  const tabs = [tab("episode", "Trace"), tab("graph", "Search graph")];
-  for (const [rival] of episode.task.cells) {
-    if (!rival || rival.strategy === episode.strategy) continue;
-    const { label, letter } = rival.strategy;
-    tabs.push(h("a", { href: compareAddress(episode, rival), title: label }, `Beside ${letter}`));
+  const tabs = livePart("nav.tabs", () => [tab("episode", "Trace"), tab("graph", "Search graph"), rivalTabs(episode)]);
+  tabs.ariaLabel = "Episode";
+  return tabs;
+}
+
+/** One for each other strategy that has run the task, in the same repeat if it has that. */
+function rivalTabs(episode) {
+  const { task, strategy } = overview.episodes.get(episode.key) ?? episode;
+  const tabs = [];
+  for (const episodes of task.cells) {
+    const rival = episodes.find((other) => other.repeat === episode.repeat) ?? episodes[0];
+    if (!rival || rival.strategy === strategy) continue;
+    const { name } = rival.strategy;
+    tabs.push(h("a", { href: compareAddress(episode, rival), title: name }, `Beside ${cutMiddle(name, 36)}`));
   }
-  return h("nav.tabs", { "aria-label": "Episode" }, tabs);
+  return tabs;
 }
 
 function summaryCard(episode) {
@@ -81,37 +82,46 @@ function spentText({ usage, seconds }) {
 
 function distinctNotices(episode) {
   const notices = new Set([episode.outcome.warning]);
+  if (episode.outcome.unsure) notices.add(UNSURE_NOTICE);
   for (const [kind, , text] of episode.events) {
     if (kind === "notice") notices.add(text);
   }
   return [...notices].filter(Boolean);
 }
 
-/** A tree search shows one path, as does any episode when `endId` names a step. The rest show every trial. */
-function traceColumn(episode, endId) {
-  const showsOnePath = endId !== undefined || isTreeSearch(episode);
-  const cards = showsOnePath ? pathCards(episode, endId ?? episode.last) : trialCards(episode);
-  return [summaryCard(episode), cards, allCalls(episode)];
+/** A tree search shows one path, as does any episode when a step is given as the `end`. The rest show every trial. */
+const showsOnePath = (episode, end) => Boolean(end) || isTreeSearch(episode);
+
+function shownTrials(episode, end) {
+  if (showsOnePath(episode, end)) return [pathTo(episode, end?.id ?? episode.last).slice(1)];
+  return trialsOf(episode);
 }
 
-function pathCards(episode, endId) {
-  const which = endId === episode.last ? "The chosen path" : "One path";
-  const title = `${which} among ${count(episode.steps.length - 1, "step")}`;
-  return [h("h2.trial", title), numberedCards(episode, pathTo(episode, endId).slice(1))];
-}
-
-function trialCards(episode) {
-  const trials = trialsOf(episode);
-  return trials.map((steps, index) => {
-    const lessons = steps.filter(isLesson).map((step) => stepCard(episode, step));
-    let title = `Trial ${index + 1}`;
-    if (steps.at(-1).id === episode.last) title += ", the one kept";
-    return [lessons, trials.length > 1 && h("h2.trial", title), numberedCards(episode, steps)];
+function traceColumn(episode, { end, differingStep }) {
+  const trials = shownTrials(episode, end);
+  const sections = trials.map((steps, index) => {
+    const cards = stepCards(episode, steps, differingStep);
+    if (showsOnePath(episode, end)) return [pathHeading(episode, end), cards];
+    if (trials.length === 1) return cards;
+    // A lesson looks back on the trial before, so it stands above the next one's heading.
+    return cards.toSpliced(isLesson(steps[0]) ? 1 : 0, 0, trialHeading(episode, steps, index));
   });
+  return [summaryCard(episode), sections, allCalls(episode)];
 }
 
-function numberedCards(episode, steps) {
-  return steps.filter((step) => !isLesson(step)).map((step, index) => stepCard(episode, step, index + 1));
+function pathHeading(episode, end) {
+  const which = !end || end.id === episode.last ? "The chosen path" : "One path";
+  return h("h2.trial", `${which} among ${count(episode.steps.length - 1, "step")}`);
+}
+
+function trialHeading(episode, steps, index) {
+  const isKept = steps.at(-1).id === episode.last;
+  return h("h2.trial", `Trial ${index + 1}`, isKept && ", the one kept");
+}
+
+function stepCards(episode, steps, differingStep) {
+  const path = new Set(steps);
+  return steps.map((step) => stepCard(episode, step, verdictOn(step.children, path), step === differingStep));
 }
 
 /** Walks the graph depth first. A trial begins at each branch, and at each reflection or critique. */
@@ -129,19 +139,25 @@ function trialsOf(episode) {
   return trials;
 }
 
-function stepCard(episode, step, number) {
-  const card = h(`article.card.step.${step.kind}`, stepHeading(episode, step, number), stepDetails(step));
-  if (step.surprise) card.classList.add("surprise");
+/** `verdict` is the number of the prediction that came true, or 0 for a surprise. */
+function stepCard(episode, step, verdict, differs = false) {
+  const heading = stepHeading(episode, step, verdict, differs);
+  const card = h(`article.card.step.${step.kind}`, heading, stepDetails(step, verdict));
+  card.classList.toggle("surprise", verdict === 0);
+  card.classList.toggle("differs", differs);
   return card;
 }
 
-function stepHeading(episode, step, number) {
+const stepTitle = (step) => STEP_TITLES[step.kind] ?? `Step ${step.number}`;
+
+function stepHeading(episode, step, verdict, differs) {
   const calls = step.model_calls.map((key) => episode.callsByKey.get(key)).filter(Boolean);
   const buttons = calls.map((call) => callButton(episode, call));
   return h(
     "div.heading",
-    h("h3", STEP_TITLES[step.kind] ?? `Step ${number}`),
-    step.surprise && h("span.tag.warn", "! Surprise: no prediction came true"),
+    h("h3", stepTitle(step)),
+    differs && h("span.tag.strong", "First difference"),
+    verdict === 0 && h("span.tag.warn", "! Surprise: no prediction came true"),
     step.value !== null && h("span.tag", `value ${brief(step.value)}`),
     step.visits > 0 && h("span.tag", `Q ${brief(step.q ?? 0)} · ${count(step.visits, "visit")}`),
     step.same_as !== null && h("span.tag", "merged: this state was reached before"),
@@ -149,13 +165,13 @@ function stepHeading(episode, step, number) {
   );
 }
 
-function stepDetails(step) {
+function stepDetails(step, verdict) {
   return h(
     "dl",
     step.text && definition(step.kind === "rejected" ? "Reply" : "Text", step.text),
     step.thought && definition("Thought", step.thought),
     step.calls.map((call) => definition("Action", h("code.action", call.text))),
-    step.predictions.length > 0 && definition("Predicted", predictionList(step)),
+    step.predictions.length > 0 && definition("Predicted", predictionList(step, verdict)),
     step.calls.map(observation),
     step.kind === "answer" && definition("Answer", h("b", step.answer)),
     step.notice && definition("Told", step.notice),
@@ -163,10 +179,10 @@ function stepDetails(step) {
   );
 }
 
-function predictionList(step) {
+function predictionList(step, verdict) {
   const items = step.predictions.map(({ outcome, plan }, index) => {
     const text = plan ? `If ${outcome}, then ${plan}.` : outcome;
-    if (index + 1 !== step.matched_prediction) return h("li", text);
+    if (index + 1 !== verdict) return h("li", text);
     return h("li.matched", text, h("span.tag.good", "✓ came true"));
   });
   return h("ol", items);

@@ -1,0 +1,81 @@
+// Which tasks an address asks for.
+
+const STRATEGY_MENUS = { a: "First strategy", b: "Second strategy", under: "Under strategy" };
+
+/** Null if none of the episodes has a score. */
+function meanScore(episodes) {
+  const scores = episodes.map((episode) => episode.score).filter((score) => score !== null);
+  if (!scores.length) return null;
+  return scores.reduce((sum, score) => sum + score) / scores.length;
+}
+
+const episodesOf = (task, strategy) => task.cells[strategy.column];
+
+function strategiesDisagree(task, a, b) {
+  const first = meanScore(episodesOf(task, a));
+  const second = meanScore(episodesOf(task, b));
+  return first !== null && second !== null && first !== second;
+}
+
+/** Even in part, since that adds to its count of solved tasks. */
+const strategySolved = (task, strategy) => meanScore(episodesOf(task, strategy)) > 0;
+
+function strategyFailed(task, strategy) {
+  const score = meanScore(episodesOf(task, strategy));
+  return score !== null && score < 1;
+}
+
+/** A strategy that has not run the task has no score, so the task does not count. */
+const allScored = (task, wanted) => task.cells.every((episodes) => meanScore(episodes) === wanted);
+
+function someEndedIn(task, ending, strategy) {
+  const episodes = strategy ? episodesOf(task, strategy) : task.cells.flat();
+  return episodes.some((episode) => episode.ending === ending);
+}
+
+/** The filters by name. Each lists the menus of strategies that it reads. */
+function taskFilters(overview, { a, b, under }) {
+  const filters = new Map();
+  const add = (name, label, menus, keeps) => filters.set(name, { name, label, menus, keeps });
+  add("all", "All tasks", [], () => true);
+  if (overview.strategies.length > 1) {
+    add("disagree", "Where these two disagree", ["a", "b"], (task) => strategiesDisagree(task, a, b));
+  }
+  add("solved", "Where this one succeeded", ["a"], (task) => strategySolved(task, a));
+  add("failed", "Where this one failed", ["a"], (task) => strategyFailed(task, a));
+  add("unsolved", "Solved by none", [], (task) => allScored(task, 0));
+  add("easy", "Solved by all", [], (task) => allScored(task, 1));
+  for (const ending of overview.endings) {
+    if (ending === "solved" || ending === "partly solved") continue;
+    const label = ending === "unsure" ? "Unsure answers" : `Ended in: ${ending}`;
+    add(ending, label, ["under"], (task) => someEndedIn(task, ending, under));
+  }
+  return filters;
+}
+
+function searchTasks(tasks, search) {
+  if (!search) return tasks;
+  const words = search.toLowerCase().split(/\s+/);
+  return tasks.filter((task) => {
+    const text = `${task.id} ${task.question}`.toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
+}
+
+/** What the address lacks, or has wrong, gets a default. `unknown` lists the names that fit no strategy. */
+function readSelection(overview, query) {
+  const picked = { a: overview.strategies[0], b: null, under: null };
+  const unknown = [];
+  for (const menu of Object.keys(STRATEGY_MENUS)) {
+    const name = query.get(menu);
+    if (!name) continue;
+    const strategy = linkedStrategy(overview, name);
+    if (strategy) picked[menu] = strategy;
+    else unknown.push(name);
+  }
+  picked.b ??= overview.strategies.find((strategy) => strategy !== picked.a);
+  const filters = taskFilters(overview, picked);
+  const filter = filters.get(query.get("show")) ?? filters.get("all");
+  const tasks = searchTasks(overview.tasks, query.get("q")).filter(filter.keeps);
+  return { picked, unknown, filters, filter, tasks };
+}

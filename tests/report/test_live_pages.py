@@ -1,0 +1,163 @@
+"""The viewer keeps the reader's place while a run goes on, and says when the run has stopped."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from forestep import load_report
+from forestep.report.viewer.page import save_html
+from forestep.runs.writer import RunWriter
+from tests.support.browser import episode_link, serving, visiting
+
+SMALL_WINDOW = {"width": 420, "height": 300}
+DARK = "rgb(20, 23, 28)"
+
+
+@pytest.fixture
+def add_episodes(sample):
+    return sample[1]
+
+
+@pytest.fixture
+def report_file(run, tmp_path):
+    save_html(load_report(run), tmp_path / "report.html")
+    return (tmp_path / "report.html").as_uri()
+
+
+def scroll_positions(page):
+    return page.evaluate("[scrollY, document.querySelector('.scrolls').scrollLeft]")
+
+
+def scroll_away(page):
+    page.evaluate("scrollTo(0, 150); document.querySelector('.scrolls').scrollLeft = 40")
+    assert scroll_positions(page) == [150, 40]
+
+
+def test_a_run_is_still_followed_while_the_filter_has_the_focus(browser, tmp_path, add_episodes):
+    add_episodes(tmp_path, "react", limit=2)
+    with serving(tmp_path) as viewer, visiting(browser, viewer.url, "#/tasks") as page:
+        menu = page.get_by_label("Filter")
+        menu.focus()
+        menu.select_option("failed")
+        expect(page.locator(".tally")).to_have_text("1 of 2 tasks")
+        menu_before = menu.element_handle()
+        scroll_before = scroll_positions(page)
+        add_episodes(tmp_path, "react", limit=4)
+        expect(page.locator(".tally")).to_have_text("3 of 4 tasks")
+        expect(menu).to_have_value("failed")
+        expect(menu).to_be_focused()
+        assert scroll_positions(page) == scroll_before
+        assert menu_before.evaluate("menu => menu.isConnected"), "Replacing a menu would close it while it is open."
+
+
+def test_new_episodes_leave_the_scroll_position_and_the_focus_alone(browser, tmp_path, add_episodes):
+    add_episodes(tmp_path, "preact", limit=1)
+    with serving(tmp_path) as viewer, visiting(browser, viewer.url, viewport=SMALL_WINDOW) as page:
+        page.get_by_role("link", name="1/1").focus()
+        scroll_away(page)
+        add_episodes(tmp_path, "preact", limit=2)
+        expect(page.get_by_role("link", name="2/2")).to_be_focused()
+        assert scroll_positions(page) == [150, 40]
+
+
+@pytest.mark.parametrize("way_back", ["back", "reload"])
+def test_back_and_reload_return_to_the_same_place(browser, report_file, way_back):
+    with visiting(browser, report_file, "#/tasks", viewport=SMALL_WINDOW) as page:
+        page.get_by_label("Filter").select_option("disagree")
+        page.get_by_role("searchbox").fill("double")
+        question = page.get_by_role("link", name="Double 4")
+        question.focus()
+        scroll_away(page)
+        if way_back == "back":
+            page.keyboard.press("Enter")
+            expect(page.locator(".pair")).to_be_visible()
+            assert page.evaluate("scrollY") == 0
+            page.go_back()
+        else:
+            page.reload()
+        expect(question).to_be_focused()
+        expect(page.get_by_label("Filter")).to_have_value("disagree")
+        expect(page.get_by_role("searchbox")).to_have_value("double")
+        assert scroll_positions(page) == [150, 40]
+
+
+def test_a_link_keeps_its_variants_when_a_strategy_is_added(browser, tmp_path, add_episodes):
+    first, second = tmp_path / "first", tmp_path / "second"
+    add_episodes(first, "react", limit=2)
+    add_episodes(second, "preact", limit=2)
+    with serving(first, second) as viewer, visiting(browser, viewer.url) as page:
+        page.get_by_role("link", name="Where they disagree").click()
+        expect(page.locator(".tally")).to_have_text("1 of 2 tasks")
+        add_episodes(first, "act", limit=2)
+        expect(page.locator(".key li")).to_have_count(3)
+        expect(page.get_by_label("Second strategy").locator(":checked")).to_have_text(re.compile("second: preact$"))
+        expect(page.locator(".tally")).to_have_text("1 of 2 tasks")
+
+
+def test_side_by_side_gains_a_next_task_as_the_run_goes_on(browser, tmp_path, add_episodes):
+    report = add_episodes(tmp_path, "react,preact", limit=2)
+    view = f"#/compare/{episode_link(report, 'react', 2)}/{episode_link(report, 'preact', 2)}"
+    with serving(tmp_path) as viewer, visiting(browser, viewer.url, view) as page:
+        page.locator("summary").first.click()
+        expect(page.get_by_role("link", name="Next")).to_have_count(0)
+        add_episodes(tmp_path, "react,preact", limit=4)
+        expect(page.get_by_role("link", name="Next")).to_be_visible()
+        expect(page.locator("details[open]")).to_have_count(1)
+
+
+def test_a_run_says_that_it_has_stopped_once_its_writer_is_gone(browser, tmp_path, add_episodes):
+    add_episodes(tmp_path, "react", limit=2)
+    add_episodes(tmp_path, "preact", limit=1)
+    with serving(tmp_path) as viewer, visiting(browser, viewer.url) as page:
+        with RunWriter(tmp_path) as writer:
+            writer.note("stopped", "The run was interrupted.")
+            page.reload()
+            expect(page.locator("#status")).to_have_text("Running: 3 of 4 episodes finished")
+            expect(page.locator(".stopped")).to_have_count(0)
+        expect(page.locator("#status")).to_have_text("Stopped: 3 of 4 episodes finished")
+        expect(page.locator(".stopped")).to_have_text("Stopped early. The run was interrupted.")
+
+
+def test_the_file_of_a_run_that_spent_its_budget_says_so(browser, tmp_path, add_episodes):
+    add_episodes(tmp_path, "react", token_budget=1, concurrency=1)
+    save_html(load_report(tmp_path), tmp_path / "report.html")
+    with visiting(browser, (tmp_path / "report.html").as_uri()) as page:
+        expect(page.locator(".stopped")).to_contain_text("Stopped early. The budget of 1 tokens is spent.")
+        expect(page.locator("#status")).to_have_text("Stopped: 0 of 5 episodes finished")
+
+
+def test_the_file_remembers_the_theme(browser, report_file):
+    with visiting(browser, report_file, color_scheme="light") as page:
+        page.get_by_role("button", name="Light / dark").click()
+        page.reload()
+        expect(page.locator("body")).to_have_css("background-color", DARK)
+
+
+def test_the_theme_is_remembered_when_the_viewer_starts_again_on_another_port(browser, run):
+    with serving(run) as first, serving(run) as second, browser.new_context(color_scheme="light") as context:
+        page = context.new_page()
+        page.goto(first.url)
+        page.get_by_role("button", name="Light / dark").click()
+        page.goto(second.url)
+        expect(page.locator("body")).to_have_css("background-color", DARK)
+
+
+REFUSE_STORAGE = """
+    const refuse = () => { throw new DOMException("Refused.", "SecurityError"); };
+    Object.defineProperty(window, "localStorage", {get: refuse});
+    Object.defineProperty(window, "sessionStorage", {get: refuse});
+    Object.defineProperty(document, "cookie", {get: refuse, set: refuse});
+"""
+
+
+def test_the_page_works_where_storage_is_refused(browser, run, report_file):
+    with serving(run) as viewer:
+        for url in (viewer.url, report_file):
+            with visiting(browser, url, color_scheme="light") as page:
+                page.add_init_script(REFUSE_STORAGE)
+                page.reload()
+                page.get_by_role("button", name="Light / dark").click()
+                expect(page.locator("body")).to_have_css("background-color", DARK)
+                page.reload()
+                expect(page.locator("h1.verdict")).to_be_visible()
