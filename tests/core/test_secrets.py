@@ -2,13 +2,15 @@
 
 import json
 import re
+from typing import Annotated
 from urllib.parse import quote
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import Field
 
-from forestep import Agent, Call, ScriptedModel, ServiceError, Task, evaluate_sync, tool
+from forestep import Agent, Call, Database, ScriptedModel, ServiceError, Task, evaluate_sync, load_report, tool
 from forestep.core import secrets
 from forestep.core.secrets import keep_secret, mask, unmask
 from forestep.core.text import scrub
@@ -123,3 +125,49 @@ def test_a_key_is_scored_as_it_was_written_and_stored_nowhere(tmp_path, monkeypa
     for file in (tmp_path / "run").iterdir():
         assert PLAIN_KEY.encode() not in file.read_bytes()
         assert b"u0073" not in file.read_bytes()
+
+
+def test_a_tool_gets_a_key_as_the_model_wrote_it_and_checks_it_so():
+    keep_secret(KEY)
+    received = []
+
+    def fetch(url: str, key: Annotated[str, Field(pattern="^sk-")], names: dict) -> None:
+        received.append({"url": url, "key": key, "names": names})
+
+    args = {"url": f"/files?key={quote(KEY, safe='')}", "key": KEY, "names": {KEY: 1}}
+    result = Agent(ScriptedModel([Call("fetch", args), "Final Answer: ok"]), [fetch]).run_sync("Fetch it.")
+    assert received == [args]
+    assert "7Hq" not in json.dumps(result.to_dict())
+
+
+def test_a_typed_answer_that_must_be_the_key_is_given_it():
+    keep_secret(PLAIN_KEY)
+    agent = Agent(ScriptedModel([f"Final Answer: {PLAIN_KEY}"]), output_type=Annotated[str, Field(min_length=20)])
+    assert agent.run_sync("Which key?").answer == PLAIN_KEY
+
+
+def test_a_long_key_in_a_sample_row_is_hidden_before_it_is_cut(tmp_path, monkeypatch):
+    key = "sk-proj-" + "Zq81" * 40
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    (tmp_path / "keys.csv").write_text(f"service,key\nmail,{key}\n")
+    model = ScriptedModel(["Final Answer: ok"])
+    Agent(model, [Database(tmp_path / "keys.csv")]).run_sync("Look.")
+    assert "mail | [key hidden" in model.requests[0].text
+    assert "Zq81" not in model.requests[0].text
+
+
+def test_a_question_is_the_same_one_once_its_key_becomes_known(tmp_path):
+    agent = Agent(ScriptedModel(["Final Answer: done"]))
+    agent.run_sync(f"Revoke {PLAIN_KEY}.", out=tmp_path)
+    keep_secret(PLAIN_KEY)
+    assert agent.run_sync(f"Revoke {PLAIN_KEY}.", out=tmp_path).answer == "done"
+    load_report(tmp_path).to_csv(tmp_path / "episodes.csv")
+    assert PLAIN_KEY not in (tmp_path / "episodes.csv").read_text()
+
+
+def test_a_run_in_which_the_first_release_hid_a_placeholder_is_still_the_same(tmp_path):
+    model = ScriptedModel(["Final Answer: done"])
+    for word in ("[key hidden]", "anything"):  # What that release stored, then what its user wrote.
+        result = Agent(model, instructions=f"Never guess {word}.").run_sync(f"Change {word}?", out=tmp_path)
+        assert result.answer == "done"
+    assert len(model.requests) == 1

@@ -10,7 +10,9 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from forestep import (
@@ -60,6 +62,14 @@ def test_a_write_that_changes_the_prompts_sample_rows_is_not_repeated(accounts):
     assert bank.balance(accounts) == 110
 
 
+def test_an_episode_that_has_not_written_is_shown_the_data_as_it_is_now(accounts):
+    deposit(accounts, lambda request: ServiceError("Down."))
+    with closing(sqlite3.connect(accounts)) as db, db:
+        db.execute("UPDATE accounts SET balance = 500")
+    deposit(accounts, bank.reply)
+    assert bank.balance(accounts) == 510
+
+
 def test_a_finished_question_gives_its_stored_result(accounts):
     first = deposit(accounts, bank.reply)
     again = deposit(accounts, lambda request: AssertionError("The model was asked."))
@@ -98,6 +108,33 @@ def test_a_replay_that_diverges_in_an_episode_that_wrote_is_stopped(tmp_path, sc
     assert paid == [1]
 
 
+def test_a_diverged_episode_goes_on_once_the_change_is_undone(tmp_path):
+    paid = []
+
+    def pay() -> None:
+        paid.append(1)
+
+    def run(time, replies):
+        agent = Agent(ScriptedModel(replies), [pay], make_tools=lambda: [tool(lambda: time, name="clock")])
+        return evaluate_sync(agent, doubling(1), "act", out=tmp_path, allow_writes=True).episodes[0]
+
+    run("noon", [Call("clock", {}), Call("pay", {})])
+    assert "replay now differs" in run("night", [Call("pay", {})]).error
+    assert run("noon", ["Final Answer: 2"]).score == 1
+    assert paid == [1]
+
+
+def test_a_refused_call_is_no_write(accounts):
+    def run(reply):
+        agent = Agent(ScriptedModel(reply), [Database(accounts, writable=True)], "act", approve=lambda call: False)
+        return agent.run_sync("Add 10.", out=accounts.parent / "run")
+
+    run([Call("sql", {"query": "DELETE FROM accounts"})])
+    with closing(sqlite3.connect(accounts)) as db, db:
+        db.execute("UPDATE accounts SET balance = 500")
+    assert run(["Final Answer: no"]).answer == "no"
+
+
 def test_a_prompt_that_was_too_long_the_first_time_is_no_divergence(accounts):
     def with_a_short_context(reply):
         return lambda request: ContextOverflow("Too long.") if len(request.messages) > 5 else reply(request)
@@ -132,7 +169,10 @@ def described(text):
 
 
 def verified(least):
-    return {"verify": functools.partial(lambda answer, least: int(answer) >= least, least=least)}
+    def verify(answer, least=0):
+        return int(answer) >= least
+
+    return {"verify": functools.partial(verify, least=least) if least else verify}
 
 
 def shop(text):
@@ -156,8 +196,12 @@ POLICY = "Be kind.\nRefund within {} days.\nSign off."
 @pytest.mark.parametrize(
     ("options", "old", "new", "difference"),
     [
-        (bound, {"mug": 5}, {"mug": 9}, "the bound arguments of price was 'table ("),
-        (verified, 1, 2, "the bound arguments of verify"),
+        (bound, {"mug": 5}, {"mug": 9}, "the digest of table, bound to the tool price, was"),
+        (bound, np.array([5]), np.array([9]), "the digest of table"),
+        (bound, SimpleNamespace(mug=5), SimpleNamespace(mug=9), "the digest of table"),
+        (verified, None, 1, "arguments bound to verify was '', now 'least'"),
+        (lambda approve: {"approve": approve}, None, lambda call: False, "approve was 'none'"),
+        (verified, 1, 2, "the digest of least, bound to verify"),
         (described, "In euros.", "In pounds.", "description of price line 1 was 'In euros.', now 'In pounds.'"),
         (shop, POLICY.format(7), POLICY.format(30), "line 2 was 'Refund within 7 days.', now 'Refund within 30 days.'"),
         (lambda text: {"instructions": text}, POLICY.format(7), POLICY.format(30), "instructions line 2 was 'Refund"),
@@ -182,6 +226,26 @@ def test_a_writers_own_state_and_a_new_key_leave_it_the_same_tool(tmp_path):
 
     run([], "first")
     assert run([1], "second").results[0].solved == 1
+
+
+def test_a_bound_cache_that_the_run_fills_leaves_it_the_same_run(tmp_path):
+    cache = {}
+
+    def look(cache) -> str:
+        return cache.setdefault(len(cache), "2")
+
+    model = ScriptedModel(lambda request: "Final Answer: 2" if cache else Call("look", {}))
+    agent = Agent(model, [tool(functools.partial(look, cache), read_only=True)])
+    evaluate_sync(agent, doubling(1), "act", out=tmp_path)
+    assert cache
+    assert len(evaluate_sync(agent, doubling(1), "act,react", out=tmp_path).episodes) == 2
+
+
+def test_what_make_tools_binds_belongs_to_one_episode(tmp_path):
+    episodes = iter(range(100))
+    agent = Agent(ANSWERS, make_tools=lambda: [functools.partial(price, f"folder {next(episodes)}")])
+    evaluate_sync(agent, doubling(1), out=tmp_path)
+    assert evaluate_sync(agent, doubling(1), out=tmp_path).results[0].solved == 1
 
 
 def test_edited_data_under_a_database_that_episodes_copy_is_refused(accounts, tmp_path):
@@ -256,16 +320,17 @@ def test_the_file_alone_is_whole_though_a_reader_has_it_open(tmp_path):
         assert episodes_in_the_file_alone(tmp_path / "run") == 6
 
 
-FROM_PYTHON = "import forestep as f; f.evaluate_sync(f.Agent('openai:m'), 'tasks.csv', out='run', concurrency=1)"
+ARGUMENTS = "(f.Agent('openai:m'), 'tasks.csv', out='run', concurrency=1)"
 
 
 @pytest.mark.parametrize(
     ("command", "status"),
     [
         ([*COMMAND, "eval", "tasks.csv", "-m", "openai:m", "-s", "act", "--concurrency", "1", "--out", "run"], 143),
-        ([sys.executable, "-c", FROM_PYTHON], -signal.SIGTERM),
+        ([sys.executable, "-c", f"import forestep as f; f.evaluate_sync{ARGUMENTS}"], -signal.SIGTERM),
+        ([sys.executable, "-c", f"import asyncio, forestep as f; asyncio.run(f.evaluate{ARGUMENTS})"], -signal.SIGTERM),
     ],
-    ids=["command", "library"],
+    ids=["command", "blocking", "async"],
 )
 def test_the_file_alone_is_whole_after_sigterm(server, tmp_path, command, status):
     def reply(body):

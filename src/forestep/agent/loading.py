@@ -107,9 +107,10 @@ def load_agent(
     evaluate_function = function_in(evaluator, "evaluate") if evaluator else None
     if sources.is_empty and not env and not on_benchmark:
         sources = replace(sources, calculator=True)
+    loaded_model = load_model(model, **model_options)  # First, so that its key is hidden in a database's sample rows.
     tools, make_tools = sources.load(hidden=[scorer, verify_function, evaluate_function])
     return Agent(
-        load_model(model, **model_options),
+        loaded_model,
         tools,
         make_tools=make_tools,
         environment=environment_in(env) if env else None,

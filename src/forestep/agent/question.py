@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from forestep.agent.attempt import Attempt
+from forestep.agent.bound_arguments import BoundArguments
 from forestep.agent.details import agent_details, environment_details
 from forestep.agent.resolve import ResolvedAgent
 from forestep.agent.spec import AgentSpec
@@ -13,17 +14,15 @@ from forestep.core.errors import Halt, UsageError
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Step
 from forestep.core.result import Result
-from forestep.core.secrets import keep_environment_secrets
+from forestep.core.secrets import HIDDEN
 from forestep.core.task import Task
-from forestep.core.text import digest, sanitize
+from forestep.core.text import differ_only_in_keys, digest, without_surrogates
 from forestep.runs.identity import Identity, check_same
 from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome, episode_id
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.writer import RunWriter
 from forestep.tools.database import Database
-
-_WORTH_RESUMING = ("interrupted", "service_error", "error")
 
 
 class Question:
@@ -55,16 +54,20 @@ class Question:
             return await self._attempt(self._agent, Journal())
         # A temporary database does not outlive the process, so a resumed question must rebuild its own.
         spec = self._agent.spec.with_own_copies(temporary_databases(self._agent.spec))
-        details = agent_details(spec) | await environment_details(spec, self._task)
+        bound = BoundArguments(spec)
+        details = agent_details(spec) | bound.details() | await environment_details(spec, self._task)
         identity = Identity(spec.describe(), details, [self._agent.stored_strategy()])
-        episode = episode_id(str(self._agent.strategy), self._task.id, 0)
         with RunWriter(self._out) as run:
             check_same(run, identity, None)
+            self._task = _as_stored_earlier(self._task, run)
+            episode = episode_id(str(self._agent.strategy), self._task.id, 0)
             outcome = run.outcome(episode)
-            if outcome and outcome.status not in _WORTH_RESUMING:
+            # With no score at stake, an error of the user's own code is worth another try too.
+            if outcome and outcome.is_final and not outcome.is_error:
                 return self._stored_result(run, outcome)
             run.plan(identity, [self._task], repeats=1)
-            return await self._attempt(replace(self._agent, spec=spec), StoredJournal(run, episode))
+            with bound.watched(run):
+                return await self._attempt(replace(self._agent, spec=spec), StoredJournal(run, episode))
 
     async def _attempt(self, agent: ResolvedAgent, journal: Journal) -> Result[Any]:
         attempt = Attempt(
@@ -111,7 +114,14 @@ def _as_task(text: str, earlier: list[Step]) -> Task:
     """The same words in another conversation are another task."""
     if not isinstance(text, str) or not text.strip():
         raise UsageError("The question must be text, and not empty.")
-    keep_environment_secrets()
-    text = sanitize(text)
+    text = without_surrogates(text)
     conversation = [(step.text, step.answer) for step in earlier]
-    return Task(digest(text, *conversation)[:8], text)
+    return Task(digest(text, *conversation)[:8], text)  # With any key in it, since what is hidden may change.
+
+
+def _as_stored_earlier(task: Task, run: RunWriter) -> Task:
+    """The first release named a question after hiding its keys, and took placeholders such as `anything` for keys."""
+    for task_id, question in run.query("SELECT id, question FROM tasks WHERE instr(question, ?)", HIDDEN):
+        if task_id == digest(question)[:8] and differ_only_in_keys(question, task.question):
+            return replace(task, id=task_id)
+    return task

@@ -11,6 +11,7 @@ from forestep.core.approval import Approver
 from forestep.core.environment import Environment
 from forestep.core.errors import Abort, UsageError, explain, is_disk_full
 from forestep.core.model import Model
+from forestep.core.secrets import keep_environment_secrets
 from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.core.usage import Limits
@@ -75,6 +76,7 @@ class AgentSpec:
 
     def make_environment(self, task: Task, journal: Journal) -> Environment:
         """A fresh one, which never sees the expected answer."""
+        keep_environment_secrets()
         try:
             if self.environment:
                 return self.environment.make(task)

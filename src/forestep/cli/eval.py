@@ -149,7 +149,7 @@ def evaluate(
     if csv:
         report.to_csv(csv)
     outcomes = [outcome for outcome in report.episodes if outcome.strategy in evaluation.agents]
-    if stopped or any(outcome.status == "service_error" for outcome in outcomes):
+    if stopped or any(not outcome.is_final for outcome in outcomes):
         raise typer.Exit(1)
     if all(outcome.is_error or outcome.score is None for outcome in outcomes):
         terminal.complain("No episode could be scored. The warnings say why.")

@@ -9,6 +9,8 @@ from forestep.core.errors import Halt, explain
 from forestep.core.graph import Call
 from forestep.core.text import scrub
 
+REFUSED = "The user refused this call, so it did not run."
+
 Approver: TypeAlias = Callable[[Call], bool | str | Awaitable[bool | str]]
 """Returns `True` to let a call run. `False` refuses it, and so does a string, which the model gets as the reason."""
 
@@ -21,7 +23,7 @@ async def refusal(approve: Approver, call: Call) -> Observation | None:
         raise Halt(scrub(f"The approve function failed, so {call} did not run: {explain(error)}"), "error") from error
     if verdict is True:
         return None
-    text = "The user refused this call, so it did not run."
+    text = REFUSED
     if verdict and isinstance(verdict, str):
         text += f" Their reason: {verdict}"
     return Observation(text, failed=True)

@@ -54,7 +54,7 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
             cleaned_up.set()
 
     future = asyncio.run_coroutine_threadsafe(run_and_signal(), background_loop(_AGENT_THREAD))
-    with termination.after_unwinding():
+    with termination.watching():
         try:
             return future.result()
         except KeyboardInterrupt:

@@ -11,6 +11,7 @@ import os
 import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from pydantic import BaseModel
 
@@ -22,7 +23,7 @@ _MARKER = re.compile(r"\[key hidden ([0-9a-f]{10})\]")
 _WORD = r"(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})"
 _PLACEHOLDER = re.compile(rf"(?!sk-|hf_){_WORD}(?:[-_. ]{_WORD}){{0,2}}|\d{{1,15}}")
 """What people give a local server that wants no key, such as `anything` or `not-needed`."""
-_ESCAPE = re.compile(r"(?:\\u00|%)([0-9a-fA-F]{2})")
+_JSON_ESCAPE = re.compile(r"\\u00([0-9a-fA-F]{2})")
 _ENDING_LENGTH = 8
 _LONG_RUN = re.compile(rf"\S{{{_ENDING_LENGTH},}}")
 _FEW_KEYS = 32
@@ -34,9 +35,13 @@ _keys_by_tag: dict[str, str] = {}
 def keep_secret(key: str) -> None:
     """Hide this key from now on, unless it is short or reads as ordinary words."""
     key = key.strip()
-    ending = max(_unescaped(key).split(), key=len, default="")[-_ENDING_LENGTH:]
-    if len(ending) == _ENDING_LENGTH and not _PLACEHOLDER.fullmatch(key):
-        _keys_by_ending[ending] = _keys_by_ending.get(ending, frozenset()) | {key}
+    if _PLACEHOLDER.fullmatch(key) or len(key) < _ENDING_LENGTH:
+        return
+    # A URL's spelling counts as another key, since a tool must get it back as written. JSON's is undone by parsing.
+    for spelling in {key, quote(key, errors="replace"), quote(key, safe="", errors="replace")}:
+        ending = max(_unescaped(spelling).split(), key=len, default="")[-_ENDING_LENGTH:]
+        if len(ending) == _ENDING_LENGTH:
+            _keys_by_ending[ending] = _keys_by_ending.get(ending, frozenset()) | {spelling}
 
 
 def keep_environment_secrets() -> None:
@@ -74,8 +79,9 @@ def _unmasked(value: Any) -> Any:
         items = [changed.get(index, item) for index, item in enumerate(value)]
         return type(value)(items) if changed else value
     if type(value) is dict:
-        changed = _changed_items(value)
-        return value | changed if changed else value
+        pairs = list(value.items())
+        unmasked = _unmasked(pairs)
+        return value if unmasked is pairs else dict(unmasked)
     if isinstance(value, BaseModel):
         changed = _changed_items(dict(value))
         return value.model_copy(update=changed) if changed else value
@@ -112,9 +118,9 @@ def _likely_keys(text: str) -> Iterator[str]:
 
 def _unescaped(text: str) -> str:
     """Keys and texts are compared in this form, which is the same however often they were escaped."""
-    if "\\" not in text and "%" not in text:
+    if "\\" not in text:
         return text
-    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).replace("\\", "")
+    return _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).replace("\\", "")
 
 
 @functools.lru_cache(maxsize=256)
@@ -123,7 +129,7 @@ def _any_spelling(key: str) -> re.Pattern[str]:
     for character in key:
         backslashes = "" if character.isalnum() else r"\\{0,7}"
         code = f"(?i:{ord(character):02x})"
-        pieces.append(rf"(?:(?:\\{{1,4}}u00|%){code}|{backslashes}{re.escape(character)})")
+        pieces.append(rf"(?:\\{{1,4}}u00{code}|{backslashes}{re.escape(character)})")
     return re.compile("".join(pieces))
 
 

@@ -1,11 +1,16 @@
-"""SIGTERM, handled like Ctrl-C, so that a run is closed properly before the process ends."""
+"""What happens on SIGTERM. A program that has its own handler keeps it."""
 
 import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+
+_last_acts: list[Callable[[], None]] = []
+_watchers = 0
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_last_acts.clear)
 
 
 @dataclass
@@ -15,35 +20,66 @@ class Termination:
 
 @contextmanager
 def as_interrupt() -> Iterator[Termination]:
-    """Raise `KeyboardInterrupt` on SIGTERM. A program that has its own handler keeps it."""
+    """For the command line: SIGTERM raises `KeyboardInterrupt`, as Ctrl-C does."""
     termination = Termination()
-    is_main_thread = threading.current_thread() is threading.main_thread()
-    if not is_main_thread or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
-        yield termination
-        return
     process = os.getpid()
 
     def interrupt(number: int, frame: object) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # A second one ends the process at once.
-        if os.getpid() != process:  # A forked child has no run to close.
-            signal.raise_signal(signal.SIGTERM)
+        if termination.requested or os.getpid() != process:  # A second signal, or a forked child.
+            _end_process(number, frame)
         termination.requested = True
         raise KeyboardInterrupt
 
-    signal.signal(signal.SIGTERM, interrupt)
+    if _may_handle():
+        signal.signal(signal.SIGTERM, interrupt)
     try:
         yield termination
     finally:
-        if signal.getsignal(signal.SIGTERM) is interrupt:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        _stop_handling(interrupt)
 
 
 @contextmanager
-def after_unwinding() -> Iterator[None]:
-    """SIGTERM still ends the process, but only once the block has unwound."""
-    with as_interrupt() as termination:
-        try:
+def before_ending(act: Callable[[], None]) -> Iterator[None]:
+    """For a library call: SIGTERM still ends the process at once, but `act` comes first."""
+    _last_acts.append(act)
+    try:
+        with watching():
             yield
-        finally:
-            if termination.requested:
-                signal.raise_signal(signal.SIGTERM)
+    finally:
+        if act in _last_acts:
+            _last_acts.remove(act)
+
+
+@contextmanager
+def watching() -> Iterator[None]:
+    """Only the main thread can set a handler, so it does that for the threads that it waits for."""
+    global _watchers
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    if _may_handle():
+        signal.signal(signal.SIGTERM, _end_process)
+    _watchers += 1
+    try:
+        yield
+    finally:
+        _watchers -= 1
+        if not _watchers:
+            _stop_handling(_end_process)
+
+
+def _end_process(number: int, frame: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for act in list(_last_acts):
+        act()
+    signal.raise_signal(signal.SIGTERM)
+
+
+def _may_handle() -> bool:
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    return is_main_thread and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+
+
+def _stop_handling(handler: Callable[[int, object], None]) -> None:
+    if signal.getsignal(signal.SIGTERM) is handler:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

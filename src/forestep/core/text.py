@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import re
 from typing import Any
 
-from forestep.core.secrets import keep_environment_secrets, mask, without_tags
+from forestep.core.secrets import HIDDEN, keep_environment_secrets, mask, without_tags
 
 _ROOM_FOR_NOTE = 40  # So that what was shortened once fits, and is not shortened again.
 SOFT = "\ufdd0"
@@ -13,7 +14,10 @@ SOFT = "\ufdd0"
 
 def sanitize(text: str) -> str:
     """For text that enters an episode: mask keys, and replace the lone surrogates that no file or request can hold."""
-    text = mask(text)
+    return without_surrogates(mask(text))
+
+
+def without_surrogates(text: str) -> str:
     if text.isascii():
         return text
     return text.encode(errors="replace").decode().replace(SOFT, "\ufffd")
@@ -25,9 +29,20 @@ def scrub(text: str) -> str:
     return without_tags(sanitize(text))
 
 
+def differ_only_in_keys(stored: str, given: str) -> bool:
+    """Where a key was hidden, any word will do: it may since have been replaced, or no longer count as a key."""
+    parts = scrub(stored).split(HIDDEN)
+    any_key = rf"(?:{re.escape(HIDDEN)}|\S+)"
+    return re.fullmatch(any_key.join(map(re.escape, parts)), scrub(given)) is not None
+
+
 def shorten(text: str, limit: int | None) -> str:
     """Keep the two ends of a long text, and say how much lay between."""
     if limit is None or len(text) <= limit:
+        return text
+    keep_environment_secrets()
+    text = mask(text)  # A key that was cut in two could no longer be found.
+    if len(text) <= limit:
         return text
     kept = max(0, limit - _ROOM_FOR_NOTE)
     tail_length = kept // 4

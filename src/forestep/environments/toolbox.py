@@ -50,7 +50,7 @@ class Toolbox(Environment):
                 raise UsageError(f'Two tools are called {tool.name}. Rename one: tool(function, name="...").')
             self.tools[tool.name] = tool
             self.examples += tool.examples
-        self.instructions = "\n\n".join(tool.instructions for tool in tools if tool.instructions)
+        self.instructions = sanitize("\n\n".join(tool.instructions for tool in tools if tool.instructions))
         self.cot_instructions = ""
         self.resettable = all(tool.read_only for tool in tools)
         self.unfinished: dict[str, Call] = {}

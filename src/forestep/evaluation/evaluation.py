@@ -9,7 +9,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from forestep.agent.details import Details, agent_details, bound_details, environment_details, model_details
+from forestep.agent.bound_arguments import BoundArguments
+from forestep.agent.details import Details, agent_details, environment_details, model_details
+from forestep.agent.fingerprints import code_fingerprint
 from forestep.agent.resolve import ResolvedAgent, require_prices, resolve
 from forestep.agent.spec import AgentSpec
 from forestep.agent.strategy import StrategyLike
@@ -68,15 +70,23 @@ class Evaluation:
         judge_name = self.judge.name if self.scorer.calls else None
         setup = spec.describe() | {"benchmark": suite.benchmark, "scorer": self.scorer.name, "judge": judge_name}
         stored = [agent.stored_strategy(suite.privileges(agent.strategy)) for agent in self.agents.values()]
-        self._identity = Identity(setup, self._details(scorer), stored)
+        self._bound = BoundArguments(spec, {f"the scorer {self.scorer.name}": scorer} | self._search_functions())
+        self._identity = Identity(setup, self._details(), stored)
 
-    def _details(self, scorer: object) -> Details:
-        details = agent_details(self._any_spec) | bound_details(f"the scorer {self.scorer.name}", scorer)
-        if self.scorer.calls:
-            details |= model_details(f"the judge {self.judge.name}", self.judge)
+    def _search_functions(self) -> dict[str, Any]:
+        functions = {}
         for name, agent in self.agents.items():
             for option, value in agent.strategy.search:
-                details |= bound_details(f"{option} in {name}", value)
+                if callable(value):
+                    functions[f"{option} in {name}"] = value
+        return functions
+
+    def _details(self) -> Details:
+        spec = self._any_spec
+        details = agent_details(spec) | self._bound.details()
+        details["approve"] = code_fingerprint(spec.approve) if spec.approve else "none"
+        if self.scorer.calls:
+            details |= model_details(f"the judge {self.judge.name}", self.judge)
         return details
 
     @property
@@ -139,7 +149,8 @@ class Evaluation:
                 run.plan(identity, self.tasks, self.repeats)
                 self._note_encoder_losses(run)
                 run.note("stopped", "The run was interrupted. The same command resumes it.")  # Until it is not.
-                stopped = await workers.work_through(waiting, run, on_episode)
+                with self._bound.watched(run):
+                    stopped = await workers.work_through(waiting, run, on_episode)
                 with suppress(Abort):  # The reason may be a full disk.
                     run.note("stopped", stopped)
                 return stopped
@@ -161,7 +172,7 @@ class Evaluation:
         finished = []
         for outcome in run.outcomes():
             wanted = outcome.strategy in self.agents and outcome.task in task_ids and outcome.repeat < self.repeats
-            if wanted and outcome.status != "service_error":
+            if wanted and outcome.is_final:
                 finished.append(outcome)
         return finished
 

@@ -9,7 +9,7 @@ import ssl
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pydantic_core import to_json
 
@@ -55,7 +55,9 @@ class Connection:
         self._clients: dict[asyncio.AbstractEventLoop, Any] = {}
         self._users: Counter[asyncio.AbstractEventLoop] = Counter()
         keep_secret(self._key)
-        keep_secret(urlsplit(self.url).password or "")
+        password = urlsplit(self.url).password or ""
+        keep_secret(password)
+        keep_secret(unquote(password))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_sdk", "_clients", "_users")}

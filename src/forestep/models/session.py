@@ -12,7 +12,6 @@ from typing import Any, Self
 from forestep.core.errors import Halt, ServiceError, explain
 from forestep.core.events import Event, Listener
 from forestep.core.model import Model, Reply, Request
-from forestep.core.secrets import keep_environment_secrets
 from forestep.core.text import digest, sanitize
 from forestep.core.usage import Limits, Usage
 from forestep.models.throttle import Throttle
@@ -51,7 +50,6 @@ class ModelSession:
         self._limits = limits or Limits()
         self.seed = seed
         self._asked: Counter[str] = Counter()
-        keep_environment_secrets()
 
     async def open(self, model: Model | None = None) -> None:
         """Make the model ready, which may mean loading it."""

@@ -14,7 +14,7 @@ from forestep.core.errors import Unusable, UsageError, explain
 from forestep.core.graph import Step
 from forestep.core.model import ToolSpec
 from forestep.core.schema import compact_schema
-from forestep.core.secrets import without_tags
+from forestep.core.secrets import unmask, without_tags
 from forestep.policy.policies import Policy
 
 
@@ -30,7 +30,7 @@ class Output:
 
     def parse(self, answer: str) -> Any:
         problems = []
-        for reading in _readings(answer):
+        for reading in _readings(unmask(answer)):
             try:
                 return self._adapter.validate_json(reading)
             except ValueError as error:
@@ -89,7 +89,12 @@ class PromptSetup:
     def result_answer(self, step: Step) -> Any:
         """A step's answer as the user is given it: in the output type if the model wrote it, and with keys hidden."""
         answer = step.answer and without_tags(step.answer)
-        return self.typed(answer) if step.kind == "answer" else answer
+        if step.kind != "answer":
+            return answer
+        try:
+            return self.typed(answer)
+        except Unusable:  # The type only takes the key itself.
+            return self.typed(step.answer)
 
     def typed(self, answer: str | None) -> Any:
         if self.output is None or answer is None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from forestep.core.errors import UsageError
+from forestep.core.secrets import keep_environment_secrets, mask, without_tags
 from forestep.report.loading import RunData
 from forestep.report.summary import Row
 from forestep.runs.records import Outcome
@@ -19,6 +20,7 @@ _FORMULA_START = re.compile(r"[\t\r\n]|\s*[-=+@\uff0b\uff0d\uff1d\uff20]")  # Th
 
 
 def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData], rows: Sequence[Row]) -> None:
+    keep_environment_secrets()
     oracle_strategies = {row.strategy for row in rows if row.oracle}
     records = []
     for run in runs:
@@ -31,7 +33,7 @@ def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData], rows: Seque
             if records:
                 writer.writerow(records[0].keys())
             for record in records:
-                writer.writerow(_escape_formula(cell) for cell in record.values())
+                writer.writerow(_safe(cell) for cell in record.values())
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
 
@@ -56,7 +58,11 @@ def _record(run: RunData, outcome: Outcome, oracle: bool) -> dict[str, Any]:
     }
 
 
-def _escape_formula(cell: object) -> object:
-    if isinstance(cell, str) and _FORMULA_START.match(cell) and not _NUMBER.fullmatch(cell):
-        return f"'{cell}"
-    return cell
+def _safe(cell: object) -> object:
+    """Without keys, which format 1 kept in its tasks, and never read as a formula."""
+    if not isinstance(cell, str):
+        return cell
+    text = without_tags(mask(cell))
+    if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text):
+        return f"'{text}"
+    return text

@@ -8,7 +8,7 @@ from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
-from forestep.core.text import scrub
+from forestep.core.text import differ_only_in_keys, scrub
 from forestep.runs.reader import RunReader
 from forestep.runs.records import StoredStrategy, as_json
 from forestep.runs.text_changes import describe_change
@@ -55,13 +55,13 @@ class Identity:
     setup: Mapping[str, Any]
     """What reports describe. It must match in full."""
     details: Mapping[str, str]
-    """Texts that must match where the stored run has them. Format 1 has none."""
+    """Texts that must match where the stored run has them. Format 1 has none, and a stored `null` is never compared."""
     strategies: Sequence[StoredStrategy]
 
     def differences(self, run: RunReader) -> Iterator[str]:
         stored_details = run.fact("details") or {}
         for name, text in self.details.items():
-            if name in stored_details:
+            if stored_details.get(name) is not None:
                 yield from _differences(stored_details[name], text, name)
         stored_setup = run.fact("setup")
         if stored_setup:
@@ -114,7 +114,7 @@ def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
     if isinstance(new, Label):
         return
     new = as_stored(new)
-    if old == new or scrub(as_json(old)) == scrub(as_json(new)):  # A key may have been replaced by a new one.
+    if old == new or differ_only_in_keys(as_json(old), as_json(new)):
         return
     if old is None:
         yield f"{place} is new"

@@ -4,6 +4,7 @@ import json
 from collections.abc import Container
 from dataclasses import dataclass, field
 
+from forestep.core.approval import REFUSED
 from forestep.core.environment import Observation
 from forestep.core.events import Event
 from forestep.core.graph import Call, Graph, Step
@@ -24,7 +25,7 @@ class Journal:
     """Where replies and tool results are kept, so that a resumed episode repeats neither. This one keeps nothing."""
 
     def expect_writes(self, writers: Container[str], inputs: PromptInputs) -> PromptInputs:
-        """Guard the replay of calls to these tools. Gives the `inputs` that the episode first ran with."""
+        """Guard the replay of calls to these tools. Gives the `inputs` to use: after a write, those from before it."""
         return inputs
 
     def check_replay(self) -> None:
@@ -68,20 +69,32 @@ class Saved:
     calls: dict[str, str] = field(default_factory=dict)
     inputs: PromptInputs | None = None
 
+    def calls_that_ran(self, tools: Container[str]) -> dict[str, str]:
+        """The calls to these tools, apart from those that an approver refused."""
+        calls = {}
+        for key, call in self.calls.items():
+            result = self.results[key]
+            was_refused = result is not None and result.text.startswith(REFUSED)
+            if call.partition("(")[0] in tools and not was_refused:
+                calls[key] = call
+        return calls
+
 
 class RecordingJournal(Journal):
     """Answers from what was `saved` before, and keeps the trace. Subclasses write to a run, here or through Ray."""
 
     def __init__(self, saved: Saved) -> None:
         self.saved = saved
-        self._guard = ReplayGuard({}, None, ())
+        self._guard = ReplayGuard({})
         self._events: list[tuple[str, int | None, object]] = []
 
     def expect_writes(self, writers: Container[str], inputs: PromptInputs) -> PromptInputs:
-        self._guard = ReplayGuard(self.saved.calls, next(reversed(self.saved.replies), None), writers)
-        if self.saved.inputs is None:
-            self.save_inputs(inputs)
-        return self.saved.inputs or inputs
+        writes = self.saved.calls_that_ran(writers)
+        self._guard = ReplayGuard(writes, next(reversed(self.saved.replies), None))
+        if writes and self.saved.inputs:
+            return self.saved.inputs
+        self.save_inputs(inputs)  # Until it has written, the model had better see the data as it is now.
+        return inputs
 
     def check_replay(self) -> None:
         self._guard.check()

@@ -12,6 +12,7 @@ from forestep.core.model import Message, Reply
 from forestep.core.result import Result
 from forestep.core.text import digest, sanitize
 from forestep.core.usage import Usage
+from forestep.runs.replay_guard import DIVERGED
 
 STEPS = TypeAdapter(list[Step])
 REPLY = TypeAdapter(Reply)
@@ -98,6 +99,12 @@ class Outcome:
     @property
     def is_error(self) -> bool:
         return self.status in ("service_error", "error")
+
+    @property
+    def is_final(self) -> bool:
+        """If not, resuming the run tries it again."""
+        diverged = (self.error or "").startswith(DIVERGED)
+        return self.status not in ("service_error", "interrupted") and not diverged
 
     @property
     def is_outage(self) -> bool:

@@ -4,14 +4,15 @@ import json
 import logging
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import astuple, dataclass
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import filelock
 
+from forestep.core import termination
 from forestep.core.errors import Abort, UsageError
 from forestep.core.secrets import keep_environment_secrets, mask
 from forestep.core.task import Task
@@ -93,18 +94,30 @@ class RunWriter(RunReader):
         for version in range(self._value("PRAGMA user_version"), reader.FORMAT):
             self._db.executescript(f"BEGIN; {MIGRATIONS[version]} PRAGMA user_version = {version + 1}; COMMIT;")
 
+    def __enter__(self) -> Self:
+        self._on_sigterm = ExitStack()
+        self._on_sigterm.enter_context(termination.before_ending(self._checkpoint))
+        return self
+
     def __exit__(self, *exception: object) -> None:
-        try:
-            self._checkpoint()
-            super().__exit__(*exception)
-        finally:
-            self._lock.release()
+        with self._on_sigterm:
+            try:
+                self._checkpoint()
+                super().__exit__(*exception)
+            finally:
+                self._lock.release()
 
     def _checkpoint(self) -> None:
-        """Move the write-ahead log into the file. Closing only does that if no reader has the run open."""
-        with suppress(sqlite3.Error):  # On a full disk the log stays, and the next writer takes it in.
-            self._db.execute("PRAGMA busy_timeout = 2000")
-            _, logged, moved = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        """Move the write-ahead log into the file. Closing only does that if no reader has the run open.
+
+        It has its own connection, since a signal may come in the middle of a transaction. On a full disk the log stays,
+        and the next writer takes it in.
+        """
+        with (
+            suppress(sqlite3.Error),
+            closing(sqlite3.connect(f"{self.file.resolve().as_uri()}?mode=rw", uri=True, timeout=2)) as db,
+        ):
+            _, logged, moved = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
             if moved < logged:
                 log.warning("A reader is holding %s, so part of the run is still in its -wal file.", self.file)
 
@@ -126,7 +139,7 @@ class RunWriter(RunReader):
     def plan(self, identity: Identity, tasks: Sequence[Task], repeats: int) -> None:
         """Begin the run, or extend it. Its first setup stays, since other runs know it by that."""
         most_repeats = max(repeats, self.fact("repeats") or 0)
-        details = (self.fact("details") or {}) | dict(identity.details)
+        details = dict(identity.details) | (self.fact("details") or {})
         with self.writing() as db:
             db.execute("INSERT OR IGNORE INTO facts VALUES ('setup', ?)", [as_json(as_stored(identity.setup))])
             db.execute("REPLACE INTO facts VALUES ('details', ?)", [as_json(details)])

@@ -7,7 +7,7 @@ from dataclasses import replace
 from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
-from forestep.core.text import shorten
+from forestep.core.text import sanitize, shorten
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
@@ -44,7 +44,7 @@ class Dialogue(ABC):
             if step.answer is not None:
                 self._check_answer(step.answer)
         except Unusable as problem:
-            return Step("rejected", text=_as_written(reply), notice=str(problem))
+            return Step("rejected", text=_as_written(reply), notice=sanitize(str(problem)))
         if not self.policy.predicts:
             step.predictions = []
         if not parent.predictions or (step.verdict or 0) > len(parent.predictions):

@@ -8,6 +8,7 @@ from forestep.core import jsontext
 from forestep.core.errors import Unusable, explain
 from forestep.core.graph import Call
 from forestep.core.model import ToolSpec
+from forestep.core.secrets import unmask
 
 _FENCED = re.compile(r"```(?:\w*[ \t]*\n)?(.*?)```", re.DOTALL)
 _NAMED_LINE = re.compile(r"[-*\s]*(?P<name>\w+)\s*[:=]\s*(?P<value>.+)")
@@ -34,7 +35,9 @@ def checked_call(tool: ToolSpec, args: Any) -> Call:
     try:
         if not isinstance(args, dict):
             args = {_sole_parameter(tool): args}
-        return Call(tool.name, tool.check(args))
+        meant = unmask(args)
+        checked = tool.check(meant)
+        return Call(tool.name, checked if meant is args else args)  # A key stays masked until the tool gets it.
     except ValueError as error:
         raise _wrong_arguments(tool, error) from None
 

@@ -1,0 +1,108 @@
+"""The arguments that `functools.partial` has bound to the user's functions, as part of a run's identity."""
+
+import dataclasses
+import functools
+import inspect
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import date, time, timedelta
+from enum import Enum
+from numbers import Number
+from pathlib import PurePath
+from types import SimpleNamespace
+from typing import Any
+
+from pydantic import BaseModel
+
+from forestep.agent.spec import AgentSpec
+from forestep.core.errors import Abort
+from forestep.core.text import digest
+from forestep.runs.writer import RunWriter
+
+_CREDENTIAL = re.compile(r"api_?key|(^|_)token$|secret|password", re.IGNORECASE)
+_CONSTANTS = (str, bytes, Number, PurePath, date, time, timedelta, Enum, range, type(None))
+_DEEPEST = 8
+
+
+class BoundArguments:
+    """Those of an agent's shared tools and checks, and of `others`, by name.
+
+    State is left out, since the run itself changes it: whatever is mutable and bound to a tool that writes, and
+    whatever turns out to change while the run goes on, such as a cache.
+    """
+
+    def __init__(self, spec: AgentSpec, others: Mapping[str, Any] | None = None) -> None:
+        self._functions: dict[str, Any] = {f"the tool {tool.name}": tool.function for tool in spec.tools}
+        self._functions |= {"verify": spec.verify, "evaluator": spec.evaluator, "make_tools": spec.make_tools}
+        self._functions |= others or {}
+        self._written_to: set[int] = set()
+        for tool in spec.tools:
+            if not tool.read_only:
+                values = dict(_arguments_of(tool.function)).values()
+                self._written_to.update(id(value) for value in values if not isinstance(value, _CONSTANTS))
+
+    def details(self) -> dict[str, str]:
+        """The values are digests, since they may be large or private."""
+        details = {}
+        for name, function in self._functions.items():
+            arguments = dict(_arguments_of(function))
+            details[f"the list of arguments bound to {name}"] = ", ".join(sorted(arguments))
+            for argument, value in arguments.items():
+                if id(value) not in self._written_to and not _CREDENTIAL.search(argument):
+                    details[f"the digest of {argument}, bound to {name},"] = digest(_comparable(value))[:8]
+        return details
+
+    @contextmanager
+    def watched(self, run: RunWriter) -> Iterator[None]:
+        """Stop comparing the arguments that change during the block."""
+        before = self.details()
+        try:
+            yield
+        finally:
+            changed = {name: None for name, text in self.details().items() if before.get(name) != text}
+            if changed:
+                with suppress(Abort):
+                    run.note("details", run.fact("details") | changed)
+
+
+def _arguments_of(function: Any) -> Iterator[tuple[str, Any]]:
+    function = inspect.unwrap(function) if callable(function) else function
+    if not isinstance(function, functools.partial):
+        return
+    yield from _arguments_of(function.func)
+    names = []
+    with suppress(ValueError):  # A built-in function may have no signature.
+        names = list(inspect.signature(function.func).parameters)
+    for index, value in enumerate(function.args):
+        name = names[index] if index < len(names) else f"argument {index + 1}"
+        yield name, value
+    yield from function.keywords.items()
+
+
+def _comparable(value: Any, depth: int = 0) -> Any:
+    """Data as JSON values that are the same in every process. Of any other object, only its type counts."""
+    if isinstance(value, _CONSTANTS):
+        return str(value)
+    if depth < _DEEPEST and not isinstance(value, type):
+        value = _contents(value)
+        if isinstance(value, Mapping):
+            return {str(key): _comparable(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list | tuple | deque):
+            return [_comparable(item, depth + 1) for item in value]
+        if isinstance(value, set | frozenset):
+            return sorted(digest(_comparable(item, depth + 1)) for item in value)
+    return getattr(value, "__name__", type(value).__name__)
+
+
+def _contents(value: Any) -> Any:
+    """A record as a dict, and an array or a data frame as a list."""
+    if isinstance(value, BaseModel | SimpleNamespace):
+        return vars(value)
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    if hasattr(type(value), "__array__"):
+        with suppress(Exception):  # A tensor on a GPU, for one, refuses.
+            return [value.__array__().tolist()]
+    return value
