@@ -6,7 +6,7 @@ from itertools import cycle
 import pytest
 from playwright.sync_api import expect
 
-from forestep import Agent, ScriptedModel, calculator, evaluate_sync, load_report
+from forestep import Agent, ScriptedModel, Task, calculator, evaluate_sync, load_report
 from tests.support.browser import episode_link, serving, visiting
 from tests.support.scripts import Corridor, question_in
 
@@ -135,6 +135,13 @@ def test_a_step_has_the_same_number_in_the_trace_and_the_graph(browser, run, url
         for step, title in enumerate(titles, start=1):
             page.locator(f".node[data-step='{step}']").click()
             expect(page.locator("aside h3")).to_have_text(title)
+
+
+def test_a_trace_shows_every_answer_that_is_right(browser, tmp_path):
+    task = Task("1", "Which city?", "Mumbai", alternatives=("Bombay",))
+    (episode,) = evaluate_sync(Agent(ScriptedModel("Final Answer: Bombay")), [task], "react", out=tmp_path).episodes
+    with serving(tmp_path) as viewer, visiting(browser, viewer.url, f"#/episode/react/{episode.id}") as page:
+        expect(page.locator(".summary dl")).to_contain_text("ExpectedMumbaiAlso rightBombay")
 
 
 def test_each_column_has_its_own_model_and_repeat(browser, tmp_path, sample):

@@ -76,6 +76,7 @@ def _episode_list(report: Report, tasks: dict[TaskKey, Task]) -> list[list[Any]]
 def episode(reader: RunReader, outcome: Outcome) -> dict[str, Any]:
     """Prompts repeat each other, so each message is listed once, and a model call gives its messages' indexes."""
     graph, last = reader.trace(outcome.id)
+    task = reader.task(outcome.task)
     message_indexes: dict[Message, int] = {}
     model_calls = []
     for request, reply in reader.model_calls(outcome.id):
@@ -84,7 +85,8 @@ def episode(reader: RunReader, outcome: Outcome) -> dict[str, Any]:
         model_calls.append(_model_call(request, reply, message_indexes))
     return {
         "outcome": outcome,
-        "expected": reader.task(outcome.task).answer,
+        "expected": task.answer,
+        "alternatives": task.alternatives,
         "steps": [_step(step) for step in graph],
         "last": last.id,
         "events": reader.events(outcome.id),

@@ -57,6 +57,7 @@ function summaryCard(episode) {
   const facts = h(
     "dl",
     fact("Expected", episode.expected),
+    episode.alternatives.map((answer) => fact("Also right", answer)),
     fact("Extracted", extractedText(episode)),
     outcome.answer !== outcome.extracted && fact("Answered", outcome.answer),
     fact("Stopped", outcome.error),
