@@ -41,22 +41,26 @@ function graphPage(episode) {
     select(step);
   }
 
-  function drawMoment() {
+  /** Touches only the steps that have changed since the moment `before`, if there was one. */
+  function drawMoment(before) {
     for (const step of steps) {
       const drawing = drawings[step.id];
-      drawState(drawing, step, moment.states.get(step.id));
-      drawing.node.classList.toggle("latest", step === moment.latest);
-      drawing.node.classList.toggle("surprise", step.predictions.length > 0 && verdictNow(step) === 0);
+      const state = moment.states.get(step.id);
+      if (!before || !isSameState(state, before.states.get(step.id))) drawState(drawing, step, state);
+      if (step.predictions.length) drawing.node.classList.toggle("surprise", verdictNow(step) === 0);
     }
+    if (before?.latest) drawings[before.latest.id].node.classList.remove("latest");
+    if (moment.latest) drawings[moment.latest.id].node.classList.add("latest");
     frame.classList.toggle("replaying", moment.latest !== null);
     select(exists(picked) ? picked : (moment.latest ?? steps[episode.last]));
   }
 
   function replayTo(newMoment) {
+    const before = moment;
     moment = newMoment;
     const followed = moment.latest ?? picked ?? steps[episode.last];
     camera.reveal(positions[followed.id]); // First, since measuring the frame after a change would lay it out twice.
-    drawMoment();
+    drawMoment(before);
   }
 
   function neighbour(key) {
@@ -114,7 +118,6 @@ function setStepClass(drawing, name, isOn) {
   drawing.edges.classList.toggle(name, isOn);
 }
 
-/** A step that does not exist yet has no `state`. */
 function drawState(drawing, step, state) {
   setStepClass(drawing, "later", !state);
   if (!state) return;

@@ -83,6 +83,12 @@ function momentAfter({ steps, events }, frames) {
   return { states, latest };
 }
 
+/** A step that does not exist yet has no state. */
+function isSameState(a, b) {
+  if (!a || !b) return a === b;
+  return a.value === b.value && a.q === b.q && a.visits === b.visits && a.taken === b.taken;
+}
+
 /** A copy of the step, without what was found out later. */
 function stepAsItWas(step, { value, q, visits, taken }) {
   const past = { ...step, value, q, visits };
