@@ -99,6 +99,16 @@ def test_a_scorer_gets_the_environment_of_the_chosen_trial(search):
     assert report.episodes[0].warning is None
 
 
+def test_under_a_tree_search_the_chosen_path_says_which_prediction_came_true():
+    first = "Action: add(1, 1)\nPredictions:\n1. If 2, then answer.\n2. If 3, then stop."
+    model = ScriptedModel([first, first, "Matched: none\nFinal Answer: 3", "Matched: 1\nFinal Answer: 2"])
+    agent = Agent(model, [add], "bfs:samples=2", evaluator=lambda steps: steps[-1].answer == "2")
+    result = agent.run_sync("1 + 1?")
+    assert result.answer == "2"
+    assert result.steps[0].matched_prediction == 1
+    assert not result.steps[0].surprise
+
+
 def test_a_models_own_exception_is_not_blamed_on_the_environment():
     class Broken(Model):
         async def generate(self, request):

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 from forestep.core.approval import Approver, refusal
@@ -139,9 +140,8 @@ class Episode:
         if step.calls:
             self._make_call_ids_unique(step, parent)
         already_checked = parent.matched_prediction is not None or parent.surprise
-        if step.verdict is not None and not already_checked:
-            parent.matched_prediction = step.verdict or None
-            parent.surprise = step.verdict == 0
+        if not already_checked:
+            _note_verdict(step, parent)
         self.emit(Event("step_added", step))
         return step
 
@@ -171,6 +171,11 @@ class Episode:
         briefing = self.world(parent).briefing()
         request = likelihood.planned_actions(briefing, [step]) if briefing else None
         step.model_calls.append(self._prompter.record_prompt(self.graph.path(parent), request))
+
+    def mark_chosen(self, last: Step) -> None:
+        """Siblings may disagree on which of their parent's predictions came true. The chosen one's word counts."""
+        for parent, step in pairwise(self.graph.path(last)):
+            _note_verdict(step, parent)
 
     def world(self, step: Step) -> Environment:
         """The environment in which `step` was taken."""
@@ -292,6 +297,12 @@ class Episode:
                 step.success = bool(observation.success)
             elif step.reward is not None and self.environment.knows_success:
                 step.success = step.reward > 0
+
+
+def _note_verdict(step: Step, parent: Step) -> None:
+    if step.verdict is not None:
+        parent.matched_prediction = step.verdict or None
+        parent.surprise = step.verdict == 0
 
 
 def _checked(observation: object) -> Observation:

@@ -97,6 +97,7 @@ class Attempt:
         """The result as the episode stands. A limit that leaves an answer in hand still counts as answered."""
         strategy = self._agent.strategy
         last = strategy.search.choose(self.episode)
+        self.episode.mark_chosen(last)
         status: Status = last.ending or "dead_end"
         error = None
         if halt:
