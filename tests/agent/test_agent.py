@@ -263,6 +263,13 @@ def test_wrong_arguments_are_refused_with_their_cause(arguments, cause):
         Agent(**{"model": ScriptedModel([])} | arguments)
 
 
+def test_a_listener_that_exits_ends_its_own_run_and_no_later_one():
+    agent = Agent(ScriptedModel(lambda request: "Final Answer: 2"))
+    with pytest.raises(SystemExit):
+        agent.run_sync("1 + 1?", on_event=lambda event: sys.exit(1))
+    assert agent.run_sync("1 + 1?").answer == "2"
+
+
 def test_key_alone_never_picks_a_paid_model(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-0123456789")
     assert Agent().model.name == "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"

@@ -2,6 +2,7 @@
 
 import asyncio
 import concurrent.futures
+import contextlib
 import contextvars
 import functools
 import inspect
@@ -36,8 +37,15 @@ def background_loop(name: str) -> asyncio.AbstractEventLoop:
 def _start_loop(name: str, pid: int) -> asyncio.AbstractEventLoop:
     """One loop for each name and process: a forked child does not inherit its parent's threads."""
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name=name, daemon=True).start()
+    threading.Thread(target=_keep_running, args=(loop,), name=name, daemon=True).start()
     return loop
+
+
+def _keep_running(loop: asyncio.AbstractEventLoop) -> None:
+    """A task that exits, as a listener does when its pipe closes, stops the loop before its waiter has been told."""
+    while True:
+        with contextlib.suppress(SystemExit, KeyboardInterrupt):
+            loop.run_forever()
 
 
 def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
