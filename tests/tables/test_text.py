@@ -24,6 +24,13 @@ def test_utf8_that_resembles_another_format_is_read_as_it_is(read, text):
     assert read(text.encode()) == text
 
 
+def test_a_guess_at_a_rarer_encoding_is_named(read, caplog):
+    read("Quelle est la capitale de la Suède ? Où est le café ?".encode("cp1252"))
+    assert not caplog.text
+    read("Какая столица у Швеции? Сколько будет дважды два?".encode("cp1251"))
+    assert "was read as cp1251" in caplog.text
+
+
 def test_named_encoding_overrides_the_detected_one(read):
     assert read("é".encode(), "cp1252") == "Ã©"
 

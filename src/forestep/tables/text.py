@@ -1,16 +1,20 @@
 """A file's bytes as text."""
 
+import logging
 from pathlib import Path
 
 import chardet
 
 from forestep.core.errors import UsageError
 
+log = logging.getLogger("forestep")
+
 # What chardet may choose from. Each rarer encoding that is added makes it misread more short files.
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 _ALPHABETIC = ["ascii", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "mac-roman"]
 _EAST_ASIAN = ["cp932", "cp949", "gb18030", "big5"]
 _ENCODINGS = [*_UNICODE, *_ALPHABETIC, *_EAST_ASIAN]
+_USUAL = [*_UNICODE, "ascii", "cp1252"]
 
 
 def read_file(path: Path, max_megabytes: int, encoding: str | None = None) -> str:
@@ -43,6 +47,8 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
         )
         # chardet names none for what it takes for binary, which includes a CSV file that starts with "BMI".
         encoding = detected["encoding"] or "utf-8"
+        if encoding not in _USUAL:
+            log.warning("%s was read as %s. If its text looks wrong, pass --encoding.", path, encoding)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
