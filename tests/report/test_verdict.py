@@ -357,3 +357,16 @@ def test_a_stored_run_says_why_it_stopped(tmp_path, capsys):
     evaluate_sync(Agent(doubler(), [add]), doubling(30), out=tmp_path, token_budget=1000)
     tables.show_report(load_report(tmp_path))
     assert "Stopped early. The budget of 1,000" in capsys.readouterr().out
+
+
+def test_a_strategy_is_not_cheaper_for_having_missed_the_long_tasks():
+    def reply(request):
+        is_long = "pad" in request.text
+        if "Thought:" not in request.text:
+            return "Final Answer: 2"
+        return ServiceError("Down.") if is_long else "Thought: " + "hmm " * 100 + "\nFinal Answer: 2"
+
+    tasks = [(f"Task {number}" + " pad" * 2000 * (number % 2), 2) for number in range(20)]
+    report = evaluate_sync(Agent(ScriptedModel(reply)), tasks, "react,act")
+    assert report.results[0].errors == 10
+    assert report.best == "act"

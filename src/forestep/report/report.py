@@ -147,7 +147,7 @@ def _stop_reasons(runs: list[RunData]) -> str | None:
 
 def _row_as_dict(row: Row) -> dict[str, Any]:
     fields = vars(row) | {"usage": asdict(row.usage)}
-    del fields["by_task"]
+    del fields["by_task"], fields["usage_by_task"]
     return fields
 
 

@@ -45,6 +45,8 @@ class Row:
     oracle: bool
     privileges: list[str]
     by_task: dict[TaskKey, float] = field(repr=False)
+    usage_by_task: dict[TaskKey, list[Usage]] = field(repr=False, default_factory=dict)
+    """Of each episode, except those that were refused."""
 
     @property
     def marks(self) -> list[str]:
@@ -114,6 +116,7 @@ def summarise(
         oracle=strategy.oracle,
         privileges=strategy.privileges,
         by_task=by_task,
+        usage_by_task=_usage_by_task(outcomes, tasks),
     )
 
 
@@ -130,6 +133,14 @@ def _mean_score_by_task(outcomes: Sequence[Outcome], tasks: dict[str, Task]) -> 
         if outcome.score is not None:
             scores[outcome.task, tasks[outcome.task].question].append(outcome.score)
     return {task: fmean(repeats) for task, repeats in scores.items()}
+
+
+def _usage_by_task(outcomes: Sequence[Outcome], tasks: dict[str, Task]) -> dict[TaskKey, list[Usage]]:
+    usages: dict[TaskKey, list[Usage]] = {}
+    for outcome in outcomes:
+        if not outcome.refused:
+            usages.setdefault((outcome.task, tasks[outcome.task].question), []).append(outcome.usage)
+    return usages
 
 
 def can_win(row: Row) -> bool:

@@ -110,10 +110,13 @@ def _choose(standings: _Standings, measure: Measure) -> Verdict:
         sentence = f"Ship {leader.name}: it scored {_figure(leader)}, and each other strategy is shown to be worse."
         return Verdict("clear", sentence, leader)
 
-    within_margin = [row for row in contenders if standings.lead(leader, row).gap <= MARGIN]
-    cheapest = min(within_margin, key=measure.rank)
-    if measure.rank(cheapest) < measure.rank(leader):
-        return _too_close_to_call(cheapest, leader, measure, standings.comparisons)
+    choice = leader
+    for row in sorted(contenders, key=measure.rank):
+        within_margin = standings.lead(leader, row).gap <= MARGIN
+        if within_margin and measure.saving(row, leader) and measure.saving(row, choice):
+            choice = row
+    if choice is not leader:
+        return _too_close_to_call(choice, leader, measure, standings.comparisons)
     runner_up = min(undecided, key=lambda row: standings.lead(leader, row).gap)
     return _too_close_to_call(leader, runner_up, measure, standings.comparisons)
 
@@ -121,9 +124,10 @@ def _choose(standings: _Standings, measure: Measure) -> Verdict:
 def _too_close_to_call(choice: Row, rival: Row, measure: Measure, comparisons: int) -> Verdict:
     own_scores, rival_scores = paired_scores(choice, rival)
     reason = f"scored {_percent(own_scores)} against {_percent(rival_scores)} for {rival.name} on {_tasks(own_scores)}"
-    if measure is Measure.DOLLARS and measure.per_episode(choice) < measure.per_episode(rival):
+    saving = measure.saving(choice, rival)
+    if saving is Measure.DOLLARS:
         reason += " and costs less"
-    elif measure.rank(choice) < measure.rank(rival):
+    elif saving is Measure.TOKENS:
         reason += " and uses fewer tokens"
     remedy = _what_would_settle_it(own_scores, rival_scores, comparisons)
     return Verdict("close", f"It is too close to call: choose {choice.name}, which {reason}; {remedy}.", choice)

@@ -56,7 +56,8 @@ def _distinct_tasks(report: Report) -> dict[TaskKey, Task]:
 
 def _strategy(report: Report, row: Row) -> dict[str, Any]:
     run_index = next(index for index, run in enumerate(report.runs) if row.label in run.labels.values())
-    return vars(row) | {"by_task": None, "marks": row.marks, "letter": report.letters[row.label], "run": run_index}
+    figures = vars(row) | {"by_task": None, "usage_by_task": None}
+    return figures | {"marks": row.marks, "letter": report.letters[row.label], "run": run_index}
 
 
 def _episode_list(report: Report, tasks: dict[TaskKey, Task]) -> list[list[Any]]:
