@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forestep import UsageError
+from forestep import Agent, ScriptedModel, UsageError, evaluate_sync
+from forestep.answers.options import as_option, read_options
 from forestep.core.task import Task
 from forestep.tasks.files import tasks_from
 
@@ -17,7 +18,6 @@ SHOWN = "Which is a tree?\nA. basalt\nB. rowan\nC. pewter"
         {"choices": OPTIONS, "target": "B"},
         {"choices": OPTIONS, "target": ["B"]},
         {"choices": OPTIONS, "answer": "(b)"},
-        {"choices": OPTIONS, "answer": "Rowan"},
         {"choices": OPTIONS, "answer": "Option B"},
         {"choices": OPTIONS, "answer": "B. rowan"},
         {"choices": OPTIONS, "label": "B"},
@@ -27,12 +27,49 @@ SHOWN = "Which is a tree?\nA. basalt\nB. rowan\nC. pewter"
         {"options": OPTIONS, "answer": "B", "answer_index": 1, "cot_content": "It has leaves."},
         {"options": {"A": "basalt", "B": "rowan", "C": "pewter"}, "answer": "B", "explanation": "It has leaves."},
         {"A": "basalt", "B": "rowan", "C": "pewter", "D": None, "answer": "B"},
-        {"option_a": "basalt", "option_b": "rowan", "option_c": "pewter", "answer": "rowan"},
+        {"option_a": "basalt", "option_b": "rowan", "option_c": "pewter", "answer": "B"},
+        {"answer_a": "basalt", "answer_b": "rowan", "answer_c": "pewter", "answer": "B"},
+        {"opa": "basalt", "opb": "rowan", "opc": "pewter", "answer": "B"},
+        {"answer_choices": OPTIONS, "answer": "B"},
+        {"multiple_choice_targets": OPTIONS, "answer": "B"},
         {"target_scores": {"basalt": 0, "rowan": 1, "pewter": 0}},
     ],
 )
 def test_options_are_shown_and_the_answer_is_a_letter(read_rows, fields):
-    assert read_rows({"input": "Which is a tree?", **fields}) == [Task("1", SHOWN, "B")]
+    [task] = read_rows({"input": "Which is a tree?", **fields})
+    assert (task.question, task.answer) == (SHOWN, "B")
+
+
+@pytest.mark.parametrize("column", ["choices", "options", "answer_choices", "multiple_choice_targets"])
+def test_options_text_stays_the_answer_and_options_stay_in_the_data(read_rows, column):
+    [task] = read_rows({"question": "Which is a tree?", column: OPTIONS, "answer": "rowan", "answer_index": 1})
+    assert task == Task("1", SHOWN, "rowan", {column: OPTIONS, "answer_index": 1})
+    assert task.without_expected().data == {column: OPTIONS}
+
+
+def test_scores_of_options_are_only_for_scorers(read_rows):
+    [task] = read_rows({"input": "Which?", "target_scores": {"basalt": 0, "rowan": 1}})
+    assert task.without_expected().data == {}
+
+
+@pytest.mark.parametrize(
+    ("right", "reply", "scorer", "score"),
+    [
+        ("pro", "pro", "exact", 1),
+        ("pro", "pro", "auto", 1),
+        ("pro", "B", "auto", 1),
+        ("pro", "A", "auto", 0),
+        ("pro\nyearly", "B", "auto", 1),
+    ],
+)
+def test_answer_given_as_text_is_scored_by_text_or_letter(right, reply, scorer, score):
+    rows = [{"question": "Which plan?", "options": ["basic", right], "answer": right}]
+    agent = Agent(ScriptedModel([f"Final Answer: {reply}"]), strategy="react")
+    assert evaluate_sync(agent, rows, scorer=scorer).episodes[0].score == score
+
+
+def test_inspects_target_is_a_letter_even_if_an_option_reads_the_same(read_rows):
+    assert read_rows({"input": "Blood?", "choices": ["B", "A", "O"], "target": "A"})[0].answer == "A"
 
 
 @pytest.mark.parametrize(
@@ -47,7 +84,8 @@ def test_options_are_shown_and_the_answer_is_a_letter(read_rows, fields):
     ],
 )
 def test_options_may_share_one_cell(read, cell):
-    assert read(f"input,choices,target\nWhich is a tree?,{cell},B") == [Task("1", SHOWN, "B")]
+    [task] = read(f"input,choices,target\nWhich is a tree?,{cell},B")
+    assert (task.question, task.answer) == (SHOWN, "B")
 
 
 def test_options_may_be_an_array():
@@ -57,8 +95,8 @@ def test_options_may_be_an_array():
 
 def test_mmlu_table_needs_no_header(read):
     assert read('Which is a tree?,basalt,rowan,pewter,None,B\n"Which type, of these?",B,A,input,O,A\n') == [
-        Task("1", f"{SHOWN}\nD. None", "B"),
-        Task("2", "Which type, of these?\nA. B\nB. A\nC. input\nD. O", "A"),
+        Task("1", f"{SHOWN}\nD. None", "B", {"choices": [*OPTIONS, "None"]}),
+        Task("2", "Which type, of these?\nA. B\nB. A\nC. input\nD. O", "A", {"choices": ["B", "A", "input", "O"]}),
     ]
 
 
@@ -74,7 +112,9 @@ def test_mmlu_row_without_an_answer_leaves_the_others_as_they_are(read_rows):
 
 def test_mmlu_row_counts_from_zero_even_if_its_options_are_numbers(read_rows):
     row = {"question": "1 + 2?", "subject": "sums", "choices": ["1", "2", "3", "4"], "answer": 2}
-    assert read_rows(row) == [Task("1", "1 + 2?\nA. 1\nB. 2\nC. 3\nD. 4", "C", {"subject": "sums"})]
+    assert read_rows(row) == [
+        Task("1", "1 + 2?\nA. 1\nB. 2\nC. 3\nD. 4", "C", {"subject": "sums", "choices": row["choices"]})
+    ]
 
 
 @pytest.mark.parametrize(("numbers", "letters"), [([1, 0], ["B", "A"]), ([1, 3], ["A", "C"])])
@@ -84,7 +124,7 @@ def test_other_answers_settle_where_an_index_starts(read_rows, numbers, letters)
 
 
 def test_number_that_is_no_index_is_an_option(read_rows):
-    assert read_rows({"question": "Legs?", "choices": [2, 4, 6], "answer": 4})[0].answer == "B"
+    assert read_rows({"question": "Legs?", "choices": [2, 4, 6], "answer": 4})[0].answer == "4"
 
 
 def test_list_under_ideal_gives_several_right_letters(read_rows):
@@ -107,7 +147,7 @@ def test_list_under_ideal_gives_several_right_letters(read_rows):
 )
 def test_doubtful_options_are_refused(choices, answers, cause):
     with pytest.raises(UsageError, match=cause):
-        tasks_from({"input": "Which?", "choices": choices, "target": answer} for answer in answers)
+        tasks_from({"input": "Which?", "choices": choices, "answer": answer} for answer in answers)
 
 
 @pytest.mark.parametrize(
@@ -116,12 +156,23 @@ def test_doubtful_options_are_refused(choices, answers, cause):
         ("Add them.", "7", {"a": 3, "b": 4}),
         ("Add them.", "12", {"A": 3, "B": 4, "C": 5}),
         ("List the files.", "notes.txt", {"options": ["-l", "-a"]}),
+        ("Count files", "2", {"options": ["-l", "-a"]}),
+        ("Count files", None, {"options": ["-l", "-a"]}),
+        ("Add them.", "2", {"a": 2, "b": 0, "c": 0, "d": 0}),
+        ("Price?", "19.99", {"option1": "red", "option2": "XL"}),
+        ("Book a seat", "12A", {"choices": "window"}),
+        ("Book a seat", "12A", {"choices": ["window", "aisle"]}),
         ("Pick a door.", "left", {"choices": 4, "options": {"seed": 1}}),
         (SHOWN, "B", {"choices": OPTIONS, "explanation": "It has leaves."}),
     ],
 )
 def test_task_that_is_whole_without_options_stays_as_it_is(read_rows, question, answer, data):
     assert read_rows({"question": question, "answer": answer, **data}) == [Task("1", question, answer, data)]
+
+
+def test_possible_options_that_are_not_shown_are_named(read, caplog):
+    read("question,A,B,C,D,answer\nWhich?,oak,tin,tar,wax,1")
+    assert "the model is not shown A, B, C, D" in caplog.text
 
 
 @given(data=st.data(), style=st.sampled_from(["letter", "text", "from 0", "from 1"]))
@@ -139,4 +190,4 @@ def test_answer_key_is_read_rightly_or_refused(data, style):
     except UsageError as refusal:
         assert "could mean option" in str(refusal)
     else:
-        assert [task.answer for task in tasks] == letters
+        assert [as_option(task.answer, read_options(task.question)) for task in tasks] == letters

@@ -42,12 +42,36 @@ def message(role, content, **others):
     ],
 )
 def test_chat_messages_become_text(read_rows, messages, question):
-    assert read_rows({"input": messages, "ideal": "Odo"}) == [Task("1", question, "Odo")]
+    assert read_rows({"input": messages, "ideal": "Odo"}) == [Task("1", question, "Odo", {"ideal": "Odo"})]
 
 
 @pytest.mark.parametrize("column", ["ideal", "target"])
 def test_list_gives_alternatives(read_rows, column):
-    assert read_rows({"input": "Ferry?", column: ["Heron", 7]}) == [Task("1", "Ferry?", "Heron", alternatives=("7",))]
+    [task] = read_rows({"input": "Ferry?", column: ["Heron", 7]})
+    assert (task.answer, task.alternatives) == ("Heron", ("7",))
+
+
+def test_list_under_target_warns_once_that_any_item_is_enough(read_rows, caplog):
+    read_rows({"input": "Colours?", "target": ["red", "blue"]}, {"input": "Ferries?", "target": ["Heron", "Tern"]})
+    [warning] = caplog.messages
+    assert "call the column 'answer'" in warning
+
+
+@pytest.mark.parametrize("column", ["ideal", "reference_answer", "Final answer"])
+def test_other_tools_answer_column_stays_in_the_data_for_scorers_only(read_rows, column):
+    [task] = read_rows({"question": "Who?", column: "Odo", "level": 2})
+    assert task.data == {column: "Odo", "level": 2}
+    assert task.without_expected() == Task("1", "Who?", data={"level": 2})
+
+
+@pytest.mark.parametrize("data", [{"setup": "easy"}, {"icon": "data:image/png;base64,AAAA"}])
+def test_column_that_the_question_does_not_need_is_plain_data(read_rows, data):
+    assert read_rows({"input": "Who?", "target": "Odo", **data}) == [Task("1", "Who?", "Odo", data)]
+
+
+def test_big_benchs_task_prefix_comes_before_each_question(read):
+    whole = {"task_prefix": "In French:\n", "examples": [{"input": "cat", "target": "chat"}, {"input": "dog"}]}
+    assert [task.question for task in read(json.dumps(whole), "t.json")] == ["In French:\ncat", "In French:\ndog"]
 
 
 @pytest.mark.parametrize("column", ["answer", "answers", "expected"])
@@ -65,15 +89,16 @@ def test_text_that_looks_like_a_list_is_the_answer(read_rows):
 
 def test_table_lists_alternatives_in_quotes(read):
     assert read("input;ideal\nFerry?;['Heron', 'Tern']\nSort.;[1, 2]") == [
-        Task("1", "Ferry?", "Heron", alternatives=("Tern",)),
-        Task("2", "Sort.", "[1, 2]"),
+        Task("1", "Ferry?", "Heron", {"ideal": "['Heron', 'Tern']"}, ("Tern",)),
+        Task("2", "Sort.", "[1, 2]", {"ideal": "[1, 2]"}),
     ]
 
 
-def test_what_gives_the_answer_away_is_not_kept(read_rows):
+def test_what_gives_the_answer_away_is_only_for_scorers(read_rows):
     metadata = {"level": 2, "solution": "Ask at the gate.", "hint": "It is Odo."}
     [task] = read_rows({"input": [message("user", "Who?")], "target": "Odo", "label": "Odo", "metadata": metadata})
-    assert task.data == {"metadata": {"level": 2}}
+    assert task.data == {"label": "Odo", "metadata": metadata}
+    assert task.without_expected().data == {"metadata": {"level": 2}}
 
 
 def test_plain_file_keeps_all_its_columns(read_rows):
@@ -81,12 +106,14 @@ def test_plain_file_keeps_all_its_columns(read_rows):
     assert read_rows({"question": "How many?", "ground_truth": "3", **data}) == [Task("1", "How many?", "3", data)]
 
 
-def test_gaia_is_read_without_the_annotators_notes(read_rows):
-    assert read_rows(GAIA) == [Task("k1", "How many kilns?", "3", {"Level": 1, "file_name": ""})]
+def test_gaia_is_read_with_the_annotators_notes_private(read_rows):
+    [task] = read_rows(GAIA)
+    assert task.answer == "3"
+    assert task.without_expected() == Task("k1", "How many kilns?", data={"Level": 1, "file_name": ""})
 
 
-def test_gaia_notes_are_dropped_under_a_named_column_too(read):
-    assert "Annotator Metadata" not in read(json.dumps(GAIA), "t.jsonl", answer_column="Final answer")[0].data
+def test_gaia_notes_are_private_under_a_named_column_too(read):
+    assert "Annotator Metadata" in read(json.dumps(GAIA), "t.jsonl", answer_column="Final answer")[0].private
 
 
 def test_gaia_test_split_has_no_answers(read_rows):
@@ -105,7 +132,7 @@ def test_big_bench_hard_is_read_without_its_canary(read):
         ({"input": "Flag?", "target": "x", "files": {"flag.txt": "x"}}, "a sandbox.*'files'"),
         ({"input": "Flag?", "target": "x", "sandbox": "docker"}, "a sandbox.*'sandbox'"),
         ({"input": [message("user", [{"type": "image", "image": "kiln.png"}])]}, "a part of type 'image'"),
-        ({"question": "What is it?", "image": "data:image/png;base64,AAAA"}, "'image' holds an image"),
+        ({"question": "data:image/png;base64,AAAA"}, "'question' holds an image"),
         ({"input": [message("user", "Who?"), message("assistant", "Odo")]}, "end with the assistant's"),
         ({"input": [message("tool", "7"), message("user", "So?")]}, "the role 'tool'"),
         ({"input": [message("assistant", "", tool_calls=[{"id": "1"}]), message("user", "So?")]}, "tool calls"),

@@ -85,6 +85,28 @@ def test_variables_and_assertion_make_a_task(read_rows):
     assert read_rows(test) == [Task("1", "Opens at?", "7", {"shop": "bakery"}, scorer="equals")]
 
 
+def test_variables_that_the_model_will_not_see_are_named(read_rows, caplog):
+    read_rows({"vars": {"question": "Door?", "context": "It is red."}})
+    assert "not shown these variables: context." in caplog.text
+
+
+def test_table_of_plain_answers_is_read_with_a_warning_of_its_variables(read, caplog):
+    tasks = read("language,input,__expected\nFrench,Hello,Bonjour\nGerman,Hello,Hallo")
+    assert [task.answer for task in tasks] == ["Bonjour", "Hallo"]
+    assert "not shown these variables: language." in caplog.text
+
+
+def test_tests_that_only_unshown_variables_tell_apart_need_a_named_question(read):
+    content = "language,input,__expected\nFrench,Hello,equals: Bonjour\nGerman,Hello,equals: Hallo"
+    with pytest.raises(UsageError, match=r"row 3: row 2 has the same question.*\(language\).*--question-column"):
+        read(content)
+    assert len(read(content, question_column="input")) == 2
+
+
+def test_variable_of_an_assertion_is_only_for_scorers(read):
+    assert read(CONFIG, "t.yaml")[0].without_expected().data == {"language": "French"}
+
+
 def test_answer_may_be_a_variable(read_rows):
     assert read_rows({"vars": {"query": "Wall?", "expected": "ivy"}}) == [Task("1", "Wall?", "ivy")]
 
@@ -112,8 +134,20 @@ def test_object_that_cannot_be_honoured_is_refused(read_rows, test, cause):
 
 def test_configuration_fills_its_prompt_and_defaults(read):
     assert read(CONFIG, "promptfooconfig.yaml") == [
-        Task("1", "Answer in French: South wall?", "lierre", {"language": "French"}, scorer="icontains"),
-        Task("2", "Answer in German: North wall?", "Moos", {"language": "German"}, scorer="icontains"),
+        Task(
+            "1",
+            "Answer in French: South wall?",
+            "lierre",
+            {"language": "French", "plant": "lierre"},
+            scorer="icontains",
+        ),
+        Task(
+            "2",
+            "Answer in German: North wall?",
+            "Moos",
+            {"language": "German", "plant": "Moos", "description": "Must say Moos"},
+            scorer="icontains",
+        ),
     ]
 
 

@@ -92,7 +92,12 @@ def parquet(arrow, **columns):
 def test_parquet_follows_the_same_conventions(read, arrow):
     content = parquet(arrow, question=["Tree?"], subject=["plants"], choices=[["tin", "oak", "ice", "tar"]], answer=[1])
     assert read(content, "t.parquet") == [
-        Task("1", "Tree?\nA. tin\nB. oak\nC. ice\nD. tar", "B", {"subject": "plants"})
+        Task(
+            "1",
+            "Tree?\nA. tin\nB. oak\nC. ice\nD. tar",
+            "B",
+            {"subject": "plants", "choices": ["tin", "oak", "ice", "tar"]},
+        )
     ]
 
 

@@ -1,5 +1,6 @@
 """From records to tasks, whatever kind of file the records came from."""
 
+import logging
 import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
@@ -17,9 +18,12 @@ from forestep.tasks.layouts import (
     messages,
     multiple_choice,
     promptfoo,
+    unshown,
 )
 from forestep.tasks.records import Draft, Expected, Record, located
 from forestep.tasks.values import as_data, as_list, as_text
+
+log = logging.getLogger("forestep")
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
@@ -28,8 +32,14 @@ Roles = Mapping[str, list[str]]
 
 def make_tasks(rows: Sequence[Task | Record], source: str, columns: Columns) -> list[Task]:
     rows = _in_plain_layout(rows, source, columns)
-    drafts = _make_drafts(rows, source, columns)
-    _apply_conventions(list(drafts.values()))
+    names = _field_names(rows)
+    roles = columns.require(names, source) if names else {}
+    drafts = _make_drafts(rows, source, columns, roles)
+    _apply_conventions(list(drafts.values()), roles)
+    _warn_of_listed_targets(drafts.values(), roles)
+    if columns.question is None:
+        records = [row for row in rows if isinstance(row, Record)]
+        unshown.check(zip(records, drafts.values(), strict=True), source)
     tasks = []
     place_of_id: dict[str, str] = {}
     for number, row in enumerate(rows, 1):
@@ -69,12 +79,11 @@ def _field_names(rows: Sequence[Task | Record]) -> Collection[str]:
     return names.keys()
 
 
-def _make_drafts(rows: Sequence[Task | Record], source: str, columns: Columns) -> dict[int, Draft]:
+def _make_drafts(rows: Sequence[Task | Record], source: str, columns: Columns, roles: Roles) -> dict[int, Draft]:
     """A draft for each record, by its position."""
-    names = _field_names(rows)
-    roles = columns.require(names, source) if names else {}
-    foreign_answer = columns.answer is None and any(map(is_foreign_answer_name, roles.get("answer", [])))
-    is_gaia = gaia.is_gaia(names, roles.get("answer", []))
+    answer_names = roles.get("answer", [])
+    foreign_answers = [] if columns.answer else list(filter(is_foreign_answer_name, answer_names))
+    is_gaia = gaia.is_gaia(_field_names(rows), answer_names)
     is_inspect = _is_inspect(roles)
     drafts = {}
     for number, row in enumerate(rows, 1):
@@ -83,12 +92,15 @@ def _make_drafts(rows: Sequence[Task | Record], source: str, columns: Columns) -
         where = f"{source}, {row.place}"
         with located(where):
             draft = _make_draft(row, str(number), roles, where)
-            attachments.refuse_embedded(row.fields)
+            attachments.refuse_embedded(field for field in row.fields if field[0] in roles["question"])
             if is_inspect:
                 attachments.refuse_sandbox(draft.data)
         if is_gaia:
             gaia.drop_withheld_answer(draft)
-        if is_gaia or foreign_answer:
+        for name, value in row.fields:
+            if name in foreign_answers:  # A user's scorer may look it up by that name.
+                draft.data[name] = value
+        if is_gaia or foreign_answers:
             draft.converted = True
         drafts[number] = draft
     return drafts
@@ -113,6 +125,7 @@ def _make_draft(record: Record, default_id: str, roles: Roles, where: str) -> Dr
         answer_column=None,
         data=_other_fields(record, roles),
         converted=record.converted or chat is not None,
+        private=list(record.private),
     )
     if record.expected is None:
         _fill_answer(draft, record, roles)
@@ -172,15 +185,31 @@ def _other_fields(record: Record, roles: Roles) -> dict[str, Any]:
     return data
 
 
-def _apply_conventions(drafts: list[Draft]) -> None:
-    """A plain file keeps all its columns: they are the user's own, and stored runs of it must still resume."""
-    multiple_choice.show_options(drafts)
+def _apply_conventions(drafts: list[Draft], roles: Roles) -> None:
+    """A plain file shows all its columns to environments: they are the user's own."""
+    multiple_choice.show_options(drafts, _is_inspect(roles))
     if not any(draft.converted for draft in drafts):
         return
     for draft in drafts:
         with located(draft.where):
             attachments.refuse_named(draft.data)
-            draft.data = giveaways.remove(draft.data, draft.expected)
+            others = {name: value for name, value in draft.data.items() if name not in draft.option_columns}
+            draft.private += giveaways.find(others, draft.expected)
+
+
+def _warn_of_listed_targets(drafts: Collection[Draft], roles: Roles) -> None:
+    """Only the file's author knows whether it is Inspect's, or lists the parts of one answer."""
+    if not _is_inspect(roles):
+        return
+    for draft in drafts:
+        if draft.answer_column and len(draft.expected.answers) > 1 and not draft.option_columns:
+            log.warning(
+                "%s: a list under %r is read as Inspect reads it, so any one of its items is a right answer. "
+                "If all of them are needed, call the column 'answer'.",
+                draft.where,
+                draft.answer_column,
+            )
+            return
 
 
 def _finish(draft: Draft) -> Task:
@@ -190,7 +219,9 @@ def _finish(draft: Draft) -> Task:
     if any(map(_SURROGATE.search, texts)):
         raise UsageError("a text holds half a character (a lone surrogate, such as \\ud83d). Remove it.")
     answer = answers[0] if answers else None
-    return Task(draft.id, draft.question, answer, data, answers[1:], draft.expected.scorer)
+    return Task(
+        draft.id, draft.question, answer, data, answers[1:], draft.expected.scorer, tuple(dict.fromkeys(draft.private))
+    )
 
 
 def _check_question(question: str) -> None:

@@ -108,7 +108,7 @@ def _unwrap_object(whole: dict[str, Any], place: str, path: Path, columns: Colum
             f"{path} has questions in more than one place (keys: {list_names(whole)}). Save the tasks alone, as a list."
         )
     if task_lists:
-        return _numbered(task_lists[0])
+        return _numbered(_with_task_prefix(task_lists[0], whole.get("task_prefix"), columns))
     if questions:
         if _is_list_of(questions[0], str) or _is_keyed_by_row(questions[0]):
             return _numbered(_transpose(whole, len(questions[0]), path))
@@ -117,6 +117,20 @@ def _unwrap_object(whole: dict[str, Any], place: str, path: Path, columns: Colum
     elif _is_list_of(list(whole.values()), dict):
         return ((f"item {key!r}", _with_id(task, key, columns)) for key, task in whole.items())
     return [(place, whole)]
+
+
+def _with_task_prefix(examples: list[dict[str, Any]], prefix: Any, columns: Columns) -> list[dict[str, Any]]:
+    """BIG-bench states once what is asked of every example."""
+    if not isinstance(prefix, str) or not prefix.strip():
+        return examples
+    prefixed = []
+    for example in examples:
+        example = dict(example)
+        for name in columns.candidates("question", example):
+            if isinstance(example[name], str) and example[name].strip():
+                example[name] = f"{prefix.strip()}\n{example[name]}"
+        prefixed.append(example)
+    return prefixed
 
 
 def _numbered(items: list[Any]) -> Iterator[tuple[str, Any]]:

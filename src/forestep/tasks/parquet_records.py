@@ -6,7 +6,8 @@ from typing import Any
 
 from forestep.core.errors import UsageError, explain, require
 from forestep.tables.rows import MAX_CELLS
-from forestep.tasks.records import Record
+from forestep.tasks.layouts import attachments
+from forestep.tasks.records import Record, located
 
 _BATCH_ROWS = 16
 """Few, since a value that is stored once may be repeated in every row, and a batch is measured once it is unpacked."""
@@ -21,7 +22,10 @@ def read_parquet(data: bytes, path: Path, max_megabytes: int) -> Iterator[Record
         for batch in _batches(data, path, max_megabytes):
             for values in zip(*map(_values, batch.columns), strict=True):
                 number += 1
-                yield Record(f"row {number}", list(zip(batch.schema.names, values, strict=True)))
+                record = Record(f"row {number}", list(zip(batch.schema.names, values, strict=True)))
+                with located(f"{path}, {record.place}"):
+                    attachments.refuse_embedded(record.fields)
+                yield record
     except UsageError:
         raise
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from forestep.core.errors import UsageError
@@ -27,6 +27,10 @@ class Record(NamedTuple):
     """Whether it took another tool's conventions to read it."""
     only_text: bool = False
     """Whether it comes from a table, in which a list can only be written as text."""
+    private: tuple[str, ...] = ()
+    """The fields that the expected answer was made of."""
+    variables: tuple[str, ...] = ()
+    """The fields that another tool's prompt may have shown, if that prompt is missing."""
 
 
 @dataclass
@@ -39,6 +43,9 @@ class Draft:
     answer_column: str | None
     data: dict[str, Any]
     converted: bool
+    private: list[str] = field(default_factory=list)
+    option_columns: list[str] = field(default_factory=list)
+    """The columns of `data` whose options the question shows."""
 
 
 @contextmanager

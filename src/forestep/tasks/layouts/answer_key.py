@@ -10,6 +10,7 @@ from forestep.tasks.layouts.options import Options
 
 _LETTER = re.compile(r"(?:[Oo]ption )?\(?([A-Za-z])(?:[).:]\s*(.*))?", re.DOTALL)
 _NUMBER = re.compile(r"([0-9]{1,2})(\.0)?")
+_ANY_NUMBER = re.compile(r"[-+]?[0-9.,]+")
 
 
 class Mark(NamedTuple):
@@ -72,8 +73,15 @@ _READINGS: dict[Reading, str] = {
 }
 
 
-def looks_like_key(mark: Mark) -> bool:
-    return bool(_LETTER.fullmatch(mark.answer) or _meanings(mark, list(_READINGS)))
+def names_an_option(mark: Mark) -> bool:
+    """If the options could not be read, any letter is taken to name one."""
+    if not mark.options.texts:
+        return bool(_LETTER.fullmatch(mark.answer))
+    return any(reading(mark) is not None for reading in _READINGS)
+
+
+def is_bare_number(mark: Mark) -> bool:
+    return bool(_ANY_NUMBER.fullmatch(mark.answer))
 
 
 def readings_that_fit(marks: Sequence[Mark]) -> list[Reading]:

@@ -9,7 +9,7 @@ from forestep.tasks.columns import fold
 from forestep.tasks.values import as_text, is_filled
 
 _ATTACHMENT_NAME = re.compile(r"(file|image|audio|video|attachment)(s|name|path|url|[0-9])?")
-_SANDBOX_NAMES = ("files", "sandbox", "setup")
+_SANDBOX_NAMES = ("files", "sandbox")
 _DATA_URL = re.compile(r"data:(image|audio|video|application)/[\w.+-]+;base64,")
 
 
@@ -21,7 +21,7 @@ def refuse_named(data: Mapping[str, Any]) -> None:
 
 
 def refuse_sandbox(data: Mapping[str, Any]) -> None:
-    """What Inspect would set up for a sample."""
+    """What Inspect would set up for a sample. A `setup` by itself may be the user's own column."""
     for name, value in data.items():
         if fold(name) in _SANDBOX_NAMES and is_filled(value):
             raise _refusal("a sandbox of its own", name)

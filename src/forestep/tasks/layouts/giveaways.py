@@ -1,7 +1,7 @@
-"""Taking out of a task's data what gives its answer away, since environments see the data."""
+"""Finding what in a task's data gives its answer away, since environments see the data."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from forestep.tasks.columns import fold
@@ -11,23 +11,23 @@ from forestep.tasks.values import as_text
 _TELLING_PART = re.compile(r"answer|explanation|rationale|annotator|groundtruth|^(worked|model|canonical)?solution")
 _TELLING_NAME = re.compile(
     r"(ideal|target|label|gold|reference|reasoning|completion|output|cot(content)?|expected(output|value|result)?)s?"
-    r"|(correct|gold|target|label)(option|choice|letter|label|index|idx|text|scores)?"
+    r"|(correct|gold|target|label)(option|choice|letter|label|index|idx|text|scores)?|cop|multiplechoicescores"
 )
 _NOTES = ("description", "metadata")
 
 
-def remove(data: Mapping[str, Any], expected: Expected, in_note: bool = False) -> dict[str, Any]:
-    """Without the fields that are named for an answer or a solution, and the notes that state the answer."""
-    kept = {}
-    for name, value in data.items():
-        is_note = in_note or fold(str(name)).startswith(_NOTES)
-        if _is_telling(str(name)):
-            continue
-        if isinstance(value, Mapping):
-            kept[name] = remove(value, expected, is_note)
-        elif not (is_note and _states_answer(value, expected)):
-            kept[name] = value
-    return kept
+def find(data: Mapping[str, Any], expected: Expected, in_note: bool = False) -> Iterator[str]:
+    """The fields named for an answer or a solution, and the notes that state the answer, for `Task.private`."""
+    for key, value in data.items():
+        name = str(key)
+        is_note = in_note or fold(name).startswith(_NOTES)
+        if _is_telling(name):
+            yield name
+        elif isinstance(value, Mapping):
+            for inner_name in find(value, expected, is_note):
+                yield f"{name}.{inner_name}"
+        elif is_note and _states_answer(value, expected):
+            yield name
 
 
 def _is_telling(name: str) -> bool:

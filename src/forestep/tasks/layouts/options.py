@@ -6,11 +6,12 @@ from itertools import takewhile
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
-from forestep.core.errors import UsageError
 from forestep.tasks.columns import fold
 from forestep.tasks.values import as_list, as_text, is_filled
 
-_OPTION_COLUMN = re.compile(r"(option|choice|)([a-z]|[0-9]{1,2})")
+_LIST_COLUMNS = ("choices", "options", "answerchoices", "multiplechoicetargets", "targetscores")
+# Not `answer1` and `answer2`, which are more likely two right answers.
+_OPTION_COLUMN = re.compile(r"(option|choice|(?:answer|op)(?=[a-z])|)([a-z]|[0-9]{1,2})")
 _OWN_LABEL = re.compile(r"\(?([A-Za-z])(?:\)\s*|[.:]\s+)(\S.*)", re.DOTALL)
 _NUMBERS = [str(number) for number in range(100)]
 _SEPARATORS = "\n|;,"
@@ -18,6 +19,7 @@ _SEPARATORS = "\n|;,"
 
 class Options(NamedTuple):
     texts: list[str]
+    """Empty if `choices` is in no known form."""
     columns: list[str]
     """The fields that they came from."""
     certain: bool
@@ -29,13 +31,13 @@ class Options(NamedTuple):
 def find_options(data: Mapping[str, Any]) -> Options | None:
     for name, value in data.items():
         folded = fold(name)
-        if folded not in ("choices", "options", "targetscores") or not is_filled(value):
+        if folded not in _LIST_COLUMNS or not is_filled(value):
             continue
         texts = list(value) if folded == "targetscores" and isinstance(value, Mapping) else _option_texts(value)
         if len(texts) > 1:
             return Options(_without_own_labels(texts), [name], folded != "options", _stated_labels(value))
         if folded == "choices" and not as_text(value).isdigit():
-            raise UsageError(f'{name!r} is not a list of two or more options. Write it as ["first", "second"].')
+            return Options([], [name], certain=True)
     return _in_columns(data)
 
 
@@ -95,7 +97,7 @@ def _in_columns(data: Mapping[str, Any]) -> Options | None:
         while texts and not texts[-1].strip():
             texts.pop()
         if len(texts) > 1:
-            return Options(_without_own_labels(texts), names, certain=prefix in ("option", "choice"))
+            return Options(_without_own_labels(texts), names, certain=prefix in ("option", "choice", "op"))
     return None
 
 

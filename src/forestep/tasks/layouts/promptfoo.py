@@ -36,7 +36,8 @@ def flatten(record: Record, columns: Columns) -> Record:
     if is_test(fields, columns):
         return read_test(record.place, fields, columns, prompt=None)
     if any(map(_SPECIAL_COLUMN.match, fields)):
-        return _read_row(record, [], columns)
+        variables = tuple(name for name in fields if not name.startswith("__"))
+        return _read_row(record._replace(variables=variables), [], columns)
     return record
 
 
@@ -51,7 +52,8 @@ def read_test(place: str, test: Mapping[str, Any], columns: Columns, prompt: str
     fields = list(variables.items())
     fields += [(name, value) for name, value in test.items() if name not in _SETTINGS]
     fields += [(f"__{name}", options[name]) for name in ("prefix", "suffix") if name in options]
-    return _read_row(Record(place, fields, converted=True), assertions_of(test), columns, prompt)
+    record = Record(place, fields, converted=True, variables=tuple(variables) if prompt is None else ())
+    return _read_row(record, assertions_of(test), columns, prompt)
 
 
 def _read_row(record: Record, checks: list[Any], columns: Columns, prompt: str | None = None) -> Record:
@@ -64,10 +66,9 @@ def _read_row(record: Record, checks: list[Any], columns: Columns, prompt: str |
     if not checks:
         return record._replace(fields=fields)
     expected = assertions.as_expected(checks, variables)
-    giveaways = set(templates.variables_in(as_text(checks)))
-    giveaways -= set(columns.candidates("question", dict(fields)))
-    fields = [(name, value) for name, value in fields if name not in giveaways]
-    return Record(record.place, fields, expected, converted=record.converted or expected.scorer is not None)
+    private = tuple(templates.variables_in(as_text(checks)))
+    converted = record.converted or expected.scorer is not None
+    return record._replace(fields=fields, expected=expected, converted=converted, private=private)
 
 
 def _separate_checks(fields: Fields, checks: list[Any], columns: Columns) -> tuple[Fields, list[Any]]:
