@@ -143,7 +143,7 @@ def test_a_negative_question_may_be_answered_in_its_own_words():
             ],
             ["Ana", "Ana, Bo, Cy", "Ana or Bo", "Ana, or Bo", "Ana, not Bo", "Ana, Bo, Bo", "Not these: Ana, Bo"],
         ),
-        ("[1, 2.50, 1200]", ["$1,200, 2.5 and 1", "1,2.5,1200"], ["1, 2.54, 1200", "-1, 2.5, 1200"]),
+        ("[1, 2.50, 1200]", ["1, 2.5 and $1,200", "1,2.5,1200"], ["1, 2.54, 1200", "-1, 2.5, 1200"]),
         ("100, 200", ["[100,200]", "100,200"], ["100"]),
         ("Salt and Pepper; Oil", ["Oil and Salt and Pepper"], ["Oil and Salt"]),
         ('["Ana", "Ana Silva"]', ["Ana Silva, Ana"], ["Ana Silva"]),

@@ -220,8 +220,8 @@ FLOATS = "Which floats?\n(A) anvil\n(B) brick\n(C) cork"
         FLOATS,
         "(C)",
         ["C", "c)", "cork", "C. cork", "Option C", "The answer is (C) cork.", "The cork floats.", "C. Cork is light."],
-        ["B or C", "C. brick", "cork, brick", "Maybe C.", "C is wrong."],
-        ["B", "brick", "(A) anvil", "I do not know."],
+        ["B or C", "C. brick", "cork, brick", "Maybe C.", "C is wrong.", "I do not know."],
+        ["B", "brick", "(A) anvil"],
     ),
     (FLOATS, "cork", ["C", "It is C."], [], ["A"]),
     ("Which gate?\nA. Gate D\nB. Gate A", "A", ["A. Gate D", "Gate D"], [], ["B. Gate A", "Gate A", "It is Gate A."]),
@@ -229,7 +229,7 @@ FLOATS = "Which floats?\n(A) anvil\n(B) brick\n(C) cork"
     ("Which letter is second?\nA. B\nB. A", "A", ["A", "A. B"], [], ["B"]),
     ("Which is it?", "(C)", ["C", "It is (C)."], [], ["(B)"]),
     ("Close them: ( [", "] )", ["])", "`] )`", "The answer is ] )."], ["It needs ] ) }"], ["] ) } }", ") ]", "]"]),
-    ("Which letter?", "B", ["It is B."], ["A, B", "A and B"], ["A"]),
+    ("Which letter?", "B", ["It is B."], ["A, B", "A and B", "The second option"], ["A"]),
     ("Close them.", "] ) a", ["])a"], ["] ) a }"], ["}"]),
     ("Which operator?", "**", ["`**`"], [], ["*", "***"]),
     ("Which mark?", "...", [], [], [".", "?"]),
@@ -237,6 +237,86 @@ FLOATS = "Which floats?\n(A) anvil\n(B) brick\n(C) cork"
 )
 def test_options_and_symbols(question, expected, right, unsure, wrong):
     check(question, expected, right, unsure, wrong)
+
+
+@cases(
+    (
+        "Who spent most?",
+        "Bo Chen",
+        [],
+        ["Bo Chen. The answer is based on the orders table.", "The answer is Bo Chen. I hope the answer is useful."],
+        ["Bo Chen spent 5 and Ana 7. The answer is Ana Silva.", "Ana. The answer is based on the orders table."],
+    ),
+    ("Which?", "rug", [], ["The rug. The answer is obvious."], ["I tried the rug first. The answer is lamp."]),
+    (FLOATS, "B", [], ["B. I am sure the answer is right.", "B. The answer is not A."], ["B sinks. The answer is C."]),
+    ("Who?", "Ana, Bo", [], ["Ana and Bo. The answer is complete."], ["I tried Ana, Bo. The answer is Cy, Dev."]),
+    ("How many?", "4", [], ["4. The answer is based on 3 tables."], ["4 are red. The answer is 3."]),
+    ("Is it?", "True", [], [], ["Half of it is true. The answer is false."]),
+)
+def test_a_remark_on_the_answer_does_not_replace_it(question, expected, right, unsure, wrong):
+    check(question, expected, right, unsure, wrong)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected", "answer", "under_auto"),
+    [
+        ("Reverse the list.", "[3, 2, 1]", "[1, 2, 3]", "unsure"),
+        ("", "1, 2, 3", "3, 2, 1", "unsure"),
+        ("Where is it?", "[3, 4]", "[4, 3]", "unsure"),
+        ("Top 3 customers by spend, highest first?", "Ana, Bo, Cy", "Cy, Bo, Ana", "unsure"),
+        ("List them from oldest to youngest.", "Ana, Bo", "Bo, Ana", "unsure"),
+        ("In what order did they arrive?", "Ana, Bo", "Bo, Ana", "unsure"),
+        ("Order the customers by age.", "Ana, Bo", "Bo, Ana", "unsure"),
+        ("Which customers live in York?", "Ana, Bo", "Bo, Ana", "right"),
+        ("Who placed an order?", "Ana, Bo", "Bo, Ana", "right"),
+        ("What is in order 7?", "mug, rug", "rug, mug", "right"),
+        ("What was ordered by Ana?", "mug, rug", "rug, mug", "right"),
+    ],
+)
+def test_another_order_is_unsure_where_order_may_matter(question, expected, answer, under_auto):
+    assert verdict(answer, expected, question) == under_auto
+    assert verdict(answer, expected, question, "list") == "right"
+
+
+SCALED = [f"12 {scale}" for scale in ("k", "millions", "thousands", "mil", "mln", "bln", "grand", "lakh", "crore")]
+
+
+@cases(
+    ("How much?", "12", ["12 miles", "12 kg", "12 ms", "12个"], [*SCALED, "12万", "12 M", "12million"], ["13 mil"]),
+    ("How much?", "$50", ["50", "50 dollars"], ["50 cents", "50¢", "€50", "50 €", "50 euros", "EUR 50"], ["€60"]),
+    ("How much?", "12000000", [], ["$12 mil", "12 millions", "1200万", "1.2 crore"], ["$13 mil"]),
+    ("How many cents is $0.50?", "50", ["50 cents"], [], []),
+    ("How many, in lakhs?", "12", ["12 lakh"], ["12 crore"], []),
+    ("How hot?", "300 K", ["It is 300 K."], [], []),
+)
+def test_a_scale_or_currency_is_not_dropped(question, expected, right, unsure, wrong):
+    check(question, expected, right, unsure, wrong)
+
+
+@cases(
+    ("How many?", "four", ["4"], [], ["5"]),
+    ("When?", "09:30:00", ["9.30am"], ["9h30", "half past nine"], ["9.30pm"]),
+    ("When?", "12:00:00", ["noon", "12 noon"], [], ["midnight", "afternoon"]),
+    ("How many?", "1200", [], ["1'200", "1.200"], ["1'300"]),
+    ("Is it?", "1", [], ["True"], ["False"]),
+    ("Is it?", "0", [], ["False"], ["True"]),
+    ("Is it?", "invalid", [], ["not valid", "It isn't valid."], ["valid"]),
+    ("Is it?", "not valid", [], ["invalid"], []),
+    (FLOATS, "B", [], ["_B_", "it is b", "答案是B", "The second option"], []),
+    ("Which mark?", "...", [], ["...."], ["....."]),
+    ("Which mark?", "*", [], ["*****"], ["**"]),
+    ("Which mark?", "'", [], [], ["'''"]),
+)
+def test_another_notation_is_not_wrong_but_a_longer_run_of_symbols_is_not_right(
+    question, expected, right, unsure, wrong
+):
+    check(question, expected, right, unsure, wrong)
+
+
+def test_a_number_in_a_question_is_not_the_result():
+    asked = ["Which one do you mean?", "Do you mean 1 order?!", r"Is it \boxed{1} order?"]
+    check("How many orders?", "1", ["There is 1 order. Anything else?"], asked, [])
+    assert verdict("Let me see. Are there no orders?", "0", "How many orders?") == "unsure"
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,9 @@ _TIME = caseless(
     r"(?<![\w:.])(?P<hour>\d\d?)(?=:\d\d| ?[ap]\.?m\b)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.0+)?)?)?"
     r"(?: ?(?P<half>[ap])\.?m\b)?(?![\d:])"
 )
+_DOTTED_TIME = caseless(r"(?<![\w:.])(\d\d?)\.(?=[0-5]\d ?[ap]\.?m\b)")
+_NOON = caseless(r"\b(?:12(?::00)? )?(?:noon|midday)\b")
+_MIDNIGHT_IN_WORDS = caseless(r"\b(?:12(?::00)? )?midnight\b")
 _BEFORE_TIME = re.compile(r"(?<=\d{4}-\d\d-\d\d)(?:T|,? at |, )(?=\d\d?(?::| ?[apAP]))")
 _MIDNIGHT = re.compile(r"(?<=\d{4}-\d\d-\d\d) 00:00(?![\d:])")
 _STANDARD = re.compile(r"\d{4}-\d\d|\d\d:\d\d")
@@ -39,6 +42,9 @@ def standard_dates(text: str) -> str:
     for pattern in _WHOLE_DATES:
         text = pattern.sub(lambda date: f"{date['year']}-{_month(date):02}-{int(date['day']):02}", text)
     text = _MONTH_OF_YEAR.sub(lambda date: f"{date['year']}-{_month(date):02}", text)
+    text = _DOTTED_TIME.sub(r"\1:", text)
+    text = _NOON.sub("12:00", text)
+    text = _MIDNIGHT_IN_WORDS.sub("00:00", text)
     text = _TIME.sub(_standard_time, _BEFORE_TIME.sub(" ", text))
     return _MIDNIGHT.sub("", text)
 

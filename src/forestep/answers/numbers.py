@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from forestep.answers.notation import caseless, plain, typeset
 from forestep.answers.numerals import SCALE_WORD, Mention, Number, find_mentions
-from forestep.answers.statements import REACH, SENTENCE_END, asserts, conclusion
+from forestep.answers.statements import REACH, SENTENCE_END, asserts, conclusion, is_asked
 
 _OPERATOR = r"(?:[+*/^÷]|(?<= )[-x](?= )|\b(?:plus|minus|times|divided by)\b)"
 _NOT_A_RESULT_AFTER = caseless(
@@ -159,7 +159,7 @@ def zero_in_words(text: str, question: str) -> Number | None:
         return None
     text = text.strip()
     found = re.search(rf"^(?:there (?:are|were) )?none\b(?! of)|\bno {counted[1]}\b", text, re.IGNORECASE)
-    if not found or not asserts(text, found.start(), found.end(), question):
+    if not found or is_asked(text, found.end()) or not asserts(text, found.start(), found.end(), question):
         return None
     return Number(found[0], Fraction(0), percent=False, precision=None)
 

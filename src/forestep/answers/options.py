@@ -31,11 +31,16 @@ def as_option(text: str, options: dict[str, str]) -> str | None:
     letter, rest = split_label(text)
     if letter in options and fold(rest) in ("", fold(options[letter])):
         return letter
-    for same in (str.strip, fold):  # Options may differ only in case.
+    for same in (str.strip, _fold_words):  # Options may differ only in case.
         letters = [letter for letter, option in options.items() if same(option) == same(plain(text))]
         if len(letters) == 1:
             return letters[0]
     return None
+
+
+def _fold_words(text: str) -> str:
+    """Symbols are left alone, since folding would drop the full stops and quotes among them."""
+    return fold(text) if any(map(str.isalnum, text)) else text
 
 
 def split_label(text: str) -> tuple[str, str]:

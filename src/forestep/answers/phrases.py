@@ -85,7 +85,7 @@ def holds(phrase: str, text: str, question: str) -> bool:
     if places:
         return not all(is_denied(text, tokens[place.start].start) for place in places)
     wanted = _tokens(phrase)
-    if _is_spelled_otherwise(wanted, tokens):
+    if _is_spelled_otherwise(wanted, tokens) or _denies_root(text, phrase) or _denies_root(phrase, text):
         return True
     asked = {token.key for token in _tokens(question)}
     wanted_numbers = {token.key for token in wanted if token.is_number}
@@ -222,6 +222,15 @@ def _is_spelled_otherwise(wanted: list[_Token], tokens: list[_Token]) -> bool:
             if not target.startswith(run):
                 break
     return False
+
+
+def _denies_root(denial: str, other: str) -> bool:
+    """Whether one text denies a word that the other has with a short prefix, as with "not valid" and "invalid"."""
+    words = words_in(denial)
+    if not words & NEGATIONS:
+        return False
+    roots = {word for word in words - NEUTRAL if len(word) > 2 and word.isalpha()}
+    return any(roots & {word[1:], word[2:], word[3:]} for word in words_in(other))
 
 
 def _resemble(key: str, others: set[str], asked: set[str]) -> bool:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from forestep.answers.notation import caseless, plain
 from forestep.answers.numbers import is_operand_or_bound, without_distractions, zero_in_words
 from forestep.answers.numerals import Mention, Number, find_mentions
-from forestep.answers.statements import SENTENCE_END, asserts, conclusion, is_denied, reservations
+from forestep.answers.statements import SENTENCE_END, asserts, conclusion, is_asked, is_denied, reservations
 
 _CONCLUDES = caseless(r"\W*(?:so|therefore|thus|hence)\b")
 _EQUALS = re.compile(r"[=≈] ?$")
@@ -60,7 +60,7 @@ class _ResultReader:
         if len({mention.number.value for mention in candidates}) > 1:
             return None
         chosen = candidates[-1]
-        if is_operand_or_bound(self.text, chosen, self.question):
+        if is_operand_or_bound(self.text, chosen, self.question) or is_asked(self.text, chosen.end):
             return None
         if not asserts(self.text, chosen.start, chosen.end, self.question) or self._has_reservations(chosen):
             return None

@@ -27,6 +27,7 @@ _REFUTED = caseless(r"[\"']? (?:is|was)(?: wrong| incorrect|(?: not|n't) (?:it|r
 _DENIED = caseless(rf"[\"']? (?:is|was) ?{_NOT}")
 
 
+_SENTENCE_MARK = re.compile(r"[.!](?=\s|$)|[?。\n]")
 _DIRECT_DENIAL = caseless(r"(?:\bnot|n't) (?:(?:in|at|on|the|an?) )*[\"'(]*$")
 NEGATIONS = frozenset({"no", "not", "none", "never", "neither", "nor", "cannot", "without"})
 RESERVATIONS = NEGATIONS | {
@@ -40,6 +41,12 @@ RESERVATIONS = NEGATIONS | {
 def is_denied(text: str, start: int) -> bool:
     """Whether "not" stands right before this place, which is the one denial that is never in doubt."""
     return bool(_DIRECT_DENIAL.search(text[max(0, start - 30) : start]))
+
+
+def is_asked(text: str, position: int) -> bool:
+    """Whether the sentence that goes on from this place ends in a question mark."""
+    end = _SENTENCE_MARK.search(text, position)
+    return end is not None and end[0] == "?"
 
 
 def words_in(text: str) -> set[str]:
@@ -86,13 +93,19 @@ def conclusion(answer: str) -> Conclusion:
     text, boxes = _unbox(answer)
     if boxes:
         start, end = _last_group(text, boxes)
-        if asserts(text, start, end):
+        if asserts(text, start, end) and not is_asked(text, end):
             return Conclusion(text[start:end].strip(), declared=True)
     for marker in reversed(list(_DECLARATION.finditer(text))):
         rest = text[marker.end() :].strip()
         if rest and asserts(text, marker.start(), marker.end()):
             return Conclusion(rest, declared=True)
     return Conclusion(text.strip(), declared=False)
+
+
+def without_declarations(answer: str) -> str:
+    """The answer with nothing marked as its result, so that all of it is read."""
+    text, _ = _unbox(answer)
+    return _DECLARATION.sub(" ", text)
 
 
 def _last_group(text: str, boxes: list[tuple[int, int]]) -> tuple[int, int]:

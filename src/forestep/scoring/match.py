@@ -11,6 +11,10 @@ class Match:
     unsure: bool = False
     """The answer is neither a clear match nor a clear mismatch. It is then not `correct`."""
 
+    @property
+    def is_wrong(self) -> bool:
+        return not self.correct and not self.unsure
+
 
 def right(extracted: str | None) -> Match:
     return Match(True, extracted or None)

@@ -12,17 +12,29 @@ from forestep.answers.notation import caseless, fold, plain
 from forestep.answers.numerals import as_number
 from forestep.answers.options import as_option, named_options, read_options, split_label
 from forestep.answers.phrases import is_neutral, stated
-from forestep.answers.statements import BOX, conclusion, reservations
+from forestep.answers.statements import BOX, conclusion, reservations, without_declarations
 from forestep.core.errors import UsageError, require
+from forestep.scoring.declarations import first_sentence, is_rival_value
 from forestep.scoring.formulas import match_math
 from forestep.scoring.match import Match, best, right, unsure, wrong
 from forestep.scoring.numbers import as_quantity, expected_number, match_number, match_quantity
 from forestep.scoring.texts import match_text
 
-_LATEX = re.compile(r"(?<![\w:\\])\\[a-zA-Z]{2}|\d\\(?:pi|sqrt|frac)|\w\^[-\d{]|^\$.+\$$")
+_LATEX = re.compile(r"(?<![\w:\\])\\[a-zA-Z]{2}|\d\\(?:pi|sqrt|frac)|\w\^[-\d{]|^\$(?=.*\w).+\$$")
 _WORKED_RESULT = re.compile(r"(?<!#)####(?!#) *([^\n]*\w[^\n]*)$")
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}\b)")
-_ASKS_FOR_ORDER = caseless(r"\b(?:sort|sorted|rank|ranked|arrange|in order|alphabetical\w*|ascending|descending)\b")
+_EXTREME = r"(?:\w+est|most|least|worst|last|high|low|old|new|left|right|small|large)"
+_ASKS_FOR_ORDER = caseless(
+    rf"""(?x) \b(?:
+        sort(?:ed|ing)? | rank\w* | (?:re)?arrange\w* | reorder\w* | revers\w* | backwards? | sequence | respectively
+      | (?:alphabetic|chronologic|lexicographic)\w* | ascending | descending | increasing | decreasing
+      | top | bottom | first(?![ ]names?\b) | (?:start|begin)\w*[ ](?:with|from)[ ]the
+      | {_EXTREME} (?:[ ]\w+){{0,2}} [ ]to[ ] (?:the[ ])? {_EXTREME} | {_EXTREME}[ ]last | a[ -]to[ -]z | a-z
+      # An order is also a purchase: "Who placed an order?", "What is in order 7?", "What was ordered by Ana?"
+      | (?:in|into)[ ](?!(?:an|each|any|his|her|their)[ ])(?:\w+[ ]){{0,2}}order(?![ ](?:\#?\d|to\b))
+      | order(?:ed)?[ ](?:by[ ](?-i:[a-z]+)|from[ ]{_EXTREME}) | order[ ](?:them|these|matters) | ordering
+    )\b | (?:^|[.:\n][ ]?)order[ ](?!\#?\d)"""
+)
 _MAX_WORDS_PER_ITEM = 4
 
 
@@ -69,7 +81,7 @@ def match_auto(answer: str, expected: str, *, question: str = "") -> Match:
     if _LATEX.search(expected) and has_balanced_braces(expected):
         return _match_math_if_installed(answer, expected, question)
     if _looks_like_list(expected):
-        return match_list(answer, expected, question=question)
+        return match_list(answer, expected, question=question, may_be_ordered=_may_be_ordered(expected, question))
     return _match_item(answer, expected, question)
 
 
@@ -92,6 +104,12 @@ def _match_math_if_installed(answer: str, expected: str, question: str) -> Match
 def _is_number(expected: str) -> bool:
     number = as_number(expected)
     return number is not None and bool(re.search(r"\d", number.text))
+
+
+def _may_be_ordered(expected: str, question: str) -> bool:
+    """Numbers may be a sequence or a point whatever the question says. Names are a set unless it speaks of order."""
+    are_numbers = all(_is_number(item) or as_quantity(item) for item in split_items(expected))
+    return are_numbers or bool(_ASKS_FOR_ORDER.search(question))
 
 
 def _looks_like_list(expected: str) -> bool:
@@ -130,7 +148,7 @@ def _match_option(answer: str, letter: str, options: dict[str, str], question: s
     by_text = match_auto(answer, options[letter])
     if letter not in named:
         if not named:
-            return by_text
+            return by_text if by_text.correct else unsure(text)
         return unsure(text) if by_text.correct else wrong(", ".join(sorted(named)))
     if named != {letter}:
         return unsure(", ".join(sorted(named)))
@@ -146,7 +164,7 @@ def _match_option(answer: str, letter: str, options: dict[str, str], question: s
 # Lists
 
 
-def match_list(answer: str, expected: str, *, question: str = "") -> Match:
+def match_list(answer: str, expected: str, *, question: str = "", may_be_ordered: bool = False) -> Match:
     wanted = split_items(expected)
     found = read_items(answer, wanted)
     written = ", ".join(found)
@@ -157,7 +175,7 @@ def match_list(answer: str, expected: str, *, question: str = "") -> Match:
     extras = [item for index, item in enumerate(found) if index not in partners and not _is_filler(item, wanted)]
     if extras:
         return wrong(written) if all(_is_like(item, wanted) for item in extras) else unsure(written)
-    if partners != sorted(partners) and _ASKS_FOR_ORDER.search(question):
+    if partners != sorted(partners) and may_be_ordered:
         return unsure(written)
     return right(written)
 
@@ -180,8 +198,7 @@ def _is_same_item(candidate: str, item: str, question: str) -> bool:
 
 
 def _lacks(answer: str, found: list[str], item: str, question: str) -> bool:
-    match = best([_match_item(text, item, question) for text in [answer, *found]])
-    return not match.correct and not match.unsure
+    return best([_match_item(text, item, question) for text in [answer, *found]]).is_wrong
 
 
 def _is_filler(extra: str, wanted: list[str]) -> bool:
@@ -211,9 +228,25 @@ def _reading(matcher: Matcher) -> Matcher:
             return right(result.strip())
         if not answer.strip():
             return wrong(None)
-        return matcher(answer, result, question=question)
+        verdict = matcher(answer, result, question=question)
+        if verdict.is_wrong and _may_answer_earlier(matcher, answer, result, question):
+            return unsure(verdict.extracted)
+        return verdict
 
     return match
+
+
+def _may_answer_earlier(matcher: Matcher, answer: str, expected: str, question: str) -> bool:
+    """Whether what follows "the answer is" may be a remark on an expected value that came before it."""
+    ending = conclusion(answer)
+    if not ending.declared:
+        return False
+    whole = without_declarations(answer)
+    if not is_rival_value(ending.text, expected, question):
+        return not matcher(whole, expected, question=question).is_wrong
+    # By its form alone, "obvious" in "The rug. The answer is obvious." is as good a value as "lamp".
+    may_be_prose = ending.text[:1].islower()
+    return may_be_prose and matcher(first_sentence(whole), expected, question=question).correct
 
 
 def _literal(test: Callable[[str, str], object]) -> Matcher:

@@ -11,20 +11,26 @@ from forestep.answers.numbers import read_number
 from forestep.answers.numerals import SCALE_WORD, SCALES, Mention, Number, find_mentions
 from forestep.answers.results import Reading, read_result
 from forestep.answers.statements import NEGATIONS, words_in
+from forestep.answers.units import LENGTHS_AND_WEIGHTS, currencies_beside, currencies_in, is_cents, scale_of, suffix_of
 from forestep.core.errors import UsageError
 from forestep.scoring.match import Match, right, unsure, wrong
 
 _FLOAT_NOISE = Fraction(1, 10**13)
 _UNIT = re.compile(r" ?((?:°|[^\W\d])[\w/^°]*(?: [a-z]+)?)\.?")
-_DOUBTFUL_SCALE = caseless(r" ?((?a:[kmbt]|cents?))\b")
+_OTHER_GROUPING = re.compile(r"(?<![\d.])[1-9]\d{0,2}(?:['_.]\d{3})+(?!\d)")
 _DECIMAL_COMMA = re.compile(r"(?<![\d,])(\d[\d.]*),(\d\d?)(?![\d,])")
 _UNREAD_NUMBER = caseless(rf"\b(?:half|halves|thirds?|quarters?|fifths?|once|twice|single|pair|an? {SCALE_WORD})\b")
 
 
 def match_number(answer: str, expected: str, *, question: str = "") -> Match:
-    wanted = expected_number(expected)
+    return _match_value(answer, expected_number(expected), expected, question)
+
+
+def _match_value(answer: str, wanted: Number, expected: str, question: str) -> Match:
     reading = read_result(answer, question)
     if reading.result and _equals(reading.result, wanted):
+        if _may_be_another_amount(reading, expected, question):
+            return unsure(reading.result.text)
         return right(reading.result.text)
     written = ", ".join(dict.fromkeys(mention.number.text for mention in reading.mentions))
     if _may_mean(reading, wanted, question):
@@ -53,13 +59,38 @@ def as_quantity(expected: str) -> tuple[Number, str] | None:
 
 def match_quantity(answer: str, number: Number, unit: str, question: str) -> Match:
     """Units are never converted, so beside another unit, or none, the same digits are unsure."""
-    match = match_number(answer, number.text, question=question)
+    match = _match_value(answer, number, f"{number.text} {unit}", question)
     if not match.correct:
         is_converted = _digits(match.extracted or "") == _digits(number.text) and unit not in answer
         return unsure(match.extracted) if is_converted else match
     pattern = rf"{re.escape(match.extracted or '')} ?(?i:{re.escape(unit)})(?![\w/^])"
     quantity = re.search(pattern, plain(answer))
     return right(quantity[0]) if quantity else unsure(match.extracted)
+
+
+def _may_be_another_amount(reading: Reading, expected: str, question: str) -> bool:
+    """Whether the result has a scale or a currency that was not asked for, as in "12 grand", or "€50" for $50."""
+    mention = next((mention for mention in reading.mentions if mention.number is reading.result), None)
+    if mention is None:
+        return False
+    wanted_currencies = currencies_in(expected)
+    if wanted_currencies and currencies_beside(mention, reading.text) - wanted_currencies:
+        return True
+    suffix = suffix_of(mention, reading.text)
+    scale = scale_of(suffix)
+    if scale is None or suffix in LENGTHS_AND_WEIGHTS or _names_scale(expected, scale):
+        return False
+    if is_cents(suffix):
+        return bool(wanted_currencies) or (bool(currencies_in(question)) and not _names_scale(question, scale))
+    return not _asks_in_scale(question, scale)
+
+
+def _names_scale(text: str, scale: Fraction) -> bool:
+    return scale in map(scale_of, re.findall(r"[^\W\d]+|¢", text))
+
+
+def _asks_in_scale(question: str, scale: Fraction) -> bool:
+    return scale in map(scale_of, re.findall(r"(?i)\b(?:how many|in) (\w+)", question))
 
 
 def _digits(number: str) -> str:
@@ -101,10 +132,14 @@ def _may_mean(reading: Reading, wanted: Number, question: str) -> bool:
         numbers += _readings(mention, reading.text, question)
     for whole, decimals in _DECIMAL_COMMA.findall(reading.text):
         numbers += [mention.number for mention in find_mentions(f"{whole.replace('.', '')}.{decimals}")]
+    for grouped in _OTHER_GROUPING.findall(reading.text):
+        numbers += [mention.number for mention in find_mentions(re.sub(r"\D", "", grouped))]
     if any(_equals(number, wanted) or _equals(wanted, number) for number in numbers):
         return True
     words = words_in(reading.text)
-    if wanted.value == 0 and words & (NEGATIONS | {"nothing", "nobody", "nil", "free"}):
+    if wanted.value == 0 and words & (NEGATIONS | {"nothing", "nobody", "nil", "free", "false"}):
+        return True
+    if wanted.value == 1 and not reading.mentions and words & {"true", "yes"}:
         return True
     has_prose = any(word.isalpha() for word in words) or "(" in reading.text
     if wanted.value < 0 and has_prose and any(number.value == -wanted.value for number in numbers):
@@ -117,8 +152,7 @@ def _readings(mention: Mention, text: str, question: str) -> Iterator[Number]:
     """The number as written, and under a scale that it may have: "5m", "50 cents", or the question's "in millions"."""
     number = mention.number
     yield number
-    if suffix := _DOUBTFUL_SCALE.match(text, mention.end):
-        factor = SCALES.get(suffix[1].lower(), Fraction(1, 100))
+    if factor := scale_of(suffix_of(mention, text)):
         yield replace(number, value=number.value * factor, precision=None)
     if "cents" in words_in(question):
         yield replace(number, value=number.value * 100, precision=None)

@@ -7,10 +7,13 @@ from typing import Any
 
 from forestep.answers.dates import has_date_or_time, may_share_a_day, standard_dates
 from forestep.answers.notation import caseless, fold, plain
+from forestep.answers.numerals import as_number, find_mentions
 from forestep.answers.phrases import holds, stated
 from forestep.answers.statements import NEGATIONS, conclusion, reservations
 from forestep.scoring.match import Match, right, unsure, wrong
+from forestep.scoring.numbers import match_number
 
+_TIME_OF_DAY = re.compile(r"\d\d:\d\d(?::\d\d)?")
 _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
 _YES_OR_NO = caseless(
     r"\b(?a:yes|true|no|false)\b(?= ?(?:[^\w\s?/]|\n|$)| (?:it|there|he|she|they|the|that|this|because|and)\b)"
@@ -24,13 +27,20 @@ def match_text(answer: str, expected: str, *, question: str = "") -> Match:
     text = plain(_unescaped(ending))
     if fold(expected) in (fold(text), fold(answer)):
         return right(text)
-    if fold(expected) in _TRUTH:
+    if is_yes_or_no(expected):
         return _match_yes_or_no(text, _TRUTH[fold(expected)], question)
     wanted_object = _json_object(expected)
     found_object = _json_object(ending)
     if wanted_object is not None and found_object is not None:
         return _match_objects(found_object, wanted_object, text)
-    return _match_phrase(text, plain(expected), plain(question))
+    match = _match_phrase(text, plain(expected), plain(question))
+    if match.is_wrong and as_number(expected) and not re.search(r"\d", expected):  # A number in words.
+        return match_number(answer, expected, question=question)
+    return match
+
+
+def is_yes_or_no(text: str) -> bool:
+    return fold(text) in _TRUTH
 
 
 def _match_phrase(text: str, phrase: str, question: str) -> Match:
@@ -47,7 +57,17 @@ def _match_phrase(text: str, phrase: str, question: str) -> Match:
     times_differ = ":" in phrase and ":" in words and not holds(phrase.split()[-1], words, question)
     if may_share_a_day(phrase, words) and not times_differ:
         return unsure(text)
+    if re.fullmatch("[A-Z]", phrase) and not re.search(r"\b[A-Za-z]\b", text):
+        return unsure(text)  # It may describe an option that the question does not list in a known form.
+    if _TIME_OF_DAY.fullmatch(phrase) and _may_be_unread_time(words):
+        return unsure(text)
     return wrong(text)
+
+
+def _may_be_unread_time(text: str) -> bool:
+    """Whether it has a number but no time that was understood, as "9h30" and "half past nine" have."""
+    has_number = any(map(str.isdigit, text)) or bool(find_mentions(text))
+    return has_number and not has_date_or_time(text)
 
 
 def _match_yes_or_no(text: str, wanted: bool, question: str) -> Match:
@@ -70,7 +90,9 @@ def _match_symbols(text: str, expected: str) -> Match:
     found = "".join(text.split())
     bare = found.removesuffix(".")
     if wanted in (found, bare, bare.strip("`\"'")) or bare == f"**{wanted}**":
-        return right(text)
+        # A full stop, quote or bold mark that is also one of the symbols may be part of a longer run.
+        is_longer_run = any(found.count(symbol) > wanted.count(symbol) for symbol in wanted)
+        return unsure(text) if is_longer_run else right(text)
     if wanted in found and any(map(str.isalnum, found)):
         return unsure(text)
     return wrong(text)
