@@ -83,5 +83,5 @@ def _show_other_columns(tasks: Sequence[Task]) -> None:
     for task in tasks:
         names.update(task.data)
     if names:
-        note = f"Other columns, for environments and scorers only: {list_names(names)}"
+        note = f"Other columns, which a scorer can read: {list_names(names)}"
         terminal.out.print(terminal.plain(note), style="dim")
