@@ -55,7 +55,8 @@ def running(command, answer=lambda output: output):
     return reply
 
 
-SAMPLE = ["std-004-N4-00000", "std-004-Q47-00000", "std-004-Q49-00001", "std-005-new-00003", "std-007-bootstrap-00001"]
+# None may count processes: a pipeline races with its own subshells, so such a task fails now and then.
+SAMPLE = ["std-004-N4-00000", "std-004-Q47-00000", "std-004-Q49-00001", "std-005-new-00003", "std-007-bootstrap-00003"]
 
 
 @pytest.mark.parametrize("name", SAMPLE)
