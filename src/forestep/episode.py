@@ -210,8 +210,7 @@ class Episode:
 
     def typed_answer(self, step: Step) -> Any:
         """The step's answer, for a verifier or scorer: in the agent's `output_type` if the model wrote it."""
-        answer = unmask(step.answer)
-        return self._setup.typed(answer) if step.kind == "answer" else answer
+        return self._setup.typed(step.answer) if step.kind == "answer" else step.answer
 
     def describe_ending(self, step: Step) -> str:
         """Why the path that ends at `step` has no answer."""

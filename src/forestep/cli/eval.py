@@ -22,7 +22,6 @@ from forestep.models import load_model
 from forestep.report.report import load_report
 from forestep.runs.writer import Budget
 from forestep.scoring import scorers
-from forestep.tools.loading import function_in
 
 
 def evaluate(
@@ -101,9 +100,7 @@ def evaluate(
         sheet=sheet,
         encoding=encoding,
     )
-    score: str | Callable[..., Any] | None = scorer
-    if scorer and scorer.endswith(".py"):
-        score = function_in(Path(scorer), "score")
+    score = options.scorer_from(scorer)
     agent = load_agent(
         model,
         options.pairs(model_option, "--model-option"),

@@ -1,12 +1,14 @@
 """The flags that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from forestep.core.errors import UsageError
 from forestep.policy.prompter import ToolCalls
+from forestep.tools.loading import function_in
 
 ModelName = Annotated[
     str | None,
@@ -97,3 +99,10 @@ def pairs(settings: list[str] | None, flag: str) -> dict[str, str]:
             raise UsageError(f"Write {flag} as KEY=VALUE.")
         options[key.replace("-", "_")] = value
     return options
+
+
+def scorer_from(flag: str | None) -> str | Callable[..., Any] | None:
+    """What `--scorer` names: a file's `score` function, or else a built-in scorer."""
+    if flag and flag.endswith(".py"):
+        return function_in(Path(flag), "score")
+    return flag

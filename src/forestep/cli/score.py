@@ -1,9 +1,8 @@
 """`forestep score`: score a stored run again."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -14,7 +13,6 @@ from forestep.core.concurrency import run_sync
 from forestep.evaluation.rescore import rescore
 from forestep.models import load_model
 from forestep.report.report import load_report
-from forestep.tools.loading import function_in
 
 
 def score(
@@ -30,9 +28,7 @@ def score(
 ) -> None:
     """Score a stored run's episodes again, without running them."""
     print_json = terminal.reserve_stdout() if as_json else None
-    chosen: str | Callable[..., Any] | None = scorer
-    if scorer and scorer.endswith(".py"):
-        chosen = function_in(Path(scorer), "score")
+    chosen = options.scorer_from(scorer)
     judge = load_model(judge_model) if judge_model else None
     try:
         with counting("scored") as show_progress:

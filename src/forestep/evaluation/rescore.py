@@ -173,14 +173,13 @@ class _Rescoring:
         return usage
 
     def save(self, outcomes: list[Outcome]) -> None:
+        name = self._run.name()  # It comes from the setup until it is stored, and other runs know this one by it.
         setup = self._setup | {"scorer": self._scorer.name, "judge": self._judge_name}
         assignments = ", ".join(f"{column} = :{column}" for column in _CHANGING_COLUMNS)
         rows = [dict(zip(row, storable(*row.values()), strict=True)) for row in map(Outcome.to_row, outcomes)]
         with self._run.writing() as db:
             db.executemany(f"UPDATE episodes SET {assignments} WHERE id = :id", rows)
-            db.execute(
-                "REPLACE INTO facts VALUES ('name', ?)", [json.dumps(self._run.name())]
-            )  # Before its setup changes.
+            db.execute("REPLACE INTO facts VALUES ('name', ?)", [json.dumps(name)])
             db.execute("REPLACE INTO facts VALUES ('setup', ?)", [json.dumps(setup)])
             if self._setup["judge"] not in (None, self._judge_name):
                 # The outgoing judge's replies get its name, so that the next one is never taken to have said them.

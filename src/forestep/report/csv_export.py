@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -14,9 +13,7 @@ from forestep.core.secrets import keep_environment_secrets, mask, without_tags
 from forestep.report.loading import RunData
 from forestep.report.summary import Row
 from forestep.runs.records import Outcome
-
-_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
-_FORMULA_START = re.compile(r"[\t\r\n]|\s*[-=+@\uff0b\uff0d\uff1d\uff20]")  # The escapes are full-width + - = @.
+from forestep.tables.formula_guard import guarded
 
 
 def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData], rows: Sequence[Row]) -> None:
@@ -62,7 +59,4 @@ def _safe(cell: object) -> object:
     """Without keys, which format 1 kept in its tasks, and never read as a formula."""
     if not isinstance(cell, str):
         return cell
-    text = without_tags(mask(cell))
-    if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text):
-        return f"'{text}"
-    return text
+    return guarded(without_tags(mask(cell)))

@@ -1,17 +1,16 @@
 """Our own output, read as tasks. The CSV export has a row for each episode, and its `answer` is the agent's."""
 
-import re
 from collections.abc import Collection, Sequence
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
+from forestep.tables.formula_guard import unguarded
 from forestep.tasks.columns import Columns, fold
 from forestep.tasks.records import Expected, Record
 from forestep.tasks.values import as_list, as_text
 
 _COLUMN_FOR_ROLE = {"id": "task", "question": "question", "answer": "expected"}
 _EPISODE_COLUMNS = {"strategy", "task", "repeat", "status", "extracted", "lastcallfailed", "unfinishedwrites"}
-_FORMULA_GUARD = re.compile(r"\A'(?=[\t\r\n]|\s*[-=+@\uff0b\uff0d\uff1d\uff20])")
 
 
 def is_export(names: Collection[str]) -> bool:
@@ -29,7 +28,7 @@ def distinct_tasks(rows: Sequence[Task | Record], source: str, columns: Columns)
         if isinstance(row, Task):
             tasks.append(row)
             continue
-        cells = {fold(name): _FORMULA_GUARD.sub("", as_text(value)) for name, value in row.fields}
+        cells = {fold(name): unguarded(as_text(value)) for name, value in row.fields}
         task_id = cells.get("task", "")
         question = cells.get("question", "")
         fields = [(columns.id or "id", task_id), ("question", question), ("expected", cells.get("expected"))]
