@@ -80,7 +80,7 @@ class Episode:
 
     async def begin(self) -> None:
         opening = _checked(await self.environment.reset())
-        self._setup = self._prompter.enter(self.environment)
+        self._setup = self._prompter.enter(self.environment, self.question)
         self.root.text = f"{self.root.text}\n\n{sanitize(opening.text)}".strip()
         self._absorb(self.root, opening)
         self.emit(Event("step_added", self.root))

@@ -55,6 +55,6 @@ def episode_link(report, name, task, repeat=0):
     """An episode's part of an address, as the first release wrote it: its run's number, and its id."""
     for number, run in enumerate(report.runs):
         for outcome in run.outcomes:
-            if (run.names[outcome.strategy], outcome.task, outcome.repeat) == (name, str(task), repeat):
+            if (run.names[outcome.variant], outcome.task, outcome.repeat) == (name, str(task), repeat):
                 return f"{number}/{outcome.id}"
     raise LookupError(f"{name} has not run task {task}.")

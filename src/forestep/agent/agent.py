@@ -4,7 +4,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Generic, get_args
+from typing import Any, Generic, Literal, get_args
 
 from forestep.agent.question import Question
 from forestep.agent.resolve import resolve
@@ -20,6 +20,7 @@ from forestep.core.result import Answer, Result
 from forestep.core.usage import Limits
 from forestep.environments.factory import EnvironmentFactory
 from forestep.models import load_model
+from forestep.policy.memory import Memory
 from forestep.policy.prompter import ToolCalls
 from forestep.policy.setup import Output, PromptSetup
 
@@ -32,6 +33,7 @@ class Agent(Generic[Answer]):
         tools: Typed functions, sync or async, and built-in tools such as `Database`.
         strategy: Such as `react` or `preact:history=1`.
         make_tools: Builds tools whose state belongs to one run. It is called afresh for each.
+        state: Gives the state that those tools change, to compare with a task's `expected_calls`.
         environment: A subclass of `Environment`, in place of tools. Each run gets its own.
         environment_options: Keyword arguments for it.
         host_model: The model that plays an environment's host, as in `ltp`. By default `model`.
@@ -40,6 +42,11 @@ class Agent(Generic[Answer]):
         encoder: A trained encoder's folder, for an `eot` or `softprompt` context that names none.
         instructions: Added to the built-in ones.
         examples: Worked examples. One that begins with `Question:` is shown as a conversation.
+        memory: A file of past episodes, from `improve`. Each task is shown the most similar ones.
+        tool_descriptions: Shown in place of the tools' own descriptions, by name.
+        adapter: A folder with a LoRA adapter for a `local:` model, from `improve`.
+        compact_prompt: Leave instructions and examples out, as a tuned model expects. By default on with an `adapter`.
+        temperature: For the agent's steps, or `default` for the server's own. By default the model's, or else 0.
         output_type: Any type that pydantic knows. The answer is checked against it, and comes back as that type.
         approve: Asked before each call to a tool, or action in an environment, that is not declared read-only.
         tool_calls: `native` or `text`. By default native where the model has them.
@@ -58,7 +65,8 @@ class Agent(Generic[Answer]):
         tools: Tools = (),
         strategy: StrategyLike = "preact",
         *,
-        make_tools: Callable[[], Tools] | None = None,
+        make_tools: Callable[..., Tools] | None = None,
+        state: Callable[..., Any] | None = None,
         environment: type[Environment] | None = None,
         environment_options: Mapping[str, Any] | None = None,
         host_model: str | Model | None = None,
@@ -67,6 +75,11 @@ class Agent(Generic[Answer]):
         encoder: str | os.PathLike[str] | None = None,
         instructions: str = "",
         examples: Iterable[str] = (),
+        memory: str | os.PathLike[str] | None = None,
+        tool_descriptions: Mapping[str, str] | None = None,
+        adapter: str | os.PathLike[str] | None = None,
+        compact_prompt: bool | None = None,
+        temperature: float | Literal["default"] | None = None,
         output_type: type[Answer] | None = None,
         approve: Approver | None = None,
         tool_calls: ToolCalls = "auto",
@@ -79,24 +92,34 @@ class Agent(Generic[Answer]):
         seed: int = 0,
     ) -> None:
         Strategy.of(strategy)  # A misspelt strategy is refused before a model is looked for.
-        self.model = load_model(model)
+        model = load_model(model)
+        tools = as_tools(tools)
+        examples = [examples] if isinstance(examples, str) else list(examples)
+        self.options: dict[str, Any] = {name: value for name, value in locals().items() if name != "self"}
+        """The arguments that it was made with."""
+        self.model = model.with_adapter(Path(adapter)) if adapter else model
         if tool_calls not in get_args(ToolCalls):
             raise UsageError(f"tool_calls must be auto, native or text, not {tool_calls!r}.")
         if tool_calls == "native" and not self.model.abilities.native_tools:
             raise UsageError(f"{self.model.name} has no native tool calls. Use text.")
         if environment_options and not environment:
             raise UsageError("Environment options were given, but no environment.")
-        output = None if output_type in (None, str) else Output(output_type)
-        if isinstance(examples, str):
-            examples = [examples]
+        prompt = PromptSetup(
+            instructions,
+            examples,
+            output=None if output_type in (None, str) else Output(output_type),
+            memory=Memory.load(Path(memory)) if memory else None,
+            tool_descriptions=dict(tool_descriptions or {}),
+            compact=bool(adapter) if compact_prompt is None else compact_prompt,
+        )
         spec = AgentSpec(
             model=self.model,
             host=load_model(host_model) if host_model else None,
             strategy=strategy,
-            tools=as_tools(tools),
+            tools=tools,
             make_tools=make_tools,
             environment=EnvironmentFactory.of(environment, environment_options) if environment else None,
-            prompt=PromptSetup(instructions, list(examples), output=output),
+            prompt=prompt,
             limits=Limits(max_steps, max_tokens, max_seconds, tool_timeout, max_observation, max_cost),
             approve=approve,
             verify=verify,
@@ -104,6 +127,8 @@ class Agent(Generic[Answer]):
             evaluator=evaluator,
             tool_calls=tool_calls,
             seed=seed,
+            temperature=temperature,
+            state=state,
         )
         self._resolved = resolve(spec)
         self.spec = self._resolved.spec
@@ -112,6 +137,10 @@ class Agent(Generic[Answer]):
     def strategy(self) -> str:
         """The strategy in full."""
         return str(self._resolved.strategy)
+
+    def replace(self, **options: Any) -> "Agent[Answer]":
+        """A new agent with some of this one's arguments changed."""
+        return Agent(**(self.options | options))
 
     async def run(
         self,

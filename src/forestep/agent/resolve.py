@@ -34,7 +34,9 @@ class ResolvedAgent:
         context = self.strategy.context
         functions = [value for _, value in search if callable(value)]
         fingerprints = [code_fingerprint(code) for code in [type(search), *functions] if not is_built_in(code)]
-        privileges = list(privileges)
+        privileges = [*privileges, *self.spec.model.privileges]
+        if self.spec.prompt.memory:
+            privileges += self.spec.prompt.memory.privileges
         if isinstance(context, Trained):
             fingerprints.append(context.config.weights_sha256)
             if context.config.gold:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from forestep.agent.fingerprints import environment_fingerprint, tool_fingerprint
 from forestep.agent.strategy import StrategyLike
@@ -52,6 +52,8 @@ class AgentSpec:
     encoder: Path | None
     tool_calls: ToolCalls
     seed: int
+    temperature: float | Literal["default"] | None = None
+    state: Callable[..., Any] | None = None
     copied: Sequence[Database] = ()
     """Each episode gets its own copy of these. A resumed one rebuilds it by making its calls again."""
 
@@ -69,7 +71,18 @@ class AgentSpec:
             "tool calls": self.tool_calls,
             "limits": mark_defaults(asdict(self.limits), Limits),
             "seed": self.seed,
+            **self._later_options(),
         }
+
+    def _later_options(self) -> dict[str, Any]:
+        """Each is described only when it is set, so that runs from before it existed still match."""
+        options = {
+            "temperature": self.temperature,
+            "memory": self.prompt.memory.digest if self.prompt.memory else None,
+            "tool descriptions": dict(self.prompt.tool_descriptions) or None,
+            "compact prompt": self.prompt.compact or None,
+        }
+        return {name: value for name, value in options.items() if value is not None}
 
     def all_tools(self) -> list[Tool]:
         return [*self.tools, *self._private_tools(), *self.copied]

@@ -48,8 +48,8 @@ class GameProgress(Scorer):
         progress = max((step.reward or 0.0 for step in episode.trial(last)), default=0.0)
         if _keeps_refusing(episode.trial(last)):
             warning = f"The player refused {MAX_REFUSALS} times in a row, so the game is left out of the score."
-            return Score(None, f"progress {progress:.0%}", warning)
-        return Score(progress, f"progress {progress:.0%}")
+            return Score(None, extracted=f"progress {progress:.0%}", warning=warning)
+        return Score(progress, extracted=f"progress {progress:.0%}")
 
 
 def _keeps_refusing(steps: Iterable[Step]) -> bool:

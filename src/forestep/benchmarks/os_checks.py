@@ -56,14 +56,14 @@ class Checks(Scorer):
             return Score(0.0)
         answer = last.answer.strip()
         if task.answer is not None:
-            return Score(float(answer == task.answer), answer)
+            return Score(float(answer == task.answer), extracted=answer)
         computer = episode.environment
         assert isinstance(computer, Computer)
         # The step may be from an earlier trial or another branch than the one that ran last.
         calls = chain.from_iterable(step.calls for step in episode.trial(last))
         async with computer.sandbox_after(calls) as sandbox:
             passed = await _passes_all(self.checks[task.id], answer, sandbox)
-        return Score(float(passed), answer, computer.replay_warning or None)
+        return Score(float(passed), extracted=answer, warning=computer.replay_warning or None)
 
 
 async def _passes_all(checks: Sequence[Script | Comparison], answer: str, sandbox: Sandbox) -> bool:

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from forestep.agent.loading import ToolSources, load_agent
+from forestep.agent.loading import load_agent
 from forestep.agent.strategy import listed
+from forestep.agent.tool_sources import ToolSources
 from forestep.cli import options, tables, terminal
 from forestep.cli.progress import run_with_progress, strategy_names
 from forestep.core.errors import UsageError
@@ -145,7 +146,7 @@ def evaluate(
         tables.show_report(report)
     if csv:
         report.to_csv(csv)
-    outcomes = [outcome for outcome in report.episodes if outcome.strategy in evaluation.agents]
+    outcomes = [outcome for outcome in report.episodes if outcome.variant in evaluation.agents]
     if stopped or any(not outcome.is_final for outcome in outcomes):
         raise typer.Exit(1)
     if all(outcome.is_error or outcome.score is None for outcome in outcomes):

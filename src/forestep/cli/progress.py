@@ -118,7 +118,7 @@ class Progress:
 
     def _count(self, outcome: Outcome) -> None:
         self._done += 1
-        tally = self._tallies[outcome.strategy]
+        tally = self._tallies[outcome.variant]
         if outcome.score is not None:
             tally.scored += 1
             tally.score_sum += outcome.score

@@ -8,9 +8,10 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from forestep.agent.loading import ToolSources, load_agent
+from forestep.agent.loading import load_agent
 from forestep.agent.question import Question, temporary_databases
 from forestep.agent.resolve import resolve
+from forestep.agent.tool_sources import ToolSources
 from forestep.cli import options, tables, terminal
 from forestep.cli.steps import StepPrinter
 from forestep.core.concurrency import run_sync

@@ -5,6 +5,7 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -133,6 +134,8 @@ class Model(ABC):
     """The options that change its replies. A stored run is only resumed with the same ones."""
     address: str | None = None
     """Where it is served, without any password. A stored run is only resumed at the same one."""
+    privileges: Sequence[str] = ()
+    """What it was tuned on that a shipped agent would not have, such as gold solutions. Reports mark it."""
 
     @abstractmethod
     async def generate(self, request: Request) -> Reply:
@@ -145,6 +148,10 @@ class Model(ABC):
     async def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         """For a model that takes soft tokens: the mean of each text's input embeddings, one row per text."""
         raise UsageError(f"{self.name} takes no soft tokens.")
+
+    def with_adapter(self, folder: Path) -> "Model":
+        """This model with the LoRA adapter in `folder`."""
+        raise UsageError(f"{self.name} takes no adapter. Only a local: model does.")
 
     def price(self, usage: Usage) -> float | None:
         """The dollars that one call of this size would cost, or `None` if that is unknown."""

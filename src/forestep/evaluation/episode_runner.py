@@ -24,13 +24,13 @@ from forestep.scoring.scorers import Score, Scorer
 
 @dataclass(frozen=True)
 class Job:
-    strategy: str
+    variant: str
     task: Task
     repeat: int
 
     @property
     def id(self) -> str:
-        return episode_id(self.strategy, self.task.id, self.repeat)
+        return episode_id(self.variant, self.task.id, self.repeat)
 
 
 class _Grader:
@@ -57,9 +57,11 @@ class EpisodeRunner:
     """All that it takes to run and score jobs, in this process or another."""
 
     agents: Mapping[str, ResolvedAgent]
-    """By strategy."""
+    """By variant."""
     scorer: Scorer
     judge: Model
+    user_model: Model | None = None
+    """Plays the user of the tasks that have a brief."""
 
     @property
     def models(self) -> list[Model]:
@@ -67,7 +69,7 @@ class EpisodeRunner:
         models = []
         for agent in self.agents.values():
             if agent.strategy.search.uses_model:
-                models = [model for model in (agent.spec.model, agent.spec.host) if model]
+                models += [model for model in (agent.spec.model, agent.spec.host) if model]
         if self.scorer.calls:
             models.append(self.judge)
         return models
@@ -82,7 +84,7 @@ class EpisodeRunner:
 
     async def run(self, job: Job, journal: Journal) -> Outcome:
         """Whatever goes wrong in the user's code ends this episode alone, as an error that is kept and counted."""
-        agent = self.agents[job.strategy]
+        agent = self.agents[job.variant]
         seed = int(digest(agent.spec.seed, job.task.id, job.repeat), 16)
         grader = _Grader(self.scorer, job.task, ModelSession(self.judge, journal.hear, journal))
         attempt = None
@@ -98,7 +100,7 @@ class EpisodeRunner:
             raise
         except (Exception, SystemExit) as error:
             halt = Halt(scrub(explain(error)), "service_error" if isinstance(error, ServiceError) else "error")
-            result = attempt.result(halt) if attempt else _never_started(job, halt)
+            result = attempt.result(halt) if attempt else _never_started(job, agent, halt)
             score = Score(0.0)
         finally:
             await grader.judge.close()
@@ -109,7 +111,9 @@ class EpisodeRunner:
             outcome = Outcome.of(result, job.task.id, job.repeat)
         outcome = replace(
             outcome,
+            variant=job.variant,
             score=score.value,
+            reason=score.reason and sanitize(score.reason),
             extracted=score.extracted and sanitize(score.extracted),
             unsure=score.unsure,
             warning=score.warning or outcome.warning,
@@ -119,8 +123,8 @@ class EpisodeRunner:
         return outcome
 
 
-def _never_started(job: Job, halt: Halt) -> Result[Any]:
+def _never_started(job: Job, agent: ResolvedAgent, halt: Halt) -> Result[Any]:
     """The result of an episode whose environment could not even be made."""
     graph = Graph()
     root = graph.add(Step("task", text=job.task.question), None)
-    return Result(None, halt.status, str(halt), Usage(), 0.0, job.strategy, graph, root)
+    return Result(None, halt.status, str(halt), Usage(), 0.0, str(agent.strategy), graph, root)

@@ -108,10 +108,10 @@ class Evaluation:
         if folder and (folder / FILE_NAME).exists():
             with RunReader(folder) as run:
                 finished = self._finished(run, self._identity)
-        waiting = Counter(job.strategy for job in self._waiting(finished, len(self.tasks)))
+        waiting = Counter(job.variant for job in self._waiting(finished, len(self.tasks)))
         estimates = []
         for strategy, agent in self.agents.items():
-            outcomes = [outcome for outcome in finished if outcome.strategy == strategy]
+            outcomes = [outcome for outcome in finished if outcome.variant == strategy]
             estimates.append(estimate(agent, self.tasks, waiting[strategy], outcomes, self.judge, self.scorer.calls))
         return estimates
 
@@ -144,7 +144,7 @@ class Evaluation:
                 if run.fact("stopped"):
                     run.note("stopped", None)
                 return None
-            needed = {job.strategy: self.agents[job.strategy] for job in waiting}
+            needed = {job.variant: self.agents[job.variant] for job in waiting}
             async with Workers(EpisodeRunner(needed, self.scorer, self.judge), options) as workers:
                 run.plan(identity, self.tasks, self.repeats)
                 self._note_encoder_losses(run)
@@ -171,7 +171,7 @@ class Evaluation:
         task_ids = {task.id for task in self.tasks}
         finished = []
         for outcome in run.outcomes():
-            wanted = outcome.strategy in self.agents and outcome.task in task_ids and outcome.repeat < self.repeats
+            wanted = outcome.variant in self.agents and outcome.task in task_ids and outcome.repeat < self.repeats
             if wanted and outcome.is_final:
                 finished.append(outcome)
         return finished

@@ -120,7 +120,7 @@ class _Rescoring:
         if not outcome.is_error:
             return True
         scorer_failed = outcome.status == "error" and (outcome.error or "").startswith(SCORER_FAILURES)
-        return scorer_failed and outcome.strategy not in self._oracles
+        return scorer_failed and outcome.variant not in self._oracles
 
     async def score_all(self, outcomes: list[Outcome], on_progress: Callable[[int, int], object]) -> list[Outcome]:
         slots = asyncio.Semaphore(_CONCURRENCY)

@@ -88,7 +88,7 @@ class Workers:
             self._failing_strategies.clear()
             return
         self._failures += 1
-        self._failing_strategies.add(outcome.strategy)
+        self._failing_strategies.add(outcome.variant)
         is_down = outcome.is_outage or len(self._failing_strategies) == len(self._runner.agents)
         if is_down and self._failures >= FAILURES_IN_A_ROW and not self._stopped:
             self._stopped = f"The service failed in {self._failures} episodes in a row. The last said: {outcome.error}"

@@ -132,8 +132,8 @@ def _reference(traces: Sequence[Trace], solution: Sequence[str] | None) -> str:
 
 def _rival_name(trace: Trace, rival: Trace) -> str:
     if rival.run is trace.run:
-        return rival.outcome.strategy
-    return f"{rival.run_name}: {rival.outcome.strategy}"
+        return rival.outcome.variant
+    return f"{rival.run_name}: {rival.outcome.variant}"
 
 
 def _by_task(traces: Sequence[Trace]) -> Iterable[list[Trace]]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +15,7 @@ from forestep.core.graph import Step
 from forestep.core.model import ToolSpec
 from forestep.core.schema import compact_schema
 from forestep.core.secrets import unmask, without_tags
+from forestep.policy.memory import Memory
 from forestep.policy.policies import Policy
 
 
@@ -62,8 +63,13 @@ class PromptSetup:
     output: Output | None = None
     closing_action: str | None = None
     rules: Rules = field(default_factory=Rules)
+    memory: Memory | None = None
+    tool_descriptions: Mapping[str, str] = field(default_factory=dict)
+    """Shown in place of the tools' own, by name."""
+    compact: bool = False
+    """Show the path alone, as a tuned model is trained."""
 
-    def within(self, environment: Environment, policy: Policy) -> "PromptSetup":
+    def within(self, environment: Environment, policy: Policy, question: str = "") -> "PromptSetup":
         """This setup, after what the environment brings for the policy."""
         if not policy.takes_actions:
             return self._for_whole_solutions(environment)
@@ -75,13 +81,15 @@ class PromptSetup:
             output=self.output,
             closing_action=environment.closing_action,
             rules=environment.rules,
+            compact=self.compact,
         )
 
     def _for_whole_solutions(self, environment: Environment) -> "PromptSetup":
         instructions = environment.cot_instructions
         if instructions is None:
             instructions = environment.instructions
-        return PromptSetup(self._after(instructions), [*environment.cot_examples, *self.examples], output=self.output)
+        examples = [*environment.cot_examples, *self.examples]
+        return PromptSetup(self._after(instructions), examples, output=self.output, compact=self.compact)
 
     def _after(self, instructions: str) -> str:
         return "\n\n".join(filter(None, [instructions, self.instructions]))

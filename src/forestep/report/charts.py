@@ -127,7 +127,7 @@ def _endings(report: Report) -> Chart:
     counts_by_label: dict[str, Counter[str]] = defaultdict(Counter)
     for run in report.runs:
         for outcome in run.outcomes:
-            counts_by_label[run.labels[outcome.strategy]][ending(outcome)] += 1
+            counts_by_label[run.labels[outcome.variant]][ending(outcome)] += 1
     series = []
     for name, colour in zip(ENDINGS, _ENDING_COLOURS, strict=True):
         points = []

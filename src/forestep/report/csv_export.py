@@ -22,7 +22,7 @@ def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData], rows: Seque
     records = []
     for run in runs:
         for outcome in run.outcomes:
-            records.append(_record(run, outcome, oracle=outcome.strategy in oracle_strategies))
+            records.append(_record(run, outcome, oracle=outcome.variant in oracle_strategies))
     try:
         with Path(path).open("w", newline="", encoding="utf-8-sig") as file:
             # Every cell is quoted, or a spreadsheet that splits at semicolons would find new cells inside one.

@@ -74,7 +74,7 @@ class Figures:
         self.runs.append(run)
 
         for strategy in strategies:
-            own = [outcome for outcome in run.outcomes if outcome.strategy == strategy.name]
+            own = [outcome for outcome in run.outcomes if outcome.variant == strategy.name]
             self._add_rows(run, strategy, own, repeats)
             if judgements:
                 label = run.labels[strategy.name]
@@ -123,7 +123,7 @@ def _with_refusals_marked(outcomes: list[Outcome], strategies: Sequence[StoredSt
     from_format_1 = {strategy.name for strategy in strategies if strategy.written is None}
     marked = []
     for outcome in outcomes:
-        unmarked = outcome.is_outage and outcome.strategy in from_format_1
+        unmarked = outcome.is_outage and outcome.variant in from_format_1
         if unmarked and _REFUSAL.search(outcome.error or ""):
             marked.append(replace(outcome, refused=True))
         else:

@@ -74,7 +74,7 @@ class Report:
         for run in self.runs:
             with RunReader(run.name) as reader:
                 for strategy, label in run.labels.items():
-                    outcomes = [outcome for outcome in run.outcomes if outcome.strategy == strategy]
+                    outcomes = [outcome for outcome in run.outcomes if outcome.variant == strategy]
                     counts = count_surprises(label, reader, outcomes)
                     if counts.checked_steps:
                         found.append(counts)

@@ -25,7 +25,7 @@ def unsure_answers(runs: Sequence[RunData]) -> Iterator[UnsureAnswer]:
         for outcome in run.outcomes:
             if outcome.unsure:
                 expected = run.tasks[outcome.task].answer
-                yield UnsureAnswer(run.names[outcome.strategy], outcome.task, outcome.repeat, outcome.answer, expected)
+                yield UnsureAnswer(run.names[outcome.variant], outcome.task, outcome.repeat, outcome.answer, expected)
 
 
 def how_to_settle(runs: Sequence[RunData]) -> str:

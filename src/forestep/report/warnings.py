@@ -55,7 +55,7 @@ def _episode_warnings(runs: Sequence[RunData], limit: int) -> Iterator[str]:
     for run in runs:
         for outcome in run.outcomes:
             if outcome.warning:
-                counts[run.names[outcome.strategy], outcome.warning] += 1
+                counts[run.names[outcome.variant], outcome.warning] += 1
     for (name, warning), count in counts.most_common(limit):
         yield f"Episodes with this warning under {name} ({count:,}): {warning}"
 
@@ -65,7 +65,7 @@ def _unfinished_writes(runs: Sequence[RunData]) -> Iterator[str]:
         for outcome in run.outcomes:
             if outcome.unfinished_writes:
                 yield (
-                    f"In task {outcome.task} under {run.names[outcome.strategy]}, {outcome.unfinished_writes} "
+                    f"In task {outcome.task} under {run.names[outcome.variant]}, {outcome.unfinished_writes} "
                     "was interrupted and not run again. Check whether it took effect."
                 )
 

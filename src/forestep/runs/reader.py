@@ -17,7 +17,7 @@ from forestep.core.text import digest
 from forestep.runs.records import MESSAGE, REPLY, STEPS, Judgement, Outcome, StoredStrategy
 
 FILE_NAME = "run.sqlite"
-FORMAT = 2
+FORMAT = 3
 LOCK_NAME = "run.lock"
 APPLICATION_ID = 0x46535450  # "FSTP"
 
@@ -106,9 +106,10 @@ class RunReader:
         return False
 
     def outcomes(self) -> list[Outcome]:
+        variant = "variant" if self._value("PRAGMA user_version") >= 3 else "strategy"
         rows = self._db.execute(
-            """SELECT episodes.* FROM episodes
-            JOIN strategies ON strategies.name = episodes.strategy JOIN tasks ON tasks.id = episodes.task
+            f"""SELECT episodes.* FROM episodes
+            JOIN strategies ON strategies.name = episodes.{variant} JOIN tasks ON tasks.id = episodes.task
             ORDER BY strategies.rowid, tasks.rowid, repeat"""
         )
         return _outcomes(rows)

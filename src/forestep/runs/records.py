@@ -1,7 +1,7 @@
 """What a stored run holds. Fields are stored by name, so none may be renamed, and a new one needs a default."""
 
 import json
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -25,8 +25,8 @@ def as_json(value: Any) -> str:
     return sanitize(json.dumps(value, sort_keys=True, default=str))
 
 
-def episode_id(strategy: str, task: str, repeat: int) -> str:
-    return digest(strategy, task, repeat)
+def episode_id(variant: str, task: str, repeat: int) -> str:
+    return digest(variant, task, repeat)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +51,16 @@ class Outcome:
     """The scorer could not tell whether the answer is right, and no judge decided. It scores 0."""
     refused: bool = False
     """It ended because the service would not take one of its requests."""
+    variant: str = ""
+    """The key of its variant in the run. By default its strategy."""
+    reason: str | None = None
+    """Why the scorer gave this score."""
+    user_usage: Usage = field(default_factory=Usage)
+    """What the simulated user of a conversation used. It is not part of `usage`."""
+
+    def __post_init__(self) -> None:
+        if not self.variant:
+            object.__setattr__(self, "variant", self.strategy)
 
     @classmethod
     def of(cls, result: Result[Any], task: str, repeat: int) -> "Outcome":
@@ -81,12 +91,14 @@ class Outcome:
         usage = Usage(*map(row.pop, _USAGE_COLUMNS))
         for name in _FLAG_COLUMNS:
             row[name] = bool(row.get(name))
-        return cls(**row, usage=usage)
+        user_usage = Usage(**json.loads(row.pop("user_usage", None) or "{}"))
+        return cls(**row, usage=usage, user_usage=user_usage)
 
     def to_row(self) -> dict[str, Any]:
         row: dict[str, Any] = {"id": self.id}
-        for field in fields(self):
-            row[field.name] = getattr(self, field.name)
+        for column in fields(self):
+            row[column.name] = getattr(self, column.name)
+        row["user_usage"] = json.dumps(asdict(self.user_usage)) if self.user_usage.calls else None
         usage = row.pop("usage")
         for name in _USAGE_COLUMNS:
             row[name] = getattr(usage, name)
@@ -94,7 +106,7 @@ class Outcome:
 
     @property
     def id(self) -> str:
-        return episode_id(self.strategy, self.task, self.repeat)
+        return episode_id(self.variant, self.task, self.repeat)
 
     @property
     def is_error(self) -> bool:

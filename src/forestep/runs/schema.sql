@@ -1,4 +1,4 @@
--- Format 2 of a stored run. `MIGRATIONS` in writer.py leads here from earlier ones.
+-- Format 3 of a stored run. `MIGRATIONS` in writer.py leads here from earlier ones.
 -- Columns marked JSON hold the dataclass that they name.
 
 -- JSON values: "setup", "details", "name", "repeats", "stopped", "encoder losses", "probe".
@@ -41,7 +41,10 @@ CREATE TABLE episodes (
     dollars REAL,  -- NULL if unknown
     seconds REAL NOT NULL,
     unsure INTEGER NOT NULL DEFAULT 0,
-    refused INTEGER NOT NULL DEFAULT 0
+    refused INTEGER NOT NULL DEFAULT 0,
+    variant TEXT NOT NULL DEFAULT '',
+    reason TEXT,
+    user_usage TEXT  -- JSON Usage, if a model played the user
 );
 
 CREATE TABLE traces (

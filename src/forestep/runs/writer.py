@@ -32,6 +32,12 @@ MIGRATIONS = {
         ALTER TABLE episodes ADD refused INTEGER NOT NULL DEFAULT 0;
         CREATE TABLE prompt_inputs (episode TEXT PRIMARY KEY, piece TEXT NOT NULL) WITHOUT ROWID;
     """,
+    2: """
+        ALTER TABLE episodes ADD variant TEXT NOT NULL DEFAULT '';
+        ALTER TABLE episodes ADD reason TEXT;
+        ALTER TABLE episodes ADD user_usage TEXT;
+        UPDATE episodes SET variant = strategy;
+    """,
 }
 """From each format to the next. Only writing to a run migrates it."""
 

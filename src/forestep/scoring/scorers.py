@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from forestep.agent.fingerprints import code_fingerprint
@@ -30,6 +30,9 @@ SCORER_FAILURES = ("The scorer failed", "The scorer must return", "The judge gav
 class Score:
     value: float | None
     """`None` leaves the episode out of the score."""
+    reason: str | None = None
+    """Why it scored so, for reports, `diagnose` and `improve`."""
+    _: KW_ONLY
     extracted: str | None = None
     """The part of the answer that was compared, or a judge's reason."""
     warning: str | None = None
@@ -82,7 +85,7 @@ class Matcher(PathScorer):
             return Score(0.0)
         match = await in_thread(self._match, task, answer)
         if not match.unsure or not self.calls:
-            return Score(float(match.correct), match.extracted, unsure=match.unsure)
+            return Score(float(match.correct), extracted=match.extracted, unsure=match.unsure)
         judged = await _ask_judge(task, answer, judge)
         if judged.unsure:
             return judged
@@ -173,7 +176,7 @@ class Function(PathScorer):
         value = await self._hook(expected=task.answer, question=task.question, task=task, **offered)
         if not (hasattr(value, "__float__") and 0 <= float(value) <= 1):
             raise Halt(f"The scorer must return a bool or a number from 0 to 1, not {value!r:.80}.", "error")
-        return Score(float(value), last.answer)
+        return Score(float(value), extracted=last.answer)
 
 
 def _right_answers(task: Task) -> list[str]:
@@ -190,8 +193,9 @@ async def _ask_judge(task: Task, answer: str, judge: ModelSession) -> Score:
     )
     verdict, reason = review.read_judgement(reply)
     if verdict is None:
-        return Score(0.0, f"The judge gave no verdict. It said: {' '.join(reason.split())[:200]}", unsure=True)
-    return Score(float(verdict), reason)
+        said = " ".join(reason.split())[:200]
+        return Score(0.0, extracted=f"The judge gave no verdict. It said: {said}", unsure=True)
+    return Score(float(verdict), extracted=reason)
 
 
 NAMES = (*MATCHERS, Judge.name, Success.name)

@@ -100,7 +100,7 @@ def read_collection(folder: str | os.PathLike[str]) -> Collection:
                 searches[strategy.name] = search
         if not searches:
             raise UsageError(f"{folder} holds no bfs or mcts run without a context, so it has no graphs to learn from.")
-        outcomes = [outcome for outcome in run.outcomes() if outcome.strategy in searches]
+        outcomes = [outcome for outcome in run.outcomes() if outcome.variant in searches]
         environment = setup.get("environment") or {}
         trust_success = environment.get("world") != "model"  # A model that plays the world may be wrong.
         solved = []
@@ -109,7 +109,7 @@ def read_collection(folder: str | os.PathLike[str]) -> Collection:
                 graph, last = run.trace(outcome.id)
                 ends = _correct_ends(graph, last, trust_success=trust_success)
                 requests = {reply.key: request for request, reply in run.model_calls(outcome.id)}
-                search = searches[outcome.strategy]
+                search = searches[outcome.variant]
                 solved.append(SolvedSearch(graph, ends, search, _action_examples(graph, ends, search, requests)))
     benchmark = setup.get("benchmark") or {}
     is_train_split = benchmark.get("split", "train").startswith("train")

@@ -68,7 +68,7 @@ def _episode_list(report: Report, tasks: dict[TaskKey, Task]) -> list[list[Any]]
     for run in report.runs:
         for outcome in run.outcomes:
             task_index = task_indexes[outcome.task, run.tasks[outcome.task].question]
-            strategy_index = strategy_indexes[run.labels[outcome.strategy]]
+            strategy_index = strategy_indexes[run.labels[outcome.variant]]
             ending_index = ENDINGS.index(ending(outcome))
             episodes.append([task_index, strategy_index, outcome.repeat, outcome.score, ending_index, outcome.id])
     return episodes

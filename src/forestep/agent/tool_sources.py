@@ -1,0 +1,78 @@
+"""An agent's tools from names and paths."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from forestep.agent.spec import Tools
+from forestep.core.errors import UsageError
+from forestep.tools.calculator import calculator
+from forestep.tools.database import Database
+from forestep.tools.function import Tool
+from forestep.tools.loading import public_functions
+from forestep.tools.mcp import gather_mcp, name_apart
+from forestep.tools.shell import Shell
+
+
+@dataclass(frozen=True)
+class LoadedTools:
+    """The fields are `Agent`'s arguments."""
+
+    tools: list[Tool]
+    make_tools: Callable[..., Tools] | None = None
+    state: Callable[..., Any] | None = None
+
+
+@dataclass(frozen=True)
+class ToolSources:
+    """Where an agent's tools come from. The fields are named after the flags."""
+
+    tools: Sequence[Path] = ()
+    db: Sequence[str] = ()
+    shell: Path | None = None
+    mcp: Sequence[str] = ()
+    calculator: bool = False
+    read_only: bool = False
+    allow_writes: bool = False
+    encoding: str | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.tools or self.db or self.shell or self.mcp)
+
+    def load(self, hidden: Sequence[object] = ()) -> LoadedTools:
+        """The shared tools, and one function for the files' `make_tools`. `hidden` functions are not for the model."""
+        if self.read_only and self.allow_writes:
+            raise UsageError("--read-only and --allow-writes contradict each other. Give one of them.")
+        tools, factories = self._from_files(hidden)
+        if self.db:
+            tools.append(Database(*self.db, writable=self.allow_writes, encoding=self.encoding))
+        if self.shell:
+            tools.append(Shell(self.shell, writable=self.allow_writes))
+        if self.calculator:
+            tools.append(Tool(calculator))
+        if self.mcp:
+            offered = gather_mcp(self.mcp, read_only=self.read_only)
+            tools += name_apart(offered, taken=[tool.name for tool in tools])
+
+        def make_tools() -> Tools:
+            made = []
+            for factory in factories:
+                made += [Tool.of(function, read_only=self.read_only) for function in factory()]
+            return made
+
+        return LoadedTools(tools, make_tools if factories else None)
+
+    def _from_files(self, hidden: Sequence[object]) -> tuple[list[Tool], list[Callable[[], Tools]]]:
+        tools = []
+        factories = []
+        for file in self.tools:
+            for name, function in public_functions(file).items():
+                if function in hidden:
+                    continue
+                if name == "make_tools" and callable(function):
+                    factories.append(function)
+                else:
+                    tools.append(Tool.of(function, read_only=self.read_only))
+        return tools, factories

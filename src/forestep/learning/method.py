@@ -1,0 +1,88 @@
+"""What a way of improving an agent is given, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from forestep.agent.agent import Agent
+from forestep.agent.resolve import ResolvedAgent
+from forestep.core.graph import Step
+from forestep.core.model import Model, Reply, Request
+from forestep.core.part import Part
+from forestep.core.task import Task
+from forestep.runs.records import Outcome
+from forestep.tasks.suite import Suite
+
+
+@dataclass(frozen=True)
+class Experience:
+    """One stored episode of a training task."""
+
+    task: Task
+    outcome: Outcome
+    path: list[Step]
+    """The chosen path, from the task's own step."""
+
+    @property
+    def succeeded(self) -> bool:
+        return self.outcome.score == 1
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A version of the agent that may be better."""
+
+    name: str
+    options: Mapping[str, Any]
+    """The arguments of `Agent` that change. A `Path` among them lies in the method's folder."""
+    changes: Sequence[str]
+    """What changed, in sentences for the user."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training(ABC):
+    """All that a method may learn from. It holds no validation or test task."""
+
+    agent: Agent[Any]
+    resolved: ResolvedAgent
+    """The agent as it runs on these tasks, with a benchmark's environment and limits."""
+    suite: Suite
+    experiences: Sequence[Experience]
+    privileges: Sequence[str]
+    """What the experiences were told that a shipped agent would not know. Whatever is learned must carry these."""
+    teacher: Model | None
+    folder: Path
+    """The method's own. A resumed run finds there what it had saved."""
+
+    @abstractmethod
+    async def try_out(self, options: Mapping[str, Any], tasks: Sequence[Task]) -> list[Experience]:
+        """Run the agent, with these options changed, once on each training task. A stored episode is not run again."""
+
+    @abstractmethod
+    async def ask(self, request: Request) -> Reply:
+        """Ask the teacher, or else the agent's own model. The call is budgeted, and replayed on resume."""
+
+    @abstractmethod
+    def report(self, progress: str) -> None:
+        """Show the user a line. Any thread may call it."""
+
+
+class Method(Part):
+    """Its options are written as a strategy's are: `weights:epochs=2`."""
+
+    def check(self, agent: Agent[Any]) -> None:
+        """Raise `UsageError` if it cannot improve this agent. This comes before anything is spent."""
+
+    def most_calls(self, calls_per_episode: int) -> int:
+        """The most model calls that `propose` makes, for `--dry-run`."""
+        return 0
+
+    @property
+    def needs_successes(self) -> bool:
+        return True
+
+    @abstractmethod
+    async def propose(self, training: Training) -> list[Candidate]:
+        """Given the same training, it gives the same candidates and repeats no work."""
