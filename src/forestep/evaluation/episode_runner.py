@@ -21,6 +21,8 @@ from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome, episode_id
 from forestep.scoring.scorers import Score, Scorer
 
+MAX_TURNS = 10
+
 
 @dataclass(frozen=True)
 class Job:
@@ -62,6 +64,8 @@ class EpisodeRunner:
     judge: Model
     user_model: Model | None = None
     """Plays the user of the tasks that have a brief."""
+    max_turns: int = MAX_TURNS
+    """The most messages that a simulated user sends, the first one included."""
 
     @property
     def models(self) -> list[Model]:
@@ -81,6 +85,10 @@ class EpisodeRunner:
         for agent in self.agents.values():
             if agent.strategy.context:
                 await agent.strategy.context.check(agent.spec.model)
+
+    async def score_of_doing_nothing(self, task: Task) -> float | None:
+        """What an agent that changes nothing would score, or None where that cannot be told. No model is called."""
+        return None
 
     async def run(self, job: Job, journal: Journal) -> Outcome:
         """Whatever goes wrong in the user's code ends this episode alone, as an error that is kept and counted."""
