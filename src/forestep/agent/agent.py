@@ -4,7 +4,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Generic, Literal, get_args
+from typing import Any, Generic, get_args
 
 from forestep.agent.question import Question
 from forestep.agent.resolve import resolve
@@ -17,6 +17,7 @@ from forestep.core.errors import UsageError
 from forestep.core.events import Listener
 from forestep.core.model import Model
 from forestep.core.result import Answer, Result
+from forestep.core.temperature import Temperature, as_temperature
 from forestep.core.usage import Limits
 from forestep.environments.factory import EnvironmentFactory
 from forestep.models import load_model
@@ -79,7 +80,7 @@ class Agent(Generic[Answer]):
         tool_descriptions: Mapping[str, str] | None = None,
         adapter: str | os.PathLike[str] | None = None,
         compact_prompt: bool | None = None,
-        temperature: float | Literal["default"] | None = None,
+        temperature: Temperature | None = None,
         output_type: type[Answer] | None = None,
         approve: Approver | None = None,
         tool_calls: ToolCalls = "auto",
@@ -127,7 +128,7 @@ class Agent(Generic[Answer]):
             evaluator=evaluator,
             tool_calls=tool_calls,
             seed=seed,
-            temperature=temperature,
+            temperature=model.temperature if temperature is None else as_temperature(temperature),
             state=state,
         )
         self._resolved = resolve(spec)

@@ -49,7 +49,9 @@ class Attempt:
         self._agent = agent
         self._journal = journal
         self._on_event = on_event
-        self._session = ModelSession(spec.model, self._emit, journal, host=spec.host, limits=spec.limits, seed=seed)
+        self._session = ModelSession(
+            spec.model, self._emit, journal, host=spec.host, limits=spec.limits, seed=seed, temperature=spec.temperature
+        )
         self._prompter = Prompter(
             strategy.policy, strategy.context, spec.prompt, self._session, self._emit, spec.tool_calls
         )

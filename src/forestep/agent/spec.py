@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from forestep.agent.fingerprints import environment_fingerprint, tool_fingerprint
 from forestep.agent.strategy import StrategyLike
@@ -13,6 +13,7 @@ from forestep.core.errors import Abort, UsageError, explain, is_disk_full
 from forestep.core.model import Model
 from forestep.core.secrets import keep_environment_secrets
 from forestep.core.task import Task
+from forestep.core.temperature import Temperature
 from forestep.core.text import digest
 from forestep.core.usage import Limits
 from forestep.environments.factory import EnvironmentFactory
@@ -52,7 +53,8 @@ class AgentSpec:
     encoder: Path | None
     tool_calls: ToolCalls
     seed: int
-    temperature: float | Literal["default"] | None = None
+    temperature: Temperature | None = None
+    """The agent's own, or else its model's."""
     state: Callable[..., Any] | None = None
     copied: Sequence[Database] = ()
     """Each episode gets its own copy of these. A resumed one rebuilds it by making its calls again."""
@@ -77,7 +79,7 @@ class AgentSpec:
     def _later_options(self) -> dict[str, Any]:
         """Each is described only when it is set, so that runs from before it existed still match."""
         options = {
-            "temperature": self.temperature,
+            "temperature": self.temperature or None,
             "memory": self.prompt.memory.digest if self.prompt.memory else None,
             "tool descriptions": dict(self.prompt.tool_descriptions) or None,
             "compact prompt": self.prompt.compact or None,

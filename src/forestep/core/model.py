@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from forestep.core.errors import UsageError
+from forestep.core.temperature import Temperature
 from forestep.core.text import digest
 from forestep.core.usage import Usage
 
@@ -75,7 +76,8 @@ class Request:
     stop: tuple[str, ...] = ()
     grammar: str | None = None
     """The form of a usable reply, in llguidance's Lark dialect, for models that can be held to one."""
-    temperature: float = 0.0
+    temperature: float | None = 0.0
+    """`None` leaves it to the server. Only a model whose `default_temperature` is `None` is sent that."""
     max_tokens: int | None = None
     """A hint of how short the reply should be. Backends whose models reason at length first may ignore it."""
     seed: int | None = None
@@ -134,6 +136,10 @@ class Model(ABC):
     """The options that change its replies. A stored run is only resumed with the same ones."""
     address: str | None = None
     """Where it is served, without any password. A stored run is only resumed at the same one."""
+    temperature: Temperature | None = None
+    """For the steps of an agent that sets none, and for a simulated user."""
+    default_temperature: float | None = 1.0
+    """What a temperature of `default` means here."""
     privileges: Sequence[str] = ()
     """What it was tuned on that a shipped agent would not have, such as gold solutions. Reports mark it."""
 

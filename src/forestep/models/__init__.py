@@ -8,6 +8,7 @@ from typing import Any
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
 from forestep.core.options import typed_options
+from forestep.core.temperature import as_temperature
 
 EMBEDDED = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
@@ -31,4 +32,7 @@ def load_model(model: str | Model | None = None, /, **options: Any) -> Model:
         raise UsageError(f"{spec!r} is not a model. Write PROVIDER:NAME, with one of: {', '.join(_PROVIDERS)}.")
     module, class_name = _PROVIDERS[provider]
     backend: Callable[..., Model] = getattr(importlib.import_module(module), class_name)
-    return backend(name, **typed_options(backend, options, f"{provider}:"))
+    temperature = as_temperature(options.pop("temperature", None))  # Every provider takes it.
+    loaded = backend(name, **typed_options(backend, options, f"{provider}:"))
+    loaded.temperature = temperature
+    return loaded

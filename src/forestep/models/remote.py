@@ -49,6 +49,7 @@ class RemoteModel(Model):
 
     service: ClassVar[Service]
     abilities = Abilities(native_tools=True)
+    default_temperature = None
     _pricing: Pricing | None = None
 
     def __init__(self, model: str, base_url: str | None, api_key: str | None, timeout: float, **settings: Any) -> None:

@@ -12,6 +12,7 @@ from typing import Any, Self
 from forestep.core.errors import Halt, ServiceError, explain
 from forestep.core.events import Event, Listener
 from forestep.core.model import Model, Reply, Request
+from forestep.core.temperature import Temperature
 from forestep.core.text import digest, sanitize
 from forestep.core.usage import Limits, Usage
 from forestep.models.throttle import Throttle
@@ -25,7 +26,12 @@ LONGEST_WAIT = 120.0
 
 
 class ModelSession:
-    """`host` answers the requests whose purpose is `host`. By default `model` does."""
+    """Every call to a model goes through one.
+
+    Args:
+        host: Answers the requests whose purpose is `host`. By default `model` does.
+        temperature: For steps and a simulated user's messages, unless a search sets its own. By default the model's.
+    """
 
     def __init__(
         self,
@@ -36,6 +42,7 @@ class ModelSession:
         host: Model | None = None,
         limits: Limits | None = None,
         seed: int = 0,
+        temperature: Temperature | None = None,
     ) -> None:
         self.model = model
         self._host = host or model
@@ -49,6 +56,7 @@ class ModelSession:
         self._open: list[Model] = []
         self._limits = limits or Limits()
         self.seed = seed
+        self._temperature = model.temperature if temperature is None else temperature
         self._asked: Counter[str] = Counter()
 
     async def open(self, model: Model | None = None) -> None:
@@ -64,8 +72,9 @@ class ModelSession:
             await self._open.pop().__aexit__(None, None, None)
 
     async def generate(self, request: Request) -> Reply:
+        request = self._with_temperature(request)
         key = self._key(request)
-        if request.temperature:
+        if request.temperature != 0:
             request = replace(request, seed=int(digest(self.seed, key), 16) % 2**31)
         model = self._host if request.purpose == "host" else self.model
         return await self._call(key, request, model, lambda: model.generate(request))
@@ -79,6 +88,14 @@ class ModelSession:
         if self._journal.reply(key) is None:
             self._journal.save_reply(request, Reply(usage=Usage(), key=key))
         return key
+
+    def _with_temperature(self, request: Request) -> Request:
+        """Verdicts and ratings stay greedy, since sampling would only add noise to them."""
+        if not self._temperature or request.temperature or request.purpose not in ("policy", "user"):
+            return request
+        if self._temperature == "default":
+            return replace(request, temperature=self.model.default_temperature)
+        return replace(request, temperature=self._temperature)
 
     def _key(self, request: Request) -> str:
         """Names a call by what it asks, and by how often this episode has asked the same before."""

@@ -126,7 +126,7 @@ def _mask_by_grammar(logits: Tensor, matcher: LLMatcher | None) -> Tensor:
     return logits.masked_fill(torch.from_numpy(bits == 0), -torch.inf)
 
 
-def _sample(logits: Tensor, temperature: float, generator: torch.Generator) -> int:
+def _sample(logits: Tensor, temperature: float | None, generator: torch.Generator) -> int:
     if not temperature:
         return int(logits.argmax())
     top_logits, top_tokens = logits.topk(min(TOP_K, len(logits)))
