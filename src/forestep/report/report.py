@@ -146,7 +146,8 @@ def _stop_reasons(runs: list[RunData]) -> str | None:
 
 
 def _row_as_dict(row: Row) -> dict[str, Any]:
-    fields = vars(row) | {"usage": asdict(row.usage)}
+    fields = vars(row) | {"usage": asdict(row.usage), "user_usage": asdict(row.user_usage)}
+    fields["pass_k"] = {str(k): chance for k, chance in row.pass_k.items()}
     del fields["by_task"], fields["usage_by_task"]
     return fields
 

@@ -9,16 +9,18 @@ from string import ascii_uppercase
 
 from forestep.core.task import Task
 from forestep.core.usage import Usage
-from forestep.report import statistics
+from forestep.report import consistency, statistics
 from forestep.runs.records import Outcome, StoredStrategy
 
 TaskKey = tuple[str, str]
 """A task's id and question: tasks of different runs are paired only if both agree."""
 
+_DIGITS = 9  # Averages that are equal on paper differ in their last bits.
+
 
 @dataclass(frozen=True)
 class Row:
-    """One strategy in one run. Repeats are averaged by task, and an episode that ended in an error scores 0."""
+    """One variant in one run. Repeats are averaged by task, and an episode that ended in an error scores 0."""
 
     strategy: str
     label: str
@@ -47,6 +49,14 @@ class Row:
     by_task: dict[TaskKey, float] = field(repr=False)
     usage_by_task: dict[TaskKey, list[Usage]] = field(repr=False, default_factory=dict)
     """Of each episode, except those that were refused."""
+    variant: str = ""
+    """Its key in its run."""
+    pass_k: dict[int, float] = field(default_factory=dict)
+    """By k, the chance that k repeats of a task all get the full score."""
+    flaky: list[str] = field(default_factory=list)
+    """The ids of the tasks that it solved in some repeats and not in others."""
+    user_usage: Usage = field(default_factory=Usage)
+    """What the simulated user of its conversations used. It is not part of `usage`."""
 
     @property
     def marks(self) -> list[str]:
@@ -73,6 +83,10 @@ class Comparison:
     interval: tuple[float, float]
     p_value: float
     uncorrected_p_value: float
+    fixed: list[str] = field(default_factory=list)
+    """The ids of the tasks on which `b`, the later row, has a higher mean score than `a`."""
+    broken: list[str] = field(default_factory=list)
+    """The ids of the tasks on which `b` has a lower mean score than `a`."""
 
 
 def summarise(
@@ -95,6 +109,7 @@ def summarise(
         task_count = len({outcome.task for outcome in outcomes})
         score = None
         interval = None
+    trials = consistency.trials_by_task(outcomes)
     return Row(
         strategy=strategy.name,
         label=label,
@@ -117,6 +132,10 @@ def summarise(
         privileges=strategy.privileges,
         by_task=by_task,
         usage_by_task=_usage_by_task(outcomes, tasks),
+        variant=strategy.name,
+        pass_k=consistency.pass_k(trials),
+        flaky=consistency.flaky_tasks(trials),
+        user_usage=sum((outcome.user_usage for outcome in outcomes), Usage()),
     )
 
 
@@ -167,6 +186,16 @@ def paired_scores(a: Row, b: Row) -> tuple[list[float], list[float]]:
     return a_scores, b_scores
 
 
+def tasks_ahead(row: Row, other: Row) -> list[str]:
+    """The ids of the tasks that both ran on which `row` has the higher mean score."""
+    task_ids = []
+    for task, score in row.by_task.items():
+        if task in other.by_task and round(score - other.by_task[task], _DIGITS) > 0:
+            task_id, _question = task
+            task_ids.append(task_id)
+    return task_ids
+
+
 def compare(rows: Sequence[Row], known: Sequence[Comparison] = ()) -> list[Comparison]:
     """Every two rows that share a task. The tests in `known` are not worked out again."""
     known_by_pair = {(test.a, test.b): test for test in known}
@@ -192,4 +221,6 @@ def _uncorrected_comparison(a: Row, b: Row) -> Comparison | None:
         interval=test.interval,
         p_value=test.p_value,
         uncorrected_p_value=test.p_value,
+        fixed=tasks_ahead(b, a),
+        broken=tasks_ahead(a, b),
     )
