@@ -16,6 +16,7 @@ from forestep.models.scripted import ScriptedModel
 from forestep.policy.contexts.textgraph import TextGraph
 from forestep.policy.contexts.trained import EoT, SoftPrompt
 from forestep.policy.policies import Act, CoT, PreAct, ReAct
+from forestep.report.gate import Gate
 from forestep.report.report import Report, load_report
 from forestep.search.base import Search
 from forestep.search.bfs import BFS
@@ -46,6 +47,7 @@ __all__ = [
     "Episode",
     "Event",
     "ForestepError",
+    "Gate",
     "Message",
     "Model",
     "Observation",

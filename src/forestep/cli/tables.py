@@ -1,21 +1,28 @@
 """A report on the terminal."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from forestep.cli import terminal
+from forestep.cli import findings, terminal
+from forestep.core.usage import Usage
 from forestep.judging.scores import Metric, correlations
+from forestep.report.categories import Breakdown, CategoryScore
 from forestep.report.curves import curves
 from forestep.report.report import Report
 from forestep.report.summary import Row
 from forestep.report.surprises import Surprises
 from forestep.report.unsure import how_to_settle
+from forestep.report.wording import counted, one_line
 
 MAX_UNSURE_LISTED = 5
 MAX_ANSWER_SHOWN = 100
+MAX_CATEGORIES_LISTED = 30
+_MAX_CATEGORY_LENGTH = 24
+_MAX_PASS_K_COLUMNS = 5
 _ROOM_FOR_FIGURES = 50
 
 
@@ -45,14 +52,20 @@ def show_strategies(report: Report) -> None:
         terminal.out.print(line, soft_wrap=True)
 
 
-def show_report(report: Report) -> None:
+def show_report(report: Report, breakdown: Breakdown | None = None) -> None:
     show_strategies(report)
     _show_table(_score_table(report))
+    _show_table(_pass_k_table(report))
+    _show_lines(findings.flaky_tasks(report))
+    if breakdown:
+        _show_categories(breakdown, report.letters)
     _show_table(_cost_table(report))
     _show_table(_difference_table(report))
+    _show_lines(findings.changed_tasks(report))
     show_planning(report)
     _show_curves(report)
     _show_unsure(report)
+    _show_lines(findings.common_failures(report))
     terminal.out.print()
     if report.stopped:
         _show_line(f"Stopped early. {report.stopped}", "yellow")
@@ -92,8 +105,39 @@ def _score_table(report: Report) -> Table:
 def _cost_table(report: Report) -> Table:
     shown = table("Per episode", "Calls", "Tokens in", "Tokens out", "Cost", "Seconds")
     for row in report.results:
-        shown.add_row(_row_heading(report, row), *_cost_cells(row))
+        episodes = max(1, row.episodes)
+        usage = _usage_cells(row.usage, episodes) if row.has_known_cost else ["-", "-", "-", "unknown"]
+        shown.add_row(_row_heading(report, row), *usage, f"{row.seconds / episodes:.1f}")
+        if row.user_usage.calls:
+            shown.add_row("   simulated user", *_usage_cells(row.user_usage, episodes), "", style="dim")
     return shown
+
+
+def _pass_k_table(report: Report) -> Table:
+    """Empty without repeats. With many, it has the first few k and the last."""
+    repeats = max((len(row.pass_k) for row in report.results), default=0)
+    if repeats < 2:
+        return table()
+    ks = [*range(1, min(repeats, _MAX_PASS_K_COLUMNS)), repeats]
+    shown = table("All k repeats solved", *(f"pass^{k}" for k in ks))
+    for row in report.results:
+        cells = [f"{row.pass_k[k]:.1%}" if k in row.pass_k else "-" for k in ks]
+        shown.add_row(_row_heading(report, row), *cells)
+    return shown
+
+
+def _show_categories(breakdown: Breakdown, letters: dict[str, str]) -> None:
+    shown = table("", "", "Solved", "Score", "95% interval")
+    shown.columns[0].header = terminal.plain(f"By {breakdown.column}")
+    categories = list(breakdown.by_category().items())
+    for category, scores in categories[:MAX_CATEGORIES_LISTED]:
+        heading = one_line(category, _MAX_CATEGORY_LENGTH)
+        for score in scores:
+            shown.add_row(terminal.plain(heading), letters[score.label], *_score_cells(score))
+            heading = ""
+    _show_table(shown)
+    if len(categories) > MAX_CATEGORIES_LISTED:
+        _show_line(f"--json has {counted(len(categories) - MAX_CATEGORIES_LISTED, 'more value')}.")
 
 
 def _row_heading(report: Report, row: Row) -> Text:
@@ -103,23 +147,20 @@ def _row_heading(report: Report, row: Row) -> Text:
     return heading
 
 
-def _score_cells(row: Row) -> list[str]:
+def _score_cells(row: Row | CategoryScore) -> list[str]:
     if row.score is None or not row.interval:
         return ["-", "-", "-"]
     low, high = row.interval
     return [f"{round(row.solved, 1):g}/{row.tasks}", f"{row.score:.1%}", f"{100 * low:.1f} to {100 * high:.1f}"]
 
 
-def _cost_cells(row: Row) -> list[str]:
-    usage = row.usage
-    episodes = max(1, row.episodes)
+def _usage_cells(usage: Usage, episodes: int) -> list[str]:
     cost = None if usage.dollars is None else usage.dollars / episodes
     return [
         f"{usage.calls / episodes:.1f}",
         f"{usage.input_tokens / episodes:,.0f}",
         f"{usage.output_tokens / episodes:,.0f}",
         dollars(cost),
-        f"{row.seconds / episodes:.1f}",
     ]
 
 
@@ -213,6 +254,13 @@ def _share(part: int, whole: int) -> str:
 
 def _show_line(text: str, style: str = "") -> None:
     terminal.out.print(terminal.plain(text, style), soft_wrap=True)
+
+
+def _show_lines(lines: Iterable[str]) -> None:
+    """As a paragraph, if there are any."""
+    paragraph = "\n".join(lines)
+    if paragraph:
+        _show_line(f"\n{paragraph}")
 
 
 def _show_table(shown: Table) -> None:

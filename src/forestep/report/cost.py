@@ -1,5 +1,6 @@
 """What "cheaper" means, for the verdict and the chart alike."""
 
+import math
 from collections.abc import Sequence
 from enum import Enum
 from itertools import chain
@@ -23,10 +24,14 @@ class Measure(Enum):
 
     def rank(self, row: Row) -> tuple[float, float]:
         """Lower is cheaper. Tokens decide between rows that cost the same, such as two on a free model."""
+        if not row.has_known_cost:
+            return math.inf, math.inf
         return self.per_episode(row), Measure.TOKENS.per_episode(row)
 
     def is_cheaper(self, row: Row, other: Row) -> bool:
         """On the tasks that both ran, or a row would look cheap for having missed the long ones."""
+        if not (row.has_known_cost and other.has_known_cost):
+            return False
         shared = [task for task in row.usage_by_task if task in other.usage_by_task]
         return bool(shared) and self._mean(row, shared) < self._mean(other, shared)
 

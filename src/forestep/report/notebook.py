@@ -6,6 +6,7 @@ from typing import Any
 import jinja2
 
 from forestep.core.result import Result
+from forestep.report.wording import fixed_and_broke, listing
 
 
 def result_html(result: Result[Any]) -> str:
@@ -21,4 +22,5 @@ def report_html(report: object) -> str:
 def _macros() -> Any:
     loader = jinja2.PackageLoader("forestep.report", "")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    environment.globals.update(fixed_and_broke=fixed_and_broke, listing=listing)
     return environment.get_template("notebook.html").module

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from forestep.core.errors import UsageError
+from forestep.core.task import Task
 from forestep.judging.scores import Contest, Metric, correlations
+from forestep.report.categories import Breakdown, break_down, check_column
 from forestep.report.cost import cost_measure
 from forestep.report.csv_export import write_csv
 from forestep.report.curves import curves
@@ -37,6 +39,36 @@ class Report:
     """What `forestep judge` has saved. The scores are model-labelled."""
     contests: list[Contest] = field(default_factory=list)
     runs: list[RunData] = field(default_factory=list, repr=False)
+    best_variant: str | None = None
+    """The key of the variant that the verdict names. Unlike `best`, it tells apart two with the same strategy."""
+    evaluated: list[str] = field(default_factory=list)
+    """The keys of the variants that the last run's latest evaluation asked for."""
+
+    @property
+    def latest(self) -> list[Row]:
+        """The rows of the last run's latest evaluation. If that is not known, its newest row."""
+        rows = self.rows_of(self.runs[-1]) if self.runs else []
+        if self.evaluated or not rows:
+            return [row for row in rows if row.variant in self.evaluated]
+        return [rows[-1]]
+
+    def row(self, label: str) -> Row:
+        """The row that a comparison calls `a` or `b`."""
+        return next(row for row in self.results if row.label == label)
+
+    def rows_of(self, run: RunData) -> list[Row]:
+        return [row for row in self.results if row.label in run.labels.values()]
+
+    def run_of(self, row: Row) -> RunData:
+        return next(run for run in self.runs if row.label in run.labels.values())
+
+    def scores_by(self, column: str) -> Breakdown:
+        """Each variant's score for each value that the tasks have in this column."""
+        tasks: list[Task] = []
+        for run in self.runs:
+            tasks += run.tasks.values()
+        check_column(column, tasks)
+        return break_down(column, [(self.run_of(row), row) for row in self.results])
 
     @property
     def episodes(self) -> list[Outcome]:
@@ -94,6 +126,7 @@ class Report:
             },
             "verdict": self.verdict,
             "best": self.best,
+            "best_variant": self.best_variant,
             "warnings": self.warnings,
             "unsure": [asdict(answer) for answer in self.unsure],
             "stopped": self.stopped,
@@ -123,6 +156,7 @@ def load_report(*folders: str | os.PathLike[str]) -> Report:
         planning=figures.metrics,
         contests=figures.contests(),
         runs=figures.runs,
+        best_variant=verdict.choice.variant if verdict.choice else None,
     )
 
 

@@ -66,6 +66,11 @@ class Row:
         return list(self.privileges)
 
     @property
+    def has_known_cost(self) -> bool:
+        """A plain function calls its models where Forestep cannot count them."""
+        return self.usage.calls > 0
+
+    @property
     def tokens_per_episode(self) -> float:
         return self.usage.tokens / max(1, self.episodes)
 

@@ -1,17 +1,19 @@
-"""One sentence on which strategy to ship. docs/verdict.md gives the rules and their reasons."""
+"""Which variant to ship, and what that gives up. docs/verdict.md gives the rules and their reasons."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
 
 from forestep.report import statistics
 from forestep.report.cost import Measure
-from forestep.report.summary import Comparison, Row, can_win, paired_scores
+from forestep.report.summary import Comparison, Row, can_win, paired_scores, tasks_ahead
+from forestep.report.wording import counted, listing, percent
 
 MARGIN = 0.05
-"""The most score that a close call gives up for a cheaper strategy."""
+"""The most score that a close call gives up for a cheaper variant."""
+MAX_RIVALS_NAMED = 2
 _DIGITS = 9  # A gap of exactly the margin must not miss it by a rounding error.
 
 
@@ -57,7 +59,7 @@ class _Standings:
         return self._leads.get((row.label, other.label), _Lead(0.0, 0, False, False))
 
     def is_shown_worse(self, row: Row) -> bool:
-        """The test is not corrected here, or adding a strategy to the table could clear one that had already lost."""
+        """The test is not corrected here, or adding a variant to the table could clear one that had already lost."""
         for other in self.candidates:
             lead = self.lead(row, other)
             if lead.gap < 0 and lead.significant_alone:
@@ -83,20 +85,49 @@ def decide(rows: Sequence[Row], comparisons: Sequence[Comparison], measure: Meas
         return no_verdict("nothing has been scored")
     candidates = [row for row in rows if can_win(row)]
     if not candidates:
-        return no_verdict("every strategy either read the expected answers or ended only in errors")
+        return no_verdict("every variant either read the expected answers or ended only in errors")
     if not any(row.score for row in candidates):
-        return no_verdict("every strategy that could be shipped scored 0")
+        return no_verdict("every variant that could be shipped scored 0")
     if len(candidates) == 1:
         (only,) = candidates
-        sentence = f"{only.name} scored {_figure(only)}, with no other strategy to compare it with fairly."
+        sentence = f"{only.name} scored {_figure(only)}, with no other variant to compare it with fairly."
         return Verdict("unopposed", sentence, only)
-    return _choose(_Standings(candidates, comparisons), measure)
+    verdict = _choose(_Standings(candidates, comparisons), measure)
+    if verdict.choice is None:
+        return verdict
+    sentences = [verdict.sentence, *_losses(verdict.choice, candidates)]
+    return replace(verdict, sentence=" ".join(sentences))
+
+
+def _losses(choice: Row, candidates: Sequence[Row]) -> list[str]:
+    """The tasks on which another variant does better. A mean hides them, and they may be the ones that matter."""
+    losses = []
+    is_earlier = True
+    for rival in candidates:
+        if rival is choice:
+            is_earlier = False
+        elif tasks_ahead(rival, choice):
+            losses.append(_loss(choice, rival, rival_is_earlier=is_earlier))
+    if len(losses) > MAX_RIVALS_NAMED:
+        others = counted(len(losses) - MAX_RIVALS_NAMED, "other variant")
+        return [*losses[:MAX_RIVALS_NAMED], f"It also trails {others} on some tasks."]
+    return losses
+
+
+def _loss(choice: Row, rival: Row, *, rival_is_earlier: bool) -> str:
+    task_ids = tasks_ahead(rival, choice)
+    tasks = counted(len(task_ids), "task")
+    if not rival_is_earlier:
+        return f"It does worse than {rival.name} on {tasks} ({listing(task_ids)})."
+    scores = {task_id: score for (task_id, _question), score in rival.by_task.items()}
+    how_well = "solved" if all(scores[task_id] == 1 for task_id in task_ids) else "did better on"
+    return f"It broke {tasks} that {rival.name} {how_well} ({listing(task_ids)})."
 
 
 def _choose(standings: _Standings, measure: Measure) -> Verdict:
     contenders = [row for row in standings.candidates if row.score and not standings.is_shown_worse(row)]
     if not contenders:
-        return no_verdict("each strategy that scored is shown to be worse than another, on the tasks that both ran")
+        return no_verdict("each variant that scored is shown to be worse than another, on the tasks that both ran")
     leader = min(contenders, key=lambda row: (standings.worst_deficit(row, contenders), -row.tasks, measure.rank(row)))
     undecided = []
     for rival in standings.candidates:
@@ -107,7 +138,7 @@ def _choose(standings: _Standings, measure: Measure) -> Verdict:
         elif not standings.is_shown_worse(rival):
             return no_verdict(f"{leader.name} and {rival.name} have no scored task in common")
     if not undecided:
-        sentence = f"Ship {leader.name}: it scored {_figure(leader)}, and each other strategy is shown to be worse."
+        sentence = f"Ship {leader.name}: it scored {_figure(leader)}, and each other variant is shown to be worse."
         return Verdict("clear", sentence, leader)
 
     choice = leader
@@ -129,6 +160,9 @@ def _too_close_to_call(choice: Row, rival: Row, measure: Measure, comparisons: i
         reason += " and costs less"
     elif saving is Measure.TOKENS:
         reason += " and uses fewer tokens"
+    elif choice.has_known_cost != rival.has_known_cost:
+        unmeasured = rival if choice.has_known_cost else choice
+        reason += f" (the cost of {unmeasured.name} is unknown)"
     remedy = _what_would_settle_it(own_scores, rival_scores, comparisons)
     return Verdict("close", f"It is too close to call: choose {choice.name}, which {reason}; {remedy}.", choice)
 
@@ -147,11 +181,11 @@ def _figure(row: Row) -> str:
 
 
 def _percent(scores: Sequence[float]) -> str:
-    return f"{round(100 * fmean(scores), 1):g}%"
+    return percent(fmean(scores))
 
 
 def _tasks(scores: Sequence[float]) -> str:
-    return "1 task" if len(scores) == 1 else f"{len(scores):,} tasks"
+    return counted(len(scores), "task")
 
 
 def _round_up(count: int) -> int:

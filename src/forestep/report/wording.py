@@ -1,0 +1,51 @@
+"""Figures and lists as the verdict, the gate and the reports write them."""
+
+import re
+from collections.abc import Sequence
+
+from forestep.core.text import scrub
+
+MAX_IDS_LISTED = 8
+_MAX_ID_LENGTH = 60
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def percent(share: float) -> str:
+    return f"{round(100 * share, 1):g}%"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 task" or "2,000 tasks"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def listing(names: Sequence[str], limit: int = MAX_IDS_LISTED) -> str:
+    """Such as "a, b and 3 more"."""
+    shown = ", ".join(one_line(name, _MAX_ID_LENGTH) for name in names[:limit])
+    if len(names) > limit:
+        return f"{shown} and {len(names) - limit:,} more"
+    return shown
+
+
+def fixed_and_broke(fixed: Sequence[str], broken: Sequence[str]) -> str:
+    """Such as "fixed 2 (a, b), broke 0"."""
+    return f"fixed {_count_with_ids(fixed)}, broke {_count_with_ids(broken)}"
+
+
+def _count_with_ids(task_ids: Sequence[str]) -> str:
+    if not task_ids:
+        return "0"
+    return f"{len(task_ids):,} ({listing(task_ids)})"
+
+
+def one_line(text: str, limit: int) -> str:
+    """Keys are masked first, since one that was cut in two could no longer be found."""
+    line = " ".join(scrub(text).split())
+    if len(line) <= limit:
+        return line
+    return f"{line[: limit - 3]}..."
+
+
+def spell_out_controls(text: str) -> str:
+    """Write control characters, and others that a file of text should not hold, as in `\\x1b`."""
+    return _CONTROLS.sub(lambda control: ascii(control[0]).strip("'"), text)
