@@ -4,14 +4,14 @@ import json
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, TypeVar
 
 import platformdirs
 
-from forestep.benchmarks.download import Download
+from forestep.benchmarks.download import ArchiveDownload, Download
 from forestep.core.errors import UsageError, explain
 from forestep.tasks.suite import Suite
 
@@ -30,13 +30,14 @@ class Benchmark:
     """Takes the benchmark's folder, a split, a seed and the environment's options."""
     folder: str = ""
     """The name of its folder, by default `name`. Benchmarks from one upstream share a folder."""
+    split_downloads: Mapping[str, ArchiveDownload] = field(default_factory=dict)
+    """What only one split needs. It is downloaded for those who ask for that split."""
 
     def suite(self, data: Path | None, split: str | None, seed: int, options: Mapping[str, Any]) -> Suite:
         split = split or self.splits[0]
-        if split not in self.splits:
-            raise UsageError(f"{self.name} has no split {split}. Its splits are: {', '.join(self.splits)}.")
+        self._require_split(split)
         root = _named_root(data)
-        folder = root / (self.folder or self.name) if root else self.fetch(None)
+        folder = root / (self.folder or self.name) if root else self.fetch(None, split)
         try:
             suite = self.load(folder, split, seed, options)
             return replace(suite, benchmark={"name": self.name, "split": split, **(suite.benchmark or {})})
@@ -51,12 +52,17 @@ class Benchmark:
                 f"The files in {folder} are not laid out as {self.name}'s are ({explain(error)})."
             ) from None
 
-    def fetch(self, data: Path | None) -> Path:
-        """Download the files that are missing or damaged, and give their folder."""
+    def fetch(self, data: Path | None, split: str | None = None) -> Path:
+        """Download the files that are missing or damaged, with any that only `split` needs, and give their folder."""
+        downloads: list[Download | ArchiveDownload] = list(self.downloads)
+        if split:
+            self._require_split(split)
+            if split in self.split_downloads:
+                downloads.append(self.split_downloads[split])
         root = _named_root(data) or platformdirs.user_cache_path("forestep") / "data"
         folder = root / (self.folder or self.name)
         announced = False
-        for download in self.downloads:  # Checked one at a time, since one may list the next one's files.
+        for download in downloads:  # Checked one at a time, since one may list the next one's files.
             if download.is_in(folder):
                 continue
             if not announced:
@@ -64,6 +70,10 @@ class Benchmark:
                 announced = True
             download.fetch(folder)
         return folder
+
+    def _require_split(self, split: str) -> None:
+        if split not in self.splits:
+            raise UsageError(f"{self.name} has no split {split}. Its splits are: {', '.join(self.splits)}.")
 
 
 def _named_root(data: Path | None) -> Path | None:

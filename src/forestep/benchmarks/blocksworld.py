@@ -18,7 +18,7 @@ from forestep.environments.strips.problem import Atom, Problem, State
 from forestep.environments.strips.reading import Domain
 from forestep.environments.strips.wording import Wording
 from forestep.prompts import render
-from forestep.tasks.suite import Move, Suite
+from forestep.tasks.suite import Move, Suite, WholeSolution
 
 SHOTS = 4
 _LISTS = "examples/CoT/blocksworld/data"
@@ -116,10 +116,14 @@ def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Sui
         _, plan = cases[task_id]
         return [Move(wording.action(action)) for action in plan]
 
+    def whole_solution(task_id: str) -> WholeSolution:
+        _, plan = cases[task_id]
+        return WholeSolution("", wording.plan(plan))
+
     problems = {task_id: problem for task_id, (problem, _) in cases.items()}
     demonstrations = Demonstrations(wording, [read_case(row) for row in example_rows])
     suite = planning_suite(problems, demonstrations, options, f":depth={length}")
-    return replace(suite, privileges=privileges, solution=solution)
+    return replace(suite, privileges=privileges, solution=solution, whole_solution=whole_solution)
 
 
 def _task_id(path: str) -> str:

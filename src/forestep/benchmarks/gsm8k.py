@@ -13,7 +13,7 @@ from forestep.core.task import Task
 from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.reasoning import Reasoning, closing_question
 from forestep.prompts import transcripts
-from forestep.tasks.suite import Move, Suite, maths_defaults
+from forestep.tasks.suite import Move, Suite, WholeSolution, maths_defaults
 from forestep.tools.calculator import calculator
 
 SHOTS = 4
@@ -43,6 +43,7 @@ def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Sui
         defaults=maths_defaults(width=3, iterations=5),
         max_steps=5,
         solution=lambda task_id: _moves(rows[int(task_id)]),
+        whole_solution=lambda task_id: _whole_solution(rows[int(task_id)]),
     )
 
 
@@ -50,9 +51,14 @@ def _final_answer(row: dict[str, str]) -> str:
     return row["answer"].split("####")[1].strip().replace(",", "")
 
 
-def _cot_example(row: dict[str, str]) -> str:
+def _whole_solution(row: dict[str, str]) -> WholeSolution:
     working = " ".join(re.sub(r"<<.*?>>", "", row["answer"].split("####")[0]).split())
-    return f"Question: {row['question']}\nThought: {working}\nFinal Answer: {_final_answer(row)}"
+    return WholeSolution(working, _final_answer(row))
+
+
+def _cot_example(row: dict[str, str]) -> str:
+    solution = _whole_solution(row)
+    return f"Question: {row['question']}\nThought: {solution.reasoning}\nFinal Answer: {solution.answer}"
 
 
 def _moves(row: dict[str, str]) -> list[Move]:

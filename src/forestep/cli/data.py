@@ -18,9 +18,12 @@ app = typer.Typer(
 def fetch(
     name: Annotated[str, typer.Argument(metavar="NAME", help=f"One of {', '.join(BENCHMARKS)}.")],
     data: options.Data = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Also get what only this split needs: household's train.")
+    ] = None,
 ) -> None:
     """Download a benchmark, check it, and print its folder."""
-    _print_folder(benchmark_named(name).fetch(data))
+    _print_folder(benchmark_named(name).fetch(data, split))
 
 
 @app.command()

@@ -34,6 +34,14 @@ class Move:
 
 
 @dataclass(frozen=True)
+class WholeSolution:
+    """A known solution as `cot` would write it, in one reply."""
+
+    reasoning: str
+    answer: str
+
+
+@dataclass(frozen=True)
 class Suite:
     tasks: Sequence[Task]
     benchmark: Mapping[str, Any] | None = None
@@ -43,7 +51,8 @@ class Suite:
     defaults: Defaults = field(default_factory=dict)
     max_steps: int | None = None
     solution: Callable[[str], Sequence[Move]] | None = None
-    """A task's known solution, by its id. For `encoder collect --from gold` and `judge`."""
+    """A task's known solution, by its id. For `--teacher gold`, `encoder collect --from gold` and `judge`."""
+    whole_solution: Callable[[str], WholeSolution] | None = None
     privileges: Callable[[Strategy], list[str]] = lambda strategy: []
     """What a strategy is told here that a shipped agent would not know."""
     check: Callable[[], object] = lambda: None

@@ -5,6 +5,7 @@
 """
 
 import functools
+import gc
 import hashlib
 import importlib
 import json
@@ -66,19 +67,43 @@ def _without_distractions(file: str) -> str:
     return "plain.tw-pddl"
 
 
+def _avoid_repeated_work(*, needs_planner: bool) -> None:
+    """Take most of the CPU time out of TextWorld's loading and steps. What the game says does not change."""
+    planner: Any = importlib.import_module("fast_downward")
+    translate = functools.cache(planner.pddl2sas)  # Else `reset` would repeat the slowest part of loading.
+
+    def translate_once(domain: str, problem: str, verbose: bool, optimize: bool = False) -> Any:
+        return translate(domain, problem, verbose, optimize and needs_planner)  # Only planning uses the optimised form.
+
+    planner.pddl2sas = translate_once
+
+    # Each step would parse the same few templates and queries again, for every admissible command.
+    textgen: Any = importlib.import_module("textworld.envs.pddl.textgen")
+    textgen._parse_and_convert = functools.cache(textgen._parse_and_convert)
+    textgen.Rule.parse_conjunctive_query = functools.cache(textgen.Rule.parse_conjunctive_query)
+    textgen.copy_context = _copy_context
+
+
+def _copy_context(context: dict[str, Any]) -> dict[str, Any]:
+    """TextWorld's own copies the entities too, though nothing changes them."""
+    return context | {"variables": dict(context["variables"]), "mapping": dict(context["mapping"])}
+
+
 def main(job: str, file: str) -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # The planner's C++ prints.
 
+    gc.disable()  # Loading makes many objects and little garbage.
     import textworld
     from alfworld.agents.environment.alfred_tw_env import AlfredDemangler
 
-    planner: Any = importlib.import_module("fast_downward")
-    planner.pddl2sas = functools.cache(planner.pddl2sas)  # Else `reset` would repeat the slowest part of loading.
+    _avoid_repeated_work(needs_planner=job == "plan")
     if job == "plan":
         file = _without_distractions(file)
     wanted = textworld.EnvInfos(won=True, admissible_commands=True, policy_commands=job == "plan")
     game = textworld.start(file, wanted, wrappers=[AlfredDemangler])
+    gc.freeze()
+    gc.enable()
     if job == "plan":
         print(json.dumps(game.reset()["policy_commands"]), file=replies, flush=True)
     else:

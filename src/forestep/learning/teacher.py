@@ -1,0 +1,141 @@
+"""`--teacher gold`: strategies that play a benchmark well with no model, for an agent to learn from."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from forestep.agent.strategy import Strategy
+from forestep.core.errors import UsageError
+from forestep.core.graph import Call, Prediction, Step
+from forestep.environments.household.playing import Household
+from forestep.environments.household.teacher import Teacher, Turn
+from forestep.episode import Episode
+from forestep.policy.parsing.final_answer import answer_step
+from forestep.policy.policies import Act, Policy
+from forestep.search.base import Costs, Search
+from forestep.tasks.suite import Move, Suite, WholeSolution
+
+
+def gold_strategy(suite: Suite, policy: Policy | None = None) -> Strategy:
+    """The suite's teacher, as a strategy that plays one path.
+
+    Its steps have the form of the agent's `policy` where the teacher can write that form, and otherwise that of `act`.
+    """
+    policy = policy or Act()
+    if _is_household(suite):
+        return Strategy(policy, HouseholdTeacher(thinks=policy.thinks, predicts=policy.predicts))
+    if suite.whole_solution and not policy.takes_actions:
+        return Strategy(policy, GoldAnswer(solution=suite.whole_solution))
+    if suite.solution:
+        return Strategy(Act(), GoldPath(solution=suite.solution))
+    raise _no_teacher()
+
+
+def gold_label(suite: Suite) -> str:
+    """The mark that reports show on whatever learned from the suite's teacher."""
+    if _is_household(suite):
+        return "trained on a scripted teacher's games"
+    if suite.solution:
+        return "trained on gold solutions"
+    raise _no_teacher()
+
+
+class _ModelFree(Search):
+    def options(self) -> dict[str, Any]:
+        return {}  # They all follow from the suite and the policy.
+
+    def most_calls(self, costs: Costs) -> int:
+        return 0
+
+    @property
+    def uses_model(self) -> bool:
+        return False
+
+
+class HouseholdTeacher(_ModelFree):
+    """The scripted teacher, which is given only the text that an agent gets."""
+
+    name = "teacher"
+
+    thinks: bool = False
+    predicts: bool = False
+
+    async def search(self, episode: Episode) -> None:
+        step = episode.root
+        teacher = Teacher(step.text, step.admissible or ())
+        verdict = None
+        for turn in teacher.turns():
+            draft = Step("step", calls=[Call.of_command(turn.command)])
+            if self.thinks:
+                draft.thought = turn.thought
+            if self.predicts:
+                draft.verdict = verdict
+                draft.predictions = _predictions(turn)
+            step = episode.add(draft, step)
+            await episode.take(step)
+            if step.terminal:
+                return
+            (call,) = step.calls
+            teacher.see(call.result, step.admissible or ())
+            went_well = teacher.in_view(turn.sought) if turn.sought else not call.failed
+            verdict = 1 if went_well else 2
+
+
+class GoldPath(_ModelFree):
+    """The known solution, step by step."""
+
+    name = "gold-path"
+
+    solution: Callable[[str], Sequence[Move]]
+
+    async def search(self, episode: Episode) -> None:
+        step = episode.root
+        for move in self.solution(episode.environment.task.id):
+            call = Call.of_command(move.action)
+            call.observation = move.observation
+            step = episode.add(Step("step", calls=[call]), step)
+            await episode.take(step)
+            if move.answer:
+                step.ending = "answered"
+                step.answer = move.answer
+            if step.terminal:
+                return
+
+    @property
+    def uses_oracle(self) -> bool:
+        return True
+
+
+class GoldAnswer(_ModelFree):
+    """The known solution, in one reply."""
+
+    name = "gold-answer"
+
+    solution: Callable[[str], WholeSolution]
+
+    async def search(self, episode: Episode) -> None:
+        solution = self.solution(episode.environment.task.id)
+        step = answer_step(solution.answer)
+        step.thought = solution.reasoning
+        await episode.take(episode.add(step, episode.root))
+
+    @property
+    def uses_oracle(self) -> bool:
+        return True
+
+
+def _predictions(turn: Turn) -> list[Prediction]:
+    """The hoped-for outcome, then the other. They are made before the command is played."""
+    if turn.sought:
+        return [Prediction(f"I see the {turn.sought}", "I stop searching"), Prediction("I do not", "I search on")]
+    return [Prediction("it works", "I go on"), Prediction("nothing happens", "I am stuck")]
+
+
+def _is_household(suite: Suite) -> bool:
+    return suite.world is not None and suite.world.kind is Household
+
+
+def _no_teacher() -> UsageError:
+    return UsageError(
+        "These tasks have no gold teacher: only household, blocksworld and gsm8k do. "
+        "Name a stronger model with --teacher MODEL, or let the agent find successes with --repeats or a search."
+    )
