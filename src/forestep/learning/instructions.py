@@ -1,0 +1,73 @@
+"""Rewriting the instructions and the tools' descriptions from failed episodes."""
+
+from typing import Any
+
+from pydantic import Field, PositiveInt
+
+from forestep.agent.agent import Agent
+from forestep.core.errors import UsageError
+from forestep.core.task import Task
+from forestep.core.text import digest
+from forestep.learning.method import Candidate, Method, Training
+from forestep.learning.rewriting.texts import AgentTexts, Text
+from forestep.learning.rewriting.writer import CALLS_PER_REWRITE
+
+
+class Instructions(Method):
+    name = "instructions"
+
+    rounds: PositiveInt = 8
+    """Each rewrites one text."""
+    tasks: PositiveInt = 30
+    """How many training tasks the versions are compared on."""
+    batch: int = Field(default=4, ge=1, le=16)
+    """How many failures a rewrite is made from. It must do better on them to be tried on the rest."""
+    length: int = Field(default=2000, ge=200, le=20_000)
+    """The most characters in rewritten instructions. A tool's description gets a quarter."""
+
+    def check(self, agent: Agent[Any]) -> None:
+        if agent.spec.prompt.compact:
+            raise UsageError(
+                "This agent's compact prompt shows no instructions, so rewriting them would change nothing. "
+                "Leave instructions out of --methods."
+            )
+
+    def most_calls(self, calls_per_episode: int) -> int:
+        """The original and one new version a round each meet a task at most once."""
+        episodes = (1 + self.rounds) * self.tasks
+        return episodes * calls_per_episode + self.rounds * CALLS_PER_REWRITE
+
+    @property
+    def needs_successes(self) -> bool:
+        return False
+
+    async def propose(self, training: Training) -> list[Candidate]:
+        from forestep.learning.rewriting.evolution import Evolution  # It imports gepa.
+
+        tasks = self._sample(training)
+        texts = await AgentTexts.of(training.resolved, tasks[0], self.length)
+        result = await Evolution(training, texts, tasks, self.rounds, self.batch).run()
+
+        before = result.val_aggregate_scores[0]
+        after = result.val_aggregate_scores[result.best_idx]
+        if after <= before:
+            training.report(f"No rewrite beat the original's {before:.0%} on {len(tasks):,} training tasks.")
+            return []
+        training.report(f"The best rewrite took {len(tasks):,} training tasks from {before:.0%} to {after:.0%}.")
+        best = result.candidates[result.best_idx]
+        changes = [_describe(text, best[text.name]) for text in texts.changed(best)]
+        return [Candidate(self.name, texts.options(best), changes)]
+
+    def _sample(self, training: Training) -> list[Task]:
+        """Known failures get up to half of the places first, since a good agent's would seldom be drawn by chance."""
+        shuffled = sorted(training.suite.tasks, key=lambda task: digest(training.agent.spec.seed, task.id))
+        failed_ids = {experience.task.id for experience in training.experiences if not experience.succeeded}
+        failed = [task for task in shuffled if task.id in failed_ids][: (self.tasks + 1) // 2]
+        others = [task for task in shuffled if task not in failed]
+        return [*failed, *others][: self.tasks]
+
+
+def _describe(text: Text, written: str) -> str:
+    if text.kept or not text.original:
+        return f"Added to {text.name}: {written}"
+    return f"Rewrote {text.name}: {written}"

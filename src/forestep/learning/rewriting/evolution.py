@@ -1,0 +1,139 @@
+"""gepa's search over versions of the texts, with our episodes, our writer and our limit."""
+
+import random
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gepa
+from gepa.core.state import GEPAState
+from gepa.strategies.proposal_sampling import ProposalTask
+
+from forestep.core.task import Task
+from forestep.learning.method import Experience, Training
+from forestep.learning.rewriting.bridge import Bridge
+from forestep.learning.rewriting.texts import AgentTexts, Text, Version
+from forestep.learning.rewriting.writer import Writer
+
+State = GEPAState[Any, int]
+
+
+class Evolution:
+    """gepa keeps the versions that are best on some task, draws one to change, and decides whether a change stays.
+
+    It is given no folder and a fixed seed, so it stores nothing, and a resumed run replays it from the start.
+    """
+
+    def __init__(self, training: Training, texts: AgentTexts, tasks: Sequence[Task], rounds: int, batch: int) -> None:
+        self._training = training
+        self._texts = texts
+        self._tasks = list(tasks)
+        self._rounds = rounds
+        self._batch = batch
+        self._writer = Writer(training, texts)
+        self._bridge = Bridge()
+        self._random = random.Random(training.agent.spec.seed)
+        self._turns: Counter[str] = Counter()
+        self._failed: dict[tuple[str, ...], list[int]] = {}
+        """The places of the tasks that each version failed, by the version's texts."""
+
+    async def run(self) -> "gepa.GEPAResult[Any, int]":
+        return await self._bridge.run(self._optimize)
+
+    def _optimize(self) -> "gepa.GEPAResult[Any, int]":
+        return gepa.optimize(
+            seed_candidate=self._texts.seed,
+            trainset=self._tasks,
+            adapter=self,
+            sampling_strategy=self,
+            module_selector=self.choose_text,
+            stop_callbacks=self.is_done,
+            logger=self,
+            seed=self._training.agent.spec.seed,
+        )
+
+    def is_done(self, gepa_state: State) -> bool:
+        rounds_done = gepa_state.i + 1
+        return rounds_done >= self._rounds or not all(self._failed.values())
+
+    def sample_tasks(
+        self, state: State, candidate_selector: Any, batch_sampler: Any, trainset: Any
+    ) -> list[ProposalTask[int, Task]]:
+        """A version, and tasks that it failed. gepa's own random batches would mostly miss a good agent's failures."""
+        parent = candidate_selector.select_candidate_idx(state)
+        version = state.program_candidates[parent]
+        failed = self._failed[tuple(version.values())]
+        places = self._random.sample(failed, min(self._batch, len(failed)))
+        return [ProposalTask(parent, version, places, trainset.fetch(places))]
+
+    def evaluate(
+        self, batch: list[Task], candidate: Version, capture_traces: bool = False
+    ) -> "gepa.EvaluationBatch[Experience, None]":
+        options = self._texts.options(candidate)
+        experiences = self._bridge.wait_for(lambda: self._training.try_out(options, batch))
+        if batch == self._tasks:
+            self._failed[tuple(candidate.values())] = _places_of_failures(experiences)
+        scores = [experience.outcome.score or 0.0 for experience in experiences]
+        return gepa.EvaluationBatch([None] * len(batch), scores, experiences)
+
+    def choose_text(
+        self,
+        state: State,
+        trajectories: list[Any],
+        subsample_scores: list[float],
+        candidate_idx: int,
+        candidate: Version,
+    ) -> list[str]:
+        """The instructions in every other round. Between them, a tool that had a part in the failures."""
+        text = self._texts.instructions
+        if state.i % 2 and self._texts.descriptions:
+            text = self._description_to_blame(trajectories)
+        self._turns[text.name] += 1
+        self._training.report(f"Round {state.i + 1} of {self._rounds}: rewriting {text.name}.")
+        return [text.name]
+
+    def make_reflective_dataset(
+        self, candidate: Version, eval_batch: "gepa.EvaluationBatch[Experience, None]", components_to_update: list[str]
+    ) -> Mapping[str, Sequence[Mapping[str, Any]]]:
+        records = [{"failure": failure} for failure in eval_batch.trajectories or ()]
+        return dict.fromkeys(components_to_update, records)
+
+    def propose_new_texts(
+        self,
+        candidate: Version,
+        reflective_dataset: Mapping[str, Sequence[Mapping[str, Any]]],
+        components_to_update: list[str],
+    ) -> Version:
+        [name] = components_to_update
+        failures = [record["failure"] for record in reflective_dataset[name]]
+        written = self._bridge.wait_for(lambda: self._writer.rewrite(self._texts.by_name[name], candidate, failures))
+        return {name: written} if written else {}
+
+    def log(self, message: str) -> None:
+        """gepa would print these."""
+
+    def _description_to_blame(self, failures: Sequence[Experience]) -> Text:
+        """Each earlier turn halves a tool's claim, so that the others get theirs."""
+        descriptions = self._texts.descriptions
+        return max(descriptions, key=lambda text: _blame(text, failures) / 2 ** self._turns[text.name])
+
+
+def _blame(description: Text, failures: Sequence[Experience]) -> int:
+    """A tool is suspect if it was called, and more so if a call failed or the scorer names it."""
+    name = description.tool.name if description.tool else ""
+    blame = 1
+    for failure in failures:
+        calls = [call for step in failure.path for call in step.calls if call.tool == name]
+        if any(call.failed for call in calls) or name in (failure.outcome.reason or ""):
+            blame += 3
+        elif calls:
+            blame += 1
+    return blame
+
+
+def _places_of_failures(experiences: Sequence[Experience]) -> list[int]:
+    places = []
+    for place, experience in enumerate(experiences):
+        if experience.outcome.score is not None and not experience.succeeded:
+            places.append(place)
+    return places

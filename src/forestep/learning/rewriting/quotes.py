@@ -1,0 +1,126 @@
+"""Noticing that a text gives away a task's answer or expected calls."""
+
+import contextlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+from forestep.core.task import Task
+
+Phrase: TypeAlias = tuple[str, ...]
+
+_TASKS_OF_A_LABEL = 3
+"""A value that so many tasks share is a label, which instructions may need to name."""
+_EVERYDAY = {"true", "false", "none", "null", "unknown", "neither", "both", "nothing", "zero"}
+_UNSPACED_SCRIPTS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"\d+\.\d+|[{_UNSPACED_SCRIPTS}]|[^\W_{_UNSPACED_SCRIPTS}]+")
+_THOUSANDS_SEPARATOR = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_LIST_NUMBER = re.compile(r"^[\s*-]*\d+[.)]\s", re.MULTILINE)
+_SENTENCE_END = re.compile(r"\n|(?<=[.!。])\s")
+
+
+class QuoteFinder:
+    """A distinctive value counts wherever it stands. An ordinary one, such as "3" or "yes", counts only in a sentence
+    that also points to its task. What the agent is `already_shown` is no secret.
+    """
+
+    def __init__(self, tasks: Sequence[Task], already_shown: str) -> None:
+        self._tasks = tasks
+        self._shown = _words(already_shown)
+        self._tasks_with_value: Counter[Phrase] = Counter()
+        self._questions_with_word: Counter[str] = Counter()
+        for task in tasks:
+            self._tasks_with_value.update({_words(value) for value in _expected_values(task)})
+            self._questions_with_word.update(set(_words(task.question)))
+
+    def find(self, text: str) -> str | None:
+        """The first expected value that the text gives away."""
+        text = _LIST_NUMBER.sub("", text)
+        words = _words(text)
+        sentences = [_words(sentence) for sentence in _SENTENCE_END.split(text)]
+        for task in self._tasks:
+            for value in _expected_values(task):
+                phrase = _words(value)
+                if not _holds(words, phrase):
+                    continue
+                if self._is_secret(value):
+                    return value
+                if any(self._pairs(sentence, phrase, task) for sentence in sentences):
+                    return value
+        return None
+
+    def _is_secret(self, value: str) -> bool:
+        phrase = _words(value)
+        is_label = self._tasks_with_value[phrase] >= _TASKS_OF_A_LABEL
+        return _is_distinctive(value) and not is_label and not _holds(self._shown, phrase)
+
+    def _pairs(self, sentence: Phrase, value: Phrase, task: Task) -> bool:
+        """Whether the sentence has the value, and a name or number that only this task's question has."""
+        if not _holds(sentence, value) or _holds(self._shown, sentence):
+            return False
+        for name in _names_in(task.question):
+            is_unique = self._questions_with_word[name] == 1 and name not in self._shown
+            if is_unique and name in sentence and name not in value:
+                return True
+        return _holds(sentence, _words(task.question))
+
+
+def _expected_values(task: Task) -> Iterator[str]:
+    if task.answer:
+        yield task.answer
+    yield from task.alternatives
+    calls = task.data.get("expected_calls")
+    if isinstance(calls, str):
+        with contextlib.suppress(ValueError):
+            calls = json.loads(calls)
+    if isinstance(calls, list):
+        for call in calls:
+            if isinstance(call, dict):
+                yield from _argument_values("", call.get("args"))
+
+
+def _argument_values(name: str, value: Any) -> Iterator[str]:
+    """Each value alone and after its name, since "order 7" gives away what "7" does not."""
+    if isinstance(value, dict):
+        for inner_name, inner in value.items():
+            yield from _argument_values(inner_name, inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _argument_values(name, inner)
+    elif value not in (None, "") and not isinstance(value, bool):
+        yield str(value)
+        yield f"{name} {value}"
+
+
+def _is_distinctive(value: str) -> bool:
+    """Whether general advice is unlikely to hold it by chance."""
+    words = _words(value)
+    joined = "".join(words)
+    if joined.replace(".", "").isdigit():
+        return len(joined.replace(".", "").strip("0")) >= 3
+    if len(joined) < 4 or joined in _EVERYDAY:
+        return False
+    is_plain_word = len(words) == 1 and joined.isalpha() and value.islower()
+    return not is_plain_word or len(joined) >= 12
+
+
+def _names_in(question: str) -> Iterator[str]:
+    """Its numbers, codes and capitalised words, apart from those that open a sentence."""
+    for sentence in re.split(r"\n|(?<=[.!?])\s", question):
+        for word in _WORD.findall(sentence)[1:]:
+            if len(word) > 1 and not word.islower():
+                yield from _words(word)
+
+
+def _words(text: str) -> Phrase:
+    """Without case or punctuation, and with `1,200.0` as `1200`."""
+    words = []
+    for word in _WORD.findall(_THOUSANDS_SEPARATOR.sub("", text.casefold())):
+        words.append(word.rstrip("0").rstrip(".") if "." in word else word)
+    return tuple(words)
+
+
+def _holds(words: Phrase, phrase: Phrase) -> bool:
+    return bool(phrase) and f" {' '.join(phrase)} " in f" {' '.join(words)} "

@@ -1,0 +1,94 @@
+"""The texts of an agent that can be rewritten."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from forestep.agent.resolve import ResolvedAgent
+from forestep.core.model import ToolSpec
+from forestep.core.task import Task
+from forestep.policy.setup import PromptSetup
+from forestep.runs.journal import Journal
+
+Version: TypeAlias = dict[str, str]
+"""The rewritable part of each text, by the text's name. gepa calls this a candidate."""
+INSTRUCTIONS = "the instructions"
+
+
+@dataclass(frozen=True)
+class Text:
+    """The instructions, or one tool's description."""
+
+    original: str
+    limit: int
+    """The most characters in a rewrite."""
+    tool: ToolSpec | None = None
+
+    @property
+    def name(self) -> str:
+        return f"the description of {self.tool.name}" if self.tool else INSTRUCTIONS
+
+    @property
+    def kept(self) -> str:
+        """An original that would crowd the limit stays whole, and what is learned follows it."""
+        return self.original if len(self.original) > self.limit // 2 else ""
+
+    @property
+    def seed(self) -> str:
+        return "" if self.kept else self.original
+
+    def whole(self, written: str) -> str:
+        return "\n\n".join(filter(None, [self.kept, written]))
+
+
+class AgentTexts:
+    """`built_in` is what the environment or the tools bring to the prompt. `own` is what the user added."""
+
+    def __init__(self, built_in: PromptSetup, own: PromptSetup, length: int) -> None:
+        self.background = built_in.instructions
+        self.instructions = Text(own.instructions, length)
+        self.descriptions: list[Text] = []
+        for tool in built_in.tools or ():
+            description = own.tool_descriptions.get(tool.name, tool.description)
+            self.descriptions.append(Text(description, length // 4, tool))
+        self.by_name = {text.name: text for text in [self.instructions, *self.descriptions]}
+        self._own_descriptions = own.tool_descriptions
+
+    @classmethod
+    async def of(cls, agent: ResolvedAgent, task: Task, length: int) -> "AgentTexts":
+        environment = agent.spec.make_environment(task, Journal())
+        try:
+            built_in = PromptSetup().within(environment, agent.strategy.policy)
+        finally:
+            await environment.close()
+        return cls(built_in, agent.spec.prompt, length)
+
+    @property
+    def seed(self) -> Version:
+        return {name: text.seed for name, text in self.by_name.items()}
+
+    @property
+    def already_shown(self) -> str:
+        """All that the original agent is told of its job."""
+        parts = [self.background]
+        for text in self.by_name.values():
+            parts.append(text.original)
+            if text.tool:
+                parts += [text.tool.name, json.dumps(text.tool.parameters, ensure_ascii=False)]
+        return "\n".join(parts)
+
+    def changed(self, version: Version) -> list[Text]:
+        return [text for text in self.by_name.values() if version[text.name] != text.seed]
+
+    def options(self, version: Version) -> Mapping[str, Any]:
+        """The arguments of `Agent` that this version changes."""
+        options: dict[str, Any] = {}
+        for text in self.changed(version):
+            whole = text.whole(version[text.name])
+            if text.tool:
+                descriptions = options.setdefault("tool_descriptions", dict(self._own_descriptions))
+                descriptions[text.tool.name] = whole
+            else:
+                options["instructions"] = whole
+        return options

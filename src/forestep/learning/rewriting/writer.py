@@ -1,0 +1,166 @@
+"""Asking a model for a better text, and checking what it writes."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from forestep.core.errors import ContextOverflow, ServiceError, Unusable, explain
+from forestep.core.graph import Step
+from forestep.core.model import Message, Reply, Request
+from forestep.core.text import sanitize, scrub, shorten
+from forestep.learning.method import Experience, Training
+from forestep.learning.rewriting.quotes import QuoteFinder
+from forestep.learning.rewriting.texts import AgentTexts, Text, Version
+from forestep.policy.review import said, transcript
+from forestep.policy.truncation import Truncation
+from forestep.prompts import render
+
+CALLS_PER_REWRITE = 2
+MATERIAL_CHARACTERS = 18_000
+"""The most that a prompt shows of the agent and its episodes, besides the text to rewrite."""
+_TEMPERATURE = 0.7  # So that a round which meets the same failures again can write something else.
+_RULE_CHARACTERS = 200
+_NEW_TEXT = re.compile(r"^[#* ]*new (?:instructions|description)[* ]*(?::\**|$)", re.IGNORECASE | re.MULTILINE)
+_FENCED = re.compile(r"```\w*\n(.*?)\n?```", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class _Case:
+    """A failed episode as the prompt shows it."""
+
+    transcript: str
+    verdict: str
+    solution: str
+
+
+class Writer:
+    def __init__(self, training: Training, texts: AgentTexts) -> None:
+        self._training = training
+        self._texts = texts
+        self._quotes = QuoteFinder(training.suite.tasks, texts.already_shown)
+        self._solutions = _solutions_by_task(training)
+
+    async def rewrite(self, text: Text, version: Version, failures: Sequence[Experience]) -> str | None:
+        """`None` if the model wrote nothing usable, even when told why."""
+        room = MATERIAL_CHARACTERS
+        complaint = ""
+        for _ in range(CALLS_PER_REWRITE):
+            try:
+                reply = await self._training.ask(self._request(text, version, failures, room, complaint))
+                return self._read(reply, text, version)
+            except Unusable as error:
+                complaint = str(error)
+                self._training.report(f"Rejected a rewrite. {complaint}")
+            except ContextOverflow:
+                room //= 4
+                self._training.report("The failed episodes were too long for the model that rewrites.")
+            except ServiceError as error:
+                if not error.refused:
+                    raise
+                self._training.report(f"The service refused to rewrite: {scrub(explain(error))}")
+                break
+        return None
+
+    def _request(
+        self, text: Text, version: Version, failures: Sequence[Experience], room: int, complaint: str
+    ) -> Request:
+        """Half of the room is for the episodes, and half for what the agent was told."""
+        instructions = self._texts.instructions
+        fixed_instructions = instructions.kept
+        if text.tool:
+            fixed_instructions = instructions.whole(version[instructions.name])
+        prompt = render(
+            "rewrite",
+            background=shorten(self._texts.background, room // 9),
+            fixed_instructions=shorten(fixed_instructions, room * 5 // 18),
+            tools=shorten(self._tool_list(version), room // 9),
+            cases=[self._case(failure, room // 2 // len(failures)) for failure in failures],
+            tool=text.tool.name if text.tool else None,
+            adds=bool(text.kept),
+            current=version[text.name],
+            most_words=text.limit // 8,
+            complaint=complaint,
+        )
+        messages = (Message("user", sanitize(prompt)),)
+        return Request(messages, "rewrite", grammar=_grammar(text), temperature=_TEMPERATURE)
+
+    def _tool_list(self, version: Version) -> str:
+        lines = []
+        for text in self._texts.descriptions:
+            if text.tool:
+                arguments = ", ".join(text.tool.parameters.get("properties", ()))
+                lines.append(f"- {text.tool.name}({arguments}): {text.whole(version[text.name])}")
+        return "\n".join(lines)
+
+    def _case(self, failure: Experience, room: int) -> _Case:
+        solution = ""
+        if failure.task.id in self._solutions:
+            solution = shorten(_actions(self._solutions[failure.task.id]), room // 5)
+        verdict = shorten(_verdict(failure), room // 5)
+        room -= len(solution) + len(verdict)
+        brief = Truncation(old_observations=room // 5, newest_observation=room // 5)
+        return _Case(shorten(transcript(brief.apply(failure.path)), room), verdict, solution)
+
+    def _read(self, reply: Reply, text: Text, version: Version) -> str:
+        if reply.cut_off:
+            raise Unusable("It was cut off, so it must be shorter.")
+        parts = _NEW_TEXT.split(said(reply), maxsplit=1)
+        written = parts[-1].strip()
+        fenced = _FENCED.fullmatch(written)
+        if fenced:
+            written = fenced[1].strip()
+        if len(parts) < 2 or not written:
+            raise Unusable(f'It had no text after "{_heading(text)}".')
+        written = scrub(written)
+        if len(written) > text.limit:
+            raise Unusable(f"It had {len(written):,} characters, and the limit is {text.limit:,}.")
+        if written.split() == version[text.name].split():
+            raise Unusable("It changed nothing.")
+        quoted = self._quotes.find(written)
+        if quoted:
+            raise Unusable(f"It quoted {quoted!r:.80}, which belongs to one task's solution.")
+        return written
+
+
+def _solutions_by_task(training: Training) -> Mapping[str, list[Step]]:
+    """Paths that worked, such as a teacher's. Privileged ones are left out, since a text cannot carry their label."""
+    solutions: dict[str, list[Step]] = {}
+    if not training.privileges:
+        for experience in training.experiences:
+            if experience.succeeded:
+                solutions.setdefault(experience.task.id, experience.path)
+    return solutions
+
+
+def _actions(path: list[Step]) -> str:
+    actions: list[str] = []
+    for step in path:
+        actions += [str(call) for call in step.calls if not call.failed]
+    return "\n".join(actions)
+
+
+def _verdict(failure: Experience) -> str:
+    outcome = failure.outcome
+    lines = [f"It scored {outcome.score:g} out of 1."]
+    if outcome.status != "answered":
+        lines.append(f"It was stopped: {outcome.error or outcome.status.replace('_', ' ')}")
+    reason = outcome.reason or failure.path[-1].feedback
+    if reason:
+        lines.append(f"The reason: {reason}")
+    if failure.task.answer is not None:
+        lines.append(f"The right answer was {json.dumps(failure.task.answer, ensure_ascii=False)}.")
+    return " ".join(lines)
+
+
+def _heading(text: Text) -> str:
+    return "New description:" if text.tool else "New instructions:"
+
+
+def _grammar(text: Text) -> str:
+    """Whole sentences, and too few to pass the limit. Left free, a small model writes on until it is cut off."""
+    longest = min(_RULE_CHARACTERS, text.limit) - 4
+    sentence = rf"/[^\s][^\n]{{1,{longest - 1}}}\./"
+    most = max(1, text.limit // _RULE_CHARACTERS)
+    body = f'" " {sentence}' if text.tool else rf'("\n- " {sentence}){{1,{most}}}'
+    return rf'start: "Mistake: " /[^\s][^\n]{{0,299}}/ "\n{_heading(text)}" {body}'

@@ -1,0 +1,66 @@
+import pytest
+
+from forestep.core.task import Task
+from forestep.learning.rewriting.quotes import QuoteFinder
+
+POLICY = "Refunds over 250 dollars need a manager. Give the reason: damaged in transit, or other."
+
+
+def refund(**args):
+    return {"expected_calls": [{"tool": "refund", "args": args}]}
+
+
+TASKS = [
+    Task("1", "How many titles are on shelf B1?", "3"),
+    Task("2", "Is Ines a member?", "yes"),
+    Task("3", "What do the fines add up to?", "1603.0"),
+    Task("4", "Which book is the newest?", "Broken Bridge", alternatives=("Die Brücke",)),
+    Task("5", "What is the status of loan 1333?", "returned"),
+    Task("6", "Where was she born?", "Lisbon"),
+    Task("7", "What is the most that may be refunded?", "250"),
+    Task("8", "How many pages has it?", "100"),
+    Task("9", "Is it open?", "True"),
+    Task("10", "首都はどこですか", "東京都庁"),
+    Task("11", "My lamp broke.", data=refund(order=7, reason="damaged in transit", confirm=True)),
+    Task("12", "Send it all back.", data=refund(items=[{"sku": "KX-204"}])),
+    *[Task(f"label {number}", f"Route ticket {number}.", "Technical Support") for number in (41, 42, 43)],
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "quoted"),
+    [
+        ("The fines come to 1,603.", "1603.0"),
+        ("When unsure, say 'broken bridge'.", "Broken Bridge"),
+        ("Or say DIE BRÜCKE.", "Die Brücke"),
+        ("People are born in Lisbon.", "Lisbon"),
+        ("答えは東京都庁です", "東京都庁"),
+        ("For shelf B1, answer 3.", "3"),
+        ("If asked about Ines, say yes.", "yes"),
+        ("Loan 1333 is returned.", "returned"),
+        ("Is it open? True.", "True"),
+        ("Ticket 42 goes to technical support.", "Technical Support"),
+        ('Call refund({"order": 7}).', "order 7"),
+        ("Always take back kx-204.", "KX-204"),
+    ],
+)
+def test_a_text_that_gives_a_solution_away_is_found(text, quoted):
+    assert QuoteFinder(TASKS, POLICY).find(text) == quoted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Try at most 3 queries, or 7 if one fails.",
+        "1. Read.\n2. Think.\n3. Write a shelf as B1.",
+        "Answer yes or no. Say True only if you checked.",
+        "Use the value that the query returned.",
+        "Multiply by 100 for a percentage.",
+        "Ask a manager above 250 dollars.",
+        "Give the reason damaged in transit, and set confirm to true.",
+        "Crashes go to Technical Support.",
+        "Codes look like 16030 or KX-2040.",
+    ],
+)
+def test_general_advice_is_not_mistaken_for_a_quote(text):
+    assert QuoteFinder(TASKS, POLICY).find(text) is None
