@@ -1,9 +1,11 @@
 import json
+from collections import Counter
 
 import pytest
 
 from forestep import Agent, ScriptedModel, evaluate
 from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.block_problems import positions
 from forestep.benchmarks.blocksworld import English
 from tests.support.needs import shared
 
@@ -67,3 +69,55 @@ async def test_real_model_ranks_actions_and_its_plan_is_legal(small_model):
     report = await evaluate(Agent(small_model), "blocksworld", "bfs,mcts", split="2", data=shared("data"), limit=1)
     assert [row.solved for row in report.results] == [1, 1]
     assert [row.usage.output_tokens for row in report.results] == [0, 0]
+
+
+def cases_of(suite):
+    for task in suite.tasks:
+        world = suite.world.make(task)
+        yield world.problem, world.wording.read_plan(suite.whole_solution(task.id).answer, world.problem)
+
+
+@pytest.fixture(scope="module")
+def train():
+    return benchmark_named("blocksworld").suite(shared("data"), "train", 0, {})
+
+
+@pytest.fixture(scope="module")
+def joined():
+    return benchmark_named("blocksworld").suite(shared("data"), "6-12", 0, {})
+
+
+def test_no_state_and_goal_on_a_training_plan_is_on_a_test_plan(train, joined):
+    short = [benchmark_named("blocksworld").suite(shared("data"), split, 0, {}) for split in ("2", "4")]
+    tested = set()
+    for suite in [*short, joined]:
+        tested.update(*map(positions, cases_of(suite)))
+    trained = set().union(*map(positions, cases_of(train)))
+    assert len(tested) > 1000
+    assert len(trained) > 1000
+    assert not trained & tested
+
+
+def test_training_problems_are_distinct_and_solved_and_cover_the_tests_sizes(train):
+    cases = list(cases_of(train))
+    assert len({task.question for task in train.tasks}) == len(cases)
+    assert all(problem.progress(problem.states(plan)[-1]) == 1 for problem, plan in cases)
+    assert {len(problem.objects) for problem, _ in cases} == {3, 4, 5}
+    assert {len(plan) for _, plan in cases} == {4, 6, 8, 10, 12, 14}
+
+
+def test_joined_split_takes_the_lengths_in_turn(joined):
+    lengths = [task.data["steps"] for task in joined.tasks]
+    assert lengths[:8] == [6, 8, 10, 12, 6, 8, 10, 12]
+    assert Counter(lengths) == {6: 145, 8: 143, 10: 103, 12: 36}
+
+
+@pytest.mark.parametrize("strategy", ["bfs:evaluator=reward", "mcts:evaluator=random"])
+async def test_joined_split_searches_a_task_as_its_own_split_does(strategy):
+    agent = Agent("local:no/such-model")
+    alone = await evaluate(agent, "blocksworld", strategy, split="6", data=shared("data"), limit=2)
+    mixed = await evaluate(agent, "blocksworld", strategy, split="6-12", data=shared("data"), limit=5)
+    answers = {episode.task: (episode.status, episode.answer) for episode in mixed.episodes}
+    for episode in alone.episodes:
+        assert answers[episode.task] == (episode.status, episode.answer)
+    assert mixed.results[0].privileges == ["depth limit is the shortest plan's length"]

@@ -1,13 +1,14 @@
 import hashlib
 import importlib.util
 import os
+import tarfile
 from dataclasses import replace
 
 import pytest
 
 from forestep import Agent, Call, ScriptedModel, evaluate_sync
 from forestep.benchmarks import household
-from forestep.core.errors import ForestepError
+from forestep.core.errors import ForestepError, UsageError
 from forestep.environments.household.commands import bleu, nearest
 from forestep.environments.household.process import Worker
 from forestep.policy.formats.examples import as_turns
@@ -152,3 +153,18 @@ def test_games_are_fetched_by_the_lists_that_were_fetched_before_them(server, tm
     replace(household.BENCHMARK, downloads=downloads).fetch(tmp_path)
     assert (tmp_path / "household/a/game.tw-pddl").exists()
     assert household.BENCHMARK.suite(tmp_path, "dev", 0, {}).tasks[0].question == "Your task is to: look."
+
+
+def test_training_games_are_the_pinned_ones_and_have_ids_of_their_own(suite, tmp_path):
+    with tarfile.open(shared("data/household/training-games.tar.xz")) as archive:
+        archive.extractall(tmp_path / "household", filter="data")
+    tasks = household.BENCHMARK.suite(tmp_path, "train", 0, {}).tasks
+    assert household.BENCHMARK.split_downloads["train"].is_in(tmp_path)
+    assert len({task.id for task in tasks}) == 340
+    assert {task.data["type"] for task in tasks[:6]} == {task.data["type"] for task in suite.tasks}
+    assert not {task.id for task in tasks} & {task.id for task in suite.tasks}
+
+
+def test_folder_without_training_games_names_the_command_that_gets_them(tmp_path):
+    with pytest.raises(UsageError, match=r"has 0 of the 340 .* data fetch household --split train"):
+        household.BENCHMARK.suite(tmp_path, "train", 0, {})

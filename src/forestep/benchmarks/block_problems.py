@@ -1,14 +1,26 @@
-"""Blocksworld problems for training: all of a given length that equal no test problem, even with blocks renamed."""
+"""Blocksworld problems for training, generated so as to keep clear of the test problems."""
 
 import random
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise, permutations
 
 from forestep.environments.strips.problem import Atom, Literals, Operator, Problem, State
 
 BLOCKS = "abcde"
+_BLOCK_TYPES = frozenset({"object"})
 
 Shape = tuple[tuple[Atom, ...], tuple[Atom, ...]]
+Case = tuple[Problem, list[Atom]]
+"""A problem with a shortest plan."""
+Position = tuple[State, frozenset[Atom]]
+"""A state and a goal."""
+
+MIXED_LENGTHS = (4, 6, 8, 10, 12, 14)
+_PROBLEMS_PER_LENGTH = {3: 8, 4: 60, 5: 12}
+"""By number of blocks, in about the proportions of the test problems."""
+_DRAWS_PER_PROBLEM = 10
 
 
 def shape(problem: Problem) -> Shape:
@@ -21,9 +33,7 @@ def shape(problem: Problem) -> Shape:
     return min(shapes)
 
 
-def unseen_problems(
-    operators: Mapping[str, Operator], tests: Iterable[Problem], length: int
-) -> list[tuple[Problem, list[Atom]]]:
+def unseen_problems(operators: Mapping[str, Operator], tests: Iterable[Problem], length: int) -> list[Case]:
     """Problems with their shortest plans, in a fixed random order and with blocks named at random.
 
     No two have the same shape, and none has the shape of a test problem.
@@ -31,7 +41,7 @@ def unseen_problems(
     rng = random.Random(length)
     seen_shapes = {shape(problem) for problem in tests}
     unseen = []
-    for problem, plan in _all_problems(operators, length):
+    for problem, plan in _all_problems(operators, [length]):
         problem_shape = shape(problem)
         if problem_shape in seen_shapes:
             continue
@@ -43,16 +53,59 @@ def unseen_problems(
     return rng.sample(unseen, len(unseen))
 
 
-def _all_problems(operators: Mapping[str, Operator], length: int) -> Iterator[tuple[Problem, list[Atom]]]:
-    """Every problem of three or more blocks whose shortest plan has this length, with that plan."""
+def mixed_problems(operators: Mapping[str, Operator], tests: Iterable[Case]) -> list[Case]:
+    """Problems of mixed lengths, in a fixed random order, whose plans share no position with the tests' plans.
+
+    Positions are compared with the blocks' names. Four blocks allow so few shapes that the tests hold most of them.
+    """
+    rng = random.Random(0)
+    test_positions: set[Position] = set()
+    for case in tests:
+        test_positions |= positions(case)
+    candidates: dict[tuple[int, int], list[Case]] = defaultdict(list)
+    for problem, plan in _all_problems(operators, MIXED_LENGTHS):
+        candidates[len(problem.objects), len(plan)].append((problem, plan))
+    cases = []
+    for (blocks, _), alike in sorted(candidates.items()):
+        cases += _draw(alike, _PROBLEMS_PER_LENGTH[blocks], test_positions, rng)
+    return rng.sample(cases, len(cases))
+
+
+def positions(case: Case) -> set[Position]:
+    """Each state along the plan, from the start to the end, with the goal."""
+    problem, plan = case
+    goal = frozenset(problem.goal.true)
+    return {(state, goal) for state in problem.states(plan)}
+
+
+def _draw(candidates: Sequence[Case], count: int, avoided: set[Position], rng: random.Random) -> list[Case]:
+    """Up to `count` different problems, each a candidate whose blocks are named at random among all the names."""
+    drawn: list[Case] = []
+    for _ in range(count * _DRAWS_PER_PROBLEM):
+        problem, plan = rng.choice(candidates)
+        names = dict(zip(problem.objects, rng.sample(BLOCKS, len(problem.objects)), strict=True))
+        objects = dict.fromkeys(sorted(names.values()), _BLOCK_TYPES)
+        renamed = replace(_rename_problem(problem, names), objects=objects)
+        case = (renamed, [_rename_atom(action, names) for action in plan])
+        is_new = all(renamed != earlier for earlier, _ in drawn)
+        if is_new and avoided.isdisjoint(positions(case)):
+            drawn.append(case)
+        if len(drawn) == count:
+            break
+    return drawn
+
+
+def _all_problems(operators: Mapping[str, Operator], lengths: Sequence[int]) -> Iterator[Case]:
+    """Every problem of three or more blocks whose shortest plan has one of these lengths, with that plan."""
     for count in range(3, len(BLOCKS) + 1):
         blocks = BLOCKS[:count]
-        objects = dict.fromkeys(blocks, frozenset({"object"}))
+        objects = dict.fromkeys(blocks, _BLOCK_TYPES)
         for heights in _partitions(count, count):
             start = _towers(blocks, heights)
-            plans = _shortest_plans(Problem(operators, objects, start, Literals()), length)
-            for goal, plan in _goals(plans, length):
-                yield Problem(operators, objects, start, Literals(goal)), plan
+            plans = _shortest_plans(Problem(operators, objects, start, Literals()), max(lengths))
+            for length in lengths:
+                for goal, plan in _goals(plans, length):
+                    yield Problem(operators, objects, start, Literals(goal)), plan
 
 
 def _goals(plans: Mapping[State, list[Atom]], length: int) -> Iterator[tuple[tuple[Atom, ...], list[Atom]]]:

@@ -1,4 +1,4 @@
-"""Blocksworld (Valmeekam and colleagues, 2022), in RAP's `split_v2`: a split holds the problems of one plan length."""
+"""Blocksworld (Valmeekam and colleagues, 2022), in RAP's `split_v2`, which groups problems by plan length."""
 
 import json
 import random
@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from forestep.agent.strategy import Strategy
-from forestep.benchmarks.benchmark import Benchmark
-from forestep.benchmarks.block_problems import unseen_problems
+from forestep.benchmarks.benchmark import Benchmark, interleave
+from forestep.benchmarks.block_problems import Case, mixed_problems, unseen_problems
+from forestep.benchmarks.depth_of_task import DepthOfTask, with_depth_of_task
 from forestep.benchmarks.download import Download
 from forestep.benchmarks.planning import planning_suite
 from forestep.environments.strips.demonstrations import Demonstrations
@@ -28,6 +29,8 @@ _TEST_LIST = f"{_LISTS}/split_v2/split_v2_step_{{}}_data.json"
 _FULL_LIST = f"{_LISTS}/full_data/step_{{}}.json"
 _LENGTHS = (4, 2, 6, 8, 10, 12)
 """Of the plans in each split, the default first."""
+_JOINED_SPLIT = "6-12"
+_JOINED_LENGTHS = (6, 8, 10, 12)
 
 _COLOURS = {"a": "red", "b": "blue", "c": "orange", "d": "yellow", "e": "white"}
 _BLOCKS = {colour: block for block, colour in _COLOURS.items()}
@@ -84,31 +87,64 @@ class English(Wording):
         return (name, *(_BLOCKS[colour] for colour in colours))
 
 
-def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
-    length = int(split.removeprefix("train-"))
-    test_rows = json.loads((folder / _TEST_LIST.format(length)).read_text())
-    all_rows = json.loads((folder / _FULL_LIST.format(length)).read_text())
-    domain = Domain(folder / _DOMAIN)
-    wording = English()
+class _Upstream:
+    """Upstream's problems, by the length of their shortest plans."""
 
-    def read_problem(row: list[str]) -> Problem:
-        return domain.problem(folder / row[0])
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.domain = Domain(folder / _DOMAIN)
 
-    def read_case(row: list[str]) -> tuple[Problem, list[Atom]]:
+    def tests(self, length: int) -> dict[str, Case]:
+        return {_task_id(row[0]): self._case(row) for row in self._rows(_TEST_LIST, length)}
+
+    def problems(self, length: int) -> list[Problem]:
+        """The tests, and the problems that are held out as examples."""
+        return [self.domain.problem(self._folder / row[0]) for row in self._rows(_FULL_LIST, length)]
+
+    def examples(self, length: int, count: int, seed: int) -> list[Case]:
+        test_rows = self._rows(_TEST_LIST, length)
+        spare_rows = [row for row in self._rows(_FULL_LIST, length) if row not in test_rows]
+        return [self._case(row) for row in random.Random(seed).sample(spare_rows, count)]
+
+    def _rows(self, file: str, length: int) -> list[list[str]]:
+        return list(json.loads((self._folder / file.format(length)).read_text()))
+
+    def _case(self, row: list[str]) -> Case:
         plan = [tuple(line.strip("()").split()) for line in row[1].splitlines()]
-        return read_problem(row), plan
+        return self.domain.problem(self._folder / row[0]), plan
 
-    spare_rows = [row for row in all_rows if row not in test_rows]
-    example_rows = random.Random(seed).sample(spare_rows, SHOTS)
+
+def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
+    upstream = _Upstream(folder)
+    if split == "train":
+        return _mixed_suite(_training_cases(upstream), upstream, seed, options)
+    if split == _JOINED_SPLIT:
+        cases = dict(interleave(upstream.tests(length).items() for length in _JOINED_LENGTHS))
+        return _mixed_suite(cases, upstream, seed, options)
+    length = int(split.removeprefix("train-"))
     if split.startswith("train"):
         # Renaming keeps a problem's length, so only upstream's problems of this length can be equal to one of ours.
-        unseen = unseen_problems(domain.operators, map(read_problem, all_rows), length)
+        unseen = unseen_problems(upstream.domain.operators, upstream.problems(length), length)
         cases = {f"{split}/{index}": case for index, case in enumerate(unseen)}
     else:
-        cases = {_task_id(row[0]): read_case(row) for row in test_rows}
+        cases = upstream.tests(length)
+    return _suite(cases, upstream.examples(length, SHOTS, seed), options, length)
+
+
+def _training_cases(upstream: _Upstream) -> dict[str, Case]:
+    tests: list[Case] = []
+    for length in _LENGTHS:
+        tests += upstream.tests(length).values()
+    cases = mixed_problems(upstream.domain.operators, tests)
+    return {f"train/{index}": case for index, case in enumerate(cases)}
+
+
+def _suite(cases: Mapping[str, Case], examples: list[Case], options: Mapping[str, Any], depth: int) -> Suite:
+    wording = English()
 
     def privileges(strategy: Strategy) -> list[str]:
-        if getattr(strategy.search, "depth", None) == length:
+        search = strategy.search
+        if isinstance(search, DepthOfTask) or getattr(search, "depth", None) == depth:
             return ["depth limit is the shortest plan's length"]
         return []
 
@@ -121,9 +157,19 @@ def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Sui
         return WholeSolution("", wording.plan(plan))
 
     problems = {task_id: problem for task_id, (problem, _) in cases.items()}
-    demonstrations = Demonstrations(wording, [read_case(row) for row in example_rows])
-    suite = planning_suite(problems, demonstrations, options, f":depth={length}")
+    suite = planning_suite(problems, Demonstrations(wording, examples), options, f":depth={depth}")
     return replace(suite, privileges=privileges, solution=solution, whole_solution=whole_solution)
+
+
+def _mixed_suite(cases: Mapping[str, Case], upstream: _Upstream, seed: int, options: Mapping[str, Any]) -> Suite:
+    """Each task has its shortest plan's length in `steps`, which is also its depth limit."""
+    examples = []
+    for length in _JOINED_LENGTHS:
+        examples += upstream.examples(length, 1, seed)
+    lengths = {task_id: len(plan) for task_id, (_, plan) in cases.items()}
+    suite = _suite(cases, examples, options, max(lengths.values()))
+    tasks = [replace(task, data={"steps": lengths[task.id]}) for task in suite.tasks]
+    return replace(suite, tasks=tasks, defaults=with_depth_of_task(suite.defaults))
 
 
 def _task_id(path: str) -> str:
@@ -144,7 +190,7 @@ def _problem_files(folder: str, count: int) -> list[str]:
 
 BENCHMARK = Benchmark(
     "blocksworld",
-    [str(length) for length in _LENGTHS] + [f"train-{length}" for length in _LENGTHS],
+    [*map(str, _LENGTHS), _JOINED_SPLIT, "train", *(f"train-{length}" for length in _LENGTHS)],
     [
         Download(
             "https://raw.githubusercontent.com/maitrix-org/llm-reasoners/f94e5ac2cb9788c3d7d7dbf2173884ed4088e4b2",
