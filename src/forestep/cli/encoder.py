@@ -1,6 +1,5 @@
 """`forestep encoder`: collect graphs, train the Encoder of Thoughts, and measure it."""
 
-import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -27,7 +26,6 @@ Encoders = Annotated[list[Path] | None, Option("--encoder", metavar="DIR", help=
 HeldOut = Annotated[
     float, Option(metavar="SHARE", help="The share of a training run's tasks that is never trained on.")
 ]
-_SECONDS_PER_LINE = 5
 
 
 @app.command()
@@ -99,7 +97,7 @@ def train(
     require_positive(steps=steps, batch_size=batch_size, micro_batch=micro_batch, save_every=save_every)
     _require_extra()
     from forestep.learning.encoder.preparation import prepare
-    from forestep.learning.encoder.trainer import Schedule
+    from forestep.learning.training_loop import Schedule, TrainingLog
 
     trainer = prepare(
         _model(model, model_option),
@@ -111,7 +109,7 @@ def train(
         projector=projector,
         shuffled_edges=shuffle_edges,
     )
-    trainer.train(out, at_once=micro_batch, save_every=save_every, report=_TrainingLog(steps))
+    trainer.train(out, at_once=micro_batch, save_every=save_every, report=TrainingLog(steps, terminal.err.print))
     if not trainer.is_main:
         return
     config = trainer.encoder.config
@@ -121,29 +119,6 @@ def train(
         terminal.out.print(terminal.plain(f"Saved in {out}, labelled as trained on gold solutions"))
     else:
         terminal.out.print(terminal.plain(f"Saved in {out}"))
-
-
-class _TrainingLog:
-    """Prints a line every few seconds, at each held-out loss, and at the end."""
-
-    def __init__(self, steps: int) -> None:
-        self._steps = steps
-        self._started = time.monotonic()
-        self._steps_seen = 0
-        self._last_shown = 0.0
-
-    def __call__(self, entry: dict[str, float]) -> None:
-        now = time.monotonic()
-        self._steps_seen += 1
-        is_due = now - self._last_shown > _SECONDS_PER_LINE or entry["step"] == self._steps
-        if not is_due and "held_out_loss" not in entry:
-            return
-        self._last_shown = now
-        seconds_left = (now - self._started) / self._steps_seen * (self._steps - entry["step"])
-        line = f"step {entry['step']}/{self._steps}  loss {entry['loss']:.4f}"
-        if "held_out_loss" in entry:
-            line += f"  held-out {entry['held_out_loss']:.4f}"
-        terminal.err.print(f"{line}  {seconds_left / 60:.1f} min left")
 
 
 @app.command()

@@ -23,6 +23,11 @@ class Critic:
         self._prompter = prompter
         self._graph = graph
 
+    @property
+    def rates_itself(self) -> bool:
+        """Whether the model may be asked to rate a step. A tuned one has only learned to write the next."""
+        return not self._prompter.setup.compact
+
     async def verdict(self, leaf: Step) -> tuple[bool | None, str]:
         """Whether the answer is right, or `None` if the model did not say, and its reason."""
         reply = await self._review("verify", leaf)
@@ -49,7 +54,7 @@ class Critic:
         self, parent: Step, steps: list[Step], briefing: Briefing | None, block: ContextBlock | None = None
     ) -> list[float]:
         """How likely the model is to take each step's action after `parent`."""
-        if briefing is None:
+        if briefing is None or self._prompter.setup.compact:
             return await self._prompter.likelihoods(self._graph.path(parent), steps, block)
         reply = await self._score(parent, lambda truncation: likelihood.planned_actions(briefing, steps), block)
         for step in steps:

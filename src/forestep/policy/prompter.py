@@ -9,12 +9,13 @@ from forestep.core.errors import ContextOverflow, NativeToolsRefused
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Graph, Step
 from forestep.core.graph_view import GraphView
-from forestep.core.model import Message, Reply, Request
+from forestep.core.model import Abilities, Message, Reply, Request
 from forestep.models.session import ModelSession
 from forestep.policy import likelihood
 from forestep.policy.contexts.base import Context, GraphContext
 from forestep.policy.contexts.block import ContextBlock
 from forestep.policy.formats import grammar
+from forestep.policy.formats.compact import CompactDialogue, CompactSolutionDialogue
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.native import NativeDialogue
 from forestep.policy.formats.solution import SolutionDialogue
@@ -47,6 +48,7 @@ class Prompter:
         self._session = session
         self._emit = emit
         self._allows_native_calls = tool_calls != "text"
+        self._briefed = False
         self._truncations: dict[str, Truncation] = {}
         self._opening_block: ContextBlock | None = None
 
@@ -61,6 +63,7 @@ class Prompter:
     def enter(self, environment: Environment, question: str) -> PromptSetup:
         """Take in the environment's instructions, examples and actions."""
         self.setup = self.setup.within(environment, self._policy, question)
+        self._briefed = self.setup.compact and environment.briefing() is not None
         self._dialogue = self._choose_dialogue()
         return self.setup
 
@@ -91,9 +94,13 @@ class Prompter:
 
     async def likelihoods(self, path: list[Step], steps: list[Step], block: ContextBlock | None) -> list[float]:
         """The log-likelihood of each step's action after `path`, given the step's own thought."""
-        dialogue = TextDialogue(self._policy, self.setup, constrained=self._session.model.abilities.grammar)
+        dialogue = self._dialogue
+        if isinstance(dialogue, CompactDialogue):
+            replies = [dialogue.write(step) for step in steps]
+        else:
+            dialogue = TextDialogue(self._policy, self.setup, constrained=self._session.model.abilities.grammar)
+            replies = [write(step) for step in steps]
         lead_ins = [likelihood.lead_in(step) for step in steps]
-        replies = [write(step) for step in steps]
         continuations = tuple(text for text in dict.fromkeys([*lead_ins, *replies]) if text)
 
         def build(truncation: Truncation) -> Request:
@@ -154,11 +161,23 @@ class Prompter:
 
     def _choose_dialogue(self) -> Dialogue:
         abilities = self._session.model.abilities
-        if not self._policy.takes_actions:
-            return SolutionDialogue(self._policy, self.setup)
-        if self.setup.tools and abilities.native_tools and self._allows_native_calls:
-            return NativeDialogue(self._policy, self.setup)
-        return TextDialogue(self._policy, self.setup, constrained=abilities.grammar)
+        native = self._allows_native_calls
+        return choose_dialogue(self._policy, self.setup, abilities, native=native, briefed=self._briefed)
+
+
+def choose_dialogue(
+    policy: Policy, setup: PromptSetup, abilities: Abilities, *, native: bool, briefed: bool
+) -> Dialogue:
+    """`native` allows the provider's own tool calls. `briefed` says that the world gives a briefing."""
+    if setup.compact and not policy.takes_actions:
+        return CompactSolutionDialogue(policy, setup)
+    if setup.compact:
+        return CompactDialogue(policy, setup, constrained=abilities.grammar, briefed=briefed)
+    if not policy.takes_actions:
+        return SolutionDialogue(policy, setup)
+    if setup.tools and abilities.native_tools and native:
+        return NativeDialogue(policy, setup)
+    return TextDialogue(policy, setup, constrained=abilities.grammar)
 
 
 def _next_tighter(truncation: Truncation, path: list[Step], build: Builder, too_long: Request) -> Truncation | None:

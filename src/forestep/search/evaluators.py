@@ -43,6 +43,8 @@ class Likelihood(Evaluator):
 
     async def rate(self, episode: Episode, parent: Step, steps: list[Step], block: ContextBlock | None) -> list[float]:
         briefing = episode.world(parent).briefing()
+        if not episode.critic.rates_itself:
+            return await episode.critic.action_logprobs(parent, steps, briefing, block)
 
         async def approval(step: Step) -> list[float]:
             return [await episode.critic.approval_logprob(step, briefing, block)]
@@ -57,6 +59,21 @@ class Likelihood(Evaluator):
 
     def most_calls(self, siblings: int) -> int:
         return siblings + 1
+
+
+class PathLogprob(Evaluator):
+    """The log-probability of all the actions on a step's path, which makes BFS a beam search."""
+
+    rates_untaken = True
+    needs_scores = True
+
+    async def rate(self, episode: Episode, parent: Step, steps: list[Step], block: ContextBlock | None) -> list[float]:
+        briefing = episode.world(parent).briefing()
+        logprobs = await episode.critic.action_logprobs(parent, steps, briefing, block)
+        return [(parent.value or 0.0) + logprob for logprob in logprobs]
+
+    def most_calls(self, siblings: int) -> int:
+        return 1
 
 
 class StepEvaluator(Evaluator):
@@ -77,7 +94,11 @@ class Usefulness(StepEvaluator):
     ASSUMED_CONFIDENCE = 0.8
 
     async def rate_one(self, episode: Episode, step: Step, block: ContextBlock | None) -> float:
-        return await episode.critic.usefulness(step, block)
+        if episode.critic.rates_itself:
+            return await episode.critic.usefulness(step, block)
+        parent = episode.graph.parent(step) or episode.root
+        (logprob,) = await episode.critic.action_logprobs(parent, [step], None, block)
+        return math.exp(logprob)
 
     def value(self, rating: float, step: Step) -> float:
         confidence = self.ASSUMED_CONFIDENCE if step.reward is None else max(0.0, step.reward)
@@ -124,6 +145,7 @@ class Function(StepEvaluator):
 
 EVALUATORS: dict[str, Evaluator] = {
     "likelihood": Likelihood(),
+    "logprob": PathLogprob(),
     "usefulness": Usefulness(),
     "rating": Rating(),
     "reward": Reward(),

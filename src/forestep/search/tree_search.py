@@ -16,7 +16,7 @@ from forestep.search.base import Costs, Search, SearchConstraints
 from forestep.search.evaluators import EVALUATORS, Evaluator, Function
 from forestep.search.expansion import Generator, Tree
 
-EvaluatorName = Literal["likelihood", "usefulness", "rating", "reward", "random", "function"]
+EvaluatorName = Literal["likelihood", "logprob", "usefulness", "rating", "reward", "random", "function"]
 _SUCCESS_RANKS = {True: 1, None: 0, False: -1}
 
 

@@ -8,7 +8,7 @@ from forestep.benchmarks.block_problems import shape
 from forestep.environments.strips.reading import Domain
 from forestep.learning.encoder.examples import path_examples, read_collection
 from forestep.learning.encoder.preparation import prepare
-from forestep.learning.encoder.trainer import Schedule
+from forestep.learning.training_loop import Schedule
 from tests.support.cli import forestep
 from tests.support.needs import shared
 from tests.support.scripts import Corridor

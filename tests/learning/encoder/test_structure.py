@@ -1,5 +1,5 @@
 from forestep import load_model
-from forestep.learning.encoder.trainer import Schedule
+from forestep.learning.training_loop import Schedule
 from tests.support.chains import accuracy
 from tests.support.needs import SMALL_MODEL
 

@@ -11,7 +11,7 @@ from forestep import Agent, Request, ScriptedModel, UsageError, evaluate, evalua
 from forestep.core.text import SOFT
 from forestep.learning.encoder.examples import read_collection
 from forestep.learning.encoder.preparation import prepare
-from forestep.learning.encoder.trainer import Schedule
+from forestep.learning.training_loop import Schedule
 from forestep.policy.contexts.block import ContextBlock, as_nodes
 from forestep.policy.contexts.trained import EoT
 from tests.support.cli import COMMAND, forestep

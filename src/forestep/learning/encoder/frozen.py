@@ -19,7 +19,8 @@ from forestep.encoder.config import FINGERPRINT_TEXT, BaseModelIdentity
 from forestep.encoder.network import Encoder
 from forestep.learning.encoder import attention
 from forestep.learning.encoder.examples import Example
-from forestep.models.local import LocalModel, weights
+from forestep.learning.training_loop import load_for_training
+from forestep.models.local import LocalModel
 from forestep.models.local.plain import choose_runner, context_length
 from forestep.models.local.runner import TreeRunner
 from forestep.models.local.vocabulary import Token, Vocabulary, common_length
@@ -55,8 +56,7 @@ class FrozenModel:
     def __init__(self, model: LocalModel, device: torch.device) -> None:
         self.name = model.name
         self.device = device
-        precision = _training_precision(model.precision, device)
-        self.network, tokenizer = weights.load(model.source, device, precision, differentiable=True)
+        self.network, tokenizer = load_for_training(model, device)
         self.vocabulary = Vocabulary(tokenizer, self.network)
         self._embeddings = self.network.get_input_embeddings()
         # What the prefix tree can serve has plain causal attention. Any other network reads each prompt whole.
@@ -169,24 +169,6 @@ class FrozenModel:
             for tokenized, loss in zip(micro_batch, losses.tolist(), strict=True):
                 loss_by_id[id(tokenized)] = loss
         return [loss_by_id[id(tokenized)] for tokenized in examples]
-
-
-def _training_precision(precision: str, device: torch.device) -> str:
-    if precision == "int8":
-        raise UsageError("Gradients cannot pass through int8 layers. Choose precision=float32 or bfloat16.")
-    if precision != "auto":
-        return precision
-    if _has_fast_bfloat16(device):
-        return "bfloat16"
-    return "float32"
-
-
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported())
-    if device.type == "mps":
-        return False
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _openings(example: Example) -> Iterator[Opening]:

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from accelerate import Accelerator
-
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
 from forestep.encoder.config import Config, ExampleGraph
 from forestep.learning.encoder.examples import Collection, Example, path_examples, read_collection, split
 from forestep.learning.encoder.frozen import FrozenModel
-from forestep.learning.encoder.trainer import Schedule, Trainer
-from forestep.models.local import LocalModel, weights
+from forestep.learning.encoder.trainer import Trainer
+from forestep.learning.training_loop import Schedule, choose_hardware
+from forestep.models.local import LocalModel
 
 EXAMPLE_GRAPHS = 4
 
@@ -69,10 +68,7 @@ def prepare(
     training, validation = split(examples_of(collections, objective), held_out)
     if not training:
         raise UsageError("Every task fell among the held-out ones. Collect more, or lower --held-out.")
-    device = weights.choose_device(local_model.device)
-    accelerator = Accelerator(cpu=device.type == "cpu")
-    if accelerator.num_processes > 1:
-        device = accelerator.device
+    accelerator, device = choose_hardware(local_model)
     frozen = FrozenModel(local_model, device)
     config = Config(
         base_model=frozen.identity(),

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 import torch
 
 from forestep.core.model import Reply, Request
+from forestep.models.local.adapter import Adapter
 from forestep.models.local.jobs import generate, score
 from forestep.models.local.plain import choose_runner
 from forestep.models.local.scheduler import Scheduler
@@ -13,10 +14,12 @@ from forestep.models.local.weights import choose_device, choose_precision, load
 
 
 class Engine:
-    def __init__(self, source: str, device: str | None, precision: str, cache_gb: float) -> None:
+    def __init__(
+        self, source: str, device: str | None, precision: str, cache_gb: float, adapter: Adapter | None
+    ) -> None:
         self.device = choose_device(device)
         self.precision = choose_precision(precision, self.device)
-        self.network, tokenizer = load(source, self.device, self.precision)
+        self.network, tokenizer = load(source, self.device, self.precision, adapter=adapter)
         self.vocabulary = Vocabulary(tokenizer, self.network)
         cache_bytes = cache_gb * 1e9
         if self.device.type == "cuda":

@@ -2,7 +2,9 @@
 
 import asyncio
 import threading
+import weakref
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import PositiveFloat, PositiveInt
@@ -11,6 +13,7 @@ from forestep.core.concurrency import in_thread
 from forestep.core.errors import require
 from forestep.core.model import Abilities, Model, Reply, Request
 from forestep.core.usage import Usage
+from forestep.models.local.adapter import Adapter
 
 if TYPE_CHECKING:
     import numpy as np
@@ -30,6 +33,7 @@ class LocalModel(Model):
         precision: By default `int8` weights on an x86 CPU, `float32` on another, and 16 bits on a GPU.
         cache_gb: The memory that the KV cache may fill. It also bounds the length of a prompt.
         max_tokens: The longest reply.
+        adapter: A folder with a LoRA adapter, which is merged into the weights.
     """
 
     abilities = Abilities(grammar=True, scores=True, soft_tokens=True)
@@ -42,6 +46,7 @@ class LocalModel(Model):
         precision: Precision = "auto",
         cache_gb: PositiveFloat = 4.0,
         max_tokens: PositiveInt = 1024,
+        adapter: Path | None = None,
     ) -> None:
         self.name = f"local:{source}"
         self.settings = {"precision": precision, "max_tokens": max_tokens}
@@ -50,14 +55,32 @@ class LocalModel(Model):
         self.precision = precision
         self.cache_gb = cache_gb
         self.max_tokens = max_tokens
+        self.adapter = Adapter.read(Path(adapter)) if adapter else None
+        if self.adapter:
+            self.settings = {**self.settings, "adapter": self.adapter.sha256[:24]}
+            self.privileges = self.adapter.privileges
+        self._tuned: weakref.WeakValueDictionary[str, LocalModel] = weakref.WeakValueDictionary()
         self._engine: Engine | None = None
         self._loading = threading.Lock()
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_engine": None, "_loading": None}  # Another process loads the weights for itself.
+        # Another process loads the weights for itself.
+        return vars(self) | {"_engine": None, "_loading": None, "_tuned": None}
 
     def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state, _loading=threading.Lock())
+        vars(self).update(state, _loading=threading.Lock(), _tuned=weakref.WeakValueDictionary())
+
+    def with_adapter(self, folder: Path) -> "LocalModel":
+        """Agents that add the same adapter to this model share one copy of the merged weights."""
+        tuned = LocalModel(
+            self.source,
+            device=self.device,
+            precision=self.precision,
+            cache_gb=self.cache_gb,
+            max_tokens=self.max_tokens,
+            adapter=folder,
+        )
+        return self._tuned.setdefault(tuned.settings["adapter"], tuned)
 
     def price(self, usage: Usage) -> float:
         return 0.0
@@ -69,7 +92,7 @@ class LocalModel(Model):
                 require("local", self.name, "torch", "transformers", "llguidance")
                 from forestep.models.local.engine import Engine
 
-                self._engine = Engine(self.source, self.device, self.precision, self.cache_gb)
+                self._engine = Engine(self.source, self.device, self.precision, self.cache_gb, self.adapter)
             return self._engine
 
     async def __aenter__(self) -> Self:

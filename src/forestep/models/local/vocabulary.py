@@ -76,6 +76,15 @@ class Vocabulary:
     def decode(self, tokens: list[int]) -> str:
         return str(self._tokenizer.backend_tokenizer.decode(tokens))
 
+    @cached_property
+    def end_of_turn(self) -> Token:
+        """The token with which the chat template ends a reply. A model may have several endings."""
+        conversation = [Message("user", "A"), Message("assistant", "B"), Message("user", "C")]
+        for token in reversed(self.encode(self.prompt(conversation))):
+            if token in self.endings:
+                return token
+        return self.endings[0]
+
     def matcher(self, grammar: str) -> LLMatcher:
         matcher = LLMatcher(self._grammar_tokenizer, LLMatcher.grammar_from_lark(grammar), log_level=0)
         if matcher.is_error():

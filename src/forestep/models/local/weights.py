@@ -11,8 +11,9 @@ import torch
 import transformers
 from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 
-from forestep.core.errors import ServiceError, UsageError, explain
+from forestep.core.errors import ServiceError, UsageError, explain, require
 from forestep.core.text import scrub
+from forestep.models.local.adapter import Adapter
 from forestep.models.local.linear import speed_up
 
 _FILES = ["*.json", "*.safetensors", "*.jinja", "*.txt", "*.model"]
@@ -91,26 +92,41 @@ def _has_all_shards(folder: Path) -> bool:
     return len(shards) == expected
 
 
-def load(source: str, device: torch.device, precision: str, *, differentiable: bool = False) -> tuple[Any, Any]:
+def load(
+    source: str, device: torch.device, precision: str, *, differentiable: bool = False, adapter: Adapter | None = None
+) -> tuple[Any, Any]:
     """The network and its tokenizer. No code from the model's repository is run, and nothing is unpickled."""
     folder = fetch(source)
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
     swaps_layers = device.type == "cpu" and precision in ("int8", "float32") and not differentiable
+    dtype = getattr(torch, "float32" if precision == "int8" else precision)
+    # Layers are swapped one by one from the stored type, to save memory. An exact merge needs float32 before that.
+    if swaps_layers and (adapter is None or precision == "int8"):
+        dtype = "auto"
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        dtype = "auto" if swaps_layers else getattr(torch, precision)
         network = _network(folder, dtype).to(device)
     except Exception as error:
         raise UsageError(f"Cannot load {source} as a language model: {explain(error)[:300]}") from error
+    network = _with_adapter(network, tokenizer, adapter, source)
     if swaps_layers:
         try:
             speed_up(network, int8=precision == "int8")
             network(torch.tensor([[1, 2]]))
         except (AttributeError, RuntimeError):  # Some architectures reach into their linear layers for the weights.
             log.warning("%s cannot use the fast linear layers, so it runs in plain float32.", source)
-            network = _network(folder, torch.float32)
+            network = _with_adapter(_network(folder, torch.float32), tokenizer, adapter, source)
     return network, tokenizer
+
+
+def _with_adapter(network: Any, tokenizer: Any, adapter: Adapter | None, source: str) -> Any:
+    if adapter is None:
+        return network
+    require("tuning", "An adapter", "peft")
+    from forestep.models.local.merging import merge
+
+    return merge(adapter, network, tokenizer, source)
 
 
 def _network(folder: Path, dtype: Any) -> Any:

@@ -39,6 +39,11 @@ def for_step(policy: Policy, setup: PromptSetup, path: list[Step]) -> str:
     return "\n".join(rules)
 
 
+def for_command(setup: PromptSetup, path: list[Step]) -> str:
+    """The grammar of a reply that is a plain-text command and nothing else."""
+    return f"start: {' | '.join(_actions(setup, path))}\n{_TERMINALS}"
+
+
 def was_cut(value: Any) -> bool:
     """Whether an argument reached a limit of the grammar, which would have closed it against the model's will."""
     if isinstance(value, dict):

@@ -1,0 +1,253 @@
+"""The training loop that the encoder and LoRA share.
+
+What a step sees depends only on the seed and its number, so resuming and sharding are exact.
+"""
+
+import functools
+import math
+import random
+import time
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+import safetensors.torch
+import torch
+from accelerate import Accelerator
+from torch import Tensor
+
+from forestep.core.errors import UsageError, explain
+from forestep.models.local import LocalModel, weights
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+_SECONDS_PER_LINE = 5
+
+LossEntry = dict[str, float]
+"""A step's number and loss and, where a checkpoint was saved, the held-out loss."""
+
+
+class HasTargets(Protocol):
+    @property
+    def target_count(self) -> int:
+        """On how many tokens the loss is taken."""
+
+
+Example = TypeVar("Example", bound=HasTargets)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int = 2000
+    batch_size: int = 32
+    learning_rate: float = 1e-4
+    seed: int = 0
+
+    def rate(self, step: int) -> float:
+        """The learning rate at a step, under cosine decay."""
+        return self.learning_rate * (1 + math.cos(math.pi * step / self.steps)) / 2
+
+    def batch(self, step: int, example_count: int) -> list[int]:
+        """The indices of a step's examples. A batch may run on into the next epoch."""
+        indices = []
+        for position in range(step * self.batch_size, (step + 1) * self.batch_size):
+            epoch, offset = divmod(position, example_count)
+            indices.append(_epoch_order(self.seed, epoch, example_count)[offset])
+        return indices
+
+
+@functools.lru_cache(maxsize=4)
+def _epoch_order(seed: int, epoch: int, example_count: int) -> list[int]:
+    return random.Random(f"{seed} {epoch}").sample(range(example_count), example_count)
+
+
+class TrainingLoop(ABC, Generic[Example]):
+    """Adam on `parameters`. A subclass gives the loss, and says what is being trained."""
+
+    rate_option: ClassVar[str]
+    """How the user sets the learning rate, for an error to name."""
+
+    def __init__(
+        self,
+        parameters: Mapping[str, torch.nn.Parameter],
+        schedule: Schedule,
+        training: Sequence[Example],
+        held_out: Sequence[Example],
+        accelerator: Accelerator,
+    ) -> None:
+        self.losses: list[LossEntry] = []
+        self.is_main: bool = accelerator.is_main_process
+        self._parameters = parameters
+        self._schedule = schedule
+        self._training = training
+        self._held_out = held_out
+        self._accelerator = accelerator
+        self._optimizer = torch.optim.Adam(parameters.values())
+
+    @abstractmethod
+    def _summed_losses(self, examples: Sequence[Example], at_once: int) -> Iterator[Tensor]:
+        """The summed loss of each pass through the network."""
+
+    @abstractmethod
+    def _config(self) -> str:
+        """What is being trained, with the losses so far, as the JSON that a checkpoint keeps."""
+
+    @abstractmethod
+    def _read_config(self, config: str) -> tuple[dict[str, Any], list[LossEntry]]:
+        """The settings that a resumed run must share, and the losses."""
+
+    @abstractmethod
+    def _save(self, folder: Path) -> None:
+        """Write the finished weights."""
+
+    @property
+    def step(self) -> int:
+        return len(self.losses)
+
+    def train(self, folder: Path, *, at_once: int, save_every: int, report: Callable[[LossEntry], object]) -> None:
+        """Carry on from the folder's checkpoint, if any. `at_once` examples share a pass; the rest accumulate."""
+        folder.mkdir(parents=True, exist_ok=True)
+        if (folder / CHECKPOINT_FILE).exists():
+            self._load_checkpoint(folder / CHECKPOINT_FILE)
+        self._accelerator.wait_for_everyone()
+        while self.step < self._schedule.steps:
+            entry = {"loss": self._train_step(at_once), "step": self.step + 1}
+            self.losses.append(entry)
+            if not self.is_main:
+                continue
+            if self.step % save_every == 0 or self.step == self._schedule.steps:
+                if self._held_out:
+                    entry["held_out_loss"] = self._held_out_loss(at_once)
+                self._save_checkpoint(folder / CHECKPOINT_FILE)
+            report(entry)
+        if self.is_main:
+            self._save(folder)
+        self._accelerator.wait_for_everyone()
+
+    @torch.no_grad()
+    def _held_out_loss(self, at_once: int) -> float:
+        total = sum(map(float, self._summed_losses(self._held_out, at_once)))
+        return total / sum(example.target_count for example in self._held_out)
+
+    def _train_step(self, at_once: int) -> float:
+        """One optimiser step. Gives the batch's mean loss per token."""
+        accelerator = self._accelerator
+        parameters = list(self._parameters.values())
+        batch = [self._training[index] for index in self._schedule.batch(self.step, len(self._training))]
+        tokens = sum(example.target_count for example in batch)
+        shard = batch[accelerator.process_index :: accelerator.num_processes]
+        total = torch.zeros((), device=parameters[0].device)
+        for parameter in parameters:
+            parameter.grad = torch.zeros_like(parameter)
+        for summed in self._summed_losses(shard, at_once):
+            loss = summed / tokens
+            loss.backward()
+            total += loss.detach()
+        # Every shard's loss is divided by the whole batch's tokens, so the sum is what one process would have got.
+        for parameter in parameters:
+            parameter.grad = accelerator.reduce(parameter.grad, "sum")
+        mean = float(accelerator.reduce(total, "sum"))
+        if not math.isfinite(mean):
+            raise UsageError(f"The loss is {mean} at step {self.step + 1}. Lower {self.rate_option}, or use float32.")
+        torch.nn.utils.clip_grad_norm_(parameters, 1.0)
+        self._optimizer.param_groups[0]["lr"] = self._schedule.rate(self.step)
+        self._optimizer.step()
+        return mean
+
+    def _save_checkpoint(self, file: Path) -> None:
+        tensors = {}
+        for name, parameter in self._parameters.items():
+            tensors[f"weights/{name}"] = parameter.detach().cpu()
+        for index, state in self._optimizer.state_dict()["state"].items():
+            for name, tensor in state.items():
+                tensors[f"adam/{index}/{name}"] = tensor.cpu()
+        partial = file.with_suffix(".partial")
+        partial.write_bytes(safetensors.torch.save(tensors, {"config": self._config()}))
+        partial.replace(file)
+
+    def _load_checkpoint(self, file: Path) -> None:
+        try:
+            with safetensors.safe_open(file, "pt") as opened:
+                saved_settings, losses = self._read_config(opened.metadata()["config"])
+            tensors = safetensors.torch.load_file(file)
+        except (safetensors.SafetensorError, ValueError, LookupError, TypeError) as error:
+            raise UsageError(f"{file} is damaged ({explain(error)[:120]}). Delete it to start again.") from None
+        settings, _ = self._read_config(self._config())
+        if changes := _changed_settings(saved_settings, settings):
+            raise UsageError(f"{file.parent} holds another training run: {'; '.join(changes)}. Choose a new --out.")
+        with torch.no_grad():
+            for name, parameter in self._parameters.items():
+                parameter.copy_(tensors[f"weights/{name}"])
+        adam_states: dict[int, dict[str, Any]] = defaultdict(dict)
+        for name, tensor in tensors.items():
+            if name.startswith("adam/"):
+                _, index, moment = name.split("/")
+                adam_states[int(index)][moment] = tensor
+        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": dict(adam_states)})
+        self.losses = losses
+
+
+def _changed_settings(saved: dict[str, Any], current: dict[str, Any]) -> list[str]:
+    changes = []
+    for name, value in current.items():
+        if saved.get(name) != value:
+            changes.append(f"{name} was {saved.get(name)}, now {value}")
+    return changes
+
+
+class TrainingLog:
+    """Shows a line every few seconds, at each held-out loss, and at the end."""
+
+    def __init__(self, steps: int, show: Callable[[str], object]) -> None:
+        self._steps = steps
+        self._show = show
+        self._started = time.monotonic()
+        self._steps_seen = 0
+        self._last_shown = 0.0
+
+    def __call__(self, entry: LossEntry) -> None:
+        now = time.monotonic()
+        self._steps_seen += 1
+        is_due = now - self._last_shown > _SECONDS_PER_LINE or entry["step"] == self._steps
+        if not is_due and "held_out_loss" not in entry:
+            return
+        self._last_shown = now
+        seconds_left = (now - self._started) / self._steps_seen * (self._steps - entry["step"])
+        line = f"step {entry['step']}/{self._steps}  loss {entry['loss']:.4f}"
+        if "held_out_loss" in entry:
+            line += f"  held-out {entry['held_out_loss']:.4f}"
+        self._show(f"{line}  {seconds_left / 60:.1f} min left")
+
+
+def choose_hardware(model: LocalModel) -> tuple[Accelerator, torch.device]:
+    device = weights.choose_device(model.device)
+    accelerator = Accelerator(cpu=device.type == "cpu")
+    if accelerator.num_processes > 1:
+        device = accelerator.device
+    return accelerator, device
+
+
+def load_for_training(model: LocalModel, device: torch.device) -> tuple[Any, Any]:
+    """The network, with layers that gradients can pass through, and its tokenizer."""
+    precision = _training_precision(model.precision, device)
+    return weights.load(model.source, device, precision, differentiable=True, adapter=model.adapter)
+
+
+def _training_precision(precision: str, device: torch.device) -> str:
+    if precision == "int8":
+        raise UsageError("Gradients cannot pass through int8 layers. Choose precision=float32 or bfloat16.")
+    if precision != "auto":
+        return precision
+    if _has_fast_bfloat16(device):
+        return "bfloat16"
+    return "float32"
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported())
+    if device.type == "mps":
+        return False
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -1,0 +1,79 @@
+"""Successful episodes as JSONL, in the chat format that OpenAI's fine-tuning takes, and others after it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from forestep.core.concurrency import run_sync
+from forestep.core.errors import UsageError
+from forestep.core.model import Message
+from forestep.core.text import scrub
+from forestep.learning.method import Training
+from forestep.learning.weights.turns import Turn, dialogue_for, learnable_policy, successes, turns
+from forestep.models.chat import write_tools
+
+
+def export_chats(training: Training, file: Path) -> int:
+    """Write the episodes with the prompts that the agent itself sends, and give the number of lines."""
+    lines = run_sync(_lines(training))
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("".join(lines), encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
+    return len(lines)
+
+
+async def _lines(training: Training) -> list[str]:
+    experiences = successes(training)
+    policy = learnable_policy(training.resolved.strategy.policy, experiences)
+    lines = []
+    for experience in experiences:
+        dialogue = await dialogue_for(training.resolved.spec, policy, experience.task)
+        for chat in _chats(turns(dialogue, experience.path)):
+            lines.append(json.dumps(_write_chat(chat)) + "\n")
+    return list(dict.fromkeys(lines))
+
+
+def _chats(episode: Iterable[Turn]) -> Iterator[list[Turn]]:
+    """Runs of turns in which each prompt extends the one before. Most often that is the whole episode."""
+    chat: list[Turn] = []
+    for turn in episode:
+        if chat and not _extends(turn, chat[-1]):
+            yield chat
+            chat = []
+        chat.append(turn)
+    if chat:
+        yield chat
+
+
+def _extends(later: Turn, earlier: Turn) -> bool:
+    said = (*earlier.request.messages, earlier.reply)
+    return later.request.messages[: len(said)] == said
+
+
+def _write_chat(chat: list[Turn]) -> dict[str, Any]:
+    last = chat[-1]
+    learned = {len(turn.request.messages) for turn in chat}
+    messages = []
+    for index, message in enumerate([*last.request.messages, last.reply]):
+        written = _write_message(message)
+        if message.role == "assistant" and index not in learned:
+            written["weight"] = 0  # A worked example, a mistake, or a step that another line teaches.
+        messages.append(written)
+    if last.request.tools:
+        return {"messages": messages, "tools": write_tools(last.request)}
+    return {"messages": messages}
+
+
+def _write_message(message: Message) -> dict[str, Any]:
+    if message.role == "tool":
+        return {"role": "tool", "tool_call_id": message.call_id, "content": scrub(message.content)}
+    if not message.calls:
+        return {"role": message.role, "content": scrub(message.content)}
+    calls = []
+    for call in message.calls:
+        function = {"name": call.name, "arguments": scrub(call.arguments)}
+        calls.append({"id": call.id, "type": "function", "function": function})
+    return {"role": "assistant", "tool_calls": calls}

@@ -1,0 +1,129 @@
+"""From turns to an adapter's folder."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from forestep.core.errors import UsageError
+from forestep.core.text import digest
+from forestep.encoder.config import FINGERPRINT_TEXT, BaseModelIdentity
+from forestep.learning.training_loop import LossEntry, Schedule, TrainingLog, choose_hardware, load_for_training
+from forestep.learning.weights.sequences import TokenSequence, tokenize
+from forestep.learning.weights.trainer import LoraTrainer
+from forestep.learning.weights.turns import Turn
+from forestep.models.local import LocalModel
+from forestep.models.local.adapter import TuningRecord
+from forestep.models.local.plain import context_length
+from forestep.models.local.vocabulary import Vocabulary
+
+_CHECKPOINTS = 5
+_MOST_STEPS_BETWEEN_CHECKPOINTS = 50
+_HELD_OUT_SHARE = 0.05
+_MOST_HELD_OUT_TOKENS = 3000
+"""The held-out loss is measured at every checkpoint, so it has to be cheap."""
+
+Episodes = Mapping[str, Sequence[Sequence[Turn]]]
+"""The turns of each episode, by its task's question."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    model: LocalModel
+    rank: int
+    rate: float
+    epochs: float
+    most_tokens: int | None
+    batch_tokens: int
+    seed: int
+    checkpoints: Path
+    out: Path
+    """The adapter's folder."""
+    show: Callable[[str], object]
+    """Shows the user a line."""
+    check_cancelled: Callable[[], object]
+    """Called after each step. It raises to stop the training."""
+
+    def run(self, episodes: Episodes, *, privileges: list[str], trained_on: dict[str, Any]) -> TuningRecord:
+        accelerator, device = choose_hardware(self.model)
+        network, tokenizer = load_for_training(self.model, device)
+        vocabulary = Vocabulary(tokenizer, network)
+        training, held_out = _split(self._tokenize(episodes, vocabulary, context_length(network)))
+        schedule = self._schedule(training)
+        tokens = _tokens_seen(schedule, training)
+        settings = {"rank": self.rank, "sequences": len(training), "held_out": len(held_out), "tokens": tokens}
+        data = digest([(sequence.tokens, sequence.positions) for sequence in training])
+        embedding = vocabulary.mean_embeddings([FINGERPRINT_TEXT], network.get_input_embeddings())[0].tolist()
+        record = TuningRecord(
+            base_model=BaseModelIdentity(name=self.model.name, width=len(embedding), fingerprint=embedding[:64]),
+            privileges=privileges,
+            trained_on=trained_on,
+            training=asdict(schedule) | settings | {"data": data},
+        )
+        epochs = schedule.steps * schedule.batch_size / len(training)
+        self.show(f"Tuning on {len(training):,} sequences for {epochs:.1f} epochs: {tokens:,} tokens.")
+        log = TrainingLog(schedule.steps, self.show)
+
+        def after_step(entry: LossEntry) -> None:
+            log(entry)
+            self.check_cancelled()
+
+        trainer = LoraTrainer(network, record, self.rank, schedule, training, held_out, accelerator, self.out)
+        save_every = min(math.ceil(schedule.steps / _CHECKPOINTS), _MOST_STEPS_BETWEEN_CHECKPOINTS)
+        trainer.train(self.checkpoints, at_once=schedule.batch_size, save_every=save_every, report=after_step)
+        return record
+
+    def _tokenize(self, episodes: Episodes, vocabulary: Vocabulary, context: int) -> dict[str, list[TokenSequence]]:
+        """Each task's sequences, without those that are too long for the model."""
+        by_task: dict[str, list[TokenSequence]] = {}
+        too_long = 0
+        for question, task_episodes in episodes.items():
+            for turns in task_episodes:
+                for sequence in tokenize(turns, vocabulary):
+                    if len(sequence.tokens) > context:
+                        too_long += 1
+                    else:
+                        by_task.setdefault(question, []).append(sequence)
+        if not by_task:
+            raise UsageError(
+                f"No successful episode has a step to learn within the model's {context:,} tokens. "
+                "Lower --max-observation, or tune a model with a longer context."
+            )
+        if too_long:
+            self.show(f"Sequences left out for being longer than the model's {context:,} tokens: {too_long:,}.")
+        return by_task
+
+    def _schedule(self, training: Sequence[TokenSequence]) -> Schedule:
+        epoch_tokens = _count_tokens(training)
+        mean_length = epoch_tokens / len(training)
+        batch_size = min(max(1, round(self.batch_tokens / mean_length)), len(training))
+        tokens = min(self.epochs * epoch_tokens, self.most_tokens or math.inf)
+        steps = max(1, round(tokens / (batch_size * mean_length)))
+        return Schedule(steps, batch_size, self.rate, self.seed)
+
+
+def _split(by_task: dict[str, list[TokenSequence]]) -> tuple[list[TokenSequence], list[TokenSequence]]:
+    """Training and held-out sequences, each once. A task is wholly on one side."""
+    training: list[TokenSequence] = []
+    held_out: list[TokenSequence] = []
+    most_held_out_tasks = int(_HELD_OUT_SHARE * len(by_task))
+    for index, question in enumerate(sorted(by_task, key=digest)):
+        if index < most_held_out_tasks and _count_tokens(held_out) < _MOST_HELD_OUT_TOKENS:
+            held_out += by_task[question]
+        else:
+            training += by_task[question]
+    distinct = dict.fromkeys(training)
+    unseen = [sequence for sequence in dict.fromkeys(held_out) if sequence not in distinct]
+    return list(distinct), unseen
+
+
+def _tokens_seen(schedule: Schedule, training: Sequence[TokenSequence]) -> int:
+    total = 0
+    for step in range(schedule.steps):
+        total += _count_tokens([training[index] for index in schedule.batch(step, len(training))])
+    return total
+
+
+def _count_tokens(sequences: Sequence[TokenSequence]) -> int:
+    return sum(len(sequence.tokens) for sequence in sequences)

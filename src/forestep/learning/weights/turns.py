@@ -1,0 +1,122 @@
+"""From a stored episode to what a model should learn: each prompt of its path, with the reply to it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from forestep.agent.spec import AgentSpec
+from forestep.core.errors import UsageError
+from forestep.core.graph import Step
+from forestep.core.model import Message, Reply, Request
+from forestep.core.task import Task
+from forestep.learning.method import Experience, Training
+from forestep.policy.formats.compact import CompactDialogue
+from forestep.policy.formats.dialogue import Dialogue
+from forestep.policy.policies import Act, Policy, ReAct
+from forestep.policy.prompter import choose_dialogue
+from forestep.policy.truncation import Truncation
+from forestep.runs.journal import Journal
+
+
+@dataclass(frozen=True)
+class Turn:
+    request: Request
+    reply: Message
+
+
+def successes(training: Training) -> list[Experience]:
+    """In an order that does not depend on which episode finished first."""
+    succeeded = [experience for experience in training.experiences if experience.succeeded]
+    return sorted(succeeded, key=lambda experience: (experience.task.id, experience.outcome.repeat))
+
+
+def learnable_policy(policy: Policy, experiences: Sequence[Experience]) -> Policy:
+    """The policy, or a simpler one if it writes what no episode shows. Known solutions have no thoughts."""
+    steps: list[Step] = []
+    for experience in experiences:
+        steps += experience.path
+    if policy.takes_actions and policy.thinks and not any(step.thought for step in steps):
+        return Act()
+    if policy.predicts and not any(step.predictions for step in steps):
+        return ReAct()
+    return policy
+
+
+async def dialogue_for(spec: AgentSpec, policy: Policy, task: Task) -> Dialogue:
+    """The dialogue that an episode of this task would use. A world may only name its actions once it is reset."""
+    environment = spec.make_environment(task, Journal())
+    environment.ask = _refuse_to_ask
+    try:
+        await environment.reset()
+        setup = spec.prompt.within(environment, policy, task.question)
+        briefed = environment.briefing() is not None
+    finally:
+        await environment.close()
+    return choose_dialogue(policy, setup, spec.model.abilities, native=spec.tool_calls != "text", briefed=briefed)
+
+
+async def _refuse_to_ask(request: Request) -> Reply:
+    raise UsageError("This environment asks the model as it is reset, so its prompts cannot be rebuilt to train on.")
+
+
+def turns(dialogue: Dialogue, stored_path: list[Step]) -> Iterator[Turn]:
+    path = _as_policy_would_write(dialogue, stored_path)
+    for index, step in enumerate(path):
+        if _is_worth_learning(step, path[index + 1 :]):
+            yield Turn(_request(dialogue, path[:index]), _reply(dialogue, step))
+
+
+def _request(dialogue: Dialogue, path: list[Step]) -> Request:
+    def build(truncation: Truncation) -> Request:
+        return dialogue.request(path, truncation)
+
+    return build(Truncation().within(dialogue.setup.rules.prompt_words, path, build))
+
+
+def _reply(dialogue: Dialogue, step: Step) -> Message:
+    return next(dialogue._turn(step, with_predictions=dialogue.policy.predicts))
+
+
+def _is_worth_learning(step: Step, later: list[Step]) -> bool:
+    """A mistake stays in later prompts, so that the recovery is learned, but is not itself imitated."""
+    if step.kind not in ("step", "answer") or step.forced:
+        return False
+    was_criticised = bool(later) and later[0].kind in ("critique", "reflection")
+    return not was_criticised and not any(call.failed for call in step.calls)
+
+
+def _as_policy_would_write(dialogue: Dialogue, path: list[Step]) -> list[Step]:
+    """A teacher may have had another policy, or a model that makes several calls at once."""
+    policy = dialogue.policy
+    if not policy.takes_actions and any(step.calls for step in path):
+        return [path[0], _as_solution(path)]
+    steps = []
+    for stored in path:
+        if stored.kind == "rejected":  # It changed nothing.
+            continue
+        step = replace(stored, raw=None)
+        if not policy.thinks:
+            step.thought = ""
+        if not policy.predicts:
+            step.predictions = []
+            step.verdict = None
+        if isinstance(dialogue, CompactDialogue):
+            steps += _within_grammar(step)
+        else:
+            steps.append(step)
+    return steps
+
+
+def _within_grammar(step: Step) -> list[Step]:
+    """The grammar allows one line of thought and one call for each step."""
+    step = replace(step, thought=step.thought.replace("\n", " "))
+    if len(step.calls) < 2:
+        return [step]
+    return [replace(step, calls=[call]) for call in step.calls]
+
+
+def _as_solution(path: list[Step]) -> Step:
+    """A path of actions as one chain of thought."""
+    lines = []
+    for step in path:
+        lines += [f"{call} {call.result}" for call in step.calls]
+    return Step("answer", thought="\n".join(lines), answer=path[-1].answer)

@@ -1,0 +1,76 @@
+"""The prompt of a tuned model: the path alone. Its weights already hold the instructions and the examples."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from forestep.core.graph import Step
+from forestep.core.model import Message, Reply, Request
+from forestep.policy.formats import grammar
+from forestep.policy.formats.dialogue import alternating
+from forestep.policy.formats.solution import SolutionDialogue
+from forestep.policy.formats.text import TextDialogue, write
+from forestep.policy.policies import Policy
+from forestep.policy.setup import PromptSetup
+from forestep.policy.truncation import Truncation
+
+_NO_INSTRUCTIONS = Message("system", "")
+"""Without a system message, many chat templates add a longer one of their own."""
+_STATE = "The state is: "
+"""Where a world gives a briefing, its task ends in these words and the state. Each observation is the next state."""
+
+
+class CompactDialogue(TextDialogue):
+    """With `briefed`, the model sees the goal and the present state, and not the path that led there."""
+
+    def __init__(self, policy: Policy, setup: PromptSetup, *, constrained: bool, briefed: bool) -> None:
+        super().__init__(policy, setup, constrained=constrained)
+        self._briefed = briefed
+        # A reply that can be nothing but a command needs no label.
+        self._bare = setup.tools is None and not setup.takes_answer and not policy.thinks
+
+    def request(self, path: list[Step], truncation: Truncation) -> Request:
+        if self._briefed and _STATE in path[0].text:
+            shown = [Message("user", _restated_task(path))]
+        else:
+            shown = list(self._history(path, truncation))
+        return Request(alternating([_NO_INSTRUCTIONS, *shown]), grammar=self._grammar(path))
+
+    def write(self, step: Step, *, with_predictions: bool = False) -> str:
+        """A step as the model is to write it."""
+        if self._bare and step.calls:
+            return "\n".join(map(str, step.calls))
+        return write(step, with_predictions=with_predictions)
+
+    def _grammar(self, path: list[Step]) -> str | None:
+        if not self.constrained:
+            return None
+        if self._bare:
+            return grammar.for_command(self.setup, path)
+        return grammar.for_step(self.policy, self.setup, path)
+
+    def _read(self, reply: Reply) -> Step:
+        if self._bare:
+            command = reply.text.strip().removeprefix("Action:")
+            reply = replace(reply, text=f"Action: {command}")
+        return super()._read(reply)
+
+    def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
+        yield Message("assistant", self.write(step, with_predictions=with_predictions))
+        if step.calls:
+            yield Message("user", "\n".join(call.result or "(empty)" for call in step.calls))
+
+
+class CompactSolutionDialogue(SolutionDialogue):
+    def request(self, path: list[Step], truncation: Truncation) -> Request:
+        messages = [_NO_INSTRUCTIONS, *self._history(path, truncation)]
+        return Request(alternating(messages), max_tokens=512)
+
+
+def _restated_task(path: list[Step]) -> str:
+    task = path[0].text
+    goal = task.partition(_STATE)[0]
+    for step in path:
+        for call in step.calls:
+            if not call.failed:
+                task = f"{goal}{_STATE}{call.result}."
+    return task

@@ -1,0 +1,44 @@
+import json
+
+import pytest
+
+from forestep import Agent, Call, ScriptedModel, UsageError
+from forestep.learning.weights.export import export_chats
+from tests.support.tools import add
+from tests.support.tuning import experience_of, training_on
+
+
+def training(folder, *, native):
+    answer = "3" if native else "Final Answer: 3"
+    model = ScriptedModel([Call("add", {"a": 1, "b": 2}), answer, "Final Answer: 4"], native_tools=native)
+    agent = Agent(model, [add], "act", instructions="Be exact.")
+    won = experience_of(agent.run_sync("Sum?"), "Sum?")
+    lost = experience_of(agent.run_sync("Other?"), "Other?", score=0)
+    return training_on([won, lost], agent, folder)
+
+
+def test_native_calls_are_exported_with_their_tools(tmp_path):
+    assert export_chats(training(tmp_path, native=True), tmp_path / "chats.jsonl") == 1
+    chat = json.loads((tmp_path / "chats.jsonl").read_text())
+    system, question, calling, result, answer = chat["messages"]
+    (call,) = calling["tool_calls"]
+    assert "Be exact." in system["content"]
+    assert question == {"role": "user", "content": "Question: Sum?"}
+    assert call["function"] == {"name": "add", "arguments": '{"a": 1, "b": 2}'}
+    assert result == {"role": "tool", "tool_call_id": call["id"], "content": "3"}
+    assert answer == {"role": "assistant", "content": "3"}
+    assert [tool["function"]["name"] for tool in chat["tools"]] == ["add", "final_answer"]
+
+
+def test_worked_examples_in_an_export_have_no_weight(tmp_path):
+    export_chats(training(tmp_path, native=False), tmp_path / "chats.jsonl")
+    messages = json.loads((tmp_path / "chats.jsonl").read_text())["messages"]
+    replies = [message for message in messages if message["role"] == "assistant"]
+    learned = [reply["content"] for reply in replies if reply.get("weight") != 0]
+    assert len(replies) > 2
+    assert learned == ['Action: add({"a": 1, "b": 2})', "Final Answer: 3"]
+
+
+def test_a_file_that_cannot_be_written_is_named(tmp_path):
+    with pytest.raises(UsageError, match="Cannot write"):
+        export_chats(training(tmp_path, native=True), tmp_path)

@@ -1,0 +1,163 @@
+import asyncio
+import json
+import pickle
+import shutil
+
+import peft
+import pytest
+import torch
+import transformers
+
+from forestep import Agent, ScriptedModel, UsageError, load_model
+from forestep.core.model import Message, Request
+from forestep.learning.weights import Weights
+from tests.support.scripts import Corridor
+from tests.support.tiny import save_tiny_model
+from tests.support.tuning import experience_of, training_on
+
+METHOD = Weights(rank=4, rate=0.02, epochs=2, batch=100)
+REQUEST = Request((Message("system", ""), Message("user", "Question: Go.")), continuations=("right",))
+
+
+def model(name, **options):
+    return load_model(name, precision="float32", device="cpu", cache_gb=0.01, **options)
+
+
+def training(tiny, folder):
+    """From a teacher that writes no thoughts, for an agent that would."""
+    teacher = Agent(ScriptedModel(lambda request: "Action: right"), environment=Corridor, strategy="act")
+    experiences = []
+    for number in range(20):
+        question = f"Reach door {number}."
+        experiences.append(experience_of(teacher.run_sync(question), question))
+    loser = teacher.replace(model=ScriptedModel(["Action: left"]))
+    experiences.append(experience_of(loser.run_sync("Fail."), "Fail.", score=0))
+    return training_on(experiences, Agent(model(tiny), environment=Corridor), folder, ["trained on gold solutions"])
+
+
+def logprob(scorer):
+    return asyncio.run(scorer.score(REQUEST)).logprobs[0]
+
+
+@pytest.fixture(scope="module")
+def candidate(tiny, tmp_path_factory):
+    (proposed,) = asyncio.run(METHOD.propose(training(tiny, tmp_path_factory.mktemp("weights"))))
+    return proposed
+
+
+@pytest.fixture
+def adapter(candidate, tmp_path):
+    return shutil.copytree(candidate.options["adapter"], tmp_path / "adapter")
+
+
+def test_the_tuned_agent_does_what_its_teacher_did(tiny, candidate):
+    tuned = Agent(model(tiny), environment=Corridor).replace(**candidate.options)
+    assert tuned.strategy == "act"
+    assert tuned.run_sync("Reach door 99.").last.success
+    assert logprob(tuned.model) > logprob(model(tiny)) + 1
+    assert tuned.model.privileges == ["trained on gold solutions"]
+
+
+def test_the_record_says_what_was_trained_on(adapter):
+    record = json.loads((adapter / "forestep.json").read_text())
+    held_out = [entry["held_out_loss"] for entry in record["losses"] if "held_out_loss" in entry]
+    assert record["trained_on"]["episodes"] == 20
+    assert record["training"]["sequences"] == 19
+    assert held_out[-1] < held_out[0]
+
+
+def test_interrupted_tuning_resumes_exactly(tiny, adapter, tmp_path):
+    class Killed(Exception):
+        pass
+
+    class Interrupting(list):
+        def append(self, line):
+            if "held-out" in line:
+                raise Killed
+
+    first = training(tiny, tmp_path / "again")
+    object.__setattr__(first, "lines", Interrupting())
+    with pytest.raises(Killed):
+        asyncio.run(METHOD.propose(first))
+    second = training(tiny, tmp_path / "again")
+    with pytest.raises(UsageError, match="rank was 4, now 2"):
+        asyncio.run(METHOD.model_copy(update={"rank": 2}).propose(second))
+    (resumed,) = asyncio.run(METHOD.propose(second))
+    assert not any(line.startswith("step 1/") for line in second.lines)
+    for file in adapter.iterdir():
+        assert (resumed.options["adapter"] / file.name).read_bytes() == file.read_bytes()
+
+
+def test_the_engine_agrees_with_peft_s_own_loading(tiny, adapter):
+    tuned = model(tiny, adapter=str(adapter))
+    vocabulary = tuned.engine.vocabulary
+    prompt = vocabulary.encode(vocabulary.prompt(REQUEST.messages))
+    (right,) = vocabulary.encode("right")
+    network = transformers.AutoModelForCausalLM.from_pretrained(tiny.removeprefix("local:"))
+    with torch.no_grad():
+        logits = peft.PeftModel.from_pretrained(network, adapter)(torch.tensor([prompt])).logits
+    assert logprob(tuned) == pytest.approx(float(logits[0, -1].log_softmax(0)[right]), abs=1e-3)
+
+
+def test_a_tuned_model_travels_without_its_folder(tiny, adapter):
+    tuned = model(tiny).with_adapter(adapter)
+    pickled = pickle.dumps(tuned)
+    shutil.rmtree(adapter)
+    assert logprob(pickle.loads(pickled)) == logprob(tuned)
+
+
+def test_an_adapter_is_known_by_its_contents_and_loaded_once(tiny, candidate, adapter):
+    agent = Agent(model(tiny), adapter=adapter)
+    assert agent.replace(adapter=candidate.options["adapter"]).model is agent.model
+    assert agent.replace(adapter=None).model.settings.keys() == agent.model.settings.keys() - {"adapter"}
+
+
+def test_another_tool_s_adapter_loads_but_only_where_it_fits(tiny, tmp_path):
+    network = transformers.AutoModelForCausalLM.from_pretrained(tiny.removeprefix("local:"))
+    config = peft.LoraConfig(r=2, target_modules=["v_proj"], init_lora_weights=False, use_rslora=True)
+    peft.get_peft_model(network, config).save_pretrained(tmp_path / "fits")
+    assert logprob(model(tiny, adapter=tmp_path / "fits")) != pytest.approx(logprob(model(tiny)), abs=1e-3)
+
+    for name, change in {"wider": {"hidden_size": 64}, "deeper": {"num_hidden_layers": 3}}.items():
+        other = transformers.LlamaForCausalLM(transformers.LlamaConfig(**network.config.to_dict() | change))
+        peft.get_peft_model(other, config).save_pretrained(tmp_path / name)
+        with pytest.raises(UsageError, match="does not fit"):
+            logprob(model(tiny, adapter=tmp_path / name))
+
+    (tmp_path / "fits/adapter_model.safetensors").write_bytes(b"cut")
+    with pytest.raises(UsageError, match="is damaged"):
+        logprob(model(tiny, adapter=tmp_path / "fits"))
+
+
+def test_an_adapter_for_a_model_of_the_same_shape_is_refused(small_model, adapter, tmp_path):
+    other = save_tiny_model(tmp_path / "other", small_model.engine.vocabulary._tokenizer, seed=1)
+    with pytest.raises(UsageError, match=r"was trained for .*tiny.*, and does not fit .*other"):
+        Agent(model(other), adapter=adapter).run_sync("Go.")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("adapter_model.safetensors", b"cut", "is damaged: its checksum"),
+        ("adapter_model.safetensors", None, "cannot read adapter_model.safetensors"),
+        ("adapter_config.json", b'{"peft_type": "LORA", "r": 4}', "is damaged: its checksum"),
+        ("adapter_config.json", b'{"peft_type": "IA3"}', "not a LoRA adapter"),
+        ("adapter_config.json", b"[]", "is damaged"),
+        ("forestep.json", b"{", "is damaged"),
+        ("forestep.json", b"{}", "is damaged"),
+        ("forestep.json", b'{"format": 2}', "Upgrade"),
+    ],
+)
+def test_a_damaged_adapter_is_refused_at_once(tiny, adapter, name, content, message):
+    (adapter / name).unlink()
+    if content:
+        (adapter / name).write_bytes(content)
+    with pytest.raises(UsageError, match=message):
+        Agent(tiny, adapter=adapter)
+
+
+def test_what_cannot_be_tuned_is_refused_before_anything_is_spent(tiny, adapter):
+    with pytest.raises(UsageError, match="--export"):
+        METHOD.check(Agent(ScriptedModel([])))
+    with pytest.raises(UsageError, match="already has the adapter"):
+        METHOD.check(Agent(tiny, adapter=adapter))
