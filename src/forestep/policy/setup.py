@@ -3,7 +3,7 @@
 import contextlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter
@@ -15,7 +15,7 @@ from forestep.core.graph import Step
 from forestep.core.model import ToolSpec
 from forestep.core.schema import compact_schema
 from forestep.core.secrets import unmask, without_tags
-from forestep.policy.memory import Memory
+from forestep.policy.memory import Example, Memory
 from forestep.policy.policies import Policy
 
 
@@ -53,6 +53,16 @@ def _readings(answer: str) -> Iterator[str]:
         yield json.dumps(written)  # A date, a choice or a code, written without its quotes.
 
 
+def _is_possible(example: Example, environment: Environment) -> bool:
+    """Whether the agent could do as it does. It may have been learned with other tools, or under `cot`."""
+    if not example.calls:
+        return environment.takes_answer
+    if environment.actions is None:
+        return all(call.command is not None for call in example.calls)
+    names = {tool.name for tool in environment.actions}
+    return all(call.tool in names for call in example.calls)
+
+
 @dataclass(frozen=True)
 class PromptSetup:
     instructions: str = ""
@@ -73,23 +83,35 @@ class PromptSetup:
         """This setup, after what the environment brings for the policy."""
         if not policy.takes_actions:
             return self._for_whole_solutions(environment)
-        return PromptSetup(
+        memory = self.memory and self.memory.narrowed(lambda example: _is_possible(example, environment))
+        return replace(
+            self,
             instructions=self._after(environment.instructions),
-            examples=[*environment.examples, *self.examples],
+            examples=self._examples_with(environment, environment.examples, memory),
             tools=environment.actions,
             takes_answer=environment.takes_answer,
-            output=self.output,
             closing_action=environment.closing_action,
             rules=environment.rules,
-            compact=self.compact,
+            memory=memory,
         )
 
     def _for_whole_solutions(self, environment: Environment) -> "PromptSetup":
         instructions = environment.cot_instructions
         if instructions is None:
             instructions = environment.instructions
-        examples = [*environment.cot_examples, *self.examples]
-        return PromptSetup(self._after(instructions), examples, output=self.output, compact=self.compact)
+        memory = self.memory and self.memory.narrowed(lambda example: not example.calls)
+        examples = self._examples_with(environment, environment.cot_examples, memory)
+        return PromptSetup(self._after(instructions), examples, output=self.output, memory=memory, compact=self.compact)
+
+    def _examples_with(self, environment: Environment, its_own: Sequence[str], memory: Memory | None) -> list[str]:
+        """A memory takes the place of our general examples, and never of those that the user wrote."""
+        is_built_in = type(environment).__module__.startswith("forestep.")
+        if memory and is_built_in:
+            return list(self.examples)
+        return [*its_own, *self.examples]
+
+    def description_of(self, tool: ToolSpec) -> str:
+        return self.tool_descriptions.get(tool.name, tool.description)
 
     def _after(self, instructions: str) -> str:
         return "\n\n".join(filter(None, [instructions, self.instructions]))

@@ -8,6 +8,7 @@ from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.text import sanitize, shorten
+from forestep.policy.memory import Example, asked_in
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
@@ -24,6 +25,7 @@ class Dialogue(ABC):
         self.policy = policy
         self.setup = setup
         self._turn_cache: _TurnCache = {}
+        self._recalled: dict[str, list[Example]] = {}
 
     @abstractmethod
     def request(self, path: list[Step], truncation: Truncation) -> Request:
@@ -56,6 +58,15 @@ class Dialogue(ABC):
             raise Unusable("The task is not finished yet. Take an action.")
         if self.setup.output:
             self.setup.output.parse(answer)
+
+    def _recall(self, path: list[Step]) -> list[Example]:
+        """The learned examples for this path. They change only when the user says something more."""
+        if self.setup.memory is None:
+            return []
+        question = asked_in(path)
+        if question not in self._recalled:
+            self._recalled[question] = self.setup.memory.recall(question)
+        return self._recalled[question]
 
     def _history(self, path: list[Step], truncation: Truncation) -> Iterator[Message]:
         shown = truncation.apply(path)

@@ -15,6 +15,7 @@ from forestep.core.graph import Call, Prediction, Step
 from forestep.core.model import Message, NativeCall, Reply, Request, ToolSpec
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.examples import as_note
+from forestep.policy.formats.text import example_turns
 from forestep.policy.parsing import sections
 from forestep.policy.parsing.calls import checked_call, find_tool
 from forestep.policy.parsing.final_answer import answer_step
@@ -37,13 +38,23 @@ _EXTRAS: dict[str, dict[str, Any]] = {
 
 class NativeDialogue(Dialogue):
     def request(self, path: list[Step], truncation: Truncation) -> Request:
-        system = self._system if truncation.examples else self._system_message(examples=[])
+        system = self._system_for(path) if truncation.examples else self._system_message(examples=[])
         messages = [system, *self._history(path, truncation)]
         return Request(alternating(messages), tools=self._offered_tools)
 
+    def _system_for(self, path: list[Step]) -> Message:
+        learned = []
+        for example in self._recall(path):
+            learned.append("\n".join(message.content for message in example_turns(example, self.policy)))
+        return self._system_message([*self._notes, *learned]) if learned else self._system
+
+    @cached_property
+    def _notes(self) -> list[str]:
+        return [as_note(example, self.policy) for example in self.setup.examples]
+
     @cached_property
     def _system(self) -> Message:
-        return self._system_message([as_note(example, self.policy) for example in self.setup.examples])
+        return self._system_message(self._notes)
 
     def _system_message(self, examples: list[str]) -> Message:
         prompt = render(
@@ -94,7 +105,8 @@ class NativeDialogue(Dialogue):
                 after[name] = _EXTRAS[extra]
         properties = before | tool.parameters.get("properties", {}) | after
         required = [*before, *tool.parameters.get("required", ()), *after]
-        return ToolSpec(tool.name, tool.description, tool.parameters | {"properties": properties, "required": required})
+        parameters = tool.parameters | {"properties": properties, "required": required}
+        return ToolSpec(tool.name, self.setup.description_of(tool), parameters)
 
     def _read(self, reply: Reply) -> Step:
         if reply.cut_off:

@@ -11,7 +11,8 @@ from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.examples import as_turns, is_transcript
-from forestep.policy.formats.text import write
+from forestep.policy.formats.text import learned_turns, write
+from forestep.policy.memory import Example
 from forestep.policy.parsing import sections
 from forestep.policy.parsing.final_answer import answer_step
 from forestep.policy.parsing.replies import CUT_OFF
@@ -24,6 +25,7 @@ class SolutionDialogue(Dialogue):
         messages = [self._system]
         if truncation.examples:
             messages += self._examples
+            messages += learned_turns(self._learned(path), self.policy)
         messages += self._history(path, truncation)
         return Request(alternating(messages), stop=("\nQuestion:",), max_tokens=512)
 
@@ -33,12 +35,23 @@ class SolutionDialogue(Dialogue):
         return Message("system", render("cot", setup=self.setup, notes=notes))
 
     @cached_property
+    def _solutions(self) -> list[str]:
+        return [text for text in self.setup.examples if is_transcript(text) and "\nAction:" not in text]
+
+    @cached_property
     def _examples(self) -> list[Message]:
-        solutions = [text for text in self.setup.examples if is_transcript(text) and "\nAction:" not in text]
         messages: list[Message] = []
-        for solution in solutions[: self.policy.most_examples]:
+        for solution in self._solutions[: self.policy.most_examples]:
             messages += as_turns(solution, self.policy)
         return messages
+
+    def _learned(self, path: list[Step]) -> list[Example]:
+        """The most similar ones, as many as the policy's cap leaves room for."""
+        recalled = self._recall(path)
+        if self.policy.most_examples is None:
+            return recalled
+        room = self.policy.most_examples - len(self._solutions)
+        return recalled[-room:] if room > 0 else []
 
     def _read(self, reply: Reply) -> Step:
         if reply.cut_off:

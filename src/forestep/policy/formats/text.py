@@ -1,6 +1,7 @@
 """Tool calls written as text, which works with any model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from forestep.core.errors import Unusable
@@ -9,6 +10,7 @@ from forestep.core.model import Message, Reply, Request
 from forestep.policy.formats import grammar
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.examples import as_turns, is_transcript
+from forestep.policy.memory import Example
 from forestep.policy.parsing.replies import CUT_OFF, read_reply
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
@@ -25,6 +27,7 @@ class TextDialogue(Dialogue):
         messages = [self._system]
         if truncation.examples:
             messages += self._examples
+            messages += learned_turns(self._recall(path), self.policy)
         messages += self._history(path, truncation)
         if self.setup.rules.lists_admissible:
             commands = admissible_after(path)
@@ -40,12 +43,12 @@ class TextDialogue(Dialogue):
 
     @cached_property
     def _examples(self) -> list[Message]:
-        """The setup's worked examples. General ones come first, unless the setup's own show every tool in use."""
+        """The setup's worked examples. General ones come first, unless it has a memory or its own show every tool."""
         own_examples = list(filter(is_transcript, self.setup.examples))
         own_text = "\n".join(own_examples)
         shows_every_tool = all(f"Action: {tool.name}" in own_text for tool in self.setup.tools or ())
         messages: list[Message] = []
-        if not shows_every_tool:
+        if not shows_every_tool and not self.setup.memory:
             for example in transcripts("tool_examples"):
                 messages += as_turns(example, self.policy)
             if not self.constrained:  # With no grammar to stop it, a small model would call the examples' tools.
@@ -66,9 +69,32 @@ class TextDialogue(Dialogue):
         return step
 
     def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
-        yield Message("assistant", write(step, with_predictions=with_predictions))
-        if step.calls:
-            yield Message("user", "\n".join(f"Observation: {call.result}" for call in step.calls))
+        return _turn(step, with_predictions=with_predictions)
+
+
+def _turn(step: Step, *, with_predictions: bool) -> Iterator[Message]:
+    yield Message("assistant", write(step, with_predictions=with_predictions))
+    if step.calls:
+        yield Message("user", "\n".join(f"Observation: {call.result}" for call in step.calls))
+
+
+def learned_turns(examples: Sequence[Example], policy: Policy) -> Iterator[Message]:
+    """Learned examples hold real data, so the model is told where they end and its own conversation begins."""
+    for example in examples:
+        yield from example_turns(example, policy)
+    if examples:
+        yield Message("user", render("after_learned"))
+
+
+def example_turns(example: Example, policy: Policy) -> Iterator[Message]:
+    """A learned example as chat messages, without the parts that the policy does not write."""
+    for step in example.steps:
+        if step.kind == "task":
+            yield Message("user", f"Question: {step.text}")
+            continue
+        thought = step.thought if policy.thinks else ""
+        verdict = step.verdict if policy.predicts else None
+        yield from _turn(replace(step, thought=thought, verdict=verdict), with_predictions=policy.predicts)
 
 
 def write(step: Step, *, with_predictions: bool = False) -> str:

@@ -1,0 +1,142 @@
+"""Learning by example: successful episodes, without their dead ends, become the agent's memory."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Any
+
+from pydantic import PositiveInt
+
+from forestep.agent.agent import Agent
+from forestep.core.errors import UsageError
+from forestep.core.graph import Call, Step
+from forestep.core.text import shorten
+from forestep.learning.method import Candidate, Method, Training
+from forestep.policy.memory import FORMAT, Example, Memory
+
+_MAX_OBSERVATION = 1000
+
+
+class Examples(Method):
+    """Each task is shown up to `shots` of the most similar successes, in about `tokens` tokens at most."""
+
+    name = "examples"
+
+    shots: PositiveInt = 4
+    tokens: PositiveInt = 2000
+
+    def check(self, agent: Agent[Any]) -> None:
+        if agent.spec.prompt.compact:
+            raise UsageError("This agent's compact prompt has no place for examples. Use --methods weights.")
+
+    async def propose(self, training: Training) -> list[Candidate]:
+        learned = _shortest_successes(training)
+        examples = [example for example in learned.values() if example.tokens <= self.tokens]
+        if len(examples) < len(learned):
+            longest = max(example.tokens for example in learned.values())
+            training.report(
+                f"{len(learned) - len(examples):,} of {len(learned):,} examples are too long, and are left out. "
+                f"With examples:tokens={longest} each would fit."
+            )
+        if not examples:
+            return []
+
+        privileges = list(training.privileges)
+        earlier = training.agent.spec.prompt.memory
+        if earlier:
+            relearned = {example.question for example in examples}
+            examples += [example for example in earlier.examples if example.question not in relearned]
+            privileges = list(dict.fromkeys([*privileges, *earlier.privileges]))
+
+        file = training.folder / "memory.json"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        Memory(
+            format=FORMAT, most_examples=self.shots, most_tokens=self.tokens, privileges=privileges, examples=examples
+        ).save(file)
+        change = (
+            f"It remembers {len(examples):,} solved tasks. Each new task is shown up to {self.shots} of the most "
+            f"similar, within {self.tokens:,} tokens, in place of the general examples."
+        )
+        return [Candidate(self.name, {"memory": file}, [change])]
+
+
+def _shortest_successes(training: Training) -> dict[str, Example]:
+    """One for each task that was solved, by its id."""
+    spec = training.resolved.spec
+    read_only = {tool.name for tool in spec.all_tools() if tool.read_only}
+    restarts = spec.environment is not None and spec.environment.kind.resettable
+    shortest: dict[str, Example] = {}
+    for experience in training.experiences:
+        if not experience.succeeded:
+            continue
+        steps = _without_dead_ends(_last_trial(experience.path, restarts=restarts), read_only)
+        if len(steps) < 2:
+            continue
+        example = Example(_as_shown(steps))
+        rival = shortest.get(experience.task.id)
+        if rival is None or len(example.steps) < len(rival.steps):
+            shortest[experience.task.id] = example
+    return dict(sorted(shortest.items()))
+
+
+def _last_trial(path: Sequence[Step], *, restarts: bool) -> list[Step]:
+    """Without unusable replies. Unless the world `restarts`, a critique takes back the answer and not the work."""
+    steps: list[Step] = []
+    for step in path:
+        if step.kind == "reflection" and step.notice:
+            return []  # An earlier trial made writes that this one relies on, and does not show.
+        if step.kind == "critique":
+            while steps[-1].kind == "answer" or (restarts and steps[-1].kind == "step"):
+                steps.pop()
+        elif step.kind in ("task", "step", "answer"):
+            steps.append(step)
+    return steps
+
+
+def _without_dead_ends(steps: list[Step], read_only: Collection[str]) -> list[Step]:
+    """A failed step stays only if the next one puts it right. `read_only` names the tools whose repeats do nothing."""
+    kept: list[Step] = []
+    for step, following in zip_longest(steps, steps[1:]):
+        if _failed(step) and following and not _corrects(following, step):
+            continue
+        if kept and _rereads(step, kept[-1], read_only):
+            continue
+        kept.append(step)
+    return kept
+
+
+def _failed(step: Step) -> bool:
+    return bool(step.calls) and all(call.failed for call in step.calls)
+
+
+def _corrects(step: Step, failure: Step) -> bool:
+    """Whether it gets the same tool to work by asking in another way."""
+    tools = {call.tool for call in failure.calls}
+    tried = {call.key for call in failure.calls}
+    return any(call.tool in tools and call.key not in tried and not call.failed for call in step.calls)
+
+
+def _rereads(step: Step, previous: Step, read_only: Collection[str]) -> bool:
+    known = [(call.key, call.observation) for call in previous.calls]
+    return bool(step.calls) and all(
+        call.tool in read_only and (call.key, call.observation) in known for call in step.calls
+    )
+
+
+def _as_shown(steps: list[Step]) -> list[Step]:
+    """Copies that hold only what a prompt shows: no rewards, and nothing that a scorer or verifier said."""
+    shown = []
+    verdict = None
+    for step in steps:
+        copy = Step(step.kind, step.thought, list(map(_shortened, step.calls)), step.predictions, step.text)
+        if step.kind == "answer":
+            copy.answer = step.answer
+        if step.kind != "task":
+            copy.verdict = verdict  # The step's own may be about one that was dropped.
+        verdict = 0 if step.surprise else step.matched_prediction
+        shown.append(copy)
+    return shown
+
+
+def _shortened(call: Call) -> Call:
+    return replace(call, id="", observation=shorten(call.result, _MAX_OBSERVATION))
