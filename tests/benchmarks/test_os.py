@@ -10,6 +10,7 @@ from forestep.core.errors import UsageError
 from forestep.core.graph import Call
 from forestep.environments.computer import REPLAY_DIFFERED
 from forestep.evaluation.evaluation import Evaluation
+from forestep.evaluation.variants import Variant
 from forestep.tools.sandbox import identities
 from tests.support.cli import forestep
 from tests.support.needs import missing, shared
@@ -41,7 +42,7 @@ def own(tmp_path):
 async def play(suite, script, strategy, folder, **options):
     outcomes = []
     agent = Agent(ScriptedModel(script), **options)
-    await Evaluation(agent.spec, suite, [strategy]).run(folder / "run", on_episode=outcomes.append)
+    await Evaluation([Variant(agent, strategy)], suite).run(folder / "run", on_episode=outcomes.append)
     return outcomes[0]
 
 
@@ -80,7 +81,7 @@ def test_tasks_are_listed_without_a_sandbox_but_not_run(tmp_path, monkeypatch):
     assert len(suite.tasks) == 131
     assert suite.benchmark["unavailable tasks"] == 13
     with pytest.raises(UsageError, match=r"forestep data rootfs|bubblewrap|Linux"):
-        Evaluation(Agent(ScriptedModel([])).spec, suite, ["act"])
+        Evaluation([Variant(Agent(ScriptedModel([])), "act")], suite)
 
 
 @pytest.mark.parametrize(

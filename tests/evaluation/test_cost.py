@@ -7,6 +7,7 @@ import pytest
 from forestep import Agent, Reply, ScriptedModel, ServiceError, Usage, UsageError, evaluate_sync, load_model, tool
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.suites import open_suite
+from forestep.evaluation.variants import Variant
 from tests.support.cli import forestep
 from tests.support.scripts import doubling
 from tests.support.server import DROP, DROP_MIDWAY, Response, call, error, says
@@ -58,7 +59,7 @@ def test_a_limit_on_cost_is_refused_where_the_price_is_unknown():
 
 def test_an_estimate_prices_the_most_calls_until_episodes_show_better(tmp_path):
     agent = Agent(Priced(), max_steps=5)
-    evaluation = Evaluation(agent.spec, open_suite(doubling(10), None, None, 0, None), ["preact"])
+    evaluation = Evaluation([Variant(agent, "preact")], open_suite(doubling(10), None, None, 0, None))
     assert evaluation.estimate(tmp_path)[0].dollars == pytest.approx(10 * 5 * 0.01)
     evaluate_sync(agent, doubling(10), limit=2, out=tmp_path)
     (estimate,) = evaluation.estimate(tmp_path)
@@ -68,7 +69,7 @@ def test_an_estimate_prices_the_most_calls_until_episodes_show_better(tmp_path):
 
 def test_an_estimate_is_unknown_if_the_judges_price_is():
     suite, judge = open_suite(doubling(10), None, None, 0, None), ScriptedModel([])
-    evaluation = Evaluation(Agent(Priced()).spec, suite, ["preact"], scorer="judge", judge=judge)
+    evaluation = Evaluation([Variant(Agent(Priced()), "preact")], suite, scorer="judge", judge=judge)
     assert evaluation.estimate(None)[0].dollars is None
 
 

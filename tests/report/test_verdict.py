@@ -12,7 +12,7 @@ from forestep import Agent, Reply, ScriptedModel, ServiceError, Task, Usage, eva
 from forestep.cli import tables
 from forestep.report.charts import charts
 from forestep.report.cost import cost_measure
-from forestep.report.names import short_names
+from forestep.report.names import strategy_names
 from forestep.report.summary import compare, summarise
 from forestep.report.verdict import decide
 from forestep.runs.records import Outcome, StoredStrategy
@@ -350,7 +350,7 @@ def test_unsure_answers_are_listed_and_exported(tmp_path, capsys):
 )
 def test_names_are_short_and_distinct(stored, expected):
     strategies = [StoredStrategy(name, False, [], "", written) for name, written in stored.items()]
-    assert list(short_names(strategies).values()) == expected
+    assert list(strategy_names(strategies).values()) == expected
 
 
 def test_a_stored_run_says_why_it_stopped(tmp_path, capsys):

@@ -24,7 +24,6 @@ from forestep import (
     Observation,
     ScriptedModel,
     ServiceError,
-    UsageError,
     evaluate_sync,
     load_model,
     load_report,
@@ -193,6 +192,11 @@ def shop(text):
 POLICY = "Be kind.\nRefund within {} days.\nSign off."
 
 
+def difference_of_second_variant(report):
+    _, second = report.runs[0].variants.values()
+    return "; ".join(second.differences)
+
+
 @pytest.mark.parametrize(
     ("options", "old", "new", "difference"),
     [
@@ -209,11 +213,11 @@ POLICY = "Be kind.\nRefund within {} days.\nSign off."
         (lambda text: {"examples": [text]}, "Say yes.", "Say no.", "the examples was 'Say yes.', now 'Say no.'"),
     ],
 )
-def test_a_change_in_what_the_model_is_shown_is_refused_with_its_lines(tmp_path, options, old, new, difference):
+def test_a_change_in_what_the_model_is_shown_is_a_new_variant_with_its_lines(tmp_path, options, old, new, difference):
     for _ in range(2):
         evaluate_sync(Agent(ANSWERS, **options(old)), doubling(1), out=tmp_path)
-    with pytest.raises(UsageError, match=re.escape(difference)):
-        evaluate_sync(Agent(ANSWERS, **options(new)), doubling(1), out=tmp_path)
+    report = evaluate_sync(Agent(ANSWERS, **options(new)), doubling(1), out=tmp_path)
+    assert difference in difference_of_second_variant(report)
 
 
 def test_a_writers_own_state_and_a_new_key_leave_it_the_same_tool(tmp_path):
@@ -225,7 +229,7 @@ def test_a_writers_own_state_and_a_new_key_leave_it_the_same_tool(tmp_path):
         return evaluate_sync(agent, doubling(1), out=tmp_path, allow_writes=True)
 
     run([], "first")
-    assert run([1], "second").results[0].solved == 1
+    assert [row.solved for row in run([1], "second").results] == [1]
 
 
 def test_a_bound_cache_that_the_run_fills_leaves_it_the_same_run(tmp_path):
@@ -245,23 +249,24 @@ def test_what_make_tools_binds_belongs_to_one_episode(tmp_path):
     episodes = iter(range(100))
     agent = Agent(ANSWERS, make_tools=lambda: [functools.partial(price, f"folder {next(episodes)}")])
     evaluate_sync(agent, doubling(1), out=tmp_path)
-    assert evaluate_sync(agent, doubling(1), out=tmp_path).results[0].solved == 1
+    assert [row.solved for row in evaluate_sync(agent, doubling(1), out=tmp_path).results] == [1]
 
 
-def test_edited_data_under_a_database_that_episodes_copy_is_refused(accounts, tmp_path):
+def test_edited_data_under_a_database_that_episodes_copy_is_a_new_variant(accounts, tmp_path):
     evaluate_sync(Agent(ANSWERS, [Database(accounts, writable=True)]), doubling(1), out=tmp_path / "run")
     with closing(sqlite3.connect(accounts)) as db, db:
         db.execute("UPDATE accounts SET balance = 5")
-    with pytest.raises(UsageError, match=re.escape("was 'Ana | 100', now 'Ana | 5'")):
-        evaluate_sync(Agent(ANSWERS, [Database(accounts, writable=True)]), doubling(1), out=tmp_path / "run")
+    report = evaluate_sync(Agent(ANSWERS, [Database(accounts, writable=True)]), doubling(1), out=tmp_path / "run")
+    assert "was 'Ana | 100', now 'Ana | 5'" in difference_of_second_variant(report)
 
 
-def test_another_server_is_refused_and_its_password_is_not_stored(server, tmp_path):
+def test_another_server_is_a_new_variant_and_its_password_is_not_stored(server, tmp_path):
     server.script = lambda body: says("2")
     url = server.url.replace("://", "://me:open-sesame@")
     evaluate_sync(Agent(load_model("openai:m", base_url=url)), doubling(1), out=tmp_path)
-    with pytest.raises(UsageError, match=r"the address of the model was '127.0.0.1:\d+/v1', now '127.0.0.1:\d+/v2'"):
-        evaluate_sync(Agent(load_model("openai:m", base_url=f"{server.origin}/v2")), doubling(1), out=tmp_path)
+    report = evaluate_sync(Agent(load_model("openai:m", base_url=f"{server.origin}/v2")), doubling(1), out=tmp_path)
+    moved = r"the address of the model was '127.0.0.1:\d+/v1', now '127.0.0.1:\d+/v2'"
+    assert re.search(moved, difference_of_second_variant(report))
     assert b"open-sesame" not in (tmp_path / "run.sqlite").read_bytes()
 
 

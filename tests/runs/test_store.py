@@ -114,21 +114,40 @@ def edited_add(a: int, b: int) -> int:
 
 
 @pytest.mark.parametrize(
-    ("agent", "tasks", "difference"),
+    ("edit", "difference"),
     [
-        ({"model": ScriptedModel([], name="other")}, doubling(2), "model was 'scripted', now 'other'"),
-        ({"tools": [add, lookup]}, doubling(2), "tools lookup is new"),
-        ({"tools": [edited_add]}, doubling(2), "tools add code was"),
-        ({"max_steps": 3}, doubling(2), "max_steps"),
-        ({}, [("Double 1", 2), ("Double 2", 5)], "task 2 answer was '4', now '5'"),
-        ({}, doubling(1), "task 2 is gone"),
+        (
+            {"model": ScriptedModel(lambda request: "Final Answer: 2", name="other")},
+            "model was 'scripted', now 'other'",
+        ),
+        ({"tools": [add, lookup]}, "tools lookup is new"),
+        ({"tools": [edited_add]}, "tools add code was"),
+        ({"max_steps": 3}, "max_steps"),
     ],
 )
-async def test_changed_setup_is_refused_with_the_difference(tmp_path, agent, tasks, difference):
+async def test_an_edited_agent_is_a_new_variant_with_its_difference(tmp_path, edit, difference):
+    agent = Agent(doubler(), [add])
+    await evaluate(agent, doubling(2), out=tmp_path)
+    report = await evaluate(agent.replace(**edit), doubling(2), out=tmp_path)
+    _, edited = report.runs[0].variants.values()
+    assert difference in edited.differences[0]
+    assert [row.episodes for row in report.results] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("change", "difference"),
+    [
+        ({"tasks": [("Double 1", 2), ("Double 2", 5)]}, "task 2 answer was '4', now '5'"),
+        ({"tasks": doubling(1)}, "task 2 is gone"),
+        ({"scorer": "exact"}, "scorer was 'auto', now 'exact'"),
+        ({"judge_model": ScriptedModel([], name="other")}, "judge is new"),
+    ],
+)
+async def test_a_change_to_what_variants_share_is_refused_with_the_difference(tmp_path, change, difference):
     await evaluate(Agent(doubler(), [add]), doubling(2), out=tmp_path)
     before = results(tmp_path)
     with pytest.raises(UsageError, match=difference):
-        await evaluate(Agent(**{"model": doubler(), "tools": [add]} | agent), tasks, out=tmp_path)
+        await evaluate(Agent(doubler(), [add]), **{"tasks": doubling(2)} | change, out=tmp_path)
     assert results(tmp_path) == before
 
 

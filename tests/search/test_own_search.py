@@ -3,7 +3,7 @@ import runpy
 
 import pytest
 
-from forestep import BFS, Agent, ReAct, ScriptedModel, UsageError, evaluate_sync
+from forestep import BFS, Agent, ReAct, ScriptedModel, evaluate_sync
 from tests.support.needs import REPOSITORY
 
 
@@ -20,7 +20,7 @@ def test_the_documented_search_keeps_the_shortest_path(example, tmp_path):
     assert [step.parent for step in result.graph] == [None, 0, 1, 0]
 
 
-def test_a_run_is_not_resumed_with_an_edited_search(example, tmp_path, monkeypatch):
+def test_an_edited_search_is_a_new_variant(example, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "first_search.py").write_text(example)
     (tmp_path / "edited_search.py").write_text(example.replace("step.depth", "(step.depth, step.id)"))
@@ -31,8 +31,7 @@ def test_a_run_is_not_resumed_with_an_edited_search(example, tmp_path, monkeypat
         return evaluate_sync(agent, [("1 + 1?", 2)], [strategy], out=tmp_path / "run")
 
     assert evaluate("first_search").results[0].usage.calls == 3
-    with pytest.raises(UsageError, match="has changed"):
-        evaluate("edited_search")
+    assert [row.name for row in evaluate("edited_search").results] == ["code v1", "code v2"]
 
 
 def test_a_new_option_changes_a_strategys_text_only_when_it_is_set():

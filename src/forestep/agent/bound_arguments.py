@@ -5,21 +5,20 @@ import functools
 import inspect
 import re
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, time, timedelta
 from enum import Enum
 from numbers import Number
 from pathlib import PurePath
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel
 
 from forestep.agent.spec import AgentSpec
 from forestep.core.errors import Abort
 from forestep.core.text import digest
-from forestep.runs.writer import RunWriter
 
 _CREDENTIAL = re.compile(r"api_?key|(^|_)token$|secret|password", re.IGNORECASE)
 _CONSTANTS = (str, bytes, Number, PurePath, date, time, timedelta, Enum, range, type(None))
@@ -27,21 +26,28 @@ _DEEPEST = 8
 
 
 class BoundArguments:
-    """Those of an agent's shared tools and checks, and of `others`, by name.
+    """Those of some functions, by name.
 
-    State is left out, since the run itself changes it: whatever is mutable and bound to a tool that writes, and
-    whatever turns out to change while the run goes on, such as a cache.
+    State is left out, since the run itself changes it: whatever is mutable and bound to a tool that writes, in any of
+    the agents `specs`, and whatever turns out to change while the run goes on, such as a cache.
     """
 
-    def __init__(self, spec: AgentSpec, others: Mapping[str, Any] | None = None) -> None:
-        self._functions: dict[str, Any] = {f"the tool {tool.name}": tool.function for tool in spec.tools}
-        self._functions |= {"verify": spec.verify, "evaluator": spec.evaluator, "make_tools": spec.make_tools}
-        self._functions |= others or {}
+    def __init__(self, functions: Mapping[str, Any], specs: Sequence[AgentSpec]) -> None:
+        self._functions = functions
         self._written_to: set[int] = set()
-        for tool in spec.tools:
-            if not tool.read_only:
-                values = dict(_arguments_of(tool.function)).values()
-                self._written_to.update(id(value) for value in values if not isinstance(value, _CONSTANTS))
+        for spec in specs:
+            for tool in spec.tools:
+                if not tool.read_only:
+                    values = dict(_arguments_of(tool.function)).values()
+                    self._written_to.update(id(value) for value in values if not isinstance(value, _CONSTANTS))
+
+    @classmethod
+    def of_agent(cls, spec: AgentSpec, others: Mapping[str, Any] | None = None) -> Self:
+        """Those of an agent's shared tools and checks, and of `others`."""
+        functions: dict[str, Any] = {f"the tool {tool.name}": tool.function for tool in spec.tools}
+        functions |= {"verify": spec.verify, "evaluator": spec.evaluator, "make_tools": spec.make_tools}
+        functions |= others or {}
+        return cls(functions, [spec])
 
     def details(self) -> dict[str, str]:
         """The values are digests, since they may be large or private."""
@@ -55,16 +61,16 @@ class BoundArguments:
         return details
 
     @contextmanager
-    def watched(self, run: RunWriter) -> Iterator[None]:
-        """Stop comparing the arguments that change during the block."""
+    def watched(self, on_change: Callable[[list[str]], object]) -> Iterator[None]:
+        """Tell `on_change` which details changed during the block, so that the run can stop comparing them."""
         before = self.details()
         try:
             yield
         finally:
-            changed = {name: None for name, text in self.details().items() if before.get(name) != text}
+            changed = [name for name, text in self.details().items() if before.get(name) != text]
             if changed:
                 with suppress(Abort):
-                    run.note("details", run.fact("details") | changed)
+                    on_change(changed)
 
 
 def _arguments_of(function: Any) -> Iterator[tuple[str, Any]]:

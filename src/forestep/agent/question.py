@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,11 @@ from forestep.core.result import Result
 from forestep.core.secrets import HIDDEN
 from forestep.core.task import Task
 from forestep.core.text import differ_only_in_keys, digest, without_surrogates
-from forestep.runs.identity import Identity, check_same
+from forestep.runs.identity import SharedIdentity, refuse_differences
 from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome, episode_id
 from forestep.runs.stored_journal import StoredJournal
+from forestep.runs.variants import VariantIdentity, place
 from forestep.runs.writer import RunWriter
 from forestep.tools.database import Database
 
@@ -54,19 +56,21 @@ class Question:
             return await self._attempt(self._agent, Journal())
         # A temporary database does not outlive the process, so a resumed question must rebuild its own.
         spec = self._agent.spec.with_own_copies(temporary_databases(self._agent.spec))
-        bound = BoundArguments(spec)
+        bound = BoundArguments.of_agent(spec)
         details = agent_details(spec) | bound.details() | await environment_details(spec, self._task)
-        identity = Identity(spec.describe(), details, [self._agent.stored_strategy()])
+        identity = VariantIdentity(self._agent.stored_strategy(), spec.describe(), details)
         with RunWriter(self._out) as run:
-            check_same(run, identity, None)
+            _require_same_agent(run, identity)
+            (variant,) = place([identity], run.variants())
             self._task = _as_stored_earlier(self._task, run)
-            episode = episode_id(str(self._agent.strategy), self._task.id, 0)
+            episode = episode_id(variant.key, self._task.id, 0)
             outcome = run.outcome(episode)
             # With no score at stake, an error of the user's own code is worth another try too.
             if outcome and outcome.is_final and not outcome.is_error:
                 return self._stored_result(run, outcome)
-            run.plan(identity, [self._task], repeats=1)
-            with bound.watched(run):
+            planned = run.count_episodes(variant.key, apart_from=episode) + 1
+            run.plan(SharedIdentity(), [replace(variant, planned=planned)], [self._task], repeats=1)
+            with bound.watched(partial(run.stop_comparing, key=variant.key)):
                 return await self._attempt(replace(self._agent, spec=spec), StoredJournal(run, episode))
 
     async def _attempt(self, agent: ResolvedAgent, journal: Journal) -> Result[Any]:
@@ -108,6 +112,16 @@ class Question:
 def temporary_databases(spec: AgentSpec) -> list[Database]:
     """Those that the agent may change, but whose changes are not kept."""
     return [tool for tool in spec.tools if isinstance(tool, Database) and tool.temporary and not tool.read_only]
+
+
+def _require_same_agent(run: RunWriter, identity: VariantIdentity) -> None:
+    """An edited agent would answer the question afresh, and could repeat a write."""
+    found = list(SharedIdentity().differences(run))
+    for variant in run.variants():
+        found += identity.agent_differences(variant)
+        if identity.has_edited_code_of(variant):
+            found.append(f"the function or encoder in {variant.strategy.name} has changed")
+    refuse_differences(run, list(dict.fromkeys(found)))
 
 
 def _as_task(text: str, earlier: list[Step]) -> Task:

@@ -51,7 +51,7 @@ def collect(
     """Gather search graphs to train on. The same command again resumes."""
     print_json = terminal.reserve_stdout() if as_json else None
     evaluation = collection(
-        Agent(_model(model, model_option), seed=seed).spec,
+        Agent(_model(model, model_option), seed=seed),
         name,
         gold=source == "gold",
         strategy=strategy,

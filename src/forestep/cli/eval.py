@@ -12,12 +12,13 @@ from forestep.agent.loading import load_agent
 from forestep.agent.strategy import listed
 from forestep.agent.tool_sources import ToolSources
 from forestep.cli import options, tables, terminal
-from forestep.cli.progress import run_with_progress, strategy_names
+from forestep.cli.progress import run_with_progress
 from forestep.core.errors import UsageError
 from forestep.core.usage import total_dollars
 from forestep.evaluation.estimates import Estimate
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.suites import open_suite
+from forestep.evaluation.variants import crossed
 from forestep.evaluation.workers import RunOptions
 from forestep.models import load_model
 from forestep.report.report import load_report
@@ -124,9 +125,8 @@ def evaluate(
         seed=seed,
     )
     evaluation = Evaluation(
-        agent.spec,
+        crossed(agent, listed(strategy or "react,preact")),
         suite,
-        listed(strategy or "react,preact"),
         scorer=score,
         judge=load_model(judge_model) if judge_model else None,
         limit=limit,
@@ -135,7 +135,7 @@ def evaluate(
     )
     folder = out or evaluation.default_folder(Path("runs"), Path(tasks).stem)
     if dry_run:
-        _show_estimates(evaluation.estimate(folder), strategy_names(evaluation), print_json)
+        _show_estimates(evaluation.estimate(folder), print_json)
         return
 
     stopped = run_with_progress(evaluation, folder, run_options)
@@ -146,7 +146,8 @@ def evaluate(
         tables.show_report(report)
     if csv:
         report.to_csv(csv)
-    outcomes = [outcome for outcome in report.episodes if outcome.variant in evaluation.agents]
+    keys = evaluation.keys(folder)
+    outcomes = [outcome for outcome in report.episodes if outcome.variant in keys]
     if stopped or any(not outcome.is_final for outcome in outcomes):
         raise typer.Exit(1)
     if all(outcome.is_error or outcome.score is None for outcome in outcomes):
@@ -154,7 +155,7 @@ def evaluate(
         raise typer.Exit(1)
 
 
-def _show_estimates(estimates: list[Estimate], names: dict[str, str], print_json: Callable[[Any], None] | None) -> None:
+def _show_estimates(estimates: list[Estimate], print_json: Callable[[Any], None] | None) -> None:
     total = Estimate(
         strategy="In all",
         episodes=sum(estimate.episodes for estimate in estimates),
@@ -167,7 +168,7 @@ def _show_estimates(estimates: list[Estimate], names: dict[str, str], print_json
         print_json(figures | {"strategies": [asdict(estimate) for estimate in estimates]})
         return
     for estimate in estimates:
-        name = names[estimate.strategy]
+        name = estimate.name
         terminal.out.print(terminal.plain(_describe(name, estimate)), soft_wrap=True)
         if name != estimate.strategy:
             terminal.out.print(terminal.plain(f"  = {estimate.strategy}", "dim"), soft_wrap=True)

@@ -16,7 +16,6 @@ from forestep.cli import terminal
 from forestep.core.concurrency import run_sync
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.workers import RunOptions
-from forestep.report.names import short_names
 from forestep.runs.records import Outcome
 
 _SECONDS_BETWEEN_LOG_LINES = 30
@@ -25,7 +24,7 @@ _SECONDS_BETWEEN_LOG_LINES = 30
 def run_with_progress(evaluation: Evaluation, folder: Path, options: RunOptions) -> str | None:
     """Run an evaluation and show its progress. If it stops early, show the reason and return it."""
     try:
-        with Progress(strategy_names(evaluation)) as display:
+        with Progress(evaluation.names(folder)) as display:
             stop_reason = run_sync(evaluation.run(folder, options, on_start=display.start, on_episode=display.advance))
     except KeyboardInterrupt:
         terminal.remark(f"Interrupted. What was finished is in {folder}; the same command resumes.")
@@ -34,11 +33,6 @@ def run_with_progress(evaluation: Evaluation, folder: Path, options: RunOptions)
         terminal.complain(stop_reason)
     terminal.err.print(terminal.plain(f"Saved in {folder}\n", "dim"), soft_wrap=True)
     return stop_reason
-
-
-def strategy_names(evaluation: Evaluation) -> dict[str, str]:
-    """Each strategy as the user wrote it, by its full form."""
-    return short_names([agent.stored_strategy() for agent in evaluation.agents.values()])
 
 
 @contextmanager
@@ -72,14 +66,14 @@ def _progress_bar(*columns: progress.ProgressColumn | str) -> progress.Progress:
 
 @dataclass
 class _Tally:
-    """One strategy's scores so far."""
+    """One variant's scores so far."""
 
     scored: int = 0
     score_sum: float = 0.0
 
 
 class Progress:
-    """Shows the episodes done, the errors, the time left and each strategy's mean score."""
+    """Shows the episodes done, the errors, the time left and each variant's mean score."""
 
     def __init__(self, names: dict[str, str]) -> None:
         self._names = names
@@ -100,7 +94,8 @@ class Progress:
 
     def start(self, finished: list[Outcome], total: int) -> None:
         self._total = total
-        plan = f"Episodes ({total:,}) under {', '.join(self._names.values())}"
+        separator = "; " if any(", " in name for name in self._names.values()) else ", "
+        plan = f"Episodes ({total:,}) under {separator.join(self._names.values())}"
         terminal.err.print(terminal.plain(plan, "dim"), soft_wrap=True)
         if finished:
             terminal.remark(f"Resuming: {len(finished):,} of {total:,} episodes are already done.")
@@ -141,7 +136,7 @@ class Progress:
             seconds_per_episode = (now - self._started_at) / self._done_since_start
             seconds_left = round(seconds_per_episode * (self._total - self._done))
             parts.append(f"{timedelta(seconds=seconds_left)} left")
-        for strategy, tally in self._tallies.items():  # Last, since a narrow terminal cuts the line short.
+        for key, tally in self._tallies.items():  # Last, since a narrow terminal cuts the line short.
             if tally.scored:
-                parts.append(f"{self._names[strategy]} {tally.score_sum / tally.scored:.0%}")
+                parts.append(f"{self._names[key]} {tally.score_sum / tally.scored:.0%}")
         return terminal.plain("  ".join(parts)).plain

@@ -33,6 +33,10 @@ class Estimate:
     """Whether `dollars` comes from finished episodes. If not, it prices `most_calls` calls of a usual size."""
     assumes_branching: bool = False
     """The environment gives no `most_actions`, so the bound holds only if at most `samples` are ever admissible."""
+    variant: str = ""
+    """Its key in the run."""
+    name: str = ""
+    """As the report will call it."""
 
 
 def estimate(

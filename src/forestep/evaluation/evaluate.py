@@ -1,4 +1,4 @@
-"""`evaluate`: which strategy solves most of these tasks, and at what cost?"""
+"""`evaluate`: which agent or strategy solves most of these tasks, and at what cost?"""
 
 import os
 import tempfile
@@ -8,14 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from forestep.agent.agent import Agent
 from forestep.agent.strategy import StrategyLike, listed
 from forestep.core.concurrency import blocking, in_thread
-from forestep.core.errors import UsageError
 from forestep.core.model import Model
 from forestep.core.part import Part
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.suites import Tasks, open_suite
+from forestep.evaluation.variants import Agents, crossed, first_agent
 from forestep.evaluation.workers import RunOptions
 from forestep.models import load_model
 from forestep.report.report import Report, load_report
@@ -24,13 +23,15 @@ from forestep.runs.writer import Budget
 
 
 async def evaluate(
-    agent: Agent[Any],
+    agent: Agents,
     tasks: Tasks,
     strategies: str | Part | Sequence[StrategyLike] | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
     scorer: str | Callable[..., Any] | None = None,
     judge_model: str | Model | None = None,
+    user_model: str | Model | None = None,
+    max_turns: int | None = None,
     limit: int | None = None,
     repeats: int = 1,
     concurrency: int = 8,
@@ -43,17 +44,22 @@ async def evaluate(
     environment_options: Mapping[str, Any] | None = None,
     on_episode: Callable[[Outcome], object] | None = None,
 ) -> Report:
-    """Run an agent with each strategy on each task, and compare them.
+    """Run each agent with each strategy on each task, and compare them.
 
     Args:
+        agent: An agent, a list of them, or a dict of them by name. A function from a question to an answer, sync or
+            async, may stand for any.
         tasks: A task file, a PDDL folder, a benchmark's name, or `Task`s, dicts or (question, answer) pairs.
-        strategies: A list, or one string with commas. By default the agent's own.
-        out: The run's folder. The same call again resumes it. Without one, nothing is kept.
+        strategies: A list, or one string with commas. By default each agent's own.
+        out: The run's folder. The same call again resumes it, and an edited agent joins it as a new variant.
+            Without one, nothing is kept.
         scorer: A built-in scorer's name, `judge`, or a function.
         judge_model: Decides the answers that the scorer is unsure of. With `scorer="judge"` it decides all, and is by
-            default the agent's.
+            default the first agent's.
+        user_model: Plays the user of the tasks that have a `user` brief. By default the first agent's model.
+        max_turns: The most messages that it sends in one conversation.
         limit: Use only the first tasks.
-        repeats: Episodes for each strategy and task.
+        repeats: Episodes for each variant and task.
         token_budget: Stop when the whole run has used this many tokens.
         max_cost: Stop when it has cost this many dollars.
         ray: A Ray cluster's address, to spread the episodes over. `concurrency` then counts for each actor.
@@ -63,16 +69,17 @@ async def evaluate(
         environment_options: Options for a benchmark's environment.
         on_episode: Called with each episode's outcome as it finishes.
     """
-    if not isinstance(agent, Agent):
-        raise UsageError(f"evaluate takes an Agent, not a {type(agent).__name__}. Write Agent(model, tools).")
+    variants = crossed(agent, listed(strategies) if strategies else ())
+    first = first_agent(variants)
     data_folder = Path(data) if data else None
-    suite = await in_thread(open_suite, tasks, data_folder, split, agent.spec.seed, environment_options)
+    suite = await in_thread(open_suite, tasks, data_folder, split, first.seed if first else 0, environment_options)
     evaluation = Evaluation(
-        agent.spec,
+        variants,
         suite,
-        listed(strategies) if strategies else [agent.spec.strategy],
         scorer=scorer,
         judge=load_model(judge_model) if judge_model else None,
+        user_model=load_model(user_model) if user_model else None,
+        max_turns=max_turns,
         limit=limit,
         repeats=repeats,
         allow_writes=allow_writes,

@@ -1,118 +1,121 @@
-"""Every strategy on every task: which episodes a run needs, and running those that it lacks."""
+"""Every variant on every task: which episodes a run needs, and running those that it lacks."""
 
-import glob
+import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from itertools import product
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
 from forestep.agent.bound_arguments import BoundArguments
-from forestep.agent.details import Details, agent_details, environment_details, model_details
-from forestep.agent.fingerprints import code_fingerprint
-from forestep.agent.resolve import ResolvedAgent, require_prices, resolve
-from forestep.agent.spec import AgentSpec
-from forestep.agent.strategy import StrategyLike
+from forestep.agent.details import environment_details, model_details
+from forestep.agent.resolve import require_prices
+from forestep.core.concurrency import background_loop, in_thread
 from forestep.core.errors import Abort, UsageError, require_positive
 from forestep.core.model import Model
 from forestep.core.secrets import keep_environment_secrets
-from forestep.core.text import digest
-from forestep.evaluation.episode_runner import EpisodeRunner, Job
+from forestep.core.task import Task
+from forestep.evaluation.episode_runner import MAX_TURNS, EpisodeRunner, Job
 from forestep.evaluation.estimates import Estimate, estimate
+from forestep.evaluation.folders import default_folder
+from forestep.evaluation.functions import NoModel
+from forestep.evaluation.variants import PreparedVariant, Variant, first_agent, prepare
 from forestep.evaluation.workers import RunOptions, Workers
 from forestep.policy.contexts.trained import Trained
-from forestep.runs.identity import Identity, as_stored, check_same
-from forestep.runs.reader import FILE_NAME, RunReader
-from forestep.runs.records import Outcome
+from forestep.report.names import short_names
+from forestep.runs.identity import SharedIdentity, check_same
+from forestep.runs.reader import FILE_NAME, RunReader, folder_of
+from forestep.runs.records import Outcome, StoredVariant
+from forestep.runs.variants import VariantIdentity, place
 from forestep.runs.writer import RunWriter
 from forestep.scoring.scorers import choose_scorer
 from forestep.tasks.suite import Suite
-from forestep.tools.database import Database
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """This evaluation against what one folder holds."""
+
+    variants: dict[str, PreparedVariant]
+    """By key."""
+    to_store: list[StoredVariant]
+    names: dict[str, str]
+    finished: list[Outcome]
+    """The stored episodes that it wants and need not try again."""
 
 
 class Evaluation:
-    """Making one checks everything that can be checked without calling a model."""
+    """Making one checks everything that can be checked without calling a model.
+
+    Args:
+        judge: By default the first agent's model, and so is `user_model`, so that all variants meet the same ones.
+        only: The ids of the tasks to run now. The run still belongs to the whole suite.
+    """
 
     def __init__(
         self,
-        spec: AgentSpec,
+        variants: Sequence[Variant],
         suite: Suite,
-        strategies: Sequence[StrategyLike],
         *,
         scorer: str | Callable[..., Any] | None = None,
         judge: Model | None = None,
+        user_model: Model | None = None,
+        max_turns: int | None = None,
         limit: int | None = None,
+        only: Collection[str] | None = None,
         repeats: int = 1,
         allow_writes: bool = False,
     ) -> None:
-        require_positive(limit=limit, repeats=repeats)
+        require_positive(limit=limit, repeats=repeats, max_turns=max_turns)
         if not suite.tasks:
             raise UsageError("There are no tasks to evaluate. Give at least one.")
         keep_environment_secrets()
-        spec = _on_suite(spec, suite)
+        first = first_agent(variants)
+        self._variants = [prepare(variant, suite, first, allow_writes=allow_writes) for variant in variants]
+        _require_distinct(self._variants)
         suite.check()
         self.suite = suite
-        self.tasks = suite.tasks[:limit]
+        self.tasks = _selected(suite.tasks[:limit], only)
         self.repeats = repeats
-        self.judge = judge or spec.model
-        default_scorer = "environment" if spec.environment else "auto"
-        self.scorer = choose_scorer(scorer or suite.scorer or default_scorer, self.tasks, has_judge=judge is not None)
-        self.agents: dict[str, ResolvedAgent] = {}
-        for strategy in strategies:
-            agent = resolve(replace(spec, strategy=strategy), suite.defaults, has_oracle=True)
-            self.agents[str(agent.strategy)] = _isolated(agent, allow_writes)
-        if not strategies or len(self.agents) < len(strategies):
-            raise UsageError("Give at least one strategy, and each only once.")
-        if spec.host and not spec.environment:
-            raise UsageError("A host model answers for an environment, such as ltp's. These tasks have none.")
-        judge_name = self.judge.name if self.scorer.calls else None
-        setup = spec.describe() | {"benchmark": suite.benchmark, "scorer": self.scorer.name, "judge": judge_name}
-        stored = [agent.stored_strategy(suite.privileges(agent.strategy)) for agent in self.agents.values()]
-        self._bound = BoundArguments(spec, {f"the scorer {self.scorer.name}": scorer} | self._search_functions())
-        self._identity = Identity(setup, self._details(), stored)
+        self.scorer = choose_scorer(
+            scorer or suite.scorer or self._default_scorer(), suite.tasks[:limit], has_judge=judge is not None
+        )
+        if self.scorer.calls and not (judge or first):
+            raise UsageError("A function has no model to judge its answers. Name a judge model.")
+        self.judge = judge or (first.model if first else NoModel())
+        self.user_model = user_model
+        self.max_turns = max_turns or MAX_TURNS
+        specs = [variant.agent.spec for variant in self._variants]
+        self._bound = BoundArguments({f"the scorer {self.scorer.name}": scorer}, specs)
+        self._shared = self._shared_identity()
 
-    def _search_functions(self) -> dict[str, Any]:
-        functions = {}
-        for name, agent in self.agents.items():
-            for option, value in agent.strategy.search:
-                if callable(value):
-                    functions[f"{option} in {name}"] = value
-        return functions
+    def keys(self, folder: Path | None) -> dict[str, Variant]:
+        """The variants in the order given, by the keys that the run in `folder` has for them or will give them."""
+        placed = place(self._identities, _stored_variants(folder))
+        return {variant.key: prepared.given for variant, prepared in zip(placed, self._variants, strict=True)}
 
-    def _details(self) -> Details:
-        spec = self._any_spec
-        details = agent_details(spec) | self._bound.details()
-        details["approve"] = code_fingerprint(spec.approve) if spec.approve else "none"
-        if self.scorer.calls:
-            details |= model_details(f"the judge {self.judge.name}", self.judge)
-        return details
-
-    @property
-    def _any_spec(self) -> AgentSpec:
-        """The agents differ only in their strategy."""
-        return next(iter(self.agents.values())).spec
+    def names(self, folder: Path | None) -> dict[str, str]:
+        """The short names that a report will give the variants, by key."""
+        stored = _stored_variants(folder)
+        return _names(stored, place(self._identities, stored))
 
     def default_folder(self, parent: Path, name: str) -> Path:
-        """The folder that holds this run already, or else a new one that is named after its setup."""
-        for file in sorted(parent.glob(f"{glob.escape(name)}-??????/{FILE_NAME}")):
-            with suppress(UsageError), RunReader(file) as run:
-                if run.fact("setup") and not any(self._identity.differences(run)):
-                    return file.parent
-        return parent / f"{name}-{digest(as_stored(self._identity.setup), self._identity.details)[:6]}"
+        """The folder that holds this run already, or else a new one that is named after what its variants share."""
+        return default_folder(parent, name, self._shared, self.suite.tasks, self._identities)
 
     def estimate(self, folder: Path | None) -> list[Estimate]:
         """What `run` would do, without doing or writing anything."""
-        finished = []
-        if folder and (folder / FILE_NAME).exists():
-            with RunReader(folder) as run:
-                finished = self._finished(run, self._identity)
-        waiting = Counter(job.variant for job in self._waiting(finished, len(self.tasks)))
+        with _reading(folder) as run:
+            plan = self._plan(run, self._identities)
+        waiting = Counter(job.variant for job in self._waiting(plan, len(self.tasks)))
         estimates = []
-        for strategy, agent in self.agents.items():
-            outcomes = [outcome for outcome in finished if outcome.variant == strategy]
-            estimates.append(estimate(agent, self.tasks, waiting[strategy], outcomes, self.judge, self.scorer.calls))
+        for key, variant in plan.variants.items():
+            outcomes = [outcome for outcome in plan.finished if outcome.variant == key]
+            found = estimate(variant.agent, self.tasks, waiting[key], outcomes, self.judge, self.scorer.calls)
+            estimates.append(replace(found, variant=key, name=plan.names[key]))
         return estimates
 
     async def run(
@@ -131,78 +134,148 @@ class Evaluation:
         """
         options = options or RunOptions()
         if options.budget.dollars:
-            require_prices(EpisodeRunner(self.agents, self.scorer, self.judge).models)
-        identity = self._identity
+            require_prices(self._runner(dict(enumerate(self._variants))).models)
+        identities = [variant.identity for variant in self._variants]
         if is_kept:
-            details = await environment_details(self._any_spec, self.tasks[0])
-            identity = replace(identity, details={**identity.details, **details})
+            identities = await in_thread(lambda: self._identities)
         with RunWriter(folder, options.budget) as run:
-            finished = self._finished(run, identity)
-            on_start(finished, len(self.agents) * len(self.tasks) * self.repeats)
-            waiting = list(self._waiting(finished, options.concurrency))
+            plan = self._plan(run, identities)
+            on_start(plan.finished, len(plan.variants) * len(self.tasks) * self.repeats)
+            waiting = list(self._waiting(plan, options.concurrency))
             if not waiting:
+                run.note("latest", list(plan.variants))
                 if run.fact("stopped"):
                     run.note("stopped", None)
                 return None
-            needed = {job.variant: self.agents[job.variant] for job in waiting}
-            async with Workers(EpisodeRunner(needed, self.scorer, self.judge), options) as workers:
-                run.plan(identity, self.tasks, self.repeats)
+            runner = self._runner({job.variant: plan.variants[job.variant] for job in waiting})
+            async with Workers(runner, options) as workers:
+                run.plan(self._shared, plan.to_store, self.tasks, self.repeats)
                 self._note_encoder_losses(run)
                 run.note("stopped", "The run was interrupted. The same command resumes it.")  # Until it is not.
-                with self._bound.watched(run):
+                with self._watching_arguments(run, plan):
                     stopped = await workers.work_through(waiting, run, on_episode)
                 with suppress(Abort):  # The reason may be a full disk.
                     run.note("stopped", stopped)
                 return stopped
 
+    def _default_scorer(self) -> str:
+        in_environment = any(variant.agent.spec.environment for variant in self._variants)
+        return "environment" if in_environment else "auto"
+
+    def _shared_identity(self) -> SharedIdentity:
+        details = self._bound.details()
+        judge_name = None
+        if self.scorer.calls:
+            judge_name = self.judge.name
+            details |= model_details(f"the judge {judge_name}", self.judge)
+        setup = {"benchmark": self.suite.benchmark, "scorer": self.scorer.name, "judge": judge_name}
+        return SharedIdentity(setup, details)
+
+    @cached_property
+    def _identities(self) -> list[VariantIdentity]:
+        """With the text of the user's own environments, which have to be made to be read."""
+        identities = []
+        for variant in self._variants:
+            reading = environment_details(variant.agent.spec, self.suite.tasks[0])
+            text = asyncio.run_coroutine_threadsafe(reading, background_loop("forestep-identities")).result()
+            identities.append(replace(variant.identity, details={**variant.identity.details, **text}))
+        return identities
+
+    def _runner(self, variants: Mapping[Any, PreparedVariant]) -> EpisodeRunner:
+        agents = {key: variant.agent for key, variant in variants.items()}
+        return EpisodeRunner(agents, self.scorer, self.judge, self.user_model, self.max_turns)
+
+    def _plan(self, run: RunReader | None, identities: Sequence[VariantIdentity]) -> _Plan:
+        stored = []
+        outcomes = []
+        if run:
+            check_same(run, self._shared, self.suite.tasks)
+            stored = run.variants()
+            outcomes = run.outcomes()
+        placed = place(identities, stored)
+        variants = {variant.key: prepared for variant, prepared in zip(placed, self._variants, strict=True)}
+        task_ids = {task.id for task in self.tasks}
+        finished = []
+        unwanted: Counter[str] = Counter()
+        for outcome in outcomes:
+            wanted = outcome.variant in variants and outcome.task in task_ids and outcome.repeat < self.repeats
+            if not wanted:
+                unwanted[outcome.variant] += 1
+            elif outcome.is_final:
+                finished.append(outcome)
+        to_store = []
+        for variant in placed:
+            episodes = len(self.tasks) * self.repeats + unwanted[variant.key]
+            to_store.append(replace(variant, planned=max(variant.planned, episodes)))
+        return _Plan(variants, to_store, _names(stored, placed), finished)
+
+    def _waiting(self, plan: _Plan, block: int) -> Iterator[Job]:
+        """A block of tasks at a time: a stopped run is then evenly paired, and neighbours still share a prompt."""
+        done = {outcome.id for outcome in plan.finished}
+        starts = range(0, len(self.tasks), block)
+        for repeat, start, key in product(range(self.repeats), starts, plan.variants):
+            for task in self.tasks[start : start + block]:
+                job = Job(key, task, repeat)
+                if job.id not in done:
+                    yield job
+
+    def _watching_arguments(self, run: RunWriter, plan: _Plan) -> ExitStack:
+        watches = ExitStack()
+        watches.enter_context(self._bound.watched(run.stop_comparing))
+        for key, variant in plan.variants.items():
+            watches.enter_context(variant.bound.watched(partial(run.stop_comparing, key=key)))
+        return watches
+
     def _note_encoder_losses(self, run: RunWriter) -> None:
         """For the report's chart of training."""
         losses = run.fact("encoder losses") or {}
-        for agent in self.agents.values():
-            context = agent.strategy.context
+        for variant in self._variants:
+            context = variant.agent.strategy.context
             if isinstance(context, Trained):
                 losses[str(context.encoder)] = context.config.losses
         if losses:
             run.note("encoder losses", losses)
 
-    def _finished(self, run: RunReader, identity: Identity) -> list[Outcome]:
-        """The stored episodes that this evaluation wants and need not try again."""
-        check_same(run, identity, self.suite.tasks)
-        task_ids = {task.id for task in self.tasks}
-        finished = []
-        for outcome in run.outcomes():
-            wanted = outcome.variant in self.agents and outcome.task in task_ids and outcome.repeat < self.repeats
-            if wanted and outcome.is_final:
-                finished.append(outcome)
-        return finished
 
-    def _waiting(self, finished: list[Outcome], block: int) -> Iterator[Job]:
-        """A block of tasks at a time: a stopped run is then evenly paired, and neighbours still share a prompt."""
-        done = {outcome.id for outcome in finished}
-        starts = range(0, len(self.tasks), block)
-        for repeat, start, strategy in product(range(self.repeats), starts, self.agents):
-            for task in self.tasks[start : start + block]:
-                job = Job(strategy, task, repeat)
-                if job.id not in done:
-                    yield job
+def _reading(folder: Path | None) -> AbstractContextManager[RunReader | None]:
+    """The run in the folder, if there is one yet."""
+    if folder and (folder_of(folder) / FILE_NAME).exists():
+        return RunReader(folder)
+    return nullcontext()
 
 
-def _on_suite(spec: AgentSpec, suite: Suite) -> AgentSpec:
-    """The agent with a benchmark's environment, and its limit on steps unless the user set one."""
-    if suite.world and spec.environment:
-        raise UsageError("A benchmark brings its own environment, so it cannot be given another.")
-    limits = replace(spec.limits, max_steps=spec.limits.max_steps or suite.max_steps)
-    return replace(spec, environment=suite.world or spec.environment, limits=limits)
+def _stored_variants(folder: Path | None) -> list[StoredVariant]:
+    """An unreadable file is left to `run`, which begins it again if it is empty, or else says what is wrong."""
+    with suppress(UsageError), _reading(folder) as run:
+        if run:
+            return run.variants()
+    return []
 
 
-def _isolated(agent: ResolvedAgent, allow_writes: bool) -> ResolvedAgent:
-    """Give each episode its own copy of a writable database, and refuse other writers unless they are allowed."""
-    writers = [tool for tool in agent.spec.tools if not tool.read_only]
-    copied = [tool for tool in writers if isinstance(tool, Database) and tool.copyable]
-    shared = [tool.name for tool in writers if tool not in copied]
-    if shared and agent.strategy.policy.takes_actions and not allow_writes:
-        raise UsageError(
-            f"{', '.join(shared)} may change things that episodes share. Declare tools that only read with "
-            "@tool(read_only=True) or --read-only, build fresh ones in make_tools(), or pass --allow-writes."
-        )
-    return replace(agent, spec=agent.spec.with_own_copies(copied))
+def _names(stored: Sequence[StoredVariant], placed: Sequence[StoredVariant]) -> dict[str, str]:
+    variants = {variant.key: variant for variant in [*stored, *placed]}
+    names = short_names(list(variants.values()))
+    return {variant.key: names[variant.key] for variant in placed}
+
+
+def _selected(tasks: Sequence[Task], only: Collection[str] | None) -> Sequence[Task]:
+    if only is None:
+        return tasks
+    task_ids = set(only)
+    unknown = task_ids - {task.id for task in tasks}
+    if unknown:
+        raise UsageError(f"There is no task {min(unknown)} among these tasks.")
+    if not task_ids:
+        raise UsageError("There are no tasks to evaluate. Give at least one.")
+    return [task for task in tasks if task.id in task_ids]
+
+
+def _require_distinct(variants: Sequence[PreparedVariant]) -> None:
+    if not variants:
+        raise UsageError("Give at least one agent, and at least one strategy.")
+    for one, other in combinations(variants, 2):
+        if one.identity == other.identity:
+            raise UsageError(
+                f"Two variants of {one.identity.name or one.identity.strategy.name} cannot be told apart. "
+                "Give each agent and strategy only once, or give the agents names."
+            )

@@ -12,19 +12,20 @@ from forestep.core.concurrency import gather
 from forestep.core.errors import ForestepError, Halt, UsageError, explain
 from forestep.core.graph import Step
 from forestep.core.model import Model, Reply, Request
+from forestep.core.text import sanitize
 from forestep.core.usage import Limits, Usage
 from forestep.models import load_model
 from forestep.models.session import ModelSession
 from forestep.policy.watchdog import describe_ending
 from forestep.runs.reader import RunReader
-from forestep.runs.records import Outcome
+from forestep.runs.records import Outcome, StoredVariant
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.writer import RunWriter, storable
 from forestep.scoring.scorers import NAMES, SCORER_FAILURES, Function, Judge, PathScorer, choose_scorer
 
 _CONCURRENCY = 8
 _CHANGING_COLUMNS = (
-    *("status", "error", "score", "extracted", "unsure"),
+    *("status", "error", "score", "extracted", "unsure", "reason"),
     *("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars"),
 )
 _JUDGE_CALLS = "fields IN (SELECT digest FROM pieces WHERE json_extract(body, '$.purpose') = 'scorer')"
@@ -79,7 +80,7 @@ def _choose(
         judge = _load_judge(setup["judge"] or setup["model"])
     chosen = choose_scorer(scorer or setup["scorer"], run.tasks(), has_judge=judge is not None)
     if isinstance(chosen, Function):
-        _refuse_live_arguments(chosen, setup)
+        _refuse_live_arguments(chosen, run.variants())
     assert isinstance(chosen, PathScorer)  # As every name and function gives.
     return chosen, judge
 
@@ -91,14 +92,14 @@ def _load_judge(name: str) -> Model:
         raise UsageError(f"Cannot load the judge {name}. Name one with --judge-model. {error}") from None
 
 
-def _refuse_live_arguments(function: Function, setup: dict[str, Any]) -> None:
+def _refuse_live_arguments(function: Function, variants: list[StoredVariant]) -> None:
     live = sorted(function.wants & {"environment", "tools"})
     if live:
         raise UsageError(
             f"The scorer {function.name} asks for {' and '.join(live)}, which a stored run does not keep. "
             "Score from `steps`, or run eval again with a new --out."
         )
-    if "answer" in function.wants and setup.get("output type"):
+    if "answer" in function.wants and any(variant.setup.get("output type") for variant in variants):
         raise UsageError(
             f"The scorer {function.name} asks for a typed answer, and a stored run keeps only its JSON. "
             "Read that from `steps[-1].answer`."
@@ -113,7 +114,8 @@ class _Rescoring:
         self._setup = run.fact("setup")
         self._judge_name = judge.name if judge else None
         self._tasks = {task.id: task for task in run.tasks()}
-        self._oracles = {strategy.name for strategy in run.strategies() if strategy.oracle}
+        self._variants = {variant.key: variant for variant in run.variants()}
+        self._oracles = {key for key, variant in self._variants.items() if variant.strategy.oracle}
 
     def can_score(self, outcome: Outcome) -> bool:
         """An oracle asks the scorer during the search, so there a broken scorer cut the search itself short."""
@@ -152,13 +154,16 @@ class _Rescoring:
         usage = self._agent_usage(outcome)
         if session.usage.calls:
             usage += session.usage
-        return replace(outcome, score=score.value, extracted=score.extracted, unsure=score.unsure, usage=usage)
+        reason = score.reason and sanitize(score.reason)
+        return replace(
+            outcome, score=score.value, reason=reason, extracted=score.extracted, unsure=score.unsure, usage=usage
+        )
 
     def _without_error(self, outcome: Outcome, last: Step) -> Outcome:
         """As it ended before its scorer broke."""
         if last.ending == "answered":
             return replace(outcome, status="answered", error=None)
-        max_steps = Limits(self._setup["limits"]["max_steps"]).steps
+        max_steps = Limits(self._variants[outcome.variant].setup["limits"]["max_steps"]).steps
         return replace(outcome, status=last.ending or "dead_end", error=describe_ending(last.ending, max_steps))
 
     def _agent_usage(self, outcome: Outcome) -> Usage:

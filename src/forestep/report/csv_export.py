@@ -18,11 +18,11 @@ from forestep.tables.formula_guard import guarded
 
 def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData], rows: Sequence[Row]) -> None:
     keep_environment_secrets()
-    oracle_strategies = {row.strategy for row in rows if row.oracle}
+    oracle_labels = {row.label for row in rows if row.oracle}
     records = []
     for run in runs:
         for outcome in run.outcomes:
-            records.append(_record(run, outcome, oracle=outcome.variant in oracle_strategies))
+            records.append(_record(run, outcome, oracle=run.labels[outcome.variant] in oracle_labels))
     try:
         with Path(path).open("w", newline="", encoding="utf-8-sig") as file:
             # Every cell is quoted, or a spreadsheet that splits at semicolons would find new cells inside one.
@@ -37,13 +37,16 @@ def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData], rows: Seque
 
 def _record(run: RunData, outcome: Outcome, oracle: bool) -> dict[str, Any]:
     task = run.tasks[outcome.task]
+    variant = run.variants[outcome.variant]
     fields = asdict(outcome)
     fields["seconds"] = round(outcome.seconds, 3)
     usage = fields.pop("usage")
     flags = {name: fields.pop(name) for name in ("unsure", "refused")}
+    for name in ("variant", "reason", "user_usage"):
+        del fields[name]
     return {
         "run": run.name,
-        "model": run.setup["model"],
+        "model": variant.stored.model,
         **fields,
         "question": task.question,
         "expected": task.answer,
@@ -52,6 +55,11 @@ def _record(run: RunData, outcome: Outcome, oracle: bool) -> dict[str, Any]:
         **flags,  # New columns go last, since scripts may count the others.
         "alternatives": json.dumps(task.alternatives, ensure_ascii=False) if task.alternatives else None,
         "task_scorer": task.scorer,
+        "variant": outcome.variant,
+        "variant_name": variant.name,
+        "reason": outcome.reason,
+        "user_tokens": outcome.user_usage.tokens,
+        "user_dollars": outcome.user_usage.dollars,
     }
 
 

@@ -67,9 +67,10 @@ def grader_leaks(runs: Sequence[RunData]) -> Iterator[str]:
     branching = []
     single_path_rivals = 0
     for run in runs:
-        for strategy in run.strategies:
-            name = run.names[strategy.name]
-            if _hears_its_grader(strategy, run.setup):
+        for key, variant in run.variants.items():
+            name = run.names[key]
+            strategy = variant.stored.strategy
+            if _hears_its_grader(strategy, run.setup | variant.setup):
                 retrying.append(name)
             elif not _TREE_SEARCH.search(strategy.name):
                 single_path_rivals += 1

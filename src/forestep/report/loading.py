@@ -1,7 +1,8 @@
-"""Reading a stored run, and working out the figures of each of its strategies."""
+"""Reading a stored run, and working out the figures of each of its variants."""
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,36 +12,63 @@ from forestep.core.task import Task
 from forestep.judging import scores
 from forestep.judging.scores import Contest, Metric
 from forestep.report import statistics
+from forestep.report.differences import variant_differences
 from forestep.report.names import short_names
 from forestep.report.summary import Row, summarise, with_unsure_right
 from forestep.runs.reader import RunReader
-from forestep.runs.records import Outcome, StoredStrategy
+from forestep.runs.records import Outcome, StoredStrategy, StoredVariant
 
 # Any 4xx but those about the key, the bill, a proxy, the network, a conflict or the quota.
 _REFUSAL = re.compile(r" answered (?!401|402|407|408|409|429)4\d\d: ")
 
 
 @dataclass(frozen=True)
+class VariantData:
+    key: str
+    name: str
+    """Short, and unique in its run: what differs from the other variants."""
+    strategy: str
+    """In full."""
+    setup: dict[str, Any]
+    """Its agent's model, tools, instructions and limits."""
+    differences: list[str]
+    """How its agent differs from that of the run's first variant, in words."""
+    is_latest: bool
+    """It was among the variants that the latest evaluation asked for."""
+    stored: StoredVariant = field(repr=False)
+
+
+@dataclass(frozen=True)
 class RunData:
     name: str
     setup: dict[str, Any]
+    """What its variants share. A value in which they differ is `None`."""
     tasks: dict[str, Task]
     outcomes: list[Outcome]
-    strategies: list[StoredStrategy]
+    variants: dict[str, VariantData]
+    """By key, from the first that was added."""
     labels: dict[str, str]
-    """Each strategy's `Row.label`, by its full form."""
+    """Each variant's `Row.label`, by key."""
     names: dict[str, str]
-    """Each strategy's `Row.name`, by its full form."""
+    """Each variant's `Row.name`, by key."""
+    repeats: int
+    do_nothing: dict[str, float]
+    """By task id, the score of an agent that changes nothing, where that could be told."""
     stopped: str | None
     encoder_losses: dict[str, list[dict[str, float]]]
     probe: list[dict[str, Any]]
     stored_name: str
     """What other runs' judgements call it."""
 
+    @property
+    def strategies(self) -> list[StoredStrategy]:
+        """That of each variant."""
+        return [variant.stored.strategy for variant in self.variants.values()]
+
 
 @dataclass
 class Figures:
-    """Those of every strategy in the runs added so far."""
+    """Those of every variant in the runs added so far."""
 
     runs: list[RunData] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
@@ -53,47 +81,25 @@ class Figures:
 
     def add_run(self, folder: str | os.PathLike[str], label_prefix: str) -> None:
         with RunReader(folder) as reader:
-            outcomes = reader.outcomes()  # First, since a run that is still going may add tasks meanwhile.
-            tasks = {task.id: task for task in reader.tasks()}
-            strategies = reader.strategies()
-            repeats = reader.fact("repeats")
+            run = _read_run(reader, str(folder), label_prefix)
             judgements = reader.judgements()
-            run = RunData(
-                name=str(folder),
-                setup=reader.fact("setup") or {},
-                tasks=tasks,
-                outcomes=_with_refusals_marked(outcomes, strategies),
-                strategies=strategies,
-                labels={strategy.name: label_prefix + strategy.name for strategy in strategies},
-                names={strategy: label_prefix + name for strategy, name in short_names(strategies).items()},
-                stopped=reader.stop_reason(),
-                encoder_losses=reader.fact("encoder losses") or {},
-                probe=reader.fact("probe") or [],
-                stored_name=reader.name(),
-            )
         self.runs.append(run)
 
-        for strategy in strategies:
-            own = [outcome for outcome in run.outcomes if outcome.variant == strategy.name]
-            self._add_rows(run, strategy, own, repeats)
+        by_variant = defaultdict(list)
+        for outcome in run.outcomes:
+            by_variant[outcome.variant].append(outcome)
+        for key, variant in run.variants.items():
+            self._add_rows(run, variant, by_variant[key])
             if judgements:
-                label = run.labels[strategy.name]
-                episodes = {outcome.id: outcome for outcome in own}
+                label = run.labels[key]
+                episodes = {outcome.id: outcome for outcome in by_variant[key]}
                 own_judgements = [judgement for judgement in judgements if judgement.episode in episodes]
                 self.metrics += scores.metrics(label, own_judgements, episodes, statistics.interval)
                 for contest in scores.contests(label, own_judgements):
                     self.contests_by_run.append((run, contest))
 
-    def _add_rows(self, run: RunData, strategy: StoredStrategy, outcomes: list[Outcome], repeats: int) -> None:
-        row_for = partial(
-            summarise,
-            strategy,
-            tasks=run.tasks,
-            label=run.labels[strategy.name],
-            name=run.names[strategy.name],
-            model=run.setup["model"],
-            repeats=repeats,
-        )
+    def _add_rows(self, run: RunData, variant: VariantData, outcomes: list[Outcome]) -> None:
+        row_for = partial(_row, run, variant)
         row = row_for(outcomes)
         served = [outcome for outcome in outcomes if not outcome.is_outage]
         served_row = row if len(served) == len(outcomes) else row_for(served)
@@ -103,7 +109,7 @@ class Figures:
             self.rows_if_unsure_right.append(with_unsure_right(served_row, served, run.tasks))
 
     def contests(self) -> list[Contest]:
-        """Each contest once, though both sides store it. The later strategy, usually the challenger, stands as `a`."""
+        """Each contest once, though both sides store it. The later variant, usually the challenger, stands as `a`."""
         found = {}
         for run, contest in self.contests_by_run:
             rival = _rival_labels(run, self.runs).get(contest.b, contest.b)
@@ -118,9 +124,78 @@ def load_figures(folders: Sequence[str | os.PathLike[str]]) -> Figures:
     return figures
 
 
-def _with_refusals_marked(outcomes: list[Outcome], strategies: Sequence[StoredStrategy]) -> list[Outcome]:
+def _read_run(reader: RunReader, name: str, label_prefix: str) -> RunData:
+    outcomes = reader.outcomes()  # First, since a run that is still going may add tasks and variants meanwhile.
+    stored = reader.variants()
+    names = short_names(stored)
+    latest = reader.fact("latest") or names
+    variants = {}
+    for variant in stored:
+        variants[variant.key] = VariantData(
+            key=variant.key,
+            name=names[variant.key],
+            strategy=variant.strategy.name,
+            setup=variant.setup,
+            differences=variant_differences(stored[0], variant),
+            is_latest=variant.key in latest,
+            stored=variant,
+        )
+    return RunData(
+        name=name,
+        setup=_shared_setup(reader, stored),
+        tasks={task.id: task for task in reader.tasks()},
+        outcomes=_with_refusals_marked(outcomes, stored),
+        variants=variants,
+        labels={key: label_prefix + key for key in variants},
+        names={key: label_prefix + name for key, name in names.items()},
+        repeats=reader.fact("repeats") or 1,
+        do_nothing=reader.fact("do nothing") or {},
+        stopped=reader.stop_reason(),
+        encoder_losses=reader.fact("encoder losses") or {},
+        probe=reader.fact("probe") or [],
+        stored_name=reader.name(),
+    )
+
+
+def _shared_setup(reader: RunReader, variants: Sequence[StoredVariant]) -> dict[str, Any]:
+    setup: dict[str, Any] = reader.fact("setup") or {}
+    for variant in variants:
+        for key in variants[0].setup:
+            if variant.setup.get(key) != setup[key]:
+                setup[key] = None
+    return setup | (reader.fact("conversation") or {})
+
+
+def _row(run: RunData, variant: VariantData, outcomes: list[Outcome]) -> Row:
+    stored = variant.stored
+    row = summarise(
+        stored.strategy,
+        outcomes,
+        tasks=run.tasks,
+        label=run.labels[variant.key],
+        name=run.names[variant.key],
+        model=stored.model,
+        repeats=run.repeats,
+    )
+    pending = 0 if is_superseded(run, variant) else max(0, stored.planned - len(outcomes))
+    row = replace(row, variant=variant.key, pending=pending)
+    if stored.is_function:  # What it spends is unknown, so it is neither cheaper nor dearer than another on any task.
+        return replace(row, usage_by_task={})
+    return row
+
+
+def is_superseded(run: RunData, variant: VariantData) -> bool:
+    """Whether the latest evaluation ran another agent in its place, so that the same command will not finish it."""
+    versions = []
+    for other in run.variants.values():
+        if other.is_latest and other.stored.name == variant.stored.name:
+            versions.append(other.stored.version)
+    return bool(versions) and variant.stored.version not in versions
+
+
+def _with_refusals_marked(outcomes: list[Outcome], variants: Sequence[StoredVariant]) -> list[Outcome]:
     """Format 1 did not mark a refused request, but the error's text has its status."""
-    from_format_1 = {strategy.name for strategy in strategies if strategy.written is None}
+    from_format_1 = {variant.key for variant in variants if variant.strategy.written is None}
     marked = []
     for outcome in outcomes:
         unmarked = outcome.is_outage and outcome.variant in from_format_1
@@ -132,11 +207,11 @@ def _with_refusals_marked(outcomes: list[Outcome], strategies: Sequence[StoredSt
 
 
 def _rival_labels(own: RunData, runs: Sequence[RunData]) -> dict[str, str]:
-    """Every strategy's label, by the name that the judgements in `own` call it."""
+    """Every variant's label, by the name that the judgements in `own` call it."""
     labels = {}
     for run in runs:
         if run is own:
             continue
-        for strategy, label in run.labels.items():
-            labels[f"{run.stored_name}: {strategy}"] = label
+        for key, label in run.labels.items():
+            labels[f"{run.stored_name}: {key}"] = label
     return labels | own.labels

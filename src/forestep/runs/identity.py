@@ -3,14 +3,14 @@
 import inspect
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.core.text import differ_only_in_keys, scrub
 from forestep.runs.reader import RunReader
-from forestep.runs.records import StoredStrategy, as_json
+from forestep.runs.records import SHARED_SETUP, as_json
 from forestep.runs.text_changes import describe_change
 
 _MOST_SHOWN = 3
@@ -49,31 +49,32 @@ def as_stored(setup: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Identity:
-    """All that a run's results depend on, apart from its tasks."""
+class SharedIdentity:
+    """How all of a run's variants are scored and spoken to. With the tasks, it is what makes a run the same run."""
 
-    setup: Mapping[str, Any]
-    """What reports describe. It must match in full."""
-    details: Mapping[str, str]
-    """Texts that must match where the stored run has them. Format 1 has none, and a stored `null` is never compared."""
-    strategies: Sequence[StoredStrategy]
+    setup: Mapping[str, Any] = field(default_factory=dict)
+    """By the keys in `SHARED_SETUP`. It must match in full."""
+    details: Mapping[str, str] = field(default_factory=dict)
+    """Texts that must match where the stored run has them."""
+    conversation: Mapping[str, Any] = field(default_factory=dict)
+    """The simulated user and its limit. A run has none until its first task that needs them."""
 
     def differences(self, run: RunReader) -> Iterator[str]:
-        stored_details = run.fact("details") or {}
-        for name, text in self.details.items():
-            if stored_details.get(name) is not None:
-                yield from _differences(stored_details[name], text, name)
+        yield from detail_differences(run.fact("details") or {}, self.details)
         stored_setup = run.fact("setup")
         if stored_setup:
-            yield from _differences(stored_setup, self.setup, "")
+            yield from differences({key: stored_setup.get(key) for key in SHARED_SETUP}, self.setup, "")
+        stored_conversation = run.fact("conversation")
+        if stored_conversation and self.conversation:
+            yield from differences(stored_conversation, self.conversation, "")
 
 
-def check_same(run: RunReader, identity: Identity, tasks: Sequence[Task] | None) -> None:
-    """Refuse to mix results that were not made alike. More tasks and more strategies are welcome."""
-    found = list(identity.differences(run))
-    if tasks is not None:
-        found += _task_differences(run, tasks)
-    found += _strategy_differences(run, identity.strategies)
+def check_same(run: RunReader, shared: SharedIdentity, tasks: Sequence[Task]) -> None:
+    """Refuse to mix results that were not scored alike. More tasks and more variants are welcome."""
+    refuse_differences(run, [*shared.differences(run), *task_differences(run, tasks)])
+
+
+def refuse_differences(run: RunReader, found: list[str]) -> None:
     if not found:
         return
     shown = found[:_MOST_SHOWN]
@@ -82,34 +83,33 @@ def check_same(run: RunReader, identity: Identity, tasks: Sequence[Task] | None)
     raise UsageError(scrub(f"{run.folder} holds another run: {'; '.join(shown)}. Undo that, or choose a new --out."))
 
 
-def _task_differences(run: RunReader, tasks: Sequence[Task]) -> Iterator[str]:
+def task_differences(run: RunReader, tasks: Sequence[Task]) -> Iterator[str]:
     given = {task.id: task for task in tasks}
     for stored in run.tasks():
         if stored.id in given:
-            yield from _differences(_fields(stored), _fields(given[stored.id]), f"task {stored.id}")
+            yield from differences(task_fields(stored), task_fields(given[stored.id]), f"task {stored.id}")
         else:
             yield f"task {stored.id} is gone"
 
 
-def _strategy_differences(run: RunReader, strategies: Sequence[StoredStrategy]) -> Iterator[str]:
-    """A strategy that holds no code of the user's is known by its name alone."""
-    stored = {strategy.name: strategy.code for strategy in run.strategies()}
-    for strategy in strategies:
-        if strategy.code and stored.get(strategy.name, strategy.code) != strategy.code:
-            yield f"the function or encoder in {strategy.name} has changed"
-
-
-def _fields(task: Task) -> dict[str, Any]:
+def task_fields(task: Task) -> dict[str, Any]:
     expected = {"answer": task.answer, "alternatives": list(task.alternatives), "scorer": task.scorer}
     return {"question": task.question, **expected, "column": task.data}
 
 
-def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
+def detail_differences(stored: Mapping[str, str | None], details: Mapping[str, str]) -> Iterator[str]:
+    """Only where a text was stored. Format 1 has none, and a stored `null` is never compared."""
+    for name, text in details.items():
+        if stored.get(name) is not None:
+            yield from differences(stored[name], text, name)
+
+
+def differences(old: Any, new: Any, place: str) -> Iterator[str]:
     if isinstance(old, Mapping) and isinstance(new, Mapping):
         new = {str(key): value for key, value in new.items()}
         for key in {**old, **new}:
             if key in old or not isinstance(new[key], Default):
-                yield from _differences(old.get(key), new.get(key), f"{place} {key}".strip())
+                yield from differences(old.get(key), new.get(key), f"{place} {key}".strip())
         return
     if isinstance(new, Label):
         return

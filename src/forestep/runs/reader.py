@@ -14,12 +14,21 @@ from forestep.core.graph import Graph, Step
 from forestep.core.model import Reply, Request, ToolSpec
 from forestep.core.task import Task
 from forestep.core.text import digest
-from forestep.runs.records import MESSAGE, REPLY, STEPS, Judgement, Outcome, StoredStrategy
+from forestep.runs.records import MESSAGE, REPLY, STEPS, Judgement, Outcome, StoredVariant
 
 FILE_NAME = "run.sqlite"
 FORMAT = 3
 LOCK_NAME = "run.lock"
 APPLICATION_ID = 0x46535450  # "FSTP"
+STRATEGIES_AS_VARIANTS = """
+    SELECT name AS key, name AS strategy, oracle, privileges, code, {written} AS written,
+        json_remove((SELECT value FROM facts WHERE name = 'setup'), '$.benchmark', '$.scorer', '$.judge') AS setup,
+        coalesce((SELECT value FROM facts WHERE name = 'details'), json_object()) AS details,
+        NULL AS name, 1 AS version, NULL AS source, NULL AS samples,
+        (SELECT count(*) FROM tasks) * (SELECT value FROM facts WHERE name = 'repeats') AS planned
+    FROM strategies ORDER BY rowid
+"""
+"""Formats 1 and 2 held one agent under several strategies, each of which was to run every task."""
 
 
 def folder_of(path: str | os.PathLike[str]) -> Path:
@@ -56,7 +65,7 @@ class RunReader:
     def _check_format(self) -> None:
         if self._value("PRAGMA application_id") != APPLICATION_ID:
             raise UsageError(f"{self.file} is not a Forestep run, or was stopped before anything was saved.")
-        found = self._value("PRAGMA user_version")
+        found = self._format
         if found > FORMAT:
             raise UsageError(f"{self.file} has format {found}, and this Forestep reads up to {FORMAT}. Upgrade it.")
 
@@ -79,14 +88,18 @@ class RunReader:
         return self.fact("name") or f"run {digest(self.fact('setup'))[:6]}"
 
     def tasks(self) -> list[Task]:
-        return [_task(row) for row in _named(self.query("SELECT * FROM tasks ORDER BY rowid"))]
+        return [_task(row) for row in named_rows(self.query("SELECT * FROM tasks ORDER BY rowid"))]
 
     def task(self, id: str) -> Task:
-        (row,) = _named(self.query("SELECT * FROM tasks WHERE id = ?", id))
+        (row,) = named_rows(self.query("SELECT * FROM tasks WHERE id = ?", id))
         return _task(row)
 
-    def strategies(self) -> list[StoredStrategy]:
-        return [_strategy(row) for row in _named(self.query("SELECT * FROM strategies ORDER BY rowid"))]
+    def variants(self) -> list[StoredVariant]:
+        if self._format >= 3:
+            query = "SELECT * FROM variants ORDER BY rowid"
+        else:
+            query = STRATEGIES_AS_VARIANTS.format(written="written" if self._format == 2 else "NULL")
+        return [StoredVariant.from_row(row) for row in named_rows(self.query(query))]
 
     def stop_reason(self) -> str | None:
         """Why the latest evaluation ended early. `None` if it finished, or is still going."""
@@ -106,11 +119,14 @@ class RunReader:
         return False
 
     def outcomes(self) -> list[Outcome]:
-        variant = "variant" if self._value("PRAGMA user_version") >= 3 else "strategy"
+        if self._format >= 3:
+            variants = "variants ON variants.key = episodes.variant"
+        else:
+            variants = "strategies AS variants ON variants.name = episodes.strategy"
         rows = self._db.execute(
             f"""SELECT episodes.* FROM episodes
-            JOIN strategies ON strategies.name = episodes.{variant} JOIN tasks ON tasks.id = episodes.task
-            ORDER BY strategies.rowid, tasks.rowid, repeat"""
+            JOIN {variants} JOIN tasks ON tasks.id = episodes.task
+            ORDER BY variants.rowid, tasks.rowid, repeat"""
         )
         return _outcomes(rows)
 
@@ -118,9 +134,13 @@ class RunReader:
         found = _outcomes(self.query("SELECT * FROM episodes WHERE id = ?", episode))
         return found[0] if found else None
 
+    def count_episodes(self, variant: str, *, apart_from: str) -> int:
+        return int(self._value("SELECT count(*) FROM episodes WHERE variant = ? AND id != ?", variant, apart_from))
+
     def version(self) -> list[Any]:
         """Changes when anything that a report shows does, and is cheap to ask."""
-        sizes = [f"count(*) || ' ' || total(rowid) FROM {table}" for table in ("tasks", "strategies", "judgements")]
+        tables = ("tasks", "variants" if self._format >= 3 else "strategies", "judgements")
+        sizes = [f"count(*) || ' ' || total(rowid) FROM {table}" for table in tables]
         figures = [
             *sizes,
             "total(seconds) + total(score * rowid) + count(*) FROM episodes",
@@ -159,12 +179,17 @@ class RunReader:
         options["stop"] = tuple(options["stop"])
         return Request(tuple(reversed(messages)), seed=seed, **options)
 
+    @property
+    def _format(self) -> int:
+        """Asked each time, since a writer may migrate the run while it is open."""
+        return int(self._value("PRAGMA user_version"))
+
     def _value(self, query: str, *values: object) -> Any:
         row = self._db.execute(query, values).fetchone()
         return row[0] if row else None
 
 
-def _named(rows: sqlite3.Cursor) -> Iterator[dict[str, Any]]:
+def named_rows(rows: sqlite3.Cursor) -> Iterator[dict[str, Any]]:
     """Each row by its columns' names, since a run in an earlier format is read as it is, and lacks some."""
     columns = [column[0] for column in rows.description]
     for row in rows:
@@ -176,10 +201,5 @@ def _task(row: dict[str, Any]) -> Task:
     return Task(row["id"], row["question"], row["answer"], json.loads(row["data"]), alternatives, row.get("scorer"))
 
 
-def _strategy(row: dict[str, Any]) -> StoredStrategy:
-    privileges = json.loads(row["privileges"])
-    return StoredStrategy(row["name"], bool(row["oracle"]), privileges, row["code"], row.get("written"))
-
-
 def _outcomes(rows: sqlite3.Cursor) -> list[Outcome]:
-    return [Outcome.from_row(row) for row in _named(rows)]
+    return [Outcome.from_row(row) for row in named_rows(rows)]

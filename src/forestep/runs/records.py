@@ -17,6 +17,10 @@ from forestep.runs.replay_guard import DIVERGED
 STEPS = TypeAdapter(list[Step])
 REPLY = TypeAdapter(Reply)
 MESSAGE = TypeAdapter(Message)
+FUNCTION = "function"
+"""The strategy and the model of a variant that is a plain function."""
+SHARED_SETUP = ("benchmark", "scorer", "judge")
+"""The keys of a run's setup that all its variants share. The others describe its first agent."""
 _USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars")
 _FLAG_COLUMNS = ("last_call_failed", "unsure", "refused")
 
@@ -131,8 +135,58 @@ class StoredStrategy:
     privileges: list[str]
     code: str
     """A digest of the user's own code and encoder in it. Empty if it holds none."""
-    written: str | None = None
+    written: str | None = field(default=None, compare=False)
     """As the user wrote it. Format 1 did not keep that."""
+
+
+@dataclass(frozen=True, slots=True)
+class StoredVariant:
+    """A row of the table `variants`, where `schema.sql` describes each field."""
+
+    key: str
+    strategy: StoredStrategy
+    setup: dict[str, Any]
+    details: dict[str, str | None]
+    name: str | None = None
+    version: int = 1
+    source: str | None = None
+    samples: bool | None = None
+    planned: int = 0
+
+    @classmethod
+    def from_row(cls, row: dict[str, Any]) -> "StoredVariant":
+        privileges = json.loads(row["privileges"])
+        return cls(
+            key=row["key"],
+            strategy=StoredStrategy(row["strategy"], bool(row["oracle"]), privileges, row["code"], row["written"]),
+            setup=json.loads(row["setup"]),
+            details=json.loads(row["details"]),
+            name=row["name"],
+            version=row["version"],
+            source=row["source"],
+            samples=None if row["samples"] is None else bool(row["samples"]),
+            planned=row["planned"],
+        )
+
+    def to_row(self) -> dict[str, Any]:
+        row = {column.name: getattr(self, column.name) for column in fields(self)}
+        return row | {
+            "strategy": self.strategy.name,
+            "oracle": self.strategy.oracle,
+            "privileges": json.dumps(self.strategy.privileges),
+            "code": self.strategy.code,
+            "written": self.strategy.written,
+            "setup": as_json(self.setup),
+            "details": as_json(self.details),
+        }
+
+    @property
+    def model(self) -> str:
+        return str(self.setup["model"])
+
+    @property
+    def is_function(self) -> bool:
+        return self.strategy.name == FUNCTION
 
 
 @dataclass(frozen=True, slots=True)

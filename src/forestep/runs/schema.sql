@@ -1,7 +1,8 @@
 -- Format 3 of a stored run. `MIGRATIONS` in writer.py leads here from earlier ones.
 -- Columns marked JSON hold the dataclass that they name.
 
--- JSON values: "setup", "details", "name", "repeats", "stopped", "encoder losses", "probe".
+-- JSON values: "setup", "details", "conversation", "name", "repeats", "stopped", "latest" (the keys of the variants
+-- last evaluated), "do nothing" (scores by task), "encoder losses", "probe".
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 CREATE TABLE tasks (
@@ -13,12 +14,20 @@ CREATE TABLE tasks (
     scorer TEXT
 );
 
-CREATE TABLE strategies (
-    name TEXT PRIMARY KEY,  -- the resolved string
+CREATE TABLE variants (
+    key TEXT PRIMARY KEY,  -- its name or else its strategy, with " #2" for a later version. Episode ids come from it.
+    strategy TEXT NOT NULL,  -- the resolved string
     oracle INTEGER NOT NULL,
     privileges TEXT NOT NULL,  -- JSON list: what else it was told that a shipped agent would not know
-    code TEXT NOT NULL,  -- a digest of the user's functions that it holds
-    written TEXT  -- as the user wrote it
+    code TEXT NOT NULL,  -- a digest of the user's functions that the strategy holds
+    written TEXT,  -- the strategy as the user wrote it
+    setup TEXT NOT NULL,  -- JSON: the agent's model, tools, instructions and limits
+    details TEXT NOT NULL,  -- JSON: further texts that tell agents apart. A null is never compared.
+    name TEXT,  -- the user's
+    version INTEGER NOT NULL,  -- counts the agents that have had this name, or no name
+    source TEXT,  -- the name of its agent file
+    samples INTEGER,  -- whether any of its requests is sampled; NULL if unknown
+    planned INTEGER NOT NULL  -- how many episodes it is meant to have
 );
 
 CREATE TABLE episodes (
@@ -89,7 +98,7 @@ CREATE TABLE judgements (
     metric TEXT NOT NULL,  -- diversity or direction
     episode TEXT NOT NULL,
     part INTEGER NOT NULL,  -- direction: the step's id; diversity: 0 if this episode was shown first, else 1
-    rival TEXT NOT NULL,  -- diversity: the other strategy, after its run's name if that is another
+    rival TEXT NOT NULL,  -- diversity: the other variant, after its run's name if that is another
     score REAL,  -- NULL if the reply could not be read
     rival_score REAL,
     request TEXT NOT NULL,  -- a digest

@@ -3,9 +3,9 @@
 import json
 import logging
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from importlib import resources
 from pathlib import Path
 from typing import Any, Self
@@ -17,9 +17,9 @@ from forestep.core.errors import Abort, UsageError
 from forestep.core.secrets import keep_environment_secrets, mask
 from forestep.core.task import Task
 from forestep.runs import reader
-from forestep.runs.identity import Identity, as_stored
+from forestep.runs.identity import SharedIdentity, as_stored
 from forestep.runs.reader import RunReader
-from forestep.runs.records import Judgement, as_json
+from forestep.runs.records import Judgement, StoredVariant, as_json
 
 log = logging.getLogger("forestep")
 
@@ -32,11 +32,18 @@ MIGRATIONS = {
         ALTER TABLE episodes ADD refused INTEGER NOT NULL DEFAULT 0;
         CREATE TABLE prompt_inputs (episode TEXT PRIMARY KEY, piece TEXT NOT NULL) WITHOUT ROWID;
     """,
-    2: """
+    2: f"""
         ALTER TABLE episodes ADD variant TEXT NOT NULL DEFAULT '';
         ALTER TABLE episodes ADD reason TEXT;
         ALTER TABLE episodes ADD user_usage TEXT;
         UPDATE episodes SET variant = strategy;
+        CREATE TABLE variants (
+            key TEXT PRIMARY KEY, strategy TEXT NOT NULL, oracle INTEGER NOT NULL, privileges TEXT NOT NULL,
+            code TEXT NOT NULL, written TEXT, setup TEXT NOT NULL, details TEXT NOT NULL, name TEXT,
+            version INTEGER NOT NULL, source TEXT, samples INTEGER, planned INTEGER NOT NULL
+        );
+        INSERT INTO variants {reader.STRATEGIES_AS_VARIANTS.format(written="written")};
+        DROP TABLE strategies;
     """,
 }
 """From each format to the next. Only writing to a run migrates it."""
@@ -97,7 +104,7 @@ class RunWriter(RunReader):
 
     def _check_format(self) -> None:
         super()._check_format()
-        for version in range(self._value("PRAGMA user_version"), reader.FORMAT):
+        for version in range(self._format, reader.FORMAT):
             self._db.executescript(f"BEGIN; {MIGRATIONS[version]} PRAGMA user_version = {version + 1}; COMMIT;")
 
     def __enter__(self) -> Self:
@@ -142,23 +149,43 @@ class RunWriter(RunReader):
                 f"Cannot write to {self.file}: {error}. Free some space, and run the same command again."
             ) from error
 
-    def plan(self, identity: Identity, tasks: Sequence[Task], repeats: int) -> None:
+    def plan(
+        self, shared: SharedIdentity, variants: Sequence[StoredVariant], tasks: Sequence[Task], repeats: int
+    ) -> None:
         """Begin the run, or extend it. Its first setup stays, since other runs know it by that."""
-        most_repeats = max(repeats, self.fact("repeats") or 0)
-        details = dict(identity.details) | (self.fact("details") or {})
+        facts = {
+            "setup": self.fact("setup") or variants[0].setup | as_stored(shared.setup),
+            "details": dict(shared.details) | (self.fact("details") or {}),
+            "conversation": self.fact("conversation") or as_stored(shared.conversation),
+            "repeats": max(repeats, self.fact("repeats") or 0),
+            "latest": [variant.key for variant in variants],
+        }
         with self.writing() as db:
-            db.execute("INSERT OR IGNORE INTO facts VALUES ('setup', ?)", [as_json(as_stored(identity.setup))])
-            db.execute("REPLACE INTO facts VALUES ('details', ?)", [as_json(details)])
-            db.execute("REPLACE INTO facts VALUES ('repeats', ?)", [as_json(most_repeats)])
+            for name, value in facts.items():
+                db.execute("REPLACE INTO facts VALUES (?, ?)", [name, as_json(value)])
             for task in tasks:
                 row = [task.id, task.question, task.answer, as_json(dict(task.data)), json.dumps(task.alternatives)]
                 db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?, ?, ?, ?, ?)", storable(*row, task.scorer))
-            for strategy in identity.strategies:
-                db.execute(
-                    "INSERT INTO strategies VALUES (?, ?, ?, ?, ?) "
-                    "ON CONFLICT (name) DO UPDATE SET written = excluded.written",
-                    [strategy.name, strategy.oracle, json.dumps(strategy.privileges), strategy.code, strategy.written],
-                )
+            for variant in variants:
+                _save_variant(db, variant)
+                for sibling in self._with_agent_of(variant):  # One from format 1 has no details of its own.
+                    _save_variant(db, replace(sibling, details=variant.details | sibling.details))
+
+    def stop_comparing(self, names: Iterable[str], key: str | None = None) -> None:
+        """Blank these details: the run's shared ones, or those of the agent of the variant `key`."""
+        blanks = dict.fromkeys(names)
+        if key is None:
+            self.note("details", self.fact("details") | blanks)
+            return
+        (variant,) = [variant for variant in self.variants() if variant.key == key]
+        with self.writing() as db:
+            for sibling in self._with_agent_of(variant):
+                _save_variant(db, replace(sibling, details=sibling.details | blanks))
+
+    def _with_agent_of(self, variant: StoredVariant) -> list[StoredVariant]:
+        query = "SELECT * FROM variants WHERE name IS ? AND version = ?"
+        rows = reader.named_rows(self.query(query, variant.name, variant.version))
+        return [StoredVariant.from_row(row) for row in rows]
 
     def note(self, name: str, value: Any) -> None:
         with self.writing() as db:
@@ -167,6 +194,16 @@ class RunWriter(RunReader):
     def save_judgement(self, judgement: Judgement) -> None:
         with self.writing() as db:
             db.execute("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", storable(*astuple(judgement)))
+
+
+def _save_variant(db: sqlite3.Connection, variant: StoredVariant) -> None:
+    """One that is there keeps its place, which is the order of a report's rows."""
+    row = variant.to_row()
+    values = ", ".join(f":{column}" for column in row)
+    updates = ", ".join(f"{column} = :{column}" for column in row)
+    db.execute(
+        f"INSERT INTO variants ({', '.join(row)}) VALUES ({values}) ON CONFLICT (key) DO UPDATE SET {updates}", row
+    )
 
 
 def storable(*values: object) -> list[object]:

@@ -1,15 +1,15 @@
 """What `forestep encoder collect` runs: an ordinary evaluation of one search, with the paper's settings."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from forestep.agent.spec import AgentSpec
+from forestep.agent.agent import Agent
 from forestep.agent.strategy import StrategyLike
 from forestep.benchmarks import benchmark_named
 from forestep.core.errors import UsageError
 from forestep.evaluation.evaluation import Evaluation
+from forestep.evaluation.variants import Variant
 from forestep.learning.encoder.gold import Gold
 from forestep.policy.policies import Act
 
@@ -18,7 +18,7 @@ _PAPER_REPEATS = 3
 
 
 def collection(
-    spec: AgentSpec,
+    agent: Agent[Any],
     name: str,
     *,
     gold: bool,
@@ -34,12 +34,12 @@ def collection(
             f"collect knows {' and '.join(_PAPER)}. For other tasks, train on a bfs or mcts run of forestep eval."
         )
     usual_split, search = _PAPER[name]
-    suite = benchmark_named(name).suite(data, split or usual_split, spec.seed, options)
+    suite = benchmark_named(name).suite(data, split or usual_split, agent.spec.seed, options)
     chosen: StrategyLike = strategy or search
     if gold:
         if strategy or options or suite.solution is None:
             raise UsageError("--from gold builds graphs without a model, so it takes no --strategy or --env-option.")
         chosen = [Act(), Gold(solution=suite.solution)]
-        spec = replace(spec, limits=replace(spec.limits, max_steps=20))
+        agent = agent.replace(max_steps=20)
     default_repeats = 1 if gold else _PAPER_REPEATS
-    return Evaluation(spec, suite, [chosen], limit=limit, repeats=repeats or default_repeats)
+    return Evaluation([Variant(agent, chosen)], suite, limit=limit, repeats=repeats or default_repeats)

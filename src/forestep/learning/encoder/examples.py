@@ -94,19 +94,20 @@ class Collection:
 def read_collection(folder: str | os.PathLike[str]) -> Collection:
     with RunReader(folder) as run:
         setup = run.fact("setup") or {}
+        variants = {variant.key: variant for variant in run.variants()}
         searches = {}
-        for strategy in run.strategies():
-            if search := _plain_search(strategy.name):
-                searches[strategy.name] = search
+        for key, variant in variants.items():
+            if search := _plain_search(variant.strategy.name):
+                searches[key] = search
         if not searches:
             raise UsageError(f"{folder} holds no bfs or mcts run without a context, so it has no graphs to learn from.")
         outcomes = [outcome for outcome in run.outcomes() if outcome.variant in searches]
-        environment = setup.get("environment") or {}
-        trust_success = environment.get("world") != "model"  # A model that plays the world may be wrong.
         solved = []
         for outcome in outcomes:
             if outcome.score == 1:
                 graph, last = run.trace(outcome.id)
+                environment = variants[outcome.variant].setup.get("environment") or {}
+                trust_success = environment.get("world") != "model"  # A model that plays the world may be wrong.
                 ends = _correct_ends(graph, last, trust_success=trust_success)
                 requests = {reply.key: request for request, reply in run.model_calls(outcome.id)}
                 search = searches[outcome.variant]

@@ -1,0 +1,147 @@
+"""The agents that a run compares, made ready to run on a suite."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+from forestep.agent.agent import Agent
+from forestep.agent.bound_arguments import BoundArguments
+from forestep.agent.details import agent_details
+from forestep.agent.fingerprints import code_fingerprint, is_built_in
+from forestep.agent.resolve import ResolvedAgent, resolve
+from forestep.agent.spec import AgentSpec
+from forestep.agent.strategy import StrategyLike
+from forestep.core.errors import UsageError
+from forestep.core.text import scrub
+from forestep.evaluation import functions
+from forestep.runs.variants import VariantIdentity
+from forestep.tasks.suite import Suite
+from forestep.tools.database import Database
+
+AgentLike: TypeAlias = Agent[Any] | Callable[..., Any]
+Agents: TypeAlias = AgentLike | Sequence[AgentLike] | Mapping[str, AgentLike]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One row of a comparison: an agent, or a function from a question to an answer."""
+
+    agent: AgentLike
+    strategy: "StrategyLike | None" = None
+    """In place of the agent's own."""
+    name: str | None = None
+    """What the run calls it. The same agent under another name is another variant."""
+    source: str | None = None
+    """The name of the agent's file. It only labels the row, where the model and the strategy do not."""
+
+    def __post_init__(self) -> None:
+        is_function = callable(self.agent) and not isinstance(self.agent, type)
+        if not (isinstance(self.agent, Agent) or is_function):
+            raise UsageError(
+                f"evaluate takes an Agent or a function, not a {type(self.agent).__name__}. Write Agent(model, tools)."
+            )
+        if self.name is not None and not (isinstance(self.name, str) and self.name.strip()):
+            raise UsageError(f"A variant's name must be text, and not empty. Found {self.name!r}.")
+        if self.strategy is not None and not isinstance(self.agent, Agent):
+            raise UsageError("A function decides its own steps, so it takes no strategy.")
+
+
+def crossed(agents: Agents, strategies: Sequence[StrategyLike] = ()) -> list[Variant]:
+    """Each agent under each strategy, or else under its own. A function takes no strategy, so it appears once."""
+    if isinstance(agents, Mapping):
+        given = [Variant(agent, name=name) for name, agent in agents.items()]
+    elif isinstance(agents, Sequence) and not isinstance(agents, str):
+        given = [Variant(agent) for agent in agents]
+    else:
+        given = [Variant(agents)]
+    if strategies and first_agent(given) is None:
+        raise UsageError("Strategies were given, but no Agent to follow them.")
+    variants = []
+    for variant in given:
+        if strategies and isinstance(variant.agent, Agent):
+            variants += [replace(variant, strategy=strategy) for strategy in strategies]
+        else:
+            variants.append(variant)
+    return variants
+
+
+def first_agent(variants: Sequence[Variant]) -> AgentSpec | None:
+    """The agent whose seed, model and tools are the defaults for what all variants share."""
+    for variant in variants:
+        if isinstance(variant.agent, Agent):
+            return variant.agent.spec
+    return None
+
+
+@dataclass(frozen=True)
+class PreparedVariant:
+    given: Variant
+    agent: ResolvedAgent
+    identity: VariantIdentity
+    bound: BoundArguments
+
+
+def prepare(variant: Variant, suite: Suite, lender: AgentSpec | None, *, allow_writes: bool) -> PreparedVariant:
+    """Resolve a variant on a suite. `lender` has the tools for a function that asks for some."""
+    name = variant.name
+    if isinstance(variant.agent, Agent):
+        spec = _on_suite(variant.agent.spec, suite)
+        strategy = spec.strategy if variant.strategy is None else variant.strategy
+        agent = resolve(replace(spec, strategy=strategy), suite.defaults, has_oracle=True)
+        privileges = suite.privileges(agent.strategy)
+    else:
+        agent = functions.as_agent(variant.agent, suite, lender)
+        spec = agent.spec
+        name = name or functions.name_of(variant.agent)
+        privileges = []
+    if spec.host and not spec.environment:
+        raise UsageError("A host model answers for an environment, such as ltp's. These tasks have none.")
+
+    agent = _isolated(agent, allow_writes)
+    bound = BoundArguments.of_agent(spec, _search_functions(agent))
+    details = agent_details(agent.spec) | bound.details()
+    details["approve"] = code_fingerprint(spec.approve) if spec.approve else "none"
+    identity = VariantIdentity(
+        strategy=agent.stored_strategy(privileges),
+        setup=spec.describe(),
+        details=details,
+        name=name and scrub(name),
+        source=variant.source and scrub(variant.source),
+        samples=_samples(agent),
+    )
+    return PreparedVariant(variant, agent, identity, bound)
+
+
+def _search_functions(agent: ResolvedAgent) -> dict[str, Any]:
+    return {f"{option} in {agent.strategy}": value for option, value in agent.strategy.search if callable(value)}
+
+
+def _samples(agent: ResolvedAgent) -> bool | None:
+    """Whether any of its requests is sampled. `None` where that cannot be told, as for the user's own code."""
+    search = agent.strategy.search
+    if agent.spec.temperature:
+        return True
+    if not search.uses_model or not is_built_in(type(search)):
+        return None
+    return bool(getattr(search, "temperature", 0))
+
+
+def _on_suite(spec: AgentSpec, suite: Suite) -> AgentSpec:
+    """The agent with a benchmark's environment, and its limit on steps unless the user set one."""
+    if suite.world and spec.environment:
+        raise UsageError("A benchmark brings its own environment, so it cannot be given another.")
+    limits = replace(spec.limits, max_steps=spec.limits.max_steps or suite.max_steps)
+    return replace(spec, environment=suite.world or spec.environment, limits=limits)
+
+
+def _isolated(agent: ResolvedAgent, allow_writes: bool) -> ResolvedAgent:
+    """Give each episode its own copy of a writable database, and refuse other writers unless they are allowed."""
+    writers = [tool for tool in agent.spec.tools if not tool.read_only]
+    copied = [tool for tool in writers if isinstance(tool, Database) and tool.copyable]
+    shared = [tool.name for tool in writers if tool not in copied]
+    if shared and agent.strategy.policy.takes_actions and not allow_writes:
+        raise UsageError(
+            f"{', '.join(shared)} may change things that episodes share. Declare tools that only read with "
+            "@tool(read_only=True) or --read-only, build fresh ones in make_tools(), or pass --allow-writes."
+        )
+    return replace(agent, spec=agent.spec.with_own_copies(copied))

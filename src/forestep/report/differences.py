@@ -1,0 +1,24 @@
+"""How the variants of one run differ, in words."""
+
+from collections.abc import Iterator
+
+from forestep.runs.identity import detail_differences, differences
+from forestep.runs.records import StoredVariant
+
+
+def variant_differences(first: StoredVariant, variant: StoredVariant) -> list[str]:
+    """Such as `instructions line 2 was '7 days', now '30 days'`. The strategy is left out, since a row shows it."""
+    if first.is_function != variant.is_function:
+        return ["a function, not an agent" if variant.is_function else "an agent, not a function"]
+    return list(_differences(first, variant))
+
+
+def _differences(first: StoredVariant, variant: StoredVariant) -> Iterator[str]:
+    details = {name: text for name, text in variant.details.items() if text is not None}
+    setup = dict(variant.setup)
+    if "the examples" in details and "the examples" in first.details:  # Their text says more than their digest.
+        setup["examples"] = first.setup.get("examples")
+    yield from differences(first.setup, setup, "")
+    yield from detail_differences(first.details, details)
+    if first.strategy.name == variant.strategy.name and first.strategy.code != variant.strategy.code:
+        yield "the function's code differs" if variant.is_function else "the strategy's function or encoder differs"

@@ -1,0 +1,100 @@
+"""Which of a run's stored variants an agent is, or the key that it gets as a new one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from forestep.runs.identity import as_stored, detail_differences, differences
+from forestep.runs.records import StoredStrategy, StoredVariant
+
+
+@dataclass(frozen=True)
+class VariantIdentity:
+    """All that one variant's results depend on, apart from what the whole run shares."""
+
+    strategy: StoredStrategy
+    setup: Mapping[str, Any]
+    """It must match in full."""
+    details: Mapping[str, str]
+    """Texts that must match where the stored variant has them."""
+    name: str | None = None
+    source: str | None = field(default=None, compare=False)
+    samples: bool | None = None
+
+    def agent_differences(self, stored: StoredVariant) -> Iterator[str]:
+        """In anything but the strategy."""
+        yield from detail_differences(stored.details, self.details)
+        yield from differences(stored.setup, self.setup, "")
+
+    def has_agent_of(self, stored: StoredVariant) -> bool:
+        return self.name == stored.name and not any(self.agent_differences(stored))
+
+    def has_edited_code_of(self, stored: StoredVariant) -> bool:
+        """A strategy that holds no code of the user's is known by its text alone."""
+        code = self.strategy.code
+        return self.strategy.name == stored.strategy.name and bool(code) and code != stored.strategy.code
+
+    def matches(self, stored: StoredVariant) -> bool:
+        same_strategy = self.strategy.name == stored.strategy.name and not self.has_edited_code_of(stored)
+        return same_strategy and self.has_agent_of(stored)
+
+
+def place(identities: Sequence[VariantIdentity], stored: Sequence[StoredVariant]) -> list[StoredVariant]:
+    """Each identity's variant as the run should store it: one that is there, brought up to date, or a new one."""
+    known = {variant.key: variant for variant in stored}
+    placed: dict[str, StoredVariant] = {}
+    for identity in identities:
+        matching = [variant for variant in known.values() if variant.key not in placed and identity.matches(variant)]
+        if matching:
+            variant = _updated(matching[-1], identity)
+        else:
+            variant = _new(identity, _key_stem(identity, identities), known)
+        known[variant.key] = variant
+        placed[variant.key] = variant
+    return list(placed.values())
+
+
+def _updated(stored: StoredVariant, identity: VariantIdentity) -> StoredVariant:
+    return replace(
+        stored,
+        strategy=replace(stored.strategy, written=identity.strategy.written),
+        details={**identity.details, **stored.details},
+        source=identity.source or stored.source,
+        samples=identity.samples,
+    )
+
+
+def _new(identity: VariantIdentity, stem: str, known: Mapping[str, StoredVariant]) -> StoredVariant:
+    """One agent has one version under all its strategies, so that `#2` means the same in every key."""
+    versions = [variant.version for variant in known.values() if variant.name == identity.name]
+    version = max(versions, default=0) + 1
+    details: dict[str, str | None] = dict(identity.details)
+    for sibling in known.values():
+        if identity.has_agent_of(sibling) and _key(stem, sibling.version) not in known:
+            version = sibling.version
+            details |= sibling.details
+    while _key(stem, version) in known:  # A user's name may be another variant's strategy.
+        version += 1
+    return StoredVariant(
+        key=_key(stem, version),
+        strategy=identity.strategy,
+        setup=as_stored(identity.setup),
+        details=details,
+        name=identity.name,
+        version=version,
+        source=identity.source,
+        samples=identity.samples,
+    )
+
+
+def _key_stem(identity: VariantIdentity, identities: Sequence[VariantIdentity]) -> str:
+    if identity.name is None:
+        return identity.strategy.name
+    strategies = {other.strategy.name for other in identities if other.name == identity.name}
+    if len(strategies) == 1:
+        return identity.name
+    return f"{identity.name} {identity.strategy.name}"
+
+
+def _key(stem: str, version: int) -> str:
+    return stem if version == 1 else f"{stem} #{version}"
