@@ -225,3 +225,8 @@ async def test_a_tool_description_replaces_the_tools_own_in_native_calls():
     changed = await first_request([add, lookup], native=True, tool_descriptions={"add": "Sums."})
     assert changed.tools[0].description == "Sums."
     assert changed.tools[1].description == plain.tools[1].description
+
+
+def test_a_description_of_a_misspelt_tool_is_refused():
+    with pytest.raises(UsageError, match=r"names ad, which is no tool\. The tools are add, lookup"):
+        Agent(ScriptedModel([]), [add, lookup], tool_descriptions={"ad": "Sums."})

@@ -50,6 +50,7 @@ def resolve(spec: AgentSpec, defaults: Defaults | None = None, *, has_oracle: bo
     written = Strategy.of(spec.strategy, defaults)
     if spec.environment and (spec.tools or spec.make_tools):
         raise UsageError("An environment or a benchmark brings its own actions, so it cannot be given tools too.")
+    _check_descriptions(spec)
     if spec.limits.max_cost:
         require_prices([spec.model, spec.host])
     spec = replace(spec, limits=_with_room_for(written, spec.limits))
@@ -68,6 +69,15 @@ def require_prices(models: Iterable[Model | None]) -> None:
     for model in models:
         if model and model.price(Usage(1, 1000, 1000)) is None:
             raise UsageError(f"The price of {model.name} is unknown, so a limit on cost cannot be kept. Limit tokens.")
+
+
+def _check_descriptions(spec: AgentSpec) -> None:
+    if spec.make_tools or not spec.tools:  # The names are only known in an episode.
+        return
+    names = [tool.name for tool in spec.all_tools()]
+    for name in spec.prompt.tool_descriptions:
+        if name not in names:
+            raise UsageError(f"tool_descriptions names {name}, which is no tool. The tools are {', '.join(names)}.")
 
 
 def _with_room_for(strategy: Strategy, limits: Limits) -> Limits:
