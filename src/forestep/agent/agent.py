@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Generic, get_args
 
+from forestep.agent.arguments import Origin, arguments_for, split_overrides
+from forestep.agent.file import read_agent_file
 from forestep.agent.question import Question
 from forestep.agent.resolve import resolve
 from forestep.agent.spec import AgentSpec, Tools, as_tools
@@ -59,6 +61,9 @@ class Agent(Generic[Answer]):
         max_observation: The most characters of a tool's result that the model sees.
         seed: Makes sampling repeatable, where the model allows.
     """
+
+    origin: Origin | None = None
+    """The agent file or flags that it came from, so that it can be written as a file again."""
 
     def __init__(
         self,
@@ -134,6 +139,15 @@ class Agent(Generic[Answer]):
         self._resolved = resolve(spec)
         self.spec = self._resolved.spec
 
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str], **overrides: Any) -> "Agent[Any]":
+        """The agent that an agent file describes. Keywords, which are `Agent`'s or the file's keys, override it."""
+        settings, objects = split_overrides(overrides, inspect.signature(cls).parameters)
+        origin = arguments_for(read_agent_file(Path(path)).overridden_by(settings), objects)
+        agent = cls(**origin.arguments)
+        agent.origin = origin
+        return agent
+
     @property
     def strategy(self) -> str:
         """The strategy in full."""
@@ -141,7 +155,9 @@ class Agent(Generic[Answer]):
 
     def replace(self, **options: Any) -> "Agent[Answer]":
         """A new agent with some of this one's arguments changed."""
-        return Agent(**(self.options | options))
+        agent: Agent[Answer] = Agent(**(self.options | options))
+        agent.origin = self.origin
+        return agent
 
     async def run(
         self,

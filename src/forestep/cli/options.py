@@ -1,15 +1,35 @@
 """The flags that several commands share."""
 
+import io
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
+from dotenv import dotenv_values
 from typer import Argument, Option
 
+from forestep.agent.variables import hide_if_secret
 from forestep.core.errors import UsageError
-from forestep.policy.prompter import ToolCalls
+from forestep.tables.text import read_file
 from forestep.tools.loading import function_in
 
+
+def _read_env_file(file: Path | None) -> None:
+    """Set the variables of the file, or else of `.env`, that are not set already."""
+    if file is None and not Path(".env").is_file():
+        return
+    text = read_file(file or Path(".env"), max_megabytes=1)
+    for name, value in dotenv_values(stream=io.StringIO(text)).items():
+        if value is not None:
+            hide_if_secret(name, value)
+            os.environ.setdefault(name, value)
+
+
+EnvFile = Annotated[
+    Path | None,
+    Option(metavar="FILE", callback=_read_env_file, help="Variables, such as keys. By default .env, if there is one."),
+]
 ModelName = Annotated[
     str | None,
     Option("--model", "-m", metavar="PROVIDER:NAME", help="By default FORESTEP_MODEL, or else the embedded model."),
@@ -17,56 +37,11 @@ ModelName = Annotated[
 ModelOptions = Annotated[
     list[str] | None, Option("--model-option", metavar="KEY=VALUE", help="Such as precision=float32. Repeatable.")
 ]
-ToolFiles = Annotated[
-    list[Path] | None, Option("--tools", metavar="FILE.py", help="Use this file's public functions. Repeatable.")
-]
-Databases = Annotated[
-    list[str] | None,
-    Option("--db", metavar="PATH|URL", help="A SQLite file, a postgresql:// or mysql:// URL, or CSV files or folders."),
-]
-ShellFolder = Annotated[
-    Path | None, Option("--shell", metavar="DIR", help="Add bash, in a sandbox that shows this folder alone.")
-]
-Servers = Annotated[
-    list[str] | None,
-    Option("--mcp", metavar="SERVER", help="An MCP server's command or URL, or an mcpServers JSON file. Repeatable."),
-]
 Cluster = Annotated[
     str | None, Option("--ray", metavar="ADDRESS", help="Spread the episodes over a Ray cluster: HOST:PORT, or auto.")
 ]
-HostModel = Annotated[
-    str | None, Option(metavar="PROVIDER:NAME", help="Plays the environment's host, as in ltp. By default --model.")
-]
-Calculator = Annotated[
-    bool, Option("--calculator", help="Add the calculator. It is there anyway when no other tool is given.")
-]
-ReadOnly = Annotated[
-    bool,
-    Option("--read-only", help="Declare that --tools and --mcp change nothing. Drops MCP tools marked as writing."),
-]
-Instructions = Annotated[str, Option(metavar="TEXT", show_default=False, help="Added to the built-in instructions.")]
-ExampleFiles = Annotated[
-    list[Path] | None, Option("--example", metavar="FILE", help="A text file with one worked example. Repeatable.")
-]
-ToolCallStyle = Annotated[ToolCalls, Option("--tool-calls", help="Auto is native where the model has them.")]
-MaxSteps = Annotated[int | None, Option(metavar="N", help="The most steps in one trial: 20, or a benchmark's own.")]
-MaxTokens = Annotated[int | None, Option(metavar="N", help="The most tokens for one task.")]
-MaxSeconds = Annotated[float | None, Option(metavar="SECONDS", help="The most time for one task.")]
-ToolTimeout = Annotated[float, Option(metavar="SECONDS", help="Give up on a tool call after this long.")]
-EnvironmentFile = Annotated[
-    Path | None, Option("--env", metavar="FILE.py", help="Your own Environment, in place of tools.")
-]
 EnvironmentOptions = Annotated[
     list[str] | None, Option("--env-option", metavar="KEY=VALUE", help="An option of the environment. Repeatable.")
-]
-VerifyFile = Annotated[
-    Path | None, Option("--verify", metavar="FILE.py", help="A file with verify(), which checks an answer.")
-]
-EvaluatorFile = Annotated[
-    Path | None, Option("--evaluator", metavar="FILE.py", help="A file with evaluate(), which values a path.")
-]
-EncoderFolder = Annotated[
-    Path | None, Option("--encoder", metavar="DIR", help="For an eot or softprompt that names none.")
 ]
 Tasks = Annotated[
     str,

@@ -8,11 +8,10 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from forestep.agent.loading import load_agent
 from forestep.agent.question import Question, temporary_databases
 from forestep.agent.resolve import resolve
-from forestep.agent.tool_sources import ToolSources
 from forestep.cli import options, tables, terminal
+from forestep.cli.flags import AgentFlags, with_flag_groups
 from forestep.cli.steps import StepPrinter
 from forestep.core.concurrency import run_sync
 from forestep.core.graph import Call
@@ -22,60 +21,18 @@ _ASKING = threading.Lock()
 _EXIT_STATUSES = {"answered": 0, "interrupted": 130}
 
 
+@with_flag_groups
 def run(
     question: Annotated[str, Argument(metavar="QUESTION", help="The task.")],
-    model: options.ModelName = None,
-    model_option: options.ModelOptions = None,
-    strategy: Annotated[str, Option("--strategy", "-s", help="Such as react, or preact:history=1.")] = "preact",
-    tools: options.ToolFiles = None,
-    db: options.Databases = None,
-    shell: options.ShellFolder = None,
-    mcp: options.Servers = None,
-    calculator: options.Calculator = False,
-    read_only: options.ReadOnly = False,
-    allow_writes: Annotated[bool, Option("--allow-writes", help="Let the agent change --db and --shell.")] = False,
-    approve: Annotated[bool, Option("--approve", help="Ask before each call that may write.")] = False,
-    env: options.EnvironmentFile = None,
-    env_option: options.EnvironmentOptions = None,
-    verify: options.VerifyFile = None,
-    encoder: options.EncoderFolder = None,
-    evaluator: options.EvaluatorFile = None,
-    instructions: options.Instructions = "",
-    example: options.ExampleFiles = None,
-    encoding: options.Encoding = None,
-    tool_calls: options.ToolCallStyle = "auto",
-    max_steps: options.MaxSteps = None,
-    max_tokens: options.MaxTokens = None,
+    agent_flags: AgentFlags,
+    approve: Annotated[bool | None, Option("--approve", help="Ask before each call that may write.")] = None,
     max_cost: Annotated[float | None, Option(metavar="DOLLARS", help="No call starts once it has cost this.")] = None,
-    max_seconds: options.MaxSeconds = None,
-    tool_timeout: options.ToolTimeout = 60,
-    seed: options.Seed = 0,
     out: Annotated[Path | None, Option(metavar="DIR", help="Save the run. The same command again resumes it.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Solve one task. The steps go to standard error as they happen, and the answer to standard output."""
     print_json = terminal.reserve_stdout() if as_json else None
-    agent = load_agent(
-        model,
-        options.pairs(model_option, "--model-option"),
-        ToolSources(tools or (), db or (), shell, mcp or (), calculator, read_only, allow_writes, encoding),
-        strategy=strategy,
-        env=env,
-        environment_options=options.pairs(env_option, "--env-option"),
-        verify=verify,
-        encoder=encoder,
-        evaluator=evaluator,
-        instructions=instructions,
-        examples=example or (),
-        approve=_ask if approve else None,
-        tool_calls=tool_calls,
-        max_steps=max_steps,
-        max_tokens=max_tokens,
-        max_cost=max_cost,
-        max_seconds=max_seconds,
-        tool_timeout=tool_timeout,
-        seed=seed,
-    )
+    agent = agent_flags.load(ask=_ask, approve=approve, max_cost=max_cost)
     if temporary_databases(agent.spec):
         terminal.remark("Changes go to a temporary copy. The CSV files stay as they are.")
     asked = Question(resolve(agent.spec), question, out=out, on_event=StepPrinter())

@@ -2,8 +2,9 @@
 
 import importlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
@@ -20,19 +21,37 @@ _PROVIDERS = {
     "ollama": ("forestep.models.ollama", "OllamaModel"),
     "vllm": ("forestep.models.vllm", "VLLMModel"),
 }
+_loaded: WeakKeyDictionary[Model, tuple[str, dict[str, Any]]] = WeakKeyDictionary()
 
 
 def load_model(model: str | Model | None = None, /, **options: Any) -> Model:
     """The model for `provider:name`. Without one it is `FORESTEP_MODEL`, or else the embedded model."""
     if isinstance(model, Model):
         return model
-    spec = model or os.environ.get("FORESTEP_MODEL") or EMBEDDED
+    spec = model or default_model()
+    provider, name = split_model(spec)
+    module, class_name = _PROVIDERS[provider]
+    backend: Callable[..., Model] = getattr(importlib.import_module(module), class_name)
+    typed = typed_options(backend, options, f"{provider}:")
+    loaded = backend(name, **typed)
+    _loaded[loaded] = (spec, typed)
+    return loaded
+
+
+def default_model() -> str:
+    return os.environ.get("FORESTEP_MODEL") or EMBEDDED
+
+
+def split_model(spec: str) -> tuple[str, str]:
+    """The provider and the name in `provider:name`."""
     provider, _, name = str(spec).partition(":")
     if provider not in _PROVIDERS or not name:
         raise UsageError(f"{spec!r} is not a model. Write PROVIDER:NAME, with one of: {', '.join(_PROVIDERS)}.")
-    module, class_name = _PROVIDERS[provider]
-    backend: Callable[..., Model] = getattr(importlib.import_module(module), class_name)
-    temperature = as_temperature(options.pop("temperature", None))  # Every provider takes it.
-    loaded = backend(name, **typed_options(backend, options, f"{provider}:"))
-    loaded.temperature = temperature
-    return loaded
+    return provider, name
+
+
+def name_and_options(model: Model) -> tuple[str, dict[str, Any]] | None:
+    """What `load_model` made a model from, keys included. `None` for a model that was made another way."""
+    if not isinstance(model, Hashable):
+        return None
+    return _loaded.get(model)

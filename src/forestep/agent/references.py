@@ -1,0 +1,99 @@
+"""Naming a Python object in text: `FILE.py:NAME`, or `MODULE:NAME` for one that is installed."""
+
+import importlib
+import inspect
+import re
+import sys
+import sysconfig
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from forestep.core.errors import UsageError, explain
+from forestep.tools.loading import function_in, load_module
+
+_REFERENCE = re.compile(r"(.+\.py|[\w.]+):([^\W\d]\w*)")
+_MAIN_GUARD = re.compile(r"""^if __name__ == ["']__main__["']""", re.MULTILINE)
+
+
+def split_reference(reference: str) -> tuple[str, str | None]:
+    """The file or module, and the name in it if one is given."""
+    found = _REFERENCE.fullmatch(reference)
+    if not found:
+        return reference, None
+    return found[1], found[2]
+
+
+def load_reference(reference: str, default_name: str | None = None) -> Any:
+    """The object that a reference names. `default_name` is the function to take from a file that is given alone."""
+    place, name = split_reference(reference)
+    if name is None and default_name:
+        return function_in(Path(place), default_name)
+    if name is None:
+        raise UsageError(f"Say what to take from {place}: write {place}:NAME.")
+    module = _load_file(Path(place)) if place.endswith(".py") else _import(place)
+    if not hasattr(module, name):
+        raise UsageError(f"{place} defines nothing called {name}.")
+    return getattr(module, name)
+
+
+def reference_to(value: Any) -> str | None:
+    """How another process can find a function or class. `None` for a lambda, a closure or one from a notebook."""
+    module = sys.modules.get(getattr(value, "__module__", ""))
+    file = getattr(module, "__file__", None)
+    if module is None or file is None:
+        return None
+    names = [name for name, defined in vars(module).items() if defined is value]
+    if not names:
+        return None
+    if _is_installed(module, Path(file)):
+        return f"{module.__name__}:{names[0]}"
+    if not file.endswith(".py") or _would_run_again(module):
+        return None
+    return f"{Path(file).resolve()}:{names[0]}"
+
+
+def import_root(file: Path) -> Path:
+    """The folder that a file's imports start from: its own, or the one that holds its package."""
+    folder = file.parent
+    while (folder / "__init__.py").is_file() and folder != folder.parent:
+        folder = folder.parent
+    return folder
+
+
+def _load_file(path: Path) -> ModuleType:
+    """A file in a package is imported as part of it, so that its relative imports work."""
+    file = path.resolve()
+    root = import_root(file)
+    if root == file.parent or not file.is_file():
+        return load_module(path)
+    if str(root) not in sys.path:
+        sys.path.append(str(root))
+    name = ".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+    module = _import(name)
+    if Path(module.__file__ or "").resolve() != file:  # Another package of that name came first.
+        return load_module(path)
+    return module
+
+
+def _import(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"{name} failed to load: {explain(error)}") from None
+
+
+def _is_installed(module: ModuleType, file: Path) -> bool:
+    if module.__name__.startswith("forestep."):
+        return True
+    return "site-packages" in file.parts or file.is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def _would_run_again(module: ModuleType) -> bool:
+    """Whether it is the running script, and loading it would do all of its work again."""
+    if module.__name__ != "__main__":
+        return False
+    try:
+        return not _MAIN_GUARD.search(inspect.getsource(module))
+    except OSError:
+        return True

@@ -1,0 +1,227 @@
+"""An agent as names and paths, which is how an agent file and the flags give it."""
+
+import difflib
+import os
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag, ValidationError
+
+from forestep.agent.strategy import Strategy
+from forestep.core.errors import UsageError, explain
+from forestep.models import default_model, split_model
+from forestep.policy.prompter import ToolCalls
+
+T = TypeVar("T")
+
+OTHER_SPELLINGS = {
+    "model_option": "model_options",
+    "environment": "env",
+    "env_option": "env_options",
+    "environment_options": "env_options",
+    "example": "examples",
+}
+_RIVALS = [("instructions", "instructions_file"), ("read_only", "allow_writes")]
+"""Overriding one of a pair drops the other."""
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _as_options(value: Any) -> Any:
+    """A mapping, or `KEY=VALUE` texts as the flags take them."""
+    if isinstance(value, Mapping):
+        return {str(key).replace("-", "_"): item for key, item in value.items()}
+    options = {}
+    for setting in _as_list(value):
+        key, equals, item = str(setting).partition("=")
+        if not equals:
+            raise ValueError("write each option as KEY: VALUE")
+        options[key.replace("-", "_")] = item
+    return options
+
+
+def _as_example(value: Any) -> Any:
+    if isinstance(value, str) and "\n" in value:
+        return {"text": value}
+    if isinstance(value, str | os.PathLike):
+        return {"file": value}
+    return value
+
+
+def _checked_model(model: str) -> str:
+    split_model(model)
+    return model
+
+
+def _checked_strategy(strategy: str) -> str:
+    Strategy.of(strategy)
+    return strategy
+
+
+def _kind_of_tool(entry: Any) -> str:
+    if isinstance(entry, BaseModel):
+        entry = dict(entry)
+    if not isinstance(entry, Mapping):
+        return "file"
+    for kind in ("db", "shell"):
+        if kind in entry:
+            return kind
+    return "function"
+
+
+OneOrMany = Annotated[list[T], BeforeValidator(_as_list)]
+Location = Annotated[str, BeforeValidator(_as_text)]
+Options = Annotated[dict[str, Any], BeforeValidator(_as_options)]
+ModelName = Annotated[str, AfterValidator(_checked_model)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, protected_namespaces=())
+
+
+class Example(_Strict):
+    file: Location | None = None
+    text: str = ""
+
+
+class FunctionEntry(_Strict):
+    """A function as a tool, with the options of `@tool`."""
+
+    function: Location
+    name: str | None = None
+    description: str | None = None
+    read_only: bool | None = None
+
+
+class DatabaseEntry(_Strict):
+    """The arguments of `Database`."""
+
+    db: OneOrMany[Location]
+    writable: bool = False
+    max_rows: int = 50
+    timeout: float = 10.0
+    encoding: str | None = None
+
+
+class ShellEntry(_Strict):
+    """The arguments of `Shell`."""
+
+    shell: Location
+    writable: bool = False
+    timeout: float = 20.0
+
+
+ToolEntry = Annotated[
+    Annotated[Location, Tag("file")]
+    | Annotated[FunctionEntry, Tag("function")]
+    | Annotated[DatabaseEntry, Tag("db")]
+    | Annotated[ShellEntry, Tag("shell")],
+    Discriminator(_kind_of_tool),
+]
+
+
+class AgentSettings(_Strict):
+    """The fields are the agent file's keys. Only those that were given override anything, or reach `Agent`."""
+
+    model: ModelName | None = None
+    model_options: Options = Field(default_factory=dict)
+    strategy: Annotated[str, AfterValidator(_checked_strategy)] | None = None
+    temperature: float | Literal["default"] | None = None
+    adapter: Location | None = None
+    compact_prompt: bool | None = None
+    encoder: Location | None = None
+    host_model: ModelName | None = None
+
+    tools: OneOrMany[ToolEntry] = []
+    not_tools: OneOrMany[str] = []
+    """Public functions of the tools files that the model must not be given, such as a scorer."""
+    db: OneOrMany[Location] = []
+    shell: Location | None = None
+    mcp: OneOrMany[Location | dict[str, Any]] = []
+    calculator: bool | None = None
+    read_only: bool = False
+    allow_writes: bool = False
+    encoding: str | None = None
+    make_tools: Location | None = None
+    state: Location | None = None
+    env: Location | None = None
+    env_options: Options = Field(default_factory=dict)
+
+    verify: Location | None = None
+    evaluator: Location | None = None
+    output_type: Location | None = None
+    approve: Annotated[bool | Location, Field(union_mode="left_to_right")] = False
+
+    tool_calls: ToolCalls = "auto"
+    max_steps: int | None = None
+    max_tokens: int | None = None
+    max_cost: float | None = None
+    max_seconds: float | None = None
+    tool_timeout: float | None = 60.0
+    max_observation: int = 8000
+    seed: int = 0
+
+    instructions: str = ""
+    instructions_file: Location | None = None
+    tool_descriptions: dict[str, str] = {}
+    examples: OneOrMany[Annotated[Example, BeforeValidator(_as_example)]] = []
+    memory: Location | None = None
+
+    needs: OneOrMany[str] = []
+    """The arguments of `Agent` that could not be written, and so must be given in Python."""
+    templates: dict[str, str] = Field({}, exclude=True, repr=False)
+    """Not a key. For each text that was filled in from the environment, how the file wrote it."""
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """From flags or keywords, in either spelling."""
+        try:
+            return cls.model_validate({key_for(name): value for name, value in values.items()})
+        except ValidationError as error:
+            cause = error.errors()[0].get("ctx", {}).get("error")
+            if isinstance(cause, UsageError):
+                raise cause from None
+            raise UsageError(f"Wrong value for {explain(error)}.") from None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {key: value for key, value in self if key in self.model_fields_set}
+
+    def changed(self, **values: Any) -> Self:
+        return self.model_copy(update=values)
+
+    def without(self, *keys: str) -> Self:
+        return self.model_construct(**{key: value for key, value in self.given.items() if key not in keys})
+
+    def overridden_by(self, other: "AgentSettings") -> Self:
+        """Options are merged one by one, and a list is replaced whole."""
+        kept = self
+        for first, second in _RIVALS:
+            if first in other.given or second in other.given:
+                kept = kept.without(first, second)
+        if other.model and split_model(other.model)[0] != split_model(self.model or default_model())[0]:
+            kept = kept.without("model_options")  # One provider's key and address must not go to another.
+        values = other.given
+        for key in ("model_options", "env_options"):
+            if key in values:
+                values[key] = getattr(kept, key) | values[key]
+        return kept.changed(**values)
+
+
+KEYS = [key for key in AgentSettings.model_fields if key != "templates"]
+
+
+def key_for(spelling: str) -> str:
+    """The key that a name stands for, which may be an option of `Agent` or a flag."""
+    key = spelling.replace("-", "_")
+    return OTHER_SPELLINGS.get(key, key)
+
+
+def nearest(name: str, names: Iterable[str]) -> str:
+    return difflib.get_close_matches(name.lower(), list(names), n=1, cutoff=0)[0]

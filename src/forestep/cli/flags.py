@@ -1,0 +1,185 @@
+"""The groups of flags that describe an agent and its tasks, declared once for every command that takes them."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from forestep.agent.agent import Agent
+from forestep.agent.loading import AgentSource, ModelCache, read_sources
+from forestep.agent.settings import AgentSettings
+from forestep.cli import options
+from forestep.core.approval import Approver
+from forestep.evaluation.suites import open_suite
+from forestep.policy.prompter import ToolCalls
+from forestep.tasks.suite import Suite
+
+
+def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take a dataclass as a parameter: each of its fields becomes a flag, in that place."""
+    groups = {}
+    flags = []
+    for parameter in inspect.signature(command).parameters.values():
+        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
+            groups[parameter.name] = parameter.annotation
+            flags += inspect.signature(parameter.annotation).parameters.values()
+        else:
+            flags.append(parameter)
+
+    @functools.wraps(command)
+    def with_groups(**values: Any) -> None:
+        for name, group in groups.items():
+            fields = {field.name: values.pop(field.name) for field in dataclasses.fields(group)}
+            values[name] = group(**fields)
+        command(**values)
+
+    keyword_flags = [flag.replace(kind=flag.KEYWORD_ONLY) for flag in flags]
+    with_groups.__signature__ = inspect.Signature(keyword_flags)  # type: ignore[attr-defined]
+    with_groups.__annotations__ = {flag.name: flag.annotation for flag in flags}
+    return with_groups
+
+
+@dataclass
+class AgentFlags:
+    """A flag that was not given is `None`, so that it does not override the agent file."""
+
+    agent: Annotated[
+        list[str] | None,
+        Option(metavar="FILE|app.py:NAME", help="An agent file, or an Agent in Python. Other flags override it."),
+    ] = None
+    env_file: options.EnvFile = None
+    model: Annotated[
+        list[str] | None,
+        Option("--model", "-m", metavar="PROVIDER:NAME", help="By default FORESTEP_MODEL, or else the embedded model."),
+    ] = None
+    model_option: options.ModelOptions = None
+    strategy: Annotated[
+        list[str] | None,
+        Option("--strategy", "-s", metavar="STRATEGY", help="Such as react, or preact:history=1. By default preact."),
+    ] = None
+    temperature: Annotated[
+        str | None, Option(metavar="NUMBER|default", help="For the agent's steps. By default the model's, or else 0.")
+    ] = None
+    tools: Annotated[
+        list[str] | None, Option(metavar="FILE.py", help="Use this file's public functions. Repeatable.")
+    ] = None
+    db: Annotated[
+        list[str] | None,
+        Option(metavar="PATH|URL", help="A SQLite file, a postgresql:// or mysql:// URL, or CSV files or folders."),
+    ] = None
+    shell: Annotated[
+        Path | None, Option(metavar="DIR", help="Add bash, in a sandbox that shows this folder alone.")
+    ] = None
+    mcp: Annotated[
+        list[str] | None,
+        Option(metavar="SERVER", help="An MCP server's command or URL, or an mcpServers JSON file. Repeatable."),
+    ] = None
+    calculator: Annotated[
+        bool | None, Option("--calculator", help="Add the calculator. It is there anyway when no other tool is given.")
+    ] = None
+    read_only: Annotated[
+        bool | None,
+        Option("--read-only", help="Declare that --tools and --mcp change nothing. Drops MCP tools marked as writing."),
+    ] = None
+    allow_writes: Annotated[
+        bool | None,
+        Option("--allow-writes", help="Allow tools that write. In an evaluation, each episode has its own --db file."),
+    ] = None
+    env: Annotated[Path | None, Option(metavar="FILE.py", help="Your own Environment.")] = None
+    env_option: options.EnvironmentOptions = None
+    host_model: Annotated[
+        str | None, Option(metavar="PROVIDER:NAME", help="Plays the environment's host, as in ltp. By default --model.")
+    ] = None
+    verify: Annotated[Path | None, Option(metavar="FILE.py", help="A file with verify(), to check an answer.")] = None
+    encoder: Annotated[Path | None, Option(metavar="DIR", help="For an eot or softprompt that names none.")] = None
+    evaluator: Annotated[Path | None, Option(metavar="FILE.py", help="A file with evaluate(), to value a path.")] = None
+    instructions: Annotated[str | None, Option(metavar="TEXT", help="Added to the built-in instructions.")] = None
+    instructions_file: Annotated[Path | None, Option(metavar="FILE", help="The same, from a text file.")] = None
+    example: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A text file with one worked example. Repeatable.")
+    ] = None
+    encoding: options.Encoding = None
+    tool_calls: Annotated[ToolCalls | None, Option(help="By default auto: native where the model has them.")] = None
+    max_steps: Annotated[
+        int | None, Option(metavar="N", help="The most steps in one trial: 20, or a benchmark's own.")
+    ] = None
+    max_tokens: Annotated[int | None, Option(metavar="N", help="The most tokens for one task.")] = None
+    max_seconds: Annotated[float | None, Option(metavar="SECONDS", help="The most time for one task.")] = None
+    tool_timeout: Annotated[
+        float | None, Option(metavar="SECONDS", help="Give up on a tool call after this long. By default 60.")
+    ] = None
+    seed: Annotated[int | None, Option(metavar="N", help="Makes sampling repeatable. By default 0.")] = None
+
+    @functools.cached_property
+    def models(self) -> ModelCache:
+        return ModelCache()
+
+    @functools.cached_property
+    def sources(self) -> list[AgentSource]:
+        """Each `--agent` with each `--model`, before `--strategy` is applied."""
+        given = {name: value for name, value in dataclasses.asdict(self).items() if value not in (None, [])}
+        for name in ("agent", "model", "strategy", "env_file"):
+            given.pop(name, None)
+        if self.model_option:
+            given["model_option"] = options.pairs(self.model_option, "--model-option")
+        if self.env_option:
+            given["env_option"] = options.pairs(self.env_option, "--env-option")
+        return read_sources(self.agent or [], self.model or [], AgentSettings.of(given))
+
+    def load(
+        self, suite: Suite | None = None, scorer: object = None, *, ask: Approver | None = None, **settings: Any
+    ) -> Agent[Any]:
+        """For a command that takes one agent, where the last of a repeated flag counts.
+
+        Args:
+            suite: The tasks that it is for, since a benchmark brings its own environment.
+            scorer: It may share a file with the tools, and does not become one.
+            ask: Stands for `approve: true`.
+            settings: From the command's own flags. `None` means not given.
+        """
+        if self.strategy:
+            settings["strategy"] = self.strategy[-1]
+        source = self.sources[-1].overridden_by({key: value for key, value in settings.items() if value is not None})
+        return fitted_to(suite, source).load(self.models, scorer=scorer, ask=ask)
+
+
+@dataclass
+class TaskFlags:
+    question_column: options.QuestionColumn = None
+    answer_column: options.AnswerColumn = None
+    id_column: options.IdColumn = None
+    sheet: options.Sheet = None
+    split: options.Split = None
+    data: options.Data = None
+
+    def open(self, tasks: str, agent_flags: AgentFlags) -> Suite:
+        """The agent's seed, and its environment options if it has no environment, are a benchmark's too."""
+        settings = agent_flags.sources[0].settings
+        environment_options = {} if agent_flags.sources[0].has_environment else dict(settings.env_options)
+        if tasks == "db" and settings.db:  # The benchmark brings its own tables, so this only says where to put them.
+            environment_options["server"] = settings.db[-1]
+        return open_suite(
+            tasks,
+            self.data,
+            self.split,
+            settings.seed,
+            environment_options,
+            question_column=self.question_column,
+            answer_column=self.answer_column,
+            id_column=self.id_column,
+            sheet=self.sheet,
+            encoding=agent_flags.encoding,
+        )
+
+
+def fitted_to(suite: Suite | None, source: AgentSource) -> AgentSource:
+    if suite is None or suite.world is None:
+        return source
+    if "server" in suite.world.options:  # There --db named the benchmark's server, and is no tool.
+        source = source.without("db")
+    return source.on_benchmark()
