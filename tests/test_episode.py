@@ -17,7 +17,6 @@ from forestep import (
     evaluate_sync,
     tool,
 )
-from forestep.agent.loading import ToolSources, load_agent
 from tests.support.needs import REPOSITORY
 from tests.support.scripts import Corridor
 from tests.support.tools import add
@@ -133,15 +132,6 @@ def test_native_calls_show_only_the_parts_of_examples_that_the_policy_writes(pol
     prompt = model.requests[0].text
     assert "Action: sql(" in prompt
     assert {label for label in ("Thought:", "Predictions:", "Matched:") if label in prompt} == shown
-
-
-def test_instructions_that_name_a_file_get_a_warning(tmp_path, caplog):
-    (tmp_path / "policy.md").write_text("Be kind.")
-    with caplog.at_level(logging.WARNING):
-        load_agent("openai:m", {"base_url": "http://127.0.0.1:9"}, ToolSources(), instructions="Be kind. " * 999)
-        assert not caplog.text
-        load_agent("openai:m", {"base_url": "http://127.0.0.1:9"}, ToolSources(), instructions=f"{tmp_path}/policy.md")
-    assert "takes the text itself" in caplog.text
 
 
 def test_evaluating_what_is_no_agent_is_refused():

@@ -1,6 +1,7 @@
 """The agents that a command line names: agent files or Python objects, with the flags laid over them."""
 
 import inspect
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -46,6 +47,13 @@ class AgentSource:
     """An agent from Python, over which the settings are laid."""
     function: Callable[..., Any] | None = None
     """A plain function from a question to an answer, which only an evaluation takes."""
+
+    @property
+    def label(self) -> str | None:
+        """For a report: the reference, from the current folder if it is inside."""
+        if self.reference is None:
+            return None
+        return self.reference.removeprefix(f"{Path.cwd()}{os.sep}")
 
     @property
     def has_environment(self) -> bool:

@@ -1,4 +1,4 @@
-"""`forestep eval`: compare strategies on a set of tasks."""
+"""`forestep eval`: compare agents, models and strategies on a set of tasks."""
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -8,47 +8,31 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from forestep.agent.loading import load_agent
 from forestep.agent.strategy import listed
-from forestep.agent.tool_sources import ToolSources
-from forestep.cli import options, tables, terminal
+from forestep.cli import gate, options, tables, terminal
+from forestep.cli.flags import AgentFlags, TaskFlags, fitted_to, with_flag_groups
 from forestep.cli.progress import run_with_progress
 from forestep.core.errors import UsageError
 from forestep.core.usage import total_dollars
 from forestep.evaluation.estimates import Estimate
 from forestep.evaluation.evaluation import Evaluation
-from forestep.evaluation.suites import open_suite
-from forestep.evaluation.variants import crossed
+from forestep.evaluation.variants import Variant
+from forestep.evaluation.winner import save_winner
 from forestep.evaluation.workers import RunOptions
-from forestep.models import load_model
 from forestep.report.report import load_report
 from forestep.runs.writer import Budget
 from forestep.scoring import scorers
+from forestep.tasks.suite import Suite
+
+DEFAULT_STRATEGIES = "react,preact"
 
 
+@with_flag_groups
 def evaluate(
     tasks: options.Tasks,
-    strategy: Annotated[
-        list[str] | None, Option("--strategy", "-s", metavar="A,B", help="Repeatable. By default react,preact.")
-    ] = None,
+    agent_flags: AgentFlags,
+    task_flags: TaskFlags,
     out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By default one under runs/.")] = None,
-    model: options.ModelName = None,
-    model_option: options.ModelOptions = None,
-    tools: options.ToolFiles = None,
-    db: options.Databases = None,
-    shell: options.ShellFolder = None,
-    mcp: options.Servers = None,
-    calculator: options.Calculator = False,
-    read_only: options.ReadOnly = False,
-    allow_writes: Annotated[
-        bool, Option("--allow-writes", help="Allow tools that write. Each episode gets its own copy of a --db file.")
-    ] = False,
-    env: options.EnvironmentFile = None,
-    env_option: options.EnvironmentOptions = None,
-    host_model: options.HostModel = None,
-    verify: options.VerifyFile = None,
-    encoder: options.EncoderFolder = None,
-    evaluator: options.EvaluatorFile = None,
     scorer: Annotated[
         str | None,
         Option(metavar="NAME|FILE.py", help=f"{', '.join(scorers.NAMES)}, or a file with score()."),
@@ -56,103 +40,92 @@ def evaluate(
     judge_model: Annotated[
         str | None, Option(metavar="PROVIDER:NAME", help="Decides unsure answers, or all with --scorer judge.")
     ] = None,
-    question_column: options.QuestionColumn = None,
-    answer_column: options.AnswerColumn = None,
-    id_column: options.IdColumn = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    split: options.Split = None,
-    data: options.Data = None,
+    user_model: options.UserModel = None,
+    max_turns: options.MaxTurns = None,
     limit: options.Limit = None,
-    repeats: Annotated[int, Option(metavar="N", help="Episodes for each strategy and task.")] = 1,
+    repeats: Annotated[int, Option(metavar="N", help="Episodes for each variant and task.")] = 1,
     concurrency: Annotated[int, Option(metavar="N", help="Episodes at once.")] = 8,
     token_budget: Annotated[int | None, Option(metavar="N", help="Stop when the whole run has used this many.")] = None,
     max_cost: Annotated[float | None, Option(metavar="DOLLARS", help="Stop when the whole run has cost this.")] = None,
     ray: options.Cluster = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Estimate the calls and the cost; run nothing.")] = False,
-    instructions: options.Instructions = "",
-    example: options.ExampleFiles = None,
-    tool_calls: options.ToolCallStyle = "auto",
-    max_steps: options.MaxSteps = None,
-    max_tokens: options.MaxTokens = None,
-    max_seconds: options.MaxSeconds = None,
-    tool_timeout: options.ToolTimeout = 60,
-    seed: options.Seed = 0,
+    min_score: gate.MinScore = None,
+    baseline: gate.Baseline = None,
+    max_broken: gate.MaxBroken = None,
+    by: gate.By = None,
+    markdown: gate.Markdown = None,
+    junit: gate.JUnit = None,
     csv: options.Csv = None,
     as_json: options.Json = False,
 ) -> None:
-    """Compare strategies on a set of tasks. The same command again resumes."""
+    """Compare agents, models and strategies on a set of tasks. The same command again resumes.
+
+    --agent, --model and --strategy repeat, and each combination is a variant. With neither --agent nor --strategy,
+    react and preact are compared. --agent app.py:NAME may also name a function from a question to an answer.
+    """
     print_json = terminal.reserve_stdout() if as_json else None
     if csv and (csv.is_dir() or not csv.parent.is_dir()):
         raise UsageError(f"Cannot write {csv}: it must be a file in a folder that exists.")
+    review = gate.Review.from_flags(
+        min_score=min_score,
+        baseline=baseline,
+        max_broken=max_broken,
+        by=by,
+        markdown=markdown,
+        junit=junit,
+        as_json=as_json,
+    )
     run_options = RunOptions(concurrency, Budget(token_budget, max_cost), ray)
-    environment_options = options.pairs(env_option, "--env-option")
-    if tasks == "db" and db:  # The benchmark brings its own tables, so this only says where to put them.
-        environment_options["server"] = db[-1]
-        db = None
-    suite = open_suite(
-        tasks,
-        data,
-        split,
-        seed,
-        None if env else environment_options,
-        question_column=question_column,
-        answer_column=answer_column,
-        id_column=id_column,
-        sheet=sheet,
-        encoding=encoding,
-    )
+    suite = task_flags.open(tasks, agent_flags)
     score = options.scorer_from(scorer)
-    agent = load_agent(
-        model,
-        options.pairs(model_option, "--model-option"),
-        ToolSources(tools or (), db or (), shell, mcp or (), calculator, read_only, allow_writes, encoding),
-        env=env,
-        environment_options=environment_options if env else None,
-        host_model=host_model,
-        verify=verify,
-        encoder=encoder,
-        evaluator=evaluator,
-        scorer=score,
-        on_benchmark=suite.world is not None,
-        instructions=instructions,
-        examples=example or (),
-        tool_calls=tool_calls,
-        max_steps=max_steps,
-        max_tokens=max_tokens,
-        max_seconds=max_seconds,
-        tool_timeout=tool_timeout,
-        seed=seed,
-    )
     evaluation = Evaluation(
-        crossed(agent, listed(strategy or "react,preact")),
+        _variants(agent_flags, suite, score),
         suite,
         scorer=score,
-        judge=load_model(judge_model) if judge_model else None,
+        judge=agent_flags.models.load(judge_model) if judge_model else None,
+        user_model=agent_flags.models.load(user_model) if user_model else None,
+        max_turns=max_turns,
         limit=limit,
         repeats=repeats,
-        allow_writes=allow_writes,
+        allow_writes=agent_flags.allows_writes,
     )
     folder = out or evaluation.default_folder(Path("runs"), Path(tasks).stem)
+    review.check_plan(folder, evaluation.keys(folder), evaluation.tasks)
     if dry_run:
         _show_estimates(evaluation.estimate(folder), print_json)
         return
 
     stopped = run_with_progress(evaluation, folder, run_options)
     report = replace(load_report(folder), stopped=stopped)
-    if print_json:
-        print_json(report.to_dict())
-    else:
-        tables.show_report(report)
+    variants = evaluation.keys(folder)
+    winner = save_winner(report, variants, folder)
+    passed = review.deliver(report, variants, print_json)
+    if winner:
+        terminal.err.print(terminal.plain(f"\nThe winner's agent file is {winner}", "dim"), soft_wrap=True)
     if csv:
         report.to_csv(csv)
-    keys = evaluation.keys(folder)
-    outcomes = [outcome for outcome in report.episodes if outcome.variant in keys]
+    outcomes = [outcome for outcome in report.episodes if outcome.variant in variants]
     if stopped or any(not outcome.is_final for outcome in outcomes):
         raise typer.Exit(1)
     if all(outcome.is_error or outcome.score is None for outcome in outcomes):
         terminal.complain("No episode could be scored. The warnings say why.")
         raise typer.Exit(1)
+    if not passed:
+        raise typer.Exit(gate.GATE_FAILED)
+
+
+def _variants(flags: AgentFlags, suite: Suite, scorer: object) -> list[Variant]:
+    """Each agent with each model and each strategy. A function has neither, so it appears once."""
+    strategies = listed(flags.strategy or ([] if flags.agent else DEFAULT_STRATEGIES))
+    variants = []
+    for source in flags.sources:
+        if source.function:
+            variants.append(Variant(source.function, source=source.label))
+            continue
+        agent = fitted_to(suite, source).load(flags.models, scorer=scorer)
+        for strategy in strategies or [None]:
+            variants.append(Variant(agent, strategy, source=source.label))
+    return variants
 
 
 def _show_estimates(estimates: list[Estimate], print_json: Callable[[Any], None] | None) -> None:

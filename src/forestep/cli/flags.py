@@ -131,6 +131,11 @@ class AgentFlags:
             given["env_option"] = options.pairs(self.env_option, "--env-option")
         return read_sources(self.agent or [], self.model or [], AgentSettings.of(given))
 
+    @property
+    def allows_writes(self) -> bool:
+        """Whether episodes may share tools that write. One agent's file cannot allow that for another."""
+        return all(source.settings.allow_writes for source in self.sources if not source.function)
+
     def load(
         self, suite: Suite | None = None, scorer: object = None, *, ask: Approver | None = None, **settings: Any
     ) -> Agent[Any]:

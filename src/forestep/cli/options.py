@@ -37,6 +37,10 @@ ModelName = Annotated[
 ModelOptions = Annotated[
     list[str] | None, Option("--model-option", metavar="KEY=VALUE", help="Such as precision=float32. Repeatable.")
 ]
+UserModel = Annotated[
+    str | None, Option(metavar="PROVIDER:NAME", help="Plays the user of conversation tasks. By default the agent's.")
+]
+MaxTurns = Annotated[int | None, Option(metavar="N", help="The most messages that this user sends in one task.")]
 Cluster = Annotated[
     str | None, Option("--ray", metavar="ADDRESS", help="Spread the episodes over a Ray cluster: HOST:PORT, or auto.")
 ]
