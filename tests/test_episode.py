@@ -1,7 +1,5 @@
 """What an agent is given takes effect, and a failure is reported as what it is."""
 
-import logging
-
 import pytest
 
 from forestep import (

@@ -25,7 +25,7 @@ _TOOL_ARGUMENTS = ("tools", "make_tools", "state")
 _TOOL_KEYS = ("not_tools", "db", "shell", "mcp", "calculator", "read_only", "allow_writes", "encoding")
 
 
-def settings_of(agent: Agent[Any], strategy: StrategyLike | None = None) -> AgentSettings:
+def settings_of(agent: Agent[Any], strategy: "StrategyLike | None" = None) -> AgentSettings:
     """With absolute paths, and with its secrets still in. `strategy` stands in for the agent's own."""
     return anchored(_Describer(agent).describe(strategy or agent.options["strategy"]), Path())
 

@@ -125,9 +125,7 @@ class _Reader:
                 place = (*place, part)
         key = str(place[0])
         if unknown:
-            return self._unknown_key(
-                self.lines[place], str(problem["loc"][-1]), _INNER_KEYS.get(key, ["file", "text"])
-            )
+            return self._unknown_key(self.lines[place], str(problem["loc"][-1]), _INNER_KEYS.get(key, ["file", "text"]))
         cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "It should").rstrip(".")
         return self._error(self.lines[place], f"wrong value for {key}. {cause.partition(', unable to')[0]}.")
 

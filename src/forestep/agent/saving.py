@@ -39,7 +39,7 @@ def save_agent(agent: Agent[Any], folder: str | os.PathLike[str], *, portable: b
 
 
 def agent_file_text(
-    agent: Agent[Any], folder: Path, *, portable: bool, strategy: StrategyLike | None = None
+    agent: Agent[Any], folder: Path, *, portable: bool, strategy: "StrategyLike | None" = None
 ) -> tuple[str, list[str]]:
     """The text of an agent file for `folder`, and the notes at its top. `strategy` stands in for the agent's own."""
     settings = settings_of(agent, strategy)

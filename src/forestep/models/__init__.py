@@ -32,8 +32,12 @@ def load_model(model: str | Model | None = None, /, **options: Any) -> Model:
     provider, name = split_model(spec)
     module, class_name = _PROVIDERS[provider]
     backend: Callable[..., Model] = getattr(importlib.import_module(module), class_name)
+    temperature = as_temperature(options.pop("temperature", None))  # Every provider takes it.
     typed = typed_options(backend, options, f"{provider}:")
     loaded = backend(name, **typed)
+    loaded.temperature = temperature
+    if temperature is not None:
+        typed["temperature"] = temperature
     _loaded[loaded] = (spec, typed)
     return loaded
 
