@@ -18,6 +18,7 @@ from forestep.policy.contexts.trained import EoT, SoftPrompt
 from forestep.policy.policies import Act, CoT, PreAct, ReAct
 from forestep.report.gate import Gate
 from forestep.report.report import Report, load_report
+from forestep.scoring.score import Score
 from forestep.search.base import Search
 from forestep.search.bfs import BFS
 from forestep.search.mcts import MCTS
@@ -61,6 +62,7 @@ __all__ = [
     "Result",
     "Retry",
     "Rules",
+    "Score",
     "ScriptedModel",
     "Search",
     "ServiceError",

@@ -16,6 +16,7 @@ from forestep.core.graph import Call, Graph, Step, admissible_after
 from forestep.core.secrets import unmask
 from forestep.core.text import sanitize, shorten
 from forestep.core.usage import Limits
+from forestep.environments.equipped import toolbox_in
 from forestep.environments.toolbox import Toolbox
 from forestep.policy import likelihood
 from forestep.policy.contexts.block import ContextBlock
@@ -36,7 +37,7 @@ class Episode:
         approve: Asked before each action that is not declared read-only.
 
     Attributes:
-        root: The step that holds the task. The steps of an `earlier` conversation come before it.
+        root: The step that holds the task. In a conversation it holds the latest message, after the earlier turns.
         critic: The model's opinion of steps: verdicts, ratings, reflections and likelihoods.
         warning: The first warning that the environment gave.
     """
@@ -83,6 +84,19 @@ class Episode:
         self._setup = self._prompter.enter(self.environment, self.question)
         self.root.text = f"{self.root.text}\n\n{sanitize(opening.text)}".strip()
         self._absorb(self.root, opening)
+        self.emit(Event("step_added", self.root))
+
+    async def follow_up(self, question: str, last: Step, prompter: Prompter) -> None:
+        """Begin a conversation's next turn after the answer `last`, in the world as it is now."""
+        self.question = question
+        self.root = self.graph.add(Step("task", text=sanitize(question)), last)
+        self.critic = Critic(prompter, self.graph)
+        self._prompter = prompter
+        self._setup = prompter.enter(self.environment, question)
+        if isinstance(self.environment, Toolbox):
+            self._absorb(self.root, await self.environment.reset())  # It only forgets what a search had seen.
+        else:
+            self.root.admissible = self.admissible(self.graph.parent(last) or last)
         self.emit(Event("step_added", self.root))
 
     async def close(self) -> None:
@@ -262,6 +276,9 @@ class Episode:
     async def _refusal(self, call: Call, step: Step, world: Environment) -> Observation | None:
         """If the approver refuses a call, what the model is told, in a world that is as it was."""
         if self._approve is None or any(tool.name == call.tool and tool.read_only for tool in world.actions or ()):
+            return None
+        toolbox = toolbox_in(world)
+        if toolbox and call.tool in toolbox.tools:  # Tools ask inside their journalled call.
             return None
         refused = await refusal(self._approve, unmask(call))
         if refused is None:

@@ -2,19 +2,20 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
-from forestep.agent.resolve import ResolvedAgent
+from forestep.agent.resolve import ResolvedAgent, check_tools
 from forestep.core.environment import Environment
 from forestep.core.errors import Abort, Halt, ServiceError, Status, UsageError, explain
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Step
 from forestep.core.result import Result
 from forestep.core.text import scrub
-from forestep.environments.toolbox import Toolbox
+from forestep.environments.equipped import toolbox_in
 from forestep.episode import Episode, Oracle
 from forestep.models.session import ModelSession
 from forestep.policy.prompter import Prompter
@@ -52,9 +53,7 @@ class Attempt:
         self._session = ModelSession(
             spec.model, self._emit, journal, host=spec.host, limits=spec.limits, seed=seed, temperature=spec.temperature
         )
-        self._prompter = Prompter(
-            strategy.policy, strategy.context, spec.prompt, self._session, self._emit, spec.tool_calls
-        )
+        self._prompter = self._new_prompter()
         self.episode = Episode(
             question,
             environment,
@@ -64,9 +63,10 @@ class Attempt:
             seed=seed,
             earlier=earlier,
             oracle=oracle if strategy.search.uses_oracle else None,
-            approve=spec.approve if spec.environment else None,  # Tools ask inside their journalled call.
+            approve=spec.approve,
         )
-        self._started = time.monotonic()
+        self._seconds = 0.0
+        """Spent searching, which leaves out loading the model and waiting for the user."""
         self._refused = False
         environment.ask = self._session.generate
 
@@ -81,9 +81,18 @@ class Attempt:
 
     async def run(self) -> Result[Any]:
         """Search until the strategy is done or something halts it."""
+        check_tools(self._agent, self.episode.environment)
+        return await self._turn(self.episode.begin)
+
+    async def follow_up(self, message: str, last: Step) -> Result[Any]:
+        """Answer the user's reply to `last`. Steps are counted afresh; tokens, dollars and seconds are not."""
+        self._prompter = self._new_prompter()
+        return await self._turn(partial(self.episode.follow_up, message, last, self._prompter))
+
+    async def _turn(self, begin: Callable[[], Awaitable[None]]) -> Result[Any]:
         try:
             await self._load()
-            await self._search()
+            await self._search(begin)
         except Halt as halt:
             return self.result(halt)
         except (UsageError, Abort):
@@ -115,7 +124,7 @@ class Attempt:
             status=status,
             error=error,
             usage=self._session.usage,
-            seconds=time.monotonic() - self._started + self._session.replayed_seconds,
+            seconds=self._seconds + self._session.replayed_seconds,
             strategy=str(strategy),
             graph=self.episode.graph,
             last=last,
@@ -123,31 +132,38 @@ class Attempt:
 
     def outcome(self, result: Result[Any], task: str, repeat: int) -> Outcome:
         """The row that a run stores for this attempt, before it is scored."""
-        environment = self.episode.environment
-        unfinished = environment.unfinished.values() if isinstance(environment, Toolbox) else ()
+        toolbox = toolbox_in(self.episode.environment)
+        unfinished = toolbox.unfinished.values() if toolbox else ()
         unfinished_writes = "; ".join(map(str, unfinished)) or None
         outcome = Outcome.of(result, task, repeat)
         return replace(
             outcome, unfinished_writes=unfinished_writes, warning=self.episode.warning, refused=self._refused
         )
 
+    def _new_prompter(self) -> Prompter:
+        spec = self._agent.spec
+        strategy = self._agent.strategy
+        return Prompter(strategy.policy, strategy.context, spec.prompt, self._session, self._emit, spec.tool_calls)
+
     async def _load(self) -> None:
         """A search that seems not to need the model leaves it to be loaded when something asks it."""
         if self._agent.strategy.search.uses_model:
             await self._session.open()
         await self._prompter.prepare()
-        self._started = time.monotonic()
 
-    async def _search(self) -> None:
+    async def _search(self, begin: Callable[[], Awaitable[None]]) -> None:
         max_seconds = self.episode.limits.max_seconds
+        started = time.monotonic()
         try:
-            async with asyncio.timeout(max_seconds) as clock:
-                await self.episode.begin()
+            async with asyncio.timeout(max_seconds and max_seconds - self._seconds) as clock:
+                await begin()
                 await self._agent.strategy.search.search(self.episode)
         except TimeoutError:
             if not clock.expired():
                 raise
             raise Halt(f"The limit of {max_seconds:g} seconds was reached.", "time_limit") from None
+        finally:
+            self._seconds += time.monotonic() - started
 
     def _emit(self, event: Event) -> None:
         if self._on_event:

@@ -9,9 +9,9 @@ from forestep.agent.strategy import Defaults, Strategy, as_written
 from forestep.core.environment import Environment
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
-from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.core.usage import Limits, Usage
+from forestep.environments.equipped import toolbox_in
 from forestep.environments.reasoning import Reasoning
 from forestep.environments.toolbox import Toolbox
 from forestep.policy.contexts.trained import Trained
@@ -19,6 +19,7 @@ from forestep.policy.policies import Policy
 from forestep.runs.journal import Journal
 from forestep.runs.records import StoredStrategy
 from forestep.search.base import SearchConstraints
+from forestep.tools.fresh import takes_task
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,16 @@ class ResolvedAgent:
 def resolve(spec: AgentSpec, defaults: Defaults | None = None, *, has_oracle: bool = False) -> ResolvedAgent:
     """`defaults` are a benchmark's own. `has_oracle` says that the expected answers are at hand."""
     written = Strategy.of(spec.strategy, defaults)
-    if spec.environment and (spec.tools or spec.make_tools):
-        raise UsageError("An environment or a benchmark brings its own actions, so it cannot be given tools too.")
+    if spec.environment and is_built_in(spec.environment.kind) and spec.has_tools:
+        raise UsageError("A benchmark brings its own actions, so it cannot be given tools too.")
+    if spec.state and not spec.make_tools:
+        raise UsageError("state reads what the tools from make_tools have changed, so it needs make_tools.")
     _check_descriptions(spec)
     if spec.limits.max_cost:
         require_prices([spec.model, spec.host])
     spec = replace(spec, limits=_with_room_for(written, spec.limits))
-    search = written.search.resolve(_constraints(spec, written.policy, has_oracle))
+    toolbox = spec.make_toolbox(spec.sample_task, Journal())
+    search = written.search.resolve(_constraints(spec, written.policy, toolbox, has_oracle))
     context = written.context
     if context:
         context = context.resolve(
@@ -63,6 +67,13 @@ def resolve(spec: AgentSpec, defaults: Defaults | None = None, *, has_oracle: bo
         if not search.uses_model:
             raise UsageError(f"{context.name} changes what the model is shown, but this search never asks the model.")
     return ResolvedAgent(spec, Strategy(written.policy, search, context))
+
+
+def check_tools(agent: ResolvedAgent, environment: Environment) -> None:
+    """A `make_tools` that takes the task may have built tools that the search cannot be used with."""
+    toolbox = toolbox_in(environment)
+    if toolbox and agent.spec.make_tools and takes_task(agent.spec.make_tools):
+        agent.strategy.search.resolve(_constraints(agent.spec, agent.strategy.policy, toolbox, has_oracle=True))
 
 
 def require_prices(models: Iterable[Model | None]) -> None:
@@ -88,16 +99,16 @@ def _with_room_for(strategy: Strategy, limits: Limits) -> Limits:
     return limits
 
 
-def _constraints(spec: AgentSpec, policy: Policy, has_oracle: bool) -> SearchConstraints:
+def _constraints(spec: AgentSpec, policy: Policy, toolbox: Toolbox, has_oracle: bool) -> SearchConstraints:
     has_tools = spec.environment is None
     environment: Environment | type[Environment]
-    environment = spec.environment.kind if spec.environment else spec.make_environment(Task("", ""), Journal())
+    environment = spec.environment.kind if spec.environment else toolbox
     takes_solutions = environment.takes_answer or environment.cot_instructions is not None
     if not policy.takes_actions and not takes_solutions:
         raise UsageError("cot gives a whole answer at once, which this environment does not take. Use react.")
     writers = []
-    if policy.takes_actions and isinstance(environment, Toolbox):
-        writers = [tool.name for tool in environment.tools.values() if not tool.read_only]
+    if policy.takes_actions:
+        writers = [tool.name for tool in toolbox.tools.values() if not tool.read_only]
     return SearchConstraints(
         policy=policy,
         abilities=spec.model.abilities,

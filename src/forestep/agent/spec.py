@@ -1,11 +1,12 @@
 """All that an agent is made of, as the user gave it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from forestep.agent.fingerprints import environment_fingerprint, tool_fingerprint
+from forestep.agent.fingerprints import code_fingerprint, environment_fingerprint, tool_fingerprint
 from forestep.agent.strategy import StrategyLike
 from forestep.core.approval import Approver
 from forestep.core.environment import Environment
@@ -16,12 +17,14 @@ from forestep.core.task import Task
 from forestep.core.temperature import Temperature
 from forestep.core.text import digest
 from forestep.core.usage import Limits
+from forestep.environments.equipped import Equipped
 from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.toolbox import Toolbox
 from forestep.policy.prompter import ToolCalls
 from forestep.policy.setup import PromptSetup
 from forestep.runs.identity import mark_defaults
 from forestep.runs.journal import Journal
+from forestep.tools import fresh
 from forestep.tools.database import Database
 from forestep.tools.function import Tool
 
@@ -43,7 +46,7 @@ class AgentSpec:
     strategy: StrategyLike
     """As it was written. Its open options are only decided where it runs, since a benchmark has its own defaults."""
     tools: Sequence[Tool]
-    make_tools: Callable[[], Tools] | None
+    make_tools: Callable[..., Tools] | None
     environment: EnvironmentFactory | None
     prompt: PromptSetup
     limits: Limits
@@ -58,6 +61,12 @@ class AgentSpec:
     state: Callable[..., Any] | None = None
     copied: Sequence[Database] = ()
     """Each episode gets its own copy of these. A resumed one rebuilds it by making its calls again."""
+    sample_task: Task | None = None
+    """A `make_tools` that takes a task builds this one's tools, to describe the agent before it runs."""
+
+    @property
+    def has_tools(self) -> bool:
+        return bool(self.tools or self.make_tools or self.copied)
 
     def describe(self) -> dict[str, Any]:
         """All that a result depends on, apart from the strategy and the task. A stored run keeps it as its setup."""
@@ -83,32 +92,47 @@ class AgentSpec:
             "memory": self.prompt.memory.digest if self.prompt.memory else None,
             "tool descriptions": dict(self.prompt.tool_descriptions) or None,
             "compact prompt": self.prompt.compact or None,
+            "state": code_fingerprint(self.state) if self.state else None,
         }
         return {name: value for name, value in options.items() if value is not None}
 
     def all_tools(self) -> list[Tool]:
-        return [*self.tools, *self._private_tools(), *self.copied]
+        return [*self.tools, *self._private_tools(self.sample_task), *self.copied]
 
     def make_environment(self, task: Task, journal: Journal) -> Environment:
         """A fresh one, which never sees the expected answer."""
         keep_environment_secrets()
-        try:
-            if self.environment:
-                return self.environment.make(task)
-            private = self._private_tools()
-        except Abort:
-            raise
-        except Exception as error:
-            maker = self.environment.kind.__name__ if self.environment else "make_tools"
-            if is_disk_full(error):
-                raise Abort(f"{maker} failed: {explain(error)}. Free some space, and run it again.") from error
-            raise UsageError(f"{maker} failed: {explain(error)}") from error
+        if self.environment is None:
+            return self.make_toolbox(task, journal)
+        with _blaming(self.environment.kind.__name__):
+            world = self.environment.make(task)
+        return Equipped(world, self.make_toolbox(task, journal)) if self.has_tools else world
+
+    def make_toolbox(self, task: Task | None, journal: Journal) -> Toolbox:
+        private = self._private_tools(task)
         copies = [database.copy() for database in self.copied]
-        return Toolbox(task.without_expected(), self.tools, private, self.limits, self.approve, journal, copies)
+        blind = task.without_expected() if task else Task("", "")
+        return Toolbox(blind, self.tools, private, self.limits, self.approve, journal, copies)
 
     def with_own_copies(self, databases: Sequence[Database]) -> "AgentSpec":
         shared = [tool for tool in self.tools if tool not in databases]
         return replace(self, tools=shared, copied=[*self.copied, *databases])
 
-    def _private_tools(self) -> list[Tool]:
-        return as_tools(self.make_tools()) if self.make_tools else []
+    def _private_tools(self, task: Task | None) -> list[Tool]:
+        if self.make_tools is None:
+            return []
+        with _blaming("make_tools"):
+            return as_tools(fresh.build(self.make_tools, task))
+
+
+@contextmanager
+def _blaming(maker: str) -> Iterator[None]:
+    """Name the user's code in any error of the block."""
+    try:
+        yield
+    except Abort:
+        raise
+    except Exception as error:
+        if is_disk_full(error):
+            raise Abort(f"{maker} failed: {explain(error)}. Free some space, and run it again.") from error
+        raise UsageError(f"{maker} failed: {explain(error)}") from error

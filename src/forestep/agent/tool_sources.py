@@ -7,6 +7,8 @@ from typing import Any
 
 from forestep.agent.spec import Tools
 from forestep.core.errors import UsageError
+from forestep.core.task import Task
+from forestep.tools import fresh
 from forestep.tools.calculator import calculator
 from forestep.tools.database import Database
 from forestep.tools.function import Tool
@@ -45,7 +47,9 @@ class ToolSources:
         """The shared tools, and one function for the files' `make_tools`. `hidden` functions are not for the model."""
         if self.read_only and self.allow_writes:
             raise UsageError("--read-only and --allow-writes contradict each other. Give one of them.")
-        tools, factories = self._from_files(hidden)
+        tools, factories, states = self._from_files(hidden)
+        if len(states) > 1:
+            raise UsageError("Several tools files define state(). Keep one, and have it return all of the state.")
         if self.db:
             tools.append(Database(*self.db, writable=self.allow_writes, encoding=self.encoding))
         if self.shell:
@@ -56,23 +60,34 @@ class ToolSources:
             offered = gather_mcp(self.mcp, read_only=self.read_only)
             tools += name_apart(offered, taken=[tool.name for tool in tools])
 
-        def make_tools() -> Tools:
-            made = []
-            for factory in factories:
-                made += [Tool.of(function, read_only=self.read_only) for function in factory()]
-            return made
+        return LoadedTools(tools, self._joined(factories), states[0] if states else None)
 
-        return LoadedTools(tools, make_tools if factories else None)
-
-    def _from_files(self, hidden: Sequence[object]) -> tuple[list[Tool], list[Callable[[], Tools]]]:
+    def _from_files(self, hidden: Sequence[object]) -> tuple[list[Tool], list[Any], list[Any]]:
+        """The shared tools, each `make_tools`, and each `state` that stands beside one."""
         tools = []
         factories = []
+        states = []
         for file in self.tools:
-            for name, function in public_functions(file).items():
-                if function in hidden:
-                    continue
-                if name == "make_tools" and callable(function):
-                    factories.append(function)
-                else:
-                    tools.append(Tool.of(function, read_only=self.read_only))
-        return tools, factories
+            functions = {name: found for name, found in public_functions(file).items() if found not in hidden}
+            if callable(functions.get("make_tools")):
+                factories.append(functions.pop("make_tools"))
+                if fresh.is_state_function(functions.get("state")):
+                    states.append(functions.pop("state"))
+            tools += [Tool.of(function, read_only=self.read_only) for function in functions.values()]
+        return tools, factories, states
+
+    def _joined(self, factories: Sequence[Callable[..., Tools]]) -> Callable[..., Tools] | None:
+        """One function that builds the tools of them all. It takes a task only if one of them does."""
+
+        def make_tools_for(task: Task | None) -> Tools:
+            made = []
+            for factory in factories:
+                made += [Tool.of(function, read_only=self.read_only) for function in fresh.build(factory, task)]
+            return made
+
+        def make_tools() -> Tools:
+            return make_tools_for(None)
+
+        if not factories:
+            return None
+        return make_tools_for if any(map(fresh.takes_task, factories)) else make_tools

@@ -1,8 +1,10 @@
 """One task of a set."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
+
+from forestep.core.graph import Call
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,11 +21,22 @@ class Task:
     """The built-in scorer that this task asks for, in place of `auto`."""
     private: tuple[str, ...] = field(default=(), compare=False)
     """The columns of `data` that only scorers see. A field inside a column is named as in `metadata.solution`."""
+    _: KW_ONLY
+    user: str | None = None
+    """A brief for the model that plays the user. The question is that user's first message."""
+    turns: Sequence[str] | None = None
+    """The user's later messages, fixed in advance."""
+    expected_calls: Sequence[Call] | None = None
+    """The writes that solve the task. Empty means that nothing may change."""
+
+    @property
+    def is_conversation(self) -> bool:
+        return bool(self.user or self.turns)
 
     def without_expected(self) -> "Task":
-        """The task as an environment may see it."""
+        """The task as an environment or `make_tools` may see it."""
         data = _without(self.data, self.private) if self.private else self.data
-        return replace(self, answer=None, data=data, alternatives=(), private=())
+        return Task(self.id, self.question, data=data, scorer=self.scorer)
 
 
 def _without(data: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import asyncio
 import copy
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -55,6 +55,10 @@ class Toolbox(Environment):
         self.resettable = all(tool.read_only for tool in tools)
         self.unfinished: dict[str, Call] = {}
         """Writes that an earlier process began, and whose outcome nobody knows."""
+        self.own_writers = [tool for tool in [*private, *copies] if not tool.read_only and not _is_on_server(tool)]
+        """The tools whose writes stay inside this episode."""
+        self.after_write: Callable[[Call, bool], Awaitable[None]] | None = None
+        """Hears each call that may have written, and whether it failed."""
         self._shared = shared
         self._copies = copies
         self._limits = limits
@@ -90,6 +94,8 @@ class Toolbox(Environment):
 
     async def step(self, action: Call) -> Observation:
         result = await self._call(action) if self._results is None else await self._call_once(action, self._results)
+        if self.after_write and self.tools[action.tool].is_write(action.args):
+            await self.after_write(action, result.failed)
         # Tools that only read leave one state: which results the agent has seen.
         self._known |= {(action.key, result.failed)}
         return replace(result, state=self._known)
@@ -145,3 +151,7 @@ class Toolbox(Environment):
             else:
                 text = f"Error: {explain(error).removeprefix('ValueError: ')}"
         return Observation(shorten(sanitize(text), self._limits.max_observation), failed=failed)
+
+
+def _is_on_server(tool: Tool) -> bool:
+    return isinstance(tool, Database) and not tool.copyable

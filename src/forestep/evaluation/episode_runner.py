@@ -8,7 +8,7 @@ from typing import Any
 from forestep.agent.attempt import Attempt
 from forestep.agent.resolve import ResolvedAgent
 from forestep.core.concurrency import in_thread
-from forestep.core.errors import Abort, Halt, ServiceError, explain
+from forestep.core.errors import Abort, Halt, ServiceError, UsageError, explain
 from forestep.core.graph import Graph, Step
 from forestep.core.model import Model
 from forestep.core.result import Result
@@ -16,12 +16,15 @@ from forestep.core.task import Task
 from forestep.core.text import digest, sanitize, scrub
 from forestep.core.usage import Usage
 from forestep.episode import Episode
+from forestep.evaluation.conversations import converse, most_turns
+from forestep.evaluation.expectations import StateCheck, replay_expected, sole_use_of_state
+from forestep.evaluation.users import FixedUser, SimulatedUser
 from forestep.models.session import ModelSession
 from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome, episode_id
-from forestep.scoring.scorers import Score, Scorer
-
-MAX_TURNS = 10
+from forestep.scoring.score import Score
+from forestep.scoring.scorers import Scorer
+from forestep.scoring.writes import compare
 
 
 @dataclass(frozen=True)
@@ -40,11 +43,17 @@ class _Grader:
 
     def __init__(self, scorer: Scorer, task: Task, judge: ModelSession) -> None:
         self.judge = judge
+        self.state_check: StateCheck | None = None
         self._scorer = scorer
         self._task = task
         self._scores: dict[Step, Score] = {}
 
     async def score(self, episode: Episode, leaf: Step) -> Score:
+        """With `expected_calls`, the state must be right, and so must an answer or the environment's verdict."""
+        if self.state_check:
+            state = await self.state_check.score(episode, leaf)
+            if state.value != 1 or (self._task.answer is None and leaf.success is None):
+                return state
         if leaf not in self._scores:
             self._scores[leaf] = await self._scorer.score(self._task, episode, leaf, self.judge)
         return self._scores[leaf]
@@ -63,9 +72,9 @@ class EpisodeRunner:
     scorer: Scorer
     judge: Model
     user_model: Model | None = None
-    """Plays the user of the tasks that have a brief."""
-    max_turns: int = MAX_TURNS
-    """The most messages that a simulated user sends, the first one included."""
+    """Plays the user of the tasks that have a brief. It is `None` if no task has one."""
+    max_turns: int | None = None
+    """The most messages that a user sends, the question included."""
 
     @property
     def models(self) -> list[Model]:
@@ -76,6 +85,8 @@ class EpisodeRunner:
                 models += [model for model in (agent.spec.model, agent.spec.host) if model]
         if self.scorer.calls:
             models.append(self.judge)
+        if self.user_model:
+            models.append(self.user_model)
         return models
 
     async def open(self, stack: AsyncExitStack) -> None:
@@ -87,21 +98,46 @@ class EpisodeRunner:
                 await agent.strategy.context.check(agent.spec.model)
 
     async def score_of_doing_nothing(self, task: Task) -> float | None:
-        """What an agent that changes nothing would score, or None where that cannot be told. No model is called."""
-        return None
+        """What an agent that changes nothing would score, or None where that cannot be told. No model is called.
+
+        Raises `UsageError` if no agent can replay the task's expected calls.
+        """
+        if not self._checks_state(task):
+            return None
+        errors = []
+        for agent in self.agents.values():
+            try:
+                async with sole_use_of_state(agent.spec):
+                    expected = await replay_expected(agent.spec, task)
+            except UsageError as error:
+                errors.append(error)
+                continue
+            return 0.0 if task.answer is not None else compare(expected, [], expected.start).value
+        raise errors[0]
 
     async def run(self, job: Job, journal: Journal) -> Outcome:
         """Whatever goes wrong in the user's code ends this episode alone, as an error that is kept and counted."""
+        async with sole_use_of_state(self.agents[job.variant].spec):
+            return await self._run(job, journal)
+
+    async def _run(self, job: Job, journal: Journal) -> Outcome:
         agent = self.agents[job.variant]
-        seed = int(digest(agent.spec.seed, job.task.id, job.repeat), 16)
-        grader = _Grader(self.scorer, job.task, ModelSession(self.judge, journal.hear, journal))
+        task = job.task
+        seed = int(digest(agent.spec.seed, task.id, job.repeat), 16)
+        grader = _Grader(self.scorer, task, ModelSession(self.judge, journal.hear, journal))
+        user_session = ModelSession(self.user_model or agent.spec.model, journal.hear, journal, seed=seed)
+        user = SimulatedUser(task.user, user_session) if task.user else FixedUser(task.turns or ())
         attempt = None
+        warning = None
         score = Score(0.0)
         try:
-            environment = await in_thread(agent.spec.make_environment, job.task, journal)
-            attempt = Attempt(agent, job.task.question, environment, journal, seed=seed, oracle=grader.is_right)
+            expected = await replay_expected(agent.spec, task) if self._checks_state(task) else None
+            environment = await in_thread(agent.spec.make_environment, task, journal)
+            attempt = Attempt(agent, task.question, environment, journal, seed=seed, oracle=grader.is_right)
             async with attempt:
-                result = await attempt.run()
+                if expected:
+                    grader.state_check = await StateCheck.watch(agent.spec, environment, expected)
+                result, warning = await converse(attempt, user, most_turns(task, self.max_turns))
                 if result.status not in ("service_error", "error"):
                     score = await grader.score(attempt.episode, result.last)
         except Abort:
@@ -112,11 +148,12 @@ class EpisodeRunner:
             score = Score(0.0)
         finally:
             await grader.judge.close()
+            await user_session.close()
 
         if attempt:
-            outcome = attempt.outcome(result, job.task.id, job.repeat)
+            outcome = attempt.outcome(result, task.id, job.repeat)
         else:
-            outcome = Outcome.of(result, job.task.id, job.repeat)
+            outcome = Outcome.of(result, task.id, job.repeat)
         outcome = replace(
             outcome,
             variant=job.variant,
@@ -124,11 +161,15 @@ class EpisodeRunner:
             reason=score.reason and sanitize(score.reason),
             extracted=score.extracted and sanitize(score.extracted),
             unsure=score.unsure,
-            warning=score.warning or outcome.warning,
+            warning=score.warning or outcome.warning or warning,
             usage=outcome.usage + grader.judge.usage,
+            user_usage=user_session.usage,
         )
         journal.finish(outcome, result.graph, result.last)
         return outcome
+
+    def _checks_state(self, task: Task) -> bool:
+        return task.expected_calls is not None and self.scorer.heeds_expected_calls
 
 
 def _never_started(job: Job, agent: ResolvedAgent, halt: Halt) -> Result[Any]:

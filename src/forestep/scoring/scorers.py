@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from forestep.agent.fingerprints import code_fingerprint
@@ -14,36 +15,27 @@ from forestep.core.model import Message, Request
 from forestep.core.secrets import unmask
 from forestep.core.task import Task
 from forestep.core.text import sanitize
+from forestep.environments.equipped import Equipped
 from forestep.episode import Episode
 from forestep.models.session import ModelSession
 from forestep.policy import review
 from forestep.prompts import render
 from forestep.scoring.match import Match, best
 from forestep.scoring.matching import MATCHERS, check_expected
+from forestep.scoring.score import Score
 from forestep.tools.function import Tool
 
 SCORER_FAILURES = ("The scorer failed", "The scorer must return", "The judge gave no verdict")
 """How the error of an episode begins if only its scoring went wrong."""
-
-
-@dataclass(frozen=True, slots=True)
-class Score:
-    value: float | None
-    """`None` leaves the episode out of the score."""
-    reason: str | None = None
-    """Why it scored so, for reports, `diagnose` and `improve`."""
-    _: KW_ONLY
-    extracted: str | None = None
-    """The part of the answer that was compared, or a judge's reason."""
-    warning: str | None = None
-    unsure: bool = False
-    """The scorer could not tell, and no judge decided. The value is then 0."""
+_MAX_QUOTED = 100
 
 
 class Scorer(ABC):
     name: str
     calls = 0
     """The most calls to the judge for one episode."""
+    heeds_expected_calls = True
+    """Whether a task's `expected_calls` must hold besides. The user's own function decides alone."""
 
     def check(self, task: Task) -> None:
         """Raise `UsageError` if the task cannot be scored."""
@@ -80,12 +72,16 @@ class Matcher(PathScorer):
             check_expected(self._kind(task), expected)
 
     async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
-        answer = path[-1].answer
-        if answer is None:
+        answers = _answers(task, path)
+        if not answers:
             return Score(0.0)
-        match = await in_thread(self._match, task, answer)
+        task = _as_asked(task, path)
+        matches = [await in_thread(self._match, task, answer) for answer in answers]
+        match = best(matches)
+        answer = answers[matches.index(match)]
         if not match.unsure or not self.calls:
-            return Score(float(match.correct), extracted=match.extracted, unsure=match.unsure)
+            reason = _why_not(match, task, answer)
+            return Score(float(match.correct), reason, extracted=match.extracted, unsure=match.unsure)
         judged = await _ask_judge(task, answer, judge)
         if judged.unsure:
             return judged
@@ -107,10 +103,10 @@ class Judge(PathScorer):
     calls = 1
 
     async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
-        answer = path[-1].answer
-        if answer is None:
+        answers = _answers(task, path)
+        if not answers:
             return Score(0.0)
-        return await _ask_judge(task, answer, judge)
+        return await _ask_judge(_as_asked(task, path), "\n\n".join(reversed(answers)), judge)
 
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
         score = await super().score(task, episode, last, judge)
@@ -136,16 +132,20 @@ class Success(PathScorer):
         success = path[-1].success
         if success is None and task.answer is not None:
             return await self._matcher.score_path(task, path, judge)
-        return Score(float(bool(success)))
+        if success or path[-1].answer is None:
+            return Score(float(bool(success)))
+        said = path[-1].feedback or "The task was not achieved."
+        return Score(0.0, f"Rejected by the environment: {_quoted(said)}")
 
 
 class Function(PathScorer):
     """The user's own. It also sees episodes that gave no answer, since the final state may be what counts."""
 
+    heeds_expected_calls = False
+
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._hook = Hook(
-            function, "scorer", ("answer", "expected", "question", "task", "steps", "environment", "tools")
-        )
+        offered = ("answer", "expected", "question", "task", "steps", "environment", "tools")
+        self._hook = Hook(function, "scorer", offered)
         self.name = code_fingerprint(function)
         self.wants = set(self._hook.wants)
 
@@ -161,8 +161,8 @@ class Function(PathScorer):
             task,
             last,
             answer=episode.typed_answer(last),
-            steps=episode.graph.path(last)[episode.root.id + 1 :],
-            environment=world,
+            steps=episode.graph.path(last)[1:],
+            environment=world.world if isinstance(world, Equipped) else world,
             tools={tool.name: tool.function for tool in world.actions or () if isinstance(tool, Tool)},
         )
 
@@ -174,9 +174,46 @@ class Function(PathScorer):
         if last.answer is None and not self.wants & {"environment", "tools", "steps"}:
             return Score(0.0)
         value = await self._hook(expected=task.answer, question=task.question, task=task, **offered)
-        if not (hasattr(value, "__float__") and 0 <= float(value) <= 1):
-            raise Halt(f"The scorer must return a bool or a number from 0 to 1, not {value!r:.80}.", "error")
-        return Score(float(value), extracted=last.answer)
+        score = value if isinstance(value, Score) else Score(value)
+        reason = None if score.reason is None else str(score.reason)
+        score = replace(score, reason=reason, extracted=score.extracted or last.answer)
+        if isinstance(value, Score) and value.value is None:
+            return score
+        if score.value is None or not (hasattr(score.value, "__float__") and 0 <= float(score.value) <= 1):
+            raise Halt(
+                f"The scorer must return a bool or a number from 0 to 1, or a Score of one, not {value!r:.80}.", "error"
+            )
+        return replace(score, value=float(score.value))
+
+
+def _answers(task: Task, path: list[Step]) -> list[str]:
+    """The last answer. A simulated user may talk on once it is answered, so there the earlier ones follow."""
+    if path[-1].answer is None:
+        return []
+    answers = [path[-1].answer]
+    if task.user:
+        for step, following in reversed(list(pairwise(path))):
+            if following.kind == "task" and step.answer is not None:
+                answers.append(step.answer)
+    return answers
+
+
+def _as_asked(task: Task, path: list[Step]) -> Task:
+    """In a conversation, the question is all that the user said."""
+    later = [step.text for step in path[1:] if step.kind == "task"]
+    return replace(task, question="\n".join([task.question, *later]))
+
+
+def _why_not(match: Match, task: Task, answer: str) -> str | None:
+    if match.correct:
+        return None
+    kind = "Unsure" if match.unsure else "Wrong answer"
+    return f'{kind}: answered "{_quoted(answer)}", expected "{_quoted(task.answer or "")}".'
+
+
+def _quoted(text: str) -> str:
+    line = " ".join(sanitize(text).split())
+    return line if len(line) <= _MAX_QUOTED else f"{line[:_MAX_QUOTED]}..."
 
 
 def _right_answers(task: Task) -> list[str]:
@@ -195,7 +232,7 @@ async def _ask_judge(task: Task, answer: str, judge: ModelSession) -> Score:
     if verdict is None:
         said = " ".join(reason.split())[:200]
         return Score(0.0, extracted=f"The judge gave no verdict. It said: {said}", unsure=True)
-    return Score(float(verdict), extracted=reason)
+    return Score(float(verdict), None if verdict else f"Judged wrong: {reason}".rstrip(": "), extracted=reason)
 
 
 NAMES = (*MATCHERS, Judge.name, Success.name)
@@ -209,6 +246,8 @@ def choose_scorer(
     if has_judge and not chosen.calls:
         raise UsageError(f"The scorer {chosen.name} never asks a judge. Leave out the judge model.")
     for task in tasks:
+        if task.expected_calls is not None and task.answer is None and chosen.heeds_expected_calls:
+            continue
         try:
             chosen.check(task)
         except UsageError as error:

@@ -9,6 +9,7 @@ from typing import Any
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.tasks.columns import Columns, fold, is_foreign_answer_name, list_names
+from forestep.tasks.conversations import with_conversations
 from forestep.tasks.layouts import (
     assertions,
     attachments,
@@ -54,7 +55,7 @@ def make_tasks(rows: Sequence[Task | Record], source: str, columns: Columns) -> 
                     "Give each task its own id, or name another column with --id-column."
                 )
         tasks.append(task)
-    return tasks
+    return with_conversations(tasks, [f"{source}, {place}" for place in place_of_id.values()])
 
 
 def _in_plain_layout(rows: Sequence[Task | Record], source: str, columns: Columns) -> Sequence[Task | Record]:

@@ -99,9 +99,17 @@ class Tool(ToolSpec):
     def check(self, args: dict[str, Any]) -> dict[str, Any]:
         return self._converter.check(args)
 
+    def arguments(self, args: dict[str, Any]) -> dict[str, Any]:
+        """The values that a call runs with, defaults included. Raises `ValueError` if they cannot be converted."""
+        return self._converter.convert(args)
+
+    def is_write(self, args: dict[str, Any]) -> bool:
+        """Whether a call may change something."""
+        return not self.read_only
+
     async def run(self, args: dict[str, Any]) -> str:
         """Call the function, and give its result as text."""
-        values = self._converter.convert(args)
+        values = self.arguments(args)
         positional = []
         for name, parameter in self._signature.parameters.items():
             if parameter.kind is parameter.POSITIONAL_ONLY:

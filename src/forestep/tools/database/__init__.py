@@ -3,6 +3,8 @@
 import copy
 import os
 import re
+from collections.abc import Iterator
+from typing import Any
 
 from forestep.core.errors import UsageError, require
 from forestep.core.text import shorten
@@ -14,6 +16,8 @@ from forestep.tools.function import Tool
 _MAX_TABLES = 200
 _MAX_SAMPLED_TABLES = 50
 _SAMPLE_ROWS = 2
+_QUERY = re.compile(r"[\s(]*(select|with|values|table|show|describe|explain|pragma)\b", re.IGNORECASE)
+_CHANGE = re.compile(r"\b(insert|update|delete|merge|into)\b", re.IGNORECASE)
 
 
 class Database(Tool):
@@ -71,6 +75,16 @@ class Database(Tool):
         if len(result.rows) > self.max_rows:
             lines.append(f"[only the first {self.max_rows} rows are shown]")
         return "\n".join(lines)
+
+    def is_write(self, args: dict[str, Any]) -> bool:
+        statement = str(args.get("query", ""))
+        only_reads = _QUERY.match(statement) and not _CHANGE.search(statement)
+        return not (self.read_only or only_reads)
+
+    def contents(self) -> Iterator[tuple[str, list[str], list[tuple[Any, ...]]]]:
+        """Each table's name, columns and rows. Nothing for a database on a server."""
+        if isinstance(self.engine, SQLite):
+            yield from self.engine.contents()
 
     def copy(self) -> "Database":
         """The same tool on a temporary copy of the data."""

@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -75,6 +75,17 @@ class SQLite(Engine):
             raise ValueError(
                 f"Cannot open {self.sources[0]} as SQLite ({error}). A CSV file must end in .csv"
             ) from None
+
+    def contents(self) -> Iterator[tuple[str, list[str], list[tuple[Any, ...]]]]:
+        """Each table's name, columns and rows. A virtual table is read, and not the index that it keeps in others."""
+        query = "SELECT name, type FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+        with closing(self._connect()) as connection:
+            listed = connection.execute("PRAGMA table_list").fetchall()
+            indexes = {name for _, name, kind, *_ in listed if kind == "shadow"}
+            for name, _ in connection.execute(query).fetchall():
+                if name not in indexes and _columns(connection, name):
+                    cursor = connection.execute(f"SELECT * FROM {double_quote(name)}")
+                    yield name, [column[0] for column in cursor.description], cursor.fetchall()
 
     def fingerprint(self) -> dict[str, Any]:
         if self._carried_fingerprint:

@@ -54,6 +54,13 @@ class MCPTool(Tool):
             raise ValueError(violation)
         return args
 
+    def arguments(self, args: dict[str, Any]) -> dict[str, Any]:
+        defaults = {}
+        for name, schema in self.parameters["properties"].items():
+            if isinstance(schema, dict) and "default" in schema:
+                defaults[name] = schema["default"]
+        return defaults | args
+
     def fingerprint(self) -> dict[str, Any]:
         """What tells it from another tool. It is stored with runs, so no secret goes into it."""
         server = self.connection.server

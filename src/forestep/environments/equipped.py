@@ -1,0 +1,109 @@
+"""The user's environment and the user's tools as one world."""
+
+import re
+from dataclasses import replace
+from typing import Any, Self
+
+from forestep.core.environment import Environment, Observation
+from forestep.core.errors import UsageError
+from forestep.core.graph import Call
+from forestep.core.model import ToolSpec
+from forestep.environments.toolbox import Toolbox
+
+_COMMAND = ToolSpec(
+    "command",
+    "Carry out one command in the environment.",
+    {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]},
+)
+"""Beside named tools, a world's plain-text commands need a name too."""
+_ACTION_LINE = re.compile(r"^Action: (.+)$", re.MULTILINE)
+
+
+class Equipped(Environment):
+    """A call to a tool goes to the toolbox, and any other to the world, which alone ends and judges an episode."""
+
+    def __init__(self, world: Environment, toolbox: Toolbox) -> None:
+        self.world = world
+        self.toolbox = toolbox
+        self._latest = Observation("")
+        self._known: object = None
+        self._describe()
+
+    def __getattr__(self, name: str) -> Any:
+        """Scorers and verifiers are written for the user's own class."""
+        if name == "world":
+            raise AttributeError(name)
+        return getattr(self.world, name)
+
+    async def reset(self) -> Observation:
+        self.world.ask = self.ask
+        self._known = (await self.toolbox.reset()).state
+        self._latest = await self.world.reset()
+        self._describe()  # A world may write its instructions as it resets.
+        return self._from_world(self._latest)
+
+    async def step(self, action: Call) -> Observation:
+        if action.tool in self.toolbox.tools:
+            result = await self.toolbox.step(action)
+            self._known = result.state
+            return self._from_both(replace(self._latest, text=result.text, failed=result.failed, warning=""))
+        if self.world.actions is None and action.tool == _COMMAND.name:
+            action = Call.of_command(str(action.args["text"]))
+        self._latest = await self.world.step(action)
+        return self._from_world(self._latest)
+
+    async def submit(self, answer: str) -> Observation:
+        return await self.world.submit(answer)
+
+    async def fork(self) -> Self:
+        fork = type(self)(await self.world.fork(), await self.toolbox.fork())
+        fork._latest = self._latest
+        fork._known = self._known
+        return fork
+
+    async def close(self) -> None:
+        try:
+            await self.world.close()
+        finally:
+            await self.toolbox.close()
+
+    def _describe(self) -> None:
+        world = self.world
+        own_actions = [_COMMAND] if world.actions is None else world.actions
+        for action in own_actions:
+            if action.name in self.toolbox.tools:
+                raise UsageError(
+                    f"A tool and an action of {type(world).__name__} are both called {action.name}. "
+                    'Rename the tool: tool(function, name="...").'
+                )
+        self.actions = [*own_actions, *self.toolbox.tools.values()]
+        self.instructions = "\n\n".join(filter(None, [world.instructions, self.toolbox.instructions]))
+        self.examples = [*map(self._with_named_commands, world.examples), *self.toolbox.examples]
+        self.cot_instructions = world.instructions if world.cot_instructions is None else world.cot_instructions
+        self.resettable = world.resettable and self.toolbox.resettable
+        for name in ("takes_answer", "knows_success", "closing_action", "cot_examples", "most_calls", "rules"):
+            setattr(self, name, getattr(world, name))
+
+    def _with_named_commands(self, example: str) -> str:
+        if self.world.actions is not None:
+            return example
+        return _ACTION_LINE.sub(lambda line: f"Action: {Call(_COMMAND.name, {'text': line[1]})}", example)
+
+    def _from_world(self, observation: Observation) -> Observation:
+        if not isinstance(observation, Observation):
+            return observation  # The episode says what is wrong with it.
+        if self.rules.lists_admissible and observation.admissible:
+            commands = ", ".join(observation.admissible)
+            observation = replace(observation, text=f"{observation.text}\nPossible commands: {commands}")
+        return self._from_both(observation)
+
+    def _from_both(self, observation: Observation) -> Observation:
+        """The world's commands are no longer all that is possible, so no search may rank them alone."""
+        state = None if observation.state is None else (observation.state, self._known)
+        return replace(observation, admissible=None, state=state)
+
+
+def toolbox_in(environment: Environment) -> Toolbox | None:
+    if isinstance(environment, Equipped):
+        return environment.toolbox
+    return environment if isinstance(environment, Toolbox) else None

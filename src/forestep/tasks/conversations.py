@@ -1,0 +1,152 @@
+"""The columns `user`, `turns` and `expected_calls`.
+
+A file may use these names for other things, such as a person's name or a count. Such a column stays plain data.
+"""
+
+import json
+import logging
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from forestep.core import jsontext
+from forestep.core.errors import UsageError
+from forestep.core.graph import Call
+from forestep.core.task import Task
+from forestep.tasks.columns import fold
+from forestep.tasks.records import located
+from forestep.tasks.values import as_data, as_list, as_text
+
+log = logging.getLogger("forestep")
+
+_CALLS_EXAMPLE = '[{"tool": "refund", "args": {"order": 118}}]'
+_UNSPACED_SENTENCE = re.compile(r"[\u3002\uff01\uff1f\uff0c]")
+_LIST_OF_TEXTS = re.compile(r"""\[\s*["'\u201c]""")
+_CALLS = re.compile(r"""[{,]\s*["'\u201c]?tool["'\u201d]?\s*:""")
+
+
+def with_conversations(tasks: Sequence[Task], places: Sequence[str] | None = None) -> list[Task]:
+    """The tasks with those columns read into their fields, and private. `places` name the tasks in errors."""
+    names = {
+        "user": _column(tasks, "user", _holds_briefs),
+        "turns": _column(tasks, "turns", _holds_turns),
+        "expected_calls": _column(tasks, "expected_calls", _holds_calls),
+    }
+    read = []
+    for index, task in enumerate(tasks):
+        with located(places[index] if places else f"Task {task.id}"):
+            read.append(_read(task, names))
+    return read
+
+
+def _column(tasks: Sequence[Task], field: str, is_meant: Callable[[list[Any]], bool]) -> list[str]:
+    """The spellings of a column's name, or none if its cells hold something else."""
+    cells = []
+    names = set()
+    for task in tasks:
+        for name, value in task.data.items():
+            if isinstance(name, str) and fold(name) == fold(field):
+                names.add(name)
+                cells.append(value)
+    filled = [cell for cell in cells if as_text(cell).strip()]
+    return sorted(names) if filled and is_meant(filled) else []
+
+
+def _holds_briefs(cells: list[Any]) -> bool:
+    return 2 * sum(map(_is_sentence, cells)) >= len(cells)
+
+
+def _holds_turns(cells: list[Any]) -> bool:
+    return any(_LIST_OF_TEXTS.match(as_text(cell).strip()) for cell in cells) or _holds_briefs(cells)
+
+
+def _holds_calls(cells: list[Any]) -> bool:
+    texts = [as_text(cell) for cell in cells]
+    if any(map(_CALLS.search, texts)) or all(as_list(cell) == [] for cell in cells):
+        return True
+    if not all(text.isdigit() for text in texts):
+        log.warning("expected_calls is not written as %s, so it is kept as plain data and not scored.", _CALLS_EXAMPLE)
+    return False
+
+
+def _is_sentence(cell: Any) -> bool:
+    """Tells `You want a refund` and `Be rude.` from `Ana Silva Jr.` and `Maria del Carmen`."""
+    if not isinstance(cell, str):
+        return False
+    words = cell.split()
+    lower_case = len([word for word in words if word[0].islower()])
+    if len(words) >= 8 or _UNSPACED_SENTENCE.search(cell):
+        return True
+    if cell.rstrip().endswith((".", "!", "?")):
+        return len(words) >= 2 and lower_case >= 1
+    return len(words) >= 4 and lower_case >= 3
+
+
+def _read(task: Task, names: Mapping[str, list[str]]) -> Task:
+    """A `Task` that was made in Python may have the fields already. They join `data`, which is what a run stores."""
+    data = dict(task.data)
+    private = list(task.private)
+    fields: dict[str, Any] = {}
+    for field, read in (("user", _read_brief), ("turns", _read_turns), ("expected_calls", _read_calls)):
+        columns = [name for name in names[field] if name in data]
+        cells = [data[name] for name in columns if as_text(data[name]).strip()]
+        given = getattr(task, field)
+        if given is not None:
+            fields[field] = read(given)
+            if not cells or read(cells[0]) != fields[field]:
+                columns = columns or [field]
+                data[columns[0]] = _as_cell(fields[field])
+        elif cells:
+            fields[field] = read(cells[0])
+        private += columns
+    if fields.get("user") and fields.get("turns"):
+        raise UsageError("it has both a user brief and fixed turns. Keep one of them.")
+    if not fields and len(private) == len(task.private):
+        return task
+    return replace(task, data=data, private=tuple(dict.fromkeys(private)), **fields)
+
+
+def _as_cell(value: str | tuple[Any, ...]) -> Any:
+    if isinstance(value, str):
+        return value
+    return [{"tool": item.tool, "args": as_data(item.args)} if isinstance(item, Call) else item for item in value]
+
+
+def _read_brief(cell: Any) -> str:
+    return as_text(cell).strip()
+
+
+def _read_turns(cell: Any) -> tuple[str, ...]:
+    """A cell of plain text is one message."""
+    messages = as_list(cell)
+    if messages is None and isinstance(cell, str) and not cell.lstrip().startswith("["):
+        messages = [cell]
+    if messages is None or any(isinstance(message, Mapping | list) for message in messages):
+        raise UsageError('turns must be a list of texts in JSON, such as ["It is order 118.", "Yes, please."].')
+    texts = tuple(as_text(message).strip() for message in messages)
+    if not all(texts):
+        raise UsageError("one of its turns is empty. Fill it in, or remove it.")
+    return texts
+
+
+def _read_calls(cell: Any) -> tuple[Call, ...]:
+    if isinstance(cell, str):
+        try:
+            cell = jsontext.loads(cell.strip())
+        except ValueError:
+            raise UsageError(f"expected_calls is not valid JSON. Write it as {_CALLS_EXAMPLE}.") from None
+    if not isinstance(cell, list | tuple):
+        cell = [cell]
+    return tuple(map(_read_call, cell))
+
+
+def _read_call(item: Any) -> Call:
+    if isinstance(item, Call):
+        return item
+    if isinstance(item, Mapping) and item.keys() <= {"tool", "args"} and isinstance(item.get("tool"), str):
+        args = item.get("args") or {}
+        if isinstance(args, Mapping):
+            return Call(item["tool"], dict(args))
+    found = json.dumps(item, ensure_ascii=False, default=str)
+    raise UsageError(f"expected_calls must be written as {_CALLS_EXAMPLE}, but holds {found:.80}.")
