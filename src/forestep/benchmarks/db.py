@@ -19,7 +19,8 @@ from forestep.environments.database.sqlite import SQLite
 from forestep.environments.factory import EnvironmentFactory
 from forestep.episode import Episode
 from forestep.models.session import ModelSession
-from forestep.scoring.scorers import Score, Scorer
+from forestep.scoring.score import Score
+from forestep.scoring.scorers import Scorer
 from forestep.tasks.suite import Suite
 
 WRITES = ("INSERT", "UPDATE")

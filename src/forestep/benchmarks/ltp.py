@@ -20,7 +20,8 @@ from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.puzzle import Language, Puzzle, PuzzleGame
 from forestep.episode import Episode
 from forestep.models.session import ModelSession
-from forestep.scoring.scorers import Score, Scorer
+from forestep.scoring.score import Score
+from forestep.scoring.scorers import Scorer
 from forestep.tasks.suite import Suite
 
 ROUNDS = 50

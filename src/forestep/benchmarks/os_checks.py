@@ -10,7 +10,8 @@ from forestep.core.task import Task
 from forestep.environments.computer import Computer, Script
 from forestep.episode import Episode
 from forestep.models.session import ModelSession
-from forestep.scoring.scorers import Score, Scorer
+from forestep.scoring.score import Score
+from forestep.scoring.scorers import Scorer
 from forestep.tools.sandbox.sandbox import Sandbox
 
 Comparison: TypeAlias = Callable[[str, str], bool]

@@ -104,7 +104,7 @@ class Ledger:
             self.writes.append(Write.of(action, call))
 
     async def _note(self, toolbox: Toolbox, call: Call, failed: bool) -> None:
-        tool =  toolbox.tools[call.tool]
+        tool = toolbox.tools[call.tool]
         has_state = tool in toolbox.own_writers and (self._state is not None or isinstance(tool, Database))
         if not has_state:
             if not failed:
