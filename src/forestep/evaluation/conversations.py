@@ -1,15 +1,21 @@
 """Conversations: the agent's answer goes to the user, whose reply continues the same episode."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from forestep.agent.attempt import Attempt
 from forestep.agent.resolve import ResolvedAgent
+from forestep.agent.spec import AgentSpec
 from forestep.core.errors import UsageError
+from forestep.core.model import Model
 from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.evaluation.users import User
+from forestep.runs.identity import mark_defaults
 from forestep.search.base import Search
+
+log = logging.getLogger("forestep")
 
 MAX_TURNS = 10
 
@@ -41,6 +47,30 @@ def most_turns(task: Task, max_turns: int | None) -> int:
         return max_turns or MAX_TURNS
     fixed = 1 + len(task.turns or ())
     return min(fixed, max_turns or fixed)
+
+
+def choose_user_model(given: Model | None, first_agent: AgentSpec | None, tasks: Sequence[Task]) -> Model | None:
+    """`None` if no task has a brief."""
+    if not any(task.user for task in tasks):
+        if given and any("user" in task.data and "user" not in task.private for task in tasks):
+            log.warning("The column user holds names or other data, so no user is played. Write briefs as sentences.")
+        return None
+    if given:
+        return given
+    if first_agent is None:
+        raise UsageError("A function has no model to play the user. Name one with --user-model or user_model=.")
+    return first_agent.model
+
+
+def describe_user(model: Model | None, max_turns: int | None, tasks: Sequence[Task]) -> dict[str, Any]:
+    """What a run's conversations must share."""
+    described: dict[str, Any] = {}
+    if any(task.is_conversation for task in tasks):
+        described["max turns"] = max_turns or MAX_TURNS
+    if model:
+        described["user model"] = model.name
+        described["user model options"] = mark_defaults(model.settings, type(model))
+    return described
 
 
 def require_can_converse(agent: ResolvedAgent, tasks: Iterable[Task]) -> None:

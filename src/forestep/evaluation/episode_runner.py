@@ -150,10 +150,8 @@ class EpisodeRunner:
             await grader.judge.close()
             await user_session.close()
 
-        if attempt:
-            outcome = attempt.outcome(result, task.id, job.repeat)
-        else:
-            outcome = Outcome.of(result, task.id, job.repeat)
+        make_outcome = attempt.outcome if attempt else Outcome.of
+        outcome = make_outcome(result, task.id, job.repeat)
         outcome = replace(
             outcome,
             variant=job.variant,

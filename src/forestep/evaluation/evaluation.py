@@ -18,7 +18,8 @@ from forestep.core.errors import Abort, UsageError, require_positive
 from forestep.core.model import Model
 from forestep.core.secrets import keep_environment_secrets
 from forestep.core.task import Task
-from forestep.evaluation.episode_runner import MAX_TURNS, EpisodeRunner, Job
+from forestep.evaluation.conversations import choose_user_model, describe_user, require_can_converse
+from forestep.evaluation.episode_runner import EpisodeRunner, Job
 from forestep.evaluation.estimates import Estimate, estimate
 from forestep.evaluation.folders import default_folder
 from forestep.evaluation.functions import NoModel
@@ -86,8 +87,10 @@ class Evaluation:
         if self.scorer.calls and not (judge or first):
             raise UsageError("A function has no model to judge its answers. Name a judge model.")
         self.judge = judge or (first.model if first else NoModel())
-        self.user_model = user_model
-        self.max_turns = max_turns or MAX_TURNS
+        self.user_model = choose_user_model(user_model, first, suite.tasks)
+        self.max_turns = max_turns
+        for variant in self._variants:
+            require_can_converse(variant.agent, self.tasks)
         specs = [variant.agent.spec for variant in self._variants]
         self._bound = BoundArguments({f"the scorer {self.scorer.name}": scorer}, specs)
         self._shared = self._shared_identity()
@@ -148,8 +151,11 @@ class Evaluation:
                     run.note("stopped", None)
                 return None
             runner = self._runner({job.variant: plan.variants[job.variant] for job in waiting})
+            do_nothing = await self._scores_of_doing_nothing(plan, run.fact("do nothing") or {})
             async with Workers(runner, options) as workers:
                 run.plan(self._shared, plan.to_store, self.tasks, self.repeats)
+                if do_nothing:
+                    run.note("do nothing", do_nothing)
                 self._note_encoder_losses(run)
                 run.note("stopped", "The run was interrupted. The same command resumes it.")  # Until it is not.
                 with self._watching_arguments(run, plan):
@@ -157,6 +163,17 @@ class Evaluation:
                 with suppress(Abort):  # The reason may be a full disk.
                     run.note("stopped", stopped)
                 return stopped
+
+    async def _scores_of_doing_nothing(self, plan: _Plan, known: Mapping[str, float]) -> dict[str, float]:
+        """By task. This replays the expected calls, so a task with a broken one is refused before a model is paid."""
+        runner = self._runner(plan.variants)
+        scores = dict(known)
+        for task in self.tasks:
+            if task.id not in scores:
+                score = await runner.score_of_doing_nothing(task)
+                if score is not None:
+                    scores[task.id] = score
+        return scores
 
     def _default_scorer(self) -> str:
         in_environment = any(variant.agent.spec.environment for variant in self._variants)
@@ -169,7 +186,8 @@ class Evaluation:
             judge_name = self.judge.name
             details |= model_details(f"the judge {judge_name}", self.judge)
         setup = {"benchmark": self.suite.benchmark, "scorer": self.scorer.name, "judge": judge_name}
-        return SharedIdentity(setup, details)
+        details |= model_details("the user model", self.user_model)
+        return SharedIdentity(setup, details, describe_user(self.user_model, self.max_turns, self.suite.tasks))
 
     @cached_property
     def _identities(self) -> list[VariantIdentity]:

@@ -131,7 +131,7 @@ def _on_suite(spec: AgentSpec, suite: Suite) -> AgentSpec:
     if suite.world and spec.environment:
         raise UsageError("A benchmark brings its own environment, so it cannot be given another.")
     limits = replace(spec.limits, max_steps=spec.limits.max_steps or suite.max_steps)
-    return replace(spec, environment=suite.world or spec.environment, limits=limits)
+    return replace(spec, environment=suite.world or spec.environment, limits=limits, sample_task=suite.tasks[0])
 
 
 def _isolated(agent: ResolvedAgent, allow_writes: bool) -> ResolvedAgent:

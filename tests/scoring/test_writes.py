@@ -1,0 +1,260 @@
+"""A task with expected calls passes on the state that they lead to, and a failure names the write."""
+
+import asyncio
+import random
+import time
+from collections import Counter
+
+import pytest
+
+from forestep import Agent, Call, Database, Score, ScriptedModel, UsageError, evaluate_sync, load_report, tool
+from forestep.agent.tool_sources import ToolSources
+from forestep.evaluation.rescore import rescore
+from forestep.runs.reader import RunReader
+from tests.support import bank, orders
+from tests.support.orders import clerk, making, refunds_of
+from tests.support.scripts import Corridor
+
+
+def refund(order, **others):
+    return Call("refund", {"order": order, **others})
+
+
+def store_agent(model, state=orders.state, **options):
+    return Agent(model, strategy="act", make_tools=orders.make_tools, state=state, **options)
+
+
+def episode_of(agent, expected_calls, answer=None, **options):
+    task = {"question": "Help me.", "expected_calls": expected_calls, "answer": answer}
+    return evaluate_sync(agent, [task], **options).episodes[0]
+
+
+@pytest.mark.parametrize(
+    ("made", "expected", "reason"),
+    [
+        ([refund(2), refund(1)], [1, 2], None),
+        ([Call("refund_both", {"first": 1, "second": 2})], [1, 2], None),
+        ([refund(3), Call("undo", {"order": 3}), refund(404)], [], None),
+        ([], [1], 'Missing write: refund({"order": 1}).'),
+        ([refund(1), refund(1)], [1], 'Extra write: refund({"order": 1}).'),
+        ([refund(2)], [1], 'Missing write: refund({"order": 1}). Extra write: refund({"order": 2}).'),
+        ([refund(1, note="Another route.")], [1, 2], 'Missing write: refund({"order": 2}).'),
+        ([refund(1), Call("undo", {"order": 1})], [1], 'Extra write: undo({"order": 1}).'),
+        ([Call("refund_both", {"first": 1, "second": 404})], [], 'Extra write: refund_both({"first": 1, "second": 404}).'),
+    ],
+)
+def test_the_end_state_counts_and_the_route_does_not(made, expected, reason):
+    episode = episode_of(store_agent(making(*made)), refunds_of(*expected))
+    assert episode.reason == reason
+    assert episode.score == (reason is None)
+
+
+@pytest.mark.parametrize(
+    ("made", "reason"),
+    [
+        ([refund("2"), Call("refunds", {}), refund(404), refund(1, note="")], None),
+        ([refund(1), refund(2), refund(2)], 'Extra write: refund({"order": 2}).'),
+        ([refund(1)], 'Missing write: refund({"order": 2}).'),
+    ],
+)
+def test_without_a_state_the_successful_writes_are_compared_in_any_order(made, reason):
+    episode = episode_of(store_agent(making(*made), state=None), refunds_of(1, 2))
+    assert episode.reason == reason
+    assert episode.score == (reason is None)
+
+
+@pytest.mark.parametrize("state", [orders.state, None])
+def test_random_refunds_pass_exactly_when_they_are_the_expected_ones(state):
+    draw = random.Random(0)
+    pairs = [[draw.choices([1, 2], k=draw.randrange(3)) for _ in range(2)] for _ in range(25)]
+    tasks = [
+        {"question": "Hello.", "turns": [f"Refund {order}." for order in made], "expected_calls": refunds_of(*expected)}
+        for made, expected in pairs
+    ]
+    episodes = evaluate_sync(store_agent(ScriptedModel(clerk), state), tasks).episodes
+    for (made, expected), episode in zip(pairs, episodes, strict=True):
+        assert episode.score == (sorted(made) == sorted(expected))
+        assert ("Missing write" in (episode.reason or "")) == bool(Counter(expected) - Counter(made))
+
+
+def sql(query):
+    return Call("sql", {"query": query})
+
+
+@pytest.mark.parametrize(
+    ("made", "reason"),
+    [
+        (["SELECT * FROM accounts", "UPDATE accounts SET balance = 110"], None),
+        (["DELETE FROM accounts", "INSERT INTO accounts VALUES ('Ana', 110)"], None),
+        (["UPDATE accounts SET balance = 110 WHERE name = 'Bo'"], "Missing write: sql("),
+        (["UPDATE accounts SET balance = 110", "INSERT INTO accounts VALUES ('Bo', 1)"], 'Extra write: sql({"query": "INSERT'),
+        (["UPDATE accounts SET balance = 110", "CREATE TABLE notes(text)"], 'Extra write: sql({"query": "CREATE'),
+    ],
+)
+def test_a_database_is_compared_by_the_contents_of_its_copy(tmp_path, made, reason):
+    file = bank.create(tmp_path / "bank.db")
+    agent = Agent(making(*map(sql, made)), [Database(file, writable=True)], "act")
+    episode = episode_of(agent, [{"tool": "sql", "args": {"query": "UPDATE accounts SET balance = balance + 10"}}])
+    assert episode.score == (reason is None)
+    assert (episode.reason or "").startswith(reason or "")
+    assert bank.balance(file) == 100
+
+
+def test_an_expected_call_never_runs_on_a_shared_tool():
+    sent = []
+
+    def email(to: str) -> str:
+        sent.append(to)
+        return "Sent."
+
+    agent = store_agent(making(refund(1), Call("email", {"to": "bo"})), tools=[email])
+    episode = episode_of(agent, [*refunds_of(1), {"tool": "email", "args": {"to": "ana"}}], allow_writes=True)
+    assert episode.reason == 'Missing write: email({"to": "ana"}). Extra write: email({"to": "bo"}).'
+    assert sent == ["bo"]
+
+
+def test_an_approver_is_asked_of_the_agents_calls_alone_and_a_refused_one_is_no_write():
+    asked = []
+    agent = store_agent(making(refund(2)), state=None, approve=asked.append)
+    assert episode_of(agent, refunds_of(1)).reason == 'Missing write: refund({"order": 1}).'
+    assert [call.args for call in asked] == [{"order": 2}]
+
+
+def test_an_environments_own_actions_are_compared_as_calls():
+    class Desk(Corridor):
+        takes_answer = True
+
+    agent = Agent(making("Action: right"), strategy="act", environment=Desk)
+    assert episode_of(agent, [{"tool": "act", "args": {"command": "right"}}]).score == 1
+    assert episode_of(agent, []).reason == "Extra write: right."
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ({"tool": "refund", "args": {"order": 404}}, "There is no order 404"),
+        ({"tool": "refund", "args": {"order": "seven"}}, "order"),
+        ({"tool": "repay"}, r"the agent has no tool called repay \(its tools: refunds, refund,"),
+    ],
+)
+def test_an_expected_call_that_fails_is_refused_before_the_model_is_asked(call, message):
+    model = ScriptedModel([])
+    with pytest.raises(UsageError, match=f"Task 1 cannot be scored: its expected call .* fails: .*{message}"):
+        episode_of(store_agent(model), [call])
+    assert model.requests == []
+
+
+@pytest.mark.parametrize(
+    ("made", "answer", "reason"),
+    [
+        (1, "$5", None),
+        (1, "$6", 'Wrong answer: answered "$6", expected "$5".'),
+        (2, "$5", 'Missing write: refund({"order": 1}). Extra write: refund({"order": 2}).'),
+    ],
+)
+def test_an_answer_and_the_state_must_both_be_right_also_when_scored_again(tmp_path, made, answer, reason):
+    episode = episode_of(store_agent(making(refund(made), answer=answer)), refunds_of(1), "$5", out=tmp_path)
+    assert episode.reason == reason
+    assert episode.score == (reason is None)
+    assert asyncio.run(rescore(tmp_path)).changed == 0
+    assert load_report(tmp_path).episodes[0].reason == reason
+
+
+def test_the_users_own_scorer_decides_alone_and_may_give_a_reason(tmp_path):
+    def score(steps):
+        return Score(0.5, f"refunded without asking, in {len(steps)} steps")
+
+    episode = episode_of(store_agent(making(refund(2))), refunds_of(1), scorer=score, out=tmp_path)
+    assert episode.score == 0.5
+    assert episode.reason == "refunded without asking, in 2 steps"
+    with pytest.raises(UsageError, match="expected_calls"):
+        asyncio.run(rescore(tmp_path, "auto"))
+
+
+def test_a_score_out_of_range_is_an_error():
+    episode = episode_of(store_agent(making()), [], scorer=lambda answer: Score(2, "great"))
+    assert episode.error.startswith("The scorer must return")
+
+
+def test_doing_nothing_passes_the_tasks_whose_calls_change_nothing(tmp_path):
+    undone = [*refunds_of(1), {"tool": "undo", "args": {"order": 1}}]
+    columns = [{"expected_calls": calls} for calls in ([], undone, refunds_of(1))]
+    columns += [{"expected_calls": [], "answer": "No"}, {"answer": "No"}]
+    evaluate_sync(store_agent(making()), [{"question": "Help me."} | task for task in columns], out=tmp_path)
+    with RunReader(tmp_path) as run:
+        assert run.fact("do nothing") == {"1": 1, "2": 1, "3": 0, "4": 0, "5": 0}
+
+
+GLOBAL_STORE = '''
+import time
+
+REFUNDED = []
+
+def refund(order: int) -> str:
+    time.sleep(0.005)
+    REFUNDED.append(order)
+    return "Refunded."
+
+def make_tools():
+    REFUNDED.clear()
+    return [refund]
+
+def state():
+    return REFUNDED
+'''
+
+
+def agent_from(folder, source):
+    (folder / "store.py").write_text(source)
+    loaded = ToolSources(tools=[folder / "store.py"]).load()
+    return Agent(ScriptedModel(clerk), loaded.tools, "act", make_tools=loaded.make_tools, state=loaded.state)
+
+
+def test_episodes_that_run_at_once_do_not_disturb_a_state_in_globals(tmp_path):
+    tasks = [{"question": f"Refund {n}.", "expected_calls": refunds_of(n + n % 2)} for n in range(8)]
+    episodes = evaluate_sync(agent_from(tmp_path, GLOBAL_STORE), tasks, concurrency=8).episodes
+    assert [episode.score for episode in episodes] == [1, 0] * 4
+
+
+def test_tools_that_are_not_fresh_are_an_error_and_no_pass(tmp_path):
+    agent = agent_from(tmp_path, GLOBAL_STORE.replace("REFUNDED.clear()", "pass"))
+    episode = episode_of(agent, refunds_of(1))
+    assert episode.score == 0
+    assert episode.error.startswith("Fresh tools do not always begin in the same state")
+
+
+def test_a_state_that_holds_the_time_is_named_as_the_cause():
+    def state(tools):
+        return {str(order): time.perf_counter_ns() for order in tools["refunds"]()}
+
+    episode = episode_of(store_agent(making(refund(1)), state), refunds_of(1))
+    assert episode.reason.startswith("Wrong state: found ")
+    assert "a time or a random id" in episode.reason
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def state():\n    return 'Ohio'",
+        "def state(city: str):\n    return 'Ohio'\ndef make_tools():\n    return []",
+        "from forestep import tool\n@tool\ndef state():\n    return 'Ohio'\ndef make_tools():\n    return []",
+    ],
+)
+def test_a_tool_may_still_be_called_state(tmp_path, source):
+    assert [found.name for found in agent_from(tmp_path, source).spec.all_tools()] == ["state"]
+
+
+def test_make_tools_gets_each_task_and_none_before_there_is_one(tmp_path):
+    source = "def make_tools(task):\n    def refund(order: int):\n        return task.data['shop']\n    return [refund]"
+    tasks = [{"question": "Refund 1.", "shop": shop, "answer": shop} for shop in ("York", "Hull")]
+    episodes = evaluate_sync(agent_from(tmp_path, source), tasks).episodes
+    assert [episode.answer for episode in episodes] == ["York", "Hull"]
+
+
+def test_a_search_refuses_the_writers_that_make_tools_builds_for_a_task():
+    def make_tools(task):
+        return [tool(lambda: "Paid.", name="pay")]
+
+    agent = Agent(making(), strategy="act+vote", make_tools=make_tools)
+    with pytest.raises(UsageError, match="pay may"):
+        agent.run_sync("Pay.")
