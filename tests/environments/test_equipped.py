@@ -27,7 +27,11 @@ def test_the_agent_uses_both_and_the_world_ends_the_episode(strategy):
 @pytest.mark.parametrize(("first", "score"), [(REFUND, 1), (Call("refunds", {}), 0)])
 def test_the_tools_state_and_the_worlds_verdict_must_both_hold(first, score):
     agent = Agent(
-        making(first, RIGHT, RIGHT), strategy="act", environment=Corridor, make_tools=orders.make_tools, state=orders.state
+        making(first, RIGHT, RIGHT),
+        strategy="act",
+        environment=Corridor,
+        make_tools=orders.make_tools,
+        state=orders.state,
     )
     (episode,) = evaluate_sync(agent, [{"question": "Refund and leave.", "expected_calls": refunds_of(1)}]).episodes
     assert episode.score == score

@@ -202,16 +202,17 @@ def test_an_environment_keeps_its_state_from_turn_to_turn():
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
+    ("strategy", "environment", "message"),
     [
-        ({"strategy": "act+reflexion:feedback=oracle"}, "feedback=oracle cannot judge a turn"),
-        ({"strategy": "act+retry", "environment": Desk}, "retry would reset or fork the environment"),
-        ({"environment": Corridor}, "Corridor takes no answer"),
+        ("act+reflexion:feedback=oracle", None, "feedback=oracle cannot judge a turn"),
+        ("act+retry", Desk, "retry would reset or fork the environment"),
+        ("act", Corridor, "Corridor takes no answer"),
     ],
 )
-def test_what_cannot_hold_a_conversation_is_refused(options, message):
+def test_what_cannot_hold_a_conversation_is_refused(strategy, environment, message):
+    agent = Agent(ScriptedModel([]), environment=environment)
     with pytest.raises(UsageError, match=f"Task 1 is a conversation, but {message}"):
-        evaluate_sync(Agent(ScriptedModel([]), **options), [{"question": "Hello.", "turns": ["Bye."], "answer": "x"}])
+        evaluate_sync(agent, [{"question": "Hello.", "turns": ["Bye."], "answer": "x"}], strategy)
 
 
 def test_a_run_killed_in_the_middle_of_conversations_resumes_to_the_undisturbed_result(tmp_path):

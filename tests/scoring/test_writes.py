@@ -40,7 +40,11 @@ def episode_of(agent, expected_calls, answer=None, **options):
         ([refund(2)], [1], 'Missing write: refund({"order": 1}). Extra write: refund({"order": 2}).'),
         ([refund(1, note="Another route.")], [1, 2], 'Missing write: refund({"order": 2}).'),
         ([refund(1), Call("undo", {"order": 1})], [1], 'Extra write: undo({"order": 1}).'),
-        ([Call("refund_both", {"first": 1, "second": 404})], [], 'Extra write: refund_both({"first": 1, "second": 404}).'),
+        (
+            [Call("refund_both", {"first": 1, "second": 404})],
+            [],
+            'Extra write: refund_both({"first": 1, "second": 404}).',
+        ),
     ],
 )
 def test_the_end_state_counts_and_the_route_does_not(made, expected, reason):
@@ -87,7 +91,10 @@ def sql(query):
         (["SELECT * FROM accounts", "UPDATE accounts SET balance = 110"], None),
         (["DELETE FROM accounts", "INSERT INTO accounts VALUES ('Ana', 110)"], None),
         (["UPDATE accounts SET balance = 110 WHERE name = 'Bo'"], "Missing write: sql("),
-        (["UPDATE accounts SET balance = 110", "INSERT INTO accounts VALUES ('Bo', 1)"], 'Extra write: sql({"query": "INSERT'),
+        (
+            ["UPDATE accounts SET balance = 110", "INSERT INTO accounts VALUES ('Bo', 1)"],
+            'Extra write: sql({"query": "INSERT',
+        ),
         (["UPDATE accounts SET balance = 110", "CREATE TABLE notes(text)"], 'Extra write: sql({"query": "CREATE'),
     ],
 )
@@ -182,10 +189,10 @@ def test_doing_nothing_passes_the_tasks_whose_calls_change_nothing(tmp_path):
     columns += [{"expected_calls": [], "answer": "No"}, {"answer": "No"}]
     evaluate_sync(store_agent(making()), [{"question": "Help me."} | task for task in columns], out=tmp_path)
     with RunReader(tmp_path) as run:
-        assert run.fact("do nothing") == {"1": 1, "2": 1, "3": 0, "4": 0, "5": 0}
+        assert run.fact("do nothing") == {"1": 1, "2": 1, "3": 0, "4": 0}
 
 
-GLOBAL_STORE = '''
+GLOBAL_STORE = """
 import time
 
 REFUNDED = []
@@ -201,7 +208,7 @@ def make_tools():
 
 def state():
     return REFUNDED
-'''
+"""
 
 
 def agent_from(folder, source):

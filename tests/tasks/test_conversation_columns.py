@@ -63,7 +63,9 @@ def test_a_column_that_means_something_else_stays_plain_data(column, cells):
         assert task.without_expected().data == {column: cell}
 
 
-@pytest.mark.parametrize("brief", ["Be rude.", "you want a refund", "你想退货。", "Persona: Ana. Goal: Refund Order 118 By Friday"])
+@pytest.mark.parametrize(
+    "brief", ["Be rude.", "you want a refund", "你想退货。", "Persona: Ana. Goal: Refund Order 118 By Friday"]
+)
 def test_a_sentence_is_a_brief(brief):
     assert tasks_from([{"question": "Hello.", "user": brief}])[0].user == brief
 

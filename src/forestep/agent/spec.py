@@ -104,7 +104,7 @@ class AgentSpec:
         keep_environment_secrets()
         if self.environment is None:
             return self.make_toolbox(task, journal)
-        with _blaming(self.environment.kind.__name__):
+        with blaming(self.environment.kind.__name__):
             world = self.environment.make(task)
         return Equipped(world, self.make_toolbox(task, journal)) if self.has_tools else world
 
@@ -121,12 +121,12 @@ class AgentSpec:
     def _private_tools(self, task: Task | None) -> list[Tool]:
         if self.make_tools is None:
             return []
-        with _blaming("make_tools"):
+        with blaming("make_tools"):
             return as_tools(fresh.build(self.make_tools, task))
 
 
 @contextmanager
-def _blaming(maker: str) -> Iterator[None]:
+def blaming(maker: str) -> Iterator[None]:
     """Name the user's code in any error of the block."""
     try:
         yield

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from forestep.agent.spec import Tools
+from forestep.agent.spec import Tools, as_tools, blaming
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.tools import fresh
@@ -73,6 +73,7 @@ class ToolSources:
                 factories.append(functions.pop("make_tools"))
                 if fresh.is_state_function(functions.get("state")):
                     states.append(functions.pop("state"))
+                    functions = _not_made_by(factories[-1], functions)
             tools += [Tool.of(function, read_only=self.read_only) for function in functions.values()]
         return tools, factories, states
 
@@ -91,3 +92,12 @@ class ToolSources:
         if not factories:
             return None
         return make_tools_for if any(map(fresh.takes_task, factories)) else make_tools
+
+
+def _not_made_by(make_tools: Callable[..., Tools], functions: dict[str, Any]) -> dict[str, Any]:
+    """A `make_tools` that resets its file's globals returns the file's own functions, which are then not shared."""
+    if not functions:
+        return functions
+    with blaming("make_tools"):
+        made = {tool.name for tool in as_tools(fresh.build(make_tools, None))}
+    return {name: function for name, function in functions.items() if Tool.of(function).name not in made}

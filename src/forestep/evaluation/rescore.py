@@ -22,6 +22,8 @@ from forestep.runs.records import Outcome, StoredVariant
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.writer import RunWriter, storable
 from forestep.scoring.scorers import NAMES, SCORER_FAILURES, Function, Judge, PathScorer, choose_scorer
+from forestep.scoring.writes import STATE_REASONS
+from forestep.tasks.conversations import with_conversations
 
 _CONCURRENCY = 8
 _CHANGING_COLUMNS = (
@@ -78,7 +80,14 @@ def _choose(
         judge = _load_judge(setup["judge"])
     elif judge is None and scorer == Judge.name:
         judge = _load_judge(setup["judge"] or setup["model"])
-    chosen = choose_scorer(scorer or setup["scorer"], run.tasks(), has_judge=judge is not None)
+    tasks = with_conversations(run.tasks())
+    chosen = choose_scorer(scorer or setup["scorer"], tasks, has_judge=judge is not None)
+    has_expected_calls = any(task.expected_calls is not None for task in tasks)
+    if has_expected_calls and chosen.heeds_expected_calls and setup["scorer"] not in NAMES:
+        raise UsageError(
+            "This run's scores came from a function, so it does not hold whether its expected_calls were met. "
+            "Run eval again with a new --out."
+        )
     if isinstance(chosen, Function):
         _refuse_live_arguments(chosen, run.variants())
     assert isinstance(chosen, PathScorer)  # As every name and function gives.
@@ -113,7 +122,7 @@ class _Rescoring:
         self._judge = judge
         self._setup = run.fact("setup")
         self._judge_name = judge.name if judge else None
-        self._tasks = {task.id: task for task in run.tasks()}
+        self._tasks = {task.id: task for task in with_conversations(run.tasks())}
         self._variants = {variant.key: variant for variant in run.variants()}
         self._oracles = {key for key, variant in self._variants.items() if variant.strategy.oracle}
 
@@ -141,6 +150,8 @@ class _Rescoring:
 
     async def _score(self, outcome: Outcome, sessions: AsyncExitStack) -> Outcome:
         graph, last = self._run.trace(outcome.id)
+        if self._is_settled_by_state(outcome, last):
+            return outcome
         is_runs_judge = self._judge_name == self._setup["judge"]
         journal = _JudgeJournal(self._run, outcome.id, self._judge_name, is_runs_judge=is_runs_judge)
         session = ModelSession(self._judge or _NoJudge(), journal.hear, journal)
@@ -159,6 +170,14 @@ class _Rescoring:
             outcome, score=score.value, reason=reason, extracted=score.extracted, unsure=score.unsure, usage=usage
         )
 
+    def _is_settled_by_state(self, outcome: Outcome, last: Step) -> bool:
+        """The end state is not stored, so what the evaluation found of it stands."""
+        task = self._tasks[outcome.task]
+        if task.expected_calls is None or not self._scorer.heeds_expected_calls:
+            return False
+        has_nothing_else = task.answer is None and last.success is None
+        return has_nothing_else or (outcome.reason or "").startswith(STATE_REASONS)
+
     def _without_error(self, outcome: Outcome, last: Step) -> Outcome:
         """As it ended before its scorer broke."""
         if last.ending == "answered":
@@ -173,7 +192,7 @@ class _Rescoring:
         counted = {detail for kind, _, detail in self._run.events(outcome.id) if kind == "model_call"}
         usage = Usage()
         for request, reply in self._run.model_calls(outcome.id):
-            if request.purpose != "scorer" and reply.key in counted:
+            if request.purpose not in ("scorer", "user") and reply.key in counted:
                 usage += reply.usage
         return usage
 

@@ -8,6 +8,8 @@ from forestep.report.endings import ending
 from forestep.report.loading import RunData
 from forestep.report.wording import one_line
 from forestep.runs.records import Outcome
+from forestep.scoring.scorers import ANSWER_REASONS
+from forestep.scoring.writes import OTHER_STATE
 
 _MAX_ANSWER_LENGTH = 100
 _MAX_KIND_LENGTH = 60
@@ -51,8 +53,10 @@ def count_reasons(outcomes: Iterable[Outcome]) -> Counter[str]:
 
 def _kinds(outcome: Outcome) -> list[str]:
     """Writes are told apart by their tool alone, since their arguments differ from task to task."""
-    if outcome.is_error or not outcome.reason:
+    if outcome.is_error or not outcome.reason or outcome.reason.startswith(ANSWER_REASONS):
         return [ending(outcome)]
+    if outcome.reason.startswith(OTHER_STATE):
+        return [OTHER_STATE.rstrip(": ")]
     wrong_writes = _WRONG_WRITE.findall(outcome.reason)
     if wrong_writes:
         return list(dict.fromkeys(wrong_writes))

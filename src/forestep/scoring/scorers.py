@@ -27,6 +27,8 @@ from forestep.tools.function import Tool
 
 SCORER_FAILURES = ("The scorer failed", "The scorer must return", "The judge gave no verdict")
 """How the error of an episode begins if only its scoring went wrong."""
+ANSWER_REASONS = ("Wrong answer: ", "Unsure: ", "Judged wrong", "Rejected by the environment: ")
+"""How the reasons of the built-in scorers begin. The rest is particular to one episode."""
 _MAX_QUOTED = 100
 
 
