@@ -83,7 +83,7 @@ def require_prices(models: Iterable[Model | None]) -> None:
 
 
 def _check_descriptions(spec: AgentSpec) -> None:
-    if spec.make_tools or not spec.tools:  # The names are only known in an episode.
+    if spec.make_tools or spec.environment or not spec.tools:  # The names are only known in an episode.
         return
     names = [tool.name for tool in spec.all_tools()]
     for name in spec.prompt.tool_descriptions:

@@ -69,7 +69,9 @@ class StateCheck:
 
     async def score(self, episode: Episode, last: Step) -> Score:
         await self.actual.update()
-        # An environment is reset between trials, but never in a conversation.
-        lasting = episode.trial(last) if episode.root.parent is None else episode.graph.path(last)
-        writes = [*self.actual.writes, *self.actual.actions_on(lasting)]
+        writes = list(self.actual.writes)
+        if self.expected.compares_actions:
+            # An environment is reset between trials, but never in a conversation.
+            lasting = episode.trial(last) if episode.root.parent is None else episode.graph.path(last)
+            writes += self.actual.actions_on(lasting)
         return compare(self.expected, writes, self.actual.now)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from forestep.core.environment import Environment
-from forestep.core.errors import UsageError
+from forestep.core.errors import UsageError, explain
 from forestep.core.graph import COMMAND, Call, Step
 from forestep.core.model import ToolSpec
 from forestep.core.secrets import unmask
@@ -67,7 +67,9 @@ class Ledger:
             try:
                 await self._replay(call)
             except ValueError as error:
-                raise UsageError(f"its expected call {call} fails: {str(error).rstrip('.')}") from None
+                raise UsageError(
+                    f"its expected call {call} fails: {explain(error).removeprefix('ValueError: ').rstrip('.')}"
+                ) from None
         await self.update()
 
     async def update(self) -> None:
@@ -75,15 +77,19 @@ class Ledger:
         if self._toolbox:
             self.now = await take_snapshot(self._toolbox, self._state)
 
+    @property
+    def compares_actions(self) -> bool:
+        """Beside tools, an environment judges its own actions, unless one of them is among the writes."""
+        return self._toolbox is None or not all(self._is_tool(write.call) for write in self.writes)
+
     def actions_on(self, path: Sequence[Step]) -> list[Write]:
         """An environment's own actions. Unlike a tool's writes, they count only on the chosen path."""
         writes = []
         for step in path:
             for call in step.calls:
                 action = self._action(call.tool)
-                is_tool = self._toolbox and call.tool in self._toolbox.tools
                 only_reads = action and action.read_only
-                if call.observation is not None and not (call.failed or is_tool or only_reads):
+                if call.observation is not None and not (call.failed or self._is_tool(call) or only_reads):
                     writes.append(Write.of(action, unmask(call)))
         return writes
 
@@ -114,6 +120,9 @@ class Ledger:
         await self.update()
         if self.now != before:  # Even a call that failed may have changed something first.
             self.writes.append(Write.of(tool, call, before ^ self.now))
+
+    def _is_tool(self, call: Call) -> bool:
+        return self._toolbox is not None and call.tool in self._toolbox.tools
 
     def _action(self, name: str) -> ToolSpec | None:
         for action in self._environment.actions or ():
