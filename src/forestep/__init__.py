@@ -11,6 +11,8 @@ from forestep.core.task import Task
 from forestep.core.usage import Usage
 from forestep.episode import Episode
 from forestep.evaluation.evaluate import evaluate, evaluate_sync
+from forestep.learning.improve import improve, improve_sync
+from forestep.learning.improvement import Improvement
 from forestep.models import load_model
 from forestep.models.scripted import ScriptedModel
 from forestep.policy.contexts.textgraph import TextGraph
@@ -49,6 +51,7 @@ __all__ = [
     "Event",
     "ForestepError",
     "Gate",
+    "Improvement",
     "Message",
     "Model",
     "Observation",
@@ -78,6 +81,8 @@ __all__ = [
     "calculator",
     "evaluate",
     "evaluate_sync",
+    "improve",
+    "improve_sync",
     "load_model",
     "load_report",
     "mcp_tools",

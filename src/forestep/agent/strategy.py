@@ -100,6 +100,18 @@ def sweep(text: str) -> list[str]:
     return ["".join(choice) for choice in product(*choices)]
 
 
+def parse_part(kind: type[OnePart], written: str) -> OnePart:
+    """From `NAME:OPTION=VALUE:OPTION=VALUE`."""
+    name, *settings = split(written, ":")
+    options = {}
+    for setting in settings:
+        option, equals, value = (piece.strip() for piece in setting.partition("="))
+        if not equals or option in options:
+            raise UsageError(f"Write each option of {name} once, as NAME=VALUE (found {setting!r}).")
+        options[option] = value.removeprefix('"').removesuffix('"')
+    return kind(**options)
+
+
 def _parts_of(strategy: str | Part | Sequence[str | Part]) -> list[Part]:
     if isinstance(strategy, Part):
         return [strategy]
@@ -120,14 +132,8 @@ def _only(kind: str, parts: list[OnePart]) -> OnePart | None:
 def _parse(text: str) -> list[Part]:
     parts = []
     for written in split(text, "+"):
-        name, *settings = split(written, ":")
+        name = split(written, ":")[0]
         if name.lower() not in PARTS:
             raise UsageError(f"{name!r} is not part of any strategy. The parts are: {', '.join(PARTS)}.")
-        options = {}
-        for setting in settings:
-            option, equals, value = (piece.strip() for piece in setting.partition("="))
-            if not equals or option in options:
-                raise UsageError(f"Write each option of {name} once, as NAME=VALUE (found {setting!r}).")
-            options[option] = value.removeprefix('"').removesuffix('"')
-        parts.append(PARTS[name.lower()](**options))
+        parts.append(parse_part(PARTS[name.lower()], written))
     return parts

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from forestep.cli import data, encoder, eval, judge, report, run, score, tasks, terminal, view
+from forestep.cli import data, encoder, eval, improve, judge, report, run, score, tasks, terminal, view
 from forestep.core import termination
 from forestep.core.errors import ForestepError, UsageError, explain
 
@@ -23,6 +23,7 @@ app.command()(score.score)
 app.command()(report.report)
 app.command()(view.view)
 app.command()(judge.judge)
+app.command()(improve.improve)
 app.add_typer(encoder.app, name="encoder")
 app.add_typer(data.app, name="data")
 

@@ -1,27 +1,24 @@
 """`forestep eval`: compare agents, models and strategies on a set of tasks."""
 
-from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Option
 
 from forestep.agent.strategy import listed
-from forestep.cli import gate, options, tables, terminal
+from forestep.cli import gate, options, terminal
+from forestep.cli.estimates import show_estimates
 from forestep.cli.flags import AgentFlags, TaskFlags, fitted_to, with_flag_groups
 from forestep.cli.progress import run_with_progress
 from forestep.core.errors import UsageError
-from forestep.core.usage import total_dollars
-from forestep.evaluation.estimates import Estimate
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.variants import Variant
 from forestep.evaluation.winner import save_winner
 from forestep.evaluation.workers import RunOptions
 from forestep.report.report import load_report
 from forestep.runs.writer import Budget
-from forestep.scoring import scorers
 from forestep.tasks.suite import Suite
 
 DEFAULT_STRATEGIES = "react,preact"
@@ -33,22 +30,17 @@ def evaluate(
     agent_flags: AgentFlags,
     task_flags: TaskFlags,
     out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By default one under runs/.")] = None,
-    scorer: Annotated[
-        str | None,
-        Option(metavar="NAME|FILE.py", help=f"{', '.join(scorers.NAMES)}, or a file with score()."),
-    ] = None,
-    judge_model: Annotated[
-        str | None, Option(metavar="PROVIDER:NAME", help="Decides unsure answers, or all with --scorer judge.")
-    ] = None,
+    scorer: options.Scorer = None,
+    judge_model: options.JudgeModel = None,
     user_model: options.UserModel = None,
     max_turns: options.MaxTurns = None,
     limit: options.Limit = None,
     repeats: Annotated[int, Option(metavar="N", help="Episodes for each variant and task.")] = 1,
-    concurrency: Annotated[int, Option(metavar="N", help="Episodes at once.")] = 8,
-    token_budget: Annotated[int | None, Option(metavar="N", help="Stop when the whole run has used this many.")] = None,
-    max_cost: Annotated[float | None, Option(metavar="DOLLARS", help="Stop when the whole run has cost this.")] = None,
+    concurrency: options.Concurrency = 8,
+    token_budget: options.TokenBudget = None,
+    max_cost: options.MaxCost = None,
     ray: options.Cluster = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Estimate the calls and the cost; run nothing.")] = False,
+    dry_run: options.DryRun = False,
     min_score: gate.MinScore = None,
     baseline: gate.Baseline = None,
     max_broken: gate.MaxBroken = None,
@@ -92,7 +84,7 @@ def evaluate(
     folder = out or evaluation.default_folder(Path("runs"), Path(tasks).stem)
     review.check_plan(folder, evaluation.keys(folder), evaluation.tasks)
     if dry_run:
-        _show_estimates(evaluation.estimate(folder), print_json)
+        show_estimates(evaluation.estimate(folder), print_json)
         return
 
     stopped = run_with_progress(evaluation, folder, run_options)
@@ -126,35 +118,3 @@ def _variants(flags: AgentFlags, suite: Suite, scorer: object) -> list[Variant]:
         for strategy in strategies or [None]:
             variants.append(Variant(agent, strategy, source=source.label))
     return variants
-
-
-def _show_estimates(estimates: list[Estimate], print_json: Callable[[Any], None] | None) -> None:
-    total = Estimate(
-        strategy="In all",
-        episodes=sum(estimate.episodes for estimate in estimates),
-        most_calls=sum(estimate.most_calls for estimate in estimates),
-        dollars=total_dollars(estimate.dollars for estimate in estimates),
-        measured=all(estimate.measured for estimate in estimates),
-    )
-    if print_json:
-        figures = {"episodes": total.episodes, "most_calls": total.most_calls, "dollars": total.dollars}
-        print_json(figures | {"strategies": [asdict(estimate) for estimate in estimates]})
-        return
-    for estimate in estimates:
-        name = estimate.name
-        terminal.out.print(terminal.plain(_describe(name, estimate)), soft_wrap=True)
-        if name != estimate.strategy:
-            terminal.out.print(terminal.plain(f"  = {estimate.strategy}", "dim"), soft_wrap=True)
-    terminal.out.print(terminal.plain(_describe(total.strategy, total)), soft_wrap=True)
-
-
-def _describe(name: str, estimate: Estimate) -> str:
-    line = f"{name}: {estimate.episodes:,} episodes to run, at most {estimate.most_calls:,} model calls"
-    if estimate.assumes_branching:
-        line += ", if the environment lists no more actions than there are samples"
-    if estimate.dollars is None:
-        line += "; cost unknown"
-    elif estimate.dollars:
-        basis = "going by the episodes so far" if estimate.measured else "if all those calls are made"
-        line += f"; about {tables.dollars(estimate.dollars)} {basis}"
-    return line

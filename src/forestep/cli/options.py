@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from forestep.agent.variables import hide_if_secret
 from forestep.core.errors import UsageError
+from forestep.scoring import scorers
 from forestep.tables.text import read_file
 from forestep.tools.loading import function_in
 
@@ -66,6 +67,17 @@ Split = Annotated[str | None, Option(metavar="NAME", help="A benchmark's split."
 Data = Annotated[Path | None, Option(metavar="DIR", help="Benchmark data. By default FORESTEP_DATA, or a cache.")]
 Limit = Annotated[int | None, Option(metavar="N", help="Only the first N tasks.")]
 Csv = Annotated[Path | None, Option(metavar="FILE", help="Also write one row per episode.")]
+Scorer = Annotated[
+    str | None,
+    Option(metavar="NAME|FILE.py", help=f"{', '.join(scorers.NAMES)}, or a file with score()."),
+]
+JudgeModel = Annotated[
+    str | None, Option(metavar="PROVIDER:NAME", help="Decides unsure answers, or all with --scorer judge.")
+]
+Concurrency = Annotated[int, Option(metavar="N", help="Episodes at once.")]
+TokenBudget = Annotated[int | None, Option(metavar="N", help="Stop when the whole run has used this many.")]
+MaxCost = Annotated[float | None, Option(metavar="DOLLARS", help="Stop when the whole run has cost this.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Estimate the calls and the cost; run nothing.")]
 Seed = Annotated[int, Option(metavar="N", help="Makes sampling repeatable.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value; all else goes to standard error.")]
 

@@ -15,6 +15,10 @@ from forestep.tasks.suite import Suite
 Tasks: TypeAlias = str | os.PathLike[str] | Iterable[Task | Mapping[str, Any] | tuple[str, Any]]
 
 
+def names_benchmark(tasks: Tasks) -> bool:
+    return isinstance(tasks, str) and tasks in BENCHMARKS and not Path(tasks).is_file()
+
+
 def open_suite(
     tasks: Tasks,
     data: Path | None,
@@ -24,8 +28,8 @@ def open_suite(
     **reading: str | None,
 ) -> Suite:
     """`options` are for a benchmark's environment, and `reading` for `read_tasks`."""
-    if isinstance(tasks, str) and tasks in BENCHMARKS and not Path(tasks).is_file():
-        return benchmark_named(tasks).suite(data, split, seed, options or {})
+    if names_benchmark(tasks):
+        return benchmark_named(str(tasks)).suite(data, split, seed, options or {})
     if isinstance(tasks, str | os.PathLike) and Path(tasks).is_dir() and not split:
         return load_folder(Path(tasks), options or {})
     if split or options:

@@ -1,0 +1,113 @@
+"""Whether a candidate replaces the agent. docs/improve.md gives the rules and their reasons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from forestep.core.usage import Usage
+from forestep.report import statistics
+from forestep.runs.records import Outcome
+
+LEAST_SAVING = 0.2
+MOST_BROKEN = 0.1
+"""To count as equal, a candidate must be shown to break less than this share of tasks."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The figures are those of the test tasks."""
+
+    adopted: bool
+    reason: str
+    before: float
+    after: float
+    test_tasks: int
+    interval: tuple[float, float]
+    """95%, for `after` minus `before`."""
+    p_value: float
+    """Corrected for every candidate that has been tried on these test tasks."""
+    fixed: list[str]
+    broken: list[str]
+    usage_before: Usage
+    usage_after: Usage
+    tasks_needed: int | None
+    """About how many test tasks would show the gain, or a gain of 10 points if there is none. `None` if settled."""
+
+
+def decide(original: Sequence[Outcome], candidate: Sequence[Outcome], candidates_tested: int) -> Decision:
+    """Each side has one scored episode for each task, in the same order."""
+    before = scores(original)
+    after = scores(candidate)
+    test = statistics.paired(after, before)
+    p_value = min(1.0, test.p_value * candidates_tested)
+    saving = _clear_saving(original, candidate)
+    adopted = False
+    tasks_needed = None
+    if p_value < statistics.ALPHA:
+        adopted = test.difference > 0
+        reason = "it solves more of the test tasks" if adopted else "it solves fewer of the test tasks"
+    elif saving and _is_equal(before, after):
+        adopted = True
+        reason = f"it scores as well on the test tasks, and costs {saving:.0%} less"
+    elif test.difference > 0:
+        tasks_needed = statistics.tasks_to_settle(after, before, candidates_tested)
+        reason = f"the gain could be luck, and it would take about {tasks_needed:,} test tasks to show it"
+    else:
+        tasks_needed = statistics.tasks_to_see(0.1, after, before, candidates_tested)
+        reason = f"there is no gain, though it would take about {tasks_needed:,} test tasks to show one of 10 points"
+
+    gaps = {outcome.task: new - old for outcome, old, new in zip(original, before, after, strict=True)}
+    return Decision(
+        adopted=adopted,
+        reason=reason,
+        before=fmean(before),
+        after=fmean(after),
+        test_tasks=len(before),
+        interval=test.interval,
+        p_value=p_value,
+        fixed=[task for task, gap in gaps.items() if gap > 0],
+        broken=[task for task, gap in gaps.items() if gap < 0],
+        usage_before=total_usage(original),
+        usage_after=total_usage(candidate),
+        tasks_needed=tasks_needed,
+    )
+
+
+def scores(outcomes: Sequence[Outcome]) -> list[float]:
+    return [outcome.score or 0.0 for outcome in outcomes]
+
+
+def mean_score(outcomes: Sequence[Outcome]) -> float:
+    return fmean(scores(outcomes))
+
+
+def total_usage(outcomes: Sequence[Outcome]) -> Usage:
+    return sum((outcome.usage for outcome in outcomes), Usage())
+
+
+def _is_equal(before: Sequence[float], after: Sequence[float]) -> bool:
+    """Two agents that fail everything are not worth telling apart by cost."""
+    losses = [max(0.0, old - new) for old, new in zip(before, after, strict=True)]
+    _, most_lost = statistics.interval(losses)
+    return any(after) and sum(after) >= sum(before) and most_lost < MOST_BROKEN
+
+
+def _clear_saving(original: Sequence[Outcome], candidate: Sequence[Outcome]) -> float | None:
+    """The share of the cost that the candidate saves, if that is large and no luck. In dollars where there are any."""
+    in_dollars = total_usage(original).dollars and total_usage(candidate).dollars
+    before = _costs(original, in_dollars=bool(in_dollars))
+    after = _costs(candidate, in_dollars=bool(in_dollars))
+    if not any(before):
+        return None
+    saving = 1 - sum(after) / sum(before)
+    highest = max(*before, *after)
+    test = statistics.paired([cost / highest for cost in before], [cost / highest for cost in after])
+    if saving < LEAST_SAVING or test.p_value >= statistics.ALPHA:
+        return None
+    return saving
+
+
+def _costs(outcomes: Sequence[Outcome], *, in_dollars: bool) -> list[float]:
+    if in_dollars:
+        return [outcome.usage.dollars or 0.0 for outcome in outcomes]
+    return [outcome.usage.tokens for outcome in outcomes]

@@ -1,0 +1,70 @@
+"""What `improve` gives back, and the folder that it leaves."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from forestep.agent.agent import Agent
+from forestep.agent.saving import FILE_NAME
+from forestep.core.errors import UsageError
+from forestep.core.text import scrub
+from forestep.core.usage import Usage
+from forestep.learning.adoption import Decision
+
+FORMAT = 1
+SUMMARY_NAME = "improve.json"
+
+
+@dataclass(frozen=True)
+class Improvement(Decision):
+    agent: Agent[Any] = field(repr=False)
+    """The one to ship: the chosen candidate if it was adopted, and else the original."""
+    file: Path
+    """The same agent's file."""
+    method: str | None
+    """The candidate that did best on the validation tasks, if any method made one."""
+    changes: Sequence[str]
+    """How that candidate differs from the original."""
+    learned_from: str
+    privileges: Sequence[str]
+    """What it learned from that a shipped agent would not have, such as gold solutions."""
+    validation: Mapping[str, float]
+    """The score of the original and of each candidate."""
+    teacher_score: float | None
+    """A scripted teacher's own, on the test tasks."""
+    usage: Usage
+    """Of the whole process, over all its restarts."""
+    test_run: Path
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `forestep improve --json` prints it."""
+        fields = {name: value for name, value in vars(self).items() if name != "file"}
+        for name in ("usage", "usage_before", "usage_after"):
+            fields[name] = asdict(fields[name])
+        return fields | {"interval": list(self.interval), "agent": str(self.file), "test_run": str(self.test_run)}
+
+
+def check_folder(folder: Path, agent: Agent[Any]) -> None:
+    """Refuse a folder in which writing the result would overwrite what the user has."""
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file. --out names a folder.")
+    if (folder / FILE_NAME).exists() and not (folder / SUMMARY_NAME).exists():
+        raise UsageError(f"{folder} already has an {FILE_NAME}, which would be overwritten. Choose a new --out.")
+    for option in ("memory", "adapter"):
+        learned = agent.options[option]
+        if learned and Path(learned).resolve().is_relative_to(folder.resolve()):
+            raise UsageError(f"This agent's {option} lies in {folder}. To improve it further, choose a new --out.")
+
+
+def save_summary(folder: Path, improvement: Improvement | None) -> None:
+    """Without an `improvement`, only mark the folder as ours."""
+    summary: dict[str, Any] = {"format": FORMAT}
+    if improvement:
+        places = {"agent": FILE_NAME, "test_run": improvement.test_run.relative_to(folder).as_posix()}
+        summary |= improvement.to_dict() | places
+    elif (folder / SUMMARY_NAME).exists():
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / SUMMARY_NAME).write_text(scrub(json.dumps(summary, indent=2)) + "\n", encoding="utf-8")

@@ -1,0 +1,205 @@
+"""The loop: gather episodes, build candidates, choose one on validation, and test it once against the original."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from forestep.agent.resolve import require_prices
+from forestep.agent.saving import save_agent
+from forestep.core.concurrency import in_thread
+from forestep.core.errors import UsageError
+from forestep.core.text import digest
+from forestep.evaluation.variants import Variant
+from forestep.evaluation.workers import RunOptions
+from forestep.learning.adoption import Decision, decide, mean_score, total_usage
+from forestep.learning.experiences import Lessons, read_experiences
+from forestep.learning.improvement import Improvement, save_summary
+from forestep.learning.method import Candidate, Method, Training
+from forestep.learning.plan import ORIGINAL, Plan
+from forestep.learning.stages import Display, Stages
+from forestep.learning.trials import StoredTraining
+from forestep.learning.weights.export import export_chats
+from forestep.report.wording import counted
+from forestep.runs.identity import as_stored
+from forestep.runs.reader import RunReader
+from forestep.runs.records import Outcome
+
+LEARNED_FOLDER = "learned"
+
+
+class Loop:
+    def __init__(self, plan: Plan, options: RunOptions, display: Display) -> None:
+        if options.budget.dollars:
+            require_prices([plan.agent.model, plan.recipe.teacher_model])
+        self.plan = plan
+        self.stages = Stages(plan.out, options)
+        self.display = display
+
+    async def run(self) -> Improvement:
+        plan = self.plan
+        save_summary(plan.out, None)
+        self.display.say(f"There are {plan.splits}.")
+
+        lessons = await self._gather()
+        if plan.recipe.export:
+            await self._export(lessons, plan.recipe.export)
+        candidates = await self._propose(lessons)
+        chosen, validation = await self._choose(candidates)
+        decision = await self._test(chosen)
+        teacher_score = await self._score_teacher()
+
+        agent = plan.agent
+        if chosen and decision.adopted:
+            agent = agent.replace(**chosen.options)
+        improvement = Improvement(
+            **vars(decision),
+            agent=agent,
+            file=await in_thread(lambda: save_agent(agent, plan.out, portable=True)),
+            method=chosen.name if chosen else None,
+            changes=chosen.changes if chosen else [],
+            learned_from=lessons.source,
+            privileges=lessons.privileges,
+            validation=validation,
+            teacher_score=teacher_score,
+            usage=self.stages.usage,
+            test_run=self.stages.folder("test"),
+        )
+        save_summary(plan.out, improvement)
+        return improvement
+
+    async def _gather(self) -> Lessons:
+        plan = self.plan
+        if not plan.recipe.needs_successes:
+            return plan.reused or Lessons([], [], "its own trials on the training tasks")
+        lessons = plan.reused or await self._explore()
+        if lessons.has_successes:
+            return lessons
+        problem = _explain_no_success(lessons)
+        if all(method.needs_successes for method in plan.recipe.methods):
+            raise UsageError(problem)
+        self.display.say(problem)
+        return lessons
+
+    async def _explore(self) -> Lessons:
+        plan = self.plan
+        self.display.say("Running the training tasks.")
+        (outcomes,) = await self.stages.run("training", plan.exploration, self.display)
+        experiences = read_experiences(self.stages.folder("training"), outcomes, plan.splits.training)
+        player = "the agent itself"
+        if teacher := plan.recipe.teacher_model:
+            player = teacher.name
+        elif plan.recipe.teacher:
+            player = "the gold teacher"
+        return Lessons.of(experiences, plan.explorers_privileges, f"played by {player}")
+
+    async def _export(self, lessons: Lessons, file: Path) -> None:
+        chats = await in_thread(export_chats, self._training(lessons, self.plan.out), file)
+        self.display.say(f"Wrote {counted(chats, 'chat')} to {file}.")
+
+    async def _propose(self, lessons: Lessons) -> list[Candidate]:
+        candidates = []
+        for method in self.plan.recipe.methods:
+            if method.needs_successes and not lessons.has_successes:
+                continue
+            self.display.say(f"Learning {method.name}.")
+            folder = self._folder_of(method, lessons)
+            folder.mkdir(parents=True, exist_ok=True)
+            is_only_one = [other.name for other in self.plan.recipe.methods].count(method.name) == 1
+            for candidate in await method.propose(self._training(lessons, folder)):
+                name = candidate.name if is_only_one else method.spelled(method.model_fields_set)
+                candidates.append(replace(candidate, name=name))
+        return candidates
+
+    async def _choose(self, candidates: Sequence[Candidate]) -> tuple[Candidate | None, dict[str, float]]:
+        """The best candidate on the validation tasks, the cheaper of equals, and the score of each."""
+        if not candidates:
+            return None, {}
+        self.display.say("Choosing on the validation tasks.")
+        outcomes = await self._validate(candidates)
+        to_beat = mean_score(outcomes[ORIGINAL])
+        gainers = [candidate for candidate in candidates if mean_score(outcomes[candidate.name]) > to_beat]
+        if together := _combined(gainers):
+            candidates = [*candidates, together]
+            outcomes = await self._validate(candidates)
+
+        def rank(candidate: Candidate) -> tuple[float, int]:
+            own = outcomes[candidate.name]
+            return mean_score(own), -total_usage(own).tokens
+
+        return max(candidates, key=rank), {name: mean_score(own) for name, own in outcomes.items()}
+
+    async def _validate(self, candidates: Sequence[Candidate]) -> dict[str, list[Outcome]]:
+        variants = [self.plan.original, *map(self._variant, candidates)]
+        evaluation = self.plan.evaluation(variants, self.plan.splits.validation)
+        outcomes = await self.stages.run("validation", evaluation, self.display)
+        names = [ORIGINAL, *(candidate.name for candidate in candidates)]
+        return dict(zip(names, outcomes, strict=True))
+
+    async def _test(self, chosen: Candidate | None) -> Decision:
+        self.display.say("Running the test tasks.")
+        if chosen is None:
+            (before,) = await self.stages.run("test", self.plan.original_on_test, self.display)
+            unchanged = decide(before, before, candidates_tested=1)
+            return replace(unchanged, reason="no other version was found to test", tasks_needed=None)
+        evaluation = self.plan.on_test([self.plan.original, self._variant(chosen)])
+        before, after = await self.stages.run("test", evaluation, self.display)
+        with RunReader(self.stages.folder("test")) as run:
+            tested = [variant for variant in run.variants() if variant.name != ORIGINAL]
+        return decide(before, after, candidates_tested=len(tested))
+
+    async def _score_teacher(self) -> float | None:
+        if not self.plan.has_fair_teacher:
+            return None
+        (outcomes,) = await self.stages.run("teacher", self.plan.on_test([self.plan.explorer]), self.display)
+        return mean_score(outcomes)
+
+    def _variant(self, candidate: Candidate) -> Variant:
+        return Variant(self.plan.agent.replace(**candidate.options), name=candidate.name)
+
+    def _training(self, lessons: Lessons, folder: Path) -> Training:
+        plan = self.plan
+        return StoredTraining(
+            agent=plan.agent,
+            resolved=plan.prepared.agent,
+            suite=replace(plan.suite, tasks=plan.splits.training),
+            experiences=lessons.experiences,
+            privileges=lessons.privileges,
+            teacher=plan.recipe.teacher_model,
+            folder=folder,
+            plan=plan,
+            stages=self.stages,
+            display=self.display,
+        )
+
+    def _folder_of(self, method: Method, lessons: Lessons) -> Path:
+        """Named after all that goes into it, so that nothing learned from something else is found there."""
+        identity = self.plan.prepared.identity
+        # An episode's id says which task and variant it is, and its duration which run of them.
+        episodes = [(experience.outcome.id, experience.outcome.seconds) for experience in lessons.experiences]
+        inputs = digest(str(method), identity.strategy.name, as_stored(identity.setup), episodes)
+        return self.plan.out / LEARNED_FOLDER / f"{method.name}-{inputs[:8]}"
+
+
+def _explain_no_success(lessons: Lessons) -> str:
+    outcomes = [experience.outcome for experience in lessons.experiences]
+    problem = f"None of the {len(outcomes):,} training episodes succeeded, so there are none to learn from."
+    if all(outcome.is_error for outcome in outcomes):
+        return f"{problem} All ended in an error. The last said: {outcomes[-1].error}"
+    return (
+        f"{problem} Name a stronger model with --teacher, "
+        "or search with --repeats 4 or --train-strategy react+retry:feedback=oracle."
+    )
+
+
+def _combined(candidates: Sequence[Candidate]) -> Candidate | None:
+    """Those that change different things, as one. A tuned model is shown no instructions or examples."""
+    parts = []
+    options: dict[str, Any] = {}
+    changes: list[str] = []
+    for candidate in candidates:
+        if "adapter" not in candidate.options and options.keys().isdisjoint(candidate.options):
+            parts.append(candidate.name)
+            options |= candidate.options
+            changes += candidate.changes
+    return Candidate("+".join(parts), options, changes) if len(parts) > 1 else None

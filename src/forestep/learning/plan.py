@@ -1,0 +1,178 @@
+"""What one `improve` will run: which agents on which tasks, and at most at what cost."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from forestep.agent.agent import Agent
+from forestep.agent.strategy import StrategyLike
+from forestep.core.errors import UsageError, require_positive
+from forestep.core.model import Model
+from forestep.core.task import Task
+from forestep.core.usage import Usage
+from forestep.evaluation.estimates import Estimate
+from forestep.evaluation.evaluation import Evaluation
+from forestep.evaluation.variants import PreparedVariant, Variant, prepare
+from forestep.learning.experiences import reuse_run
+from forestep.learning.improvement import check_folder
+from forestep.learning.method import Method
+from forestep.learning.splits import Splitter
+from forestep.learning.stages import Stage, stage_folder
+from forestep.learning.teacher import gold_label, gold_strategy
+from forestep.models import load_model
+from forestep.tasks.suite import Suite
+
+log = logging.getLogger("forestep")
+
+ORIGINAL = "original"
+EXPLORING_TEMPERATURE = 0.7
+_FEW_TEST_TASKS = 30
+_TEACHERS_CALL = Usage(calls=1, input_tokens=3000, output_tokens=300)
+
+
+def load_teacher(teacher: str | Model | None) -> Model | Literal["gold"] | None:
+    if teacher == "gold":
+        return "gold"
+    return load_model(teacher) if teacher else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """How to improve an agent. The fields are `improve`'s arguments."""
+
+    methods: Sequence[Method]
+    teacher: Model | Literal["gold"] | None = None
+    from_run: Path | None = None
+    train_strategy: "StrategyLike | None" = None
+    repeats: int = 1
+    limit: int | None = None
+    max_validation: int | None = None
+    max_test: int | None = None
+    export: Path | None = None
+    allow_writes: bool = False
+    scoring: Mapping[str, Any] = field(default_factory=dict)
+    """For every `Evaluation`: the scorer, the judge and the simulated user."""
+
+    def __post_init__(self) -> None:
+        require_positive(
+            repeats=self.repeats, limit=self.limit, max_validation=self.max_validation, max_test=self.max_test
+        )
+        explores = self.train_strategy or self.repeats > 1
+        if explores and (self.from_run or self.teacher == "gold"):
+            raise UsageError(
+                "With --from or --teacher gold no model explores, so leave out --repeats and --train-strategy."
+            )
+        if self.from_run and self.teacher == "gold":
+            raise UsageError("--from and --teacher gold both supply the episodes to learn from. Give one of them.")
+        if self.export and (self.export.is_dir() or not self.export.parent.is_dir()):
+            raise UsageError(f"Cannot write {self.export}: it must be a file in a folder that exists.")
+
+    @property
+    def teacher_model(self) -> Model | None:
+        return self.teacher if isinstance(self.teacher, Model) else None
+
+    @property
+    def needs_successes(self) -> bool:
+        return bool(self.export) or any(method.needs_successes for method in self.methods)
+
+
+class Plan:
+    """Making one checks everything that can be checked without calling a model. `test` replaces held-out tasks."""
+
+    def __init__(self, agent: Agent[Any], suite: Suite, test: Suite | None, out: Path, recipe: Recipe) -> None:
+        check_folder(out, agent)
+        self.agent = agent
+        self.suite = suite
+        self.test_suite = test or suite
+        self.out = out
+        self.recipe = recipe
+        self.original = Variant(agent, name=ORIGINAL)
+        self.prepared = self._prepare(self.original)
+        self.explorer = self._choose_explorer()
+        splitter = Splitter.of(agent.spec, suite)
+        self.splits = splitter.split(suite.tasks[: recipe.limit], test, recipe.max_validation, recipe.max_test)
+        self.exploration = self.evaluation([self.explorer], self.splits.training, recipe.repeats)
+        self.original_on_test = self.on_test([self.original])
+        self.reused = reuse_run(recipe.from_run, self.splits.training, splitter) if recipe.from_run else None
+        if len(self.splits.test) < _FEW_TEST_TASKS:
+            log.warning("With %d test tasks, only a very large gain can be shown.", len(self.splits.test))
+
+    def evaluation(self, variants: Sequence[Variant], tasks: Sequence[Task], repeats: int = 1) -> Evaluation:
+        return self._evaluation(variants, self.suite, tasks, repeats)
+
+    def on_test(self, variants: Sequence[Variant]) -> Evaluation:
+        return self._evaluation(variants, self.test_suite, self.splits.test, repeats=1)
+
+    @property
+    def explorers_privileges(self) -> Sequence[str]:
+        if self.recipe.teacher == "gold":
+            return [gold_label(self.suite)]
+        strategy = self._prepare(self.explorer).identity.strategy
+        return list(strategy.privileges)
+
+    @property
+    def has_fair_teacher(self) -> bool:
+        """A scripted teacher that is not told the solutions, so that its own score means something."""
+        return self.recipe.teacher == "gold" and not self._prepare(self.explorer).identity.strategy.oracle
+
+    def estimate(self) -> list[Estimate]:
+        """What is still to run. Candidates do not exist yet, so each counts as the original does, and in full."""
+        estimates = []
+        if self.recipe.needs_successes and not self.reused:
+            estimates.append(self._estimate("training", self.exploration))
+        on_validation = self.evaluation([self.original], self.splits.validation)
+        (one_agent,) = on_validation.estimate(None)
+        for method in self.recipe.methods:
+            estimates.append(self._estimate_method(method, one_agent))
+        if candidates := len(self.recipe.methods):
+            combined = 1 if candidates > 1 else 0
+            estimates.append(self._estimate("validation", on_validation))
+            estimates.append(_times(one_agent, candidates + combined, "validation, candidates"))
+            estimates.append(_times(self.original_on_test.estimate(None)[0], 1, "test, the chosen candidate"))
+        estimates.append(self._estimate("test", self.original_on_test))
+        return estimates
+
+    def _estimate(self, stage: Stage, evaluation: Evaluation) -> Estimate:
+        (estimate,) = evaluation.estimate(stage_folder(self.out, stage))
+        return replace(estimate, name=f"{stage}, {estimate.name}")
+
+    def _estimate_method(self, method: Method, usual: Estimate) -> Estimate:
+        """Its calls are priced as the dearer of the agent's and the teacher's."""
+        calls = method.most_calls(usual.most_calls // usual.episodes)
+        teacher = self.recipe.teacher_model
+        teachers_price = teacher.price(_TEACHERS_CALL) if teacher else 0.0
+        dollars = None if calls else 0.0
+        if usual.dollars is not None and teachers_price is not None:
+            dollars = calls * max(usual.dollars / max(usual.most_calls, 1), teachers_price)
+        return Estimate(str(method), episodes=0, most_calls=calls, dollars=dollars, name=method.name)
+
+    def _evaluation(self, variants: Sequence[Variant], suite: Suite, tasks: Sequence[Task], repeats: int) -> Evaluation:
+        task_ids = [task.id for task in tasks]
+        allow_writes = self.recipe.allow_writes
+        return Evaluation(
+            variants, suite, only=task_ids, repeats=repeats, allow_writes=allow_writes, **self.recipe.scoring
+        )
+
+    def _prepare(self, variant: Variant) -> PreparedVariant:
+        return prepare(variant, self.suite, None, allow_writes=self.recipe.allow_writes)
+
+    def _choose_explorer(self) -> Variant:
+        """Who plays the training tasks."""
+        recipe = self.recipe
+        if recipe.teacher == "gold":
+            return Variant(self.agent, gold_strategy(self.suite, self.prepared.agent.strategy.policy), name="teacher")
+        agent = self.agent
+        if recipe.teacher:
+            agent = agent.replace(model=recipe.teacher, adapter=None, compact_prompt=None)
+        if recipe.repeats > 1 and not agent.spec.temperature:  # Greedy repeats would be copies.
+            agent = agent.replace(temperature=EXPLORING_TEMPERATURE)
+        return Variant(agent, recipe.train_strategy, name="teacher" if recipe.teacher else ORIGINAL)
+
+
+def _times(estimate: Estimate, count: int, name: str) -> Estimate:
+    dollars = estimate.dollars and estimate.dollars * count
+    return replace(
+        estimate, name=name, episodes=estimate.episodes * count, most_calls=estimate.most_calls * count, dollars=dollars
+    )

@@ -1,0 +1,59 @@
+import json
+import shutil
+
+import pytest
+
+from tests.support.cli import forestep
+from tests.support.learner import learner_reply
+from tests.support.server import says
+
+IMPROVE = ["improve", "tasks.csv", "--agent", "agent.yaml", "--out", "better", "--methods", "examples"]
+
+
+@pytest.fixture
+def project(tmp_path, server):
+    def reply(body):
+        prompt = "\n".join(message["content"] or "" for message in body["messages"])
+        return says(learner_reply(prompt, int(prompt.rpartition("Question: Double ")[2].split()[0])))
+
+    server.script = reply
+    folder = tmp_path / "project"
+    folder.mkdir()
+    rows = "".join(f"Double {number},{2 * number}\n" for number in range(1, 61))
+    (folder / "tasks.csv").write_text(f"question,answer\n{rows}")
+    (folder / "sums.py").write_text("from forestep import tool\n\n@tool(read_only=True)\ndef one() -> int: return 1\n")
+    (folder / "agent.yaml").write_text("model: openai:gpt-4o-mini\nstrategy: act\ntool_calls: text\ntools: [sums.py]\n")
+    return folder
+
+
+def test_the_result_is_printed_repeated_for_free_and_works_when_moved(project, server, tmp_path):
+    estimate = json.loads(forestep(*IMPROVE, "--dry-run", "--json", cwd=project).stdout)
+    assert server.requests == []
+    assert not (project / "better").exists()
+
+    done = forestep(*IMPROVE, cwd=project)
+    assert done.returncode == 0, done.stderr
+    assert "Adopted examples" in done.stdout
+    assert "95% interval" in done.stdout
+    calls = len(server.requests)
+    assert calls == estimate["episodes"]
+
+    result = json.loads(forestep(*IMPROVE, "--json", cwd=project).stdout)
+    assert len(server.requests) == calls
+    assert result["adopted"] is True
+    assert result["after"] == 1
+    assert result["agent"] == "better/agent.yaml"
+    assert result["usage"]["calls"] == calls
+    assert result.keys() >= {"method", "before", "test_tasks", "interval", "p_value"}
+
+    shutil.move(project / "better", tmp_path / "elsewhere")
+    shutil.rmtree(project)
+    ran = forestep("run", "Double 101", "--agent", "elsewhere/agent.yaml", "--json", cwd=tmp_path)
+    assert json.loads(ran.stdout)["answer"] == "202"
+
+
+def test_a_limit_on_cost_stops_it_with_advice(project, server):
+    done = forestep(*IMPROVE, "--max-cost", "0.0001", "--concurrency", "1", cwd=project)
+    assert done.returncode == 1
+    assert "Raise it" in done.stderr
+    assert len(server.requests) < 10

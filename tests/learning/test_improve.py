@@ -1,0 +1,219 @@
+import json
+import random
+import subprocess
+import sys
+
+import pytest
+
+from forestep import (
+    Agent,
+    ForestepError,
+    ScriptedModel,
+    ServiceError,
+    UsageError,
+    evaluate_sync,
+    improve_sync,
+    load_report,
+)
+from tests.support.cluster import wait_for
+from tests.support.learner import learner
+from tests.support.needs import REPOSITORY
+from tests.support.scripts import doubling, question_in
+
+
+def agent_on(model):
+    return Agent(model, strategy="act")
+
+
+def tasks_in(run):
+    return {outcome.task for outcome in load_report(run).episodes}
+
+
+def test_a_gain_is_adopted_and_every_stage_is_an_ordinary_run(tmp_path):
+    seen = []
+    improvement = improve_sync(agent_on(learner(seen)), doubling(60), out=tmp_path, methods="examples")
+    assert improvement.adopted
+    assert improvement.method == "examples"
+    assert improvement.before < 0.5
+    assert improvement.after == 1
+    assert improvement.usage.calls == len(seen)
+    assert improvement.agent.run_sync("Double 101").answer == "202"
+
+    training, validation, test = (tasks_in(tmp_path / "runs" / stage) for stage in ("training", "validation", "test"))
+    assert len(training | validation | test) == len(training) + len(validation) + len(test) == 60
+    assert len(load_report(improvement.test_run).episodes) == 2 * improvement.test_tasks
+
+
+def test_no_test_task_reaches_a_prompt_before_the_test_and_no_answer_of_one_ever_does(tmp_path):
+    seen = []
+    test = [(f"Double {number} please", f"CANARY{number}") for number in range(901, 911)]
+    out = tmp_path / "better"
+    export = tmp_path / "chats.jsonl"
+    methods = "examples,instructions"
+    improve_sync(agent_on(learner(seen)), doubling(40), out=out, test=test, methods=methods, export=export)
+
+    assert not [prompt for prompt in seen if "CANARY" in prompt]
+    on_test = ["Double 90" in prompt or "Double 910" in prompt for prompt in seen]
+    assert on_test[-20:] == [True] * 20
+    assert not any(on_test[:-20])
+    learned = [export, *(out / "learned").rglob("*.json"), out / "agent.yaml"]
+    assert len(learned) > 2
+    for file in learned:
+        assert "CANARY" not in file.read_text()
+        assert "please" not in file.read_text()
+
+
+def test_a_model_that_answers_at_random_is_seldom_adopted(tmp_path):
+    tasks = [(f"Is coin {number} showing 0 or 1?", number % 2) for number in range(30)]
+    adopted = 0
+    for seed in range(20):
+        model = ScriptedModel(lambda request, seed=seed: f"Final Answer: {guess(seed, request)}")
+        improvement = improve_sync(agent_on(model), tasks, out=tmp_path / str(seed), methods="examples")
+        assert improvement.method == "examples"
+        adopted += improvement.adopted
+    assert adopted <= 1
+
+
+def guess(seed, request):
+    return random.Random(f"{seed} {request.text}").randrange(2)
+
+
+def test_killed_in_every_stage_it_resumes_and_pays_for_nothing_twice(tmp_path):
+    def start(folder):
+        folder.mkdir(exist_ok=True)
+        (folder / "replies.log").touch()
+        command = [sys.executable, "-m", "tests.support.learner", folder]
+        return subprocess.Popen(command, cwd=REPOSITORY, stdout=subprocess.PIPE, text=True)
+
+    def replies(folder):
+        return len((folder / "replies.log").read_text().splitlines())
+
+    whole = tmp_path / "whole"
+    undisturbed = json.loads(start(whole).communicate()[0])
+    killed = tmp_path / "killed"
+    moments = [replies(whole) * share for share in (0.1, 0.4, 0.8)]
+    for moment in moments:
+        with start(killed) as process:
+            wait_for(lambda moment=moment: replies(killed) >= moment)
+            process.kill()
+    resumed = json.loads(start(killed).communicate()[0])
+
+    for field in ("adopted", "method", "before", "after", "p_value", "validation", "usage"):
+        assert resumed[field] == undisturbed[field]
+    assert replies(killed) <= replies(whole) + len(moments)  # One reply may be on its way at each kill.
+
+
+def test_one_budget_covers_all_stages_and_a_higher_one_goes_on(tmp_path):
+    def improve(out, seen, **options):
+        agent = agent_on(learner(seen))
+        return improve_sync(agent, doubling(60), out=tmp_path / out, methods="examples", concurrency=1, **options)
+
+    whole = improve("whole", [])
+    seen = []
+    with pytest.raises(ForestepError, match="budget"):
+        improve("limited", seen, token_budget=int(0.9 * whole.usage.tokens))
+    assert len(seen) < whole.usage.calls
+    assert not (tmp_path / "limited" / "agent.yaml").exists()
+    assert improve("limited", seen).adopted
+    assert len(seen) == whole.usage.calls
+
+
+def test_an_outage_counts_against_nobody_and_is_tried_again(tmp_path):
+    model = learner()
+    down = True
+
+    async def reply(request):
+        if down and request.text.count("Question: Double") > 1:
+            raise ServiceError("The service is down.")
+        return await model.generate(request)
+
+    agent = agent_on(ScriptedModel(reply))
+    with pytest.raises(ForestepError, match="same command"):
+        improve_sync(agent, doubling(60), out=tmp_path, methods="examples")
+    down = False
+    assert improve_sync(agent, doubling(60), out=tmp_path, methods="examples").after == 1
+
+
+def test_without_a_gain_the_original_is_kept(tmp_path):
+    agent = agent_on(ScriptedModel(lambda request: "Final Answer: 2"))
+    tasks = [(f"Question number {number}", 2 + number % 2) for number in range(60)]
+    improvement = improve_sync(agent, tasks, out=tmp_path, methods="examples")
+    assert improvement.agent is agent or "less" in improvement.reason
+    assert improvement.before == improvement.after
+
+
+def only_with_examples():
+    def reply(request):
+        number = int(question_in(request).split()[1])
+        return f"Final Answer: {2 * number * (request.text.count('Question: Double') > 1)}"
+
+    return ScriptedModel(reply)
+
+
+def test_with_no_success_it_suggests_a_teacher_whose_episodes_are_then_learned(tmp_path):
+    agent = agent_on(only_with_examples())
+    with pytest.raises(UsageError, match=r"--teacher.*--train-strategy"):
+        improve_sync(agent, doubling(60), out=tmp_path, methods="examples")
+    teacher = ScriptedModel(lambda request: f"Final Answer: {2 * int(question_in(request).split()[1])}", name="wise")
+    improvement = improve_sync(agent, doubling(60), out=tmp_path, methods="examples", teacher=teacher)
+    assert improvement.adopted
+    assert "played by wise" in improvement.learned_from
+    assert improvement.agent.model is agent.model
+
+
+def test_repeats_are_sampled_though_the_agent_is_not(tmp_path):
+    temperatures = set()
+    model = learner()
+
+    async def reply(request):
+        temperatures.add(request.temperature)
+        return await model.generate(request)
+
+    improvement = improve_sync(
+        agent_on(ScriptedModel(reply)), doubling(60), out=tmp_path, methods="examples", repeats=2
+    )
+    assert temperatures == {0, 0.7}
+    assert not improvement.agent.spec.temperature
+
+
+def test_an_earlier_run_lends_only_its_training_episodes(tmp_path):
+    evaluate_sync(agent_on(learner()), doubling(60), out=tmp_path / "earlier")
+    out = tmp_path / "better"
+    improvement = improve_sync(
+        agent_on(learner()), doubling(60), out=out, methods="examples", from_run=tmp_path / "earlier"
+    )
+    assert improvement.adopted
+    assert not (out / "runs" / "training").exists()
+    memory = improvement.agent.options["memory"].read_text()
+    for task in tasks_in(out / "runs" / "test") | tasks_in(out / "runs" / "validation"):
+        assert f'Double {task}"' not in memory
+    assert "Double " in memory
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"limit": 8}, "too few tasks"),
+        ({"test": doubling(10)}, "Test task 1 repeats training task 1"),
+        ({"methods": "magic"}, "no method called 'magic'"),
+        ({"methods": "examples:size=2"}, "no option size"),
+        ({"methods": "weights"}, "local: model"),
+        ({"teacher": "gold"}, "no gold teacher"),
+        ({"from_run": "nowhere"}, "nowhere"),
+        ({"export": "nowhere/chats.jsonl"}, "Cannot write"),
+        ({"max_cost": 1}, "price of scripted is unknown"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_spent_or_written(tmp_path, options, message):
+    seen = []
+    with pytest.raises(UsageError, match=message):
+        improve_sync(agent_on(learner(seen)), doubling(60), out=tmp_path / "better", **options)
+    assert seen == []
+    assert not (tmp_path / "better").exists()
+
+
+def test_the_users_own_agent_file_is_never_overwritten(tmp_path):
+    (tmp_path / "agent.yaml").write_text("strategy: act\n")
+    with pytest.raises(UsageError, match="would be overwritten"):
+        improve_sync(agent_on(learner()), doubling(60), out=tmp_path)
+    assert (tmp_path / "agent.yaml").read_text() == "strategy: act\n"
