@@ -11,11 +11,12 @@ from typing import Annotated
 
 import typer
 
-from forestep.cli import data, encoder, eval, improve, judge, report, run, score, tasks, terminal, view
+from forestep.cli import data, encoder, eval, improve, init, judge, report, run, score, tasks, terminal, view
 from forestep.core import termination
 from forestep.core.errors import ForestepError, UsageError, explain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(init.init)
 app.command()(run.run)
 app.command()(tasks.tasks)
 app.command("eval")(eval.evaluate)
