@@ -130,11 +130,13 @@ def _read_source(reference: str) -> AgentSource:
 
 
 def _requires_arguments(function: Callable[..., Any]) -> bool:
+    """`*args` counts, since that is how a decorator hides a function's question."""
     try:
-        inspect.signature(function).bind()
+        signature = inspect.signature(function)
+        signature.bind()
     except (TypeError, ValueError):
         return True
-    return False
+    return any(parameter.kind is parameter.VAR_POSITIONAL for parameter in signature.parameters.values())
 
 
 def _call_factory(factory: Callable[[], Any], reference: str) -> Any:

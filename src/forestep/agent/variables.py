@@ -12,7 +12,8 @@ from forestep.core.secrets import keep_environment_secrets, keep_secret, mask, u
 
 _VARIABLE = re.compile(r"\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?")
 _SECRET_NAME = re.compile(r"(key|token|secret|password|passwd|(?<![a-z])pass|_pwd?|credentials?|auth|authorization)$")
-_LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[\w+=-]{20,}|[0-9a-f]{32,}")
+_LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])(?=.*[^\W_]{16})[\w+=-]{20,}|[0-9a-f]{32,}")
+"""The unbroken run of 16 tells a key from a name such as Meta-Llama-3-8B-Instruct."""
 _URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)([^/\s]+)(?=@)")
 _URL_PARAMETER = re.compile(r"([?&]([\w-]+)=)([^&#\s]+)")
 _MASKED_KEY = re.compile(r"\[key hidden \w+\]")

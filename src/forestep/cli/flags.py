@@ -133,8 +133,13 @@ class AgentFlags:
 
     @property
     def allows_writes(self) -> bool:
-        """Whether episodes may share tools that write. One agent's file cannot allow that for another."""
-        return all(source.settings.allow_writes for source in self.sources if not source.function)
+        """Whether episodes may share tools that write.
+
+        Without the flag, every agent's file must allow it, and not on condition of an approval that nobody will give.
+        """
+        settings = [source.settings for source in self.sources if not source.function]
+        is_in_every_file = bool(settings) and all(one.allow_writes and one.approve is not True for one in settings)
+        return bool(self.allow_writes) or is_in_every_file
 
     def load(
         self, suite: Suite | None = None, scorer: object = None, *, ask: Approver | None = None, **settings: Any

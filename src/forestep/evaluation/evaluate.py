@@ -15,6 +15,7 @@ from forestep.core.part import Part
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.suites import Tasks, open_suite
 from forestep.evaluation.variants import Agents, crossed, first_agent
+from forestep.evaluation.winner import save_winner
 from forestep.evaluation.workers import RunOptions
 from forestep.models import load_model
 from forestep.report.report import Report, load_report
@@ -52,7 +53,7 @@ async def evaluate(
         tasks: A task file, a PDDL folder, a benchmark's name, or `Task`s, dicts or (question, answer) pairs.
         strategies: A list, or one string with commas. By default each agent's own.
         out: The run's folder. The same call again resumes it, and an edited agent joins it as a new variant.
-            Without one, nothing is kept.
+            The winner is written there as `agent.yaml`. Without a folder, nothing is kept.
         scorer: A built-in scorer's name, `judge`, or a function.
         judge_model: Decides the answers that the scorer is unsure of. With `scorer="judge"` it decides all, and is by
             default the first agent's.
@@ -90,7 +91,10 @@ async def evaluate(
         stopped = await evaluation.run(
             folder, options, is_kept=bool(out), on_episode=on_episode or (lambda outcome: None)
         )
-        return replace(await in_thread(load_report, folder), stopped=stopped)
+        report = replace(await in_thread(load_report, folder), stopped=stopped)
+        if out:
+            await in_thread(lambda: save_winner(report, evaluation.keys(folder), folder))
+        return report
 
 
 evaluate_sync = blocking(evaluate)
