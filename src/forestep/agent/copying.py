@@ -154,11 +154,20 @@ def _module_files(folder: Path, dotted_name: str) -> Iterator[Path]:
 
 
 def _files_named_in(module: Path) -> Iterator[Path]:
-    """The files beside a module that a string in it names, which it presumably opens."""
-    neighbours = {file.name: file for file in module.parent.iterdir() if file.is_file() and file.suffix != ".py"}
+    """The files that a module's strings name, beside it or in a folder that they name too. It presumably opens them."""
+    names = set()
     for node in _nodes(module):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value in neighbours:
-            yield neighbours.pop(node.value)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            names.update(node.value.split("/"))
+    folders = [module.parent]
+    for folder in folders:  # The list grows as it is read.
+        for path in sorted(folder.iterdir()):
+            if path.name not in names or path.suffix == ".py":
+                continue
+            if path.is_file():
+                yield path
+            elif path.is_dir() and not path.is_symlink():
+                folders.append(path)
 
 
 def _nodes(module: Path) -> list[ast.AST]:

@@ -1,14 +1,28 @@
 """An agent as names and paths, which is how an agent file and the flags give it."""
 
+import dataclasses
 import difflib
 import os
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from forestep.agent.strategy import Strategy
 from forestep.core.errors import UsageError, explain
+from forestep.core.temperature import Temperature, as_temperature
+from forestep.core.usage import Limits
 from forestep.models import default_model, split_model
 from forestep.policy.prompter import ToolCalls
 
@@ -65,14 +79,15 @@ def _checked_strategy(strategy: str) -> str:
 
 
 def _kind_of_tool(entry: Any) -> str:
+    """A tag must not be a key, since an error's place lists both."""
     if isinstance(entry, BaseModel):
         entry = dict(entry)
     if not isinstance(entry, Mapping):
-        return "file"
+        return "a file"
     for kind in ("db", "shell"):
         if kind in entry:
-            return kind
-    return "function"
+            return f"a {kind}"
+    return "a function"
 
 
 OneOrMany = Annotated[list[T], BeforeValidator(_as_list)]
@@ -118,10 +133,10 @@ class ShellEntry(_Strict):
 
 
 ToolEntry = Annotated[
-    Annotated[Location, Tag("file")]
-    | Annotated[FunctionEntry, Tag("function")]
-    | Annotated[DatabaseEntry, Tag("db")]
-    | Annotated[ShellEntry, Tag("shell")],
+    Annotated[Location, Tag("a file")]
+    | Annotated[FunctionEntry, Tag("a function")]
+    | Annotated[DatabaseEntry, Tag("a db")]
+    | Annotated[ShellEntry, Tag("a shell")],
     Discriminator(_kind_of_tool),
 ]
 
@@ -132,7 +147,7 @@ class AgentSettings(_Strict):
     model: ModelName | None = None
     model_options: Options = Field(default_factory=dict)
     strategy: Annotated[str, AfterValidator(_checked_strategy)] | None = None
-    temperature: float | Literal["default"] | None = None
+    temperature: Annotated[Temperature | None, BeforeValidator(as_temperature)] = None
     adapter: Location | None = None
     compact_prompt: bool | None = None
     encoder: Location | None = None
@@ -177,6 +192,12 @@ class AgentSettings(_Strict):
     """The arguments of `Agent` that could not be written, and so must be given in Python."""
     templates: dict[str, str] = Field({}, exclude=True, repr=False)
     """Not a key. For each text that was filled in from the environment, how the file wrote it."""
+
+    @field_validator(*[limit.name for limit in dataclasses.fields(Limits)])
+    @classmethod
+    def _checked_limit(cls, value: Any, field: ValidationInfo) -> Any:
+        Limits(**{str(field.field_name): value})
+        return value
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:

@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from forestep.cli import data, encoder, eval, improve, init, judge, report, run, score, tasks, terminal, view
+from forestep.cli.env_file import read_env_file
 from forestep.core import termination
 from forestep.core.errors import ForestepError, UsageError, explain
 
@@ -37,9 +38,13 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def forestep(
+    context: typer.Context,
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Language agents that plan: run them, compare their strategies, ship the best."""
+    command = context.command.commands[context.invoked_subcommand]  # type: ignore[attr-defined]
+    if not any(flag.name == "env_file" for flag in command.params):  # Otherwise that flag decides.
+        read_env_file(None)
 
 
 def main() -> None:

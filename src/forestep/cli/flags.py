@@ -15,9 +15,13 @@ from forestep.agent.loading import AgentSource, ModelCache, read_sources
 from forestep.agent.settings import AgentSettings
 from forestep.cli import options
 from forestep.core.approval import Approver
+from forestep.core.errors import UsageError
 from forestep.evaluation.suites import open_suite
 from forestep.policy.prompter import ToolCalls
 from forestep.tasks.suite import Suite
+
+_ALSO_FOR_TASKS = ("agent", "env_file", "seed", "env_option", "encoding", "allow_writes")
+"""The flags that mean something where every variant is a plain function."""
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -123,13 +127,18 @@ class AgentFlags:
     def sources(self) -> list[AgentSource]:
         """Each `--agent` with each `--model`, before `--strategy` is applied."""
         given = {name: value for name, value in dataclasses.asdict(self).items() if value not in (None, [])}
+        only_for_agents = [name for name in given if name not in _ALSO_FOR_TASKS]
         for name in ("agent", "model", "strategy", "env_file"):
             given.pop(name, None)
         if self.model_option:
             given["model_option"] = options.pairs(self.model_option, "--model-option")
         if self.env_option:
             given["env_option"] = options.pairs(self.env_option, "--env-option")
-        return read_sources(self.agent or [], self.model or [], AgentSettings.of(given))
+        sources = read_sources(self.agent or [], self.model or [], AgentSettings.of(given))
+        if only_for_agents and all(source.function for source in sources):
+            flag = "--" + only_for_agents[0].replace("_", "-")
+            raise UsageError(f"{sources[0].reference} is a plain function, which {flag} cannot change. Leave it out.")
+        return sources
 
     @property
     def allows_writes(self) -> bool:

@@ -27,6 +27,7 @@ def judge(
     data: options.Data = None,
     limit: options.Limit = None,
     concurrency: Annotated[int, Option(metavar="N", help="Questions at once.")] = 8,
+    env_file: options.EnvFile = None,
     as_json: options.Json = False,
 ) -> None:
     """Score the diversity and direction of stored runs' planning. The same command again resumes."""

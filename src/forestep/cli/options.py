@@ -1,35 +1,19 @@
 """The flags that several commands share."""
 
-import io
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from dotenv import dotenv_values
 from typer import Argument, Option
 
-from forestep.agent.variables import hide_if_secret
+from forestep.cli.env_file import read_env_file
 from forestep.core.errors import UsageError
 from forestep.scoring import scorers
-from forestep.tables.text import read_file
 from forestep.tools.loading import function_in
-
-
-def _read_env_file(file: Path | None) -> None:
-    """Set the variables of the file, or else of `.env`, that are not set already."""
-    if file is None and not Path(".env").is_file():
-        return
-    text = read_file(file or Path(".env"), max_megabytes=1)
-    for name, value in dotenv_values(stream=io.StringIO(text)).items():
-        if value is not None:
-            hide_if_secret(name, value)
-            os.environ.setdefault(name, value)
-
 
 EnvFile = Annotated[
     Path | None,
-    Option(metavar="FILE", callback=_read_env_file, help="Variables, such as keys. By default .env, if there is one."),
+    Option(metavar="FILE", callback=read_env_file, help="Variables, such as keys. By default .env, if there is one."),
 ]
 ModelName = Annotated[
     str | None,

@@ -11,6 +11,7 @@ from forestep.cli import options, tables, terminal
 from forestep.cli.progress import counting
 from forestep.core.concurrency import run_sync
 from forestep.evaluation.rescore import rescore
+from forestep.evaluation.winner import save_winner
 from forestep.models import load_model
 from forestep.report.report import load_report
 
@@ -24,6 +25,7 @@ def score(
     judge_model: Annotated[
         str | None, Option(metavar="PROVIDER:NAME", help="Decides unsure answers, or all with --scorer judge.")
     ] = None,
+    env_file: options.EnvFile = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a stored run's episodes again, without running them."""
@@ -37,6 +39,7 @@ def score(
         terminal.remark("Interrupted. A judge's replies so far are saved; the same command resumes.")
         raise typer.Exit(130) from None
     report = load_report(folder)
+    save_winner(report, {}, folder)
     if print_json:
         print_json(report.to_dict() | {"rescored": asdict(rescored)})
         return

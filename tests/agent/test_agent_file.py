@@ -1,0 +1,154 @@
+"""Reading an agent file."""
+
+import logging
+
+import pytest
+
+from forestep import Agent, Call, ScriptedModel, UsageError
+from tests.support.server import says
+
+KEY = "sk-agentfile-4f9a1c20d4b7e6"
+TOOLS = '''
+from forestep import tool
+
+@tool(read_only=True)
+def stock(item: str) -> int:
+    """How many there are."""
+    return 7
+'''
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Writes an agent file, in another folder than the current one."""
+    folder = tmp_path / "shop"
+    folder.mkdir()
+    (folder / "tools.py").write_text(TOOLS)
+    (folder / "policy.md").write_text("Be brief.\n")
+    monkeypatch.chdir(tmp_path)
+
+    def write(content):
+        file = folder / "agent.yaml"
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return file
+
+    return write
+
+
+def test_paths_start_from_the_file(write):
+    model = ScriptedModel([Call("stock", {"item": "mug"}), "Final Answer: 7"])
+    file = write("strategy: react\ntools: tools.py\ninstructions_file: policy.md\nmax-steps: 3\n")
+    agent = Agent.from_file(file, model=model)
+    result = agent.run_sync("How many mugs?")
+    assert result.steps[0].calls[0].result == "7"
+    assert "Be brief." in model.requests[0].text
+    assert agent.spec.limits.max_steps == 3
+
+
+def test_keywords_override_the_file_and_leave_the_rest(write, server):
+    file = write("model: openai:a\nmodel_options: {temperature: 0.4}\ninstructions_file: policy.md\nseed: 5\n")
+    agent = Agent.from_file(file, model="openai:b", instructions="Be kind.", max_steps=2)
+    assert agent.model.name == "openai:b"
+    assert agent.spec.prompt.instructions == "Be kind."
+    assert agent.spec.limits.max_steps == 2
+    assert agent.spec.temperature == 0.4
+    assert agent.spec.seed == 5
+
+
+def test_a_misspelt_keyword_names_the_nearest(write):
+    with pytest.raises(UsageError, match=r"no option max_step\. The nearest is max_steps"):
+        Agent.from_file(write("seed: 1"), max_step=2)
+
+
+def test_one_providers_key_never_goes_to_another(write, server):
+    server.script = [says("Final Answer: 1")]
+    file = write(f"model: openai:a\nmodel_options: {{api_key: {KEY}}}\n")
+    assert Agent.from_file(file, model="vllm:b").run_sync("One?").answer == "1"
+    assert all(KEY not in str(headers) for _, headers in server.envelopes)
+
+
+def test_variables_come_from_the_environment(write, server, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", KEY)
+    monkeypatch.setenv("SHOP_MODEL", "Meta-Llama-3-8B-Instruct")
+    monkeypatch.setenv("STEPS", "4")
+    server.script = [says("Final Answer: Meta-Llama-3-8B-Instruct")]
+    file = write(
+        "model: openai:${SHOP_MODEL}\nmodel_options:\n  api_key: ${SHOP_KEY}\n"
+        "max_steps: ${STEPS}\ninstructions: Write $${total} for the total, as in $5.\n"
+    )
+    agent = Agent.from_file(file)
+    assert agent.run_sync("Who are you?").answer == "Meta-Llama-3-8B-Instruct"
+    assert server.envelopes[0][1]["authorization"] == f"Bearer {KEY}"
+    assert agent.spec.limits.max_steps == 4
+    assert agent.spec.prompt.instructions == "Write ${total} for the total, as in $5."
+
+
+def test_a_variables_value_is_never_read_as_yaml_or_filled_in_again(write, monkeypatch):
+    monkeypatch.setenv("NOTE", "a\nseed: 9 ${HOME}")
+    agent = Agent.from_file(write("instructions: ${NOTE}"), model=ScriptedModel([]))
+    assert agent.spec.prompt.instructions == "a\nseed: 9 ${HOME}"
+    assert agent.spec.seed == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("seed: 1\n\nmax_step: 3", "line 3: unknown key max_step. The nearest valid key is max_steps."),
+        ("tools:\n- db: a.csv\n  writeable: true", "line 3: unknown key writeable. The nearest valid key is writable."),
+        ("seed: 1\nmax_steps: many", "line 2: wrong value for max_steps. It should be a valid integer."),
+        ("seed: 1\nmax_steps: 0", "line 2: wrong value for max_steps. max_steps must be a number above 0"),
+        ("seed: 1\ntemperature: hot", "line 2: wrong value for temperature. temperature must be a number"),
+        ("seed: 1\ninstructions: [a, b]", "line 2: wrong value for instructions."),
+        ("seed: 1\nmodel: gpt", "line 2: wrong value for model. 'gpt' is not a model."),
+        ("seed: 1\nstrategy: raect", "line 2: wrong value for strategy."),
+        ("seed: 1\nseed: 2", "line 2: seed repeats the key seed of line 1."),
+        ("seed: 1\ninstructions: ${NOT_SET_HERE}", "line 2: the variable NOT_SET_HERE is not set."),
+        ("instructions: a\ninstructions_file: policy.md", "line 2: give instructions or instructions_file"),
+        ("later_key: 1\nversion: 2", "line 2: version is the file's format, and must be 1. Upgrade"),
+        ("seed: 1\n\tdb: a.csv", "line 2: this is not YAML"),
+        ("seed: !!python/object/apply:os.getpid []", "line 1: the tag"),
+        ("db: &a [x]\ntools: *a", "line 2: an alias may stand only for a single value"),
+        ("- seed", "line 1: an agent file holds keys with values"),
+    ],
+)
+def test_a_mistake_names_the_file_and_the_line(write, content, complaint):
+    file = write(content)
+    with pytest.raises(UsageError) as raised:
+        Agent.from_file(file)
+    assert f"{file}, {complaint}" in str(raised.value)
+
+
+@pytest.mark.parametrize("content", [f"max_steps: {KEY}", f"model_options: {KEY}", f"api_key: '{KEY}"])
+def test_a_complaint_does_not_quote_a_misplaced_key(write, content):
+    with pytest.raises(UsageError) as raised:
+        Agent.from_file(write(content))
+    assert KEY not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "line_end"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\n"), ("utf-8", "\r")]
+)
+def test_a_file_reads_the_same_however_it_was_saved(write, encoding, line_end):
+    content = "---\ninstructions: |\n  Le café coûte 3 €.\n  Réponds en français.\nseed: 3\n".replace("\n", line_end)
+    agent = Agent.from_file(write(content.encode(encoding)), model=ScriptedModel([]))
+    assert agent.spec.prompt.instructions == "Le café coûte 3 €.\nRéponds en français.\n"
+    assert agent.spec.seed == 3
+
+
+@pytest.mark.parametrize("text", ["no", "1.10", "2024-01-02", "007"])
+def test_text_that_yaml_would_convert_stays_as_written(write, text):
+    assert Agent.from_file(write(f"instructions: {text}"), model=ScriptedModel([])).spec.prompt.instructions == text
+
+
+def test_instructions_that_name_a_file_get_a_warning(write, caplog):
+    file = write("seed: 1")
+    with caplog.at_level(logging.WARNING):
+        Agent.from_file(file, model=ScriptedModel([]), instructions="Be kind. " * 999)
+        assert not caplog.text
+        Agent.from_file(file, model=ScriptedModel([]), instructions="shop/policy.md")
+    assert "takes the text itself" in caplog.text
+
+
+def test_approval_at_the_terminal_is_never_dropped_in_silence(write):
+    with pytest.raises(UsageError, match="pass a function as approve="):
+        Agent.from_file(write("approve: true"), model=ScriptedModel([]))
