@@ -91,7 +91,7 @@ def test_an_adapter_moves_with_the_agent(tmp_path):
     shutil.rmtree(tmp_path / "tuning")
     moved = (tmp_path / "saved").rename(tmp_path / "moved")
     loaded = Agent.from_file(moved / "agent.yaml")
-    assert loaded.model.adapter.is_relative_to(moved)
+    assert loaded.model.adapter.folder.is_relative_to(moved)
     assert loaded.spec.describe() == described
 
 

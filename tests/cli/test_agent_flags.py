@@ -7,7 +7,7 @@ import pytest
 
 from forestep import Agent, evaluate_sync, load_report
 from tests.support.cli import forestep_here
-from tests.support.server import says
+from tests.support.server import call, says
 
 KEY = "sk-flags-5be81d7c3a90f2"
 APP = '''
@@ -28,6 +28,17 @@ async def present(question):
 
 number = 3
 '''
+NOTES = """
+def make_tools():
+    def note() -> str:
+        note.count += 1
+        return "noted"
+    note.count = 0
+    return [note]
+
+def state(tools):
+    return tools["note"].count
+"""
 EVAL = ["eval", "tasks.csv", "--out", "run"]
 
 
@@ -184,3 +195,16 @@ def test_writes_that_a_file_allows_only_with_approval_need_the_flag_in_eval(caps
 def test_version(capsys):
     assert forestep_here("--version") == 0
     assert capsys.readouterr().out.startswith("forestep 0.")
+
+
+def test_an_agent_file_drives_conversations_that_change_state(server):
+    Path("notes.py").write_text(NOTES)
+    Path("agent.yaml").write_text("model: openai:agent\nstrategy: react\ntools: notes.py\n")
+    Path("tasks.yaml").write_text("- {question: Note it., user: You chat., expected_calls: [{tool: note, args: {}}]}")
+    server.script = [says(None, call("note", {})), says("Noted."), says("Thanks, and you?"), says("Well.")]
+    flags = ["--agent", "agent.yaml", "--user-model", "openai:user", "--max-turns", 2]
+    assert forestep_here("eval", "tasks.yaml", "--out", "run", *flags) == 0
+    assert scores() == [1]
+    assert [request["model"] for request in server.requests] == ["agent", "agent", "user", "agent"]
+    assert [tool["function"]["name"] for tool in server.requests[0]["tools"]] == ["note", "final_answer"]
+    assert Agent.from_file("run/agent.yaml").spec.state.__name__ == "state"
