@@ -1,7 +1,8 @@
-"""The process that runs one game. It is started as a script, so Forestep itself never loads ALFWorld.
+"""The processes that run games. This is started as a script, so Forestep itself never loads ALFWorld.
 
-`play GAME` writes the opening, then answers each command; all are lines of JSON, and `null` starts again.
-`plan GAME` writes the planner's winning commands.
+It imports ALFWorld once, and forks a worker for each game that it is asked for, with one of two jobs.
+`play` writes the opening, then answers each command; all are lines of JSON, and `null` starts again.
+`plan` writes the planner's winning commands.
 """
 
 import functools
@@ -11,10 +12,16 @@ import importlib
 import json
 import os
 import re
+import signal
+import socket
 import sys
+import tempfile
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
+
+GAME_FILE = "game.tw-pddl"
 
 
 def play(game: Any, replies: TextIO) -> None:
@@ -67,8 +74,7 @@ def _without_distractions(file: str) -> str:
     return "plain.tw-pddl"
 
 
-def _avoid_repeated_work(*, needs_planner: bool) -> None:
-    """Take most of the CPU time out of TextWorld's loading and steps. What the game says does not change."""
+def _translate_once(*, needs_planner: bool) -> None:
     planner: Any = importlib.import_module("fast_downward")
     translate = functools.cache(planner.pddl2sas)  # Else `reset` would repeat the slowest part of loading.
 
@@ -77,11 +83,20 @@ def _avoid_repeated_work(*, needs_planner: bool) -> None:
 
     planner.pddl2sas = translate_once
 
-    # Each step would parse the same few templates and queries again, for every admissible command.
+
+def _cache_templates() -> None:
+    """Each step would parse the same few templates and queries again, for every admissible command."""
     textgen: Any = importlib.import_module("textworld.envs.pddl.textgen")
     textgen._parse_and_convert = functools.cache(textgen._parse_and_convert)
     textgen.Rule.parse_conjunctive_query = functools.cache(textgen.Rule.parse_conjunctive_query)
     textgen.copy_context = _copy_context
+
+
+def _parse_templates(file: Path) -> None:
+    """Games have nearly all their templates in common, so later workers find them in the cache."""
+    logic: Any = importlib.import_module("textworld.envs.pddl.logic")
+    with suppress(Exception):  # The game's own worker will say what is wrong with it.
+        logic.GameLogic(domain="", grammar=json.loads(file.read_bytes())["grammar"])
 
 
 def _copy_context(context: dict[str, Any]) -> dict[str, Any]:
@@ -89,15 +104,14 @@ def _copy_context(context: dict[str, Any]) -> dict[str, Any]:
     return context | {"variables": dict(context["variables"]), "mapping": dict(context["mapping"])}
 
 
-def main(job: str, file: str) -> None:
+def _do_job(job: str, file: str) -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # The planner's C++ prints.
 
-    gc.disable()  # Loading makes many objects and little garbage.
     import textworld
     from alfworld.agents.environment.alfred_tw_env import AlfredDemangler
 
-    _avoid_repeated_work(needs_planner=job == "plan")
+    _translate_once(needs_planner=job == "plan")
     if job == "plan":
         file = _without_distractions(file)
     wanted = textworld.EnvInfos(won=True, admissible_commands=True, policy_commands=job == "plan")
@@ -110,5 +124,57 @@ def main(job: str, file: str) -> None:
         play(game, replies)
 
 
+def _become_worker(job: str, folder: str, streams: list[int]) -> NoReturn:
+    try:
+        os.setsid()  # So that it can be killed with its forks.
+        for standard, stream in enumerate(streams):
+            os.dup2(stream, standard)
+        os.chdir(folder)
+        tempfile.tempdir = folder
+        _do_job(job, GAME_FILE)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(0)
+
+
+def _end_worker(pid: int) -> None:
+    os.kill(pid, signal.SIGKILL)
+    with suppress(ProcessLookupError, PermissionError):  # It may not have made its group yet.
+        os.killpg(pid, signal.SIGKILL)
+    os.waitpid(pid, 0)
+
+
+def main() -> None:
+    """Start and end workers, as asked over the socket that is standard input. Each answer is the worker's id."""
+    gc.disable()  # Loading makes many objects and little garbage.
+    importlib.import_module("alfworld.agents.environment.alfred_tw_env")
+    _cache_templates()
+    is_first_game = True
+    requests = socket.socket(fileno=0)
+    workers = set()
+    while True:
+        message, streams, _, _ = socket.recv_fds(requests, 10_000, 3)
+        if not message:
+            return
+        request = json.loads(message)
+        if "end" in request:
+            pid = request["end"]
+            if pid in workers:  # Else an earlier launcher started it.
+                workers.remove(pid)
+                _end_worker(pid)
+        else:
+            if is_first_game:
+                _parse_templates(Path(request["folder"], GAME_FILE))
+                is_first_game = False
+            pid = os.fork()
+            if pid == 0:
+                _become_worker(request["job"], request["folder"], streams)
+            workers.add(pid)
+        for stream in streams:
+            os.close(stream)
+        requests.sendall(str(pid).encode())
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
