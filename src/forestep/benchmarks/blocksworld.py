@@ -65,6 +65,11 @@ class English(Wording):
     def action(self, action: Atom) -> str:
         return _ACTIONS[action[0]].format(*(_COLOURS[block] for block in action[1:]))
 
+    def abridge(self, task: str) -> str:
+        """Adapters depend on this wording, so it must not change."""
+        goal, _, state = task.partition("The state is:")
+        return f"Goal: {_towers(self.read_facts(goal))}\nState: {_towers(self.read_facts(state))}"
+
     def read_facts(self, text: str) -> State:
         text = re.sub(rf"(?:the )?{_COLOUR}(?: block)?", r"\1", text.lower()).replace(" on top of ", " on ")
         facts = set()
@@ -85,6 +90,26 @@ class English(Wording):
         if len(colours) != _ACTIONS[name].count("{}"):
             return None
         return (name, *(_BLOCKS[colour] for colour in colours))
+
+
+def _towers(facts: State) -> str:
+    """Such as "red on blue on table, holding white". What is clear, and whether the hand is empty, follows from it."""
+    below = {}
+    held = []
+    for name, *blocks in sorted(facts):
+        if name == "on":
+            below[_COLOURS[blocks[0]]] = _COLOURS[blocks[1]]
+        elif name == "ontable":
+            below[_COLOURS[blocks[0]]] = "table"
+        elif name == "holding":
+            held.append(f"holding {_COLOURS[blocks[0]]}")
+    towers = []
+    for top in sorted(below.keys() - below.values()):
+        tower = [top]
+        while tower[-1] in below:
+            tower.append(below.pop(tower[-1]))
+        towers.append(" on ".join(tower))
+    return ", ".join(towers + held)
 
 
 class _Upstream:

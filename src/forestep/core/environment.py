@@ -112,6 +112,10 @@ class Environment(ABC):
     def briefing(self) -> Briefing | None:
         return None
 
+    def abridge(self, text: str) -> str:
+        """A task or an observation in fewer words, for a tuned model. The result must depend on the text alone."""
+        return text
+
     async def close(self) -> None:
         """Free what this world holds. It is called once for the original and once for each fork."""
         return

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -78,6 +78,8 @@ class PromptSetup:
     """Shown in place of the tools' own, by name."""
     compact: bool = False
     """Show the path alone, as a tuned model is trained."""
+    abridge: Callable[[str], str] = str
+    """How a compact prompt shortens the environment's texts."""
 
     def within(self, environment: Environment, policy: Policy, question: str = "") -> "PromptSetup":
         """This setup, after what the environment brings for the policy."""
@@ -92,6 +94,7 @@ class PromptSetup:
             takes_answer=environment.takes_answer,
             closing_action=environment.closing_action,
             rules=environment.rules,
+            abridge=environment.abridge,
             memory=memory,
         )
 

@@ -7,6 +7,7 @@ from typing import Any
 from forestep.core.environment import Observation, Rules
 from forestep.core.graph import Call
 from forestep.core.task import Task
+from forestep.environments.household.abridging import abridge
 from forestep.environments.household.commands import nearest
 from forestep.environments.household.process import Worker
 from forestep.environments.replay import BlockingSession, Replayed, ThreadedSession
@@ -28,6 +29,9 @@ class Household(Replayed):
     async def step(self, action: Call) -> Observation:
         command = nearest(action.command or "", self.latest.admissible or ())
         return await self.play(command)
+
+    def abridge(self, text: str) -> str:
+        return abridge(text)
 
 
 class _GameSession(BlockingSession):

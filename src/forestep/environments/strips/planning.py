@@ -77,6 +77,9 @@ class Planning(Environment):
         plans = self._demonstrations.plans(len(self._plan))
         return Briefing(self._rules, self.wording.task(self.problem, self._state), plans, self._demonstrations.ratings)
 
+    def abridge(self, text: str) -> str:
+        return self.wording.abridge(text)
+
     def fault_in(self, answer: str) -> str | None:
         """Why a written plan fails on the true simulator, or `None` if it works."""
         plan = self.wording.read_plan(answer, self.problem)

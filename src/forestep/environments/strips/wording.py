@@ -46,6 +46,10 @@ class Wording:
     def task(self, problem: Problem, state: State) -> str:
         return f"The goal is: {self.literals(problem.goal)}. The state is: {self.facts(state)}."
 
+    def abridge(self, task: str) -> str:
+        """What `task` wrote, in fewer words."""
+        return task
+
     def transition(self, state: State, action: Atom) -> str:
         return f"State: {self.facts(state)}\nAction: {self.action(action)}"
 

@@ -33,7 +33,13 @@ class CompactDialogue(TextDialogue):
             shown = [Message("user", _restated_task(path))]
         else:
             shown = list(self._history(path, truncation))
-        return Request(alternating([_NO_INSTRUCTIONS, *shown]), grammar=self._grammar(path))
+        messages = [_NO_INSTRUCTIONS, *map(self._abridged, shown)]
+        return Request(alternating(messages), grammar=self._grammar(path))
+
+    def _abridged(self, message: Message) -> Message:
+        if message.role != "user":
+            return message
+        return Message("user", self.setup.abridge(message.content))
 
     def write(self, step: Step, *, with_predictions: bool = False) -> str:
         """A step as the model is to write it."""
