@@ -2,16 +2,14 @@
 
 import json
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from forestep import load_report
 from forestep.runs.reader import RunReader
-from forestep.runs.writer import RunWriter
 from tests.compatibility import record, scenarios
+from tests.compatibility.restoring import assert_includes, layout, restore, rows
 from tests.compatibility.surface import surface
 
 RECORDED = Path(__file__).with_name("format_1")
@@ -25,31 +23,6 @@ def inputs(tmp_path, monkeypatch):
     scenarios.write_inputs(tmp_path)
 
 
-def restore(name, folder=None):
-    folder = Path(folder or name)
-    folder.mkdir(parents=True)
-    with closing(sqlite3.connect(folder / "run.sqlite")) as db:
-        db.executescript((RECORDED / f"{name}.sql").read_text(encoding="utf-8"))
-    return folder
-
-
-def rows(folder, query):
-    with closing(sqlite3.connect(folder / "run.sqlite")) as db, db:
-        return db.execute(query).fetchall()
-
-
-def assert_includes(found, expected):
-    """Later releases may add keys."""
-    if isinstance(expected, dict):
-        for key in expected:
-            assert_includes(found[key], expected[key])
-    elif isinstance(expected, list):
-        for pair in zip(found, expected, strict=True):
-            assert_includes(*pair)
-    else:
-        assert found == pytest.approx(expected)
-
-
 def test_every_public_name_parameter_and_flag_is_still_there():
     offered = (RECORDED / "surface.txt").read_text().splitlines()
     assert sorted(set(offered) - set(surface())) == []
@@ -57,12 +30,12 @@ def test_every_public_name_parameter_and_flag_is_still_there():
 
 @every_scenario
 def test_a_run_reports_the_same_figures(scenario):
-    assert_includes(record.figures(restore(scenario.__name__)), EXPECTED["runs"][scenario.__name__])
+    assert_includes(record.figures(restore(RECORDED, scenario.__name__)), EXPECTED["runs"][scenario.__name__])
 
 
 @every_scenario
 def test_a_finished_run_resumes_without_a_model_call_or_a_new_episode(scenario, server):
-    folder = restore(scenario.__name__)
+    folder = restore(RECORDED, scenario.__name__)
     query = "SELECT id, status, score, answer FROM episodes ORDER BY id"
     before = rows(folder, query)
     scenario(folder)
@@ -72,7 +45,7 @@ def test_a_finished_run_resumes_without_a_model_call_or_a_new_episode(scenario, 
 
 @every_scenario
 def test_unfinished_episodes_are_rebuilt_from_the_journal_without_a_model_call(scenario, server):
-    folder = restore(scenario.__name__)
+    folder = restore(RECORDED, scenario.__name__)
     query = "SELECT id, status, score, answer, calls, steps FROM episodes JOIN traces ON id = episode ORDER BY id"
     before = rows(folder, query)
     rows(folder, "DELETE FROM episodes")
@@ -87,13 +60,13 @@ def with_steps_read(episodes):
 
 
 def test_a_command_without_out_finds_the_folder_that_it_chose_then(server):
-    folder = restore("without_naming_a_folder", EXPECTED["chosen_folder"])
+    folder = restore(RECORDED, "without_naming_a_folder", EXPECTED["chosen_folder"])
     assert scenarios.without_naming_a_folder() == folder
     assert server.requests == []
 
 
 def test_a_judged_run_opens_whole():
-    folder = restore("judged")
+    folder = restore(RECORDED, "judged")
     report = load_report(folder)
     (row,), (episode,) = report.results, report.episodes
     assert row.solved == 1
@@ -120,23 +93,17 @@ def test_an_encoder_gives_the_same_tokens():
 @pytest.mark.usefixtures("small_model")
 def test_training_resumes_from_its_checkpoint():
     encoder = shutil.copytree(RECORDED / "encoder", Path("encoder"))
-    assert record.train_encoder(restore("own_environment"), encoder) == []
+    assert record.train_encoder(restore(RECORDED, "own_environment"), encoder) == []
 
 
 def test_writing_to_a_run_migrates_it_to_the_layout_of_a_new_one():
-    def layout(folder):
-        with RunWriter(folder) as run:
-            tables = [name for (name,) in run.query("SELECT name FROM sqlite_master WHERE type = 'table'")]
-            columns = {table: run.query(f"PRAGMA table_info({table})").fetchall() for table in tables}
-            return columns, run.query("PRAGMA user_version").fetchone()
-
-    folder = restore("gsm8k")
+    folder = restore(RECORDED, "gsm8k")
     assert layout(folder) == layout(Path("new"))
     assert_includes(record.figures(folder), EXPECTED["runs"]["gsm8k"])
 
 
 def test_reading_a_run_leaves_it_as_it_was():
-    folder = restore("gsm8k")
+    folder = restore(RECORDED, "gsm8k")
     before = (folder / "run.sqlite").read_bytes()
     load_report(folder)
     assert (folder / "run.sqlite").read_bytes() == before

@@ -64,13 +64,30 @@ tasks = [(f"Pay {number}", 2 * number) for number in range(20)]
 report = evaluate_sync(agent, tasks, "act", out=outside / "run", ray=ray, concurrency=3, allow_writes=True)
 sys.exit(report.stopped)
 """
+VARIANTS = """
+import json, os, sys
+from forestep import Agent, ScriptedModel, evaluate_sync
+from neighbour import twice
+
+async def present(question, history):
+    return "on the driver" if os.path.exists(__file__) else twice(len(history))
+
+def agent(instructions):
+    reply = lambda request: "Final Answer: " + ("0" if "Say zero" in request.text else "9")
+    return Agent(ScriptedModel(reply), strategy="act", instructions=instructions)
+
+tasks = [{"question": "Hello.", "answer": "0"}, {"question": "Hi.", "turns": ["And now?"], "answer": "4"}]
+report = evaluate_sync({"present": present, "old": agent(""), "new": agent("Say zero.")}, tasks, ray=sys.argv[1])
+print(json.dumps({row.name: row.solved for row in report.results}))
+"""
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     files = {"neighbour.py": NEIGHBOUR, "tools.py": TOOLS, "driver.py": DRIVER, "people.csv": "name\nAda\n"}
-    for name, text in (files | {"tasks.csv": "question\nDouble 1\nDouble 2\n"}).items():
+    files |= {"variants.py": VARIANTS, "tasks.csv": "question\nDouble 1\nDouble 2\n"}
+    for name, text in files.items():
         (home / name).write_text(text)
     with two_nodes(home) as running:
         yield running
@@ -95,6 +112,12 @@ def test_an_embedded_model_and_the_users_files_reach_workers_that_cannot_see_the
     assert row["solved"] == 2
     assert row["errors"] == 0
     assert row["usage"]["calls"] == 2
+
+
+def test_agents_and_a_function_are_compared_on_the_workers(cluster):
+    with cluster.start(sys.executable, "variants.py", ADDRESS, cwd=cluster.hidden, stdout=subprocess.PIPE) as driver:
+        printed = driver.stdout.read()
+    assert json.loads(printed.splitlines()[-1]) == {"present": 2, "old": 0, "new": 1}
 
 
 def test_killing_a_node_loses_and_doubles_nothing(cluster, tmp_path):

@@ -62,13 +62,16 @@ def choose_user_model(given: Model | None, first_agent: AgentSpec | None, tasks:
     return first_agent.model
 
 
-def describe_user(model: Model | None, max_turns: int | None, tasks: Sequence[Task]) -> dict[str, Any]:
-    """What a run's conversations must share."""
+def describe_user(
+    model: Model | None, max_turns: int | None, tasks: Sequence[Task], *, is_named: bool
+) -> dict[str, Any]:
+    """What a run's conversations must share. A model that was not named has the first agent's options."""
     described: dict[str, Any] = {}
     if any(task.is_conversation for task in tasks):
         described["max turns"] = max_turns or MAX_TURNS
     if model:
         described["user model"] = model.name
+    if model and is_named:
         described["user model options"] = mark_defaults(model.settings, type(model))
     return described
 

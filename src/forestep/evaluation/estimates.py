@@ -7,9 +7,11 @@ from statistics import fmean
 from forestep.agent.resolve import ResolvedAgent
 from forestep.core.environment import Environment, Rules
 from forestep.core.graph import Step
-from forestep.core.model import Model
 from forestep.core.task import Task
 from forestep.core.usage import Usage
+from forestep.evaluation.conversations import most_turns
+from forestep.evaluation.episode_runner import EpisodeRunner
+from forestep.evaluation.functions import CallFunction
 from forestep.policy.formats.text import TextDialogue
 from forestep.policy.truncation import Truncation
 from forestep.runs.journal import Journal
@@ -40,42 +42,52 @@ class Estimate:
 
 
 def estimate(
-    agent: ResolvedAgent,
-    tasks: Sequence[Task],
-    episodes: int,
-    finished: Sequence[Outcome],
-    judge: Model,
-    judge_calls: int,
+    runner: EpisodeRunner, variant: str, tasks: Sequence[Task], to_run: Sequence[Task], finished: Sequence[Outcome]
 ) -> Estimate:
-    """`judge_calls` is how many it takes to score one episode."""
+    """`to_run` has the task of each episode that the variant still lacks."""
+    agent = runner.agents[variant]
     spec = agent.spec
     search = agent.strategy.search
-    differing = tasks if spec.environment else tasks[:1]  # Tools are the same for every task.
+    differing = tasks if spec.environment else tasks[:1]  # Tools cost the same in every task.
     environments = [spec.make_environment(task, Journal()) for task in differing]
     costs = _costs(agent, environments)
-    agent_calls = search.most_calls(costs)
+    agent_calls = 0
+    user_calls = 0
+    for task in to_run:
+        turns = most_turns(task, runner.max_turns)
+        agent_calls += turns * search.most_calls(costs)
+        if task.user:
+            user_calls += turns - 1
+    judge_calls = len(to_run) * runner.scorer.calls
     may_rank = isinstance(search, TreeSearch) and search.generator != "sample"
     unpriced = Estimate(
         strategy=str(agent.strategy),
-        episodes=episodes,
-        most_calls=episodes * (agent_calls + judge_calls),
+        episodes=len(to_run),
+        most_calls=agent_calls + user_calls + judge_calls,
         dollars=None,
         assumes_branching=may_rank and costs.most_actions is None,
     )
-    usages = [outcome.usage for outcome in finished if outcome.usage.calls]
+    if isinstance(search, CallFunction) and to_run:
+        return unpriced
+    usages = [outcome.usage + outcome.user_usage for outcome in finished if outcome.usage.calls]
     spent = [usage.dollars for usage in usages if usage.dollars is not None]
     if spent:
-        return replace(unpriced, dollars=episodes * fmean(spent), measured=True)
+        return replace(unpriced, dollars=len(to_run) * fmean(spent), measured=True)
 
     host_calls = agent_calls * costs.world_calls / (1 + costs.world_calls)
-    shares = [(spec.model, agent_calls - host_calls), (spec.host or spec.model, host_calls), (judge, judge_calls)]
+    shares = [
+        (spec.model, agent_calls - host_calls),
+        (spec.host or spec.model, host_calls),
+        (runner.user_model or spec.model, user_calls),
+        (runner.judge, judge_calls),
+    ]
     typical = _typical_call(agent, environments[0], tasks, costs.steps)
     dollars = 0.0
     for model, calls in shares:
         price = model.price(typical) if calls else 0.0
         if price is None:
             return unpriced
-        dollars += episodes * calls * price
+        dollars += calls * price
     return replace(unpriced, dollars=dollars)
 
 

@@ -49,7 +49,7 @@ async def evaluate(
 
     Args:
         agent: An agent, a list of them, or a dict of them by name. A function from a question to an answer, sync or
-            async, may stand for any.
+            async, may stand for any. In a conversation it also takes `history`.
         tasks: A task file, a PDDL folder, a benchmark's name, or `Task`s, dicts or (question, answer) pairs.
         strategies: A list, or one string with commas. By default each agent's own.
         out: The run's folder. The same call again resumes it, and an edited agent joins it as a new variant.
@@ -58,7 +58,7 @@ async def evaluate(
         judge_model: Decides the answers that the scorer is unsure of. With `scorer="judge"` it decides all, and is by
             default the first agent's.
         user_model: Plays the user of the tasks that have a `user` brief. By default the first agent's model.
-        max_turns: The most messages that it sends in one conversation.
+        max_turns: The most messages that a user sends in one conversation, the question included.
         limit: Use only the first tasks.
         repeats: Episodes for each variant and task.
         token_budget: Stop when the whole run has used this many tokens.

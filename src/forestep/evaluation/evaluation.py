@@ -1,6 +1,7 @@
 """Every variant on every task: which episodes a run needs, and running those that it lacks."""
 
 import asyncio
+import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
@@ -10,19 +11,22 @@ from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
+from forestep.agent.agent import Agent
 from forestep.agent.bound_arguments import BoundArguments
-from forestep.agent.details import environment_details, model_details
+from forestep.agent.details import environment_details
 from forestep.agent.resolve import require_prices
 from forestep.core.concurrency import background_loop, in_thread
 from forestep.core.errors import Abort, UsageError, require_positive
 from forestep.core.model import Model
 from forestep.core.secrets import keep_environment_secrets
 from forestep.core.task import Task
+from forestep.evaluation.abandoned import abandoned_writes_warning
+from forestep.evaluation.borrowed import JUDGE, USER_MODEL, Borrowed, address_of, borrowed_changes
 from forestep.evaluation.conversations import choose_user_model, describe_user, require_can_converse
 from forestep.evaluation.episode_runner import EpisodeRunner, Job
 from forestep.evaluation.estimates import Estimate, estimate
 from forestep.evaluation.folders import default_folder
-from forestep.evaluation.functions import NoModel
+from forestep.evaluation.functions import NoModel, require_fair_tasks
 from forestep.evaluation.variants import PreparedVariant, Variant, first_agent, prepare
 from forestep.evaluation.workers import RunOptions, Workers
 from forestep.policy.contexts.trained import Trained
@@ -34,6 +38,8 @@ from forestep.runs.variants import VariantIdentity, place
 from forestep.runs.writer import RunWriter
 from forestep.scoring.scorers import choose_scorer
 from forestep.tasks.suite import Suite
+
+log = logging.getLogger("forestep")
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,7 @@ class Evaluation:
             raise UsageError("There are no tasks to evaluate. Give at least one.")
         keep_environment_secrets()
         first = first_agent(variants)
-        self._variants = [prepare(variant, suite, first, allow_writes=allow_writes) for variant in variants]
+        self._variants = [prepare(variant, suite, allow_writes=allow_writes) for variant in variants]
         _require_distinct(self._variants)
         suite.check()
         self.suite = suite
@@ -91,9 +97,16 @@ class Evaluation:
         self.max_turns = max_turns
         for variant in self._variants:
             require_can_converse(variant.agent, self.tasks)
+            if not isinstance(variant.given.agent, Agent):
+                require_fair_tasks(variant.given.agent, self.tasks, self.scorer)
+        self._borrowed = []
+        if self.scorer.calls and judge is None:
+            self._borrowed.append(Borrowed(JUDGE, self.judge))
+        if self.user_model and user_model is None:
+            self._borrowed.append(Borrowed(USER_MODEL, self.user_model))
         specs = [variant.agent.spec for variant in self._variants]
         self._bound = BoundArguments({f"the scorer {self.scorer.name}": scorer}, specs)
-        self._shared = self._shared_identity()
+        self._shared = self._shared_identity(is_user_named=user_model is not None)
 
     def keys(self, folder: Path | None) -> dict[str, Variant]:
         """The variants in the order given, by the keys that the run in `folder` has for them or will give them."""
@@ -106,18 +119,22 @@ class Evaluation:
         return _names(stored, place(self._identities, stored))
 
     def default_folder(self, parent: Path, name: str) -> Path:
-        """The folder that holds this run already, or else a new one that is named after what its variants share."""
-        return default_folder(parent, name, self._shared, self.suite.tasks, self._identities)
+        """The folder whose run has these tasks and scores them alike, or else a new one."""
+        return default_folder(parent, name, self.suite.tasks, self._shared, self._borrowed, self._identities)
 
     def estimate(self, folder: Path | None) -> list[Estimate]:
         """What `run` would do, without doing or writing anything."""
         with _reading(folder) as run:
             plan = self._plan(run, self._identities)
-        waiting = Counter(job.variant for job in self._waiting(plan, len(self.tasks)))
+            waiting = list(self._waiting(plan, len(self.tasks)))
+            if run:
+                _warn_of_abandoned_writes(run, plan, waiting)
+        runner = self._runner(plan.variants)
         estimates = []
-        for key, variant in plan.variants.items():
+        for key in plan.variants:
             outcomes = [outcome for outcome in plan.finished if outcome.variant == key]
-            found = estimate(variant.agent, self.tasks, waiting[key], outcomes, self.judge, self.scorer.calls)
+            to_run = [job.task for job in waiting if job.variant == key]
+            found = estimate(runner, key, self.tasks, to_run, outcomes)
             estimates.append(replace(found, variant=key, name=plan.names[key]))
         return estimates
 
@@ -150,6 +167,7 @@ class Evaluation:
                 if run.fact("stopped"):
                     run.note("stopped", None)
                 return None
+            _warn_of_abandoned_writes(run, plan, waiting)
             runner = self._runner({job.variant: plan.variants[job.variant] for job in waiting})
             do_nothing = await self._scores_of_doing_nothing(plan, run.fact("do nothing") or {})
             async with Workers(runner, options) as workers:
@@ -179,15 +197,17 @@ class Evaluation:
         in_environment = any(variant.agent.spec.environment for variant in self._variants)
         return "environment" if in_environment else "auto"
 
-    def _shared_identity(self) -> SharedIdentity:
+    def _shared_identity(self, *, is_user_named: bool) -> SharedIdentity:
         details = self._bound.details()
         judge_name = None
         if self.scorer.calls:
             judge_name = self.judge.name
-            details |= model_details(f"the judge {judge_name}", self.judge)
+            details |= address_of(JUDGE, self.judge)
         setup = {"benchmark": self.suite.benchmark, "scorer": self.scorer.name, "judge": judge_name}
-        details |= model_details("the user model", self.user_model)
-        return SharedIdentity(setup, details, describe_user(self.user_model, self.max_turns, self.suite.tasks))
+        if self.user_model:
+            details |= address_of(USER_MODEL, self.user_model)
+        conversation = describe_user(self.user_model, self.max_turns, self.suite.tasks, is_named=is_user_named)
+        return SharedIdentity(setup, details, conversation)
 
     @cached_property
     def _identities(self) -> list[VariantIdentity]:
@@ -207,6 +227,9 @@ class Evaluation:
         stored = []
         outcomes = []
         if run:
+            change = borrowed_changes(self._borrowed, run)
+            if change:
+                raise UsageError(f"{change} Or choose a new --out.")
             check_same(run, self._shared, self.suite.tasks)
             stored = run.variants()
             outcomes = run.outcomes()
@@ -253,6 +276,13 @@ class Evaluation:
                 losses[str(context.encoder)] = context.config.losses
         if losses:
             run.note("encoder losses", losses)
+
+
+def _warn_of_abandoned_writes(run: RunReader, plan: _Plan, waiting: Sequence[Job]) -> None:
+    task_ids = list(dict.fromkeys(job.task.id for job in waiting))
+    warning = abandoned_writes_warning(run, plan.variants, task_ids)
+    if warning:
+        log.warning("%s", warning)
 
 
 def _reading(folder: Path | None) -> AbstractContextManager[RunReader | None]:

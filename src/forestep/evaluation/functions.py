@@ -1,24 +1,28 @@
 """A plain function as a variant: a search that calls it and asks no model, so it is run and scored like any agent."""
 
 import functools
-import json
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from pydantic_core import to_json
+
 from forestep.agent.agent import Agent
 from forestep.agent.resolve import ResolvedAgent
-from forestep.agent.spec import AgentSpec
 from forestep.agent.strategy import Strategy
 from forestep.core.concurrency import call_user
 from forestep.core.errors import Halt, UsageError, explain
 from forestep.core.graph import Step
 from forestep.core.model import Model, Reply, Request
 from forestep.core.secrets import unmask
-from forestep.core.text import sanitize
+from forestep.core.task import Task
+from forestep.core.text import sanitize, scrub
+from forestep.environments.reasoning import Reasoning
 from forestep.episode import Episode
 from forestep.policy.policies import Act
 from forestep.runs.records import FUNCTION
+from forestep.scoring.scorers import Function, Scorer, Success
 from forestep.search.base import Costs, Search
 from forestep.tasks.suite import Suite
 
@@ -38,11 +42,17 @@ class CallFunction(Search):
     function: Callable[..., Any]
 
     async def search(self, episode: Episode) -> None:
+        keywords = {}
+        if _takes_history(self.function):
+            keywords["history"] = _history(episode.graph.path(episode.root)[:-1])
         try:
-            returned = await call_user(self.function, unmask(episode.root.text))
+            returned = await call_user(self.function, unmask(episode.root.text), **keywords)
         except Exception as error:
-            raise Halt(f"{name_of(self.function)} failed: {explain(error)}", "error") from error
-        answer = returned if isinstance(returned, str) else json.dumps(returned, default=str)
+            raise Halt(f"{name_of(self.function)} failed: {scrub(explain(error))}", "error") from error
+        if returned is None or inspect.isgenerator(returned) or inspect.isasyncgen(returned):
+            kind = "None" if returned is None else "a generator"
+            raise Halt(f"{name_of(self.function)} returned {kind}. It must return its whole answer.", "error")
+        answer = returned if isinstance(returned, str) else to_json(returned, fallback=str).decode()
         await episode.take(episode.add(Step("answer", answer=sanitize(answer)), episode.root))
 
     def most_calls(self, costs: Costs) -> int:
@@ -58,12 +68,68 @@ class _FunctionStrategy(Strategy):
         return FUNCTION
 
 
-def as_agent(function: Callable[..., Any], suite: Suite, lender: AgentSpec | None) -> ResolvedAgent:
+def as_agent(function: Callable[..., Any], suite: Suite) -> ResolvedAgent:
+    if suite.world and suite.world.kind is not Reasoning:
+        raise UsageError(f"These tasks are solved in an environment, in which {name_of(function)} cannot act.")
+    _check_signature(function)
     strategy = _FunctionStrategy(Act(), CallFunction(function=function))
     return ResolvedAgent(replace(Agent(NoModel()).spec, strategy=strategy), strategy)
+
+
+def require_fair_tasks(function: Callable[..., Any], tasks: Sequence[Task], scorer: Scorer) -> None:
+    """Refuse the tasks that a function would lose, or win, whatever it did."""
+    name = name_of(function)
+    for task in tasks:
+        if task.is_conversation and not _takes_history(function):
+            raise UsageError(
+                f"Task {task.id} is a conversation, and {name} would not see its earlier turns. "
+                "Give it a parameter called history."
+            )
+        by_calls = task.expected_calls is not None and scorer.heeds_expected_calls
+        by_world = isinstance(scorer, Success) and task.answer is None
+        by_state = isinstance(scorer, Function) and bool(scorer.wants & {"environment", "tools"})
+        if by_calls or by_world or by_state:
+            raise UsageError(
+                f"Task {task.id} is scored by what the agent changed, and the tools of {name} cannot be seen. "
+                "Use a scorer of your own that reads the answer, or give those tools to an Agent."
+            )
 
 
 def name_of(function: Callable[..., Any]) -> str:
     while isinstance(function, functools.partial):
         function = function.func
     return str(getattr(function, "__name__", type(function).__name__))
+
+
+def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
+    try:
+        return inspect.signature(function)
+    except ValueError:  # A built-in function may have none.
+        return None
+
+
+def _takes_history(function: Callable[..., Any]) -> bool:
+    signature = _signature(function)
+    return signature is not None and "history" in signature.parameters
+
+
+def _check_signature(function: Callable[..., Any]) -> None:
+    signature = _signature(function)
+    keywords: dict[str, Any] = {"history": []} if _takes_history(function) else {}
+    try:
+        if signature:
+            signature.bind("question", **keywords)
+    except TypeError as error:
+        raise UsageError(
+            f"{name_of(function)} must take the question, and may take history by name ({error})."
+        ) from None
+
+
+def _history(earlier: Sequence[Step]) -> list[dict[str, str]]:
+    messages = []
+    for step in earlier:
+        if step.kind == "task":
+            messages.append({"role": "user", "content": unmask(step.text)})
+        else:
+            messages.append({"role": "assistant", "content": unmask(step.answer or "")})
+    return messages

@@ -79,7 +79,7 @@ def _choose(
     if judge is None and scorer is None and setup["judge"]:
         judge = _load_judge(setup["judge"])
     elif judge is None and scorer == Judge.name:
-        judge = _load_judge(setup["judge"] or setup["model"])
+        judge = _load_judge(setup["judge"] or _first_model(run))
     tasks = with_conversations(run.tasks())
     chosen = choose_scorer(scorer or setup["scorer"], tasks, has_judge=judge is not None)
     has_expected_calls = any(task.expected_calls is not None for task in tasks)
@@ -92,6 +92,13 @@ def _choose(
         _refuse_live_arguments(chosen, run.variants())
     assert isinstance(chosen, PathScorer)  # As every name and function gives.
     return chosen, judge
+
+
+def _first_model(run: RunReader) -> str:
+    for variant in run.variants():
+        if not variant.is_function:
+            return variant.model
+    raise UsageError("A function has no model to judge its answers. Name one with --judge-model.")
 
 
 def _load_judge(name: str) -> Model:
@@ -205,6 +212,8 @@ class _Rescoring:
             db.executemany(f"UPDATE episodes SET {assignments} WHERE id = :id", rows)
             db.execute("REPLACE INTO facts VALUES ('name', ?)", [json.dumps(name)])
             db.execute("REPLACE INTO facts VALUES ('setup', ?)", [json.dumps(setup)])
+            if not self._scorer.heeds_expected_calls:
+                db.execute("DELETE FROM facts WHERE name = 'do nothing'")
             if self._setup["judge"] not in (None, self._judge_name):
                 # The outgoing judge's replies get its name, so that the next one is never taken to have said them.
                 unnamed = f"instr(key, ' ') = 0 AND {_JUDGE_CALLS}"

@@ -14,6 +14,8 @@ from forestep.agent.strategy import StrategyLike
 from forestep.core.errors import UsageError
 from forestep.core.text import scrub
 from forestep.evaluation import functions
+from forestep.evaluation.reached_code import reached_code
+from forestep.runs.records import CODE_BEHIND
 from forestep.runs.variants import VariantIdentity
 from forestep.tasks.suite import Suite
 from forestep.tools.database import Database
@@ -66,7 +68,7 @@ def crossed(agents: Agents, strategies: Sequence[StrategyLike] = ()) -> list[Var
 
 
 def first_agent(variants: Sequence[Variant]) -> AgentSpec | None:
-    """The agent whose seed, model and tools are the defaults for what all variants share."""
+    """The agent whose seed and model are the defaults for what all variants share."""
     for variant in variants:
         if isinstance(variant.agent, Agent):
             return variant.agent.spec
@@ -81,8 +83,8 @@ class PreparedVariant:
     bound: BoundArguments
 
 
-def prepare(variant: Variant, suite: Suite, lender: AgentSpec | None, *, allow_writes: bool) -> PreparedVariant:
-    """Resolve a variant on a suite. `lender` has the tools for a function that asks for some."""
+def prepare(variant: Variant, suite: Suite, *, allow_writes: bool) -> PreparedVariant:
+    """Resolve a variant on a suite."""
     name = variant.name
     if isinstance(variant.agent, Agent):
         spec = _on_suite(variant.agent.spec, suite)
@@ -90,7 +92,7 @@ def prepare(variant: Variant, suite: Suite, lender: AgentSpec | None, *, allow_w
         agent = resolve(replace(spec, strategy=strategy), suite.defaults, has_oracle=True)
         privileges = suite.privileges(agent.strategy)
     else:
-        agent = functions.as_agent(variant.agent, suite, lender)
+        agent = functions.as_agent(variant.agent, suite)
         spec = agent.spec
         name = name or functions.name_of(variant.agent)
         privileges = []
@@ -99,7 +101,7 @@ def prepare(variant: Variant, suite: Suite, lender: AgentSpec | None, *, allow_w
 
     agent = _isolated(agent, allow_writes)
     bound = BoundArguments.of_agent(spec, _search_functions(agent))
-    details = agent_details(agent.spec) | bound.details()
+    details = agent_details(agent.spec) | bound.details() | _code_details(variant, agent.spec)
     details["approve"] = code_fingerprint(spec.approve) if spec.approve else "none"
     identity = VariantIdentity(
         strategy=agent.stored_strategy(privileges),
@@ -110,6 +112,17 @@ def prepare(variant: Variant, suite: Suite, lender: AgentSpec | None, *, allow_w
         samples=_samples(agent),
     )
     return PreparedVariant(variant, agent, identity, bound)
+
+
+def _code_details(variant: Variant, spec: AgentSpec) -> dict[str, str]:
+    if not isinstance(variant.agent, Agent):
+        return {f"{CODE_BEHIND}the function": reached_code([variant.agent], with_texts=True)}
+    roots: dict[str, list[Any]] = {
+        "the tools": [*(tool.function for tool in spec.tools), spec.make_tools],
+        "the environment": [spec.environment.kind if spec.environment else None],
+        "the checks": [spec.verify, spec.evaluator, spec.approve, spec.state],
+    }
+    return {CODE_BEHIND + role: reached_code(code) for role, code in roots.items()}
 
 
 def _search_functions(agent: ResolvedAgent) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from forestep.core.text import shorten
 from forestep.judging.scores import SCALES
 from forestep.policy import review
 from forestep.prompts import render
-from forestep.runs.records import Judgement, Outcome
+from forestep.runs.records import FUNCTION, Judgement, Outcome
 from forestep.runs.writer import RunWriter
 
 MAX_OBSERVATION = 400
@@ -27,7 +27,7 @@ _GRAMMARS = {
 
 @dataclass(frozen=True)
 class Trace:
-    """The last trial on an episode's chosen path."""
+    """The last trial on an episode's chosen path. In a conversation, that of each turn."""
 
     run: RunWriter
     run_name: str
@@ -76,20 +76,34 @@ class Question:
 
 
 def traces(run: RunWriter, limit: int | None) -> Iterator[Trace]:
-    """Those of the first `limit` tasks. An episode that ended in an error says nothing of how its strategy plans."""
+    """Those of the first `limit` tasks. An episode that ended in an error, or a function's, shows no planning."""
     tasks = {task.id: task for task in run.tasks()[:limit]}
     name = run.name()
     for outcome in run.outcomes():
-        if outcome.task not in tasks or outcome.is_error:
+        if outcome.task not in tasks or outcome.is_error or outcome.strategy == FUNCTION:
             continue
         graph, last = run.trace(outcome.id)
-        steps = graph.trial(last)
+        steps = _last_trials(graph.path(last))
         if steps:
             yield Trace(run, name, tasks[outcome.task], outcome, graph[0].text, steps)
 
 
+def _last_trials(path: Sequence[Step]) -> list[Step]:
+    """With the user's later messages between them."""
+    steps: list[Step] = []
+    turn_start = 0
+    for step in path[1:]:
+        if step.kind in ("reflection", "critique"):
+            del steps[turn_start:]
+            continue
+        steps.append(step)
+        if step.kind == "task":
+            turn_start = len(steps)
+    return steps
+
+
 def diversity(traces: Sequence[Trace]) -> Iterator[Question]:
-    """Each two strategies' traces of one task, in both orders, since judges favour a position."""
+    """Each two variants' traces of one task, in both orders, since judges favour a position."""
     for group in _by_task(traces):
         for one, other in combinations(group, 2):
             if one.outcome.repeat == other.outcome.repeat:
@@ -105,6 +119,8 @@ def direction(traces: Sequence[Trace], solution: Callable[[Trace], Sequence[str]
             continue
         for trace in group:
             for index, step in enumerate(trace.steps):
+                if step.kind == "task":
+                    continue
                 request = _request(
                     "direction",
                     question=trace.opening,
@@ -155,7 +171,9 @@ def _transcript(steps: Sequence[Step], *, with_observations: bool = True) -> str
                 lines.append(f"Observation: {shorten(call.result, MAX_OBSERVATION)}")
         if step.calls:
             continue
-        if step.kind == "answer":
+        if step.kind == "task":
+            lines.append(f"User: {step.text}")
+        elif step.kind == "answer":
             lines.append(f"Final Answer: {step.answer}")
         else:
             lines.append("(a reply that was not usable)")

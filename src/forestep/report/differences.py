@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from forestep.report.wording import listing
 from forestep.runs.identity import detail_differences, differences
-from forestep.runs.records import StoredVariant
+from forestep.runs.records import CODE_BEHIND, StoredVariant
 
 
 def variant_differences(first: StoredVariant, variant: StoredVariant) -> list[str]:
@@ -19,6 +20,25 @@ def _differences(first: StoredVariant, variant: StoredVariant) -> Iterator[str]:
     if "the examples" in details and "the examples" in first.details:  # Their text says more than their digest.
         setup["examples"] = first.setup.get("examples")
     yield from differences(first.setup, setup, "")
-    yield from detail_differences(first.details, details)
-    if first.strategy.name == variant.strategy.name and first.strategy.code != variant.strategy.code:
+    texts = {name: text for name, text in details.items() if not name.startswith(CODE_BEHIND)}
+    yield from detail_differences(first.details, texts)
+    edited = _edited_definitions(first, variant)
+    if edited:
+        yield f"the code of {listing(edited)} differs"
+    elif first.strategy.name == variant.strategy.name and first.strategy.code != variant.strategy.code:
         yield "the function's code differs" if variant.is_function else "the strategy's function or encoder differs"
+
+
+def _edited_definitions(first: StoredVariant, variant: StoredVariant) -> list[str]:
+    """The names that both use, and define differently. A tool's own source is compared in the setup."""
+    edited: set[str] = set()
+    for detail, text in variant.details.items():
+        if detail.startswith(CODE_BEHIND):
+            before = _digests(first.details.get(detail))
+            after = _digests(text)
+            edited.update(name for name in before.keys() & after.keys() if before[name] != after[name])
+    return sorted(edited - variant.setup["tools"].keys())
+
+
+def _digests(text: str | None) -> dict[str, str]:
+    return dict(line.rsplit(" ", 1) for line in (text or "").splitlines())

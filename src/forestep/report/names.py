@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from forestep.agent.strategy import PARTS, split
-from forestep.runs.records import StoredStrategy, StoredVariant, as_json
+from forestep.runs.records import CODE_BEHIND, StoredStrategy, StoredVariant, as_json
 
 _MOST_ASPECTS = 2
 _OPTION_GROUPS = ("limits", "model options", "environment")
 _LONGEST_VALUE = 20
-_NUMBERED = ("instructions", "examples", "output type", "memory", "class")
+_NUMBERED = ("instructions", "examples", "output type", "memory", "adapter", "environment", "state")
 """Their values are long texts or digests, however short they happen to be."""
+_CODE_ASPECTS = {"the tools": "tools", "the environment": "environment", "the checks": "checks", "the function": "code"}
 
 
 def short_names(variants: Sequence[StoredVariant]) -> dict[str, str]:
@@ -103,7 +104,7 @@ def _varying(variants: Sequence[StoredVariant]) -> dict[str, list[Any]]:
             varying[aspect] = values
     codes = _code_versions(variants)
     if len(set(codes)) > 1:
-        varying["code"] = codes
+        varying.setdefault("code", codes)
     return varying
 
 
@@ -112,21 +113,29 @@ def _aspects(variant: StoredVariant, shared_details: set[str]) -> dict[str, Any]
     for name, value in variant.setup.items():
         if name in _OPTION_GROUPS:
             for option, setting in (value or {}).items():
-                aspects[f"model {option}" if name == "model options" else option] = setting
+                aspects[_option_aspect(name, option)] = setting
         else:
             aspects[name] = value
-    aspects["tools"] = [aspects.get("tools")]
+    aspects["environment"] = aspects.pop("class", None)
     for name in sorted(shared_details - {"the examples"}):
-        aspects.setdefault(_aspect_of(name, variant), [])
-        aspects[_aspect_of(name, variant)].append(variant.details[name])
+        aspect = _aspect_of(name, variant)
+        aspects[aspect] = [aspects.get(aspect), variant.details[name]]
     return aspects
+
+
+def _option_aspect(group: str, option: str) -> str:
+    if group == "model options" and option != "adapter":
+        return f"model {option}"
+    return option
 
 
 def _aspect_of(detail: str, variant: StoredVariant) -> str:
     if detail.startswith("the address of"):
         return "server"
     if detail.startswith("the environment's text"):
-        return "environment text"
+        return "environment"
+    if detail.startswith(CODE_BEHIND):
+        return _CODE_ASPECTS[detail.removeprefix(CODE_BEHIND)]
     about_tool = any(detail.endswith(f" of {tool}") for tool in variant.setup.get("tools") or ())
     return "tools" if about_tool or "the tool " in detail else "settings"
 

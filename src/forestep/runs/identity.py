@@ -57,16 +57,17 @@ class SharedIdentity:
     details: Mapping[str, str] = field(default_factory=dict)
     """Texts that must match where the stored run has them."""
     conversation: Mapping[str, Any] = field(default_factory=dict)
-    """The simulated user and its limit. A run has none until its first task that needs them."""
+    """The simulated user and its limit. A run has neither until its first task that needs it."""
 
     def differences(self, run: RunReader) -> Iterator[str]:
         yield from detail_differences(run.fact("details") or {}, self.details)
         stored_setup = run.fact("setup")
         if stored_setup:
             yield from differences({key: stored_setup.get(key) for key in SHARED_SETUP}, self.setup, "")
-        stored_conversation = run.fact("conversation")
-        if stored_conversation and self.conversation:
-            yield from differences(stored_conversation, self.conversation, "")
+        stored_conversation = run.fact("conversation") or {}
+        for key, value in self.conversation.items():
+            if key in stored_conversation:
+                yield from differences(stored_conversation[key], value, key)
 
 
 def check_same(run: RunReader, shared: SharedIdentity, tasks: Sequence[Task]) -> None:

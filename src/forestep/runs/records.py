@@ -19,6 +19,8 @@ REPLY = TypeAdapter(Reply)
 MESSAGE = TypeAdapter(Message)
 FUNCTION = "function"
 """The strategy and the model of a variant that is a plain function."""
+CODE_BEHIND = "the code behind "
+"""How the name of a detail begins that lists the user's definitions, each with its digest."""
 SHARED_SETUP = ("benchmark", "scorer", "judge")
 """The keys of a run's setup that all its variants share. The others describe its first agent."""
 _USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars")

@@ -11,6 +11,7 @@ from forestep.core.model import Message, Reply, Request
 from forestep.core.secrets import mask
 from forestep.core.text import digest
 from forestep.runs.journal import PromptInputs, RecordingJournal, Saved
+from forestep.runs.reader import RunReader
 from forestep.runs.records import MESSAGE, REPLY, Outcome
 from forestep.runs.writer import RunWriter, storable
 
@@ -19,7 +20,7 @@ _REQUEST_FIELDS = ("purpose", "stop", "grammar", "temperature", "max_tokens", "c
 
 class StoredJournal(RecordingJournal):
     def __init__(self, run: RunWriter, episode: str) -> None:
-        super().__init__(_read_saved(run, episode))
+        super().__init__(read_saved(run, episode))
         self._run = run
         self._episode = episode
         self._threads: dict[tuple[str | None, str], str] = {}
@@ -27,7 +28,7 @@ class StoredJournal(RecordingJournal):
 
     def read_saved(self) -> Saved:
         """All that is stored by now, for a Ray worker that takes the episode over."""
-        return _read_saved(self._run, self._episode)
+        return read_saved(self._run, self._episode)
 
     def reason_to_stop(self) -> str | None:
         return self._run.budget.overrun(self._run.tokens, self._run.dollars)
@@ -90,7 +91,7 @@ def _save_piece(db: sqlite3.Connection, body: str) -> str:
     return name
 
 
-def _read_saved(run: RunWriter, episode: str) -> Saved:
+def read_saved(run: RunReader, episode: str) -> Saved:
     saved = Saved()
     for key, reply in run.query("SELECT key, reply FROM model_calls WHERE episode = ? ORDER BY rowid", episode):
         saved.replies[key] = REPLY.validate_json(reply)

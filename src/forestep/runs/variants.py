@@ -46,9 +46,11 @@ def place(identities: Sequence[VariantIdentity], stored: Sequence[StoredVariant]
     for identity in identities:
         matching = [variant for variant in known.values() if variant.key not in placed and identity.matches(variant)]
         if matching:
-            variant = _updated(matching[-1], identity)
+            # One that lacks a detail matches whatever the detail is, so a fuller match comes first.
+            exact = [variant for variant in matching if variant.details.keys() == identity.details.keys()]
+            variant = _updated((exact or matching)[-1], identity)
         else:
-            variant = _new(identity, _key_stem(identity, identities), known)
+            variant = _new(identity, _key_stem(identity, identities, stored), known)
         known[variant.key] = variant
         placed[variant.key] = variant
     return list(placed.values())
@@ -87,10 +89,11 @@ def _new(identity: VariantIdentity, stem: str, known: Mapping[str, StoredVariant
     )
 
 
-def _key_stem(identity: VariantIdentity, identities: Sequence[VariantIdentity]) -> str:
+def _key_stem(identity: VariantIdentity, identities: Sequence[VariantIdentity], stored: Sequence[StoredVariant]) -> str:
     if identity.name is None:
         return identity.strategy.name
     strategies = {other.strategy.name for other in identities if other.name == identity.name}
+    strategies |= {other.strategy.name for other in stored if other.name == identity.name}
     if len(strategies) == 1:
         return identity.name
     return f"{identity.name} {identity.strategy.name}"

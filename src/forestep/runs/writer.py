@@ -156,7 +156,7 @@ class RunWriter(RunReader):
         facts = {
             "setup": self.fact("setup") or variants[0].setup | as_stored(shared.setup),
             "details": dict(shared.details) | (self.fact("details") or {}),
-            "conversation": self.fact("conversation") or as_stored(shared.conversation),
+            "conversation": as_stored(shared.conversation) | (self.fact("conversation") or {}),
             "repeats": max(repeats, self.fact("repeats") or 0),
             "latest": [variant.key for variant in variants],
         }

@@ -1,15 +1,10 @@
 """What travels to a worker. The user's own code goes by value, since a worker has none of the user's files."""
 
-import site
-import sys
-import sysconfig
-from pathlib import Path
-from types import ModuleType
-
 from ray import cloudpickle
 
 from forestep.core.errors import UsageError, explain
 from forestep.evaluation.episode_runner import EpisodeRunner
+from forestep.evaluation.reached_code import own_modules
 from forestep.policy.contexts.trained import Trained
 from forestep.tools.shell import Shell
 
@@ -20,7 +15,7 @@ def pack(runner: EpisodeRunner) -> bytes:
             raise UsageError("--shell shows a folder of this machine, which Ray's workers do not have.")
         if isinstance(agent.strategy.context, Trained):
             agent.strategy.context.load()
-    own = _own_modules()
+    own = own_modules()
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -35,17 +30,3 @@ def pack(runner: EpisodeRunner) -> bytes:
     finally:
         for module in own:
             cloudpickle.unregister_pickle_by_value(module)
-
-
-def _own_modules() -> list[ModuleType]:
-    """Those that are neither Python's, nor Forestep's, nor installed."""
-    libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    elsewhere = tuple(map(str, [*libraries, Path(__file__).parents[2]]))
-    own = []
-    for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__")  # A lazy module would load if it were asked directly.
-        if not isinstance(file, str) or not file.endswith(".py") or file.startswith(elsewhere):
-            continue
-        if module.__name__ == name:
-            own.append(module)
-    return own

@@ -1,5 +1,6 @@
 """From stored searches to (graph, state, next action) examples."""
 
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
 from forestep.prompts import render
 from forestep.runs.reader import RunReader
+
+log = logging.getLogger("forestep")
 
 BEST_PATHS = 4
 MAX_NODES = 32
@@ -101,6 +104,9 @@ def read_collection(folder: str | os.PathLike[str]) -> Collection:
                 searches[key] = search
         if not searches:
             raise UsageError(f"{folder} holds no bfs or mcts run without a context, so it has no graphs to learn from.")
+        agents = {(variants[key].name, variants[key].version) for key in searches}
+        if len(agents) > 1:
+            log.warning("%s holds the searches of %d different agents, and all of them are used.", folder, len(agents))
         outcomes = [outcome for outcome in run.outcomes() if outcome.variant in searches]
         solved = []
         for outcome in outcomes:
