@@ -156,7 +156,7 @@ class Plan:
         )
 
     def _prepare(self, variant: Variant) -> PreparedVariant:
-        return prepare(variant, self.suite, None, allow_writes=self.recipe.allow_writes)
+        return prepare(variant, self.suite, allow_writes=self.recipe.allow_writes)
 
     def _choose_explorer(self) -> Variant:
         """Who plays the training tasks."""
