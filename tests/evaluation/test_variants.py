@@ -184,6 +184,12 @@ def test_a_default_judge_does_not_change_with_the_models_options(tmp_path, serve
     assert names(report) == ["model max_tokens unset", "model max_tokens 50"]
 
 
+def test_a_lender_judges_in_place_of_the_first_variant(tmp_path):
+    asked = []
+    run_sync(evaluation(agent(name="teacher"), scorer="judge", lender=agent(asked=asked)).run(tmp_path))
+    assert [request.purpose for request in asked] == ["scorer", "scorer"]
+
+
 def test_a_new_default_folder_for_a_new_default_judge_is_announced(tmp_path, caplog):
     first = run_in_default_folder(tmp_path, agent(), scorer="judge")
     assert run_in_default_folder(tmp_path, agent(name="other"), scorer="judge") != first
@@ -278,6 +284,19 @@ def test_functions_sync_and_async_are_variants_of_unknown_cost():
     assert [row.has_known_cost for row in report.results] == [False, False, True]
     assert "is unknown" in report.verdict
     assert evaluation(waiting).estimate(None)[0].dollars is None
+
+
+def test_an_edited_function_is_a_new_variant(tmp_path):
+    def answering(text):
+        def answer(question):
+            return text
+
+        return answer
+
+    for text in ("7", "30", "7"):
+        report = evaluate_sync(answering(text), TASKS[:1], out=tmp_path)
+    assert names(report) == ["answer v1", "answer v2"]
+    assert [row.solved for row in report.results] == [1, 0]
 
 
 def test_a_function_is_given_the_earlier_turns():

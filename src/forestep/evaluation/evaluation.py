@@ -59,6 +59,7 @@ class Evaluation:
 
     Args:
         judge: By default the first agent's model, and so is `user_model`, so that all variants meet the same ones.
+        lender: The agent whose model is that default, in place of the first variant's.
         only: The ids of the tasks to run now. The run still belongs to the whole suite.
     """
 
@@ -70,6 +71,7 @@ class Evaluation:
         scorer: str | Callable[..., Any] | None = None,
         judge: Model | None = None,
         user_model: Model | None = None,
+        lender: Agent[Any] | None = None,
         max_turns: int | None = None,
         limit: int | None = None,
         only: Collection[str] | None = None,
@@ -80,7 +82,7 @@ class Evaluation:
         if not suite.tasks:
             raise UsageError("There are no tasks to evaluate. Give at least one.")
         keep_environment_secrets()
-        first = first_agent(variants)
+        first = lender.spec if lender else first_agent(variants)
         self._variants = [prepare(variant, suite, allow_writes=allow_writes) for variant in variants]
         _require_distinct(self._variants)
         suite.check()
@@ -99,14 +101,10 @@ class Evaluation:
             require_can_converse(variant.agent, self.tasks)
             if not isinstance(variant.given.agent, Agent):
                 require_fair_tasks(variant.given.agent, self.tasks, self.scorer)
-        self._borrowed = []
-        if self.scorer.calls and judge is None:
-            self._borrowed.append(Borrowed(JUDGE, self.judge))
-        if self.user_model and user_model is None:
-            self._borrowed.append(Borrowed(USER_MODEL, self.user_model))
+        self._borrowed = [] if lender else self._borrowed_models(judge, user_model)
         specs = [variant.agent.spec for variant in self._variants]
         self._bound = BoundArguments({f"the scorer {self.scorer.name}": scorer}, specs)
-        self._shared = self._shared_identity(is_user_named=user_model is not None)
+        self._shared = self._shared_identity(is_user_named=bool(user_model or lender))
 
     def keys(self, folder: Path | None) -> dict[str, Variant]:
         """The variants in the order given, by the keys that the run in `folder` has for them or will give them."""
@@ -196,6 +194,14 @@ class Evaluation:
     def _default_scorer(self) -> str:
         in_environment = any(variant.agent.spec.environment for variant in self._variants)
         return "environment" if in_environment else "auto"
+
+    def _borrowed_models(self, named_judge: Model | None, named_user: Model | None) -> list[Borrowed]:
+        borrowed = []
+        if self.scorer.calls and named_judge is None:
+            borrowed.append(Borrowed(JUDGE, self.judge))
+        if self.user_model and named_user is None:
+            borrowed.append(Borrowed(USER_MODEL, self.user_model))
+        return borrowed
 
     def _shared_identity(self, *, is_user_named: bool) -> SharedIdentity:
         details = self._bound.details()

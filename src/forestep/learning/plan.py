@@ -150,9 +150,14 @@ class Plan:
 
     def _evaluation(self, variants: Sequence[Variant], suite: Suite, tasks: Sequence[Task], repeats: int) -> Evaluation:
         task_ids = [task.id for task in tasks]
-        allow_writes = self.recipe.allow_writes
         return Evaluation(
-            variants, suite, only=task_ids, repeats=repeats, allow_writes=allow_writes, **self.recipe.scoring
+            variants,
+            suite,
+            lender=self.agent,  # Neither a teacher nor a tuned candidate becomes the judge or the user.
+            only=task_ids,
+            repeats=repeats,
+            allow_writes=self.recipe.allow_writes,
+            **self.recipe.scoring,
         )
 
     def _prepare(self, variant: Variant) -> PreparedVariant:

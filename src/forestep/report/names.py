@@ -1,5 +1,6 @@
 """What a report calls a variant: as little as tells it from the others in its run."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from forestep.runs.records import CODE_BEHIND, StoredStrategy, StoredVariant, as
 _MOST_ASPECTS = 2
 _OPTION_GROUPS = ("limits", "model options", "environment")
 _LONGEST_VALUE = 20
+_BARE_VERSION = re.compile(r"v\d+")
 _NUMBERED = ("instructions", "examples", "output type", "memory", "adapter", "environment", "state")
 """Their values are long texts or digests, however short they happen to be."""
 _CODE_ASPECTS = {"the tools": "tools", "the environment": "environment", "the checks": "checks", "the function": "code"}
@@ -27,12 +29,20 @@ def short_names(variants: Sequence[StoredVariant]) -> dict[str, str]:
         agents = _agent_names(namesakes)
         strategy_differs = len({variant.strategy.name for variant in namesakes}) > 1
         for variant in namesakes:
-            parts = [name] if name else []
-            parts += agents[variant.key]
+            parts = _after_name(name, agents[variant.key])
             if strategy_differs or not parts:
                 parts.append(strategies[variant.strategy.name])
             names[variant.key] = ", ".join(parts)
     return _distinct({variant.key: names[variant.key] for variant in variants})
+
+
+def _after_name(name: str | None, words: list[str]) -> list[str]:
+    """Such as `new, temperature 0.7`, but `new v2`."""
+    if name is None:
+        return list(words)
+    if len(words) == 1 and _BARE_VERSION.fullmatch(words[0]):
+        return [f"{name} {words[0]}"]
+    return [name, *words]
 
 
 def strategy_names(strategies: Sequence[StoredStrategy]) -> dict[str, str]:
@@ -71,9 +81,10 @@ def _alike(variants: Sequence[StoredVariant], words: dict[str, list[str]]) -> li
 
 
 def _edits(variants: Sequence[StoredVariant]) -> dict[str, list[str]]:
-    """By key, such as `instructions v2` and `temperature 0.7`. Where too much differs, just `v2`."""
+    """By key, such as `instructions v2` and `temperature 0.7`. For a function, or if much differs, just `v2`."""
     varying = _varying(variants)
-    if len(varying) > _MOST_ASPECTS:
+    are_functions = all(variant.is_function for variant in variants)
+    if len(varying) > _MOST_ASPECTS or (varying and are_functions):
         rows = list(zip(*varying.values(), strict=True))
         return {variant.key: [f"v{_number(row, rows)}"] for variant, row in zip(variants, rows, strict=True)}
     edits: dict[str, list[str]] = {variant.key: [] for variant in variants}
