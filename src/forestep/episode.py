@@ -81,7 +81,7 @@ class Episode:
 
     async def begin(self) -> None:
         opening = _checked(await self.environment.reset())
-        self._setup = self._prompter.enter(self.environment, self.question)
+        self._setup = self._prompter.enter(self.environment)
         self.root.text = f"{self.root.text}\n\n{sanitize(opening.text)}".strip()
         self._absorb(self.root, opening)
         self.emit(Event("step_added", self.root))
@@ -92,7 +92,7 @@ class Episode:
         self.root = self.graph.add(Step("task", text=sanitize(question)), last)
         self.critic = Critic(prompter, self.graph)
         self._prompter = prompter
-        self._setup = prompter.enter(self.environment, question)
+        self._setup = prompter.enter(self.environment)
         if isinstance(self.environment, Toolbox):
             self._absorb(self.root, await self.environment.reset())  # It only forgets what a search had seen.
         else:

@@ -69,6 +69,10 @@ def test_a_task_like_no_other_is_still_shown_the_format(question):
     assert recalled(memory_of(solved("?"), solved("One"), shots=1), question) != []
 
 
+def test_a_task_is_never_shown_its_own_solution():
+    assert recalled(memory_of(solved("Sum two."), solved("Other")), "Sum two.") == ["Other"]
+
+
 def test_a_near_copy_gives_way_to_another_approach():
     memory = memory_of(
         queried("How many poetry books?", "SELECT COUNT(*) FROM books WHERE genre = 'poetry'"),
@@ -82,7 +86,7 @@ def test_a_near_copy_gives_way_to_another_approach():
 def test_an_example_that_would_pass_the_budget_gives_way_to_a_shorter_one():
     long = "word " * 60
     memory = memory_of(added("Sum a b c", long), added("Sum a b", long), added("Other"), tokens=250)
-    assert recalled(memory, "Sum a b c") == ["Other", "Sum a b c"]
+    assert recalled(memory, "Sum a b c d") == ["Other", "Sum a b c"]
 
 
 @pytest.mark.parametrize("native", [False, True])

@@ -98,11 +98,15 @@ class Memory:
         return replace(self, examples=kept) if kept else None
 
     def recall(self, question: str) -> list[Example]:
-        """The examples to show for a question. The most similar comes last, where a model heeds it most."""
+        """The examples to show for a question. The most similar comes last, where a model heeds it most.
+
+        A task is never shown its own solution, which would flatter an evaluation and be copied after the data changed.
+        """
         ranking = most_similar_first(question, tuple(example.question for example in self.examples))
+        others = [self.examples[index] for index in ranking if self.examples[index].question != question]
         recalled = []
         room = self.most_tokens
-        for example in _new_approaches_first([self.examples[index] for index in ranking]):
+        for example in _new_approaches_first(others):
             if example.tokens <= room:
                 recalled.append(example)
                 room -= example.tokens

@@ -60,9 +60,9 @@ class Prompter:
         if not self._policy.takes_actions:
             self._opening_block = await self._context.opening(self._session.model)
 
-    def enter(self, environment: Environment, question: str) -> PromptSetup:
+    def enter(self, environment: Environment) -> PromptSetup:
         """Take in the environment's instructions, examples and actions."""
-        self.setup = self.setup.within(environment, self._policy, question)
+        self.setup = self.setup.within(environment, self._policy)
         self._briefed = self.setup.compact and environment.briefing() is not None
         self._dialogue = self._choose_dialogue()
         return self.setup

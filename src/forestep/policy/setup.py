@@ -81,7 +81,7 @@ class PromptSetup:
     abridge: Callable[[str], str] = str
     """How a compact prompt shortens the environment's texts."""
 
-    def within(self, environment: Environment, policy: Policy, question: str = "") -> "PromptSetup":
+    def within(self, environment: Environment, policy: Policy) -> "PromptSetup":
         """This setup, after what the environment brings for the policy."""
         if not policy.takes_actions:
             return self._for_whole_solutions(environment)

@@ -47,7 +47,7 @@ async def dialogue_for(spec: AgentSpec, policy: Policy, task: Task) -> Dialogue:
     environment.ask = _refuse_to_ask
     try:
         await environment.reset()
-        setup = spec.prompt.within(environment, policy, task.question)
+        setup = spec.prompt.within(environment, policy)
         briefed = environment.briefing() is not None
     finally:
         await environment.close()
