@@ -1,5 +1,6 @@
 import csv
 import random
+import re
 import sqlite3
 from contextlib import closing
 from itertools import permutations
@@ -370,3 +371,25 @@ def test_a_strategy_is_not_cheaper_for_having_missed_the_long_tasks():
     report = evaluate_sync(Agent(ScriptedModel(reply)), tasks, "react,act")
     assert report.results[0].errors == 10
     assert report.best == "act"
+
+
+def test_a_recommended_edit_is_told_with_the_tasks_that_it_broke():
+    verdict = verdict_on(row("old", "1100000"), row("new", "0011111"))
+    assert verdict.choice.name == "new"
+    assert verdict.sentence.endswith("It broke 2 tasks that old solved (0, 1).")
+
+
+def test_in_random_score_tables_the_verdict_names_every_task_that_its_choice_gives_up():
+    rng = random.Random(0)
+    tables_with_losses = 0
+    for _ in range(100):
+        rows = [row(name, rng.choices("110", k=8)) for name in "abcde"]
+        verdict = verdict_on(*rows)
+        lost = set()
+        for task, score in verdict.choice.by_task.items():
+            if any(rival.by_task.get(task, 0) > score for rival in rows):
+                lost.add(task[0])
+        in_brackets = " ".join(re.findall(r"\((.*?)\)", verdict.sentence))
+        assert set(re.findall(r"\d", in_brackets)) == lost
+        tables_with_losses += bool(lost)
+    assert tables_with_losses > 20

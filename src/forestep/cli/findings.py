@@ -3,22 +3,17 @@
 import shlex
 from collections.abc import Iterator
 
-from forestep.report.reasons import count_reasons
+from forestep.report.reasons import commonest_reasons
 from forestep.report.report import Report
 from forestep.report.wording import counted, fixed_and_broke, listing
-
-MAX_CHANGES_LISTED = 10
-MAX_REASONS_LISTED = 3
 
 
 def changed_tasks(report: Report) -> Iterator[str]:
     """The later variant is the subject of each line, since a change is read from old to new."""
-    for comparison in report.comparisons[:MAX_CHANGES_LISTED]:
+    for comparison in report.comparisons:
         earlier = report.letters[comparison.a]
         later = report.letters[comparison.b]
         yield f"Against {earlier}, {later} {fixed_and_broke(comparison.fixed, comparison.broken)}"
-    if len(report.comparisons) > MAX_CHANGES_LISTED:
-        yield f"--json has {counted(len(report.comparisons) - MAX_CHANGES_LISTED, 'more comparison')}."
 
 
 def flaky_tasks(report: Report) -> Iterator[str]:
@@ -31,8 +26,7 @@ def common_failures(report: Report) -> Iterator[str]:
     """Of the latest evaluation alone, since an earlier variant's failures may have been fixed since."""
     failing = False
     for row in report.latest:
-        outcomes = [outcome for outcome in report.run_of(row).outcomes if outcome.variant == row.variant]
-        commonest = count_reasons(outcomes).most_common(MAX_REASONS_LISTED)
+        commonest = commonest_reasons(report.run_of(row), row.variant)
         if commonest:
             failing = True
             reasons = "; ".join(f"{reason} ({count:,})" for reason, count in commonest)

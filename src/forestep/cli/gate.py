@@ -5,7 +5,7 @@ A command makes a `Review` from its flags first. `eval` calls `check_plan` befor
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -83,8 +83,7 @@ class Review:
             self.gate.check_plan(folder, variants, tasks)
 
     def deliver(self, report: Report, variants: Collection[str], print_json: Callable[[Any], None] | None) -> bool:
-        """Print the report and write the files. Returns false if there is a gate, and these variants failed it."""
-        report = replace(report, evaluated=list(variants))
+        """Print the report and write the files. Returns false if there is a gate, and the report failed it."""
         breakdown = None if self.by is None else report.scores_by(self.by)
         result = self.gate.check(report) if self.gate else None
         if print_json:
@@ -95,7 +94,7 @@ class Review:
         elif self.markdown == STANDARD_OUTPUT:
             typer.echo(as_markdown(report, result, breakdown).encode(), nl=False)
         else:
-            tables.show_report(report, breakdown)
+            tables.show_report(report, breakdown, with_verdict=result is None or len(report.results) > 1)
         if self.markdown and self.markdown != STANDARD_OUTPUT:
             _write(self.markdown, as_markdown(report, result, breakdown))
         if self.junit:

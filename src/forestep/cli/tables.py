@@ -11,18 +11,20 @@ from forestep.cli import findings, terminal
 from forestep.core.usage import Usage
 from forestep.judging.scores import Metric, correlations
 from forestep.report.categories import Breakdown, CategoryScore
+from forestep.report.consistency import ks_to_show
+from forestep.report.controls import DoNothing
 from forestep.report.curves import curves
 from forestep.report.report import Report
 from forestep.report.summary import Row
 from forestep.report.surprises import Surprises
 from forestep.report.unsure import how_to_settle
-from forestep.report.wording import counted, one_line
+from forestep.report.wording import counted, one_line, summarise_differences
+from forestep.report.wording import dollars as dollars
 
 MAX_UNSURE_LISTED = 5
 MAX_ANSWER_SHOWN = 100
 MAX_CATEGORIES_LISTED = 30
 _MAX_CATEGORY_LENGTH = 24
-_MAX_PASS_K_COLUMNS = 5
 _ROOM_FOR_FIGURES = 50
 
 
@@ -30,29 +32,27 @@ def table(*headings: str) -> Table:
     return Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
 
 
-def dollars(amount: float | None) -> str:
-    if amount is None:
-        return "unknown"
-    if 0 < amount < 1:
-        return f"${amount:,.4f}"
-    return f"${amount:,.2f}"
-
-
 def show_strategies(report: Report) -> None:
-    """Each strategy's letter and name, with the only mention of its full form: unbroken, and ready to copy."""
+    """Each variant's letter and name, with the only mention of its strategy's full form: unbroken, ready to copy."""
     for description in report.descriptions:
         _show_line(description, "dim")
     terminal.out.print()
+    latest = report.latest
     for row in report.results:
         line = Text.assemble((f"{report.letters[row.label]:3}", "bold"), terminal.plain(row.name))
         if row.marks:
             line += terminal.plain(f"  ({'; '.join(row.marks)})", "yellow")
-        if row.name != row.label:
+        if row not in latest:
+            line += terminal.plain("  (run earlier)", "dim")
+        if not row.name.endswith(row.strategy):
             line += terminal.plain(f"  = {row.strategy}", "dim")
         terminal.out.print(line, soft_wrap=True)
+        differences = report.differences(row)
+        if differences:
+            _show_line(f"   Differs from A: {summarise_differences(differences)}")
 
 
-def show_report(report: Report, breakdown: Breakdown | None = None) -> None:
+def show_report(report: Report, breakdown: Breakdown | None = None, *, with_verdict: bool = True) -> None:
     show_strategies(report)
     _show_table(_score_table(report))
     _show_table(_pass_k_table(report))
@@ -71,7 +71,8 @@ def show_report(report: Report, breakdown: Breakdown | None = None) -> None:
         _show_line(f"Stopped early. {report.stopped}", "yellow")
     for warning in report.warnings:
         _show_line(warning, "yellow")
-    _show_line(report.verdict, "bold")
+    if with_verdict:
+        _show_line(report.verdict, "bold")
 
 
 def show_planning(report: Report) -> None:
@@ -99,6 +100,9 @@ def _score_table(report: Report) -> Table:
     shown = table("", "Solved", "Score", "95% interval", "Unsure", "Errors")
     for row in report.results:
         shown.add_row(_row_heading(report, row), *_score_cells(row), str(row.unsure), str(row.errors))
+    for control in report.do_nothing:
+        name = "doing nothing" if len(report.runs) == 1 else f"{control.run}: doing nothing"
+        shown.add_row(_heading("", name), *_score_cells(control), style="dim")
     return shown
 
 
@@ -114,11 +118,11 @@ def _cost_table(report: Report) -> Table:
 
 
 def _pass_k_table(report: Report) -> Table:
-    """Empty without repeats. With many, it has the first few k and the last."""
+    """Empty without repeats."""
     repeats = max((len(row.pass_k) for row in report.results), default=0)
     if repeats < 2:
         return table()
-    ks = [*range(1, min(repeats, _MAX_PASS_K_COLUMNS)), repeats]
+    ks = ks_to_show(repeats)
     shown = table("All k repeats solved", *(f"pass^{k}" for k in ks))
     for row in report.results:
         cells = [f"{row.pass_k[k]:.1%}" if k in row.pass_k else "-" for k in ks]
@@ -141,13 +145,17 @@ def _show_categories(breakdown: Breakdown, letters: dict[str, str]) -> None:
 
 
 def _row_heading(report: Report, row: Row) -> Text:
+    return _heading(report.letters[row.label], row.name)
+
+
+def _heading(letter: str, name: str) -> Text:
     """A name that is too long for the table is cut short. It stands whole beside its letter, above."""
-    heading = terminal.plain(f"{report.letters[row.label]:3}{row.name}")
+    heading = terminal.plain(f"{letter:3}{name}")
     heading.truncate(max(4, terminal.out.width - _ROOM_FOR_FIGURES), overflow="ellipsis")
     return heading
 
 
-def _score_cells(row: Row | CategoryScore) -> list[str]:
+def _score_cells(row: Row | CategoryScore | DoNothing) -> list[str]:
     if row.score is None or not row.interval:
         return ["-", "-", "-"]
     low, high = row.interval

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -12,21 +11,16 @@ from rich.console import Console
 from rich.text import Text
 
 from forestep.core.text import scrub
+from forestep.report.wording import spell_out_controls
 
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
-
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def plain(text: str, style: str = "") -> Text:
     """Text with its control characters spelled out."""
     text = scrub(text).replace("\r\n", "\n")
-    return Text(_CONTROLS.sub(_spell_out, text), style)
-
-
-def _spell_out(control: re.Match[str]) -> str:
-    return ascii(control[0]).strip("'")
+    return Text(spell_out_controls(text), style)
 
 
 def complain(message: str) -> None:

@@ -3,10 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from forestep.report.differences import variant_differences
 from forestep.report.graders import grading_differences
-from forestep.report.loading import RunData
+from forestep.report.loading import RunData, VariantData
 from forestep.report.summary import Row
-from forestep.report.wording import counted, listing
+from forestep.report.wording import counted, listing, summarise_differences
+
+TRAITS = ("name", "source", "model", "strategy")
+"""What makes one variant the counterpart of another, the strongest first."""
 
 
 @dataclass(frozen=True)
@@ -17,14 +21,18 @@ class Side:
     row: Row
 
     @property
-    def name(self) -> str:
-        """As its own run calls it, whichever other runs are in the report."""
-        folder_prefix = self.row.label.removesuffix(self.row.variant)
-        return self.row.name.removeprefix(folder_prefix)
+    def variant(self) -> VariantData:
+        return self.run.variants[self.row.variant]
 
     @property
-    def name_with_run(self) -> str:
-        return f"{self.name} in {self.run.name}"
+    def name(self) -> str:
+        """As its own run calls it, whichever other runs are in the report."""
+        return self.variant.name
+
+    @property
+    def traits(self) -> dict[str, str | None]:
+        stored = self.variant.stored
+        return {"name": stored.name, "source": stored.source, "model": stored.model, "strategy": self.row.strategy}
 
     def count_unfinished(self) -> int:
         """The stored episodes that a rerun tries again. A refused request is the variant's own failure."""
@@ -32,33 +40,40 @@ class Side:
         return len([outcome for outcome in own if not outcome.is_final and not outcome.refused])
 
 
-def choose_baseline(gated: Side, stored: Sequence[Side], *, is_one_of_several: bool) -> Side | None:
-    """The variant of the same name, or else the one that solved most; of equals, the newest.
+def choose_baseline(gated: Side, stored: Sequence[Side], traits: Sequence[str]) -> Side | None:
+    """Of the variants most like it in these traits, the one that solved most; of equals, the newest.
 
-    Of several gated variants, each prefers those with its own strategy and model. Otherwise a cheap strategy would
-    fail for trailing a dear one, as it always has.
+    Without the traits, a cheap strategy would fail for trailing a dear one, as it always has.
     """
-    for side in stored:
-        if side.name == gated.name:
-            return side
-    fair = [side for side in stored if not side.row.oracle]
-    if is_one_of_several:
-        alike = [side for side in fair if side.row.strategy == gated.row.strategy and side.row.model == gated.row.model]
-        fair = alike or fair
-    return max(reversed(fair), key=lambda side: side.row.solved, default=None)
+    candidates = [side for side in stored if not side.row.oracle]
+    for trait in traits:
+        alike = [side for side in candidates if side.traits[trait] == gated.traits[trait]]
+        candidates = alike or candidates
+    return max(reversed(candidates), key=lambda side: side.row.solved, default=None)
+
+
+def varying_traits(sides: Sequence[Side]) -> list[str]:
+    varying = []
+    for trait in TRAITS:
+        if len({side.traits[trait] for side in sides}) > 1:
+            varying.append(trait)
+    return varying
 
 
 def why_unusable(side: Side) -> str | None:
     """Why its scores say too little to pass a gate, or to be a baseline."""
+    row = side.row
     unfinished = side.count_unfinished()
     if unfinished:
-        return f"lost {counted(unfinished, 'episode')} to an outage or interruption. Run the same evaluation again"
-    if side.row.pending and side.run.stopped:
-        return f"was stopped with {counted(side.row.pending, 'episode')} still to run. Run the same evaluation again"
-    if side.row.score is None:
+        return f"lost {counted(unfinished, 'episode')} to an outage or interruption. Run its evaluation again"
+    if row.pending and side.run.stopped:
+        return f"was stopped with {counted(row.pending, 'episode')} still to run. Run its evaluation again"
+    if row.score is None:
         return "has no scored episode"
-    if side.row.errors == side.row.episodes:
+    if row.errors == row.episodes:
         return "ended only in errors"
+    if row.unscored > row.episodes / 2:
+        return f"has a score for only {row.episodes - row.unscored:,} of its {row.episodes:,} episodes"
     return None
 
 
@@ -89,7 +104,10 @@ def why_incomparable(gated: Side, baseline: Side) -> str | None:
 
 
 def comparison_notes(gated: Side, baseline: Side) -> Iterator[str]:
-    """What a comparison that can be made leaves out."""
+    """What differs between the two, and what their comparison leaves out."""
+    differences = variant_differences(baseline.variant.stored, gated.variant.stored)
+    if differences:
+        yield f"What changed: {summarise_differences(differences)}."
     new = list(_scored_only_by(gated, baseline))
     if new:
         yield f"Not compared: {counted(len(new), 'task')} that the baseline lacks ({listing(new)})."

@@ -83,7 +83,7 @@ def charts(report: Report) -> list[Chart]:
 def unbeaten(rows: Sequence[Row]) -> list[Row]:
     """The Pareto frontier: the fair strategies that no other beats on both score and cost, the cheapest first."""
     measure = cost_measure(rows)
-    candidates = [row for row in rows if can_win(row)]
+    candidates = [row for row in rows if can_win(row) and row.has_known_cost]
     frontier = []
     for row in candidates:
         if not any(_dominates(other, row, measure) for other in candidates):
@@ -106,7 +106,7 @@ def _cost(report: Report) -> Iterator[Chart]:
     beaten_points = []
     oracle_points = []
     for row in report.results:
-        if row.score is None or row in frontier:
+        if row.score is None or row in frontier or not row.has_known_cost:
             continue
         point = _score_point(report, measure.per_episode(row), row)
         if row.oracle:
@@ -119,6 +119,8 @@ def _cost(report: Report) -> Iterator[Chart]:
         Series("Reads the expected answer", _ORANGE, oracle_points, joined=False),
     ]
     note = "Bars are 95% intervals."
+    if not all(row.has_known_cost for row in report.results):
+        note += " Functions are left out, since their cost is unknown."
     axis = f"{measure.value.capitalize()} per episode"
     yield Chart("cost", f"Score against {measure.value}", axis, "Score", _with_points(series), note=note)
 

@@ -7,6 +7,8 @@ from statistics import fmean
 
 from forestep.runs.records import Outcome
 
+_MAX_KS_SHOWN = 5
+
 Trials = Mapping[str, Sequence[bool]]
 """By task id, whether each repeat was a success."""
 
@@ -28,6 +30,11 @@ def pass_k(trials: Trials) -> dict[int, float]:
         for k in range(1, len(results) + 1):
             chances[k].append(comb(successes, k) / comb(len(results), k))
     return {k: fmean(by_task) for k, by_task in chances.items()}
+
+
+def ks_to_show(repeats: int) -> list[int]:
+    """With many repeats, the first few and the last."""
+    return [*range(1, min(repeats, _MAX_KS_SHOWN)), repeats]
 
 
 def flaky_tasks(trials: Trials) -> list[str]:

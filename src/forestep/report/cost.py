@@ -52,7 +52,7 @@ class Measure(Enum):
 
 def cost_measure(rows: Sequence[Row]) -> Measure:
     """Dollars if every row that called a model has a price, and not all are free."""
-    prices = [row.usage.dollars for row in rows if row.usage.calls]
+    prices = [row.usage.dollars for row in rows if row.usage.calls and row.has_known_cost]
     if None in prices or not any(prices):
         return Measure.TOKENS
     return Measure.DOLLARS

@@ -8,14 +8,25 @@ from typing import Any, Literal
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.report import statistics
-from forestep.report.baseline import Side, choose_baseline, comparison_notes, why_incomparable, why_unusable
+from forestep.report.baseline import (
+    TRAITS,
+    Side,
+    choose_baseline,
+    comparison_notes,
+    varying_traits,
+    why_incomparable,
+    why_unusable,
+)
 from forestep.report.reasons import reasons_by_task
 from forestep.report.report import Report, load_report
-from forestep.report.summary import Comparison, compare
-from forestep.report.wording import counted, fixed_and_broke, percent
+from forestep.report.summary import DIGITS, Comparison, compare
+from forestep.report.wording import counted, fixed_and_broke, one_line, percent
 from forestep.runs.reader import folder_of
 
-_DIGITS = 9  # A score of exactly the minimum must not miss it by a rounding error.
+MAX_REASONS_SHOWN = 5
+_MAX_REASON_LENGTH = 200
+_FEWEST_SIGNIFICANT = 6
+"""Five tasks that all break have p = 2 / 2**5, which is above 5%."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,8 @@ class GateResult:
         for check in self.checks:
             mark = "ok" if check.passed else "FAIL"
             lines.append(f"   {mark:5}{check.message}")
+            for task_id in check.broken[:MAX_REASONS_SHOWN]:
+                lines.append(f"        {one_line(f'Broke {task_id}: {check.reasons[task_id]}', _MAX_REASON_LENGTH)}")
             lines += [f"        {note}" for note in check.notes]
         return "\n".join(lines)
 
@@ -71,7 +84,7 @@ class Gate:
 
     Args:
         min_score: The lowest score that passes, from 0 to 1.
-        baseline: A stored run. A significant drop from it fails.
+        baseline: A stored run's folder. A significant drop from it fails.
         max_broken: Fail instead when more than this many tasks do worse than in the baseline.
     """
 
@@ -108,10 +121,11 @@ class Gate:
             raise UsageError(f"The baseline {run.name} has none of these tasks' ids. Run both on the same tasks.")
 
     def check(self, report: Report) -> GateResult:
-        """Gate the variants of the report's latest evaluation. Each must meet every rule."""
-        gated = [Side(report.run_of(row), row) for row in report.latest if not row.oracle]
+        """Gate the variants of the latest evaluation in the report's last run. Each must meet every rule."""
+        sides = _sides(report)
+        gated = [side for side in sides if side.variant.is_latest and not side.row.oracle]
         if not gated:
-            message = "There is nothing to check: the run has no variant but those that read the expected answers."
+            message = "There is nothing to check: no variant was run, or only ones that read the expected answers."
             return GateResult([Check("complete", None, False, message)])
         checks = []
         for side in gated:
@@ -122,26 +136,29 @@ class Gate:
             if self.min_score is not None:
                 checks.append(_check_score(side, self.min_score))
             if self._baseline_sides:
-                baseline = choose_baseline(side, self._rivals(report), is_one_of_several=len(gated) > 1)
-                checks.append(self._check_baseline(side, baseline))
+                checks.append(self._check_baseline(side, self._baseline_for(side, gated, sides)))
         return GateResult(checks)
 
-    def _rivals(self, report: Report) -> list[Side]:
-        """The baseline's variants. In the gated run itself, those are the ones that are not being gated."""
-        run = report.runs[-1]
-        if not _is_same_run(run.name, self._baseline_sides[0].run.name):
-            return self._baseline_sides
-        gated = {row.variant for row in report.latest}
-        return [Side(run, row) for row in report.rows_of(run) if row.variant not in gated]
+    def _baseline_for(self, side: Side, gated: Sequence[Side], own_sides: Sequence[Side]) -> Side | None:
+        """Another run stands for its latest evaluation, and the gated run itself for the best of its earlier ones.
+
+        There the nearest variant would not do, since it may be the edit that failed the gate a moment ago.
+        """
+        if _is_same_run(side.run.name, self._baseline_sides[0].run.name):
+            earlier = [other for other in own_sides if not other.variant.is_latest]
+            return choose_baseline(side, earlier, varying_traits(gated))
+        latest = [other for other in self._baseline_sides if other.variant.is_latest]
+        return choose_baseline(side, latest, TRAITS)
 
     def _check_baseline(self, gated: Side, baseline: Side | None) -> Check:
         variant = gated.row.variant
         if baseline is None:
-            message = f"The baseline has no variant to compare {gated.name} with. None is its own baseline."
+            message = f"The baseline has no other variant to compare {gated.name} with."
             return Check("baseline", variant, False, message)
+        against = f"the baseline ({baseline.name} in {baseline.run.name})"
         obstacle = why_incomparable(gated, baseline)
         if obstacle:
-            message = f"{gated.name} cannot be compared with {baseline.name_with_run}: {obstacle}."
+            message = f"{gated.name} cannot be compared with {against}: {obstacle}."
             return Check("baseline", variant, False, message, baseline=baseline.row.variant)
         (comparison,) = compare([baseline.row, gated.row])
         passed, ruling = self._rule_on(comparison)
@@ -150,7 +167,7 @@ class Gate:
             rule="baseline",
             variant=variant,
             passed=passed,
-            message=f"Against {baseline.name_with_run}, {gated.name} {changes}. {ruling}",
+            message=f"Against {against}, {gated.name} {changes}. {ruling}",
             notes=list(comparison_notes(gated, baseline)),
             baseline=baseline.row.variant,
             p_value=comparison.p_value,
@@ -170,6 +187,8 @@ class Gate:
         else:
             change = f"The score on {tasks} did not drop."
         if self.max_broken is None:
+            if comparison.tasks < _FEWEST_SIGNIFICANT:
+                change += f" On fewer than {_FEWEST_SIGNIFICANT} tasks, no drop can be significant."
             if comparison.broken and not is_significant:
                 change += " To fail on any broken task, add --max-broken 0."
             return not is_significant, change
@@ -185,7 +204,13 @@ def _load_baseline(folder: str | os.PathLike[str]) -> list[Side]:
         raise UsageError(f"Cannot use the baseline. {error}") from None
     if not any(row.by_task for row in report.results):
         raise UsageError(f"The baseline {folder} has no scored episode. Run its evaluation first.")
-    return [Side(report.runs[0], row) for row in report.results]
+    return _sides(report)
+
+
+def _sides(report: Report) -> list[Side]:
+    """Those of its last run."""
+    run = report.runs[-1]
+    return [Side(run, row) for row in report.rows_of(run)]
 
 
 def _is_same_run(folder: str | os.PathLike[str], other: str | os.PathLike[str]) -> bool:
@@ -206,7 +231,7 @@ def _why_not_gated(side: Side) -> str | None:
 def _check_score(side: Side, min_score: float) -> Check:
     row = side.row
     score = row.solved / row.tasks
-    passed = round(score - min_score, _DIGITS) >= 0
+    passed = round(score - min_score, DIGITS) >= 0
     relation = "meets" if passed else "is below"
     message = (
         f"{side.name} scored {percent(score)} ({round(row.solved, 2):g}/{row.tasks}), "
@@ -217,6 +242,9 @@ def _check_score(side: Side, min_score: float) -> Check:
         notes.append(f"The score leaves out {counted(row.unscored, 'unscored episode')}.")
     if row.unsure and not passed:
         notes.append(f"It counts {counted(row.unsure, 'unsure answer')} as wrong.")
+    solved_by_nothing = sum(side.run.do_nothing.get(task_id, 0) for task_id, _question in row.by_task)
+    if solved_by_nothing and solved_by_nothing / row.tasks >= min_score:
+        notes.append("An agent that does nothing would meet this minimum.")
     return Check("min_score", row.variant, passed, message, notes)
 
 

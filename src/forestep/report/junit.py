@@ -20,11 +20,11 @@ _COUNTED_TAGS = {"tests": "testcase", "failures": "failure", "errors": "error", 
 
 
 def as_junit(report: Report, gate: GateResult | None = None) -> str:
-    """A suite for the gate, and one for each variant with a case for each task."""
+    """A suite for the gate, and one for each variant just run, with a case for each task."""
     root = Element("testsuites", name="forestep")
     if gate is not None:
         root.append(_gate_suite(gate))
-    for row in report.results:
+    for row in report.latest:
         root.append(_variant_suite(report.run_of(row), row))
     for element in [root, *root]:
         for attribute, tag in _COUNTED_TAGS.items():

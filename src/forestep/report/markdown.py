@@ -3,12 +3,22 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from forestep.core.usage import Usage
 from forestep.report.categories import Breakdown
+from forestep.report.consistency import ks_to_show
 from forestep.report.gate import GateResult
-from forestep.report.reasons import reasons_by_task
+from forestep.report.reasons import commonest_reasons, reasons_by_task
 from forestep.report.report import Report
 from forestep.report.summary import Comparison, Row
-from forestep.report.wording import counted, listing, one_line, percent, spell_out_controls
+from forestep.report.wording import (
+    counted,
+    dollars,
+    listing,
+    one_line,
+    percent,
+    spell_out_controls,
+    summarise_differences,
+)
 
 MAX_LENGTH = 60_000
 """GitHub takes a comment of up to 65,536 characters."""
@@ -31,11 +41,14 @@ def as_markdown(report: Report, gate: GateResult | None = None, breakdown: Break
         blocks.append("## Forestep report")
     else:
         blocks += _gate(gate)
-    blocks.append(f"**Verdict:** {_text(report.verdict)}")
-    blocks += _scores(report)
+    if gate is None or len(report.results) > 1:
+        blocks.append(f"**Verdict:** {_text(report.verdict)}")
+    blocks.append(_score_table(report))
+    blocks += _about_variants(report)
     was_compared = gate is not None and any(check.p_value is not None for check in gate.checks)
     if not was_compared:
         blocks += _comparisons(report)
+    blocks += _failures(report)
     if breakdown:
         blocks += _categories(breakdown)
     blocks += _warnings(report)
@@ -46,29 +59,63 @@ def _gate(gate: GateResult) -> Iterator[str]:
     yield f"## {gate.headline}"
     for check in sorted(gate.checks, key=lambda check: check.passed):
         mark = "Passed" if check.passed else "Failed"
-        yield f"**{mark}:** {_text(' '.join([check.message, *check.notes]))}"
+        yield f"**{mark}:** {_text(check.message)}"
+        yield from map(_text, check.notes)
         yield from _task_list("Broken:", check.broken, check.reasons)
         yield from _task_list("Fixed, with why they failed before:", check.fixed, check.reasons)
 
 
-def _scores(report: Report) -> Iterator[str]:
-    headings = ["Variant", "Solved", "Score", "95% interval", "Errors", "Tokens per episode"]
-    yield _table(headings, [_score_cells(row) for row in report.results])
+def _score_table(report: Report) -> str:
+    """The variants just run come first, so that a long history cannot push them out."""
+    latest = report.latest
+    rows = [_score_cells(row, row.marks) for row in latest]
+    for control in report.do_nothing:
+        name = "Doing nothing" if len(report.runs) == 1 else f"Doing nothing in {_code(control.run)}"
+        rows.append([name, *_figures(control.solved, control.tasks, control.interval), "", ""])
     for row in report.results:
-        repeats = max(row.pass_k, default=1)
-        if repeats > 1:
-            flaky = listing(row.flaky) or "none"
-            yield f"{_code(row.name)} has pass^{repeats} {percent(row.pass_k[repeats])}. Flaky tasks: {_text(flaky)}."
+        if row not in latest:
+            rows.append(_score_cells(row, [*row.marks, "run earlier"]))
+    return _table(["Variant", "Solved", "Score", "95% interval", "Errors", "Cost per episode"], rows)
 
 
-def _score_cells(row: Row) -> list[str]:
+def _score_cells(row: Row, marks: Sequence[str]) -> list[str]:
     name = _code(row.name)
-    if row.marks:
-        name += f" ({_text('; '.join(row.marks))})"
-    tokens = f"{row.tokens_per_episode:,.0f}" if row.has_known_cost else "unknown"
+    if marks:
+        name += f" ({_text('; '.join(marks))})"
+    cost = _cost(row.usage, row.episodes) if row.has_known_cost else "unknown"
     if row.score is None or row.interval is None:
-        return [name, "-", "-", "-", str(row.errors), tokens]
-    return [name, *_figures(row.solved, row.tasks, row.interval), str(row.errors), tokens]
+        return [name, "-", "-", "-", str(row.errors), cost]
+    return [name, *_figures(row.solved, row.tasks, row.interval), str(row.errors), cost]
+
+
+def _cost(usage: Usage, episodes: int) -> str:
+    episodes = max(1, episodes)
+    tokens = f"{usage.tokens / episodes:,.0f} tokens"
+    if not usage.dollars:
+        return tokens
+    return f"{tokens}, {_text(dollars(usage.dollars / episodes))}"
+
+
+def _about_variants(report: Report) -> Iterator[str]:
+    for row in report.latest:
+        differences = report.differences(row)
+        if differences:
+            first = report.results[0]
+            yield f"{_code(row.name)} differs from {_code(first.name)}: {_text(summarise_differences(differences))}."
+        if len(row.pass_k) > 1:
+            chances = ", ".join(f"pass^{k} {percent(row.pass_k[k])}" for k in ks_to_show(len(row.pass_k)))
+            yield f"{_code(row.name)} has {chances}. Flaky tasks: {_text(listing(row.flaky) or 'none')}."
+        if row.user_usage.calls:
+            cost = _cost(row.user_usage, row.episodes)
+            yield f"The simulated user of {_code(row.name)} costs a further {cost} per episode."
+
+
+def _failures(report: Report) -> Iterator[str]:
+    for row in report.latest:
+        reasons = commonest_reasons(report.run_of(row), row.variant)
+        if reasons:
+            counts = ", ".join(f"{_code(reason)} ({count:,})" for reason, count in reasons)
+            yield f"Why {_code(row.name)} failed: {counts}."
 
 
 def _figures(solved: float, tasks: int, interval: tuple[float, float]) -> list[str]:

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 
 from forestep.report.endings import ending
 from forestep.report.loading import RunData
@@ -11,6 +10,7 @@ from forestep.runs.records import Outcome
 from forestep.scoring.scorers import ANSWER_REASONS
 from forestep.scoring.writes import OTHER_STATE
 
+MAX_KINDS = 3
 _MAX_ANSWER_LENGTH = 100
 _MAX_KIND_LENGTH = 60
 _WRONG_WRITE = re.compile(r"(?:Missing|Extra) write: [\w.-]*\w")
@@ -42,13 +42,13 @@ def _reason(outcome: Outcome, expected: str | None) -> str:
     return reason
 
 
-def count_reasons(outcomes: Iterable[Outcome]) -> Counter[str]:
-    """How many failed episodes have each kind of reason."""
+def commonest_reasons(run: RunData, variant: str) -> list[tuple[str, int]]:
+    """The commonest kinds of reason, each with its number of failed episodes."""
     counts: Counter[str] = Counter()
-    for outcome in outcomes:
-        if has_failed(outcome):
+    for outcome in run.outcomes:
+        if outcome.variant == variant and has_failed(outcome):
             counts.update(_kinds(outcome))
-    return counts
+    return counts.most_common(MAX_KINDS)
 
 
 def _kinds(outcome: Outcome) -> list[str]:

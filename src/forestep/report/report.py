@@ -10,11 +10,13 @@ from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.judging.scores import Contest, Metric, correlations
 from forestep.report.categories import Breakdown, break_down, check_column
+from forestep.report.controls import DoNothing, control_warnings, do_nothing
 from forestep.report.cost import cost_measure
 from forestep.report.csv_export import write_csv
 from forestep.report.curves import curves
+from forestep.report.differences import variant_differences
 from forestep.report.graders import grading_differences
-from forestep.report.loading import Figures, RunData, load_figures
+from forestep.report.loading import Figures, RunData, VariantData, load_figures
 from forestep.report.notebook import report_html
 from forestep.report.summary import Comparison, Row, compare, letter
 from forestep.report.surprises import Surprises, count_surprises
@@ -41,16 +43,23 @@ class Report:
     runs: list[RunData] = field(default_factory=list, repr=False)
     best_variant: str | None = None
     """The key of the variant that the verdict names. Unlike `best`, it tells apart two with the same strategy."""
-    evaluated: list[str] = field(default_factory=list)
-    """The keys of the variants that the last run's latest evaluation asked for."""
 
     @property
     def latest(self) -> list[Row]:
-        """The rows of the last run's latest evaluation. If that is not known, its newest row."""
-        rows = self.rows_of(self.runs[-1]) if self.runs else []
-        if self.evaluated or not rows:
-            return [row for row in rows if row.variant in self.evaluated]
-        return [rows[-1]]
+        """The rows that each run's latest evaluation asked for, without the variants that were run before."""
+        return [row for row in self.results if self._variant_of(row).is_latest]
+
+    @property
+    def do_nothing(self) -> list[DoNothing]:
+        """The control: what an agent that changes nothing scores. One for each run whose tasks can tell."""
+        return list(filter(None, map(do_nothing, self.runs)))
+
+    def differences(self, row: Row) -> list[str]:
+        """How its agent differs from that of the first row, in words."""
+        return variant_differences(self._variant_of(self.results[0]).stored, self._variant_of(row).stored)
+
+    def _variant_of(self, row: Row) -> VariantData:
+        return self.run_of(row).variants[row.variant]
 
     def row(self, label: str) -> Row:
         """The row that a comparison calls `a` or `b`."""
@@ -115,8 +124,9 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         """The report as `--json` prints it."""
         return {
-            "results": [_row_as_dict(row) for row in self.results],
+            "results": [self._row_as_dict(row) for row in self.results],
             "comparisons": [asdict(comparison) for comparison in self.comparisons],
+            "do_nothing": [asdict(control) for control in self.do_nothing],
             "curves": [_curve_as_dict(family, rows) for family, rows in curves(self.results).items()],
             "planning": {
                 "labels": "model-labelled",
@@ -133,6 +143,18 @@ class Report:
             "runs": [{"folder": run.name, "setup": run.setup} for run in self.runs],
         }
 
+    def _row_as_dict(self, row: Row) -> dict[str, Any]:
+        fields = vars(row) | {
+            "usage": asdict(row.usage),
+            "user_usage": asdict(row.user_usage),
+            "has_known_cost": row.has_known_cost,
+            "pass_k": {str(k): chance for k, chance in row.pass_k.items()},
+            "differences": self.differences(row),
+            "latest": self._variant_of(row).is_latest,
+        }
+        del fields["by_task"], fields["usage_by_task"]
+        return fields
+
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write one row per episode. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
         write_csv(path, self.runs, self.results)
@@ -146,12 +168,15 @@ def load_report(*folders: str | os.PathLike[str]) -> Report:
     figures = load_figures(folders)
     comparisons = compare(figures.rows_without_outages)
     verdict, caveats = _verdict_with_caveats(figures, comparisons)
+    warnings = collect_warnings(figures.runs, figures.rows)
+    for run in figures.runs:
+        warnings += control_warnings(run, figures.rows)
     return Report(
         verdict=verdict.sentence,
         best=verdict.choice.strategy if verdict.choice else None,
         results=figures.rows,
         comparisons=comparisons,
-        warnings=collect_warnings(figures.runs, figures.rows) + caveats,
+        warnings=warnings + caveats,
         stopped=_stop_reasons(figures.runs),
         planning=figures.metrics,
         contests=figures.contests(),
@@ -177,13 +202,6 @@ def _stop_reasons(runs: list[RunData]) -> str | None:
         return runs[0].stopped
     reasons = [f"{run.name}: {run.stopped}" for run in runs if run.stopped]
     return " ".join(reasons) or None
-
-
-def _row_as_dict(row: Row) -> dict[str, Any]:
-    fields = vars(row) | {"usage": asdict(row.usage), "user_usage": asdict(row.user_usage)}
-    fields["pass_k"] = {str(k): chance for k, chance in row.pass_k.items()}
-    del fields["by_task"], fields["usage_by_task"]
-    return fields
 
 
 def _curve_as_dict(family: str, rows_by_effort: dict[int, Row]) -> dict[str, Any]:

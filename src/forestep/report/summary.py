@@ -10,12 +10,13 @@ from string import ascii_uppercase
 from forestep.core.task import Task
 from forestep.core.usage import Usage
 from forestep.report import consistency, statistics
-from forestep.runs.records import Outcome, StoredStrategy
+from forestep.runs.records import FUNCTION, Outcome, StoredStrategy
 
 TaskKey = tuple[str, str]
 """A task's id and question: tasks of different runs are paired only if both agree."""
 
-_DIGITS = 9  # Averages that are equal on paper differ in their last bits.
+DIGITS = 9
+"""Scores are rounded to this before they are compared: means that are equal on paper differ in their last bits."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Row:
     @property
     def has_known_cost(self) -> bool:
         """A plain function calls its models where Forestep cannot count them."""
-        return self.usage.calls > 0
+        return self.strategy != FUNCTION
 
     @property
     def tokens_per_episode(self) -> float:
@@ -195,7 +196,7 @@ def tasks_ahead(row: Row, other: Row) -> list[str]:
     """The ids of the tasks that both ran on which `row` has the higher mean score."""
     task_ids = []
     for task, score in row.by_task.items():
-        if task in other.by_task and round(score - other.by_task[task], _DIGITS) > 0:
+        if task in other.by_task and round(score - other.by_task[task], DIGITS) > 0:
             task_id, _question = task
             task_ids.append(task_id)
     return task_ids

@@ -1,20 +1,18 @@
 """Which variant to ship, and what that gives up. docs/verdict.md gives the rules and their reasons."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
 
 from forestep.report import statistics
 from forestep.report.cost import Measure
-from forestep.report.summary import Comparison, Row, can_win, paired_scores, tasks_ahead
+from forestep.report.summary import DIGITS, Comparison, Row, can_win, paired_scores, tasks_ahead
 from forestep.report.wording import counted, listing, percent
 
 MARGIN = 0.05
 """The most score that a close call gives up for a cheaper variant."""
-MAX_RIVALS_NAMED = 2
-_DIGITS = 9  # A gap of exactly the margin must not miss it by a rounding error.
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class _Standings:
         self.comparisons = len(comparisons)
         self._leads: dict[tuple[str, str], _Lead] = {}
         for test in comparisons:
-            gap = round(test.difference, _DIGITS)
+            gap = round(test.difference, DIGITS)
             alone = test.uncorrected_p_value < statistics.ALPHA
             corrected = test.p_value < statistics.ALPHA
             self._leads[test.a, test.b] = _Lead(gap, test.tasks, alone, corrected)
@@ -99,29 +97,39 @@ def decide(rows: Sequence[Row], comparisons: Sequence[Comparison], measure: Meas
     return replace(verdict, sentence=" ".join(sentences))
 
 
-def _losses(choice: Row, candidates: Sequence[Row]) -> list[str]:
+def _losses(choice: Row, candidates: Sequence[Row]) -> Iterator[str]:
     """The tasks on which another variant does better. A mean hides them, and they may be the ones that matter."""
-    losses = []
-    is_earlier = True
-    for rival in candidates:
-        if rival is choice:
-            is_earlier = False
-        elif tasks_ahead(rival, choice):
-            losses.append(_loss(choice, rival, rival_is_earlier=is_earlier))
-    if len(losses) > MAX_RIVALS_NAMED:
-        others = counted(len(losses) - MAX_RIVALS_NAMED, "other variant")
-        return [*losses[:MAX_RIVALS_NAMED], f"It also trails {others} on some tasks."]
-    return losses
+    position = candidates.index(choice)
+    rivals, task_ids = _ahead_of(choice, candidates[:position])
+    if rivals:
+        how_well = "solved" if _solved_by_any(rivals).issuperset(task_ids) else "did better on"
+        who = rivals[0].name if len(rivals) == 1 else "earlier variants"
+        yield f"It broke {counted(len(task_ids), 'task')} that {who} {how_well} ({listing(task_ids)})."
+    rivals, task_ids = _ahead_of(choice, candidates[position + 1 :])
+    if rivals:
+        who = rivals[0].name if len(rivals) == 1 else "later variants"
+        yield f"It does worse than {who} on {counted(len(task_ids), 'task')} ({listing(task_ids)})."
 
 
-def _loss(choice: Row, rival: Row, *, rival_is_earlier: bool) -> str:
-    task_ids = tasks_ahead(rival, choice)
-    tasks = counted(len(task_ids), "task")
-    if not rival_is_earlier:
-        return f"It does worse than {rival.name} on {tasks} ({listing(task_ids)})."
-    scores = {task_id: score for (task_id, _question), score in rival.by_task.items()}
-    how_well = "solved" if all(scores[task_id] == 1 for task_id in task_ids) else "did better on"
-    return f"It broke {tasks} that {rival.name} {how_well} ({listing(task_ids)})."
+def _ahead_of(choice: Row, others: Sequence[Row]) -> tuple[list[Row], list[str]]:
+    """The rows that do better on some task, and the ids of those tasks."""
+    rivals = []
+    task_ids = []
+    for row in others:
+        ahead = tasks_ahead(row, choice)
+        if ahead:
+            rivals.append(row)
+            task_ids += ahead
+    return rivals, list(dict.fromkeys(task_ids))
+
+
+def _solved_by_any(rows: Sequence[Row]) -> set[str]:
+    solved = set()
+    for row in rows:
+        for (task_id, _question), score in row.by_task.items():
+            if score == 1:
+                solved.add(task_id)
+    return solved
 
 
 def _choose(standings: _Standings, measure: Measure) -> Verdict:

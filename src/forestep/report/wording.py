@@ -7,11 +7,21 @@ from forestep.core.text import scrub
 
 MAX_IDS_LISTED = 8
 _MAX_ID_LENGTH = 60
+_MAX_DIFFERENCES_LISTED = 3
+_MAX_DIFFERENCE_LENGTH = 300
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
 def percent(share: float) -> str:
     return f"{round(100 * share, 1):g}%"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    if 0 < amount < 1:
+        return f"${amount:,.4f}"
+    return f"${amount:,.2f}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -36,6 +46,13 @@ def _count_with_ids(task_ids: Sequence[str]) -> str:
     if not task_ids:
         return "0"
     return f"{len(task_ids):,} ({listing(task_ids)})"
+
+
+def summarise_differences(differences: Sequence[str]) -> str:
+    shown = [one_line(difference, _MAX_DIFFERENCE_LENGTH) for difference in differences[:_MAX_DIFFERENCES_LISTED]]
+    if len(differences) > _MAX_DIFFERENCES_LISTED:
+        shown.append(f"and {len(differences) - _MAX_DIFFERENCES_LISTED:,} more")
+    return "; ".join(shown)
 
 
 def one_line(text: str, limit: int) -> str:
