@@ -4,9 +4,10 @@ from statistics import fmean
 
 import pytest
 
-from forestep import Agent, ScriptedModel, ServiceError, evaluate_sync
+from forestep import Agent, ScriptedModel, ServiceError, evaluate_sync, load_model
 from forestep.report.consistency import pass_k
 from tests.support.quiz import missing, take_quiz
+from tests.support.server import says
 
 COPIES = "Repeats cannot differ"
 
@@ -74,3 +75,13 @@ def test_it_does_not_say_so_of_repeats_that_did_differ():
     report = evaluate_sync(Agent(model), [("Say 1", "1")], "react", repeats=2)
     assert report.results[0].flaky == ["1"]
     assert COPIES not in " ".join(report.warnings)
+
+
+@pytest.mark.parametrize(("temperature", "is_noted"), [(0, True), (0.7, False)])
+def test_a_simulated_user_who_samples_makes_repeats_differ(server, temperature, is_noted):
+    server.script = lambda body: says("Say 1")
+    user = load_model("openai:user", temperature=temperature)
+    task = {"question": "Say 1", "answer": "1", "user": "You want a number."}
+    report = evaluate_sync(missing(), [task], user_model=user, max_turns=2, repeats=2)
+    assert report.results[0].user_usage.calls == 2
+    assert (COPIES in " ".join(report.warnings)) is is_noted

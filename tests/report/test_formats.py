@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from forestep import Gate, ScriptedModel, Usage, UsageError, evaluate_sync, load_report
+from forestep import Agent, Gate, ScriptedModel, Usage, UsageError, evaluate_sync, load_report
 from forestep.cli import tables
 from forestep.report.charts import unbeaten
 from forestep.report.junit import as_junit
@@ -107,6 +107,24 @@ def test_it_shows_pass_k_and_that_repeats_are_copies(read):
     assert "Repeats cannot differ under react" in shown
 
 
+def test_it_shows_the_do_nothing_control_and_the_scorers_reasons(read):
+    def make_tools():
+        def refund(order: int) -> str:
+            return "Refunded."
+
+        return [refund]
+
+    tasks = [{"question": "Say no.", "expected_calls": []}]
+    for order in range(3):
+        tasks.append({"question": "Refund it.", "expected_calls": [{"tool": "refund", "args": {"order": order}}]})
+    report = evaluate_sync(Agent(ScriptedModel(lambda request: "Final Answer: No."), make_tools=make_tools), tasks)
+    shown = read(report)
+    assert "oing nothing 1/4 25.0%" in shown
+    assert "does no better than an agent that does nothing: 25% against 25% on 4 tasks" in shown
+    assert "Missing write: refund (3)" in shown
+    assert report.to_dict()["do_nothing"][0]["score"] == 0.25
+
+
 def test_scores_by_a_column(read, history):
     breakdown = history.scores_by("topic")
     solved = [(score.category, score.solved) for score in breakdown.scores]
@@ -191,6 +209,11 @@ def test_text_stays_text_on_the_terminal(marked_up, capsys):
     assert "[bold]" in shown
     assert "\x1b" not in shown
     assert "\x07" not in shown
+
+
+def test_a_name_does_not_start_a_list_in_markdown(history):
+    markdown = as_markdown(replace(history, warnings=["1. first failed", "- second failed"]))
+    assert not any("list" in block.type for block in MARKDOWN.parse(markdown))
 
 
 def test_markdown_fits_in_a_pull_request_comment(history):

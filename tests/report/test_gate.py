@@ -1,8 +1,12 @@
+import re
+import runpy
 
 import pytest
 
-from forestep import Gate, UsageError, evaluate_sync, load_report
+from forestep import Call, Gate, Task, UsageError, evaluate_sync, load_report
+from tests.support.needs import REPOSITORY
 from tests.support.quiz import missing, quiz, take_quiz
+from tests.support.server import says
 
 EVERY_TASK = range(1, 11)
 
@@ -164,6 +168,27 @@ def test_runs_that_cannot_be_compared_fail(main, tasks, options, cause):
     assert cause in repr(result)
 
 
+def test_a_task_whose_expected_calls_were_edited_is_not_compared_with_its_old_self(tmp_path):
+    def make_tools():
+        def refund() -> str:
+            return "Refunded."
+
+        return [refund]
+
+    agent = missing(make_tools=make_tools)
+    evaluate_sync(agent, [Task("q1", "Say 1", expected_calls=[Call("refund", {})])], out=tmp_path)
+    result = Gate(baseline=tmp_path).check(evaluate_sync(agent, [Task("q1", "Say 1", expected_calls=[])]))
+    assert not result
+    assert "differ in the expected answer" in repr(result)
+
+
+def test_a_run_that_is_mostly_unscored_passes_no_gate():
+    unscored = [{"question": "Say 2"}, {"question": "Say 3"}]
+    result = Gate(min_score=0).check(evaluate_sync(missing(), [{"question": "Say 1", "answer": "1"}, *unscored]))
+    assert not result
+    assert "has a score for only 1 of its 3 episodes" in repr(result)
+
+
 def test_new_tasks_are_named_as_not_compared(main):
     result = Gate(baseline=main, max_broken=0).check(take_quiz(missing(11), count=11))
     assert result
@@ -185,3 +210,20 @@ def test_new_tasks_are_named_as_not_compared(main):
 def test_bad_rules_are_refused_when_the_gate_is_made(rules, message):
     with pytest.raises(UsageError, match=message):
         Gate(**rules)
+
+
+def test_the_documented_pytest_example_passes_and_then_fails(server, tmp_path, monkeypatch):
+    page = (REPOSITORY / "docs/gate.md").read_text(encoding="utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "test_agent.py").write_text(example)
+    (tmp_path / "agent.yaml").write_text("model: openai:m\nstrategy: react\n")
+    (tmp_path / "tasks.csv").write_text("id,question,answer\nrefund,How much?,12\n")
+    names = runpy.run_path("test_agent.py")
+    server.script = lambda body: says("Final Answer: 12")
+    evaluate_sync(names["Agent"].from_file("agent.yaml"), "tasks.csv", out="runs/main")
+    names["test_the_agent_breaks_no_task"]()
+
+    server.script = lambda body: says("Final Answer: 0")
+    with pytest.raises(AssertionError, match=r"broke 1 \(refund\)"):
+        names["test_the_agent_breaks_no_task"]()

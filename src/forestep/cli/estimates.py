@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from forestep.cli import tables, terminal
+from forestep.cli import terminal
 from forestep.core.usage import total_dollars
 from forestep.evaluation.estimates import Estimate
+from forestep.report import wording
 
 
 def show_estimates(estimates: list[Estimate], print_json: Callable[[Any], None] | None) -> None:
@@ -37,5 +38,5 @@ def _describe(name: str, estimate: Estimate) -> str:
         line += "; cost unknown"
     elif estimate.dollars:
         basis = "going by the episodes so far" if estimate.measured else "if all those calls are made"
-        line += f"; about {tables.dollars(estimate.dollars)} {basis}"
+        line += f"; about {wording.dollars(estimate.dollars)} {basis}"
     return line

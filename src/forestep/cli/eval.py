@@ -91,8 +91,8 @@ def evaluate(
     report = replace(load_report(folder), stopped=stopped)
     variants = evaluation.keys(folder)
     winner = save_winner(report, variants, folder)
-    passed = review.deliver(report, variants, print_json)
-    if winner:
+    passed = review.deliver(report, print_json)
+    if winner and passed:
         terminal.err.print(terminal.plain(f"\nThe winner's agent file is {winner}", "dim"), soft_wrap=True)
     if csv:
         report.to_csv(csv)

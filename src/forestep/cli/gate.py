@@ -5,7 +5,7 @@ A command makes a `Review` from its flags first. `eval` calls `check_plan` befor
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,7 +16,7 @@ from forestep.cli import tables, terminal
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.report.categories import check_column
-from forestep.report.gate import Gate
+from forestep.report.gate import Gate, verdict_beside
 from forestep.report.junit import as_junit
 from forestep.report.markdown import as_markdown
 from forestep.report.report import Report
@@ -82,7 +82,7 @@ class Review:
         if self.gate:
             self.gate.check_plan(folder, variants, tasks)
 
-    def deliver(self, report: Report, variants: Collection[str], print_json: Callable[[Any], None] | None) -> bool:
+    def deliver(self, report: Report, print_json: Callable[[Any], None] | None) -> bool:
         """Print the report and write the files. Returns false if there is a gate, and the report failed it."""
         breakdown = None if self.by is None else report.scores_by(self.by)
         result = self.gate.check(report) if self.gate else None
@@ -94,7 +94,7 @@ class Review:
         elif self.markdown == STANDARD_OUTPUT:
             typer.echo(as_markdown(report, result, breakdown).encode(), nl=False)
         else:
-            tables.show_report(report, breakdown, with_verdict=result is None or len(report.results) > 1)
+            tables.show_report(replace(report, verdict=verdict_beside(result, report)), breakdown)
         if self.markdown and self.markdown != STANDARD_OUTPUT:
             _write(self.markdown, as_markdown(report, result, breakdown))
         if self.junit:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from forestep.cli import options, tables, terminal
+from forestep.cli import options, terminal
 from forestep.cli.estimates import show_estimates
 from forestep.cli.flags import AgentFlags, TaskFlags, with_flag_groups
 from forestep.cli.progress import Progress
@@ -22,6 +22,7 @@ from forestep.learning.loop import Loop
 from forestep.learning.methods import DEFAULT_METHODS, METHODS, choose_methods
 from forestep.learning.plan import Plan, Recipe, load_teacher
 from forestep.learning.stages import Display, OnEpisode, OnStart
+from forestep.report import wording
 from forestep.report.wording import counted, fixed_and_broke, percent
 from forestep.runs.writer import Budget
 from forestep.tasks.suite import Suite
@@ -165,4 +166,4 @@ def _per_task(usage: Usage, tasks: int) -> str:
 
 
 def _price(dollars: float | None) -> str:
-    return f" ({tables.dollars(dollars)})" if dollars else ""
+    return f" ({wording.dollars(dollars)})" if dollars else ""

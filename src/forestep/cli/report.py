@@ -45,5 +45,5 @@ def report(
         if not files:
             terminal.remark("There is nothing to plot yet.")
     print_json = terminal.reserve_stdout() if as_json else None
-    if not review.deliver(loaded, (), print_json):
+    if not review.deliver(loaded, print_json):
         raise typer.Exit(gate.GATE_FAILED)

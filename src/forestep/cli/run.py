@@ -10,12 +10,13 @@ from typer import Argument, Option
 
 from forestep.agent.question import Question, temporary_databases
 from forestep.agent.resolve import resolve
-from forestep.cli import options, tables, terminal
+from forestep.cli import options, terminal
 from forestep.cli.flags import AgentFlags, with_flag_groups
 from forestep.cli.steps import StepPrinter
 from forestep.core.concurrency import run_sync
 from forestep.core.graph import Call
 from forestep.core.result import Result
+from forestep.report import wording
 
 _ASKING = threading.Lock()
 _EXIT_STATUSES = {"answered": 0, "interrupted": 130}
@@ -56,7 +57,7 @@ def _show_ending(result: Result[Any]) -> None:
     line = f"{usage.calls} model calls, {usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
     line += f", {result.seconds:.1f} s"
     if usage.dollars != 0:
-        line += f", cost {tables.dollars(usage.dollars)}"
+        line += f", cost {wording.dollars(usage.dollars)}"
     terminal.err.print(f"\n{line}", style="dim")
     if result.error and result.status == "answered":
         terminal.remark(result.error)

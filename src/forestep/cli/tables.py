@@ -18,8 +18,7 @@ from forestep.report.report import Report
 from forestep.report.summary import Row
 from forestep.report.surprises import Surprises
 from forestep.report.unsure import how_to_settle
-from forestep.report.wording import counted, one_line, summarise_differences
-from forestep.report.wording import dollars as dollars
+from forestep.report.wording import counted, dollars, one_line, summarise_differences
 
 MAX_UNSURE_LISTED = 5
 MAX_ANSWER_SHOWN = 100
@@ -52,7 +51,7 @@ def show_strategies(report: Report) -> None:
             _show_line(f"   Differs from A: {summarise_differences(differences)}")
 
 
-def show_report(report: Report, breakdown: Breakdown | None = None, *, with_verdict: bool = True) -> None:
+def show_report(report: Report, breakdown: Breakdown | None = None) -> None:
     show_strategies(report)
     _show_table(_score_table(report))
     _show_table(_pass_k_table(report))
@@ -66,12 +65,13 @@ def show_report(report: Report, breakdown: Breakdown | None = None, *, with_verd
     _show_curves(report)
     _show_unsure(report)
     _show_lines(findings.common_failures(report))
-    terminal.out.print()
+    if report.stopped or report.warnings or report.verdict:
+        terminal.out.print()
     if report.stopped:
         _show_line(f"Stopped early. {report.stopped}", "yellow")
     for warning in report.warnings:
         _show_line(warning, "yellow")
-    if with_verdict:
+    if report.verdict:
         _show_line(report.verdict, "bold")
 
 

@@ -107,7 +107,11 @@ def comparison_notes(gated: Side, baseline: Side) -> Iterator[str]:
     """What differs between the two, and what their comparison leaves out."""
     differences = variant_differences(baseline.variant.stored, gated.variant.stored)
     if differences:
-        yield f"What changed: {summarise_differences(differences)}."
+        yield f"What changed: {summarise_differences(differences)}"
+    user = gated.run.setup.get("user model")
+    earlier_user = baseline.run.setup.get("user model")
+    if user and earlier_user and user != earlier_user:
+        yield f"The user was played by {earlier_user} then, and by {user} now. Name one --user-model for both."
     new = list(_scored_only_by(gated, baseline))
     if new:
         yield f"Not compared: {counted(len(new), 'task')} that the baseline lacks ({listing(new)})."

@@ -197,6 +197,18 @@ class Gate:
         return True, f"That is within the limit of {self.max_broken:,} broken. {change}"
 
 
+def verdict_beside(result: GateResult | None, report: Report) -> str:
+    """The verdict knows nothing of the gate or its baseline, and must not seem to overrule them. It may be empty."""
+    if result is None:
+        return report.verdict
+    if len(report.results) == 1:
+        return ""
+    failed = [check.variant for check in result.checks if check.variant and not check.passed]
+    if len(report.runs) == 1 and report.best_variant in failed:
+        return f"{report.verdict} But it fails the gate."
+    return report.verdict
+
+
 def _load_baseline(folder: str | os.PathLike[str]) -> list[Side]:
     try:
         report = load_report(folder)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from forestep.core.usage import Usage
 from forestep.report.categories import Breakdown
 from forestep.report.consistency import ks_to_show
-from forestep.report.gate import GateResult
+from forestep.report.gate import GateResult, verdict_beside
 from forestep.report.reasons import commonest_reasons, reasons_by_task
 from forestep.report.report import Report
 from forestep.report.summary import Comparison, Row
@@ -29,7 +29,8 @@ MAX_TABLE_ROWS = 40
 _MAX_CODE_LENGTH = 300
 _MAX_TEXT_LENGTH = 2000
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]|(?<=\d)[.)](?= )")
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)] )")
 # After a backslash, GitHub would still make a mention, a reference or a link of these.
 _LINK_STARTS = re.compile(r"@|#(?=\d)|:(?=//)|www(?=\.)", re.IGNORECASE)
 _ZERO_WIDTH_SPACE = "\u200b"
@@ -41,8 +42,9 @@ def as_markdown(report: Report, gate: GateResult | None = None, breakdown: Break
         blocks.append("## Forestep report")
     else:
         blocks += _gate(gate)
-    if gate is None or len(report.results) > 1:
-        blocks.append(f"**Verdict:** {_text(report.verdict)}")
+    verdict = verdict_beside(gate, report)
+    if verdict:
+        blocks.append(f"**Verdict:** {_text(verdict)}")
     blocks.append(_score_table(report))
     blocks += _about_variants(report)
     was_compared = gate is not None and any(check.p_value is not None for check in gate.checks)
@@ -101,7 +103,7 @@ def _about_variants(report: Report) -> Iterator[str]:
         differences = report.differences(row)
         if differences:
             first = report.results[0]
-            yield f"{_code(row.name)} differs from {_code(first.name)}: {_text(summarise_differences(differences))}."
+            yield f"{_code(row.name)} differs from {_code(first.name)}: {_text(summarise_differences(differences))}"
         if len(row.pass_k) > 1:
             chances = ", ".join(f"pass^{k} {percent(row.pass_k[k])}" for k in ks_to_show(len(row.pass_k)))
             yield f"{_code(row.name)} has {chances}. Flaky tasks: {_text(listing(row.flaky) or 'none')}."
@@ -199,7 +201,8 @@ def _text(sentence: str) -> str:
     """A sentence of ours that quotes names, ids or errors."""
     line = spell_out_controls(one_line(sentence, _MAX_TEXT_LENGTH))
     unlinked = _LINK_STARTS.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", line)
-    return _MARKUP.sub(r"\\\g<0>", unlinked)
+    escaped = _MARKUP.sub(r"\\\g<0>", unlinked)
+    return _LIST_NUMBER.sub(r"\1\\\2", escaped)
 
 
 def _within_limit(blocks: list[str]) -> str:
