@@ -212,7 +212,7 @@ def test_text_stays_text_on_the_terminal(marked_up, capsys):
 
 
 def test_a_name_does_not_start_a_list_in_markdown(history):
-    markdown = as_markdown(replace(history, warnings=["1. first failed", "- second failed"]))
+    markdown = as_markdown(replace(history, comparisons=[], warnings=["1. first failed", "- second failed"]))
     assert not any("list" in block.type for block in MARKDOWN.parse(markdown))
 
 

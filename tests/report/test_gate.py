@@ -3,7 +3,7 @@ import runpy
 
 import pytest
 
-from forestep import Call, Gate, Task, UsageError, evaluate_sync, load_report
+from forestep import Call, Gate, Score, Task, UsageError, evaluate_sync, load_report
 from tests.support.needs import REPOSITORY
 from tests.support.quiz import missing, quiz, take_quiz
 from tests.support.server import says
@@ -37,7 +37,7 @@ def test_a_check_names_the_fixed_and_broken_tasks_with_reasons_and_the_edit(main
     assert check.fixed == ["q1"]
     assert check.broken == ["q2", "q3"]
     assert "fixed 1 (q1), broke 2 (q2, q3)" in repr(result)
-    assert 'Broke q2: wrong answer: answered "0", expected "2"' in repr(result)
+    assert 'Broke q2: Wrong answer: answered "0", expected "2"' in repr(result)
     assert "What changed: instructions line 1 was 'Miss: 1.', now 'Miss: 2 3.'" in repr(result)
 
 
@@ -168,7 +168,8 @@ def test_runs_that_cannot_be_compared_fail(main, tasks, options, cause):
     assert cause in repr(result)
 
 
-def test_a_task_whose_expected_calls_were_edited_is_not_compared_with_its_old_self(tmp_path):
+@pytest.mark.parametrize("answer", [None, "1"])
+def test_a_task_whose_expected_calls_were_edited_is_not_compared_with_its_old_self(tmp_path, answer):
     def make_tools():
         def refund() -> str:
             return "Refunded."
@@ -176,15 +177,15 @@ def test_a_task_whose_expected_calls_were_edited_is_not_compared_with_its_old_se
         return [refund]
 
     agent = missing(make_tools=make_tools)
-    evaluate_sync(agent, [Task("q1", "Say 1", expected_calls=[Call("refund", {})])], out=tmp_path)
-    result = Gate(baseline=tmp_path).check(evaluate_sync(agent, [Task("q1", "Say 1", expected_calls=[])]))
+    evaluate_sync(agent, [Task("q1", "Say 1", answer, expected_calls=[Call("refund", {})])], out=tmp_path)
+    result = Gate(baseline=tmp_path).check(evaluate_sync(agent, [Task("q1", "Say 1", answer, expected_calls=[])]))
     assert not result
     assert "differ in the expected answer" in repr(result)
 
 
 def test_a_run_that_is_mostly_unscored_passes_no_gate():
-    unscored = [{"question": "Say 2"}, {"question": "Say 3"}]
-    result = Gate(min_score=0).check(evaluate_sync(missing(), [{"question": "Say 1", "answer": "1"}, *unscored]))
+    report = take_quiz(missing(), count=3, scorer=lambda answer: Score(1 if answer == "1" else None))
+    result = Gate(min_score=0).check(report)
     assert not result
     assert "has a score for only 1 of its 3 episodes" in repr(result)
 

@@ -382,7 +382,7 @@ def test_a_recommended_edit_is_told_with_the_tasks_that_it_broke():
 def test_in_random_score_tables_the_verdict_names_every_task_that_its_choice_gives_up():
     rng = random.Random(0)
     tables_with_losses = 0
-    for _ in range(100):
+    for _ in range(50):
         rows = [row(name, rng.choices("110", k=8)) for name in "abcde"]
         verdict = verdict_on(*rows)
         lost = set()

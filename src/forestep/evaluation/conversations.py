@@ -73,6 +73,7 @@ def describe_user(
         described["user model"] = model.name
     if model and is_named:
         described["user model options"] = mark_defaults(model.settings, type(model))
+        described["user temperature"] = model.temperature or None
     return described
 
 

@@ -60,7 +60,6 @@ def _no_better_than_nothing(run: RunData, row: Row) -> Iterator[str]:
 def _repeats_are_copies(run: RunData, row: Row) -> bool:
     if len(row.pass_k) < 2 or row.flaky:  # A flaky task shows that they did differ.
         return False
-    user_options = run.setup.get("user model options") or {}
-    if user_options.get("temperature"):
+    if run.setup.get("user temperature"):
         return False
     return run.variants[row.variant].stored.samples is False

@@ -58,7 +58,7 @@ def _answer_key(task: Task) -> object:
     """A task with no expected answer is scored from its other columns."""
     if task.answer is None:
         return task.data
-    return {task.answer, *task.alternatives}, task.scorer or "auto"
+    return {task.answer, *task.alternatives}, task.scorer or "auto", task.data.get("expected_calls")
 
 
 def grader_leaks(runs: Sequence[RunData]) -> Iterator[str]:
