@@ -1,4 +1,5 @@
 import asyncio
+import re
 import subprocess
 import sys
 import threading
@@ -6,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 
-from forestep import Agent, Environment, Observation, ScriptedModel, UsageError
+from forestep import Agent, Environment, ForestepError, Observation, ScriptedModel, UsageError, improve_sync, load_model
 from forestep.agent.resolve import resolve
 from forestep.core.errors import Abort, ContextOverflow, ServiceError
 from forestep.core.graph import Call
@@ -134,6 +135,7 @@ async def test_an_agent_without_failures_costs_no_rewrite():
     given = training(weigher(instructions=RULE), [])
     assert await Instructions().propose(given) == []
     assert given.prompts == []
+    assert "failed none of 12" in given.lines[-1]
 
 
 async def test_the_description_of_the_tool_that_was_misused_is_rewritten():
@@ -190,10 +192,11 @@ async def test_an_unusable_rewrite_is_never_run_and_the_model_is_told_why(reply,
     "reply",
     [
         f"**Mistake:** Units.\n\n**New instructions:**\n{RULE}",
+        f"{GOOD}\n{RULE}\n{RULE}",
         f"<think>New instructions: hmm</think>Mistake: Units.\n## New Instructions\n```text\n{RULE}\n```",
     ],
 )
-async def test_a_rewrite_is_read_out_of_markdown(reply):
+async def test_a_rewrite_is_read_without_markdown_thinking_or_repeats(reply):
     [candidate] = await Instructions(tasks=2).propose(training(weigher(), [reply]))
     assert candidate.options == {"instructions": RULE}
 
@@ -328,3 +331,65 @@ def test_gepa_is_imported_only_when_it_is_needed():
 def test_an_agent_that_is_shown_no_instructions_is_refused():
     with pytest.raises(UsageError, match="compact prompt shows no instructions"):
         Instructions().check(weigher(compact_prompt=True))
+
+
+async def test_a_model_that_knows_nothing_is_held_to_a_usable_form(tiny):
+    given = replace(training(weigher(tools=[weigh]), [], TASKS[:1]), teacher=load_model(tiny))
+    await Instructions(rounds=2, length=200).propose(given)
+    assert len(given.episodes) == 3
+
+
+def test_stopped_by_its_budget_again_and_again_it_ends_the_same_and_pays_for_nothing_twice(tmp_path):
+    def improve(out, calls, **options):
+        def respond(request):
+            calls.append(request.digest)
+            if request.purpose != "rewrite":
+                return obedient(request)
+            return GOOD if "was rejected" in request.text else f"{GOOD} Say 1171 or 1271 or 1371."
+
+        tasks = [(f"What does parcel {number} weigh?", f"{number}71") for number in range(10, 40)]
+        return improve_sync(weigher(respond), tasks, out=tmp_path / out, methods=method, concurrency=1, **options)
+
+    method = "instructions:tasks=4:batch=2"
+    undisturbed_calls = []
+    undisturbed = improve("whole", undisturbed_calls)
+    assert undisturbed.adopted
+    assert undisturbed.agent.options["instructions"] == RULE
+
+    calls = []
+    for tokens in (200, 500, 800):
+        with pytest.raises(ForestepError, match="budget"):
+            improve("stopped", calls, token_budget=tokens)
+    resumed = improve("stopped", calls)
+    assert resumed.changes == undisturbed.changes
+    assert calls == undisturbed_calls
+
+
+def test_a_conversation_is_learned_from_the_write_that_was_missing(tmp_path):
+    def make_tools():
+        def refund(order: int) -> str:
+            """Refund an order."""
+            return "Done."
+
+        return [refund]
+
+    def clerk(request):
+        said = re.fullmatch(r"It is order (\d+)\.", request.messages[-1].content.removeprefix("Question: "))
+        if said and "Refund at once." in request.text:
+            return Call("refund", {"order": int(said[1])})
+        return "Final Answer: I see."
+
+    tasks = []
+    for order in range(101, 131):
+        calls = [Call("refund", {"order": order})]
+        tasks.append(Task(str(order), "My lamp broke.", turns=[f"It is order {order}."], expected_calls=calls))
+    every_order = ", ".join(task.id for task in tasks)
+    teacher = ScriptedModel([f"New instructions: Refund {every_order}.", "New instructions: Refund at once."])
+    agent = weigher(clerk, make_tools=make_tools)
+    improvement = improve_sync(agent, tasks, out=tmp_path, methods="instructions:tasks=2", teacher=teacher)
+
+    assert improvement.adopted
+    assert improvement.agent.options["instructions"] == "Refund at once."
+    first, second = teacher.requests
+    assert re.search(r"My lamp broke.*It is order.*The reason: [^\n]*refund", first.text, re.DOTALL)
+    assert "It quoted '1" in second.text

@@ -1,5 +1,6 @@
 import pytest
 
+from forestep.core.graph import Call
 from forestep.core.task import Task
 from forestep.learning.rewriting.quotes import QuoteFinder
 
@@ -7,7 +8,7 @@ POLICY = "Refunds over 250 dollars need a manager. Give the reason: damaged in t
 
 
 def refund(**args):
-    return {"expected_calls": [{"tool": "refund", "args": args}]}
+    return [Call("refund", args)]
 
 
 TASKS = [
@@ -21,8 +22,13 @@ TASKS = [
     Task("8", "How many pages has it?", "100"),
     Task("9", "Is it open?", "True"),
     Task("10", "首都はどこですか", "東京都庁"),
-    Task("11", "My lamp broke.", data=refund(order=7, reason="damaged in transit", confirm=True)),
-    Task("12", "Send it all back.", data=refund(items=[{"sku": "KX-204"}])),
+    Task(
+        "11",
+        "My lamp broke.",
+        turns=["I am Noor."],
+        expected_calls=refund(order=7, reason="damaged in transit", confirm=True),
+    ),
+    Task("12", "Send it all back.", expected_calls=refund(items=[{"sku": "KX-204"}])),
     *[Task(f"label {number}", f"Route ticket {number}.", "Technical Support") for number in (41, 42, 43)],
 ]
 
@@ -41,6 +47,7 @@ TASKS = [
         ("Is it open? True.", "True"),
         ("Ticket 42 goes to technical support.", "Technical Support"),
         ('Call refund({"order": 7}).', "order 7"),
+        ("Noor means number 7.", "7"),
         ("Always take back kx-204.", "KX-204"),
     ],
 )

@@ -50,6 +50,9 @@ class Instructions(Method):
 
         before = result.val_aggregate_scores[0]
         after = result.val_aggregate_scores[result.best_idx]
+        if before == 1:
+            training.report(f"The agent failed none of {len(tasks):,} training tasks, so there is nothing to rewrite.")
+            return []
         if after <= before:
             training.report(f"No rewrite beat the original's {before:.0%} on {len(tasks):,} training tasks.")
             return []

@@ -1,7 +1,5 @@
 """Noticing that a text gives away a task's answer or expected calls."""
 
-import contextlib
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -30,10 +28,10 @@ class QuoteFinder:
         self._tasks = tasks
         self._shown = _words(already_shown)
         self._tasks_with_value: Counter[Phrase] = Counter()
-        self._questions_with_word: Counter[str] = Counter()
+        self._tasks_with_word: Counter[str] = Counter()
         for task in tasks:
             self._tasks_with_value.update({_words(value) for value in _expected_values(task)})
-            self._questions_with_word.update(set(_words(task.question)))
+            self._tasks_with_word.update(set(_words(_wording(task))))
 
     def find(self, text: str) -> str | None:
         """The first expected value that the text gives away."""
@@ -57,11 +55,11 @@ class QuoteFinder:
         return _is_distinctive(value) and not is_label and not _holds(self._shown, phrase)
 
     def _pairs(self, sentence: Phrase, value: Phrase, task: Task) -> bool:
-        """Whether the sentence has the value, and a name or number that only this task's question has."""
+        """Whether the sentence has the value, and a name or number that only this task's wording has."""
         if not _holds(sentence, value) or _holds(self._shown, sentence):
             return False
-        for name in _names_in(task.question):
-            is_unique = self._questions_with_word[name] == 1 and name not in self._shown
+        for name in _names_in(_wording(task)):
+            is_unique = self._tasks_with_word[name] == 1 and name not in self._shown
             if is_unique and name in sentence and name not in value:
                 return True
         return _holds(sentence, _words(task.question))
@@ -71,14 +69,13 @@ def _expected_values(task: Task) -> Iterator[str]:
     if task.answer:
         yield task.answer
     yield from task.alternatives
-    calls = task.data.get("expected_calls")
-    if isinstance(calls, str):
-        with contextlib.suppress(ValueError):
-            calls = json.loads(calls)
-    if isinstance(calls, list):
-        for call in calls:
-            if isinstance(call, dict):
-                yield from _argument_values("", call.get("args"))
+    for call in task.expected_calls or ():
+        yield from _argument_values("", call.args)
+
+
+def _wording(task: Task) -> str:
+    """All that its user may say."""
+    return "\n".join([task.question, task.user or "", *(task.turns or ())])
 
 
 def _argument_values(name: str, value: Any) -> Iterator[str]:

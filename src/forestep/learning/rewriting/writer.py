@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from forestep.core.errors import ContextOverflow, ServiceError, Unusable, explain
 from forestep.core.graph import Step
@@ -20,7 +21,7 @@ CALLS_PER_REWRITE = 2
 MATERIAL_CHARACTERS = 18_000
 """The most that a prompt shows of the agent and its episodes, besides the text to rewrite."""
 _TEMPERATURE = 0.7  # So that a round which meets the same failures again can write something else.
-_RULE_CHARACTERS = 200
+_SENTENCE_CHARACTERS = 200
 _NEW_TEXT = re.compile(r"^[#* ]*new (?:instructions|description)[* ]*(?::\**|$)", re.IGNORECASE | re.MULTILINE)
 _FENCED = re.compile(r"```\w*\n(.*?)\n?```", re.DOTALL)
 
@@ -112,7 +113,7 @@ class Writer:
             written = fenced[1].strip()
         if len(parts) < 2 or not written:
             raise Unusable(f'It had no text after "{_heading(text)}".')
-        written = scrub(written)
+        written = scrub(_without_repeated_lines(written))
         if len(written) > text.limit:
             raise Unusable(f"It had {len(written):,} characters, and the limit is {text.limit:,}.")
         if written.split() == version[text.name].split():
@@ -157,10 +158,15 @@ def _heading(text: Text) -> str:
     return "New description:" if text.tool else "New instructions:"
 
 
+def _without_repeated_lines(text: str) -> str:
+    """Small models write a line over and over."""
+    return "\n".join(line for line, _ in groupby(text.splitlines()))
+
+
 def _grammar(text: Text) -> str:
-    """Whole sentences, and too few to pass the limit. Left free, a small model writes on until it is cut off."""
-    longest = min(_RULE_CHARACTERS, text.limit) - 4
-    sentence = rf"/[^\s][^\n]{{1,{longest - 1}}}\./"
-    most = max(1, text.limit // _RULE_CHARACTERS)
-    body = f'" " {sentence}' if text.tool else rf'("\n- " {sentence}){{1,{most}}}'
-    return rf'start: "Mistake: " /[^\s][^\n]{{0,299}}/ "\n{_heading(text)}" {body}'
+    """Single sentences, and too few to pass the limit. Left free, a small model writes on until it is cut off."""
+    most = max(1, text.limit // _SENTENCE_CHARACTERS)
+    longest = min(_SENTENCE_CHARACTERS, text.limit) - len("\n- ")
+    before_each = " " if text.tool else r"\n- "
+    return rf"""start: "Mistake: " SENTENCE "\n{_heading(text)}" ("{before_each}" SENTENCE){{1,{most}}}
+SENTENCE: /[A-Z][^\n]{{1,{longest - 2}}}\./ & /([^.;]|\.\S)*\./"""
