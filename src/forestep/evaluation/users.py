@@ -10,7 +10,7 @@ from forestep.core.model import Message, Request
 from forestep.core.text import sanitize
 from forestep.models.session import ModelSession
 from forestep.policy import review
-from forestep.prompts import render
+from forestep.prompts import render, transcripts
 
 _DONE = re.compile(r"\[(?:DONE|END|STOP)\]|#+ ?(?:DONE|END|STOP) ?#+|^\W*DONE\W*$", re.MULTILINE)
 _OWN_LABEL = re.compile(r"^\**(?:user|customer|you|me)\**:\**\s*", re.IGNORECASE)
@@ -62,14 +62,23 @@ class SimulatedUser(User):
         return message or None
 
     async def _ask(self, said: list[tuple[str, str]]) -> str:
-        prompt = render("user", brief=self._brief, exchanges=said)
+        messages = (*_opening(), Message("user", render("user", brief=self._brief, exchanges=said)))
         try:
-            reply = await self._session.generate(Request((Message("user", prompt),), "user", grammar=_GRAMMAR))
+            reply = await self._session.generate(Request(messages, "user", grammar=_GRAMMAR))
         except ServiceError as error:
             raise ServiceError(f"The simulated user failed: {explain(error)}") from error
         except ContextOverflow as error:
             raise Halt(f"The conversation is too long for the simulated user. {error}", "error") from error
         return review.said(reply)
+
+
+def _opening() -> list[Message]:
+    """The rules, and worked examples. The chat is quoted, since a small model that is spoken to plays the agent."""
+    messages = [Message("system", render("user_rules"))]
+    for example in transcripts("user_examples"):
+        asked, _, reply = example.rpartition("\n")
+        messages += [Message("user", asked), Message("assistant", reply)]
+    return messages
 
 
 def exchanges(path: list[Step]) -> list[tuple[str, str]]:
