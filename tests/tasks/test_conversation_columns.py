@@ -2,11 +2,13 @@
 
 import csv
 import json
+from dataclasses import replace
 
 import pytest
 
 from forestep import Call, Task, UsageError, read_tasks
 from forestep.tasks.files import tasks_from
+from tests.support.cli import forestep
 
 CALLS = [{"tool": "refund", "args": {"order": 118}}]
 ROWS = [
@@ -91,3 +93,10 @@ def test_a_task_made_in_python_is_stored_with_its_fields_and_reads_again_as_itse
 def test_a_broken_cell_is_refused_with_its_place(columns, message):
     with pytest.raises(UsageError, match=f"item 2: {message}"):
         tasks_from([{"question": "Hi."}, {"question": "Hello."} | columns])
+
+
+def test_what_forestep_tasks_prints_reads_back_with_its_conversations(tmp_path):
+    write_csv(tmp_path / "tasks.csv")
+    (tmp_path / "printed.json").write_text(forestep("tasks", tmp_path / "tasks.csv", "--json").stdout)
+    for printed, task in zip(read_tasks(tmp_path / "printed.json"), read_tasks(tmp_path / "tasks.csv"), strict=True):
+        assert replace(printed, data={}) == replace(task, data={})

@@ -39,7 +39,8 @@ class ValuesOrTable(Scorer):
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
         if task.data["type"] in WRITES:
             table = _final_table_hash(episode, last)
-            return Score(float(table == task.answer), extracted=table)
+            reason = None if table == task.answer else "The table did not end as it should."
+            return Score(float(table == task.answer), reason, extracted=table)
         if last.answer is None:
             return Score(0.0)
         return Score(float(same_values(last.answer, json.loads(task.answer or ""))), extracted=last.answer)

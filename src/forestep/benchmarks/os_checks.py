@@ -64,7 +64,8 @@ class Checks(Scorer):
         calls = chain.from_iterable(step.calls for step in episode.trial(last))
         async with computer.sandbox_after(calls) as sandbox:
             passed = await _passes_all(self.checks[task.id], answer, sandbox)
-        return Score(float(passed), extracted=answer, warning=computer.replay_warning or None)
+        reason = None if passed else "A check of the answer or of the machine failed."
+        return Score(float(passed), reason, extracted=answer, warning=computer.replay_warning or None)
 
 
 async def _passes_all(checks: Sequence[Script | Comparison], answer: str, sandbox: Sandbox) -> bool:

@@ -8,6 +8,7 @@ from forestep.core.errors import require_positive
 from forestep.core.task import Task
 from forestep.evaluation.suites import open_suite
 from forestep.tasks.columns import list_names
+from forestep.tasks.conversations import conversation_cells
 
 _SHOWN = 100
 
@@ -50,7 +51,7 @@ def _as_json(task: Task) -> dict[str, Any]:
     if task.alternatives or task.scorer:
         fields["alternatives"] = list(task.alternatives)
         fields["scorer"] = task.scorer
-    return fields
+    return fields | conversation_cells(task)
 
 
 def _show(tasks: Sequence[Task], limit: int) -> None:
@@ -58,6 +59,12 @@ def _show(tasks: Sequence[Task], limit: int) -> None:
     has_scorers = any(task.scorer for task in tasks)
     if has_scorers:
         headers.append("Scorer")
+    has_conversations = any(task.is_conversation for task in tasks)
+    if has_conversations:
+        headers.append("User")
+    has_calls = any(task.expected_calls is not None for task in tasks)
+    if has_calls:
+        headers.append("Expected calls")
     table = tables.table(*headers)
     for column in table.columns:
         column.overflow = "fold"
@@ -65,16 +72,26 @@ def _show(tasks: Sequence[Task], limit: int) -> None:
         cells = [task.id, task.question, "\nor ".join([task.answer or "", *task.alternatives])]
         if has_scorers:
             cells.append(task.scorer or "")
+        if has_conversations:
+            cells.append(f"Brief: {task.user}" if task.user else "\n".join(task.turns or ()))
+        if has_calls:
+            cells.append(_expected_calls(task))
         table.add_row(*map(terminal.plain, cells))
     terminal.out.print(table)
     notes = [f"{len(tasks):,} tasks"]
-    unanswered = [task for task in tasks if task.answer is None]
+    unanswered = [task for task in tasks if task.answer is None and task.expected_calls is None]
     if unanswered:
         notes.append(f"{len(unanswered):,} without an answer")
     if limit < len(tasks):
         notes.append(f"the first {limit} shown (--limit sets how many)")
     terminal.out.print(", ".join(notes), style="dim")
     _show_other_columns(tasks)
+
+
+def _expected_calls(task: Task) -> str:
+    if task.expected_calls is None:
+        return ""
+    return "\n".join(map(str, task.expected_calls)) or "No change"
 
 
 def _show_other_columns(tasks: Sequence[Task]) -> None:

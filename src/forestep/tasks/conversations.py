@@ -20,6 +20,7 @@ from forestep.tasks.values import as_data, as_list, as_text
 
 log = logging.getLogger("forestep")
 
+COLUMNS = ("user", "turns", "expected_calls")
 _CALLS_EXAMPLE = '[{"tool": "refund", "args": {"order": 118}}]'
 _UNSPACED_SENTENCE = re.compile(r"[\u3002\uff01\uff1f\uff0c]")
 _LIST_OF_TEXTS = re.compile(r"""\[\s*["'\u201c]""")
@@ -38,6 +39,15 @@ def with_conversations(tasks: Sequence[Task], places: Sequence[str] | None = Non
         with located(places[index] if places else f"Task {task.id}"):
             read.append(_read(task, names))
     return read
+
+
+def conversation_cells(task: Task) -> dict[str, Any]:
+    """Those of the three columns that a task has, as JSON values."""
+    cells = {}
+    for field in COLUMNS:
+        if getattr(task, field) is not None:
+            cells[field] = _as_cell(getattr(task, field))
+    return cells
 
 
 def _column(tasks: Sequence[Task], field: str, is_meant: Callable[[list[Any]], bool]) -> list[str]:

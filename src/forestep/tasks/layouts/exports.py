@@ -6,6 +6,7 @@ from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.tables.formula_guard import unguarded
 from forestep.tasks.columns import Columns, fold
+from forestep.tasks.conversations import COLUMNS
 from forestep.tasks.records import Expected, Record
 from forestep.tasks.values import as_list, as_text
 
@@ -56,14 +57,15 @@ def _expected(cells: dict[str, str]) -> Expected | None:
 def read_listed_task(record: Record) -> Record:
     """A task with alternatives or a scorer, as `forestep tasks --json` prints it. Others come back as they are."""
     fields = dict(record.fields)
-    if fields.keys() != {"id", "question", "answer", "alternatives", "scorer"}:
+    if fields.keys() - set(COLUMNS) != {"id", "question", "answer", "alternatives", "scorer"}:
         return record
     alternatives = as_list(fields["alternatives"])
     if alternatives is None or not as_text(fields["answer"]):
         return record
     answers = tuple(map(as_text, [fields["answer"], *alternatives]))
     expected = Expected(answers, as_text(fields["scorer"]) or None)
-    return Record(record.place, [(name, fields[name]) for name in ("id", "question", "answer")], expected)
+    kept = [(name, value) for name, value in record.fields if name not in ("alternatives", "scorer")]
+    return Record(record.place, kept, expected)
 
 
 def _check_named_columns(source: str, columns: Columns) -> None:
