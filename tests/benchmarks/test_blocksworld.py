@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -7,6 +8,7 @@ from forestep import Agent, ScriptedModel, evaluate
 from forestep.benchmarks import benchmark_named
 from forestep.benchmarks.block_problems import positions
 from forestep.benchmarks.blocksworld import English
+from forestep.environments.strips.problem import Literals
 from tests.support.needs import shared
 
 
@@ -121,3 +123,18 @@ async def test_joined_split_searches_a_task_as_its_own_split_does(strategy):
     for episode in alone.episodes:
         assert answers[episode.task] == (episode.status, episode.answer)
     assert mixed.results[0].privileges == ["depth limit is the shortest plan's length"]
+
+
+def test_abridged_wording_stays_as_adapters_learned_it():
+    state = "blue is clear, blue is on white, white is on the table, the hand holds red"
+    task = f"Question: The goal is: blue is on white, red is on blue. The state is: {state}."
+    assert English().abridge(task) == "Goal: red on blue on white\nState: blue on white on table, holding red"
+
+
+def test_abridging_keeps_different_positions_apart(joined):
+    english = English()
+    tasks = set()
+    for problem, plan in cases_of(joined):
+        problem = replace(problem, goal=Literals(tuple(sorted(problem.goal.true))))
+        tasks.update(english.task(problem, state) for state in problem.states(plan))
+    assert len(set(map(english.abridge, tasks))) == len(tasks)

@@ -4,16 +4,19 @@ import os
 import tarfile
 from dataclasses import replace
 
+import psutil
 import pytest
 
 from forestep import Agent, Call, ScriptedModel, evaluate_sync
 from forestep.benchmarks import household
 from forestep.core.errors import ForestepError, UsageError
+from forestep.environments.household.abridging import abridge
 from forestep.environments.household.commands import bleu, nearest
 from forestep.environments.household.process import Worker
 from forestep.policy.formats.examples import as_turns
 from forestep.policy.parsing.replies import read_reply
 from forestep.policy.policies import PreAct
+from tests.support.cluster import wait_for
 from tests.support.needs import missing, shared
 from tests.support.references import household_idle, play_household, player
 from tests.support.server import Response
@@ -125,6 +128,39 @@ def test_broken_game_is_named(alfworld, tmp_path):
     with pytest.raises(ForestepError, match=r"game stopped answering.*pddl_domain"):
         worker.read()
     worker.close()
+
+
+def test_games_go_on_after_their_launcher_is_killed(alfworld):
+    game = next(shared("data/household").rglob("game.tw-pddl")).read_bytes()
+    first = Worker("play", game)
+    opening = first.read()
+    launcher = psutil.Process(first.pid).parent()
+    launcher.kill()
+    wait_for(lambda: launcher.status() == psutil.STATUS_ZOMBIE)
+    second = Worker("play", b"{}")
+    assert first.ask(None) == opening
+    with pytest.raises(ForestepError, match="pddl_domain"):
+        second.read()
+    first.close()
+    second.close()
+
+
+@pytest.mark.parametrize(
+    ("text", "abridged"),
+    [
+        ("On the desk 1, you see a pen 2, a pen 1, and a mug 10.", "See pen 2 pen 1 mug 10"),
+        ("You open the safe 1. The safe 1 is open. In it, you see nothing.", "See nothing"),
+        ("The drawer 12 is closed.", "Closed"),
+        ("You put the pen 2 in/on the desk 1.", "OK"),
+        ("Nothing happens.", "Nothing happens."),
+        (
+            "Go.\n\nYou are in the middle of a room. Looking quickly around you, you see a bed 1, a desk 2, a desk 1.",
+            "Go.\n\nRoom bed 1 desk 2",
+        ),
+    ],
+)
+def test_abridged_wording_stays_as_adapters_learned_it(text, abridged):
+    assert abridge(text) == abridged
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from forestep.runs.journal import Saved
 from forestep.runs.reader import RunReader
 from tests.support.cli import COMMAND
 from tests.support.cluster import ADDRESS, kill_tree, two_nodes, wait_for
+from tests.support.tiny import save_random_adapter
 
 NEIGHBOUR = "def twice(number):\n    return 2 * number\n"
 TOOLS = """
@@ -104,7 +105,10 @@ def results(folder):
 
 
 def test_an_embedded_model_and_the_users_files_reach_workers_that_cannot_see_them(cluster, tiny):
+    save_random_adapter(tiny, cluster.hidden / "adapter")
+    (cluster.hidden / "tuned.yaml").write_text("adapter: adapter\n")
     flags = ["--tools", "tools.py", "--scorer", "tools.py", "--read-only", "--max-steps", 1, "--model", tiny, "--json"]
+    flags += ["--agent", "tuned.yaml"]
     command = [*COMMAND, "eval", "tasks.csv", "-s", "act", *flags, "--model-option", "max_tokens=20", "--ray", ADDRESS]
     with cluster.start(*command, cwd=cluster.hidden, stdout=subprocess.PIPE) as driver:
         (row,) = json.loads(driver.stdout.read())["results"]

@@ -81,3 +81,14 @@ async def test_a_planning_prompt_is_the_world_s_own_briefing():
         await attempt.run()
     assert prompts[0] != prompts[1]
     assert prompts == briefings
+
+
+def test_the_environment_abridges_what_the_model_reads_and_not_the_trace():
+    class Terse(Corridor):
+        def abridge(self, text):
+            return text.replace("At ", "@").replace("right", "r")
+
+    model = ScriptedModel(["right", "right"])
+    result = Agent(model, environment=Terse, strategy="act", compact_prompt=True).run_sync("Go.")
+    assert said(model.requests[1])[1:] == [("user", "Question: Go.\n\n@0."), ("assistant", "right"), ("user", "@1.")]
+    assert result.graph.path(result.last)[1].calls[0].result == "At 1."

@@ -1,5 +1,6 @@
 """A language model so small that tests can train through it many times. Its weights are random."""
 
+import peft
 import torch
 import transformers
 
@@ -19,3 +20,11 @@ def save_tiny_model(folder, tokenizer, seed=0):
     transformers.LlamaForCausalLM(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return f"local:{folder}"
+
+
+def save_random_adapter(model, folder, **changes):
+    """As another tool would make it, for the model or for one whose config has these changes."""
+    config = transformers.AutoConfig.from_pretrained(model.removeprefix("local:"), **changes)
+    lora = peft.LoraConfig(r=2, target_modules=["v_proj"], init_lora_weights=False, use_rslora=True)
+    tuned = peft.get_peft_model(transformers.LlamaForCausalLM(config), lora)
+    tuned.save_pretrained(folder, save_embedding_layers=False)

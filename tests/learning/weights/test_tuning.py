@@ -8,11 +8,12 @@ import pytest
 import torch
 import transformers
 
-from forestep import Agent, ScriptedModel, UsageError, load_model
+from forestep import Agent, ScriptedModel, UsageError, improve_sync, load_model, load_report
 from forestep.core.model import Message, Request
 from forestep.learning.weights import Weights
+from tests.support.needs import shared
 from tests.support.scripts import Corridor
-from tests.support.tiny import save_tiny_model
+from tests.support.tiny import save_random_adapter, save_tiny_model
 from tests.support.tuning import experience_of, training_on
 
 METHOD = Weights(rank=4, rate=0.02, epochs=2, batch=100)
@@ -56,6 +57,16 @@ def test_the_tuned_agent_does_what_its_teacher_did(tiny, candidate):
     assert tuned.run_sync("Reach door 99.").last.success
     assert logprob(tuned.model) > logprob(model(tiny)) + 1
     assert tuned.model.privileges == ["trained on gold solutions"]
+
+
+def test_improve_tunes_on_gold_plans_and_the_report_says_so(tiny, tmp_path):
+    pytest.importorskip("pddl")
+    agent = Agent(model(tiny), strategy="bfs:width=1:evaluator=logprob")
+    options = {"split": "train-2", "test": "2", "data": shared("data"), "limit": 12, "max_test": 6}
+    improvement = improve_sync(agent, "blocksworld", methods=str(METHOD), teacher="gold", out=tmp_path, **options)
+    marks = {row.variant: row.marks for row in load_report(improvement.test_run).results}
+    assert "trained on gold solutions" in marks["weights"]
+    assert "trained on gold solutions" not in marks["original"]
 
 
 def test_the_record_says_what_was_trained_on(adapter):
@@ -113,14 +124,11 @@ def test_an_adapter_is_known_by_its_contents_and_loaded_once(tiny, candidate, ad
 
 
 def test_another_tool_s_adapter_loads_but_only_where_it_fits(tiny, tmp_path):
-    network = transformers.AutoModelForCausalLM.from_pretrained(tiny.removeprefix("local:"))
-    config = peft.LoraConfig(r=2, target_modules=["v_proj"], init_lora_weights=False, use_rslora=True)
-    peft.get_peft_model(network, config).save_pretrained(tmp_path / "fits")
+    save_random_adapter(tiny, tmp_path / "fits")
     assert logprob(model(tiny, adapter=tmp_path / "fits")) != pytest.approx(logprob(model(tiny)), abs=1e-3)
 
     for name, change in {"wider": {"hidden_size": 64}, "deeper": {"num_hidden_layers": 3}}.items():
-        other = transformers.LlamaForCausalLM(transformers.LlamaConfig(**network.config.to_dict() | change))
-        peft.get_peft_model(other, config).save_pretrained(tmp_path / name)
+        save_random_adapter(tiny, tmp_path / name, **change)
         with pytest.raises(UsageError, match="does not fit"):
             logprob(model(tiny, adapter=tmp_path / name))
 
