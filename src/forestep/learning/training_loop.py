@@ -115,11 +115,12 @@ class TrainingLoop(ABC, Generic[Example]):
         while self.step < self._schedule.steps:
             entry = {"loss": self._train_step(at_once), "step": self.step + 1}
             self.losses.append(entry)
+            saves = self.step % save_every == 0 or self.step == self._schedule.steps
+            if saves and self._held_out:
+                entry["held_out_loss"] = self._held_out_loss(at_once)
             if not self.is_main:
                 continue
-            if self.step % save_every == 0 or self.step == self._schedule.steps:
-                if self._held_out:
-                    entry["held_out_loss"] = self._held_out_loss(at_once)
+            if saves:
                 self._save_checkpoint(folder / CHECKPOINT_FILE)
             report(entry)
         if self.is_main:
@@ -128,8 +129,21 @@ class TrainingLoop(ABC, Generic[Example]):
 
     @torch.no_grad()
     def _held_out_loss(self, at_once: int) -> float:
-        total = sum(map(float, self._summed_losses(self._held_out, at_once)))
+        own = sum(map(float, self._summed_losses(self._shard(self._held_out), at_once)), 0.0)
+        device = next(iter(self._parameters.values())).device
+        total = float(self._accelerator.reduce(torch.tensor(own, device=device), "sum"))
         return total / sum(example.target_count for example in self._held_out)
+
+    def _shard(self, examples: Sequence[Example]) -> Sequence[Example]:
+        return examples[self._accelerator.process_index :: self._accelerator.num_processes]
+
+    def _sum_gradients(self, parameters: list[torch.nn.Parameter]) -> None:
+        """Over all processes, in one exchange."""
+        gradients = [parameter.grad.flatten() for parameter in parameters if parameter.grad is not None]
+        summed = self._accelerator.reduce(torch.cat(gradients), "sum")
+        pieces = summed.split([parameter.numel() for parameter in parameters])
+        for parameter, piece in zip(parameters, pieces, strict=True):
+            parameter.grad = piece.view_as(parameter).to(parameter.dtype)
 
     def _train_step(self, at_once: int) -> float:
         """One optimiser step. Gives the batch's mean loss per token."""
@@ -137,17 +151,16 @@ class TrainingLoop(ABC, Generic[Example]):
         parameters = list(self._parameters.values())
         batch = [self._training[index] for index in self._schedule.batch(self.step, len(self._training))]
         tokens = sum(example.target_count for example in batch)
-        shard = batch[accelerator.process_index :: accelerator.num_processes]
         total = torch.zeros((), device=parameters[0].device)
         for parameter in parameters:
             parameter.grad = torch.zeros_like(parameter)
-        for summed in self._summed_losses(shard, at_once):
+        for summed in self._summed_losses(self._shard(batch), at_once):
             loss = summed / tokens
             loss.backward()
             total += loss.detach()
         # Every shard's loss is divided by the whole batch's tokens, so the sum is what one process would have got.
-        for parameter in parameters:
-            parameter.grad = accelerator.reduce(parameter.grad, "sum")
+        if accelerator.num_processes > 1:
+            self._sum_gradients(parameters)
         mean = float(accelerator.reduce(total, "sum"))
         if not math.isfinite(mean):
             raise UsageError(f"The loss is {mean} at step {self.step + 1}. Lower {self.rate_option}, or use float32.")

@@ -99,6 +99,15 @@ def test_interrupted_tuning_resumes_exactly(tiny, adapter, tmp_path):
         assert (resumed.options["adapter"] / file.name).read_bytes() == file.read_bytes()
 
 
+def test_two_processes_tune_as_one_does(tiny, adapter, tmp_path):
+    shared_work = training(tiny, tmp_path / "two")
+    (proposed,) = asyncio.run(METHOD.model_copy(update={"processes": 2}).propose(shared_work))
+    alone = json.loads((adapter / "forestep.json").read_text())["losses"]
+    together = json.loads((proposed.options["adapter"] / "forestep.json").read_text())["losses"]
+    assert together == [pytest.approx(entry, rel=1e-3) for entry in alone]
+    assert "held-out" in shared_work.lines[-1]
+
+
 def test_the_engine_agrees_with_peft_s_own_loading(tiny, adapter):
     tuned = model(tiny, adapter=str(adapter))
     vocabulary = tuned.engine.vocabulary

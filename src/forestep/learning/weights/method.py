@@ -3,6 +3,7 @@
 import threading
 from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
@@ -14,7 +15,7 @@ from forestep.core.errors import Abort, UsageError, require
 from forestep.learning.method import Candidate, Experience, Method, Training
 from forestep.learning.weights.turns import Turn, dialogue_for, learnable_policy, successes, turns
 from forestep.models.local import LocalModel
-from forestep.models.local.adapter import TuningRecord
+from forestep.models.local.adapter import RECORD_FILE, TuningRecord
 from forestep.policy.policies import Policy
 
 ADAPTER_FOLDER = "adapter"
@@ -29,6 +30,7 @@ class Weights(Method):
         epochs: Passes over the episodes.
         tokens: About the most tokens to train on, whatever `epochs` says. They decide how long it takes.
         batch: About how many tokens one optimiser step sees.
+        processes: How many share each batch: one for each GPU, or for a part of the CPU's cores.
     """
 
     name = "weights"
@@ -39,6 +41,7 @@ class Weights(Method):
     tokens: PositiveInt | None = None
     batch: PositiveInt = 600
     seed: NonNegativeInt = 0
+    processes: PositiveInt = 1
 
     def check(self, agent: Agent[Any]) -> None:
         _model_to_tune(agent)
@@ -50,27 +53,31 @@ class Weights(Method):
             return []
         own_policy = training.resolved.strategy.policy
         policy = learnable_policy(own_policy, experiences)
-        record = await self._tune(training, experiences, policy)
+        await self._tune(training, experiences, policy)
 
-        options: dict[str, Any] = {"adapter": training.folder / ADAPTER_FOLDER, "compact_prompt": True}
-        changes = [_describe(record), "Prompts now show the path alone, without instructions or examples."]
+        adapter = training.folder / ADAPTER_FOLDER
+        options: dict[str, Any] = {"adapter": adapter, "compact_prompt": True}
+        changes = [_describe(adapter), "Prompts now show the path alone, without instructions or examples."]
         if policy != own_policy:
             written = Strategy.of(training.resolved.spec.strategy, training.suite.defaults)
             options["strategy"] = str(replace(written, policy=policy))
             changes.append(f"The policy is now {policy}, since the episodes do not show all that {own_policy} writes.")
         return [Candidate(self.name, options, changes)]
 
-    async def _tune(self, training: Training, experiences: list[Experience], policy: Policy) -> TuningRecord:
+    async def _tune(self, training: Training, experiences: list[Experience], policy: Policy) -> None:
+        from forestep.learning.weights.processes import tune_in_processes
         from forestep.learning.weights.tuning import Tuning
-
-        cancelled = threading.Event()
-
-        def check_cancelled() -> None:
-            if cancelled.is_set():
-                raise Abort("The tuning was stopped.")
 
         tuning = Tuning(
             model=_model_to_tune(training.agent),
+            episodes=await _turns_by_question(training, experiences, policy),
+            privileges=list(training.privileges),
+            trained_on={
+                "benchmark": training.suite.benchmark,
+                "tasks": len({experience.task.id for experience in experiences}),
+                "episodes": len(experiences),
+                "policy": str(policy),
+            },
             rank=self.rank,
             rate=self.rate,
             epochs=self.epochs,
@@ -79,19 +86,18 @@ class Weights(Method):
             seed=self.seed,
             checkpoints=training.folder,
             out=training.folder / ADAPTER_FOLDER,
-            show=training.report,
-            check_cancelled=check_cancelled,
         )
-        episodes = await _turns_by_question(training, experiences, policy)
-        trained_on = {
-            "benchmark": training.suite.benchmark,
-            "tasks": len({experience.task.id for experience in experiences}),
-            "episodes": len(experiences),
-            "policy": str(policy),
-        }
-        privileges = list(training.privileges)
+        cancelled = threading.Event()
+
+        def check_cancelled() -> None:
+            if cancelled.is_set():
+                raise Abort("The tuning was stopped.")
+
         try:
-            return await in_thread(lambda: tuning.run(episodes, privileges=privileges, trained_on=trained_on))
+            if self.processes == 1:
+                await in_thread(tuning.run, training.report, check_cancelled)
+            else:
+                await in_thread(tune_in_processes, tuning, self.processes, training.report, check_cancelled)
         finally:
             cancelled.set()  # Cancelling this coroutine would leave the thread running.
 
@@ -126,7 +132,8 @@ async def _turns_by_question(
     return episodes
 
 
-def _describe(record: TuningRecord) -> str:
+def _describe(adapter: Path) -> str:
+    record = TuningRecord.model_validate_json((adapter / RECORD_FILE).read_bytes())
     episodes = record.trained_on["episodes"]
     rank = record.training["rank"]
     tokens = record.training["tokens"]

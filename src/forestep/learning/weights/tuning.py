@@ -21,7 +21,7 @@ from forestep.models.local.vocabulary import Vocabulary
 _CHECKPOINTS = 5
 _MOST_STEPS_BETWEEN_CHECKPOINTS = 50
 _HELD_OUT_SHARE = 0.05
-_MOST_HELD_OUT_TOKENS = 3000
+_MOST_HELD_OUT_TOKENS = 2000
 """The held-out loss is measured at every checkpoint, so it has to be cheap."""
 
 Episodes = Mapping[str, Sequence[Sequence[Turn]]]
@@ -31,6 +31,9 @@ Episodes = Mapping[str, Sequence[Sequence[Turn]]]
 @dataclass(frozen=True, kw_only=True)
 class Tuning:
     model: LocalModel
+    episodes: Episodes
+    privileges: list[str]
+    trained_on: dict[str, Any]
     rank: int
     rate: float
     epochs: float
@@ -40,16 +43,13 @@ class Tuning:
     checkpoints: Path
     out: Path
     """The adapter's folder."""
-    show: Callable[[str], object]
-    """Shows the user a line."""
-    check_cancelled: Callable[[], object]
-    """Called after each step. It raises to stop the training."""
 
-    def run(self, episodes: Episodes, *, privileges: list[str], trained_on: dict[str, Any]) -> TuningRecord:
+    def run(self, show: Callable[[str], object], check_cancelled: Callable[[], object]) -> None:
+        """`show` shows the user a line. `check_cancelled` is called after each step, and raises to stop."""
         accelerator, device = choose_hardware(self.model)
         network, tokenizer = load_for_training(self.model, device)
         vocabulary = Vocabulary(tokenizer, network)
-        training, held_out = _split(self._tokenize(episodes, vocabulary, context_length(network)))
+        training, held_out = _split(self._tokenize(vocabulary, context_length(network), show))
         schedule = self._schedule(training)
         tokens = _tokens_seen(schedule, training)
         settings = {"rank": self.rank, "sequences": len(training), "held_out": len(held_out), "tokens": tokens}
@@ -57,28 +57,29 @@ class Tuning:
         embedding = vocabulary.mean_embeddings([FINGERPRINT_TEXT], network.get_input_embeddings())[0].tolist()
         record = TuningRecord(
             base_model=BaseModelIdentity(name=self.model.name, width=len(embedding), fingerprint=embedding[:64]),
-            privileges=privileges,
-            trained_on=trained_on,
+            privileges=self.privileges,
+            trained_on=self.trained_on,
             training=asdict(schedule) | settings | {"data": data},
         )
         epochs = schedule.steps * schedule.batch_size / len(training)
-        self.show(f"Tuning on {len(training):,} sequences for {epochs:.1f} epochs: {tokens:,} tokens.")
-        log = TrainingLog(schedule.steps, self.show)
+        show(f"Tuning on {len(training):,} sequences for {epochs:.1f} epochs: {tokens:,} tokens.")
+        log = TrainingLog(schedule.steps, show)
 
         def after_step(entry: LossEntry) -> None:
             log(entry)
-            self.check_cancelled()
+            check_cancelled()
 
         trainer = LoraTrainer(network, record, self.rank, schedule, training, held_out, accelerator, self.out)
         save_every = min(math.ceil(schedule.steps / _CHECKPOINTS), _MOST_STEPS_BETWEEN_CHECKPOINTS)
         trainer.train(self.checkpoints, at_once=schedule.batch_size, save_every=save_every, report=after_step)
-        return record
 
-    def _tokenize(self, episodes: Episodes, vocabulary: Vocabulary, context: int) -> dict[str, list[TokenSequence]]:
+    def _tokenize(
+        self, vocabulary: Vocabulary, context: int, show: Callable[[str], object]
+    ) -> dict[str, list[TokenSequence]]:
         """Each task's sequences, without those that are too long for the model."""
         by_task: dict[str, list[TokenSequence]] = {}
         too_long = 0
-        for question, task_episodes in episodes.items():
+        for question, task_episodes in self.episodes.items():
             for turns in task_episodes:
                 for sequence in tokenize(turns, vocabulary):
                     if len(sequence.tokens) > context:
@@ -91,7 +92,7 @@ class Tuning:
                 "Lower --max-observation, or tune a model with a longer context."
             )
         if too_long:
-            self.show(f"Sequences left out for being longer than the model's {context:,} tokens: {too_long:,}.")
+            show(f"Sequences left out for being longer than the model's {context:,} tokens: {too_long:,}.")
         return by_task
 
     def _schedule(self, training: Sequence[TokenSequence]) -> Schedule:
