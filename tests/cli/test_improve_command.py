@@ -53,7 +53,9 @@ def test_the_result_is_printed_repeated_for_free_and_works_when_moved(project, s
 
 
 def test_a_limit_on_cost_stops_it_with_advice(project, server):
-    done = forestep(*IMPROVE, "--max-cost", "0.0001", "--concurrency", "1", cwd=project)
+    done = forestep(
+        *IMPROVE, "--model-option", "prices=openai", "--max-cost", "0.0001", "--concurrency", "1", cwd=project
+    )
     assert done.returncode == 1
     assert "Raise it" in done.stderr
     assert len(server.requests) < 10

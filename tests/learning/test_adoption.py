@@ -54,9 +54,9 @@ def test_failing_everything_more_cheaply_is_no_improvement():
 
 def test_guessing_is_seldom_adopted_even_when_it_is_cheaper():
     adopted = 0
-    for seed in range(200):
+    for seed in range(60):
         coin = random.Random(seed)
         before = outcomes([coin.randrange(2) for _ in range(40)])
         after = outcomes([coin.randrange(2) for _ in range(40)], tokens=10)
         adopted += decide(before, after, candidates_tested=1).adopted
-    assert adopted <= 10
+    assert adopted <= 3

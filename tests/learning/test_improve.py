@@ -64,11 +64,13 @@ def test_no_test_task_reaches_a_prompt_before_the_test_and_no_answer_of_one_ever
 
 
 def test_a_model_that_answers_at_random_is_seldom_adopted(tmp_path):
-    tasks = [(f"Is coin {number} showing 0 or 1?", number % 2) for number in range(30)]
+    tasks = [(f"Is coin {number} showing 0 or 1?", number % 2) for number in range(24)]
     adopted = 0
     for seed in range(20):
         model = ScriptedModel(lambda request, seed=seed: f"Final Answer: {guess(seed, request)}")
-        improvement = improve_sync(agent_on(model), tasks, out=tmp_path / str(seed), methods="examples")
+        improvement = improve_sync(
+            agent_on(model), tasks[:12], test=tasks[12:], out=tmp_path / str(seed), methods="examples"
+        )
         assert improvement.method == "examples"
         adopted += improvement.adopted
     assert adopted <= 1
@@ -138,7 +140,9 @@ def test_without_a_gain_the_original_is_kept(tmp_path):
     agent = agent_on(ScriptedModel(lambda request: "Final Answer: 2"))
     tasks = [(f"Question number {number}", 2 + number % 2) for number in range(60)]
     improvement = improve_sync(agent, tasks, out=tmp_path, methods="examples")
-    assert improvement.agent is agent or "less" in improvement.reason
+    assert not improvement.adopted
+    assert improvement.agent is agent
+    assert "memory" not in improvement.file.read_text()
     assert improvement.before == improvement.after
 
 
