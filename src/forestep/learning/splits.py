@@ -105,5 +105,5 @@ def _refuse_too_few(splits: Splits) -> None:
     if len(splits.test) < FEWEST_TEST_TASKS or not splits.validation or not splits.training:
         raise UsageError(
             f"These are too few tasks to show anything: they make {splits}. It takes at least {FEWEST_TEST_TASKS} "
-            "different test tasks and one of each other kind. About 50 in all can show a large gain, and 200 a fair one."
+            "different test tasks and one of each other kind. Give about 50 in all, and better 200."
         )
