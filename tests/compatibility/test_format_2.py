@@ -1,15 +1,18 @@
 """Runs in format 2 held one agent under several strategies. They open, resume and take further variants."""
 
+import base64
+import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from forestep import Agent, evaluate_sync, load_report
+from forestep.report.viewer.page import save_html
 from tests.compatibility import record, scenarios, user_code
 from tests.compatibility.restoring import assert_includes, layout, restore, rows
 from tests.compatibility.surface import surface
-from tests.support.cli import forestep
 
 RECORDED = Path(__file__).with_name("format_2")
 EXPECTED = json.loads((RECORDED / "expected.json").read_text())
@@ -67,6 +70,9 @@ def test_an_edited_agent_joins_an_old_run_and_leaves_its_rows_as_they_were(recor
 
 def test_the_viewers_pages_are_written_without_migrating_the_run():
     folder = restore(RECORDED, "own_functions")
-    assert forestep("report", folder, "--html", "page.html").returncode == 0
-    assert "Double 0" in Path("page.html").read_text(encoding="utf-8")
+    save_html(load_report(folder), "page.html")
+    blocks = re.findall(r'data-holds="[^"]*">([^<]*)<', Path("page.html").read_text(encoding="utf-8"))
+    overview, episodes = [gzip.decompress(base64.b64decode(block)).decode() for block in blocks]
+    assert "act+retry" in overview
+    assert len(json.loads(episodes)) == 6
     assert rows(folder, "PRAGMA user_version") == [(2,)]
