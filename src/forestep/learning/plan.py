@@ -167,7 +167,9 @@ class Plan:
         """Who plays the training tasks."""
         recipe = self.recipe
         if recipe.teacher == "gold":
-            return Variant(self.agent, gold_strategy(self.suite, self.prepared.agent.strategy.policy), name="teacher")
+            strategy = gold_strategy(self.suite, self.prepared.agent.strategy.policy)
+            # It reads no prompt, so its stored episodes serve either kind.
+            return Variant(self.agent.replace(compact_prompt=None), strategy, name="teacher")
         agent = self.agent
         if recipe.teacher:
             agent = agent.replace(model=recipe.teacher, adapter=None, compact_prompt=None)
