@@ -40,6 +40,8 @@ def test_the_tutorial_goes_from_a_failing_gate_to_a_passing_one(server, tmp_path
             subprocess.run(["sh", "-c", line], check=True)
     printed = capsys.readouterr().out
     assert re.findall(r"Gate (\w+)\.", printed) == ["passed", "failed", "passed", "passed"]
+    for shown in re.findall(r"```text\n(.*?)```", page, re.DOTALL):
+        assert shown in printed
     assert "fixed 1 (returns)" in printed
     assert "45 days" in Path("runs/shop/agent.yaml").read_text()
     assert Path("summary.md").is_file()

@@ -54,7 +54,7 @@ def agent_file_text(
     if secrets.unset_variables:
         notes.append(f"Secrets were left out. Set {', '.join(secrets.unset_variables)} to load this agent.")
     if settings.needs:
-        notes.append(f"Pass {', '.join(settings.needs)} to Agent.from_file: they cannot be written in a file.")
+        notes.append(f"Pass {', '.join(settings.needs)} to Agent.from_file, since a file cannot hold that.")
     comments = "".join(f"# {' '.join(scrub(note).split())}\n" for note in notes)
     return comments + yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120), notes
 

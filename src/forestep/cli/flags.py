@@ -64,7 +64,7 @@ class AgentFlags:
     model_option: options.ModelOptions = None
     strategy: Annotated[
         list[str] | None,
-        Option("--strategy", "-s", metavar="STRATEGY", help="Such as react, or preact:history=1. By default preact."),
+        Option("--strategy", "-s", metavar="STRATEGY", help="Such as react, or preact:history=1. eval takes A,B."),
     ] = None
     temperature: Annotated[
         str | None, Option(metavar="NUMBER|default", help="For the agent's steps. By default the model's, or else 0.")
