@@ -11,15 +11,11 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor
 from torch.nn.functional import cross_entropy
-from torch.nn.utils.rnn import pad_sequence
 
 from forestep.learning.training_loop import LossEntry, Schedule, TrainingLoop
+from forestep.learning.weights.packing import Row, can_pack, hidden_states, pack
 from forestep.learning.weights.sequences import TokenSequence
 from forestep.models.local.adapter import CONFIG_FILE, RECORD_FILE, WEIGHTS_FILE, TuningRecord, checksum
-from forestep.models.local.vocabulary import Token
-
-_MOST_PADDING = 0.1
-"""As a share of the longest sequence in a pass."""
 
 
 class LoraTrainer(TrainingLoop[TokenSequence]):
@@ -39,6 +35,7 @@ class LoraTrainer(TrainingLoop[TokenSequence]):
         self._out = out
         self._network = network
         self._record = record
+        self._packs = can_pack(network)
         config = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear", task_type="CAUSAL_LM")
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(schedule.seed)
@@ -47,22 +44,11 @@ class LoraTrainer(TrainingLoop[TokenSequence]):
         super().__init__(parameters, schedule, training, held_out, accelerator)
 
     def _summed_losses(self, examples: Sequence[TokenSequence], at_once: int) -> Iterator[Tensor]:
-        for micro_batch in _of_similar_length(examples, at_once):
-            yield self._loss(micro_batch)
-
-    def _loss(self, micro_batch: list[TokenSequence]) -> Tensor:
-        device = self._network.device
-        # Padding goes on the right, where causal attention never looks, so no mask is needed.
-        inputs = pad_sequence([torch.tensor(sequence.tokens) for sequence in micro_batch], batch_first=True)
-        hidden = self._network.base_model(input_ids=inputs.to(device), use_cache=False).last_hidden_state
-        # Logits cost a small model a fifth of its time, so they are computed only where there is a loss.
-        predicting_states = []
-        targets: list[Token] = []
-        for sequence, states in zip(micro_batch, hidden, strict=True):
-            predicting_states.append(states[list(sequence.positions)])
-            targets += sequence.targets
-        logits = self._network.get_output_embeddings()(torch.cat(predicting_states)).float()
-        return cross_entropy(logits, torch.tensor(targets, device=device), reduction="sum")
+        rows = pack(examples) if self._packs else map(Row, examples)
+        for row in rows:
+            # Logits cost a small model a fifth of its time, so they are computed only where there is a loss.
+            logits = self._network.get_output_embeddings()(hidden_states(self._network, row)).float()
+            yield cross_entropy(logits, torch.tensor(row.targets, device=logits.device), reduction="sum")
 
     def _config(self) -> str:
         return self._record.model_copy(update={"losses": self.losses}).model_dump_json()
@@ -85,15 +71,3 @@ class LoraTrainer(TrainingLoop[TokenSequence]):
         (self._out / RECORD_FILE).write_text(record.model_dump_json(indent=2), encoding="utf-8")
         (self._out / CONFIG_FILE).write_text(config, encoding="utf-8")
         (self._out / WEIGHTS_FILE).write_bytes(weights)
-
-
-def _of_similar_length(sequences: Sequence[TokenSequence], most: int) -> Iterator[list[TokenSequence]]:
-    group: list[TokenSequence] = []
-    for sequence in sorted(sequences, key=lambda sequence: len(sequence.tokens)):
-        wastes_padding = bool(group) and len(group[0].tokens) < (1 - _MOST_PADDING) * len(sequence.tokens)
-        if wastes_padding or len(group) == most:
-            yield group
-            group = []
-        group.append(sequence)
-    if group:
-        yield group

@@ -1,0 +1,38 @@
+import random
+
+import torch
+import transformers
+
+from forestep.learning.weights.packing import Row, can_pack, hidden_states, pack
+from forestep.learning.weights.sequences import TokenSequence
+
+SIZES = {"vocab_size": 30, "hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+
+
+def network(kind, **options):
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(kind, **SIZES, num_key_value_heads=2, initializer_range=0.3, **options)
+    return transformers.AutoModelForCausalLM.from_config(config).eval()
+
+
+def test_packed_sequences_get_the_states_that_they_would_alone():
+    llama = network("llama")
+    rng = random.Random(0)
+    sequences = []
+    for length in [*rng.choices(range(2, 40), k=40), 600]:
+        tokens = tuple(rng.choices(range(3), k=length))
+        sequences.append(TokenSequence(tokens, (0, length - 1), (1, 2)))
+
+    rows = list(pack(sequences))
+
+    packed = torch.cat([hidden_states(llama, row) for row in rows])
+    alone = torch.cat([hidden_states(llama, Row(sequence)) for sequence in sequences])
+    assert can_pack(llama)
+    assert torch.allclose(packed, alone, atol=1e-4)
+    assert len(rows) == 3
+    assert sum(len(row.tokens) for row in rows) < sum(len(sequence.tokens) for sequence in sequences)
+
+
+def test_networks_that_would_mix_sequences_are_not_packed():
+    assert not can_pack(network("mistral", sliding_window=8))
+    assert not can_pack(network("lfm2", layer_types=["conv", "full_attention"]))
