@@ -118,6 +118,12 @@ async def test_a_rewrite_that_does_not_help_is_only_tried_on_its_own_failures():
     given = training(weigher(), [USELESS])
     assert await Instructions(rounds=1, batch=3).propose(given) == []
     assert len(given.episodes) == len(TASKS) + 3
+    assert given.lines == [
+        "The original solves 0 of the 12 training tasks.",
+        "Round 1 of 1: rewriting the instructions.",
+        "The rewrite solves 0 of the 3 that it was written for.",
+        "No rewrite beat the original's 0% on 12 training tasks.",
+    ]
 
 
 async def test_a_rewrite_that_breaks_more_than_it_fixes_is_not_proposed():

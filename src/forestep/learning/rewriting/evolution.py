@@ -71,8 +71,15 @@ class Evolution:
     ) -> "gepa.EvaluationBatch[Experience, None]":
         options = self._texts.options(candidate)
         experiences = self._bridge.wait_for(lambda: self._training.try_out(options, batch))
-        if batch == self._tasks:
-            self._failed[tuple(candidate.values())] = _places_of_failures(experiences)
+        key = tuple(candidate.values())
+        is_every_task = batch == self._tasks
+        if key not in self._failed:
+            solved = sum(experience.succeeded for experience in experiences)
+            who = "The rewrite" if options else "The original"
+            which = "training tasks" if is_every_task else "that it was written for"
+            self._training.report(f"{who} solves {solved:,} of the {len(batch):,} {which}.")
+            if is_every_task:
+                self._failed[key] = _places_of_failures(experiences)
         scores = [experience.outcome.score or 0.0 for experience in experiences]
         return gepa.EvaluationBatch([None] * len(batch), scores, experiences)
 
