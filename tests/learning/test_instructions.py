@@ -163,7 +163,11 @@ async def test_an_environment_with_commands_has_only_its_instructions_rewritten(
         takes_answer = False
 
         async def reset(self):
+            self.held = ["handle"]
             return Observation("A door.")
+
+        async def close(self):
+            self.held.clear()
 
         async def step(self, action):
             return Observation("Thud.", done=True, success=action.command == "pull")

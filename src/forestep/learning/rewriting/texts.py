@@ -1,5 +1,6 @@
 """The texts of an agent that can be rewritten."""
 
+import contextlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -61,7 +62,8 @@ class AgentTexts:
         try:
             built_in = PromptSetup().within(environment, agent.strategy.policy)
         finally:
-            await environment.close()
+            with contextlib.suppress(Exception):  # A user's `close` may count on the `reset` that never came.
+                await environment.close()
         return cls(built_in, agent.spec.prompt, length)
 
     @property
