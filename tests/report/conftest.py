@@ -3,6 +3,7 @@ import pytest
 from forestep import Agent, ScriptedModel, ServiceError, evaluate_sync, tool
 from forestep.core.concurrency import run_sync
 from forestep.judging.judge import judge_runs
+from tests.report.shop import run_shop
 from tests.support import browser as browsing
 from tests.support.needs import missing
 from tests.support.scripts import Corridor, question_in
@@ -57,6 +58,13 @@ def run(tmp_path_factory):
     add_episodes(folder, "react,preact,preact:history=0,react+reflexion:feedback=oracle")
     judge = ScriptedModel(lambda request: "First: 70\nSecond: 20\nScore: 2", name="judge")
     run_sync(judge_runs([folder], judge, ["diversity", "direction"]))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shop")
+    run_shop(folder)
     return folder
 
 

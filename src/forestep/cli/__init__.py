@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from forestep.cli import data, encoder, eval, improve, init, judge, report, run, score, tasks, terminal, view
+from forestep.cli import data, diagnose, encoder, eval, improve, init, judge, report, run, score, tasks, terminal, view
 from forestep.cli.env_file import read_env_file
 from forestep.core import termination
 from forestep.core.errors import ForestepError, UsageError, explain
@@ -24,6 +24,7 @@ app.command("eval")(eval.evaluate)
 app.command()(score.score)
 app.command()(report.report)
 app.command()(view.view)
+app.command()(diagnose.diagnose)
 app.command()(judge.judge)
 app.command()(improve.improve)
 app.add_typer(encoder.app, name="encoder")

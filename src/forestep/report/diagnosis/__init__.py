@@ -1,0 +1,1 @@
+"""Why episodes failed: groups of failures, each with a suggestion."""
