@@ -6,6 +6,8 @@ from forestep.report.wording import listing
 from forestep.runs.identity import detail_differences, differences
 from forestep.runs.records import CODE_BEHIND, StoredVariant
 
+_UNSTORED_DEFAULTS = {"temperature": 0}
+
 
 def variant_differences(first: StoredVariant, variant: StoredVariant) -> list[str]:
     """Such as `instructions line 2 was '7 days', now '30 days'`. The strategy is left out, since a row shows it."""
@@ -16,10 +18,10 @@ def variant_differences(first: StoredVariant, variant: StoredVariant) -> list[st
 
 def _differences(first: StoredVariant, variant: StoredVariant) -> Iterator[str]:
     details = {name: text for name, text in variant.details.items() if text is not None}
-    setup = dict(variant.setup)
+    setup = _UNSTORED_DEFAULTS | variant.setup
     if "the examples" in details and "the examples" in first.details:  # Their text says more than their digest.
         setup["examples"] = first.setup.get("examples")
-    yield from differences(first.setup, setup, "")
+    yield from differences(_UNSTORED_DEFAULTS | first.setup, setup, "")
     texts = {name: text for name, text in details.items() if not name.startswith(CODE_BEHIND)}
     yield from detail_differences(first.details, texts)
     edited = _edited_definitions(first, variant)

@@ -90,10 +90,6 @@ class RunReader:
     def tasks(self) -> list[Task]:
         return [_task(row) for row in named_rows(self.query("SELECT * FROM tasks ORDER BY rowid"))]
 
-    def task(self, id: str) -> Task:
-        (row,) = named_rows(self.query("SELECT * FROM tasks WHERE id = ?", id))
-        return _task(row)
-
     def variants(self) -> list[StoredVariant]:
         if self._format >= 3:
             query = "SELECT * FROM variants ORDER BY rowid"

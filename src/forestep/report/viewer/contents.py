@@ -10,14 +10,17 @@ from forestep.core.model import Message, Reply, Request
 from forestep.core.task import Task
 from forestep.core.text import SOFT, shorten
 from forestep.report.charts import charts
+from forestep.report.consistency import ks_to_show
 from forestep.report.endings import ENDINGS, ending
 from forestep.report.report import Report
 from forestep.report.summary import Row, TaskKey
+from forestep.report.viewer.changes import changes
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome
 
 MAX_QUESTION = 600
 """Characters shown, and searched, in the grid of tasks. A trace shows the whole question."""
+MAX_REASON = 200
 
 
 def as_json(contents: Any) -> bytes:
@@ -27,13 +30,17 @@ def as_json(contents: Any) -> bytes:
 def overview(report: Report) -> dict[str, Any]:
     runs = [_run(run.name, about) for run, about in zip(report.runs, report.descriptions, strict=True)]
     tasks = _distinct_tasks(report)
+    most_repeats = max((len(row.pass_k) for row in report.results), default=0)
     return {
         "runs": runs,
         "verdict": report.verdict,
         "stopped": report.stopped,
         "warnings": report.warnings,
         "strategies": [_strategy(report, row) for row in report.results],
+        "do_nothing": report.do_nothing,
+        "changes": changes(report.runs),
         "comparisons": report.comparisons,
+        "ks": ks_to_show(most_repeats),
         "charts": charts(report),
         "endings": ENDINGS,
         "tasks": [[task.id, shorten(task.question, MAX_QUESTION)] for task in tasks.values()],
@@ -55,9 +62,14 @@ def _distinct_tasks(report: Report) -> dict[TaskKey, Task]:
 
 
 def _strategy(report: Report, row: Row) -> dict[str, Any]:
-    run_index = next(index for index, run in enumerate(report.runs) if row.label in run.labels.values())
-    figures = vars(row) | {"by_task": None, "usage_by_task": None}
-    return figures | {"marks": row.marks, "letter": report.letters[row.label], "run": run_index}
+    return vars(row) | {
+        "by_task": None,
+        "usage_by_task": None,
+        "has_known_cost": row.has_known_cost,
+        "marks": row.marks,
+        "letter": report.letters[row.label],
+        "run": [run.name for run in report.runs].index(report.run_of(row).name),
+    }
 
 
 def _episode_list(report: Report, tasks: dict[TaskKey, Task]) -> list[list[Any]]:
@@ -70,14 +82,16 @@ def _episode_list(report: Report, tasks: dict[TaskKey, Task]) -> list[list[Any]]
             task_index = task_indexes[outcome.task, run.tasks[outcome.task].question]
             strategy_index = strategy_indexes[run.labels[outcome.variant]]
             ending_index = ENDINGS.index(ending(outcome))
-            episodes.append([task_index, strategy_index, outcome.repeat, outcome.score, ending_index, outcome.id])
+            entry = [task_index, strategy_index, outcome.repeat, outcome.score, ending_index, outcome.id]
+            if outcome.reason and outcome.score != 1:
+                entry.append(shorten(outcome.reason, MAX_REASON))
+            episodes.append(entry)
     return episodes
 
 
-def episode(reader: RunReader, outcome: Outcome) -> dict[str, Any]:
+def episode(reader: RunReader, outcome: Outcome, task: Task) -> dict[str, Any]:
     """Prompts repeat each other, so each message is listed once, and a model call gives its messages' indexes."""
     graph, last = reader.trace(outcome.id)
-    task = reader.task(outcome.task)
     message_indexes: dict[Message, int] = {}
     model_calls = []
     for request, reply in reader.model_calls(outcome.id):
@@ -88,12 +102,20 @@ def episode(reader: RunReader, outcome: Outcome) -> dict[str, Any]:
         "outcome": outcome,
         "expected": task.answer,
         "alternatives": task.alternatives,
+        "brief": task.user,
+        "expected_calls": _expected_calls(task),
         "steps": [_step(step) for step in graph],
         "last": last.id,
         "events": reader.events(outcome.id),
         "calls": model_calls,
         "messages": [_message(message) for message in message_indexes],
     }
+
+
+def _expected_calls(task: Task) -> list[str] | None:
+    if task.expected_calls is None:
+        return None
+    return [str(call) for call in task.expected_calls]
 
 
 def _model_call(request: Request, reply: Reply, message_indexes: dict[Message, int]) -> dict[str, Any]:

@@ -9,14 +9,16 @@ from importlib import resources
 from pathlib import Path
 
 from forestep.core.errors import UsageError
+from forestep.report.diagnosis.groups import diagnose
 from forestep.report.report import Report
 from forestep.report.viewer import contents
 from forestep.runs.reader import RunReader
+from forestep.tasks.stored import stored_tasks
 
 _SCRIPTS = (
     *("dom", "source", "links", "place", "live", "theme"),
-    *("labels", "charts", "overview", "filters", "tasks"),
-    *("calls", "trace", "compare", "layout", "graph", "replay"),
+    *("labels", "charts", "changes", "consistency", "overview", "filters", "tasks", "diagnosis"),
+    *("calls", "conversation", "trace", "compare", "layout", "graph", "replay"),
     "main",
 )
 _EPISODES_PER_BLOCK = 50
@@ -52,11 +54,14 @@ def save_html(report: Report, file: str | os.PathLike[str]) -> None:
 def _blocks(report: Report) -> Iterator[str]:
     """Episodes are unpacked only when opened, so a large file opens as fast as a small one."""
     yield _block("overview", contents.overview(report))
+    yield _block("diagnosis", diagnose(report.runs))
     for number, run in enumerate(report.runs):
         with RunReader(run.name) as reader:
+            tasks = stored_tasks(reader)
             for start in range(0, len(run.outcomes), _EPISODES_PER_BLOCK):
-                outcomes = run.outcomes[start : start + _EPISODES_PER_BLOCK]
-                episodes = {f"{number}/{outcome.id}": contents.episode(reader, outcome) for outcome in outcomes}
+                episodes = {}
+                for outcome in run.outcomes[start : start + _EPISODES_PER_BLOCK]:
+                    episodes[f"{number}/{outcome.id}"] = contents.episode(reader, outcome, tasks[outcome.task])
                 yield _block(" ".join(episodes), episodes)
 
 

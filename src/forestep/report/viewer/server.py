@@ -1,4 +1,4 @@
-"""Serving runs on this machine alone. It answers three kinds of address, and maps none of them to a file."""
+"""Serving runs on this machine alone. It answers four kinds of address, and maps none of them to a file."""
 
 import re
 import sqlite3
@@ -11,10 +11,13 @@ from typing import Any
 
 from forestep.core.errors import UsageError, explain
 from forestep.core.text import digest
+from forestep.report.diagnosis.groups import diagnose, episode_link
+from forestep.report.loading import RunData
 from forestep.report.report import load_report
 from forestep.report.viewer import contents
 from forestep.report.viewer.page import page
 from forestep.runs.reader import RunReader
+from forestep.tasks.stored import stored_tasks
 
 _EPISODE = re.compile(r"/episode/(?P<run>\d{1,4})/(?P<episode>[0-9a-f]{24})")
 _LOCAL = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)  # Any port, since a tunnel may change it.
@@ -28,6 +31,7 @@ class Viewer(ThreadingHTTPServer):
         self._building = threading.Lock()
         self._overview_version = ""
         self._overview_json = b""
+        self._runs: list[RunData] = []
         self.overview()
         try:
             super().__init__(("127.0.0.1", port), _Handler)
@@ -40,10 +44,29 @@ class Viewer(ThreadingHTTPServer):
         with self._building:
             version = digest([self._version(folder) for folder in self.folders])
             if version != self._overview_version:
-                built = contents.overview(load_report(*self.folders))
+                report = load_report(*self.folders)
+                built = contents.overview(report)
+                self._runs = report.runs
                 self._overview_json = contents.as_json(built | {"version": version})
                 self._overview_version = version
             return version, self._overview_json
+
+    def diagnosis(self) -> bytes:
+        """Of the episodes in the latest overview. It reads every failed trace, so it is built only when asked for."""
+        return contents.as_json(diagnose(self._runs))
+
+    def link_to(self, id_start: str) -> str:
+        """The address, after `url`, of the one episode whose id begins so."""
+        links = []
+        for run in self._runs:
+            for outcome in run.outcomes:
+                if outcome.id.startswith(id_start):
+                    links.append(episode_link(run, outcome.variant, outcome.id))
+        if not links:
+            raise UsageError(f"No episode's id begins with {id_start!r}. `forestep diagnose` lists ids.")
+        if len(links) > 1:
+            raise UsageError(f"{len(links):,} episodes' ids begin with {id_start!r}. Give more of it, and one run.")
+        return links[0]
 
     def episode(self, run: int, episode: str) -> bytes | None:
         if run >= len(self.folders):
@@ -52,7 +75,7 @@ class Viewer(ThreadingHTTPServer):
             outcome = reader.outcome(episode)
             if outcome is None:
                 return None
-            return contents.as_json(contents.episode(reader, outcome))
+            return contents.as_json(contents.episode(reader, outcome, stored_tasks(reader)[outcome.task]))
 
     def _version(self, folder: Path) -> object:
         with RunReader(folder) as reader:
@@ -83,6 +106,8 @@ class _Handler(BaseHTTPRequestHandler):
             if query == f"unless={version}":
                 body = b"null"
             return HTTPStatus.OK, body, "application/json"
+        if path == "/diagnosis":
+            return HTTPStatus.OK, self.server.diagnosis(), "application/json"
         if address := _EPISODE.fullmatch(path):
             episode = self.server.episode(int(address["run"]), address["episode"])
             if episode:

@@ -3,12 +3,32 @@
 /** The list of tasks that Next and Previous walk through. */
 const listQuery = (show, search) => (search ? { show, q: search } : { show });
 
-/** With repeats, it opens the first two episodes whose scores differ. */
+const LIST_NAMES = {
+  disagree: "where they disagree",
+  fixed: "that the second fixed",
+  broken: "that the second broke",
+  flaky: "that it solves only sometimes",
+};
+
+/** Whether two episodes show what a list is about. With repeats, a task that was fixed may also have got worse once. */
+function showsChange(first, second, listName) {
+  if (listName === "fixed") return second.score > first.score;
+  if (listName === "broken") return second.score < first.score;
+  return second.score !== first.score;
+}
+
+/** An outage has no steps worth comparing. */
+function outagesLast(episodes) {
+  const isOutage = (episode) => episode.ending === "service error";
+  return [...episodes.filter((episode) => !isOutage(episode)), ...episodes.filter(isOutage)];
+}
+
+/** With repeats, it opens the first two episodes that show the change. */
 function sideBySideAddress(task, a, b, query) {
-  const firsts = episodesOf(task, a);
-  const seconds = episodesOf(task, b);
+  const firsts = outagesLast(episodesOf(task, a));
+  const seconds = outagesLast(episodesOf(task, b));
   for (const first of firsts) {
-    const second = seconds.find((episode) => episode.score !== first.score);
+    const second = seconds.find((episode) => showsChange(first, episode, query.show));
     if (second) return compareAddress(first, second, query);
   }
   return compareAddress(firsts[0], seconds[0], query);
@@ -27,7 +47,7 @@ function comparePage(first, second, query) {
   const disagree = strategiesDisagree(first.task, first.strategy, second.strategy);
   const list = listQuery(query.get("show") ?? (disagree ? "disagree" : "all"), query.get("q"));
   const pager = livePart("span.controls.pager", () => pagerLinks(first, second, list));
-  return [taskHeading(first), h("div.controls", pager, difference), columns];
+  return [taskHeading(first), hiddenCard(first), h("div.controls", pager, difference), columns];
 }
 
 function compareColumn(episode, differingStep) {
@@ -66,7 +86,7 @@ function pagerLinks(first, second, list) {
   }
 
   let position = `${whole(index + 1)} of ${count(tasks.length, "task")}`;
-  if (selection.filter.name === "disagree") position += " where they disagree";
+  if (selection.filter.name in LIST_NAMES) position += ` ${LIST_NAMES[selection.filter.name]}`;
   return [
     link("previous-task", "Previous", tasks[index - 1]),
     link("next-task", "Next", tasks[index + 1]),

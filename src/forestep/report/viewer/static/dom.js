@@ -76,6 +76,8 @@ function strategyName(strategy) {
   return h("span.strategy", h("b.letter", strategy.letter), h("span", name, marks));
 }
 
+const bareName = (strategy) => strategyName({ ...strategy, marks: [] });
+
 function endingTag({ ending, score }) {
   if (ending === "solved") return h("span.tag.good", `✓ ${ending}`);
   if (ending === "partly solved") return h("span.tag.part", `${percent(score ?? 0, 0)} ${ending}`);

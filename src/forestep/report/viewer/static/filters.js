@@ -33,6 +33,19 @@ function someEndedIn(task, ending, strategy) {
   return episodes.some((episode) => episode.ending === ending);
 }
 
+/** The ids of the tasks on which `b` scores more than `a`, as the report counts them: outages aside. */
+function tasksFixed({ comparisons }, a, b) {
+  for (const comparison of comparisons) {
+    if (comparison.a === a.label && comparison.b === b.label) return new Set(comparison.fixed);
+    if (comparison.a === b.label && comparison.b === a.label) return new Set(comparison.broken);
+  }
+  return new Set();
+}
+
+/** Tasks of different runs may share an id. */
+const isAmong = (task, ids, ...strategies) =>
+  ids.has(task.id) && strategies.every((strategy) => episodesOf(task, strategy).length > 0);
+
 /** The filters by name. Each lists the menus of strategies that it reads. */
 function taskFilters(overview, { a, b, under }) {
   const filters = new Map();
@@ -40,6 +53,14 @@ function taskFilters(overview, { a, b, under }) {
   add("all", "All tasks", [], () => true);
   if (overview.strategies.length > 1) {
     add("disagree", "Where these two disagree", ["a", "b"], (task) => strategiesDisagree(task, a, b));
+    const fixed = tasksFixed(overview, a, b);
+    const broken = tasksFixed(overview, b, a);
+    add("fixed", "Fixed by the second", ["a", "b"], (task) => isAmong(task, fixed, a, b));
+    add("broken", "Broken by the second", ["a", "b"], (task) => isAmong(task, broken, a, b));
+  }
+  if (overview.strategies.some((strategy) => 2 in strategy.pass_k)) {
+    const flaky = new Set(a.flaky);
+    add("flaky", "Flaky under this one", ["a"], (task) => isAmong(task, flaky, a));
   }
   add("solved", "Where this one succeeded", ["a"], (task) => strategySolved(task, a));
   add("failed", "Where this one failed", ["a"], (task) => strategyFailed(task, a));

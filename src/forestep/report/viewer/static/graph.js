@@ -159,7 +159,7 @@ function drawStep(step, positions, isChosen, onclick) {
 function nodeText(step) {
   const action = step.calls.map((call) => call.text).join("; ");
   if (action) return action;
-  if (step.kind === "task") return "Start";
+  if (step.kind === "task") return step.parent === null ? "Start" : `User: ${step.text}`;
   if (step.kind === "answer") return `Answer: ${step.answer}`;
   if (step.kind === "rejected") return "Unusable reply";
   return step.kind;

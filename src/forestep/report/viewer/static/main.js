@@ -9,6 +9,7 @@ async function view(name, path, query) {
   if (name === "episode") return tracePage(await episodeAt(0), query);
   if (name === "graph") return graphPage(await episodeAt(0));
   if (name === "compare") return comparePage(await episodeAt(0), await episodeAt(2), query);
+  if (name === "diagnosis") return diagnosisPage(await loadDiagnosis(), query);
   if (name !== "tasks") return livePart("div", overviewPage);
   if (!overview.strategies.length) return h("div.provisional", overviewPage());
   return tasksPage(query);
@@ -38,9 +39,9 @@ function refreshView() {
   else redrawLiveParts();
 }
 
-/** Every view but the overview counts as part of Tasks. */
+/** The views of episodes count as part of Tasks. */
 function markCurrentLink(viewName) {
-  const currentHash = viewName === "" ? "#/" : "#/tasks";
+  const currentHash = ["", "diagnosis"].includes(viewName) ? `#/${viewName}` : "#/tasks";
   for (const link of document.querySelectorAll("header nav a")) {
     link.ariaCurrent = link.hash === currentHash ? "page" : null;
   }

@@ -6,43 +6,70 @@ function overviewPage() {
     const next = standsAlone || overview.stopped ? "" : " This page will fill in as they do.";
     return [about, stoppedNotice(), h("h1", `No episode has finished yet.${next}`)];
   }
-  const means = h("p.quiet", "Calls, tokens, cost and seconds are means over episodes.");
   return [
     about,
     stoppedNotice(),
     h("h1.verdict", overview.verdict),
     overview.warnings.map((warning) => h("p.notice", warning)),
-    h("section.card", scoreTable(overview), means, fullForms(overview)),
+    h("section.card", scoreTable(overview), scoreNotes(overview), fullForms(overview)),
+    changesCard(overview),
+    overview.comparisons.length > 0 && differenceCard(overview),
+    consistencyCard(overview),
     h("div.charts", overview.charts.map(chartCard)),
-    overview.comparisons.length > 0 && h("section.card", h("h2", "Paired differences"), differenceTable(overview)),
   ];
 }
 
 function fullForms({ strategies }) {
-  const shortened = strategies.filter((strategy) => strategy.name !== strategy.label);
-  return shortened.map(({ letter, strategy }) => h("p.quiet", `${letter} in full: `, breakable(strategy)));
+  const shortened = strategies.filter(({ name, strategy }) => !name.endsWith(strategy));
+  return [...Map.groupBy(shortened, ({ strategy }) => strategy)].map(([strategy, rows]) => {
+    const letters = rows.map((row) => row.letter).join(", ");
+    return h("p.quiet", `Strategy of ${letters}: `, breakable(strategy));
+  });
 }
 
-function scoreTable({ strategies, tasks }) {
+const anySimulatedUser = (strategies) => strategies.some((strategy) => strategy.user_usage.calls > 0);
+
+function scoreNotes({ strategies, do_nothing: controls }) {
+  return h(
+    "p.quiet",
+    "Calls, tokens, cost and seconds are means over episodes.",
+    anySimulatedUser(strategies) && " The simulated user's tokens and cost are not part of the agent's.",
+    controls.length > 0 && " Doing nothing is the control.",
+  );
+}
+
+function scoreTable({ strategies, tasks, runs, do_nothing: controls }) {
   const anyUnsure = strategies.some((strategy) => strategy.unsure);
   const failures = anyUnsure ? ["Failed", "Unsure", "Errors"] : ["Failed", "Errors"];
-  const headings = ["Strategy", "Solved", "Score", "95% interval", ...failures, "Calls", "Tokens", "Cost", "Seconds"];
+  const headings = ["Variant", "Solved", "Score", "95% interval", ...failures, "Calls", "Tokens", "Cost", "Seconds"];
+  const anyUser = anySimulatedUser(strategies);
+  if (anyUser) headings.push("User's tokens", "User's cost");
   const rows = strategies.map((strategy) => {
     const cells = [strategyName(strategy), ...scoreCells(strategy, tasks)];
     if (anyUnsure) cells.push(unsureCell(strategy));
-    return [...cells, whole(strategy.errors), ...costCells(strategy)];
+    cells.push(whole(strategy.errors), ...costCells(strategy));
+    if (anyUser) cells.push(...spendingCells(strategy.user_usage, strategy.episodes));
+    return cells;
   });
+  for (const control of controls) {
+    const name = runs.length > 1 ? `Doing nothing in ${control.run}` : "Doing nothing";
+    const cells = [h("span.control", name), solvedText(control), percent(control.score), intervalText(control)];
+    rows.push(headings.map((_, column) => cells[column]));
+  }
   return table(headings, rows, "figures");
 }
+
+const solvedText = ({ solved, tasks }) => `${Number(solved.toFixed(1))}/${tasks}`;
+const intervalText = ({ interval }) => interval.map((end) => (100 * end).toFixed(1)).join(" to ");
 
 function scoreCells(strategy, tasks) {
   if (strategy.score === null) return ["-", "-", "-", "-"];
   const link = (show, title, text) => h("a", { href: tasksAddress({ show, a: strategy.label }), title }, text);
   const failed = tasks.filter((task) => strategyFailed(task, strategy));
   return [
-    link("solved", "Show the tasks that it solved", `${Number(strategy.solved.toFixed(1))}/${strategy.tasks}`),
+    link("solved", "Show the tasks that it solved", solvedText(strategy)),
     h("b", percent(strategy.score)),
-    strategy.interval.map((end) => (100 * end).toFixed(1)).join(" to "),
+    intervalText(strategy),
     failed.length ? link("failed", "Show the tasks that it did not always solve", whole(failed.length)) : "0",
   ];
 }
@@ -53,14 +80,17 @@ function unsureCell({ unsure, label }) {
   return h("a", { href, title: "Show its unsure answers" }, whole(unsure));
 }
 
-function costCells({ usage, seconds, episodes }) {
-  const perEpisode = (total) => total / Math.max(1, episodes);
-  return [
-    perEpisode(usage.calls).toFixed(1),
-    whole(perEpisode(totalTokens(usage))),
-    dollars(usage.dollars && perEpisode(usage.dollars)),
-    perEpisode(seconds).toFixed(1),
-  ];
+const perEpisode = (total, episodes) => total / Math.max(1, episodes);
+
+function costCells({ usage, seconds, episodes, has_known_cost: hasKnownCost }) {
+  const meanSeconds = perEpisode(seconds, episodes).toFixed(1);
+  if (!hasKnownCost) return ["unknown", "unknown", "unknown", meanSeconds];
+  return [perEpisode(usage.calls, episodes).toFixed(1), ...spendingCells(usage, episodes), meanSeconds];
+}
+
+function spendingCells(usage, episodes) {
+  const tokens = whole(perEpisode(totalTokens(usage), episodes));
+  return [tokens, dollars(usage.dollars && perEpisode(usage.dollars, episodes))];
 }
 
 function signedPoints(share) {
@@ -68,18 +98,27 @@ function signedPoints(share) {
   return sign + (100 * share).toFixed(1);
 }
 
+function differenceCard(overview) {
+  const note = h("p.quiet", "Fixed and broke are the tasks on which the second of a pair scores more, or less.");
+  return h("section.card.differences", h("h2", "Paired differences"), differenceTable(overview), note);
+}
+
+/** A comparison holds `a` minus `b`, but a change is read from the earlier variant to the later. */
 function differenceTable(overview) {
   const rows = overview.comparisons.map((comparison) => {
     const { a, b } = comparison;
-    const name = (label) => strategyName({ ...strategyCalled(overview, label), marks: [] });
+    const [low, high] = comparison.interval;
+    const name = (label) => bareName(strategyCalled(overview, label));
     return [
-      h("span.difference", name(a), h("span.quiet", " minus "), name(b)),
+      h("span.difference", name(a), h("span.quiet", " → "), name(b)),
       whole(comparison.tasks),
-      signedPoints(comparison.difference),
-      comparison.interval.map(signedPoints).join(" to "),
+      signedPoints(-comparison.difference),
+      `${signedPoints(-high)} to ${signedPoints(-low)}`,
       significant(comparison.p_value, 2),
+      taskCount(comparison.fixed, { show: "fixed", a, b }),
+      taskCount(comparison.broken, { show: "broken", a, b }),
       h("a", { href: tasksAddress({ show: "disagree", a, b }) }, "Where they disagree"),
     ];
   });
-  return table(["Pair", "Tasks", "Points", "95% interval", "p (Holm)", ""], rows, "figures");
+  return table(["From → to", "Tasks", "Points", "95% interval", "p (Holm)", "Fixed", "Broke", ""], rows, "figures");
 }

@@ -25,6 +25,11 @@ function readOverview(version) {
   return askServer(`overview?unless=${version}`);
 }
 
+function readDiagnosis() {
+  if (standsAlone) return unpack(packedBlock("diagnosis"));
+  return askServer("diagnosis");
+}
+
 async function readEpisode(key) {
   if (!standsAlone) return askServer(`episode/${key}`);
   const episodes = await unpack(packedBlock(key));
@@ -44,11 +49,11 @@ async function loadOverview(version) {
 /** Turns each episode's short list into an object, and puts it in its task's cell. Returns them by key. */
 function linkEpisodes(overview) {
   const episodes = new Map();
-  for (const [taskIndex, column, repeat, score, endingIndex, id] of overview.episodes) {
+  for (const [taskIndex, column, repeat, score, endingIndex, id, reason] of overview.episodes) {
     const task = overview.tasks[taskIndex];
     const strategy = overview.strategies[column];
     const key = `${strategy.run}/${id}`;
-    const episode = { id, key, task, strategy, repeat, score, ending: overview.endings[endingIndex] };
+    const episode = { id, key, task, strategy, repeat, score, reason, ending: overview.endings[endingIndex] };
     task.cells[column].push(episode);
     episodes.set(key, episode);
   }
@@ -61,7 +66,7 @@ async function loadEpisode(episode) {
   for (const step of details.steps) {
     const parent = details.steps[step.parent];
     step.children = [];
-    step.number = parent && !isLesson(step) ? parent.number + 1 : 0; // Its place in its trial.
+    step.number = parent && !isLesson(step) && step.kind !== "task" ? parent.number + 1 : 0; // Its place in its trial.
     parent?.children.push(step);
   }
   const callsByKey = new Map(details.calls.map((call) => [call.reply.key, call]));

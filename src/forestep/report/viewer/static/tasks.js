@@ -1,6 +1,7 @@
 // The grid of tasks by strategies. Its filters live in the address, so a filtered view has a link too.
 
 const ROWS_PER_PAGE = 100;
+const MOST_REASONS = 3;
 
 function tasksPage(query) {
   let cached = {};
@@ -94,7 +95,7 @@ function taskGrid(selection, search) {
   const letters = overview.strategies.map((strategy) => h("b.letter", { title: strategy.name }, strategy.letter));
   const rows = tasks.map((task) => [
     h("span.quiet", task.id),
-    questionCell(task, selection, search),
+    [questionCell(task, selection, search), reasonList(task, selection)],
     ...task.cells.map(episodeLinks),
   ]);
   return table(["Task", "Question", ...letters], rows, "grid");
@@ -102,14 +103,29 @@ function taskGrid(selection, search) {
 
 function questionCell(task, { filter, picked }, search) {
   const question = h("span.clamped", task.question);
-  if (filter.name !== "disagree") return question;
-  const href = sideBySideAddress(task, picked.a, picked.b, listQuery("disagree", search));
-  return h("a", { href, title: "Open side by side" }, question);
+  const list = listQuery(filter.name, search);
+  const link = (href) => h("a", { href, title: "Open side by side" }, question);
+  if (filter.name === "flaky") return link(sideBySideAddress(task, picked.a, picked.a, list));
+  if (filter.menus.includes("b")) return link(sideBySideAddress(task, picked.a, picked.b, list));
+  return question;
+}
+
+/** Each reason once, after the letters of the variants that failed for it. A filter narrows these to its own. */
+function reasonList(task, { filter, picked }) {
+  const chosen = filter.menus.map((menu) => picked[menu]).filter(Boolean);
+  const episodes = chosen.length ? chosen.flatMap((strategy) => episodesOf(task, strategy)) : task.cells.flat();
+  const explained = episodes.filter((episode) => episode.reason);
+  const byReason = [...Map.groupBy(explained, (episode) => episode.reason)];
+  return byReason.slice(0, MOST_REASONS).map(([reason, alike]) => {
+    const letters = new Set(alike.map((episode) => episode.strategy.letter));
+    return h("p.quiet.clamped.reason", h("b", [...letters].join(", ")), ` ${reason}`);
+  });
 }
 
 function episodeLinks(episodes) {
   if (!episodes.length) return h("span.quiet", "not run");
   return episodes.map((episode) => {
-    return h("a", { id: `open-${episode.key}`, href: episodeAddress(episode) }, endingTag(episode));
+    const attributes = { id: `open-${episode.key}`, href: episodeAddress(episode), title: episode.reason };
+    return h("a", attributes, endingTag(episode));
   });
 }

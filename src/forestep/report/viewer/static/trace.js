@@ -16,10 +16,12 @@ const definition = (term, content) => [h("dt", term), h("dd", content)];
 
 function tracePage(episode, query) {
   const end = episode.steps[query.get("step")];
-  return h("div.narrow", taskHeading(episode), episodeTabs(episode, "episode"), traceColumn(episode, { end }));
+  const top = [taskHeading(episode), episodeTabs(episode, "episode"), hiddenCard(episode)];
+  return h("div.narrow", top, traceColumn(episode, { end }));
 }
 
 function taskHeading(episode) {
+  if (isConversation(episode)) return h("h1", `Task ${episode.task.id}`); // Its first turn shows the question.
   return [h("p.quiet", `Task ${episode.task.id}`), h("h1.question", { tabindex: 0 }, episode.steps[0].text)];
 }
 
@@ -59,9 +61,11 @@ function summaryCard(episode) {
     fact("Expected", episode.expected),
     episode.alternatives.map((answer) => fact("Also right", answer)),
     fact("Extracted", extractedText(episode)),
-    outcome.answer !== outcome.extracted && fact("Answered", outcome.answer),
+    outcome.answer !== outcome.extracted && !isConversation(episode) && fact("Answered", outcome.answer),
+    fact("Reason", outcome.reason),
     fact("Stopped", outcome.error),
-    fact("Spent", spentText(outcome)),
+    episode.strategy.has_known_cost && fact("Spent", spentText(outcome.usage, outcome.seconds)),
+    outcome.user_usage.calls > 0 && fact("User spent", spentText(outcome.user_usage)),
   );
   const notices = distinctNotices(episode).map((text) => h("p.notice", text));
   return h("section.card.summary", strategyHeading(episode), facts, notices);
@@ -72,12 +76,12 @@ function extractedText({ outcome, expected }) {
   return outcome.extracted ?? "(nothing)";
 }
 
-function spentText({ usage, seconds }) {
+function spentText(usage, seconds) {
   return joinFacts([
     count(usage.calls, "call"),
     count(totalTokens(usage), "token"),
     usage.dollars && dollars(usage.dollars),
-    `${seconds.toFixed(1)} s`,
+    seconds !== undefined && `${seconds.toFixed(1)} s`,
   ]);
 }
 
@@ -90,8 +94,8 @@ function distinctNotices(episode) {
   return [...notices].filter(Boolean);
 }
 
-/** A tree search shows one path, as does any episode when a step is given as the `end`. The rest show every trial. */
-const showsOnePath = (episode, end) => Boolean(end) || isTreeSearch(episode);
+/** So does any episode when a step is given as the `end`. The rest show every trial. */
+const showsOnePath = (episode, end) => Boolean(end) || isTreeSearch(episode) || isConversation(episode);
 
 function shownTrials(episode, end) {
   if (showsOnePath(episode, end)) return [pathTo(episode, end?.id ?? episode.last).slice(1)];
@@ -100,6 +104,11 @@ function shownTrials(episode, end) {
 
 function traceColumn(episode, { end, differingStep }) {
   const trials = shownTrials(episode, end);
+  if (isConversation(episode)) {
+    const [steps] = trials;
+    const heading = steps.length + 1 < episode.steps.length && pathHeading(episode, end);
+    return [summaryCard(episode), heading, conversation(episode, steps, differingStep), allCalls(episode)];
+  }
   const sections = trials.map((steps, index) => {
     const cards = stepCards(episode, steps, differingStep);
     if (showsOnePath(episode, end)) return [pathHeading(episode, end), cards];
@@ -149,14 +158,17 @@ function stepCard(episode, step, verdict, differs = false) {
   return card;
 }
 
-const stepTitle = (step) => STEP_TITLES[step.kind] ?? `Step ${step.number}`;
+function stepTitle(step) {
+  if (step.kind === "task" && step.parent !== null) return "User";
+  return STEP_TITLES[step.kind] ?? `Step ${step.number}`;
+}
 
-function stepHeading(episode, step, verdict, differs) {
+function stepHeading(episode, step, verdict, differs, title = stepTitle(step)) {
   const calls = step.model_calls.map((key) => episode.callsByKey.get(key)).filter(Boolean);
   const buttons = calls.map((call) => callButton(episode, call));
   return h(
     "div.heading",
-    h("h3", stepTitle(step)),
+    h("h3", title),
     differs && h("span.tag.strong", "First difference"),
     verdict === 0 && h("span.tag.warn", "! Surprise: no prediction came true"),
     step.value !== null && h("span.tag", `value ${brief(step.value)}`),
