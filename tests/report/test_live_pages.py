@@ -91,7 +91,7 @@ def test_a_link_keeps_its_variants_when_a_strategy_is_added(browser, tmp_path, a
         expect(page.locator(".tally")).to_have_text("1 of 2 tasks")
         add_episodes(first, "act", limit=2)
         expect(page.locator(".key li")).to_have_count(3)
-        expect(page.get_by_label("Second strategy").locator(":checked")).to_have_text(re.compile("second: preact$"))
+        expect(page.get_by_label("Second variant").locator(":checked")).to_have_text(re.compile("second: preact$"))
         expect(page.locator(".tally")).to_have_text("1 of 2 tasks")
 
 

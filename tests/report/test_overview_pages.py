@@ -75,14 +75,14 @@ def test_names_stay_whole_on_a_narrow_screen(browser, run, search, width):
         for view, landmark in views.items():
             page.goto(viewer.url + view)
             expect(page.locator(landmark)).to_be_visible()
-            assert page.locator(".strategy code").evaluate_all(BROKEN_WORDS) == []
+            assert page.locator(".variant code").evaluate_all(BROKEN_WORDS) == []
             assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_a_strategy_is_shown_as_written_and_once_in_full(browser, run, url):
     reflexion = load_report(run).results[3]
     with visiting(browser, url) as page:
-        expect(page.locator(".strategy code").nth(3)).to_have_text("react+reflexion:feedback=oracle")
+        expect(page.locator(".variant code").nth(3)).to_have_text("react+reflexion:feedback=oracle")
         assert reflexion.strategy != reflexion.name
         assert page.locator("main").text_content().count(reflexion.strategy) == 1
 
@@ -97,7 +97,7 @@ def test_solved_and_failed_open_the_tasks_that_they_count(browser, url):
         preact.get_by_role("link", name="1", exact=True).click()
         expect_tasks(page, ["3"])
         page.get_by_label("Filter").select_option("disagree")
-        expect(page.get_by_label("Second strategy")).to_have_value("react")
+        expect(page.get_by_label("Second variant")).to_have_value("react")
 
 
 def test_solved_by_all_and_by_none_leave_out_tasks_that_a_strategy_has_not_run(browser, tmp_path, sample):
@@ -123,9 +123,9 @@ def test_unsure_answers_are_counted_filtered_and_explained(browser, uneven):
         count.click()
         expect_tasks(page, ["2"])
         expect(page.locator(".grid .tag")).to_have_text(["? unsure", "✕ wrong answer"])
-        page.get_by_label("Under strategy").select_option("act")
+        page.get_by_label("Under variant").select_option("act")
         expect(page.get_by_text("No task fits.")).to_be_visible()
-        page.get_by_label("Under strategy").select_option(label="Any strategy")
+        page.get_by_label("Under variant").select_option(label="Any strategy")
         page.get_by_role("link", name="unsure").click()
         expect(page.locator(".summary .tag")).to_have_text("? unsure")
         expect(page.locator(".summary .notice")).to_contain_text("could not tell")
@@ -134,13 +134,13 @@ def test_unsure_answers_are_counted_filtered_and_explained(browser, uneven):
 def test_a_link_with_column_numbers_still_opens(browser, url):
     with visiting(browser, url, "#/tasks?show=disagree&a=1&b=0") as page:
         expect_tasks(page, ["2", "4", "5"])
-        expect(page.get_by_label("First strategy")).to_have_value("preact")
+        expect(page.get_by_label("First variant")).to_have_value("preact")
         expect(page).to_have_url(re.compile("a=preact&b=react$"))
 
 
 def test_a_link_to_a_strategy_that_is_not_there_says_so(browser, url):
     with visiting(browser, url, "#/tasks?show=failed&a=cot") as page:
-        expect(page.locator(".notice")).to_have_text("This report has no strategy called cot.")
+        expect(page.locator(".notice")).to_have_text("This report has no variant called cot.")
 
 
 @pytest.mark.parametrize("width", [375, 1280])

@@ -199,5 +199,5 @@ def test_the_links_to_other_strategies_name_them(browser, run, url):
         names = ["preact", "preact:history=0", "react+reflexion:feedback=oracle"]
         expect(page.get_by_role("link", name="Beside")).to_have_text([f"Beside {name}" for name in names])
         page.get_by_role("link", name="Beside react+reflexion").click()
-        expect(page.locator(".pair .strategy code")).to_have_text(["react", names[2]])
+        expect(page.locator(".pair .variant code")).to_have_text(["react", names[2]])
         expect(page.locator(".pager")).to_contain_text("1 of 5 tasks")

@@ -106,7 +106,7 @@ MISSING_WRITE_NO_TOOL = Kind(MISSING_WRITE.name, "Left out a write, and called n
 WRONG_STATE = Kind(
     "wrong_state",
     "Made the expected writes, but left another state",
-    "If their order matters, say so in the instructions. If the state holds times or random ids, leave those out of it.",
+    "If their order matters, say so in the instructions. If the state holds times or random ids, leave them out.",
 )
 EMPTY_ANSWERED = Kind(
     "empty_answered",

@@ -36,7 +36,7 @@ def overview(report: Report) -> dict[str, Any]:
         "verdict": report.verdict,
         "stopped": report.stopped,
         "warnings": report.warnings,
-        "strategies": [_strategy(report, row) for row in report.results],
+        "strategies": [_variant(report, row) for row in report.results],
         "do_nothing": report.do_nothing,
         "changes": changes(report.runs),
         "comparisons": report.comparisons,
@@ -61,7 +61,7 @@ def _distinct_tasks(report: Report) -> dict[TaskKey, Task]:
     return tasks
 
 
-def _strategy(report: Report, row: Row) -> dict[str, Any]:
+def _variant(report: Report, row: Row) -> dict[str, Any]:
     return vars(row) | {
         "by_task": None,
         "usage_by_task": None,
@@ -75,14 +75,14 @@ def _strategy(report: Report, row: Row) -> dict[str, Any]:
 def _episode_list(report: Report, tasks: dict[TaskKey, Task]) -> list[list[Any]]:
     """Each episode is a short list that points into the overview's other lists, since there may be many thousands."""
     task_indexes = {key: index for index, key in enumerate(tasks)}
-    strategy_indexes = {row.label: index for index, row in enumerate(report.results)}
+    variant_indexes = {row.label: index for index, row in enumerate(report.results)}
     episodes = []
     for run in report.runs:
         for outcome in run.outcomes:
             task_index = task_indexes[outcome.task, run.tasks[outcome.task].question]
-            strategy_index = strategy_indexes[run.labels[outcome.variant]]
+            variant_index = variant_indexes[run.labels[outcome.variant]]
             ending_index = ENDINGS.index(ending(outcome))
-            entry = [task_index, strategy_index, outcome.repeat, outcome.score, ending_index, outcome.id]
+            entry = [task_index, variant_index, outcome.repeat, outcome.score, ending_index, outcome.id]
             if outcome.reason and outcome.score != 1:
                 entry.append(shorten(outcome.reason, MAX_REASON))
             episodes.append(entry)

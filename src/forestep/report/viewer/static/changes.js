@@ -3,14 +3,14 @@
 const DIFF_MARKS = { same: " ", removed: "−", added: "+", skipped: "⋯" };
 const LONGEST_OPEN_DIFF = 30;
 
-function changesCard({ changes, strategies }) {
+function changesCard({ changes, variants }) {
   if (!changes.length) return null;
-  const heading = h("div.heading", h("h2", "What differs from"), bareName(strategies[0]));
+  const heading = h("div.heading", h("h2", "What differs from"), bareName(variants[0]));
   return h("section.card.changes", heading, changes.map(changeBlock));
 }
 
 function changeBlock({ labels, settings, texts }) {
-  const names = labels.map((label) => h("li", bareName(strategyCalled(overview, label))));
+  const names = labels.map((label) => h("li", bareName(variantCalled(overview, label))));
   const items = settings.map((setting) => h("li", setting));
   return h("div.change", h("ul.key", names), items.length > 0 && h("ul.settings", items), texts.map(textChange));
 }

@@ -44,7 +44,7 @@ function comparePage(first, second, query) {
     index === null
       ? h("span.quiet", "Both took the same steps.")
       : h("button", { onclick: showDifference }, "Go to the first difference");
-  const disagree = strategiesDisagree(first.task, first.strategy, second.strategy);
+  const disagree = variantsDisagree(first.task, first.variant, second.variant);
   const list = listQuery(query.get("show") ?? (disagree ? "disagree" : "all"), query.get("q"));
   const pager = livePart("span.controls.pager", () => pagerLinks(first, second, list));
   return [taskHeading(first), hiddenCard(first), h("div.controls", pager, difference), columns];
@@ -72,8 +72,8 @@ function whatHappened(step) {
 
 function pagerLinks(first, second, list) {
   // The episodes are looked up again, since a newer overview has other tasks and columns.
-  const { task: current, strategy: a } = overview.episodes.get(first.key) ?? first;
-  const { strategy: b } = overview.episodes.get(second.key) ?? second;
+  const { task: current, variant: a } = overview.episodes.get(first.key) ?? first;
+  const { variant: b } = overview.episodes.get(second.key) ?? second;
   const query = new URLSearchParams({ ...list, a: a.label, b: b.label });
   const selection = readSelection(overview, query);
   const tasks = selection.tasks.filter((task) => episodesOf(task, a).length && episodesOf(task, b).length);

@@ -2,12 +2,12 @@
 
 const MOST_TASKS_NAMED = 4;
 
-function consistencyCard({ strategies, ks }) {
+function consistencyCard({ variants, ks }) {
   if (ks.length < 2) return null;
-  const rows = strategies.map((strategy) => [
-    bareName(strategy),
-    ...ks.map((k) => (k in strategy.pass_k ? percent(strategy.pass_k[k]) : "-")),
-    taskCount(strategy.flaky, { show: "flaky", a: strategy.label }),
+  const rows = variants.map((variant) => [
+    bareName(variant),
+    ...ks.map((k) => (k in variant.pass_k ? percent(variant.pass_k[k]) : "-")),
+    taskCount(variant.flaky, { show: "flaky", a: variant.label }),
   ]);
   return h(
     "section.card.consistency",

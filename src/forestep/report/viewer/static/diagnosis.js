@@ -75,9 +75,9 @@ function groupCard(diagnosis, group, model, mostEpisodes) {
 }
 
 function variantCounts(group) {
-  const items = overview.strategies
-    .filter((strategy) => Object.hasOwn(group.by_variant, strategy.name))
-    .map((strategy) => h("li", bareName(strategy), `× ${whole(group.by_variant[strategy.name])}`));
+  const items = overview.variants
+    .filter((variant) => Object.hasOwn(group.by_variant, variant.name))
+    .map((variant) => h("li", bareName(variant), `× ${whole(group.by_variant[variant.name])}`));
   return h("ul.key", items);
 }
 
@@ -85,8 +85,7 @@ function variantCounts(group) {
 const withCode = (text) => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
 
 function failureItem({ variant, task, repeat, link, evidence }) {
-  const strategy = strategyCalled(overview, variant);
   const name = repeat > 0 ? `Task ${task}, repeat ${repeat + 1}` : `Task ${task}`;
-  const letter = h("b.letter", { title: variant }, strategy?.letter);
+  const letter = h("b.letter", { title: variant }, variantCalled(overview, variant)?.letter);
   return h("li", letter, h("span", h("a", { href: link }, name), " ", h("span.quiet", evidence)));
 }

@@ -70,13 +70,13 @@ function breakable(name) {
   return name.split(/(?=:\w|\+)|(?<=\/)/).map((piece) => [h("wbr"), piece]);
 }
 
-function strategyName(strategy) {
-  const name = h("code", { title: strategy.label }, breakable(strategy.name));
-  const marks = strategy.marks.map((mark) => h("span.tag.warn", mark));
-  return h("span.strategy", h("b.letter", strategy.letter), h("span", name, marks));
+function variantName(variant) {
+  const name = h("code", { title: variant.label }, breakable(variant.name));
+  const marks = variant.marks.map((mark) => h("span.tag.warn", mark));
+  return h("span.variant", h("b.letter", variant.letter), h("span", name, marks));
 }
 
-const bareName = (strategy) => strategyName({ ...strategy, marks: [] });
+const bareName = (variant) => variantName({ ...variant, marks: [] });
 
 function endingTag({ ending, score }) {
   if (ending === "solved") return h("span.tag.good", `✓ ${ending}`);

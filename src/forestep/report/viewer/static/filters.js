@@ -1,6 +1,6 @@
 // Which tasks an address asks for.
 
-const STRATEGY_MENUS = { a: "First strategy", b: "Second strategy", under: "Under strategy" };
+const VARIANT_MENUS = { a: "First variant", b: "Second variant", under: "Under variant" };
 
 /** Null if none of the episodes has a score. */
 function meanScore(episodes) {
@@ -9,27 +9,27 @@ function meanScore(episodes) {
   return scores.reduce((sum, score) => sum + score) / scores.length;
 }
 
-const episodesOf = (task, strategy) => task.cells[strategy.column];
+const episodesOf = (task, variant) => task.cells[variant.column];
 
-function strategiesDisagree(task, a, b) {
+function variantsDisagree(task, a, b) {
   const first = meanScore(episodesOf(task, a));
   const second = meanScore(episodesOf(task, b));
   return first !== null && second !== null && first !== second;
 }
 
 /** Even in part, since that adds to its count of solved tasks. */
-const strategySolved = (task, strategy) => meanScore(episodesOf(task, strategy)) > 0;
+const variantSolved = (task, variant) => meanScore(episodesOf(task, variant)) > 0;
 
-function strategyFailed(task, strategy) {
-  const score = meanScore(episodesOf(task, strategy));
+function variantFailed(task, variant) {
+  const score = meanScore(episodesOf(task, variant));
   return score !== null && score < 1;
 }
 
-/** A strategy that has not run the task has no score, so the task does not count. */
+/** A variant that has not run the task has no score, so the task does not count. */
 const allScored = (task, wanted) => task.cells.every((episodes) => meanScore(episodes) === wanted);
 
-function someEndedIn(task, ending, strategy) {
-  const episodes = strategy ? episodesOf(task, strategy) : task.cells.flat();
+function someEndedIn(task, ending, variant) {
+  const episodes = variant ? episodesOf(task, variant) : task.cells.flat();
   return episodes.some((episode) => episode.ending === ending);
 }
 
@@ -43,27 +43,27 @@ function tasksFixed({ comparisons }, a, b) {
 }
 
 /** Tasks of different runs may share an id. */
-const isAmong = (task, ids, ...strategies) =>
-  ids.has(task.id) && strategies.every((strategy) => episodesOf(task, strategy).length > 0);
+const isAmong = (task, ids, ...variants) =>
+  ids.has(task.id) && variants.every((variant) => episodesOf(task, variant).length > 0);
 
-/** The filters by name. Each lists the menus of strategies that it reads. */
+/** The filters by name. Each lists the menus of variants that it reads. */
 function taskFilters(overview, { a, b, under }) {
   const filters = new Map();
   const add = (name, label, menus, keeps) => filters.set(name, { name, label, menus, keeps });
   add("all", "All tasks", [], () => true);
-  if (overview.strategies.length > 1) {
-    add("disagree", "Where these two disagree", ["a", "b"], (task) => strategiesDisagree(task, a, b));
+  if (overview.variants.length > 1) {
+    add("disagree", "Where these two disagree", ["a", "b"], (task) => variantsDisagree(task, a, b));
     const fixed = tasksFixed(overview, a, b);
     const broken = tasksFixed(overview, b, a);
     add("fixed", "Fixed by the second", ["a", "b"], (task) => isAmong(task, fixed, a, b));
     add("broken", "Broken by the second", ["a", "b"], (task) => isAmong(task, broken, a, b));
   }
-  if (overview.strategies.some((strategy) => 2 in strategy.pass_k)) {
+  if (overview.variants.some((variant) => 2 in variant.pass_k)) {
     const flaky = new Set(a.flaky);
     add("flaky", "Flaky under this one", ["a"], (task) => isAmong(task, flaky, a));
   }
-  add("solved", "Where this one succeeded", ["a"], (task) => strategySolved(task, a));
-  add("failed", "Where this one failed", ["a"], (task) => strategyFailed(task, a));
+  add("solved", "Where this one succeeded", ["a"], (task) => variantSolved(task, a));
+  add("failed", "Where this one failed", ["a"], (task) => variantFailed(task, a));
   add("unsolved", "Solved by none", [], (task) => allScored(task, 0));
   add("easy", "Solved by all", [], (task) => allScored(task, 1));
   for (const ending of overview.endings) {
@@ -83,18 +83,18 @@ function searchTasks(tasks, search) {
   });
 }
 
-/** What the address lacks, or has wrong, gets a default. `unknown` lists the names that fit no strategy. */
+/** What the address lacks, or has wrong, gets a default. `unknown` lists the names that fit no variant. */
 function readSelection(overview, query) {
-  const picked = { a: overview.strategies[0], b: null, under: null };
+  const picked = { a: overview.variants[0], b: null, under: null };
   const unknown = [];
-  for (const menu of Object.keys(STRATEGY_MENUS)) {
+  for (const menu of Object.keys(VARIANT_MENUS)) {
     const name = query.get(menu);
     if (!name) continue;
-    const strategy = linkedStrategy(overview, name);
-    if (strategy) picked[menu] = strategy;
+    const variant = linkedVariant(overview, name);
+    if (variant) picked[menu] = variant;
     else unknown.push(name);
   }
-  picked.b ??= overview.strategies.find((strategy) => strategy !== picked.a);
+  picked.b ??= overview.variants.find((variant) => variant !== picked.a);
   const filters = taskFilters(overview, picked);
   const filter = filters.get(query.get("show")) ?? filters.get("all");
   const tasks = searchTasks(overview.tasks, query.get("q")).filter(filter.keeps);

@@ -108,7 +108,7 @@ function graphPage(episode) {
   return [
     taskHeading(episode),
     episodeTabs(episode, "graph"),
-    strategyHeading(episode),
+    variantHeading(episode),
     h("div.search", h("section.card", controls, frame, h("p.quiet", GRAPH_HELP)), panel),
   ];
 }

@@ -50,7 +50,7 @@ function showStatus(text) {
 
 function progressText() {
   const finished = overview.episodes.size;
-  const pending = overview.strategies.reduce((sum, strategy) => sum + strategy.pending, 0);
+  const pending = overview.variants.reduce((sum, variant) => sum + variant.pending, 0);
   const progress = `${whole(finished)} of ${count(finished + pending, "episode")} finished`;
   const isRunning = overview.runs.some((run) => run.running);
   if (pending && isRunning) return standsAlone ? `Saved while running: ${progress}` : `Running: ${progress}`;

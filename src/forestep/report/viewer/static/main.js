@@ -3,7 +3,7 @@
 const main = document.querySelector("main");
 let latestTurn = 0;
 
-/** `path` holds a strategy and an episode's id, for each episode that the address names. */
+/** `path` holds a variant and an episode's id, for each episode that the address names. */
 async function view(name, path, query) {
   const episodeAt = (index) => loadEpisode(linkedEpisode(overview, path[index], path[index + 1]));
   if (name === "episode") return tracePage(await episodeAt(0), query);
@@ -11,7 +11,7 @@ async function view(name, path, query) {
   if (name === "compare") return comparePage(await episodeAt(0), await episodeAt(2), query);
   if (name === "diagnosis") return diagnosisPage(await loadDiagnosis(), query);
   if (name !== "tasks") return livePart("div", overviewPage);
-  if (!overview.strategies.length) return h("div.provisional", overviewPage());
+  if (!overview.variants.length) return h("div.provisional", overviewPage());
   return tasksPage(query);
 }
 

@@ -19,36 +19,36 @@ function overviewPage() {
   ];
 }
 
-function fullForms({ strategies }) {
-  const shortened = strategies.filter(({ name, strategy }) => !name.endsWith(strategy));
+function fullForms({ variants }) {
+  const shortened = variants.filter(({ name, strategy }) => !name.endsWith(strategy));
   return [...Map.groupBy(shortened, ({ strategy }) => strategy)].map(([strategy, rows]) => {
     const letters = rows.map((row) => row.letter).join(", ");
     return h("p.quiet", `Strategy of ${letters}: `, breakable(strategy));
   });
 }
 
-const anySimulatedUser = (strategies) => strategies.some((strategy) => strategy.user_usage.calls > 0);
+const anySimulatedUser = (variants) => variants.some((variant) => variant.user_usage.calls > 0);
 
-function scoreNotes({ strategies, do_nothing: controls }) {
+function scoreNotes({ variants, do_nothing: controls }) {
   return h(
     "p.quiet",
     "Calls, tokens, cost and seconds are means over episodes.",
-    anySimulatedUser(strategies) && " The simulated user's tokens and cost are not part of the agent's.",
+    anySimulatedUser(variants) && " The simulated user's tokens and cost are not part of the agent's.",
     controls.length > 0 && " Doing nothing is the control.",
   );
 }
 
-function scoreTable({ strategies, tasks, runs, do_nothing: controls }) {
-  const anyUnsure = strategies.some((strategy) => strategy.unsure);
+function scoreTable({ variants, tasks, runs, do_nothing: controls }) {
+  const anyUnsure = variants.some((variant) => variant.unsure);
   const failures = anyUnsure ? ["Failed", "Unsure", "Errors"] : ["Failed", "Errors"];
   const headings = ["Variant", "Solved", "Score", "95% interval", ...failures, "Calls", "Tokens", "Cost", "Seconds"];
-  const anyUser = anySimulatedUser(strategies);
+  const anyUser = anySimulatedUser(variants);
   if (anyUser) headings.push("User's tokens", "User's cost");
-  const rows = strategies.map((strategy) => {
-    const cells = [strategyName(strategy), ...scoreCells(strategy, tasks)];
-    if (anyUnsure) cells.push(unsureCell(strategy));
-    cells.push(whole(strategy.errors), ...costCells(strategy));
-    if (anyUser) cells.push(...spendingCells(strategy.user_usage, strategy.episodes));
+  const rows = variants.map((variant) => {
+    const cells = [variantName(variant), ...scoreCells(variant, tasks)];
+    if (anyUnsure) cells.push(unsureCell(variant));
+    cells.push(whole(variant.errors), ...costCells(variant));
+    if (anyUser) cells.push(...spendingCells(variant.user_usage, variant.episodes));
     return cells;
   });
   for (const control of controls) {
@@ -62,14 +62,14 @@ function scoreTable({ strategies, tasks, runs, do_nothing: controls }) {
 const solvedText = ({ solved, tasks }) => `${Number(solved.toFixed(1))}/${tasks}`;
 const intervalText = ({ interval }) => interval.map((end) => (100 * end).toFixed(1)).join(" to ");
 
-function scoreCells(strategy, tasks) {
-  if (strategy.score === null) return ["-", "-", "-", "-"];
-  const link = (show, title, text) => h("a", { href: tasksAddress({ show, a: strategy.label }), title }, text);
-  const failed = tasks.filter((task) => strategyFailed(task, strategy));
+function scoreCells(variant, tasks) {
+  if (variant.score === null) return ["-", "-", "-", "-"];
+  const link = (show, title, text) => h("a", { href: tasksAddress({ show, a: variant.label }), title }, text);
+  const failed = tasks.filter((task) => variantFailed(task, variant));
   return [
-    link("solved", "Show the tasks that it solved", solvedText(strategy)),
-    h("b", percent(strategy.score)),
-    intervalText(strategy),
+    link("solved", "Show the tasks that it solved", solvedText(variant)),
+    h("b", percent(variant.score)),
+    intervalText(variant),
     failed.length ? link("failed", "Show the tasks that it did not always solve", whole(failed.length)) : "0",
   ];
 }
@@ -108,7 +108,7 @@ function differenceTable(overview) {
   const rows = overview.comparisons.map((comparison) => {
     const { a, b } = comparison;
     const [low, high] = comparison.interval;
-    const name = (label) => bareName(strategyCalled(overview, label));
+    const name = (label) => bareName(variantCalled(overview, label));
     return [
       h("span.difference", name(a), h("span.quiet", " → "), name(b)),
       whole(comparison.tasks),

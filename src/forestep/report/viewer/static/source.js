@@ -40,8 +40,9 @@ async function readEpisode(key) {
 async function loadOverview(version) {
   const overview = await readOverview(version);
   if (!overview) return null;
-  for (const [column, strategy] of overview.strategies.entries()) strategy.column = column;
-  overview.tasks = overview.tasks.map(([id, question]) => ({ id, question, cells: overview.strategies.map(() => []) }));
+  overview.variants = overview.strategies; // The route keeps the name that it was released with.
+  for (const [column, variant] of overview.variants.entries()) variant.column = column;
+  overview.tasks = overview.tasks.map(([id, question]) => ({ id, question, cells: overview.variants.map(() => []) }));
   overview.episodes = linkEpisodes(overview);
   return overview;
 }
@@ -51,9 +52,9 @@ function linkEpisodes(overview) {
   const episodes = new Map();
   for (const [taskIndex, column, repeat, score, endingIndex, id, reason] of overview.episodes) {
     const task = overview.tasks[taskIndex];
-    const strategy = overview.strategies[column];
-    const key = `${strategy.run}/${id}`;
-    const episode = { id, key, task, strategy, repeat, score, reason, ending: overview.endings[endingIndex] };
+    const variant = overview.variants[column];
+    const key = `${variant.run}/${id}`;
+    const episode = { id, key, task, variant, repeat, score, reason, ending: overview.endings[endingIndex] };
     task.cells[column].push(episode);
     episodes.set(key, episode);
   }

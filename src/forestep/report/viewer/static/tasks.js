@@ -1,4 +1,4 @@
-// The grid of tasks by strategies. Its filters live in the address, so a filtered view has a link too.
+// The grid of tasks by variants. Its filters live in the address, so a filtered view has a link too.
 
 const ROWS_PER_PAGE = 100;
 const MOST_REASONS = 3;
@@ -32,13 +32,13 @@ function tasksPage(query) {
   const part = (selector, draw) => livePart(selector, () => draw(currentPage(), setQuery));
   return [
     part("div", taskNotices),
-    livePart("ul.key", () => overview.strategies.map((strategy) => h("li", strategyName(strategy)))),
+    livePart("ul.key", () => overview.variants.map((variant) => h("li", variantName(variant)))),
     h("div.controls", search, part("span.controls", filterMenus), part("span.controls.paging", pageControls)),
     part("section.card", (selection) => taskGrid(selection, query.get("q"))),
   ];
 }
 
-/** Names the strategies that the filter reads, so that the link means the same when the columns have changed. */
+/** Names the variants that the filter reads, so that the link means the same when the columns have changed. */
 function writeAddress(query, { filter, picked, unknown }) {
   for (const menu of filter.menus) {
     if (picked[menu] && !unknown.includes(query.get(menu))) query.set(menu, picked[menu].label);
@@ -54,7 +54,7 @@ function readPage(query) {
 }
 
 function taskNotices({ unknown }) {
-  return [stoppedNotice(), unknown.map((name) => h("p.notice", `This report has no strategy called ${name}.`))];
+  return [stoppedNotice(), unknown.map((name) => h("p.notice", `This report has no variant called ${name}.`))];
 }
 
 function filterMenus({ picked, filters, filter }, setQuery) {
@@ -64,17 +64,17 @@ function filterMenus({ picked, filters, filter }, setQuery) {
     return h("select", { id: name, "aria-label": label, onchange }, options);
   }
 
-  function strategyMenu(name) {
-    const choices = overview.strategies.map(strategyChoice);
-    if (name === "under") choices.unshift(["", "Any strategy"]);
-    return menu(name, STRATEGY_MENUS[name], choices, picked[name]?.label);
+  function variantMenu(name) {
+    const choices = overview.variants.map(variantChoice);
+    if (name === "under") choices.unshift(["", "Any variant"]);
+    return menu(name, VARIANT_MENUS[name], choices, picked[name]?.label);
   }
 
   const filterChoices = [...filters.values()].map(({ name, label }) => [name, label]);
-  return [menu("show", "Filter", filterChoices, filter.name), filter.menus.map(strategyMenu)];
+  return [menu("show", "Filter", filterChoices, filter.name), filter.menus.map(variantMenu)];
 }
 
-const strategyChoice = ({ label, letter, name }) => [label, `${letter}  ${cutMiddle(name, 36)}`];
+const variantChoice = ({ label, letter, name }) => [label, `${letter}  ${cutMiddle(name, 36)}`];
 
 function pageControls({ tasks, page, pages }, setQuery) {
   function button(id, text, target) {
@@ -92,7 +92,7 @@ function taskGrid(selection, search) {
   const start = selection.page * ROWS_PER_PAGE;
   const tasks = selection.tasks.slice(start, start + ROWS_PER_PAGE);
   if (!tasks.length) return h("p.quiet", "No task fits.");
-  const letters = overview.strategies.map((strategy) => h("b.letter", { title: strategy.name }, strategy.letter));
+  const letters = overview.variants.map((variant) => h("b.letter", { title: variant.name }, variant.letter));
   const rows = tasks.map((task) => [
     h("span.quiet", task.id),
     [questionCell(task, selection, search), reasonList(task, selection)],
@@ -113,11 +113,11 @@ function questionCell(task, { filter, picked }, search) {
 /** Each reason once, after the letters of the variants that failed for it. A filter narrows these to its own. */
 function reasonList(task, { filter, picked }) {
   const chosen = filter.menus.map((menu) => picked[menu]).filter(Boolean);
-  const episodes = chosen.length ? chosen.flatMap((strategy) => episodesOf(task, strategy)) : task.cells.flat();
+  const episodes = chosen.length ? chosen.flatMap((variant) => episodesOf(task, variant)) : task.cells.flat();
   const explained = episodes.filter((episode) => episode.reason);
   const byReason = [...Map.groupBy(explained, (episode) => episode.reason)];
   return byReason.slice(0, MOST_REASONS).map(([reason, alike]) => {
-    const letters = new Set(alike.map((episode) => episode.strategy.letter));
+    const letters = new Set(alike.map((episode) => episode.variant.letter));
     return h("p.quiet.clamped.reason", h("b", [...letters].join(", ")), ` ${reason}`);
   });
 }

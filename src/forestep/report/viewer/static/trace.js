@@ -25,9 +25,9 @@ function taskHeading(episode) {
   return [h("p.quiet", `Task ${episode.task.id}`), h("h1.question", { tabindex: 0 }, episode.steps[0].text)];
 }
 
-function strategyHeading(episode) {
-  const origin = h("p.quiet.origin", joinFacts([episode.strategy.model, `repeat ${episode.repeat + 1}`]));
-  return h("div.heading.unwrapped", h("div", strategyName(episode.strategy), origin), endingTag(episode));
+function variantHeading(episode) {
+  const origin = h("p.quiet.origin", joinFacts([episode.variant.model, `repeat ${episode.repeat + 1}`]));
+  return h("div.heading.unwrapped", h("div", variantName(episode.variant), origin), endingTag(episode));
 }
 
 function episodeTabs(episode, currentView) {
@@ -40,14 +40,14 @@ function episodeTabs(episode, currentView) {
   return tabs;
 }
 
-/** One for each other strategy that has run the task, in the same repeat if it has that. */
+/** One for each other variant that has run the task, in the same repeat if it has that. */
 function rivalTabs(episode) {
-  const { task, strategy } = overview.episodes.get(episode.key) ?? episode;
+  const { task, variant } = overview.episodes.get(episode.key) ?? episode;
   const tabs = [];
   for (const episodes of task.cells) {
     const rival = episodes.find((other) => other.repeat === episode.repeat) ?? episodes[0];
-    if (!rival || rival.strategy === strategy) continue;
-    const { name } = rival.strategy;
+    if (!rival || rival.variant === variant) continue;
+    const { name } = rival.variant;
     tabs.push(h("a", { href: compareAddress(episode, rival), title: name }, `Beside ${cutMiddle(name, 36)}`));
   }
   return tabs;
@@ -64,11 +64,11 @@ function summaryCard(episode) {
     outcome.answer !== outcome.extracted && !isConversation(episode) && fact("Answered", outcome.answer),
     fact("Reason", outcome.reason),
     fact("Stopped", outcome.error),
-    episode.strategy.has_known_cost && fact("Spent", spentText(outcome.usage, outcome.seconds)),
+    episode.variant.has_known_cost && fact("Spent", spentText(outcome.usage, outcome.seconds)),
     outcome.user_usage.calls > 0 && fact("User spent", spentText(outcome.user_usage)),
   );
   const notices = distinctNotices(episode).map((text) => h("p.notice", text));
-  return h("section.card.summary", strategyHeading(episode), facts, notices);
+  return h("section.card.summary", variantHeading(episode), facts, notices);
 }
 
 function extractedText({ outcome, expected }) {
