@@ -30,7 +30,7 @@ _FULL_LIST = f"{_LISTS}/full_data/step_{{}}.json"
 _LENGTHS = (4, 2, 6, 8, 10, 12)
 """Of the plans in each split, the default first."""
 _JOINED_SPLIT = "6-12"
-_JOINED_LENGTHS = (6, 8, 10, 12)
+JOINED_LENGTHS = (6, 8, 10, 12)
 
 _COLOURS = {"a": "red", "b": "blue", "c": "orange", "d": "yellow", "e": "white"}
 _BLOCKS = {colour: block for block, colour in _COLOURS.items()}
@@ -112,7 +112,7 @@ def _towers(facts: State) -> str:
     return ", ".join(towers + held)
 
 
-class _Upstream:
+class Upstream:
     """Upstream's problems, by the length of their shortest plans."""
 
     def __init__(self, folder: Path) -> None:
@@ -140,11 +140,11 @@ class _Upstream:
 
 
 def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
-    upstream = _Upstream(folder)
+    upstream = Upstream(folder)
     if split == "train":
-        return _mixed_suite(_training_cases(upstream), upstream, seed, options)
+        return _mixed_suite(training_cases(upstream), upstream, seed, options)
     if split == _JOINED_SPLIT:
-        cases = dict(interleave(upstream.tests(length).items() for length in _JOINED_LENGTHS))
+        cases = dict(interleave(upstream.tests(length).items() for length in JOINED_LENGTHS))
         return _mixed_suite(cases, upstream, seed, options)
     length = int(split.removeprefix("train-"))
     if split.startswith("train"):
@@ -156,7 +156,7 @@ def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Sui
     return _suite(cases, upstream.examples(length, SHOTS, seed), options, length)
 
 
-def _training_cases(upstream: _Upstream) -> dict[str, Case]:
+def training_cases(upstream: Upstream) -> dict[str, Case]:
     tests: list[Case] = []
     for length in _LENGTHS:
         tests += upstream.tests(length).values()
@@ -186,10 +186,10 @@ def _suite(cases: Mapping[str, Case], examples: list[Case], options: Mapping[str
     return replace(suite, privileges=privileges, solution=solution, whole_solution=whole_solution)
 
 
-def _mixed_suite(cases: Mapping[str, Case], upstream: _Upstream, seed: int, options: Mapping[str, Any]) -> Suite:
+def _mixed_suite(cases: Mapping[str, Case], upstream: Upstream, seed: int, options: Mapping[str, Any]) -> Suite:
     """Each task has its shortest plan's length in `steps`, which is also its depth limit."""
     examples = []
-    for length in _JOINED_LENGTHS:
+    for length in JOINED_LENGTHS:
         examples += upstream.examples(length, 1, seed)
     lengths = {task_id: len(plan) for task_id, (_, plan) in cases.items()}
     suite = _suite(cases, examples, options, max(lengths.values()))
