@@ -124,6 +124,25 @@ def test_agents_and_a_function_are_compared_on_the_workers(cluster):
     assert json.loads(printed.splitlines()[-1]) == {"present": 2, "old": 0, "new": 1}
 
 
+IMPROVE = """
+import sys
+from forestep import Agent, ScriptedModel, improve_sync
+
+def reply(request):
+    number = int(request.text.rpartition("Question: Double ")[2].split()[0])
+    return f"Final Answer: {2 * number * (number < 10 or request.text.count('Question: Double') > 1)}"
+
+tasks = [(f"Double {number}", 2 * number) for number in range(1, 19)]
+agent = Agent(ScriptedModel(reply), strategy="act")
+print(improve_sync(agent, tasks[:10], test=tasks[10:], out="better", methods="examples", ray=sys.argv[1]).adopted)
+"""
+
+
+def test_what_improve_learns_reaches_workers_that_cannot_see_its_folder(cluster):
+    with cluster.start(sys.executable, "-c", IMPROVE, ADDRESS, cwd=cluster.hidden, stdout=subprocess.PIPE) as driver:
+        assert driver.stdout.read() == "True\n"
+
+
 def test_killing_a_node_loses_and_doubles_nothing(cluster, tmp_path):
     alone, spread = tmp_path / "alone", tmp_path / "spread"
     alone.mkdir(), spread.mkdir(), (alone / "go").touch()

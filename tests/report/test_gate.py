@@ -1,5 +1,7 @@
 import re
 import runpy
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -188,6 +190,14 @@ def test_a_run_that_is_mostly_unscored_passes_no_gate():
     result = Gate(min_score=0).check(report)
     assert not result
     assert "has a score for only 1 of its 3 episodes" in repr(result)
+
+
+def test_an_unchanged_agent_shows_no_change_from_a_baseline_with_format_1s_digest(tmp_path):
+    take_quiz(missing(), tmp_path, count=1)
+    with closing(sqlite3.connect(tmp_path / "run.sqlite")) as db, db:
+        db.execute("UPDATE variants SET code = 'b11e26dcc862ec9f35b8a338'")
+    (check,) = Gate(baseline=tmp_path).check(take_quiz(missing(), count=1)).checks
+    assert check.notes == []
 
 
 def test_new_tasks_are_named_as_not_compared(main):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from forestep.report.wording import listing
 from forestep.runs.identity import detail_differences, differences
-from forestep.runs.records import CODE_BEHIND, StoredVariant
+from forestep.runs.records import CODE_BEHIND, StoredStrategy, StoredVariant
 
 _UNSTORED_DEFAULTS = {"temperature": 0}
 
@@ -27,8 +27,13 @@ def _differences(first: StoredVariant, variant: StoredVariant) -> Iterator[str]:
     edited = _edited_definitions(first, variant)
     if edited:
         yield f"the code of {listing(edited)} differs"
-    elif first.strategy.name == variant.strategy.name and first.strategy.code != variant.strategy.code:
+    elif _has_edited_code(first.strategy, variant.strategy):
         yield "the function's code differs" if variant.is_function else "the strategy's function or encoder differs"
+
+
+def _has_edited_code(first: StoredStrategy, other: StoredStrategy) -> bool:
+    """Format 1 stored a digest even for a strategy that holds no code of the user's."""
+    return first.name == other.name and bool(first.code and other.code) and first.code != other.code
 
 
 def _edited_definitions(first: StoredVariant, variant: StoredVariant) -> list[str]:
