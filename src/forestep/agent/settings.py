@@ -190,7 +190,7 @@ class AgentSettings(_Strict):
 
     needs: OneOrMany[str] = []
     """The arguments of `Agent` that could not be written, and so must be given in Python."""
-    templates: dict[str, str] = Field({}, exclude=True, repr=False)
+    templates: dict[str, str] = Field(default={}, exclude=True, repr=False)
     """Not a key. For each text that was filled in from the environment, how the file wrote it."""
 
     @field_validator(*[limit.name for limit in dataclasses.fields(Limits)])

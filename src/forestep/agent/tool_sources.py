@@ -65,7 +65,7 @@ class ToolSources:
     def _from_files(self, hidden: Sequence[object]) -> tuple[list[Tool], list[Any], list[Any]]:
         """The shared tools, each `make_tools`, and each `state` that stands beside one."""
         tools = []
-        factories = []
+        factories: list[Any] = []
         states = []
         for file in self.tools:
             functions = {name: found for name, found in public_functions(file).items() if found not in hidden}

@@ -115,6 +115,8 @@ def _variants(flags: AgentFlags, suite: Suite, scorer: object) -> list[Variant]:
             variants.append(Variant(source.function, source=source.label))
             continue
         agent = fitted_to(suite, source).load(flags.models, scorer=scorer)
-        for strategy in strategies or [None]:
+        if not strategies:
+            variants.append(Variant(agent, source=source.label))
+        for strategy in strategies:
             variants.append(Variant(agent, strategy, source=source.label))
     return variants

@@ -27,7 +27,7 @@ _ALSO_FOR_TASKS = ("agent", "env_file", "seed", "env_option", "encoding", "allow
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Let a command take a dataclass as a parameter: each of its fields becomes a flag, in that place."""
     groups = {}
-    flags = []
+    flags: list[inspect.Parameter] = []
     for parameter in inspect.signature(command).parameters.values():
         if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
             groups[parameter.name] = parameter.annotation

@@ -2,10 +2,12 @@ import pickle
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
 from forestep import Agent, Database, ScriptedModel, UsageError, evaluate
+from forestep.agent.saving import save_agent
 from tests.support.mariadb import PASSWORD, mariadb
 from tests.support.postgres import postgres
 
@@ -85,6 +87,15 @@ async def test_model_sees_the_schema_and_rows_and_the_run_keeps_no_password(shop
     stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
     assert b"Price?" in stored
     assert b"w0rd" not in stored
+
+
+def test_a_saved_agent_reaches_its_server_once_the_password_is_in_the_environment(shop, tmp_path, monkeypatch):
+    file = save_agent(Agent(ScriptedModel([]), [Database(shop.url)]), tmp_path, portable=True)
+    assert "w0rd" not in file.read_text()
+    monkeypatch.setenv("AGENT_PASSWORD", urlsplit(shop.url).password)
+    model = ScriptedModel(["Action: sql[SELECT MAX(price) FROM items]", "Final Answer: 4"])
+    Agent.from_file(file, model=model).run_sync("The highest price?")
+    assert "\n4.00" in model.requests[1].text
 
 
 def test_no_statement_gets_past_read_only(shop):

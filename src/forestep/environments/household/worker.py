@@ -152,7 +152,7 @@ def main() -> None:
     _cache_templates()
     is_first_game = True
     requests = socket.socket(fileno=0)
-    workers = set()
+    workers: set[int] = set()
     while True:
         message, streams, _, _ = socket.recv_fds(requests, 10_000, 3)
         if not message:

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import gepa
+from gepa.api import optimize
+from gepa.core.adapter import EvaluationBatch
+from gepa.core.result import GEPAResult
 from gepa.core.state import GEPAState
 from gepa.strategies.proposal_sampling import ProposalTask
 
@@ -37,14 +39,14 @@ class Evolution:
         self._failed: dict[tuple[str, ...], list[int]] = {}
         """The places of the tasks that each version failed, by the version's texts."""
 
-    async def run(self) -> "gepa.GEPAResult[Any, int]":
+    async def run(self) -> GEPAResult[Any, int]:
         return await self._bridge.run(self._optimize)
 
-    def _optimize(self) -> "gepa.GEPAResult[Any, int]":
-        return gepa.optimize(
+    def _optimize(self) -> GEPAResult[Any, int]:
+        return optimize(
             seed_candidate=self._texts.seed,
             trainset=self._tasks,
-            adapter=self,
+            adapter=self,  # type: ignore[arg-type]  # gepa types `propose_new_texts` as a field, not a method.
             sampling_strategy=self,
             module_selector=self.choose_text,
             stop_callbacks=self.is_done,
@@ -68,7 +70,7 @@ class Evolution:
 
     def evaluate(
         self, batch: list[Task], candidate: Version, capture_traces: bool = False
-    ) -> "gepa.EvaluationBatch[Experience, None]":
+    ) -> EvaluationBatch[Experience, None]:
         options = self._texts.options(candidate)
         experiences = self._bridge.wait_for(lambda: self._training.try_out(options, batch))
         key = tuple(candidate.values())
@@ -81,7 +83,7 @@ class Evolution:
             if is_every_task:
                 self._failed[key] = _places_of_failures(experiences)
         scores = [experience.outcome.score or 0.0 for experience in experiences]
-        return gepa.EvaluationBatch([None] * len(batch), scores, experiences)
+        return EvaluationBatch([None] * len(batch), scores, experiences)
 
     def choose_text(
         self,
@@ -100,7 +102,7 @@ class Evolution:
         return [text.name]
 
     def make_reflective_dataset(
-        self, candidate: Version, eval_batch: "gepa.EvaluationBatch[Experience, None]", components_to_update: list[str]
+        self, candidate: Version, eval_batch: EvaluationBatch[Experience, None], components_to_update: list[str]
     ) -> Mapping[str, Sequence[Mapping[str, Any]]]:
         records = [{"failure": failure} for failure in eval_batch.trajectories or ()]
         return dict.fromkeys(components_to_update, records)

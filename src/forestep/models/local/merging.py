@@ -30,7 +30,7 @@ def merge(adapter: Adapter, network: Any, tokenizer: Any, source: str) -> Any:
         with warnings.catch_warnings(action="ignore"):  # What peft only warns of is an error below.
             config = peft.LoraConfig.from_peft_type(**adapter.config | {"base_model_name_or_path": None})
             tuned = peft.get_peft_model(network, config)
-            loaded = peft.set_peft_model_state_dict(tuned, tensors)
+            loaded: Any = peft.set_peft_model_state_dict(tuned, tensors)
     except (RuntimeError, ValueError, TypeError, LookupError) as error:
         raise _wrong_model(adapter, source, " ".join(explain(error).split())[:200]) from None
     missing = [name for name in loaded.missing_keys if "lora_" in name]

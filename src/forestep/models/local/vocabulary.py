@@ -28,7 +28,7 @@ class Vocabulary:
         if not isinstance(configured, list):
             configured = [configured]
         candidates = dict.fromkeys([tokenizer.eos_token_id, *configured])
-        self.endings = [token for token in candidates if token is not None and token < self._size]
+        self.endings: list[int] = [token for token in candidates if token is not None and token < self._size]
         """The ids of the end-of-sequence tokens."""
 
     def prompt(self, messages: Sequence[Message]) -> str:

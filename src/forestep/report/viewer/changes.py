@@ -43,8 +43,8 @@ def changes(runs: Sequence[RunData]) -> list[Change]:
         for key, variant in run.variants.items():
             variants[run.labels[key]] = variant.stored
     found: list[Change] = []
-    for label, variant in variants.items():
-        settings, texts = _differences(next(iter(variants.values())), variant)
+    for label, stored in variants.items():
+        settings, texts = _differences(next(iter(variants.values())), stored)
         alike = [change for change in found if change.settings == settings and change.texts == texts]
         if alike:
             alike[0].labels.append(label)

@@ -25,6 +25,7 @@ class Server(Engine):
         super().__init__(writable, timeout)
         if not _URL.fullmatch(url):  # A driver would take part of the password for the host, and quote it.
             raise bad_url(url)
+        self.url = url
 
     def run(self, statement: str, max_rows: int) -> Rows | int:
         if _NEEDS_SESSION.match(statement):  # No guard: it keeps the model from trusting a ROLLBACK that does nothing.
