@@ -133,5 +133,5 @@ def test_native_calls_show_only_the_parts_of_examples_that_the_policy_writes(pol
 
 
 def test_evaluating_what_is_no_agent_is_refused():
-    with pytest.raises(UsageError, match="takes an Agent, not a function"):
-        evaluate_sync(add, [("1 + 1?", 2)])
+    with pytest.raises(UsageError, match="takes an Agent or a function, not a str"):
+        evaluate_sync("openai:m", [("1 + 1?", 2)])

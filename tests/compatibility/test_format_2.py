@@ -72,7 +72,7 @@ def test_the_viewers_pages_are_written_without_migrating_the_run():
     folder = restore(RECORDED, "own_functions")
     save_html(load_report(folder), "page.html")
     blocks = re.findall(r'data-holds="[^"]*">([^<]*)<', Path("page.html").read_text(encoding="utf-8"))
-    overview, episodes = [gzip.decompress(base64.b64decode(block)).decode() for block in blocks]
+    overview, _diagnosis, episodes = [gzip.decompress(base64.b64decode(block)).decode() for block in blocks]
     assert "act+retry" in overview
     assert len(json.loads(episodes)) == 6
     assert rows(folder, "PRAGMA user_version") == [(2,)]

@@ -278,10 +278,10 @@ async def test_most_calls_is_reached_but_not_passed():
 
 @pytest.fixture
 def gepa_ended(monkeypatch):
-    import gepa
+    from forestep.learning.rewriting import evolution
 
     ended = threading.Event()
-    optimize = gepa.optimize
+    optimize = evolution.optimize
 
     def watched(**options):
         try:
@@ -289,7 +289,7 @@ def gepa_ended(monkeypatch):
         finally:
             ended.set()
 
-    monkeypatch.setattr(gepa, "optimize", watched)
+    monkeypatch.setattr(evolution, "optimize", watched)
     return ended
 
 

@@ -108,14 +108,14 @@ def test_side_by_side_gains_a_next_task_as_the_run_goes_on(browser, tmp_path, ad
 
 def test_a_run_says_that_it_has_stopped_once_its_writer_is_gone(browser, tmp_path, add_episodes):
     add_episodes(tmp_path, "react", limit=2)
-    add_episodes(tmp_path, "preact", limit=1)
+    add_episodes(tmp_path, "preact", limit=2, token_budget=1, concurrency=1)
     with serving(tmp_path) as viewer, visiting(browser, viewer.url) as page:
         with RunWriter(tmp_path) as writer:
             writer.note("stopped", "The run was interrupted.")
             page.reload()
-            expect(page.locator("#status")).to_have_text("Running: 3 of 4 episodes finished")
+            expect(page.locator("#status")).to_have_text("Running: 2 of 4 episodes finished")
             expect(page.locator(".stopped")).to_have_count(0)
-        expect(page.locator("#status")).to_have_text("Stopped: 3 of 4 episodes finished")
+        expect(page.locator("#status")).to_have_text("Stopped: 2 of 4 episodes finished")
         expect(page.locator(".stopped")).to_have_text("Stopped early. The run was interrupted.")
 
 

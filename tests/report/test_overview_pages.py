@@ -125,7 +125,7 @@ def test_unsure_answers_are_counted_filtered_and_explained(browser, uneven):
         expect(page.locator(".grid .tag")).to_have_text(["? unsure", "✕ wrong answer"])
         page.get_by_label("Under variant").select_option("act")
         expect(page.get_by_text("No task fits.")).to_be_visible()
-        page.get_by_label("Under variant").select_option(label="Any strategy")
+        page.get_by_label("Under variant").select_option(label="Any variant")
         page.get_by_role("link", name="unsure").click()
         expect(page.locator(".summary .tag")).to_have_text("? unsure")
         expect(page.locator(".summary .notice")).to_contain_text("could not tell")

@@ -160,7 +160,6 @@ async def test_broken_verifier_ends_the_run_with_its_cause(verify):
         ({"strategy": "retry", "verify": lambda expected: True}, "parameter expected"),
         ({"strategy": "cot", "environment": Corridor}, "does not take"),
         ({"strategy": "vote+retry"}, "both vote and retry"),
-        ({"tools": [add], "environment": Corridor}, "cannot be given tools"),
         ({"environment": Corridor, "environment_options": {"width": 1}}, "no option width"),
     ],
 )

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate, mcp_tools
-from forestep.agent.loading import ToolSources
+from forestep.agent.tool_sources import ToolSources
 from forestep.core.schema import self_contained
 from forestep.tools.mcp.config import read_servers
 from tests.support import mcp_server
@@ -79,7 +79,7 @@ def test_wrong_arguments_never_reach_the_server(tools, index, args, cause):
 
 def test_read_only_drops_writers_and_clashing_names_gain_their_server(remote, caplog):
     settings = json.dumps({"mcpServers": {"east": remote, "off": {"command": "absent", "disabled": True}}})
-    found, _ = ToolSources(mcp=[settings], calculator=True, read_only=True).load()
+    found = ToolSources(mcp=[settings], calculator=True, read_only=True).load().tools
     assert [tool.name for tool in found] == ["calculator", "stock", "east_calculator", "photo", "hang", "die"]
     assert all(tool.read_only for tool in found)
     assert "orders/ship.now" in caplog.text

@@ -199,6 +199,6 @@ class TaskFlags:
 def fitted_to(suite: Suite | None, source: AgentSource) -> AgentSource:
     if suite is None or suite.world is None:
         return source
-    if "server" in suite.world.options:  # There --db named the benchmark's server, and is no tool.
+    if suite.benchmark and suite.benchmark["name"] == "db":  # There --db named the benchmark's server, and is no tool.
         source = source.without("db")
     return source.on_benchmark()
