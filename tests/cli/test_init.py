@@ -18,11 +18,11 @@ def shop_assistant(body):
         field = re.search("item|city|status|total", question)[0]
         value = re.search(rf'"{field}":"?([\w.]+)', last["content"])[1]
         return says(f"Final Answer: {value}")
+    if "courier" in last["content"]:
+        courier = re.search(r"the courier (\w+)", system["content"])
+        return says(f"Final Answer: {courier[1] if courier else 'Lisbon Courier'}")
     order = re.search(r"order (\d+)", last["content"])
-    if order:
-        return says(None, call("find_order", {"number": int(order[1])}))
-    days = re.search(r"(\d+) days", system["content"])
-    return says(f"Final Answer: {days[1] if days else 30}")
+    return says(None, call("find_order", {"number": int(order[1])}))
 
 
 def test_the_tutorial_goes_from_a_failing_gate_to_a_passing_one(server, tmp_path, monkeypatch, capsys):
@@ -42,8 +42,8 @@ def test_the_tutorial_goes_from_a_failing_gate_to_a_passing_one(server, tmp_path
     assert re.findall(r"Gate (\w+)\.", printed) == ["passed", "failed", "passed", "passed"]
     for shown in re.findall(r"```text\n(.*?)```", page, re.DOTALL):
         assert shown in printed
-    assert "fixed 1 (returns)" in printed
-    assert "45 days" in Path("runs/shop/agent.yaml").read_text()
+    assert "fixed 1 (courier)" in printed
+    assert "Swiftpost" in Path("runs/shop/agent.yaml").read_text()
     assert Path("summary.md").is_file()
 
 
