@@ -21,6 +21,7 @@ from forestep.policy.policies import Act, CoT, PreAct, ReAct
 from forestep.report.gate import Gate
 from forestep.report.report import Report, load_report
 from forestep.scoring.score import Score
+from forestep.search.auto import Auto
 from forestep.search.base import Search
 from forestep.search.bfs import BFS
 from forestep.search.mcts import MCTS
@@ -41,6 +42,7 @@ __all__ = [
     "Abilities",
     "Act",
     "Agent",
+    "Auto",
     "Call",
     "CoT",
     "ContextOverflow",

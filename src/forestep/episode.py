@@ -1,7 +1,7 @@
 """One attempt at one task. Searches grow its graph through it, and know nothing of prompts or providers."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from itertools import pairwise
@@ -9,10 +9,12 @@ from typing import Any, TypeAlias
 
 from forestep.core.approval import Approver, refusal
 from forestep.core.concurrency import gather
-from forestep.core.environment import Environment, Observation
+from forestep.core.environment import Environment, Observation, is_read_only
 from forestep.core.errors import Halt
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Call, Graph, Step, admissible_after
+from forestep.core.graph_view import label
+from forestep.core.model import Message, Request
 from forestep.core.secrets import unmask
 from forestep.core.text import sanitize, shorten
 from forestep.core.usage import Limits
@@ -21,6 +23,7 @@ from forestep.environments.toolbox import Toolbox
 from forestep.policy import likelihood
 from forestep.policy.contexts.block import ContextBlock
 from forestep.policy.critic import Critic
+from forestep.policy.policies import PreAct
 from forestep.policy.prompter import Prompter
 from forestep.policy.setup import PromptSetup
 from forestep.policy.watchdog import describe_ending, watch
@@ -131,13 +134,23 @@ class Episode:
         return await self._prompter.next_step(self.graph.path(parent), temperature, block, closing=closing)
 
     async def drafts(
-        self, parents: list[Step], temperature: float, *, closing: bool = False, block: ContextBlock | None = None
+        self,
+        parents: list[Step],
+        temperature: float,
+        *,
+        closing: bool = False,
+        block: ContextBlock | Mapping[Step, ContextBlock | None] | None = None,
     ) -> list[Step]:
-        """One draft for each parent, all at once. If a limit cuts this short, the answers that had arrived are kept."""
+        """One draft for each parent, all at once. If a limit cuts this short, the answers that had arrived are kept.
+
+        `block` is one for all, or each parent's own.
+        """
         arrived: dict[int, Step] = {}
 
         async def draft(index: int) -> Step:
-            arrived[index] = await self.draft(parents[index], temperature, closing=closing, block=block)
+            parent = parents[index]
+            shown = block[parent] if isinstance(block, Mapping) else block
+            arrived[index] = await self.draft(parent, temperature, closing=closing, block=shown)
             return arrived[index]
 
         try:
@@ -175,10 +188,57 @@ class Episode:
             self.emit(Event("tool_call", step, call))
         self._taken.add(step)
         watch(self.trial(step), self.limits.steps, self._setup.rules)
+        policy = self._prompter.policy
+        if isinstance(policy, PreAct) and policy.check and step.kind == "step" and not step.terminal:
+            await self.critic.check_predictions(step, policy.threshold)
+            self.emit(Event("step_checked", step))
+
+    def writes(self, step: Step) -> bool:
+        """Whether one of a step's calls may change something."""
+        return any(self.environment.is_write(call) for call in _runnable(step))
+
+    def only_reads(self, step: Step) -> bool:
+        """Whether a step can be taken and then left behind: it changes nothing, and nobody is asked to approve it."""
+        for call in _runnable(step):
+            needs_approval = self._approve and not is_read_only(self.environment, call)
+            if needs_approval or not self.environment.only_reads(call):
+                return False
+        return step.kind == "step"
+
+    async def imagine(self, step: Step) -> bool:
+        """Note in `step.imagined` what taking it would do, without taking it. Says whether a preview of it failed."""
+        world = self.world(self.graph.parent(step) or step)
+        previews = []
+        for call in filter(world.is_write, _runnable(step)):
+            previews.append(await world.preview(unmask(call)))
+        known = [_checked(preview) for preview in previews if preview is not None]
+        if known and len(known) == len(previews):
+            step.imagined = "\n".join(map(self._as_shown, known))
+        else:
+            step.imagined = await self.critic.imagined_outcome(step)
+        self.emit(Event("step_imagined", step))
+        return any(preview.failed for preview in known)
+
+    async def decide_once(self, steps: list[Step], choose: Callable[[], Awaitable[Step]]) -> Step:
+        """Choose one of some siblings, and on a replay the same one, though the world may have changed since."""
+
+        async def chosen_id() -> str:
+            return str((await choose()).id)
+
+        listed = "\n".join(f"{step.id}: {label(step)}" for step in steps)
+        question = Request((Message("user", listed),), "choice")
+        return self.graph[int(await self._prompter.remember(question, chosen_id))]
 
     async def context_block(self, parents: list[Step]) -> ContextBlock | None:
         """What the strategy's context shows of the graph while `parents` are expanded, if it has a context."""
         return await self._prompter.context_block(self.graph, self.root, parents)
+
+    async def context_blocks(self, parents: list[Step]) -> dict[Step, ContextBlock | None]:
+        """The same for each parent, since a context may mark the path to it."""
+        if not self._prompter.marks_path:
+            return dict.fromkeys(parents, await self.context_block(parents))
+        blocks = await gather(self._prompter.context_block(self.graph, self.root, parents, here) for here in parents)
+        return dict(zip(parents, blocks, strict=True))
 
     def record_prompt(self, parent: Step, step: Step) -> None:
         """For a step that no model wrote: store the prompt that would have asked for it, to train on."""
@@ -275,7 +335,7 @@ class Episode:
 
     async def _refusal(self, call: Call, step: Step, world: Environment) -> Observation | None:
         """If the approver refuses a call, what the model is told, in a world that is as it was."""
-        if self._approve is None or any(tool.name == call.tool and tool.read_only for tool in world.actions or ()):
+        if self._approve is None or is_read_only(world, call):
             return None
         toolbox = toolbox_in(world)
         if toolbox and call.tool in toolbox.tools:  # Tools ask inside their journalled call.
@@ -315,8 +375,13 @@ class Episode:
                 step.success = step.reward > 0
 
 
+def _runnable(step: Step) -> list[Call]:
+    """A step's calls, but for the faulty ones among them, which have their error and never run."""
+    return [call for call in step.calls if call.observation is None]
+
+
 def _note_verdict(step: Step, parent: Step) -> None:
-    if step.verdict is not None:
+    if step.verdict is not None and not parent.checked:
         parent.matched_prediction = step.verdict or None
         parent.surprise = step.verdict == 0
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 import torch
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from forestep import Step, UsageError
 from forestep.core.graph import Call, Graph
-from forestep.core.graph_view import GraphView
+from forestep.core.graph_view import GraphForm, GraphView, NodeDetails
 from forestep.encoder.config import BaseModelIdentity, Config
 from forestep.encoder.network import Encoder
 
@@ -102,3 +103,50 @@ def test_damaged_encoder_is_refused_with_its_cause(tmp_path, file, damage, cause
     (tmp_path / file).write_bytes(damage((tmp_path / file).read_bytes()))
     with pytest.raises(UsageError, match=cause):
         Encoder.load(tmp_path)
+
+
+RICH = GraphForm(observations=True, values=True, path=True, siblings=True)
+
+
+def detailed(view):
+    return replace(view, details=tuple(NodeDetails(text, reward=1.0) for text in view.texts))
+
+
+@pytest.mark.parametrize("shape", [*SHAPES, {"is_evaluator": True}, {"shuffled_edges": True}])
+@settings(max_examples=10)
+@given(views=st.lists(trees, min_size=1, max_size=4))
+def test_a_batch_of_graphs_gives_what_each_gives_alone(shape, views):
+    network = encoder(form=RICH, hidden=16, **shape)
+    views = list(map(detailed, views))
+    features = [torch.randn(2 * len(view.texts), WIDTH) for view in views]
+    for together, rows, view in zip(network.encode_all(features, views), features, views, strict=True):
+        assert torch.allclose(together, network(rows, view), atol=1e-4)
+
+
+@pytest.mark.parametrize("siblings", [False, True])
+def test_a_sibling_s_observation_arrives_in_one_layer_only_by_a_sibling_edge(siblings):
+    network = encoder(form=GraphForm(observations=True, siblings=siblings), layers=1)
+    view = detailed(tree(0, 0))
+    features = torch.randn(6, WIDTH)
+    changed = features.index_fill(0, torch.tensor(5), 1.0)
+    assert torch.equal(network(changed, view)[1], network(features, view)[1]) != siblings
+
+
+def test_graphs_that_differ_only_in_their_observations_are_shuffled_differently():
+    view = tree(0, 0, 1, 1, 2, 5)
+    shuffles = {replace(view, details=(NodeDetails(text),) * 7).shuffled().parents for text in "abc"}
+    assert len(shuffles) == 3
+
+
+def test_a_view_holds_only_what_its_form_asks_for():
+    graph = Graph()
+    root = graph.add(Step("task", text="Go."), None)
+    left = graph.add(Step("step", calls=[Call("go", {}, observation="A  wall.")], reward=0.5, value=2.0), root)
+    right = graph.add(Step("step", calls=[Call("go", {}, observation="Real.")], reward=1.0, imagined="Guess."), root)
+    assert GraphView.of(graph, root, [left, right], 9).details == ()
+    assert GraphView.of(graph, root, [left, right], 9, RICH, here=left).details == (
+        NodeDetails(on_path=True),
+        NodeDetails("A wall.", reward=0.5, value=2.0, on_path=True, is_here=True),
+        NodeDetails("Guess."),
+    )
+    assert GraphView.of(graph, root, [left, right], 2, RICH, here=left).details[-1].is_here

@@ -334,3 +334,12 @@ async def test_real_model_searches_tools_by_likelihood(small_model):
     assert result.status == "answered"
     assert ("evaluator=likelihood" in result.strategy) is True
     assert all(-99 < step.value < 0 for step in result.steps)
+
+
+@pytest.mark.parametrize(("pick", "answer"), [("best", "a"), ("beam", "d")])
+def test_pick_beam_ignores_an_answer_that_was_pushed_out(pick, answer):
+    world = maze({"s": "ab", "b": "c", "c": "d"}, {"a": 5, "b": 6, "c": 7, "d": 1}, knows=False)
+    wider = maze({"s": "ab", "b": "ce", "c": "d", "e": "f"}, {"a": 5, "b": 6, "c": 7, "e": 7, "d": 1}, knows=False)
+    strategy = f"act+bfs:width=2:evaluator=reward:pick={pick}"
+    assert Agent(NO_MODEL, [], strategy, environment=world).run_sync("Go.").answer == "a"
+    assert Agent(NO_MODEL, [], strategy, environment=wider).run_sync("Go.").answer == answer

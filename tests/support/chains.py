@@ -35,6 +35,6 @@ def accuracy(model, folder, *, shuffled, nodes, schedule, tests=200):
     right = 0
     with torch.no_grad():
         for each in frozen.encode(list(chains(tests, nodes, seed=1)), as_nodes):
-            hidden = frozen._hidden(frozen.embed(each, trainer.encoder)[None, :-1], each.prefix)
+            hidden = frozen._hidden(frozen.embed([each], trainer.encoder)[0][None, :-1], each.prefix)
             right += int(frozen.network.get_output_embeddings()(hidden[0, -1]).argmax()) == each.rest[-1]
     return right / tests

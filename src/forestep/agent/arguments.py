@@ -229,5 +229,7 @@ def _one_tool(entry: ToolEntry, read_only: bool) -> Tool:
         return Shell(entry.shell, **entry.model_dump(exclude={"shell"}))
     if isinstance(entry, FunctionEntry):
         marks = entry.model_dump(exclude={"function"}, exclude_none=True)
+        if entry.preview:
+            marks["preview"] = load_reference(entry.preview)
         return Tool(tool(load_reference(entry.function), **marks), read_only=read_only)
     return Tool.of(load_reference(entry), read_only=read_only)

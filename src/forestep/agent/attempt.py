@@ -149,6 +149,7 @@ class Attempt:
         """A search that seems not to need the model leaves it to be loaded when something asks it."""
         if self._agent.strategy.search.uses_model:
             await self._session.open()
+        await self._agent.strategy.check_encoders(self._session.model)
         await self._prompter.prepare()
 
     async def _search(self, begin: Callable[[], Awaitable[None]]) -> None:

@@ -142,6 +142,10 @@ def _tool_entry(tool: Tool) -> ToolEntry | None:
     for mark in ("name", "description", "read_only"):
         if getattr(tool, mark) != getattr(plain, mark):
             marks[mark] = getattr(tool, mark)
+    if tool.preview_function is not plain.preview_function:
+        marks["preview"] = reference_to(tool.preview_function)
+        if marks["preview"] is None:
+            return None
     return FunctionEntry(function=reference, **marks) if marks else reference
 
 

@@ -39,6 +39,8 @@ def tool_fingerprint(tool: Tool) -> dict[str, Any]:
         fingerprint = tool.fingerprint()
     else:
         fingerprint = {"code": code_fingerprint(tool.function), "parameters": list(tool.parameters["properties"])}
+        if tool.preview_function:
+            fingerprint["preview"] = code_fingerprint(tool.preview_function)
     return fingerprint | {"read-only": tool.read_only}
 
 

@@ -89,7 +89,8 @@ def _moved_example(example: Any, move: Move) -> Any:
 
 def _moved_tool(entry: ToolEntry, move: Move) -> ToolEntry:
     if isinstance(entry, FunctionEntry):
-        return entry.model_copy(update={"function": _moved_code(entry.function, move)})
+        preview = entry.preview and _moved_code(entry.preview, move)
+        return entry.model_copy(update={"function": _moved_code(entry.function, move), "preview": preview})
     if isinstance(entry, DatabaseEntry):
         return entry.model_copy(update={"db": [_moved_database(source, move) for source in entry.db]})
     if isinstance(entry, ShellEntry):

@@ -14,7 +14,6 @@ from forestep.core.usage import Limits, Usage
 from forestep.environments.equipped import toolbox_in
 from forestep.environments.reasoning import Reasoning
 from forestep.environments.toolbox import Toolbox
-from forestep.policy.contexts.trained import Trained
 from forestep.policy.policies import Policy
 from forestep.runs.journal import Journal
 from forestep.runs.records import StoredStrategy
@@ -32,16 +31,15 @@ class ResolvedAgent:
     def stored_strategy(self, privileges: Iterable[str] = ()) -> StoredStrategy:
         """How a run knows the strategy again. `privileges` are what it is told that a shipped agent would not know."""
         search = self.strategy.search
-        context = self.strategy.context
         functions = [value for _, value in search if callable(value)]
         fingerprints = [code_fingerprint(code) for code in [type(search), *functions] if not is_built_in(code)]
         privileges = [*privileges, *self.spec.model.privileges]
         if self.spec.prompt.memory:
             privileges += self.spec.prompt.memory.privileges
-        if isinstance(context, Trained):
-            fingerprints.append(context.config.weights_sha256)
-            if context.config.gold:
-                privileges.append("encoder trained on gold solutions")
+        configs = self.strategy.encoders.values()
+        fingerprints += [config.weights_sha256 for config in configs]
+        if any(config.gold for config in configs):
+            privileges.append("encoder trained on gold solutions")
         code = digest(fingerprints) if fingerprints else ""
         return StoredStrategy(str(self.strategy), search.uses_oracle, privileges, code, as_written(self.spec.strategy))
 
@@ -121,4 +119,6 @@ def _constraints(spec: AgentSpec, policy: Policy, toolbox: Toolbox, has_oracle: 
         verify=spec.verify,
         evaluator=spec.evaluator,
         default_evaluator="usefulness" if environment is Reasoning else "likelihood",
+        encoder=spec.encoder,
+        model=spec.model,
     )

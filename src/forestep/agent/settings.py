@@ -112,6 +112,7 @@ class FunctionEntry(_Strict):
     name: str | None = None
     description: str | None = None
     read_only: bool | None = None
+    preview: Location | None = None
 
 
 class DatabaseEntry(_Strict):

@@ -7,13 +7,17 @@ from itertools import product
 from typing import Any, TypeAlias, TypeVar
 
 from forestep.core.errors import UsageError
+from forestep.core.model import Model
 from forestep.core.part import Part
+from forestep.encoder.config import Config
 from forestep.policy.contexts.base import Context
 from forestep.policy.contexts.textgraph import TextGraph
-from forestep.policy.contexts.trained import EoT, SoftPrompt
+from forestep.policy.contexts.trained import EoT, SoftPrompt, Trained
 from forestep.policy.policies import Act, CoT, Policy, PreAct, ReAct
+from forestep.search.auto import Auto
 from forestep.search.base import Search
 from forestep.search.bfs import BFS
+from forestep.search.evaluated import learned_evaluator
 from forestep.search.mcts import MCTS
 from forestep.search.refine import Refine
 from forestep.search.reflexion import Reflexion
@@ -22,7 +26,7 @@ from forestep.search.vote import Vote
 
 PARTS: dict[str, type[Part]] = {
     part.name: part
-    for part in (PreAct, ReAct, Act, CoT, Retry, Vote, Refine, Reflexion, BFS, MCTS, TextGraph, SoftPrompt, EoT)
+    for part in (PreAct, ReAct, Act, CoT, Retry, Vote, Refine, Reflexion, BFS, MCTS, Auto, TextGraph, SoftPrompt, EoT)
 }
 
 OnePart = TypeVar("OnePart", bound=Part)
@@ -50,6 +54,30 @@ class Strategy:
         default = cls.of(defaults[search.name])
         written: dict[str, Any] = {option: getattr(search, option) for option in search.model_fields_set}
         return cls(policy or default.policy, default.search.model_copy(update=written), context)
+
+    @property
+    def encoders(self) -> dict[str, Config]:
+        """Those that a resolved strategy uses, by folder."""
+        configs = {}
+        if isinstance(self.context, Trained):
+            configs[str(self.context.encoder)] = self.context.config
+        if learned := learned_evaluator(self.search):
+            configs[str(learned.folder)] = learned.config
+        return configs
+
+    def read_encoders(self) -> None:
+        """From now on it needs no file, even in another process."""
+        if isinstance(self.context, Trained):
+            self.context.load()
+        if learned := learned_evaluator(self.search):
+            learned.load()
+
+    async def check_encoders(self, model: Model) -> None:
+        """Load them, and refuse one that was trained for another model."""
+        if self.context:
+            await self.context.check(model)
+        if learned := learned_evaluator(self.search):
+            await learned.check()
 
     def __str__(self) -> str:
         parts: list[Part] = [self.policy]
@@ -101,11 +129,14 @@ def sweep(text: str) -> list[str]:
 
 
 def parse_part(kind: type[OnePart], written: str) -> OnePart:
-    """From `NAME:OPTION=VALUE:OPTION=VALUE`."""
+    """From `NAME:OPTION=VALUE:OPTION=VALUE`. An option that is true or false needs no value to be true."""
     name, *settings = split(written, ":")
     options = {}
     for setting in settings:
         option, equals, value = (piece.strip() for piece in setting.partition("="))
+        is_switch = option in kind.model_fields and kind.model_fields[option].annotation is bool
+        if is_switch and not equals:
+            equals, value = "=", "true"
         if not equals or option in options:
             raise UsageError(f"Write each option of {name} once, as NAME=VALUE (found {setting!r}).")
         options[option] = value.removeprefix('"').removesuffix('"')

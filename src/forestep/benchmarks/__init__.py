@@ -5,7 +5,7 @@ import importlib
 from forestep.benchmarks.benchmark import Benchmark
 from forestep.core.errors import UsageError
 
-BENCHMARKS = ("gsm8k", "math", "blocksworld", "household", "os", "db", "ltp")
+BENCHMARKS = ("gsm8k", "math", "blocksworld", "household", "os", "db", "ltp", "maze")
 """Each is a module here, with a `BENCHMARK`."""
 
 

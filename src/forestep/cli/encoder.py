@@ -1,6 +1,8 @@
 """`forestep encoder`: collect graphs, train the Encoder of Thoughts, and measure it."""
 
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,18 +12,19 @@ from typer import Argument, Option
 from forestep.agent.agent import Agent
 from forestep.cli import options, tables, terminal
 from forestep.cli.progress import run_with_progress
-from forestep.core.errors import ForestepError, require, require_positive
+from forestep.core.errors import ForestepError, UsageError, require, require_positive
+from forestep.core.graph_view import PAPER, GraphForm
 from forestep.core.model import Model
-from forestep.encoder.config import Architecture
+from forestep.encoder.config import Architecture, FeatureKind, Objective
 from forestep.evaluation.workers import RunOptions
-from forestep.learning.encoder.collect import collection
+from forestep.learning.encoder.collect import Source, collection
 from forestep.learning.encoder.examples import Example, read_collection
 from forestep.models import load_model
 from forestep.runs.writer import RunWriter
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="The Encoder of Thoughts.")
 
-Runs = Annotated[list[Path], Argument(metavar="RUN...", help="Stored bfs, mcts or gold runs.")]
+Runs = Annotated[list[Path], Argument(metavar="RUN...", help="Stored searches.")]
 Encoders = Annotated[list[Path] | None, Option("--encoder", metavar="DIR", help="A trained encoder. Repeatable.")]
 HeldOut = Annotated[
     float, Option(metavar="SHARE", help="The share of a training run's tasks that is never trained on.")
@@ -30,10 +33,10 @@ HeldOut = Annotated[
 
 @app.command()
 def collect(
-    name: Annotated[str, Argument(metavar="BENCHMARK", help="gsm8k or blocksworld.")],
+    name: Annotated[str, Argument(metavar="BENCHMARK", help="gsm8k, blocksworld or maze.")],
     out: Annotated[Path, Option(metavar="DIR", help="The run's folder.")],
     source: Annotated[
-        Literal["model", "gold"], Option("--from", help="The model's own searches, or known solutions.")
+        Source, Option("--from", help="The model's searches, known solutions, or searches by the world's reward.")
     ] = "model",
     model: options.ModelName = None,
     model_option: options.ModelOptions = None,
@@ -42,7 +45,7 @@ def collect(
     data: options.Data = None,
     env_option: options.EnvironmentOptions = None,
     limit: options.Limit = None,
-    repeats: Annotated[int | None, Option(metavar="N", help="Searches for each task: 3, or 1 from gold.")] = None,
+    repeats: Annotated[int | None, Option(metavar="N", help="Searches for each task: 3, or 1 with no model.")] = None,
     concurrency: Annotated[int, Option(metavar="N", help="Episodes at once.")] = 8,
     ray: options.Cluster = None,
     seed: options.Seed = 0,
@@ -53,7 +56,7 @@ def collect(
     evaluation = collection(
         Agent(_model(model, model_option), seed=seed),
         name,
-        gold=source == "gold",
+        source=source,
         strategy=strategy,
         split=split,
         data=data,
@@ -81,12 +84,26 @@ def train(
     projector: Annotated[bool, Option(help="Without it, the last graph layer is as wide as the model.")] = True,
     shuffle_edges: Annotated[bool, Option("--shuffle-edges", help="Train and run on a tree dealt at random.")] = False,
     objective: Annotated[
-        Literal["action", "path"], Option(help="Predict the next action, or rebuild a path.")
+        Objective, Option(help="Predict the next action, rebuild a path, or rank siblings as an evaluator.")
     ] = "action",
+    show: Annotated[
+        str | None,
+        Option(
+            metavar="LIST",
+            help="What the graph holds besides actions: any of observations, values, path and siblings, or none. "
+            "By default none, and for an evaluator all but values.",
+        ),
+    ] = None,
+    graph: Annotated[Literal["search", "tree"], Option(help="The kept steps, or every step.")] = "search",
+    features: Annotated[FeatureKind, Option(help="A text's input embeddings, or its hidden states.")] = "embeddings",
     steps: Annotated[int, Option(metavar="N")] = 2000,
     batch_size: Annotated[int, Option(metavar="N", help="Examples per step, over all processes.")] = 32,
-    micro_batch: Annotated[int, Option(metavar="N", help="Examples per pass. Gradients accumulate.")] = 4,
-    learning_rate: Annotated[float, Option(metavar="RATE", help="Adam's, at the start of a cosine decay.")] = 1e-4,
+    micro_batch: Annotated[
+        int | None, Option(metavar="N", help="Examples per pass: 4, or all for an evaluator. Gradients accumulate.")
+    ] = None,
+    learning_rate: Annotated[
+        float | None, Option(metavar="RATE", help="Adam's, before a cosine decay: 1e-4, or 1e-3 for an evaluator.")
+    ] = None,
     held_out: HeldOut = 0.1,
     save_every: Annotated[int, Option(metavar="N", help="Steps between checkpoints and held-out losses.")] = 100,
     seed: options.Seed = 0,
@@ -96,26 +113,43 @@ def train(
     print_json = terminal.reserve_stdout() if as_json else None
     require_positive(steps=steps, batch_size=batch_size, micro_batch=micro_batch, save_every=save_every)
     _require_extra()
-    from forestep.learning.encoder.preparation import prepare
+    from forestep.learning.encoder.preparation import prepare, prepare_evaluator
+    from forestep.learning.encoder.trainer import ValueTrainer
     from forestep.learning.training_loop import Schedule, TrainingLog
 
-    trainer = prepare(
+    is_evaluator = objective == "value"
+    if learning_rate is None:
+        learning_rate = 1e-3 if is_evaluator else 1e-4
+    if show is None:
+        show = "observations,path,siblings" if is_evaluator else "none"
+    preparer = prepare_evaluator if is_evaluator else partial(prepare, objective=objective)
+    trainer = preparer(
         _model(model, model_option),
         runs,
         Schedule(steps, batch_size, learning_rate, seed),
-        objective=objective,
         held_out=held_out,
         architecture=architecture,
         projector=projector,
         shuffled_edges=shuffle_edges,
+        form=_form(show),
+        graph="tree" if is_evaluator else graph,
+        features=features,
     )
-    trainer.train(out, at_once=micro_batch, save_every=save_every, report=TrainingLog(steps, terminal.err.print))
+    at_once = micro_batch or (batch_size if is_evaluator else 4)
+    trainer.train(out, at_once=at_once, save_every=save_every, report=TrainingLog(steps, terminal.err.print))
     if not trainer.is_main:
         return
     config = trainer.encoder.config
+    accuracy = trainer.held_out_accuracy() if isinstance(trainer, ValueTrainer) else {}
     if print_json:
-        print_json({"folder": str(out), "gold": config.gold, **config.training, "losses": config.losses})
-    elif config.gold:
+        print_json({"folder": str(out), "gold": config.gold, **config.training, **accuracy, "losses": config.losses})
+        return
+    if accuracy:
+        sentence = (
+            "Its top choice led to success in {accuracy:.0%} of {held_out:,} held-out choices (chance: {chance:.0%})."
+        )
+        terminal.out.print(sentence.format(**accuracy, **config.training))
+    if config.gold:
         terminal.out.print(terminal.plain(f"Saved in {out}, labelled as trained on gold solutions"))
     else:
         terminal.out.print(terminal.plain(f"Saved in {out}"))
@@ -132,10 +166,11 @@ def loss(
 ) -> None:
     """The loss of the next action on unseen tasks: with no context, with a text graph, and with each encoder."""
     print_json = terminal.reserve_stdout() if as_json else None
-    examples = _unseen(runs, "action", held_out)
+    examples_in = _unseen(runs, "action", held_out)
+    examples = examples_in(PAPER, False)
     from forestep.learning.encoder.measuring import next_action_loss
 
-    losses, differences = next_action_loss(_model(model, model_option), examples, encoder or [])
+    losses, differences = next_action_loss(_model(model, model_option), examples_in, encoder or [])
     sizes = {"tasks": len({example.task for example in examples}), "examples": len(examples)}
     if print_json:
         print_json(sizes | {"losses": list(map(asdict, losses)), "differences": list(map(asdict, differences))})
@@ -159,10 +194,10 @@ def probe(
 ) -> None:
     """The perplexity of rebuilding a path, by graph size: from nodes only, from a text graph, and with each encoder."""
     print_json = terminal.reserve_stdout() if as_json else None
-    examples = _unseen(runs, "path", held_out)
+    examples_in = _unseen(runs, "path", held_out)
     from forestep.learning.encoder.measuring import probe
 
-    rows: list[Any] = probe(_model(model, model_option), examples, encoder or [])
+    rows: list[Any] = probe(_model(model, model_option), examples_in, encoder or [])
     try:
         with RunWriter(runs[0]) as run:
             run.note("probe", rows)  # For its report's plot.
@@ -188,8 +223,22 @@ def _require_extra() -> None:
     require("encoder", "The encoder", "torch", "transformers", "llguidance", "torch_geometric", "accelerate")
 
 
-def _unseen(runs: list[Path], objective: Literal["action", "path"], held_out: float) -> list[Example]:
+def _form(show: str) -> GraphForm:
+    known = list(asdict(PAPER))
+    names = {name.strip() for name in show.split(",")} - {"none"}
+    if unknown := names.difference(known):
+        raise UsageError(f"--show has no {min(unknown)!r}. It takes {', '.join(known)}, or none.")
+    return GraphForm(**dict.fromkeys(names, True))
+
+
+def _unseen(runs: list[Path], objective: Objective, held_out: float) -> Callable[[GraphForm, bool], list[Example]]:
     _require_extra()
     from forestep.learning.encoder.preparation import unseen_examples
 
-    return unseen_examples([read_collection(run) for run in runs], objective, held_out)
+    @cache
+    def examples_in(form: GraphForm, whole_tree: bool) -> list[Example]:
+        collections = [read_collection(run, form, whole_tree=whole_tree) for run in runs]
+        return unseen_examples(collections, objective, held_out)
+
+    examples_in(PAPER, False)  # A run without examples is refused before the model is loaded.
+    return examples_in

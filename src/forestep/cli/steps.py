@@ -16,6 +16,7 @@ class StepPrinter:
 
     def __init__(self) -> None:
         self._last_step_id = 0
+        self._checked: set[int] = set()
 
     def __call__(self, event: Event) -> None:
         step = event.step
@@ -27,15 +28,20 @@ class StepPrinter:
             _print_row("Value", f"{step.value:.3g} for step {step.id}. {step.feedback}", "dim")
         elif event.kind == "tool_call" and event.call:
             self._print_observation(event.call, step)
+        elif event.kind == "step_checked" and step and step.checked:
+            self._checked.add(step.id)
+            _print_verdict(step.matched_prediction or 0)
+        elif event.kind == "step_branched" and step:
+            _print_row("Branching", f"because {step.branched}", "bold yellow")
+        elif event.kind == "step_imagined" and step:
+            _print_row("Imagined", f"Step {step.id} would give: {step.imagined}", "dim")
 
     def _print_step(self, step: Step) -> None:
         if step.kind == "task":
             _print_row("Question", step.text, "bold")
             return
-        if step.verdict:
-            _print_row("As predicted", f"outcome {step.verdict}", "dim")
-        elif step.verdict == 0:
-            _print_row("Surprise", "no prediction came true", "bold yellow")
+        if step.parent not in self._checked:
+            _print_verdict(step.verdict)
 
         heading = f"Step {step.id}"
         if step.parent != self._last_step_id:
@@ -59,6 +65,13 @@ class StepPrinter:
             label = f"Step {step.id} saw"
         style = "red" if call.failed else "green"
         _print_row(label, call.result, style)
+
+
+def _print_verdict(verdict: int | None) -> None:
+    if verdict:
+        _print_row("As predicted", f"outcome {verdict}", "dim")
+    elif verdict == 0:
+        _print_row("Surprise", "no prediction came true", "bold yellow")
 
 
 def _print_row(label: str, text: str, style: str) -> None:

@@ -109,6 +109,18 @@ class Environment(ABC):
         """An independent world in the same state."""
         return copy.deepcopy(self)
 
+    def is_write(self, action: Call) -> bool:
+        """Whether `auto` should think twice before an action. By default, unless it is declared read-only."""
+        return not is_read_only(self, action)
+
+    def only_reads(self, action: Call) -> bool:
+        """Whether an action is sure to change nothing, so that `auto` may try it and go on without it."""
+        return not self.is_write(action)
+
+    async def preview(self, action: Call) -> Observation | None:
+        """What an action would give, found with no effect on this world. With `None`, the model has to guess."""
+        return None
+
     def briefing(self) -> Briefing | None:
         return None
 
@@ -119,3 +131,8 @@ class Environment(ABC):
     async def close(self) -> None:
         """Free what this world holds. It is called once for the original and once for each fork."""
         return
+
+
+def is_read_only(world: Environment, call: Call) -> bool:
+    """Whether the call's action is declared to be."""
+    return any(action.name == call.tool and action.read_only for action in world.actions or ())

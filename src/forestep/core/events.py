@@ -16,10 +16,22 @@ class Event:
     - `step_added`: `step`, whose calls have not run yet.
     - `tool_call`: `step`, and the `call` that has just got its observation.
     - `step_valued`: `step`, which a search or a verifier has just rated.
+    - `step_checked`: `step`, whose result `preact:check` has just set against its predictions.
+    - `step_branched`: `step`, after which `auto` is about to add several.
+    - `step_imagined`: `step`, whose outcome `auto` has just imagined.
     - `notice`: `text`, about something that was worked around, such as a retry.
     """
 
-    kind: Literal["model_call", "step_added", "tool_call", "step_valued", "notice"]
+    kind: Literal[
+        "model_call",
+        "step_added",
+        "tool_call",
+        "step_valued",
+        "step_checked",
+        "step_branched",
+        "step_imagined",
+        "notice",
+    ]
     step: Step | None = None
     call: Call | None = None
     request: Request | None = None

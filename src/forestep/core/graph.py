@@ -90,7 +90,7 @@ class Step:
     reward: float | None = None
     value: float | None = None
     kept: bool = False
-    """BFS kept it in its beam."""
+    """BFS kept it in its beam, or `auto` went on from it."""
     forced: bool = False
     """A limit left no choice, so no model chose it."""
     visits: int = 0
@@ -107,6 +107,13 @@ class Step:
     model_calls: list[str] = field(default_factory=list, repr=False)
     raw: dict[str, Any] | None = field(default=None, repr=False)
     """The provider's own message, kept for replay."""
+
+    checked: bool = False
+    """`matched_prediction` and `surprise` come from a separate check, and not from the next reply."""
+    branched: str = ""
+    """Why `auto` tried several steps after this one."""
+    imagined: str | None = None
+    """What a look ahead said that its calls would do. It is never an observation."""
 
     @property
     def terminal(self) -> bool:
@@ -131,6 +138,8 @@ class Step:
             "predictions": [{"outcome": guess.outcome, "plan": guess.plan} for guess in self.predictions],
             "matched_prediction": self.matched_prediction,
             "surprise": self.surprise,
+            "branched": self.branched,
+            "imagined": self.imagined,
             "text": self.text,
             "answer": self.answer,
             "notice": self.notice,

@@ -155,6 +155,10 @@ class Model(ABC):
         """For a model that takes soft tokens: the mean of each text's input embeddings, one row per text."""
         raise UsageError(f"{self.name} takes no soft tokens.")
 
+    async def hidden_states(self, context: str, texts: Sequence[str]) -> "NDArray[np.float32]":
+        """For each text, read after `context`: the mean of the last layer's hidden states over its tokens."""
+        raise UsageError(f"{self.name} does not give its hidden states. Only a local: model does.")
+
     def with_adapter(self, folder: Path) -> "Model":
         """This model with the LoRA adapter in `folder`."""
         raise UsageError(f"{self.name} takes no adapter. Only a local: model does.")

@@ -9,14 +9,16 @@ from pydantic import BaseModel, PositiveFloat, PositiveInt
 from pydantic_core import from_json
 
 from forestep.core.errors import UsageError, explain
-from forestep.core.graph_view import GraphView
+from forestep.core.graph_view import PAPER, GraphForm, GraphView
 
-FORMAT = 1
+FORMAT = 2
 CONFIG_FILE = "encoder.json"
 WEIGHTS_FILE = "encoder.safetensors"
 FINGERPRINT_TEXT = "Which step comes next: 1, 2 or 3?"
 
 Architecture = Literal["transformer", "gcn", "none", "softprompt"]
+Objective = Literal["action", "path", "value"]
+FeatureKind = Literal["embeddings", "hidden"]
 
 
 class BaseModelIdentity(BaseModel):
@@ -26,6 +28,10 @@ class BaseModelIdentity(BaseModel):
     width: PositiveInt
     fingerprint: list[float]
     """The start of the mean embedding of `FINGERPRINT_TEXT`."""
+
+    @classmethod
+    def of(cls, name: str, embedding: list[float]) -> "BaseModelIdentity":
+        return cls(name=name, width=len(embedding), fingerprint=embedding[:64])
 
     def matches(self, embedding: list[float]) -> bool:
         if len(embedding) != self.width:
@@ -43,6 +49,8 @@ class ExampleGraph(BaseModel):
 
 
 class Config(BaseModel):
+    """Format 1 lacks the fields from `is_evaluator` to `features`, and means their defaults."""
+
     format: int = FORMAT
     base_model: BaseModelIdentity
     architecture: Architecture = "transformer"
@@ -51,6 +59,12 @@ class Config(BaseModel):
     heads: PositiveInt = 8
     projector: bool = True
     shuffled_edges: bool = False
+    is_evaluator: bool = False
+    """Whether it gives each node a score, and not a soft token."""
+    form: GraphForm = PAPER
+    graph: Literal["search", "tree"] = "search"
+    """Which steps were in its training graphs, as in the option of `eot`."""
+    features: FeatureKind = "embeddings"
     prompt_tokens: PositiveInt = 20
     """For `softprompt`."""
     token_scale: PositiveFloat = 1.0
@@ -61,6 +75,10 @@ class Config(BaseModel):
     training: dict[str, object] = {}
     losses: list[dict[str, float]] = []
     weights_sha256: str = ""
+
+    @property
+    def has_paper_features(self) -> bool:
+        return self.form == PAPER and self.features == "embeddings" and not self.is_evaluator
 
     @classmethod
     def read(cls, folder: Path) -> "Config":

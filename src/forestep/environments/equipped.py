@@ -47,10 +47,25 @@ class Equipped(Environment):
             result = await self.toolbox.step(action)
             self._known = result.state
             return self._from_both(replace(self._latest, text=result.text, failed=result.failed, warning=""))
-        if self.world.actions is None and action.tool == _COMMAND.name:
-            action = Call.of_command(str(action.args["text"]))
-        self._latest = await self.world.step(action)
+        self._latest = await self.world.step(self._as_taken(action))
         return self._from_world(self._latest)
+
+    def is_write(self, action: Call) -> bool:
+        return self._taker(action).is_write(self._as_taken(action))
+
+    def only_reads(self, action: Call) -> bool:
+        return self._taker(action).only_reads(self._as_taken(action))
+
+    async def preview(self, action: Call) -> Observation | None:
+        return await self._taker(action).preview(self._as_taken(action))
+
+    def _taker(self, action: Call) -> Environment:
+        return self.toolbox if action.tool in self.toolbox.tools else self.world
+
+    def _as_taken(self, action: Call) -> Call:
+        if self.world.actions is None and action.tool == _COMMAND.name:
+            return Call.of_command(str(action.args["text"]))
+        return action
 
     async def submit(self, answer: str) -> Observation:
         return await self.world.submit(answer)

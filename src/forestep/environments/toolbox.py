@@ -94,11 +94,25 @@ class Toolbox(Environment):
 
     async def step(self, action: Call) -> Observation:
         result = await self._call(action) if self._results is None else await self._call_once(action, self._results)
-        if self.after_write and self.tools[action.tool].is_write(action.args):
+        if self.after_write and self.is_write(action):
             await self.after_write(action, result.failed)
         # Tools that only read leave one state: which results the agent has seen.
         self._known |= {(action.key, result.failed)}
         return replace(result, state=self._known)
+
+    def is_write(self, action: Call) -> bool:
+        return self.tools[action.tool].is_write(action.args)
+
+    def only_reads(self, action: Call) -> bool:
+        tool = self.tools[action.tool]
+        return tool.read_only or not (self.is_write(action) or _is_on_server(tool))
+
+    async def preview(self, action: Call) -> Observation | None:
+        """It passes neither the journal nor the approver, since nothing happens."""
+        tool = self.tools[action.tool]
+        if not tool.has_preview:
+            return None
+        return await self._observe(tool.preview(action.args), f"The preview of {tool.name}", may_write=False)
 
     async def _call_once(self, action: Call, results: dict[str, Observation]) -> Observation:
         """A failure is not shared, since the next try may work."""
@@ -137,17 +151,20 @@ class Toolbox(Environment):
         return await refusal(self._approve, action)
 
     async def _run(self, tool: Tool, action: Call) -> Observation:
+        return await self._observe(tool.run(action.args), tool.name, may_write=not tool.read_only)
+
+    async def _observe(self, running: Awaitable[str], name: str, *, may_write: bool) -> Observation:
         failed = True
         try:
             async with asyncio.timeout(self._limits.tool_timeout) as clock:
-                text = await tool.run(action.args) or "(no output)"
+                text = await running or "(no output)"
             failed = False
         except Abort:
             raise
         except Exception as error:
             if clock.expired():
-                doubt = "" if tool.read_only else " It may still take effect."
-                text = f"Error: {tool.name} timed out after {self._limits.tool_timeout:g} seconds.{doubt}"
+                doubt = " It may still take effect." if may_write else ""
+                text = f"Error: {name} timed out after {self._limits.tool_timeout:g} seconds.{doubt}"
             else:
                 text = f"Error: {explain(error).removeprefix('ValueError: ')}"
         return Observation(shorten(sanitize(text), self._limits.max_observation), failed=failed)

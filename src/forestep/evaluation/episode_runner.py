@@ -94,8 +94,7 @@ class EpisodeRunner:
         for model in self.models:
             await stack.enter_async_context(model)
         for agent in self.agents.values():
-            if agent.strategy.context:
-                await agent.strategy.context.check(agent.spec.model)
+            await agent.strategy.check_encoders(agent.spec.model)
 
     async def score_of_doing_nothing(self, task: Task) -> float | None:
         """What an agent that changes nothing would score, or None where that cannot be told. No model is called.

@@ -13,6 +13,7 @@ from forestep.evaluation.conversations import most_turns
 from forestep.evaluation.episode_runner import EpisodeRunner
 from forestep.evaluation.functions import CallFunction
 from forestep.policy.formats.text import TextDialogue
+from forestep.policy.policies import PreAct
 from forestep.policy.truncation import Truncation
 from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome
@@ -95,9 +96,11 @@ def _costs(agent: ResolvedAgent, environments: Sequence[Environment]) -> Costs:
     steps = agent.spec.limits.steps
     if not agent.strategy.policy.takes_actions:  # It only takes another step after a reply that was rejected.
         return Costs(min(steps, Rules().unusable_replies), world_calls=0)
+    policy = agent.strategy.policy
+    checks = 1 if isinstance(policy, PreAct) and policy.check else 0
     return Costs(
         steps,
-        world_calls=max(environment.most_calls for environment in environments),
+        world_calls=max(environment.most_calls for environment in environments) + checks,
         most_actions=max(environment.most_actions or 0 for environment in environments) or None,
         takes_answer=environments[0].takes_answer,
     )

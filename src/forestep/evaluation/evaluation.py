@@ -29,7 +29,6 @@ from forestep.evaluation.folders import default_folder
 from forestep.evaluation.functions import NoModel, require_fair_tasks
 from forestep.evaluation.variants import PreparedVariant, Variant, first_agent, prepare
 from forestep.evaluation.workers import RunOptions, Workers
-from forestep.policy.contexts.trained import Trained
 from forestep.report.names import short_names
 from forestep.runs.identity import SharedIdentity, check_same
 from forestep.runs.reader import FILE_NAME, RunReader, folder_of
@@ -277,9 +276,8 @@ class Evaluation:
         """For the report's chart of training."""
         losses = run.fact("encoder losses") or {}
         for variant in self._variants:
-            context = variant.agent.strategy.context
-            if isinstance(context, Trained):
-                losses[str(context.encoder)] = context.config.losses
+            for folder, config in variant.agent.strategy.encoders.items():
+                losses[folder] = config.losses
         if losses:
             run.note("encoder losses", losses)
 

@@ -16,7 +16,10 @@ Tasks: TypeAlias = str | os.PathLike[str] | Iterable[Task | Mapping[str, Any] | 
 
 
 def names_benchmark(tasks: Tasks) -> bool:
-    return isinstance(tasks, str) and tasks in BENCHMARKS and not Path(tasks).is_file()
+    if not isinstance(tasks, str) or tasks not in BENCHMARKS:
+        return False
+    is_own_domain = tasks == "maze" and any(Path(tasks).rglob("*.[pP][dD][dD][lL]"))  # A likely name for one.
+    return not (is_own_domain or Path(tasks).is_file())
 
 
 def open_suite(

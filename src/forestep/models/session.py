@@ -58,6 +58,7 @@ class ModelSession:
         self.seed = seed
         self._temperature = model.temperature if temperature is None else temperature
         self._asked: Counter[str] = Counter()
+        self._answered: list[str] = []
 
     async def open(self, model: Model | None = None) -> None:
         """Make the model ready, which may mean loading it."""
@@ -89,6 +90,32 @@ class ModelSession:
             self._journal.save_reply(request, Reply(usage=Usage(), key=key))
         return key
 
+    async def remember(self, question: Request, work: Callable[[], Awaitable[str]]) -> str:
+        """Do `work` once, and on a replay give what it gave. It is for work that a later write would change.
+
+        Only its result is saved, as the reply to `question`, with the keys of the model calls that it made.
+        No other call may run meanwhile.
+        """
+        key = self._key(question)
+        saved = self._journal.reply(key)
+        if saved is None:
+            first = len(self._answered)
+            saved = Reply(await work(), usage=Usage(), raw={"calls": self._answered[first:]}, key=key)
+            self._journal.check_replay()
+            self._journal.save_reply(question, saved)
+            return saved.text
+        for call in (saved.raw or {})["calls"]:
+            self._count_skipped(call)
+        return saved.text
+
+    def _count_skipped(self, key: str) -> None:
+        """Account for a saved call that this replay will not make."""
+        reply = self._journal.reply(key)
+        assert reply
+        self._asked[key.rpartition("-")[0]] += 1
+        self.usage += reply.usage
+        self.replayed_seconds += reply.seconds
+
     def _with_temperature(self, request: Request) -> Request:
         """Verdicts and ratings stay greedy, since sampling would only add noise to them."""
         if not self._temperature or request.temperature or request.purpose not in ("policy", "user"):
@@ -119,6 +146,7 @@ class ModelSession:
             self._journal.check_replay()
             self._journal.save_reply(request, reply)
         self.usage += reply.usage
+        self._answered.append(key)
         self._emit(Event("model_call", request=request, reply=reply))
         return reply
 

@@ -6,10 +6,12 @@ from typing import Any
 from forestep.core.environment import Briefing
 from forestep.core.graph import Graph, Step
 from forestep.core.model import Reply, Request
-from forestep.policy import likelihood, review
+from forestep.policy import likelihood, review, surprise
 from forestep.policy.contexts.block import ContextBlock
 from forestep.policy.prompter import Builder, Prompter
 from forestep.policy.truncation import Truncation
+from forestep.policy.watchdog import is_repeat
+from forestep.prompts import render
 
 
 class Critic:
@@ -49,6 +51,35 @@ class Critic:
         reply = await self._review("rate", step, block)
         step.model_calls.append(reply.key)
         return review.read_rating(reply)
+
+    async def imagined_outcome(self, step: Step) -> str:
+        """The model's guess at what would come of a step that has not been taken."""
+        reply = await self._review("imagine", step)
+        step.model_calls.append(reply.key)
+        return review.said(reply)
+
+    async def check_predictions(self, step: Step, threshold: float) -> None:
+        """Note on a step which of its predictions came true. If none did, the next prompt asks for a new plan."""
+        if any(call.failed for call in step.calls) or is_repeat(self._graph.trial(step)):
+            verdict: int | None = 0
+        elif step.predictions:
+            verdict = await self._matching_prediction(step, threshold)
+        else:
+            verdict = None
+        if verdict is None:
+            return
+        step.checked = True
+        step.matched_prediction = verdict or None
+        step.surprise = verdict == 0
+        if step.surprise:
+            step.notice = f"{step.notice} {render('surprised')}".strip()
+
+    async def _matching_prediction(self, step: Step, threshold: float) -> int | None:
+        is_scored = self._prompter.abilities.scores
+        request = surprise.scored_question(step) if is_scored else surprise.written_question(step)
+        reply = await self._prompter.ask("check", self._graph.path(step), lambda truncation: request, None)
+        step.model_calls.append(reply.key)
+        return surprise.scored_verdict(reply, threshold) if is_scored else surprise.written_verdict(step, reply)
 
     async def action_logprobs(
         self, parent: Step, steps: list[Step], briefing: Briefing | None, block: ContextBlock | None = None

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, Literal
 
-from pydantic import NonNegativeInt
+from pydantic import Field, NonNegativeInt
 
 from forestep.core.part import Part
 
@@ -54,13 +54,17 @@ class CoT(Policy):
 class PreAct(Policy):
     """A thought, an action, then the outcomes it expects with a plan for each.
 
-    `history` is how many of the latest steps keep their predictions in the prompt.
+    `history` is how many of the latest steps keep their predictions in the prompt. With `check`, a separate question
+    decides whether a result was a surprise, and not the model's next reply. Where the model has log-probabilities,
+    it was one if no prediction has a probability of `threshold`.
     """
 
     name = "preact"
     predicts = True
 
     history: NonNegativeInt | Literal["all"] = "all"
+    check: bool = False
+    threshold: float = Field(default=0.73, gt=0, lt=1)
 
     def shows_predictions(self, age: int) -> bool:
         return self.history == "all" or age <= self.history

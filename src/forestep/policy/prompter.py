@@ -1,6 +1,6 @@
 """A policy joined to a model, for one episode."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
@@ -8,7 +8,7 @@ from forestep.core.environment import Environment
 from forestep.core.errors import ContextOverflow, NativeToolsRefused
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Graph, Step
-from forestep.core.graph_view import GraphView
+from forestep.core.graph_view import PAPER, GraphView
 from forestep.core.model import Abilities, Message, Reply, Request
 from forestep.models.session import ModelSession
 from forestep.policy import likelihood
@@ -43,7 +43,7 @@ class Prompter:
         tool_calls: ToolCalls,
     ) -> None:
         self.setup = setup
-        self._policy = policy
+        self.policy = policy
         self._context = context
         self._session = session
         self._emit = emit
@@ -53,16 +53,13 @@ class Prompter:
         self._opening_block: ContextBlock | None = None
 
     async def prepare(self) -> None:
-        """Load what the context needs. This comes before the episode's clock starts."""
-        if self._context is None:
-            return
-        await self._context.check(self._session.model)
-        if not self._policy.takes_actions:
+        """Encode what the context shows throughout. This comes before the episode's clock starts."""
+        if self._context and not self.policy.takes_actions:
             self._opening_block = await self._context.opening(self._session.model)
 
     def enter(self, environment: Environment) -> PromptSetup:
         """Take in the environment's instructions, examples and actions."""
-        self.setup = self.setup.within(environment, self._policy)
+        self.setup = self.setup.within(environment, self.policy)
         self._briefed = self.setup.compact and environment.briefing() is not None
         self._dialogue = self._choose_dialogue()
         return self.setup
@@ -98,7 +95,7 @@ class Prompter:
         if isinstance(dialogue, CompactDialogue):
             replies = [dialogue.write(step) for step in steps]
         else:
-            dialogue = TextDialogue(self._policy, self.setup, constrained=self._session.model.abilities.grammar)
+            dialogue = TextDialogue(self.policy, self.setup, constrained=self._session.model.abilities.grammar)
             replies = [write(step) for step in steps]
         lead_ins = [likelihood.lead_in(step) for step in steps]
         continuations = tuple(text for text in dict.fromkeys([*lead_ins, *replies]) if text)
@@ -111,29 +108,47 @@ class Prompter:
         logprobs[""] = 0.0
         return [logprobs[reply] - logprobs[lead_in] for reply, lead_in in zip(replies, lead_ins, strict=True)]
 
-    async def context_block(self, graph: Graph, root: Step, parents: list[Step]) -> ContextBlock | None:
-        """What the strategy's context shows of the graph while `parents` are expanded."""
+    async def context_block(
+        self, graph: Graph, root: Step, parents: list[Step], here: Step | None = None
+    ) -> ContextBlock | None:
+        """What the strategy's context shows of the graph while `parents` are expanded, `here` among them."""
         if self._context is None or not parents:
             return None
         shown = list(parents)
         most_nodes = 2  # A context that shows no graph needs only the smallest view.
+        form = PAPER
         if isinstance(self._context, GraphContext):
             most_nodes = self._context.nodes
+            form = self._context.form
             whole_tree = self._context.graph == "tree"
             for step in graph.after(root):
                 if step.kept or (whole_tree and step.same_as is None):
                     shown.append(step)
-        return await self._context.show(GraphView.of(graph, root, shown, most_nodes), self._session.model)
+        return await self._context.show(GraphView.of(graph, root, shown, most_nodes, form, here), self._session.model)
+
+    @property
+    def marks_path(self) -> bool:
+        """Whether each parent needs a context block of its own."""
+        return isinstance(self._context, GraphContext) and self._context.form.path
+
+    @property
+    def abilities(self) -> Abilities:
+        return self._session.model.abilities
+
+    async def remember(self, question: Request, work: Callable[[], Awaitable[str]]) -> str:
+        return await self._session.remember(question, work)
 
     def record_prompt(self, path: list[Step], request: Request | None) -> str:
         """Store a prompt without sending it, and give its key. By default the one for the step after `path`."""
         if request is None:
-            request = TextDialogue(self._policy, self.setup, constrained=True).request(path, Truncation())
+            request = TextDialogue(self.policy, self.setup, constrained=True).request(path, Truncation())
         return self._session.record_unsent(request)
 
     async def ask(self, purpose: str, path: list[Step], build: Builder, block: ContextBlock | None) -> Reply:
         """Send a request about `path`, shortened until it fits. Later ones of the same `purpose` start as short."""
         block = block or self._opening_block
+        if block:
+            block = replace(block, task=path[0].text)
         truncation = self._truncations.get(purpose, Truncation())
         while True:
             request = build(truncation.within(self.setup.rules.prompt_words, path, build))
@@ -156,13 +171,13 @@ class Prompter:
         messages = alternating([*request.messages, Message("user", render("closing"))])
         if request.grammar is None:
             return replace(request, messages=messages)
-        answers_only = grammar.for_step(self._policy, replace(self.setup, tools=()), path)
+        answers_only = grammar.for_step(self.policy, replace(self.setup, tools=()), path)
         return replace(request, messages=messages, grammar=answers_only)
 
     def _choose_dialogue(self) -> Dialogue:
         abilities = self._session.model.abilities
         native = self._allows_native_calls
-        return choose_dialogue(self._policy, self.setup, abilities, native=native, briefed=self._briefed)
+        return choose_dialogue(self.policy, self.setup, abilities, native=native, briefed=self._briefed)
 
 
 def choose_dialogue(

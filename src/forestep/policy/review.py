@@ -18,6 +18,7 @@ _GRAMMARS = {
     "verify": VERDICT_GRAMMAR,
     "reflect": r'start: "Diagnosis: " /[^\s][^\n]{0,399}/ "\nPlan: " /[^\s][^\n]{0,399}/',
     "rate": r'start: "Reason: " /[^\s][^\n]{0,199}/ "\nRating: " /10|[0-9]/',
+    "imagine": r"start: /[^\s][^\n]{0,199}/",
     "critique": r"start: /[^\s][^\n]{0,499}/",
 }
 _VERDICT = re.compile(r"verdict\W*(correct|right|wrong|incorrect|not correct)\b(?! or )", re.IGNORECASE)
@@ -38,7 +39,7 @@ def transcript(path: list[Step]) -> str:
     for step in path:
         if step.kind in ("step", "answer"):
             lines.append(write(step, with_predictions=True))
-            lines += [f"Observation: {call.observation}" for call in step.calls if call.observation is not None]
+            lines += _results(step)
         elif step.kind == "rejected":
             lines.append(f"Unusable reply: {shorten(step.text, 300)} ({step.notice})")
         elif step.kind == "task":
@@ -46,6 +47,13 @@ def transcript(path: list[Step]) -> str:
         else:
             lines.append(f"{step.kind.capitalize()}: {step.text}")
     return "\n".join(lines)
+
+
+def _results(step: Step) -> list[str]:
+    observed = [f"Observation: {call.observation}" for call in step.calls if call.observation is not None]
+    if step.imagined is not None and not observed:
+        return [render("imagined", outcome=step.imagined)]
+    return observed
 
 
 def said(reply: Reply) -> str:

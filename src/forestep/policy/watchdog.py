@@ -33,6 +33,17 @@ def watch(trial: list[Step], max_steps: int, rules: Rules) -> None:
         last.notice = render("repeat_warning")
 
 
+def was_warned(step: Step) -> bool:
+    """Whether the model was told that the step repeats itself."""
+    return step.notice.startswith(render("repeat_warning"))
+
+
+def is_repeat(trial: list[Step]) -> bool:
+    """Whether the last step's calls were made before, with the same results."""
+    *earlier, last = map(_calls_and_results, trial)
+    return last in earlier
+
+
 def describe_ending(ending: Status | None, max_steps: int) -> str:
     """Why a trial gave no answer, in a sentence."""
     if ending == "step_limit":

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from forestep.core.errors import UsageError
 from forestep.core.graph import Step
-from forestep.core.model import Abilities
+from forestep.core.model import Abilities, Model
 from forestep.core.part import Part
 from forestep.episode import Episode
 from forestep.policy.policies import Policy
@@ -47,6 +48,8 @@ class SearchConstraints:
     evaluator: Callable[..., Any] | None
     default_evaluator: str
     """The one that suits the environment, given log-probabilities."""
+    encoder: Path | None = None
+    model: Model | None = None
 
     def require_no_writes(self, search: str) -> None:
         if self.writers:
@@ -65,7 +68,7 @@ class Costs:
     steps: int
     """The most steps in one trial."""
     world_calls: int
-    """The most calls that the environment makes for one step."""
+    """The most calls that the environment and the check of predictions make for one step."""
     most_actions: int | None = None
     takes_answer: bool = True
 

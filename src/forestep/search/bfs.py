@@ -1,9 +1,13 @@
 """Breadth-first search with a beam, as in Tree of Thoughts (Yao and colleagues, 2023)."""
 
+from itertools import groupby
+
 from pydantic import PositiveInt
 
+from forestep.core.graph import Step
+from forestep.episode import Episode
 from forestep.search.base import Costs
-from forestep.search.expansion import Tree
+from forestep.search.expansion import Tree, best_steps
 from forestep.search.tree_search import TreeSearch
 
 
@@ -11,6 +15,7 @@ class BFS(TreeSearch):
     """Keeps the `width` best steps at each depth. A finished answer holds its place until better steps push it out."""
 
     name = "bfs"
+    has_beam = True
 
     width: PositiveInt = 3
 
@@ -26,6 +31,21 @@ class BFS(TreeSearch):
             beam = tree.best(contenders, self.width)
             for step in beam:
                 step.kept = True
+
+    def choose(self, episode: Episode) -> Step:
+        if self.pick != "beam" or any(step.success for step in episode.steps):
+            return super().choose(episode)
+        answers = [step for step in self._last_beam(episode) if step.ending == "answered"]
+        return answers[0] if answers else super().choose(episode)
+
+    def _last_beam(self, episode: Episode) -> list[Step]:
+        """Rebuilt from the graph, the best first. An answer that was once pushed out does not come back."""
+        beam: list[Step] = []
+        kept = [step for step in episode.steps if step.kept]
+        for _, level in groupby(kept, key=lambda step: step.depth):
+            finished = [step for step in beam if step.terminal]
+            beam = best_steps(episode, [*finished, *level], self.width)
+        return beam
 
     def path_value(self, values: list[float]) -> float:
         return values[-1]

@@ -48,9 +48,9 @@ class Tree:
             lazily: Leave actions untaken, where the evaluator can rate them so.
             closing: Ask for an ending, as happens anyway at the depth limit.
         """
-        block = await self.episode.context_block(parents)
+        blocks = await self.episode.context_blocks(parents)
         closing = closing or any(parent.depth + 1 >= self._deepest for parent in parents)
-        drafts = await self._drafts(parents, closing, block)
+        drafts = await self._drafts(parents, closing, blocks)
         children = []
         for parent in parents:  # Steps join the graph in a fixed order, whichever reply arrived first.
             for draft in drafts[parent]:
@@ -59,7 +59,7 @@ class Tree:
             await self.take([child for child in children if child.kind != "step"])
         else:
             await self.take(children)
-        await gather(self._rate(parent, _unmerged(drafts[parent]), block) for parent in parents)
+        await gather(self._rate(parent, _unmerged(drafts[parent]), blocks[parent]) for parent in parents)
         return _unmerged(children)
 
     async def conclude(self, parents: list[Step]) -> list[Step]:
@@ -88,13 +88,14 @@ class Tree:
         self.episode.emit(Event("step_valued", step))
 
     def best(self, steps: Iterable[Step], count: int) -> list[Step]:
-        """The highest values first, with ties broken at random."""
-        return sorted(steps, key=lambda step: (step.value, self.tiebreak(step)), reverse=True)[:count]
+        return best_steps(self.episode, steps, count)
 
     def tiebreak(self, step: Step) -> float:
         return chance(self.episode, step, "tie")
 
-    async def _drafts(self, parents: list[Step], closing: bool, block: ContextBlock | None) -> dict[Step, list[Step]]:
+    async def _drafts(
+        self, parents: list[Step], closing: bool, blocks: dict[Step, ContextBlock | None]
+    ) -> dict[Step, list[Step]]:
         """The children that each parent could have: its admissible actions, or else the policy's samples."""
         drafts = {}
         to_sample = []
@@ -104,7 +105,7 @@ class Tree:
                 to_sample += [parent] * self._samples
             else:
                 drafts[parent] = [Step("step", calls=[Call.of_command(command)]) for command in commands]
-        samples = await self.episode.drafts(to_sample, self._temperature, closing=closing, block=block)
+        samples = await self.episode.drafts(to_sample, self._temperature, closing=closing, block=blocks)
         for start in range(0, len(samples), self._samples):
             drafts[to_sample[start]] = _distinct(samples[start : start + self._samples])
         return drafts
@@ -144,6 +145,11 @@ class Tree:
     def _revalue(self, step: Step) -> None:
         step.value = self.evaluator.value(self._ratings[step], step)
         self.announce(step)
+
+
+def best_steps(episode: Episode, steps: Iterable[Step], count: int) -> list[Step]:
+    """The highest values first, with ties broken at random."""
+    return sorted(steps, key=lambda step: (step.value, chance(episode, step, "tie")), reverse=True)[:count]
 
 
 def _unmerged(steps: list[Step]) -> list[Step]:

@@ -3,8 +3,7 @@
 import math
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveInt
 
@@ -12,15 +11,16 @@ from forestep.answers.voting import ballots
 from forestep.core.errors import UsageError
 from forestep.core.graph import Step
 from forestep.episode import Episode
-from forestep.search.base import Costs, Search, SearchConstraints
-from forestep.search.evaluators import EVALUATORS, Evaluator, Function
+from forestep.search.base import Costs, SearchConstraints
+from forestep.search.evaluated import EvaluatedSearch
 from forestep.search.expansion import Generator, Tree
 
-EvaluatorName = Literal["likelihood", "logprob", "usefulness", "rating", "reward", "random", "function"]
+_WRITTEN_LAST = ("depth", "samples", "temperature", "generator", "evaluator", "encoder", "merge", "pick")
+"""In this order, after a search's own options. Episode ids come from a strategy's text."""
 _SUCCESS_RANKS = {True: 1, None: 0, False: -1}
 
 
-class TreeSearch(Search):
+class TreeSearch(EvaluatedSearch):
     """A search that branches.
 
     Attributes:
@@ -32,32 +32,33 @@ class TreeSearch(Search):
             log-probabilities, else `rating`.
         merge: Whether a state that was already reached is left unexpanded.
         pick: The `best` path's answer, or a `vote` in which an answer collects the values of all steps that lead to it.
+            For BFS, `beam` is the best step of the last beam, even if an earlier answer had a higher value.
     """
 
     grows_tree = True
+    has_beam: ClassVar[bool] = False
 
     depth: PositiveInt | None = None
     samples: PositiveInt = 4
     temperature: NonNegativeFloat = 0.8
     generator: Generator = "auto"
-    evaluator: EvaluatorName | Callable[..., Any] | None = None
     merge: bool = True
-    pick: Literal["best", "vote"] = "best"
+    pick: Literal["best", "vote", "beam"] = "best"
 
     def resolve(self, constraints: SearchConstraints) -> Self:
         if not constraints.policy.takes_actions:
             raise UsageError(f"cot writes a whole solution at once, so {self.name} has no steps to search. Use act.")
+        if self.pick == "beam" and not self.has_beam:
+            raise UsageError(f"{self.name} has no beam to pick from. Use pick=best or pick=vote.")
         constraints.require_no_writes(self.name)
         depth = self.depth or constraints.max_steps
         if depth > constraints.max_steps:
             raise UsageError(
                 f"depth={depth} is past the limit of {constraints.max_steps} steps. Raise --max-steps too."
             )
-        evaluator = self._choose_evaluator(constraints)
-        resolved = self.model_copy(update={"depth": depth, "evaluator": evaluator})
-        if resolved._evaluator.needs_scores and not constraints.abilities.scores:
-            raise UsageError(f"evaluator={evaluator} needs log-probabilities, which this model lacks. Use rating.")
-        if constraints.has_tools and (evaluator == "reward" or self.generator == "rank"):
+        default = constraints.default_evaluator if constraints.abilities.scores else "rating"
+        resolved = self._with_evaluator(constraints, default, depth=depth)
+        if constraints.has_tools and (resolved.evaluator == "reward" or self.generator == "rank"):
             raise UsageError(
                 "Tools give no reward and no list of actions, so evaluator=reward and generator=rank cannot work."
             )
@@ -66,21 +67,10 @@ class TreeSearch(Search):
             return resolved.model_copy(update={"generator": "sample"})
         return resolved
 
-    def _choose_evaluator(self, constraints: SearchConstraints) -> str | Callable[..., Any]:
-        default = constraints.default_evaluator if constraints.abilities.scores else "rating"
-        evaluator = self.evaluator or constraints.evaluator or default
-        if evaluator != "function":
-            return evaluator
-        if constraints.evaluator is None:
-            raise UsageError("evaluator=function needs your function: pass evaluator= or --evaluator FILE.py.")
-        return constraints.evaluator
-
     def options(self) -> dict[str, Any]:
         options = super().options()
-        if callable(self.evaluator):
-            options["evaluator"] = "function"
-        shared = {name: options.pop(name) for name in TreeSearch.model_fields if name in options}
-        return options | shared  # A search's own options are written first.
+        shared = {name: options.pop(name) for name in _WRITTEN_LAST if name in options}
+        return options | shared
 
     @property
     def longest_path(self) -> int | None:
@@ -89,12 +79,6 @@ class TreeSearch(Search):
     @property
     def uses_model(self) -> bool:
         return self.generator == "sample" or self._evaluator.uses_model
-
-    @property
-    def _evaluator(self) -> Evaluator:
-        if callable(self.evaluator):
-            return Function(self.evaluator)
-        return EVALUATORS[self.evaluator or "rating"]
 
     async def search(self, episode: Episode) -> None:
         depth = self.depth or episode.limits.steps

@@ -4,7 +4,7 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar, overload
+from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 import docstring_parser
 from pydantic import BaseModel, PydanticUserError
@@ -22,14 +22,25 @@ _MARK = "__forestep_tool__"
 _NAME = re.compile(r"[^\W\d][\w-]{0,63}")
 
 
+class _Options(TypedDict, total=False):
+    name: str
+    description: str
+    read_only: bool
+    preview: Callable[..., Any]
+
+
 @overload
-def tool(function: Function, /, *, name: str = ..., description: str = ..., read_only: bool = ...) -> Function: ...
+def tool(function: Function, /, **options: Unpack[_Options]) -> Function: ...
 @overload
-def tool(*, name: str = ..., description: str = ..., read_only: bool = ...) -> Callable[[Function], Function]: ...
+def tool(**options: Unpack[_Options]) -> Callable[[Function], Function]: ...
 def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
-    """Name or describe a tool, or declare that it changes nothing. The function can still be called as before."""
-    if unknown := options.keys() - {"name", "description", "read_only"}:
-        raise UsageError(f"@tool has no option {min(unknown)}. Its options are name, description and read_only.")
+    """Name or describe a tool, or declare that it changes nothing. The function can still be called as before.
+
+    `preview` takes the same arguments, and says what the call would do without doing it. The `auto` search uses it.
+    """
+    known = _Options.__annotations__
+    if unknown := options.keys() - known:
+        raise UsageError(f"@tool has no option {min(unknown)}. Its options are {', '.join(known)}.")
     if function is None:
         return functools.partial(tool, **options)
     marks = {**getattr(function, _MARK, {}), **options}
@@ -51,12 +62,20 @@ def is_marked(function: object) -> bool:
     return hasattr(function, _MARK)
 
 
+def preview_of(function: object) -> Callable[..., Any] | None:
+    if isinstance(function, Tool):
+        return function.preview_function
+    marks: dict[str, Any] = getattr(function, _MARK, {})
+    return marks.get("preview")
+
+
 class Tool(ToolSpec):
     """A function with the schema of its arguments."""
 
     instructions = ""
     """What the model should know beyond the description, such as a database's tables."""
     examples: Sequence[str] = ()
+    preview_function: Callable[..., Any] | None = None
 
     def __init__(self, function: Callable[..., Any], *, read_only: bool = False) -> None:
         if not callable(function):
@@ -79,6 +98,20 @@ class Tool(ToolSpec):
         _describe_parameters(parameters["properties"], doc)
         description = marks.get("description") or (doc.description or "").strip()
         super().__init__(name, description, parameters)
+        self.preview_function = marks.get("preview")
+        if self.preview_function is not None:
+            self._check_preview(self.preview_function)
+
+    def _check_preview(self, preview: Callable[..., Any]) -> None:
+        positional, named = self._split(dict.fromkeys(self.parameters["properties"]))
+        try:
+            inspect.signature(preview).bind(*positional, **named)
+        except (TypeError, ValueError) as error:
+            raise UsageError(
+                f"The preview of {self.name} must be a function that takes the same arguments ({error})."
+            ) from None
+        if inspect.unwrap(preview) is inspect.unwrap(self.function):
+            raise UsageError(f"{self.name} cannot be its own preview, which must have no effect.")
 
     @classmethod
     def of(cls, function: "Tool | Callable[..., Any]", *, read_only: bool = False) -> "Tool":
@@ -109,15 +142,31 @@ class Tool(ToolSpec):
 
     async def run(self, args: dict[str, Any]) -> str:
         """Call the function, and give its result as text."""
-        values = self.arguments(args)
+        return await self._call(self.function, args)
+
+    @property
+    def has_preview(self) -> bool:
+        return self.preview_function is not None
+
+    async def preview(self, args: dict[str, Any]) -> str:
+        """What a call would do, for a tool that `has_preview`. It raises where the call would."""
+        assert self.preview_function
+        return await self._call(self.preview_function, args)
+
+    async def _call(self, function: Callable[..., Any], args: dict[str, Any]) -> str:
+        positional, named = self._split(self.arguments(args))
+        result = await call_user(function, *positional, **named)
+        if type(result) is str:
+            return result
+        return await in_thread(_as_text, result)
+
+    def _split(self, values: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        """The arguments that can only be passed by position, and the others."""
         positional = []
         for name, parameter in self._signature.parameters.items():
             if parameter.kind is parameter.POSITIONAL_ONLY:
                 positional.append(values.pop(name))
-        result = await call_user(self.function, *positional, **values)
-        if type(result) is str:
-            return result
-        return await in_thread(_as_text, result)
+        return positional, values
 
 
 def _unwrap(function: Callable[..., Any]) -> tuple[Callable[..., Any], set[str]]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from forestep.core.errors import UsageError, explain
 from forestep.core.text import digest
-from forestep.tools.function import Tool, is_marked
+from forestep.tools.function import Tool, is_marked, preview_of
 
 
 def load_module(path: Path) -> ModuleType:
@@ -40,11 +40,15 @@ def load_module(path: Path) -> ModuleType:
 
 
 def public_functions(path: Path) -> dict[str, Tool | Callable[..., Any]]:
-    """The public functions that a file itself defines, and the tools that it builds or marks, by name."""
+    """The public functions that a file itself defines, and the tools that it builds or marks, by name.
+
+    A function that is another's preview is no tool itself.
+    """
     module = load_module(path)
+    previews = [preview_of(value) for value in vars(module).values() if _is_tool_of(module, value)]
     found: dict[str, Tool | Callable[..., Any]] = {}
     for name, value in vars(module).items():
-        if _is_tool_of(module, value) and not name.startswith("_") and value not in found.values():
+        if _is_tool_of(module, value) and not name.startswith("_") and value not in [*found.values(), *previews]:
             found[name] = value
     if not found:
         raise UsageError(f"{path} defines no public function to use as a tool.")

@@ -13,6 +13,7 @@ from forestep.core.task import Task
 from forestep.environments.database.engine import Engine, Rows, Scratch, StatementError, Table
 from forestep.environments.replay import BlockingSession, Replayed, ThreadedSession
 from forestep.prompts import render, transcripts
+from forestep.tools.sql.text import is_query
 
 MAX_OUTPUT = 800
 _MAX_TABLE_ROWS = 2000
@@ -57,6 +58,20 @@ class Querying(Replayed):
         if len(self.history) >= self._statements:
             return Observation("Not run: no statements are left.", failed=True, state=self.latest.state)
         return await self.play(str(action.args["query"]))
+
+    def is_write(self, action: Call) -> bool:
+        return not is_query(str(action.args["query"]))
+
+    async def preview(self, action: Call) -> Observation:
+        fork = await self.fork()
+        result = await fork.step(action)
+        if result.failed:
+            return result
+        before, after = self.latest.state, result.state
+        assert isinstance(before, State) and isinstance(after, State)
+        if before.table == after.table:
+            return Observation("No value differs from before.", failed=True)
+        return Observation("It works, and the table changes.")
 
     async def submit(self, answer: str) -> Observation:
         return Observation("", done=True, state=self.latest.state)

@@ -73,6 +73,9 @@ class Planning(Environment):
     async def fork(self) -> Self:
         return copy.copy(self)
 
+    async def preview(self, action: Call) -> Observation:
+        return await copy.copy(self).step(action)
+
     def briefing(self) -> Briefing:
         plans = self._demonstrations.plans(len(self._plan))
         return Briefing(self._rules, self.wording.task(self.problem, self._state), plans, self._demonstrations.ratings)

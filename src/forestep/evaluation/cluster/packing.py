@@ -5,7 +5,6 @@ from ray import cloudpickle
 from forestep.core.errors import UsageError, explain
 from forestep.evaluation.episode_runner import EpisodeRunner
 from forestep.evaluation.reached_code import own_modules
-from forestep.policy.contexts.trained import Trained
 from forestep.tools.shell import Shell
 
 
@@ -13,8 +12,7 @@ def pack(runner: EpisodeRunner) -> bytes:
     for agent in runner.agents.values():
         if any(isinstance(tool, Shell) for tool in agent.spec.tools):
             raise UsageError("--shell shows a folder of this machine, which Ray's workers do not have.")
-        if isinstance(agent.strategy.context, Trained):
-            agent.strategy.context.load()
+        agent.strategy.read_encoders()
     own = own_modules()
     for module in own:
         cloudpickle.register_pickle_by_value(module)

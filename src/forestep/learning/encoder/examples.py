@@ -2,15 +2,17 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
+from typing import Protocol, TypeVar
 
 from forestep.agent.strategy import split as split_strategy
 from forestep.answers.voting import canonical
 from forestep.core.errors import UsageError
 from forestep.core.graph import Graph, Step
-from forestep.core.graph_view import GraphView
+from forestep.core.graph_view import PAPER, GraphForm, GraphView
 from forestep.core.model import Message, Request
 from forestep.core.text import digest
 from forestep.encoder.config import ExampleGraph
@@ -21,6 +23,7 @@ from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
 from forestep.prompts import render
 from forestep.runs.reader import RunReader
+from forestep.runs.records import StoredVariant
 
 log = logging.getLogger("forestep")
 
@@ -49,6 +52,7 @@ class SolvedSearch:
     """The last step of each correct path, the best path first."""
     search: str
     examples: list[Example]
+    form: GraphForm = PAPER
 
     @property
     def task(self) -> str:
@@ -60,7 +64,7 @@ class SolvedSearch:
         return [step for step in self.graph if step.kept or step.visits or step in ends or step.parent is None]
 
     def as_example_graph(self) -> ExampleGraph:
-        view = GraphView.of(self.graph, self.graph[0], self.nodes, cap=len(self.graph))
+        view = GraphView.of(self.graph, self.graph[0], self.nodes, len(self.graph), self.form)
         return ExampleGraph(view=view, right=sorted(self.nodes.index(end) for end in self.ends))
 
 
@@ -94,9 +98,8 @@ class Collection:
         }
 
 
-def read_collection(folder: str | os.PathLike[str]) -> Collection:
+def read_collection(folder: str | os.PathLike[str], form: GraphForm = PAPER, *, whole_tree: bool = False) -> Collection:
     with RunReader(folder) as run:
-        setup = run.fact("setup") or {}
         variants = {variant.key: variant for variant in run.variants()}
         searches = {}
         for key, variant in variants.items():
@@ -112,15 +115,19 @@ def read_collection(folder: str | os.PathLike[str]) -> Collection:
         for outcome in outcomes:
             if outcome.score == 1:
                 graph, last = run.trace(outcome.id)
-                environment = variants[outcome.variant].setup.get("environment") or {}
-                trust_success = environment.get("world") != "model"  # A model that plays the world may be wrong.
-                ends = _correct_ends(graph, last, trust_success=trust_success)
+                ends = correct_ends(graph, last, variants[outcome.variant])
                 requests = {reply.key: request for request, reply in run.model_calls(outcome.id)}
                 search = searches[outcome.variant]
-                solved.append(SolvedSearch(graph, ends, search, _action_examples(graph, ends, search, requests)))
+                view_before = partial(_view_before, graph=graph, search=search, form=form, whole_tree=whole_tree)
+                examples = _action_examples(graph, ends, view_before, requests)
+                solved.append(SolvedSearch(graph, ends, search, examples, form))
+        return Collection(str(folder), solved, len(outcomes), is_on_test_split(run))
+
+
+def is_on_test_split(run: RunReader) -> bool:
+    setup = run.fact("setup") or {}
     benchmark = setup.get("benchmark") or {}
-    is_train_split = benchmark.get("split", "train").startswith("train")
-    return Collection(str(folder), solved, len(outcomes), test_split=not is_train_split)
+    return not benchmark.get("split", "train").startswith("train")
 
 
 def _plain_search(strategy: str) -> str | None:
@@ -131,14 +138,16 @@ def _plain_search(strategy: str) -> str | None:
     return None
 
 
-def _correct_ends(graph: Graph, last: Step, *, trust_success: bool) -> list[Step]:
+def correct_ends(graph: Graph, last: Step, variant: StoredVariant) -> list[Step]:
     """Only the chosen answer was scored. Others count if they say the same, or if the world accepted them."""
+    environment = variant.setup.get("environment") or {}
+    trust_success = environment.get("world") != "model"  # A model that plays the world may be wrong.
     answer = canonical(last.answer or "")
     ends = []
     for step in graph:
         if step is last:
             ends.append(step)
-        elif step.ending == "answered":
+        elif step.ending == "answered" and not (trust_success and step.success is False):
             same_answer = canonical(step.answer or "") == answer
             accepted = trust_success and step.success
             if same_answer or accepted:
@@ -150,7 +159,9 @@ def _mean_value(path: Sequence[Step]) -> float:
     return fmean([step.value or 0.0 for step in path])
 
 
-def _action_examples(graph: Graph, ends: list[Step], search: str, requests: dict[str, Request]) -> list[Example]:
+def _action_examples(
+    graph: Graph, ends: list[Step], view_before: Callable[[Step], GraphView], requests: dict[str, Request]
+) -> list[Example]:
     """One example for each step that the model chose on the best correct paths."""
     steps: list[Step] = []
     for end in ends[:BEST_PATHS]:
@@ -160,7 +171,7 @@ def _action_examples(graph: Graph, ends: list[Step], search: str, requests: dict
     for step in dict.fromkeys(steps):
         if step.kind == "rejected" or step.forced:
             continue
-        view = _view_before(step, graph, search)
+        view = view_before(step)
         request = _request_for(step, graph, requests)
         if action_text(step) in request.continuations:
             lead = ""
@@ -172,13 +183,18 @@ def _action_examples(graph: Graph, ends: list[Step], search: str, requests: dict
     return examples
 
 
-def _view_before(step: Step, graph: Graph, search: str) -> GraphView:
+def _view_before(step: Step, graph: Graph, search: str, form: GraphForm, whole_tree: bool) -> GraphView:
     """Only what the search had when it proposed this step: never the step itself, its siblings or anything later."""
-    if search == "mcts":
-        earlier = graph.path(step)[:-1]
+    *path, _ = graph.path(step)
+    if search == "mcts" and whole_tree:
+        first_sibling = graph.children(path[-1])[0]
+        earlier = [other for other in graph if other.id < first_sibling.id and other.same_as is None]
+    elif search == "mcts":
+        earlier = path
     else:
-        earlier = [other for other in graph if other.kept and other.depth < step.depth]
-    return GraphView.of(graph, graph[0], earlier, MAX_NODES)
+        shallower = [other for other in graph if other.depth < step.depth]
+        earlier = [other for other in shallower if other.kept or (whole_tree and other.same_as is None)]
+    return GraphView.of(graph, graph[0], earlier, MAX_NODES, form, here=path[-1] if form.path else None)
 
 
 def _request_for(step: Step, graph: Graph, requests: dict[str, Request]) -> Request:
@@ -200,17 +216,25 @@ def path_examples(searches: Sequence[SolvedSearch]) -> list[Example]:
         graph = solved.graph
         for end in graph.path(solved.ends[0])[2:]:
             nodes = [step for step in solved.nodes if step.depth <= end.depth]
-            view = GraphView.of(graph, graph[0], nodes, cap=len(nodes))
+            view = GraphView.of(graph, graph[0], nodes, len(nodes), solved.form)
             path = [view.texts[node] for node in view.path(nodes.index(end))[1:]]
             question = Message("user", render("rebuild_path", leaf=path[-1]))
             examples.append(Example(solved.task, view, (question,), "", "\n".join(path)))
     return list(dict.fromkeys(examples))
 
 
-def split(examples: Sequence[Example], share: float) -> tuple[list[Example], list[Example]]:
+class _OfTask(Protocol):
+    @property
+    def task(self) -> str: ...
+
+
+OfTask = TypeVar("OfTask", bound=_OfTask)
+
+
+def split(examples: Sequence[OfTask], share: float) -> tuple[list[OfTask], list[OfTask]]:
     """Training and held-out examples. A task's side depends on its question alone, so runs can be added freely."""
-    training = []
-    held_out = []
+    training: list[OfTask] = []
+    held_out: list[OfTask] = []
     for example in examples:
         bucket = int(example.task, 16) % 1000
         if bucket < 1000 * share:

@@ -11,12 +11,14 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
+from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
 from forestep.core.graph_view import GraphView
 from forestep.core.model import Message, Request
 from forestep.core.text import SOFT
-from forestep.encoder.config import FINGERPRINT_TEXT, BaseModelIdentity
-from forestep.encoder.network import Encoder
+from forestep.encoder.config import FINGERPRINT_TEXT, BaseModelIdentity, Config
+from forestep.encoder.features import NodeFeatures, Vector
+from forestep.encoder.network import Encoder, stacked
 from forestep.learning.encoder import attention
 from forestep.learning.encoder.examples import Example
 from forestep.learning.training_loop import load_for_training
@@ -64,13 +66,21 @@ class FrozenModel:
         if self._shares_prefix:
             self.network.set_attn_implementation(attention.NAME)
         self._prefix_cache = functools.lru_cache(maxsize=16)(self._compute_prefix)
+        self._node_features = {"embeddings": NodeFeatures(self._read), "hidden": NodeFeatures.of(model, "hidden")}
+        self._model = model  # Its engine gives the hidden states, as it will in a search.
+
+    async def _read(self, context: str, texts: Sequence[str]) -> Vector:
+        return self.features(texts).cpu().numpy()
+
+    def node_features(self, views: Sequence[GraphView], config: Config) -> list[Tensor]:
+        by_view = run_sync(self._node_features[config.features].rows_of_all(views, config))
+        return [stacked(rows, self.device) for rows in by_view]
 
     def features(self, texts: Sequence[str]) -> Tensor:
         return self.vocabulary.mean_embeddings(texts, self._embeddings)
 
     def identity(self) -> BaseModelIdentity:
-        embedding = self.features([FINGERPRINT_TEXT])[0].tolist()
-        return BaseModelIdentity(name=self.name, width=len(embedding), fingerprint=embedding[:64])
+        return BaseModelIdentity.of(self.name, self.features([FINGERPRINT_TEXT])[0].tolist())
 
     def token_scale(self) -> float:
         sample = torch.arange(0, self._embeddings.num_embeddings, 16, device=self.device)
@@ -90,7 +100,7 @@ class FrozenModel:
     def _tokenize(self, example: Example, block: BlockWriter | None, shared: Sequence[Token]) -> TokenizedExample:
         request = Request(example.messages)
         if block:
-            request = ContextBlock(block(example.view)).on(request)
+            request = ContextBlock(block(example.view), task=example.view.task).on(request)
         text = self.vocabulary.prompt(request.messages) + example.lead_in
         placeholders = [_PLACEHOLDER] * text.count(SOFT)
         prompt = self.vocabulary.encode(text, placeholders)
@@ -123,7 +133,7 @@ class FrozenModel:
 
     def _losses(self, micro_batch: list[TokenizedExample], encoder: Encoder | None) -> Tensor:
         # Padding goes on the right, where causal attention never looks, so no mask is needed.
-        inputs = pad_sequence([self.embed(tokenized, encoder)[:-1] for tokenized in micro_batch], batch_first=True)
+        inputs = pad_sequence([row[:-1] for row in self.embed(micro_batch, encoder)], batch_first=True)
         hidden = self._hidden(inputs, micro_batch[0].prefix)
         predicting_states = []
         targets: list[Token] = []
@@ -145,15 +155,20 @@ class FrozenModel:
         hidden: Tensor = self.network.base_model(inputs_embeds=inputs, use_cache=False, **options).last_hidden_state
         return hidden
 
-    def embed(self, tokenized: TokenizedExample, encoder: Encoder | None) -> Tensor:
-        """The input embeddings of what follows the prefix, with the encoder's soft tokens in their places."""
+    def embed(self, batch: Sequence[TokenizedExample], encoder: Encoder | None) -> list[Tensor]:
+        """The input embeddings of what follows each prefix, with the encoder's soft tokens in their places."""
+        if encoder is None:
+            return [self._embed(tokenized, None) for tokenized in batch]
+        views = [tokenized.example.view for tokenized in batch]
+        soft_tokens = encoder.encode_all(self.node_features(views, encoder.config), views)
+        return list(map(self._embed, batch, soft_tokens))
+
+    def _embed(self, tokenized: TokenizedExample, soft_tokens: Tensor | None) -> Tensor:
         ids = torch.tensor([token if isinstance(token, int) else -1 for token in tokenized.rest], device=self.device)
         embedded: Tensor = self._embeddings(ids.clamp_min(0))
-        if encoder is None:
+        if soft_tokens is None:
             return embedded
-        view = tokenized.example.view
-        soft_tokens = encoder(self.features(view.texts), view).to(embedded.dtype)
-        return embedded.index_put((ids < 0,), soft_tokens)
+        return embedded.index_put((ids < 0,), soft_tokens.to(embedded.dtype))
 
     @torch.no_grad()
     def _compute_prefix(self, tokens: tuple[Token, ...]) -> attention.Prefix:

@@ -1,12 +1,13 @@
 """A loaded model: its weights, vocabulary, runner and scheduler, put together."""
 
+from collections.abc import Sequence
 from concurrent.futures import Future
 
 import torch
 
 from forestep.core.model import Reply, Request
 from forestep.models.local.adapter import Adapter
-from forestep.models.local.jobs import generate, score
+from forestep.models.local.jobs import generate, hidden_states, score
 from forestep.models.local.plain import choose_runner
 from forestep.models.local.scheduler import Scheduler
 from forestep.models.local.vocabulary import Vocabulary
@@ -32,3 +33,6 @@ class Engine:
 
     def score(self, request: Request) -> Future[Reply]:
         return self._scheduler.submit(score(request, self.vocabulary, self.runner))
+
+    def hidden_states(self, context: str, texts: Sequence[str]) -> Future[torch.Tensor]:
+        return self._scheduler.submit(hidden_states(context, texts, self.vocabulary, self.runner))

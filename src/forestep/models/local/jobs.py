@@ -1,7 +1,7 @@
-"""The two things that the engine does, each as a generator: it yields the logits it needs, and returns its reply."""
+"""What the engine does, each as a generator: it yields the logits it needs, and returns its result."""
 
-from collections.abc import Generator
-from typing import TypeAlias
+from collections.abc import Generator, Sequence
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import torch
@@ -14,7 +14,8 @@ from forestep.core.usage import Usage
 from forestep.models.local.runner import LogitsQuery, Runner
 from forestep.models.local.vocabulary import Vocabulary, common_length
 
-Job: TypeAlias = Generator[list[LogitsQuery], list[Tensor], Reply]
+T = TypeVar("T")
+Job: TypeAlias = Generator[list[LogitsQuery], list[Tensor], T]
 
 TOP_K = 50
 TOP_P = 0.95
@@ -22,7 +23,7 @@ _MIN_REPLY_TOKENS = 256
 _LONGEST_NGRAM = 6
 
 
-def generate(request: Request, max_tokens: int, vocabulary: Vocabulary, runner: Runner) -> Job:
+def generate(request: Request, max_tokens: int, vocabulary: Vocabulary, runner: Runner) -> Job[Reply]:
     prompt = vocabulary.encode(vocabulary.prompt(request.messages), request.soft)
     limit = min(max_tokens, request.max_tokens or max_tokens)
     _check_length(len(prompt) + min(limit, _MIN_REPLY_TOKENS, runner.context // 4), runner)
@@ -60,7 +61,7 @@ def generate(request: Request, max_tokens: int, vocabulary: Vocabulary, runner: 
     return Reply(text, cut_off=not ended, usage=usage)
 
 
-def score(request: Request, vocabulary: Vocabulary, runner: Runner) -> Job:
+def score(request: Request, vocabulary: Vocabulary, runner: Runner) -> Job[Reply]:
     text = vocabulary.prompt(request.messages)
     prompt = vocabulary.encode(text, request.soft)
     sequences = [vocabulary.encode(text + continuation, request.soft) for continuation in request.continuations]
@@ -81,6 +82,17 @@ def score(request: Request, vocabulary: Vocabulary, runner: Runner) -> Job:
     input_tokens = start + sum(query.outputs for query in queries.values())
     usage = Usage(calls=1, input_tokens=input_tokens, cached_tokens=min(cached, start), dollars=0.0)
     return Reply(logprobs=tuple(logprobs), usage=usage)
+
+
+def hidden_states(context: str, texts: Sequence[str], vocabulary: Vocabulary, runner: Runner) -> Job[Tensor]:
+    opening = vocabulary.encode(f"{context}\n")
+    queries = []
+    for text in texts:
+        own = vocabulary.encode(f" {text}")
+        _check_length(len(opening) + len(own), runner)
+        queries.append(LogitsQuery([*opening, *own], outputs=len(own), hidden=True))
+    states = yield queries
+    return torch.stack([rows.mean(0) for rows in states])
 
 
 def _random_generator(seed: int | None) -> torch.Generator:

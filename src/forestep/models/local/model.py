@@ -113,3 +113,8 @@ class LocalModel(Model):
             engine = self.engine
             means = engine.vocabulary.mean_embeddings(texts, engine.network.get_input_embeddings())
             return means.cpu().numpy()
+
+    async def hidden_states(self, context: str, texts: Sequence[str]) -> "NDArray[np.float32]":
+        async with self:
+            means = await asyncio.wrap_future(self.engine.hidden_states(context, texts))
+            return means.numpy()

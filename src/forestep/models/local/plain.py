@@ -39,12 +39,13 @@ class PlainRunner:
         options = {"cache": self._past} if cached else {}
         self._past = None  # The network updates it in place, so a pass that fails would leave it wrong.
         inputs = embed(self._network, query.tokens[cached:])
-        output = self._network(inputs_embeds=inputs, use_cache=True, **options)
+        output = self._network(inputs_embeds=inputs, use_cache=True, output_hidden_states=query.hidden, **options)
         self._tokens = list(query.tokens)
         self._past = getattr(output, "cache", None)
         self.computed += inputs.shape[1]
         results: list[Tensor | None] = [None] * len(queries)
-        results[0] = output.logits[0, -query.outputs :].float().cpu()
+        wanted = output.hidden_states[-1] if query.hidden else output.logits
+        results[0] = wanted[0, -query.outputs :].float().cpu()
         return results
 
 

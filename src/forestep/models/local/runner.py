@@ -27,6 +27,8 @@ class LogitsQuery:
 
     tokens: Sequence[Token]
     outputs: int = 1
+    hidden: bool = False
+    """Give the last layer's hidden states there instead."""
 
 
 class Runner(Protocol):
@@ -73,18 +75,25 @@ class TreeRunner:
             self.cache.clear()  # It may now list nodes whose tensors were never written.
             raise
         results: list[Tensor | None] = [None] * len(queries)
-        if not paths:
-            return results
-        output_nodes = [path[-queries[index].outputs :] for index, path in paths.items()]
-        for index, logits in zip(paths, self._logits(output_nodes), strict=True):
-            results[index] = logits
+        need_logits = {}
+        for index, path in paths.items():
+            nodes = path[-queries[index].outputs :]
+            if queries[index].hidden:
+                results[index] = self._hidden(nodes).float().cpu()
+            else:
+                need_logits[index] = nodes
+        if need_logits:
+            for index, logits in zip(need_logits, self._logits(list(need_logits.values())), strict=True):
+                results[index] = logits
         return results
+
+    def _hidden(self, nodes: list[int]) -> Tensor:
+        return self.cache.tensors["hidden"][0, self._tensor(self.cache.slots(nodes))]
 
     def _logits(self, node_lists: list[list[int]]) -> Sequence[Tensor]:
         """The logits at each list of nodes. They come from cached hidden states, once for each distinct node."""
         nodes, rows = np.unique(np.concatenate(node_lists), return_inverse=True)
-        slots = self._tensor(self.cache.slots(nodes.tolist()))
-        hidden = self.cache.tensors["hidden"][0, slots]
+        hidden = self._hidden(nodes.tolist())
         logits: Tensor = self._network.get_output_embeddings()(hidden).float().cpu()[rows]
         return torch.split(logits, list(map(len, node_lists)))
 

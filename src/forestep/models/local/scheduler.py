@@ -5,12 +5,12 @@ import queue
 import time
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import Any
 
 from torch import Tensor
 
 from forestep.core.errors import ForestepError, ServiceError, explain
-from forestep.core.model import Reply
-from forestep.models.local.jobs import Job
+from forestep.models.local.jobs import Job, T
 from forestep.models.local.runner import LogitsQuery, Runner
 
 _MAX_JOBS = 64
@@ -19,10 +19,10 @@ _SIBLING_WAIT_SECONDS = 0.001
 
 @dataclass(eq=False)
 class _ScheduledJob:
-    """A job, the future of its reply, and the logits that it is waiting for."""
+    """A job, the future of its result, and the logits that it is waiting for."""
 
-    job: Job
-    future: Future[Reply] = field(default_factory=Future)
+    job: Job[Any]
+    future: Future[Any] = field(default_factory=Future)
     queries: list[LogitsQuery] = field(default_factory=list)
     logits: dict[int, Tensor] = field(default_factory=dict)
     """Those that are ready, by the index of their query."""
@@ -56,7 +56,7 @@ class Scheduler:
         self._arrivals: queue.SimpleQueue[_ScheduledJob] = queue.SimpleQueue()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="forestep-engine")
 
-    def submit(self, job: Job) -> Future[Reply]:
+    def submit(self, job: Job[T]) -> Future[T]:
         """Cancelling the future drops the job before the next pass."""
         scheduled = _ScheduledJob(job)
         self._arrivals.put(scheduled)

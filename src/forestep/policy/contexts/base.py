@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from forestep.core.errors import UsageError
-from forestep.core.graph_view import GraphView
+from forestep.core.graph_view import PAPER, GraphForm, GraphView
 from forestep.core.model import Model
 from forestep.core.part import Part
 from forestep.policy.contexts.block import ContextBlock
@@ -46,3 +46,7 @@ class GraphContext(Context):
 
     nodes: int = Field(default=32, ge=2)
     graph: Literal["search", "tree"] = "search"
+
+    @property
+    def form(self) -> GraphForm:
+        return PAPER

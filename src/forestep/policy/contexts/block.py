@@ -13,19 +13,26 @@ class ContextBlock:
     text: str
     soft: tuple[bytes, ...] = ()
     """One vector for each `SOFT` mark in the text."""
+    task: str = ""
+    """The question, by which the end of the examples is found."""
 
     def on(self, request: Request) -> Request:
-        """The request with this block at the start of its last user message.
+        """The request with this block in its last user message, after any example's turn that was joined to it.
 
         It goes that late so that all before it, above all the instructions and examples, stays cached.
         """
         messages = list(request.messages)
         last = messages[-1]
         if last.role == "user":
-            messages[-1] = replace(last, content=f"{self.text}\n\n{last.content}")
+            start = self._end_of_examples(last.content)
+            messages[-1] = replace(last, content=f"{last.content[:start]}{self.text}\n\n{last.content[start:]}")
         else:
             messages.append(Message("user", self.text))
         return replace(request, messages=tuple(messages), soft=self.soft)
+
+    def _end_of_examples(self, content: str) -> int:
+        position = content.rfind(f"\n\nQuestion: {self.task}")
+        return position + 2 if self.task and position >= 0 else 0
 
 
 def as_paths(view: GraphView) -> str:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import UsageError, require
-from forestep.core.graph_view import GraphView
+from forestep.core.graph_view import GraphForm, GraphView
 from forestep.core.model import Model
 from forestep.core.text import SOFT
 from forestep.encoder.config import FINGERPRINT_TEXT, Config, ExampleGraph
+from forestep.encoder.features import NodeFeatures
 from forestep.policy.contexts.base import Context, GraphContext
 from forestep.policy.contexts.block import ContextBlock, as_nodes
 
@@ -36,7 +37,13 @@ class Trained(Context):
                 f"{self.name} needs a trained encoder: write {self.name}:encoder=DIR, or pass --encoder DIR."
             )
         require("encoder", self.name, "torch", "torch_geometric")
-        resolved = type(self)(**dict(self.model_dump(), encoder=folder))
+        resolved = type(self)(**dict(self.model_dump(exclude_unset=True), encoder=folder))
+        if resolved.config.is_evaluator:
+            raise UsageError(
+                f"The encoder in {folder} is an evaluator. Write evaluator=learned in the search, and no {self.name}."
+            )
+        if resolved.config.graph == "tree" and isinstance(self, GraphContext) and "graph" not in self.model_fields_set:
+            resolved = resolved.model_copy(update={"graph": "tree"})
         kind = "softprompt" if resolved.config.architecture == "softprompt" else "eot"
         if kind != self.name:
             raise UsageError(f"The encoder in {resolved.encoder} is for the context {kind}, not {self.name}.")
@@ -64,6 +71,8 @@ class Trained(Context):
     async def check(self, model: Model) -> None:
         (embedding,) = await model.embed([FINGERPRINT_TEXT])
         self.config.check_model(model.name, embedding.tolist(), self._folder)
+        if self.config.features == "hidden":
+            await model.hidden_states("", [FINGERPRINT_TEXT])  # A served model refuses.
         await in_thread(self.load)
 
     def load(self) -> None:
@@ -71,10 +80,10 @@ class Trained(Context):
         _ = self.config, self._network
 
     async def _soft_tokens(self, view: GraphView, model: Model) -> tuple[bytes, ...]:
-        import torch
+        from forestep.encoder.network import stacked
 
-        features = torch.from_numpy(await model.embed(view.texts))
-        tokens = await in_thread(self._network, features, view)
+        rows = await NodeFeatures.of(model, self.config.features).rows(view, self.config)
+        tokens = await in_thread(self._network, stacked(rows), view)
         return tuple(row.numpy().tobytes() for row in tokens)
 
 
@@ -99,6 +108,10 @@ class EoT(GraphContext, Trained):
 
     edges: Literal["true", "shuffled"] = "true"
     paths: Literal["all", "random", "wrong", "right"] | None = None
+
+    @property
+    def form(self) -> GraphForm:
+        return self.config.form
 
     def _check_search(self, *, searches_tree: bool, solves_alone: bool) -> None:
         if not searches_tree and not solves_alone:

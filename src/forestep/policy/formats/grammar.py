@@ -9,6 +9,7 @@ from forestep.core.model import ToolSpec
 from forestep.core.schema import Schema, rewrite
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
+from forestep.policy.watchdog import was_warned
 
 MAX_STRING = 600
 MAX_ITEMS = 50
@@ -57,12 +58,18 @@ def _opening(policy: Policy, last: Step) -> list[str]:
     """The lines before the action or the answer: which prediction came true, then the thought."""
     lines = []
     if policy.predicts and last.predictions and policy.shows_predictions(1):
-        verdicts = [str(number) for number in range(1, len(last.predictions) + 1)]
-        verdicts.append("none")
-        lines.append(f'"Matched: " ({_one_of(verdicts)}) "\\n"')
+        lines.append(f'"Matched: " ({_one_of(_verdicts(last))}) "\\n"')
     if policy.thinks:
         lines.append('"Thought: " THOUGHT "\\n"')
     return lines
+
+
+def _verdicts(last: Step) -> list[str]:
+    """After a checked surprise, the model may not claim that a prediction came true."""
+    if last.checked and last.surprise:
+        return ["none"]
+    numbers = [str(number) for number in range(1, len(last.predictions) + 1)]
+    return [*numbers, "none"]
 
 
 def _endings(policy: Policy, setup: PromptSetup, path: list[Step]) -> list[str]:
@@ -96,7 +103,7 @@ def _banned_tools(setup: PromptSetup, last: Step) -> list[str]:
 
     A small model ignores the warning, so the grammar leaves those tools out for one step.
     """
-    if not last.notice or not setup.takes_answer:
+    if not was_warned(last) or not setup.takes_answer:
         return []
     if any(call.failed for call in last.calls):
         return []

@@ -9,15 +9,16 @@ from typing import Any
 from forestep.core.errors import UsageError, require
 from forestep.core.text import shorten
 from forestep.prompts import render, transcripts
+from forestep.tools.database.changes import describe_changes
 from forestep.tools.database.engine import Engine, Table
 from forestep.tools.database.sqlite import SQLite
 from forestep.tools.function import Tool
+from forestep.tools.sql.text import is_query
 
 _MAX_TABLES = 200
 _MAX_SAMPLED_TABLES = 50
 _SAMPLE_ROWS = 2
-_QUERY = re.compile(r"[\s(]*(select|with|values|table|show|describe|explain|pragma)\b", re.IGNORECASE)
-_CHANGE = re.compile(r"\b(insert|update|delete|merge|into)\b", re.IGNORECASE)
+_MAX_PREVIEWED_MB = 500
 
 
 class Database(Tool):
@@ -77,9 +78,24 @@ class Database(Tool):
         return "\n".join(lines)
 
     def is_write(self, args: dict[str, Any]) -> bool:
-        statement = str(args.get("query", ""))
-        only_reads = _QUERY.match(statement) and not _CHANGE.search(statement)
-        return not (self.read_only or only_reads)
+        return not (self.read_only or is_query(str(args.get("query", ""))))
+
+    @property
+    def has_preview(self) -> bool:
+        return isinstance(self.engine, SQLite) and self.engine.file.stat().st_size <= _MAX_PREVIEWED_MB * 1_000_000
+
+    async def preview(self, args: dict[str, Any]) -> str:
+        return await self._call(self._sql_on_copy, args)
+
+    def _sql_on_copy(self, query: str) -> str:
+        trial = self.copy()
+        assert isinstance(self.engine, SQLite) and isinstance(trial.engine, SQLite)
+        try:
+            result = trial.sql(query)
+            changes = describe_changes(self.engine.file, trial.engine.file, self.engine.timeout)
+        finally:
+            trial.delete_copy()
+        return f"{result}\n{changes}"
 
     def contents(self) -> Iterator[tuple[str, list[str], list[tuple[Any, ...]]]]:
         """Each table's name, columns and rows. Nothing for a database on a server."""

@@ -15,7 +15,7 @@ function conversation(episode, steps, differingStep) {
     const differs = step === differingStep;
     if (step.kind === "task") cards.push(userTurn(episode, step, userCalls.shift(), differs));
     else if (step.kind === "answer") cards.push(agentTurn(episode, step, differs));
-    else cards.push(stepCard(episode, step, verdictOn(step.children, path), differs));
+    else cards.push(stepCard(episode, step, verdictOn(step, path), differs));
   }
   const userLeft = userCalls.length === 1 && steps.at(-1)?.id === episode.last && episode.outcome.error === null;
   if (userLeft) cards.push(h("p.quiet.left", "The user ended the conversation.", callButton(episode, userCalls[0])));

@@ -6,6 +6,7 @@ const GRAPH_LABEL = "Search graph. Arrow keys move between steps; plus and minus
 const GRAPH_HELP =
   "Blue is the chosen path, and amber a surprise; v is a step's value, Q its estimated return, × its visits. " +
   "A dashed line leads from a merged step to the state it repeats. " +
+  "A dotted step was only imagined. " +
   "Drag to pan, scroll to zoom, or use the arrow keys.";
 
 function graphPage(episode) {
@@ -25,7 +26,7 @@ function graphPage(episode) {
   let picked = null;
 
   const exists = (step) => step != null && moment.states.has(step.id);
-  const verdictNow = (step) => verdictOn(step.children.filter(exists), chosen);
+  const verdictNow = (step) => verdictOn(step, chosen, step.children.filter(exists));
 
   function select(step) {
     setStepClass(drawings[selected.id], "selected", false);
@@ -127,6 +128,8 @@ function drawState(drawing, step, state) {
     state.value !== null && `v ${brief(state.value)}`,
     state.visits > 0 && `Q ${brief(state.q ?? 0)} ×${state.visits}`,
     isMerged && "merged",
+    isImagined(step) && "imagined",
+    step.branched && "branched",
   ]);
   if (drawing.figures.textContent !== text) drawing.figures.textContent = text;
 }
@@ -146,6 +149,7 @@ function drawStep(step, positions, isChosen, onclick) {
     svg("text.ending", { x: NODE.width - 7, y: 46, "text-anchor": "end" }, endingMark(step)),
   );
   if (isChosen) node.classList.add("chosen");
+  if (isImagined(step)) node.classList.add("imagined");
 
   const edges = svg("g");
   if (step.parent !== null) {

@@ -80,7 +80,8 @@ const isLesson = (step) => step.kind === "reflection" || step.kind === "critique
  * Which of a step's predictions came true: its number, 0 for none, or null if nothing says.
  * Each child gives its own verdict, so the one on the path being shown decides. Failing that, they must all agree.
  */
-function verdictOn(children, path) {
+function verdictOn(step, path, children = step.children) {
+  if (step.checked) return step.matched_prediction ?? 0;
   const onPath = children.find((child) => path.has(child));
   if (onPath) return onPath.verdict;
   const verdicts = new Set(children.map((child) => child.verdict));

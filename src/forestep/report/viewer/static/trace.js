@@ -11,7 +11,9 @@ const STEP_TITLES = {
 const UNSURE_NOTICE =
   "The scorer could not tell whether this answer is right, so it scores 0. A judge model can decide such answers.";
 
-const isTreeSearch = (episode) => /\+(bfs|mcts|gold)\b/.test(episode.outcome.strategy);
+const isTreeSearch = (episode) => /\+(bfs|mcts|gold|auto)\b/.test(episode.outcome.strategy);
+/** A proposal of `auto` whose calls were not run. */
+const isImagined = (step) => step.calls.every((call) => call.observation === null) && step.imagined !== null;
 const definition = (term, content) => [h("dt", term), h("dd", content)];
 
 function tracePage(episode, query) {
@@ -131,7 +133,7 @@ function trialHeading(episode, steps, index) {
 
 function stepCards(episode, steps, differingStep) {
   const path = new Set(steps);
-  return steps.map((step) => stepCard(episode, step, verdictOn(step.children, path), step === differingStep));
+  return steps.map((step) => stepCard(episode, step, verdictOn(step, path), step === differingStep));
 }
 
 /** Walks the graph depth first. A trial begins at each branch, and at each reflection or critique. */
@@ -155,6 +157,7 @@ function stepCard(episode, step, verdict, differs = false) {
   const card = h(`article.card.step.${step.kind}`, heading, stepDetails(step, verdict));
   card.classList.toggle("surprise", verdict === 0);
   card.classList.toggle("differs", differs);
+  card.classList.toggle("imagined", isImagined(step));
   return card;
 }
 
@@ -171,6 +174,8 @@ function stepHeading(episode, step, verdict, differs, title = stepTitle(step)) {
     h("h3", title),
     differs && h("span.tag.strong", "First difference"),
     verdict === 0 && h("span.tag.warn", "! Surprise: no prediction came true"),
+    isImagined(step) && h("span.tag", "imagined: it never ran"),
+    step.branched && h("span.tag.strong", `branched: ${step.branched}`),
     step.value !== null && h("span.tag", `value ${brief(step.value)}`),
     step.visits > 0 && h("span.tag", `Q ${brief(step.q ?? 0)} · ${count(step.visits, "visit")}`),
     step.same_as !== null && h("span.tag", "merged: this state was reached before"),
@@ -185,7 +190,8 @@ function stepDetails(step, verdict) {
     step.thought && definition("Thought", step.thought),
     step.calls.map((call) => definition("Action", h("code.action", call.text))),
     step.predictions.length > 0 && definition("Predicted", predictionList(step, verdict)),
-    step.calls.map(observation),
+    step.imagined !== null && definition("Imagined", h("pre.imagined", step.imagined)),
+    !isImagined(step) && step.calls.map(observation),
     step.kind === "answer" && definition("Answer", h("b", step.answer)),
     step.notice && definition("Told", step.notice),
     step.feedback && definition("Feedback", step.feedback),

@@ -1,0 +1,190 @@
+"""One greedy path, with other steps tried only where a mistake is likely or costly."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import partial
+from typing import Self
+
+from pydantic import PositiveFloat, PositiveInt
+
+from forestep.answers.voting import ballots
+from forestep.core.concurrency import gather
+from forestep.core.errors import Halt, UsageError
+from forestep.core.events import Event
+from forestep.core.graph import Call, Step
+from forestep.episode import Episode
+from forestep.prompts import render
+from forestep.search.base import Costs, SearchConstraints
+from forestep.search.evaluated import EvaluatedSearch
+from forestep.search.setbacks import Setback, setback_of, spent_calls, streak, was_refused
+
+Votes = dict[Step, int]
+"""The distinct proposals, the greedy one first, with how often each was made."""
+
+
+class Auto(EvaluatedSearch):
+    """A search for agents that act in the real world. Only the step that it goes on from may write.
+
+    Attributes:
+        samples: The proposals that are drawn at `temperature` where it branches, beside the greedy one.
+        answers: Whether it also branches before an answer.
+    """
+
+    name = "auto"
+
+    samples: PositiveInt = 3
+    temperature: PositiveFloat = 0.8
+    answers: bool = False
+
+    def resolve(self, constraints: SearchConstraints) -> Self:
+        if not constraints.policy.takes_actions:
+            raise UsageError("cot writes a whole solution at once, so auto has no steps to choose. Use cot+vote.")
+        if self.evaluator == "reward":
+            raise UsageError("auto chooses a write before it runs, when there is no reward yet. Use rating.")
+        return self._with_evaluator(constraints, default="rating")
+
+    async def search(self, episode: Episode) -> None:
+        step = episode.root
+        while not step.terminal:
+            greedy = await episode.draft(step, 0.0)
+            try:
+                step = await self._next_step(episode, step, greedy)
+            except Halt:
+                if greedy.kind == "answer" and not step.branched:
+                    await _commit(episode, episode.add(greedy, step))  # An answer in hand is better than none.
+                raise
+            await _commit(episode, step)
+
+    def choose(self, episode: Episode) -> Step:
+        kept = [step for step in episode.steps if step.kept]
+        return kept[-1] if kept else episode.root
+
+    async def _next_step(self, episode: Episode, parent: Step, greedy: Step) -> Step:
+        """The step to go on from, added to the graph."""
+        spent = spent_calls(episode, parent)
+        setback = _setback_to_mend(episode, parent, greedy, spent)
+        reason = setback or self._risk_of(episode, greedy)
+        if reason is None:
+            return episode.add(greedy, parent)
+
+        samples = await self._sample(episode, parent, setback)
+        votes = _tally(episode, [draft for draft in [greedy, *samples] if _is_usable(draft, spent)])
+        if not votes:
+            return episode.add(_turned_down(greedy), parent)
+        if len(votes) > 1:
+            parent.branched = str(reason)
+            episode.emit(Event("step_branched", parent))
+        proposals = [episode.add(proposal, parent) for proposal in votes]
+        if len(proposals) == 1:
+            return proposals[0]
+
+        for proposal in filter(episode.only_reads, proposals):
+            await episode.take(proposal)
+        contenders = _contenders(episode, proposals) if setback else proposals
+        if len(contenders) == 1:
+            return contenders[0]
+        return await episode.decide_once(contenders, partial(self._best, episode, parent, contenders, votes))
+
+    def _risk_of(self, episode: Episode, draft: Step) -> str | None:
+        if episode.writes(draft):
+            return "a write was next"
+        if self.answers and draft.kind == "answer":
+            return "the answer was next"
+        return None
+
+    async def _sample(self, episode: Episode, parent: Step, setback: Setback | None) -> list[Step]:
+        """After reads that went wrong, every other sample is asked without them, since a model tends to copy them."""
+        starts = [parent] * self.samples
+        astray = streak(episode, parent)
+        has_written = any(episode.environment.is_write(call) for step in astray for call in _made(step))
+        if setback in (Setback.FAILED, Setback.EMPTY) and astray and not has_written:
+            before = episode.graph.parent(astray[-1]) or episode.root
+            starts[::2] = [before] * len(starts[::2])
+        drafts = await gather(episode.draft(start, self.temperature) for start in starts)
+        samples = []
+        for start, draft in zip(starts, drafts, strict=True):
+            if start is parent:
+                samples.append(draft)
+            elif episode.only_reads(draft):  # Only a model that has seen all the results may write or answer.
+                samples.append(replace(draft, verdict=None))
+        return samples
+
+    async def _best(self, episode: Episode, parent: Step, steps: list[Step], votes: Votes) -> Step:
+        """Look ahead at the writes, and rate all. A tie goes to what works, then by votes, then to the first."""
+        failing = {step for step in steps if setback_of(episode, step)}
+        for step in steps:
+            if episode.writes(step) and await episode.imagine(step):
+                failing.add(step)
+        ratings = await self._evaluator.rate(episode, parent, steps, None)
+        for step, rating in zip(steps, ratings, strict=True):
+            step.value = self._evaluator.value(rating, step)
+            episode.emit(Event("step_valued", step))
+        return max(steps, key=lambda step: (step.value, step not in failing, votes[step]))
+
+    def most_calls(self, costs: Costs) -> int:
+        proposals = 1 + self.samples
+        to_draft_imagine_and_take = proposals * (2 + 2 * costs.world_calls)
+        return costs.steps * (to_draft_imagine_and_take + self._evaluator.most_calls(proposals))
+
+
+async def _commit(episode: Episode, step: Step) -> None:
+    step.kept = True
+    if not episode.has_taken(step):
+        await episode.take(step)
+
+
+def _setback_to_mend(episode: Episode, parent: Step, greedy: Step, spent: set[str]) -> Setback | None:
+    """A person's refusal is no fault to find a way around, and on the last step only an answer can help."""
+    if _repeats(greedy, spent):
+        return setback_of(episode, parent) or Setback.FAILED
+    is_last_step = len(episode.trial(parent)) + 1 >= episode.limits.steps
+    if was_refused(parent) or (is_last_step and greedy.kind == "answer"):
+        return None
+    if greedy.verdict == 0 and not parent.checked:
+        return setback_of(episode, parent) or Setback.SURPRISE
+    return setback_of(episode, parent)
+
+
+def _contenders(episode: Episode, proposals: list[Step]) -> list[Step]:
+    """After a setback: the reads that found something. If none did, what is untried, unless it is only a guess."""
+    found = [step for step in proposals if episode.has_taken(step) and not setback_of(episode, step)]
+    if found:
+        return found
+    untried = [step for step in proposals if not episode.has_taken(step)]
+    if any(step.kind == "step" for step in untried):
+        return untried
+    return proposals[:1]
+
+
+def _tally(episode: Episode, drafts: list[Step]) -> Votes:
+    """Drafts agree when their calls are equal, or when their answers say the same."""
+    answers = [draft for draft in drafts if draft.kind == "answer"]
+    said = ballots([draft.answer or "" for draft in answers], episode.question)
+    ballot_of = dict(zip(answers, said, strict=True))
+    first: dict[Hashable, Step] = {}
+    votes: Votes = {}
+    for draft in drafts:
+        ballot = ballot_of.get(draft, tuple(call.key for call in draft.calls))
+        proposal = first.setdefault(ballot, draft)
+        votes[proposal] = votes.get(proposal, 0) + 1
+    return votes
+
+
+def _made(step: Step) -> list[Call]:
+    return step.calls if step.kind == "step" else []
+
+
+def _repeats(draft: Step, spent: set[str]) -> bool:
+    return any(call.key in spent for call in _made(draft))
+
+
+def _is_usable(draft: Step, spent: set[str]) -> bool:
+    return draft.kind != "rejected" and not _repeats(draft, spent)
+
+
+def _turned_down(draft: Step) -> Step:
+    """A step that runs nothing, and tells the model why."""
+    if draft.kind == "rejected":
+        return draft
+    actions = "\n".join(f"Action: {call}" for call in draft.calls)
+    return Step("rejected", text=actions, notice=render("already_failed"), model_calls=draft.model_calls)
