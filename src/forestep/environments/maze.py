@@ -46,7 +46,7 @@ class Maze(Environment):
             return Observation(f"There is no such door. Take {' or '.join(DOORS)}.", admissible=DOORS, failed=True)
         self._path += (door,)
         if len(self._path) < self._depth:
-            return Observation(f"The sign says {self._sign()}.", admissible=DOORS)
+            return Observation(f"Room {len(self._path)}. The sign says {self._sign()}.", admissible=DOORS)
         is_out = self._path == self.way_out()
         text = "You are out." if is_out else "This is a dead end."
         return Observation(text, done=True, reward=float(is_out), success=is_out, answer=" ".join(self._path))

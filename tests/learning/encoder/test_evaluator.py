@@ -163,7 +163,7 @@ def test_textgraph_can_show_observations_values_and_the_present_step():
     strategy = "act+bfs:width=2+textgraph:observations:values:path"
     Agent(model, [], strategy, environment=Maze, environment_options={"depth": 2}).run_sync("Go.")
     lines = model.requests[2].text.partition("Paths tried")[2].splitlines()
-    assert lines[1].startswith("- start -> red (saw: The sign says ")
+    assert lines[1].startswith("- start -> red (saw: Room 1. The sign says ")
     assert lines[1].endswith("(value 0.7) (you are here)")
     assert lines[2].endswith("(value 0.7)")
 
@@ -171,6 +171,7 @@ def test_textgraph_can_show_observations_values_and_the_present_step():
 def test_an_example_s_graph_has_every_earlier_level_and_nothing_later(mazes):
     examples = read_collection(mazes, FORM, whole_tree=True).examples[:4]
     assert [len(example.view.texts) for example in examples] == [1, 3, 7, 11]
+    assert examples[1].messages[-1].content == f"Doors taken: {examples[0].action}."
 
 
 @pytest.mark.parametrize(

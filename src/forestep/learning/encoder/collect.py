@@ -59,7 +59,7 @@ def collection(
         chosen = [Act(), Gold(solution=suite.solution)]
         agent = agent.replace(max_steps=20)
     if source == "reward":
-        chosen = [Act(), _by_reward(Strategy.of(chosen, suite.defaults), name)]
+        chosen = Strategy(Act(), _by_reward(Strategy.of(chosen, suite.defaults), name))
     default_repeats = _PAPER_REPEATS if source == "model" else 1
     return Evaluation([Variant(agent, chosen)], suite, limit=limit, repeats=repeats or default_repeats)
 
