@@ -12,6 +12,13 @@ from forestep.core.task import Task
 from forestep.prompts import render
 
 DOORS = ("red", "blue")
+_EXAMPLES = [
+    ("Doors taken: blue.", "red"),
+    ("Doors taken: none.", "blue"),
+    ("Doors taken: red, blue.", "red"),
+    ("Doors taken: red.", "blue"),
+]
+"""They show the form of a reply, and favour neither door."""
 
 
 class Maze(Environment):
@@ -56,7 +63,7 @@ class Maze(Environment):
 
     def briefing(self) -> Briefing:
         doors = ", ".join(self._path) or "none"
-        return Briefing(self.instructions, f"Doors taken: {doors}.", plans=[], ratings=[])
+        return Briefing(self.instructions, f"Doors taken: {doors}.", plans=_EXAMPLES, ratings=[])
 
     def _sign(self) -> str:
         *before, door = self._path
