@@ -38,7 +38,7 @@ class World:
 
 
 WORLDS = {
-    "maze": World(("train",), "test", 80, "tree", "embeddings", token_steps=100),
+    "maze": World(("train",), "test", 80, "tree", "embeddings", token_steps=70),
     "blocksworld": World(("train-4", "train-6"), "4", 40, "search", "hidden", token_steps=24),
 }
 name, kind, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
@@ -58,7 +58,9 @@ def train(label, make, schedule, **shape):
     for seed in SEEDS:
         out = folder / f"{name}-{kind}-{label}-{seed}"
         if not (out / CONFIG_FILE).exists():
-            trainer = make(MODEL, runs, replace(schedule, seed=seed), held_out=0.02 if kind == "tokens" else 0.1, **shape)
+            trainer = make(
+                MODEL, runs, replace(schedule, seed=seed), held_out=0.02 if kind == "tokens" else 0.1, **shape
+            )
             at_once = 4 if kind == "tokens" else schedule.batch_size
             trainer.train(out, at_once=at_once, save_every=schedule.steps, report=lambda entry: None)
             print(out.name, trainer.losses[-1], flush=True)

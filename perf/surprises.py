@@ -65,7 +65,9 @@ async def main(split, name=None):
             print("Scored: caught", share([chance < threshold for chance in surprising]))
             print("        false alarms", share([chance < threshold for chance in expected]))
             print(f"        AUC {mannwhitneyu(expected, surprising).statistic / len(expected) / len(surprising):.2f}")
-            print(f"        15% false alarms at threshold={sorted(expected)[int(FALSE_ALARMS * len(expected))]:.2f}")
+            fitted = sorted(expected)[int(FALSE_ALARMS * len(expected))]
+            print(f"        threshold={fitted:.2f} gives 15% false alarms here, and would catch", end=" ")
+            print(share([chance < fitted for chance in surprising]), flush=True)
         alarms, caught = [await asyncio.gather(*(is_written_surprise(model, step) for step in each)) for each in groups]
         print("Written: caught", share(caught))
         print("         false alarms", share(alarms))

@@ -24,7 +24,7 @@ ROWS = [
     ["judging"],
     ["report"],
     ["evaluation"],
-    ["learning"],
+    ["learning", "serving"],
     ["cli"],
     ["__init__", "__main__"],
 ]

@@ -7,7 +7,8 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any, TypeAlias
 
-from forestep.core.approval import Approver, refusal
+from forestep.core import tracing
+from forestep.core.approval import Approver, Decisions, Paused, as_refusal, decision_key, refusal
 from forestep.core.concurrency import gather
 from forestep.core.environment import Environment, Observation, is_read_only
 from forestep.core.errors import Halt
@@ -38,6 +39,7 @@ class Episode:
 
     Args:
         approve: Asked before each action that is not declared read-only.
+        decisions: In place of `approve`. The episode pauses before a write that has none.
 
     Attributes:
         root: The step that holds the task. In a conversation it holds the latest message, after the earlier turns.
@@ -57,6 +59,7 @@ class Episode:
         earlier: Sequence[Step] = (),
         oracle: Oracle | None = None,
         approve: Approver | None = None,
+        decisions: Decisions | None = None,
     ) -> None:
         self.question = question
         self.environment = environment
@@ -73,6 +76,7 @@ class Episode:
         self.warning: str | None = None
         self._prompter = prompter
         self._approve = approve
+        self._decisions = decisions
         self._undone: set[Step] = set()
         """The steps whose effects a restart has wiped out."""
         self._setup = PromptSetup()
@@ -111,27 +115,38 @@ class Episode:
         self._undone.update(earlier for earlier, world in self._worlds.items() if world is self.environment)
         self._absorb(step, _checked(await self.environment.reset()))
 
-    async def rollout(self, step: Step, temperature: float = 0.0) -> Step:
-        """Follow one path from `step` to its end."""
+    async def rollout(self, step: Step, temperature: float = 0.0, *, final: bool = False) -> Step:
+        """Follow one path from `step` to its end. `final` promises that its answer will be the one reported."""
+        is_final = (lambda draft: True) if final else None
         while not step.terminal:
-            step = self.add(await self.draft(step, temperature), step)
+            step = self.add(await self.draft(step, temperature, is_final=is_final), step)
             await self.take(step)
         return step
 
     async def draft(
-        self, parent: Step, temperature: float, *, closing: bool = False, block: ContextBlock | None = None
+        self,
+        parent: Step,
+        temperature: float,
+        *,
+        closing: bool = False,
+        block: ContextBlock | None = None,
+        is_final: Callable[[Step], bool] | None = None,
     ) -> Step:
         """A step that could follow `parent`, not yet in the graph.
 
         Args:
             closing: Ask the model to answer.
             block: The graph context to show, from `context_block`.
+            is_final: Says of an answer that is being written whether it will be the one reported, and can be streamed.
         """
         if self.closing_action:
             is_last_step = len(self.trial(parent)) + 1 >= self.limits.steps
             if closing or is_last_step:
                 return Step("step", calls=[Call.of_command(self.closing_action)], forced=True)
-        return await self._prompter.next_step(self.graph.path(parent), temperature, block, closing=closing)
+        if not isinstance(self.environment, Toolbox):  # Any other world may put an answer of its own in its place.
+            is_final = None
+        path = self.graph.path(parent)
+        return await self._prompter.next_step(path, temperature, block, closing=closing, is_final=is_final)
 
     async def drafts(
         self,
@@ -174,6 +189,7 @@ class Episode:
 
     async def take(self, step: Step, *, branch: bool = False) -> None:
         """Carry a step out in its parent's world, or on a `branch` in a fork of it."""
+        self._pause_if_undecided(step)
         world = self.world(self.graph.parent(step) or step)
         if branch:
             world = await self._fork(world)
@@ -321,13 +337,21 @@ class Episode:
                 call.id = f"call_{step.depth}_{index}"
             used.add(call.id)
 
+    def _pause_if_undecided(self, step: Step) -> None:
+        if self._decisions is None:
+            return
+        writes = [call for call in _runnable(step) if not self.environment.only_reads(call)]
+        pending = [call for call in writes if decision_key(step, call) not in self._decisions]
+        if pending:
+            raise Paused(step, pending)
+
     async def _run(self, call: Call, step: Step, world: Environment) -> None:
         if step.terminal:
             call.observation = "Not run: the task had already ended."
             return
         observation = await self._refusal(call, step, world)
         if observation is None:
-            observation = _checked(await world.step(unmask(call)))
+            observation = await _step_in(world, call)
             self._calls_run.setdefault(step, []).append(call)
         call.observation = self._as_shown(observation)
         call.failed = observation.failed
@@ -335,12 +359,12 @@ class Episode:
 
     async def _refusal(self, call: Call, step: Step, world: Environment) -> Observation | None:
         """If the approver refuses a call, what the model is told, in a world that is as it was."""
-        if self._approve is None or is_read_only(world, call):
-            return None
-        toolbox = toolbox_in(world)
-        if toolbox and call.tool in toolbox.tools:  # Tools ask inside their journalled call.
-            return None
-        refused = await refusal(self._approve, unmask(call))
+        if self._decisions is not None:
+            refused = as_refusal(self._decisions.get(decision_key(step, call), world.only_reads(call)))
+        elif self._approve is None or is_read_only(world, call) or _is_tool(world, call):
+            return None  # Tools ask inside their journalled call.
+        else:
+            refused = await refusal(self._approve, unmask(call))
         if refused is None:
             return None
         before = step if step in self._calls_run else self.graph.parent(step) or step
@@ -373,6 +397,20 @@ class Episode:
                 step.success = bool(observation.success)
             elif step.reward is not None and self.environment.knows_success:
                 step.success = step.reward > 0
+
+
+def _is_tool(world: Environment, call: Call) -> bool:
+    toolbox = toolbox_in(world)
+    return toolbox is not None and call.tool in toolbox.tools
+
+
+async def _step_in(world: Environment, call: Call) -> Observation:
+    if _is_tool(world, call):  # It has its own span, unless it is replayed.
+        return _checked(await world.step(unmask(call)))
+    with tracing.tool_span(call) as span:
+        observation = _checked(await world.step(unmask(call)))
+        tracing.note_observation(span, observation)
+    return observation
 
 
 def _runnable(step: Step) -> list[Call]:

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forestep import Agent, Call, Database, Environment, Observation, ScriptedModel, ServiceError, UsageError, tool
-from forestep.search.setbacks import is_empty
+from forestep.core.emptiness import is_empty
 
 
 class Shop:
@@ -237,6 +237,12 @@ def test_equal_ratings_go_to_what_works_then_to_the_votes_then_to_the_greedy_one
     shop = Shop(previews=True)
     run(scripted(*map(refund, proposed)), shop)
     assert shop.refunds == [committed]
+
+
+def test_a_read_that_finds_nothing_never_takes_a_write_s_place():
+    shop = Shop()
+    run(scripted(refund(2), find(1), find(0), rate=lambda text: 1 if "refund" in text else 10), shop)
+    assert shop.refunds == [2]
 
 
 def test_without_a_preview_the_model_guesses_and_the_guess_is_labelled():

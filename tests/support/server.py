@@ -13,6 +13,14 @@ class Response:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Stream:
+    """Sends its events one by one. A function among them is called instead, and may wait."""
+
+    events: list
+    kind: str = "text/event-stream"
+
+
 DROP = "close the connection before replying"
 DROP_MIDWAY = "close the connection inside the body"
 HANG = "never reply"
@@ -47,6 +55,8 @@ class MockServer(ThreadingHTTPServer):
         self.script = []
         self.requests = []
         self.envelopes = []  # Each request's path and headers.
+        self.connections = 0
+        self.keeps_alive = False
         self.closing = threading.Event()
 
     def __enter__(self):
@@ -63,6 +73,14 @@ class MockServer(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def setup(self):
+        super().setup()
+        self.server.connections += 1
+        if self.server.keeps_alive:
+            self.protocol_version = "HTTP/1.1"
+
     def do_GET(self):
         self._answer(self.path)
 
@@ -76,10 +94,32 @@ class _Handler(BaseHTTPRequestHandler):
         response = script(request) if callable(script) else script.pop(0)
         if response is HANG:
             self.server.closing.wait(30)
+        elif isinstance(response, Stream):
+            self._stream(response)
         elif response is DROP_MIDWAY:
             self._send(Response(b'{"choices": ['), missing=100)
         elif response is not DROP:
             self._send(response)
+
+    def _stream(self, stream):
+        self.protocol_version = "HTTP/1.1"
+        self.send_response(200)
+        if not self.server.keeps_alive:
+            self.send_header("connection", "close")
+        self.send_header("content-type", stream.kind)
+        self.send_header("transfer-encoding", "chunked")
+        self.end_headers()
+        for event in stream.events:
+            if event is DROP:
+                self.close_connection = True
+                return
+            if callable(event):
+                event(self.connection)
+                continue
+            text = event if isinstance(event, str) else json.dumps(event, ensure_ascii=False)
+            line = f"data: {text}\r\n\r\n" if stream.kind == "text/event-stream" else f"{text}\n"
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(line.encode()), line.encode()))
+        self.wfile.write(b"0\r\n\r\n")
 
     def _send(self, response, missing=0):
         data = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()

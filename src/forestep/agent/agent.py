@@ -2,21 +2,23 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Generic, get_args
+from typing import Any, Generic, Literal, get_args
 
 from forestep.agent.arguments import Origin, arguments_for, split_overrides
 from forestep.agent.file import read_agent_file
-from forestep.agent.question import Question
+from forestep.agent.live import Approvals, LiveAgent
+from forestep.agent.question import Asking, conversation_of
 from forestep.agent.resolve import resolve
 from forestep.agent.spec import AgentSpec, Tools, as_tools
 from forestep.agent.strategy import Strategy, StrategyLike
+from forestep.agent.streaming import events_of
 from forestep.core.approval import Approver
 from forestep.core.concurrency import run_sync
 from forestep.core.environment import Environment
 from forestep.core.errors import UsageError
-from forestep.core.events import Listener
+from forestep.core.events import Event, Listener
 from forestep.core.model import Model
 from forestep.core.result import Answer, Result
 from forestep.core.temperature import Temperature, as_temperature
@@ -41,8 +43,8 @@ class Agent(Generic[Answer]):
         environment_options: Keyword arguments for it.
         host_model: The model that plays an environment's host, as in `ltp`. By default `model`.
         verify: Tells `reflexion`, `retry` and `refine` whether an answer passes: `True`, `False` or a reason.
-        evaluator: Gives `bfs` and `mcts` the value of a path: the higher, the better.
-        encoder: A trained encoder's folder, for an `eot` or `softprompt` context that names none.
+        evaluator: Gives `bfs`, `mcts` and `auto` the value of a path: the higher, the better.
+        encoder: A trained encoder's folder, for a context or a learned evaluator that names none.
         instructions: Added to the built-in ones.
         examples: Worked examples. One that begins with `Question:` is shown as a conversation.
         memory: A file of past episodes, from `improve`. Each task is shown the most similar ones.
@@ -52,6 +54,7 @@ class Agent(Generic[Answer]):
         temperature: For the agent's steps, or `default` for the server's own. By default the model's, or else 0.
         output_type: Any type that pydantic knows. The answer is checked against it, and comes back as that type.
         approve: Asked before each call to a tool, or action in an environment, that is not declared read-only.
+            With `"pause"` the run stops there instead, until `resume` is given a decision.
         tool_calls: `native` or `text`. By default native where the model has them.
         max_steps: The most steps in one trial. By default 20, or in an evaluation the benchmark's own limit.
         max_tokens: No model call starts once a run has used this many.
@@ -60,6 +63,7 @@ class Agent(Generic[Answer]):
         tool_timeout: Seconds after which a tool is given up on.
         max_observation: The most characters of a tool's result that the model sees.
         seed: Makes sampling repeatable, where the model allows.
+        record: A folder in which every run is stored, for `forestep view`. Several processes may share it.
     """
 
     origin: Origin | None = None
@@ -87,7 +91,7 @@ class Agent(Generic[Answer]):
         compact_prompt: bool | None = None,
         temperature: Temperature | None = None,
         output_type: type[Answer] | None = None,
-        approve: Approver | None = None,
+        approve: Approver | Literal["pause"] | None = None,
         tool_calls: ToolCalls = "auto",
         max_steps: int | None = None,
         max_tokens: int | None = None,
@@ -96,6 +100,7 @@ class Agent(Generic[Answer]):
         tool_timeout: float | None = 60.0,
         max_observation: int = 8000,
         seed: int = 0,
+        record: str | os.PathLike[str] | None = None,
     ) -> None:
         Strategy.of(strategy)  # A misspelt strategy is refused before a model is looked for.
         model = load_model(model)
@@ -110,6 +115,8 @@ class Agent(Generic[Answer]):
             raise UsageError(f"{self.model.name} has no native tool calls. Use text.")
         if environment_options and not environment:
             raise UsageError("Environment options were given, but no environment.")
+        if isinstance(approve, str) and approve != "pause":
+            raise UsageError(f'approve must be a function or "pause", not {approve!r}.')
         prompt = PromptSetup(
             instructions,
             examples,
@@ -127,7 +134,7 @@ class Agent(Generic[Answer]):
             environment=EnvironmentFactory.of(environment, environment_options) if environment else None,
             prompt=prompt,
             limits=Limits(max_steps, max_tokens, max_seconds, tool_timeout, max_observation, max_cost),
-            approve=approve,
+            approve=None if isinstance(approve, str) else approve,
             verify=verify,
             encoder=Path(encoder) if encoder else None,
             evaluator=evaluator,
@@ -138,6 +145,8 @@ class Agent(Generic[Answer]):
         )
         self._resolved = resolve(spec)
         self.spec = self._resolved.spec
+        folder = Path(record).expanduser().absolute() if record else None
+        self.live = LiveAgent(self._resolved, folder, may_pause=approve == "pause")
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str], **overrides: Any) -> "Agent[Any]":
@@ -174,12 +183,8 @@ class Agent(Generic[Answer]):
             on_event: Called with each `Event` as it happens. It should return quickly.
             out: A folder to save the run in. The same call again resumes it. One call at a time may use a folder.
         """
-        if inspect.iscoroutinefunction(on_event):
-            raise UsageError("on_event must not be async. To read events from a coroutine, pass a queue's put_nowait.")
-        if not isinstance(previous, Result | None):
-            raise UsageError(f"previous must be the Result of an earlier run, not a {type(previous).__name__}.")
-        folder = Path(out) if out else None
-        return await Question(self._resolved, question, out=folder, previous=previous, on_event=on_event).solve()
+        asking = Asking(question, conversation_of(previous), _checked(on_event))
+        return await self.live.ask(asking, Path(out) if out else None).solve()
 
     def run_sync(
         self,
@@ -191,3 +196,38 @@ class Agent(Generic[Answer]):
     ) -> Result[Answer]:
         """`run`, for code that is not async. It also works in a notebook."""
         return run_sync(self.run(question, previous=previous, on_event=on_event, out=out))
+
+    def stream(self, question: str, *, previous: Result[Any] | None = None) -> AsyncGenerator[Event]:
+        """`run`, as its events: `text` carries each piece of the answer, and the last, `finished`, the result.
+
+        The pieces are the whole answer only if the result's status is `answered`. Leaving the loop cancels the run.
+        """
+        earlier = conversation_of(previous)
+        return events_of(lambda listener: self.live.ask(Asking(question, earlier, listener, streams=True)).solve())
+
+    async def resume(
+        self, paused: Result[Any], approvals: Approvals | None = None, *, on_event: Listener | None = None
+    ) -> Result[Answer]:
+        """Go on with a paused run, in any process. No model call is paid for twice.
+
+        Args:
+            approvals: For the id of each call in `paused.pending`: `True` to run it, `False` or a reason to refuse it.
+            on_event: It hears the steps before the pause again, as they are replayed.
+        """
+        return await self.live.resume(paused, {} if approvals is None else approvals, _checked(on_event))
+
+    def resume_sync(
+        self, paused: Result[Any], approvals: Approvals | None = None, *, on_event: Listener | None = None
+    ) -> Result[Answer]:
+        """`resume`, for code that is not async."""
+        return run_sync(self.resume(paused, approvals, on_event=on_event))
+
+    def stream_resume(self, paused: Result[Any], approvals: Approvals | None = None) -> AsyncGenerator[Event]:
+        """`resume`, with the events of `stream`."""
+        return events_of(lambda listener: self.live.resume(paused, approvals or {}, listener, streams=True))
+
+
+def _checked(on_event: Listener | None) -> Listener | None:
+    if inspect.iscoroutinefunction(on_event):
+        raise UsageError("on_event must not be async. To read events from a coroutine, use Agent.stream.")
+    return on_event

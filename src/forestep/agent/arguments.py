@@ -50,6 +50,7 @@ PLAIN_KEYS = (
     "instructions",
     "tool_descriptions",
     "memory",
+    "record",
 )
 """The keys that are arguments of `Agent` just as they are."""
 FUNCTION_NAMES = {
@@ -133,7 +134,9 @@ def _holds_only_names(value: Any) -> bool:
 
 def _check_needs(settings: AgentSettings, objects: Mapping[str, Any]) -> None:
     if settings.approve is True and "approve" not in objects:
-        raise UsageError("approve: true asks at the terminal, in forestep run. Here, pass a function as approve=.")
+        raise UsageError(
+            "approve: true asks at the terminal, in forestep run. Here, pass a function or 'pause' as approve=."
+        )
     missing = [name for name in settings.needs if name not in objects and key_for(name) not in settings.given]
     if missing:
         keywords = ", ".join(f"{name}=..." for name in missing)
@@ -167,7 +170,9 @@ def _code(settings: AgentSettings) -> dict[str, Any]:
     code = {}
     for key, default_name in FUNCTION_NAMES.items():
         reference = getattr(settings, key)
-        if isinstance(reference, str):
+        if (key, reference) == ("approve", "pause"):
+            code[key] = reference
+        elif isinstance(reference, str):
             code[key] = load_reference(reference, default_name)
     if settings.output_type:
         code["output_type"] = load_reference(settings.output_type)

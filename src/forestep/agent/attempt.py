@@ -9,6 +9,8 @@ from functools import partial
 from typing import Any, Self
 
 from forestep.agent.resolve import ResolvedAgent, check_tools
+from forestep.core import tracing
+from forestep.core.approval import Decisions, Paused
 from forestep.core.environment import Environment
 from forestep.core.errors import Abort, Halt, ServiceError, Status, UsageError, explain
 from forestep.core.events import Event, Listener
@@ -18,6 +20,7 @@ from forestep.core.text import scrub
 from forestep.environments.equipped import toolbox_in
 from forestep.episode import Episode, Oracle
 from forestep.models.session import ModelSession
+from forestep.policy.live_answer import LiveAnswer
 from forestep.policy.prompter import Prompter
 from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome
@@ -31,6 +34,9 @@ class Attempt:
     Args:
         journal: Hears every event, and answers the calls that it has seen before.
         earlier: The steps of a conversation that this task continues.
+        streams: Whether `on_event` also gets the answer's text, as it is written.
+        decisions: For an agent that pauses.
+        spent_seconds: Before a pause. The time of the calls that are replayed is part of it.
     """
 
     def __init__(
@@ -44,6 +50,9 @@ class Attempt:
         on_event: Listener | None = None,
         earlier: Sequence[Step] = (),
         oracle: Oracle | None = None,
+        streams: bool = False,
+        decisions: Decisions | None = None,
+        spent_seconds: float | None = None,
     ) -> None:
         spec = agent.spec
         strategy = agent.strategy
@@ -53,6 +62,7 @@ class Attempt:
         self._session = ModelSession(
             spec.model, self._emit, journal, host=spec.host, limits=spec.limits, seed=seed, temperature=spec.temperature
         )
+        self._live = LiveAnswer(self._show) if streams else None
         self._prompter = self._new_prompter()
         self.episode = Episode(
             question,
@@ -64,8 +74,10 @@ class Attempt:
             earlier=earlier,
             oracle=oracle if strategy.search.uses_oracle else None,
             approve=spec.approve,
+            decisions=decisions,
         )
-        self._seconds = 0.0
+        self._was_paused = spent_seconds is not None
+        self._seconds = spent_seconds or 0.0
         """Spent searching, which leaves out loading the model and waiting for the user."""
         self._refused = False
         environment.ask = self._session.generate
@@ -90,6 +102,13 @@ class Attempt:
         return await self._turn(partial(self.episode.follow_up, message, last, self._prompter))
 
     async def _turn(self, begin: Callable[[], Awaitable[None]]) -> Result[Any]:
+        paid_before = self._session.paid
+        with tracing.agent_span(self._session.model, self._agent.strategy) as span:
+            result = await self._run_turn(begin)
+            tracing.note_result(span, self.episode.question, result, self._session.paid.tokens_since(paid_before))
+        return result
+
+    async def _run_turn(self, begin: Callable[[], Awaitable[None]]) -> Result[Any]:
         try:
             await self._load()
             await self._search(begin)
@@ -107,7 +126,7 @@ class Attempt:
     def result(self, halt: Halt | None = None) -> Result[Any]:
         """The result as the episode stands. A limit that leaves an answer in hand still counts as answered."""
         strategy = self._agent.strategy
-        last = strategy.search.choose(self.episode)
+        last = halt.step if isinstance(halt, Paused) else strategy.search.choose(self.episode)
         self.episode.mark_chosen(last)
         status: Status = last.ending or "dead_end"
         error = None
@@ -119,15 +138,17 @@ class Attempt:
                 status = halt.status
         elif status != "answered":
             error = self.episode.describe_ending(last)
+        replayed_seconds = 0.0 if self._was_paused else self._session.replayed_seconds
         return Result(
             answer=self._agent.spec.prompt.result_answer(last),
             status=status,
             error=error,
             usage=self._session.usage,
-            seconds=self._seconds + self._session.replayed_seconds,
+            seconds=self._seconds + replayed_seconds,
             strategy=str(strategy),
             graph=self.episode.graph,
             last=last,
+            pending=halt.pending if isinstance(halt, Paused) else [],
         )
 
     def outcome(self, result: Result[Any], task: str, repeat: int) -> Outcome:
@@ -143,7 +164,9 @@ class Attempt:
     def _new_prompter(self) -> Prompter:
         spec = self._agent.spec
         strategy = self._agent.strategy
-        return Prompter(strategy.policy, strategy.context, spec.prompt, self._session, self._emit, spec.tool_calls)
+        return Prompter(
+            strategy.policy, strategy.context, spec.prompt, self._session, self._emit, spec.tool_calls, self._live
+        )
 
     async def _load(self) -> None:
         """A search that seems not to need the model leaves it to be loaded when something asks it."""
@@ -170,3 +193,7 @@ class Attempt:
         if self._on_event:
             self._on_event(event)
         self._journal.hear(event)
+
+    def _show(self, piece: str) -> None:
+        if self._on_event:
+            self._on_event(Event("text", text=piece))

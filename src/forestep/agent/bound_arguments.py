@@ -49,13 +49,15 @@ class BoundArguments:
         functions |= others or {}
         return cls(functions, [spec])
 
-    def details(self) -> dict[str, str]:
+    def details(self, *, only_constants: bool = False) -> dict[str, str]:
         """The values are digests, since they may be large or private."""
         details = {}
         for name, function in self._functions.items():
             arguments = dict(_arguments_of(function))
             details[f"the list of arguments bound to {name}"] = ", ".join(sorted(arguments))
             for argument, value in arguments.items():
+                if only_constants and not isinstance(value, _CONSTANTS):
+                    continue
                 if id(value) not in self._written_to and not _CREDENTIAL.search(argument):
                     details[f"the digest of {argument}, bound to {name},"] = digest(_comparable(value))[:8]
         return details

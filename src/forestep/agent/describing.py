@@ -80,7 +80,9 @@ class _Describer:
     def _add_code(self, name: str) -> None:
         value = self.options[name]
         original = self._original(key_for(name))
-        if original and self._is_unchanged(name):
+        if (name, value) == ("approve", "pause"):
+            self._add(name, value)
+        elif original and self._is_unchanged(name):
             self._add(name, original)
         elif name == "output_type" and value not in (None, str):
             self._add(name, None)  # Loading its file again would make another class than the caller's.

@@ -39,6 +39,10 @@ def with_paths_moved(settings: AgentSettings, move: Move) -> AgentSettings:
 
 
 def _moved_value(key: str, value: Any, move: Move) -> Any:
+    if (key, value) == ("approve", "pause"):
+        return value
+    if key == "record":
+        return move(value, "working folder")
     if key in _CODE_KEYS and isinstance(value, str):
         return _moved_code(value, move)
     if key in _DATA_KEYS:

@@ -1,79 +1,70 @@
-"""One unscored question, which can be recorded in a run and resumed from it."""
+"""One unscored question, as `Agent.run`, `forestep run` and a server ask it."""
 
 import asyncio
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from forestep.agent.attempt import Attempt
-from forestep.agent.bound_arguments import BoundArguments
-from forestep.agent.details import agent_details, environment_details
 from forestep.agent.resolve import ResolvedAgent
-from forestep.agent.spec import AgentSpec
 from forestep.core.errors import Halt, UsageError
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Step
 from forestep.core.result import Result
-from forestep.core.secrets import HIDDEN
 from forestep.core.task import Task
-from forestep.core.text import differ_only_in_keys, digest, without_surrogates
-from forestep.runs.identity import SharedIdentity, refuse_differences
+from forestep.core.text import digest, scrub, without_surrogates
 from forestep.runs.journal import Journal
-from forestep.runs.records import Outcome, episode_id
-from forestep.runs.stored_journal import StoredJournal
-from forestep.runs.variants import VariantIdentity, place
-from forestep.runs.writer import RunWriter
-from forestep.tools.database import Database
+
+_NEVER_APPROVED = "Not run: it was waiting for approval when the user wrote again."
+
+
+@dataclass(frozen=True)
+class Asking:
+    text: str
+    earlier: Sequence[Step] = ()
+    """The steps of the conversation that it continues."""
+    on_event: Listener | None = None
+    streams: bool = False
+    """Whether `on_event` also gets the answer's text."""
+
+
+def conversation_of(previous: Result[Any] | None) -> list[Step]:
+    if previous is None:
+        return []
+    if not isinstance(previous, Result):
+        raise UsageError(f"previous must be the Result of an earlier run, not a {type(previous).__name__}.")
+    *steps, last = previous.graph.path(previous.last)
+    if previous.status == "paused":
+        calls = [replace(call, observation=call.observation or _NEVER_APPROVED, failed=True) for call in last.calls]
+        last = replace(last, calls=calls)
+    return [*steps, last]
 
 
 class Question:
-    """`Agent.run` and `forestep run` both ask through this.
+    """This one keeps nothing."""
 
-    With `out`, the question is entered in the run in that folder. Asked again, it gives its stored result, or if it
-    never finished, replays what was saved and goes on.
-    """
-
-    def __init__(
-        self,
-        agent: ResolvedAgent,
-        text: str,
-        *,
-        out: Path | None = None,
-        previous: Result[Any] | None = None,
-        on_event: Listener | None = None,
-    ) -> None:
+    def __init__(self, agent: ResolvedAgent, asking: Asking) -> None:
         self._agent = agent
-        self._out = out
-        self._on_event = on_event
-        self._earlier = previous.graph.path(previous.last) if previous else []
-        self._task = _as_task(text, self._earlier)
+        self._earlier = asking.earlier
+        self._streams = asking.streams
+        self._listener = asking.on_event
+        self._task = _as_task(asking.text, asking.earlier)
+        self._shown = 0
         self.interrupted: Result[Any] | None = None
         """The result so far, if `solve` was cancelled."""
 
     async def solve(self) -> Result[Any]:
-        if self._out is None:
-            return await self._attempt(self._agent, Journal())
-        # A temporary database does not outlive the process, so a resumed question must rebuild its own.
-        spec = self._agent.spec.with_own_copies(temporary_databases(self._agent.spec))
-        bound = BoundArguments.of_agent(spec)
-        details = agent_details(spec) | bound.details() | await environment_details(spec, self._task)
-        identity = VariantIdentity(self._agent.stored_strategy(), spec.describe(), details)
-        with RunWriter(self._out) as run:
-            _require_same_agent(run, identity)
-            (variant,) = place([identity], run.variants())
-            self._task = _as_stored_earlier(self._task, run)
-            episode = episode_id(variant.key, self._task.id, 0)
-            outcome = run.outcome(episode)
-            # With no score at stake, an error of the user's own code is worth another try too.
-            if outcome and outcome.is_final and not outcome.is_error:
-                return self._stored_result(run, outcome)
-            planned = run.count_episodes(variant.key, apart_from=episode) + 1
-            run.plan(SharedIdentity(), [replace(variant, planned=planned)], [self._task], repeats=1)
-            with bound.watched(partial(run.stop_comparing, key=variant.key)):
-                return await self._attempt(replace(self._agent, spec=spec), StoredJournal(run, episode))
+        result = await self._solve()
+        if self._streams and result.status == "answered":
+            rest = scrub(result.last.answer or "")[self._shown :]
+            if rest:
+                self._on_event(Event("text", text=rest))
+        return result
 
-    async def _attempt(self, agent: ResolvedAgent, journal: Journal) -> Result[Any]:
+    async def _solve(self) -> Result[Any]:
+        return await self._attempt(self._agent, Journal())
+
+    async def _attempt(self, agent: ResolvedAgent, journal: Journal, **options: Any) -> Result[Any]:
         attempt = Attempt(
             agent,
             self._task.question,
@@ -82,60 +73,36 @@ class Question:
             seed=agent.spec.seed,
             on_event=self._on_event,
             earlier=self._earlier,
+            streams=self._streams,
+            **options,
         )
 
-        def save(result: Result[Any]) -> Result[Any]:
+        async def end(result: Result[Any]) -> Result[Any]:
             journal.finish(attempt.outcome(result, self._task.id, repeat=0), result.graph, result.last)
-            return result
+            return await self._keep(result)
 
         async with attempt:
             try:
-                return save(await attempt.run())
+                result = await attempt.run()
             except asyncio.CancelledError:
-                self.interrupted = save(attempt.result(Halt("Interrupted.", "interrupted")))
+                self.interrupted = await end(attempt.result(Halt("Interrupted.", "interrupted")))
                 raise
+            return await end(result)
 
-    def _stored_result(self, run: RunWriter, outcome: Outcome) -> Result[Any]:
-        graph, last = run.trace(outcome.id)
-        if self._on_event:
-            self._on_event(Event("notice", text=f"This question already finished in {run.folder}, so nothing ran."))
-            for step in list(graph)[len(self._earlier) :]:
-                self._on_event(Event("step_added", step))
-                for call in step.calls:
-                    self._on_event(Event("tool_call", step, call))
-        answer = self._agent.spec.prompt.result_answer(last)
-        return Result(
-            answer, outcome.status, outcome.error, outcome.usage, outcome.seconds, outcome.strategy, graph, last
-        )
+    async def _keep(self, result: Result[Any]) -> Result[Any]:
+        return result
+
+    def _on_event(self, event: Event) -> None:
+        if event.kind == "text":
+            self._shown += len(event.text)
+        if self._listener:
+            self._listener(event)
 
 
-def temporary_databases(spec: AgentSpec) -> list[Database]:
-    """Those that the agent may change, but whose changes are not kept."""
-    return [tool for tool in spec.tools if isinstance(tool, Database) and tool.temporary and not tool.read_only]
-
-
-def _require_same_agent(run: RunWriter, identity: VariantIdentity) -> None:
-    """An edited agent would answer the question afresh, and could repeat a write."""
-    found = list(SharedIdentity().differences(run))
-    for variant in run.variants():
-        found += identity.agent_differences(variant)
-        if identity.has_edited_code_of(variant):
-            found.append(f"the function or encoder in {variant.strategy.name} has changed")
-    refuse_differences(run, list(dict.fromkeys(found)))
-
-
-def _as_task(text: str, earlier: list[Step]) -> Task:
+def _as_task(text: str, earlier: Sequence[Step]) -> Task:
     """The same words in another conversation are another task."""
     if not isinstance(text, str) or not text.strip():
         raise UsageError("The question must be text, and not empty.")
     text = without_surrogates(text)
     conversation = [(step.text, step.answer) for step in earlier]
     return Task(digest(text, *conversation)[:8], text)  # With any key in it, since what is hidden may change.
-
-
-def _as_stored_earlier(task: Task, run: RunWriter) -> Task:
-    """The first release named a question after hiding its keys, and took placeholders such as `anything` for keys."""
-    for task_id, question in run.query("SELECT id, question FROM tasks WHERE instr(question, ?)", HIDDEN):
-        if task_id == digest(question)[:8] and differ_only_in_keys(question, task.question):
-            return replace(task, id=task_id)
-    return task

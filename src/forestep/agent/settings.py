@@ -188,6 +188,7 @@ class AgentSettings(_Strict):
     tool_descriptions: dict[str, str] = {}
     examples: OneOrMany[Annotated[Example, BeforeValidator(_as_example)]] = []
     memory: Location | None = None
+    record: Location | None = None
 
     needs: OneOrMany[str] = []
     """The arguments of `Agent` that could not be written, and so must be given in Python."""

@@ -11,7 +11,22 @@ from typing import Annotated
 
 import typer
 
-from forestep.cli import data, diagnose, encoder, eval, improve, init, judge, report, run, score, tasks, terminal, view
+from forestep.cli import (
+    data,
+    diagnose,
+    encoder,
+    eval,
+    improve,
+    init,
+    judge,
+    report,
+    run,
+    score,
+    serve,
+    tasks,
+    terminal,
+    view,
+)
 from forestep.cli.env_file import read_env_file
 from forestep.core import termination
 from forestep.core.errors import ForestepError, UsageError, explain
@@ -27,6 +42,7 @@ app.command()(view.view)
 app.command()(diagnose.diagnose)
 app.command()(judge.judge)
 app.command()(improve.improve)
+app.command()(serve.serve)
 app.add_typer(encoder.app, name="encoder")
 app.add_typer(data.app, name="data")
 

@@ -100,7 +100,7 @@ class AgentFlags:
         str | None, Option(metavar="PROVIDER:NAME", help="Plays the environment's host, as in ltp. By default --model.")
     ] = None
     verify: Annotated[Path | None, Option(metavar="FILE.py", help="A file with verify(), to check an answer.")] = None
-    encoder: Annotated[Path | None, Option(metavar="DIR", help="For an eot or softprompt that names none.")] = None
+    encoder: Annotated[Path | None, Option(metavar="DIR", help="For a strategy that needs one and names none.")] = None
     evaluator: Annotated[Path | None, Option(metavar="FILE.py", help="A file with evaluate(), to value a path.")] = None
     instructions: Annotated[str | None, Option(metavar="TEXT", help="Added to the built-in instructions.")] = None
     instructions_file: Annotated[Path | None, Option(metavar="FILE", help="The same, from a text file.")] = None
@@ -147,7 +147,9 @@ class AgentFlags:
         Without the flag, every agent's file must allow it, and not on condition of an approval that nobody will give.
         """
         settings = [source.settings for source in self.sources if not source.function]
-        is_in_every_file = bool(settings) and all(one.allow_writes and one.approve is not True for one in settings)
+        is_in_every_file = bool(settings) and all(
+            one.allow_writes and one.approve not in (True, "pause") for one in settings
+        )
         return bool(self.allow_writes) or is_in_every_file
 
     def load(

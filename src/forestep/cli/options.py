@@ -63,6 +63,7 @@ TokenBudget = Annotated[int | None, Option(metavar="N", help="Stop when the whol
 MaxCost = Annotated[float | None, Option(metavar="DOLLARS", help="Stop when the whole run has cost this.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Estimate the calls and the cost; run nothing.")]
 Seed = Annotated[int, Option(metavar="N", help="Makes sampling repeatable.")]
+Record = Annotated[Path | None, Option(metavar="DIR", help="Store every run here, for view, diagnose and tasks.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value; all else goes to standard error.")]
 
 

@@ -12,15 +12,20 @@ _MAX_ROW_CHARACTERS = 1200
 
 
 class StepPrinter:
-    """An event listener that prints each step to standard error."""
+    """An event listener that prints each step to standard error, and a streamed answer to standard output."""
 
     def __init__(self) -> None:
         self._last_step_id = 0
         self._checked: set[int] = set()
+        self.has_shown_text = False
 
     def __call__(self, event: Event) -> None:
         step = event.step
-        if event.kind == "notice":
+        if event.kind == "text":
+            self._print_text(event.text)
+        elif event.kind == "step_added" and step and step.kind == "answer" and self.has_shown_text:
+            pass  # It would land in the middle of the answer, whose last piece is still to come.
+        elif event.kind == "notice":
             terminal.remark(event.text)
         elif event.kind == "step_added" and step:
             self._print_step(step)
@@ -36,8 +41,19 @@ class StepPrinter:
         elif event.kind == "step_imagined" and step:
             _print_row("Imagined", f"Step {step.id} would give: {step.imagined}", "dim")
 
+    def end_text(self) -> None:
+        if self.has_shown_text:
+            terminal.out.print()
+
+    def _print_text(self, piece: str) -> None:
+        if not self.has_shown_text:
+            terminal.err.print()
+        self.has_shown_text = True
+        terminal.out.print(terminal.plain(piece, "bold"), end="", soft_wrap=True)
+
     def _print_step(self, step: Step) -> None:
         if step.kind == "task":
+            self._last_step_id = step.id
             _print_row("Question", step.text, "bold")
             return
         if step.parent not in self._checked:

@@ -1,14 +1,19 @@
-"""`forestep tasks`: show tasks as they were read."""
+"""`forestep tasks`: show tasks as they were read, or turn a stored run into tasks."""
 
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
 
 from forestep.cli import options, tables, terminal
-from forestep.core.errors import require_positive
+from forestep.core.errors import UsageError, require_positive
 from forestep.core.task import Task
-from forestep.evaluation.suites import open_suite
+from forestep.evaluation.suites import Tasks, names_benchmark, open_suite
+from forestep.report.wording import counted
 from forestep.tasks.columns import list_names
 from forestep.tasks.conversations import conversation_cells
+from forestep.tasks.from_runs import is_run, task_rows, write_rows
 
 _SHOWN = 100
 
@@ -24,12 +29,26 @@ def tasks(
     data: options.Data = None,
     limit: options.Limit = None,
     seed: options.Seed = 0,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a run's episodes as tasks: .csv, .jsonl, .json or .yaml.")
+    ] = None,
+    failed: Annotated[bool, Option("--failed", help="Of a run, only the episodes that failed.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Show tasks as they were read."""
+    """Show tasks as they were read, or turn a stored run's episodes into tasks."""
     require_positive(limit=limit)
+    source: Tasks = tasks
+    if is_run(tasks) and (out or failed or not names_benchmark(tasks)):
+        source = rows = task_rows(Path(tasks), only_failed=failed)[:limit]
+        if not rows:
+            raise UsageError(f"{tasks} holds no {'failed ' if failed else ''}episode.")
+        if out:
+            _write(rows, out)
+            return
+    elif out or failed:
+        raise UsageError(f"--out and --failed take the folder of a stored run, and {tasks} is none.")
     suite = open_suite(
-        tasks,
+        source,
         data,
         split,
         seed,
@@ -44,6 +63,14 @@ def tasks(
         terminal.reserve_stdout()([_as_json(task) for task in suite.tasks[:limit]])
     else:
         _show(suite.tasks, limit or _SHOWN)
+
+
+def _write(rows: list[dict[str, Any]], out: Path) -> None:
+    write_rows(rows, out)
+    said = f"Wrote {counted(len(rows), 'task')} to {out}."
+    if any(row["answer"] is None for row in rows):
+        said += " Fill in the column answer, or evaluate with a scorer that needs none."
+    terminal.out.print(terminal.plain(said), soft_wrap=True)
 
 
 def _as_json(task: Task) -> dict[str, Any]:

@@ -1,18 +1,35 @@
 """Asking a person before a call that may write."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeAlias
 
 from forestep.core.concurrency import call_user
 from forestep.core.environment import Observation
 from forestep.core.errors import Halt, explain
-from forestep.core.graph import Call
-from forestep.core.text import scrub
+from forestep.core.graph import Call, Step
+from forestep.core.text import digest, scrub
 
 REFUSED = "The user refused this call, so it did not run."
 
 Approver: TypeAlias = Callable[[Call], bool | str | Awaitable[bool | str]]
 """Returns `True` to let a call run. `False` refuses it, and so does a string, which the model gets as the reason."""
+
+Decisions: TypeAlias = Mapping[str, bool | str]
+"""What a person has said of the calls of a run that pauses, by `decision_key`."""
+
+
+class Paused(Halt):
+    """A step has calls that nobody has decided on yet. None of its calls has run."""
+
+    def __init__(self, step: Step, pending: list[Call]) -> None:
+        super().__init__(f"It is waiting for approval of {'; '.join(map(str, pending))}.", "paused")
+        self.step = step
+        self.pending = pending
+
+
+def decision_key(step: Step, call: Call) -> str:
+    """A decision holds for this very call, and not for an equal one later, nor for another in its place."""
+    return digest(step.id, call.id, call.key)
 
 
 async def refusal(approve: Approver, call: Call) -> Observation | None:
@@ -21,6 +38,10 @@ async def refusal(approve: Approver, call: Call) -> Observation | None:
         verdict = await call_user(approve, call)
     except Exception as error:
         raise Halt(scrub(f"The approve function failed, so {call} did not run: {explain(error)}"), "error") from error
+    return as_refusal(verdict)
+
+
+def as_refusal(verdict: object) -> Observation | None:
     if verdict is True:
         return None
     text = REFUSED

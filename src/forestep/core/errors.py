@@ -20,6 +20,7 @@ Status = Literal[
     "service_error",
     "error",
     "interrupted",
+    "paused",
 ]
 
 

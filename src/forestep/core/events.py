@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from forestep.core.graph import Call, Step
 from forestep.core.model import Reply, Request
+from forestep.core.result import Result
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,8 @@ class Event:
     - `step_branched`: `step`, after which `auto` is about to add several.
     - `step_imagined`: `step`, whose outcome `auto` has just imagined.
     - `notice`: `text`, about something that was worked around, such as a retry.
+    - `text`: `text`, the next piece of the answer. Only `Agent.stream` gives these.
+    - `finished`: `result`. It is the last event of `Agent.stream`.
     """
 
     kind: Literal[
@@ -31,12 +34,15 @@ class Event:
         "step_branched",
         "step_imagined",
         "notice",
+        "text",
+        "finished",
     ]
     step: Step | None = None
     call: Call | None = None
     request: Request | None = None
     reply: Reply | None = None
     text: str = ""
+    result: Result[Any] | None = None
 
 
 Listener: TypeAlias = Callable[[Event], object]

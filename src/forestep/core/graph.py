@@ -1,7 +1,7 @@
 """The graph of steps that every strategy grows."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -155,6 +155,14 @@ class Graph:
     def __init__(self) -> None:
         self._steps: list[Step] = []
         self._children: list[list[Step]] = []
+
+    @classmethod
+    def of(cls, steps: Iterable[Step]) -> "Graph":
+        """From all the steps of a graph, in their order."""
+        graph = cls()
+        for step in steps:
+            graph.add(step, None if step.parent is None else graph[step.parent])
+        return graph
 
     def add(self, step: Step, parent: Step | None) -> Step:
         step.id = len(self._steps)

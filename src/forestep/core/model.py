@@ -3,7 +3,7 @@
 import functools
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
@@ -85,6 +85,8 @@ class Request:
     """For `Model.score`: the beginnings of a reply whose likelihood is wanted."""
     soft: tuple[bytes, ...] = field(default=(), repr=False)
     """Soft tokens as float32 vectors, one for each `SOFT` mark in the messages."""
+    on_partial: "Callable[[Reply], object] | None" = field(default=None, repr=False, compare=False)
+    """A model that can stream calls this, on the event loop, with all of its reply that is written so far."""
 
     @property
     def text(self) -> str:

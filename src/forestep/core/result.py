@@ -1,17 +1,25 @@
 """What a run gives back."""
 
 import importlib
+import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, Generic
 
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypeVar
 
-from forestep.core.errors import Status
-from forestep.core.graph import Graph, Step
+from forestep.core.errors import Status, UsageError, explain
+from forestep.core.graph import Call, Graph, Step
+from forestep.core.secrets import mask
+from forestep.core.text import digest
 from forestep.core.usage import Usage
 
 Answer = TypeVar("Answer", default=str)
+
+FORMAT = 1
+"""Of `Result.to_json`, with the checkpoint inside it."""
+STEPS = TypeAdapter(list[Step])
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,12 @@ class Result(Generic[Answer]):
     graph: Graph = field(repr=False)
     last: Step = field(repr=False)
     """The end of the chosen path."""
+    pending: list[Call] = field(default_factory=list)
+    """Of a run that is `paused`: the calls that wait for a decision."""
+    id: str = ""
+    """Names a run that is recorded or may pause. It stays the same when the run is resumed."""
+    checkpoint: str | None = field(default=None, repr=False)
+    """What `Agent.resume` needs, while a run that has paused is not over."""
 
     @property
     def steps(self) -> list[Step]:
@@ -50,3 +64,73 @@ class Result(Generic[Answer]):
             "steps": [step.to_dict() for step in self.steps],
             "other_steps": [step.to_dict() for step in self.graph if step not in chosen],
         }
+
+    def to_json(self) -> str:
+        """The whole result, for `from_json`. It holds the conversation and the tools' results, but no API key."""
+        # Inner parts are texts, since the order of their keys counts, and a database may not keep it.
+        fields = _Stored(
+            answer=to_jsonable_python(self.answer),
+            status=self.status,
+            error=self.error,
+            usage=self.usage,
+            seconds=self.seconds,
+            strategy=self.strategy,
+            id=self.id,
+            pending=[call.id for call in self.pending],
+            steps=STEPS.dump_json(list(self.graph), exclude_defaults=True).decode(),
+            last=self.last.id,
+            checkpoint=self.checkpoint,
+        )
+        body = json.loads(mask(fields.model_dump_json()))
+        return json.dumps({"format": FORMAT, "checksum": _checksum(body), **body}, ensure_ascii=False)
+
+    @staticmethod
+    def from_json(text: str | bytes, output_type: Any = None) -> "Result[Any]":
+        """A result that `to_json` wrote. A typed answer comes back as plain data, unless its `output_type` is given."""
+        try:
+            fields = _Stored.model_validate(_checked_body(json.loads(text)))
+            graph = Graph.of(STEPS.validate_json(fields.steps))
+            last = graph[fields.last]
+        except UsageError:
+            raise
+        except (ValueError, TypeError, LookupError, RecursionError) as error:
+            raise UsageError(f"This is not a saved result, or it is damaged ({explain(error)[:120]}).") from None
+        answer = fields.answer
+        if output_type is not None and answer is not None:
+            answer = TypeAdapter(output_type).validate_json(json.dumps(answer))
+        pending = [call for call in last.calls if call.id in fields.pending]
+        shared = fields.model_dump(include={"status", "error", "seconds", "strategy", "id", "checkpoint"})
+        return Result(answer, usage=fields.usage, graph=graph, last=last, pending=pending, **shared)
+
+
+class _Stored(BaseModel):
+    """Fields are stored by name, so none may be renamed, and a new one needs a default."""
+
+    model_config = ConfigDict(hide_input_in_errors=True, defer_build=True)
+
+    answer: Any
+    status: Status
+    error: str | None
+    usage: Usage
+    seconds: float
+    strategy: str
+    id: str = Field(pattern="^[0-9a-f]*$")
+    pending: list[str]
+    steps: str
+    last: int
+    checkpoint: str | None
+
+
+def _checked_body(saved: Any) -> dict[str, Any]:
+    body = dict(saved)
+    version = body.pop("format")
+    if version > FORMAT:
+        raise UsageError(f"This result has format {version}, and this Forestep reads up to {FORMAT}. Upgrade it.")
+    if body.pop("checksum") != _checksum(body):
+        raise UsageError("This result is damaged, or was edited: its checksum does not match.")
+    return body
+
+
+def _checksum(body: dict[str, Any]) -> str:
+    """Equal numbers count as equal, since JavaScript writes 1.0 as 1."""
+    return digest(json.loads(json.dumps(body), parse_int=float))

@@ -20,6 +20,7 @@ T = TypeVar("T")
 HIDDEN = "[key hidden]"
 _VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OLLAMA_API_KEY", "VLLM_API_KEY", "HF_TOKEN")
 _MARKER = re.compile(r"\[key hidden ([0-9a-f]{10})\]")
+_UNFINISHED_MARKER = re.compile(r"\[(k[a-z0-9 ]{0,20})?\Z")
 _WORD = r"(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})"
 _PLACEHOLDER = re.compile(rf"(?!sk-|hf_){_WORD}(?:[-_. ]{_WORD}){{0,2}}|\d{{1,15}}")
 """What people give a local server that wants no key, such as `anything` or `not-needed`."""
@@ -61,6 +62,21 @@ def mask(text: str) -> str:
 
 def without_tags(text: str) -> str:
     return _MARKER.sub(HIDDEN, text)
+
+
+def without_unfinished_key(text: str) -> str:
+    """For a text that will go on: drop an ending that may be the start of a key or of a marker, and so unmaskable."""
+    if not _keys_by_ending:
+        return text
+    end = len(text)
+    for keys in list(_keys_by_ending.values()):
+        for key in keys:
+            start = text.find(key[0], max(0, len(text) - len(key)))
+            while start >= 0 and not key.startswith(text[start:]):
+                start = text.find(key[0], start + 1)
+            if start >= 0:
+                end = min(end, start)
+    return _UNFINISHED_MARKER.sub("", text[:end])
 
 
 def unmask(value: T) -> T:

@@ -29,6 +29,15 @@ class Usage:
             total_dollars([usage.dollars for usage in (self, other) if usage.calls]),
         )
 
+    def tokens_since(self, earlier: "Usage") -> "Usage":
+        """The calls and tokens that were added to `earlier`. It has no price."""
+        return Usage(
+            self.calls - earlier.calls,
+            self.input_tokens - earlier.input_tokens,
+            self.output_tokens - earlier.output_tokens,
+            self.cached_tokens - earlier.cached_tokens,
+        )
+
 
 def total_dollars(prices: Iterable[float | None]) -> float | None:
     """`None` if any price is unknown."""

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Self
 
+from forestep.core import tracing
 from forestep.core.approval import Approver, refusal
 from forestep.core.environment import Environment, Observation
 from forestep.core.errors import Abort, UsageError, explain
@@ -143,6 +144,8 @@ class Toolbox(Environment):
                 await self._journal.begin(key, action)
             result = await self._run(tool, action)
         self._journal.save_result(key, action, result)
+        if not tool.read_only:
+            await self._journal.after_write()
         return result
 
     async def _refusal(self, tool: Tool, action: Call) -> Observation | None:
@@ -151,7 +154,10 @@ class Toolbox(Environment):
         return await refusal(self._approve, action)
 
     async def _run(self, tool: Tool, action: Call) -> Observation:
-        return await self._observe(tool.run(action.args), tool.name, may_write=not tool.read_only)
+        with tracing.tool_span(action) as span:
+            result = await self._observe(tool.run(action.args), tool.name, may_write=not tool.read_only)
+            tracing.note_observation(span, result)
+        return result
 
     async def _observe(self, running: Awaitable[str], name: str, *, may_write: bool) -> Observation:
         failed = True

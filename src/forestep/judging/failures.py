@@ -30,17 +30,12 @@ class Failure:
         return calls
 
 
-def has_failed(outcome: Outcome) -> bool:
-    """It scored less than 1 or, where nothing is scored, gave no answer."""
-    if outcome.score is None:
-        return outcome.status != "answered"
-    return outcome.score < 1
-
-
 def read_failures(folder: str, outcomes: Iterable[Outcome]) -> Iterator[Failure]:
     with RunReader(folder) as reader:
         tasks = stored_tasks(reader)
-        for outcome in filter(has_failed, outcomes):
+        for outcome in outcomes:
+            if not outcome.has_failed:
+                continue
             graph, last = reader.trace(outcome.id)
             root, *steps = graph.path(last)
             yield Failure(folder, tasks[outcome.task], outcome, root.text, steps)

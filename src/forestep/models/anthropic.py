@@ -14,6 +14,7 @@ from forestep.core.usage import Usage
 from forestep.models.connection import Service
 from forestep.models.prices import Pricing
 from forestep.models.remote import Completion, Ending, Json, RemoteModel, native_call, token_count
+from forestep.models.streams import AnthropicAssembly, Assembly
 
 _REPLY_TOKENS = 16_000
 _CACHE_BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
@@ -87,6 +88,9 @@ class AnthropicModel(RemoteModel):
             "thinking": _thinking_field(thinking),
             "output_config": {"effort": effort} if effort else None,
         }
+
+    def _assembly(self, body: Json) -> Assembly:
+        return AnthropicAssembly()
 
     def _read(self, response: Json) -> Completion:
         blocks = response["content"]

@@ -5,6 +5,7 @@ from typing import Any
 from forestep.core.model import Message, NativeCall, Request
 from forestep.core.usage import Usage
 from forestep.models.remote import Completion, Ending, Json, RemoteModel, native_call, token_count, without_empty
+from forestep.models.streams import Assembly, ChatAssembly
 
 _ENDINGS: dict[str, Ending] = {"length": "length", "content_filter": "blocked"}
 
@@ -22,6 +23,12 @@ class ChatModel(RemoteModel):
             "reasoning_effort": self.settings.get("effort"),
             limit_field: self.settings["max_tokens"],
         }
+
+    def _stream_fields(self, body: Json) -> Json:
+        return {"stream_options": {"include_usage": True}} if "messages" in body else {}
+
+    def _assembly(self, body: Json) -> Assembly:
+        return ChatAssembly()
 
     def _read(self, response: Json) -> Completion:
         choice = response["choices"][0]

@@ -7,13 +7,15 @@ import json
 import os
 import ssl
 from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
 
 from pydantic_core import to_json
 
-from forestep.core.errors import ServiceError, UsageError, explain
+from forestep.core.errors import ForestepError, ServiceError, UsageError, explain
 from forestep.core.secrets import keep_secret
 from forestep.core.text import scrub
 from forestep.models.failures import Refusal
@@ -99,9 +101,32 @@ class Connection:
         client = self._clients[asyncio.get_running_loop()]
         # These skip the SDK's conversion and encoding of every message, which cost most of a call's CPU time.
         sending = client.post(path, cast_to=bytes, content=to_json(body)) if body else client.get(path, cast_to=bytes)
+        async with self._explaining():
+            return self._checked(json.loads(await sending))
+
+    async def stream(self, path: str, body: dict[str, Any], on_event: Callable[[Any], None]) -> Any:
+        """POST a body, and pass on each event of the reply. Gives `None`, or a reply that was sent whole."""
+        client = self._clients[asyncio.get_running_loop()]
+        async with self._explaining():
+            stream = await client.post(
+                path, cast_to=object, content=to_json(body), stream=True, stream_cls=self._sdk.AsyncStream[object]
+            )
+            async with aclosing(stream.response) as response:
+                kind = response.headers.get("content-type", "")
+                if "event-stream" not in kind and "ndjson" not in kind:
+                    return self._checked(json.loads(await response.aread()))
+                async with aclosing(_events(response.aiter_bytes())) as events:
+                    async for event in events:
+                        on_event(self._checked(event))
+        return None
+
+    @asynccontextmanager
+    async def _explaining(self) -> AsyncIterator[None]:
         try:
             async with asyncio.timeout(self._timeout):
-                response = json.loads(await sending)
+                yield
+        except (Refusal, ForestepError):
+            raise
         except self._sdk.APIStatusError as error:
             raise Refusal(self.source, error.status_code, error.body, error.response.headers) from None
         except (self._sdk.APITimeoutError, TimeoutError) as error:
@@ -112,9 +137,30 @@ class Connection:
         except Exception as error:  # A connection that drops inside the body surfaces as the transport's own error.
             cause = scrub(explain(error.__cause__ or error))
             raise ServiceError(f"The connection to {self.source} failed ({cause}).", transient=True) from error
-        if isinstance(response, dict) and response.get("error"):  # Some gateways report a failure with status 200.
-            raise Refusal(self.source, _status_of(response["error"]), response, {})
+
+    def _checked(self, response: Any) -> Any:
+        """Some gateways report a failure with status 200, and so must any service once it has begun to stream."""
+        if not isinstance(response, dict):
+            return response
+        failure = response.get("error")
+        if response.get("type") == "response.failed":
+            failure = response["response"].get("error") or "the response failed"
+        elif response.get("type") == "error":
+            failure = failure or response
+        if failure:
+            raise Refusal(self.source, _status_of(failure), {"error": failure}, {})
         return response
+
+
+async def _events(chunks: AsyncIterator[bytes]) -> AsyncGenerator[Any]:
+    """The JSON in server-sent events, or in one line each. Lines are split as bytes, since JSON may hold U+2028."""
+    unfinished = b""
+    async for chunk in chunks:
+        *lines, unfinished = (unfinished + chunk).split(b"\n")
+        for line in lines:
+            data = line.removeprefix(b"data:").strip()
+            if data.startswith(b"{"):
+                yield json.loads(data)
 
 
 def _status_of(error: Any) -> int:

@@ -12,6 +12,7 @@ from forestep.core.usage import Usage
 from forestep.models.chat import read_calls, write_tools
 from forestep.models.connection import Service
 from forestep.models.remote import Completion, Ending, Json, RemoteModel, token_count, without_empty
+from forestep.models.streams import Assembly, OllamaAssembly
 
 
 class OllamaModel(RemoteModel):
@@ -64,6 +65,9 @@ class OllamaModel(RemoteModel):
             "truncate": False,
             "shift": False,
         }
+
+    def _assembly(self, body: Json) -> Assembly:
+        return OllamaAssembly()
 
     def _read(self, response: Json) -> Completion:
         message = response["message"]

@@ -13,6 +13,7 @@ from forestep.models.connection import Service
 from forestep.models.failures import Refusal
 from forestep.models.prices import Pricing, check_seller
 from forestep.models.remote import MALFORMED, Completion, Json
+from forestep.models.streams import Assembly, ResponsesAssembly
 
 _NOT_IN_CHAT = re.compile(r"v1/responses|responses api|not supported.* in (the )?/?v1/chat/completions", re.IGNORECASE)
 
@@ -74,6 +75,9 @@ class OpenAIModel(ChatModel):
         if self._api != "responses":
             return super()._write(request)
         return "/responses", responses.write(request, self._model, self.settings["max_tokens"], self.settings["effort"])
+
+    def _assembly(self, body: Json) -> Assembly:
+        return super()._assembly(body) if "messages" in body else ResponsesAssembly()
 
     def _read(self, response: Json) -> Completion:
         if "choices" in response:

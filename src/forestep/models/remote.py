@@ -3,6 +3,7 @@
 import json
 import re
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -13,18 +14,20 @@ from forestep.core.usage import Usage
 from forestep.models.connection import Connection, Service
 from forestep.models.failures import Refusal
 from forestep.models.prices import Pricing
+from forestep.models.streams import Assembly
 
 Json = dict[str, Any]
 Ending = Literal["done", "length", "blocked"]
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
 """What reading JSON of an unexpected shape raises."""
 
-_OPTIONAL_FIELDS = ("stop", "stop_sequences", "temperature", "seed", "max_completion_tokens")
+_OPTIONAL_FIELDS = ("stop", "stop_sequences", "temperature", "seed", "max_completion_tokens", "stream_options")
 _REASONING_FIELDS = ("reasoning", "reasoning_content", "thinking")
 _BAD_REQUEST_STATUSES = (400, 404, 422, 500, 501)
 """What servers answer to a field or a route that they do not support."""
 _CHARACTERS_PER_TOKEN = 4
 _ABOUT_TOOLS = re.compile(r"\btools?\b|tool[_ -](choice|call|use)|function[_ ]call|--jinja", re.IGNORECASE)
+_ABOUT_STREAMING = re.compile(r"\bstream(ing)?\b", re.IGNORECASE)
 _UNSUPPORTED = re.compile(
     r"support|unrecogni[sz]ed|unknown|not (allowed|permitted|available|enabled)|requires?\b|cannot be used|disabled",
     re.IGNORECASE,
@@ -59,6 +62,7 @@ class RemoteModel(Model):
         self._connection = Connection(self.service, self.name, base_url, api_key, timeout)
         self.address = self._connection.address
         self._refused: set[str] = set()
+        self._can_stream = True
 
     @abstractmethod
     def _write(self, request: Request) -> tuple[str, Json]:
@@ -67,6 +71,10 @@ class RemoteModel(Model):
     @abstractmethod
     def _read(self, response: Json) -> Completion:
         """Parse a response. One of an unexpected shape may raise any of `MALFORMED`."""
+
+    @abstractmethod
+    def _assembly(self, body: Json) -> Assembly:
+        """What puts the streamed reply to this request together."""
 
     async def __aenter__(self) -> Self:
         self._connection.open()
@@ -89,15 +97,40 @@ class RemoteModel(Model):
             while True:
                 path, fields = self._write(request)
                 body = without_empty(fields | extra)
+                if request.on_partial and self._can_stream:
+                    body |= {"stream": True} | self._stream_fields(body)
                 for name in self._refused:
                     body.pop(name, None)
                 try:
+                    if request.on_partial and body.get("stream"):
+                        return await self._stream(path, body, request.on_partial)
                     return await self._connection.send(path, body)
                 except Refusal as refusal:
                     if refusal.status not in _BAD_REQUEST_STATUSES or isinstance(refusal.error, ContextOverflow):
                         raise refusal.error from None
                     if not self._adapt(refusal, body):
                         raise refusal.error from None
+
+    def _stream_fields(self, body: Json) -> Json:
+        return {}
+
+    async def _stream(self, path: str, body: Json, on_partial: Callable[[Reply], object]) -> Any:
+        assembly = self._assembly(body)
+
+        def add(event: Json) -> None:
+            try:
+                assembly.add(event)
+                so_far = self._read(assembly.response)
+            except MALFORMED:
+                raise ServiceError(f"{self._connection.source} streamed an unknown event.", transient=True) from None
+            on_partial(Reply(so_far.text, so_far.calls))
+
+        whole = await self._connection.stream(path, body, add)
+        if whole is not None:
+            return whole
+        if not assembly.is_complete:
+            raise ServiceError(f"The reply from {self._connection.source} broke off before its end.", transient=True)
+        return assembly.response
 
     def _adapt(self, refusal: Refusal, body: Json) -> bool:
         """Change how requests are written, and say whether this one is now worth sending again."""
@@ -106,6 +139,9 @@ class RemoteModel(Model):
         blamed = {field for field in _OPTIONAL_FIELDS if field in body and _mentions(text, field)}
         if blamed and (unsupported or refusal.status in (400, 422)):
             self._refused |= blamed
+            return True
+        if body.get("stream") and _ABOUT_STREAMING.search(text):
+            self._can_stream = False
             return True
         if "tools" in body and unsupported and _ABOUT_TOOLS.search(text):
             raise self._disable_native_tools(str(refusal)) from None

@@ -7,8 +7,9 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
+from forestep.core import tracing
 from forestep.core.errors import Halt, ServiceError, explain
 from forestep.core.events import Event, Listener
 from forestep.core.model import Model, Reply, Request
@@ -23,6 +24,15 @@ ATTEMPTS_ONCE_SERVED = 10
 """A service that has replied before is not simply misnamed, and in a long run six failures in a row do happen."""
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120.0
+
+
+class Audience(Protocol):
+    """Somebody who is shown a reply as it is written."""
+
+    @property
+    def has_seen_text(self) -> bool: ...
+
+    def hear(self, partial: Reply) -> None: ...
 
 
 class ModelSession:
@@ -47,6 +57,8 @@ class ModelSession:
         self.model = model
         self._host = host or model
         self.usage = Usage()
+        self.paid = Usage()
+        """The part of `usage` that was not replayed."""
         self.replayed_seconds = 0.0
         self.failure: Exception | None = None
         """The last error that the model raised, other than those that it is meant to."""
@@ -72,13 +84,15 @@ class ModelSession:
         while self._open:
             await self._open.pop().__aexit__(None, None, None)
 
-    async def generate(self, request: Request) -> Reply:
+    async def generate(self, request: Request, audience: Audience | None = None) -> Reply:
         request = self._with_temperature(request)
         key = self._key(request)
         if request.temperature != 0:
             request = replace(request, seed=int(digest(self.seed, key), 16) % 2**31)
         model = self._host if request.purpose == "host" else self.model
-        return await self._call(key, request, model, lambda: model.generate(request))
+        if audience is None:
+            return await self._call(key, request, model, lambda: model.generate(request))
+        return await self._call(key, request, model, lambda: _stream(model, request, audience), streams=True)
 
     async def score(self, request: Request) -> Reply:
         return await self._call(self._key(request), request, self.model, lambda: self.model.score(request))
@@ -130,7 +144,15 @@ class ModelSession:
         self._asked[name] += 1
         return f"{name}-{self._asked[name]}"
 
-    async def _call(self, key: str, request: Request, model: Model, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
+    async def _call(
+        self,
+        key: str,
+        request: Request,
+        model: Model,
+        attempt: Callable[[], Awaitable[Reply]],
+        *,
+        streams: bool = False,
+    ) -> Reply:
         reply = self._journal.reply(key)
         if reply is not None:
             self.replayed_seconds += reply.seconds
@@ -140,8 +162,11 @@ class ModelSession:
             self._journal.before_call()
             await self.open(model)
             started = time.monotonic()
-            reply = await self._retrying(Throttle.of(model), attempt)
-            reply = _as_recorded(reply, key, time.monotonic() - started)
+            with tracing.chat_span(model, request, streams=streams) as span:
+                reply = await self._retrying(Throttle.of(model), attempt)
+                reply = _as_recorded(reply, key, time.monotonic() - started)
+                tracing.note_reply(span, reply)
+            self.paid += reply.usage
             # Only now, since a request that was too long or refused is sent again in any replay.
             self._journal.check_replay()
             self._journal.save_reply(request, reply)
@@ -183,6 +208,16 @@ class ModelSession:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # The forks of an environment share their episode's budget.
+
+
+async def _stream(model: Model, request: Request, audience: Audience) -> Reply:
+    """Once text has been shown, a failure is final: another try would write other words."""
+    try:
+        return await model.generate(replace(request, on_partial=audience.hear))
+    except Halt as halt:
+        if not audience.has_seen_text:
+            raise
+        raise ServiceError(f"The answer is incomplete. {explain(halt)}") from halt
 
 
 def _as_recorded(reply: Reply, key: str, seconds: float) -> Reply:

@@ -10,7 +10,7 @@ from forestep.core.events import Event, Listener
 from forestep.core.graph import Graph, Step
 from forestep.core.graph_view import PAPER, GraphView
 from forestep.core.model import Abilities, Message, Reply, Request
-from forestep.models.session import ModelSession
+from forestep.models.session import Audience, ModelSession
 from forestep.policy import likelihood
 from forestep.policy.contexts.base import Context, GraphContext
 from forestep.policy.contexts.block import ContextBlock
@@ -20,6 +20,7 @@ from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.native import NativeDialogue
 from forestep.policy.formats.solution import SolutionDialogue
 from forestep.policy.formats.text import TextDialogue, write
+from forestep.policy.live_answer import DraftAudience, LiveAnswer
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
@@ -41,7 +42,9 @@ class Prompter:
         session: ModelSession,
         emit: Listener,
         tool_calls: ToolCalls,
+        live: LiveAnswer | None = None,
     ) -> None:
+        self._live = live
         self.setup = setup
         self.policy = policy
         self._context = context
@@ -65,10 +68,19 @@ class Prompter:
         return self.setup
 
     async def next_step(
-        self, path: list[Step], temperature: float, block: ContextBlock | None, *, closing: bool = False
+        self,
+        path: list[Step],
+        temperature: float,
+        block: ContextBlock | None,
+        *,
+        closing: bool = False,
+        is_final: Callable[[Step], bool] | None = None,
     ) -> Step:
-        """With `closing`, the model is asked to answer."""
+        """With `closing`, the model is asked to answer. An answer that `is_final` is streamed, if the run is."""
         dialogue = self._dialogue
+        audience = None
+        if self._live and is_final and not self.setup.output:  # An answer that does not fit its type is asked again.
+            audience = DraftAudience(self._live, dialogue.read_partial, is_final)
 
         def build(truncation: Truncation) -> Request:
             request = replace(dialogue.request(path, truncation), temperature=temperature)
@@ -77,15 +89,17 @@ class Prompter:
             return request
 
         try:
-            reply = await self.ask("policy", path, build, block)
+            reply = await self.ask("policy", path, build, block, audience)
         except NativeToolsRefused:
             if not isinstance(dialogue, NativeDialogue):
                 raise
             self._allows_native_calls = False
             self._dialogue = self._choose_dialogue()
             self._emit(Event("notice", text="The server has no native tool calls, so they are written as text."))
-            return await self.next_step(path, temperature, block, closing=closing)
+            return await self.next_step(path, temperature, block, closing=closing, is_final=is_final)
         step = dialogue.read(reply, path[-1])
+        if self._live and audience:
+            self._live.check(step, reply)
         step.model_calls.append(reply.key)
         return step
 
@@ -144,7 +158,14 @@ class Prompter:
             request = TextDialogue(self.policy, self.setup, constrained=True).request(path, Truncation())
         return self._session.record_unsent(request)
 
-    async def ask(self, purpose: str, path: list[Step], build: Builder, block: ContextBlock | None) -> Reply:
+    async def ask(
+        self,
+        purpose: str,
+        path: list[Step],
+        build: Builder,
+        block: ContextBlock | None,
+        audience: Audience | None = None,
+    ) -> Reply:
         """Send a request about `path`, shortened until it fits. Later ones of the same `purpose` start as short."""
         block = block or self._opening_block
         if block:
@@ -153,7 +174,7 @@ class Prompter:
         while True:
             request = build(truncation.within(self.setup.rules.prompt_words, path, build))
             try:
-                return await self._send(block.on(request) if block else request)
+                return await self._send(block.on(request) if block else request, audience)
             except ContextOverflow as error:
                 tighter = _next_tighter(truncation, path, build, request)
                 if tighter is None:
@@ -162,10 +183,10 @@ class Prompter:
                 self._truncations[purpose] = tighter
                 self._emit(Event("notice", text="The prompt is too long for the model, so its history is shortened."))
 
-    async def _send(self, request: Request) -> Reply:
+    async def _send(self, request: Request, audience: Audience | None) -> Reply:
         if request.continuations:
             return await self._session.score(request)
-        return await self._session.generate(request)
+        return await self._session.generate(request, audience)
 
     def _asking_for_answer(self, request: Request, path: list[Step]) -> Request:
         messages = alternating([*request.messages, Message("user", render("closing"))])

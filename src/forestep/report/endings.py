@@ -19,6 +19,7 @@ ENDINGS = (
     "service error",
     "other error",
     "not scored",
+    "paused",
 )
 _BY_STATUS = {
     "answered": "wrong answer",
@@ -33,6 +34,8 @@ def ending(outcome: Outcome) -> str:
     """A failed episode whose last tool call failed counts as a tool error, whatever it did next."""
     if outcome.status == "service_error":
         return "service error"
+    if outcome.status == "paused":
+        return "paused"
     if outcome.is_error:
         return "other error"
     if outcome.score is None and outcome.status in ("answered", "step_limit"):

@@ -9,7 +9,8 @@ from forestep.core.environment import Observation
 from forestep.core.events import Event
 from forestep.core.graph import Call, Graph, Step
 from forestep.core.model import Reply, Request
-from forestep.runs.records import STEPS, Outcome
+from forestep.core.result import STEPS
+from forestep.runs.records import Outcome
 from forestep.runs.replay_guard import ReplayGuard
 
 
@@ -51,6 +52,9 @@ class Journal:
 
     def save_result(self, key: str, call: Call, result: Observation) -> None:
         pass
+
+    async def after_write(self) -> None:
+        """Called once the result of a call that writes is saved."""
 
     def hear(self, event: Event) -> None:
         pass

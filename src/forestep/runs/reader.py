@@ -12,9 +12,10 @@ import filelock
 from forestep.core.errors import UsageError
 from forestep.core.graph import Graph, Step
 from forestep.core.model import Reply, Request, ToolSpec
+from forestep.core.result import STEPS
 from forestep.core.task import Task
 from forestep.core.text import digest
-from forestep.runs.records import MESSAGE, REPLY, STEPS, Judgement, Outcome, StoredVariant
+from forestep.runs.records import MESSAGE, REPLY, Judgement, Outcome, StoredVariant
 
 FILE_NAME = "run.sqlite"
 FORMAT = 3
@@ -153,9 +154,7 @@ class RunReader:
     def trace(self, episode: str) -> tuple[Graph, Step]:
         """An episode's graph, and the end of its chosen path."""
         steps, last = self._db.execute("SELECT steps, last FROM traces WHERE episode = ?", [episode]).fetchone()
-        graph = Graph()
-        for step in STEPS.validate_json(steps):
-            graph.add(step, None if step.parent is None else graph[step.parent])
+        graph = Graph.of(STEPS.validate_json(steps))
         return graph, graph[last]
 
     def model_calls(self, episode: str) -> list[tuple[Request, Reply]]:

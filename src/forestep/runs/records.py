@@ -7,14 +7,13 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from forestep.core.errors import Status
-from forestep.core.graph import Call, Step
+from forestep.core.graph import Call
 from forestep.core.model import Message, Reply
 from forestep.core.result import Result
 from forestep.core.text import digest, sanitize
 from forestep.core.usage import Usage
 from forestep.runs.replay_guard import DIVERGED
 
-STEPS = TypeAdapter(list[Step])
 REPLY = TypeAdapter(Reply)
 MESSAGE = TypeAdapter(Message)
 FUNCTION = "function"
@@ -117,6 +116,13 @@ class Outcome:
     @property
     def is_error(self) -> bool:
         return self.status in ("service_error", "error")
+
+    @property
+    def has_failed(self) -> bool:
+        """It scored less than 1 or, where nothing is scored, gave no answer and is not waiting for a person."""
+        if self.score is None:
+            return self.status not in ("answered", "paused")
+        return self.score < 1
 
     @property
     def is_final(self) -> bool:

@@ -73,13 +73,17 @@ class Budget:
 class RunWriter(RunReader):
     """A run that this process alone may write."""
 
+    _LOCK_NAME = reader.LOCK_NAME
+    _SECONDS_FOR_LOCK = 0.3
+    """A reader takes the lock for a moment, to see whether the run is going."""
+
     def __init__(self, folder: Path, budget: Budget | None = None) -> None:
         keep_environment_secrets()
         folder = reader.folder_of(folder)
-        self._lock = filelock.FileLock(folder / reader.LOCK_NAME, thread_local=False)
+        self._lock = filelock.FileLock(folder / self._LOCK_NAME, thread_local=False)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire(timeout=0.3)  # A reader takes it for a moment, to see whether the run is going.
+            self._lock.acquire(timeout=self._SECONDS_FOR_LOCK)
         except filelock.Timeout:
             raise UsageError(f"Another process is working on the run in {folder}. Wait for it, or stop it.") from None
         except OSError as error:

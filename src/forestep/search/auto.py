@@ -46,7 +46,7 @@ class Auto(EvaluatedSearch):
     async def search(self, episode: Episode) -> None:
         step = episode.root
         while not step.terminal:
-            greedy = await episode.draft(step, 0.0)
+            greedy = await episode.draft(step, 0.0, is_final=partial(self._is_final, episode, step))
             try:
                 step = await self._next_step(episode, step, greedy)
             except Halt:
@@ -80,10 +80,17 @@ class Auto(EvaluatedSearch):
 
         for proposal in filter(episode.only_reads, proposals):
             await episode.take(proposal)
-        contenders = _contenders(episode, proposals) if setback else proposals
+        contenders = [step for step in proposals if not setback_of(episode, step)]
+        if setback:
+            contenders = _remedies(episode, proposals)
         if len(contenders) == 1:
             return contenders[0]
         return await episode.decide_once(contenders, partial(self._best, episode, parent, contenders, votes))
+
+    def _is_final(self, episode: Episode, parent: Step, answer: Step) -> bool:
+        """Whether an answer that is still being written is sure to cause no branching."""
+        may_yet_be_surprised = bool(parent.predictions) and not parent.checked and answer.verdict is None
+        return not (self.answers or may_yet_be_surprised or _setback_to_mend(episode, parent, answer, spent=set()))
 
     def _risk_of(self, episode: Episode, draft: Step) -> str | None:
         if episode.writes(draft):
@@ -111,7 +118,7 @@ class Auto(EvaluatedSearch):
 
     async def _best(self, episode: Episode, parent: Step, steps: list[Step], votes: Votes) -> Step:
         """Look ahead at the writes, and rate all. A tie goes to what works, then by votes, then to the first."""
-        failing = {step for step in steps if setback_of(episode, step)}
+        failing = set()
         for step in steps:
             if episode.writes(step) and await episode.imagine(step):
                 failing.add(step)
@@ -145,7 +152,7 @@ def _setback_to_mend(episode: Episode, parent: Step, greedy: Step, spent: set[st
     return setback_of(episode, parent)
 
 
-def _contenders(episode: Episode, proposals: list[Step]) -> list[Step]:
+def _remedies(episode: Episode, proposals: list[Step]) -> list[Step]:
     """After a setback: the reads that found something. If none did, what is untried, unless it is only a guess."""
     found = [step for step in proposals if episode.has_taken(step) and not setback_of(episode, step)]
     if found:

@@ -93,7 +93,7 @@ class Search(Part):
 
     async def search(self, episode: Episode) -> None:
         """Grow the graph. A limit may cut this short at any point."""
-        await episode.rollout(episode.root)
+        await episode.rollout(episode.root, final=type(self) is Search)
 
     def choose(self, episode: Episode) -> Step:
         """The step to report, from whatever the graph holds by now."""

@@ -1,15 +1,11 @@
 """Telling from a step's results that it went wrong."""
 
-import json
-import re
 from enum import StrEnum
 
 from forestep.core.approval import REFUSED
+from forestep.core.emptiness import is_empty
 from forestep.core.graph import Call, Step
 from forestep.episode import Episode
-
-# What our own tools say for no result, and what SQL gives for the sum or the maximum of no rows.
-_NOTHING = re.compile(r"|\(no output\)|none|no rows\.|\[\(none,\)\]|[^\n]*\nnull", re.IGNORECASE)
 
 
 class Setback(StrEnum):
@@ -58,23 +54,6 @@ def spent_calls(episode: Episode, last: Step) -> set[str]:
     return keys
 
 
-def is_empty(result: str) -> bool:
-    if _NOTHING.fullmatch(result.strip()):
-        return True
-    try:
-        return _holds_nothing(json.loads(result))
-    except (ValueError, RecursionError):
-        return False
-
-
 def _found_nothing(episode: Episode, call: Call) -> bool:
     """A write has no need to return anything."""
     return is_empty(call.result) and not episode.environment.is_write(call)
-
-
-def _holds_nothing(value: object) -> bool:
-    if isinstance(value, dict):
-        return all(map(_holds_nothing, value.values()))
-    if isinstance(value, list):
-        return all(map(_holds_nothing, value))
-    return value is None or value == ""

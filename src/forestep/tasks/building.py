@@ -66,7 +66,7 @@ def _in_plain_layout(rows: Sequence[Task | Record], source: str, columns: Column
     for row in rows:
         if isinstance(row, Record):
             with located(f"{source}, {row.place}"):
-                row = promptfoo.flatten(exports.read_listed_task(row), columns)
+                row = promptfoo.flatten(exports.read_listed_task(exports.read_recorded_task(row)), columns)
         plain.append(row)
     return plain
 

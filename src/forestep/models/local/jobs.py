@@ -57,6 +57,8 @@ def generate(request: Request, max_tokens: int, vocabulary: Vocabulary, runner: 
         text = cut_at_stop(decoded, request.stop)
         reached_stop = text != decoded
         ended = reached_stop or (matcher is not None and matcher.is_stopped())
+        if request.on_partial:
+            request.on_partial(Reply(text.rstrip("\ufffd")))  # A character's other bytes may be in the next token.
     usage = Usage(calls=1, input_tokens=len(prompt), output_tokens=len(reply), cached_tokens=cached, dollars=0.0)
     return Reply(text, cut_off=not ended, usage=usage)
 

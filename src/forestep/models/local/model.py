@@ -4,6 +4,7 @@ import asyncio
 import threading
 import weakref
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -101,6 +102,9 @@ class LocalModel(Model):
         return self
 
     async def generate(self, request: Request) -> Reply:
+        if hear := request.on_partial:  # The engine has a thread of its own.
+            loop = asyncio.get_running_loop()
+            request = replace(request, on_partial=lambda reply: loop.call_soon_threadsafe(hear, reply))
         async with self:
             return await asyncio.wrap_future(self.engine.generate(request, self.max_tokens))
 

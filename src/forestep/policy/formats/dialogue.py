@@ -39,6 +39,10 @@ class Dialogue(ABC):
     def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
         """A step or an answer as the model wrote it, and then what came back."""
 
+    def read_partial(self, reply: Reply) -> Step | None:
+        """The answer so far, if an unfinished reply is giving one."""
+        return None
+
     def read(self, reply: Reply, parent: Step) -> Step:
         """The step that a reply asks for, or a `rejected` one that says what was wrong."""
         try:

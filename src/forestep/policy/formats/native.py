@@ -19,6 +19,7 @@ from forestep.policy.formats.text import example_turns
 from forestep.policy.parsing import sections
 from forestep.policy.parsing.calls import checked_call, find_tool
 from forestep.policy.parsing.final_answer import answer_step
+from forestep.policy.parsing.partial_replies import answer_in_call
 from forestep.policy.parsing.replies import CUT_OFF, asks_for_step, read_reply
 from forestep.policy.policies import Policy
 from forestep.policy.truncation import Truncation
@@ -107,6 +108,9 @@ class NativeDialogue(Dialogue):
         required = [*before, *tool.parameters.get("required", ()), *after]
         parameters = tool.parameters | {"properties": properties, "required": required}
         return ToolSpec(tool.name, self.setup.description_of(tool), parameters)
+
+    def read_partial(self, reply: Reply) -> Step | None:
+        return answer_in_call(reply, self._answer_tool.name, self._extra_names.get("matched_prediction"))
 
     def _read(self, reply: Reply) -> Step:
         if reply.cut_off:

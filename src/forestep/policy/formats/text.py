@@ -11,6 +11,7 @@ from forestep.policy.formats import grammar
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.examples import as_turns, is_transcript
 from forestep.policy.memory import Example
+from forestep.policy.parsing.partial_replies import answer_in_text
 from forestep.policy.parsing.replies import CUT_OFF, read_reply
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
@@ -56,6 +57,9 @@ class TextDialogue(Dialogue):
         for example in own_examples:
             messages += as_turns(example, self.policy)
         return messages
+
+    def read_partial(self, reply: Reply) -> Step | None:
+        return answer_in_text(reply.text)
 
     def _read(self, reply: Reply) -> Step:
         try:

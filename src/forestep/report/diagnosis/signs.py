@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from forestep.core.emptiness import is_empty
 from forestep.core.graph import Call
 from forestep.judging.failures import Failure, one_line
 from forestep.report.diagnosis import kinds
@@ -18,13 +19,7 @@ _MAX_QUOTED = 160
 _LIMITS = {"token_limit": "tokens", "cost_limit": "cost", "time_limit": "time"}
 _OUT_OF_TURNS = "The conversation was stopped at its limit of turns"
 
-_EMPTY_RESULTS = (
-    r'|\[\]|\{\}|\(\)|""|none|null|\(no output\)',
-    r"(no rows|no results?|no matches|not found|nothing found|no [\w ]{1,40} found)\.?",
-    r'\{"\w+": ?(\[\]|null)\}',
-    r"[^\n|]+\nnull|count\([^\n|]+\n0",  # What SQL's aggregates make of no rows.
-)
-_EMPTY = re.compile("|".join(_EMPTY_RESULTS), re.IGNORECASE)
+_COUNT_OF_NONE = re.compile(r"count\([^\n|]+\n0", re.IGNORECASE)
 _VARYING = re.compile(
     r"""(?<!\w)'[^']*'(?!\w) | "[^"]*"  # Quoted text.
     | [\w.+-]+@[\w.-]*\w  # An email address.
@@ -210,7 +205,7 @@ def _empty_answered(failure: Failure) -> Sign | None:
     if failure.outcome.status != "answered" or not failure.calls:
         return None
     last = failure.calls[-1]
-    if not _EMPTY.fullmatch(last.result.strip()):
+    if not (is_empty(last.result) or _COUNT_OF_NONE.fullmatch(last.result.strip())):
         return None
     return Sign(kinds.EMPTY_ANSWERED, last.tool, _call_and_result(last))
 

@@ -1,0 +1,162 @@
+"""Spans by OpenTelemetry's conventions for generative AI. Until an SDK is set up, each function here does nothing."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import Any, TypeAlias
+from urllib.parse import urlsplit
+
+from opentelemetry import trace
+from opentelemetry.trace import Span, SpanKind, StatusCode
+
+from forestep.core.environment import Observation
+from forestep.core.errors import Halt, explain
+from forestep.core.graph import Call
+from forestep.core.model import Message, Model, Reply, Request
+from forestep.core.result import Result
+from forestep.core.text import scrub
+from forestep.core.usage import Usage
+
+CONTENT_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+_CONTENT_ON = ("true", "span_only", "span_and_event")
+_PROVIDER_NAMES = {"gemini": "gcp.gemini"}
+_NO_SPAN = nullcontext()
+_tracer = trace.get_tracer("forestep")
+
+MaybeSpan: TypeAlias = AbstractContextManager[Span | None]
+
+
+def agent_span(model: Model, strategy: object) -> MaybeSpan:
+    if _is_off():
+        return _NO_SPAN
+    attributes = _about(model) | {"forestep.strategy": str(strategy)}
+    return _span("invoke_agent", "", SpanKind.INTERNAL, attributes)
+
+
+def note_result(span: Span | None, question: str, result: Result[Any], paid: Usage) -> None:
+    """`paid` leaves out the calls that were replayed, so that a paused run's tokens are counted once."""
+    if span is None:
+        return
+    span.set_attributes({"forestep.status": result.status, **_tokens(paid)})
+    if result.status not in ("answered", "paused"):
+        _fail(span, result.status, result.error or "")
+    if _captures_content():
+        span.set_attribute("gen_ai.input.messages", _json([_message(Message("user", question))]))
+        if result.status == "answered":
+            answer = _message(Message("assistant", result.last.answer or ""))
+            span.set_attribute("gen_ai.output.messages", _json([answer | {"finish_reason": "stop"}]))
+
+
+def chat_span(model: Model, request: Request, *, streams: bool) -> MaybeSpan:
+    if _is_off():
+        return _NO_SPAN
+    attributes: dict[str, Any] = _about(model) | {
+        "gen_ai.request.temperature": request.temperature,
+        "gen_ai.request.seed": request.seed,
+        "gen_ai.request.stream": streams or None,
+        "forestep.purpose": request.purpose,
+    }
+    if model.address:
+        address = urlsplit(f"//{model.address}")
+        attributes["server.address"] = address.hostname
+        with suppress(ValueError):  # An IPv6 address is stored without its brackets.
+            attributes["server.port"] = address.port or 443
+    if _captures_content():
+        attributes["gen_ai.input.messages"] = _json([_message(message) for message in request.messages])
+    kind = SpanKind.CLIENT if model.address else SpanKind.INTERNAL
+    return _span("chat", attributes["gen_ai.request.model"], kind, attributes)
+
+
+def note_reply(span: Span | None, reply: Reply) -> None:
+    if span is None:
+        return
+    reason = "tool_call" if reply.calls else "stop"
+    if reply.cut_off:
+        reason = "length"
+    span.set_attributes({"gen_ai.response.finish_reasons": [reason], **_tokens(reply.usage)})
+    if _captures_content():
+        message = _message(Message("assistant", reply.text, reply.calls))
+        span.set_attribute("gen_ai.output.messages", _json([message | {"finish_reason": reason}]))
+
+
+def tool_span(call: Call) -> MaybeSpan:
+    if _is_off():
+        return _NO_SPAN
+    attributes = {"gen_ai.tool.name": call.tool, "gen_ai.tool.call.id": call.id, "gen_ai.tool.type": "function"}
+    if _captures_content():
+        attributes["gen_ai.tool.call.arguments"] = _json(call.args)
+    return _span("execute_tool", call.tool, SpanKind.INTERNAL, attributes)
+
+
+def note_observation(span: Span | None, observation: Observation) -> None:
+    if span is None:
+        return
+    if observation.failed:
+        _fail(span, "tool_error", observation.text)
+    elif _captures_content():
+        span.set_attribute("gen_ai.tool.call.result", scrub(observation.text))
+
+
+def _is_off() -> bool:
+    return isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider | trace.NoOpTracerProvider)
+
+
+def _captures_content() -> bool:
+    return os.environ.get(CONTENT_VARIABLE, "").lower() in _CONTENT_ON
+
+
+@contextmanager
+def _span(operation: str, subject: str, kind: SpanKind, attributes: dict[str, Any]) -> Iterator[Span]:
+    known = {name: value for name, value in attributes.items() if value is not None}
+    known["gen_ai.operation.name"] = operation
+    name = f"{operation} {subject}".strip()
+    with _tracer.start_as_current_span(
+        name, kind=kind, attributes=known, record_exception=False, set_status_on_exception=False
+    ) as span:
+        try:
+            yield span
+        except BaseException as error:
+            _fail(span, error.status if isinstance(error, Halt) else type(error).__name__, explain(error))
+            raise
+
+
+def _fail(span: Span, kind: str, message: str) -> None:
+    """An error's message often quotes its input, so it counts as content."""
+    span.set_attribute("error.type", kind)
+    span.set_status(StatusCode.ERROR, scrub(message) if _captures_content() else None)
+
+
+def _about(model: Model) -> dict[str, Any]:
+    provider, _, name = model.name.partition(":")
+    return {"gen_ai.provider.name": _PROVIDER_NAMES.get(provider, provider), "gen_ai.request.model": name or provider}
+
+
+def _tokens(usage: Usage) -> dict[str, int]:
+    return {
+        "gen_ai.usage.input_tokens": usage.input_tokens,
+        "gen_ai.usage.output_tokens": usage.output_tokens,
+        "gen_ai.usage.cache_read.input_tokens": usage.cached_tokens,
+    }
+
+
+def _message(message: Message) -> dict[str, Any]:
+    parts: list[dict[str, Any]] = []
+    if message.role == "tool":
+        parts.append({"type": "tool_call_response", "id": message.call_id, "response": message.content})
+    elif message.content:
+        parts.append({"type": "text", "content": message.content})
+    for call in message.calls:
+        parts.append({"type": "tool_call", "id": call.id, "name": call.name, "arguments": _parsed(call.arguments)})
+    return {"role": message.role, "parts": parts}
+
+
+def _parsed(arguments: str) -> object:
+    try:
+        return json.loads(arguments)
+    except ValueError:
+        return arguments
+
+
+def _json(value: Sequence[object] | dict[str, Any]) -> str:
+    return scrub(json.dumps(value, ensure_ascii=False, default=str))

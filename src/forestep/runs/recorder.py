@@ -1,0 +1,91 @@
+"""Storing live runs as the episodes of one stored run, from any number of processes."""
+
+import logging
+import os
+import threading
+import weakref
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from forestep.core.concurrency import in_thread
+from forestep.core.errors import explain
+from forestep.core.task import Task
+from forestep.core.text import scrub
+from forestep.runs.identity import SharedIdentity, refuse_differences
+from forestep.runs.live_journal import LiveJournal
+from forestep.runs.stored_journal import StoredJournal
+from forestep.runs.variants import VariantIdentity, place
+from forestep.runs.writer import RunWriter, storable
+
+log = logging.getLogger("forestep")
+
+
+class Recorder:
+    """Each run is written when it ends, off the event loop. A failure is logged, and the next run tries again."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._writer: _SharedWriter | None = None
+        self._turn = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recorder, (self.folder,)
+
+    async def record(self, identity: VariantIdentity, task: Task, journal: LiveJournal) -> None:
+        try:
+            await in_thread(self._record, identity, task, journal)
+        except Exception as error:
+            log.warning("A run could not be recorded in %s: %s", self.folder, scrub(explain(error)))
+
+    def _record(self, identity: VariantIdentity, task: Task, journal: LiveJournal) -> None:
+        with self._turn:
+            if self._writer is None or not self._writer.is_usable:
+                self._writer = _SharedWriter(self.folder, identity)
+            self._writer.add(task, journal)
+
+
+class _SharedWriter(RunWriter):
+    """Holds a lock only while it enters its variant. After that, SQLite keeps the writers apart."""
+
+    _LOCK_NAME = "record.lock"
+    _SECONDS_FOR_LOCK = 30.0
+
+    def __init__(self, folder: Path, identity: VariantIdentity) -> None:
+        super().__init__(folder)
+        weakref.finalize(self, self._db.close)
+        self._process = os.getpid()
+        try:
+            self._db.execute("PRAGMA busy_timeout = 30000")
+            refuse_differences(self, list(SharedIdentity().differences(self)))
+            (variant,) = place([identity], self.variants())
+            self.plan(SharedIdentity(), [variant], [], repeats=1)
+            with self.writing() as db:  # Another process may have added episodes since the variant was read.
+                db.execute("UPDATE variants SET planned = (SELECT count(*) FROM episodes WHERE variant = key)")
+        finally:
+            self._lock.release()
+        self._variant = variant.key
+
+    @property
+    def is_usable(self) -> bool:
+        """Not in a forked child, and not once the folder has been moved away, as logs are."""
+        return self._process == os.getpid() and self.file.exists()
+
+    def add(self, task: Task, journal: LiveJournal) -> None:
+        """A run that was resumed replaces its earlier self."""
+        assert journal.episode
+        outcome, steps, last, events = journal.episode
+        outcome = replace(outcome, variant=self._variant)
+        stored = StoredJournal(self, outcome.id)
+        for request, reply in journal.exchanges:
+            if reply.key not in stored.saved.replies:
+                stored.save_reply(request, reply)
+        with self.writing() as db:
+            for key, result in journal.saved.results.items():
+                text, failed = (result.text, result.failed) if result else (None, None)
+                row = storable(outcome.id, key, journal.saved.calls[key], text, failed)
+                db.execute("REPLACE INTO tool_calls VALUES (?, ?, ?, ?, ?)", row)
+            query = "INSERT OR IGNORE INTO tasks (id, question, data) VALUES (?, ?, '{}')"
+            if db.execute(query, storable(task.id, task.question)).rowcount:
+                db.execute("UPDATE variants SET planned = planned + 1 WHERE key = ?", [self._variant])
+        stored.save_episode(outcome, steps, last, events)

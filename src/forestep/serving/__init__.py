@@ -1,0 +1,1 @@
+"""An agent behind HTTP: OpenAI's chat completions, MCP, and the approval of paused writes."""

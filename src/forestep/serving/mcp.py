@@ -1,0 +1,55 @@
+"""The agent as the one tool of an MCP server."""
+
+from typing import Any
+
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+from forestep.core.errors import ForestepError, explain
+from forestep.core.text import scrub
+from forestep.serving.completions import about, content_of
+from forestep.serving.errors import ApiError
+from forestep.serving.service import Service
+
+_TOOL = "ask"
+_ARGUMENTS = {
+    "type": "object",
+    "properties": {"question": {"type": "string", "description": "The whole task. The agent sees nothing else."}},
+    "required": ["question"],
+}
+
+
+def mcp_sessions(service: Service, *, read_only: bool, max_body: int) -> StreamableHTTPSessionManager:
+    """It keeps no session, so any number of processes may serve one address."""
+    names = [tool.name for tool in service.agent.spec.all_tools()]
+    description = f"Ask the agent {service.name} to answer a question or to do a task."
+    if names:
+        description += f" Its tools are {', '.join(names)}."
+    hints = types.ToolAnnotations(read_only_hint=read_only)
+    tool = types.Tool(name=_TOOL, description=description, input_schema=_ARGUMENTS, annotations=hints)
+
+    async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[tool])
+
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        question = (params.arguments or {}).get("question")
+        if params.name != _TOOL or not isinstance(question, str):
+            return _failure(f"The only tool is {_TOOL}, which takes a question as text.")
+        try:
+            with service.slots.one():
+                result = await service.ask(question, [])
+            answer = content_of(result)
+        except ApiError as error:
+            return _failure(str(error))
+        except ForestepError as error:
+            return _failure(explain(error))
+        content: list[types.ContentBlock] = [types.TextContent(text=answer)]
+        return types.CallToolResult(content=content, structured_content={"answer": answer, **about(result)})
+
+    server = Server(service.name, on_list_tools=list_tools, on_call_tool=call_tool)
+    return StreamableHTTPSessionManager(server, json_response=True, stateless=True, max_request_body_size=max_body)
+
+
+def _failure(message: str) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=scrub(message))], is_error=True)

@@ -1,0 +1,65 @@
+"""What the server does with its agent, apart from any protocol."""
+
+from collections.abc import AsyncGenerator
+from typing import Any
+
+from forestep.agent.agent import Agent
+from forestep.agent.live import Approvals
+from forestep.agent.question import Asking
+from forestep.agent.streaming import events_of
+from forestep.core.concurrency import in_thread
+from forestep.core.errors import UsageError
+from forestep.core.events import Event, Listener
+from forestep.core.graph import Step
+from forestep.core.result import Result
+from forestep.serving.completions import pause_id
+from forestep.serving.errors import ApiError
+from forestep.serving.guards import Slots
+
+
+class Service:
+    """`name` is what clients call the agent, as a model."""
+
+    def __init__(self, agent: Agent[Any], name: str, max_runs: int) -> None:
+        self.agent = agent
+        self.name = name
+        self.slots = Slots(max_runs)
+
+    async def ask(self, question: str, earlier: list[Step], listener: Listener | None = None) -> Result[Any]:
+        asking = Asking(question, earlier, listener, streams=listener is not None)
+        result = await self.agent.live.ask(asking).solve()
+        if result.status == "paused" and await self._load(result.id) is None:
+            raise ApiError(500, "pause_not_saved", "A write needs approval, but could not be saved. It did not run.")
+        return result
+
+    def stream(self, question: str, earlier: list[Step]) -> AsyncGenerator[Event]:
+        return events_of(lambda listener: self.ask(question, earlier, listener))
+
+    async def waiting(self) -> list[Result[Any]]:
+        pauses = self.agent.live.pauses
+        return await in_thread(pauses.waiting) if pauses else []
+
+    async def run_of(self, pause: str) -> Result[Any]:
+        """As it stands now, which may be past that pause."""
+        result = await self._load(pause.partition("-")[0])
+        if result is None:
+            raise ApiError(404, "pause_not_found", "No run has paused with that id.")
+        return result
+
+    async def decide(self, pause: str, verdict: bool | str, exceptions: Approvals) -> Result[Any]:
+        """`verdict` holds for each pending call but the `exceptions`. A pause that is over is not decided again."""
+        result = await self.run_of(pause)
+        was_cut_short = result.checkpoint is not None and not result.pending
+        if pause_id(result) != pause and not was_cut_short:
+            return result
+        approvals = {call.id: verdict for call in result.pending}
+        if result.pending:
+            approvals.update(exceptions)
+        try:
+            return await self.agent.resume(result, approvals)
+        except UsageError as error:
+            raise ApiError(409, "cannot_resume", str(error)) from None
+
+    async def _load(self, run_id: str) -> Result[Any] | None:
+        pauses = self.agent.live.pauses
+        return await in_thread(pauses.load, run_id) if pauses else None
