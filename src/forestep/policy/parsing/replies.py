@@ -20,7 +20,7 @@ _TOOL_NAME = re.compile(r"[`*\"'\[ ]*([^\W\d][\w.-]*)(?<!\.)[`*\"'\]]*[ ]*:?")
 _WHOLE_FENCE = re.compile(r"```\w*[ \t]*\n(.*)\n```", re.DOTALL)
 _BOLD_LINE = re.compile(r"^\*\*((?:Final Answer|Action|Thought): .+)\*\*[ \t]*$", re.MULTILINE | re.IGNORECASE)
 _ENDS_WITH_ANSWER = re.compile(r"answer\W*$", re.IGNORECASE)
-_LABEL_COLON = re.compile(r"[:\uff1a](?:[*_]{2,3}(?=\s))?")
+_LABEL_COLON = re.compile(r"[:\uff1a](?:[*_]{2,3}(?=\s|$))?")
 _FILLED_BRACKET = re.compile(r"[(\[{]\s*[^\s)\]}]")
 
 
