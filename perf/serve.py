@@ -92,8 +92,8 @@ async def load(session: aiohttp.ClientSession, url: str, pid: int) -> bool:
             try:
                 answer, _ = await ask(session, url, f"Shout word{number}", stream=number % 2 == 0)
                 outcomes["right" if answer == f"The word is WORD{number} and no other." else "wrong"] += 1
-            except (aiohttp.ClientError, KeyError):
-                outcomes["lost"] += 1
+            except (aiohttp.ClientError, KeyError) as error:
+                outcomes[f"lost to {error!s:.40}"] += 1
             if outcomes.total() % (REQUESTS // 5) == 0:
                 print(f"After {outcomes.total():6,} requests: {megabytes(pid):.0f} MB", flush=True)
 

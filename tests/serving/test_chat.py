@@ -154,6 +154,15 @@ def test_runs_at_once_keep_their_own_answers_up_to_the_limit(model, served):
     assert served.ask("say room").choices[0].message.content == "room"
 
 
+def test_as_many_clients_as_the_limit_are_never_turned_away(served):
+    def status(number):
+        body = {"messages": [{"role": "user", "content": f"say word{number}"}], "stream": True}
+        return served.http.post("/v1/chat/completions", json=body).status_code
+
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(status, range(80))) == {200}
+
+
 USER = {"role": "user", "content": "say yes"}
 PICTURE = {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:,"}}]}
 

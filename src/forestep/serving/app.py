@@ -125,16 +125,22 @@ class _RunStream(StreamingResponse):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # Starlette's own watch cancels again at every await, which would also stop a run's cleaning up.
+        sending = asyncio.ensure_future(self._send_in_a_slot(send))
+        leaving = asyncio.ensure_future(self.listen_for_disconnect(receive))
+        try:
+            await asyncio.wait([sending, leaving], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            sending.cancel()
+            leaving.cancel()
+            await asyncio.wait([sending, leaving])
+        if not sending.cancelled():
+            sending.result()
+
+    async def _send_in_a_slot(self, send: Send) -> None:
+        """The slot is freed along with the last chunk, since the client may ask again at once."""
         with self._slots.one():
             async with aclosing(self._pieces):
-                sending = asyncio.ensure_future(self.stream_response(send))
-                leaving = asyncio.ensure_future(self.listen_for_disconnect(receive))
-                try:
-                    await asyncio.wait([sending, leaving], return_when=asyncio.FIRST_COMPLETED)
-                finally:
-                    sending.cancel()
-                    leaving.cancel()
-                    await asyncio.gather(sending, leaving, return_exceptions=True)
+                await self.stream_response(send)
 
 
 async def _ending_in_any_error(pieces: AsyncGenerator[bytes]) -> AsyncGenerator[bytes]:

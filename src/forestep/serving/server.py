@@ -16,6 +16,8 @@ from forestep.serving.guards import Access, is_loopback
 
 TOKEN_VARIABLE = "FORESTEP_TOKEN"
 _WAITING_CONNECTIONS = 2048
+_IDLE_SECONDS = 75
+"""Longer than clients and proxies keep a connection, so that none sends a request on one that we are closing."""
 
 
 def serve(
@@ -31,7 +33,8 @@ def serve(
     if not is_loopback(access.host) and not access.token:
         raise UsageError(f"Other machines can reach {access.host}, so it needs a token. Set {TOKEN_VARIABLE}.")
     keep_secret(access.token or "")
-    config = uvicorn.Config(make_app(agent, name, access), log_level="warning", ws="none", proxy_headers=False)
+    app = make_app(agent, name, access)
+    config = uvicorn.Config(app, log_level="warning", ws="none", proxy_headers=False, timeout_keep_alive=_IDLE_SECONDS)
     with _listening(access.host, port) as listener:
         run_sync(_load(agent))
         server = uvicorn.Server(config)
