@@ -30,19 +30,20 @@ BFS = "act+bfs:width=2"
 class World:
     training_splits: tuple[str, ...]
     test_split: str
-    tests: int
     graph: str
     """The steps that a prompt shows."""
     evaluator_features: str
-    token_steps: int
+    sizes: dict[str, tuple[int, int]]
+    """For each kind, the steps of training and the number of test problems."""
 
 
 WORLDS = {
-    "maze": World(("train",), "test", 80, "tree", "embeddings", token_steps=70),
-    "blocksworld": World(("train-4", "train-6"), "4", 40, "search", "hidden", token_steps=24),
+    "maze": World(("train",), "test", "tree", "embeddings", {"evaluator": (800, 80), "tokens": (40, 40)}),
+    "blocksworld": World(("train-4", "train-6"), "4", "search", "hidden", {"evaluator": (80, 40), "tokens": (12, 20)}),
 }
 name, kind, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
 world = WORLDS[name]
+steps, tests = world.sizes[kind]
 
 
 def collect(split):
@@ -74,7 +75,7 @@ def prepare_tokens(*arguments, **options):
 
 def token_strategies():
     search = f"{BFS}:evaluator=logprob"
-    schedule = Schedule(world.token_steps, batch_size=8, learning_rate=1e-3)
+    schedule = Schedule(steps, batch_size=8, learning_rate=1e-3)
     shape = {"form": FORM, "graph": world.graph}
     trained = {
         "eot": train("eot", prepare_tokens, schedule, **shape),
@@ -89,7 +90,7 @@ def token_strategies():
 
 
 def evaluator_strategies():
-    schedule = Schedule(800, batch_size=32, learning_rate=1e-3)
+    schedule = Schedule(steps, batch_size=32, learning_rate=1e-3)
     shape = {"form": FORM, "graph": "tree", "features": world.evaluator_features}
     trained = {
         "learned": train("learned", prepare_evaluator, schedule, **shape),
@@ -106,7 +107,7 @@ runs = [collect(split) for split in world.training_splits]
 rows = token_strategies() if kind == "tokens" else evaluator_strategies()
 everything = list(chain(*rows.values()))
 out = folder / f"{name}-{kind}-tests"
-report = evaluate_sync(Agent(MODEL), name, everything, split=world.test_split, limit=world.tests, out=out)
+report = evaluate_sync(Agent(MODEL), name, everything, split=world.test_split, limit=tests, out=out)
 solved = {strategy: 100 * row.score for strategy, row in zip(everything, report.results, strict=True)}
 for label, strategies in rows.items():
     scores = [solved[strategy] for strategy in strategies]

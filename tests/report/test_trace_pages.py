@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from forestep import Agent, ScriptedModel, Task, calculator, evaluate_sync, load_report
+from tests.search.test_auto import Shop, refund, scripted
 from tests.support.browser import episode_link, serving, visiting
 from tests.support.scripts import Corridor, question_in
 
@@ -201,3 +202,19 @@ def test_the_links_to_other_strategies_name_them(browser, run, url):
         page.get_by_role("link", name="Beside react+reflexion").click()
         expect(page.locator(".pair .variant code")).to_have_text(["react", names[2]])
         expect(page.locator(".pager")).to_contain_text("1 of 5 tasks")
+
+
+def test_auto_shows_why_it_branched_and_what_it_only_imagined(browser, tmp_path):
+    model = scripted(refund(0), refund(2), refund(2), rate=lambda text: 9 if "PREVIEW of 2" in text else 1)
+    agent = Agent(model, Shop(previews=True).tools)
+    report = evaluate_sync(agent, [("Refund me.", "done")], "act+auto:samples=2", out=tmp_path, allow_writes=True)
+    (episode,) = report.episodes
+    with serving(tmp_path) as viewer, visiting(browser, viewer.url, f"#/graph/0/{episode.id}") as page:
+        imagined = page.locator(".node.imagined")
+        expect(imagined).to_have_count(1)
+        expect(imagined).to_contain_text('refund({"order": 0})')
+        imagined.click()
+        expect(page.locator(".card.imagined")).to_contain_text("PREVIEW of a failure")
+        page.goto(f"{viewer.url}#/episode/0/{episode.id}")
+        expect(page.get_by_text("one of 2 tried, since a write was next")).to_be_visible()
+        expect(page.locator(".card.imagined")).to_have_count(0)

@@ -30,7 +30,22 @@ _SLATE = "#555555"
 _SAND = "#ddcc77"
 _GREY = "#aaaaaa"
 _LINE_COLOURS = (_BLUE, _RED, _GREEN, _PINK, _ORANGE, _SKY, _WINE, _GREY)
-_ENDING_COLOURS = (_BLUE, _SKY, _RED, _ROSE, _PURPLE, _SAND, _ORANGE, _WINE, _PINK, _YELLOW, _SLATE, _INDIGO, _GREY)
+_ENDING_COLOURS = (
+    _BLUE,
+    _SKY,
+    _RED,
+    _ROSE,
+    _PURPLE,
+    _SAND,
+    _ORANGE,
+    _WINE,
+    _PINK,
+    _YELLOW,
+    _SLATE,
+    _INDIGO,
+    _GREY,
+    _GREEN,
+)
 
 # The policy starts a label, or follows its run's folder.
 _PREACT = re.compile(r"(?:^|(?<=: ))preact(?::history=(\w+))?(?=$|\+)")

@@ -169,13 +169,14 @@ function stepTitle(step) {
 function stepHeading(episode, step, verdict, differs, title = stepTitle(step)) {
   const calls = step.model_calls.map((key) => episode.callsByKey.get(key)).filter(Boolean);
   const buttons = calls.map((call) => callButton(episode, call));
+  const parent = episode.steps[step.parent];
   return h(
     "div.heading",
     h("h3", title),
     differs && h("span.tag.strong", "First difference"),
     verdict === 0 && h("span.tag.warn", "! Surprise: no prediction came true"),
     isImagined(step) && h("span.tag", "imagined: it never ran"),
-    step.branched && h("span.tag.strong", `branched: ${step.branched}`),
+    parent?.branched && h("span.tag.strong", `one of ${parent.children.length} tried, since ${parent.branched}`),
     step.value !== null && h("span.tag", `value ${brief(step.value)}`),
     step.visits > 0 && h("span.tag", `Q ${brief(step.q ?? 0)} · ${count(step.visits, "visit")}`),
     step.same_as !== null && h("span.tag", "merged: this state was reached before"),
