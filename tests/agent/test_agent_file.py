@@ -150,5 +150,5 @@ def test_instructions_that_name_a_file_get_a_warning(write, caplog):
 
 
 def test_approval_at_the_terminal_is_never_dropped_in_silence(write):
-    with pytest.raises(UsageError, match="pass a function as approve="):
+    with pytest.raises(UsageError, match="pass a function or 'pause' as approve="):
         Agent.from_file(write("approve: true"), model=ScriptedModel([]))

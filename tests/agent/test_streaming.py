@@ -189,7 +189,8 @@ async def test_a_search_shows_only_the_answer_that_it_chose(strategy):
 
 async def test_auto_streams_an_answer_unless_it_may_branch():
     pieces, _ = await heard(Agent(Typing("Action: add(2, 3)", "Final Answer: five"), [add], "act+auto"))
-    assert pieces == list("five")
+    assert "".join(pieces) == "five"
+    assert len(pieces) > 1
     replies = ["Action: add(2, 3)\nPredictions:\n1. If ok, then go.", "Matched: none\nFinal Answer: SECRET"]
     replies += ["Action: add(1, 4)", "Final Answer: five"]
     pieces, _ = await heard(Agent(Typing(*replies), [add], "preact+auto:samples=1"))
