@@ -94,7 +94,6 @@ async def test_failures_say_whether_to_try_again_and_whether_to_slow_down(servic
         (service.error(529, "Overloaded."), True, True),
         (service.error(503, "Busy."), True, False),
         (service.error(404, "No such model."), False, False),
-        (service.says(""), True, False),
         *((odd, True, False) for odd in (DROP_MIDWAY, Response(b"<html>"), Response({}), Response([]), Response(None))),
     ]
     async with service.model() as model:

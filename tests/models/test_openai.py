@@ -18,7 +18,7 @@ from tests.support.tools import add
         Response(b"<html>Sign in</html>"),
         Response({"choices": []}),
         Response({"error": {"message": "Upstream failed.", "code": 503}}),
-        says(None),
+        Response({"choices": [{"message": {"content": None}}]}),
         DROP,
         DROP_MIDWAY,
     ],

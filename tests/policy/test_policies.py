@@ -80,7 +80,7 @@ def test_thought_and_predictions_travel_with_a_native_call(server):
     offered = server.requests[0]["tools"][0]["function"]["parameters"]["properties"]
     assert list(offered) == ["matched_prediction", "thought", "a", "b", "predictions"]
     replayed = server.requests[1]["messages"][2]["tool_calls"][0]
-    assert json.loads(replayed["function"]["arguments"]) == {"a": 1, "b": 2, **extras}
+    assert json.loads(replayed["function"]["arguments"]) == {"matched_prediction": 0, "a": 1, "b": 2, **extras}
     assert replayed["extra_content"] == {"signature": "s"}
     assert result.answer == "3"
 
@@ -99,7 +99,8 @@ def test_every_native_call_gets_a_result_even_beside_broken_ones(server):
     assert answered_ids == [tool_call["id"] for tool_call in assistant["tool_calls"]]
     assert len(set(answered_ids)) == 5
     assert [message["content"][:5] for message in tool_messages] == ["3", "Error", "Error", "entry", "Error"]
-    assert json.loads(assistant["tool_calls"][1]["function"]["arguments"]) == {}
+    only_extras = {"matched_prediction": 0, "thought": "", "predictions": []}
+    assert json.loads(assistant["tool_calls"][1]["function"]["arguments"]) == only_extras
     assert result.answer == "3"
 
 

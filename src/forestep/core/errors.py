@@ -51,6 +51,7 @@ class ServiceError(Halt):
         retry_after: float | None = None,
         rate_limited: bool = False,
         refused: bool = False,
+        timed_out: bool = False,
     ) -> None:
         super().__init__(message, "service_error")
         self.transient = transient
@@ -59,6 +60,8 @@ class ServiceError(Halt):
         """Whether the service wants fewer calls at once."""
         self.refused = refused
         """Whether the service works, but will not take this request. That counts against the strategy that made it."""
+        self.timed_out = timed_out
+        """Whether the request was sent and got no reply in time. The service may well bill it."""
 
 
 class ContextOverflow(Halt):

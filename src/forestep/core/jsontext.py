@@ -56,6 +56,17 @@ def loads(text: str) -> Any:
     return value
 
 
+def dumps(value: Any) -> str:
+    """The reverse of `loads`, in which each number keeps its digits."""
+    if isinstance(value, Written):
+        return value.text
+    if isinstance(value, list):
+        return f"[{', '.join(map(dumps, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{dumps(key)}: {dumps(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)
+
+
 def call_arguments(text: str) -> tuple[list[Any], dict[str, Any]]:
     """The positional and named literals in `(1, b="x")`."""
     source = f"f{text}"

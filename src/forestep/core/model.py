@@ -23,6 +23,8 @@ class ToolSpec:
     """A named action as the model sees it. `parameters` is the JSON Schema of its arguments."""
 
     read_only = False
+    placeholders: Mapping[str, Any] = MappingProxyType({})
+    """Values for the required arguments that a past call may lack, such as predictions that are no longer shown."""
 
     def __init__(self, name: str, description: str, parameters: dict[str, Any]) -> None:
         self.name = name
@@ -87,6 +89,8 @@ class Request:
     """Soft tokens as float32 vectors, one for each `SOFT` mark in the messages."""
     on_partial: "Callable[[Reply], object] | None" = field(default=None, repr=False, compare=False)
     """A model that can stream calls this, on the event loop, with all of its reply that is written so far."""
+    is_greedy_by_choice: bool = field(default=False, repr=False, compare=False)
+    """Whether the user asked for a temperature of 0, which is otherwise only our default."""
 
     @property
     def text(self) -> str:
@@ -116,6 +120,8 @@ class Reply:
     seconds: float = 0.0
     key: str = ""
     """Names this call within its episode. `Step.model_calls` holds such keys."""
+    fault: str = ""
+    """Why the service would not pass on what the model wrote, such as a call that it could not parse."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json
 
 from forestep.core.errors import UsageError, explain
 
@@ -24,6 +25,11 @@ def typed_options(target: Callable[..., Any], options: Mapping[str, Any], owner:
         except ValidationError as error:
             raise UsageError(f"Wrong value for the option {name} of {owner} ({explain(error)}).") from None
     return converted
+
+
+def parsed_if_text(value: Any) -> Any:
+    """For an option that is a mapping, which a command line gives as JSON."""
+    return from_json(value) if isinstance(value, str) else value
 
 
 def _keyword_only_annotations(target: Callable[..., Any]) -> dict[str, Any]:

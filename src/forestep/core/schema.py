@@ -14,6 +14,8 @@ _HOLDS_SCHEMAS = (
     *("anyOf", "oneOf", "allOf", "not", "if", "then", "else"),
 )
 _REFERENCE_KEYWORDS = ("$defs", "definitions", "$schema", "$id", "$dynamicRef")
+_MAX_INLINED_CHARACTERS = 10_000
+"""Types that each use the next twice would otherwise grow without bound."""
 
 
 def rewrite(schema: Any, change: Callable[[Schema], Schema]) -> Any:
@@ -33,6 +35,46 @@ def compact_schema(schema: Schema) -> Schema:
     """Drop the titles that pydantic makes up, which cost tokens and say nothing."""
     compact: Schema = rewrite(schema, lambda subschema: _without(subschema, "title"))
     return compact
+
+
+def portable(schema: Schema) -> Schema:
+    """In the form that most services accept: every array has `items`, and only a recursive type is a reference."""
+    definitions = schema.get("$defs", {})
+    inlined: dict[str, Schema | None] = {}
+    kept: Schema = {}
+
+    def inline(subschema: Schema) -> Schema:
+        name = str(subschema.get("$ref")).removeprefix("#/$defs/")
+        if name not in definitions:
+            return _with_items(subschema)
+        if name not in inlined:
+            inlined[name] = None
+            inlined[name] = rewrite(definitions[name], inline)
+        target = inlined[name]
+        if target is None or name in kept or len(str(target)) > _MAX_INLINED_CHARACTERS:
+            kept[name] = None
+            return subschema
+        return target | _without(subschema, "$ref")
+
+    result: Schema = rewrite(_without(schema, "$defs"), inline)
+    if kept:
+        result["$defs"] = {name: inlined[name] for name in kept}
+    return result
+
+
+def _with_items(schema: Schema) -> Schema:
+    kinds = schema.get("type")
+    is_array = kinds == "array" or (isinstance(kinds, list) and "array" in kinds)
+    if not is_array or isinstance(schema.get("items"), dict):
+        return schema
+    members: list[Schema] = []
+    for listed in (schema.get("prefixItems"), schema.get("items")):  # A tuple, in either draft's spelling.
+        for member in listed if isinstance(listed, list) else ():
+            if member not in members:
+                members.append(member)
+    if len(members) > 1:
+        return schema | {"items": {"anyOf": members}}
+    return schema | {"items": members[0] if members else {}}
 
 
 def self_contained(schema: Schema) -> Schema:

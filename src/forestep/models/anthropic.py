@@ -11,16 +11,16 @@ from pydantic import PositiveFloat, PositiveInt
 from forestep.core.errors import ServiceError, require
 from forestep.core.model import Message, Reply, Request, ToolSpec
 from forestep.core.usage import Usage
-from forestep.models.connection import Service
+from forestep.models.connection import TIMEOUT, Service
+from forestep.models.endings import ending_of
 from forestep.models.prices import Pricing
-from forestep.models.remote import Completion, Ending, Json, RemoteModel, native_call, token_count
+from forestep.models.remote import Completion, ExtraBody, Headers, Json, RemoteModel, native_call, token_count
 from forestep.models.streams import AnthropicAssembly, Assembly
 
 _REPLY_TOKENS = 16_000
 _CACHE_BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 _THINKING = ("thinking", "redacted_thinking")
 _STALE_THINKING = re.compile(r"signature\W+in\W+thinking|thinking\W+blocks .*cannot be modified")
-_ENDINGS: dict[str, Ending] = {"max_tokens": "length", "model_context_window_exceeded": "length", "refusal": "blocked"}
 
 
 class AnthropicModel(RemoteModel):
@@ -30,6 +30,7 @@ class AnthropicModel(RemoteModel):
         base_url: By default `ANTHROPIC_BASE_URL`, or else Anthropic.
         api_key: By default `ANTHROPIC_API_KEY`.
         timeout: Seconds to wait for one reply.
+        headers, extra_body: Added to every request.
         max_tokens: The longest reply, thinking included. By default 16,000 more than any budget for thinking.
         effort: How hard the model works, in the service's own words.
         thinking: `adaptive`, `disabled`, or a budget in tokens. By default the model decides.
@@ -45,13 +46,25 @@ class AnthropicModel(RemoteModel):
         *,
         base_url: str | None = None,
         api_key: str | None = None,
-        timeout: PositiveFloat = 300,
+        timeout: PositiveFloat = TIMEOUT,
+        headers: Headers | None = None,
+        extra_body: ExtraBody | None = None,
         max_tokens: PositiveInt | None = None,
         effort: str | None = None,
         thinking: Literal["adaptive", "disabled"] | PositiveInt | None = None,
     ) -> None:
         require("anthropic", f"anthropic:{model}", "anthropic")
-        super().__init__(model, base_url, api_key, timeout, max_tokens=max_tokens, effort=effort, thinking=thinking)
+        super().__init__(
+            model,
+            base_url,
+            api_key,
+            timeout,
+            headers,
+            extra_body,
+            max_tokens=max_tokens,
+            effort=effort,
+            thinking=thinking,
+        )
         self._pricing = Pricing(model, "anthropic")
 
     async def generate(self, request: Request) -> Reply:
@@ -107,7 +120,7 @@ class AnthropicModel(RemoteModel):
         return Completion(
             text=text,
             calls=tuple(calls),
-            ending=_ENDINGS.get(response.get("stop_reason", ""), "done"),
+            ending=ending_of(response.get("stop_reason")),
             raw={"content": text, "blocks": blocks},
             usage=Usage(
                 calls=1,

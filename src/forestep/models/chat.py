@@ -4,10 +4,9 @@ from typing import Any
 
 from forestep.core.model import Message, NativeCall, Request
 from forestep.core.usage import Usage
-from forestep.models.remote import Completion, Ending, Json, RemoteModel, native_call, token_count, without_empty
+from forestep.models.endings import ending_of
+from forestep.models.remote import Completion, Json, RemoteModel, native_call, token_count, without_empty
 from forestep.models.streams import Assembly, ChatAssembly
-
-_ENDINGS: dict[str, Ending] = {"length": "length", "content_filter": "blocked"}
 
 
 class ChatModel(RemoteModel):
@@ -32,7 +31,7 @@ class ChatModel(RemoteModel):
 
     def _read(self, response: Json) -> Completion:
         choice = response["choices"][0]
-        message = choice["message"]
+        message = choice.get("message") or {}
         counts = response.get("usage")
         input_tokens = token_count(counts, "prompt_tokens")
         total_tokens = token_count(counts, "total_tokens")
@@ -42,7 +41,7 @@ class ChatModel(RemoteModel):
         return Completion(
             text=_text(message.get("content") or message.get("refusal")),
             calls=read_calls(message),
-            ending=_ENDINGS.get(choice.get("finish_reason"), "done"),
+            ending=ending_of(choice.get("finish_reason")),
             raw=message,
             usage=Usage(calls=1, input_tokens=input_tokens, output_tokens=output_tokens, cached_tokens=cached_tokens),
             cache_writes=token_count(counts, "prompt_tokens_details", "cache_write_tokens"),
@@ -69,7 +68,8 @@ def _message(message: Message) -> Json:
     if message.role == "tool":
         return {"role": "tool", "tool_call_id": message.call_id, "content": message.content}
     if not message.calls:
-        return {"role": message.role, "content": message.content}
+        reasoning = (message.raw or {}).get("reasoning_content")
+        return {"role": message.role, "content": message.content} | without_empty({"reasoning_content": reasoning})
     # The provider's own fields, such as thought signatures, go back as they came. The arguments are ours: always
     # valid JSON, and without the predictions that the policy no longer shows.
     raw = without_empty(message.raw or {})

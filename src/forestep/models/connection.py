@@ -5,20 +5,28 @@ import functools
 import importlib
 import json
 import os
+import re
 import ssl
+import time
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 from pydantic_core import to_json
 
+from forestep.core.addresses import skips_proxy
 from forestep.core.errors import ForestepError, ServiceError, UsageError, explain
 from forestep.core.secrets import keep_secret
 from forestep.core.text import scrub
 from forestep.models.failures import Refusal
+
+TIMEOUT = 600
+"""As in the services' own SDKs, since a model may reason for minutes."""
+_SECRET_NAME = re.compile(r"key|token|secret|auth|cookie|sig", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,18 +45,29 @@ class Service:
 class Connection:
     """Keeps one client per event loop. The runs on a loop share it, and the last to leave closes it."""
 
-    def __init__(self, service: Service, name: str, url: str | None, key: str | None, timeout: float) -> None:
-        self.url = (url or os.environ.get(service.url_variable) or service.url).rstrip("/")
+    def __init__(
+        self, service: Service, name: str, url: str | None, key: str | None, timeout: float, headers: dict[str, str]
+    ) -> None:
+        base, _, query = (url or os.environ.get(service.url_variable) or service.url).partition("?")
+        self.url = base.rstrip("/")
         self.source = f"{name} at {_host(self.url, service)}"
+        if proxy := _proxy_for(self.url):
+            self.source += f" (through the proxy {proxy})"
         self.address = _host(self.url, service) + urlsplit(self.url).path
         self._service = service
+        self._query = dict(parse_qsl(query))
         self._key = (key or os.environ.get(service.key_variable, "")).strip()
+        self._headers = dict(headers)
+        if self._key and "api-version" in self._query:  # Azure's deployments take their key there.
+            self._headers.setdefault("api-key", self._key)
         self._timeout = timeout
-        if service.needs_key and not self._key and self.url == service.url:
+        if service.needs_key and not self._key and not headers and self.url == service.url:
             way_out = f"Set {service.key_variable}, or {service.url_variable} for another server."
             raise UsageError(f"{name} needs a key. {way_out}")
         if not (self._key.isascii() and self._key.isprintable()):
             raise UsageError("The API key holds a character that no key has. Copy it again.")
+        if not all(text.isascii() and text.isprintable() for text in [*headers, *headers.values()]):
+            raise UsageError("A header may hold only printable ASCII.")
         self._set_up_process()
 
     def _set_up_process(self) -> None:
@@ -60,6 +79,9 @@ class Connection:
         password = urlsplit(self.url).password or ""
         keep_secret(password)
         keep_secret(unquote(password))
+        for name, value in (self._headers | self._query).items():
+            if _SECRET_NAME.search(name):
+                keep_secret(value.rpartition(" ")[2])  # The token of "Bearer TOKEN".
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_sdk", "_clients", "_users")}
@@ -81,12 +103,14 @@ class Connection:
             base_url=self.url,
             timeout=sdk.Timeout(self._timeout, connect=min(self._timeout, 10)),
             max_retries=0,
-            http_client=sdk.DefaultAioHttpClient(verify=_certificates()),
+            default_headers=self._headers,
+            default_query=self._query,
+            http_client=sdk.DefaultAioHttpClient(verify=_certificates(), trust_env=bool(_proxy_for(self.url))),
         )
         if self._service.provider != self._service.sdk:
             # The SDK is only borrowed, so what it read of the user's OpenAI account must not go along.
             client.organization = client.project = None
-            client._custom_headers = {}
+            client._custom_headers = self._headers
         return client
 
     async def close(self) -> None:
@@ -122,6 +146,7 @@ class Connection:
 
     @asynccontextmanager
     async def _explaining(self) -> AsyncIterator[None]:
+        started = time.monotonic()
         try:
             async with asyncio.timeout(self._timeout):
                 yield
@@ -131,7 +156,8 @@ class Connection:
             raise Refusal(self.source, error.status_code, error.body, error.response.headers) from None
         except (self._sdk.APITimeoutError, TimeoutError) as error:
             problem = f"could not be reached, or gave no reply within {self._timeout:g} seconds"
-            raise ServiceError(f"{self.source} {problem}.", transient=True) from error
+            was_sent = time.monotonic() - started > 0.9 * self._timeout  # Connecting is given up far sooner.
+            raise ServiceError(f"{self.source} {problem}.", transient=True, timed_out=was_sent) from error
         except ValueError as error:
             raise ServiceError(f"{self.source} sent something that is not JSON.", transient=True) from error
         except Exception as error:  # A connection that drops inside the body surfaces as the transport's own error.
@@ -176,6 +202,16 @@ def _certificates() -> ssl.SSLContext:
     import httpx2
 
     return httpx2.create_ssl_context()
+
+
+def _proxy_for(url: str) -> str:
+    """The host and port of the proxy that the environment names for a URL, without its password. Empty if none."""
+    address = urlsplit(url)
+    proxies = getproxies()
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    if not proxy or skips_proxy(address.hostname or "") or proxy_bypass(address.hostname or ""):
+        return ""
+    return proxy.rpartition("://")[2].rpartition("@")[2].rstrip("/")
 
 
 def _host(url: str, service: Service) -> str:

@@ -2,16 +2,28 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
+
+from pydantic_core import from_json
 
 from forestep.core.errors import ContextOverflow, Halt, ServiceError
 from forestep.core.text import scrub
 
 _OVERFLOW = re.compile(
-    r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long|exceeds? context limit"
-    r"|input token count|exceeds the (available )?context",
+    r"context_length_exceeded|exceed_context_size|maximum (context|prompt) length|(prompt|input) is too long"
+    r"|input token count|exceed(s|ed)? (the )?(available |model's |model |maximum )?(context|token limit)"
+    r"|(greater|longer) than the (model's )?(maximum )?(context|model) length|context length of only"
+    r"|`inputs` (tokens \+|must have less)|reduce the length of the messages|too large for model with",
+    re.IGNORECASE,
+)
+_OVER_ANY_MINUTE = re.compile(r"request too large", re.IGNORECASE)
+"""With 429: this one request is more than the tokens allowed in a minute, so waiting cannot help."""
+_FAILED_GENERATION = re.compile(
+    r"tool_use_failed|output_parse_failed|failed_generation|(error parsing|failed to parse) tool.call"
+    r"|failed to parse input at pos|malformed.function.call",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"\d+(\.\d+)?")
@@ -22,15 +34,37 @@ _HINTS = {401: "Check the API key.", 403: "Check the API key.", 404: "Check the 
 
 def error_text(body: Any) -> str:
     """The message in an error body of any usual shape, with its code and parameter, on one line."""
-    if isinstance(body, list) and body:
-        return error_text(body[0])
-    if isinstance(body, dict):
-        if inner := body.get("error") or body.get("detail"):
-            return error_text(inner)
-        if message := body.get("message") or body.get("msg"):
-            labels = [str(body[key]) for key in _LABELS if isinstance(body.get(key), str | list)]
-            body = f"{message} [{', '.join(labels)}]" if labels else message
-    return " ".join(scrub(str(body or "no message")).split())[:400]
+    error = _innermost(body)
+    labels = []
+    if isinstance(error, dict) and (message := error.get("message") or error.get("msg")):
+        labels = [str(error[key]) for key in _LABELS if isinstance(error.get(key), str | list)]
+        error = message
+    text = " ".join(scrub(str(error or "no message")).split())[:400]
+    return f"{text} [{scrub(', '.join(labels))[:200]}]" if labels else text
+
+
+def _innermost(body: Any) -> Any:
+    """The error inside any lists and envelopes. OpenRouter's own message says only that its provider failed."""
+    match body:
+        case [first, *_]:
+            return _innermost(first)
+        case {"error": inner} | {"detail": inner} if inner:
+            return _innermost(inner)
+        case {"metadata": {"raw": raw}} if raw:
+            with suppress(ValueError, TypeError):
+                raw = from_json(raw)
+            return _innermost(raw)
+    return body
+
+
+class FailedGeneration(ServiceError):
+    """The model wrote something, usually a call, that the service could not parse. Asking the same again is useless."""
+
+    def __init__(self, message: str, fault: str, body: Any) -> None:
+        super().__init__(message)
+        self.fault = fault
+        error = _innermost(body)
+        self.written = str(error.get("failed_generation") or "") if isinstance(error, dict) else ""
 
 
 class Refusal(Exception):
@@ -40,6 +74,8 @@ class Refusal(Exception):
         self.status = status
         self.text = error_text(body)
         self.error = _as_error(source, status, self.text, headers, _retry_after(headers, body))
+        if _FAILED_GENERATION.search(self.text):
+            self.error = FailedGeneration(str(self.error), self.text, body)
         super().__init__(str(self.error))
 
 
@@ -47,7 +83,7 @@ def _as_error(source: str, status: int, text: str, headers: Mapping[str, str], w
     message = f"{source} answered {status}: {text}"
     if status in _HINTS:
         message = f"{message.removesuffix('.')}. {_HINTS[status]}"
-    if status == 413 or (status != 429 and _OVERFLOW.search(text)):
+    if status == 413 or (_OVER_ANY_MINUTE if status == 429 else _OVERFLOW).search(text):
         return ContextOverflow(message)
     transient = _is_transient(status, text, headers)
     refused = 400 <= status < 500 and status not in _NOT_ABOUT_THE_REQUEST and not transient
@@ -60,7 +96,7 @@ def _is_transient(status: int, text: str, headers: Mapping[str, str]) -> bool:
     should_retry = headers.get("x-should-retry")
     if should_retry in ("true", "false"):
         return should_retry == "true"
-    if "insufficient_quota" in text:
+    if "insufficient_quota" in text or "content_filter" in text:
         return False
     return status in (408, 409, 429) or status >= 500
 

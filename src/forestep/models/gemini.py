@@ -4,9 +4,9 @@ from pydantic import PositiveFloat, PositiveInt
 
 from forestep.core.model import Request
 from forestep.models.chat import ChatModel
-from forestep.models.connection import Service
+from forestep.models.connection import TIMEOUT, Service
 from forestep.models.prices import Pricing
-from forestep.models.remote import Json
+from forestep.models.remote import ExtraBody, Headers, Json
 
 _URL = "https://generativelanguage.googleapis.com/v1beta/openai"
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
@@ -20,6 +20,7 @@ class GeminiModel(ChatModel):
         base_url: By default `GEMINI_BASE_URL`, or else Google.
         api_key: By default `GEMINI_API_KEY`.
         timeout: Seconds to wait for one reply.
+        headers, extra_body: Added to every request.
         max_tokens: The longest reply, thinking included. By default the service decides.
         effort: How hard the model thinks, in the service's own words.
     """
@@ -32,11 +33,13 @@ class GeminiModel(ChatModel):
         *,
         base_url: str | None = None,
         api_key: str | None = None,
-        timeout: PositiveFloat = 300,
+        timeout: PositiveFloat = TIMEOUT,
+        headers: Headers | None = None,
+        extra_body: ExtraBody | None = None,
         max_tokens: PositiveInt | None = None,
         effort: str | None = None,
     ) -> None:
-        super().__init__(model, base_url, api_key, timeout, max_tokens=max_tokens, effort=effort)
+        super().__init__(model, base_url, api_key, timeout, headers, extra_body, max_tokens=max_tokens, effort=effort)
         self._pricing = Pricing(model.removeprefix("models/"), "google")
 
     def _write(self, request: Request) -> tuple[str, Json]:

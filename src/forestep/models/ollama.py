@@ -10,8 +10,9 @@ from pydantic import PositiveFloat, PositiveInt
 from forestep.core.model import Message, Request
 from forestep.core.usage import Usage
 from forestep.models.chat import read_calls, write_tools
-from forestep.models.connection import Service
-from forestep.models.remote import Completion, Ending, Json, RemoteModel, token_count, without_empty
+from forestep.models.connection import TIMEOUT, Service
+from forestep.models.endings import ending_of
+from forestep.models.remote import Completion, ExtraBody, Headers, Json, RemoteModel, token_count, without_empty
 from forestep.models.streams import Assembly, OllamaAssembly
 
 
@@ -22,6 +23,7 @@ class OllamaModel(RemoteModel):
         base_url: By default `OLLAMA_HOST`, or else this machine.
         api_key: By default `OLLAMA_API_KEY`, if the server wants one.
         timeout: Seconds to wait for one reply.
+        headers, extra_body: Added to every request.
         max_tokens: The longest reply. By default the server decides.
         context: The context window in tokens. By default the server decides, and may choose as few as 4,096.
         thinking: Whether, or how hard, a reasoning model thinks.
@@ -35,13 +37,17 @@ class OllamaModel(RemoteModel):
         *,
         base_url: str | None = None,
         api_key: str | None = None,
-        timeout: PositiveFloat = 300,
+        timeout: PositiveFloat = TIMEOUT,
+        headers: Headers | None = None,
+        extra_body: ExtraBody | None = None,
         max_tokens: PositiveInt | None = None,
         context: PositiveInt | None = None,
         thinking: Literal["low", "medium", "high"] | bool | None = None,
     ) -> None:
         url = _url(base_url or os.environ.get(self.service.url_variable, ""))
-        super().__init__(model, url, api_key, timeout, max_tokens=max_tokens, context=context, thinking=thinking)
+        super().__init__(
+            model, url, api_key, timeout, headers, extra_body, max_tokens=max_tokens, context=context, thinking=thinking
+        )
 
     def _write(self, request: Request) -> tuple[str, Json]:
         tool_names = {}
@@ -71,7 +77,7 @@ class OllamaModel(RemoteModel):
 
     def _read(self, response: Json) -> Completion:
         message = response["message"]
-        ending: Ending = "length" if response.get("done_reason") == "length" else "done"
+        ending = "broken" if response.get("done") is False else ending_of(response.get("done_reason"))
         usage = Usage(
             calls=1,
             input_tokens=token_count(response, "prompt_eval_count"),

@@ -9,10 +9,10 @@ from forestep.core.errors import ServiceError
 from forestep.core.model import Reply, Request
 from forestep.models import responses
 from forestep.models.chat import ChatModel
-from forestep.models.connection import Service
+from forestep.models.connection import TIMEOUT, Service
 from forestep.models.failures import Refusal
 from forestep.models.prices import Pricing, check_seller
-from forestep.models.remote import MALFORMED, Completion, Json
+from forestep.models.remote import MALFORMED, Completion, ExtraBody, Headers, Json
 from forestep.models.streams import Assembly, ResponsesAssembly
 
 _NOT_IN_CHAT = re.compile(r"v1/responses|responses api|not supported.* in (the )?/?v1/chat/completions", re.IGNORECASE)
@@ -25,6 +25,7 @@ class OpenAIModel(ChatModel):
         base_url: By default `OPENAI_BASE_URL`, or else OpenAI.
         api_key: By default `OPENAI_API_KEY`. Only OpenAI itself insists on one.
         timeout: Seconds to wait for one reply.
+        headers, extra_body: Added to every request.
         max_tokens: The longest reply. By default the server decides.
         effort: How hard a reasoning model thinks, in the service's own words.
         api: `auto` is chat, until the server says that a request needs the Responses API.
@@ -39,20 +40,24 @@ class OpenAIModel(ChatModel):
         *,
         base_url: str | None = None,
         api_key: str | None = None,
-        timeout: PositiveFloat = 300,
+        timeout: PositiveFloat = TIMEOUT,
+        headers: Headers | None = None,
+        extra_body: ExtraBody | None = None,
         max_tokens: PositiveInt | None = None,
         effort: str | None = None,
         api: Literal["auto", "chat", "responses"] = "auto",
         prices: str | None = None,
     ) -> None:
-        super().__init__(model, base_url, api_key, timeout, max_tokens=max_tokens, effort=effort, api=api)
+        super().__init__(
+            model, base_url, api_key, timeout, headers, extra_body, max_tokens=max_tokens, effort=effort, api=api
+        )
         if prices:
             check_seller(prices)
         self._pricing = Pricing(model, prices, self._connection.url)
         self._api = api
         self._template_has_tools: bool | None = None
 
-    async def generate(self, request: Request) -> Reply:
+    async def _generate(self, request: Request) -> Reply:
         response = await self._ask(request)
         reply = self._reply(response, request)
         is_llama_cpp = "timings" in response

@@ -5,19 +5,25 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BeforeValidator
 
 from forestep.answers.thinking import after_thinking
 from forestep.core.errors import ContextOverflow, NativeToolsRefused, ServiceError
 from forestep.core.model import Abilities, Model, NativeCall, Reply, Request, cut_at_stop
+from forestep.core.options import parsed_if_text
 from forestep.core.usage import Usage
 from forestep.models.connection import Connection, Service
-from forestep.models.failures import Refusal
+from forestep.models.endings import Ending
+from forestep.models.failures import FailedGeneration, Refusal
+from forestep.models.placeholders import with_placeholders
 from forestep.models.prices import Pricing
 from forestep.models.streams import Assembly
 
 Json = dict[str, Any]
-Ending = Literal["done", "length", "blocked"]
+Headers = Annotated[dict[str, str], BeforeValidator(parsed_if_text)]
+ExtraBody = Annotated[Json, BeforeValidator(parsed_if_text)]
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
 """What reading JSON of an unexpected shape raises."""
 
@@ -28,6 +34,9 @@ _BAD_REQUEST_STATUSES = (400, 404, 422, 500, 501)
 _CHARACTERS_PER_TOKEN = 4
 _ABOUT_TOOLS = re.compile(r"\btools?\b|tool[_ -](choice|call|use)|function[_ ]call|--jinja", re.IGNORECASE)
 _ABOUT_STREAMING = re.compile(r"\bstream(ing)?\b", re.IGNORECASE)
+_ABOUT_A_VALUE = re.compile(r"\bvalue\b|range|between|must be|should be|(less|greater) than|at (most|least)|too ", re.I)
+_LOOPS_WHEN_GREEDY = re.compile(r"gemini-(?![12]\b)(\d|.*latest)", re.IGNORECASE)
+"""Google warns of this from Gemini 3 on."""
 _UNSUPPORTED = re.compile(
     r"support|unrecogni[sz]ed|unknown|not (allowed|permitted|available|enabled)|requires?\b|cannot be used|disabled",
     re.IGNORECASE,
@@ -48,20 +57,30 @@ class Completion:
 
 
 class RemoteModel(Model):
-    """A model behind HTTP. A field that the server refuses once is left out of later requests."""
+    """A model behind HTTP. A field or a value that the server refuses once is left out of later requests."""
 
     service: ClassVar[Service]
     abilities = Abilities(native_tools=True)
     default_temperature = None
     _pricing: Pricing | None = None
 
-    def __init__(self, model: str, base_url: str | None, api_key: str | None, timeout: float, **settings: Any) -> None:
+    def __init__(
+        self,
+        model: str,
+        base_url: str | None,
+        api_key: str | None,
+        timeout: float,
+        headers: dict[str, str] | None = None,
+        extra_body: Json | None = None,
+        **settings: Any,
+    ) -> None:
         self.name = f"{self.service.provider}:{model}"
-        self.settings = settings
+        self.settings = settings | {"extra_body": extra_body}
         self._model = model
-        self._connection = Connection(self.service, self.name, base_url, api_key, timeout)
+        self._connection = Connection(self.service, self.name, base_url, api_key, timeout, headers or {})
         self.address = self._connection.address
         self._refused: set[str] = set()
+        self._refused_values: set[tuple[str, str]] = set()
         self._can_stream = True
 
     @abstractmethod
@@ -89,6 +108,15 @@ class RemoteModel(Model):
         return self._pricing.dollars(usage)
 
     async def generate(self, request: Request) -> Reply:
+        if _LOOPS_WHEN_GREEDY.search(self._model) and request.temperature == 0 and not request.is_greedy_by_choice:
+            request = replace(request, temperature=None)
+        try:
+            return await self._generate(with_placeholders(request))
+        except FailedGeneration as failure:
+            completion = Completion(failure.written, (), "malformed", {"content": failure.written}, Usage())
+            return Reply(failure.written, usage=self._usage(completion, request), fault=failure.fault)
+
+    async def _generate(self, request: Request) -> Reply:
         return self._reply(await self._ask(request), request)
 
     async def _ask(self, request: Request, **extra: Any) -> Any:
@@ -96,19 +124,21 @@ class RemoteModel(Model):
         async with self:
             while True:
                 path, fields = self._write(request)
-                body = without_empty(fields | extra)
+                body = without_empty(_merged(fields, self.settings["extra_body"] or {}) | extra)
                 if request.on_partial and self._can_stream:
                     body |= {"stream": True} | self._stream_fields(body)
                 for name in self._refused:
                     body.pop(name, None)
+                for name in _OPTIONAL_FIELDS:
+                    if (name, str(body.get(name))) in self._refused_values:
+                        del body[name]
                 try:
                     if request.on_partial and body.get("stream"):
                         return await self._stream(path, body, request.on_partial)
                     return await self._connection.send(path, body)
                 except Refusal as refusal:
-                    if refusal.status not in _BAD_REQUEST_STATUSES or isinstance(refusal.error, ContextOverflow):
-                        raise refusal.error from None
-                    if not self._adapt(refusal, body):
+                    is_explained = isinstance(refusal.error, ContextOverflow | FailedGeneration)
+                    if is_explained or refusal.status not in _BAD_REQUEST_STATUSES or not self._adapt(refusal, body):
                         raise refusal.error from None
 
     def _stream_fields(self, body: Json) -> Json:
@@ -138,7 +168,10 @@ class RemoteModel(Model):
         unsupported = _UNSUPPORTED.search(text)
         blamed = {field for field in _OPTIONAL_FIELDS if field in body and _mentions(text, field)}
         if blamed and (unsupported or refusal.status in (400, 422)):
-            self._refused |= blamed
+            if _ABOUT_A_VALUE.search(text) and "seed" not in blamed:  # No seed is ever sent twice.
+                self._refused_values |= {(field, str(body[field])) for field in blamed}
+            else:
+                self._refused |= blamed
             return True
         if body.get("stream") and _ABOUT_STREAMING.search(text):
             self._can_stream = False
@@ -157,22 +190,29 @@ class RemoteModel(Model):
         except MALFORMED:
             source = self._connection.source
             raise ServiceError(f"{source} sent a reply with no message in it.", transient=True) from None
-        self._check_not_empty(completion, request)
+        self._check_ending(completion, request)
         # Only a stop string in the real reply counts, not one in the reasoning before it.
         answer = after_thinking(completion.text)
         text = completion.text.removesuffix(answer) + cut_at_stop(answer, request.stop)
         reached_stop = text != completion.text
         cut_off = completion.ending != "done" and not reached_stop
-        return Reply(text, completion.calls, cut_off, self._usage(completion, request), completion.raw)
+        fault = "the tool call was malformed" if completion.ending == "malformed" else ""
+        return Reply(text, completion.calls, cut_off, self._usage(completion, request), completion.raw, fault=fault)
 
-    def _check_not_empty(self, completion: Completion, request: Request) -> None:
-        if completion.text or completion.calls or completion.ending == "length":
-            return
+    def _check_ending(self, completion: Completion, request: Request) -> None:
+        """Raise for a reply that is the service's doing. What is the model's becomes a rejected step."""
         source = self._connection.source
         if completion.ending == "blocked":
-            raise ServiceError(f"{source} withheld its reply (content filter).")
-        if request.stop and any(completion.raw.get(field) for field in _REASONING_FIELDS):
+            raise ServiceError(f"{source} withheld its reply (content filter).", refused=True)
+        if completion.ending == "broken":
+            raise ServiceError(f"The reply from {source} broke off before its end.", transient=True)
+        if completion.text or completion.calls or completion.ending != "done":
+            return
+        has_reasoned = any(completion.raw.get(field) for field in _REASONING_FIELDS)
+        if request.stop and has_reasoned and "stop" not in self._refused:
             self._refused.add("stop")  # The model drafted a stop string while it thought, and was ended there.
+        elif completion.usage.tokens and request.purpose == "policy":
+            return
         raise ServiceError(f"{source} sent an empty reply.", transient=True)
 
     def _usage(self, completion: Completion, request: Request) -> Usage:
@@ -191,6 +231,15 @@ class RemoteModel(Model):
 def _mentions(text: str, field: str) -> bool:
     """Whether an error names a field. Some servers say `stop_sequences` for `stop`."""
     return bool(re.search(rf"\b{field}(\b|_seq)", text, re.IGNORECASE))
+
+
+def _merged(fields: Json, more: Json) -> Json:
+    """A mapping in both, such as Ollama's `options`, keeps the entries of each."""
+    merged = fields | more
+    for name, value in more.items():
+        if isinstance(value, dict) and isinstance(fields.get(name), dict):
+            merged[name] = fields[name] | value
+    return merged
 
 
 def without_empty(fields: Json) -> Json:

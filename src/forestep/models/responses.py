@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from forestep.core.model import Message, Request, ToolSpec
 from forestep.core.usage import Usage
-from forestep.models.remote import Completion, Ending, Json, native_call, token_count
-
-_ENDINGS: dict[str | None, Ending] = {None: "done", "content_filter": "blocked"}
+from forestep.models.endings import ending_of
+from forestep.models.remote import Completion, Json, native_call, token_count
 
 
 def write(request: Request, model: str, max_tokens: int | None, effort: str | None) -> Json:
@@ -40,7 +39,7 @@ def read(response: Json) -> Completion:
     return Completion(
         text=text,
         calls=tuple(calls),
-        ending=_ENDINGS.get(incomplete.get("reason"), "length"),
+        ending=ending_of(incomplete.get("reason") or response.get("status")),
         raw={"content": text, "blocks": items},
         usage=Usage(
             calls=1,

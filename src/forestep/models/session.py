@@ -22,6 +22,7 @@ from forestep.runs.journal import Journal
 ATTEMPTS = 6
 ATTEMPTS_ONCE_SERVED = 10
 """A service that has replied before is not simply misnamed, and in a long run six failures in a row do happen."""
+MOST_TIMEOUTS = 2
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120.0
 
@@ -132,8 +133,10 @@ class ModelSession:
 
     def _with_temperature(self, request: Request) -> Request:
         """Verdicts and ratings stay greedy, since sampling would only add noise to them."""
-        if not self._temperature or request.temperature or request.purpose not in ("policy", "user"):
+        if self._temperature is None or request.temperature or request.purpose not in ("policy", "user"):
             return request
+        if self._temperature == 0:
+            return replace(request, is_greedy_by_choice=True)
         if self._temperature == "default":
             return replace(request, temperature=self.model.default_temperature)
         return replace(request, temperature=self._temperature)
@@ -185,15 +188,17 @@ class ModelSession:
 
     async def _retrying(self, throttle: Throttle, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
         failures = 0
+        timeouts = 0
         while True:
             try:
                 return await throttle.call(attempt)
             except ServiceError as error:
                 failures += 1
+                timeouts += error.timed_out
                 if not error.transient:
                     raise
                 most_attempts = ATTEMPTS_ONCE_SERVED if throttle.successes else ATTEMPTS
-                if failures >= most_attempts:
+                if failures >= most_attempts or timeouts >= MOST_TIMEOUTS:
                     raise ServiceError(f"{explain(error)} Gave up after {failures} attempts.") from error
                 wait = error.retry_after
                 if wait is None:
@@ -223,4 +228,5 @@ async def _stream(model: Model, request: Request, audience: Audience) -> Reply:
 def _as_recorded(reply: Reply, key: str, seconds: float) -> Reply:
     calls = tuple(replace(call, name=sanitize(call.name), arguments=sanitize(call.arguments)) for call in reply.calls)
     raw = json.loads(sanitize(json.dumps(reply.raw, ensure_ascii=False))) if reply.raw else None
-    return Reply(sanitize(reply.text), calls, reply.cut_off, reply.usage, raw, reply.logprobs, seconds, key)
+    text = sanitize(reply.text)
+    return Reply(text, calls, reply.cut_off, reply.usage, raw, reply.logprobs, seconds, key, sanitize(reply.fault))

@@ -9,7 +9,6 @@ Json = dict[str, Any]
 
 _SENT_WHOLE = ("role", "id", "type", "name")
 """Some servers repeat these in every piece."""
-_BROKEN_ENDINGS = ("error", "abort")
 
 
 class Assembly(ABC):
@@ -38,7 +37,7 @@ class ChatAssembly(Assembly):
             _extend(self._message, delta)
             if reason := choice.get("finish_reason"):
                 self._choice["finish_reason"] = reason
-                self.is_complete = reason not in _BROKEN_ENDINGS
+                self.is_complete = True
 
     def _add_to_call(self, piece: Json) -> None:
         """Gemini numbers no call, or all alike, so a piece with a new id or a name after whole arguments starts one."""

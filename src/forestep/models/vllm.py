@@ -15,8 +15,8 @@ from forestep.core.model import Abilities, Message, Reply, Request
 from forestep.core.text import SOFT
 from forestep.core.usage import Usage
 from forestep.models.chat import ChatModel
-from forestep.models.connection import Service
-from forestep.models.remote import MALFORMED, Json, token_count
+from forestep.models.connection import TIMEOUT, Service
+from forestep.models.remote import MALFORMED, ExtraBody, Headers, Json, token_count
 
 if TYPE_CHECKING:
     import numpy as np
@@ -38,6 +38,7 @@ class VLLMModel(ChatModel):
         base_url: By default `VLLM_BASE_URL`, or else port 8000 of this machine.
         api_key: By default `VLLM_API_KEY`, if the server wants one.
         timeout: Seconds to wait for one reply.
+        headers, extra_body: Added to every request.
         max_tokens: The longest reply. By default the server decides.
         effort: How hard a reasoning model thinks.
         weights: The hub id or folder whose embedding table an encoder reads. By default the model's name.
@@ -52,12 +53,14 @@ class VLLMModel(ChatModel):
         *,
         base_url: str | None = None,
         api_key: str | None = None,
-        timeout: PositiveFloat = 300,
+        timeout: PositiveFloat = TIMEOUT,
+        headers: Headers | None = None,
+        extra_body: ExtraBody | None = None,
         max_tokens: PositiveInt | None = None,
         effort: str | None = None,
         weights: str | None = None,
     ) -> None:
-        super().__init__(model, base_url, api_key, timeout, max_tokens=max_tokens, effort=effort)
+        super().__init__(model, base_url, api_key, timeout, headers, extra_body, max_tokens=max_tokens, effort=effort)
         self._weights = weights or model
 
     def _write(self, request: Request) -> tuple[str, Json]:

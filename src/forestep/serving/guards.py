@@ -1,7 +1,6 @@
 """What every request must pass, whatever its route."""
 
 import hmac
-import ipaddress
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from opentelemetry import context, propagate
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from forestep.core.addresses import is_loopback
 from forestep.serving.errors import ApiError
 
 
@@ -20,13 +20,6 @@ class Access:
     token: str | None = None
     max_body: int = 1_000_000
     max_runs: int = 256
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 class Guard:

@@ -8,11 +8,12 @@ from typing import Any
 import uvicorn
 
 from forestep.agent.agent import Agent
+from forestep.core.addresses import is_loopback
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
 from forestep.core.secrets import keep_secret
 from forestep.serving.app import make_app, writers_of
-from forestep.serving.guards import Access, is_loopback
+from forestep.serving.guards import Access
 
 TOKEN_VARIABLE = "FORESTEP_TOKEN"
 _WAITING_CONNECTIONS = 2048

@@ -46,6 +46,8 @@ class Dialogue(ABC):
     def read(self, reply: Reply, parent: Step) -> Step:
         """The step that a reply asks for, or a `rejected` one that says what was wrong."""
         try:
+            if reply.fault:
+                raise Unusable(f"The service could not read it ({reply.fault}). Write it again, correctly.")
             step = self._read(reply)
             if step.answer is not None:
                 self._check_answer(step.answer)
@@ -83,7 +85,7 @@ class Dialogue(ABC):
             elif step.kind in ("reflection", "critique"):
                 yield Message("user", render(f"after_{step.kind}", step=step))
             elif step.kind == "rejected" and not step.calls:
-                yield Message("assistant", shorten(step.text, _MAX_REJECTED_CHARACTERS) or "(empty)")
+                yield Message("assistant", shorten(step.text, _MAX_REJECTED_CHARACTERS) or "(empty)", raw=step.raw)
                 yield Message("user", f"That reply could not be used. {step.notice}")
             else:
                 with_predictions = self.policy.shows_predictions(age)

@@ -4,7 +4,8 @@ Many models write no text beside such a call, so the thought and the predictions
 """
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,14 +14,16 @@ from forestep.core import jsontext
 from forestep.core.errors import Unusable
 from forestep.core.graph import Call, Prediction, Step
 from forestep.core.model import Message, NativeCall, Reply, Request, ToolSpec
+from forestep.core.schema import portable
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.examples import as_note
 from forestep.policy.formats.text import example_turns
 from forestep.policy.parsing import sections
 from forestep.policy.parsing.calls import checked_call, find_tool
 from forestep.policy.parsing.final_answer import answer_step
+from forestep.policy.parsing.leaked_calls import holds_call, leaked_calls
 from forestep.policy.parsing.partial_replies import answer_in_call
-from forestep.policy.parsing.replies import CUT_OFF, asks_for_step, read_reply
+from forestep.policy.parsing.replies import CUT_OFF, asks_for_step, has_labels, read_reply
 from forestep.policy.policies import Policy
 from forestep.policy.truncation import Truncation
 from forestep.prompts import render
@@ -35,6 +38,7 @@ _EXTRAS: dict[str, dict[str, Any]] = {
     "thought": {"type": "string", "description": "What you know so far, and why this is the next step."},
     "predictions": {"type": "array", "items": _PREDICTION, "description": "Likely outcomes, with a plan for each."},
 }
+_PLACEHOLDERS = {"integer": 0, "string": "", "array": []}
 
 
 class NativeDialogue(Dialogue):
@@ -107,24 +111,37 @@ class NativeDialogue(Dialogue):
         properties = before | tool.parameters.get("properties", {}) | after
         required = [*before, *tool.parameters.get("required", ()), *after]
         parameters = tool.parameters | {"properties": properties, "required": required}
-        return ToolSpec(tool.name, self.setup.description_of(tool), parameters)
+        offered = ToolSpec(tool.name, self.setup.description_of(tool), portable(parameters))
+        offered.placeholders = {name: _PLACEHOLDERS[schema["type"]] for name, schema in (before | after).items()}
+        return offered
 
     def read_partial(self, reply: Reply) -> Step | None:
         return answer_in_call(reply, self._answer_tool.name, self._extra_names.get("matched_prediction"))
+
+    def read(self, reply: Reply, parent: Step) -> Step:
+        """Each step keeps its reply's reasoning, which DeepSeek and Kimi want back on every turn."""
+        step = super().read(reply, parent)
+        if step.raw is None and reply.raw and reply.raw.get("reasoning_content"):
+            step.raw = {"reasoning_content": reply.raw["reasoning_content"]}
+        return step
 
     def _read(self, reply: Reply) -> Step:
         if reply.cut_off:
             raise Unusable(CUT_OFF)
         text = without_thinking(reply.text)
         if reply.calls:
-            return self._read_calls(reply, thought=text)
+            return self._read_calls(reply.calls, Step("step", thought=text, raw=reply.raw))
+        names = [tool.name for tool in self._offered_tools]
+        if not has_labels(text) and (leaked := leaked_calls(text, names)):
+            return self._read_calls(leaked, Step("step"))
         if asks_for_step(text):
             return read_reply(text, self.setup.tools)
+        if holds_call(text, names):
+            raise Unusable(render("leaked_call", finish=self._answer_tool.name if self.setup.takes_answer else None))
         return answer_step(text)
 
-    def _read_calls(self, reply: Reply, thought: str) -> Step:
-        step = Step("step", thought=thought, raw=reply.raw)
-        for native in reply.calls:
+    def _read_calls(self, calls: Sequence[NativeCall], step: Step) -> Step:
+        for native in calls:
             step.calls.append(self._read_call(native, step))
 
         answers = [call for call in step.calls if call.tool == self._answer_tool.name]
@@ -162,7 +179,7 @@ class NativeDialogue(Dialogue):
 
     def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
         if not step.calls:
-            yield Message("assistant", step.answer or "")
+            yield Message("assistant", step.answer or "", raw=step.raw)
             return
         first, *others = step.calls
         calls = [_native_call(first, self._arguments_with_extras(step, with_predictions=with_predictions))]
@@ -199,7 +216,8 @@ def _extras_of(policy: Policy) -> list[str]:
 
 
 def _native_call(call: Call, arguments: dict[str, Any]) -> NativeCall:
-    return NativeCall(call.id, call.tool, json.dumps(arguments, ensure_ascii=False))
+    name = re.sub(r"[^\w-]", "_", call.tool)[:64]  # A service refuses a name that no tool could have.
+    return NativeCall(call.id, name, json.dumps(arguments, ensure_ascii=False))
 
 
 def _parse_arguments(written: str, tool: ToolSpec) -> Any:

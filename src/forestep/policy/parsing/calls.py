@@ -18,7 +18,7 @@ _OPERATOR = re.compile(r"\s*[-+*/^%]")
 
 def find_tool(name: str, tools: Sequence[ToolSpec]) -> ToolSpec:
     """The tool with this name, or else the only one whose name differs just in case and punctuation."""
-    name = name.removeprefix("functions.")
+    name = name.removeprefix("functions.").partition("<|")[0]  # gpt-oss may run on into its next marker.
     found = [tool for tool in tools if tool.name == name]
     if not found:
         found = [tool for tool in tools if _loose_name(tool.name) == _loose_name(name)]

@@ -7,7 +7,7 @@ from typing import Any
 from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 
-NO_ACTION = re.compile(r"\W*(none|n/?a|null|nothing|no (action|tool)s?\b.*|(final[ _])?answer)?\W*", re.I)
+NO_ACTION = re.compile(r"\W*+(none|n/?a|null|nothing|no (action|tool)s?\b.*|(final[ _])?answer)?\W*", re.I)
 """What models write in place of a tool's name when they want none."""
 
 

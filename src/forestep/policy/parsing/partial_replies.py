@@ -11,8 +11,8 @@ from forestep.core.model import Reply
 from forestep.policy.parsing import sections
 from forestep.policy.parsing.replies import read_reply
 
-# A last line that may yet turn out to be a label, and an ending that may yet turn out to be a <think> tag.
-_UNDECIDED = re.compile(r"(\n(\*\*[^\n]*|[^\n:\uff1a]{0,30})|<[/a-z]{0,10})\Z")
+# A last line that may yet turn out to be a label, and an ending that may yet turn out to be a reasoning tag.
+_UNDECIDED = re.compile(r"(\n(\*\*[^\n]*|[^\n:\uff1a]{0,30})|[<\[\u25c1][/|\w:>]{0,30})\Z")
 
 
 def answer_in_text(text: str) -> Step | None:

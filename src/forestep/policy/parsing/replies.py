@@ -15,7 +15,7 @@ from forestep.policy.parsing.sections import Section, read_predictions, read_ver
 
 CUT_OFF = "The reply was cut off before its end, so nothing ran. Write a shorter one."
 
-_FINISH = re.compile(r"\W*(?:finish|(?:final[ _])?answer)\W?\s*(?:\[(.*)\]|\((.*)\)|:(.*))?\W*", re.I | re.DOTALL)
+_FINISH = re.compile(r"\W*+(?:finish|(?:final[ _])?answer)\W?\s*(?:\[(.*)\]|\((.*)\)|:(.*))?\W*", re.I | re.DOTALL)
 _TOOL_NAME = re.compile(r"[`*\"'\[ ]*([^\W\d][\w.-]*)(?<!\.)[`*\"'\]]*[ ]*:?")
 _WHOLE_FENCE = re.compile(r"```\w*[ \t]*\n(.*)\n```", re.DOTALL)
 _BOLD_LINE = re.compile(r"^\*\*((?:Final Answer|Action|Thought): .+)\*\*[ \t]*$", re.MULTILINE | re.IGNORECASE)
@@ -49,8 +49,11 @@ def read_reply(reply: str, tools: Sequence[ToolSpec] | None, *, cut_off: bool = 
 
 def asks_for_step(reply: str) -> bool:
     """Whether a reply follows the text format, rather than being prose."""
-    if "<tool_call>" in reply:
-        return True
+    return "<tool_call>" in reply or has_labels(reply)
+
+
+def has_labels(reply: str) -> bool:
+    """Whether it begins with one of the text format's."""
     for section in split(reply):
         if section.label or section.text:
             return section.label in ("thought", "action", "answer", "matched")
