@@ -74,7 +74,8 @@ async def test_goal_that_the_model_only_imagines_fails_on_the_true_simulator():
 @pytest.mark.parametrize(
     ("file", "old", "new", "cause"),
     [
-        ("domain.pddl", "(and (aboard ?c) (ferry-at ?p))", "(or (aboard ?c) (ferry-at ?p))", "domain.pddl"),
+        ("domain.pddl", "(and (aboard ?c) (ferry-at ?p))", "(or (aboard ?c) (ferry-at ?p))", "line .*disjunctions"),
+        ("domain.pddl", "(ferry-at ?to)", "(when (ferry-at ?to) (ferry-at ?to))", "conditional effects"),
         ("domain.pddl", "(:action sail", "(:acton sail", "Cannot read .*domain.pddl"),
         ("domain.pddl", "(ferry-at ?to)", "(ferry-at ?there)", r"\?there"),
         ("swap.pddl", "(ferry-at island)", "(ferry-at moon)", r"\(ferry-at moon\)"),
@@ -87,3 +88,16 @@ async def test_wrong_pddl_is_refused_with_its_file_and_cause(tmp_path, file, old
     (tmp_path / file).write_text((FERRY / file).read_text().replace(old, new))
     with pytest.raises(UsageError, match=cause):
         await evaluate(Agent(ScriptedModel([])), tmp_path)
+
+
+def test_costs_are_ignored_and_requirements_and_types_may_be_loosely_declared(tmp_path):
+    (tmp_path / "domain.pddl").write_text("""(define (domain roads) (:requirements :action-costs)
+        (:types town - object town - stop) (:predicates (at ?a - object))
+        (:functions (total-cost) - number (miles ?a ?b) - number) ; (when it rains, too)
+        (:action go :parameters (?a - object ?b - stop) :precondition (and (at ?a) (not (= ?a ?b)))
+            :effect (and (at ?b) (not (at ?a)) (increase (total-cost) (miles ?a ?b)))))""")
+    (tmp_path / "trip.pddl").write_text("""(define (problem trip) (:domain roads) (:objects x y - town z - object)
+        (:init (at x) (= (total-cost) 0) (= (miles x y) 4)) (:goal (at y)) (:metric minimize (total-cost)))""")
+    problem = Domain(tmp_path / "domain.pddl").problem(tmp_path / "trip.pddl")
+    assert problem.actions(problem.start) == [("go", "x", "y")]
+    assert problem.after(problem.start, ("go", "x", "y")) == {("at", "y")}

@@ -1,7 +1,9 @@
 """The true simulator. A fact or an action is a tuple, such as ("on", "a", "b"), and a state is a set of facts."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import TypeAlias
 
 Atom: TypeAlias = tuple[str, ...]
@@ -50,13 +52,13 @@ class Problem:
 
     def actions(self, state: State) -> list[Atom]:
         """Every legal action, in a fixed order."""
+        facts = _Facts(state)
         legal = set()
         for operator in self.operators.values():
-            needed_facts = [atom for atom in operator.needs.true if atom[0] != "="]
-            for binding in self._bindings(operator, needed_facts, state, {}):
-                action = (operator.name, *_substitute(operator.parameters, binding))
-                if self._is_legal(state, action):
-                    legal.add(action)
+            needed = [atom for atom in operator.needs.true if atom[0] != "="]
+            for binding in self._bindings(operator, needed, facts, {}):
+                if not operator.needs.bound(binding).unmet(state):
+                    legal.add((operator.name, *_substitute(operator.parameters, binding)))
         return sorted(legal)
 
     def is_action(self, action: Atom) -> bool:
@@ -93,20 +95,40 @@ class Problem:
     def _binding(self, action: Atom) -> Binding:
         return dict(zip(self.operators[action[0]].parameters, action[1:], strict=True))
 
-    def _bindings(self, operator: Operator, needs: list[Atom], state: State, binding: Binding) -> Iterator[Binding]:
-        """Join the preconditions with the facts, which avoids trying every combination of objects."""
+    def _bindings(self, operator: Operator, needs: list[Atom], facts: "_Facts", binding: Binding) -> Iterator[Binding]:
+        """Join the preconditions with the facts, always taking next the one that the fewest facts can meet."""
         if needs:
-            for fact in state:
-                extended = _unify(needs[0], fact, binding)
-                if extended is not None:
-                    yield from self._bindings(operator, needs[1:], state, extended)
+            need = min(needs, key=lambda atom: len(facts.like(atom, binding)))
+            others = [atom for atom in needs if atom != need]
+            for fact in facts.like(need, binding):
+                extended = _unify(need, fact, binding)
+                if extended is not None and self._fits_types(operator, extended):
+                    yield from self._bindings(operator, others, facts, extended)
             return
-        unbound = [variable for variable in operator.parameters if variable not in binding]
-        if not unbound:
-            yield binding
-            return
-        for name in self.objects:
-            yield from self._bindings(operator, [], state, binding | {unbound[0]: name})
+        choices = {}
+        for variable in operator.parameters:
+            if variable not in binding:
+                choices[variable] = [name for name in self.objects if self._fits_types(operator, {variable: name})]
+        for names in product(*choices.values()):
+            yield binding | dict(zip(choices, names, strict=True))
+
+    def _fits_types(self, operator: Operator, binding: Binding) -> bool:
+        return all(operator.parameters[word] & self.objects.get(name, frozenset()) for word, name in binding.items())
+
+
+class _Facts:
+    """A state, indexed by each predicate and by each object in each of its places."""
+
+    def __init__(self, state: State) -> None:
+        self._index: defaultdict[tuple[str, int, str], list[Atom]] = defaultdict(list)
+        for fact in state:
+            for place, word in enumerate(fact):
+                self._index[fact[0], place, word].append(fact)
+
+    def like(self, pattern: Atom, binding: Binding) -> list[Atom]:
+        """A short list that holds every fact that matches."""
+        known = [(place, word) for place, word in enumerate(_substitute(pattern, binding)) if not word.startswith("?")]
+        return min((self._index[pattern[0], place, word] for place, word in known), key=len)
 
 
 def _substitute(words: Iterable[str], binding: Binding) -> Atom:

@@ -1,4 +1,4 @@
-"""Reading PDDL with the `pddl` package. Whatever goes beyond STRIPS, types, negation and equality is refused."""
+"""Reading PDDL with the `pddl` package. Action costs are ignored, and whatever else goes beyond STRIPS is refused."""
 
 import sys
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 from forestep.core.errors import UsageError, explain, require
 from forestep.environments.strips.problem import Atom, Literals, Operator, Problem
+from forestep.environments.strips.tidying import ROOT_TYPE, as_strips, parent_types
 from forestep.tables.text import read_file
 
 MAX_MEGABYTES = 1
@@ -22,9 +23,8 @@ class Domain:
         from pddl.parser.problem import ProblemParser
 
         self._parsed = _parse(DomainParser(), file)
+        self._parent_types = parent_types(read_text(file))
         self._problem_parser = ProblemParser()
-        if self._parsed.derived_predicates:
-            raise UsageError(f"{file} has derived predicates, which go beyond STRIPS.")
         self.predicates: dict[str, int] = {
             str(predicate.name): predicate.arity for predicate in self._parsed.predicates
         }
@@ -50,14 +50,21 @@ class Domain:
 
     def _with_ancestors(self, kind: Any) -> frozenset[str]:
         types = {"object"}
-        while kind and str(kind) not in types:
-            types.add(str(kind))
-            kind = self._parsed.types.get(kind)
+        unseen = [_type_name(kind)]
+        while unseen:
+            name = unseen.pop()
+            if name not in types:
+                types.add(name)
+                unseen += self._parent_types.get(name, ())
         return frozenset(types)
 
 
+def _type_name(kind: Any) -> str:
+    return "object" if kind is None or kind == ROOT_TYPE else str(kind)
+
+
 def _parse(parser: Any, file: Path) -> Any:
-    text = read_text(file)
+    text = as_strips(read_text(file), file)
     traceback_limit = getattr(sys, "tracebacklimit", None)
     try:
         return parser(text)
@@ -71,7 +78,7 @@ def _operator(action: Any, file: Path) -> Operator:
     parameters = {}
     for parameter in action.parameters:
         types = parameter.type_tags or ["object"]
-        parameters[f"?{parameter.name}"] = frozenset(map(str, types))
+        parameters[f"?{parameter.name}"] = frozenset(map(_type_name, types))
     needs = _literals(action.precondition, file)
     effect = _literals(action.effect, file)
     variables: set[str] = set()
