@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import count, islice
 from pathlib import Path
@@ -15,6 +15,7 @@ from forestep.tables.text import decode, unify_line_ends
 
 SEPARATORS = ",;\t|"
 _SAMPLE_CHARACTERS = 1_000_000
+_MAX_CELL_CHARACTERS = 2**31 - 1
 _DECLARED = re.compile(r'"?sep=([^"\w\n])"?[ \t,;]*\n', re.IGNORECASE)
 _FENCED = re.compile(r"(\s*)```\w*[ \t]*(\n.*\n)```\s*", re.DOTALL)
 _QUOTED = r' *"((?:[^"]++|"")*+)" *'
@@ -27,20 +28,38 @@ def read_text(data: bytes, path: Path, encoding: str | None = None) -> str:
     return fenced[1] + fenced[2] if fenced else text
 
 
+def unfenced(lines: Iterable[str]) -> Iterator[str]:
+    """Lines, with those of a code fence around them left blank."""
+    is_fenced = None
+    for line in lines:
+        if is_fenced is None and line.strip():
+            is_fenced = line.startswith("```")
+        yield "\n" if is_fenced and line.startswith("```") else line
+
+
 def split_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
+    return split_lines(io.StringIO(text), separator, path)
+
+
+def split_lines(lines: Iterable[str], separator: str, path: Path) -> Iterator[Row]:
     """The rows that hold anything. A quote that is not closed is an error, since it would swallow rows unseen."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))
-    lines = io.StringIO(text)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    csv.field_size_limit(_MAX_CELL_CHARACTERS)
+    of_this_row: list[str] = []
+
+    def noted() -> Iterator[str]:
+        for line in lines:
+            of_this_row.append(line)
+            yield line
+
+    reader = csv.reader(noted(), delimiter=separator, skipinitialspace=True, strict=True)
     for number in count(1):
-        start = lines.tell()
+        of_this_row.clear()
         try:
             cells = next(reader)
         except StopIteration:
             return
         except csv.Error:
-            line = text[start : lines.tell()].removesuffix("\n")
-            cells = _split_loosely(line, separator, f"{path}, row {number}")
+            cells = _split_loosely("".join(of_this_row).removesuffix("\n"), separator, f"{path}, row {number}")
         cells = [cell.strip() for cell in cells]
         if any(cells):
             yield Row(number, cells)

@@ -1,6 +1,8 @@
 """A file's bytes as text."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import chardet
@@ -36,19 +38,42 @@ def read_bytes(path: Path, max_megabytes: int) -> bytes:
     return data
 
 
+def lines_of(path: Path, encoding: str) -> Iterator[str]:
+    """A file's lines as `decode` would give them, with one kind of line end, and never all in memory."""
+    with path.open(encoding=encoding) as file:
+        for line in file:
+            yield line.lstrip("\ufeff").rstrip("\x1a")
+
+
+def checked_encoding(path: Path, max_megabytes: int, encoding: str | None = None) -> str:
+    """The encoding in which all of a file is text."""
+    data = read_bytes(path, max_megabytes)
+    encoding = encoding or _detect(data, path)
+    with suppress(LookupError, ValueError):
+        if not any("\0" in line for line in lines_of(path, encoding)):
+            return encoding
+    decode(data, path, encoding)  # It names the fault and its line.
+    return encoding
+
+
+def _detect(data: bytes, path: Path) -> str:
+    detected = chardet.detect(
+        data.replace(b"\r", b"\n"),  # It would take CR line ends as a sign of Mac Roman.
+        max_bytes=len(data) + 1,  # The first accent may come last.
+        include_encodings=_ENCODINGS,
+        compat_names=False,
+    )
+    # chardet names none for what it takes for binary, which includes a CSV file that starts with "BMI".
+    encoding = detected["encoding"] or "utf-8"
+    if encoding not in _USUAL:
+        log.warning("%s was read as %s. If its text looks wrong, pass --encoding.", path, encoding)
+    return encoding
+
+
 def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     """The text of a file, in the encoding that is given or else in the one that chardet finds."""
     if encoding is None:
-        detected = chardet.detect(
-            data.replace(b"\r", b"\n"),  # It would take CR line ends as a sign of Mac Roman.
-            max_bytes=len(data) + 1,  # The first accent may come last.
-            include_encodings=_ENCODINGS,
-            compat_names=False,
-        )
-        # chardet names none for what it takes for binary, which includes a CSV file that starts with "BMI".
-        encoding = detected["encoding"] or "utf-8"
-        if encoding not in _USUAL:
-            log.warning("%s was read as %s. If its text looks wrong, pass --encoding.", path, encoding)
+        encoding = _detect(data, path)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -116,3 +116,19 @@ def test_huge_schema_is_cut_with_a_note(tmp_path):
     with closing(sqlite3.connect(tmp_path / "a.db")) as connection:
         connection.executescript("BEGIN;" + "".join(f"CREATE TABLE t{n}(x);" for n in range(203)) + "COMMIT")
     assert "t199(x)\nThere are 3 more" in Database(tmp_path / "a.db").instructions
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("SELECT * FROM order_line", "nearest names are order_lines"),
+        ("SELECT o.unitprice FROM order_lines o", 'nearest names are order_lines."unit price"'),
+        ("SELECT instr(hex(zeroblob(4000000)), hex(zeroblob(2000000)) || '1')", "0.5 seconds"),
+        (f"SELECT {', '.join(f'hex(zeroblob(4000000 + {n}))' for n in range(60))}", "200 MB|0.5 seconds"),
+    ],
+    ids=["table", "column", "time", "memory"],
+)
+def test_an_error_names_the_nearest_name_or_the_limit(tmp_path, query, cause):
+    (tmp_path / "order_lines.csv").write_text("id,unit price\n1,2\n")
+    with pytest.raises(ValueError, match=cause):
+        Database(tmp_path, timeout=0.5).sql(query)

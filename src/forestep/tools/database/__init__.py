@@ -11,6 +11,7 @@ from forestep.core.text import shorten
 from forestep.prompts import render, transcripts
 from forestep.tools.database.changes import describe_changes
 from forestep.tools.database.engine import Engine, Table
+from forestep.tools.database.near_names import is_about_a_name, with_near_names
 from forestep.tools.database.sqlite import SQLite
 from forestep.tools.function import Tool
 from forestep.tools.sql.text import is_query
@@ -67,7 +68,12 @@ class Database(Tool):
 
     def sql(self, query: str) -> str:
         """Run one statement, and give its result as text. Raises `ValueError` if it fails."""
-        result = self.engine.run(query, self.max_rows + 1)
+        try:
+            result = self.engine.run(query, self.max_rows + 1)
+        except ValueError as error:
+            if is_about_a_name(str(error)):
+                raise ValueError(with_near_names(str(error), self.engine.tables())) from None
+            raise
         if isinstance(result, int):
             return f"Done. Rows changed: {result}."
         if not result.rows:
@@ -127,7 +133,8 @@ class Database(Tool):
             sample = self._first_rows(table) if sampled else []
             shown.append((table, sample))
             self.table_lines += [f"{table.name}({', '.join(table.columns)})", *sample]
-        return render("database", writable=not self.read_only, sampled=sampled, shown=shown, total=len(tables))
+        facts = {"sampled": sampled, "shown": shown, "total": len(tables), "notes": self.engine.notes}
+        return render("database", writable=not self.read_only, **facts)
 
     def _first_rows(self, table: Table) -> list[str]:
         if table.is_view or not table.columns:

@@ -1,93 +1,120 @@
-"""Loading CSV files as SQLite tables."""
+"""Loading CSV files as SQLite tables. A file is read once to choose its columns' types, and once to fill them."""
 
+import logging
 import re
 import sqlite3
-from dataclasses import dataclass
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from forestep.core.errors import UsageError
 from forestep.tables import delimited
 from forestep.tables.header import NUMBER, find_header
 from forestep.tables.rows import Row
-from forestep.tables.text import read_bytes
+from forestep.tables.text import checked_encoding, lines_of
+from forestep.tools.database.csv_columns import Column, Mark, as_number
 from forestep.tools.sql.sqlite import insert_rows
 from forestep.tools.sql.text import double_quote
+
+log = logging.getLogger("forestep")
 
 SUFFIXES = (".csv", ".tsv")
 MAX_MEGABYTES = 200
 
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_DECIMAL_COMMA = re.compile(r"-?(0|[1-9][0-9]{0,14})(,([0-9]{1,2}|[0-9]{4,}))?")  # 1,234 might be a thousand.
+_SAMPLE_LINES = 1000
+_NO_SEPARATOR = "\x1f"
 
 
-@dataclass
-class _Column:
-    name: str
-    sql_type: str
-    values: list[str | None]
+def load_csv(connection: sqlite3.Connection, path: Path, encoding: str | None) -> list[str]:
+    """Make a table named after the file, and give what the model must know about its columns."""
+    file = _CsvFile(path, encoding)
+    table = re.sub(r"\W+", "_", path.stem)
+    columns = file.columns()
+    files_mark = _decimal_mark(list(columns.values()), file.separator)
+    marks: dict[int, Mark] = {}
+    definitions = []
+    notes = []
+    for index, column in columns.items():
+        sql_type = "TEXT"
+        if not column.is_text and (doubt := column.doubt(files_mark)):
+            log.warning("%s: the column %r stays text, since %s.", path, column.name, doubt)
+            notes.append(f"{table}.{column.name} is text, since {doubt}. Its sums, order and comparisons may be wrong.")
+        elif not column.is_text:
+            marks[index] = column.certain_mark or files_mark or "."
+            sql_type = column.types[marks[index]]
+            notes += [f"{table}.{column.name} is in {unit}." for unit in column.units]
+        definitions.append(f"{double_quote(column.name)} {sql_type}")
 
+    def values(row: Row) -> list[str | None]:
+        return [as_number(row.cell(at), marks[at]) if at in marks else row.cell(at) or None for at in columns]
 
-def load_csv(connection: sqlite3.Connection, path: Path, encoding: str | None) -> None:
-    """Make a table named after the file."""
-    columns = _read_columns(path, encoding)
-    table = double_quote(re.sub(r"\W+", "_", path.stem))
-    definitions = ", ".join(f"{double_quote(column.name)} {column.sql_type}" for column in columns)
-    values = [column.values for column in columns]
     try:
-        connection.execute(f"CREATE TABLE {table} ({definitions})")
-        insert_rows(connection, table, len(columns), zip(*values, strict=True))
+        connection.execute(f"CREATE TABLE {double_quote(table)} ({', '.join(definitions)})")
+        insert_rows(connection, double_quote(table), len(columns), map(values, file.body()))
     except sqlite3.Error as error:
         raise UsageError(f"Cannot load {path}: {error}.") from None
+    return notes
 
 
-def _read_columns(path: Path, encoding: str | None) -> list[_Column]:
-    text = delimited.read_text(read_bytes(path, MAX_MEGABYTES), path, encoding)
-    declared, text = delimited.declared_separator(text)
-    separator = declared or delimited.likeliest_separator(text, path)
-    rows = list(delimited.split_rows(text, separator, path))
-    header = find_header(rows)
-    if header is None:
-        raise UsageError(f"{path} is empty.")
-    body = rows[rows.index(header) + 1 :]
-    _check_widths(body, len(header.cells), separator, path)
-    columns = []
-    for index, name in enumerate(header.cells):
-        cells = [row.cell(index) for row in body]
-        if name or any(cells):
-            columns.append(_typed_column(name, cells, decimal_comma=separator == ";"))
-    _make_names_distinct(columns)
-    return columns
+class _CsvFile:
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self._path = path
+        self._encoding = checked_encoding(path, MAX_MEGABYTES, encoding)
+        self._declared, sample = delimited.declared_separator("".join(islice(self._lines(), _SAMPLE_LINES)))
+        self.separator = self._declared or delimited.likeliest_separator(sample, path)
+        if not self._declared and _is_one_column(sample, self.separator, path):
+            self.separator = _NO_SEPARATOR
+        header = find_header(list(islice(self._rows(), _SAMPLE_LINES)))
+        if header is None:
+            raise UsageError(f"{path} is empty.")
+        self._header = header
+
+    def columns(self) -> dict[int, Column]:
+        """Those with a name or a value, by their place."""
+        columns = [Column(name) for name in self._header.cells]
+        for row in self.body():
+            if any(row.cells[len(columns) :]):
+                raise UsageError(
+                    f"{self._path}, row {row.number}: {len(row.cells)} cells under a header of {len(columns)}. "
+                    f"Put quotes around cells that hold {self.separator!r}."
+                )
+            for column, cell in zip(columns, row.cells, strict=False):
+                column.see(cell)
+        kept = {index: column for index, column in enumerate(columns) if column.name or column.is_filled}
+        _make_names_distinct(list(kept.values()))
+        return kept
+
+    def body(self) -> Iterator[Row]:
+        return (row for row in self._rows() if row.number > self._header.number)
+
+    def _rows(self) -> Iterator[Row]:
+        rows = delimited.split_lines(self._lines(), self.separator, self._path)
+        return islice(rows, 1, None) if self._declared else rows
+
+    def _lines(self) -> Iterator[str]:
+        return delimited.unfenced(lines_of(self._path, self._encoding))
 
 
-def _check_widths(body: list[Row], width: int, separator: str, path: Path) -> None:
-    for row in body:
-        if any(row.cells[width:]):
-            raise UsageError(
-                f"{path}, row {row.number}: {len(row.cells)} cells under a header of {width}. "
-                f"Put quotes around cells that hold {separator!r}."
-            )
+def _is_one_column(sample: str, separator: str, path: Path) -> bool:
+    """Whether a first row of one cell is the header of values such as `Silva, Ana` or `9,99`, and not a title."""
+    rows = delimited.first_rows(sample, separator, path, _SAMPLE_LINES)
+    if separator != "," or len(rows) < 2 or len(rows[0].cells) > 1:
+        return False
+    first_split = next((row for row in rows if len(row.cells) > 1), rows[0])
+    is_number = as_number(",".join(first_split.cells), ".") or as_number(",".join(first_split.cells), ",")
+    is_prose = not re.search(r",(?! )", sample) and not any(NUMBER.fullmatch(row.cells[-1]) for row in rows)
+    return bool(is_number or is_prose)
 
 
-def _typed_column(name: str, cells: list[str], *, decimal_comma: bool) -> _Column:
-    """A column is numeric only if no cell would lose by it, so `0044` stays text."""
-    if _all_match(_INTEGER, cells):
-        sql_type = "INTEGER"
-    elif _all_match(NUMBER, cells):
-        sql_type = "REAL"
-    elif decimal_comma and _all_match(_DECIMAL_COMMA, cells):
-        sql_type = "REAL"
-        cells = [cell.replace(",", ".") for cell in cells]
-    else:
-        sql_type = "TEXT"
-    return _Column(name, sql_type, [cell or None for cell in cells])
+def _decimal_mark(columns: list[Column], separator: str) -> Mark | None:
+    """For a column whose own cells allow either. Semicolons are used in countries of both kinds."""
+    shown = {column.certain_mark for column in columns} - {None}
+    if shown:
+        return shown.pop() if len(shown) == 1 else None
+    return None if separator == ";" else "."
 
 
-def _all_match(pattern: re.Pattern[str], cells: list[str]) -> bool:
-    """Whether some cells are filled, and all of those match."""
-    return any(cells) and all(pattern.fullmatch(cell) for cell in cells if cell)
-
-
-def _make_names_distinct(columns: list[_Column]) -> None:
+def _make_names_distinct(columns: list[Column]) -> None:
     taken = set()
     for number, column in enumerate(columns, 1):
         column.name = column.name or f"column_{number}"

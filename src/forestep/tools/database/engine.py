@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from forestep.core.text import shorten
+from forestep.tools.database.sqlite_query import MAX_VALUE_BYTES
 from forestep.tools.sql.text import stopped_message
 
-MAX_VALUE_BYTES = 10_000_000
 READ_ONLY = "the database is read-only, so only SELECT can run"
 NO_SESSION = "each statement is saved by itself; transactions, settings and other files are not available"
 _MAX_CELL_CHARACTERS = 2000
@@ -40,6 +40,8 @@ class Engine(ABC):
     def __init__(self, writable: bool, timeout: float) -> None:
         self.writable = writable
         self.timeout = timeout
+        self.notes: list[str] = []
+        """What the model must know about the data, beyond its tables."""
 
     def probe(self) -> None:
         """Learn what depends on a server's kind or version. It is called once, before anything else."""

@@ -1,22 +1,24 @@
 """A SQLite file, or CSV files loaded into a temporary one."""
 
 import hashlib
+import marshal
 import sqlite3
+import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from subprocess import DEVNULL, PIPE, Popen
+from typing import IO, Any
 
-from forestep.core.errors import Abort, UsageError, explain, is_disk_full
-from forestep.tools.database import csv_tables
-from forestep.tools.database.engine import MAX_VALUE_BYTES, NO_SESSION, READ_ONLY, Engine, Rows, Table, format_row
-from forestep.tools.sql.sqlite import connect, error_name, missed_deadline, set_deadline
+from forestep.core.errors import Abort, UsageError, explain
+from forestep.tools.database import csv_tables, sqlite_query
+from forestep.tools.database.engine import NO_SESSION, READ_ONLY, Engine, Rows, Table, format_row
+from forestep.tools.sql.sqlite import connect
 from forestep.tools.sql.text import double_quote, quote_unless_plain
 
 MAX_TRAVELLING_MB = 500
-_READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
-_SCHEMA_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list"}
 
 
 class SQLite(Engine):
@@ -37,7 +39,7 @@ class SQLite(Engine):
         if all(map(_is_csv, self.sources)):
             with closing(sqlite3.connect(self._move_to_temporary())) as connection, connection:
                 for source in self.sources:
-                    csv_tables.load_csv(connection, source, encoding)
+                    self.notes += csv_tables.load_csv(connection, source, encoding)
         elif len(self.sources) == 1:
             self.file = self.sources[0].resolve()
         else:
@@ -48,20 +50,44 @@ class SQLite(Engine):
         return self._folder is not None
 
     def run(self, statement: str, max_rows: int) -> Rows | int:
-        with closing(self._connect()) as connection, closing(connection.cursor()) as cursor:
-            connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
-            set_deadline(connection, self.timeout, check_every=1000)
-            connection.set_authorizer(self._authorize)
+        command = [sys.executable, "-I", "-S", sqlite_query.__file__]
+        started = time.monotonic()
+        # In a session of its own, Ctrl-C does not stop a write of which the journal would then know nothing.
+        with Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, start_new_session=True) as process:
+            assert process.stdin and process.stdout
+            marshal.dump((self._uri, self.writable, self.timeout, str(statement), max_rows), process.stdin)
+            process.stdin.close()
             try:
-                rows = cursor.execute(statement).fetchmany(max_rows)
-            except sqlite3.Error as error:
-                if self._is_copy and is_disk_full(error):
-                    raise _no_room(error) from error
-                raise ValueError(self._reword(error)) from None
-            if cursor.description is None:
-                return connection.total_changes
-            columns = [column[0] for column in cursor.description]
-            return Rows(columns, [format_row(row) for row in rows])
+                return self._read_answer(process.stdout)
+            except EOFError:
+                is_late = time.monotonic() - started > self.timeout
+                raise ValueError(self.timeout_message if is_late else "the query's process was ended") from None
+
+    def _read_answer(self, output: IO[bytes]) -> Rows | int:
+        """Each value is shortened as it arrives, so that long ones are never all in memory."""
+        result: Rows | int = 0
+        while True:
+            match marshal.load(output), result:
+                case ("changed", count), _:
+                    result = count
+                case ("columns", names), _:
+                    result = Rows(names, [])
+                case ("value", value), Rows(columns, rows):
+                    if not rows or len(rows[-1]) == len(columns):
+                        rows.append([])
+                    rows[-1] += format_row([value])
+                case ("error", (name, message)), _:
+                    raise self._failure(name, message)
+                case _:
+                    return result
+
+    def select(self, query: str) -> list[list[str]]:
+        try:
+            with closing(self._connect()) as connection:
+                connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, sqlite_query.MAX_VALUE_BYTES)
+                return [format_row(row) for row in connection.execute(query)]
+        except sqlite3.Error as error:
+            raise ValueError(str(error)) from None
 
     def tables(self) -> list[Table]:
         query = "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
@@ -136,20 +162,21 @@ class SQLite(Engine):
         self.file = Path(self._folder.name, "database.sqlite")
         return self.file
 
+    @property
+    def _uri(self) -> str:
+        return f"{self.file.as_uri()}?mode={'rw' if self.writable else 'ro'}"
+
     def _connect(self) -> sqlite3.Connection:
-        mode = "rw" if self.writable else "ro"
-        return connect(f"{self.file.as_uri()}?mode={mode}", lock_timeout=self.timeout)
+        return connect(self._uri, lock_timeout=self.timeout)
 
-    def _authorize(self, action: int, subject: str | None, *details: str | None) -> int:
-        allowed = _is_allowed(action, subject, self.writable)
-        return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
-
-    def _reword(self, error: sqlite3.Error) -> str:
-        if missed_deadline(error):
-            return self.timeout_message
-        if error_name(error) in ("SQLITE_AUTH", "SQLITE_READONLY") or "not authorized" in str(error):
-            return NO_SESSION if self.writable else READ_ONLY
-        return str(error)
+    def _failure(self, name: str, message: str) -> Exception:
+        if self._is_copy and name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
+            return _no_room(OSError(message))
+        if name == "SQLITE_INTERRUPT":
+            return ValueError(self.timeout_message)
+        if name in ("SQLITE_AUTH", "SQLITE_READONLY") or "not authorized" in message:
+            return ValueError(NO_SESSION if self.writable else READ_ONLY)
+        return ValueError(message)
 
 
 def _no_room(error: Exception) -> Abort:
@@ -158,16 +185,6 @@ def _no_room(error: Exception) -> Abort:
         f"Cannot keep a temporary copy of the database ({explain(error)}). "
         "Free some space, or set TMPDIR to another disk, and run the same command again."
     )
-
-
-def _is_allowed(action: int, subject: str | None, writable: bool) -> bool:
-    """The permission rules. SQLite asks about each action of a statement before it runs any."""
-    if action == sqlite3.SQLITE_PRAGMA:
-        return (subject or "").lower() in _SCHEMA_PRAGMAS or subject == "data_version"  # Full-text search asks.
-    if action in (sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_TRANSACTION, sqlite3.SQLITE_SAVEPOINT):
-        return False  # ATTACH and VACUUM INTO reach other files; a transaction would end with its statement.
-    # Opening a virtual table such as json_each is announced as an update of the schema, though it is none.
-    return writable or action in _READS or subject == "sqlite_master"
 
 
 def _columns(connection: sqlite3.Connection, table: str) -> list[str]:
