@@ -8,6 +8,7 @@ from forestep import calculator
     [
         ("0.1 + 0.2", "0.3"),
         ("2 * 3^2", "18"),
+        ("7%3 + 7 % -3", "-1"),
         ("2 ** 70", "1180591620717411303424"),
         ("-7 // 2 % 3", "2"),
         (" math.sqrt(16) × 2", "8"),
@@ -33,6 +34,9 @@ def test_arithmetic(expression, value):
         ("'a' * 9", "not arithmetic"),
         ("(1).__class__", "not arithmetic"),
         ("1,200 + 3", "not arithmetic"),
+        ("200*15%", "percentage"),
+        ("200*15%-5", "percentage"),
+        ("100 + 15% + 3", "percentage"),
         ("open(1)", "no function open"),
         ("2 * side", "side is not a number"),
         ("1 + " * 999 + "1", "longer than"),

@@ -173,3 +173,32 @@ def test_references_are_gathered_and_outside_ones_dropped():
         "properties": {"a": {"type": "string"}, "b": {"$ref": "#/$defs/a"}, "c": {}, "d": {"description": "Kept."}},
         "$defs": {"a": {"type": "string"}},
     }
+
+
+def test_an_old_server_connects_with_an_editors_settings(tmp_path):
+    (tmp_path / ".env").write_text("AISLE=3\r\nSHELF='from the file'\r\n", encoding="utf-8-sig")
+    entry = {
+        "command": sys.executable,
+        "args": [mcp_server.__file__.replace("mcp_server.py", "old_mcp_server.py")],
+        "envFile": "${workspaceFolder}/.env",
+        "env": {"SHELF": "top"},
+        "disabledTools": ["burn"],
+    }
+    (tmp_path / ".vscode").mkdir()
+    (tmp_path / ".vscode" / "mcp.json").write_text(json.dumps({"servers": {"old": entry}}))
+    (shelf,) = mcp_tools(tmp_path / ".vscode" / "mcp.json")
+    assert shelf.function() == "3 top"
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ('"env": {"KEY": "${input:key}"}', "only an editor"),
+        ('"envFile": "gone.env"', "Cannot read gone.env"),
+        (f'"extra": {"[" * 700}{"]" * 700}', "nested too deeply"),
+    ],
+    ids=["input", "envFile", "nesting"],
+)
+def test_settings_that_cannot_be_honoured_are_refused(fields, cause):
+    with pytest.raises(UsageError, match=cause):
+        read_servers(f'{{"command": "shop", {fields}}}')

@@ -1,7 +1,6 @@
 """The arguments that `functools.partial` has bound to the user's functions, as part of a run's identity."""
 
 import dataclasses
-import functools
 import inspect
 import re
 from collections import deque
@@ -19,6 +18,7 @@ from pydantic import BaseModel
 from forestep.agent.spec import AgentSpec
 from forestep.core.errors import Abort
 from forestep.core.text import digest
+from forestep.tools.signatures import partial_under
 
 _CREDENTIAL = re.compile(r"api_?key|(^|_)token$|secret|password", re.IGNORECASE)
 _CONSTANTS = (str, bytes, Number, PurePath, date, time, timedelta, Enum, range, type(None))
@@ -76,8 +76,8 @@ class BoundArguments:
 
 
 def _arguments_of(function: Any) -> Iterator[tuple[str, Any]]:
-    function = inspect.unwrap(function) if callable(function) else function
-    if not isinstance(function, functools.partial):
+    function = partial_under(function) if callable(function) else None
+    if function is None:
         return
     yield from _arguments_of(function.func)
     names = []

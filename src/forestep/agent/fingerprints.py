@@ -1,6 +1,5 @@
 """How a stored run knows an agent's code and tools again. Edits to the user's code count, and edits to ours do not."""
 
-import functools
 import inspect
 from typing import Any
 
@@ -11,15 +10,16 @@ from forestep.tools.database import Database
 from forestep.tools.function import Tool
 from forestep.tools.mcp.tool import MCPTool
 from forestep.tools.shell import Shell
+from forestep.tools.signatures import origin_of
 
 
 def is_built_in(code: Any) -> bool:
-    return str(getattr(_origin(code), "__module__", "")).startswith("forestep.")
+    return str(getattr(origin_of(code), "__module__", "")).startswith("forestep.")
 
 
 def code_fingerprint(code: Any) -> str:
     """The name of a function or class, with a digest of its source if it is the user's."""
-    code = _origin(code)
+    code = origin_of(code)
     name = getattr(code, "__name__", type(code).__name__)
     if is_built_in(code):
         return name
@@ -48,11 +48,3 @@ def environment_fingerprint(factory: EnvironmentFactory) -> dict[str, Any]:
     if is_built_in(factory.kind):
         return {"class": Label(factory.kind.__name__), **mark_defaults(factory.options, factory.kind)}
     return {"class": code_fingerprint(factory.kind), **factory.options}
-
-
-def _origin(code: Any) -> Any:
-    """What lies under decorators and partial applications."""
-    code = inspect.unwrap(code)
-    while isinstance(code, functools.partial):
-        code = inspect.unwrap(code.func)
-    return code

@@ -22,6 +22,8 @@ _AGENT_THREAD = "forestep-agents"
 _USER_CODE_THREAD = "forestep-user-code"
 _MAX_IDLE_WORKERS = 32
 _SECONDS_TO_CLEAN_UP = 5
+_nesting = contextvars.ContextVar("nesting", default=0)
+"""How many loops of user code are blocked, waiting for this run. Its own user code needs the next one."""
 _loop_lock = threading.Lock()
 _idle_workers: "list[queue.SimpleQueue[Callable[[], None]]]" = []
 if hasattr(os, "register_at_fork"):
@@ -54,8 +56,10 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
         coroutine.close()
         raise UsageError("A blocking run cannot start inside an event listener. Start it from a tool or a thread.")
     cleaned_up = threading.Event()
+    nesting = _nesting.get() + threading.current_thread().name.startswith(_USER_CODE_THREAD)
 
     async def run_and_signal() -> T:
+        _nesting.set(nesting)
         try:
             return await coroutine
         finally:
@@ -131,7 +135,7 @@ async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) 
         return result
     if threading.current_thread().name == _AGENT_THREAD:
         # On a separate loop, a function that blocks by mistake cannot stop the time limits.
-        loop = background_loop(_USER_CODE_THREAD)
+        loop = background_loop(f"{_USER_CODE_THREAD}-{_nesting.get()}")
     else:
         # The caller's own loop may hold resources that the function needs.
         loop = asyncio.get_running_loop()

@@ -3,19 +3,24 @@
 import inspect
 import typing
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
+from types import GenericAlias
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic_core import to_json
 
+from forestep.core import jsontext
 from forestep.core.errors import explain
 from forestep.core.jsontext import Written
 from forestep.core.schema import Schema
 
 
 class ArgumentConverter:
-    def __init__(self, tool_name: str, signature: inspect.Signature) -> None:
+    def __init__(self, tool_name: str, signature: inspect.Signature, bound: set[str]) -> None:
+        self._signature = signature
+        self._bound = bound
         self._model = _arguments_model(tool_name, signature)
         parameters = signature.parameters.values()
         self._wanting_digits = {parameter.name for parameter in parameters if _wants_digits(parameter.annotation)}
@@ -25,8 +30,13 @@ class ArgumentConverter:
 
     def convert(self, args: dict[str, Any]) -> dict[str, Any]:
         """The values to call the function with, defaults included."""
-        given = {name: _plain_numbers(value, as_text=name in self._wanting_digits) for name, value in args.items()}
-        parsed = self._model.model_validate(given)
+        if taken := self._bound & args.keys():  # **kwargs would let it through.
+            raise ValueError(f"there is no argument {min(taken)}")
+        try:
+            parsed = self._validate(args)
+        except ValidationError as error:
+            args = self._as_meant(args, error)
+            parsed = self._validate(args)
         values = {}
         for field_name, field in self._model.model_fields.items():
             values[str(field.alias)] = getattr(parsed, field_name)
@@ -35,6 +45,38 @@ class ArgumentConverter:
             if _is_lossy(value, values[name]):
                 raise ValueError(f"{name}: {to_json(value).decode()} cannot be converted to its type without loss")
         return values
+
+    def split(self, values: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        """The values that must be passed by position, and the others."""
+        parameters = self._signature.parameters.values()
+        by_position: list[object] = [inspect.Parameter.POSITIONAL_ONLY]
+        if any(each.kind is each.VAR_POSITIONAL and values[each.name] for each in parameters):
+            by_position.append(inspect.Parameter.POSITIONAL_OR_KEYWORD)
+        positional: list[Any] = []
+        for parameter in parameters:
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                positional += values.pop(parameter.name) or ()
+            elif parameter.kind in by_position:
+                positional.append(values.pop(parameter.name))
+        return positional, values
+
+    def _validate(self, args: dict[str, Any]) -> BaseModel:
+        given = {name: _plain_numbers(value, as_text=name in self._wanting_digits) for name, value in args.items()}
+        return self._model.model_validate(given)
+
+    def _as_meant(self, args: dict[str, Any], error: ValidationError) -> dict[str, Any]:
+        """Of the refused arguments, a null means the default, and JSON in a string means that JSON."""
+        meant = dict(args)
+        refused = {str(problem["loc"][0]) for problem in error.errors() if problem["loc"]}
+        for name in refused & args.keys():
+            value = args[name]
+            parameter = self._signature.parameters.get(name)
+            if value is None and parameter and parameter.default is not parameter.empty:
+                del meant[name]
+            elif isinstance(value, str) and (value.lstrip().startswith(("[", "{")) or value == "null"):
+                with suppress(ValueError):
+                    meant[name] = jsontext.loads(value)
+        return meant
 
     def check(self, args: dict[str, Any]) -> dict[str, Any]:
         """The arguments as they should be recorded. Raises `ValueError` if they cannot be converted."""
@@ -57,7 +99,11 @@ def _arguments_model(tool_name: str, signature: inspect.Signature) -> type[BaseM
     for index, parameter in enumerate(signature.parameters.values()):
         if parameter.kind is parameter.VAR_KEYWORD:
             config["extra"] = "allow"
-        elif parameter.kind is not parameter.VAR_POSITIONAL:
+            fields["__pydantic_extra__"] = GenericAlias(dict, (str, _type_of_each(parameter)))
+        elif parameter.kind is parameter.VAR_POSITIONAL:
+            as_list = GenericAlias(list, _type_of_each(parameter))
+            fields[f"argument_{index}"] = Annotated[as_list, Field(alias=parameter.name)], []
+        else:
             fields[f"argument_{index}"] = _field(parameter)
     return create_model(tool_name, __config__=config, **fields)
 
@@ -66,7 +112,18 @@ def _field(parameter: inspect.Parameter) -> tuple[Any, Any]:
     """A field's type and default. It goes by an alias, because a parameter may be called `schema`, `json` or `_id`."""
     annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
     default = ... if parameter.default is parameter.empty else parameter.default
+    texts = [note for note in getattr(annotation, "__metadata__", ()) if isinstance(note, str)]
+    if texts:
+        annotation = Annotated[annotation, Field(description=" ".join(texts))]
     return Annotated[annotation, Field(alias=parameter.name)], default
+
+
+def _type_of_each(variadic: inspect.Parameter) -> Any:
+    """`Any` where the annotation is of all the values together, as `P.args` and `Unpack[...]` are."""
+    annotation = variadic.annotation
+    origin = typing.get_origin(annotation)
+    is_of_all = isinstance(origin, typing.ParamSpec) or str(origin).endswith(".Unpack")
+    return Any if is_of_all or annotation is variadic.empty else annotation
 
 
 def _wants_digits(annotation: Any) -> bool:

@@ -3,6 +3,7 @@
 import ast
 import math
 import operator
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,8 @@ from forestep.tools.function import tool
 _MAX_LENGTH = 2000
 _MAX_DIGITS = 1000
 _TOO_LARGE = f"the result would have more than {_MAX_DIGITS:,} digits"
+_PERCENTAGE = re.compile(r"%\s*(?:$|[*/),]|of\b)|\S%\s*[-+]|\S%\s+\d")
+"""Where a person would read % as per cent, and Python as a remainder or not at all."""
 _SIGNS = str.maketrans({"^": "**", "\u00d7": "*", "\u00f7": "/", "\u2212": "-", "\u03c0": "pi", "\u00b2": "**2"})
 
 
@@ -72,6 +75,8 @@ def calculator(expression: str) -> str:
     if len(expression) > _MAX_LENGTH:
         raise ValueError(f"the expression is longer than {_MAX_LENGTH:,} characters")
     source = expression.translate(_SIGNS).replace("math.", "").strip()
+    if _PERCENTAGE.search(source):
+        raise ValueError("% gives a remainder, as in 7 % 3. Write a percentage as a fraction: 0.15 for 15%")
     evaluator = SimpleEval(_OPERATORS, _FUNCTIONS, {"pi": math.pi, "e": math.e})
     try:
         tree = ast.parse(source, mode="eval").body

@@ -3,18 +3,21 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 import docstring_parser
-from pydantic import BaseModel, PydanticUserError
-from pydantic_core import to_json
+from pydantic import PydanticUserError
 
 from forestep.core.concurrency import call_user, in_thread
 from forestep.core.errors import UsageError, explain
 from forestep.core.model import ToolSpec
 from forestep.core.schema import compact_schema
 from forestep.tools.arguments import ArgumentConverter
+from forestep.tools.foreign import as_function, is_foreign
+from forestep.tools.results import as_text, collected
+from forestep.tools.schema_arguments import SchemaArguments
+from forestep.tools.signatures import describe_parameters, description_in, open_signature, origin_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,6 +30,7 @@ class _Options(TypedDict, total=False):
     description: str
     read_only: bool
     preview: Callable[..., Any]
+    parameters: dict[str, Any]
 
 
 @overload
@@ -37,12 +41,16 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Name or describe a tool, or declare that it changes nothing. The function can still be called as before.
 
     `preview` takes the same arguments, and says what the call would do without doing it. The `auto` search uses it.
+    `parameters` is a JSON Schema to use in place of the signature. Its arguments are passed by name.
     """
     known = _Options.__annotations__
     if unknown := options.keys() - known:
         raise UsageError(f"@tool has no option {min(unknown)}. Its options are {', '.join(known)}.")
     if function is None:
         return functools.partial(tool, **options)
+    if is_foreign(function):
+        function, described = as_function(function)
+        options = described | options
     marks = {**getattr(function, _MARK, {}), **options}
 
     # A wrapper, so that marking a bound method works and marking someone else's function leaves it alone.
@@ -78,10 +86,12 @@ class Tool(ToolSpec):
     preview_function: Callable[..., Any] | None = None
 
     def __init__(self, function: Callable[..., Any], *, read_only: bool = False) -> None:
+        if is_foreign(function):
+            function = tool(function)
         if not callable(function):
             raise UsageError(f"A tool must be a function, not {function!r}.")
         marks = getattr(function, _MARK, {})
-        origin, bound_names = _unwrap(function)
+        origin = origin_of(function)
         name = marks.get("name") or getattr(origin, "__name__", type(origin).__name__)
         if not _NAME.fullmatch(name):
             raise UsageError(f'{name!r} cannot be the name of a tool. Give it one: tool(function, name="...").')
@@ -89,21 +99,20 @@ class Tool(ToolSpec):
         self.read_only = marks.get("read_only", read_only)
         doc = docstring_parser.parse(inspect.getdoc(origin) or "")
         try:
-            self._signature = _signature_without(function, bound_names)
             self.name = name
             parameters = compact_schema(self._converter.json_schema())
-        except (NameError, TypeError, ValueError, PydanticUserError) as error:
+        except (NameError, AttributeError, SyntaxError, TypeError, ValueError, PydanticUserError) as error:
             cause = explain(error).split(". ")[0]
             raise UsageError(f"The tool {name} has a parameter that a model cannot supply ({cause}).") from None
-        _describe_parameters(parameters["properties"], doc)
-        description = marks.get("description") or (doc.description or "").strip()
+        describe_parameters(parameters["properties"], doc)
+        description = marks.get("description") or description_in(doc)
         super().__init__(name, description, parameters)
         self.preview_function = marks.get("preview")
         if self.preview_function is not None:
             self._check_preview(self.preview_function)
 
     def _check_preview(self, preview: Callable[..., Any]) -> None:
-        positional, named = self._split(dict.fromkeys(self.parameters["properties"]))
+        positional, named = self._converter.split(dict.fromkeys(self.parameters["properties"]))
         try:
             inspect.signature(preview).bind(*positional, **named)
         except (TypeError, ValueError) as error:
@@ -120,13 +129,19 @@ class Tool(ToolSpec):
         return cls(function, read_only=read_only)
 
     @functools.cached_property
-    def _converter(self) -> ArgumentConverter:
-        return ArgumentConverter(self.name, self._signature)
+    def _converter(self) -> ArgumentConverter | SchemaArguments:
+        schema = getattr(self.function, _MARK, {}).get("parameters")
+        if schema is None:
+            return ArgumentConverter(self.name, *open_signature(self.function))
+        if not isinstance(schema, dict):
+            raise TypeError("parameters must be a JSON Schema, as a dict")
+        return SchemaArguments(schema)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave out the converter, whose generated class cannot be pickled. It is made again on first use."""
+        """Leave out a converter whose generated class cannot be pickled. It is made again on first use."""
         state = dict(vars(self))
-        state.pop("_converter", None)
+        if isinstance(state.get("_converter"), ArgumentConverter):
+            del state["_converter"]
         return state
 
     def check(self, args: dict[str, Any]) -> dict[str, Any]:
@@ -154,52 +169,10 @@ class Tool(ToolSpec):
         return await self._call(self.preview_function, args)
 
     async def _call(self, function: Callable[..., Any], args: dict[str, Any]) -> str:
-        positional, named = self._split(self.arguments(args))
+        positional, named = self._converter.split(self.arguments(args))
         result = await call_user(function, *positional, **named)
+        if isinstance(result, AsyncIterator):
+            result = await call_user(collected, result)
         if type(result) is str:
             return result
-        return await in_thread(_as_text, result)
-
-    def _split(self, values: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
-        """The arguments that can only be passed by position, and the others."""
-        positional = []
-        for name, parameter in self._signature.parameters.items():
-            if parameter.kind is parameter.POSITIONAL_ONLY:
-                positional.append(values.pop(name))
-        return positional, values
-
-
-def _unwrap(function: Callable[..., Any]) -> tuple[Callable[..., Any], set[str]]:
-    """The function behind any decorators and partials, and the names of the arguments that the partials bind."""
-    origin = inspect.unwrap(function)
-    bound_names: set[str] = set()
-    while isinstance(origin, functools.partial):
-        bound_names.update(origin.keywords)
-        origin = origin.func
-    return origin, bound_names
-
-
-def _signature_without(function: Callable[..., Any], names: set[str]) -> inspect.Signature:
-    signature = inspect.signature(function, eval_str=True)
-    kept = [parameter for parameter in signature.parameters.values() if parameter.name not in names]
-    return signature.replace(parameters=kept)
-
-
-def _describe_parameters(properties: dict[str, Any], doc: docstring_parser.Docstring) -> None:
-    """Add the docstring's description to each parameter's schema that has none."""
-    for documented in doc.params:
-        if documented.description and documented.arg_name in properties:
-            properties[documented.arg_name].setdefault("description", documented.description)
-
-
-def _as_text(result: Any) -> str:
-    if isinstance(result, bytes):
-        return result.decode(errors="replace")
-    if isinstance(result, Iterator):
-        result = list(result)
-    if isinstance(result, dict | list | tuple | set | BaseModel):
-        try:
-            return to_json(result, fallback=str).decode()
-        except ValueError:
-            pass
-    return str(result)
+        return await in_thread(as_text, result)

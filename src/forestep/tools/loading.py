@@ -11,6 +11,7 @@ from typing import Any
 
 from forestep.core.errors import UsageError, explain
 from forestep.core.text import digest
+from forestep.tools.foreign import is_foreign
 from forestep.tools.function import Tool, is_marked, preview_of
 
 
@@ -63,7 +64,7 @@ def function_in(path: Path, name: str) -> Callable[..., Any]:
 
 
 def _is_tool_of(module: ModuleType, value: Any) -> bool:
-    if isinstance(value, Tool):
+    if isinstance(value, Tool) or is_foreign(value):
         return True
     is_function = callable(value) and inspect.isroutine(inspect.unwrap(value))
     if is_function and value.__module__ == module.__name__:

@@ -1,5 +1,6 @@
 """Which MCP servers to use: from a command, a URL or an `mcpServers` file. No message quotes what may be a secret."""
 
+import io
 import json
 import os
 import re
@@ -8,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from dotenv import dotenv_values
 from pydantic import ValidationError
 
 from forestep.core.errors import UsageError, explain
@@ -62,19 +64,29 @@ def _parse_json(text: str, origin: str) -> Any:
 
 
 def _enabled_servers(settings: Any, origin: str, folder: Path) -> list[Server]:
-    """`origin` names the settings in messages, and a relative `cwd` starts from `folder`."""
+    """`origin` names the settings in messages, and a relative `cwd` or `envFile` starts from `folder`."""
     servers = []
     for name, entry in _entries_by_name(settings, origin).items():
         if entry.get("disabled") in (True, "true") or entry.get("enabled") in (False, "false"):
             continue
         entry_origin = f"{origin}, server {name}" if name else origin
-        server = _validated_server(_expanded(entry, entry_origin) | {"name": name}, entry_origin)
+        try:
+            server = _validated_server(_expanded(entry, entry_origin, folder) | {"name": name}, entry_origin)
+        except RecursionError:
+            raise UsageError(f"{entry_origin} is nested too deeply.") from None
+        if server.env_file:
+            server.env = _variables_in(folder / Path(server.env_file).expanduser()) | server.env
         if server.cwd:
             server.cwd = str((folder / Path(server.cwd).expanduser()).absolute())
         servers.append(server)
     if not servers:
         raise UsageError(f"{origin} names no server that is enabled.")
     return servers
+
+
+def _variables_in(file: Path) -> dict[str, str]:
+    variables = dotenv_values(stream=io.StringIO(read_file(file, max_megabytes=1)))
+    return {name: value for name, value in variables.items() if value is not None}
 
 
 def _entries_by_name(settings: Any, origin: str) -> Mapping[str, Mapping[str, Any]]:
@@ -93,25 +105,32 @@ def _entries_by_name(settings: Any, origin: str) -> Mapping[str, Mapping[str, An
     return entries
 
 
-def _expanded(value: Any, origin: str) -> Any:
+def _expanded(value: Any, origin: str, folder: Path) -> Any:
     """The value with each `${NAME}` or `${NAME:-default}` filled in from the environment, and without nulls."""
 
     def lookup(variable: re.Match[str]) -> str:
         name, default = variable.groups()
+        if name == "workspaceFolder":  # Editors keep the file in a hidden folder of the project.
+            place = folder.absolute()
+            return str(place.parent if place.name in (".vscode", ".cursor") else place)
         found = os.environ.get(name, default)
         if found is None:
             raise UsageError(f"{origin} uses the variable {name}, which is not set.")
         return found
 
     if isinstance(value, Mapping):
-        return {key: _expanded(item, origin) for key, item in value.items() if item is not None}
+        return {key: _expanded(item, origin, folder) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):
-        return [_expanded(item, origin) for item in value]
+        return [_expanded(item, origin, folder) for item in value]
     if isinstance(value, bool):
         return json.dumps(value)
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, str):
+        if "${input:" in value:
+            raise UsageError(
+                f"{origin} uses ${{input:...}}, for which only an editor can ask. Write ${{NAME}}, and set it."
+            )
         return _VARIABLE.sub(lookup, value)
     return value
 

@@ -10,7 +10,8 @@ import tempfile
 import weakref
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import IO, Any, TextIO, TypeVar, cast
+from typing import IO, Any, Literal, TextIO, TypeVar, cast
+from urllib.parse import urlsplit
 
 import anyio
 import httpx2
@@ -20,6 +21,7 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
+from forestep.core.addresses import skips_proxy
 from forestep.core.concurrency import background_loop
 from forestep.core.errors import explain
 from forestep.tools.mcp.server import Server
@@ -71,7 +73,7 @@ class Connection:
         with anyio.move_on_after(self.timeout):
             for _ in range(MAX_PAGES):
                 page = await client.list_tools(cursor=cursor)
-                tools |= {tool.name: tool for tool in page.tools}
+                tools |= {tool.name: tool for tool in page.tools if tool.name not in self.server.disabled_tools}
                 cursor = page.next_cursor
                 if not cursor:
                     return list(tools.values())
@@ -120,12 +122,12 @@ class _Session:
         with tempfile.TemporaryFile("a+b") as log:
             try:
                 with self._scope:
-                    # The model reads results as text, so one that breaks its schema is still worth more than an error.
-                    async with Client(self._transport(cast(TextIO, log)), validate_tool_results=False) as client:
-                        self._client = client
-                        self._scope.deadline = math.inf
-                        self._started_or_failed.set()
-                        await anyio.sleep_forever()
+                    try:
+                        await self._hold(cast(TextIO, log), "auto")
+                    except Exception:
+                        if self._client:
+                            raise
+                        await self._hold(cast(TextIO, log), "legacy")  # Old servers die of the newer first message.
             except Exception as error:
                 self._start_failure = _cause(error)
             finally:
@@ -133,6 +135,14 @@ class _Session:
                 _sessions.discard(self)
                 self._started_or_failed.set()
                 self.closed.set_result(None)
+
+    async def _hold(self, log: TextIO, handshake: Literal["auto", "legacy"]) -> None:
+        # The model reads results as text, so one that breaks its schema is still worth more than an error.
+        async with Client(self._transport(log), mode=handshake, validate_tool_results=False) as client:
+            self._client = client
+            self._scope.deadline = math.inf
+            self._started_or_failed.set()
+            await anyio.sleep_forever()
 
     @asynccontextmanager
     async def _transport(self, log: TextIO) -> AsyncIterator[Any]:
@@ -146,7 +156,8 @@ class _Session:
                 yield streams
         else:
             hooks = {"response": [self._record_http_error]}
-            http = httpx2.AsyncClient(headers=server.headers, timeout=None, event_hooks=hooks)
+            may_use_proxy = not skips_proxy(urlsplit(server.url).hostname or "")
+            http = httpx2.AsyncClient(headers=server.headers, timeout=None, event_hooks=hooks, trust_env=may_use_proxy)
             transport = streamable_http_client(server.url, http_client=http, max_sse_event_size=_MAX_EVENT_BYTES)
             async with http, transport as streams:
                 yield streams

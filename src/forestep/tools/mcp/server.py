@@ -32,6 +32,8 @@ class Server(BaseModel):
     command: str = Field("", repr=False)
     args: list[str] = Field([], repr=False)
     env: dict[str, str] = Field({}, repr=False)
+    env_file: str = Field("", validation_alias=AliasChoices("envFile", "env_file"))
+    disabled_tools: list[str] = Field([], validation_alias=AliasChoices("disabledTools", "excludeTools"))
     cwd: str | None = None
     url: str = Field("", repr=False, validation_alias=AliasChoices("url", "serverUrl", "httpUrl"))
     headers: dict[str, str] = Field({}, repr=False)

@@ -1,0 +1,72 @@
+"""What a model may pass to a function, and what it is told about it."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import docstring_parser
+
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+
+
+def origin_of(function: Callable[..., Any]) -> Any:
+    """What lies under decorators and partial applications."""
+    origin = inspect.unwrap(function)
+    while isinstance(origin, functools.partial):
+        origin = inspect.unwrap(origin.func)
+    return origin
+
+
+def partial_under(function: Callable[..., Any]) -> "functools.partial[Any] | None":
+    """The outermost partial under any decorators, even one that `update_wrapper` has made look like its function."""
+    found = inspect.unwrap(function, stop=lambda each: isinstance(each, functools.partial))
+    return found if isinstance(found, functools.partial) else None
+
+
+def open_signature(function: Callable[..., Any]) -> tuple[inspect.Signature, set[str]]:
+    """The parameters that no partial has bound, with their types evaluated, and the names of the bound ones."""
+    parameters, bound = _open_parameters(function)
+    origin = origin_of(function)
+    module = sys.modules.get(getattr(origin, "__module__", ""))
+    namespace = getattr(origin, "__globals__", vars(module) if module else {})
+    for index, parameter in enumerate(parameters):
+        if isinstance(parameter.annotation, str):  # Not the return type, which may exist only for type checkers.
+            parameters[index] = parameter.replace(annotation=eval(parameter.annotation, namespace))
+    return inspect.Signature(parameters), bound
+
+
+def _open_parameters(function: Callable[..., Any]) -> tuple[list[inspect.Parameter], set[str]]:
+    partial = partial_under(function)
+    if partial is None:
+        return list(inspect.signature(function).parameters.values()), set()
+    parameters, bound = _open_parameters(partial.func)
+    by_position = inspect.Signature(parameters).bind_partial(*partial.args).arguments
+    kept = []
+    is_past_keyword = False
+    for parameter in parameters:
+        if parameter.kind not in _VARIADIC and (parameter.name in by_position or parameter.name in partial.keywords):
+            bound.add(parameter.name)
+            is_past_keyword |= parameter.name in partial.keywords
+        elif not (is_past_keyword and parameter.kind is parameter.VAR_POSITIONAL):
+            kept.append(parameter)
+    return kept, bound | partial.keywords.keys()
+
+
+def description_in(doc: docstring_parser.Docstring) -> str:
+    """The whole docstring but for its parameters, which go in the schema. `Returns` often holds the unit."""
+    lines = [(doc.description or "").strip()]
+    for section in doc.meta:
+        text = "\n".join(filter(None, [getattr(section, "snippet", None), section.description]))
+        if text and not isinstance(section, docstring_parser.DocstringParam):
+            lines.append(f"{section.args[0].capitalize()}: {text.strip()}")
+    return "\n".join(lines).strip()
+
+
+def describe_parameters(properties: dict[str, Any], doc: docstring_parser.Docstring) -> None:
+    """Add the docstring's description to each parameter's schema that has none."""
+    for documented in doc.params:
+        name = documented.arg_name.lstrip("*")
+        if documented.description and name in properties:
+            properties[name].setdefault("description", documented.description)
