@@ -87,7 +87,7 @@ def test_identifiers_and_versions_stay_text(tmp_path, caplog, name, cells):
     ],
 )
 def test_a_doubtful_column_stays_text_and_both_are_told(tmp_path, caplog, cells, cause):
-    database, values = load(tmp_path, "price", cells, ";")
+    database, values = load(tmp_path, "figure", cells, ";")
     assert values == cells
     assert cause in caplog.text
     assert cause in database.instructions
@@ -113,3 +113,10 @@ def test_another_column_may_settle_the_decimal_mark_and_the_model_is_told_of_uni
 def test_the_layout_is_found(tmp_path, text, shown):
     (tmp_path / "t.csv").write_text(text)
     assert Database(tmp_path).sql("SELECT * FROM t") == shown
+
+
+@pytest.mark.parametrize(("total", "rows", "told"), [("7.50", 2, "left out"), ("9", 3, "may be a total")])
+def test_a_last_row_that_adds_up_the_others_is_left_out(tmp_path, caplog, total, rows, told):
+    (tmp_path / "t.csv").write_text(f"name,price\nmug,5\npen,2.5\nTotal,{total}\n")
+    assert Database(tmp_path).sql("SELECT count(*) AS n FROM t") == f"n\n{rows}"
+    assert told in caplog.text

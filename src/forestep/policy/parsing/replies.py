@@ -15,7 +15,9 @@ from forestep.policy.parsing.sections import Section, read_predictions, read_ver
 
 CUT_OFF = "The reply was cut off before its end, so nothing ran. Write a shorter one."
 
-_FINISH = re.compile(r"\W*+(?:finish|(?:final[ _])?answer)\W?\s*(?:\[(.*)\]|\((.*)\)|:(.*))?\W*", re.I | re.DOTALL)
+_FINISH = re.compile(
+    r"\W*+(?:finish|(?:final[ _])?answer)\W?\s*+(?:\[(.*)\]|\((.*)\)|:(.*))?\W{0,40}", re.I | re.DOTALL
+)
 _TOOL_NAME = re.compile(r"[`*\"'\[ ]*([^\W\d][\w.-]*)(?<!\.)[`*\"'\]]*[ ]*:?")
 _WHOLE_FENCE = re.compile(r"```\w*[ \t]*\n(.*)\n```", re.DOTALL)
 _BOLD_LINE = re.compile(r"^\*\*((?:Final Answer|Action|Thought): .+)\*\*[ \t]*$", re.MULTILINE | re.IGNORECASE)

@@ -20,7 +20,7 @@ _LABEL = re.compile(
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _LABELS = [name for name in _LABEL.groupindex if name != "emphasis"]
-_OPENS_ARGUMENTS = re.compile(r"""\s*(?:[\w.-]+[ ]?(?=\())?(?=\(?\s*\{|\(\s*(\w+\s*=\s*)?["'])""")
+_OPENS_ARGUMENTS = re.compile(r"""\s*+(?:[\w.-]+[ ]?(?=\())?(?=\(?\s*\{|\(\s*(\w+\s*=\s*)?["'])""")
 _FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
 _ITEM = re.compile(r"^[ \t]*(?:\d+[.)]|[-*])[ \t]+", re.MULTILINE)
 _PLAN_BEGINS = [re.compile(mark) for mark in (r"\s*(?:->|=>|\u2192)\s*", r",? then ", r"(?::|\.|;)\s+", r",\s+")]

@@ -25,11 +25,15 @@ _NUMERAL = re.compile(
 _SWAP_MARKS = str.maketrans(".,", ",.")
 _MARKS: tuple[Mark, ...] = (".", ",")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+_PLAIN_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
+_AS_ONES = str.maketrans("23456789", "11111111")
+_MOST_FORMS = 1000
 _EXACT_DIGITS = 15
 _IDENTIFIER = re.compile(
     r"(?:^|[\W_])(?:id|ip|zip|postcode|code|sku|isbn|ean|phone|tel|mobile|fax|version|ver|release|firmware|section)\Z",
     re.IGNORECASE,
 )
+_QUANTITY = re.compile(r"price|cost|amount|total|fee|fine|rate|value|score|weight|length|size|tax", re.IGNORECASE)
 _SHORT_DECIMAL = re.compile(r"[0-9]{1,2}\.(?:(?P<one>[0-9])|(?P<tens>[1-9]0)|[0-9]{2})")
 
 
@@ -51,22 +55,30 @@ class Column:
     depends_on_mark: str = ""
     """A value such as `1.200`."""
     shapes: set[str | None] = field(default_factory=set)
+    _is_number: dict[str, bool] = field(default_factory=dict)
+    """By a cell's form, in which only zeros differ from other digits. It spares reading most cells."""
 
     def see(self, cell: str) -> None:
         self.is_filled |= bool(cell)
-        if _PLAIN_INTEGER.fullmatch(cell):
+        if not cell or cell.lower() in _MISSING:
+            return
+        form = cell.translate(_AS_ONES)
+        if form not in self._is_number:
+            if len(self._is_number) > _MOST_FORMS:
+                self._is_number.clear()
+            self._is_number[form] = bool(_PLAIN_INTEGER.fullmatch(cell)) or self._see_written(cell)
+        if self._is_number[form]:
             self.numbers += 1
-        elif cell and cell.lower() not in _MISSING:
-            self._see_written(cell)
+        else:
+            self.others += 1
+            self.other = self.other or cell
 
-    def _see_written(self, cell: str) -> None:
+    def _see_written(self, cell: str) -> bool:
+        """Whether it is a number."""
         amount = _AMOUNT.fullmatch(cell)
         readings = {mark: _read(amount, mark) for mark in _MARKS} if amount else {}
         if amount is None or not any(readings.values()):
-            self.others += 1
-            self.other = self.other or cell
-            return
-        self.numbers += 1
+            return False
         self.is_plain &= cell.removeprefix("-").isdigit()
         self.units.update(filter(None, [amount["before"], amount["after"]]))
         short = _SHORT_DECIMAL.fullmatch(cell)
@@ -78,6 +90,7 @@ class Column:
                 self.types[mark] = "REAL"
         if readings["."] != readings[","]:
             self.depends_on_mark = self.depends_on_mark or cell
+        return True
 
     @property
     def is_text(self) -> bool:
@@ -101,7 +114,7 @@ class Column:
             return f"it mixes {' and '.join(sorted(self.units)[:3])}"
         if not self.types:
             return "it mixes decimal points and decimal commas"
-        if {"one", "tens"} <= self.shapes and "long" not in self.shapes:
+        if {"one", "tens"} <= self.shapes and "long" not in self.shapes and not _QUANTITY.search(self.name):
             return "it may hold versions, in which 1.10 is not 1.1"
         if self.depends_on_mark and not (self.certain_mark or files_mark):
             return f"the mark in {self.depends_on_mark!r} may stand for decimals or for thousands"
@@ -110,7 +123,7 @@ class Column:
 
 def as_number(cell: str, mark: Mark) -> str | None:
     """A cell of a numeric column, as SQL reads numbers. `None` for a missing value."""
-    if _PLAIN_INTEGER.fullmatch(cell):
+    if _PLAIN_INTEGER.fullmatch(cell) or (mark == "." and _PLAIN_DECIMAL.fullmatch(cell)):
         return cell
     amount = _AMOUNT.fullmatch(cell)
     return _read(amount, mark) if amount else None

@@ -23,6 +23,7 @@ MAX_MEGABYTES = 200
 
 _SAMPLE_LINES = 1000
 _NO_SEPARATOR = "\x1f"
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
 def load_csv(connection: sqlite3.Connection, path: Path, encoding: str | None) -> list[str]:
@@ -53,10 +54,26 @@ def load_csv(connection: sqlite3.Connection, path: Path, encoding: str | None) -
         insert_rows(connection, double_quote(table), len(columns), map(values, file.body()))
     except sqlite3.Error as error:
         raise UsageError(f"Cannot load {path}: {error}.") from None
+    numeric = [double_quote(columns[index].name) for index in marks]
+    if file.ends_in_total and _drop_total(connection, double_quote(table), numeric):
+        log.warning("%s: its last row only adds up the others, so it is left out.", path)
+    elif file.ends_in_total:
+        log.warning("%s: its last row may be a total, which sums would count again.", path)
+        notes.append(f"The last row of {table} may be a total of the others.")
     return notes
 
 
+def _drop_total(connection: sqlite3.Connection, table: str, numeric_columns: list[str]) -> bool:
+    """Only if one of its numbers is the sum of those above it."""
+    adds_up = [f"abs(2 * {name} - (SELECT sum({name}) FROM {table})) < 0.01" for name in numeric_columns]
+    is_last = f"rowid = (SELECT max(rowid) FROM {table})"
+    return connection.execute(f"DELETE FROM {table} WHERE {is_last} AND ({' OR '.join(adds_up) or 0})").rowcount > 0
+
+
 class _CsvFile:
+    ends_in_total = False
+    """It is known once `columns` has read the file."""
+
     def __init__(self, path: Path, encoding: str | None) -> None:
         self._path = path
         self._encoding = checked_encoding(path, MAX_MEGABYTES, encoding)
@@ -72,6 +89,7 @@ class _CsvFile:
     def columns(self) -> dict[int, Column]:
         """Those with a name or a value, by their place."""
         columns = [Column(name) for name in self._header.cells]
+        row = self._header
         for row in self.body():
             if any(row.cells[len(columns) :]):
                 raise UsageError(
@@ -80,6 +98,7 @@ class _CsvFile:
                 )
             for column, cell in zip(columns, row.cells, strict=False):
                 column.see(cell)
+        self.ends_in_total = row is not self._header and bool(_TOTAL.fullmatch(next(filter(None, row.cells))))
         kept = {index: column for index, column in enumerate(columns) if column.name or column.is_filled}
         _make_names_distinct(list(kept.values()))
         return kept
