@@ -1,11 +1,13 @@
 import itertools
 import shutil
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate
+from forestep.environments.strips.problem import Literals, Operator
 from forestep.environments.strips.reading import Domain
 from tests.support.needs import REPOSITORY
 
@@ -101,3 +103,10 @@ def test_costs_are_ignored_and_requirements_and_types_may_be_loosely_declared(tm
     problem = Domain(tmp_path / "domain.pddl").problem(tmp_path / "trip.pddl")
     assert problem.actions(problem.start) == [("go", "x", "y")]
     assert problem.after(problem.start, ("go", "x", "y")) == {("at", "y")}
+
+
+def test_an_action_with_too_many_choices_is_refused_by_name():
+    anything = {f"?{number}": frozenset(["object"]) for number in range(12)}
+    problem = replace(SWAP, operators={"juggle": Operator("juggle", anything, Literals(), Literals())})
+    with pytest.raises(UsageError, match="juggle"):
+        problem.actions(problem.start)

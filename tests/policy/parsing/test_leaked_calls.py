@@ -43,7 +43,7 @@ ANSWERS = [
     '{"name": "Heron", "length": 12}',
     '{"name": "Heron", "parameters": {"length": 12}}',
     "The berth (pier 7) is free (today)",
-    "berth (pier 7) is free.",
+    "berth (pier 7)",
     "Use <thought> tags, or [THINK] ones, for that.",
     "[]",
 ]

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 from itertools import product
 from typing import TypeAlias
 
+from forestep.core.errors import UsageError
+
 Atom: TypeAlias = tuple[str, ...]
 State: TypeAlias = frozenset[Atom]
 Binding: TypeAlias = dict[str, str]
+
+MAX_GROUNDINGS = 100_000
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,9 @@ class Problem:
         legal = set()
         for operator in self.operators.values():
             needed = [atom for atom in operator.needs.true if atom[0] != "="]
-            for binding in self._bindings(operator, needed, facts, {}):
+            for count, binding in enumerate(self._bindings(operator, needed, facts, {})):
+                if count == MAX_GROUNDINGS:
+                    raise UsageError(f"The action {operator.name} can be taken in over {count:,} ways in one state.")
                 if not operator.needs.bound(binding).unmet(state):
                     legal.add((operator.name, *_substitute(operator.parameters, binding)))
         return sorted(legal)

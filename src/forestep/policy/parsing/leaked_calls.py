@@ -47,7 +47,7 @@ def holds_call(text: str, tools: Collection[str]) -> bool:
     """Whether a reply has anything that looks like a call, and so cannot be an answer."""
     name = rf"(?:functions\.|default_api\.)?(?:{'|'.join(map(re.escape, tools))})"
     as_json = rf"""["'](?:name|tool|tool_name|function|action)["']\s*:\s*["']{name}["']"""
-    as_python = rf"^[ \t`]*(?:functools)?\[?(?:print\()?{name}[ ]?(?:\(|\{{)"
+    as_python = rf"^[ \t`]*(?:functools)?\[?(?:print\()?{name}(?:\(|[ ]?\{{)"
     has_arguments = re.search(rf"""["'](?:{"|".join(_ARGUMENT_KEYS)})["']\s*:""", text)
     ends_in_bracket = text.rstrip("` \n").endswith((")", "]", "}"))
     if has_arguments and re.search(as_json, text):
