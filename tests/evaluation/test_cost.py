@@ -110,7 +110,7 @@ def test_a_fifth_of_requests_failing_in_mixed_ways_changes_no_result(server):
         DROP_MIDWAY,
         Response(b"<html>Bad gateway</html>"),
         Response({"choices": []}),
-        says(None),
+        Response({"choices": [{"message": {"content": None}}]}),
     ]
 
     def answer(body):

@@ -3,6 +3,7 @@
 import functools
 import json
 import re
+import resource
 import shutil
 import signal
 import sqlite3
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -294,17 +296,15 @@ def test_a_full_temporary_disk_stops_the_run_and_it_resumes(accounts, tmp_path, 
             return "Final Answer: 2"
         return Call("sql", {"query": "INSERT INTO accounts VALUES (zeroblob(90000), 0)"})
 
-    def connect_to_a_small_disk(*arguments, connect=sqlite_engine.connect, **options):
-        connection = connect(*arguments, **options)
-        connection.execute("PRAGMA max_page_count = 4")
-        return connection
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
 
     agent = Agent(ScriptedModel(reply), [Database(accounts, writable=True)], "act")
     with monkeypatch.context() as patch:
         if fills_up == "while copying":
             patch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
         else:
-            patch.setattr(sqlite_engine, "connect", connect_to_a_small_disk)
+            patch.setattr(sqlite_engine, "Popen", partial(subprocess.Popen, preexec_fn=small_disk))
         stopped = evaluate_sync(agent, doubling(1), out=tmp_path / "run")
     assert "Cannot keep a temporary copy" in stopped.stopped
     assert stopped.episodes == []

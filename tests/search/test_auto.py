@@ -285,7 +285,7 @@ def test_a_sqlite_write_is_tried_on_a_copy(tmp_path):
     assert [step.imagined for step in list(result.graph)[1:5]] == [
         "Done. Rows changed: 2.\nOld row of t: 1 | 10\nOld row of t: 2 | 20",
         "Done. Rows changed: 1.\nOld row of t: 2 | 20\nNew row of t: 2 | 21",
-        "Error: no such column: m",
+        "Error: no such column: m. The nearest names are t.id, t.n",
         "Done. Rows changed: 0.\nThe table t is gone.",
     ]
 
