@@ -8,11 +8,18 @@ from pathlib import Path
 
 from forestep.core.emptiness import is_empty
 from forestep.runs.reader import RunReader
+from forestep.tools.sql.text import is_query
+
+
+def is_setback(call):
+    """A SQL write has no need to return anything."""
+    is_write = call.tool == "sql" and not is_query(call.args.get("query", ""))
+    return call.failed or (is_empty(call.result) and not is_write)
 
 
 def met_a_setback(run, outcome):
     graph, last = run.trace(outcome.id)
-    return any(call.failed or is_empty(call.result) for step in graph.path(last) for call in step.calls)
+    return any(is_setback(call) for step in graph.path(last) for call in step.calls)
 
 
 with RunReader(Path(sys.argv[1])) as run:
