@@ -187,10 +187,10 @@ async def test_a_search_shows_only_the_answer_that_it_chose(strategy):
     assert pieces == ["five"]
 
 
-async def test_auto_streams_an_answer_unless_it_may_branch():
+async def test_auto_streams_an_answer_unless_it_may_branch(monkeypatch):
+    monkeypatch.setattr("forestep.core.secrets._keys_by_ending", {})  # A letter that starts a key is held back.
     pieces, _ = await heard(Agent(Typing("Action: add(2, 3)", "Final Answer: five"), [add], "act+auto"))
-    assert "".join(pieces) == "five"
-    assert len(pieces) > 1
+    assert pieces == list("five")
     replies = ["Action: add(2, 3)\nPredictions:\n1. If ok, then go.", "Matched: none\nFinal Answer: SECRET"]
     replies += ["Action: add(1, 4)", "Final Answer: five"]
     pieces, _ = await heard(Agent(Typing(*replies), [add], "preact+auto:samples=1"))

@@ -1,14 +1,16 @@
 import json
+import shutil
 
 import pytest
 import torch
 
-from forestep import Agent, Call, Request, ScriptedModel, Task, evaluate_sync, load_model, tool
+from forestep import Agent, Call, Request, ScriptedModel, Task, UsageError, evaluate_sync, load_model, tool
 from forestep.core.graph_view import GraphForm, GraphView
 from forestep.core.model import Message
 from forestep.encoder.config import Config
 from forestep.encoder.features import NodeFeatures
 from forestep.environments.maze import Maze
+from forestep.learning.encoder.examples import read_collection
 from forestep.learning.encoder.preparation import prepare, prepare_evaluator
 from forestep.learning.encoder.rankings import read_rankings
 from forestep.learning.training_loop import Schedule
@@ -164,6 +166,43 @@ def test_textgraph_can_show_observations_values_and_the_present_step():
     for request in model.requests[2:]:
         red, blue = request.text.partition("Paths tried")[2].splitlines()[1:3]
         assert red.startswith("- start -> red (saw: Room 1. The sign says ")
-        assert "(value 0.7)" in red
+        assert red.endswith(("(value 0.7)", "(value 0.7) (you are here)"))
+        assert blue.endswith(("(value 0.7)", "(value 0.7) (you are here)"))
         places.append((red.endswith("(you are here)"), blue.endswith("(you are here)")))
     assert set(places) == {(True, False), (False, True)}
+
+
+def test_an_example_s_graph_has_every_earlier_level_and_nothing_later(mazes):
+    examples = read_collection(mazes, FORM, whole_tree=True).examples[:4]
+    assert [len(example.view.texts) for example in examples] == [1, 3, 7, 11]
+    assert examples[1].messages[-1].content == f"Doors taken: {examples[0].action}."
+
+
+@pytest.mark.parametrize(
+    ("strategy", "cause"),
+    [
+        ("act+bfs:evaluator=learned", "needs a trained encoder"),
+        ("act+bfs:encoder={}", "Add :evaluator=learned"),
+        ("act+bfs+eot:encoder={}", "is an evaluator"),
+    ],
+)
+def test_a_misplaced_evaluator_is_refused(tiny, evaluators, strategy, cause):
+    with pytest.raises(UsageError, match=cause):
+        Agent(model(tiny), [], strategy.format(evaluators / "graph"), environment=Maze).run_sync("Go.")
+
+
+def test_an_evaluator_whose_model_has_changed_is_refused(evaluators, tmp_path):
+    folder = shutil.copytree(evaluators / "graph", tmp_path / "copy")
+    config = json.loads((folder / "encoder.json").read_text())
+    config["base_model"]["fingerprint"][0] += 1
+    (folder / "encoder.json").write_text(json.dumps(config))
+    with pytest.raises(UsageError, match="other embeddings"):
+        Agent(ScriptedModel([]), [], "act+bfs:evaluator=learned", environment=Maze, encoder=folder).run_sync("Go.")
+
+
+@pytest.mark.parametrize(
+    ("shape", "cause"), [({"form": GraphForm(values=True)}, "Leave out values"), ({"projector": False}, "no soft")]
+)
+def test_options_that_mean_nothing_for_an_evaluator_are_refused(tiny, mazes, shape, cause):
+    with pytest.raises(UsageError, match=cause):
+        prepare_evaluator(model(tiny), [mazes], Schedule(), held_out=0.1, **shape)
