@@ -22,6 +22,7 @@ Status = Literal[
     "interrupted",
     "paused",
 ]
+SQLITE_DISK_FULL = ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
 
 
 class ForestepError(Exception):
@@ -103,7 +104,7 @@ def is_disk_full(error: BaseException) -> bool:
     """Whether the system or SQLite could not write for lack of room."""
     if isinstance(error, OSError):
         return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    return getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
+    return getattr(error, "sqlite_errorname", "") in SQLITE_DISK_FULL
 
 
 def require(extra: str, purpose: str, *modules: str) -> None:

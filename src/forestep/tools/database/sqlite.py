@@ -12,10 +12,10 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from typing import IO, Any
 
-from forestep.core.errors import Abort, UsageError, explain
+from forestep.core.errors import SQLITE_DISK_FULL, Abort, UsageError, explain
 from forestep.tools.database import csv_tables, sqlite_query
 from forestep.tools.database.engine import NO_SESSION, READ_ONLY, Engine, Rows, Table, format_row
-from forestep.tools.sql.sqlite import connect
+from forestep.tools.sql.sqlite import connect, set_deadline
 from forestep.tools.sql.text import double_quote, quote_unless_plain
 
 MAX_TRAVELLING_MB = 500
@@ -82,9 +82,11 @@ class SQLite(Engine):
                     return result
 
     def select(self, query: str) -> list[list[str]]:
+        """Our own queries need no process."""
         try:
             with closing(self._connect()) as connection:
                 connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, sqlite_query.MAX_VALUE_BYTES)
+                set_deadline(connection, self.timeout, check_every=1000)
                 return [format_row(row) for row in connection.execute(query)]
         except sqlite3.Error as error:
             raise ValueError(str(error)) from None
@@ -170,7 +172,7 @@ class SQLite(Engine):
         return connect(self._uri, lock_timeout=self.timeout)
 
     def _failure(self, name: str, message: str) -> Exception:
-        if self._is_copy and name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
+        if self._is_copy and name in SQLITE_DISK_FULL:
             return _no_room(OSError(message))
         if name == "SQLITE_INTERRUPT":
             return ValueError(self.timeout_message)
