@@ -72,8 +72,7 @@ class Problem:
         operator = self.operators.get(action[0])
         if operator is None or len(action) != len(operator.parameters) + 1:
             return False
-        pairs = zip(action[1:], operator.parameters.values(), strict=True)
-        return all(types & self.objects.get(name, frozenset()) for name, types in pairs)
+        return self._fits_types(operator, self._binding(action))
 
     def obstacles(self, state: State, action: Atom) -> Literals:
         return self.operators[action[0]].needs.bound(self._binding(action)).unmet(state)

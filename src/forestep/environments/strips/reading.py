@@ -22,8 +22,9 @@ class Domain:
         from pddl.parser.domain import DomainParser
         from pddl.parser.problem import ProblemParser
 
-        self._parsed = _parse(DomainParser(), file)
-        self._parent_types = parent_types(read_text(file))
+        text = read_text(file)
+        self._parsed = _parse(DomainParser(), text, file)
+        self._parent_types = parent_types(text)
         self._problem_parser = ProblemParser()
         self.predicates: dict[str, int] = {
             str(predicate.name): predicate.arity for predicate in self._parsed.predicates
@@ -32,7 +33,7 @@ class Domain:
         self.operators = {str(action.name): _operator(action, file) for action in actions}
 
     def problem(self, file: Path) -> Problem:
-        parsed = _parse(self._problem_parser, file)
+        parsed = _parse(self._problem_parser, read_text(file), file)
         if parsed.domain_name != self._parsed.name:
             raise UsageError(f"{file} is for the domain {parsed.domain_name}, not {self._parsed.name}.")
         declared = sorted({*parsed.objects, *self._parsed.constants}, key=lambda constant: str(constant.name))
@@ -63,8 +64,8 @@ def _type_name(kind: Any) -> str:
     return "object" if kind is None or kind == ROOT_TYPE else str(kind)
 
 
-def _parse(parser: Any, file: Path) -> Any:
-    text = as_strips(read_text(file), file)
+def _parse(parser: Any, text: str, file: Path) -> Any:
+    text = as_strips(text, file)
     traceback_limit = getattr(sys, "tracebacklimit", None)
     try:
         return parser(text)
