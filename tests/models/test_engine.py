@@ -1,7 +1,10 @@
 """The fast path against transformers itself, on tiny networks of several architectures with random weights."""
 
 import asyncio
+import copy
 import logging
+import random
+from dataclasses import replace
 
 import pytest
 import torch
@@ -11,11 +14,13 @@ from hypothesis import strategies as st
 
 from forestep import Request, load_model
 from forestep.core.model import Message
-from forestep.models.local import linear
-from forestep.models.local.linear import Int8Linear
-from forestep.models.local.plain import PlainRunner
-from forestep.models.local.runner import LogitsQuery, TreeRunner
-from tests.support.needs import SMALL_MODEL
+from forestep.models.local import attention, devices
+from forestep.models.local.drafts import Drafter
+from forestep.models.local.plain import PlainRunner, SteppingRunner
+from forestep.models.local.runner import LogitsQuery
+from forestep.models.local.split_runner import SplitRunner
+from forestep.models.local.tree_runner import TreeRunner
+from forestep.models.local.trial import choose_runner, has_plain_attention
 
 SIZES = {
     "hidden_size": 32,
@@ -24,30 +29,49 @@ SIZES = {
     "num_attention_heads": 4,
     "num_key_value_heads": 2,
 }
+WINDOWED = SIZES | {"head_dim": 8, "sliding_window": 8, "layer_types": ["sliding_attention", "full_attention"]}
+LONG_ROPE = {"rope_type": "longrope", "short_factor": [1.0] * 4, "long_factor": [2.0, 3.0, 4.0, 5.0]}
+LINEAR = {"linear_key_head_dim": 8, "linear_value_head_dim": 8, "linear_num_key_heads": 2, "linear_num_value_heads": 4}
 ARCHITECTURES = {
     "llama": SIZES,
     "qwen3": SIZES | {"head_dim": 16},
     "gpt2": {"n_embd": 32, "n_layer": 2, "n_head": 4},
+    "granite": SIZES | {"logits_scaling": 8.0, "embedding_multiplier": 12.0, "attention_multiplier": 0.1},
     "mistral": SIZES | {"sliding_window": 8},
+    "gemma2": WINDOWED | {"attn_logit_softcapping": 0.5, "final_logit_softcapping": 3.0},
+    "gemma3_text": WINDOWED,
+    "gpt_oss": WINDOWED | {"num_local_experts": 4, "num_experts_per_tok": 2},
+    "phi3": SIZES | {"rope_parameters": LONG_ROPE, "original_max_position_embeddings": 16, "pad_token_id": 0},
+    "qwen3_5_text": SIZES | LINEAR | {"head_dim": 16, "layer_types": ["linear_attention", "full_attention"]},
     "mamba": {"hidden_size": 32, "num_hidden_layers": 2},
 }
 SLOTS = 64
+CPU = devices.limits_for(torch.device("cpu"), cache_gb=0.01)
+
+
+def tiny_network(architecture, vocabulary_size=100):
+    torch.manual_seed(0)
+    options = {"vocab_size": vocabulary_size, "initializer_range": 0.3, "eos_token_id": 2, "bos_token_id": 1}
+    config = transformers.AutoConfig.for_model(architecture, **options, **copy.deepcopy(ARCHITECTURES[architecture]))
+    network = transformers.AutoModelForCausalLM.from_config(config, attn_implementation="eager")
+    return network.eval().requires_grad_(False)
+
+
+def finish(runner, queries):
+    """Run passes until every query has its rows."""
+    results = {}
+    while waiting := [index for index in range(len(queries)) if index not in results]:
+        for index, rows in zip(waiting, runner.run([queries[index] for index in waiting]), strict=True):
+            if rows is not None:
+                results[index] = rows
+    return [results[index] for index in range(len(queries))]
 
 
 class Pair:
     """One network, as Forestep runs it and as transformers does. The cache is so small that it keeps evicting."""
 
     def __init__(self, architecture, folder, tokenizer):
-        torch.manual_seed(0)
-        config = transformers.AutoConfig.for_model(
-            architecture,
-            vocab_size=len(tokenizer),
-            initializer_range=0.3,
-            eos_token_id=2,
-            bos_token_id=1,
-            **ARCHITECTURES[architecture],
-        )
-        self.plain = transformers.AutoModelForCausalLM.from_config(config).eval().requires_grad_(False)
+        self.plain = tiny_network(architecture, len(tokenizer))
         self.plain.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
         (folder / "chat_template.jinja").write_text("{{ messages[0].content }}")
@@ -57,14 +81,14 @@ class Pair:
     def logprob(self, prompt, continuation):
         start = len(self.vocabulary.encode(prompt))
         tokens = self.vocabulary.encode(prompt + continuation)
-        rows = self.plain(torch.tensor([tokens])).logits[0].log_softmax(-1)
+        rows = self.plain(torch.tensor([tokens[:-1]])).logits[0].log_softmax(-1)
         return sum(float(rows[place - 1, tokens[place]]) for place in range(start, len(tokens)))
 
     def greedy(self, prompt, count):
         tokens = self.vocabulary.encode(prompt)
         reply = []
         while len(reply) < count:
-            token = int(self.plain(torch.tensor([tokens + reply])).logits[0, -1].argmax())
+            token = int(self.plain(torch.tensor([tokens + reply]), logits_to_keep=1).logits[0, -1].argmax())
             if token == self.plain.config.eos_token_id:
                 break
             reply.append(token)
@@ -113,12 +137,18 @@ def test_fast_path_serves_what_it_can_and_says_when_it_cannot(pairs, caplog):
         "llama": TreeRunner,
         "qwen3": TreeRunner,
         "gpt2": TreeRunner,
-        "mistral": PlainRunner,
-        "mamba": PlainRunner,
+        "granite": TreeRunner,
+        "mistral": TreeRunner,
+        "gemma2": TreeRunner,
+        "gemma3_text": TreeRunner,
+        "gpt_oss": TreeRunner,
+        "phi3": SplitRunner,
+        "qwen3_5_text": PlainRunner,
+        "mamba": SteppingRunner,
     }
     with caplog.at_level(logging.WARNING, "forestep"):
-        _ = load_model(pairs["mistral"].fast.name).engine
-    assert "sliding window" in caplog.text
+        _ = load_model(pairs["qwen3_5_text"].fast.name).engine
+    assert "layers of type linear_attention" in caplog.text
 
 
 def test_each_distinct_prefix_is_computed_once_and_the_least_recent_is_evicted(pairs):
@@ -147,37 +177,137 @@ async def test_forced_tokens_and_concurrent_requests_share_passes(pairs, monkeyp
     assert len(passes) <= 8
 
 
-def test_int8_layer_keeps_small_activations_beside_a_huge_one(small_model):
-    if small_model.engine.precision != "int8":
-        pytest.skip("int8 needs an x86 CPU")
-    torch.manual_seed(0)
-    layer = torch.nn.Linear(256, 64).requires_grad_(False)
-    inputs = torch.randn(5, 256)
-    inputs[:, 0] = 300
-    layer.weight[:, 0] /= 300
-    assert (Int8Linear(layer)(inputs) - layer(inputs)).norm() < 0.02 * layer(inputs).norm()
+def branching_queries(generator, known):
+    """Sequences that begin like known ones, as the steps of searches do. They join the known ones."""
+    queries = []
+    for _ in range(generator.randint(1, 9)):
+        opening = generator.choice(known)
+        if generator.random() < 0.6:
+            opening = opening[: generator.randint(0, len(opening))]
+        tokens = opening[:70] + generator.choices([5, 6, 7], k=generator.choice([1, 1, 2, 5, 30]))
+        known.append(tokens)
+        queries.append(LogitsQuery(tokens, generator.randint(1, min(3, len(tokens))), growth=generator.choice([0, 9])))
+    return queries
 
 
-async def test_default_precision_keeps_perplexity_within_two_per_cent(small_model):
-    text = (
-        "The river rises in the hills to the north and flows through three towns before it reaches the sea. "
-        "In spring it often floods the fields, and so the farmers plant late. A stone bridge, built two hundred years "
-        "ago, still carries the main road. The market is held beside it on Saturdays, when boats bring fish and salt "
-        "up from the coast and take wool and cheese back down. In winter the water is too high for them to pass."
-    )
-    request = Request((Message("user", "Describe a river."),), continuations=(text,))
-    exact = load_model(SMALL_MODEL, precision="float32", cache_gb=0.1)
-    (fast,) = (await small_model.score(request)).logprobs
-    (plain,) = (await exact.score(request)).logprobs
-    assert abs(fast - plain) / len(exact.engine.vocabulary.encode(text)) < 0.02
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.parametrize("like", ["cpu", "gpu"])
+def test_any_tree_of_sequences_gets_the_network_s_own_logits(architecture, like, monkeypatch):
+    limits = replace(CPU, cache_bytes=1e5, tokens_per_pass=24, gather_below=4)
+    if like == "gpu":
+        limits = replace(limits, tokens_per_pass=2048, gather_below=4096)
+        monkeypatch.setattr(attention, "_has_fused_kernel", lambda device: False)
+    reference = tiny_network(architecture)
+    runner = choose_runner(tiny_network(architecture), limits)
+    generator = random.Random(0)
+    known = [[]]
+    for _ in range(12):
+        queries = branching_queries(generator, known)
+        for query, rows in zip(queries, finish(runner, queries), strict=True):
+            expected = reference(torch.tensor([query.tokens])).logits[0, -query.outputs :]
+            torch.testing.assert_close(rows, expected, atol=1e-3, rtol=1e-3)
+        runner.discard(known[-1], keep=generator.randint(0, len(known[-1])))
 
 
-@pytest.mark.parametrize("vnni", [True, False])
-def test_both_int8_kernels_agree_with_float32_despite_outliers(monkeypatch, vnni):
-    monkeypatch.setattr(linear, "HAS_VNNI", vnni)
-    torch.manual_seed(0)
-    layer = torch.nn.Linear(256, 96).requires_grad_(False)
-    rows = torch.randn(2, 5, 256)
-    rows[..., 7] *= 100
-    error = linear.Int8Linear(layer)(rows) - layer(rows)
-    assert error.norm() < 0.01 * layer(rows).norm()
+@pytest.mark.parametrize("fused", [True, False])
+def test_sixteen_bits_stay_close_to_float32(fused, monkeypatch):
+    monkeypatch.setattr(attention, "_has_fused_kernel", lambda device: fused)
+    runner = choose_runner(tiny_network("mistral").half(), replace(CPU, gather_below=4))
+    assert isinstance(runner, TreeRunner)
+    queries = branching_queries(random.Random(5), [list(range(40))])
+    for query, rows in zip(queries, finish(runner, queries), strict=True):
+        expected = tiny_network("mistral")(torch.tensor([query.tokens])).logits[0, -query.outputs :]
+        assert (rows - expected).norm() < 0.03 * expected.norm()
+
+
+def test_gemma_3_with_its_vision_tower_uses_the_tree():
+    vision = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    config = transformers.Gemma3Config(text_config=WINDOWED | {"vocab_size": 100}, vision_config=vision)
+    network = transformers.AutoModelForCausalLM.from_config(config).eval().requires_grad_(False)
+    tokens = list(range(3, 40))
+    expected = network(torch.tensor([tokens])).logits[0, -1:]
+    runner = choose_runner(network, CPU)
+    assert isinstance(runner, TreeRunner)
+    torch.testing.assert_close(runner.run([LogitsQuery(tokens)])[0], expected)
+
+
+def test_only_plain_causal_attention_may_share_a_prefix_in_training():
+    plain = [name for name in ARCHITECTURES if has_plain_attention(tiny_network(name))]
+    assert plain == ["llama", "qwen3", "gpt2", "granite"]
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """How many keys each call of the attention kernel reads."""
+    counts = []
+    attend = attention._attend
+
+    def counting(queries, keys, *others):
+        counts.append(keys.shape[1] * keys.shape[2])
+        return attend(queries, keys, *others)
+
+    monkeypatch.setattr(attention, "_attend", counting)
+    return counts
+
+
+def test_a_step_reads_a_shared_prefix_once_and_nothing_of_other_sequences(reads):
+    runner = choose_runner(tiny_network("llama"), CPU)
+    sequences = [[9] * 300 + [own] * 100 for own in range(10, 18)]
+    finish(runner, [LogitsQuery(tokens, growth=20) for tokens in [[8] * 500, *sequences]])
+    for step in range(1, 4):
+        reads.clear()
+        runner.run([LogitsQuery(tokens + [3] * step, growth=20) for tokens in sequences])
+        assert sorted(reads) == [100 + step] * 16 + [300] * 2
+
+
+def test_a_sliding_layer_reads_only_its_window(reads):
+    runner = choose_runner(tiny_network("gemma3_text"), CPU)
+    finish(runner, [LogitsQuery([9] * 300)])
+    reads.clear()
+    runner.run([LogitsQuery([9] * 301)])
+    assert reads == [8, 301]
+
+
+async def test_wrong_drafts_leave_nothing_in_the_cache(pairs, monkeypatch):
+    model = load_model(pairs["llama"].fast.name, precision="float32", cache_gb=0.01)
+    monkeypatch.setattr(Drafter, "draft", lambda self, count: [7] * count)
+    reply = await model.generate(Request((Message("user", "Red on blue."),), max_tokens=20))
+    runner = model.engine.runner
+    assert reply.text == pairs["llama"].greedy("Red on blue.", 20)
+    assert runner.computed > 2 * reply.usage.tokens
+    assert len(runner.cache) == reply.usage.tokens - 1
+
+
+def test_plain_path_reuses_a_common_prefix_and_makes_only_the_logits_asked_for():
+    network = tiny_network("qwen3_5_text")
+    runner = choose_runner(network, CPU)
+    rows = []
+    given = set()
+    network.lm_head.register_forward_hook(lambda module, inputs, logits: rows.append(logits.shape[1]))
+    network.register_forward_pre_hook(lambda module, _, options: given.update(options), with_kwargs=True)
+    for question in range(10, 20):
+        runner.run([LogitsQuery([9] * 200 + [question] * 20, outputs=2)])
+    assert runner.computed == 2 * 200 + 10 * 20
+    assert runner.cached([9] * 200 + [50]) == 200
+    assert max(rows) == 2
+    assert "input_ids" in given
+    assert "inputs_embeds" not in given
+
+
+def test_network_that_resumes_only_by_single_tokens_is_given_forced_ones_singly():
+    runner = choose_runner(tiny_network("mamba"), CPU)
+    tokens = list(range(3, 50))
+    runner.run([LogitsQuery(tokens[:40])])
+    (found,) = runner.run([LogitsQuery(tokens)])
+    assert runner.computed == len(tokens)
+    expected = tiny_network("mamba")(torch.tensor([tokens])).logits[0, -1:]
+    torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize(("free_gb", "cache_gb", "tokens"), [(2, 1, 256), (16, 8, 1000), (64, 32, 2048)])
+def test_a_gpu_s_cache_and_passes_follow_its_free_memory(monkeypatch, free_gb, cache_gb, tokens):
+    monkeypatch.setattr(torch.accelerator, "get_memory_info", lambda device: (free_gb * 1e9, 80e9))
+    limits = devices.limits_for(torch.device("cuda"))
+    assert limits.cache_bytes == cache_gb * 1e9
+    assert limits.tokens_per_pass == tokens
+    assert devices.limits_for(torch.device("cuda"), cache_gb=100).cache_bytes < free_gb * 1e9

@@ -21,6 +21,7 @@ from torch import Tensor
 
 from forestep.core.errors import UsageError, explain
 from forestep.models.local import LocalModel, weights
+from forestep.models.local.devices import choose_device
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 _SECONDS_PER_LINE = 5
@@ -235,7 +236,7 @@ class TrainingLog:
 
 
 def choose_hardware(model: LocalModel) -> tuple[Accelerator, torch.device]:
-    device = weights.choose_device(model.device)
+    device = choose_device(model.device)
     accelerator = Accelerator(cpu=device.type == "cpu")
     if accelerator.num_processes > 1:
         device = accelerator.device

@@ -145,7 +145,7 @@ async def test_hidden_states_are_the_network_s_own_and_each_text_is_read_once(ti
 
     plain = model(tiny)
     plain.engine.network.set_attn_implementation("sdpa")
-    plain.engine._scheduler._runner = PlainRunner(plain.engine.network, 512)
+    plain.engine._scheduler._runner = PlainRunner(plain.engine.network)
     (expected,) = await plain.hidden_states("Find it.", ["go left"])
     assert torch.allclose(torch.tensor(rows[1]), torch.tensor(expected), atol=1e-4)
     (elsewhere,) = await local.hidden_states("Another task.", ["go left"])

@@ -23,8 +23,8 @@ from forestep.learning.encoder import attention
 from forestep.learning.encoder.examples import Example
 from forestep.learning.training_loop import load_for_training
 from forestep.models.local import LocalModel
-from forestep.models.local.plain import choose_runner, context_length
-from forestep.models.local.runner import TreeRunner
+from forestep.models.local.network import context_length, logits_from
+from forestep.models.local.trial import has_plain_attention
 from forestep.models.local.vocabulary import Token, Vocabulary, common_length
 from forestep.policy.contexts.block import ContextBlock, as_nodes
 
@@ -61,8 +61,7 @@ class FrozenModel:
         self.network, tokenizer = load_for_training(model, device)
         self.vocabulary = Vocabulary(tokenizer, self.network)
         self._embeddings = self.network.get_input_embeddings()
-        # What the prefix tree can serve has plain causal attention. Any other network reads each prompt whole.
-        self._shares_prefix = isinstance(choose_runner(self.network, cache_bytes=0), TreeRunner)
+        self._shares_prefix = has_plain_attention(self.network)  # Any other network reads each prompt whole.
         if self._shares_prefix:
             self.network.set_attn_implementation(attention.NAME)
         self._prefix_cache = functools.lru_cache(maxsize=16)(self._compute_prefix)
@@ -143,7 +142,7 @@ class FrozenModel:
             predicting_states.append(states[-tokenized.target_count :])
             targets += tokenized.rest[-tokenized.target_count :]
             counts.append(tokenized.target_count)
-        logits = self.network.get_output_embeddings()(torch.cat(predicting_states)).float()
+        logits = logits_from(self.network, torch.cat(predicting_states))
         token_losses = cross_entropy(logits, torch.tensor(targets, device=self.device), reduction="none")
         return torch.stack([losses.sum() for losses in token_losses.split(counts)])
 

@@ -19,7 +19,7 @@ from forestep.encoder.network import Encoder
 from forestep.learning.encoder.examples import Example
 from forestep.learning.encoder.frozen import BlockWriter, FrozenModel, block_for
 from forestep.learning.encoder.preparation import require_local
-from forestep.models.local import weights
+from forestep.models.local.devices import choose_device
 from forestep.policy.contexts.block import as_nodes, as_paths
 
 _SIZES_PER_ROW = 3
@@ -85,7 +85,7 @@ def _measure(
     """Every example's loss with each text context, and with the encoder in each folder."""
     encoders = {str(folder): Encoder.load(folder) for folder in folders}
     local_model = require_local(model)
-    frozen = FrozenModel(local_model, weights.choose_device(local_model.device))
+    frozen = FrozenModel(local_model, choose_device(local_model.device))
     blocks = dict(text_contexts)
     examples = dict.fromkeys(blocks, examples_in(PAPER, False))
     for name, encoder in encoders.items():

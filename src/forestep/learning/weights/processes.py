@@ -16,7 +16,8 @@ import torch
 
 from forestep.core.errors import ForestepError, UsageError, explain
 from forestep.learning.weights.tuning import Tuning
-from forestep.models.local.weights import choose_device, fetch
+from forestep.models.local.devices import choose_device
+from forestep.models.local.weights import fetch
 
 
 def tune_in_processes(

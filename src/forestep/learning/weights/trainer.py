@@ -16,6 +16,7 @@ from forestep.learning.training_loop import LossEntry, Schedule, TrainingLoop
 from forestep.learning.weights.packing import Row, can_pack, hidden_states, pack
 from forestep.learning.weights.sequences import TokenSequence
 from forestep.models.local.adapter import CONFIG_FILE, RECORD_FILE, WEIGHTS_FILE, TuningRecord, checksum
+from forestep.models.local.network import logits_from
 
 
 class LoraTrainer(TrainingLoop[TokenSequence]):
@@ -47,7 +48,7 @@ class LoraTrainer(TrainingLoop[TokenSequence]):
         rows = pack(examples) if self._packs else map(Row, examples)
         for row in rows:
             # Logits cost a small model a fifth of its time, so they are computed only where there is a loss.
-            logits = self._network.get_output_embeddings()(hidden_states(self._network, row)).float()
+            logits = logits_from(self._network, hidden_states(self._network, row))
             yield cross_entropy(logits, torch.tensor(row.targets, device=logits.device), reduction="sum")
 
     def _config(self) -> str:

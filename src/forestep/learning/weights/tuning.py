@@ -15,7 +15,7 @@ from forestep.learning.weights.trainer import LoraTrainer
 from forestep.learning.weights.turns import Turn
 from forestep.models.local import LocalModel
 from forestep.models.local.adapter import TuningRecord
-from forestep.models.local.plain import context_length
+from forestep.models.local.network import context_length
 from forestep.models.local.vocabulary import Vocabulary
 
 _CHECKPOINTS = 5

@@ -2,31 +2,39 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future
+from typing import Any, Self
 
 import torch
 
 from forestep.core.model import Reply, Request
+from forestep.models.local import weights
 from forestep.models.local.adapter import Adapter
+from forestep.models.local.devices import choose_device, choose_precision, limits_for
 from forestep.models.local.jobs import generate, hidden_states, score
-from forestep.models.local.plain import choose_runner
+from forestep.models.local.network import device_of
 from forestep.models.local.scheduler import Scheduler
+from forestep.models.local.trial import choose_runner
 from forestep.models.local.vocabulary import Vocabulary
-from forestep.models.local.weights import choose_device, choose_precision, load
 
 
 class Engine:
-    def __init__(
-        self, source: str, device: str | None, precision: str, cache_gb: float, adapter: Adapter | None
-    ) -> None:
-        self.device = choose_device(device)
-        self.precision = choose_precision(precision, self.device)
-        self.network, tokenizer = load(source, self.device, self.precision, adapter=adapter)
-        self.vocabulary = Vocabulary(tokenizer, self.network)
-        cache_bytes = cache_gb * 1e9
-        if self.device.type == "cuda":
-            cache_bytes = min(cache_bytes, torch.cuda.mem_get_info(self.device)[0] / 2)
-        self.runner = choose_runner(self.network, cache_bytes)
-        self._scheduler = Scheduler(self.runner)
+    def __init__(self, network: Any, tokenizer: Any, precision: str, cache_gb: float | None = None) -> None:
+        self.network = network
+        self.precision = precision
+        self.device = device_of(network)
+        self.vocabulary = Vocabulary(tokenizer, network)
+        limits = limits_for(self.device, cache_gb)
+        self.runner = choose_runner(network, limits)
+        self._scheduler = Scheduler(self.runner, limits.jobs, self.vocabulary.width)
+
+    @classmethod
+    def load(
+        cls, source: str, device: str | None, precision: str, cache_gb: float | None, adapter: Adapter | None
+    ) -> Self:
+        chosen_device = choose_device(device)
+        precision = choose_precision(precision, chosen_device)
+        network, tokenizer = weights.load(source, chosen_device, precision, adapter=adapter)
+        return cls(network, tokenizer, precision, cache_gb)
 
     def generate(self, request: Request, max_tokens: int) -> Future[Reply]:
         return self._scheduler.submit(generate(request, max_tokens, self.vocabulary, self.runner))

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +15,33 @@ HAS_VNNI = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_vnni"
 Product = Callable[[Tensor], Tensor]
 """Multiplies rows of whole numbers, from `-_LEVELS` to `_LEVELS`, by one layer's weights."""
 
+# FBGEMM's weights need these. Layers are made in threads, where `catch_warnings` is not safe.
+warnings.filterwarnings("ignore", "torch.quantize_per_tensor, .* deprecated", UserWarning)
+
+
+class Quantized(NamedTuple):
+    """A weight is its level, times its row's scale and its column's. A change here needs a new `int8_store.FORMAT`."""
+
+    levels: Tensor
+    scales: Tensor
+    column_scales: Tensor
+
+
+def quantize(weight: Tensor) -> Quantized:
+    blocks = weight.split(_ROWS_AT_ONCE)
+    # Scaling the columns to one size first keeps a few large ones from using up every row's range.
+    block_squares = torch.stack([block.float().square().sum(0) for block in blocks])
+    column_norms = block_squares.sum(0).sqrt().clamp_min(1e-8)
+    column_scales = column_norms / column_norms.median()
+    scales = torch.empty(len(weight))
+    levels = torch.empty(weight.shape, dtype=torch.int8)
+    for index, block in enumerate(blocks):
+        rows = slice(index * _ROWS_AT_ONCE, (index + 1) * _ROWS_AT_ONCE)
+        balanced = block / column_scales
+        scales[rows] = balanced.abs().amax(1).clamp_min_(1e-12) / 127
+        levels[rows] = balanced.div_(scales[rows, None]).round_()
+    return Quantized(levels, scales, column_scales)
+
 
 class Int8Linear(nn.Module):
     """Weights in int8, one scale an output; activations in effect unquantised.
@@ -23,22 +51,11 @@ class Int8Linear(nn.Module):
     product, and together they carry 14 bits.
     """
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, weights: Quantized) -> None:
         super().__init__()
-        blocks = linear.weight.split(_ROWS_AT_ONCE)
-        # Scaling the columns to one size first keeps a few large ones from using up every row's range.
-        block_squares = torch.stack([block.float().square().sum(0) for block in blocks])
-        column_norms = block_squares.sum(0).sqrt().clamp_min(1e-8)
-        self.column_scales = column_norms / column_norms.median()
-        scales = torch.empty(linear.out_features)
-        levels = torch.empty(linear.weight.shape, dtype=torch.int8)
-        for index, block in enumerate(blocks):
-            rows = slice(index * _ROWS_AT_ONCE, (index + 1) * _ROWS_AT_ONCE)
-            balanced = block / self.column_scales
-            scales[rows] = balanced.abs().amax(1).clamp_min_(1e-12) / 127
-            levels[rows] = balanced.div_(scales[rows, None]).round_()
-        self.product = _integer_product(levels, scales)
-        self.bias = None if linear.bias is None else linear.bias.float()
+        self.column_scales = weights.column_scales.clone()
+        self.product = _integer_product(weights.levels, weights.scales.clone())
+        self.bias: Tensor | None = None
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.reshape(-1, inputs.shape[-1]) * self.column_scales
@@ -62,9 +79,8 @@ def _integer_product(levels: Tensor, scales: Tensor) -> Product:
     # torch has deprecated its FBGEMM operators, so they may be gone.
     fbgemm = getattr(torch.ops.quantized, "linear_with_input_q_dq_qweight_dq_output_fp32", None)
     if fbgemm and not HAS_VNNI and torch.backends.quantized.engine in ("x86", "fbgemm"):
-        with warnings.catch_warnings(action="ignore"):
-            weights = torch._make_per_channel_quantized_tensor(levels, scales.double(), weight_zero_points, 0)
-            packed = torch.ops.quantized.linear_prepack(weights, None)
+        weights = torch._make_per_channel_quantized_tensor(levels, scales.double(), weight_zero_points, 0)
+        packed = torch.ops.quantized.linear_prepack(weights, None)
         return lambda digits: fbgemm(digits, 1.0, input_zero_point, packed)
     packed = torch.ops.onednn.qlinear_prepack(levels, None)
     return lambda digits: torch.ops.onednn.qlinear_pointwise(
@@ -87,22 +103,11 @@ def _integer_product(levels: Tensor, scales: Tensor) -> Product:
 class PackedLinear(nn.Module):
     """Exact float32, with the weights laid out once in the order that the kernel reads them."""
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, weight: Tensor) -> None:
         super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.float(), 64)
-        self.bias = None if linear.bias is None else linear.bias.float()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.float(), 64)
+        self.bias: Tensor | None = None
 
     def forward(self, inputs: Tensor) -> Tensor:
         outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
         return outputs
-
-
-def speed_up(network: nn.Module, *, int8: bool) -> None:
-    """Bring a network to float32, swapping its linear layers one by one so that memory never doubles."""
-    if torch.backends.mkldnn.is_available():
-        layer_class = Int8Linear if int8 else PackedLinear
-        for module in list(network.modules()):
-            for name, child in module.named_children():
-                if type(child) is nn.Linear:
-                    setattr(module, name, layer_class(child))
-    network.float()

@@ -1,6 +1,8 @@
 """The `local:` backend. Importing this file does not import torch."""
 
 import asyncio
+import logging
+import sys
 import threading
 import weakref
 from collections.abc import Sequence
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from forestep.models.local.engine import Engine
 
 Precision = Literal["auto", "int8", "float32", "bfloat16", "float16"]
+log = logging.getLogger("forestep")
 
 
 class LocalModel(Model):
@@ -32,7 +35,8 @@ class LocalModel(Model):
         source: A Hugging Face hub id, or a folder.
         device: A torch device. By default CUDA, else MPS, else the CPU.
         precision: By default `int8` weights on an x86 CPU, `float32` on another, and 16 bits on a GPU.
-        cache_gb: The memory that the KV cache may fill. It also bounds the length of a prompt.
+        cache_gb: The memory that the KV cache may fill, which also bounds the length of a prompt. By default 4 on a
+            CPU, and half of what is free on a GPU.
         max_tokens: The longest reply.
         adapter: A folder with a LoRA adapter, which is merged into the weights.
     """
@@ -45,7 +49,7 @@ class LocalModel(Model):
         *,
         device: str | None = None,
         precision: Precision = "auto",
-        cache_gb: PositiveFloat = 4.0,
+        cache_gb: PositiveFloat | None = None,
         max_tokens: PositiveInt = 1024,
         adapter: Path | None = None,
     ) -> None:
@@ -91,9 +95,11 @@ class LocalModel(Model):
         with self._loading:
             if self._engine is None:
                 require("local", self.name, "torch", "transformers", "llguidance")
+                if sys.stderr.isatty():  # The imports alone take seconds, before there is any bar to show.
+                    log.warning("Loading %s.", self.source)
                 from forestep.models.local.engine import Engine
 
-                self._engine = Engine(self.source, self.device, self.precision, self.cache_gb, self.adapter)
+                self._engine = Engine.load(self.source, self.device, self.precision, self.cache_gb, self.adapter)
             return self._engine
 
     async def __aenter__(self) -> Self:

@@ -1,96 +1,121 @@
-"""Choosing a runner, and the plain one for architectures that the prefix tree cannot serve."""
+"""Running one sequence at a time through transformers' own cache, for networks that the prefix tree cannot serve."""
 
-import logging
+import copy
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from forestep.core.errors import explain
-from forestep.models.local.runner import LogitsQuery, Runner, TreeRunner, embed
-from forestep.models.local.vocabulary import Token
+from forestep.models.local.network import context_length, inputs
+from forestep.models.local.runner import LogitsQuery
+from forestep.models.local.vocabulary import Token, common_length
 
-_DEFAULT_CONTEXT = 4096
-log = logging.getLogger("forestep")
+_CHECKPOINTS = 4
+_TOKENS_WORTH_A_CHECKPOINT = 16
+_MOST_SINGLE_STEPS = 32
+
+
+@dataclass(eq=False)
+class _State:
+    """Some tokens, and transformers' cache after them."""
+
+    tokens: list[Token] = field(default_factory=list)
+    past: Any = None
+
+    def leads_to(self, tokens: list[Token]) -> bool:
+        return tokens[: len(self.tokens)] == self.tokens
 
 
 class PlainRunner:
-    """One sequence at a time through transformers' own cache, which is kept for as long as the sequence only grows."""
+    """A recurrent layer's state cannot be wound back, so a common prefix is reused through copies of the cache.
 
-    def __init__(self, network: Any, context: int) -> None:
-        self.context = context
+    A copy is made where a sequence parts from an earlier one, and at the end of a prompt.
+
+    Args:
+        shortest_prefix: A pass never ends before this many tokens.
+    """
+
+    def __init__(self, network: Any, shortest_prefix: int = 0) -> None:
+        self.context = context_length(network)
         self.computed = 0
         self.draft_budget = 0
         self._network = network
-        self._tokens: list[Token] = []
-        self._past: Any = None
+        self._shortest_prefix = shortest_prefix
+        self._has_cache = True
+        self._latest = _State()
+        self._checkpoints: list[_State] = []
+        """The least recently used comes first."""
 
-    def cached(self, tokens: Sequence[Token]) -> int:
-        length = len(self._tokens)
-        if self._past is not None and list(tokens[:length]) == self._tokens:
-            return length
-        return 0
+    def cached(self, tokens: list[Token]) -> int:
+        return len(self._nearest(tokens[:-1]).tokens)
+
+    def discard(self, tokens: list[Token], keep: int) -> None:
+        """It asks for no drafts, so there is nothing to drop."""
 
     @torch.inference_mode()
     def run(self, queries: Sequence[LogitsQuery]) -> list[Tensor | None]:
         query = queries[0]
-        cached = self.cached(query.tokens[: -query.outputs])
-        options = {"cache": self._past} if cached else {}
-        self._past = None  # The network updates it in place, so a pass that fails would leave it wrong.
-        inputs = embed(self._network, query.tokens[cached:])
-        output = self._network(inputs_embeds=inputs, use_cache=True, output_hidden_states=query.hidden, **options)
-        self._tokens = list(query.tokens)
-        self._past = getattr(output, "cache", None)
-        self.computed += inputs.shape[1]
+        state = self._state_before(query)
+        if query.hidden:
+            rows = self._advance(state, query.tokens, logits_to_keep=1, output_hidden_states=True).hidden_states[-1]
+        else:
+            rows = self._advance(state, query.tokens, logits_to_keep=query.outputs).logits
+        self._latest = state
         results: list[Tensor | None] = [None] * len(queries)
-        wanted = output.hidden_states[-1] if query.hidden else output.logits
-        results[0] = wanted[0, -query.outputs :].float().cpu()
+        results[0] = rows[0, -query.outputs :].float()
         return results
 
+    def _state_before(self, query: LogitsQuery) -> _State:
+        """A state from which one more pass gives the query's outputs."""
+        opening = query.tokens[: -query.outputs]
+        parting = max(common_length(opening, state.tokens) for state in [self._latest, *self._checkpoints])
+        state = self._take(self._nearest(opening))
+        for stop in (parting, len(opening)):
+            is_worth_it = stop >= max(len(state.tokens) + _TOKENS_WORTH_A_CHECKPOINT, self._shortest_prefix)
+            if is_worth_it and self._has_cache:
+                self._advance(state, opening[:stop], logits_to_keep=1)
+                self._checkpoints.append(_copy(state))
+                del self._checkpoints[:-_CHECKPOINTS]
+        return state
 
-def context_length(network: Any) -> int:
-    return getattr(network.config.get_text_config(), "max_position_embeddings", None) or _DEFAULT_CONTEXT
+    def _nearest(self, tokens: list[Token]) -> _State:
+        usable = [state for state in [self._latest, *self._checkpoints] if state.leads_to(tokens)]
+        return max(usable, key=lambda state: len(state.tokens), default=_State())
+
+    def _take(self, state: _State) -> _State:
+        """A state that the network may change in place, so that a pass which fails leaves nothing wrong behind."""
+        self._latest = _State()
+        if state not in self._checkpoints:
+            return state
+        self._checkpoints.remove(state)
+        self._checkpoints.append(state)
+        return _copy(state)
+
+    def _advance(self, state: _State, tokens: list[Token], **options: Any) -> Any:
+        new_tokens = tokens[len(state.tokens) :]
+        if state.tokens:
+            options["cache"] = state.past
+        output = self._network(**inputs(self._network, new_tokens), use_cache=True, **options)
+        state.past = getattr(output, "cache", None)
+        self._has_cache = state.past is not None
+        state.tokens = list(tokens) if self._has_cache else []
+        self.computed += len(new_tokens)
+        return output
 
 
-def choose_runner(network: Any, cache_bytes: float) -> Runner:
-    """The tree runner, if on a small branching trial it gives the same logits as the network does by itself."""
-    config = network.config.get_text_config()
-    context = context_length(network)
-    original_attention = network.config._attn_implementation
-    try:
-        _check_architecture(config, context)
-        return _verified_tree_runner(network, cache_bytes, context)
-    except NotImplementedError as error:
-        reason = str(error)
-    except Exception as error:
-        reason = explain(error)[:120]
-    log.warning("%s runs without batching or the prefix tree, and so more slowly: %s.", config.model_type, reason)
-    network.set_attn_implementation(original_attention)
-    return PlainRunner(network, context)
+class SteppingRunner(PlainRunner):
+    """For a network that goes on from its cache only by single tokens, as Mamba does. It shares no prefix."""
+
+    def _state_before(self, query: LogitsQuery) -> _State:
+        state = self._take(self._nearest(query.tokens[:-1]))
+        if not state.tokens or query.outputs > 1 or len(query.tokens) - len(state.tokens) > _MOST_SINGLE_STEPS:
+            return _State()
+        for end in range(len(state.tokens) + 1, len(query.tokens)):
+            self._advance(state, query.tokens[:end])
+        return state
 
 
-def _check_architecture(config: Any, context: int) -> None:
-    """Refuse what only differs on long sequences, and so would pass the trial."""
-    window = getattr(config, "sliding_window", None) or getattr(config, "attention_chunk_size", None)
-    if window and window < context:
-        raise NotImplementedError("its attention has a sliding window")
-    rope = getattr(config, "rope_parameters", None) or {}
-    if rope.get("rope_type") in ("dynamic", "longrope"):
-        raise NotImplementedError("its position encoding changes with the length")
-
-
-def _verified_tree_runner(network: Any, cache_bytes: float, context: int) -> TreeRunner:
-    trial = [LogitsQuery([45, 89, 64, 77, 51, 93]), LogitsQuery([45, 89, 64, 58, 72, 82, 66])]
-    plain_logits = [PlainRunner(network, context).run([query])[0] for query in trial]
-    expected = torch.stack(plain_logits)  # type: ignore[arg-type]
-    runner = TreeRunner(network, cache_bytes, context)
-    runner.run([LogitsQuery(trial[0].tokens[:4])])  # So that the trial also reads from the cache.
-    found = torch.stack(runner.run(trial))  # type: ignore[arg-type]
-    tolerance = 0.01 if network.dtype == torch.float32 else 0.05
-    agrees = (found - expected).norm() <= tolerance * expected.norm()
-    if not agrees:
-        raise NotImplementedError("its results differ there")
-    runner.cache.clear()
-    runner.computed = 0
-    return runner
+def _copy(state: _State) -> _State:
+    return _State(state.tokens, copy.deepcopy(state.past))

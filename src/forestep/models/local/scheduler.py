@@ -12,34 +12,39 @@ from torch import Tensor
 from forestep.core.errors import ForestepError, ServiceError, explain
 from forestep.models.local.jobs import Job, T
 from forestep.models.local.runner import LogitsQuery, Runner
+from forestep.models.local.sampling import Choice, choose
 
-_MAX_JOBS = 64
 _SIBLING_WAIT_SECONDS = 0.001
 
 
 @dataclass(eq=False)
 class _ScheduledJob:
-    """A job, the future of its result, and the logits that it is waiting for."""
+    """A job, the future of its result, and what it is waiting for."""
 
     job: Job[Any]
     future: Future[Any] = field(default_factory=Future)
     queries: list[LogitsQuery] = field(default_factory=list)
     logits: dict[int, Tensor] = field(default_factory=dict)
     """Those that are ready, by the index of their query."""
+    choice: Choice | None = None
 
-    def resume(self, logits: list[Tensor] | None) -> None:
-        """Run the job up to its next queries, or to its end. `None` starts it."""
+    def resume(self, answer: list[Tensor] | int | None) -> None:
+        """Run the job up to its next need, or to its end. `None` starts it."""
+        self.queries = []
+        self.logits = {}
+        self.choice = None
         try:
-            if logits is None:
-                self.queries = next(self.job)
-            else:
-                self.queries = self.job.send(logits)
-            self.logits = {}
+            need = self.job.send(answer)
         except StopIteration as finished:
             with contextlib.suppress(InvalidStateError):  # The caller may have just cancelled.
                 self.future.set_result(finished.value)
         except Exception as error:
             self.fail(error)
+        else:
+            if isinstance(need, Choice):
+                self.choice = need
+            else:
+                self.queries = need
 
     def fail(self, error: Exception) -> None:
         if not isinstance(error, ForestepError):
@@ -51,8 +56,10 @@ class _ScheduledJob:
 class Scheduler:
     """Jobs join and leave between passes. The oldest goes first, so a full cache delays jobs but never blocks them."""
 
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, max_jobs: int, mask_width: int) -> None:
         self._runner = runner
+        self._max_jobs = max_jobs
+        self._mask_width = mask_width
         self._arrivals: queue.SimpleQueue[_ScheduledJob] = queue.SimpleQueue()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="forestep-engine")
 
@@ -68,13 +75,14 @@ class Scheduler:
             time.sleep(_SIBLING_WAIT_SECONDS)  # Requests made together should share their first pass.
         active: list[_ScheduledJob] = []
         while active or not self._arrivals.empty():
-            while len(active) < _MAX_JOBS and not self._arrivals.empty():
+            while len(active) < self._max_jobs and not self._arrivals.empty():
                 scheduled = self._arrivals.get()
                 active.append(scheduled)
                 scheduled.resume(None)
             active = [scheduled for scheduled in active if not scheduled.future.done()]
             try:
                 self._run_pass(active)
+                self._choose_tokens(active)
             except Exception as error:
                 for scheduled in active:
                     scheduled.fail(error)
@@ -94,3 +102,10 @@ class Scheduler:
         for scheduled in active:
             if len(scheduled.logits) == len(scheduled.queries):
                 scheduled.resume([scheduled.logits[index] for index in range(len(scheduled.queries))])
+
+    def _choose_tokens(self, active: list[_ScheduledJob]) -> None:
+        """A job whose token was drafted already has the next logits, so this takes several rounds."""
+        while choices := {scheduled: scheduled.choice for scheduled in active if scheduled.choice}:
+            tokens = choose(list(choices.values()), self._mask_width)
+            for scheduled, token in zip(choices, tokens, strict=True):
+                scheduled.resume(token)

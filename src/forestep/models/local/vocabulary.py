@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import jinja2
-import llguidance.hf
 import torch
 from llguidance import LLMatcher, LLTokenizer
 
@@ -22,6 +21,8 @@ class Vocabulary:
     def __init__(self, tokenizer: Any, network: Any) -> None:
         self._tokenizer = tokenizer
         self._size = network.config.get_text_config().vocab_size
+        self.width = max(self._size, len(tokenizer))
+        """How many tokens a grammar's mask covers."""
         added_tokens = tokenizer.added_tokens_decoder.values()
         self._control_tokens = [token.content for token in added_tokens if token.special]
         configured = network.generation_config.eos_token_id
@@ -94,12 +95,16 @@ class Vocabulary:
 
     @cached_property
     def _grammar_tokenizer(self) -> LLTokenizer:
-        return llguidance.hf.from_tokenizer(self._tokenizer, max(self._size, len(self._tokenizer)), self.endings)
+        import llguidance.hf  # It imports much of transformers, which can wait until the weights are being packed.
+
+        return llguidance.hf.from_tokenizer(self._tokenizer, self.width, self.endings)
 
 
 def common_length(first: Sequence[Token], second: Sequence[Token]) -> int:
     """How many leading tokens two sequences share."""
-    for position, (left, right) in enumerate(zip(first, second, strict=False)):
-        if left != right:
-            return position
-    return min(len(first), len(second))
+    shortest = min(len(first), len(second))
+    if first[:shortest] != second[:shortest]:  # Far quicker than the loop, which a growing sequence never needs.
+        for position in range(shortest):
+            if first[position] != second[position]:
+                return position
+    return shortest

@@ -1,7 +1,6 @@
 """Fetching a model and putting it on a device."""
 
 import logging
-import platform
 import sys
 from pathlib import Path
 from typing import Any
@@ -14,40 +13,12 @@ from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 from forestep.core.errors import ServiceError, UsageError, explain, require
 from forestep.core.text import scrub
 from forestep.models.local.adapter import Adapter
-from forestep.models.local.linear import speed_up
+from forestep.models.local.int8_store import Int8Store
+from forestep.models.local.packing import Packer
 
+_CPU = torch.device("cpu")
 _FILES = ["*.json", "*.safetensors", "*.jinja", "*.txt", "*.model"]
 log = logging.getLogger("forestep")
-
-
-def choose_device(device: str | None) -> torch.device:
-    if device is None:
-        device = _best_device()
-    try:
-        return torch.empty(0, device=device).device
-    except (RuntimeError, AssertionError) as error:
-        raise UsageError(f"The device {device!r} cannot be used: {explain(error)[:200]}") from None
-
-
-def _best_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda"
-    if torch.backends.mps.is_available():
-        return "mps"
-    return "cpu"
-
-
-def choose_precision(precision: str, device: torch.device) -> str:
-    x86 = device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
-    if precision == "int8" and not x86:
-        raise UsageError("precision=int8 needs an x86 CPU. Leave it out, or choose float32 or bfloat16.")
-    if precision != "auto":
-        return precision
-    if device.type == "cpu":
-        return "int8" if x86 else "float32"
-    if device.type == "cuda" and torch.cuda.is_bf16_supported():
-        return "bfloat16"
-    return "float16"
 
 
 def fetch(source: str) -> Path:
@@ -99,25 +70,40 @@ def load(
     folder = fetch(source)
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
-    swaps_layers = device.type == "cpu" and precision in ("int8", "float32") and not differentiable
+    if device.type == "cpu" and precision in ("int8", "float32") and not differentiable:
+        return _load_packed(folder, source, adapter, int8=precision == "int8")
     dtype = getattr(torch, "float32" if precision == "int8" else precision)
+    return _load_plain(folder, source, adapter, dtype, device)
+
+
+def _load_packed(folder: Path, source: str, adapter: Adapter | None, *, int8: bool) -> tuple[Any, Any]:
+    store = Int8Store(folder) if int8 and adapter is None else None
     # Layers are swapped one by one from the stored type, to save memory. An exact merge needs float32 before that.
-    if swaps_layers and (adapter is None or precision == "int8"):
-        dtype = "auto"
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        network = _network(folder, dtype).to(device)
-    except Exception as error:
-        raise UsageError(f"Cannot load {source} as a language model: {explain(error)[:300]}") from error
-    network = _with_adapter(network, tokenizer, adapter, source)
-    if swaps_layers:
+    dtype = "auto" if adapter is None or int8 else torch.float32
+    with Packer(int8=int8, store=store) as packer:
+        network, tokenizer = _load_plain(folder, source, adapter, dtype, _CPU)
         try:
-            speed_up(network, int8=precision == "int8")
+            packer.swap_layers(network)
             network(torch.tensor([[1, 2]]))
+            return network, tokenizer
         except (AttributeError, RuntimeError):  # Some architectures reach into their linear layers for the weights.
             log.warning("%s cannot use the fast linear layers, so it runs in plain float32.", source)
-            network = _with_adapter(_network(folder, torch.float32), tokenizer, adapter, source)
-    return network, tokenizer
+    if store:
+        store.abandon()
+    return _load_plain(folder, source, adapter, torch.float32, _CPU)
+
+
+def _load_plain(
+    folder: Path, source: str, adapter: Adapter | None, dtype: Any, device: torch.device
+) -> tuple[Any, Any]:
+    options = {"dtype": dtype, "use_safetensors": True, "trust_remote_code": False}
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        network = transformers.AutoModelForCausalLM.from_pretrained(folder, **options)
+        network = network.eval().requires_grad_(False).to(device)
+    except Exception as error:
+        raise UsageError(f"Cannot load {source} as a language model: {explain(error)[:300]}") from error
+    return _with_adapter(network, tokenizer, adapter, source), tokenizer
 
 
 def _with_adapter(network: Any, tokenizer: Any, adapter: Adapter | None, source: str) -> Any:
@@ -127,8 +113,3 @@ def _with_adapter(network: Any, tokenizer: Any, adapter: Adapter | None, source:
     from forestep.models.local.merging import merge
 
     return merge(adapter, network, tokenizer, source)
-
-
-def _network(folder: Path, dtype: Any) -> Any:
-    options = {"dtype": dtype, "use_safetensors": True, "trust_remote_code": False}
-    return transformers.AutoModelForCausalLM.from_pretrained(folder, **options).eval().requires_grad_(False)

@@ -1,0 +1,190 @@
+"""Cutting a pass's attention into blocks, so that a token reads only its own sequence and a shared prefix is read once.
+
+A pass has one row for each new token. Cached tokens that the same sequences go through form a segment, and each
+segment is attended to by just those sequences' rows. Within a segment, positions alone decide what a row may see.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from forestep.models.local.cache import Node
+
+Indices: TypeAlias = NDArray[np.int64]
+
+_LONGEST_RUN = 8192
+"""Bounds the scores that one block holds in memory."""
+_NEVER = 1 << 30
+"""The position of padding among the keys, which no row reaches."""
+
+
+@dataclass(frozen=True, slots=True)
+class Extension:
+    """A sequence that grows in this pass."""
+
+    tip: Node
+    rows: range
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """One call of the attention kernel, on a batch of pieces that are padded to one size."""
+
+    batch: int
+    slots: slice | Tensor
+    """A slice is read in place. Others are gathered."""
+    mask: Tensor | None
+    """Added to the scores, with shape (1, batch, row and query head, key)."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    blocks: list[Block]
+    sizes: list[int]
+    """How many rows each block takes."""
+    rows: Tensor | None
+    """Those rows, block after block. `None` if that is every row once and in order."""
+    parts: Tensor
+    """For each row of the pass, its places in `rows`, padded to one number."""
+    is_padding: Tensor
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    """Tokens with consecutive positions and slots."""
+
+    start: int
+    slots: range
+
+
+@dataclass(frozen=True, slots=True)
+class _Piece:
+    """Some keys of a segment, and the rows that attend to them."""
+
+    rows: Indices
+    slots: Indices
+    positions: Indices
+
+
+class Planner:
+    """Plans one pass for one kind of layer.
+
+    Args:
+        positions: Of each row.
+        window: How many of the latest tokens a row sees, itself included.
+        group: How many query heads share a key head.
+        gather_below: Runs with fewer tokens are copied into batches, as that costs less than a call for each.
+        like: Gives the masks their type and device.
+    """
+
+    def __init__(self, positions: Indices, window: int | None, group: int, gather_below: int, like: Tensor) -> None:
+        self._positions = positions
+        self._window = window or _NEVER
+        self._group = group
+        self._gather_below = gather_below
+        self._like = like
+
+    def plan(self, extensions: Sequence[Extension]) -> Plan:
+        planned = []
+        batches: dict[tuple[int, int], list[_Piece]] = defaultdict(list)
+        for rows, runs in _segments(extensions):
+            short = []
+            for run in self._within_window(runs, rows):
+                if len(run.slots) < self._gather_below:
+                    short.append(run)
+                else:
+                    planned.append(self._in_place(self._piece(rows, [run])))
+            if short:
+                piece = self._piece(rows, short)
+                batches[_size_class(piece)].append(piece)
+        planned += map(self._gathered, batches.values())
+        return self._joined(planned)
+
+    def _within_window(self, runs: list[_Run], rows: Indices) -> Iterator[_Run]:
+        positions = self._positions[rows]
+        earliest = int(positions.min()) - self._window + 1
+        latest = int(positions.max())
+        for run in runs:
+            end = min(len(run.slots), latest + 1 - run.start)
+            for offset in range(max(0, earliest - run.start), end, _LONGEST_RUN):
+                yield _Run(run.start + offset, run.slots[offset : min(end, offset + _LONGEST_RUN)])
+
+    def _piece(self, rows: Indices, runs: list[_Run]) -> _Piece:
+        slots = np.concatenate([np.arange(run.slots.start, run.slots.stop) for run in runs])
+        positions = np.concatenate([np.arange(run.start, run.start + len(run.slots)) for run in runs])
+        return _Piece(rows[self._positions[rows] >= positions[0]], slots, positions)
+
+    def _in_place(self, piece: _Piece) -> tuple[Block, Indices]:
+        row_positions = self._positions[piece.rows]
+        sees_last = row_positions.min() >= piece.positions[-1]
+        sees_first = row_positions.max() - piece.positions[0] < self._window
+        mask = None if sees_first and sees_last else self._mask(row_positions[None], piece.positions[None])
+        return Block(1, slice(int(piece.slots[0]), int(piece.slots[-1]) + 1), mask), piece.rows
+
+    def _gathered(self, pieces: list[_Piece]) -> tuple[Block, Indices]:
+        rows = _padded([piece.rows for piece in pieces], -1)
+        # Padding repeats a written slot: an unwritten one may hold NaN, which no mask hides.
+        slots = _padded([piece.slots for piece in pieces], pieces[0].slots[0])
+        positions = _padded([piece.positions for piece in pieces], _NEVER)
+        mask = self._mask(self._positions[rows], positions)
+        return Block(len(pieces), self._tensor(slots.ravel()), mask), rows.ravel()
+
+    def _mask(self, row_positions: Indices, key_positions: Indices) -> Tensor:
+        distances = self._tensor(row_positions)[:, :, None] - self._tensor(key_positions)[:, None]
+        hidden = (distances < 0) | (distances >= self._window)
+        # Finite, so that a row which sees nothing in a block gives that block no weight, and not NaN.
+        mask = self._like.new_zeros(hidden.shape).masked_fill_(hidden, torch.finfo(self._like.dtype).min)
+        return mask.repeat_interleave(self._group, dim=1)[None]
+
+    def _joined(self, planned: list[tuple[Block, Indices]]) -> Plan:
+        rows = np.concatenate([block_rows for _, block_rows in planned])
+        counts = np.bincount(rows[rows >= 0])
+        is_padding = np.arange(counts.max()) >= counts[:, None]
+        parts = np.zeros(is_padding.shape, dtype=np.int64)
+        parts[~is_padding] = np.argsort(rows, kind="stable")[-counts.sum() :]
+        in_order = np.array_equal(rows, np.arange(len(self._positions)))
+        return Plan(
+            blocks=[block for block, _ in planned],
+            sizes=[len(block_rows) for _, block_rows in planned],
+            rows=None if in_order else self._tensor(rows.clip(min=0)),
+            parts=self._tensor(parts),
+            is_padding=self._tensor(is_padding),
+        )
+
+    def _tensor(self, array: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(array).to(self._like.device)
+
+
+def _segments(extensions: Sequence[Extension]) -> Iterator[tuple[Indices, list[_Run]]]:
+    """Each segment's rows, and its runs in order of position."""
+    readers_of: dict[Node, list[range]] = defaultdict(list)
+    for extension in extensions:
+        for node in reversed(list(extension.tip.lineage())):
+            readers_of[node].append(extension.rows)
+    runs_of: dict[tuple[range, ...], list[_Run]] = defaultdict(list)
+    for node, readers in readers_of.items():
+        runs = runs_of[tuple(readers)]
+        if runs and runs[-1].slots.stop == node.first_slot:
+            runs[-1] = _Run(runs[-1].start, range(runs[-1].slots.start, node.slots.stop))
+        else:
+            runs.append(_Run(node.start, node.slots))
+    for row_ranges, runs in runs_of.items():
+        yield np.array([row for rows in row_ranges for row in rows]), runs
+
+
+def _size_class(piece: _Piece) -> tuple[int, int]:
+    """Pieces of one class waste little on padding: within a factor of 4 in rows, and of 2 in keys beyond 32."""
+    return (len(piece.rows).bit_length() + 1) // 2, max(5, len(piece.slots).bit_length())
+
+
+def _padded(arrays: list[Indices], padding: int) -> Indices:
+    padded = np.full((len(arrays), max(map(len, arrays))), padding)
+    for row, array in zip(padded, arrays, strict=True):
+        row[: len(array)] = array
+    return padded

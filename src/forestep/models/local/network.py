@@ -1,0 +1,53 @@
+"""What the engine needs to know about a transformers network, whatever its architecture."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from forestep.models.local.vocabulary import Token
+
+_DEFAULT_CONTEXT = 4096
+
+
+def context_length(network: Any) -> int:
+    return getattr(network.config.get_text_config(), "max_position_embeddings", None) or _DEFAULT_CONTEXT
+
+
+def device_of(network: Any) -> torch.device:
+    return torch.device(network.get_input_embeddings().weight.device)
+
+
+def bytes_per_token(network: Any) -> int:
+    """What the cache holds for a token: every layer's key and value, and the final hidden state."""
+    config = network.config.get_text_config()
+    heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
+    head_width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+    keys_and_values = 2 * config.num_hidden_layers * heads * head_width * network.dtype.itemsize
+    return int(keys_and_values + 4 * config.hidden_size)
+
+
+def inputs(network: Any, tokens: Sequence[Token]) -> dict[str, Tensor]:
+    """A batch of one row: ids if possible, since some networks look them up again in later layers."""
+    soft = {index: token for index, token in enumerate(tokens) if isinstance(token, bytes)}
+    ids = [token if isinstance(token, int) else 0 for token in tokens]
+    row = torch.tensor([ids], device=device_of(network))
+    if not soft:
+        return {"input_ids": row}
+    embedded = network.get_input_embeddings()(row)
+    vectors = torch.frombuffer(bytearray().join(soft.values()), dtype=torch.float32)
+    embedded[0, list(soft)] = vectors.view(len(soft), -1).to(embedded)
+    return {"inputs_embeds": embedded}
+
+
+def logits_from(network: Any, hidden: Tensor) -> Tensor:
+    """The float32 logits of final hidden states, scaled as Granite and Cohere do and capped as Gemma 2 does."""
+    config = network.config.get_text_config()
+    logits: Tensor = network.get_output_embeddings()(hidden).float()
+    scale = (getattr(config, "logit_scale", None) or 1) / (getattr(config, "logits_scaling", None) or 1)
+    if scale != 1:
+        logits = logits * scale
+    if cap := getattr(config, "final_logit_softcapping", None):
+        logits = (logits / cap).tanh() * cap
+    return logits
