@@ -1,17 +1,19 @@
 """The embedded engine beside its peers: same model, same prompts, one run. Each side starts with an empty cache.
 
 python perf/engine.py --data DIR [--llama-server PROGRAM --small-gguf FILE --large-gguf FILE]
+python perf/engine.py --device cuda --random-8b --only episodes long
 """
 
 import argparse
 import math
 import sys
-import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
+from engine_load import LLAMA_3_8B, episodes, long
 from engine_peers import PlainTransformers, Wave, llama_server, replay_on_server
+from engine_table import misses, show, show_speed, timed
 
 from forestep import Agent, Model, Reply, Request, evaluate_sync
 from forestep.core.model import Message
@@ -19,15 +21,15 @@ from forestep.models.local import LocalModel
 from forestep.tools.loading import public_functions
 
 REPOSITORY = Path(__file__).parents[1]
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LARGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-misses = []
 
 
 class Recorded(Model):
     """Keeps a model's calls, so that a peer can be given exactly the same work."""
 
-    def __init__(self, source: str, **options: Any) -> None:
-        self.inner = LocalModel(source, device="cpu", **options)
+    def __init__(self, source: str, device: str = "cpu", **options: Any) -> None:
+        self.inner = LocalModel(source, device=device, **options)
         self.abilities, self.engine = self.inner.abilities, self.inner.engine
         self.waves: list[Wave] = []
         self._open: Wave | None = None
@@ -59,21 +61,6 @@ class Recorded(Model):
         return len(tree)
 
 
-def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
-    started = time.perf_counter()
-    result = work(*arguments, **options)
-    return time.perf_counter() - started, result
-
-
-def show(what: str, figure: str, met: bool = True) -> None:
-    print(f"{what:58} {figure}{'' if met else '   TARGET MISSED'}", flush=True)
-    misses.extend([] if met else [what])
-
-
-def show_speed(what: str, ours: float, theirs: float, target: float = 0) -> None:
-    show(what, f"{theirs / ours:5.1f}x  ({ours:.1f} s against {theirs:.1f} s)", theirs / ours >= target)
-
-
 def against_llama(what: str, seconds: float, model: Recorded, program: str | None, gguf: str | None) -> None:
     if program and gguf:
         with llama_server(program, gguf, slots=min(4, max(map(len, model.waves)))) as address:
@@ -90,8 +77,11 @@ def blocksworld(flags: argparse.Namespace) -> None:
             raise SystemExit(report.warnings[0])
         return [(each.answer, each.usage.calls) for each in report.episodes]
 
-    model = Recorded(flags.small, precision="float32")
-    (ours, plans), (theirs, plain_plans) = timed(search, model), timed(search, PlainTransformers(flags.small))
+    model = Recorded(flags.small, flags.device, precision="float32")
+    (ours, plans), (theirs, plain_plans) = (
+        timed(search, model),
+        timed(search, PlainTransformers(flags.small, flags.device)),
+    )
     show_speed("Blocksworld MCTS, against one full pass a candidate", ours, theirs, target=10)
     found = sum(plan is not None for plan, _ in plans)
     show(
@@ -107,20 +97,27 @@ def blocksworld(flags: argparse.Namespace) -> None:
     )
 
 
+def gsm8k_search(model: Model, data: str | None) -> None:
+    evaluate_sync(Agent(model), "gsm8k", "bfs:width=2:depth=3", data=data, limit=1, environment_options={"samples": 2})
+
+
+def demo_episode(model: Model) -> None:
+    agent = Agent(model, public_functions(REPOSITORY / "examples/geometry.py").values())
+    agent.run_sync("A garden is 14 m long and 9 m wide. How long is its diagonal path?")
+
+
 def gsm8k(flags: argparse.Namespace) -> None:
-    model = Recorded(flags.small)
-    options = {"data": flags.data, "limit": 1, "environment_options": {"samples": 2}}
-    ours, _ = timed(evaluate_sync, Agent(model), "gsm8k", "bfs:width=2:depth=3", **options)
-    theirs, _ = timed(PlainTransformers(flags.small).replay, model.waves)
+    model = Recorded(flags.small, flags.device)
+    ours, _ = timed(gsm8k_search, model, flags.data)
+    theirs, _ = timed(PlainTransformers(flags.small, flags.device).replay, model.waves)
     show_speed("GSM8K BFS, against generate with num_return_sequences", ours, theirs, target=3)
     against_llama("GSM8K BFS", ours, model, flags.llama_server, flags.small_gguf)
 
 
 def preact(flags: argparse.Namespace) -> None:
-    model = Recorded(LARGE)
-    agent = Agent(model, public_functions(REPOSITORY / "examples/geometry.py").values())
-    ours, _ = timed(agent.run_sync, "A garden is 14 m long and 9 m wide. How long is its diagonal path?")
-    plain = PlainTransformers(LARGE)
+    model = Recorded(LARGE, flags.device)
+    ours, _ = timed(demo_episode, model)
+    plain = PlainTransformers(LARGE, flags.device)
     theirs, _ = timed(plain.replay, model.waves)
     show_speed("One PreAct episode, against generate in float32", ours, theirs, target=3)
     against_llama("One PreAct episode", ours, model, flags.llama_server, flags.large_gguf)
@@ -138,15 +135,21 @@ def preact(flags: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (blocksworld, gsm8k, preact)}
+    parts = {part.__name__: part for part in (blocksworld, gsm8k, preact, episodes, long)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts)
+    parser.add_argument("--only", choices=parts, nargs="+")
+    parser.add_argument("--device", default="cpu", help="A torch device.")
+    parser.add_argument("--episodes", type=int, nargs="+", default=[1, 8, 64], help="How many run at once.")
+    parser.add_argument(
+        "--random-8b", action="store_true", help="Random weights of Llama-3-8B's shape, for `episodes` and `long`."
+    )
+    parser.add_argument("--layers", type=int, default=LLAMA_3_8B["num_hidden_layers"], help="Of that network.")
     parser.add_argument("--data", help="Benchmark data. By default it is downloaded.")
-    parser.add_argument("--small", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="The model for the searches.")
+    parser.add_argument("--small", default=SMALL, help="The model for all but `preact`.")
     parser.add_argument("--tasks", type=int, default=3, help="Blocksworld problems.")
     for name in ("--llama-server", "--small-gguf", "--large-gguf"):
         parser.add_argument(name)
     flags = parser.parse_args()
-    for name in [flags.only] if flags.only else parts:
+    for name in flags.only or parts:
         parts[name](flags)
     sys.exit(bool(misses))

@@ -28,8 +28,9 @@ class PlainTransformers(Model):
     abilities = Abilities(scores=True)
     BATCH = 16
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, device: str) -> None:
         self.network: Any = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32).eval()
+        self.network.to(device)
         self.words = Vocabulary(transformers.AutoTokenizer.from_pretrained(source), self.network)
         self._waiting: list[tuple[Request, asyncio.Future[Reply]]] = []
 
@@ -57,11 +58,11 @@ class PlainTransformers(Model):
         order = sorted(range(len(candidates)), key=lambda place: len(candidates[place][0]))  # Least padding.
         for first in range(0, len(order), self.BATCH):
             batch = {place: candidates[place] for place in order[first : first + self.BATCH]}
-            inputs = _padded([tokens for tokens, _ in batch.values()])
+            inputs = _padded([tokens for tokens, _ in batch.values()], self.network.device)
             positions = (inputs["attention_mask"].cumsum(1) - 1).clamp_min(0)
             kept = max(len(tokens) - start for tokens, start in batch.values()) + 1
             logits = self.network(**inputs, position_ids=positions, use_cache=False, logits_to_keep=kept).logits
-            for (place, (tokens, start)), rows in zip(batch.items(), logits.log_softmax(-1), strict=True):
+            for (place, (tokens, start)), rows in zip(batch.items(), logits.log_softmax(-1).cpu(), strict=True):
                 totals[place] = float(
                     rows[start - len(tokens) - 1 : -1].gather(1, torch.tensor(tokens[start:])[:, None]).sum()
                 )
@@ -81,15 +82,17 @@ class PlainTransformers(Model):
                 sampling = {"do_sample": True, "temperature": temperature, "num_return_sequences": len(lengths)}
                 length = {"min_new_tokens": max(lengths), "max_new_tokens": max(1, *lengths)}
                 self.network.generate(
-                    **_padded([self.words.encode(prompt)]), **length, **(sampling if temperature else {})
+                    **_padded([self.words.encode(prompt)], self.network.device),
+                    **length,
+                    **(sampling if temperature else {}),
                 )
 
 
-def _padded(rows: list[list[int]]) -> dict[str, torch.Tensor]:
+def _padded(rows: list[list[int]], device: torch.device) -> dict[str, torch.Tensor]:
     width = max(map(len, rows))
     return {
-        "input_ids": torch.tensor([[0] * (width - len(row)) + row for row in rows]),
-        "attention_mask": torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in rows]),
+        "input_ids": torch.tensor([[0] * (width - len(row)) + row for row in rows], device=device),
+        "attention_mask": torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in rows], device=device),
     }
 
 

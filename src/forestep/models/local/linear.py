@@ -10,6 +10,9 @@ from torch import Tensor, nn
 _ROWS_AT_ONCE = 64  # Small enough to stay in the CPU's cache, which makes loading several times faster.
 _LEVELS = 63
 """Activations use 7 bits: with 8, the multiply-add of CPUs that lack VNNI overflows."""
+# As tensors, since turning a number into one takes longer than a decoding step's arithmetic does.
+_COARSE = torch.tensor(float(_LEVELS))
+_FINE = torch.tensor(2.0 * _LEVELS)
 HAS_VNNI = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_vnni", "avx_vnni"))
 
 Product = Callable[[Tensor], Tensor]
@@ -59,11 +62,11 @@ class Int8Linear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.reshape(-1, inputs.shape[-1]) * self.column_scales
-        step = rows.abs().amax(1, keepdim=True).clamp_min_(1e-20).div_(_LEVELS)
+        step = rows.abs().amax(1, keepdim=True).clamp_min_(1e-20).div_(_COARSE)
         coarse = rows.div_(step).round()
-        fine = rows.sub_(coarse).mul_(2 * _LEVELS).round_()
-        product = self.product(torch.cat([coarse, fine]))
-        outputs = product[: len(rows)].add_(product[len(rows) :], alpha=1 / (2 * _LEVELS)).mul_(step)
+        fine = rows.sub_(coarse).mul_(_FINE).round_()
+        coarse_product, fine_product = self.product(torch.cat([coarse, fine])).chunk(2)
+        outputs = coarse_product.add_(fine_product, alpha=1 / (2 * _LEVELS)).mul_(step)
         if self.bias is not None:
             outputs.add_(self.bias)
         return outputs.view(*inputs.shape[:-1], -1)
@@ -81,7 +84,7 @@ def _integer_product(levels: Tensor, scales: Tensor) -> Product:
     if fbgemm and not HAS_VNNI and torch.backends.quantized.engine in ("x86", "fbgemm"):
         weights = torch._make_per_channel_quantized_tensor(levels, scales.double(), weight_zero_points, 0)
         packed = torch.ops.quantized.linear_prepack(weights, None)
-        return lambda digits: fbgemm(digits, 1.0, input_zero_point, packed)
+        return lambda digits: fbgemm.default(digits, 1.0, input_zero_point, packed)
     packed = torch.ops.onednn.qlinear_prepack(levels, None)
     return lambda digits: torch.ops.onednn.qlinear_pointwise(
         digits.add_(input_zero_point).to(torch.uint8),

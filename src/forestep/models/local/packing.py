@@ -45,7 +45,8 @@ class Packer:
         """Yields as each layer is done."""
         for name, stored in self._stored.items():
             if stored.result() and name in names:
-                yield self._swap(network, name)
+                self._swap(network, name)
+                yield
         missing = [name for name in names if type(network.get_submodule(name)) is nn.Linear]
         yield from self._pool.map(lambda name: self._swap(network, name), missing)
 
