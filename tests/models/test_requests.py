@@ -1,5 +1,6 @@
 """Requests that services accept, and the ways that people reach them."""
 
+import base64
 import enum
 import json
 import re
@@ -184,3 +185,10 @@ async def test_reasoning_content_goes_back_on_every_turn(server):
     await agent.run("And one more?", previous=await agent.run("1+2?"))
     turns = [turn for turn in server.requests[-1]["messages"] if turn["role"] == "assistant"]
     assert [turn["reasoning_content"] for turn in turns] == ["call", "wrong type", "answer"]
+
+
+async def test_login_in_the_url_is_sent_as_basic_authentication(service, server):
+    server.script = [service.says("Hi.")]
+    await service.model(base_url=server.url.replace("//", "//ana:open%20sesame@")).generate(HELLO)
+    headers = {name.lower(): value for name, value in server.envelopes[0][1].items()}
+    assert headers["authorization"] == "Basic " + base64.b64encode(b"ana:open sesame").decode()

@@ -1,6 +1,7 @@
 """JSON over HTTP to one service, with every way of failing turned into an error that says whether to try again."""
 
 import asyncio
+import base64
 import functools
 import importlib
 import json
@@ -16,6 +17,7 @@ from typing import Any, Literal
 from urllib.parse import parse_qsl, unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+import aiohttp
 from pydantic_core import to_json
 
 from forestep.core.addresses import skips_proxy
@@ -49,10 +51,14 @@ class Connection:
         self, service: Service, name: str, url: str | None, key: str | None, timeout: float, headers: dict[str, str]
     ) -> None:
         base, _, query = (url or os.environ.get(service.url_variable) or service.url).partition("?")
-        self.url = base.rstrip("/")
-        self.source = f"{name} at {_host(self.url, service)}"
+        self.source = f"{name} at {_host(base, service)}"
+        address = urlsplit(base)
+        login, _, host = address.netloc.rpartition("@")
+        self.url = address._replace(netloc=host).geturl().rstrip("/")
+        self._login = f"{unquote(address.username or '')}:{unquote(address.password or '')}" if login else ""
+        self._password = address.password or ""
         if proxy := _proxy_for(self.url):
-            self.source += f" (through the proxy {proxy})"
+            self.source += f" (through the proxy {urlsplit(proxy).netloc.rpartition('@')[2]})"
         self.address = _host(self.url, service) + urlsplit(self.url).path
         self._service = service
         self._query = dict(parse_qsl(query))
@@ -72,19 +78,17 @@ class Connection:
 
     def _set_up_process(self) -> None:
         """Set up the state that cannot be pickled, and so is made again in each process."""
-        self._sdk = importlib.import_module(self._service.sdk)
-        self._clients: dict[asyncio.AbstractEventLoop, Any] = {}
+        self._clients: dict[asyncio.AbstractEventLoop, aiohttp.ClientSession] = {}
         self._users: Counter[asyncio.AbstractEventLoop] = Counter()
         keep_secret(self._key)
-        password = urlsplit(self.url).password or ""
-        keep_secret(password)
-        keep_secret(unquote(password))
+        keep_secret(self._password)
+        keep_secret(unquote(self._password))
         for name, value in (self._headers | self._query).items():
             if _SECRET_NAME.search(name):
                 keep_secret(value.rpartition(" ")[2])  # The token of "Bearer TOKEN".
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_sdk", "_clients", "_users")}
+        return {name: value for name, value in vars(self).items() if name not in ("_all_headers", "_clients", "_users")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -93,25 +97,28 @@ class Connection:
     def open(self) -> None:
         loop = asyncio.get_running_loop()
         if loop not in self._clients:
-            self._clients[loop] = self._new_client()
+            self._clients[loop] = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=1000, keepalive_timeout=5, ssl=_certificates()),
+                headers=self._all_headers,
+                timeout=aiohttp.ClientTimeout(sock_connect=min(self._timeout, 10)),
+                proxy=_proxy_for(self.url) or None,
+            )
         self._users[loop] += 1
 
-    def _new_client(self) -> Any:
-        sdk = self._sdk
-        client = sdk.AsyncClient(
-            api_key=self._key or "none",
-            base_url=self.url,
-            timeout=sdk.Timeout(self._timeout, connect=min(self._timeout, 10)),
-            max_retries=0,
-            default_headers=self._headers,
-            default_query=self._query,
-            http_client=sdk.DefaultAioHttpClient(verify=_certificates(), trust_env=bool(_proxy_for(self.url))),
-        )
+    @functools.cached_property
+    def _all_headers(self) -> dict[str, str]:
+        """The SDK knows which headers its service wants. It sends nothing: that took a third of a step's CPU time."""
+        sdk = importlib.import_module(self._service.sdk)
+        unused = sdk.DefaultAsyncHttpxClient(verify=_certificates(), trust_env=False)
+        client = sdk.AsyncClient(api_key=self._key or "none", default_headers=self._headers, http_client=unused)
+        headers = client.auth_headers | client.default_headers
         if self._service.provider != self._service.sdk:
             # The SDK is only borrowed, so what it read of the user's OpenAI account must not go along.
-            client.organization = client.project = None
-            client._custom_headers = self._headers
-        return client
+            headers = client.auth_headers | {"Content-Type": "application/json"} | self._headers
+        named = {name.lower(): value for name, value in headers.items() if isinstance(value, str)}
+        if self._login:
+            named["authorization"] = f"Basic {base64.b64encode(self._login.encode()).decode()}"
+        return named
 
     async def close(self) -> None:
         loop = asyncio.get_running_loop()
@@ -122,45 +129,43 @@ class Connection:
 
     async def send(self, path: str, body: dict[str, Any] | None = None) -> Any:
         """POST a body, or GET without one. Raises `Refusal` for an error status, and else `ServiceError`."""
-        client = self._clients[asyncio.get_running_loop()]
-        # These skip the SDK's conversion and encoding of every message, which cost most of a call's CPU time.
-        sending = client.post(path, cast_to=bytes, content=to_json(body)) if body else client.get(path, cast_to=bytes)
-        async with self._explaining():
-            return self._checked(json.loads(await sending))
+        async with self._response(path, body) as response:
+            return self._checked(json.loads(await response.read()))
 
     async def stream(self, path: str, body: dict[str, Any], on_event: Callable[[Any], None]) -> Any:
         """POST a body, and pass on each event of the reply. Gives `None`, or a reply that was sent whole."""
-        client = self._clients[asyncio.get_running_loop()]
-        async with self._explaining():
-            stream = await client.post(
-                path, cast_to=object, content=to_json(body), stream=True, stream_cls=self._sdk.AsyncStream[object]
-            )
-            async with aclosing(stream.response) as response:
-                kind = response.headers.get("content-type", "")
-                if "event-stream" not in kind and "ndjson" not in kind:
-                    return self._checked(json.loads(await response.aread()))
-                async with aclosing(_events(response.aiter_bytes())) as events:
-                    async for event in events:
-                        on_event(self._checked(event))
+        async with self._response(path, body) as response:
+            if "event-stream" not in response.content_type and "ndjson" not in response.content_type:
+                return self._checked(json.loads(await response.read()))
+            async with aclosing(_events(response.content.iter_any())) as events:
+                async for event in events:
+                    on_event(self._checked(event))
         return None
 
     @asynccontextmanager
-    async def _explaining(self) -> AsyncIterator[None]:
+    async def _response(self, path: str, body: dict[str, Any] | None) -> AsyncIterator[aiohttp.ClientResponse]:
+        """`path` follows the base URL, unless it is a whole URL itself."""
+        client = self._clients[asyncio.get_running_loop()]
+        method, data = ("POST", to_json(body)) if body else ("GET", None)
+        url = self.url + path if path.startswith("/") else path
         started = time.monotonic()
         try:
-            async with asyncio.timeout(self._timeout):
-                yield
+            async with (
+                asyncio.timeout(self._timeout),
+                client.request(method, url, params=self._query, data=data) as response,
+            ):
+                if not response.ok:
+                    raise Refusal(self.source, response.status, _error_body(await response.read()), response.headers)
+                yield response
         except (Refusal, ForestepError):
             raise
-        except self._sdk.APIStatusError as error:
-            raise Refusal(self.source, error.status_code, error.body, error.response.headers) from None
-        except (self._sdk.APITimeoutError, TimeoutError) as error:
+        except TimeoutError as error:
             problem = f"could not be reached, or gave no reply within {self._timeout:g} seconds"
             was_sent = time.monotonic() - started > 0.9 * self._timeout  # Connecting is given up far sooner.
             raise ServiceError(f"{self.source} {problem}.", transient=True, timed_out=was_sent) from error
-        except ValueError as error:
+        except (json.JSONDecodeError, UnicodeDecodeError) as error:
             raise ServiceError(f"{self.source} sent something that is not JSON.", transient=True) from error
-        except Exception as error:  # A connection that drops inside the body surfaces as the transport's own error.
+        except Exception as error:
             cause = scrub(explain(error.__cause__ or error))
             raise ServiceError(f"The connection to {self.source} failed ({cause}).", transient=True) from error
 
@@ -189,6 +194,13 @@ async def _events(chunks: AsyncIterator[bytes]) -> AsyncGenerator[Any]:
                 yield json.loads(data)
 
 
+def _error_body(content: bytes) -> Any:
+    try:
+        return json.loads(content)
+    except ValueError:
+        return content.decode(errors="replace").strip()
+
+
 def _status_of(error: Any) -> int:
     """The HTTP status that an error body names, or else Bad Gateway."""
     if isinstance(error, dict) and isinstance(error.get("code"), int):
@@ -205,13 +217,13 @@ def _certificates() -> ssl.SSLContext:
 
 
 def _proxy_for(url: str) -> str:
-    """The host and port of the proxy that the environment names for a URL, without its password. Empty if none."""
+    """The URL of the proxy that the environment names for a URL. Empty if none."""
     address = urlsplit(url)
     proxies = getproxies()
     proxy = proxies.get(address.scheme) or proxies.get("all")
     if not proxy or skips_proxy(address.hostname or "") or proxy_bypass(address.hostname or ""):
         return ""
-    return proxy.rpartition("://")[2].rpartition("@")[2].rstrip("/")
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _host(url: str, service: Service) -> str:
