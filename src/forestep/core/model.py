@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 from forestep.core.errors import UsageError
 from forestep.core.temperature import Temperature
@@ -69,6 +69,19 @@ def _digest_texts(*texts: str) -> str:
     return digest(*texts)
 
 
+class ReplyForm(Protocol):
+    """The form of a usable reply, in each of the ways that servers take one."""
+
+    def grammar(self) -> str:
+        """In llguidance's Lark dialect."""
+
+    def schema(self) -> dict[str, Any]:
+        """A JSON Schema for the same content."""
+
+    def as_text(self, fields: Any) -> str:
+        """The reply that a value of that schema stands for."""
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     messages: tuple[Message, ...]
@@ -91,6 +104,8 @@ class Request:
     """A model that can stream calls this, on the event loop, with all of its reply that is written so far."""
     is_greedy_by_choice: bool = field(default=False, repr=False, compare=False)
     """Whether the user asked for a temperature of 0, which is otherwise only our default."""
+    form: ReplyForm | None = field(default=None, repr=False, compare=False)
+    """For a step with tools that is written as text. A backend may use it or not, so it is no part of the digest."""
 
     @property
     def text(self) -> str:

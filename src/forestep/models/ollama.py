@@ -3,16 +3,26 @@
 import json
 import os
 import re
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
-from forestep.core.model import Message, Request
+from forestep.core.model import Message, Reply, ReplyForm, Request
 from forestep.core.usage import Usage
 from forestep.models.chat import read_calls, write_tools
 from forestep.models.connection import TIMEOUT, Service
 from forestep.models.endings import ending_of
-from forestep.models.remote import Completion, ExtraBody, Headers, Json, RemoteModel, token_count, without_empty
+from forestep.models.remote import (
+    MALFORMED,
+    Completion,
+    ExtraBody,
+    Headers,
+    Json,
+    RemoteModel,
+    token_count,
+    without_empty,
+)
 from forestep.models.streams import Assembly, OllamaAssembly
 
 
@@ -71,6 +81,18 @@ class OllamaModel(RemoteModel):
             "truncate": False,
             "shift": False,
         }
+
+    def _form_fields(self, form: ReplyForm) -> Json:
+        return {"format": form.schema()}
+
+    async def _generate(self, request: Request) -> Reply:
+        if not request.form or not self._holds_to_forms():
+            return await super()._generate(request)
+        reply = await super()._generate(replace(request, on_partial=None))  # Pieces of JSON are no use to a reader.
+        try:
+            return replace(reply, text=request.form.as_text(json.loads(reply.text)))
+        except MALFORMED:  # It was cut off, or the server ignored the schema.
+            return reply
 
     def _assembly(self, body: Json) -> Assembly:
         return OllamaAssembly()

@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import PositiveFloat, PositiveInt
 
 from forestep.core.errors import ServiceError
-from forestep.core.model import Reply, Request
-from forestep.models import responses
+from forestep.core.model import Reply, ReplyForm, Request
+from forestep.models import gbnf, responses
 from forestep.models.chat import ChatModel
 from forestep.models.connection import TIMEOUT, Service
 from forestep.models.failures import Refusal
@@ -56,14 +56,20 @@ class OpenAIModel(ChatModel):
         self._pricing = Pricing(model, prices, self._connection.url)
         self._api = api
         self._template_has_tools: bool | None = None
+        self._is_llama_cpp = False
 
     async def _generate(self, request: Request) -> Reply:
         response = await self._ask(request)
         reply = self._reply(response, request)
-        is_llama_cpp = "timings" in response
-        if request.tools and not reply.calls and is_llama_cpp and await self._drops_tools():
+        self._is_llama_cpp = "timings" in response
+        if request.tools and not reply.calls and self._is_llama_cpp and await self._drops_tools():
             raise self._disable_native_tools(f"{self._connection.source} does not show tools to its model.")
         return reply
+
+    def _form_fields(self, form: ReplyForm) -> Json:
+        if self._is_llama_cpp and self._api != "responses":
+            return {"grammar": gbnf.from_lark(form.grammar())}
+        return {}
 
     async def _drops_tools(self) -> bool:
         """Whether a llama.cpp server silently leaves tools out, as it does when its chat template lacks them."""
@@ -90,6 +96,7 @@ class OpenAIModel(ChatModel):
         return responses.read(response)
 
     def _adapt(self, refusal: Refusal, body: Json) -> bool:
+        self._is_llama_cpp |= "--jinja" in refusal.text
         if self.settings["api"] == "auto":
             sent_as_chat = "messages" in body
             if sent_as_chat and self._api != "chat" and _NOT_IN_CHAT.search(refusal.text):

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator
 
 from forestep.answers.thinking import after_thinking
 from forestep.core.errors import ContextOverflow, NativeToolsRefused, ServiceError
-from forestep.core.model import Abilities, Model, NativeCall, Reply, Request, cut_at_stop
+from forestep.core.model import Abilities, Model, NativeCall, Reply, ReplyForm, Request, cut_at_stop
 from forestep.core.options import parsed_if_text
 from forestep.core.usage import Usage
 from forestep.models.connection import Connection, Service
@@ -28,11 +28,13 @@ MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
 """What reading JSON of an unexpected shape raises."""
 
 _OPTIONAL_FIELDS = ("stop", "stop_sequences", "temperature", "seed", "max_completion_tokens", "stream_options")
+_FORM_FIELDS = {"grammar", "structured_outputs", "format"}
 _REASONING_FIELDS = ("reasoning", "reasoning_content", "thinking")
 _BAD_REQUEST_STATUSES = (400, 404, 422, 500, 501)
 """What servers answer to a field or a route that they do not support."""
 _CHARACTERS_PER_TOKEN = 4
 _ABOUT_TOOLS = re.compile(r"\btools?\b|tool[_ -](choice|call|use)|function[_ ]call|--jinja", re.IGNORECASE)
+_ABOUT_A_FORM = re.compile(r"grammar|schema|format|structured.output|sampler", re.IGNORECASE)
 _ABOUT_STREAMING = re.compile(r"\bstream(ing)?\b", re.IGNORECASE)
 _ABOUT_A_VALUE = re.compile(r"\bvalue\b|range|between|must be|should be|(less|greater) than|at (most|least)|too ", re.I)
 _LOOPS_WHEN_GREEDY = re.compile(r"gemini-(?![12]\b)(\d|.*latest)", re.IGNORECASE)
@@ -54,6 +56,10 @@ class Completion:
     """Kept for replay: a chat message, or else the text under `content` and the provider's own list under `blocks`."""
     usage: Usage
     cache_writes: int = 0
+
+    @property
+    def has_reasoned(self) -> bool:
+        return any(self.raw.get(field) for field in _REASONING_FIELDS)
 
 
 class RemoteModel(Model):
@@ -82,6 +88,7 @@ class RemoteModel(Model):
         self._refused: set[str] = set()
         self._refused_values: set[tuple[str, str]] = set()
         self._can_stream = True
+        self._reasons = False
 
     @abstractmethod
     def _write(self, request: Request) -> tuple[str, Json]:
@@ -94,6 +101,14 @@ class RemoteModel(Model):
     @abstractmethod
     def _assembly(self, body: Json) -> Assembly:
         """What puts the streamed reply to this request together."""
+
+    def _form_fields(self, form: ReplyForm) -> Json:
+        """The fields that hold the model to a form, if the server has any."""
+        return {}
+
+    def _holds_to_forms(self) -> bool:
+        """Native calls need no form of ours, and one would leave a reasoning model no room to think."""
+        return not self.abilities.native_tools and not self._reasons
 
     async def __aenter__(self) -> Self:
         self._connection.open()
@@ -124,6 +139,8 @@ class RemoteModel(Model):
         async with self:
             while True:
                 path, fields = self._write(request)
+                if request.form and self._holds_to_forms():
+                    fields |= self._form_fields(request.form)
                 body = without_empty(_merged(fields, self.settings["extra_body"] or {}) | extra)
                 if request.on_partial and self._can_stream:
                     body |= {"stream": True} | self._stream_fields(body)
@@ -173,6 +190,10 @@ class RemoteModel(Model):
             else:
                 self._refused |= blamed
             return True
+        forms = body.keys() & _FORM_FIELDS - (self.settings["extra_body"] or {}).keys()
+        if forms and _ABOUT_A_FORM.search(text):
+            self._refused |= forms
+            return True
         if body.get("stream") and _ABOUT_STREAMING.search(text):
             self._can_stream = False
             return True
@@ -190,9 +211,10 @@ class RemoteModel(Model):
         except MALFORMED:
             source = self._connection.source
             raise ServiceError(f"{source} sent a reply with no message in it.", transient=True) from None
+        answer = after_thinking(completion.text)
+        self._reasons |= completion.has_reasoned or "</think>" in completion.text
         self._check_ending(completion, request)
         # Only a stop string in the real reply counts, not one in the reasoning before it.
-        answer = after_thinking(completion.text)
         text = completion.text.removesuffix(answer) + cut_at_stop(answer, request.stop)
         reached_stop = text != completion.text
         cut_off = completion.ending != "done" and not reached_stop
@@ -208,8 +230,7 @@ class RemoteModel(Model):
             raise ServiceError(f"The reply from {source} broke off before its end.", transient=True)
         if completion.text or completion.calls or completion.ending != "done":
             return
-        has_reasoned = any(completion.raw.get(field) for field in _REASONING_FIELDS)
-        if request.stop and has_reasoned and "stop" not in self._refused:
+        if request.stop and completion.has_reasoned and "stop" not in self._refused:
             self._refused.add("stop")  # The model drafted a stop string while it thought, and was ended there.
         elif completion.usage.tokens and request.purpose == "policy":
             return

@@ -11,9 +11,10 @@ from pydantic import PositiveFloat, PositiveInt
 
 from forestep.core.concurrency import gather, in_thread
 from forestep.core.errors import ServiceError, UsageError, require
-from forestep.core.model import Abilities, Message, Reply, Request
+from forestep.core.model import Abilities, Message, Reply, ReplyForm, Request
 from forestep.core.text import SOFT
 from forestep.core.usage import Usage
+from forestep.models import gbnf
 from forestep.models.chat import ChatModel
 from forestep.models.connection import TIMEOUT, Service
 from forestep.models.remote import MALFORMED, ExtraBody, Headers, Json, token_count
@@ -75,6 +76,9 @@ class VLLMModel(ChatModel):
                 if SOFT in message.content:
                     written["content"] = list(_parts(message.content, vectors))
         return path, body
+
+    def _form_fields(self, form: ReplyForm) -> Json:
+        return {"structured_outputs": {"grammar": gbnf.from_lark(form.grammar())}}
 
     async def score(self, request: Request) -> Reply:
         async with self:

@@ -19,6 +19,7 @@ from forestep.policy.formats.compact import CompactDialogue, CompactSolutionDial
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.native import NativeDialogue
 from forestep.policy.formats.solution import SolutionDialogue
+from forestep.policy.formats.step_form import StepForm
 from forestep.policy.formats.text import TextDialogue, write
 from forestep.policy.live_answer import DraftAudience, LiveAnswer
 from forestep.policy.policies import Policy
@@ -190,10 +191,12 @@ class Prompter:
 
     def _asking_for_answer(self, request: Request, path: list[Step]) -> Request:
         messages = alternating([*request.messages, Message("user", render("closing"))])
-        if request.grammar is None:
-            return replace(request, messages=messages)
-        answers_only = grammar.for_step(self.policy, replace(self.setup, tools=()), path)
-        return replace(request, messages=messages, grammar=answers_only)
+        answers_only = replace(self.setup, tools=())
+        if request.grammar:
+            request = replace(request, grammar=grammar.for_step(self.policy, answers_only, path))
+        if request.form:
+            request = replace(request, form=StepForm(self.policy, answers_only, path))
+        return replace(request, messages=messages)
 
     def _choose_dialogue(self) -> Dialogue:
         abilities = self._session.model.abilities

@@ -24,18 +24,20 @@ PHRASE: /[^\s.,][^\n.,]{0,79}/
 _JSON_STYLE = {"item_separator": ", ", "key_separator": ": ", "whitespace_flexible": False, "lenient": True}
 
 
-def for_step(policy: Policy, setup: PromptSetup, path: list[Step]) -> str:
-    """The grammar of the reply that follows `path`."""
+def for_step(policy: Policy, setup: PromptSetup, path: list[Step], *, bounded: bool = True) -> str:
+    """The grammar of the reply that follows `path`. Unless it is `bounded`, answers and arguments have any length."""
     opening = " ".join(_opening(policy, path[-1]))
     endings = " | ".join(_endings(policy, setup, path))
-    answer = _json(setup.output.schema) if setup.output else "ANSWER"
+    answer = "ANSWER" if bounded else r"/[^\s](.|\n)*/"
+    if setup.output:
+        answer = _json(setup.output.schema, bounded)
     rules = [
         f"start: {opening} ({endings})",
         'prediction: "If " PHRASE ", then " PHRASE "."',
         f"answer: {answer}",
     ]
     for index, tool in enumerate(setup.tools or ()):
-        rules.append(f"arguments{index}: {_arguments(tool)}")
+        rules.append(f"arguments{index}: {_json(arguments_schema(tool), bounded)}")
     rules.append(_TERMINALS)
     return "\n".join(rules)
 
@@ -57,15 +59,17 @@ def was_cut(value: Any) -> bool:
 def _opening(policy: Policy, last: Step) -> list[str]:
     """The lines before the action or the answer: which prediction came true, then the thought."""
     lines = []
-    if policy.predicts and last.predictions and policy.shows_predictions(1):
-        lines.append(f'"Matched: " ({_one_of(_verdicts(last))}) "\\n"')
+    if choices := verdicts(policy, last):
+        lines.append(f'"Matched: " ({_one_of(choices)}) "\\n"')
     if policy.thinks:
         lines.append('"Thought: " THOUGHT "\\n"')
     return lines
 
 
-def _verdicts(last: Step) -> list[str]:
-    """After a checked surprise, the model may not claim that a prediction came true."""
+def verdicts(policy: Policy, last: Step) -> list[str]:
+    """What may follow `Matched:`, if that is asked. After a checked surprise, no prediction may be claimed as true."""
+    if not (policy.predicts and last.predictions and policy.shows_predictions(1)):
+        return []
     if last.checked and last.surprise:
         return ["none"]
     numbers = [str(number) for number in range(1, len(last.predictions) + 1)]
@@ -90,7 +94,7 @@ def _actions(setup: PromptSetup, path: list[Step]) -> list[str]:
     if setup.tools is None:
         admissible = admissible_after(path)
         return [_one_of(admissible) if admissible else "COMMAND"]
-    banned = _banned_tools(setup, path[-1])
+    banned = banned_tools(setup, path[-1])
     actions = []
     for index, tool in enumerate(setup.tools):
         if tool.name not in banned:
@@ -98,7 +102,7 @@ def _actions(setup: PromptSetup, path: list[Step]) -> list[str]:
     return actions
 
 
-def _banned_tools(setup: PromptSetup, last: Step) -> list[str]:
+def banned_tools(setup: PromptSetup, last: Step) -> list[str]:
     """The tools that the model was just warned about repeating.
 
     A small model ignores the warning, so the grammar leaves those tools out for one step.
@@ -129,12 +133,14 @@ def _one_of(texts: Iterable[str]) -> str:
     return " | ".join(map(_literal, texts))
 
 
-def _arguments(tool: ToolSpec) -> str:
-    return _json({"additionalProperties": False} | tool.parameters)
+def arguments_schema(tool: ToolSpec) -> Schema:
+    return {"additionalProperties": False} | tool.parameters
 
 
-def _json(schema: Schema) -> str:
-    return "%json " + json.dumps(rewrite(schema, _bounded) | {"x-guidance": _JSON_STYLE})
+def _json(schema: Schema, bounded: bool) -> str:
+    if bounded:
+        schema = rewrite(schema, _bounded)
+    return "%json " + json.dumps(schema | {"x-guidance": _JSON_STYLE})
 
 
 def _bounded(schema: Schema) -> Schema:

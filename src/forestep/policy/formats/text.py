@@ -10,6 +10,7 @@ from forestep.core.model import Message, Reply, Request
 from forestep.policy.formats import grammar
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.examples import as_turns, is_transcript
+from forestep.policy.formats.step_form import StepForm
 from forestep.policy.memory import Example
 from forestep.policy.parsing.partial_replies import answer_in_text
 from forestep.policy.parsing.replies import CUT_OFF, read_reply
@@ -35,7 +36,8 @@ class TextDialogue(Dialogue):
             if commands:
                 messages.append(Message("user", render("admissible", commands=commands)))
         reply_grammar = grammar.for_step(self.policy, self.setup, path) if self.constrained else None
-        return Request(alternating(messages), stop=("\nObservation:",), grammar=reply_grammar)
+        form = StepForm(self.policy, self.setup, path) if self.setup.tools else None
+        return Request(alternating(messages), stop=("\nObservation:",), grammar=reply_grammar, form=form)
 
     @cached_property
     def _system(self) -> Message:
