@@ -272,7 +272,7 @@ def test_a_listener_that_exits_ends_its_own_run_and_no_later_one():
 
 def test_key_alone_never_picks_a_paid_model(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-0123456789")
-    assert Agent().model.name == "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    assert Agent().model.name == "local:ibm-granite/granite-3.3-2b-instruct"
     monkeypatch.setenv("FORESTEP_MODEL", "openai:m")
     assert Agent().model.name == "openai:m"
 

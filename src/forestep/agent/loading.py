@@ -15,7 +15,7 @@ from forestep.agent.settings import AgentSettings
 from forestep.core.approval import Approver
 from forestep.core.errors import ForestepError, UsageError, explain
 from forestep.core.model import Model
-from forestep.models import default_model, load_model, name_and_options
+from forestep.models import load_model, name_and_options
 from forestep.tools.calculator import calculator
 from forestep.tools.database import Database
 from forestep.tools.function import Tool
@@ -30,7 +30,7 @@ class ModelCache:
         self._models: dict[tuple[str, str], Model] = {}
 
     def load(self, name: str | None, /, **options: Any) -> Model:
-        key = (name or default_model(), repr(sorted(options.items())))
+        key = (name or "", repr(sorted(options.items())))
         if key not in self._models:
             self._models[key] = load_model(name, **options)
         return self._models[key]

@@ -14,7 +14,8 @@ from forestep.cli.flags import AgentFlags, TaskFlags, fitted_to, with_flag_group
 from forestep.cli.progress import run_with_progress
 from forestep.core.errors import UsageError
 from forestep.evaluation.evaluation import Evaluation
-from forestep.evaluation.variants import Variant
+from forestep.evaluation.folders import runs_named
+from forestep.evaluation.variants import Variant, continuing
 from forestep.evaluation.winner import save_winner
 from forestep.evaluation.workers import RunOptions
 from forestep.report.report import load_report
@@ -70,8 +71,9 @@ def evaluate(
     run_options = RunOptions(concurrency, Budget(token_budget, max_cost), ray)
     suite = task_flags.open(tasks, agent_flags)
     score = options.scorer_from(scorer)
+    earlier_runs = [out] if out else runs_named(Path("runs"), Path(tasks).stem)
     evaluation = Evaluation(
-        _variants(agent_flags, suite, score),
+        continuing(_variants(agent_flags, suite, score), earlier_runs),
         suite,
         scorer=score,
         judge=agent_flags.models.load(judge_model) if judge_model else None,

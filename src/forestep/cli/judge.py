@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from forestep.agent import stored_models
 from forestep.cli import options, tables, terminal
 from forestep.cli.progress import counting
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
 from forestep.judging.judge import judge_runs
 from forestep.judging.scores import SCALES
-from forestep.models import load_model
+from forestep.models import load_model, model_to_continue
 from forestep.report.report import load_report
 
 
@@ -67,6 +68,7 @@ def _ask_judge(
     concurrency: int,
 ) -> int:
     judge = load_model(model, **options.pairs(settings, "--model-option"))
+    judge = model_to_continue(judge, stored_models.of_judgements(folders))
     try:
         with counting("judged") as show_progress:
             judging = judge_runs(

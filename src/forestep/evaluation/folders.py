@@ -31,7 +31,7 @@ def default_folder(
     """
     candidates = []
     change = ""
-    for file in sorted(parent.glob(f"{glob.escape(name)}-??????/{FILE_NAME}")):
+    for file in runs_named(parent, name):
         with suppress(UsageError), RunReader(file) as run:
             if not run.fact("setup") or any(task_differences(run, tasks)):
                 continue
@@ -46,6 +46,11 @@ def default_folder(
     if change:
         log.warning("This begins a new run. %s", change)
     return parent / f"{name}-{_new_suffix(tasks, shared, variants[0])}"
+
+
+def runs_named(parent: Path, name: str) -> list[Path]:
+    """The files of the runs that were given a default folder for tasks of this name."""
+    return sorted(parent.glob(f"{glob.escape(name)}-??????/{FILE_NAME}"))
 
 
 def _new_suffix(tasks: Sequence[Task], shared: SharedIdentity, first: VariantIdentity) -> str:
