@@ -47,6 +47,7 @@ async def test_default_precision_keeps_perplexity_within_two_per_cent(small_mode
 @pytest.mark.parametrize("vnni", [True, False])
 def test_both_int8_kernels_agree_with_float32_despite_outliers(monkeypatch, vnni):
     monkeypatch.setattr(linear, "HAS_VNNI", vnni)
+    monkeypatch.setattr(linear, "_MOST_FBGEMM_ROWS", 40)
     torch.manual_seed(0)
     layer = torch.nn.Linear(256, 96).requires_grad_(False)
     rows = torch.randn(2, 5, 256)

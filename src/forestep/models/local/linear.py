@@ -10,6 +10,9 @@ from torch import Tensor, nn
 _ROWS_AT_ONCE = 64  # Small enough to stay in the CPU's cache, which makes loading several times faster.
 _LEVELS = 63
 """Activations use 7 bits: with 8, the multiply-add of CPUs that lack VNNI overflows."""
+_INPUT_ZERO_POINT = _LEVELS + 1
+_MOST_FBGEMM_ROWS = 12288
+"""Packing a taller matrix, such as a vocabulary's, takes up to three times as long for each weight."""
 # As tensors, since turning a number into one takes longer than a decoding step's arithmetic does.
 _COARSE = torch.tensor(float(_LEVELS))
 _FINE = torch.tensor(2.0 * _LEVELS)
@@ -77,19 +80,31 @@ def _integer_product(levels: Tensor, scales: Tensor) -> Product:
 
     Without VNNI, oneDNN lays the weights out again on every call, and FBGEMM is four times faster on one row.
     """
-    weight_zero_points = torch.zeros(len(scales), dtype=torch.int64)
-    input_zero_point = _LEVELS + 1
     # torch has deprecated its FBGEMM operators, so they may be gone.
-    fbgemm = getattr(torch.ops.quantized, "linear_with_input_q_dq_qweight_dq_output_fp32", None)
-    if fbgemm and not HAS_VNNI and torch.backends.quantized.engine in ("x86", "fbgemm"):
-        weights = torch._make_per_channel_quantized_tensor(levels, scales.double(), weight_zero_points, 0)
-        packed = torch.ops.quantized.linear_prepack(weights, None)
-        return lambda digits: fbgemm.default(digits, 1.0, input_zero_point, packed)
+    has_fbgemm = hasattr(torch.ops.quantized, "linear_with_input_q_dq_qweight_dq_output_fp32")
+    if not has_fbgemm or HAS_VNNI or torch.backends.quantized.engine not in ("x86", "fbgemm"):
+        return _onednn_product(levels, scales)
+    parts = list(map(_fbgemm_product, levels.split(_MOST_FBGEMM_ROWS), scales.split(_MOST_FBGEMM_ROWS)))
+    if len(parts) == 1:
+        return parts[0]
+    return lambda digits: torch.cat([part(digits) for part in parts], 1)
+
+
+def _fbgemm_product(levels: Tensor, scales: Tensor) -> Product:
+    zero_points = torch.zeros(len(scales), dtype=torch.int64)
+    weights = torch._make_per_channel_quantized_tensor(levels, scales.double(), zero_points, 0)
+    packed = torch.ops.quantized.linear_prepack(weights, None)
+    multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
+    return lambda digits: multiply(digits, 1.0, _INPUT_ZERO_POINT, packed)
+
+
+def _onednn_product(levels: Tensor, scales: Tensor) -> Product:
+    weight_zero_points = torch.zeros(len(scales), dtype=torch.int64)
     packed = torch.ops.onednn.qlinear_prepack(levels, None)
     return lambda digits: torch.ops.onednn.qlinear_pointwise(
-        digits.add_(input_zero_point).to(torch.uint8),
+        digits.add_(_INPUT_ZERO_POINT).to(torch.uint8),
         1.0,
-        input_zero_point,
+        _INPUT_ZERO_POINT,
         packed,
         scales,
         weight_zero_points,
