@@ -4,12 +4,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 COMMA := ,
 # ALFWorld is built from source, so it is left out where there is no compiler, and its tests skip.
 EXTRAS := all,dev$(if $(shell command -v c++),$(COMMA)alfworld)
+MODEL := local:ibm-granite/granite-3.3-2b-instruct
 QUESTION := A garden is 14 m long and 9 m wide. How long is its diagonal path?
 
 .PHONY: demo test setup format
 
 demo: .venv/local.stamp  ## Solve a question with tools on the embedded model.
-	$(BIN)/forestep run "$(QUESTION)" --tools examples/geometry.py --model local:HuggingFaceTB/SmolLM2-1.7B-Instruct
+	$(BIN)/forestep run "$(QUESTION)" --tools examples/geometry.py --model $(MODEL)
 
 test: setup  ## Lint, check types, and run the tests.
 	$(BIN)/ruff check
