@@ -252,12 +252,22 @@ def reads(monkeypatch):
 
 def test_a_step_reads_a_shared_prefix_once_and_nothing_of_other_sequences(reads):
     runner = choose_runner(tiny_network("llama"), CPU)
-    sequences = [[9] * 300 + [own] * 100 for own in range(10, 18)]
+    sequences = [[9] * 300 + [own] * 400 for own in range(10, 18)]
     finish(runner, [LogitsQuery(tokens, growth=20) for tokens in [[8] * 500, *sequences]])
     for step in range(1, 4):
         reads.clear()
         runner.run([LogitsQuery(tokens + [3] * step, growth=20) for tokens in sequences])
-        assert sorted(reads) == [100 + step] * 16 + [300] * 2
+        assert sorted(reads) == [300] * 2 + [400 + step] * 16
+
+
+@pytest.mark.parametrize("count", [4, 64])
+def test_short_branches_share_one_call(reads, count):
+    runner = choose_runner(tiny_network("llama"), CPU)
+    sequences = [[9] * 300 + [own] * 20 for own in range(10, 10 + count)]
+    finish(runner, [LogitsQuery(tokens, growth=20) for tokens in sequences])
+    reads.clear()
+    runner.run([LogitsQuery([*tokens, 3]) for tokens in sequences])
+    assert reads == [300, 21 * count] * 2
 
 
 def test_a_sliding_layer_reads_only_its_window(reads):

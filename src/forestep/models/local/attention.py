@@ -76,11 +76,11 @@ def tree_attention(
             scaling or width**-0.5,
             softcap,
         )
-        outputs.append(output.flatten(1, 2))
-        log_sums.append(log_sum.flatten(1))
-    output = torch.cat(outputs, 1).unflatten(1, (-1, kind.group))
+        outputs.append(output.reshape(key_heads, -1, kind.group, values.shape[2]))
+        log_sums.append(log_sum.reshape(key_heads, -1, kind.group))
+    output = torch.cat(outputs, 1)
     if plan.rows is not None or s_aux is not None:
-        output = _merge(output, torch.cat(log_sums, 1).unflatten(1, (-1, kind.group)), plan, s_aux)
+        output = _merge(output, torch.cat(log_sums, 1), plan, s_aux)
     return output.transpose(0, 1).reshape(1, count, heads, -1), None
 
 
@@ -112,9 +112,13 @@ def _has_fused_kernel(device: torch.device) -> bool:
 
 def _merge(outputs: Tensor, log_sums: Tensor, plan: Plan, sinks: Tensor | None) -> Tensor:
     """Weigh each row's blocks by their shares of its whole softmax. A sink takes a share, and adds nothing."""
-    log_sums = log_sums[:, plan.parts].masked_fill_(plan.is_padding[:, :, None], -torch.inf)
+    log_sums = _by_row(log_sums, plan).masked_fill_(plan.is_padding, -torch.inf)
     shares = log_sums.softmax(2)
     if sinks is not None:
         shares *= (log_sums.logsumexp(2, keepdim=True) - sinks.view(len(outputs), 1, 1, -1)).sigmoid()
-    parts = torch.unflatten(outputs.index_select(1, plan.parts.flatten()), 1, plan.parts.shape)
-    return parts.mul_(shares[..., None]).sum(2)
+    return _by_row(outputs, plan).mul_(shares.unsqueeze(-1)).sum(2)
+
+
+def _by_row(by_block: Tensor, plan: Plan) -> Tensor:
+    """To the shape (key head, row, part, query head, ...)."""
+    return torch.unflatten(by_block.index_select(1, plan.parts), 1, plan.is_padding.shape[:2])

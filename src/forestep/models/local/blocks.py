@@ -20,6 +20,9 @@ Indices: TypeAlias = NDArray[np.int64]
 
 _LONGEST_RUN = 8192
 """Bounds the scores that one block holds in memory."""
+_POOLED_LENGTH = 4
+_POOLED_PAIRS = 256
+"""The limits of a pooled block, as multiples of `gather_below`: on a run's tokens, and on its rows times its keys."""
 _NEVER = 1 << 30
 """The position of padding among the keys, which no row reaches."""
 
@@ -53,6 +56,7 @@ class Plan:
     parts: Tensor
     """For each row of the pass, its places in `rows`, padded to one number."""
     is_padding: Tensor
+    """Of shape (row, part, 1)."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,20 +95,27 @@ class Planner:
         self._like = like
 
     def plan(self, extensions: Sequence[Extension]) -> Plan:
-        planned = []
+        segments = [(rows, list(self._within_window(runs, rows))) for rows, runs in _segments(extensions)]
+        # Where rows are few, one call on all the shorter runs beats several, though each row meets the others' keys.
+        long, short = self._sorted(segments, _POOLED_LENGTH * self._gather_below)
+        pairs = len(self._positions) * sum(len(piece.slots) for piece in short)
+        if len(short) > 1 and pairs <= _POOLED_PAIRS * self._gather_below:
+            return self._joined([*map(self._in_place, long), self._pooled(short)])
+        long, short = self._sorted(segments, self._gather_below)
         batches: dict[tuple[int, int], list[_Piece]] = defaultdict(list)
-        for rows, runs in _segments(extensions):
-            short = []
-            for run in self._within_window(runs, rows):
-                if len(run.slots) < self._gather_below:
-                    short.append(run)
-                else:
-                    planned.append(self._in_place(self._piece(rows, [run])))
-            if short:
-                piece = self._piece(rows, short)
-                batches[_size_class(piece)].append(piece)
-        planned += map(self._gathered, batches.values())
-        return self._joined(planned)
+        for piece in short:
+            batches[_size_class(piece)].append(piece)
+        return self._joined([*map(self._in_place, long), *map(self._batched, batches.values())])
+
+    def _sorted(self, segments: list[tuple[Indices, list[_Run]]], length: int) -> tuple[list[_Piece], list[_Piece]]:
+        """A piece for each run of at least this length, and a piece for the rest of each segment."""
+        long = []
+        short = []
+        for rows, runs in segments:
+            long += [self._piece(rows, [run]) for run in runs if len(run.slots) >= length]
+            if rest := [run for run in runs if len(run.slots) < length]:
+                short.append(self._piece(rows, rest))
+        return long, short
 
     def _within_window(self, runs: list[_Run], rows: Indices) -> Iterator[_Run]:
         positions = self._positions[rows]
@@ -124,19 +135,30 @@ class Planner:
         row_positions = self._positions[piece.rows]
         sees_last = row_positions.min() >= piece.positions[-1]
         sees_first = row_positions.max() - piece.positions[0] < self._window
-        mask = None if sees_first and sees_last else self._mask(row_positions[None], piece.positions[None])
+        mask = None if sees_first and sees_last else self._mask(row_positions[None], piece.positions[None, None])
         return Block(1, slice(int(piece.slots[0]), int(piece.slots[-1]) + 1), mask), piece.rows
 
-    def _gathered(self, pieces: list[_Piece]) -> tuple[Block, Indices]:
+    def _batched(self, pieces: list[_Piece]) -> tuple[Block, Indices]:
         rows = _padded([piece.rows for piece in pieces], -1)
         # Padding repeats a written slot: an unwritten one may hold NaN, which no mask hides.
         slots = _padded([piece.slots for piece in pieces], pieces[0].slots[0])
         positions = _padded([piece.positions for piece in pieces], _NEVER)
-        mask = self._mask(self._positions[rows], positions)
+        mask = self._mask(self._positions[rows], positions[:, None])
         return Block(len(pieces), self._tensor(slots.ravel()), mask), rows.ravel()
 
+    def _pooled(self, pieces: list[_Piece]) -> tuple[Block, Indices]:
+        slots = np.concatenate([piece.slots for piece in pieces])
+        positions = np.full((len(self._positions), len(slots)), _NEVER)
+        start = 0
+        for piece in pieces:
+            positions[piece.rows, start : start + len(piece.slots)] = piece.positions
+            start += len(piece.slots)
+        mask = self._mask(self._positions[None], positions[None])
+        return Block(1, self._tensor(slots), mask), np.arange(len(self._positions))
+
     def _mask(self, row_positions: Indices, key_positions: Indices) -> Tensor:
-        distances = self._tensor(row_positions)[:, :, None] - self._tensor(key_positions)[:, None]
+        """The positions have the shapes (batch, row) and (batch, row or 1, key)."""
+        distances = self._tensor(row_positions)[:, :, None] - self._tensor(key_positions)
         hidden = (distances < 0) | (distances >= self._window)
         # Finite, so that a row which sees nothing in a block gives that block no weight, and not NaN.
         mask = self._like.new_zeros(hidden.shape).masked_fill_(hidden, torch.finfo(self._like.dtype).min)
@@ -153,8 +175,8 @@ class Planner:
             blocks=[block for block, _ in planned],
             sizes=[len(block_rows) for _, block_rows in planned],
             rows=None if in_order else self._tensor(rows.clip(min=0)),
-            parts=self._tensor(parts),
-            is_padding=self._tensor(is_padding),
+            parts=self._tensor(parts.ravel()),
+            is_padding=self._tensor(is_padding[:, :, None]),
         )
 
     def _tensor(self, array: NDArray[Any]) -> Tensor:

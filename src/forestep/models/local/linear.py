@@ -19,7 +19,7 @@ _FINE = torch.tensor(2.0 * _LEVELS)
 HAS_VNNI = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_vnni", "avx_vnni"))
 
 Product = Callable[[Tensor], Tensor]
-"""Multiplies rows of whole numbers, from `-_LEVELS` to `_LEVELS`, by one layer's weights."""
+"""Rounds rows of numbers from `-_LEVELS` to `_LEVELS`, and multiplies them by one layer's weights."""
 
 # FBGEMM's weights need these. Layers are made in threads, where `catch_warnings` is not safe.
 warnings.filterwarnings("ignore", "torch.quantize_per_tensor, .* deprecated", UserWarning)
@@ -64,15 +64,15 @@ class Int8Linear(nn.Module):
         self.bias: Tensor | None = None
 
     def forward(self, inputs: Tensor) -> Tensor:
-        rows = inputs.reshape(-1, inputs.shape[-1]) * self.column_scales
-        step = rows.abs().amax(1, keepdim=True).clamp_min_(1e-20).div_(_COARSE)
+        rows = inputs * self.column_scales
+        step = rows.abs().amax(-1, keepdim=True).clamp_min_(1e-20).div_(_COARSE)
         coarse = rows.div_(step).round()
-        fine = rows.sub_(coarse).mul_(_FINE).round_()
+        fine = rows.sub_(coarse).mul_(_FINE)
         coarse_product, fine_product = self.product(torch.cat([coarse, fine])).chunk(2)
         outputs = coarse_product.add_(fine_product, alpha=1 / (2 * _LEVELS)).mul_(step)
         if self.bias is not None:
             outputs.add_(self.bias)
-        return outputs.view(*inputs.shape[:-1], -1)
+        return outputs
 
 
 def _integer_product(levels: Tensor, scales: Tensor) -> Product:
@@ -87,7 +87,7 @@ def _integer_product(levels: Tensor, scales: Tensor) -> Product:
     parts = list(map(_fbgemm_product, levels.split(_MOST_FBGEMM_ROWS), scales.split(_MOST_FBGEMM_ROWS)))
     if len(parts) == 1:
         return parts[0]
-    return lambda digits: torch.cat([part(digits) for part in parts], 1)
+    return lambda digits: torch.cat([part(digits) for part in parts], -1)
 
 
 def _fbgemm_product(levels: Tensor, scales: Tensor) -> Product:
@@ -102,7 +102,7 @@ def _onednn_product(levels: Tensor, scales: Tensor) -> Product:
     weight_zero_points = torch.zeros(len(scales), dtype=torch.int64)
     packed = torch.ops.onednn.qlinear_prepack(levels, None)
     return lambda digits: torch.ops.onednn.qlinear_pointwise(
-        digits.add_(_INPUT_ZERO_POINT).to(torch.uint8),
+        digits.round_().add_(_INPUT_ZERO_POINT).to(torch.uint8),
         1.0,
         _INPUT_ZERO_POINT,
         packed,
