@@ -1,6 +1,8 @@
 """Holding a served model to the text format, by a grammar or a schema."""
 
 import json
+import pickle
+from dataclasses import asdict
 from typing import Literal
 
 import jsonschema
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 from llguidance.gbnf_to_lark import gbnf_to_lark
 from pydantic import BaseModel
 
-from forestep import Agent, ScriptedModel, load_model
+from forestep import Abilities, Agent, ScriptedModel, load_model
 from forestep.models import gbnf
 from tests.support.server import Response, error, says
 from tests.support.services import Ollama
@@ -32,6 +34,7 @@ def plant(side: Literal["left", 'say "hi"'] = "left", depth: float | None = None
 
 def form_for(strategy, **options):
     model = ScriptedModel([ANSWER])
+    model.abilities = Abilities(forms=True)
     Agent(model, [add, plant], strategy, max_steps=1, **options).run_sync("Go.")
     return model.requests[0].form
 
@@ -158,3 +161,22 @@ def test_ollama_gets_a_schema_and_its_json_becomes_a_step(server):
     assert [prediction.outcome for prediction in result.steps[0].predictions] == ["Works", "No"]
     jsonschema.validate(action, server.requests[1]["format"])
     jsonschema.validate(answer, server.requests[2]["format"])
+
+
+def test_own_model_is_given_plain_data():
+    model = ScriptedModel([CALL, ANSWER])
+    Agent(model, [add], "react").run_sync("1+2?")
+    assert json.loads(json.dumps(asdict(model.requests[-1])))["purpose"] == "policy"
+
+
+def test_listener_hears_plain_data_when_the_server_got_a_form(server):
+    def add(a: int, b: int) -> int:  # A local function cannot be pickled.
+        return a + b
+
+    server.script = [NO_TOOLS, says(CALL), says(ANSWER)]
+    events = []
+    Agent("vllm:m", [add], "react").run_sync("1+2?", on_event=events.append)
+    requests = [event.request for event in events if event.kind == "model_call"]
+    assert "structured_outputs" in server.requests[-1]
+    assert len(requests) == 2
+    assert pickle.loads(pickle.dumps(requests)) == requests

@@ -105,7 +105,10 @@ class Request:
     is_greedy_by_choice: bool = field(default=False, repr=False, compare=False)
     """Whether the user asked for a temperature of 0, which is otherwise only our default."""
     form: ReplyForm | None = field(default=None, repr=False, compare=False)
-    """For a step with tools that is written as text. A backend may use it or not, so it is no part of the digest."""
+    """For a step with tools that is written as text. A backend may use it or not, so it is no part of the digest.
+
+    It holds the episode's live tools, so it is left out of what is recorded or announced, which must be plain data.
+    """
 
     @property
     def text(self) -> str:
@@ -145,6 +148,8 @@ class Abilities:
     grammar: bool = False
     scores: bool = False
     soft_tokens: bool = False
+    forms: bool = False
+    """Whether it is given a request's `form`."""
 
 
 class Model(ABC):

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
-from forestep.core.model import Message, Reply, ReplyForm, Request
+from forestep.core.model import Abilities, Message, Reply, ReplyForm, Request
 from forestep.core.usage import Usage
 from forestep.models.chat import read_calls, write_tools
 from forestep.models.connection import TIMEOUT, Service
@@ -40,6 +40,7 @@ class OllamaModel(RemoteModel):
     """
 
     service = Service("ollama", "http://localhost:11434", "OLLAMA_HOST", "OLLAMA_API_KEY", needs_key=False)
+    abilities = Abilities(native_tools=True, forms=True)
 
     def __init__(
         self,

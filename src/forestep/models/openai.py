@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import PositiveFloat, PositiveInt
 
 from forestep.core.errors import ServiceError
-from forestep.core.model import Reply, ReplyForm, Request
+from forestep.core.model import Abilities, Reply, ReplyForm, Request
 from forestep.models import gbnf, responses
 from forestep.models.chat import ChatModel
 from forestep.models.connection import TIMEOUT, Service
@@ -33,6 +33,7 @@ class OpenAIModel(ChatModel):
     """
 
     service = Service("openai", "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY")
+    abilities = Abilities(native_tools=True, forms=True)
 
     def __init__(
         self,

@@ -91,9 +91,11 @@ class ModelSession:
         if request.temperature != 0:
             request = replace(request, seed=int(digest(self.seed, key), 16) % 2**31)
         model = self._host if request.purpose == "host" else self.model
+        recorded = replace(request, form=None)
+        sent = request if model.abilities.forms else recorded
         if audience is None:
-            return await self._call(key, request, model, lambda: model.generate(request))
-        return await self._call(key, request, model, lambda: _stream(model, request, audience), streams=True)
+            return await self._call(key, recorded, model, lambda: model.generate(sent))
+        return await self._call(key, recorded, model, lambda: _stream(model, sent, audience), streams=True)
 
     async def score(self, request: Request) -> Reply:
         return await self._call(self._key(request), request, self.model, lambda: self.model.score(request))
@@ -102,7 +104,7 @@ class ModelSession:
         """Record a prompt without sending it, and give its key."""
         key = self._key(request)
         if self._journal.reply(key) is None:
-            self._journal.save_reply(request, Reply(usage=Usage(), key=key))
+            self._journal.save_reply(replace(request, form=None), Reply(usage=Usage(), key=key))
         return key
 
     async def remember(self, question: Request, work: Callable[[], Awaitable[str]]) -> str:

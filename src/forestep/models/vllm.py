@@ -46,7 +46,7 @@ class VLLMModel(ChatModel):
     """
 
     service = Service("vllm", "http://localhost:8000/v1", "VLLM_BASE_URL", "VLLM_API_KEY", needs_key=False)
-    abilities = Abilities(native_tools=True, scores=True, soft_tokens=True)
+    abilities = Abilities(native_tools=True, scores=True, soft_tokens=True, forms=True)
 
     def __init__(
         self,
