@@ -12,13 +12,13 @@ from pathlib import Path
 from statistics import fmean
 
 from forestep import Agent, evaluate_sync, load_model
-from forestep.cli.progress import run_with_progress
-from forestep.core.graph_view import GraphForm
-from forestep.encoder.config import CONFIG_FILE
+from forestep.cli.display.progress import run_with_progress
+from forestep.eot.config import CONFIG_FILE
+from forestep.eot.graph_view import GraphForm
+from forestep.eot.training.collect import collection
+from forestep.eot.training.preparation import prepare, prepare_evaluator
 from forestep.evaluation.workers import RunOptions
-from forestep.learning.encoder.collect import collection
-from forestep.learning.encoder.preparation import prepare, prepare_evaluator
-from forestep.learning.training_loop import Schedule
+from forestep.models.local.training import Schedule
 
 MODEL = load_model("local:HuggingFaceTB/SmolLM2-135M-Instruct", cache_gb=1)
 SEEDS = (0, 1, 2)

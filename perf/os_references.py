@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from forestep import Agent, ScriptedModel, evaluate_sync
-from forestep.benchmarks.os import BENCHMARK, Record, records
+from forestep.benchmarks.os.loader import BENCHMARK, Record, records
 from forestep.core.model import Request
 from forestep.tools.sandbox.sandbox import ENVIRONMENT
 

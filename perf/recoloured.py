@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from forestep import load_report
-from forestep.benchmarks.block_problems import shape
-from forestep.benchmarks.blocksworld import BENCHMARK, JOINED_LENGTHS, Upstream, training_cases
-from forestep.report.statistics import interval
+from forestep.benchmarks.blocksworld.loader import BENCHMARK, JOINED_LENGTHS, Upstream, training_cases
+from forestep.benchmarks.blocksworld.training_problems import shape
+from forestep.report.compare.statistics import interval
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("run")

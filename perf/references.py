@@ -9,8 +9,10 @@ import subprocess
 from itertools import product
 from pathlib import Path
 
-from forestep.benchmarks import agentbench, db, household
-from forestep.environments.household.process import Worker
+from forestep.benchmarks import agentbench
+from forestep.benchmarks.db import loader as db
+from forestep.benchmarks.household import loader as household
+from forestep.benchmarks.household.process import Worker
 from tests.support import references
 from tests.support.mariadb import mariadb
 

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from forestep import load_model
-from forestep.learning.encoder.trainer import Schedule
+from forestep.eot.training.trainer import Schedule
 from tests.support.chains import accuracy
 from tests.support.needs import SMALL_MODEL
 

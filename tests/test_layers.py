@@ -10,24 +10,22 @@ from tests.support.needs import REPOSITORY
 SOURCE = REPOSITORY / "src"
 ROWS = [
     ["core"],
-    ["prompts"],
-    ["runs", "answers", "tables"],
-    ["encoder"],
+    ["runs", "tables"],
     ["models", "tools"],
     ["policy", "environments"],
-    ["episode"],
     ["search"],
+    ["eot"],
     ["agent"],
-    ["scoring"],
+    ["scoring", "agent_file"],
     ["tasks"],
     ["benchmarks"],
-    ["judging"],
     ["report"],
     ["evaluation"],
-    ["learning", "serving"],
+    ["eot/training", "learning", "serving"],
     ["cli"],
     ["__init__", "__main__"],
 ]
+CALLS_UPWARD = {Path("agent/agent.py"): "agent_file"}  # `Agent.from_file` imports it when it is called.
 HEIGHT = {name: height for height, row in enumerate(ROWS) for name in row}
 
 
@@ -54,11 +52,14 @@ def files_imported_by(file):
 
 @pytest.fixture(scope="module")
 def imports():
-    return {file.relative_to(SOURCE / "forestep"): files_imported_by(file) for file in SOURCE.rglob("*.py")}
+    found = {file.relative_to(SOURCE / "forestep"): files_imported_by(file) for file in SOURCE.rglob("*.py")}
+    for file, package in CALLS_UPWARD.items():
+        found[file] = {used for used in found[file] if package_of(used) != package}
+    return found
 
 
 def package_of(file):
-    return file.parts[0].removesuffix(".py")
+    return "eot/training" if file.is_relative_to("eot/training") else file.parts[0].removesuffix(".py")
 
 
 def test_each_package_imports_only_from_rows_below_its_own(imports):
@@ -69,7 +70,7 @@ def test_each_package_imports_only_from_rows_below_its_own(imports):
 
 def test_no_files_import_each_other_in_a_cycle(imports):
     order = list(graphlib.TopologicalSorter(imports).static_order())  # A cycle raises, and names its files.
-    assert order.index(Path("core/graph.py")) < order.index(Path("episode.py"))
+    assert order.index(Path("core/graph.py")) < order.index(Path("search/episode.py"))
 
 
 def test_the_architecture_page_names_only_files_that_exist():

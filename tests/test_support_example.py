@@ -3,7 +3,7 @@
 from collections import Counter
 
 from forestep import Agent, ScriptedModel, evaluate_sync, read_tasks
-from forestep.agent.tool_sources import ToolSources
+from forestep.agent_file.tool_sources import ToolSources
 from tests.support.needs import REPOSITORY
 from tests.support.orders import this_turn
 

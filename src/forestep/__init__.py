@@ -9,21 +9,20 @@ from forestep.core.model import Abilities, Message, Model, Reply, Request, ToolS
 from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.core.usage import Usage
-from forestep.episode import Episode
+from forestep.eot.contexts import EoT, SoftPrompt, TextGraph
 from forestep.evaluation.evaluate import evaluate, evaluate_sync
 from forestep.learning.improve import improve, improve_sync
 from forestep.learning.improvement import Improvement
 from forestep.models import load_model
 from forestep.models.scripted import ScriptedModel
-from forestep.policy.contexts.textgraph import TextGraph
-from forestep.policy.contexts.trained import EoT, SoftPrompt
 from forestep.policy.policies import Act, CoT, PreAct, ReAct
-from forestep.report.gate import Gate
+from forestep.report.compare.gate import Gate
 from forestep.report.report import Report, load_report
 from forestep.scoring.score import Score
 from forestep.search.auto import Auto
 from forestep.search.base import Search
 from forestep.search.bfs import BFS
+from forestep.search.episode import Episode
 from forestep.search.mcts import MCTS
 from forestep.search.refine import Refine
 from forestep.search.reflexion import Reflexion

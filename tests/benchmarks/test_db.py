@@ -3,9 +3,9 @@ import json
 import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate_sync
-from forestep.benchmarks import db
+from forestep.benchmarks.db import loader as db
+from forestep.benchmarks.db.world import table_hash
 from forestep.core.errors import Abort
-from forestep.environments.database.querying import table_hash
 from forestep.environments.replay import REPLAY_DIFFERED
 from tests.support.cli import forestep
 from tests.support.mariadb import PASSWORD, mariadb

@@ -8,11 +8,11 @@ import psutil
 import pytest
 
 from forestep import Agent, Call, ScriptedModel, evaluate_sync
-from forestep.benchmarks import household
+from forestep.benchmarks.household import loader as household
+from forestep.benchmarks.household.abridging import abridge
+from forestep.benchmarks.household.commands import bleu, nearest
+from forestep.benchmarks.household.process import Worker
 from forestep.core.errors import ForestepError, UsageError
-from forestep.environments.household.abridging import abridge
-from forestep.environments.household.commands import bleu, nearest
-from forestep.environments.household.process import Worker
 from forestep.policy.formats.examples import as_turns
 from forestep.policy.parsing.replies import read_reply
 from forestep.policy.policies import PreAct

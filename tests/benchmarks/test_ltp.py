@@ -6,7 +6,7 @@ import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate_sync
 from forestep.benchmarks import benchmark_named
-from forestep.environments.puzzle import character_bleu
+from forestep.benchmarks.ltp.world import character_bleu
 from tests.support.cli import forestep
 from tests.support.needs import shared
 from tests.support.server import says

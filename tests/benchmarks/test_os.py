@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 
 from forestep import Agent, ScriptedModel
-from forestep.benchmarks.os import BENCHMARK, records
-from forestep.benchmarks.os_checks import COMPARISONS, _matches
+from forestep.benchmarks.os.checks import COMPARISONS, _matches
+from forestep.benchmarks.os.loader import BENCHMARK, records
+from forestep.benchmarks.os.world import REPLAY_DIFFERED
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call
-from forestep.environments.computer import REPLAY_DIFFERED
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.variants import Variant
 from forestep.tools.sandbox import identities

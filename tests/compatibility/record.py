@@ -14,10 +14,10 @@ from pathlib import Path
 import torch
 
 from forestep import load_model, load_report
-from forestep.core.graph_view import GraphView
-from forestep.encoder.network import Encoder
-from forestep.learning.encoder.preparation import prepare
-from forestep.learning.encoder.trainer import Schedule
+from forestep.eot.graph_view import GraphView
+from forestep.eot.network import Encoder
+from forestep.eot.training.preparation import prepare
+from forestep.eot.training.trainer import Schedule
 from tests.compatibility import scenarios
 from tests.compatibility.surface import surface
 from tests.support.needs import SMALL_MODEL

@@ -22,8 +22,8 @@ from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.rescore import rescore
 from forestep.evaluation.suites import open_suite
 from forestep.evaluation.variants import crossed
-from forestep.judging.judge import judge_runs
-from forestep.report.curves import curves
+from forestep.report.compare.curves import curves
+from forestep.report.judging.judge import judge_runs
 from forestep.runs.writer import RunWriter
 from tests.support import orders
 from tests.support.scripts import Corridor

@@ -2,7 +2,7 @@ import pytest
 
 from forestep import Agent, ScriptedModel, ServiceError, evaluate_sync, tool
 from forestep.core.concurrency import run_sync
-from forestep.judging.judge import judge_runs
+from forestep.report.judging.judge import judge_runs
 from tests.report.shop import run_shop
 from tests.support import browser as browsing
 from tests.support.needs import missing

@@ -4,7 +4,7 @@ from itertools import cycle
 
 from forestep import Agent, ScriptedModel, evaluate_sync, load_report, tool
 from forestep.core.concurrency import run_sync
-from forestep.judging.causes import label_failures
+from forestep.report.diagnosis.causes import label_failures
 from forestep.report.diagnosis.groups import failures_of
 
 MARKUP = '</script><img src="x" onerror="alert(1)">'

@@ -7,10 +7,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from forestep import Agent, Gate, ScriptedModel, Usage, UsageError, evaluate_sync, load_report
-from forestep.cli import tables
-from forestep.report.charts import unbeaten
-from forestep.report.junit import as_junit
-from forestep.report.markdown import as_markdown
+from forestep.cli.display import tables
+from forestep.report.render.charts import unbeaten
+from forestep.report.render.junit import as_junit
+from forestep.report.render.markdown import as_markdown
 from tests.support.quiz import missing, quiz, take_quiz
 
 MARKUP = '<img src="x"> [a](b) ![c](d) **e** `f` ``g | h\\| ]]> &amp; [bold]\n# i\x1b[2J\x07'

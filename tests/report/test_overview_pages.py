@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from forestep import load_report
-from forestep.report.plots import save_plots
+from forestep.report.render.plots import save_plots
 from forestep.runs.writer import RunWriter
 from tests.support.browser import episode_link, serving, visiting
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from forestep.core.errors import UsageError
-from forestep.report.statistics import holm, interval, paired, tasks_to_settle
+from forestep.report.compare.statistics import holm, interval, paired, tasks_to_settle
 
 score = st.sampled_from([0, 1]) | st.sampled_from([1 / 3, 2 / 3]) | st.floats(0, 1)
 pairs = st.lists(st.tuples(score, score), min_size=1, max_size=10) | st.lists(

@@ -10,12 +10,12 @@ import pytest
 from scipy import stats
 
 from forestep import Agent, Reply, ScriptedModel, ServiceError, Task, Usage, evaluate_sync, load_report
-from forestep.cli import tables
-from forestep.report.charts import charts
-from forestep.report.cost import cost_measure
-from forestep.report.names import strategy_names
-from forestep.report.summary import compare, summarise
-from forestep.report.verdict import decide
+from forestep.cli.display import tables
+from forestep.report.compare.cost import cost_measure
+from forestep.report.compare.names import strategy_names
+from forestep.report.compare.summary import compare, summarise
+from forestep.report.compare.verdict import decide
+from forestep.report.render.charts import charts
 from forestep.runs.records import Outcome, StoredStrategy
 from tests.support.scripts import Corridor, doubler, doubling, question_in
 from tests.support.tools import add

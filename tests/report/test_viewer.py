@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 from forestep import Agent, ScriptedModel, calculator, load_report
-from forestep.report.charts import charts, unbeaten
+from forestep.report.render.charts import charts, unbeaten
 from forestep.runs.writer import RunWriter
 from tests.support.browser import serving
 from tests.support.cli import COMMAND, forestep

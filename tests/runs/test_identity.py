@@ -3,8 +3,8 @@
 import pytest
 
 from forestep import Agent, ScriptedModel, evaluate_sync
-from forestep.benchmarks import gsm8k
-from forestep.environments.reasoning import Reasoning
+from forestep.benchmarks.gsm8k import loader as gsm8k
+from forestep.benchmarks.subquestions.world import Reasoning
 from forestep.runs.writer import RunWriter
 from tests.compatibility.scenarios import write_inputs
 

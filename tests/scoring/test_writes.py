@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from forestep import Agent, Call, Database, Score, ScriptedModel, UsageError, evaluate_sync, load_report, tool
-from forestep.agent.tool_sources import ToolSources
+from forestep.agent_file.tool_sources import ToolSources
 from forestep.evaluation.rescore import rescore
 from forestep.runs.reader import RunReader
 from tests.support import bank, orders

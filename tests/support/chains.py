@@ -5,13 +5,13 @@ import random
 import torch
 from accelerate import Accelerator
 
-from forestep.core.graph_view import GraphView
 from forestep.core.model import Message
-from forestep.encoder.config import Config
-from forestep.learning.encoder.examples import Example
-from forestep.learning.encoder.frozen import FrozenModel
-from forestep.learning.encoder.trainer import Trainer
-from forestep.policy.contexts.block import as_nodes
+from forestep.eot.config import Config
+from forestep.eot.contexts import as_nodes
+from forestep.eot.graph_view import GraphView
+from forestep.eot.training.examples import Example
+from forestep.eot.training.frozen import FrozenModel
+from forestep.eot.training.trainer import Trainer
 
 WORDS = ["cat", "door", "rain", "gold", "ship", "tree", "milk", "king", "road", "fire", "snow", "book"]
 PROMPT = (Message("system", "Be brief."), Message("user", "Which follows start?"))

@@ -3,8 +3,10 @@
 import json
 
 from forestep import Agent, Call, ScriptedModel, evaluate_sync
-from forestep.benchmarks import agentbench, db, household
+from forestep.benchmarks import agentbench
 from forestep.benchmarks.benchmark import json_lines
+from forestep.benchmarks.db import loader as db
+from forestep.benchmarks.household import loader as household
 
 
 def player(script_for):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate_sync
-from forestep.cli import tasks as tasks_command
+from forestep.cli.commands import tasks as tasks_command
 from forestep.core.task import Task
 
 GAIA = {

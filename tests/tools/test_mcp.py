@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate, mcp_tools
-from forestep.agent.tool_sources import ToolSources
+from forestep.agent_file.tool_sources import ToolSources
 from forestep.core.schema import self_contained
 from forestep.tools.mcp.config import read_servers
 from tests.support import mcp_server

@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any, Generic, Literal, get_args
 
 from forestep.agent import stored_models
-from forestep.agent.arguments import Origin, arguments_for, split_overrides
-from forestep.agent.file import read_agent_file
 from forestep.agent.live import Approvals, LiveAgent
 from forestep.agent.question import Asking, conversation_of
 from forestep.agent.resolve import resolve
@@ -67,7 +65,7 @@ class Agent(Generic[Answer]):
         record: A folder in which every run is stored, for `forestep view`. Several processes may share it.
     """
 
-    origin: Origin | None = None
+    origin: Any = None
     """The agent file or flags that it came from, so that it can be written as a file again."""
 
     def __init__(
@@ -155,6 +153,9 @@ class Agent(Generic[Answer]):
     @classmethod
     def from_file(cls, path: str | os.PathLike[str], **overrides: Any) -> "Agent[Any]":
         """The agent that an agent file describes. Keywords, which are `Agent`'s or the file's keys, override it."""
+        from forestep.agent_file.arguments import arguments_for, split_overrides
+        from forestep.agent_file.file import read_agent_file
+
         settings, objects = split_overrides(overrides, inspect.signature(cls).parameters)
         origin = arguments_for(read_agent_file(Path(path)).overridden_by(settings), objects)
         agent = cls(**origin.arguments)

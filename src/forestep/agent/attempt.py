@@ -18,12 +18,12 @@ from forestep.core.graph import Step
 from forestep.core.result import Result
 from forestep.core.text import scrub
 from forestep.environments.equipped import toolbox_in
-from forestep.episode import Episode, Oracle
 from forestep.models.session import ModelSession
 from forestep.policy.live_answer import LiveAnswer
 from forestep.policy.prompter import Prompter
 from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome
+from forestep.search.episode import Episode, Oracle
 
 _OUT_OF_ROOM = ("token_limit", "cost_limit", "time_limit", "context_overflow")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from forestep.agent.fingerprints import code_fingerprint, is_built_in
 from forestep.agent.spec import AgentSpec
@@ -12,8 +13,8 @@ from forestep.core.model import Model
 from forestep.core.text import digest
 from forestep.core.usage import Limits, Usage
 from forestep.environments.equipped import toolbox_in
-from forestep.environments.reasoning import Reasoning
 from forestep.environments.toolbox import Toolbox
+from forestep.eot.evaluator import Learned
 from forestep.policy.policies import Policy
 from forestep.runs.journal import Journal
 from forestep.runs.records import StoredStrategy
@@ -118,7 +119,7 @@ def _constraints(spec: AgentSpec, policy: Policy, toolbox: Toolbox, has_oracle: 
         has_oracle=has_oracle,
         verify=spec.verify,
         evaluator=spec.evaluator,
-        default_evaluator="usefulness" if environment is Reasoning else "likelihood",
+        default_evaluator=environment.default_evaluator,
         encoder=spec.encoder,
-        model=spec.model,
+        load_evaluator=partial(Learned, policy=spec.model),
     )

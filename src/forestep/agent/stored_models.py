@@ -8,9 +8,9 @@ from forestep.agent.checkpoint import Checkpoint
 from forestep.agent.strategy import Strategy, StrategyLike
 from forestep.core.errors import UsageError
 from forestep.core.result import Result
-from forestep.encoder.config import Config
+from forestep.eot.config import Config
+from forestep.eot.contexts import Trained
 from forestep.models.local.adapter import Adapter
-from forestep.policy.contexts.trained import Trained
 from forestep.runs.reader import RunReader
 
 

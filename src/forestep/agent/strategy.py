@@ -9,15 +9,14 @@ from typing import Any, TypeAlias, TypeVar
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
 from forestep.core.part import Part
-from forestep.encoder.config import Config
-from forestep.policy.contexts.base import Context
-from forestep.policy.contexts.textgraph import TextGraph
-from forestep.policy.contexts.trained import EoT, SoftPrompt, Trained
+from forestep.eot.config import Config
+from forestep.eot.contexts import EoT, SoftPrompt, TextGraph, Trained
+from forestep.eot.evaluator import learned_evaluator
+from forestep.policy.context import Context
 from forestep.policy.policies import Act, CoT, Policy, PreAct, ReAct
 from forestep.search.auto import Auto
 from forestep.search.base import Search
 from forestep.search.bfs import BFS
-from forestep.search.evaluated import learned_evaluator
 from forestep.search.mcts import MCTS
 from forestep.search.refine import Refine
 from forestep.search.reflexion import Reflexion

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from forestep.cli import (
+from forestep.cli.commands import (
     data,
     diagnose,
     encoder,
@@ -24,9 +24,9 @@ from forestep.cli import (
     score,
     serve,
     tasks,
-    terminal,
     view,
 )
+from forestep.cli.display import terminal
 from forestep.cli.env_file import read_env_file
 from forestep.core import termination
 from forestep.core.errors import ForestepError, UsageError, explain

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from forestep.agent.variables import hide_if_secret
+from forestep.agent_file.variables import hide_if_secret
 from forestep.core.errors import UsageError
 from forestep.tables.text import read_file
 

@@ -11,8 +11,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from forestep.agent.agent import Agent
-from forestep.agent.loading import AgentSource, ModelCache, read_sources
-from forestep.agent.settings import AgentSettings
+from forestep.agent_file.loading import AgentSource, ModelCache, read_sources
+from forestep.agent_file.settings import AgentSettings
 from forestep.cli import options
 from forestep.core.approval import Approver
 from forestep.core.errors import UsageError

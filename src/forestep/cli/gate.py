@@ -12,13 +12,13 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from forestep.cli import tables, terminal
+from forestep.cli.display import tables, terminal
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
-from forestep.report.categories import check_column
-from forestep.report.gate import Gate, verdict_beside
-from forestep.report.junit import as_junit
-from forestep.report.markdown import as_markdown
+from forestep.report.compare.categories import check_column
+from forestep.report.compare.gate import Gate, verdict_beside
+from forestep.report.render.junit import as_junit
+from forestep.report.render.markdown import as_markdown
 from forestep.report.report import Report
 
 GATE_FAILED = 3

@@ -81,6 +81,8 @@ class Environment(ABC):
     """The most calls to `ask` in one step."""
     most_actions: int | None = None
     """The most commands that are admissible at once. `--dry-run` counts with it."""
+    default_evaluator: str = "likelihood"
+    """What a tree search values steps with, where the model has log-probabilities."""
     rules: Rules = Rules()
 
     ask: Callable[[Request], Awaitable[Reply]]

@@ -11,6 +11,7 @@ Kind = Literal["task", "step", "answer", "rejected", "reflection", "critique"]
 
 COMMAND = "act"
 """The tool that stands for a plain-text command, in worlds that have no named tools."""
+MAX_LABEL = 200
 
 
 @dataclass(slots=True)
@@ -220,3 +221,17 @@ def admissible_after(path: list[Step]) -> tuple[str, ...] | None:
         if step.kind != "rejected":
             return step.admissible
     return None
+
+
+def label(step: Step) -> str:
+    """Return a step in brief: the task for the root, and otherwise its action on one line."""
+    if step.kind == "task":
+        return step.text
+    calls = "; ".join(map(str, step.calls))
+    if calls:
+        text = calls
+    elif step.answer:
+        text = f"Final Answer: {step.answer}"
+    else:
+        text = "(unusable reply)"
+    return " ".join(text.split())[:MAX_LABEL]

@@ -49,7 +49,7 @@ class Result(Generic[Answer]):
 
     def _repr_html_(self) -> str:
         # The one import from above this layer, made only when a notebook asks.
-        return str(importlib.import_module("forestep.report.notebook").result_html(self))
+        return str(importlib.import_module("forestep.report.render.notebook").result_html(self))
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `forestep run --json` prints it."""

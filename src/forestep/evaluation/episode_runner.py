@@ -15,7 +15,6 @@ from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.core.text import digest, sanitize, scrub
 from forestep.core.usage import Usage
-from forestep.episode import Episode
 from forestep.evaluation.conversations import converse, most_turns
 from forestep.evaluation.expectations import StateCheck, replay_expected, sole_use_of_state
 from forestep.evaluation.users import FixedUser, SimulatedUser
@@ -25,6 +24,7 @@ from forestep.runs.records import Outcome, episode_id
 from forestep.scoring.score import Score
 from forestep.scoring.scorers import Scorer
 from forestep.scoring.writes import compare
+from forestep.search.episode import Episode
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ from forestep.evaluation.folders import default_folder
 from forestep.evaluation.functions import NoModel, require_fair_tasks
 from forestep.evaluation.variants import PreparedVariant, Variant, first_agent, prepare
 from forestep.evaluation.workers import RunOptions, Workers
-from forestep.report.names import short_names
+from forestep.report.compare.names import short_names
 from forestep.runs.identity import SharedIdentity, check_same
 from forestep.runs.reader import FILE_NAME, RunReader, folder_of
 from forestep.runs.records import Outcome, StoredVariant

@@ -12,10 +12,10 @@ from forestep.core.environment import Environment
 from forestep.core.errors import Halt, UsageError
 from forestep.core.graph import Step
 from forestep.core.task import Task
-from forestep.episode import Episode
 from forestep.runs.journal import Journal
 from forestep.scoring.score import Score
 from forestep.scoring.writes import Ledger, compare
+from forestep.search.episode import Episode
 from forestep.tools.fresh import reads_globals
 
 _globals_in_use = threading.Lock()

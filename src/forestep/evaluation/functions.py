@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from forestep.agent.agent import Agent
 from forestep.agent.resolve import ResolvedAgent
 from forestep.agent.strategy import Strategy
+from forestep.benchmarks.subquestions.world import Reasoning
 from forestep.core.concurrency import call_user
 from forestep.core.errors import Halt, UsageError, explain
 from forestep.core.graph import Step
@@ -18,12 +19,11 @@ from forestep.core.model import Model, Reply, Request
 from forestep.core.secrets import unmask
 from forestep.core.task import Task
 from forestep.core.text import sanitize, scrub
-from forestep.environments.reasoning import Reasoning
-from forestep.episode import Episode
 from forestep.policy.policies import Act
 from forestep.runs.records import FUNCTION
 from forestep.scoring.scorers import Function, Scorer, Success
 from forestep.search.base import Costs, Search
+from forestep.search.episode import Episode
 from forestep.tasks.suite import Suite
 
 

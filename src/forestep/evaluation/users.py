@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from forestep.core.errors import ContextOverflow, Halt, ServiceError, explain
 from forestep.core.graph import Step
 from forestep.core.model import Message, Request
+from forestep.core.prompts import render, transcripts
 from forestep.core.text import sanitize
 from forestep.models.session import ModelSession
 from forestep.policy import review
-from forestep.prompts import render, transcripts
 
 _DONE = re.compile(r"\[(?:DONE|END|STOP)\]|#+ ?(?:DONE|END|STOP) ?#+|^\W*DONE\W*$", re.MULTILINE)
 _OWN_LABEL = re.compile(r"^\**(?:user|customer|you|me)\**:\**\s*", re.IGNORECASE)
@@ -62,7 +62,7 @@ class SimulatedUser(User):
         return message or None
 
     async def _ask(self, said: list[tuple[str, str]]) -> str:
-        messages = (*_opening(), Message("user", render("user", brief=self._brief, exchanges=said)))
+        messages = (*_opening(), Message("user", render("evaluation/prompts/user", brief=self._brief, exchanges=said)))
         try:
             reply = await self._session.generate(Request(messages, "user", grammar=_GRAMMAR))
         except ServiceError as error:
@@ -74,8 +74,8 @@ class SimulatedUser(User):
 
 def _opening() -> list[Message]:
     """The rules, and worked examples. The chat is quoted, since a small model that is spoken to plays the agent."""
-    messages = [Message("system", render("user_rules"))]
-    for example in transcripts("user_examples"):
+    messages = [Message("system", render("evaluation/prompts/user_rules"))]
+    for example in transcripts("evaluation/prompts/user_examples"):
         asked, _, reply = example.rpartition("\n")
         messages += [Message("user", asked), Message("assistant", reply)]
     return messages

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from forestep.agent.agent import Agent
-from forestep.agent.saving import FILE_NAME, agent_file_text
+from forestep.agent_file.saving import FILE_NAME, agent_file_text
 from forestep.core.errors import ForestepError, explain
 from forestep.core.text import digest
 from forestep.evaluation.variants import Variant

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from forestep.core.usage import Usage
-from forestep.report import statistics
+from forestep.report.compare import statistics
 from forestep.runs.records import Outcome
 
 LEAST_SAVING = 0.2

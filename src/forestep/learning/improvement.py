@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from forestep.agent.agent import Agent
-from forestep.agent.saving import FILE_NAME
+from forestep.agent_file.saving import FILE_NAME
 from forestep.core.errors import UsageError
 from forestep.core.text import scrub
 from forestep.core.usage import Usage

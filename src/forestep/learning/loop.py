@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from forestep.agent.resolve import require_prices
-from forestep.agent.saving import save_agent
+from forestep.agent_file.saving import save_agent
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import UsageError
 from forestep.core.text import digest

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from forestep.agent.strategy import Strategy
+from forestep.benchmarks.household.teacher import Teacher, Turn
+from forestep.benchmarks.household.world import Household
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call, Prediction, Step
-from forestep.environments.household.playing import Household
-from forestep.environments.household.teacher import Teacher, Turn
-from forestep.episode import Episode
 from forestep.policy.parsing.final_answer import answer_step
 from forestep.policy.policies import Act, Policy
 from forestep.search.base import Costs, Search
+from forestep.search.episode import Episode
 from forestep.tasks.suite import Move, Suite, WholeSolution
 
 

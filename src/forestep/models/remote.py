@@ -9,10 +9,10 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator
 
-from forestep.answers.thinking import after_thinking
 from forestep.core.errors import ContextOverflow, NativeToolsRefused, ServiceError
 from forestep.core.model import Abilities, Model, NativeCall, Reply, ReplyForm, Request, cut_at_stop
 from forestep.core.options import parsed_if_text
+from forestep.core.thinking import after_thinking
 from forestep.core.usage import Usage
 from forestep.models.connection import Connection, Service
 from forestep.models.endings import Ending

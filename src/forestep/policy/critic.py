@@ -6,12 +6,12 @@ from typing import Any
 from forestep.core.environment import Briefing
 from forestep.core.graph import Graph, Step
 from forestep.core.model import Reply, Request
+from forestep.core.prompts import render
 from forestep.policy import likelihood, review, surprise
-from forestep.policy.contexts.block import ContextBlock
+from forestep.policy.context import ContextBlock
 from forestep.policy.prompter import Builder, Prompter
 from forestep.policy.truncation import Truncation
 from forestep.policy.watchdog import is_repeat
-from forestep.prompts import render
 
 
 class Critic:

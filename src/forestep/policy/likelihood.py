@@ -5,16 +5,16 @@ from dataclasses import replace
 from forestep.core.environment import Briefing
 from forestep.core.graph import Step
 from forestep.core.model import Request, few_shot
+from forestep.core.prompts import render, transcripts
 from forestep.policy.formats.text import write
 from forestep.policy.review import transcript
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
-from forestep.prompts import render, transcripts
 
 
 def planned_actions(briefing: Briefing, steps: list[Step]) -> Request:
     """Each step's action as the first line of a plan from the present state."""
-    messages = few_shot(render("next_action", rules=briefing.rules), briefing.plans, briefing.task)
+    messages = few_shot(render("policy/prompts/next_action", rules=briefing.rules), briefing.plans, briefing.task)
     return Request(messages, "likelihood", continuations=tuple(map(action_text, steps)))
 
 
@@ -25,12 +25,14 @@ def lead_in(step: Step) -> str:
 
 def good_in_state(briefing: Briefing, step: Step) -> Request:
     asked = f"{briefing.task}\nAction: {action_text(step)}"
-    messages = few_shot(render("good_or_bad", instructions=briefing.rules), briefing.ratings, asked)
+    messages = few_shot(render("policy/prompts/good_or_bad", instructions=briefing.rules), briefing.ratings, asked)
     return Request(messages, "self-rating", continuations=("good",))
 
 
 def good_on_path(setup: PromptSetup, path: list[Step], truncation: Truncation) -> Request:
-    messages = few_shot(render("good_or_bad", instructions=setup.instructions), [], transcript(truncation.apply(path)))
+    messages = few_shot(
+        render("policy/prompts/good_or_bad", instructions=setup.instructions), [], transcript(truncation.apply(path))
+    )
     return Request(messages, "self-rating", continuations=("good",))
 
 
@@ -40,10 +42,10 @@ def useful(path: list[Step], truncation: Truncation) -> Request:
     shown[-1].calls = [replace(call, observation=None) for call in shown[-1].calls]
     examples = []
     if truncation.examples:
-        for example in transcripts("useful_examples"):
+        for example in transcripts("policy/prompts/useful_examples"):
             case, _, verdict = example.rpartition("\n")
             examples.append((case, verdict))
-    messages = few_shot(render("useful"), examples, transcript(shown))
+    messages = few_shot(render("policy/prompts/useful"), examples, transcript(shown))
     return Request(messages, "usefulness", continuations=("Yes", "No"))
 
 

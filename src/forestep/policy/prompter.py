@@ -8,12 +8,11 @@ from forestep.core.environment import Environment
 from forestep.core.errors import ContextOverflow, NativeToolsRefused
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Graph, Step
-from forestep.core.graph_view import PAPER, GraphView
 from forestep.core.model import Abilities, Message, Reply, Request
+from forestep.core.prompts import render
 from forestep.models.session import Audience, ModelSession
 from forestep.policy import likelihood
-from forestep.policy.contexts.base import Context, GraphContext
-from forestep.policy.contexts.block import ContextBlock
+from forestep.policy.context import Context, ContextBlock
 from forestep.policy.formats import grammar
 from forestep.policy.formats.compact import CompactDialogue, CompactSolutionDialogue
 from forestep.policy.formats.dialogue import Dialogue, alternating
@@ -25,7 +24,6 @@ from forestep.policy.live_answer import DraftAudience, LiveAnswer
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
-from forestep.prompts import render
 
 ToolCalls = Literal["auto", "native", "text"]
 Builder: TypeAlias = Callable[[Truncation], Request]
@@ -129,22 +127,12 @@ class Prompter:
         """What the strategy's context shows of the graph while `parents` are expanded, `here` among them."""
         if self._context is None or not parents:
             return None
-        shown = list(parents)
-        most_nodes = 2  # A context that shows no graph needs only the smallest view.
-        form = PAPER
-        if isinstance(self._context, GraphContext):
-            most_nodes = self._context.nodes
-            form = self._context.form
-            whole_tree = self._context.graph == "tree"
-            for step in graph.after(root):
-                if step.kept or (whole_tree and step.same_as is None):
-                    shown.append(step)
-        return await self._context.show(GraphView.of(graph, root, shown, most_nodes, form, here), self._session.model)
+        return await self._context.block(graph, root, parents, here, self._session.model)
 
     @property
     def marks_path(self) -> bool:
         """Whether each parent needs a context block of its own."""
-        return isinstance(self._context, GraphContext) and self._context.form.path
+        return self._context is not None and self._context.marks_path
 
     @property
     def abilities(self) -> Abilities:
@@ -190,7 +178,7 @@ class Prompter:
         return await self._session.generate(request, audience)
 
     def _asking_for_answer(self, request: Request, path: list[Step]) -> Request:
-        messages = alternating([*request.messages, Message("user", render("closing"))])
+        messages = alternating([*request.messages, Message("user", render("policy/formats/prompts/closing"))])
         answers_only = replace(self.setup, tools=())
         if request.grammar:
             request = replace(request, grammar=grammar.for_step(self.policy, answers_only, path))

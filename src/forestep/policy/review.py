@@ -3,15 +3,15 @@
 import re
 from typing import Any
 
-from forestep.answers.thinking import without_thinking
 from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
+from forestep.core.prompts import render
 from forestep.core.text import shorten
+from forestep.core.thinking import without_thinking
 from forestep.policy.formats.text import write
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
-from forestep.prompts import render
 
 VERDICT_GRAMMAR = r'start: "Reason: " /[^\s][^\n]{0,399}/ "\nVerdict: " ("correct" | "wrong")'
 _GRAMMARS = {
@@ -29,7 +29,7 @@ _RATING = re.compile(r"(?:rating[\s*:=]*|^\W*(?=[\d./ *]+$))(\d+(?:\.\d+)?)", re
 def review(purpose: str, setup: PromptSetup, path: list[Step], truncation: Truncation, **values: Any) -> Request:
     """The request that shows a path to the model, through the template that `purpose` names."""
     shown = transcript(truncation.apply(path))
-    prompt = render(purpose, instructions=setup.instructions, transcript=shown, **values)
+    prompt = render(f"policy/prompts/{purpose}", instructions=setup.instructions, transcript=shown, **values)
     return Request((Message("user", prompt),), purpose, grammar=_GRAMMARS.get(purpose))
 
 
@@ -52,7 +52,7 @@ def transcript(path: list[Step]) -> str:
 def _results(step: Step) -> list[str]:
     observed = [f"Observation: {call.observation}" for call in step.calls if call.observation is not None]
     if step.imagined is not None and not observed:
-        return [render("imagined", outcome=step.imagined)]
+        return [render("policy/prompts/imagined", outcome=step.imagined)]
     return observed
 
 

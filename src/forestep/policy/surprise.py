@@ -4,10 +4,10 @@ import math
 
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request, few_shot
+from forestep.core.prompts import render, transcripts
 from forestep.core.text import shorten
 from forestep.policy.parsing import sections
 from forestep.policy.review import said
-from forestep.prompts import render, transcripts
 
 _MAX_CHARACTERS = 1000
 
@@ -15,14 +15,18 @@ _MAX_CHARACTERS = 1000
 def scored_question(step: Step) -> Request:
     """Yes against No for each prediction, after examples of both. Without them a small model says No to everything."""
     examples = []
-    for example in transcripts("check_examples"):
+    for example in transcripts("policy/prompts/preact_check_examples"):
         case, _, reply = example.rpartition("\n")
         examples.append((case, reply))
     continuations = []
     for prediction in step.predictions:
-        asked = render("check_question", outcome=prediction.outcome)
+        asked = render("policy/prompts/preact_check_question", outcome=prediction.outcome)
         continuations += [f"{asked} Yes", f"{asked} No"]
-    return Request(few_shot(render("check"), examples, _case(step)), "check", continuations=tuple(continuations))
+    return Request(
+        few_shot(render("policy/prompts/preact_check"), examples, _case(step)),
+        "check",
+        continuations=tuple(continuations),
+    )
 
 
 def chances(reply: Reply) -> list[float]:
@@ -39,7 +43,7 @@ def scored_verdict(reply: Reply, threshold: float) -> int:
 
 
 def written_question(step: Step) -> Request:
-    prompt = render("check_written", case=_case(step), predictions=step.predictions)
+    prompt = render("policy/prompts/preact_check_written", case=_case(step), predictions=step.predictions)
     numbers = [f'"{number}"' for number in range(1, len(step.predictions) + 1)]
     return Request((Message("user", prompt),), "check", grammar=f'start: "Matched: " ({" | ".join(numbers)} | "none")')
 

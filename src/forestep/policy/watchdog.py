@@ -3,7 +3,7 @@
 from forestep.core.environment import Rules
 from forestep.core.errors import Status
 from forestep.core.graph import Step
-from forestep.prompts import render
+from forestep.core.prompts import render
 
 WARN_AT = 2
 STOP_AT = 4
@@ -30,12 +30,12 @@ def watch(trial: list[Step], max_steps: int, rules: Rules) -> None:
     elif len(trial) >= max_steps:
         last.ending = "step_limit"
     elif repeats >= WARN_AT and last.kind == "step":
-        last.notice = render("repeat_warning")
+        last.notice = render("policy/prompts/repeat_warning")
 
 
 def was_warned(step: Step) -> bool:
     """Whether the model was told that the step repeats itself."""
-    return step.notice.startswith(render("repeat_warning"))
+    return step.notice.startswith(render("policy/prompts/repeat_warning"))
 
 
 def is_repeat(trial: list[Step]) -> bool:

@@ -9,12 +9,12 @@ from functools import partial
 from typing import Any
 
 from forestep.core.task import Task
-from forestep.judging import scores
-from forestep.judging.scores import Contest, Metric
-from forestep.report import statistics
-from forestep.report.differences import variant_differences
-from forestep.report.names import short_names
-from forestep.report.summary import Row, summarise, with_unsure_right
+from forestep.report.compare import statistics
+from forestep.report.compare.differences import variant_differences
+from forestep.report.compare.names import short_names
+from forestep.report.compare.summary import Row, summarise, with_unsure_right
+from forestep.report.judging import scores
+from forestep.report.judging.scores import Contest, Metric
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome, StoredStrategy, StoredVariant
 

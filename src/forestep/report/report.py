@@ -8,21 +8,21 @@ from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
-from forestep.judging.scores import Contest, Metric, correlations
-from forestep.report.categories import Breakdown, break_down, check_column
-from forestep.report.controls import DoNothing, control_warnings, do_nothing
-from forestep.report.cost import cost_measure
-from forestep.report.csv_export import write_csv
-from forestep.report.curves import curves
-from forestep.report.differences import variant_differences
-from forestep.report.graders import grading_differences
+from forestep.report.compare.categories import Breakdown, break_down, check_column
+from forestep.report.compare.controls import DoNothing, control_warnings, do_nothing
+from forestep.report.compare.cost import cost_measure
+from forestep.report.compare.curves import curves
+from forestep.report.compare.differences import variant_differences
+from forestep.report.compare.graders import grading_differences
+from forestep.report.compare.summary import Comparison, Row, compare, letter
+from forestep.report.compare.surprises import Surprises, count_surprises
+from forestep.report.compare.unsure import UnsureAnswer, unsure_answers, unsure_warning
+from forestep.report.compare.verdict import Verdict, decide, no_verdict
+from forestep.report.compare.warnings import collect_warnings
+from forestep.report.judging.scores import Contest, Metric, correlations
 from forestep.report.loading import Figures, RunData, VariantData, load_figures
-from forestep.report.notebook import report_html
-from forestep.report.summary import Comparison, Row, compare, letter
-from forestep.report.surprises import Surprises, count_surprises
-from forestep.report.unsure import UnsureAnswer, unsure_answers, unsure_warning
-from forestep.report.verdict import Verdict, decide, no_verdict
-from forestep.report.warnings import collect_warnings
+from forestep.report.render.csv_export import write_csv
+from forestep.report.render.notebook import report_html
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome
 

@@ -2,12 +2,12 @@
 
 import re
 
-from forestep.answers.formulas import bare_formula, formulas_in, has_balanced_braces, read_formula
-from forestep.answers.numerals import as_number
-from forestep.answers.statements import conclusion
+from forestep.policy.answers.numerals import as_number
+from forestep.policy.answers.statements import conclusion
 from forestep.scoring import math_worker
 from forestep.scoring.match import Match, right, unsure, wrong
 from forestep.scoring.numbers import match_number
+from forestep.scoring.reading.formulas import bare_formula, formulas_in, has_balanced_braces, read_formula
 from forestep.scoring.texts import match_text
 
 _MOST_COMPARED = 12

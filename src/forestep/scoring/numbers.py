@@ -5,15 +5,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from forestep.answers.dates import has_date_or_time
-from forestep.answers.notation import caseless, plain
-from forestep.answers.numbers import read_number
-from forestep.answers.numerals import SCALE_WORD, SCALES, Mention, Number, find_mentions
-from forestep.answers.results import Reading, read_result
-from forestep.answers.statements import NEGATIONS, words_in
-from forestep.answers.units import LENGTHS_AND_WEIGHTS, currencies_beside, currencies_in, is_cents, scale_of, suffix_of
 from forestep.core.errors import UsageError
+from forestep.policy.answers.notation import caseless, plain
+from forestep.policy.answers.numbers import read_number
+from forestep.policy.answers.numerals import SCALE_WORD, SCALES, Mention, Number, find_mentions
+from forestep.policy.answers.statements import NEGATIONS, words_in
 from forestep.scoring.match import Match, right, unsure, wrong
+from forestep.scoring.reading.dates import has_date_or_time
+from forestep.scoring.reading.results import Reading, read_result
+from forestep.scoring.reading.units import (
+    LENGTHS_AND_WEIGHTS,
+    currencies_beside,
+    currencies_in,
+    is_cents,
+    scale_of,
+    suffix_of,
+)
 
 _FLOAT_NOISE = Fraction(1, 10**13)
 _UNIT = re.compile(r" ?((?:°|[^\W\d])[\w/^°]*(?: [a-z]+)?)\.?")

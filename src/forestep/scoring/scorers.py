@@ -12,17 +12,17 @@ from forestep.core.errors import Halt, UsageError
 from forestep.core.graph import Step
 from forestep.core.hooks import Hook
 from forestep.core.model import Message, Request
+from forestep.core.prompts import render
 from forestep.core.secrets import unmask
 from forestep.core.task import Task
 from forestep.core.text import sanitize
 from forestep.environments.equipped import Equipped
-from forestep.episode import Episode
 from forestep.models.session import ModelSession
 from forestep.policy import review
-from forestep.prompts import render
 from forestep.scoring.match import Match, best
 from forestep.scoring.matching import MATCHERS, check_expected
 from forestep.scoring.score import Score
+from forestep.search.episode import Episode
 from forestep.tools.function import Tool
 
 SCORER_FAILURES = ("The scorer failed", "The scorer must return", "The judge gave no verdict")
@@ -225,7 +225,7 @@ def _right_answers(task: Task) -> list[str]:
 async def _ask_judge(task: Task, answer: str, judge: ModelSession) -> Score:
     """Unsure if the judge's reply holds no verdict."""
     prompt = render(
-        "grade", question=task.question, expected=task.answer, alternatives=task.alternatives, answer=answer
+        "scoring/grade", question=task.question, expected=task.answer, alternatives=task.alternatives, answer=answer
     )
     reply = await judge.generate(
         Request((Message("user", sanitize(prompt)),), "scorer", grammar=review.VERDICT_GRAMMAR)

@@ -5,13 +5,13 @@ import json
 import re
 from typing import Any
 
-from forestep.answers.dates import has_date_or_time, may_share_a_day, standard_dates
-from forestep.answers.notation import caseless, fold, plain
-from forestep.answers.numerals import as_number, find_mentions
-from forestep.answers.phrases import holds, stated
-from forestep.answers.statements import NEGATIONS, conclusion, reservations
+from forestep.policy.answers.notation import caseless, fold, plain
+from forestep.policy.answers.numerals import as_number, find_mentions
+from forestep.policy.answers.statements import NEGATIONS, conclusion, reservations
 from forestep.scoring.match import Match, right, unsure, wrong
 from forestep.scoring.numbers import match_number
+from forestep.scoring.reading.dates import has_date_or_time, may_share_a_day, standard_dates
+from forestep.scoring.reading.phrases import holds, stated
 
 _TIME_OF_DAY = re.compile(r"\d\d:\d\d(?::\d\d)?")
 _TRUTH = {"yes": True, "true": True, "no": False, "false": False}

@@ -7,14 +7,14 @@ from typing import Self
 
 from pydantic import PositiveFloat, PositiveInt
 
-from forestep.answers.voting import ballots
 from forestep.core.concurrency import gather
 from forestep.core.errors import Halt, UsageError
 from forestep.core.events import Event
 from forestep.core.graph import Call, Step
-from forestep.episode import Episode
-from forestep.prompts import render
+from forestep.core.prompts import render
+from forestep.policy.answers.voting import ballots
 from forestep.search.base import Costs, SearchConstraints
+from forestep.search.episode import Episode
 from forestep.search.evaluated import EvaluatedSearch
 from forestep.search.setbacks import Setback, setback_of, spent_calls, streak, was_refused
 
@@ -194,4 +194,4 @@ def _turned_down(draft: Step) -> Step:
     if draft.kind == "rejected":
         return draft
     actions = "\n".join(f"Action: {call}" for call in draft.calls)
-    return Step("rejected", text=actions, notice=render("already_failed"), model_calls=draft.model_calls)
+    return Step("rejected", text=actions, notice=render("search/prompts/already_failed"), model_calls=draft.model_calls)

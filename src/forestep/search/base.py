@@ -7,10 +7,11 @@ from typing import Any, ClassVar, Self
 
 from forestep.core.errors import UsageError
 from forestep.core.graph import Step
-from forestep.core.model import Abilities, Model
+from forestep.core.model import Abilities
 from forestep.core.part import Part
-from forestep.episode import Episode
 from forestep.policy.policies import Policy
+from forestep.search.episode import Episode
+from forestep.search.evaluators import Evaluator
 
 _WRITTEN_AT_THEIR_DEFAULTS = frozenset(
     [
@@ -48,8 +49,9 @@ class SearchConstraints:
     evaluator: Callable[..., Any] | None
     default_evaluator: str
     """The one that suits the environment, given log-probabilities."""
-    encoder: Path | None = None
-    model: Model | None = None
+    encoder: Path | None
+    load_evaluator: Callable[[Path], Evaluator]
+    """Gives the `learned` evaluator in a folder."""
 
     def require_no_writes(self, search: str) -> None:
         if self.writers:

@@ -5,8 +5,8 @@ from itertools import groupby
 from pydantic import PositiveInt
 
 from forestep.core.graph import Step
-from forestep.episode import Episode
 from forestep.search.base import Costs
+from forestep.search.episode import Episode
 from forestep.search.expansion import Tree, best_steps
 from forestep.search.tree_search import TreeSearch
 

@@ -7,7 +7,6 @@ from typing import Any, Literal, Self
 from forestep.core.errors import UsageError
 from forestep.search.base import Search, SearchConstraints
 from forestep.search.evaluators import EVALUATORS, Evaluator, Function
-from forestep.search.learned import Learned
 
 EvaluatorName = Literal["likelihood", "logprob", "usefulness", "rating", "reward", "random", "function", "learned"]
 
@@ -22,7 +21,7 @@ class EvaluatedSearch(Search):
 
     evaluator: EvaluatorName | Callable[..., Any] | None = None
     encoder: Path | None = None
-    _learned: Learned | None = None
+    _learned: Evaluator | None = None
 
     def _with_evaluator(self, constraints: SearchConstraints, default: str, **decided: Any) -> Self:
         """A copy with its evaluator decided, and with any other options that are."""
@@ -39,7 +38,7 @@ class EvaluatedSearch(Search):
             raise UsageError(f"{self.name}:encoder names the folder of a learned evaluator. Add :evaluator=learned.")
         resolved = self.model_copy(update={"evaluator": evaluator, **decided})
         if resolved.encoder:
-            resolved._learned = Learned(resolved.encoder, constraints.model)
+            resolved._learned = constraints.load_evaluator(resolved.encoder)
         if resolved._evaluator.needs_scores and not constraints.abilities.scores:
             raise UsageError(f"evaluator={evaluator} needs log-probabilities, which this model lacks. Use rating.")
         return resolved
@@ -56,7 +55,7 @@ class EvaluatedSearch(Search):
             return Function(self.evaluator)
         return self._learned or EVALUATORS[self.evaluator or "rating"]
 
-
-def learned_evaluator(search: Search) -> Learned | None:
-    """That of a resolved search, if it has one."""
-    return search._learned if isinstance(search, EvaluatedSearch) else None
+    @property
+    def learned(self) -> Evaluator | None:
+        """The trained evaluator, once a search with `evaluator=learned` is resolved."""
+        return self._learned

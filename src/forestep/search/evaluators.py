@@ -12,8 +12,8 @@ from forestep.core.events import Event
 from forestep.core.graph import Step
 from forestep.core.hooks import Hook
 from forestep.core.text import digest
-from forestep.episode import Episode
-from forestep.policy.contexts.block import ContextBlock
+from forestep.policy.context import ContextBlock
+from forestep.search.episode import Episode
 
 
 class Evaluator(ABC):

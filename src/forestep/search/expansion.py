@@ -8,8 +8,8 @@ from forestep.core.errors import Halt
 from forestep.core.events import Event
 from forestep.core.graph import Call, Step
 from forestep.environments.toolbox import Toolbox
-from forestep.episode import Episode
-from forestep.policy.contexts.block import ContextBlock
+from forestep.policy.context import ContextBlock
+from forestep.search.episode import Episode
 from forestep.search.evaluators import Evaluator, chance
 
 Generator = Literal["auto", "sample", "rank"]

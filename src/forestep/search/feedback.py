@@ -7,8 +7,8 @@ from forestep.core.errors import Halt, UsageError
 from forestep.core.events import Event
 from forestep.core.graph import Step
 from forestep.core.hooks import Hook
-from forestep.episode import Episode
 from forestep.search.base import Search, SearchConstraints
+from forestep.search.episode import Episode
 
 
 class CheckedSearch(Search):

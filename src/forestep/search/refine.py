@@ -3,9 +3,9 @@
 from pydantic import PositiveInt
 
 from forestep.core.graph import Step
-from forestep.episode import Episode
-from forestep.prompts import render
+from forestep.core.prompts import render
 from forestep.search.base import Costs
+from forestep.search.episode import Episode
 from forestep.search.feedback import CheckedSearch
 
 
@@ -28,7 +28,7 @@ class Refine(CheckedSearch):
             if episode.environment.resettable:
                 await episode.restart(critique)
                 if episode.takes_commands:
-                    critique.notice = render("restarted")
+                    critique.notice = render("search/prompts/restarted")
             leaf = await episode.rollout(episode.add(critique, leaf))
 
     def most_calls(self, costs: Costs) -> int:

@@ -3,10 +3,10 @@
 from pydantic import NonNegativeFloat, PositiveInt
 
 from forestep.core.graph import Step
+from forestep.core.prompts import render
 from forestep.core.text import shorten
-from forestep.episode import Episode
-from forestep.prompts import render
 from forestep.search.base import Costs
+from forestep.search.episode import Episode
 from forestep.search.feedback import CheckedSearch
 
 
@@ -44,4 +44,4 @@ def _lasting_effects(episode: Episode, leaf: Step) -> str:
         for call in step.calls:
             if call.tool not in read_only:
                 writes.append((call, shorten(call.result, 300)))
-    return render("lasting_effects", calls=writes) if writes else ""
+    return render("search/prompts/lasting_effects", calls=writes) if writes else ""

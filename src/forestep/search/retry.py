@@ -4,8 +4,8 @@ from typing import Self
 
 from pydantic import NonNegativeFloat, PositiveInt
 
-from forestep.episode import Episode
 from forestep.search.base import Costs, SearchConstraints
+from forestep.search.episode import Episode
 from forestep.search.feedback import CheckedSearch
 
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 from forestep.core.approval import REFUSED
 from forestep.core.emptiness import is_empty
 from forestep.core.graph import Call, Step
-from forestep.episode import Episode
+from forestep.search.episode import Episode
 
 
 class Setback(StrEnum):

@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveInt
 
-from forestep.answers.voting import ballots
 from forestep.core.errors import UsageError
 from forestep.core.graph import Step
-from forestep.episode import Episode
+from forestep.policy.answers.voting import ballots
 from forestep.search.base import Costs, SearchConstraints
+from forestep.search.episode import Episode
 from forestep.search.evaluated import EvaluatedSearch
 from forestep.search.expansion import Generator, Tree
 

@@ -5,11 +5,11 @@ from typing import Self
 
 from pydantic import PositiveFloat, PositiveInt
 
-from forestep.answers.voting import ballots
 from forestep.core.concurrency import gather
 from forestep.core.graph import Step
-from forestep.episode import Episode
+from forestep.policy.answers.voting import ballots
 from forestep.search.base import Costs, Search, SearchConstraints
+from forestep.search.episode import Episode
 
 
 class Vote(Search):

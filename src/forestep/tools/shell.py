@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from forestep.core.errors import UsageError
-from forestep.prompts import render, transcripts
+from forestep.core.prompts import render, transcripts
 from forestep.tools.function import Tool
 from forestep.tools.sandbox.sandbox import FOLDER, Sandbox
 
@@ -24,8 +24,8 @@ class Shell(Tool):
         if not self.folder.is_dir():
             raise UsageError(f"There is no folder at {folder}. A shell is given one folder to work in.")
         self._sandbox().check()
-        self.instructions = render("shell", folder=FOLDER, writable=writable)
-        self.examples = transcripts("shell_examples")
+        self.instructions = render("tools/prompts/shell", folder=FOLDER, writable=writable)
+        self.examples = transcripts("tools/prompts/shell_examples")
 
     async def bash(self, command: str) -> str:
         """Run a bash command in the user's folder, and see what it prints."""

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from forestep import Agent, Database, ScriptedModel, UsageError, evaluate
-from forestep.agent.saving import save_agent
+from forestep.agent_file.saving import save_agent
 from tests.support.mariadb import PASSWORD, mariadb
 from tests.support.postgres import postgres
 

@@ -4,9 +4,9 @@ import random
 from collections.abc import Sequence
 from functools import cached_property
 
+from forestep.core.prompts import render
 from forestep.environments.strips.problem import Atom, Problem
 from forestep.environments.strips.wording import Wording
-from forestep.prompts import render
 
 Pairs = list[tuple[str, str]]
 
@@ -19,7 +19,13 @@ class Demonstrations:
     @cached_property
     def transcripts(self) -> list[str]:
         return [
-            render("plan_example", wording=self.wording, problem=problem, plan=plan, states=states)
+            render(
+                "environments/strips/prompts/plan_example",
+                wording=self.wording,
+                problem=problem,
+                plan=plan,
+                states=states,
+            )
             for problem, plan, states in self._solved
         ]
 

@@ -4,14 +4,14 @@ import copy
 from collections.abc import Mapping
 from typing import Literal, Self
 
-from forestep.answers.thinking import after_thinking
 from forestep.core.environment import Briefing, Environment, Observation
 from forestep.core.graph import Call
 from forestep.core.model import Request, few_shot
+from forestep.core.prompts import render
 from forestep.core.task import Task
+from forestep.core.thinking import after_thinking
 from forestep.environments.strips.demonstrations import Demonstrations
 from forestep.environments.strips.problem import Atom, Problem, State
-from forestep.prompts import render
 
 _NO_SUCH_ACTION = "there is no such action"
 
@@ -41,8 +41,8 @@ class Planning(Environment):
         self._rules = self.wording.rules(self.problem)
         self._demonstrations = demonstrations
         self._model_is_world = world == "model"
-        self.instructions = render("plan_stepwise", rules=self._rules)
-        self.cot_instructions = render("plan_whole", rules=self._rules)
+        self.instructions = render("environments/strips/prompts/plan_stepwise", rules=self._rules)
+        self.cot_instructions = render("environments/strips/prompts/plan_whole", rules=self._rules)
         self.examples = demonstrations.transcripts
         self.cot_examples = demonstrations.solutions
         self.most_calls = 1 if self._model_is_world else 0
@@ -118,7 +118,11 @@ class Planning(Environment):
 
     async def _predict(self, action: Atom) -> State:
         transition = self.wording.transition(self._state, action)
-        messages = few_shot(render("predict", rules=self._rules), self._demonstrations.transitions, transition)
+        messages = few_shot(
+            render("environments/strips/prompts/predict", rules=self._rules),
+            self._demonstrations.transitions,
+            transition,
+        )
         reply = await self.ask(Request(messages, "world", stop=("\nState",), max_tokens=40 + 12 * len(self._state)))
         facts = self.wording.read_facts(after_thinking(reply.text))
         return frozenset(fact for fact in facts if set(fact[1:]).issubset(self.problem.objects))

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable
 
+from forestep.core.prompts import render
 from forestep.environments.strips.problem import Atom, Literals, Problem, State
-from forestep.prompts import render
 
 
 class Wording:
     """PDDL's own notation, which suits any domain."""
 
     def rules(self, problem: Problem) -> str:
-        return render("strips", problem=problem, wording=self)
+        return render("environments/strips/prompts/rules", problem=problem, wording=self)
 
     def most_actions(self, problem: Problem, *, any_state: bool) -> int:
         """A bound on the actions that are legal in one reachable state or, with `any_state`, a predicted one."""

@@ -9,13 +9,13 @@ from itertools import groupby
 from forestep.core.errors import ContextOverflow, ServiceError, Unusable, explain
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
+from forestep.core.prompts import render
 from forestep.core.text import sanitize, scrub, shorten
 from forestep.learning.method import Experience, Training
 from forestep.learning.rewriting.quotes import QuoteFinder
 from forestep.learning.rewriting.texts import AgentTexts, Text, Version
 from forestep.policy.review import said, transcript
 from forestep.policy.truncation import Truncation
-from forestep.prompts import render
 
 CALLS_PER_REWRITE = 2
 MATERIAL_CHARACTERS = 18_000
@@ -72,7 +72,7 @@ class Writer:
         if text.tool:
             fixed_instructions = instructions.whole(version[instructions.name])
         prompt = render(
-            "rewrite",
+            "learning/rewriting/rewrite",
             background=shorten(self._texts.background, room // 9),
             fixed_instructions=shorten(fixed_instructions, room * 5 // 18),
             tools=shorten(self._tool_list(version), room // 9),

@@ -12,11 +12,11 @@ from accelerate import Accelerator
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from forestep.learning.training_loop import LossEntry, Schedule, TrainingLoop
 from forestep.learning.weights.packing import Row, can_pack, hidden_states, pack
 from forestep.learning.weights.sequences import TokenSequence
 from forestep.models.local.adapter import CONFIG_FILE, RECORD_FILE, WEIGHTS_FILE, TuningRecord, checksum
 from forestep.models.local.network import logits_from
+from forestep.models.local.training import LossEntry, Schedule, TrainingLoop
 
 
 class LoraTrainer(TrainingLoop[TokenSequence]):

@@ -8,14 +8,14 @@ from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.text import digest
-from forestep.encoder.config import FINGERPRINT_TEXT, BaseModelIdentity
-from forestep.learning.training_loop import LossEntry, Schedule, TrainingLog, choose_hardware, load_for_training
 from forestep.learning.weights.sequences import TokenSequence, tokenize
 from forestep.learning.weights.trainer import LoraTrainer
 from forestep.learning.weights.turns import Turn
+from forestep.models.fingerprint import FINGERPRINT_TEXT, BaseModelIdentity
 from forestep.models.local import LocalModel
 from forestep.models.local.adapter import TuningRecord
 from forestep.models.local.network import context_length
+from forestep.models.local.training import LossEntry, Schedule, TrainingLog, choose_hardware, load_for_training
 from forestep.models.local.vocabulary import Vocabulary
 
 _CHECKPOINTS = 5

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from forestep.core.errors import UsageError, explain
-from forestep.encoder.config import BaseModelIdentity
+from forestep.models.fingerprint import BaseModelIdentity
 
 FORMAT = 1
 CONFIG_FILE = "adapter_config.json"

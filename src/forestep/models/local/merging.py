@@ -9,8 +9,8 @@ import peft
 import safetensors.torch
 
 from forestep.core.errors import UsageError, explain
-from forestep.encoder.config import FINGERPRINT_TEXT
 from forestep.models.embeddings import mean_embeddings
+from forestep.models.fingerprint import FINGERPRINT_TEXT
 from forestep.models.local.adapter import WEIGHTS_FILE, Adapter
 
 log = logging.getLogger("forestep")

@@ -7,12 +7,12 @@ from dataclasses import replace
 from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
+from forestep.core.prompts import render
 from forestep.core.text import sanitize, shorten
 from forestep.policy.memory import Example, asked_in
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
-from forestep.prompts import render
 
 _TurnCache = dict[tuple[Step, bool], tuple[Message, ...]]
 """A step's messages, by the step and by whether its predictions are shown."""
@@ -83,7 +83,7 @@ class Dialogue(ABC):
             if step.kind == "task":
                 yield Message("user", f"Question: {step.text}")
             elif step.kind in ("reflection", "critique"):
-                yield Message("user", render(f"after_{step.kind}", step=step))
+                yield Message("user", render(f"policy/formats/prompts/after_{step.kind}", step=step))
             elif step.kind == "rejected" and not step.calls:
                 yield Message("assistant", shorten(step.text, _MAX_REJECTED_CHARACTERS) or "(empty)", raw=step.raw)
                 yield Message("user", f"That reply could not be used. {step.notice}")

@@ -9,12 +9,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from forestep.answers.thinking import without_thinking
 from forestep.core import jsontext
 from forestep.core.errors import Unusable
 from forestep.core.graph import Call, Prediction, Step
 from forestep.core.model import Message, NativeCall, Reply, Request, ToolSpec
+from forestep.core.prompts import render
 from forestep.core.schema import portable
+from forestep.core.thinking import without_thinking
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.examples import as_note
 from forestep.policy.formats.text import example_turns
@@ -26,7 +27,6 @@ from forestep.policy.parsing.partial_replies import answer_in_call
 from forestep.policy.parsing.replies import CUT_OFF, asks_for_step, has_labels, read_reply
 from forestep.policy.policies import Policy
 from forestep.policy.truncation import Truncation
-from forestep.prompts import render
 
 _PREDICTION = {
     "type": "object",
@@ -63,7 +63,7 @@ class NativeDialogue(Dialogue):
 
     def _system_message(self, examples: list[str]) -> Message:
         prompt = render(
-            "native",
+            "policy/formats/prompts/native",
             policy=self.policy,
             setup=self.setup,
             names=self._extra_names,
@@ -137,7 +137,12 @@ class NativeDialogue(Dialogue):
         if asks_for_step(text):
             return read_reply(text, self.setup.tools)
         if holds_call(text, names):
-            raise Unusable(render("leaked_call", finish=self._answer_tool.name if self.setup.takes_answer else None))
+            raise Unusable(
+                render(
+                    "policy/formats/prompts/leaked_call",
+                    finish=self._answer_tool.name if self.setup.takes_answer else None,
+                )
+            )
         return answer_step(text)
 
     def _read_calls(self, calls: Sequence[NativeCall], step: Step) -> Step:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from forestep.answers.statements import conclusion
-from forestep.answers.thinking import without_thinking
-from forestep.answers.voting import stated_answer
 from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
+from forestep.core.prompts import render
+from forestep.core.thinking import without_thinking
+from forestep.policy.answers.statements import conclusion
+from forestep.policy.answers.voting import stated_answer
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.examples import as_turns, is_transcript
 from forestep.policy.formats.text import learned_turns, write
@@ -17,7 +18,6 @@ from forestep.policy.parsing import sections
 from forestep.policy.parsing.final_answer import answer_step
 from forestep.policy.parsing.replies import CUT_OFF
 from forestep.policy.truncation import Truncation
-from forestep.prompts import render
 
 
 class SolutionDialogue(Dialogue):
@@ -32,7 +32,7 @@ class SolutionDialogue(Dialogue):
     @cached_property
     def _system(self) -> Message:
         notes = [example for example in self.setup.examples if not is_transcript(example)]
-        return Message("system", render("cot", setup=self.setup, notes=notes))
+        return Message("system", render("policy/formats/prompts/cot", setup=self.setup, notes=notes))
 
     @cached_property
     def _solutions(self) -> list[str]:

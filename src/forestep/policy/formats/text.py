@@ -7,6 +7,7 @@ from functools import cached_property
 from forestep.core.errors import Unusable
 from forestep.core.graph import Step, admissible_after
 from forestep.core.model import Message, Reply, Request
+from forestep.core.prompts import render, transcripts
 from forestep.policy.formats import grammar
 from forestep.policy.formats.dialogue import Dialogue, alternating
 from forestep.policy.formats.examples import as_turns, is_transcript
@@ -17,7 +18,6 @@ from forestep.policy.parsing.replies import CUT_OFF, read_reply
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
-from forestep.prompts import render, transcripts
 
 
 class TextDialogue(Dialogue):
@@ -34,7 +34,7 @@ class TextDialogue(Dialogue):
         if self.setup.rules.lists_admissible:
             commands = admissible_after(path)
             if commands:
-                messages.append(Message("user", render("admissible", commands=commands)))
+                messages.append(Message("user", render("policy/formats/prompts/admissible", commands=commands)))
         reply_grammar = grammar.for_step(self.policy, self.setup, path) if self.constrained else None
         form = StepForm(self.policy, self.setup, path) if self.setup.tools else None
         return Request(alternating(messages), stop=("\nObservation:",), grammar=reply_grammar, form=form)
@@ -42,7 +42,9 @@ class TextDialogue(Dialogue):
     @cached_property
     def _system(self) -> Message:
         notes = [example for example in self.setup.examples if not is_transcript(example)]
-        return Message("system", render("text", policy=self.policy, setup=self.setup, notes=notes))
+        return Message(
+            "system", render("policy/formats/prompts/text", policy=self.policy, setup=self.setup, notes=notes)
+        )
 
     @cached_property
     def _examples(self) -> list[Message]:
@@ -52,10 +54,10 @@ class TextDialogue(Dialogue):
         shows_every_tool = all(f"Action: {tool.name}" in own_text for tool in self.setup.tools or ())
         messages: list[Message] = []
         if not shows_every_tool and not self.setup.memory:
-            for example in transcripts("tool_examples"):
+            for example in transcripts("policy/formats/prompts/tool_examples"):
                 messages += as_turns(example, self.policy)
             if not self.constrained:  # With no grammar to stop it, a small model would call the examples' tools.
-                messages.append(Message("user", render("after_examples", setup=self.setup)))
+                messages.append(Message("user", render("policy/formats/prompts/after_examples", setup=self.setup)))
         for example in own_examples:
             messages += as_turns(example, self.policy)
         return messages
@@ -67,7 +69,7 @@ class TextDialogue(Dialogue):
         try:
             step = read_reply(reply.text, self.setup.tools, cut_off=reply.cut_off)
         except Unusable as problem:
-            reminder = render("reminder", setup=self.setup)
+            reminder = render("policy/formats/prompts/reminder", setup=self.setup)
             cause = CUT_OFF if reply.cut_off else str(problem)
             raise Unusable(f"{cause} {reminder}") from None
         if self.constrained and any(grammar.was_cut(call.args) for call in step.calls):
@@ -89,7 +91,7 @@ def learned_turns(examples: Sequence[Example], policy: Policy) -> Iterator[Messa
     for example in examples:
         yield from example_turns(example, policy)
     if examples:
-        yield Message("user", render("after_learned"))
+        yield Message("user", render("policy/formats/prompts/after_learned"))
 
 
 def example_turns(example: Example, policy: Policy) -> Iterator[Message]:

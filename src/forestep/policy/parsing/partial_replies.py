@@ -4,10 +4,10 @@ import re
 
 from pydantic_core import from_json
 
-from forestep.answers.thinking import without_thinking
 from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 from forestep.core.model import Reply
+from forestep.core.thinking import without_thinking
 from forestep.policy.parsing import sections
 from forestep.policy.parsing.replies import read_reply
 

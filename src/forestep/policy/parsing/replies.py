@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from forestep.answers.thinking import without_thinking
 from forestep.core.errors import Unusable
 from forestep.core.graph import Call, Prediction, Step
 from forestep.core.model import ToolSpec
+from forestep.core.thinking import without_thinking
 from forestep.policy.parsing.calls import find_tool, read_call
 from forestep.policy.parsing.final_answer import NO_ACTION, answer_step
 from forestep.policy.parsing.json_replies import read_json_reply

@@ -7,11 +7,11 @@ from typing import Any
 from urllib.parse import quote
 
 from forestep.core.errors import UsageError
-from forestep.judging.cause_prompts import evidence_digest
-from forestep.judging.cause_store import Label, read_labels
-from forestep.judging.causes import can_be_labelled
-from forestep.judging.failures import Failure, one_line, read_failures
 from forestep.report.diagnosis import kinds
+from forestep.report.diagnosis.cause_prompts import evidence_digest
+from forestep.report.diagnosis.cause_store import Label, read_labels
+from forestep.report.diagnosis.causes import can_be_labelled
+from forestep.report.diagnosis.failures import Failure, one_line, read_failures
 from forestep.report.diagnosis.signs import SignReader
 from forestep.report.loading import RunData
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from forestep.core.emptiness import is_empty
 from forestep.core.graph import Call
-from forestep.judging.failures import Failure, one_line
 from forestep.report.diagnosis import kinds
+from forestep.report.diagnosis.endings import tool_named
+from forestep.report.diagnosis.failures import Failure, one_line
 from forestep.report.diagnosis.kinds import Kind
-from forestep.report.endings import tool_named
 from forestep.scoring.writes import EXTRA, MISSING, OTHER_STATE
 
 REPEATS_IN_A_LOOP = 3

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Literal
 
-from forestep.report.differences import variant_differences
+from forestep.report.compare.differences import variant_differences
 from forestep.report.loading import RunData
 from forestep.runs.records import CODE_BEHIND, StoredVariant
 

@@ -9,11 +9,11 @@ from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.task import Task
 from forestep.core.text import SOFT, shorten
-from forestep.report.charts import charts
-from forestep.report.consistency import ks_to_show
-from forestep.report.endings import ENDINGS, ending
+from forestep.report.compare.consistency import ks_to_show
+from forestep.report.compare.summary import Row, TaskKey
+from forestep.report.diagnosis.endings import ENDINGS, ending
+from forestep.report.render.charts import charts
 from forestep.report.report import Report
-from forestep.report.summary import Row, TaskKey
 from forestep.report.viewer.changes import changes
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from forestep.core.errors import UsageError, require
+from forestep.core.prompts import render, transcripts
 from forestep.core.text import shorten
-from forestep.prompts import render, transcripts
 from forestep.tools.database.changes import describe_changes
 from forestep.tools.database.engine import Engine, Table
 from forestep.tools.database.near_names import is_about_a_name, with_near_names
@@ -54,7 +54,7 @@ class Database(Tool):
         except ValueError as error:
             raise UsageError(f"{str(error).rstrip('.')}.") from None
         self.description = f"Run one {self.engine.name} statement on the database, and see its result."
-        self.examples = transcripts("database_examples")
+        self.examples = transcripts("tools/database/examples")
 
     @property
     def copyable(self) -> bool:
@@ -134,7 +134,7 @@ class Database(Tool):
             shown.append((table, sample))
             self.table_lines += [f"{table.name}({', '.join(table.columns)})", *sample]
         facts = {"sampled": sampled, "shown": shown, "total": len(tables), "notes": self.engine.notes}
-        return render("database", writable=not self.read_only, **facts)
+        return render("tools/database/instructions", writable=not self.read_only, **facts)
 
     def _first_rows(self, table: Table) -> list[str]:
         if table.is_view or not table.columns:

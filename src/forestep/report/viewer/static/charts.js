@@ -1,4 +1,4 @@
-// Draws the charts that report/charts.py describes.
+// Draws the charts that report/render/charts.py describes.
 
 // On a narrow screen a chart is drawn narrower, since scaling it down would make its text too small to read.
 const CHART = { width: clamp(innerWidth - 58, 300, 560), height: 300, left: 62, right: 26, top: 24, bottom: 44 };

@@ -1,4 +1,4 @@
-// Where a chart's labels go, so that none covers another, or a marker. report/plots.py does the same for saved plots.
+// Where a chart's labels go, so that none covers another, or a marker. report/render/plots.py does the same for saved plots.
 
 const LABEL = { letterWidth: 11, height: 16, gap: 5.5, ringStep: 9, rings: 60 };
 const MARKER_SIZE = 10;

@@ -1,0 +1,1 @@
+"""Agent files and flags, to and from an `Agent`."""

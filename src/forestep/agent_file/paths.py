@@ -1,0 +1,123 @@
+"""Where an agent's settings name files, so that they can be read from one folder and written for another."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from forestep.agent_file.references import split_reference
+from forestep.agent_file.settings import AgentSettings, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry
+from forestep.tools.mcp.config import read_servers
+
+Kind: TypeAlias = Literal["code", "database", "data", "model", "working folder"]
+Move: TypeAlias = Callable[[str, Kind], str]
+
+_CODE_KEYS = ("make_tools", "state", "env", "verify", "evaluator", "output_type", "approve")
+_DATA_KEYS = ("adapter", "encoder", "memory", "instructions_file")
+_DATABASE_URL = re.compile(r"://|password=|:[^/\\]+@")
+_ENCODER_OPTION = re.compile(r'(:\s*encoder\s*=\s*)("[^"]*"|[^+:]+)')
+
+
+def anchored(settings: AgentSettings, folder: Path) -> AgentSettings:
+    """The settings with each relative path made absolute, starting from `folder`."""
+
+    def from_folder(path: str, kind: Kind) -> str:
+        absolute = os.path.normpath(folder.resolve() / os.path.expanduser(path))  # noqa: PTH111 (It never raises.)
+        is_hub_id = kind == "model" and not path.startswith(".") and not Path(absolute).is_dir()
+        return path if is_hub_id else absolute
+
+    return with_paths_moved(settings, from_folder)
+
+
+def with_paths_moved(settings: AgentSettings, move: Move) -> AgentSettings:
+    moved = {}
+    for key, value in settings.given.items():
+        if value:
+            moved[key] = _moved_value(key, value, move)
+    return settings.changed(**moved)
+
+
+def _moved_value(key: str, value: Any, move: Move) -> Any:
+    if (key, value) == ("approve", "pause"):
+        return value
+    if key == "record":
+        return move(value, "working folder")
+    if key in _CODE_KEYS and isinstance(value, str):
+        return _moved_code(value, move)
+    if key in _DATA_KEYS:
+        return move(value, "data")
+    match key:
+        case "model" | "host_model" if value.startswith("local:"):
+            return "local:" + move(value.removeprefix("local:"), "model")
+        case "strategy":
+            return _ENCODER_OPTION.sub(lambda option: _moved_encoder(option, move), value)
+        case "tools":
+            return [_moved_tool(entry, move) for entry in value]
+        case "db":
+            return [_moved_database(source, move) for source in value]
+        case "shell":
+            return move(value, "working folder")
+        case "mcp":
+            return [_moved_server(server, move) for server in value]
+        case "examples":
+            return [_moved_example(example, move) for example in value]
+    return value
+
+
+def _moved_code(reference: str, move: Move) -> str:
+    place, name = split_reference(reference)
+    if name is None:
+        return move(place, "code")
+    if place.endswith(".py"):
+        return f"{move(place, 'code')}:{name}"
+    return reference
+
+
+def _moved_encoder(option: re.Match[str], move: Move) -> str:
+    folder = move(option[2].strip().strip('"'), "data")
+    if set(folder) & set("+:,|"):
+        folder = f'"{folder}"'
+    return option[1] + folder
+
+
+def _moved_database(source: str, move: Move) -> str:
+    return source if _DATABASE_URL.search(source) else move(source, "database")
+
+
+def _moved_example(example: Any, move: Move) -> Any:
+    if example.file is None:
+        return example
+    return example.model_copy(update={"file": move(example.file, "data")})
+
+
+def _moved_tool(entry: ToolEntry, move: Move) -> ToolEntry:
+    if isinstance(entry, FunctionEntry):
+        preview = entry.preview and _moved_code(entry.preview, move)
+        return entry.model_copy(update={"function": _moved_code(entry.function, move), "preview": preview})
+    if isinstance(entry, DatabaseEntry):
+        return entry.model_copy(update={"db": [_moved_database(source, move) for source in entry.db]})
+    if isinstance(entry, ShellEntry):
+        return entry.model_copy(update={"shell": move(entry.shell, "working folder")})
+    return _moved_code(entry, move)
+
+
+def _moved_server(server: str | dict[str, Any], move: Move) -> str | dict[str, Any]:
+    """A command is given a working folder, since its arguments may be paths."""
+    if isinstance(server, str) and server.lower().endswith(".json") and not re.search(r"://|\s-|\.\w+\s", server):
+        return move(server, "data")
+    if isinstance(server, str) and re.match(r"\s*([\w+]+://|\{)", server):
+        return server
+    if isinstance(server, str):
+        server = read_servers(server)[0].model_dump(exclude_defaults=True, exclude={"name"})
+    if "command" in server:
+        return server | {"cwd": move(str(server.get("cwd") or "."), "working folder")}
+    moved = dict(server)
+    for key in ("mcpServers", "servers"):
+        if isinstance(server.get(key), dict):
+            moved[key] = {name: _moved_entry(entry, move) for name, entry in server[key].items()}
+    return moved
+
+
+def _moved_entry(entry: Any, move: Move) -> Any:
+    return _moved_server(entry, move) if isinstance(entry, dict) else entry

@@ -1,0 +1,119 @@
+"""Writing an agent as an agent file."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from forestep.agent.agent import Agent
+from forestep.agent.strategy import StrategyLike
+from forestep.agent_file.copying import Copier
+from forestep.agent_file.describing import settings_of
+from forestep.agent_file.file import VERSION
+from forestep.agent_file.paths import Kind, anchored, with_paths_moved
+from forestep.agent_file.settings import AgentSettings
+from forestep.agent_file.variables import SecretRemover
+from forestep.core.text import scrub
+from forestep.tools.mcp.config import read_servers
+
+log = logging.getLogger("forestep")
+
+FILE_NAME = "agent.yaml"
+
+
+def save_agent(agent: Agent[Any], folder: str | os.PathLike[str], *, portable: bool) -> Path:
+    """Write `folder/agent.yaml`, which holds no secret. What it lacks is logged, and noted at its top.
+
+    Args:
+        portable: Copy the files that the agent needs into the folder. Otherwise the file points at the originals.
+    """
+    file = Path(folder, FILE_NAME)
+    text, notes = agent_file_text(agent, file.parent, portable=portable)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text, encoding="utf-8")
+    for note in notes:
+        log.warning("%s: %s", file, note)
+    return file
+
+
+def agent_file_text(
+    agent: Agent[Any], folder: Path, *, portable: bool, strategy: "StrategyLike | None" = None
+) -> tuple[str, list[str]]:
+    """The text of an agent file for `folder`, and the notes at its top. `strategy` stands in for the agent's own."""
+    settings = settings_of(agent, strategy)
+    folder = folder.resolve()
+    notes: list[str] = []
+    if portable:
+        settings, notes = _copied_into(folder, settings)
+    settings = with_paths_moved(settings, lambda path, kind: _as_seen_from(folder, path, kind, portable))
+
+    secrets = SecretRemover(settings.templates)
+    content = {"version": VERSION} | secrets.clean(settings.model_dump(exclude_defaults=True))
+    if secrets.unset_variables:
+        notes.append(f"Secrets were left out. Set {', '.join(secrets.unset_variables)} to load this agent.")
+    if settings.needs:
+        notes.append(f"Pass {', '.join(settings.needs)} to Agent.from_file, since a file cannot hold that.")
+    comments = "".join(f"# {' '.join(scrub(note).split())}\n" for note in notes)
+    return comments + yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120), notes
+
+
+def _copied_into(folder: Path, settings: AgentSettings) -> tuple[AgentSettings, list[str]]:
+    settings = _with_servers_written_out(settings)
+    paths: list[tuple[Path, Kind]] = []
+
+    def collect(path: str, kind: Kind) -> str:
+        paths.append((Path(path).resolve(), kind))
+        return path
+
+    def copy(path: str, kind: Kind) -> str:
+        is_hub_id = not Path(path).is_absolute()
+        return path if is_hub_id else str(copier.place(Path(path).resolve(), kind))
+
+    with_paths_moved(settings, collect)
+    copier = Copier(folder, paths)
+    copied = with_paths_moved(settings, copy)
+    return copied, list(dict.fromkeys(copier.notes))
+
+
+def _with_servers_written_out(settings: AgentSettings) -> AgentSettings:
+    """An MCP settings file is not copied, since it may hold keys."""
+    sources = []
+    for source in settings.mcp:
+        if isinstance(source, str) and Path(source).suffix.lower() == ".json" and Path(source).is_file():
+            servers = {}
+            for server in read_servers(source):
+                servers[server.name] = server.model_dump(exclude_defaults=True, exclude={"name"})
+            source = {"mcpServers": servers}
+        sources.append(source)
+    return anchored(settings.changed(mcp=sources), Path())
+
+
+def _as_seen_from(folder: Path, path: str, kind: Kind, portable: bool) -> str:
+    """Relative where the two are likely to move together: inside the folder, or else in the current project."""
+    if not Path(path).is_absolute():
+        return path
+    in_project = folder.is_relative_to(Path.cwd()) and Path(path).is_relative_to(Path.cwd())
+    if not Path(path).is_relative_to(folder) and (portable or not in_project):
+        return path
+    relative = Path(os.path.relpath(path, folder)).as_posix()
+    if kind == "model" and not relative.startswith("."):
+        return f"./{relative}"  # Or it would read as a hub id.
+    return relative
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes text of several lines as a block, which people can read and edit."""
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        style = "|" if "\n" in data else None
+        if set(data) & set("\x85\u2028\u2029"):  # YAML reads these as line breaks unless they are escaped.
+            style = '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)

@@ -1,0 +1,1 @@
+"""Blocksworld: stacking blocks to a plan."""

@@ -1,0 +1,233 @@
+"""Blocksworld (Valmeekam and colleagues, 2022), in RAP's `split_v2`, which groups problems by plan length."""
+
+import json
+import random
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from forestep.agent.strategy import Strategy
+from forestep.benchmarks.benchmark import Benchmark, interleave
+from forestep.benchmarks.blocksworld.depth_of_task import DepthOfTask, with_depth_of_task
+from forestep.benchmarks.blocksworld.training_problems import Case, mixed_problems, unseen_problems
+from forestep.benchmarks.download import Download
+from forestep.benchmarks.planning import planning_suite
+from forestep.core.prompts import render
+from forestep.environments.strips.demonstrations import Demonstrations
+from forestep.environments.strips.problem import Atom, Problem, State
+from forestep.environments.strips.reading import Domain
+from forestep.environments.strips.wording import Wording
+from forestep.tasks.suite import Move, Suite, WholeSolution
+
+SHOTS = 4
+_LISTS = "examples/CoT/blocksworld/data"
+_INSTANCES = "llm_planning_analysis/instances/blocksworld"
+_DOMAIN = f"{_LISTS}/generated_domain.pddl"
+_TEST_LIST = f"{_LISTS}/split_v2/split_v2_step_{{}}_data.json"
+_FULL_LIST = f"{_LISTS}/full_data/step_{{}}.json"
+_LENGTHS = (4, 2, 6, 8, 10, 12)
+"""Of the plans in each split, the default first."""
+_JOINED_SPLIT = "6-12"
+JOINED_LENGTHS = (6, 8, 10, 12)
+
+_COLOURS = {"a": "red", "b": "blue", "c": "orange", "d": "yellow", "e": "white"}
+_BLOCKS = {colour: block for block, colour in _COLOURS.items()}
+_COLOUR = f"({'|'.join(_BLOCKS)})"
+_FACTS = {
+    "on": "{} is on {}",
+    "ontable": "{} is on the table",
+    "clear": "{} is clear",
+    "holding": "the hand holds {}",
+    "handempty": "the hand is empty",
+}
+_ACTIONS = {
+    "pick-up": "pick up the {} block",
+    "put-down": "put down the {} block",
+    "stack": "stack the {} block on the {} block",
+    "unstack": "unstack the {} block from the {} block",
+}
+
+
+class English(Wording):
+    def rules(self, problem: Problem) -> str:
+        return render("benchmarks/blocksworld/rules")
+
+    def most_actions(self, problem: Problem, *, any_state: bool) -> int:
+        if any_state:
+            return super().most_actions(problem, any_state=True)
+        return len(problem.objects)
+
+    def fact(self, fact: Atom) -> str:
+        return _FACTS[fact[0]].format(*(_COLOURS[block] for block in fact[1:]))
+
+    def action(self, action: Atom) -> str:
+        return _ACTIONS[action[0]].format(*(_COLOURS[block] for block in action[1:]))
+
+    def abridge(self, task: str) -> str:
+        """Adapters depend on this wording, so it must not change."""
+        goal, _, state = task.partition("The state is:")
+        return f"Goal: {_towers(self.read_facts(goal))}\nState: {_towers(self.read_facts(state))}"
+
+    def read_facts(self, text: str) -> State:
+        text = re.sub(rf"(?:the )?{_COLOUR}(?: block)?", r"\1", text.lower()).replace(" on top of ", " on ")
+        facts = set()
+        for name, phrase in _FACTS.items():
+            for match in re.finditer(phrase.replace("{}", _COLOUR), text):
+                blocks = [_BLOCKS[colour] for colour in match.groups()]
+                facts.add((name, *blocks))
+        return frozenset(facts)
+
+    def read_action(self, line: str, problem: Problem) -> Atom | None:
+        """As upstream reads it: a verb, and the right number of blocks in order of mention."""
+        line = line.lower()
+        verb = re.search(r"\b(unstack|stack|pick[ -]?up|put[ -]?down)\b", line)
+        if verb is None:
+            return None
+        name = re.sub(r"(pick|put)[ -]?", r"\1-", verb[1])
+        colours = dict.fromkeys(re.findall(rf"\b{_COLOUR}\b", line))
+        if len(colours) != _ACTIONS[name].count("{}"):
+            return None
+        return (name, *(_BLOCKS[colour] for colour in colours))
+
+
+def _towers(facts: State) -> str:
+    """Such as "red on blue on table, holding white". What is clear, and whether the hand is empty, follows from it."""
+    below = {}
+    held = []
+    for name, *blocks in sorted(facts):
+        if name == "on":
+            below[_COLOURS[blocks[0]]] = _COLOURS[blocks[1]]
+        elif name == "ontable":
+            below[_COLOURS[blocks[0]]] = "table"
+        elif name == "holding":
+            held.append(f"holding {_COLOURS[blocks[0]]}")
+    towers = []
+    for top in sorted(below.keys() - below.values()):
+        tower = [top]
+        while tower[-1] in below:
+            tower.append(below.pop(tower[-1]))
+        towers.append(" on ".join(tower))
+    return ", ".join(towers + held)
+
+
+class Upstream:
+    """Upstream's problems, by the length of their shortest plans."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.domain = Domain(folder / _DOMAIN)
+
+    def tests(self, length: int) -> dict[str, Case]:
+        return {_task_id(row[0]): self._case(row) for row in self._rows(_TEST_LIST, length)}
+
+    def problems(self, length: int) -> list[Problem]:
+        """The tests, and the problems that are held out as examples."""
+        return [self.domain.problem(self._folder / row[0]) for row in self._rows(_FULL_LIST, length)]
+
+    def examples(self, length: int, count: int, seed: int) -> list[Case]:
+        test_rows = self._rows(_TEST_LIST, length)
+        spare_rows = [row for row in self._rows(_FULL_LIST, length) if row not in test_rows]
+        return [self._case(row) for row in random.Random(seed).sample(spare_rows, count)]
+
+    def _rows(self, file: str, length: int) -> list[list[str]]:
+        return list(json.loads((self._folder / file.format(length)).read_text()))
+
+    def _case(self, row: list[str]) -> Case:
+        plan = [tuple(line.strip("()").split()) for line in row[1].splitlines()]
+        return self.domain.problem(self._folder / row[0]), plan
+
+
+def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
+    upstream = Upstream(folder)
+    if split == "train":
+        return _mixed_suite(training_cases(upstream), upstream, seed, options)
+    if split == _JOINED_SPLIT:
+        cases = dict(interleave(upstream.tests(length).items() for length in JOINED_LENGTHS))
+        return _mixed_suite(cases, upstream, seed, options)
+    length = int(split.removeprefix("train-"))
+    if split.startswith("train"):
+        # Renaming keeps a problem's length, so only upstream's problems of this length can be equal to one of ours.
+        unseen = unseen_problems(upstream.domain.operators, upstream.problems(length), length)
+        cases = {f"{split}/{index}": case for index, case in enumerate(unseen)}
+    else:
+        cases = upstream.tests(length)
+    return _suite(cases, upstream.examples(length, SHOTS, seed), options, length)
+
+
+def training_cases(upstream: Upstream) -> dict[str, Case]:
+    tests: list[Case] = []
+    for length in _LENGTHS:
+        tests += upstream.tests(length).values()
+    cases = mixed_problems(upstream.domain.operators, tests)
+    return {f"train/{index}": case for index, case in enumerate(cases)}
+
+
+def _suite(cases: Mapping[str, Case], examples: list[Case], options: Mapping[str, Any], depth: int) -> Suite:
+    wording = English()
+
+    def privileges(strategy: Strategy) -> list[str]:
+        search = strategy.search
+        if isinstance(search, DepthOfTask) or getattr(search, "depth", None) == depth:
+            return ["depth limit is the shortest plan's length"]
+        return []
+
+    def solution(task_id: str) -> list[Move]:
+        _, plan = cases[task_id]
+        return [Move(wording.action(action)) for action in plan]
+
+    def whole_solution(task_id: str) -> WholeSolution:
+        _, plan = cases[task_id]
+        return WholeSolution("", wording.plan(plan))
+
+    problems = {task_id: problem for task_id, (problem, _) in cases.items()}
+    suite = planning_suite(problems, Demonstrations(wording, examples), options, f":depth={depth}")
+    return replace(suite, privileges=privileges, solution=solution, whole_solution=whole_solution)
+
+
+def _mixed_suite(cases: Mapping[str, Case], upstream: Upstream, seed: int, options: Mapping[str, Any]) -> Suite:
+    """Each task has its shortest plan's length in `steps`, which is also its depth limit."""
+    examples = []
+    for length in JOINED_LENGTHS:
+        examples += upstream.examples(length, 1, seed)
+    lengths = {task_id: len(plan) for task_id, (_, plan) in cases.items()}
+    suite = _suite(cases, examples, options, max(lengths.values()))
+    tasks = [replace(task, data={"steps": lengths[task.id]}) for task in suite.tasks]
+    return replace(suite, tasks=tasks, defaults=with_depth_of_task(suite.defaults))
+
+
+def _task_id(path: str) -> str:
+    file = Path(path)
+    return f"{file.parent.name}/{file.stem}"
+
+
+def _list_files() -> list[str]:
+    files = []
+    for length in sorted(_LENGTHS):
+        files += [_TEST_LIST.format(length), _FULL_LIST.format(length)]
+    return files
+
+
+def _problem_files(folder: str, count: int) -> list[str]:
+    return [f"{_INSTANCES}/{folder}/instance-{number}.pddl" for number in range(1, count + 1)]
+
+
+BENCHMARK = Benchmark(
+    "blocksworld",
+    [*map(str, _LENGTHS), _JOINED_SPLIT, "train", *(f"train-{length}" for length in _LENGTHS)],
+    [
+        Download(
+            "https://raw.githubusercontent.com/maitrix-org/llm-reasoners/f94e5ac2cb9788c3d7d7dbf2173884ed4088e4b2",
+            [_DOMAIN, *_list_files()],
+            "d3e56f34d276b06fe05156379bfd73aea9cebb00438de9c6964faf059f9fde30",
+        ),
+        Download(
+            "https://raw.githubusercontent.com/karthikv792/LLMs-Planning/34e6841f81ca7708f2f8b8241504bfe8a908e40b",
+            _problem_files("generated_basic", 501) + _problem_files("generated_basic_3", 101),
+            "af10d6c780411aee6def067edf0c851ef62b2f3cd6cf1cafec8b9bc6d5edbf69",
+            into="LLMs-Planning",
+        ),
+    ],
+    load,
+)

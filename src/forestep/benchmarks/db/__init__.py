@@ -1,0 +1,1 @@
+"""AgentBench's tasks on one table, in a throwaway database."""

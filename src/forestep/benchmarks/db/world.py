@@ -1,0 +1,127 @@
+"""The world in which an agent reads or changes one table with SQL."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from pydantic import PositiveFloat, PositiveInt
+
+from forestep.benchmarks.db.engine import Engine, Rows, Scratch, StatementError, Table
+from forestep.core.environment import Observation, Rules
+from forestep.core.graph import Call
+from forestep.core.model import ToolSpec
+from forestep.core.prompts import render, transcripts
+from forestep.core.task import Task
+from forestep.environments.replay import BlockingSession, Replayed, ThreadedSession
+from forestep.tools.sql.text import is_query
+
+MAX_OUTPUT = 800
+_MAX_TABLE_ROWS = 2000
+_SQL = ToolSpec(
+    "sql",
+    "Run one SQL statement, and see the rows that it returns.",
+    {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]},
+)
+
+
+@dataclass(frozen=True)
+class State:
+    table: str | None
+    """Its `table_hash`, or `None` if it can no longer be read."""
+    seen: frozenset[tuple[str, str]] = frozenset()
+    """Each statement so far, with its result."""
+
+
+class Querying(Replayed):
+    """`statements` is the most that one trial may run, and `seconds` is the time limit of each."""
+
+    actions = (_SQL,)
+    knows_success = False
+
+    def __init__(
+        self,
+        task: Task,
+        tables: Mapping[str, Table],
+        engine: Engine,
+        rules: Rules,
+        *,
+        statements: PositiveInt = 5,
+        seconds: PositiveFloat = 5.0,
+    ) -> None:
+        super().__init__(task, ThreadedSession(_DatabaseSession(engine, tables[task.id], seconds)))
+        self.rules = rules
+        self.instructions = render("benchmarks/db/instructions", engine=engine.name, statements=statements)
+        self.examples = transcripts("benchmarks/db/examples")
+        self._statements = statements
+
+    async def step(self, action: Call) -> Observation:
+        if len(self.history) >= self._statements:
+            return Observation("Not run: no statements are left.", failed=True, state=self.latest.state)
+        return await self.play(str(action.args["query"]))
+
+    def is_write(self, action: Call) -> bool:
+        return not is_query(str(action.args["query"]))
+
+    async def preview(self, action: Call) -> Observation:
+        fork = await self.fork()
+        result = await fork.step(action)
+        if result.failed:
+            return result
+        before, after = self.latest.state, result.state
+        assert isinstance(before, State) and isinstance(after, State)
+        if before.table == after.table:
+            return Observation("No value differs from before.", failed=True)
+        return Observation("It works, and the table changes.")
+
+    async def submit(self, answer: str) -> Observation:
+        return Observation("", done=True, state=self.latest.state)
+
+
+class _DatabaseSession(BlockingSession):
+    def __init__(self, engine: Engine, table: Table, seconds: float) -> None:
+        self._engine = engine
+        self._table = table
+        self._seconds = seconds
+        self._database: Scratch | None = None
+
+    def restart(self) -> Observation:
+        self.close()
+        self._database = self._engine.open(self._table, self._seconds)
+        self._state = State(table_hash([tuple(row) for row in self._table.rows]))
+        return Observation("", state=self._state)
+
+    def step(self, action: str) -> Observation:
+        assert self._database
+        try:
+            rows = self._database.run(action, MAX_OUTPUT)  # More rows than characters could never be shown.
+            result = Observation(_truncate(str(rows)))
+        except StatementError as error:
+            result = Observation(_truncate(f"Error: {error}"), failed=True)
+        try:
+            table = table_hash(self._database.run(self._table.selection, _MAX_TABLE_ROWS))
+        except StatementError:
+            table = None
+        self._state = State(table, self._state.seen | {(action, result.text)})
+        return replace(result, state=self._state)
+
+    def close(self) -> None:
+        database, self._database = self._database, None
+        if database:
+            database.close()
+
+
+def table_hash(rows: Rows) -> str:
+    """AgentBench's fingerprint of a table, in which the order of rows does not count."""
+    row_hashes = []
+    for row in rows:
+        line = ",".join(str(cell) for cell in row if cell is not None)
+        row_hashes.append(_md5(line)[:5])
+    return _md5(",".join(sorted(row_hashes)))
+
+
+def _md5(text: str) -> str:
+    return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
+
+
+def _truncate(text: str) -> str:
+    return text if len(text) <= MAX_OUTPUT else f"{text[:MAX_OUTPUT]}[TRUNCATED]"

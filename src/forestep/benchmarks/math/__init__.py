@@ -1,0 +1,1 @@
+"""MATH: competition problems."""

@@ -1,0 +1,1 @@
+"""Generated mazes, seen one room at a time."""

@@ -1,0 +1,1 @@
+"""AgentBench's tasks for a bash shell."""

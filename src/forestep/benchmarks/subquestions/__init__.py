@@ -1,0 +1,1 @@
+"""The world that GSM8K and MATH share."""

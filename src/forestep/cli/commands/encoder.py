@@ -1,0 +1,248 @@
+"""`forestep encoder`: collect graphs, train the Encoder of Thoughts, and measure it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from functools import cache, partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from forestep.agent import stored_models
+from forestep.agent.agent import Agent
+from forestep.cli import options
+from forestep.cli.display import tables, terminal
+from forestep.cli.display.progress import run_with_progress
+from forestep.core.errors import ForestepError, UsageError, require, require_positive
+from forestep.core.model import Model
+from forestep.eot.config import Architecture, FeatureKind, Objective
+from forestep.eot.graph_view import PAPER, GraphForm
+from forestep.eot.training.collect import Source, collection
+from forestep.eot.training.examples import Example, read_collection
+from forestep.evaluation.workers import RunOptions
+from forestep.models import load_model, model_to_continue
+from forestep.runs.writer import RunWriter
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="The Encoder of Thoughts.")
+
+Runs = Annotated[list[Path], Argument(metavar="RUN...", help="Stored searches.")]
+Encoders = Annotated[list[Path] | None, Option("--encoder", metavar="DIR", help="A trained encoder. Repeatable.")]
+HeldOut = Annotated[
+    float, Option(metavar="SHARE", help="The share of a training run's tasks that is never trained on.")
+]
+
+
+@app.command()
+def collect(
+    name: Annotated[str, Argument(metavar="BENCHMARK", help="gsm8k, blocksworld or maze.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The run's folder.")],
+    source: Annotated[
+        Source, Option("--from", help="The model's searches, known solutions, or searches by the world's reward.")
+    ] = "model",
+    model: options.ModelName = None,
+    model_option: options.ModelOptions = None,
+    strategy: Annotated[str | None, Option("--strategy", "-s", help="By default the paper's BFS.")] = None,
+    split: Annotated[str | None, Option(metavar="NAME", help="By default train, or train-4 for blocksworld.")] = None,
+    data: options.Data = None,
+    env_option: options.EnvironmentOptions = None,
+    limit: options.Limit = None,
+    repeats: Annotated[int | None, Option(metavar="N", help="Searches for each task: 3, or 1 with no model.")] = None,
+    concurrency: Annotated[int, Option(metavar="N", help="Episodes at once.")] = 8,
+    ray: options.Cluster = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Gather search graphs to train on. The same command again resumes."""
+    print_json = terminal.reserve_stdout() if as_json else None
+    evaluation = collection(
+        Agent(_model(model, model_option, stored_models.of_runs([out])), seed=seed),
+        name,
+        source=source,
+        strategy=strategy,
+        split=split,
+        data=data,
+        options=options.pairs(env_option, "--env-option"),
+        limit=limit,
+        repeats=repeats,
+    )
+    stopped = run_with_progress(evaluation, out, RunOptions(concurrency, ray=ray))
+    figures = read_collection(out).statistics()
+    if print_json:
+        print_json(figures)
+    else:
+        for figure, value in figures.items():
+            terminal.out.print(f"{figure.replace('_', ' ').capitalize():22} {round(value, 2):>8,}")
+    raise typer.Exit(1 if stopped else 0)
+
+
+@app.command()
+def train(
+    runs: Runs,
+    out: Annotated[Path, Option(metavar="DIR", help="The encoder's folder.")],
+    model: options.ModelName = None,
+    model_option: options.ModelOptions = None,
+    architecture: Annotated[Architecture, Option(help="With none, only the projector is left.")] = "transformer",
+    projector: Annotated[bool, Option(help="Without it, the last graph layer is as wide as the model.")] = True,
+    shuffle_edges: Annotated[bool, Option("--shuffle-edges", help="Train and run on a tree dealt at random.")] = False,
+    objective: Annotated[
+        Objective, Option(help="Predict the next action, rebuild a path, or rank siblings as an evaluator.")
+    ] = "action",
+    show: Annotated[
+        str | None,
+        Option(
+            metavar="LIST",
+            help="What the graph holds besides actions: any of observations, values, path and siblings, or none. "
+            "By default none, and for an evaluator all but values.",
+        ),
+    ] = None,
+    graph: Annotated[Literal["search", "tree"], Option(help="The kept steps, or every step.")] = "search",
+    features: Annotated[FeatureKind, Option(help="A text's input embeddings, or its hidden states.")] = "embeddings",
+    steps: Annotated[int, Option(metavar="N")] = 2000,
+    batch_size: Annotated[int, Option(metavar="N", help="Examples per step, over all processes.")] = 32,
+    micro_batch: Annotated[
+        int | None, Option(metavar="N", help="Examples per pass: 4, or all for an evaluator. Gradients accumulate.")
+    ] = None,
+    learning_rate: Annotated[
+        float | None, Option(metavar="RATE", help="Adam's, before a cosine decay: 1e-4, or 1e-3 for an evaluator.")
+    ] = None,
+    held_out: HeldOut = 0.1,
+    save_every: Annotated[int, Option(metavar="N", help="Steps between checkpoints and held-out losses.")] = 100,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Train an encoder for a frozen model. The same command again resumes."""
+    print_json = terminal.reserve_stdout() if as_json else None
+    require_positive(steps=steps, batch_size=batch_size, micro_batch=micro_batch, save_every=save_every)
+    _require_extra()
+    from forestep.eot.training.preparation import prepare, prepare_evaluator
+    from forestep.eot.training.trainer import ValueTrainer, model_being_trained
+    from forestep.models.local.training import Schedule, TrainingLog
+
+    is_evaluator = objective == "value"
+    if learning_rate is None:
+        learning_rate = 1e-3 if is_evaluator else 1e-4
+    if show is None:
+        show = "observations,path,siblings" if is_evaluator else "none"
+    preparer = prepare_evaluator if is_evaluator else partial(prepare, objective=objective)
+    trainer = preparer(
+        _model(model, model_option, model_being_trained(out)),
+        runs,
+        Schedule(steps, batch_size, learning_rate, seed),
+        held_out=held_out,
+        architecture=architecture,
+        projector=projector,
+        shuffled_edges=shuffle_edges,
+        form=_form(show),
+        graph="tree" if is_evaluator else graph,
+        features=features,
+    )
+    at_once = micro_batch or (batch_size if is_evaluator else 4)
+    trainer.train(out, at_once=at_once, save_every=save_every, report=TrainingLog(steps, terminal.err.print))
+    if not trainer.is_main:
+        return
+    config = trainer.encoder.config
+    accuracy = trainer.held_out_accuracy() if isinstance(trainer, ValueTrainer) else {}
+    if print_json:
+        print_json({"folder": str(out), "gold": config.gold, **config.training, **accuracy, "losses": config.losses})
+        return
+    if accuracy:
+        sentence = (
+            "Its top choice led to success in {accuracy:.0%} of {held_out:,} held-out choices (chance: {chance:.0%})."
+        )
+        terminal.out.print(sentence.format(**accuracy, **config.training))
+    if config.gold:
+        terminal.out.print(terminal.plain(f"Saved in {out}, labelled as trained on gold solutions"))
+    else:
+        terminal.out.print(terminal.plain(f"Saved in {out}"))
+
+
+@app.command()
+def loss(
+    runs: Runs,
+    encoder: Encoders = None,
+    model: options.ModelName = None,
+    model_option: options.ModelOptions = None,
+    held_out: HeldOut = 0.1,
+    as_json: options.Json = False,
+) -> None:
+    """The loss of the next action on unseen tasks: with no context, with a text graph, and with each encoder."""
+    print_json = terminal.reserve_stdout() if as_json else None
+    examples_in = _unseen(runs, "action", held_out)
+    examples = examples_in(PAPER, False)
+    from forestep.eot.training.measuring import next_action_loss
+
+    language_model = _model(model, model_option, stored_models.of_encoders(encoder or []))
+    losses, differences = next_action_loss(language_model, examples_in, encoder or [])
+    sizes = {"tasks": len({example.task for example in examples}), "examples": len(examples)}
+    if print_json:
+        print_json(sizes | {"losses": list(map(asdict, losses)), "differences": list(map(asdict, differences))})
+        return
+    table = tables.table("Context", "Nats per token", "95% interval")
+    for row in [*losses, *differences]:
+        interval = "{:.4f} to {:.4f}".format(*row.interval) if row.interval else "-"
+        table.add_row(terminal.plain(row.name), f"{row.mean:.4f}", interval, end_section=row is losses[-1])
+    terminal.out.print(table)
+    terminal.out.print("Means over {tasks:,} tasks, with {examples:,} actions.".format(**sizes), style="dim")
+
+
+@app.command()
+def probe(
+    runs: Runs,
+    encoder: Encoders = None,
+    model: options.ModelName = None,
+    model_option: options.ModelOptions = None,
+    held_out: HeldOut = 0.1,
+    as_json: options.Json = False,
+) -> None:
+    """The perplexity of rebuilding a path, by graph size: from nodes only, from a text graph, and with each encoder."""
+    print_json = terminal.reserve_stdout() if as_json else None
+    examples_in = _unseen(runs, "path", held_out)
+    from forestep.eot.training.measuring import probe
+
+    language_model = _model(model, model_option, stored_models.of_encoders(encoder or []))
+    rows: list[Any] = probe(language_model, examples_in, encoder or [])
+    try:
+        with RunWriter(runs[0]) as run:
+            run.note("probe", rows)  # For its report's plot.
+    except ForestepError as error:
+        terminal.remark(f"The figures were not saved in the run. {error}")
+    if print_json:
+        print_json(rows)
+        return
+    table = tables.table("Nodes", "Paths")
+    for name in rows[0]["perplexity"]:
+        table.add_column(terminal.plain(name), justify="right", overflow="fold")
+    for row in rows:
+        perplexities = [f"{perplexity:.2f}" for perplexity in row["perplexity"].values()]
+        table.add_row("{} to {}".format(*row["nodes"]), str(row["paths"]), *perplexities)
+    terminal.out.print(table)
+
+
+def _model(name: str | None, settings: list[str] | None, stored_names: Iterable[str]) -> Model:
+    return model_to_continue(load_model(name, **options.pairs(settings, "--model-option")), stored_names)
+
+
+def _require_extra() -> None:
+    require("encoder", "The encoder", "torch", "transformers", "llguidance", "torch_geometric", "accelerate")
+
+
+def _form(show: str) -> GraphForm:
+    known = list(asdict(PAPER))
+    names = {name.strip() for name in show.split(",")} - {"none"}
+    if unknown := names.difference(known):
+        raise UsageError(f"--show has no {min(unknown)!r}. It takes {', '.join(known)}, or none.")
+    return GraphForm(**dict.fromkeys(names, True))
+
+
+def _unseen(runs: list[Path], objective: Objective, held_out: float) -> Callable[[GraphForm, bool], list[Example]]:
+    _require_extra()
+    from forestep.eot.training.preparation import unseen_examples
+
+    @cache
+    def examples_in(form: GraphForm, whole_tree: bool) -> list[Example]:
+        collections = [read_collection(run, form, whole_tree=whole_tree) for run in runs]
+        return unseen_examples(collections, objective, held_out)
+
+    examples_in(PAPER, False)  # A run without examples is refused before the model is loaded.
+    return examples_in

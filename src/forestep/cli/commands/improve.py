@@ -1,0 +1,170 @@
+"""`forestep improve`: make an agent better from its own runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from forestep.cli import options
+from forestep.cli.display import terminal
+from forestep.cli.display.estimates import show_estimates
+from forestep.cli.display.progress import Progress
+from forestep.cli.flags import AgentFlags, TaskFlags, with_flag_groups
+from forestep.core.concurrency import run_sync
+from forestep.core.usage import Usage
+from forestep.evaluation.workers import RunOptions
+from forestep.learning.improve import continued_in, open_suites
+from forestep.learning.improvement import Improvement
+from forestep.learning.loop import Loop
+from forestep.learning.methods import DEFAULT_METHODS, METHODS, choose_methods
+from forestep.learning.plan import Plan, Recipe, load_teacher
+from forestep.learning.stages import Display, OnEpisode, OnStart
+from forestep.report import wording
+from forestep.report.wording import counted, fixed_and_broke, percent
+from forestep.runs.writer import Budget
+from forestep.tasks.suite import Suite
+
+
+@with_flag_groups
+def improve(
+    tasks: options.Tasks,
+    out: Annotated[Path, Option(metavar="DIR", help="For agent.yaml, all that it needs, and the stored runs.")],
+    agent_flags: AgentFlags,
+    task_flags: TaskFlags,
+    methods: Annotated[
+        str | None, Option(metavar="A,B", help=f"Of {', '.join(METHODS)}. By default {DEFAULT_METHODS}.")
+    ] = None,
+    teacher: Annotated[
+        str | None, Option(metavar="MODEL|gold", help="Plays the training tasks, and rewrites instructions.")
+    ] = None,
+    test: Annotated[
+        str | None, Option(metavar="TASKS|SPLIT", help="The test tasks. By default 30% of TASKS are kept back.")
+    ] = None,
+    from_run: Annotated[
+        Path | None, Option("--from", metavar="RUN", help="Learn from this run's episodes of the training tasks.")
+    ] = None,
+    train_strategy: Annotated[
+        str | None, Option(metavar="STRATEGY", help="For the training tasks alone, such as a search.")
+    ] = None,
+    repeats: Annotated[int, Option(metavar="N", help="Sampled episodes for each training task.")] = 1,
+    limit: options.Limit = None,
+    max_validation: Annotated[int | None, Option(metavar="N", help="The most validation tasks.")] = None,
+    max_test: Annotated[int | None, Option(metavar="N", help="The most test tasks.")] = None,
+    export: Annotated[
+        Path | None, Option(metavar="FILE.jsonl", help="Write the successful episodes for hosted fine-tuning.")
+    ] = None,
+    scorer: options.Scorer = None,
+    judge_model: options.JudgeModel = None,
+    user_model: options.UserModel = None,
+    max_turns: options.MaxTurns = None,
+    concurrency: options.Concurrency = 8,
+    token_budget: options.TokenBudget = None,
+    max_cost: options.MaxCost = None,
+    ray: options.Cluster = None,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Make an agent better from its own runs, and prove it on unseen tasks. The same command again resumes."""
+    print_json = terminal.reserve_stdout() if as_json else None
+    run_options = RunOptions(concurrency, Budget(token_budget, max_cost), ray)
+
+    def open_tasks(named: str, split: str | None) -> Suite:
+        return replace(task_flags, split=split).open(named, agent_flags)
+
+    suite, test_suite = open_suites(open_tasks, tasks, task_flags.split, test)
+    score = options.scorer_from(scorer)
+    agent = continued_in(out, agent_flags.load(suite, score))
+    recipe = Recipe(
+        methods=choose_methods(methods, agent, exports=bool(export)),
+        teacher=load_teacher(teacher),
+        from_run=from_run,
+        train_strategy=train_strategy,
+        repeats=repeats,
+        limit=limit,
+        max_validation=max_validation,
+        max_test=max_test,
+        export=export,
+        allow_writes=agent_flags.allows_writes,
+        scoring={
+            "scorer": score,
+            "judge": agent_flags.models.load(judge_model) if judge_model else None,
+            "user_model": agent_flags.models.load(user_model) if user_model else None,
+            "max_turns": max_turns,
+        },
+    )
+    plan = Plan(agent, suite, test_suite, out, recipe)
+    if dry_run:
+        _say(f"There are {plan.splits}.")
+        show_estimates(plan.estimate(), print_json)
+        return
+
+    try:
+        improvement = run_sync(Loop(plan, run_options, _Terminal(_say)).run())
+    except KeyboardInterrupt:
+        terminal.remark(f"Interrupted. What was finished is in {out}; the same command resumes.")
+        raise typer.Exit(130) from None
+    if print_json:
+        print_json(improvement.to_dict())
+    else:
+        _show(improvement)
+
+
+class _Terminal(Display):
+    @contextmanager
+    def episodes(self, names: dict[str, str]) -> Iterator[tuple[OnStart, OnEpisode]]:
+        with Progress(names) as progress:
+            yield progress.start, progress.advance
+
+
+def _say(line: str) -> None:
+    terminal.err.print(terminal.plain(line), soft_wrap=True)
+
+
+def _show(improvement: Improvement) -> None:
+    if improvement.adopted:
+        verdict = terminal.plain(f"\nAdopted {improvement.method}: {improvement.reason}.", "bold green")
+    else:
+        verdict = terminal.plain(f"\nKept the original: {improvement.reason}.", "bold")
+    terminal.out.print(verdict, soft_wrap=True)
+    for line in _details(improvement):
+        terminal.out.print(terminal.plain(line), soft_wrap=True)
+
+
+def _details(improvement: Improvement) -> Iterator[str]:
+    tasks = improvement.test_tasks
+    yield ""
+    yield f"On {counted(tasks, 'test task')}:"
+    yield f"  before  {percent(improvement.before):>6}  {_per_task(improvement.usage_before, tasks)}"
+    if improvement.method:
+        low, high = (f"{100 * end:+.1f}" for end in improvement.interval)
+        gain = f"{100 * (improvement.after - improvement.before):+.1f}"
+        yield f"  after   {percent(improvement.after):>6}  {_per_task(improvement.usage_after, tasks)}"
+        yield f"  {gain} points (95% interval {low} to {high}, p = {improvement.p_value:.2g})"
+        yield f"  {fixed_and_broke(improvement.fixed, improvement.broken)}"
+    if improvement.teacher_score is not None:
+        yield f"  The teacher itself scores {percent(improvement.teacher_score)}."
+    if improvement.method:
+        yield ""
+        yield f"What {improvement.method} changes:"
+        for change in improvement.changes:
+            yield "  " + change.replace("\n", "\n    ")
+        yield f"  It learned from {improvement.learned_from}."
+        for privilege in improvement.privileges:
+            yield f"  Reports mark it: {privilege}."
+        scores = [f"{name} {percent(score)}" for name, score in improvement.validation.items()]
+        yield f"\nOn the validation tasks: {', '.join(scores)}."
+    usage = improvement.usage
+    yield f"All this took {counted(usage.calls, 'model call')} and {usage.tokens:,} tokens{_price(usage.dollars)}."
+    yield f"The agent is in {improvement.file}. To read the test episodes: forestep view {improvement.test_run}"
+
+
+def _per_task(usage: Usage, tasks: int) -> str:
+    return f"{usage.tokens / tasks:,.0f} tokens a task{_price(usage.dollars and usage.dollars / tasks)}"
+
+
+def _price(dollars: float | None) -> str:
+    return f" ({wording.dollars(dollars)})" if dollars else ""

@@ -1,0 +1,60 @@
+"""`forestep serve`: an agent behind HTTP."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from forestep.agent.stored_question import temporary_databases
+from forestep.agent_file.references import split_reference
+from forestep.cli import options
+from forestep.cli.display import terminal
+from forestep.cli.flags import AgentFlags, with_flag_groups
+from forestep.core.errors import UsageError, require, require_positive
+
+
+@with_flag_groups
+def serve(
+    file: Annotated[str, Argument(metavar="FILE|app.py:NAME", help="An agent file, or an Agent in Python.")],
+    port: Annotated[int, Option(metavar="N", help="0 picks a free one.")] = 8000,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Any but loopback needs FORESTEP_TOKEN.")] = "127.0.0.1",
+    approve: Annotated[bool, Option("--approve", help="Pause before each write, until it is approved.")] = False,
+    record: options.Record = None,
+    name: Annotated[
+        str | None, Option(metavar="TEXT", help="The model's name for clients. By default the file's.")
+    ] = None,
+    max_runs: Annotated[int, Option(metavar="N", help="The most runs at once. Further requests get 429.")] = 256,
+    max_body: Annotated[int, Option(metavar="BYTES", help="The largest request. Larger ones get 413.")] = 1_000_000,
+    max_cost: Annotated[float | None, Option(metavar="DOLLARS", help="The most for one run.")] = None,
+    *,
+    agent_flags: AgentFlags,
+) -> None:
+    """Serve an agent: OpenAI's /v1/chat/completions, and MCP at /mcp. Flags override the file."""
+    require_positive(max_runs=max_runs, max_body=max_body)
+    require("serve", "forestep serve", "starlette", "uvicorn", "mcp")
+    from forestep.serving import server
+    from forestep.serving.guards import Access
+
+    if agent_flags.agent:
+        raise UsageError("serve takes its agent as the argument. Leave out --agent.")
+    agent_flags.agent = [file]
+    pauses = approve or agent_flags.sources[-1].settings.approve is True
+    agent = agent_flags.load(approve="pause" if pauses else None, max_cost=max_cost, record=record)
+    place = Path(split_reference(file)[0])
+    if agent.live.may_pause and not agent.live.pauses:  # Pauses must outlive the process.
+        agent = agent.replace(record=place.parent / "runs" / "live")
+    if temporary_databases(agent.spec):
+        terminal.remark("Changes go to a temporary copy, which all clients share. The CSV files stay as they are.")
+
+    def announce(address: str) -> None:
+        lines = [f"Serving {file} at {address}/v1, and as an MCP tool at {address}/mcp"]
+        if agent.live.may_pause:
+            lines.append(f"Writes wait for approval at {address}/v1/pauses")
+        if agent.live.recorder:
+            lines.append(f"Runs are recorded in {agent.live.recorder.folder}")
+        terminal.out.print(terminal.plain("\n".join(lines)), soft_wrap=True)
+
+    access = Access(host, os.environ.get(server.TOKEN_VARIABLE, "").strip() or None, max_body, max_runs)
+    allow_writes = bool(agent_flags.allow_writes)
+    server.serve(agent, name or place.stem, access, port, allow_writes=allow_writes, on_ready=announce)

@@ -1,0 +1,132 @@
+"""`forestep tasks`: show tasks as they were read, or turn a stored run into tasks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from forestep.cli import options
+from forestep.cli.display import tables, terminal
+from forestep.core.errors import UsageError, require_positive
+from forestep.core.task import Task
+from forestep.evaluation.suites import Tasks, names_benchmark, open_suite
+from forestep.report.wording import counted
+from forestep.tasks.columns import list_names
+from forestep.tasks.conversations import conversation_cells
+from forestep.tasks.from_runs import is_run, task_rows, write_rows
+
+_SHOWN = 100
+
+
+def tasks(
+    tasks: options.Tasks,
+    question_column: options.QuestionColumn = None,
+    answer_column: options.AnswerColumn = None,
+    id_column: options.IdColumn = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    split: options.Split = None,
+    data: options.Data = None,
+    limit: options.Limit = None,
+    seed: options.Seed = 0,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a run's episodes as tasks: .csv, .jsonl, .json or .yaml.")
+    ] = None,
+    failed: Annotated[bool, Option("--failed", help="Of a run, only the episodes that failed.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Show tasks as they were read, or turn a stored run's episodes into tasks."""
+    require_positive(limit=limit)
+    source: Tasks = tasks
+    if is_run(tasks) and (out or failed or not names_benchmark(tasks)):
+        source = rows = task_rows(Path(tasks), only_failed=failed)[:limit]
+        if not rows:
+            raise UsageError(f"{tasks} holds no {'failed ' if failed else ''}episode.")
+        if out:
+            _write(rows, out)
+            return
+    elif out or failed:
+        raise UsageError(f"--out and --failed take the folder of a stored run, and {tasks} is none.")
+    suite = open_suite(
+        source,
+        data,
+        split,
+        seed,
+        None,
+        question_column=question_column,
+        answer_column=answer_column,
+        id_column=id_column,
+        sheet=sheet,
+        encoding=encoding,
+    )
+    if as_json:
+        terminal.reserve_stdout()([_as_json(task) for task in suite.tasks[:limit]])
+    else:
+        _show(suite.tasks, limit or _SHOWN)
+
+
+def _write(rows: list[dict[str, Any]], out: Path) -> None:
+    write_rows(rows, out)
+    said = f"Wrote {counted(len(rows), 'task')} to {out}."
+    if any(row["answer"] is None for row in rows):
+        said += " Fill in the column answer, or evaluate with a scorer that needs none."
+    terminal.out.print(terminal.plain(said), soft_wrap=True)
+
+
+def _as_json(task: Task) -> dict[str, Any]:
+    fields: dict[str, Any] = {"id": task.id, "question": task.question, "answer": task.answer}
+    if task.alternatives or task.scorer:
+        fields["alternatives"] = list(task.alternatives)
+        fields["scorer"] = task.scorer
+    return fields | conversation_cells(task)
+
+
+def _show(tasks: Sequence[Task], limit: int) -> None:
+    headers = ["Id", "Question", "Answer"]
+    has_scorers = any(task.scorer for task in tasks)
+    if has_scorers:
+        headers.append("Scorer")
+    has_conversations = any(task.is_conversation for task in tasks)
+    if has_conversations:
+        headers.append("User")
+    has_calls = any(task.expected_calls is not None for task in tasks)
+    if has_calls:
+        headers.append("Expected calls")
+    table = tables.table(*headers)
+    for column in table.columns:
+        column.overflow = "fold"
+    for task in tasks[:limit]:
+        cells = [task.id, task.question, "\nor ".join([task.answer or "", *task.alternatives])]
+        if has_scorers:
+            cells.append(task.scorer or "")
+        if has_conversations:
+            cells.append(f"Brief: {task.user}" if task.user else "\n".join(task.turns or ()))
+        if has_calls:
+            cells.append(_expected_calls(task))
+        table.add_row(*map(terminal.plain, cells))
+    terminal.out.print(table)
+    notes = [f"{len(tasks):,} tasks"]
+    unanswered = [task for task in tasks if task.answer is None and task.expected_calls is None]
+    if unanswered:
+        notes.append(f"{len(unanswered):,} without an answer")
+    if limit < len(tasks):
+        notes.append(f"the first {limit} shown (--limit sets how many)")
+    terminal.out.print(", ".join(notes), style="dim")
+    _show_other_columns(tasks)
+
+
+def _expected_calls(task: Task) -> str:
+    if task.expected_calls is None:
+        return ""
+    return "\n".join(map(str, task.expected_calls)) or "No change"
+
+
+def _show_other_columns(tasks: Sequence[Task]) -> None:
+    """A passage or a context that sits in a column of its own never reaches the model, which is easy to miss."""
+    names: dict[str, Any] = {}
+    for task in tasks:
+        names.update(task.data)
+    if names:
+        note = f"Other columns, which a scorer can read: {list_names(names)}"
+        terminal.out.print(terminal.plain(note), style="dim")

@@ -1,0 +1,101 @@
+"""Showing an episode's steps as they happen."""
+
+from rich.table import Table
+from rich.text import Text
+
+from forestep.cli.display import terminal
+from forestep.core.events import Event
+from forestep.core.graph import Call, Step
+from forestep.core.text import shorten
+
+_MAX_ROW_CHARACTERS = 1200
+
+
+class StepPrinter:
+    """An event listener that prints each step to standard error, and a streamed answer to standard output."""
+
+    def __init__(self) -> None:
+        self._last_step_id = 0
+        self._checked: set[int] = set()
+        self.has_shown_text = False
+
+    def __call__(self, event: Event) -> None:
+        step = event.step
+        if event.kind == "text":
+            self._print_text(event.text)
+        elif event.kind == "step_added" and step and step.kind == "answer" and self.has_shown_text:
+            pass  # It would land in the middle of the answer, whose last piece is still to come.
+        elif event.kind == "notice":
+            terminal.remark(event.text)
+        elif event.kind == "step_added" and step:
+            self._print_step(step)
+        elif event.kind == "step_valued" and step and not step.visits:
+            _print_row("Value", f"{step.value:.3g} for step {step.id}. {step.feedback}", "dim")
+        elif event.kind == "tool_call" and event.call:
+            self._print_observation(event.call, step)
+        elif event.kind == "step_checked" and step and step.checked:
+            self._checked.add(step.id)
+            _print_verdict(step.matched_prediction or 0)
+        elif event.kind == "step_branched" and step:
+            _print_row("Branching", f"because {step.branched}", "bold yellow")
+        elif event.kind == "step_imagined" and step:
+            _print_row("Imagined", f"Step {step.id} would give: {step.imagined}", "dim")
+
+    def end_text(self) -> None:
+        if self.has_shown_text:
+            terminal.out.print()
+
+    def _print_text(self, piece: str) -> None:
+        if not self.has_shown_text:
+            terminal.err.print()
+        self.has_shown_text = True
+        terminal.out.print(terminal.plain(piece, "bold"), end="", soft_wrap=True)
+
+    def _print_step(self, step: Step) -> None:
+        if step.kind == "task":
+            self._last_step_id = step.id
+            _print_row("Question", step.text, "bold")
+            return
+        if step.parent not in self._checked:
+            _print_verdict(step.verdict)
+
+        heading = f"Step {step.id}"
+        if step.parent != self._last_step_id:
+            heading += f", from step {step.parent}"
+        terminal.err.print(Text(f"\n{heading}", "bold"))
+        self._last_step_id = step.id
+
+        _print_row("Thought", step.thought, "cyan")
+        for call in step.calls:
+            _print_row("Action", str(call), "bold blue")
+        for number, prediction in enumerate(step.predictions, 1):
+            _print_row(f"Prediction {number}", str(prediction), "magenta")
+        text_label = "Reply" if step.kind == "rejected" else step.kind.capitalize()
+        _print_row(text_label, step.text, "yellow")
+        _print_row("Rejected", step.notice, "red")
+        _print_row("Answer", step.answer or "", "bold green")
+
+    def _print_observation(self, call: Call, step: Step | None) -> None:
+        label = "Observation"
+        if step and step.id != self._last_step_id:  # A search may run a step's calls after it has added other steps.
+            label = f"Step {step.id} saw"
+        style = "red" if call.failed else "green"
+        _print_row(label, call.result, style)
+
+
+def _print_verdict(verdict: int | None) -> None:
+    if verdict:
+        _print_row("As predicted", f"outcome {verdict}", "dim")
+    elif verdict == 0:
+        _print_row("Surprise", "no prediction came true", "bold yellow")
+
+
+def _print_row(label: str, text: str, style: str) -> None:
+    """Print a text beside its label. An empty text prints nothing."""
+    if not text:
+        return
+    row = Table.grid(padding=(0, 1))
+    row.add_column(width=13, justify="right", style=style)
+    row.add_column(overflow="fold")
+    row.add_row(label, terminal.plain(shorten(text, _MAX_ROW_CHARACTERS)))
+    terminal.err.print(row)

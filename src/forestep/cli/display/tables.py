@@ -1,0 +1,280 @@
+"""A report on the terminal."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from forestep.cli.display import findings, terminal
+from forestep.core.usage import Usage
+from forestep.report.compare.categories import Breakdown, CategoryScore
+from forestep.report.compare.consistency import ks_to_show
+from forestep.report.compare.controls import DoNothing
+from forestep.report.compare.curves import curves
+from forestep.report.compare.summary import Row
+from forestep.report.compare.surprises import Surprises
+from forestep.report.compare.unsure import how_to_settle
+from forestep.report.judging.scores import Metric, correlations
+from forestep.report.report import Report
+from forestep.report.wording import counted, dollars, one_line, summarise_differences
+
+MAX_UNSURE_LISTED = 5
+MAX_ANSWER_SHOWN = 100
+MAX_CATEGORIES_LISTED = 30
+_MAX_CATEGORY_LENGTH = 24
+_ROOM_FOR_FIGURES = 50
+
+
+def table(*headings: str) -> Table:
+    return Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+
+
+def show_strategies(report: Report) -> None:
+    """Each variant's letter and name, with the only mention of its strategy's full form: unbroken, ready to copy."""
+    for description in report.descriptions:
+        _show_line(description, "dim")
+    terminal.out.print()
+    latest = report.latest
+    for row in report.results:
+        line = Text.assemble((f"{report.letters[row.label]:3}", "bold"), terminal.plain(row.name))
+        if row.marks:
+            line += terminal.plain(f"  ({'; '.join(row.marks)})", "yellow")
+        if row not in latest:
+            line += terminal.plain("  (run earlier)", "dim")
+        if not row.name.endswith(row.strategy):
+            line += terminal.plain(f"  = {row.strategy}", "dim")
+        terminal.out.print(line, soft_wrap=True)
+        differences = report.differences(row)
+        if differences:
+            _show_line(f"   Differs from A: {summarise_differences(differences)}")
+
+
+def show_report(report: Report, breakdown: Breakdown | None = None) -> None:
+    show_strategies(report)
+    _show_table(_score_table(report))
+    _show_table(_pass_k_table(report))
+    _show_lines(findings.flaky_tasks(report))
+    if breakdown:
+        _show_categories(breakdown, report.letters)
+    _show_table(_cost_table(report))
+    _show_table(_difference_table(report))
+    _show_lines(findings.changed_tasks(report))
+    show_planning(report)
+    _show_curves(report)
+    _show_unsure(report)
+    _show_lines(findings.common_failures(report))
+    if report.stopped or report.warnings or report.verdict:
+        terminal.out.print()
+    if report.stopped:
+        _show_line(f"Stopped early. {report.stopped}", "yellow")
+    for warning in report.warnings:
+        _show_line(warning, "yellow")
+    if report.verdict:
+        _show_line(report.verdict, "bold")
+
+
+def show_planning(report: Report) -> None:
+    metrics_by_judge = defaultdict(list)
+    for metric in report.planning:
+        metrics_by_judge[metric.judge].append(metric)
+    for judge, metrics in metrics_by_judge.items():
+        metrics.sort(key=lambda metric: metric.metric)
+        _show_line(f"\nModel-labelled by {judge}", "bold")
+        _show_table(_metric_table(metrics, report.letters))
+        _show_table(_contest_table(report, judge))
+        _show_table(_correlation_table(metrics))
+
+
+def show_surprises(surprises: list[Surprises], letters: dict[str, str]) -> None:
+    shown = table("", "Steps that surprised it", "Episodes with a surprise", "Solved all the same")
+    for counts in surprises:
+        steps = _share(counts.surprises, counts.checked_steps)
+        recovered = _share(counts.recovered_episodes, counts.surprised_episodes)
+        shown.add_row(letters[counts.label], steps, str(counts.surprised_episodes), recovered)
+    _show_table(shown)
+
+
+def _score_table(report: Report) -> Table:
+    shown = table("", "Solved", "Score", "95% interval", "Unsure", "Errors")
+    for row in report.results:
+        shown.add_row(_row_heading(report, row), *_score_cells(row), str(row.unsure), str(row.errors))
+    for control in report.do_nothing:
+        name = "doing nothing" if len(report.runs) == 1 else f"{control.run}: doing nothing"
+        shown.add_row(_heading("", name), *_score_cells(control), style="dim")
+    return shown
+
+
+def _cost_table(report: Report) -> Table:
+    shown = table("Per episode", "Calls", "Tokens in", "Tokens out", "Cost", "Seconds")
+    for row in report.results:
+        episodes = max(1, row.episodes)
+        usage = _usage_cells(row.usage, episodes) if row.has_known_cost else ["-", "-", "-", "unknown"]
+        shown.add_row(_row_heading(report, row), *usage, f"{row.seconds / episodes:.1f}")
+        if row.user_usage.calls:
+            shown.add_row("   simulated user", *_usage_cells(row.user_usage, episodes), "", style="dim")
+    return shown
+
+
+def _pass_k_table(report: Report) -> Table:
+    """Empty without repeats."""
+    repeats = max((len(row.pass_k) for row in report.results), default=0)
+    if repeats < 2:
+        return table()
+    ks = ks_to_show(repeats)
+    shown = table("All k repeats solved", *(f"pass^{k}" for k in ks))
+    for row in report.results:
+        cells = [f"{row.pass_k[k]:.1%}" if k in row.pass_k else "-" for k in ks]
+        shown.add_row(_row_heading(report, row), *cells)
+    return shown
+
+
+def _show_categories(breakdown: Breakdown, letters: dict[str, str]) -> None:
+    shown = table("", "", "Solved", "Score", "95% interval")
+    shown.columns[0].header = terminal.plain(f"By {breakdown.column}")
+    categories = list(breakdown.by_category().items())
+    for category, scores in categories[:MAX_CATEGORIES_LISTED]:
+        heading = one_line(category, _MAX_CATEGORY_LENGTH)
+        for score in scores:
+            shown.add_row(terminal.plain(heading), letters[score.label], *_score_cells(score))
+            heading = ""
+    _show_table(shown)
+    if len(categories) > MAX_CATEGORIES_LISTED:
+        _show_line(f"--json has {counted(len(categories) - MAX_CATEGORIES_LISTED, 'more value')}.")
+
+
+def _row_heading(report: Report, row: Row) -> Text:
+    return _heading(report.letters[row.label], row.name)
+
+
+def _heading(letter: str, name: str) -> Text:
+    """A name that is too long for the table is cut short. It stands whole beside its letter, above."""
+    heading = terminal.plain(f"{letter:3}{name}")
+    heading.truncate(max(4, terminal.out.width - _ROOM_FOR_FIGURES), overflow="ellipsis")
+    return heading
+
+
+def _score_cells(row: Row | CategoryScore | DoNothing) -> list[str]:
+    if row.score is None or not row.interval:
+        return ["-", "-", "-"]
+    low, high = row.interval
+    return [f"{round(row.solved, 1):g}/{row.tasks}", f"{row.score:.1%}", f"{100 * low:.1f} to {100 * high:.1f}"]
+
+
+def _usage_cells(usage: Usage, episodes: int) -> list[str]:
+    cost = None if usage.dollars is None else usage.dollars / episodes
+    return [
+        f"{usage.calls / episodes:.1f}",
+        f"{usage.input_tokens / episodes:,.0f}",
+        f"{usage.output_tokens / episodes:,.0f}",
+        dollars(cost),
+    ]
+
+
+def _difference_table(report: Report) -> Table:
+    shown = table("", "Tasks", "Points", "95% interval", "p (Holm)")
+    for comparison in report.comparisons:
+        low, high = comparison.interval
+        shown.add_row(
+            f"{report.letters[comparison.a]} - {report.letters[comparison.b]}",
+            str(comparison.tasks),
+            f"{100 * comparison.difference:+.1f}",
+            f"{100 * low:+.1f} to {100 * high:+.1f}",
+            f"{comparison.p_value:.2g}",
+        )
+    return shown
+
+
+def _metric_table(metrics: list[Metric], letters: dict[str, str]) -> Table:
+    shown = table("", "Metric", "Episodes", "Mean", "95% interval", "Success", "Unread replies")
+    shown.caption = "Diversity is from 0 to 100, and direction from -1 to 3."
+    for metric in metrics:
+        mean = interval = success = "-"
+        if metric.interval:
+            low, high = metric.interval
+            mean = f"{metric.mean:.2f}"
+            interval = f"{low:.2f} to {high:.2f}"
+        if metric.success is not None:
+            success = f"{metric.success:.1%}"
+        letter = letters[metric.label]
+        shown.add_row(letter, metric.metric, str(metric.episodes), mean, interval, success, str(metric.unread))
+    return shown
+
+
+def _contest_table(report: Report, judge: str) -> Table:
+    shown = table("More diverse", "Episodes", "Wins", "Ties", "Losses")
+    for contest in report.contests:
+        if contest.judge != judge:
+            continue
+        rival = report.letters.get(contest.b, contest.b)
+        shown.add_row(
+            terminal.plain(f"{report.letters[contest.a]} against {rival}"),
+            str(contest.episodes),
+            f"{contest.wins:.1%}",
+            f"{contest.ties:.1%}",
+            f"{contest.losses:.1%}",
+        )
+    return shown
+
+
+def _correlation_table(metrics: list[Metric]) -> Table:
+    shown = table("Correlation with success", "Points", "Pearson's r")
+    for correlation in correlations(metrics):
+        r = "needs 3 points that differ" if correlation.r is None else f"{correlation.r:+.2f}"
+        shown.add_row(correlation.metric, str(correlation.points), r)
+    return shown
+
+
+def _show_curves(report: Report) -> None:
+    for rows in curves(report.results).values():
+        points = [f"N={effort}: {row.score:.1%} ({report.letters[row.label]})" for effort, row in rows.items()]
+        _show_line(f"\nScore by effort:   {'   '.join(points)}")
+
+
+def _show_unsure(report: Report) -> None:
+    answers = report.unsure
+    if not answers:
+        return
+    _show_line(f"\nUnsure answers, which score 0 ({len(answers):,})", "bold")
+    for unsure in answers[:MAX_UNSURE_LISTED]:
+        answer = _excerpt(unsure.answer)
+        expected = _excerpt(unsure.expected)
+        _show_line(f'   Task {unsure.task} under {unsure.name}: answered "{answer}", expected "{expected}"')
+    if len(answers) > MAX_UNSURE_LISTED:
+        _show_line(f"   And {len(answers) - MAX_UNSURE_LISTED:,} more: --json lists them all, and --csv marks them.")
+    _show_line(f"   To settle them: {how_to_settle(report.runs)}")
+
+
+def _excerpt(text: str | None) -> str:
+    """On one line. Of a long text it keeps the end, where an answer usually stands."""
+    line = " ".join((text or "").split())
+    if len(line) <= MAX_ANSWER_SHOWN:
+        return line
+    return f"...{line[-MAX_ANSWER_SHOWN:]}"
+
+
+def _share(part: int, whole: int) -> str:
+    if not whole:
+        return "-"
+    return f"{part}/{whole} ({part / whole:.1%})"
+
+
+def _show_line(text: str, style: str = "") -> None:
+    terminal.out.print(terminal.plain(text, style), soft_wrap=True)
+
+
+def _show_lines(lines: Iterable[str]) -> None:
+    """As a paragraph, if there are any."""
+    paragraph = "\n".join(lines)
+    if paragraph:
+        _show_line(f"\n{paragraph}")
+
+
+def _show_table(shown: Table) -> None:
+    if not shown.row_count:
+        return
+    for column in shown.columns[1:]:
+        column.justify = "right"
+    terminal.out.print()
+    terminal.out.print(shown)

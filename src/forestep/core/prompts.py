@@ -1,0 +1,32 @@
+"""Prompts, from template files beside the code that uses them. Values go in as text, never as template code."""
+
+import functools
+import json
+from typing import Any
+
+import jinja2
+
+from forestep.core.schema import describe_type
+
+
+def render(template: str, /, **values: Any) -> str:
+    """Fill in a template, named by its path in the package without `.jinja`."""
+    return _templates().get_template(f"{template}.jinja").render(values).strip()
+
+
+def transcripts(template: str) -> list[str]:
+    """The worked examples in a file, which blank lines set apart."""
+    return render(template).split("\n\n")
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("forestep", ""),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+        auto_reload=False,
+    )
+    templates.filters |= {"type": describe_type, "json": functools.partial(json.dumps, ensure_ascii=False)}
+    return templates

@@ -1,1 +1,0 @@
-"""ALFWorld's text games, each in a process of its own."""

@@ -1,0 +1,1 @@
+"""The Encoder of Thoughts: a graph network that shows the search graph to the model."""

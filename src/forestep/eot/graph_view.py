@@ -1,0 +1,169 @@
+"""A graph as a model is shown it: one short text per node, and the edges."""
+
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+from forestep.core.graph import Graph, Step, label
+from forestep.core.text import digest
+
+MAX_OBSERVATION = 500
+
+
+@dataclass(frozen=True)
+class GraphForm:
+    """What a graph holds besides each node's action and parent. The paper's holds none of it."""
+
+    observations: bool = False
+    """What came of each action, with the environment's reward."""
+    values: bool = False
+    path: bool = False
+    """A mark on the path to the step that is being expanded."""
+    siblings: bool = False
+    """Edges between the children of one step."""
+
+
+PAPER = GraphForm()
+
+
+@dataclass(frozen=True)
+class NodeDetails:
+    observation: str = ""
+    reward: float | None = None
+    value: float | None = None
+    on_path: bool = False
+    is_here: bool = False
+
+    @classmethod
+    def of(cls, step: Step, form: GraphForm, path: Sequence[Step]) -> "NodeDetails":
+        details = cls()
+        if form.observations:
+            # Of several writes only one ran, so what really came of it would give the choice away.
+            reward = step.reward if step.imagined is None else None
+            details = replace(details, observation=_outcome(step), reward=reward)
+        if form.values:
+            details = replace(details, value=step.value)
+        if form.path and step in path:
+            details = replace(details, on_path=True, is_here=step is path[-1])
+        return details
+
+
+@dataclass(frozen=True)
+class GraphView:
+    texts: tuple[str, ...]
+    parents: tuple[int | None, ...]
+    details: tuple[NodeDetails, ...] = ()
+    """One for each node, or none in the paper's form."""
+
+    @classmethod
+    def of(
+        cls,
+        graph: Graph,
+        root: Step,
+        steps: Iterable[Step],
+        cap: int,
+        form: GraphForm = PAPER,
+        here: Step | None = None,
+    ) -> "GraphView":
+        """The root and `steps`, oldest first. Past `cap` nodes, `here` and the newest that fit with their ancestors."""
+        newest_first = sorted(steps, key=lambda step: (step is here, step.id), reverse=True)
+        shown = sorted(_first_that_fit(graph, root, newest_first, cap), key=lambda step: step.id)
+        node_of = {step.id: node for node, step in enumerate(shown)}
+        parents: list[int | None] = []
+        for step in shown:
+            if step.id == root.id:
+                parents.append(None)
+            else:  # A step whose parent did not fit hangs from the root.
+                parents.append(node_of.get(step.parent or 0, 0))
+        view = cls(tuple(map(label, shown)), tuple(parents))
+        if form == PAPER:
+            return view
+        path = graph.path(here) if here else []
+        return replace(view, details=tuple(NodeDetails.of(step, form, path) for step in shown))
+
+    @property
+    def task(self) -> str:
+        return self.texts[self.parents.index(None)]
+
+    @property
+    def edges(self) -> list[tuple[int, int]]:
+        return [(parent, child) for child, parent in enumerate(self.parents) if parent is not None]
+
+    @property
+    def sibling_edges(self) -> list[tuple[int, int]]:
+        """In both directions."""
+        children: dict[int, list[int]] = {}
+        for parent, child in self.edges:
+            children.setdefault(parent, []).append(child)
+        edges: list[tuple[int, int]] = []
+        for siblings in children.values():
+            edges += permutations(siblings, 2)
+        return edges
+
+    @property
+    def leaves(self) -> list[int]:
+        return [node for node in range(len(self.texts)) if node not in self.parents]
+
+    def path(self, node: int) -> list[int]:
+        parent = self.parents[node]
+        if parent is None:
+            return [node]
+        return [*self.path(parent), node]
+
+    def reordered(self, nodes: Sequence[int]) -> "GraphView":
+        """These nodes, in this order. It must include their parents."""
+        texts = []
+        parents = []
+        for node in nodes:
+            texts.append(self.texts[node])
+            parent = self.parents[node]
+            parents.append(None if parent is None else nodes.index(parent))
+        details = [self.details[node] for node in nodes] if self.details else []
+        return GraphView(tuple(texts), tuple(parents), tuple(details))
+
+    def shuffled(self) -> "GraphView":
+        """The same nodes in the same order, assigned at random to the nodes of a tree of the same shape."""
+        order = list(range(len(self.texts)))
+        observations = [details.observation for details in self.details]
+        random.Random(digest(self.texts, *observations)).shuffle(order)
+        return replace(self, parents=self.reordered(order).parents)
+
+
+def _outcome(step: Step) -> str:
+    text = step.imagined
+    if text is None:
+        text = "; ".join(call.observation for call in step.calls if call.observation)
+    return " ".join(text.split())[:MAX_OBSERVATION]
+
+
+def _first_that_fit(graph: Graph, root: Step, steps: Iterable[Step], cap: int) -> set[Step]:
+    shown = {root}
+    for step in steps:
+        path = graph.path(step)[root.depth + 1 :]
+        if len(shown) == 1:  # The first path is always shown. If it is too long, it loses its start.
+            excess = max(0, len(path) + 1 - cap)
+            shown.update(path[excess:])
+        elif len(shown.union(path)) <= cap:
+            shown.update(path)
+    return shown
+
+
+_MAX_EARLIER_NODES = 48
+
+
+def sibling_view(graph: Graph, siblings: list[Step], form: GraphForm) -> GraphView:
+    """What the search had seen before it made the siblings, and then the siblings as the last nodes, oldest first."""
+    first = min(siblings, key=lambda step: step.id)
+    *_, parent, _ = path = graph.path(first)
+    root = [step for step in path if step.kind == "task"][-1]
+    earlier = [step for step in graph.after(root) if step.id < first.id and can_be_ranked(step)]
+    cap = len(siblings) + max(_MAX_EARLIER_NODES, len(path))
+    return GraphView.of(graph, root, [parent, *earlier, *siblings], cap, form, here=parent)
+
+
+def can_be_ranked(step: Step) -> bool:
+    """A step that was never taken lacks an outcome, which alone would tell that the search passed it over."""
+    if step.same_as is not None or step.kind not in ("step", "answer"):
+        return False
+    return step.imagined is not None or all(call.observation is not None for call in step.calls)

@@ -1,0 +1,178 @@
+"""The graph network."""
+
+import hashlib
+import math
+import warnings
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from forestep.core.errors import UsageError, explain
+from forestep.eot.config import CONFIG_FILE, WEIGHTS_FILE, Config
+from forestep.eot.features import Vector
+from forestep.eot.graph_view import PAPER, GraphView, NodeDetails
+
+with warnings.catch_warnings(action="ignore"):  # It warns of its own use of torch.jit as it is imported.
+    from torch_geometric.nn import GCNConv, TransformerConv
+
+
+_NUMBERS = 6
+_NUMBER_SIZE = 8.0
+"""A few numbers stand beside hundreds of features from text, and would be drowned at the same size."""
+
+
+class Encoder(nn.Module):
+    """From each node's features to its soft token, or as an evaluator to its score.
+
+    As `softprompt` it gives fixed tokens instead.
+    """
+
+    feature_mean: Tensor
+    feature_spread: Tensor
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.config = config
+        width = config.base_model.width
+        self._texts_per_node = 2 if config.form.observations else 1
+        sizes = [width * self._texts_per_node]
+        if config.form != PAPER:
+            sizes[0] += _NUMBERS
+        if config.architecture in ("transformer", "gcn") or config.is_evaluator:
+            sizes += [config.hidden] * config.layers
+        if not config.projector:
+            sizes[-1] = width
+        self.layers = nn.ModuleList(self._layer(inputs, outputs) for inputs, outputs in pairwise(sizes))
+        if config.architecture == "softprompt":
+            self.prompt = nn.Parameter(torch.randn(config.prompt_tokens, width))
+        elif config.projector:
+            self.projector: nn.Module = nn.Linear(sizes[-1], 1 if config.is_evaluator else width)
+        else:
+            self.projector = nn.Identity()
+        if not config.has_paper_features:
+            self.register_buffer("feature_mean", torch.zeros(width * self._texts_per_node))
+            self.register_buffer("feature_spread", torch.ones(width * self._texts_per_node))
+
+    def _layer(self, inputs: int, outputs: int) -> nn.Module:
+        heads = self.config.heads
+        edge_kinds = 3 if self.config.form.siblings else 2
+        layer: nn.Module
+        if self.config.architecture == "none":
+            layer = nn.Linear(inputs, outputs)
+        elif self.config.architecture == "gcn":
+            layer = GCNConv(inputs, outputs)
+        elif outputs % heads == 0:
+            layer = TransformerConv(inputs, outputs // heads, heads, concat=True, edge_dim=edge_kinds)
+        else:  # The heads cannot share the width evenly, so each has all of it, and they are averaged.
+            layer = TransformerConv(inputs, outputs, heads, concat=False, edge_dim=edge_kinds)
+        return layer
+
+    def standardise_for(self, features: Sequence[Tensor]) -> None:
+        """Set the mean and spread from some training graphs. Most of a raw feature is common to all texts."""
+        if self.config.has_paper_features:
+            return
+        rows = torch.cat([self._by_node(each) for each in features])
+        spread = rows.std(0, correction=0)
+        self.feature_mean.copy_(rows.mean(0))
+        self.feature_spread.copy_(spread + 0.1 * spread.mean() + 1e-6)
+
+    def forward(self, features: Tensor, view: GraphView) -> Tensor:
+        """`features` are the rows that `NodeFeatures` gives for the view."""
+        return self.encode_all([features], [view])[0]
+
+    def encode_all(self, features: Sequence[Tensor], views: Sequence[GraphView]) -> Sequence[Tensor]:
+        """Several graphs in one pass, as one graph with no edge between them."""
+        if self.config.architecture == "softprompt":
+            return [self.prompt * self.config.token_scale] * len(views)
+        if self.config.shuffled_edges:
+            views = [view.shuffled() for view in views]
+        nodes = self._inputs(features, views)
+        edge_index, kinds = _edges(views, self.config.form.siblings, nodes.device)
+        for depth, layer in enumerate(self.layers):
+            if depth > 0:
+                nodes = nn.functional.gelu(nodes)
+            if self.config.architecture == "none":
+                nodes = layer(nodes)
+            elif self.config.architecture == "gcn":
+                nodes = layer(nodes, edge_index)
+            else:
+                nodes = layer(nodes, edge_index, kinds)
+        if self.config.is_evaluator:
+            outputs = self.projector(nn.functional.gelu(nodes))[:, 0]
+        else:
+            outputs = self.projector(nodes) * self.config.token_scale
+        return torch.split(outputs, [len(view.texts) for view in views])
+
+    def _inputs(self, features: Sequence[Tensor], views: Sequence[GraphView]) -> Tensor:
+        nodes = torch.cat([self._by_node(each) for each in features])
+        if self.config.has_paper_features:
+            return nodes / self.config.token_scale
+        nodes = (nodes - self.feature_mean) / self.feature_spread
+        if self.config.form == PAPER:
+            return nodes
+        numbers: list[list[float]] = []
+        for view in views:
+            numbers += map(_numbers, view.details)
+        return torch.cat([nodes, _NUMBER_SIZE * nodes.new_tensor(numbers)], 1)
+
+    def _by_node(self, features: Tensor) -> Tensor:
+        """Each node's observation beside its action."""
+        return torch.cat(features.float().chunk(self._texts_per_node), 1)
+
+    def save(self, folder: Path) -> None:
+        """The config comes last and holds the weights' checksum, so a folder is never mistaken for whole."""
+        weights = safetensors.torch.save({name: tensor.cpu() for name, tensor in self.state_dict().items()})
+        self.config.weights_sha256 = hashlib.sha256(weights).hexdigest()
+        write_atomically(folder / WEIGHTS_FILE, weights)
+        write_atomically(folder / CONFIG_FILE, self.config.model_dump_json(indent=2).encode())
+
+    @classmethod
+    def load(cls, folder: Path) -> "Encoder":
+        encoder = cls(Config.read(folder))
+        try:
+            encoder.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS_FILE))
+        except (RuntimeError, safetensors.SafetensorError) as error:
+            raise UsageError(f"The weights in {folder} do not fit its {CONFIG_FILE}: {explain(error)[:200]}") from None
+        return encoder.eval().requires_grad_(False)
+
+
+def stacked(rows: Sequence[Vector], device: torch.device | None = None) -> Tensor:
+    return torch.from_numpy(np.stack(rows)).to(device)
+
+
+def _numbers(details: NodeDetails) -> list[float]:
+    """Rewards and values come in any size, so they are squashed."""
+    return [
+        math.asinh(details.reward or 0.0),
+        details.reward is not None,
+        math.asinh(details.value or 0.0),
+        details.value is not None,
+        details.on_path,
+        details.is_here,
+    ]
+
+
+def _edges(views: Sequence[GraphView], siblings: bool, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Every edge in both directions, with a one-hot kind, so that a node can tell parent, child and sibling apart."""
+    edges = []
+    first_node = 0
+    for view in views:
+        by_kind = [view.edges, [(child, parent) for parent, child in view.edges]]
+        if siblings:
+            by_kind.append(view.sibling_edges)
+        for kind, pairs in enumerate(by_kind):
+            edges += [(first_node + source, first_node + target, kind) for source, target in pairs]
+        first_node += len(view.texts)
+    table = torch.tensor(edges, dtype=torch.long, device=device).view(-1, 3).T
+    return table[:2], torch.eye(3 if siblings else 2, device=device)[table[2]]
+
+
+def write_atomically(file: Path, content: bytes) -> None:
+    partial = file.with_suffix(".partial")
+    partial.write_bytes(content)
+    partial.replace(file)

@@ -1,0 +1,154 @@
+"""From folders and flags to a ready trainer."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from forestep.core.concurrency import run_sync
+from forestep.core.errors import UsageError
+from forestep.core.model import Model
+from forestep.eot.config import Config, ExampleGraph, Objective
+from forestep.eot.features import NodeFeatures
+from forestep.eot.graph_view import PAPER
+from forestep.eot.training.examples import Collection, Example, OfTask, path_examples, read_collection, split
+from forestep.eot.training.frozen import FrozenModel
+from forestep.eot.training.rankings import Ranking, Rankings, read_rankings
+from forestep.eot.training.trainer import ReadRanking, Trainer, ValueTrainer
+from forestep.models.fingerprint import FINGERPRINT_TEXT, BaseModelIdentity
+from forestep.models.local import LocalModel
+from forestep.models.local.training import Schedule, choose_hardware
+
+EXAMPLE_GRAPHS = 4
+_EVALUATOR_WIDTH = 128
+
+
+def require_local(model: Model) -> LocalModel:
+    if not isinstance(model, LocalModel):
+        raise UsageError(f"This needs the model's own weights, which {model.name} does not give. Use a local: model.")
+    return model
+
+
+def examples_of(collections: Sequence[Collection], objective: Objective) -> list[Example]:
+    examples = []
+    for collection in collections:
+        if objective == "action":
+            examples += collection.examples
+        else:
+            examples += path_examples(collection.solved)
+    if not examples:
+        names = ", ".join(collection.name for collection in collections)
+        raise UsageError(f"No search in {names} found a right path to use. Collect more, or use --from gold.")
+    return examples
+
+
+def unseen_examples(collections: Sequence[Collection], objective: Objective, held_out: float) -> list[Example]:
+    """All of a run on test problems, and only the held-out tasks of any other."""
+    examples = []
+    for collection in collections:
+        share = 1 if collection.test_split else held_out
+        _, unseen = split(examples_of([collection], objective), share)
+        examples += unseen
+    if not examples:
+        raise UsageError(
+            "No task in these runs is held out. Collect more, or pass --held-out 1 if none was trained on."
+        )
+    return examples
+
+
+def prepare(
+    model: Model, runs: Sequence[Path], schedule: Schedule, *, objective: Objective, held_out: float, **shape: Any
+) -> Trainer:
+    """`shape` holds fields of `Config`."""
+    local_model = require_local(model)
+    _check_options(schedule, held_out, shape)
+    form = shape.get("form", PAPER)
+    whole_tree = shape.get("graph") == "tree"
+    collections = [read_collection(run, form, whole_tree=whole_tree) for run in runs]
+    has_gold = any(collection.has_gold for collection in collections)
+    if has_gold and form.values:
+        raise UsageError("A gold graph's values say which step is right, as no search's would. Leave out values.")
+    _refuse_test_splits(collections)
+    training, validation = _split(examples_of(collections, objective), held_out)
+    accelerator, device = choose_hardware(local_model)
+    frozen = FrozenModel(local_model, device)
+    config = Config(
+        base_model=frozen.identity(),
+        token_scale=frozen.token_scale(),
+        gold=has_gold,
+        examples=_example_graphs(collections[0], training),
+        **shape,
+    )
+    return Trainer(frozen, config, schedule, training, validation, accelerator)
+
+
+def prepare_evaluator(
+    model: Model, runs: Sequence[Path], schedule: Schedule, *, held_out: float, **shape: Any
+) -> ValueTrainer:
+    local_model = require_local(model)
+    _check_options(schedule, held_out, shape)
+    form = shape.get("form", PAPER)
+    if form.values:
+        raise UsageError("An evaluator makes the values, so it cannot learn from another's. Leave out values.")
+    if shape.get("architecture") == "softprompt" or not shape.get("projector", True):
+        raise UsageError("An evaluator makes no soft tokens, so softprompt and --no-projector mean nothing for it.")
+    if local_model.adapter:
+        raise UsageError("An evaluator loads its model by name alone. Train it without the adapter.")
+    collections = [read_rankings(run, form) for run in runs]
+    _refuse_test_splits(collections)
+    rankings: list[Ranking] = []
+    for collection in collections:
+        rankings += collection.rankings
+    if not rankings:
+        names = ", ".join(collection.name for collection in collections)
+        raise UsageError(f"No solved episode in {names} had a right step beside a wrong one. Run a search there.")
+    training, validation = _split(rankings, held_out)
+
+    (embedding,) = run_sync(local_model.embed([FINGERPRINT_TEXT]))
+    config = Config(
+        base_model=BaseModelIdentity.of(local_model.name, embedding.tolist()),
+        is_evaluator=True,
+        hidden=_EVALUATOR_WIDTH,
+        gold=any(collection.has_gold for collection in collections),
+        **shape,
+    )
+
+    def read(rankings: list[Ranking]) -> list[ReadRanking]:
+        features = NodeFeatures.of(local_model, config.features)
+        rows = run_sync(features.rows_of_all([ranking.view for ranking in rankings], config))
+        return list(map(ReadRanking, rankings, rows))
+
+    accelerator, _ = choose_hardware(local_model)
+    return ValueTrainer(config, schedule, read(training), read(validation), accelerator)
+
+
+def _check_options(schedule: Schedule, held_out: float, shape: dict[str, Any]) -> None:
+    if not 0 <= held_out < 1 or not schedule.learning_rate > 0:
+        raise UsageError("--held-out must be from 0 to below 1, and --learning-rate above 0.")
+    if not shape.get("projector", True) and shape.get("architecture") in ("none", "softprompt"):
+        raise UsageError("--no-projector needs a graph layer to take its place. Use transformer or gcn.")
+    reads_graph = shape.get("form", PAPER) != PAPER or shape.get("features") == "hidden"
+    if shape.get("architecture") == "softprompt" and reads_graph:
+        raise UsageError("softprompt ignores the graph, so it takes no --show or --features.")
+
+
+def _refuse_test_splits(collections: Sequence[Collection | Rankings]) -> None:
+    for collection in collections:
+        if collection.test_split:
+            raise UsageError(
+                f"{collection.name} is a run on a benchmark's test problems, which must stay unseen. Use a train split."
+            )
+
+
+def _split(examples: Sequence[OfTask], held_out: float) -> tuple[list[OfTask], list[OfTask]]:
+    training, validation = split(examples, held_out)
+    if not training:
+        raise UsageError("Every task fell among the held-out ones. Collect more, or lower --held-out.")
+    return training, validation
+
+
+def _example_graphs(collection: Collection, training: Sequence[Example]) -> list[ExampleGraph]:
+    """The first few graphs of training tasks that have wrong paths as well as right ones."""
+    training_tasks = {example.task for example in training}
+    graphs = {solved.task: solved.as_example_graph() for solved in collection.solved if solved.task in training_tasks}
+    with_wrong_paths = [graph for graph in graphs.values() if len(graph.right) < len(graph.view.leaves)]
+    return with_wrong_paths[:EXAMPLE_GRAPHS]

@@ -1,1 +1,0 @@
-"""What a prompt shows of the branches that it is not on."""

@@ -1,0 +1,196 @@
+"""What a judge is asked about stored episodes: PreAct's diversity and directional strategy."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+from forestep.core.graph import Step
+from forestep.core.model import Message, Reply, Request
+from forestep.core.prompts import render
+from forestep.core.task import Task
+from forestep.core.text import shorten
+from forestep.policy import review
+from forestep.report.judging.scores import SCALES
+from forestep.runs.records import FUNCTION, Judgement, Outcome
+from forestep.runs.writer import RunWriter
+
+MAX_OBSERVATION = 400
+_REASON = r'start: "Reason: " /[^\s][^\n]{0,399}/ '
+_GRAMMARS = {
+    "diversity": _REASON + r'"\nFirst: " MARK "\nSecond: " MARK' + "\nMARK: /100|[1-9]?[0-9]/",
+    "direction": _REASON + r'"\nScore: " /-1|[0-3]/',
+}
+
+
+@dataclass(frozen=True)
+class Trace:
+    """The last trial on an episode's chosen path. In a conversation, that of each turn."""
+
+    run: RunWriter
+    run_name: str
+    task: Task
+    outcome: Outcome
+    opening: str
+    steps: list[Step]
+
+
+@dataclass(frozen=True)
+class Question:
+    request: Request
+    about: tuple[Trace, ...]
+    """One trace for direction; for diversity two, in the order shown."""
+    step: int = 0
+
+    def judgements(self, judge: str, reply: Reply) -> Iterator[tuple[RunWriter, Judgement]]:
+        """One for each trace, to be kept in that trace's run."""
+        metric = self.request.purpose
+        said = review.said(reply)
+        judgement = partial(Judgement, judge=judge, metric=metric, request=self.request.digest, reply=reply.text)
+        if metric == "direction":
+            (trace,) = self.about
+            score = _read_score(said, "score", metric)
+            yield (
+                trace.run,
+                judgement(episode=trace.outcome.id, part=self.step, rival="", score=score, rival_score=None),
+            )
+            return
+
+        first, second = self.about
+        first_score = _read_score(said, "first", metric)
+        second_score = _read_score(said, "second", metric)
+        if first_score is None or second_score is None:
+            first_score = second_score = None
+        sides = [(first, first_score, second, second_score), (second, second_score, first, first_score)]
+        for position, (trace, score, rival, rival_score) in enumerate(sides):
+            side = judgement(
+                episode=trace.outcome.id,
+                part=position,
+                rival=_rival_name(trace, rival),
+                score=score,
+                rival_score=rival_score,
+            )
+            yield trace.run, side
+
+
+def traces(run: RunWriter, limit: int | None) -> Iterator[Trace]:
+    """Those of the first `limit` tasks. An episode that ended in an error, or a function's, shows no planning."""
+    tasks = {task.id: task for task in run.tasks()[:limit]}
+    name = run.name()
+    for outcome in run.outcomes():
+        if outcome.task not in tasks or outcome.is_error or outcome.strategy == FUNCTION:
+            continue
+        graph, last = run.trace(outcome.id)
+        steps = _last_trials(graph.path(last))
+        if steps:
+            yield Trace(run, name, tasks[outcome.task], outcome, graph[0].text, steps)
+
+
+def _last_trials(path: Sequence[Step]) -> list[Step]:
+    """With the user's later messages between them."""
+    steps: list[Step] = []
+    turn_start = 0
+    for step in path[1:]:
+        if step.kind in ("reflection", "critique"):
+            del steps[turn_start:]
+            continue
+        steps.append(step)
+        if step.kind == "task":
+            turn_start = len(steps)
+    return steps
+
+
+def diversity(traces: Sequence[Trace]) -> Iterator[Question]:
+    """Each two variants' traces of one task, in both orders, since judges favour a position."""
+    for group in _by_task(traces):
+        for one, other in combinations(group, 2):
+            if one.outcome.repeat == other.outcome.repeat:
+                yield _diversity_question(one, other)
+                yield _diversity_question(other, one)
+
+
+def direction(traces: Sequence[Trace], solution: Callable[[Trace], Sequence[str] | None]) -> Iterator[Question]:
+    """Each step against its task's one reference. A task that has none gets no questions."""
+    for group in _by_task(traces):
+        reference = _reference(group, solution(group[0]))
+        if not reference:
+            continue
+        for trace in group:
+            for index, step in enumerate(trace.steps):
+                if step.kind == "task":
+                    continue
+                request = _request(
+                    "direction",
+                    question=trace.opening,
+                    reference=reference,
+                    earlier=_transcript(trace.steps[:index]),
+                    latest=_transcript([step], with_observations=False),
+                )
+                yield Question(request, (trace,), step.id)
+
+
+def _diversity_question(first: Trace, second: Trace) -> Question:
+    request = _request(
+        "diversity", question=first.opening, first=_transcript(first.steps), second=_transcript(second.steps)
+    )
+    return Question(request, (first, second))
+
+
+def _reference(traces: Sequence[Trace], solution: Sequence[str] | None) -> str:
+    """A known solution, else the shortest of the traces that succeeded, else nothing."""
+    if solution:
+        return "\n".join(f"Action: {action}" for action in solution)
+    successes = [trace.steps for trace in traces if trace.outcome.score == 1]
+    return _transcript(min(successes, key=len, default=[]))
+
+
+def _rival_name(trace: Trace, rival: Trace) -> str:
+    if rival.run is trace.run:
+        return rival.outcome.variant
+    return f"{rival.run_name}: {rival.outcome.variant}"
+
+
+def _by_task(traces: Sequence[Trace]) -> Iterable[list[Trace]]:
+    groups = defaultdict(list)
+    for trace in traces:
+        groups[trace.task.id, trace.task.question].append(trace)
+    return groups.values()
+
+
+def _transcript(steps: Sequence[Step], *, with_observations: bool = True) -> str:
+    """Leaves out predictions and verdicts on them, which would tell the judge the policy. A raw reply may hold both."""
+    lines = []
+    for step in steps:
+        if step.thought:
+            lines.append(f"Thought: {step.thought}")
+        for call in step.calls:
+            lines.append(f"Action: {call}")
+            if with_observations:
+                lines.append(f"Observation: {shorten(call.result, MAX_OBSERVATION)}")
+        if step.calls:
+            continue
+        if step.kind == "task":
+            lines.append(f"User: {step.text}")
+        elif step.kind == "answer":
+            lines.append(f"Final Answer: {step.answer}")
+        else:
+            lines.append("(a reply that was not usable)")
+    return "\n".join(lines)
+
+
+def _request(metric: str, **values: str) -> Request:
+    prompt = Message("user", render(f"report/judging/{metric}", **values))
+    return Request((prompt,), metric, grammar=_GRAMMARS[metric])
+
+
+def _read_score(said: str, label: str, metric: str) -> float | None:
+    """The last number given after `label`, if it is on the metric's scale. A range such as "1 or 2" is no number."""
+    pattern = rf"\b{label}(?: attempt)?[ *]*[:=][\s*]*([-+]?\d+(?:\.\d+)?)(?!\d|\s*(?:to|or|-)\s*\d)"
+    numbers = re.findall(pattern, said.replace("\N{MINUS SIGN}", "-"), re.IGNORECASE)
+    if not numbers:
+        return None
+    score = float(numbers[-1])
+    lowest, highest = SCALES[metric]
+    return score if lowest <= score <= highest else None

@@ -1,0 +1,1 @@
+"""Reports as charts, Markdown, JUnit, CSV and notebook HTML."""

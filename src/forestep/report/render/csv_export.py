@@ -1,0 +1,70 @@
+"""Episodes as a CSV file that is safe to open in a spreadsheet."""
+
+import csv
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from forestep.core.errors import UsageError
+from forestep.core.secrets import keep_environment_secrets, mask, without_tags
+from forestep.report.compare.summary import Row
+from forestep.report.loading import RunData
+from forestep.runs.records import Outcome
+from forestep.tables.formula_guard import guarded
+
+
+def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData], rows: Sequence[Row]) -> None:
+    keep_environment_secrets()
+    oracle_labels = {row.label for row in rows if row.oracle}
+    records = []
+    for run in runs:
+        for outcome in run.outcomes:
+            records.append(_record(run, outcome, oracle=run.labels[outcome.variant] in oracle_labels))
+    try:
+        with Path(path).open("w", newline="", encoding="utf-8-sig") as file:
+            # Every cell is quoted, or a spreadsheet that splits at semicolons would find new cells inside one.
+            writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+            if records:
+                writer.writerow(records[0].keys())
+            for record in records:
+                writer.writerow(_safe(cell) for cell in record.values())
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _record(run: RunData, outcome: Outcome, oracle: bool) -> dict[str, Any]:
+    task = run.tasks[outcome.task]
+    variant = run.variants[outcome.variant]
+    fields = asdict(outcome)
+    fields["seconds"] = round(outcome.seconds, 3)
+    usage = fields.pop("usage")
+    flags = {name: fields.pop(name) for name in ("unsure", "refused")}
+    for name in ("variant", "reason", "user_usage"):
+        del fields[name]
+    return {
+        "run": run.name,
+        "model": variant.stored.model,
+        **fields,
+        "question": task.question,
+        "expected": task.answer,
+        "oracle": oracle,
+        **usage,
+        **flags,  # New columns go last, since scripts may count the others.
+        "alternatives": json.dumps(task.alternatives, ensure_ascii=False) if task.alternatives else None,
+        "task_scorer": task.scorer,
+        "variant": outcome.variant,
+        "variant_name": variant.name,
+        "reason": outcome.reason,
+        "user_tokens": outcome.user_usage.tokens,
+        "user_dollars": outcome.user_usage.dollars,
+    }
+
+
+def _safe(cell: object) -> object:
+    """Without keys, which format 1 kept in its tasks, and never read as a formula."""
+    if not isinstance(cell, str):
+        return cell
+    return guarded(without_tags(mask(cell)))

@@ -1,0 +1,85 @@
+"""A report as JUnit XML, which CI services show as test results."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from forestep.core.text import scrub, shorten
+from forestep.report.compare.gate import GateResult
+from forestep.report.compare.summary import Row
+from forestep.report.diagnosis.reasons import has_failed, reasons_by_task
+from forestep.report.loading import RunData
+from forestep.report.report import Report
+from forestep.report.wording import one_line, spell_out_controls
+from forestep.runs.records import Outcome
+
+MAX_TEXT_LENGTH = 2000
+_MAX_MESSAGE_LENGTH = 300
+_COUNTED_TAGS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def as_junit(report: Report, gate: GateResult | None = None) -> str:
+    """A suite for the gate, and one for each variant just run, with a case for each task."""
+    root = Element("testsuites", name="forestep")
+    if gate is not None:
+        root.append(_gate_suite(gate))
+    for row in report.latest:
+        root.append(_variant_suite(report.run_of(row), row))
+    for element in [root, *root]:
+        for attribute, tag in _COUNTED_TAGS.items():
+            element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _gate_suite(gate: GateResult) -> Element:
+    suite = Element("testsuite", name="gate")
+    case = SubElement(suite, "testcase", classname="gate", name="gate")
+    failures = [check.message for check in gate.checks if not check.passed]
+    if failures:
+        _add_result(case, "failure", failures[0], str(gate))
+    else:
+        SubElement(case, "system-out").text = _xml_text(str(gate))
+    return suite
+
+
+def _variant_suite(run: RunData, row: Row) -> Element:
+    name = _xml_text(row.name)
+    suite = Element("testsuite", name=name, time=f"{row.seconds:.3f}")
+    reasons = reasons_by_task(run, row.variant)
+    repeats_by_task = defaultdict(list)
+    for outcome in run.outcomes:
+        if outcome.variant == row.variant:
+            repeats_by_task[outcome.task].append(outcome)
+    for task in run.tasks.values():
+        repeats = repeats_by_task[task.id]
+        seconds = sum(outcome.seconds for outcome in repeats)
+        case = SubElement(suite, "testcase", classname=name, name=_xml_text(task.id), time=f"{seconds:.3f}")
+        if task.id in reasons:
+            _add_failure(case, task.question, repeats, reasons[task.id])
+        elif not repeats:
+            SubElement(case, "skipped", message="Not run.")
+        elif all(outcome.score is None for outcome in repeats):
+            SubElement(case, "skipped", message="Not scored.")
+    return suite
+
+
+def _add_failure(case: Element, question: str, repeats: Sequence[Outcome], reason: str) -> None:
+    failed = [outcome for outcome in repeats if has_failed(outcome)]
+    score = fmean(outcome.score for outcome in repeats if outcome.score is not None)
+    lines = [reason, f"Question: {question}", f"Score: {score:.3g}"]
+    if len(repeats) > 1:
+        lines.append(f"Failed {len(failed)} of {len(repeats)} repeats.")
+    tag = "error" if failed[0].is_error else "failure"
+    _add_result(case, tag, reason, "\n".join(lines))
+
+
+def _add_result(case: Element, tag: str, message: str, details: str) -> None:
+    result = SubElement(case, tag, message=_xml_text(one_line(message, _MAX_MESSAGE_LENGTH)))
+    result.text = _xml_text(details)
+
+
+def _xml_text(text: str) -> str:
+    """XML cannot hold most control characters, even escaped."""
+    return spell_out_controls(shorten(scrub(text), MAX_TEXT_LENGTH))

@@ -1,0 +1,1 @@
+"""Reading a value out of an answer, without seeing the expected one."""

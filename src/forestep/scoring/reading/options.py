@@ -1,0 +1,61 @@
+"""The options of a multiple-choice question, and which of them a text names."""
+
+import re
+from string import ascii_uppercase
+
+from forestep.policy.answers.notation import fold, plain
+
+_OPTION_LINE = re.compile(r"(?m)^ ?[(\[]?([A-Za-z])[.):\]] (.+)$")
+_OPTION_IN_LINE = re.compile(r"(?<!\w)\(?([A-Za-z])\) (.+?)(?=,? (?:or )?\(?[A-Za-z]\) |\n|$)")
+_LABEL = re.compile(r"(?is)(?:(?:option|choice) )?[(\[]?([a-z])(?:[.):\]]+(?:\s+|$)| - |\s*\n|$)(.*)")
+# "A" and "I" are also words: "A cork floats", "I think".
+_LETTER = re.compile(r"(?<![\w'-])(?:[B-HJ-Z]|[AI](?! (?!is |and |or )[a-z])|(?<=\()[a-z](?=\)))(?![\w'])")
+
+
+def read_options(question: str) -> dict[str, str]:
+    """Each option's text by its capital letter. Of several sets, as after worked examples, the last."""
+    for pattern in (_OPTION_LINE, _OPTION_IN_LINE):
+        options: dict[str, str] = {}
+        for letter, text in pattern.findall(plain(question)):
+            if letter.upper() == "A":
+                options = {}
+            if ascii_uppercase.index(letter.upper()) == len(options):
+                options[letter.upper()] = text.strip()
+        if len(options) > 1:
+            return options
+    return {}
+
+
+def as_option(text: str, options: dict[str, str]) -> str | None:
+    """The letter of the option that the whole text is: its letter, its text, or both."""
+    letter, rest = split_label(text)
+    if letter in options and fold(rest) in ("", fold(options[letter])):
+        return letter
+    for same in (str.strip, _fold_words):  # Options may differ only in case.
+        letters = [letter for letter, option in options.items() if same(option) == same(plain(text))]
+        if len(letters) == 1:
+            return letters[0]
+    return None
+
+
+def _fold_words(text: str) -> str:
+    """Symbols are left alone, since folding would drop the full stops and quotes among them."""
+    return fold(text) if any(map(str.isalnum, text)) else text
+
+
+def split_label(text: str) -> tuple[str, str]:
+    """The letter that opens a text such as "(B) brick", or nothing, and the rest."""
+    labelled = _LABEL.fullmatch(plain(text).strip("\"'"))
+    return (labelled[1].upper(), labelled[2]) if labelled else ("", text)
+
+
+def named_options(text: str, options: dict[str, str]) -> set[str]:
+    """The letters of all the options that a text names. The A of an option "Gate A" is no letter."""
+    text = plain(text)
+    named = set()
+    for letter in sorted(options, key=lambda letter: len(options[letter]), reverse=True):
+        option = re.escape(options[letter].removesuffix("."))
+        text, count = re.subn(rf"(?<!\w)(?<!\d\.){option}(?!\w|\.\d)", " ", text, flags=re.IGNORECASE)
+        if count:
+            named.add(letter)
+    return named | {letter.upper() for letter in _LETTER.findall(text)} & set(options)

@@ -1,0 +1,109 @@
+import json
+
+import pytest
+
+from forestep import Agent, ScriptedModel, UsageError, evaluate, load_model
+from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.blocksworld.training_problems import shape
+from forestep.environments.strips.reading import Domain
+from forestep.eot.training.examples import path_examples, read_collection
+from forestep.eot.training.preparation import prepare
+from forestep.models.local.training import Schedule
+from tests.support.cli import forestep
+from tests.support.needs import shared
+from tests.support.scripts import Corridor
+from tests.support.server import says
+
+
+def collect(folder, *flags):
+    done = forestep("encoder", "collect", *flags, "--data", shared("data"), "--out", folder, "--json")
+    return json.loads(done.stdout), read_collection(folder)
+
+
+def test_graph_in_an_example_is_the_graph_before_its_action(searched):
+    first, second, third = read_collection(searched).solved[0].examples
+    assert [example.action for example in (first, second, third)] == ["Action: right"] * 3
+    assert first.view.texts == ("Reach door 0.\n\nAt 0.",)
+    assert second.view.texts[1:] == ("right",)
+    assert third.view.texts[1:] == ("right", "left", "right")
+    assert third.view.parents == (None, 0, 1, 1)
+    assert third.messages[-1].content == "Observation: At 2."
+
+
+def test_probe_asks_for_the_path_to_a_node(searched):
+    assert [each.action for each in path_examples(read_collection(searched).solved[:1])] == [
+        "right\nright",
+        "right\nright\nright",
+    ]
+
+
+async def test_failed_searches_give_no_examples_and_mcts_shows_its_path(tmp_path):
+    agent = Agent(ScriptedModel([]), environment=Corridor, environment_options={"length": 3})
+    await evaluate(
+        agent, [{"question": "Go."}], "act+mcts:evaluator=reward,act+bfs:evaluator=reward:depth=2", out=tmp_path
+    )
+    found = read_collection(tmp_path)
+    assert found.episodes == 2
+    assert [len(each.view.texts) for each in found.examples] == [1, 2, 3]
+
+
+def test_collect_runs_the_paper_s_search_on_training_problems_and_resumes(server, tmp_path):
+    def reply(body):
+        text = body["messages"][0]["content"]
+        return says(
+            "Rating: 5"
+            if "Rate the" in text
+            else "The answer is 72."
+            if "small question. Answer" in text
+            else "Thought: Sum.\nAction: Now we can answer it?"
+        )
+
+    server.script = reply
+    flags = ["gsm8k", "--model", "openai:m", "--limit", 2]
+    figures, found = collect(tmp_path, *flags)
+    calls = len(server.requests)
+    assert figures == {
+        "episodes": 6,
+        "successful_instances": 1,
+        "average_nodes": 2,
+        "average_correct_paths": 1,
+        "examples": 1,
+    }
+    assert found.examples[0].lead_in == "Thought: Sum.\n"
+    assert found.examples[0].action == "Action: Now we can answer it?"
+    assert collect(tmp_path, *flags)[0] == figures
+    assert len(server.requests) == calls
+
+
+@pytest.mark.parametrize("name", ["blocksworld", "gsm8k"])
+def test_gold_graphs_hold_the_solution_among_wrong_branches(name, tmp_path):
+    figures, found = collect(tmp_path, name, "--from", "gold", "--limit", 12, "--model", "local:no/such-model")
+    assert figures["successful_instances"] == 12
+    assert figures["average_nodes"] > 2 * figures["examples"] / 12
+    places = set()
+    for each in found.solved:
+        for depth, example in enumerate(each.examples):
+            assert max(len(example.view.path(node)) for node in range(len(example.view.texts))) == depth + 1
+        places.add(each.graph.path(each.ends[0])[1].id)
+    assert len(places) > 1
+
+
+def test_generated_problems_are_in_no_test_split_even_with_blocks_renamed():
+    folder = shared("data/blocksworld")
+    domain = Domain(folder / "examples/CoT/blocksworld/data/generated_domain.pddl")
+    tests = {shape(domain.problem(file)) for file in folder.rglob("instance-*.pddl")}
+    suite = benchmark_named("blocksworld").suite(folder.parent, "train-6", 0, {})
+    worlds = [suite.world.make(task) for task in suite.tasks]
+    shapes = {shape(world.problem) for world in worlds}
+    assert len(shapes) == len(worlds) > 100
+    assert not shapes & tests
+    assert all(
+        world.fault_in("\n".join(move.action for move in suite.solution(world.task.id))) is None for world in worlds
+    )
+    assert len(tests) < 602  # Upstream's own problems are often one another renamed, which `shape` sees.
+
+
+def test_test_problems_are_never_trained_on(tmp_path):
+    collect(tmp_path, "blocksworld", "--from", "gold", "--split", "4", "--limit", 2)
+    with pytest.raises(UsageError, match="must stay unseen"):
+        prepare(load_model("local:any"), [tmp_path], Schedule(), objective="action", held_out=0.1)

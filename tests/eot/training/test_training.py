@@ -1,0 +1,231 @@
+import json
+import os
+import socket
+import subprocess
+
+import pytest
+import safetensors.torch
+import torch
+
+from forestep import Agent, Request, ScriptedModel, UsageError, evaluate, evaluate_sync, load_model
+from forestep.core.text import SOFT
+from forestep.eot.contexts import EoT, as_nodes
+from forestep.eot.training.examples import read_collection
+from forestep.eot.training.preparation import prepare
+from forestep.models.local.training import Schedule
+from forestep.policy.context import ContextBlock
+from tests.support.cli import COMMAND, forestep
+from tests.support.scripts import Corridor
+from tests.support.tiny import save_tiny_model
+
+
+def model(name):
+    return load_model(name, precision="float32", device="cpu", cache_gb=0.01)
+
+
+def trainer(tiny, searched, steps=4, **shape):
+    return prepare(model(tiny), [searched], Schedule(steps, 6, 1e-3), objective="action", held_out=0.3, **shape)
+
+
+def train(tiny, searched, folder, report=lambda entry: None, at_once=3, **options):
+    made = trainer(tiny, searched, **options)
+    made.train(folder, at_once=at_once, save_every=2, report=report)
+    return made
+
+
+def flattened(tensors):
+    return torch.cat([tensors[name].flatten() for name in sorted(tensors)])
+
+
+def weights(folder):
+    return flattened(safetensors.torch.load_file(folder / "encoder.safetensors"))
+
+
+@pytest.fixture(scope="module")
+def trained(tiny, searched, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("encoders")
+    train(tiny, searched, folder / "eot")
+    train(tiny, searched, folder / "soft", architecture="softprompt")
+    return folder
+
+
+def test_encoder_learns_and_the_language_model_does_not_change(tiny, searched, tmp_path):
+    made = trainer(tiny, searched, steps=20)
+    before = {name: tensor.clone() for name, tensor in made._frozen.network.state_dict().items()}
+    made.train(tmp_path, at_once=6, save_every=2, report=lambda entry: None)
+    assert all(torch.equal(before[name], tensor) for name, tensor in made._frozen.network.state_dict().items())
+    held_out = [entry["held_out_loss"] for entry in made.encoder.config.losses if "held_out_loss" in entry]
+    assert held_out[-1] < held_out[0]
+    training_tasks = {tokenized.example.task for tokenized in made._training}
+    held_out_tasks = {tokenized.example.task for tokenized in made._held_out}
+    assert not training_tasks & held_out_tasks
+
+
+def test_interrupted_training_resumes_exactly(tiny, searched, trained, tmp_path):
+    def interrupt(entry):
+        if entry["step"] == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(tiny, searched, tmp_path, report=interrupt)
+    with pytest.raises(UsageError, match="steps was 4, now 9"):
+        train(tiny, searched, tmp_path, steps=9)
+    steps = []
+    train(tiny, searched, tmp_path, report=lambda entry: steps.append(entry["step"]))
+    assert steps == [3, 4]
+    assert torch.equal(weights(tmp_path), weights(trained / "eot"))
+
+
+def test_two_processes_train_to_the_same_weights_as_one(tiny, searched, trained, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        cluster = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(probe.getsockname()[1]), "WORLD_SIZE": "2"}
+    cluster |= {"LOCAL_WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": socket.if_nameindex()[0][1], "OMP_NUM_THREADS": "1"}
+    flags = "--steps 4 --batch-size 6 --micro-batch 1 --learning-rate 1e-3 --held-out 0.3 --save-every 2"
+    flags += " --model-option precision=float32 --model-option device=cpu"
+    command = [*COMMAND, "encoder", "train", searched, "--model", tiny, "--out", tmp_path, *flags.split()]
+    ranks = [
+        subprocess.Popen(command, env=os.environ | cluster | {"RANK": rank, "LOCAL_RANK": rank}, stdout=subprocess.PIPE)
+        for rank in "01"
+    ]
+    try:
+        printed = [rank.communicate(timeout=200)[0] for rank in ranks]
+    finally:
+        for rank in ranks:
+            rank.kill()
+    assert [rank.returncode for rank in ranks] == [0, 0]
+    assert b"Saved" in printed[0]
+    assert b"Saved" not in printed[1]
+    start = flattened(trainer(tiny, searched).encoder.state_dict())
+    assert (weights(tmp_path) - weights(trained / "eot")).norm() < 0.01 * (weights(trained / "eot") - start).norm()
+
+
+async def test_training_loss_is_the_engine_s_likelihood_of_the_action_alone(tiny, searched, trained):
+    made = trainer(tiny, searched)
+    engine = model(tiny)
+    made.train(trained / "eot", at_once=3, save_every=2, report=lambda entry: None)
+    batch = made._training[:6]
+    assert all(tokenized.prefix for tokenized in batch)
+    for tokenized, loss in zip(batch, made._frozen.measure(batch, made.encoder), strict=True):
+        example = tokenized.example
+        block = await EoT(encoder=trained / "eot").show(example.view, engine)
+        reply = await engine.score(block.on(Request(example.messages, continuations=(example.action,))))
+        assert -reply.logprobs[0] == pytest.approx(loss, abs=1e-3)
+
+
+async def test_cache_never_reuses_a_stale_soft_token_and_still_hits_before_it(tiny, searched):
+    example = read_collection(searched).examples[0]
+    warm = model(tiny)
+
+    def asking(fill):
+        soft = tuple(torch.full((32,), fill).numpy().tobytes() for _ in example.view.texts)
+        return ContextBlock(as_nodes(example.view), soft).on(Request(example.messages, continuations=("right",)))
+
+    first = await warm.score(asking(0.1))
+    second = await warm.score(asking(-0.3))
+    fresh = await model(tiny).score(asking(-0.3))
+    assert second.logprobs == pytest.approx(fresh.logprobs, abs=1e-4)
+    assert second.logprobs != pytest.approx(first.logprobs, abs=1e-3)
+    vocabulary = warm.engine.vocabulary
+    before_soft_tokens = vocabulary.prompt(asking(0).messages).partition(SOFT)[0]
+    assert second.usage.cached_tokens == len(vocabulary.encode(before_soft_tokens))
+
+
+@pytest.mark.parametrize("search", ["bfs:width=2", "mcts:iterations=1"])
+async def test_graph_is_encoded_afresh_for_generator_and_evaluator(tiny, trained, search):
+    requests = []
+    agent = Agent(
+        model(tiny),
+        strategy=f"act+{search}:depth=3:merge=false:generator=sample:samples=16:temperature=50+eot",
+        environment=Corridor,
+        environment_options={"length": 9},
+        encoder=trained / "eot",
+        seed=1,
+    )
+    await agent.run("Go.", on_event=lambda event: requests.append(event.request))
+    requests = [request for request in requests if request]
+    assert all(request.text.count(SOFT) == len(request.soft) > 0 for request in requests)
+    assert {request.purpose for request in requests} == {"policy", "likelihood", "self-rating"}
+    seen = list(dict.fromkeys(len(request.soft) for request in requests))
+    assert seen[0] == 1
+    assert seen == sorted(seen)
+    assert len(seen) > 1
+    assert len({request.soft[0] for request in requests}) == len(seen)
+
+
+async def test_textgraph_shows_every_path_to_a_model_without_soft_tokens():
+    seen = []
+
+    def rate(request):
+        seen.append(request.text)
+        return f"Rating: {request.text.count('Action: right')}"
+
+    rater = ScriptedModel(rate)
+    await Agent(
+        rater, strategy="act+bfs:merge=false+textgraph", environment=Corridor, environment_options={"length": 3}
+    ).run("Go.")
+    assert "- start -> right -> left\n- start -> right -> right" in seen[-1]
+
+
+async def test_cot_shows_example_graphs_of_the_chosen_paths(tiny, trained):
+    shown = {}
+    for paths in ("all", "right", "wrong"):
+        events = []
+        agent = Agent(
+            load_model(tiny, max_tokens=2), strategy=f"cot+eot:paths={paths}", encoder=trained / "eot", max_steps=1
+        )
+        await agent.run("Go.", on_event=events.append)
+        shown[paths] = next(len(event.request.soft) for event in events if event.request)
+    assert shown["right"] == 4 * 4
+    assert shown["right"] < shown["all"]
+    assert shown["wrong"] < shown["all"]
+
+
+async def test_one_eval_compares_encoders_and_sweeps_iterations(tiny, trained):
+    contexts = [f"eot:encoder={trained}/eot:edges=true|shuffled", f"softprompt:encoder={trained}/soft"]
+    agent = Agent(model(tiny), environment=Corridor)
+    report = await evaluate(
+        agent, [{"question": "Go."}], [f"act+mcts:iterations=1|2+{context}" for context in contexts]
+    )
+    assert len(report.results) == 6
+    assert sum(row.errors for row in report.results) == 0
+    curves = report.to_dict()["curves"]
+    assert len(curves) == 3
+    for curve in curves:
+        assert [point["n"] for point in curve["points"]] == [1, 2]
+
+
+def test_encoder_for_another_model_is_refused_before_any_episode(tiny, trained, tmp_path):
+    other = save_tiny_model(tmp_path / "other", model(tiny).engine.vocabulary._tokenizer, seed=1)
+    agent = Agent(other, strategy="act+bfs+eot", environment=Corridor, encoder=trained / "eot")
+    for run in (lambda: agent.run_sync("Go."), lambda: evaluate_sync(agent, [{"question": "Go."}])):
+        with pytest.raises(UsageError, match="other embeddings"):
+            run()
+
+
+@pytest.mark.parametrize(
+    ("name", "strategy", "cause"),
+    [
+        ("scripted", "bfs+eot:encoder={}/eot", "cannot take"),
+        ("tiny", "bfs+eot", "needs a trained encoder"),
+        ("tiny", "bfs+eot:encoder={}/soft", "for the context softprompt"),
+        ("tiny", "bfs+eot:encoder={}/nothing", "no finished encoder"),
+        ("tiny", "react+eot:encoder={}/eot", "needs bfs or mcts"),
+        ("tiny", "bfs:evaluator=reward+textgraph", "never asks the model"),
+    ],
+)
+def test_context_that_cannot_work_is_refused_with_the_reason(tiny, trained, name, strategy, cause):
+    with pytest.raises(UsageError, match=cause):
+        Agent(tiny if name == "tiny" else ScriptedModel([]), strategy=strategy.format(trained), environment=Corridor)
+
+
+def test_loss_and_probe_measure_each_context_on_held_out_tasks(tiny, searched, trained):
+    flags = [searched, "--model", tiny, "--encoder", trained / "eot", "--held-out", "0.3", "--json"]
+    losses, rows = (json.loads(forestep("encoder", command, *flags).stdout) for command in ("loss", "probe"))
+    assert [loss["name"] for loss in losses["losses"]] == ["no context", "textgraph", str(trained / "eot")]
+    assert 0 < losses["tasks"] < 24
+    assert losses["differences"][0]["mean"] == pytest.approx(losses["losses"][0]["mean"] - losses["losses"][1]["mean"])
+    assert list(rows[0]["perplexity"]) == ["nodes only", "textgraph", str(trained / "eot")]
+    perplexities = set()
+    for row in rows:
+        perplexities.update(row["perplexity"].values())
+    assert len(perplexities) == 3 * len(rows)
