@@ -12,7 +12,7 @@ from forestep.agent.resolve import ResolvedAgent, check_tools
 from forestep.core import tracing
 from forestep.core.approval import Decisions, Paused
 from forestep.core.environment import Environment
-from forestep.core.errors import Abort, Halt, ServiceError, Status, UsageError, explain
+from forestep.core.errors import Abort, ErrorCode, Halt, ServiceError, Status, UsageError, explain
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Step
 from forestep.core.result import Result
@@ -80,6 +80,7 @@ class Attempt:
         self._seconds = spent_seconds or 0.0
         """Spent searching, which leaves out loading the model and waiting for the user."""
         self._refused = False
+        self._error_code: ErrorCode | None = None
         environment.ask = self._session.generate
 
     async def __aenter__(self) -> Self:
@@ -132,6 +133,7 @@ class Attempt:
         error = None
         if halt:
             self._refused = isinstance(halt, ServiceError) and halt.refused
+            self._error_code = halt.code
             error = scrub(explain(halt))
             keeps_answer = status == "answered" and halt.status in _OUT_OF_ROOM
             if not keeps_answer:
@@ -158,7 +160,11 @@ class Attempt:
         unfinished_writes = "; ".join(map(str, unfinished)) or None
         outcome = Outcome.of(result, task, repeat)
         return replace(
-            outcome, unfinished_writes=unfinished_writes, warning=self.episode.warning, refused=self._refused
+            outcome,
+            unfinished_writes=unfinished_writes,
+            warning=self.episode.warning,
+            refused=self._refused,
+            error_code=self._error_code,
         )
 
     def _new_prompter(self) -> Prompter:

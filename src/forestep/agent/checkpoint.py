@@ -16,6 +16,7 @@ class SavedCall(BaseModel):
     result: str | None
     """`None` for a write that began and never returned."""
     failed: bool = False
+    refused: bool = False
 
 
 class Checkpoint(BaseModel):
@@ -43,14 +44,16 @@ class Checkpoint(BaseModel):
         saved = Saved({reply.key: reply for reply in self.replies}, inputs=self.inputs)
         for call in self.calls:
             saved.calls[call.key] = call.call
-            saved.results[call.key] = None if call.result is None else Observation(call.result, failed=call.failed)
+            saved.results[call.key] = (
+                None if call.result is None else Observation(call.result, failed=call.failed, refused=call.refused)
+            )
         return saved
 
     def after(self, saved: Saved, seconds: float | None) -> str:
         """This checkpoint as JSON, with all that the journal holds by now."""
         calls = []
         for key, result in saved.results.items():
-            text = result.text if result else None
-            calls.append(SavedCall(key=key, call=saved.calls[key], result=text, failed=bool(result and result.failed)))
+            text, failed, refused = (result.text, result.failed, result.refused) if result else (None, False, False)
+            calls.append(SavedCall(key=key, call=saved.calls[key], result=text, failed=failed, refused=refused))
         news = {"replies": list(saved.replies.values()), "calls": calls, "inputs": saved.inputs, "seconds": seconds}
         return self.model_copy(update=news).model_dump_json()

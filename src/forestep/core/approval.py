@@ -47,4 +47,4 @@ def as_refusal(verdict: object) -> Observation | None:
     text = REFUSED
     if verdict and isinstance(verdict, str):
         text += f" Their reason: {verdict}"
-    return Observation(text, failed=True)
+    return Observation(text, failed=True, refused=True)

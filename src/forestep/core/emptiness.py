@@ -3,8 +3,11 @@
 import json
 import re
 
+NO_OUTPUT = "(no output)"
+"""Shown to the model in place of an empty result."""
 _WORDINGS = (
-    r"|\(\)|none|\(no output\)",
+    re.escape(NO_OUTPUT),
+    r"|\(\)|none",
     r"(no rows|no results?|no matches|not found|nothing found|no [\w ]{1,40} found)\.?",
     r"[^\n|]+\nnull|\[\(none,\)\]",  # What SQL makes of the sum or the maximum of no rows.
 )

@@ -28,6 +28,8 @@ class Observation:
     """The action could not be carried out."""
     warning: str = ""
     """For the user and not the model, such as that a replay went differently. Reports count the episodes with one."""
+    refused: bool = False
+    """It `failed` because an approver would not let it run."""
 
 
 @dataclass(frozen=True, slots=True)

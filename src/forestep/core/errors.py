@@ -22,6 +22,8 @@ Status = Literal[
     "interrupted",
     "paused",
 ]
+ErrorCode = Literal["diverged", "scorer_failed"]
+"""Marks the errors that are acted on: a replay left its record after a write, or only the scoring went wrong."""
 SQLITE_DISK_FULL = ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
 
 
@@ -36,9 +38,10 @@ class UsageError(ForestepError, ValueError):
 class Halt(ForestepError):
     """Ends an episode early. The steps so far are kept, and the result carries `status`."""
 
-    def __init__(self, message: str, status: Status) -> None:
+    def __init__(self, message: str, status: Status, code: ErrorCode | None = None) -> None:
         super().__init__(message)
         self.status: Status = status
+        self.code: ErrorCode | None = code
 
 
 class ServiceError(Halt):
@@ -93,6 +96,13 @@ def explain(error: BaseException) -> str:
     else:
         text = f"{type(error).__name__}: {error}".removesuffix(": ")
     return " ".join(text.split())
+
+
+def explain_plainly(error: BaseException) -> str:
+    """Like `explain`, but leave out the name of a plain `ValueError`, which adds nothing to its message."""
+    if type(error) is not ValueError:
+        return explain(error)
+    return " ".join(str(error).removesuffix(": ").split()) or explain(error)
 
 
 def _describe_problem(problem: ErrorDetails) -> str:

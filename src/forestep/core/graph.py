@@ -11,6 +11,8 @@ Kind = Literal["task", "step", "answer", "rejected", "reflection", "critique"]
 
 COMMAND = "act"
 """The tool that stands for a plain-text command, in worlds that have no named tools."""
+ERROR_LABEL = "Error: "
+"""Put before a tool's error for the model. Texts for people that quote the error leave it out."""
 MAX_LABEL = 200
 
 
@@ -23,6 +25,8 @@ class Call:
     id: str = ""
     observation: str | None = None
     failed: bool = False
+    refused: bool = False
+    """It `failed` because an approver would not let it run."""
 
     @classmethod
     def of_command(cls, command: str) -> "Call":
@@ -115,6 +119,8 @@ class Step:
     """Why `auto` tried several steps after this one."""
     imagined: str | None = None
     """What a look ahead said that its calls would do. It is never an observation."""
+    warned: bool = False
+    """Its `notice` tells the model that it repeats itself."""
 
     @property
     def terminal(self) -> bool:

@@ -5,15 +5,20 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from forestep.core.concurrency import call_user
-from forestep.core.errors import Halt, UsageError, explain
+from forestep.core.errors import ErrorCode, Halt, UsageError, explain
 from forestep.core.secrets import unmask
 from forestep.core.text import scrub
 
 
 class Hook:
-    """Calls a function with those of the `offered` arguments that it names. `role` is what errors call it."""
+    """Calls a function with those of the `offered` arguments that it names.
 
-    def __init__(self, function: Callable[..., Any], role: str, offered: Sequence[str]) -> None:
+    If the function raises, the episode's error calls it by its `role`, and has this `code`.
+    """
+
+    def __init__(
+        self, function: Callable[..., Any], role: str, offered: Sequence[str], code: ErrorCode | None = None
+    ) -> None:
         if not callable(function):
             raise UsageError(f"The {role} must be a function, not {function!r}.")
         parameters = inspect.signature(function).parameters
@@ -24,12 +29,13 @@ class Hook:
         self.function = function
         self.wants = [name for name in offered if name in parameters]
         self._role = role
+        self._code = code
 
     async def __call__(self, **offered: Any) -> Any:
         try:
             return await call_user(self.function, **{name: _as_meant(name, offered[name]) for name in self.wants})
         except Exception as error:
-            raise Halt(f"The {self._role} failed: {scrub(explain(error))}", "error") from error
+            raise Halt(f"The {self._role} failed: {scrub(explain(error))}", "error", self._code) from error
 
 
 def _as_meant(name: str, value: Any) -> Any:

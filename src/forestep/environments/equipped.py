@@ -46,7 +46,8 @@ class Equipped(Environment):
         if action.tool in self.toolbox.tools:
             result = await self.toolbox.step(action)
             self._known = result.state
-            return self._from_both(replace(self._latest, text=result.text, failed=result.failed, warning=""))
+            shown = replace(self._latest, text=result.text, failed=result.failed, refused=result.refused, warning="")
+            return self._from_both(shown)
         self._latest = await self.world.step(self._as_taken(action))
         return self._from_world(self._latest)
 

@@ -9,9 +9,10 @@ from typing import Self
 
 from forestep.core import tracing
 from forestep.core.approval import Approver, refusal
+from forestep.core.emptiness import NO_OUTPUT
 from forestep.core.environment import Environment, Observation
-from forestep.core.errors import Abort, UsageError, explain
-from forestep.core.graph import Call
+from forestep.core.errors import Abort, UsageError, explain_plainly
+from forestep.core.graph import ERROR_LABEL, Call
 from forestep.core.task import Task
 from forestep.core.text import digest, sanitize, shorten
 from forestep.core.usage import Limits
@@ -163,16 +164,16 @@ class Toolbox(Environment):
         failed = True
         try:
             async with asyncio.timeout(self._limits.tool_timeout) as clock:
-                text = await running or "(no output)"
+                text = await running or NO_OUTPUT
             failed = False
         except Abort:
             raise
         except Exception as error:
             if clock.expired():
                 doubt = " It may still take effect." if may_write else ""
-                text = f"Error: {name} timed out after {self._limits.tool_timeout:g} seconds.{doubt}"
+                text = f"{ERROR_LABEL}{name} timed out after {self._limits.tool_timeout:g} seconds.{doubt}"
             else:
-                text = f"Error: {explain(error).removeprefix('ValueError: ')}"
+                text = ERROR_LABEL + explain_plainly(error)
         return Observation(shorten(sanitize(text), self._limits.max_observation), failed=failed)
 
 

@@ -23,7 +23,7 @@ MAX_TURNS = 10
 class Conversation(NamedTuple):
     result: Result[Any]
     """Of its last turn, with the whole conversation in its graph and its usage."""
-    warning: str | None = None
+    out_of_turns: bool = False
 
 
 async def converse(attempt: Attempt, user: User, max_turns: int) -> Conversation:
@@ -32,7 +32,7 @@ async def converse(attempt: Attempt, user: User, max_turns: int) -> Conversation
     turns = 1
     while _awaits_reply(result) and not user.is_done(turns):
         if turns >= max_turns:
-            return Conversation(result, f"The conversation was stopped at its limit of turns ({max_turns}).")
+            return Conversation(result, out_of_turns=True)
         message = await user.reply(result.graph.path(result.last))
         if message is None:
             break

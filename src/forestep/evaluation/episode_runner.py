@@ -127,7 +127,8 @@ class EpisodeRunner:
         user_session = ModelSession(self.user_model or agent.spec.model, journal.hear, journal, seed=seed)
         user = SimulatedUser(task.user, user_session) if task.user else FixedUser(task.turns or ())
         attempt = None
-        warning = None
+        max_turns = most_turns(task, self.max_turns)
+        out_of_turns = False
         score = Score(0.0)
         try:
             expected = await replay_expected(agent.spec, task) if self._checks_state(task) else None
@@ -136,19 +137,20 @@ class EpisodeRunner:
             async with attempt:
                 if expected:
                     grader.state_check = await StateCheck.watch(agent.spec, environment, expected)
-                result, warning = await converse(attempt, user, most_turns(task, self.max_turns))
+                result, out_of_turns = await converse(attempt, user, max_turns)
                 if result.status not in ("service_error", "error"):
                     score = await grader.score(attempt.episode, result.last)
         except Abort:
             raise
         except (Exception, SystemExit) as error:
-            halt = Halt(scrub(explain(error)), "service_error" if isinstance(error, ServiceError) else "error")
+            halt = _as_halt(error)
             result = attempt.result(halt) if attempt else _never_started(job, agent, halt)
             score = Score(0.0)
         finally:
             await grader.judge.close()
             await user_session.close()
 
+        warning = f"The conversation was stopped at its limit of turns ({max_turns})." if out_of_turns else None
         make_outcome = attempt.outcome if attempt else Outcome.of
         outcome = make_outcome(result, task.id, job.repeat)
         outcome = replace(
@@ -158,6 +160,8 @@ class EpisodeRunner:
             reason=score.reason and sanitize(score.reason),
             extracted=score.extracted and sanitize(score.extracted),
             unsure=score.unsure,
+            shortfall=score.shortfall,
+            out_of_turns=out_of_turns,
             warning=score.warning or outcome.warning or warning,
             usage=outcome.usage + grader.judge.usage,
             user_usage=user_session.usage,
@@ -167,6 +171,11 @@ class EpisodeRunner:
 
     def _checks_state(self, task: Task) -> bool:
         return task.expected_calls is not None and self.scorer.heeds_expected_calls
+
+
+def _as_halt(error: BaseException) -> Halt:
+    code = error.code if isinstance(error, Halt) else None
+    return Halt(scrub(explain(error)), "service_error" if isinstance(error, ServiceError) else "error", code)
 
 
 def _never_started(job: Job, agent: ResolvedAgent, halt: Halt) -> Result[Any]:

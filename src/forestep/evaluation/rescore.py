@@ -21,13 +21,12 @@ from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome, StoredVariant
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.writer import RunWriter, storable
-from forestep.scoring.scorers import NAMES, SCORER_FAILURES, Function, Judge, PathScorer, choose_scorer
-from forestep.scoring.writes import STATE_REASONS
+from forestep.scoring.scorers import NAMES, Function, Judge, PathScorer, choose_scorer
 from forestep.tasks.conversations import with_conversations
 
 _CONCURRENCY = 8
 _CHANGING_COLUMNS = (
-    *("status", "error", "score", "extracted", "unsure", "reason"),
+    *("status", "error", "error_code", "score", "extracted", "unsure", "reason", "shortfall"),
     *("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars"),
 )
 _JUDGE_CALLS = "fields IN (SELECT digest FROM pieces WHERE json_extract(body, '$.purpose') = 'scorer')"
@@ -137,8 +136,7 @@ class _Rescoring:
         """An oracle asks the scorer during the search, so there a broken scorer cut the search itself short."""
         if not outcome.is_error:
             return True
-        scorer_failed = outcome.status == "error" and (outcome.error or "").startswith(SCORER_FAILURES)
-        return scorer_failed and outcome.variant not in self._oracles
+        return outcome.error_code == "scorer_failed" and outcome.variant not in self._oracles
 
     async def score_all(self, outcomes: list[Outcome], on_progress: Callable[[int, int], object]) -> list[Outcome]:
         slots = asyncio.Semaphore(_CONCURRENCY)
@@ -174,7 +172,13 @@ class _Rescoring:
             usage += session.usage
         reason = score.reason and sanitize(score.reason)
         return replace(
-            outcome, score=score.value, reason=reason, extracted=score.extracted, unsure=score.unsure, usage=usage
+            outcome,
+            score=score.value,
+            reason=reason,
+            shortfall=score.shortfall,
+            extracted=score.extracted,
+            unsure=score.unsure,
+            usage=usage,
         )
 
     def _is_settled_by_state(self, outcome: Outcome, last: Step) -> bool:
@@ -183,10 +187,11 @@ class _Rescoring:
         if task.expected_calls is None or not self._scorer.heeds_expected_calls:
             return False
         has_nothing_else = task.answer is None and last.success is None
-        return has_nothing_else or (outcome.reason or "").startswith(STATE_REASONS)
+        return has_nothing_else or (outcome.shortfall is not None and outcome.shortfall.is_in_state)
 
     def _without_error(self, outcome: Outcome, last: Step) -> Outcome:
         """As it ended before its scorer broke."""
+        outcome = replace(outcome, error_code=None)
         if last.ending == "answered":
             return replace(outcome, status="answered", error=None)
         max_steps = Limits(self._variants[outcome.variant].setup["limits"]["max_steps"]).steps

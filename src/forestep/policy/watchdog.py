@@ -31,11 +31,7 @@ def watch(trial: list[Step], max_steps: int, rules: Rules) -> None:
         last.ending = "step_limit"
     elif repeats >= WARN_AT and last.kind == "step":
         last.notice = render("policy/prompts/repeat_warning")
-
-
-def was_warned(step: Step) -> bool:
-    """Whether the model was told that the step repeats itself."""
-    return step.notice.startswith(render("policy/prompts/repeat_warning"))
+        last.warned = True
 
 
 def is_repeat(trial: list[Step]) -> bool:

@@ -1,7 +1,6 @@
 """Reading a stored run, and working out the figures of each of its variants."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -17,9 +16,6 @@ from forestep.report.judging import scores
 from forestep.report.judging.scores import Contest, Metric
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome, StoredStrategy, StoredVariant
-
-# Any 4xx but those about the key, the bill, a proxy, the network, a conflict or the quota.
-_REFUSAL = re.compile(r" answered (?!401|402|407|408|409|429)4\d\d: ")
 
 
 @dataclass(frozen=True)
@@ -144,7 +140,7 @@ def _read_run(reader: RunReader, name: str, label_prefix: str) -> RunData:
         name=name,
         setup=_shared_setup(reader, stored),
         tasks={task.id: task for task in reader.tasks()},
-        outcomes=_with_refusals_marked(outcomes, stored),
+        outcomes=outcomes,
         variants=variants,
         labels={key: label_prefix + key for key in variants},
         names={key: label_prefix + name for key, name in names.items()},
@@ -191,19 +187,6 @@ def is_superseded(run: RunData, variant: VariantData) -> bool:
         if other.is_latest and other.stored.name == variant.stored.name:
             versions.append(other.stored.version)
     return bool(versions) and variant.stored.version not in versions
-
-
-def _with_refusals_marked(outcomes: list[Outcome], variants: Sequence[StoredVariant]) -> list[Outcome]:
-    """Format 1 did not mark a refused request, but the error's text has its status."""
-    from_format_1 = {variant.key for variant in variants if variant.strategy.written is None}
-    marked = []
-    for outcome in outcomes:
-        unmarked = outcome.is_outage and outcome.variant in from_format_1
-        if unmarked and _REFUSAL.search(outcome.error or ""):
-            marked.append(replace(outcome, refused=True))
-        else:
-            marked.append(outcome)
-    return marked
 
 
 def _rival_labels(own: RunData, runs: Sequence[RunData]) -> dict[str, str]:

@@ -188,7 +188,8 @@ def load_report(*folders: str | os.PathLike[str]) -> Report:
 def _verdict_with_caveats(figures: Figures, comparisons: list[Comparison]) -> tuple[Verdict, list[str]]:
     differences = grading_differences(figures.runs)
     if differences:
-        return no_verdict("the runs were not scored alike"), differences
+        caveats = [f"Nothing wins, because {difference}." for difference in differences]
+        return no_verdict("the runs were not scored alike"), caveats
     measure = cost_measure(figures.rows)
     verdict = decide(figures.rows_without_outages, comparisons, measure)
     warning = unsure_warning(figures, comparisons, measure, verdict)

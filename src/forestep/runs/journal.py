@@ -4,7 +4,6 @@ import json
 from collections.abc import Container
 from dataclasses import dataclass, field
 
-from forestep.core.approval import REFUSED
 from forestep.core.environment import Observation
 from forestep.core.events import Event
 from forestep.core.graph import Call, Graph, Step
@@ -78,7 +77,7 @@ class Saved:
         calls = {}
         for key, call in self.calls.items():
             result = self.results[key]
-            was_refused = result is not None and result.text.startswith(REFUSED)
+            was_refused = result is not None and result.refused
             if call.partition("(")[0] in tools and not was_refused:
                 calls[key] = call
         return calls

@@ -9,27 +9,20 @@ from typing import Any, Self
 
 import filelock
 
+from forestep.core.environment import Observation
 from forestep.core.errors import UsageError
 from forestep.core.graph import Graph, Step
 from forestep.core.model import Reply, Request, ToolSpec
 from forestep.core.result import STEPS
 from forestep.core.task import Task
 from forestep.core.text import digest
+from forestep.runs import old_formats
 from forestep.runs.records import MESSAGE, REPLY, Judgement, Outcome, StoredVariant
 
 FILE_NAME = "run.sqlite"
-FORMAT = 3
+FORMAT = 4
 LOCK_NAME = "run.lock"
 APPLICATION_ID = 0x46535450  # "FSTP"
-STRATEGIES_AS_VARIANTS = """
-    SELECT name AS key, name AS strategy, oracle, privileges, code, {written} AS written,
-        json_remove((SELECT value FROM facts WHERE name = 'setup'), '$.benchmark', '$.scorer', '$.judge') AS setup,
-        coalesce((SELECT value FROM facts WHERE name = 'details'), json_object()) AS details,
-        NULL AS name, 1 AS version, NULL AS source, NULL AS samples,
-        (SELECT count(*) FROM tasks) * (SELECT value FROM facts WHERE name = 'repeats') AS planned
-    FROM strategies ORDER BY rowid
-"""
-"""Formats 1 and 2 held one agent under several strategies, each of which was to run every task."""
 
 
 def folder_of(path: str | os.PathLike[str]) -> Path:
@@ -95,7 +88,7 @@ class RunReader:
         if self._format >= 3:
             query = "SELECT * FROM variants ORDER BY rowid"
         else:
-            query = STRATEGIES_AS_VARIANTS.format(written="written" if self._format == 2 else "NULL")
+            query = old_formats.STRATEGIES_AS_VARIANTS.format(written="written" if self._format == 2 else "NULL")
         return [StoredVariant.from_row(row) for row in named_rows(self.query(query))]
 
     def stop_reason(self) -> str | None:
@@ -125,10 +118,10 @@ class RunReader:
             JOIN {variants} JOIN tasks ON tasks.id = episodes.task
             ORDER BY variants.rowid, tasks.rowid, repeat"""
         )
-        return _outcomes(rows)
+        return self._outcomes(rows)
 
     def outcome(self, episode: str) -> Outcome | None:
-        found = _outcomes(self.query("SELECT * FROM episodes WHERE id = ?", episode))
+        found = self._outcomes(self.query("SELECT * FROM episodes WHERE id = ?", episode))
         return found[0] if found else None
 
     def count_episodes(self, variant: str, *, apart_from: str) -> int:
@@ -149,11 +142,15 @@ class RunReader:
         return list(json.loads(self._value("SELECT events FROM traces WHERE episode = ?", episode)))
 
     def judgements(self) -> list[Judgement]:
-        return [Judgement(*row) for row in self._db.execute("SELECT * FROM judgements ORDER BY judge, metric DESC")]
+        return [
+            _judgement(row) for row in named_rows(self.query("SELECT * FROM judgements ORDER BY judge, metric DESC"))
+        ]
 
     def trace(self, episode: str) -> tuple[Graph, Step]:
         """An episode's graph, and the end of its chosen path."""
         steps, last = self._db.execute("SELECT steps, last FROM traces WHERE episode = ?", [episode]).fetchone()
+        if self._format < old_formats.FIRST_WITH_CODES:
+            steps = old_formats.steps_with_codes(steps)
         graph = Graph.of(STEPS.validate_json(steps))
         return graph, graph[last]
 
@@ -162,6 +159,18 @@ class RunReader:
         query = "SELECT thread, body, seed, reply FROM model_calls JOIN pieces ON digest = fields WHERE episode = ?"
         rows = self._db.execute(f"{query} ORDER BY model_calls.rowid", [episode]).fetchall()
         return [(self._request(thread, body, seed), REPLY.validate_json(reply)) for thread, body, seed, reply in rows]
+
+    def tool_calls(self, episode: str) -> list[tuple[str, str, Observation | None]]:
+        """An episode's journalled calls: each one's key, text and result. A write that never returned has none."""
+        rows = named_rows(self.query("SELECT * FROM tool_calls WHERE episode = ? ORDER BY rowid", episode))
+        return [(row["key"], row["call"], _tool_result(row)) for row in rows]
+
+    def _outcomes(self, episodes: sqlite3.Cursor) -> list[Outcome]:
+        rows = list(named_rows(episodes))
+        if rows and "error_code" not in rows[0]:
+            from_format_1 = {variant.key for variant in self.variants() if variant.strategy.written is None}
+            rows = [row | old_formats.episode_codes(row, from_format_1) for row in rows]
+        return [Outcome.from_row(row) for row in rows]
 
     def _request(self, thread: str | None, body: str, seed: int | None) -> Request:
         messages = []
@@ -191,10 +200,18 @@ def named_rows(rows: sqlite3.Cursor) -> Iterator[dict[str, Any]]:
         yield dict(zip(columns, row, strict=True))
 
 
+def _tool_result(row: dict[str, Any]) -> Observation | None:
+    if row["result"] is None:
+        return None
+    refused = row["refused"] if "refused" in row else old_formats.was_refused(row["result"], row["failed"])
+    return Observation(row["result"], failed=bool(row["failed"]), refused=bool(refused))
+
+
 def _task(row: dict[str, Any]) -> Task:
     alternatives = tuple(json.loads(row.get("alternatives", "[]")))
     return Task(row["id"], row["question"], row["answer"], json.loads(row["data"]), alternatives, row.get("scorer"))
 
 
-def _outcomes(rows: sqlite3.Cursor) -> list[Outcome]:
-    return [Outcome.from_row(row) for row in named_rows(rows)]
+def _judgement(row: dict[str, Any]) -> Judgement:
+    row["failed"] = bool(row["failed"]) if "failed" in row else old_formats.judgement_failed(row["reply"])
+    return Judgement(**row)

@@ -82,9 +82,9 @@ class _SharedWriter(RunWriter):
                 stored.save_reply(request, reply)
         with self.writing() as db:
             for key, result in journal.saved.results.items():
-                text, failed = (result.text, result.failed) if result else (None, None)
-                row = storable(outcome.id, key, journal.saved.calls[key], text, failed)
-                db.execute("REPLACE INTO tool_calls VALUES (?, ?, ?, ?, ?)", row)
+                text, failed, refused = (result.text, result.failed, result.refused) if result else (None, None, None)
+                row = storable(outcome.id, key, journal.saved.calls[key], text, failed, refused)
+                db.execute("REPLACE INTO tool_calls VALUES (?, ?, ?, ?, ?, ?)", row)
             query = "INSERT OR IGNORE INTO tasks (id, question, data) VALUES (?, ?, '{}')"
             if db.execute(query, storable(task.id, task.question)).rowcount:
                 db.execute("UPDATE variants SET planned = planned + 1 WHERE key = ?", [self._variant])

@@ -6,16 +6,17 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from forestep.core.errors import Status
+from forestep.core.errors import ErrorCode, Status
 from forestep.core.graph import Call
 from forestep.core.model import Message, Reply
 from forestep.core.result import Result
+from forestep.core.shortfall import Shortfall
 from forestep.core.text import digest, sanitize
 from forestep.core.usage import Usage
-from forestep.runs.replay_guard import DIVERGED
 
 REPLY = TypeAdapter(Reply)
 MESSAGE = TypeAdapter(Message)
+SHORTFALL = TypeAdapter(Shortfall)
 FUNCTION = "function"
 """The strategy and the model of a variant that is a plain function."""
 CODE_BEHIND = "the code behind "
@@ -23,7 +24,7 @@ CODE_BEHIND = "the code behind "
 SHARED_SETUP = ("benchmark", "scorer", "judge")
 """The keys of a run's setup that all its variants share. The others describe its first agent."""
 _USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars")
-_FLAG_COLUMNS = ("last_call_failed", "unsure", "refused")
+_FLAG_COLUMNS = ("last_call_failed", "unsure", "refused", "out_of_turns")
 
 
 def as_json(value: Any) -> str:
@@ -62,6 +63,11 @@ class Outcome:
     """Why the scorer gave this score."""
     user_usage: Usage = field(default_factory=Usage)
     """What the simulated user of a conversation used. It is not part of `usage`."""
+    error_code: ErrorCode | None = None
+    shortfall: Shortfall | None = None
+    """What `reason` says, as data. Only the built-in scorers give one."""
+    out_of_turns: bool = False
+    """Its conversation was stopped at the limit of turns."""
 
     def __post_init__(self) -> None:
         if not self.variant:
@@ -97,6 +103,7 @@ class Outcome:
         for name in _FLAG_COLUMNS:
             row[name] = bool(row.get(name))
         user_usage = Usage(**json.loads(row.pop("user_usage", None) or "{}"))
+        row["shortfall"] = row["shortfall"] and SHORTFALL.validate_json(row["shortfall"])
         return cls(**row, usage=usage, user_usage=user_usage)
 
     def to_row(self) -> dict[str, Any]:
@@ -104,6 +111,7 @@ class Outcome:
         for column in fields(self):
             row[column.name] = getattr(self, column.name)
         row["user_usage"] = json.dumps(asdict(self.user_usage)) if self.user_usage.calls else None
+        row["shortfall"] = self.shortfall and SHORTFALL.dump_json(self.shortfall).decode()
         usage = row.pop("usage")
         for name in _USAGE_COLUMNS:
             row[name] = getattr(usage, name)
@@ -127,8 +135,7 @@ class Outcome:
     @property
     def is_final(self) -> bool:
         """If not, resuming the run tries it again."""
-        diverged = (self.error or "").startswith(DIVERGED)
-        return self.status not in ("service_error", "interrupted") and not diverged
+        return self.status not in ("service_error", "interrupted") and self.error_code != "diverged"
 
     @property
     def is_outage(self) -> bool:
@@ -210,3 +217,5 @@ class Judgement:
     rival_score: float | None
     request: str
     reply: str
+    failed: bool = False
+    """The judge did not reply, and `reply` says why."""

@@ -4,9 +4,6 @@ from collections.abc import Mapping
 
 from forestep.core.errors import Halt
 
-DIVERGED = "This episode had already run"
-"""How the error begins."""
-
 
 class ReplayGuard:
     """Off its course, the model would decide afresh, not knowing of the write, and could make it again.
@@ -29,8 +26,9 @@ class ReplayGuard:
         """Call before acting on anything new."""
         if self._to_replay:
             raise Halt(
-                f"{DIVERGED} {'; '.join(self._writes.values())}, and its replay now differs from "
+                f"This episode had already run {'; '.join(self._writes.values())}, and its replay now differs from "
                 "the record, so it was stopped before it could write again. Something that the model is shown has "
                 "changed. Undo that, or check what was written and choose a new --out.",
                 "error",
+                "diverged",
             )

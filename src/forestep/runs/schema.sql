@@ -1,5 +1,5 @@
--- Format 3 of a stored run. `MIGRATIONS` in writer.py leads here from earlier ones.
--- Columns marked JSON hold the dataclass that they name.
+-- Format 4 of a stored run. old_formats.py leads here from earlier ones.
+-- Columns marked JSON hold the dataclass that they name. Messages are for people: code reads the codes beside them.
 
 -- JSON values: "setup", "details", "conversation", "name", "repeats", "stopped", "latest" (the keys of the variants
 -- last evaluated), "do nothing" (scores by task), "encoder losses", "probe".
@@ -53,7 +53,10 @@ CREATE TABLE episodes (
     refused INTEGER NOT NULL DEFAULT 0,
     variant TEXT NOT NULL DEFAULT '',
     reason TEXT,
-    user_usage TEXT  -- JSON Usage, if a model played the user
+    user_usage TEXT,  -- JSON Usage, if a model played the user
+    error_code TEXT,  -- diverged, scorer_failed, or NULL for any other error
+    shortfall TEXT,  -- JSON Shortfall: what a built-in scorer found wrong
+    out_of_turns INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE traces (
@@ -89,6 +92,7 @@ CREATE TABLE tool_calls (
     call TEXT NOT NULL,
     result TEXT,  -- NULL from just before a write runs until it returns
     failed INTEGER,
+    refused INTEGER,  -- by an approver, so it never ran
     PRIMARY KEY (episode, key)
 );
 
@@ -103,5 +107,6 @@ CREATE TABLE judgements (
     rival_score REAL,
     request TEXT NOT NULL,  -- a digest
     reply TEXT NOT NULL,
+    failed INTEGER NOT NULL DEFAULT 0,  -- the judge did not reply, and `reply` says why
     PRIMARY KEY (judge, metric, episode, part, rival)
 );

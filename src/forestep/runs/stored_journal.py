@@ -56,12 +56,14 @@ class StoredJournal(RecordingJournal):
 
     async def begin(self, key: str, call: Call) -> None:
         with self._run.writing(durable=True) as db:
-            db.execute("INSERT INTO tool_calls VALUES (?, ?, ?, NULL, NULL)", [self._episode, key, mask(str(call))])
+            db.execute(
+                "INSERT INTO tool_calls VALUES (?, ?, ?, NULL, NULL, NULL)", [self._episode, key, mask(str(call))]
+            )
 
     def save_result(self, key: str, call: Call, result: Observation) -> None:
         with self._run.writing() as db:
-            row = storable(self._episode, key, str(call), result.text, result.failed)
-            db.execute("REPLACE INTO tool_calls VALUES (?, ?, ?, ?, ?)", row)
+            row = storable(self._episode, key, str(call), result.text, result.failed, result.refused)
+            db.execute("REPLACE INTO tool_calls VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def save_episode(self, outcome: Outcome, steps: str, last: int, events: str) -> None:
         row = outcome.to_row()
@@ -95,10 +97,9 @@ def read_saved(run: RunReader, episode: str) -> Saved:
     saved = Saved()
     for key, reply in run.query("SELECT key, reply FROM model_calls WHERE episode = ? ORDER BY rowid", episode):
         saved.replies[key] = REPLY.validate_json(reply)
-    query = "SELECT key, call, result, failed FROM tool_calls WHERE episode = ? ORDER BY rowid"
-    for key, call, text, failed in run.query(query, episode):
+    for key, call, result in run.tool_calls(episode):
         saved.calls[key] = call
-        saved.results[key] = None if text is None else Observation(text, failed=bool(failed))
+        saved.results[key] = result
     row = run.query(
         "SELECT body FROM prompt_inputs JOIN pieces ON digest = piece WHERE episode = ?", episode
     ).fetchone()

@@ -16,37 +16,12 @@ from forestep.core import termination
 from forestep.core.errors import Abort, UsageError
 from forestep.core.secrets import keep_environment_secrets, mask
 from forestep.core.task import Task
-from forestep.runs import reader
+from forestep.runs import old_formats, reader
 from forestep.runs.identity import SharedIdentity, as_stored
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Judgement, StoredVariant, as_json
 
 log = logging.getLogger("forestep")
-
-MIGRATIONS = {
-    1: """
-        ALTER TABLE tasks ADD alternatives TEXT NOT NULL DEFAULT '[]';
-        ALTER TABLE tasks ADD scorer TEXT;
-        ALTER TABLE strategies ADD written TEXT;
-        ALTER TABLE episodes ADD unsure INTEGER NOT NULL DEFAULT 0;
-        ALTER TABLE episodes ADD refused INTEGER NOT NULL DEFAULT 0;
-        CREATE TABLE prompt_inputs (episode TEXT PRIMARY KEY, piece TEXT NOT NULL) WITHOUT ROWID;
-    """,
-    2: f"""
-        ALTER TABLE episodes ADD variant TEXT NOT NULL DEFAULT '';
-        ALTER TABLE episodes ADD reason TEXT;
-        ALTER TABLE episodes ADD user_usage TEXT;
-        UPDATE episodes SET variant = strategy;
-        CREATE TABLE variants (
-            key TEXT PRIMARY KEY, strategy TEXT NOT NULL, oracle INTEGER NOT NULL, privileges TEXT NOT NULL,
-            code TEXT NOT NULL, written TEXT, setup TEXT NOT NULL, details TEXT NOT NULL, name TEXT,
-            version INTEGER NOT NULL, source TEXT, samples INTEGER, planned INTEGER NOT NULL
-        );
-        INSERT INTO variants {reader.STRATEGIES_AS_VARIANTS.format(written="written")};
-        DROP TABLE strategies;
-    """,
-}
-"""From each format to the next. Only writing to a run migrates it."""
 
 
 @dataclass(frozen=True)
@@ -107,9 +82,10 @@ class RunWriter(RunReader):
         return db
 
     def _check_format(self) -> None:
+        """Migrate a run in an earlier format. Only writing to a run does that."""
         super()._check_format()
         for version in range(self._format, reader.FORMAT):
-            self._db.executescript(f"BEGIN; {MIGRATIONS[version]} PRAGMA user_version = {version + 1}; COMMIT;")
+            old_formats.migrate(self._db, version)
 
     def __enter__(self) -> Self:
         self._on_sigterm = ExitStack()
@@ -197,7 +173,7 @@ class RunWriter(RunReader):
 
     def save_judgement(self, judgement: Judgement) -> None:
         with self.writing() as db:
-            db.execute("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", storable(*astuple(judgement)))
+            db.execute("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", storable(*astuple(judgement)))
 
 
 def _save_variant(db: sqlite3.Connection, variant: StoredVariant) -> None:

@@ -2,6 +2,8 @@
 
 from dataclasses import KW_ONLY, dataclass
 
+from forestep.core.shortfall import Shortfall
+
 
 @dataclass(frozen=True, slots=True)
 class Score:
@@ -15,3 +17,5 @@ class Score:
     warning: str | None = None
     unsure: bool = False
     """The scorer could not tell, and no judge decided. The value is then 0."""
+    shortfall: Shortfall | None = None
+    """What a built-in scorer's `reason` says, as data."""

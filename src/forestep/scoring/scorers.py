@@ -14,6 +14,7 @@ from forestep.core.hooks import Hook
 from forestep.core.model import Message, Request
 from forestep.core.prompts import render
 from forestep.core.secrets import unmask
+from forestep.core.shortfall import Shortfall
 from forestep.core.task import Task
 from forestep.core.text import sanitize
 from forestep.environments.equipped import Equipped
@@ -25,11 +26,8 @@ from forestep.scoring.score import Score
 from forestep.search.episode import Episode
 from forestep.tools.function import Tool
 
-SCORER_FAILURES = ("The scorer failed", "The scorer must return", "The judge gave no verdict")
-"""How the error of an episode begins if only its scoring went wrong."""
-ANSWER_REASONS = ("Wrong answer: ", "Unsure: ", "Judged wrong", "Rejected by the environment: ")
-"""How the reasons of the built-in scorers begin. The rest is particular to one episode."""
 _MAX_QUOTED = 100
+_NOT_ACCEPTED = Shortfall("answer")
 
 
 class Scorer(ABC):
@@ -81,9 +79,11 @@ class Matcher(PathScorer):
         matches = [await in_thread(self._match, task, answer) for answer in answers]
         match = best(matches)
         answer = answers[matches.index(match)]
+        if match.correct:
+            return Score(1.0, extracted=match.extracted)
         if not match.unsure or not self.calls:
             reason = _why_not(match, task, answer)
-            return Score(float(match.correct), reason, extracted=match.extracted, unsure=match.unsure)
+            return Score(0.0, reason, extracted=match.extracted, unsure=match.unsure, shortfall=_NOT_ACCEPTED)
         judged = await _ask_judge(task, answer, judge)
         if judged.unsure:
             return judged
@@ -113,7 +113,7 @@ class Judge(PathScorer):
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
         score = await super().score(task, episode, last, judge)
         if score.unsure:
-            raise Halt(str(score.extracted), "error")
+            raise Halt(str(score.extracted), "error", "scorer_failed")
         return score
 
 
@@ -137,7 +137,7 @@ class Success(PathScorer):
         if success or path[-1].answer is None:
             return Score(float(bool(success)))
         said = path[-1].feedback or "The task was not achieved."
-        return Score(0.0, f"Rejected by the environment: {_quoted(said)}")
+        return Score(0.0, f"Rejected by the environment: {_quoted(said)}", shortfall=_NOT_ACCEPTED)
 
 
 class Function(PathScorer):
@@ -147,7 +147,7 @@ class Function(PathScorer):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         offered = ("answer", "expected", "question", "task", "steps", "environment", "tools")
-        self._hook = Hook(function, "scorer", offered)
+        self._hook = Hook(function, "scorer", offered, "scorer_failed")
         self.name = code_fingerprint(function)
         self.wants = set(self._hook.wants)
 
@@ -183,7 +183,9 @@ class Function(PathScorer):
             return score
         if score.value is None or not (hasattr(score.value, "__float__") and 0 <= float(score.value) <= 1):
             raise Halt(
-                f"The scorer must return a bool or a number from 0 to 1, or a Score of one, not {value!r:.80}.", "error"
+                f"The scorer must return a bool or a number from 0 to 1, or a Score of one, not {value!r:.80}.",
+                "error",
+                "scorer_failed",
             )
         return replace(score, value=float(score.value))
 
@@ -206,9 +208,7 @@ def _as_asked(task: Task, path: list[Step]) -> Task:
     return replace(task, question="\n".join([task.question, *later]))
 
 
-def _why_not(match: Match, task: Task, answer: str) -> str | None:
-    if match.correct:
-        return None
+def _why_not(match: Match, task: Task, answer: str) -> str:
     kind = "Unsure" if match.unsure else "Wrong answer"
     return f'{kind}: answered "{_quoted(answer)}", expected "{_quoted(task.answer or "")}".'
 
@@ -234,7 +234,9 @@ async def _ask_judge(task: Task, answer: str, judge: ModelSession) -> Score:
     if verdict is None:
         said = " ".join(reason.split())[:200]
         return Score(0.0, extracted=f"The judge gave no verdict. It said: {said}", unsure=True)
-    return Score(float(verdict), None if verdict else f"Judged wrong: {reason}".rstrip(": "), extracted=reason)
+    if verdict:
+        return Score(1.0, extracted=reason)
+    return Score(0.0, f"Judged wrong: {reason}".rstrip(": "), extracted=reason, shortfall=_NOT_ACCEPTED)
 
 
 NAMES = (*MATCHERS, Judge.name, Success.name)

@@ -6,10 +6,12 @@ from functools import partial
 from typing import Any
 
 from forestep.core.environment import Environment
-from forestep.core.errors import UsageError, explain
-from forestep.core.graph import COMMAND, Call, Step
+from forestep.core.errors import UsageError, explain_plainly
+from forestep.core.graph import COMMAND, ERROR_LABEL, Call, Step
 from forestep.core.model import ToolSpec
 from forestep.core.secrets import unmask
+from forestep.core.shortfall import Shortfall
+from forestep.core.text import sanitize
 from forestep.environments.equipped import toolbox_in
 from forestep.environments.toolbox import Toolbox
 from forestep.scoring.score import Score
@@ -20,8 +22,6 @@ from forestep.tools.function import Tool
 MISSING = "Missing write: "
 EXTRA = "Extra write: "
 OTHER_STATE = "Wrong state: "
-STATE_REASONS = (MISSING, EXTRA, OTHER_STATE)
-"""How the reason begins when the end state is wrong."""
 
 _MAX_LISTED = 5
 _MAX_CHARACTERS = 300
@@ -67,9 +67,7 @@ class Ledger:
             try:
                 await self._replay(call)
             except ValueError as error:
-                raise UsageError(
-                    f"its expected call {call} fails: {explain(error).removeprefix('ValueError: ').rstrip('.')}"
-                ) from None
+                raise UsageError(f"its expected call {call} fails: {explain_plainly(error).rstrip('.')}") from None
         await self.update()
 
     async def update(self) -> None:
@@ -105,7 +103,7 @@ class Ledger:
         if self._toolbox and action in self._toolbox.own_writers:
             result = await self._toolbox.step(call)
             if result.failed:
-                raise ValueError(result.text.removeprefix("Error: "))
+                raise ValueError(result.text.removeprefix(ERROR_LABEL))
         elif _is_write(action, call):
             self.writes.append(Write.of(action, call))
 
@@ -146,9 +144,10 @@ def compare(expected: Ledger, writes: Sequence[Write], state: Snapshot) -> Score
         missing = _to_blame(not_made, wrong_facts)
         extra = _to_blame(not_expected, wrong_facts)
     if missing or extra:
-        return Score(0.0, " ".join([*_listed(MISSING, missing), *_listed(EXTRA, extra)]))
+        reason = " ".join([*_listed(MISSING, missing), *_listed(EXTRA, extra)])
+        return Score(0.0, reason, shortfall=Shortfall("writes", _tools_of(missing), _tools_of(extra)))
     if wrong_facts:
-        return Score(0.0, _explain_state(state, expected.now))
+        return Score(0.0, _explain_state(state, expected.now), shortfall=Shortfall("state"))
     return Score(1.0)
 
 
@@ -168,6 +167,12 @@ def _unmatched(writes: Sequence[Write], others: Sequence[Write]) -> list[Write]:
 
 def _to_blame(writes: Sequence[Write], facts: Snapshot) -> list[Write]:
     return [write for write in writes if write.changed is None or write.changed & facts]
+
+
+def _tools_of(writes: Sequence[Write]) -> tuple[str, ...]:
+    """Name each tool once. A plain-text command goes by its first word."""
+    names = [(write.call.command or write.call.tool).partition(" ")[0] for write in writes]
+    return tuple(dict.fromkeys(map(sanitize, names)))
 
 
 def _explain_state(state: Snapshot, expected: Snapshot) -> str:

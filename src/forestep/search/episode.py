@@ -354,6 +354,7 @@ class Episode:
             self._calls_run.setdefault(step, []).append(call)
         call.observation = self._as_shown(observation)
         call.failed = observation.failed
+        call.refused = observation.refused
         self._absorb(step, observation)
 
     async def _refusal(self, call: Call, step: Step, world: Environment) -> Observation | None:

@@ -2,7 +2,6 @@
 
 from enum import StrEnum
 
-from forestep.core.approval import REFUSED
 from forestep.core.emptiness import is_empty
 from forestep.core.graph import Call, Step
 from forestep.search.episode import Episode
@@ -25,7 +24,7 @@ def setback_of(episode: Episode, step: Step) -> Setback | None:
 
 
 def was_refused(step: Step) -> bool:
-    return any(call.failed and call.result.startswith(REFUSED) for call in step.calls)
+    return any(call.refused for call in step.calls)
 
 
 def streak(episode: Episode, last: Step) -> list[Step]:

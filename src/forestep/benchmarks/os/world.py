@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from forestep.core.emptiness import NO_OUTPUT
 from forestep.core.environment import Observation, Rules
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call
@@ -121,4 +122,4 @@ def _observation_text(result: Ran) -> str:
     if len(output) > _MAX_OUTPUT:
         output = f"{output[:_KEPT_OUTPUT]}\n[The rest of the output was cut.]"
     notes = [f"[{note}]" for note in result.notes]
-    return "\n".join([output or "(no output)", *notes])
+    return "\n".join([output or NO_OUTPUT, *notes])

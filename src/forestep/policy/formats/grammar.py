@@ -9,7 +9,6 @@ from forestep.core.model import ToolSpec
 from forestep.core.schema import Schema, rewrite
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
-from forestep.policy.watchdog import was_warned
 
 MAX_STRING = 600
 MAX_ITEMS = 50
@@ -107,7 +106,7 @@ def banned_tools(setup: PromptSetup, last: Step) -> list[str]:
 
     A small model ignores the warning, so the grammar leaves those tools out for one step.
     """
-    if not was_warned(last) or not setup.takes_answer:
+    if not last.warned or not setup.takes_answer:
         return []
     if any(call.failed for call in last.calls):
         return []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from forestep.core import jsontext
-from forestep.core.errors import Unusable, explain
+from forestep.core.errors import Unusable, explain_plainly
 from forestep.core.graph import Call
 from forestep.core.model import ToolSpec
 from forestep.core.secrets import unmask
@@ -181,7 +181,7 @@ def _sole_parameter(tool: ToolSpec) -> str:
 
 def _wrong_arguments(tool: ToolSpec, error: ValueError) -> Unusable:
     shape = ", ".join(f'"{name}": ...' for name in _parameters(tool))
-    cause = explain(error).removeprefix("ValueError: ")
+    cause = explain_plainly(error)
     return Unusable(f"Wrong arguments for {tool.name}: {cause}. It takes {{{shape}}}.")
 
 

@@ -84,7 +84,7 @@ def why_incomparable(gated: Side, baseline: Side) -> str | None:
     if gated.run is not baseline.run:
         differences = grading_differences([baseline.run, gated.run])
         if differences:
-            return differences[0].removeprefix("Nothing wins, because ").rstrip(".")
+            return differences[0]
     new = _scored_only_by(gated, baseline)
     shared = len(gated.row.by_task) - len(new)
     if not shared:

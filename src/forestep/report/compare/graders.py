@@ -15,22 +15,19 @@ _TREE_SEARCH = re.compile(r"\+(bfs|mcts):")
 
 
 def grading_differences(runs: Sequence[RunData]) -> list[str]:
-    """Why the runs' scores cannot be compared. Empty if they can."""
+    """Why the runs' scores cannot be compared, each as words to follow "because". Empty if they can."""
     scored_runs = [run for run in runs if any(outcome.score is not None for outcome in run.outcomes)]
     graders = {run.name: _grader(run.setup) for run in scored_runs}
     differences = []
     if len(set(graders.values())) > 1:
         described = "; ".join(f"{folder} by {grader}" for folder, grader in graders.items())
-        differences.append(
-            f"Nothing wins, because the runs were scored differently: {described}. "
-            "Score them alike with forestep score."
-        )
+        differences.append(f"the runs were scored differently: {described}. Score them alike with forestep score")
     for first, second in combinations(scored_runs, 2):
         task_ids = _tasks_with_different_keys(first, second)
         if task_ids:
             differences.append(
-                f"Nothing wins, because {first.name} and {second.name} differ in the expected answer or the scorer "
-                f"of tasks that both ran ({len(task_ids):,}), such as task {task_ids[0]}. Run both on one task file."
+                f"{first.name} and {second.name} differ in the expected answer or the scorer "
+                f"of tasks that both ran ({len(task_ids):,}), such as task {task_ids[0]}. Run both on one task file"
             )
             break
     return differences

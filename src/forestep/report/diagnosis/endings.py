@@ -1,9 +1,6 @@
 """How an episode ended, in the terms of someone who wants to know why it failed."""
 
-import re
-
 from forestep.runs.records import Outcome
-from forestep.scoring.writes import EXTRA, MISSING, STATE_REASONS
 
 ENDINGS = (
     "solved",
@@ -48,16 +45,7 @@ def ending(outcome: Outcome) -> str:
         return "unsure"
     if outcome.last_call_failed:
         return "tool error"
-    if outcome.status == "answered" and (outcome.reason or "").startswith(STATE_REASONS):
-        return "missing write" if _only_left_out_writes(outcome) else "wrong write"
+    shortfall = outcome.shortfall
+    if outcome.status == "answered" and shortfall and shortfall.is_in_state:
+        return "missing write" if shortfall.missing and not shortfall.extra else "wrong write"
     return _BY_STATUS.get(outcome.status, "limit")
-
-
-def tool_named(outcome: Outcome, label: str) -> str | None:
-    """The tool after the first `MISSING` or `EXTRA` in the scorer's reason. `None` if it has no such clause."""
-    clause = re.search(rf"{label}([\w.-]*\w|)", outcome.reason or "")
-    return clause[1] if clause else None
-
-
-def _only_left_out_writes(outcome: Outcome) -> bool:
-    return tool_named(outcome, MISSING) is not None and tool_named(outcome, EXTRA) is None

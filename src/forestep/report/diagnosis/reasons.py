@@ -1,19 +1,16 @@
 """Why episodes failed, as far as their outcomes tell. `forestep diagnose` goes on to read the traces."""
 
-import re
 from collections import Counter
 
 from forestep.report.diagnosis.endings import ending
 from forestep.report.loading import RunData
 from forestep.report.wording import one_line
 from forestep.runs.records import Outcome
-from forestep.scoring.scorers import ANSWER_REASONS
-from forestep.scoring.writes import OTHER_STATE
+from forestep.scoring.writes import EXTRA, MISSING, OTHER_STATE
 
 MAX_KINDS = 3
 _MAX_ANSWER_LENGTH = 100
 _MAX_KIND_LENGTH = 60
-_WRONG_WRITE = re.compile(r"(?:Missing|Extra) write: [\w.-]*\w")
 
 
 def has_failed(outcome: Outcome) -> bool:
@@ -53,11 +50,13 @@ def commonest_reasons(run: RunData, variant: str) -> list[tuple[str, int]]:
 
 def _kinds(outcome: Outcome) -> list[str]:
     """Writes are told apart by their tool alone, since their arguments differ from task to task."""
-    if outcome.is_error or not outcome.reason or outcome.reason.startswith(ANSWER_REASONS):
+    shortfall = outcome.shortfall
+    if outcome.is_error or not outcome.reason:
         return [ending(outcome)]
-    if outcome.reason.startswith(OTHER_STATE):
+    if shortfall is None:
+        return [one_line(outcome.reason, _MAX_KIND_LENGTH).rstrip(".")]
+    if shortfall.kind == "answer":
+        return [ending(outcome)]
+    if shortfall.kind == "state":
         return [OTHER_STATE.rstrip(": ")]
-    wrong_writes = _WRONG_WRITE.findall(outcome.reason)
-    if wrong_writes:
-        return list(dict.fromkeys(wrong_writes))
-    return [one_line(outcome.reason, _MAX_KIND_LENGTH).rstrip(".")]
+    return [MISSING + tool for tool in shortfall.missing] + [EXTRA + tool for tool in shortfall.extra]

@@ -6,18 +6,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from forestep.core.emptiness import is_empty
-from forestep.core.graph import Call
+from forestep.core.graph import ERROR_LABEL, Call
 from forestep.report.diagnosis import kinds
-from forestep.report.diagnosis.endings import tool_named
 from forestep.report.diagnosis.failures import Failure, one_line
 from forestep.report.diagnosis.kinds import Kind
-from forestep.scoring.writes import EXTRA, MISSING, OTHER_STATE
 
 REPEATS_IN_A_LOOP = 3
 _MAX_SUBJECT = 120
 _MAX_QUOTED = 160
 _LIMITS = {"token_limit": "tokens", "cost_limit": "cost", "time_limit": "time"}
-_OUT_OF_TURNS = "The conversation was stopped at its limit of turns"
 
 _COUNT_OF_NONE = re.compile(r"count\([^\n|]+\n0", re.IGNORECASE)
 _VARYING = re.compile(
@@ -91,7 +88,7 @@ class SignReader:
 
 def error_pattern(call: Call) -> str:
     """A failed call's tool and error, without what varies from task to task."""
-    message = one_line(call.result.removeprefix("Error: "), 2 * _MAX_SUBJECT)
+    message = one_line(call.result.removeprefix(ERROR_LABEL), 2 * _MAX_SUBJECT)
     for value in call.args.values():
         if isinstance(value, str) and len(value) > 2 and call.command is None:
             message = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "…", message)
@@ -127,31 +124,32 @@ def _unsure(failure: Failure) -> Sign | None:
 
 
 def _extra_write(failure: Failure) -> Sign | None:
-    extra = tool_named(failure.outcome, EXTRA)
-    if extra is None:
+    shortfall = failure.outcome.shortfall
+    if not (shortfall and shortfall.extra):
         return None
-    kind = kinds.EXTRA_WRITE if tool_named(failure.outcome, MISSING) is None else kinds.WRONG_WRITE
-    return Sign(kind, extra, _how_it_ended(failure))
+    kind = kinds.WRONG_WRITE if shortfall.missing else kinds.EXTRA_WRITE
+    return Sign(kind, shortfall.extra[0], _how_it_ended(failure))
 
 
 def _missing_write(failure: Failure) -> Sign | None:
-    missing = tool_named(failure.outcome, MISSING)
-    if missing is None:
+    shortfall = failure.outcome.shortfall
+    if not (shortfall and shortfall.missing):
         return None
     evidence = f"{_how_it_ended(failure)} Last said: {one_line(failure.outcome.answer or 'nothing', _MAX_QUOTED)}"
     if not failure.calls:
         return Sign(kinds.MISSING_WRITE_NO_TOOL, "", evidence)
-    return Sign(kinds.MISSING_WRITE, missing, evidence)
+    return Sign(kinds.MISSING_WRITE, shortfall.missing[0], evidence)
 
 
 def _wrong_state(failure: Failure) -> Sign | None:
-    if OTHER_STATE not in (failure.outcome.reason or ""):
+    shortfall = failure.outcome.shortfall
+    if not (shortfall and shortfall.kind == "state"):
         return None
     return Sign(kinds.WRONG_STATE, "", _how_it_ended(failure))
 
 
 def _out_of_turns(failure: Failure) -> Sign | None:
-    if not (failure.outcome.warning or "").startswith(_OUT_OF_TURNS):
+    if not failure.outcome.out_of_turns:
         return None
     return Sign(kinds.TURN_LIMIT, "", _how_it_ended(failure))
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from forestep.core.concurrency import gather
 from forestep.core.errors import ContextOverflow, ServiceError, explain
@@ -14,7 +15,12 @@ from forestep.runs.writer import RunWriter
 
 log = logging.getLogger("forestep")
 MAX_FAILURES_IN_A_ROW = 10
-_NO_REPLY = "(No reply.)"
+
+
+class _Answer(NamedTuple):
+    text: str
+    failed: bool = False
+    """The judge did not reply, and `text` says why."""
 
 
 async def ask_judge(
@@ -36,7 +42,8 @@ async def ask_judge(
             digest = question.request.digest
             if digest not in replies:
                 replies[digest] = await session.ask(question.request)
-            for store, judgement in question.judgements(judge.name, Reply(replies[digest])):
+            answer = replies[digest]
+            for store, judgement in question.judgements(judge.name, Reply(answer.text), failed=answer.failed):
                 store.save_judgement(judgement)
             answered += 1
             on_progress(answered, len(questions))
@@ -45,18 +52,18 @@ async def ask_judge(
         await gather(worker() for _ in range(concurrency))
     finally:
         await session.close()
-    failed = [reply for reply in replies.values() if reply.startswith(_NO_REPLY)]
+    failed = [answer.text for answer in replies.values() if answer.failed]
     if failed:
         log.warning("Questions that got no reply: %d. The same command asks them again. %s", len(failed), failed[-1])
 
 
-def _saved_replies(judge: Model, stores: Sequence[RunWriter]) -> dict[str, str]:
+def _saved_replies(judge: Model, stores: Sequence[RunWriter]) -> dict[str, _Answer]:
     """What this judge has already said, by the digest of the request."""
     replies = {}
     for store in stores:
         for judgement in store.judgements():
-            if judgement.judge == judge.name and not judgement.reply.startswith(_NO_REPLY):
-                replies[judgement.request] = judgement.reply
+            if judgement.judge == judge.name and not judgement.failed:
+                replies[judgement.request] = _Answer(judgement.reply)
     return replies
 
 
@@ -67,7 +74,7 @@ class _JudgeSession:
         self._session = ModelSession(judge, lambda event: None, Journal())
         self._failures_in_a_row = 0
 
-    async def ask(self, request: Request) -> str:
+    async def ask(self, request: Request) -> _Answer:
         try:
             reply = await self._session.generate(request)
         except (ContextOverflow, ServiceError) as error:
@@ -75,9 +82,9 @@ class _JudgeSession:
                 self._failures_in_a_row += 1
             if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
                 raise
-            return f"{_NO_REPLY} {scrub(explain(error))}"
+            return _Answer(f"(No reply.) {scrub(explain(error))}", failed=True)
         self._failures_in_a_row = 0
-        return reply.text
+        return _Answer(reply.text)
 
     async def close(self) -> None:
         await self._session.close()

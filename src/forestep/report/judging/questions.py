@@ -44,11 +44,13 @@ class Question:
     """One trace for direction; for diversity two, in the order shown."""
     step: int = 0
 
-    def judgements(self, judge: str, reply: Reply) -> Iterator[tuple[RunWriter, Judgement]]:
+    def judgements(self, judge: str, reply: Reply, *, failed: bool = False) -> Iterator[tuple[RunWriter, Judgement]]:
         """One for each trace, to be kept in that trace's run."""
         metric = self.request.purpose
         said = review.said(reply)
-        judgement = partial(Judgement, judge=judge, metric=metric, request=self.request.digest, reply=reply.text)
+        judgement = partial(
+            Judgement, judge=judge, metric=metric, request=self.request.digest, reply=reply.text, failed=failed
+        )
         if metric == "direction":
             (trace,) = self.about
             score = _read_score(said, "score", metric)

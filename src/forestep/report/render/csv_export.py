@@ -42,7 +42,7 @@ def _record(run: RunData, outcome: Outcome, oracle: bool) -> dict[str, Any]:
     fields["seconds"] = round(outcome.seconds, 3)
     usage = fields.pop("usage")
     flags = {name: fields.pop(name) for name in ("unsure", "refused")}
-    for name in ("variant", "reason", "user_usage"):
+    for name in ("variant", "reason", "user_usage", "error_code", "shortfall", "out_of_turns"):
         del fields[name]
     return {
         "run": run.name,

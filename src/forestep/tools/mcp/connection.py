@@ -23,7 +23,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 
 from forestep.core.addresses import skips_proxy
 from forestep.core.concurrency import background_loop
-from forestep.core.errors import explain
+from forestep.core.errors import explain_plainly
 from forestep.tools.mcp.server import Server
 
 T = TypeVar("T")
@@ -191,7 +191,7 @@ def _cause(error: BaseException) -> str:
         return "the connection closed"
     if isinstance(error, MCPError):
         return " ".join(str(error).split())
-    return explain(error).removeprefix("ValueError: ")
+    return explain_plainly(error)
 
 
 def _status(response: httpx2.Response) -> str:
