@@ -8,7 +8,7 @@ import pytest
 from forestep import ForestepError, Task
 from forestep.benchmarks.benchmark import Benchmark
 from forestep.benchmarks.download import ArchiveDownload, Download
-from forestep.tasks.suite import Suite
+from forestep.benchmarks.suite import Suite
 from tests.support.server import DROP_MIDWAY, Response
 
 

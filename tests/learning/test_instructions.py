@@ -9,6 +9,7 @@ import pytest
 
 from forestep import Agent, Environment, ForestepError, Observation, ScriptedModel, UsageError, improve_sync, load_model
 from forestep.agent.resolve import resolve
+from forestep.benchmarks.suite import Suite
 from forestep.core.errors import Abort, ContextOverflow, ServiceError
 from forestep.core.graph import Call
 from forestep.core.model import Reply
@@ -18,7 +19,6 @@ from forestep.learning.instructions import Instructions
 from forestep.learning.method import Experience, Training
 from forestep.learning.rewriting.writer import MATERIAL_CHARACTERS
 from forestep.runs.records import Outcome
-from forestep.tasks.suite import Suite
 
 TASKS = [Task(str(number), f"What does parcel {number} weigh?", f"{number}71") for number in range(10, 22)]
 RULE = "Always give weights in grams."

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from forestep import Task, UsageError
+from forestep.benchmarks.suite import Suite
 from forestep.learning.splits import Splitter
-from forestep.tasks.suite import Suite
 
 SPLITTER = Splitter(on_benchmark=False, reads_columns=False)
 

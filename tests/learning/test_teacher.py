@@ -5,11 +5,11 @@ import pytest
 from forestep import Agent, Task, evaluate
 from forestep.benchmarks import benchmark_named
 from forestep.benchmarks.household.teacher import Teacher, search_order
+from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError
 from forestep.learning.teacher import gold_label, gold_strategy
 from forestep.policy.policies import Act, CoT, PreAct
 from forestep.runs.reader import RunReader
-from forestep.tasks.suite import Suite
 from tests.support.needs import missing, shared
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forestep.policy.answers.numbers import read_number
+from forestep.policy.answers.guessing import read_number
 from forestep.policy.answers.numerals import as_number
 from forestep.policy.answers.statements import conclusion
 from forestep.policy.answers.voting import canonical, stated_answer

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, replace
 
 from forestep.agent.resolve import resolve
+from forestep.benchmarks.suite import Suite
 from forestep.core.task import Task
 from forestep.learning.method import Experience, Training
 from forestep.runs.records import Outcome
-from forestep.tasks.suite import Suite
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate_sync
 from forestep.core.task import Task
-from forestep.scoring.reading.options import as_option, read_options
+from forestep.policy.answers.options import as_option, read_options
 from forestep.tasks.files import tasks_from
 
 OPTIONS = ["basalt", "rowan", "pewter"]

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import platformdirs
 
 from forestep.benchmarks.download import ArchiveDownload, Download
+from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError, explain
-from forestep.tasks.suite import Suite
 
 T = TypeVar("T")
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from forestep.benchmarks.suite import WHOLE_SOLUTIONS, Suite
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.core.text import digest
@@ -15,7 +16,6 @@ from forestep.environments.strips.planning import Planning, true_simulator
 from forestep.environments.strips.problem import Problem
 from forestep.environments.strips.reading import Domain, read_text
 from forestep.environments.strips.wording import Wording
-from forestep.tasks.suite import WHOLE_SOLUTIONS, Suite
 
 
 def planning_suite(

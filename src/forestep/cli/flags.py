@@ -13,12 +13,12 @@ from typer import Option
 from forestep.agent.agent import Agent
 from forestep.agent_file.loading import AgentSource, ModelCache, read_sources
 from forestep.agent_file.settings import AgentSettings
+from forestep.benchmarks.suite import Suite
 from forestep.cli import options
 from forestep.core.approval import Approver
 from forestep.core.errors import UsageError
 from forestep.evaluation.suites import open_suite
 from forestep.policy.prompter import ToolCalls
-from forestep.tasks.suite import Suite
 
 _ALSO_FOR_TASKS = ("agent", "env_file", "seed", "env_option", "encoding", "allow_writes")
 """The flags that mean something where every variant is a plain function."""

@@ -15,6 +15,7 @@ from forestep.agent.agent import Agent
 from forestep.agent.bound_arguments import BoundArguments
 from forestep.agent.details import environment_details
 from forestep.agent.resolve import require_prices
+from forestep.benchmarks.suite import Suite
 from forestep.core.concurrency import background_loop, in_thread
 from forestep.core.errors import Abort, UsageError, require_positive
 from forestep.core.model import Model
@@ -36,7 +37,6 @@ from forestep.runs.records import Outcome, StoredVariant
 from forestep.runs.variants import VariantIdentity, place
 from forestep.runs.writer import RunWriter
 from forestep.scoring.scorers import choose_scorer
-from forestep.tasks.suite import Suite
 
 log = logging.getLogger("forestep")
 

@@ -12,6 +12,7 @@ from forestep.agent.agent import Agent
 from forestep.agent.resolve import ResolvedAgent
 from forestep.agent.strategy import Strategy
 from forestep.benchmarks.subquestions.world import Reasoning
+from forestep.benchmarks.suite import Suite
 from forestep.core.concurrency import call_user
 from forestep.core.errors import Halt, UsageError, explain
 from forestep.core.graph import Step
@@ -24,7 +25,6 @@ from forestep.runs.records import FUNCTION
 from forestep.scoring.scorers import Function, Scorer, Success
 from forestep.search.base import Costs, Search
 from forestep.search.episode import Episode
-from forestep.tasks.suite import Suite
 
 
 class NoModel(Model):

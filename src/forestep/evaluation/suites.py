@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 
 from forestep.benchmarks import BENCHMARKS, benchmark_named
 from forestep.benchmarks.planning import load_folder
+from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.tasks.files import read_tasks, tasks_from
-from forestep.tasks.suite import Suite
 
 Tasks: TypeAlias = str | os.PathLike[str] | Iterable[Task | Mapping[str, Any] | tuple[str, Any]]
 

@@ -13,13 +13,13 @@ from forestep.agent.fingerprints import code_fingerprint, is_built_in
 from forestep.agent.resolve import ResolvedAgent, resolve
 from forestep.agent.spec import AgentSpec
 from forestep.agent.strategy import StrategyLike
+from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError
 from forestep.core.text import scrub
 from forestep.evaluation import functions
 from forestep.evaluation.reached_code import reached_code
 from forestep.runs.records import CODE_BEHIND
 from forestep.runs.variants import VariantIdentity
-from forestep.tasks.suite import Suite
 from forestep.tools.database import Database
 
 AgentLike: TypeAlias = Agent[Any] | Callable[..., Any]

@@ -9,6 +9,7 @@ from forestep.agent import stored_models
 from forestep.agent.agent import Agent
 from forestep.agent.strategy import StrategyLike
 from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.suite import Suite
 from forestep.core.concurrency import blocking, in_thread
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
@@ -21,7 +22,6 @@ from forestep.learning.plan import ORIGINAL, Plan, Recipe, load_teacher
 from forestep.learning.stages import Display
 from forestep.models import load_model
 from forestep.runs.writer import Budget
-from forestep.tasks.suite import Suite
 
 
 async def improve(

@@ -8,12 +8,12 @@ from typing import Any
 
 from forestep.agent.agent import Agent
 from forestep.agent.resolve import ResolvedAgent
+from forestep.benchmarks.suite import Suite
 from forestep.core.graph import Step
 from forestep.core.model import Model, Reply, Request
 from forestep.core.part import Part
 from forestep.core.task import Task
 from forestep.runs.records import Outcome
-from forestep.tasks.suite import Suite
 
 
 @dataclass(frozen=True)

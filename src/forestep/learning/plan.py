@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from forestep.agent.agent import Agent
 from forestep.agent.strategy import StrategyLike
+from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError, require_positive
 from forestep.core.model import Model
 from forestep.core.task import Task
@@ -22,7 +23,6 @@ from forestep.learning.splits import Splitter
 from forestep.learning.stages import Stage, stage_folder
 from forestep.learning.teacher import gold_label, gold_strategy
 from forestep.models import load_model
-from forestep.tasks.suite import Suite
 
 log = logging.getLogger("forestep")
 

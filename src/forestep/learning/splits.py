@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from forestep.agent.spec import AgentSpec
+from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.core.text import digest, shorten
-from forestep.tasks.suite import Suite
 
 VALIDATION_SHARE = 0.2
 TEST_SHARE = 0.3

@@ -6,13 +6,13 @@ from typing import Any
 from forestep.agent.strategy import Strategy
 from forestep.benchmarks.household.teacher import Teacher, Turn
 from forestep.benchmarks.household.world import Household
+from forestep.benchmarks.suite import Move, Suite, WholeSolution
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call, Prediction, Step
 from forestep.policy.parsing.final_answer import answer_step
 from forestep.policy.policies import Act, Policy
 from forestep.search.base import Costs, Search
 from forestep.search.episode import Episode
-from forestep.tasks.suite import Move, Suite, WholeSolution
 
 
 def gold_strategy(suite: Suite, policy: Policy | None = None) -> Strategy:

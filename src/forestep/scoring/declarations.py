@@ -4,8 +4,8 @@ import re
 
 from forestep.policy.answers.notation import caseless, plain
 from forestep.policy.answers.numerals import find_mentions
+from forestep.policy.answers.options import as_option, named_options, read_options
 from forestep.policy.answers.statements import SENTENCE_END, reservations
-from forestep.scoring.reading.options import as_option, named_options, read_options
 from forestep.scoring.reading.phrases import is_neutral
 from forestep.scoring.texts import is_yes_or_no
 

@@ -8,6 +8,7 @@ from typing import Protocol
 from forestep.core.errors import UsageError, require
 from forestep.policy.answers.notation import caseless, fold, plain
 from forestep.policy.answers.numerals import as_number
+from forestep.policy.answers.options import as_option, named_options, read_options, split_label
 from forestep.policy.answers.statements import BOX, conclusion, reservations, without_declarations
 from forestep.scoring.declarations import first_sentence, is_rival_value
 from forestep.scoring.formulas import match_math
@@ -16,7 +17,6 @@ from forestep.scoring.numbers import as_quantity, expected_number, match_number,
 from forestep.scoring.reading.dates import standard_dates
 from forestep.scoring.reading.formulas import has_balanced_braces
 from forestep.scoring.reading.lists import json_items, read_items, split_items
-from forestep.scoring.reading.options import as_option, named_options, read_options, split_label
 from forestep.scoring.reading.phrases import is_neutral, stated
 from forestep.scoring.texts import match_text
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from fractions import Fraction
 
 from forestep.core.errors import UsageError
+from forestep.policy.answers.guessing import read_number
 from forestep.policy.answers.notation import caseless, plain
-from forestep.policy.answers.numbers import read_number
 from forestep.policy.answers.numerals import SCALE_WORD, SCALES, Mention, Number, find_mentions
 from forestep.policy.answers.statements import NEGATIONS, words_in
 from forestep.scoring.match import Match, right, unsure, wrong

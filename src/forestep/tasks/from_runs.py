@@ -9,13 +9,13 @@ from typing import Any
 import yaml
 
 from forestep.core.errors import UsageError
+from forestep.core.task import Task
 from forestep.core.text import scrub
 from forestep.runs.reader import FILE_NAME, RunReader, folder_of
 from forestep.runs.records import Outcome
-from forestep.tables.formula_guard import guarded
-from forestep.tasks.conversations import conversation_cells
+from forestep.tables.delimited import guarded
+from forestep.tasks.conversations import conversation_cells, with_conversations
 from forestep.tasks.layouts.exports import RECORDED_STATUS
-from forestep.tasks.stored import stored_tasks
 
 Row = dict[str, Any]
 
@@ -95,3 +95,11 @@ def _as_yaml(rows: list[Row]) -> str:
 
 
 _WRITERS = {".csv": _as_csv, ".jsonl": _as_json_lines, ".json": _as_json, ".yaml": _as_yaml}
+
+
+def stored_tasks(run: RunReader) -> dict[str, Task]:
+    """By id. In a run that neither simulated a user nor checked writes, columns with those names are plain data."""
+    tasks = run.tasks()
+    if run.fact("conversation") or run.fact("do nothing"):
+        tasks = with_conversations(tasks)
+    return {task.id: task for task in tasks}

@@ -4,7 +4,7 @@ from itertools import islice
 from pathlib import Path
 
 from forestep.core.errors import UsageError
-from forestep.tables.header import SEARCHED_ROWS, find_header
+from forestep.tables.rows import SEARCHED_ROWS, find_header
 from forestep.tables.workbook import Sheet, open_sheets
 from forestep.tasks.columns import Columns, list_names
 from forestep.tasks.records import Record

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from forestep.core.errors import UsageError
 from forestep.tables import delimited
-from forestep.tables.header import SEARCHED_ROWS, find_header
-from forestep.tables.rows import MAX_CELLS, Row
+from forestep.tables.rows import MAX_CELLS, SEARCHED_ROWS, Row, find_header
 from forestep.tasks.columns import Columns, fold, list_names
 from forestep.tasks.layouts import mmlu
 from forestep.tasks.records import Record

@@ -14,12 +14,12 @@ from forestep.benchmarks.blocksworld.depth_of_task import DepthOfTask, with_dept
 from forestep.benchmarks.blocksworld.training_problems import Case, mixed_problems, unseen_problems
 from forestep.benchmarks.download import Download
 from forestep.benchmarks.planning import planning_suite
+from forestep.benchmarks.suite import Move, Suite, WholeSolution
 from forestep.core.prompts import render
 from forestep.environments.strips.demonstrations import Demonstrations
 from forestep.environments.strips.problem import Atom, Problem, State
 from forestep.environments.strips.reading import Domain
 from forestep.environments.strips.wording import Wording
-from forestep.tasks.suite import Move, Suite, WholeSolution
 
 SHOTS = 4
 _LISTS = "examples/CoT/blocksworld/data"

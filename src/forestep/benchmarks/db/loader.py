@@ -13,6 +13,7 @@ from forestep.benchmarks.db.engine import Engine, Table
 from forestep.benchmarks.db.sqlite import SQLite
 from forestep.benchmarks.db.world import Querying, State
 from forestep.benchmarks.download import Download
+from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError, require
 from forestep.core.graph import Step
 from forestep.core.task import Task
@@ -21,7 +22,6 @@ from forestep.models.session import ModelSession
 from forestep.scoring.score import Score
 from forestep.scoring.scorers import Scorer
 from forestep.search.episode import Episode
-from forestep.tasks.suite import Suite
 
 WRITES = ("INSERT", "UPDATE")
 FILE = "data/dbbench/{}.jsonl"

@@ -10,10 +10,10 @@ from typing import Any
 from forestep.benchmarks.benchmark import Benchmark, json_lines
 from forestep.benchmarks.download import Download
 from forestep.benchmarks.subquestions.world import Reasoning, closing_question
+from forestep.benchmarks.suite import Move, Suite, WholeSolution, maths_defaults
 from forestep.core.prompts import transcripts
 from forestep.core.task import Task
 from forestep.environments.factory import EnvironmentFactory
-from forestep.tasks.suite import Move, Suite, WholeSolution, maths_defaults
 from forestep.tools.calculator import calculator
 
 SHOTS = 4

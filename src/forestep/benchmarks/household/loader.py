@@ -18,11 +18,11 @@ from forestep.benchmarks.benchmark import Benchmark, interleave
 from forestep.benchmarks.download import ArchiveDownload, Download
 from forestep.benchmarks.household.process import winning_commands
 from forestep.benchmarks.household.world import Household
+from forestep.benchmarks.suite import Move, Suite
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.environments.factory import EnvironmentFactory
-from forestep.tasks.suite import Move, Suite
 
 RULES = replace(agentbench.RULES, identical_replies=3, lists_admissible=True)
 _LIST = "data/alfworld/{}.json"

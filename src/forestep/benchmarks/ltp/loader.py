@@ -14,6 +14,7 @@ from forestep.benchmarks import agentbench
 from forestep.benchmarks.benchmark import Benchmark, interleave
 from forestep.benchmarks.download import Download
 from forestep.benchmarks.ltp.world import Language, Puzzle, PuzzleGame
+from forestep.benchmarks.suite import Suite
 from forestep.core.environment import Rules
 from forestep.core.graph import Step
 from forestep.core.task import Task
@@ -22,7 +23,6 @@ from forestep.models.session import ModelSession
 from forestep.scoring.score import Score
 from forestep.scoring.scorers import Scorer
 from forestep.search.episode import Episode
-from forestep.tasks.suite import Suite
 
 ROUNDS = 50
 MAX_REFUSALS = 3

@@ -8,10 +8,10 @@ from typing import Any
 from forestep.benchmarks.benchmark import Benchmark, interleave, json_lines
 from forestep.benchmarks.download import Download
 from forestep.benchmarks.subquestions.world import Reasoning, worked_steps
+from forestep.benchmarks.suite import Suite, maths_defaults
 from forestep.core.prompts import transcripts
 from forestep.core.task import Task
 from forestep.environments.factory import EnvironmentFactory
-from forestep.tasks.suite import Suite, maths_defaults
 
 PER_SUBJECT = 30
 _SOURCE = "https://media.githubusercontent.com/media/openai/prm800k/7ecc794703b2877f63226f2477a49b34f9b25163"

@@ -6,9 +6,9 @@ from typing import Any
 
 from forestep.benchmarks.benchmark import Benchmark
 from forestep.benchmarks.maze.world import Maze
+from forestep.benchmarks.suite import Move, Suite
 from forestep.core.task import Task
 from forestep.environments.factory import EnvironmentFactory
-from forestep.tasks.suite import Move, Suite
 
 _NUMBERS = {"test": range(500), "train": range(500, 5500)}
 

@@ -12,9 +12,9 @@ from forestep.benchmarks.benchmark import Benchmark
 from forestep.benchmarks.download import Download
 from forestep.benchmarks.os.checks import COMPARISONS, Checks, Comparison
 from forestep.benchmarks.os.world import Computer, Script, Setup
+from forestep.benchmarks.suite import Suite
 from forestep.core.task import Task
 from forestep.environments.factory import EnvironmentFactory
-from forestep.tasks.suite import Suite
 from forestep.tools.sandbox.sandbox import Sandbox
 
 log = logging.getLogger("forestep")

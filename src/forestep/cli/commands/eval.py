@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from forestep.agent.strategy import listed
+from forestep.benchmarks.suite import Suite
 from forestep.cli import gate, options
 from forestep.cli.display import terminal
 from forestep.cli.display.estimates import show_estimates
@@ -21,7 +22,6 @@ from forestep.evaluation.winner import save_winner
 from forestep.evaluation.workers import RunOptions
 from forestep.report.report import load_report
 from forestep.runs.writer import Budget
-from forestep.tasks.suite import Suite
 
 DEFAULT_STRATEGIES = "react,preact"
 

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from forestep.benchmarks.suite import Suite
 from forestep.cli import options
 from forestep.cli.display import terminal
 from forestep.cli.display.estimates import show_estimates
@@ -26,7 +27,6 @@ from forestep.learning.stages import Display, OnEpisode, OnStart
 from forestep.report import wording
 from forestep.report.wording import counted, fixed_and_broke, percent
 from forestep.runs.writer import Budget
-from forestep.tasks.suite import Suite
 
 
 @with_flag_groups

@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import PositiveInt
 
+from forestep.benchmarks.suite import Move
 from forestep.core.graph import Call, Step
 from forestep.search.base import Costs, Search
 from forestep.search.episode import Episode
-from forestep.tasks.suite import Move
 
 
 class Gold(Search):

@@ -5,8 +5,8 @@ import json
 import re
 from collections.abc import Sequence
 
+from forestep.policy.answers.guessing import read_number
 from forestep.policy.answers.notation import fold, plain
-from forestep.policy.answers.numbers import read_number
 from forestep.policy.answers.numerals import Number, as_number
 from forestep.policy.answers.statements import BOX, SENTENCE_END, asserts, conclusion
 

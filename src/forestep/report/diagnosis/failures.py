@@ -8,7 +8,7 @@ from forestep.core.task import Task
 from forestep.core.text import scrub
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome
-from forestep.tasks.stored import stored_tasks
+from forestep.tasks.from_runs import stored_tasks
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.suite import Suite
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import require_positive
 from forestep.core.model import Model
 from forestep.report.judging import questions
 from forestep.report.judging.asking import ask_judge
 from forestep.runs.writer import RunWriter
-from forestep.tasks.suite import Suite
 
 _WITH_SOLUTIONS = ("household", "blocksworld")
 

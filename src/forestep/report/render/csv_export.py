@@ -13,7 +13,7 @@ from forestep.core.secrets import keep_environment_secrets, mask, without_tags
 from forestep.report.compare.summary import Row
 from forestep.report.loading import RunData
 from forestep.runs.records import Outcome
-from forestep.tables.formula_guard import guarded
+from forestep.tables.delimited import guarded
 
 
 def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData], rows: Sequence[Row]) -> None:

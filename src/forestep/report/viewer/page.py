@@ -13,7 +13,7 @@ from forestep.report.diagnosis.groups import diagnose
 from forestep.report.report import Report
 from forestep.report.viewer import contents
 from forestep.runs.reader import RunReader
-from forestep.tasks.stored import stored_tasks
+from forestep.tasks.from_runs import stored_tasks
 
 _SCRIPTS = (
     *("dom", "source", "links", "place", "live", "theme"),

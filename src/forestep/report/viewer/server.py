@@ -17,7 +17,7 @@ from forestep.report.report import load_report
 from forestep.report.viewer import contents
 from forestep.report.viewer.page import page
 from forestep.runs.reader import RunReader
-from forestep.tasks.stored import stored_tasks
+from forestep.tasks.from_runs import stored_tasks
 
 _EPISODE = re.compile(r"/episode/(?P<run>\d{1,4})/(?P<episode>[0-9a-f]{24})")
 _LOCAL = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)  # Any port, since a tunnel may change it.

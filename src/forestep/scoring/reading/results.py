@@ -5,8 +5,8 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from fractions import Fraction
 
+from forestep.policy.answers.guessing import is_operand_or_bound, without_distractions, zero_in_words
 from forestep.policy.answers.notation import caseless, plain
-from forestep.policy.answers.numbers import is_operand_or_bound, without_distractions, zero_in_words
 from forestep.policy.answers.numerals import Mention, Number, find_mentions
 from forestep.policy.answers.statements import SENTENCE_END, asserts, conclusion, is_asked, is_denied, reservations
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
-from forestep.tables.formula_guard import unguarded
+from forestep.tables.delimited import unguarded
 from forestep.tasks.columns import Columns, fold
 from forestep.tasks.conversations import COLUMNS
 from forestep.tasks.records import Expected, Record

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from forestep.core.errors import UsageError
-from forestep.scoring.reading.options import as_option, read_options
+from forestep.policy.answers.options import as_option, read_options
 from forestep.tasks.columns import fold, list_names
 from forestep.tasks.layouts import answer_key, mmlu
 from forestep.tasks.layouts.answer_key import Mark, Reading

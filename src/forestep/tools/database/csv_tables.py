@@ -9,8 +9,7 @@ from pathlib import Path
 
 from forestep.core.errors import UsageError
 from forestep.tables import delimited
-from forestep.tables.header import NUMBER, find_header
-from forestep.tables.rows import Row
+from forestep.tables.rows import NUMBER, Row, find_header
 from forestep.tables.text import checked_encoding, lines_of
 from forestep.tools.database.csv_columns import Column, Mark, as_number
 from forestep.tools.sql.sqlite import insert_rows

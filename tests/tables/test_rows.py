@@ -1,7 +1,6 @@
 import pytest
 
-from forestep.tables.header import find_header
-from forestep.tables.rows import Row
+from forestep.tables.rows import Row, find_header
 
 
 def rows_of(text):
