@@ -48,7 +48,6 @@ async def test_tie_goes_to_the_cheapest_and_still_gives_a_number_of_tasks():
 async def test_tokens_per_episode_keeps_its_released_name():
     (row,) = (await evaluate(Agent(doubler(), [add]), doubling(2))).results
     assert row.tokens_per_episode == row.usage.tokens / 2
-    assert row.tokens_an_episode == row.tokens_per_episode
 
 
 async def test_runs_of_two_models_are_compared_on_the_tasks_that_they_share(tmp_path):

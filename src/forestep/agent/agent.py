@@ -6,7 +6,6 @@ from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Generic, Literal, get_args
 
-from forestep.agent import stored_models
 from forestep.agent.live import Approvals, LiveAgent
 from forestep.agent.question import Asking, conversation_of
 from forestep.agent.resolve import resolve
@@ -23,7 +22,7 @@ from forestep.core.result import Answer, Result
 from forestep.core.temperature import Temperature, as_temperature
 from forestep.core.usage import Limits
 from forestep.environments.factory import EnvironmentFactory
-from forestep.models import load_model, model_to_continue
+from forestep.models import load_model
 from forestep.policy.memory import Memory
 from forestep.policy.prompter import ToolCalls
 from forestep.policy.setup import Output, PromptSetup
@@ -103,9 +102,6 @@ class Agent(Generic[Answer]):
     ) -> None:
         Strategy.of(strategy)  # A misspelt strategy is refused before a model is looked for.
         model = load_model(model)
-        model = model_to_continue(model, stored_models.of_strategy(strategy, Path(encoder) if encoder else None))
-        if adapter:
-            model = model_to_continue(model, stored_models.of_adapter(Path(adapter)))
         tools = as_tools(tools)
         examples = [examples] if isinstance(examples, str) else list(examples)
         self.options: dict[str, Any] = {name: value for name, value in locals().items() if name != "self"}
@@ -173,14 +169,6 @@ class Agent(Generic[Answer]):
         agent.origin = self.origin
         return agent
 
-    def continuing(self, stored_names: Iterable[str]) -> "Agent[Answer]":
-        """This agent, or one on the former default model if the work that it goes on with was made with that."""
-        model = model_to_continue(self.options["model"], stored_names)
-        return self if model is self.options["model"] else self.replace(model=model)
-
-    def _resuming(self, paused: Result[Any]) -> LiveAgent:
-        return self.continuing(stored_models.of_pause(paused)).live
-
     async def run(
         self,
         question: str,
@@ -197,9 +185,7 @@ class Agent(Generic[Answer]):
             out: A folder to save the run in. The same call again resumes it. One call at a time may use a folder.
         """
         asking = Asking(question, conversation_of(previous), _checked(on_event))
-        if not out:
-            return await self.live.ask(asking).solve()
-        return await self.continuing(stored_models.of_runs([Path(out)])).live.ask(asking, Path(out)).solve()
+        return await self.live.ask(asking, Path(out) if out else None).solve()
 
     def run_sync(
         self,
@@ -229,7 +215,7 @@ class Agent(Generic[Answer]):
             approvals: For the id of each call in `paused.pending`: `True` to run it, `False` or a reason to refuse it.
             on_event: It hears the steps before the pause again, as they are replayed.
         """
-        return await self._resuming(paused).resume(paused, {} if approvals is None else approvals, _checked(on_event))
+        return await self.live.resume(paused, {} if approvals is None else approvals, _checked(on_event))
 
     def resume_sync(
         self, paused: Result[Any], approvals: Approvals | None = None, *, on_event: Listener | None = None
@@ -240,7 +226,7 @@ class Agent(Generic[Answer]):
     def stream_resume(self, paused: Result[Any], approvals: Approvals | None = None) -> AsyncGenerator[Event]:
         """`resume`, with the events of `stream`."""
         return events_of(
-            lambda listener: self._resuming(paused).resume(paused, approvals or {}, listener, streams=True)
+            lambda listener: self.live.resume(paused, approvals or {}, listener, streams=True)
         )
 
 

@@ -96,6 +96,12 @@ class LiveAgent:
         if not self.may_pause:
             raise UsageError('This agent does not pause, so later writes would not wait. Give it approve="pause".')
         described = self.describe()
+        model = checkpoint.agent["model"]
+        if model != described["model"]:
+            raise UsageError(
+                f"This run was paused by another agent: its model was {model}, now {described['model']}. "
+                f"Give the agent that model, as with --model {model}."
+            )
         details = described.pop("details")
         stored = {name: value for name, value in checkpoint.agent.items() if name != "details"}
         found = [*differences(stored, described, ""), *detail_differences(checkpoint.agent["details"], details)]

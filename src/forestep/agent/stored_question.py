@@ -10,6 +10,7 @@ from forestep.agent.details import agent_details, environment_details
 from forestep.agent.question import Asking, Question
 from forestep.agent.resolve import ResolvedAgent
 from forestep.agent.spec import AgentSpec
+from forestep.core.errors import UsageError
 from forestep.core.events import Event
 from forestep.core.result import Result
 from forestep.core.secrets import HIDDEN
@@ -72,6 +73,12 @@ def _require_same_agent(run: RunWriter, identity: VariantIdentity) -> None:
     """An edited agent would answer the question afresh, and could repeat a write."""
     found = list(SharedIdentity().differences(run))
     for variant in run.variants():
+        model = variant.setup["model"]
+        if model != identity.setup["model"]:
+            raise UsageError(
+                f"{run.folder} holds another run: its model was {model}, now {identity.setup['model']}. "
+                f"Pass --model {model}, or choose a new --out."
+            )
         found += identity.agent_differences(variant)
         if identity.has_edited_code_of(variant):
             found.append(f"the function or encoder in {variant.strategy.name} has changed")

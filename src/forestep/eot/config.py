@@ -82,7 +82,7 @@ class Config(BaseModel):
         if not self.base_model.matches(embedding):
             raise UsageError(
                 f"The encoder in {folder} was trained for {self.base_model.name}, and {name} has other embeddings. "
-                "Use that model, or train an encoder for this one."
+                f"Pass --model {self.base_model.name}, or train an encoder for this one."
             )
 
 

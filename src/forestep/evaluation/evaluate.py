@@ -14,7 +14,7 @@ from forestep.core.model import Model
 from forestep.core.part import Part
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.suites import Tasks, open_suite
-from forestep.evaluation.variants import Agents, continuing, crossed, first_agent
+from forestep.evaluation.variants import Agents, crossed, first_agent
 from forestep.evaluation.winner import save_winner
 from forestep.evaluation.workers import RunOptions
 from forestep.models import load_model
@@ -71,7 +71,6 @@ async def evaluate(
         on_episode: Called with each episode's outcome as it finishes.
     """
     variants = crossed(agent, listed(strategies) if strategies else ())
-    variants = continuing(variants, [Path(out)] if out else [])
     first = first_agent(variants)
     data_folder = Path(data) if data else None
     suite = await in_thread(open_suite, tasks, data_folder, split, first.seed if first else 0, environment_options)

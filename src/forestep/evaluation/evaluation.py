@@ -30,6 +30,7 @@ from forestep.evaluation.folders import default_folder
 from forestep.evaluation.functions import NoModel, require_fair_tasks
 from forestep.evaluation.variants import PreparedVariant, Variant, first_agent, prepare
 from forestep.evaluation.workers import RunOptions, Workers
+from forestep.models import require_named_model
 from forestep.report.compare.names import short_names
 from forestep.runs.identity import SharedIdentity, check_same
 from forestep.runs.reader import FILE_NAME, RunReader, folder_of
@@ -118,6 +119,12 @@ class Evaluation:
     def default_folder(self, parent: Path, name: str) -> Path:
         """The folder whose run has these tasks and scores them alike, or else a new one."""
         return default_folder(parent, name, self.suite.tasks, self._shared, self._borrowed, self._identities)
+
+    def check_models(self, folder: Path) -> None:
+        """Raise `UsageError` now if the run in `folder` needs a model that was not named."""
+        with _reading(folder) as run:
+            if run:
+                self._require_named_models(run)
 
     def estimate(self, folder: Path | None) -> list[Estimate]:
         """What `run` would do, without doing or writing anything."""
@@ -232,6 +239,7 @@ class Evaluation:
         stored = []
         outcomes = []
         if run:
+            self._require_named_models(run)
             change = borrowed_changes(self._borrowed, run)
             if change:
                 raise UsageError(f"{change} Or choose a new --out.")
@@ -254,6 +262,15 @@ class Evaluation:
             episodes = len(self.tasks) * self.repeats + unwanted[variant.key]
             to_store.append(replace(variant, planned=max(variant.planned, episodes)))
         return _Plan(variants, to_store, _names(stored, placed), finished)
+
+    def _require_named_models(self, run: RunReader) -> None:
+        """Refuse an unnamed model in the place of a stored variant's. One that is only added to them is welcome."""
+        models = {variant.agent.spec.model.name for variant in self._variants}
+        stored = run.variants()
+        for variant in self._variants:
+            stored_models = {other.setup["model"] for other in stored if other.name == variant.identity.name}
+            if models.isdisjoint(stored_models):
+                require_named_model(variant.agent.spec.model, stored_models, run.folder)
 
     def _waiting(self, plan: _Plan, block: int) -> Iterator[Job]:
         """A block of tasks at a time: a stopped run is then evenly paired, and neighbours still share a prompt."""

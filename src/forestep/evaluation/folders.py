@@ -31,7 +31,7 @@ def default_folder(
     """
     candidates = []
     change = ""
-    for file in runs_named(parent, name):
+    for file in _runs_named(parent, name):
         with suppress(UsageError), RunReader(file) as run:
             if not run.fact("setup") or any(task_differences(run, tasks)):
                 continue
@@ -48,7 +48,7 @@ def default_folder(
     return parent / f"{name}-{_new_suffix(tasks, shared, variants[0])}"
 
 
-def runs_named(parent: Path, name: str) -> list[Path]:
+def _runs_named(parent: Path, name: str) -> list[Path]:
     """The files of the runs that were given a default folder for tasks of this name."""
     return sorted(parent.glob(f"{glob.escape(name)}-??????/{FILE_NAME}"))
 

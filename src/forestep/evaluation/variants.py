@@ -1,11 +1,9 @@
 """The agents that a run compares, made ready to run on a suite."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, TypeAlias
 
-from forestep.agent import stored_models
 from forestep.agent.agent import Agent
 from forestep.agent.bound_arguments import BoundArguments
 from forestep.agent.details import agent_details
@@ -67,25 +65,6 @@ def crossed(agents: Agents, strategies: Sequence[StrategyLike] = ()) -> list[Var
         else:
             variants.append(variant)
     return variants
-
-
-def continuing(variants: Sequence[Variant], runs: Sequence[Path]) -> list[Variant]:
-    """Those on the default model move to the former default together, if these runs or any one's encoder need it."""
-
-    def stored_names() -> Iterator[str]:
-        yield from stored_models.of_runs(runs)
-        for variant in variants:
-            if isinstance(variant.agent, Agent):
-                spec = variant.agent.spec
-                yield from stored_models.of_strategy(variant.strategy or spec.strategy, spec.encoder)
-
-    continued = []
-    for variant in variants:
-        agent = variant.agent
-        continued.append(
-            replace(variant, agent=agent.continuing(stored_names())) if isinstance(agent, Agent) else variant
-        )
-    return continued
 
 
 def first_agent(variants: Sequence[Variant]) -> AgentSpec | None:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from forestep.agent import stored_models
 from forestep.agent.agent import Agent
 from forestep.agent.strategy import StrategyLike
 from forestep.benchmarks import benchmark_named
@@ -18,7 +17,7 @@ from forestep.evaluation.workers import RunOptions
 from forestep.learning.improvement import Improvement
 from forestep.learning.loop import Loop
 from forestep.learning.methods import choose_methods
-from forestep.learning.plan import ORIGINAL, Plan, Recipe, load_teacher
+from forestep.learning.plan import Plan, Recipe, load_teacher
 from forestep.learning.stages import Display
 from forestep.models import load_model
 from forestep.runs.writer import Budget
@@ -75,7 +74,6 @@ async def improve(
     """
     if not isinstance(agent, Agent):
         raise UsageError(f"improve takes an Agent, not a {type(agent).__name__}.")
-    agent = continued_in(Path(out), agent)
     recipe = Recipe(
         methods=choose_methods(methods, agent, exports=bool(export)),
         teacher=load_teacher(teacher),
@@ -117,8 +115,3 @@ def open_suites(
     for_learning = [name for name in ("train", "dev") if name in splits]
     suite = open_tasks(tasks, split or [*for_learning, *splits][0])
     return suite, None if test is None else open_tasks(tasks, str(test))
-
-
-def continued_in(out: Path, agent: Agent[Any]) -> Agent[Any]:
-    """Only the original's own episodes count, since a teacher may be any model."""
-    return agent.continuing(stored_models.of_runs(out.glob("runs/*"), ORIGINAL))

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from forestep.agent.agent import Agent
 from forestep.agent.strategy import StrategyLike
@@ -95,6 +95,8 @@ class Plan:
         self.splits = splitter.split(suite.tasks[: recipe.limit], test, recipe.max_validation, recipe.max_test)
         self.exploration = self.evaluation([self.explorer], self.splits.training, recipe.repeats)
         self.original_on_test = self.on_test([self.original])
+        for stage in get_args(Stage):
+            self.original_on_test.check_models(stage_folder(out, stage))
         self.reused = reuse_run(recipe.from_run, self.splits.training, splitter) if recipe.from_run else None
         if len(self.splits.test) < _FEW_TEST_TASKS:
             log.warning("With %d test tasks, only a very large gain can be shown.", len(self.splits.test))

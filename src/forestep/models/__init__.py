@@ -1,11 +1,11 @@
 """Language models: one module per provider, and `local/` for the embedded engine."""
 
 import importlib
-import logging
 import os
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable
+from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
@@ -13,8 +13,6 @@ from forestep.core.options import typed_options
 from forestep.core.temperature import as_temperature
 
 EMBEDDED = "local:ibm-granite/granite-3.3-2b-instruct"
-FORMER_EMBEDDED = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
-"""The default of earlier releases. What was stored with it goes on with it."""
 
 _PROVIDERS = {
     "local": ("forestep.models.local", "LocalModel"),
@@ -25,9 +23,8 @@ _PROVIDERS = {
     "vllm": ("forestep.models.vllm", "VLLMModel"),
 }
 _loaded: WeakKeyDictionary[Model, tuple[str, dict[str, Any]]] = WeakKeyDictionary()
-_defaults: WeakKeyDictionary[Model, Model | None] = WeakKeyDictionary()
-"""The embedded models that nobody named, each with its former default once that was needed."""
-log = logging.getLogger("forestep")
+_unnamed: WeakSet[Model] = WeakSet()
+"""The embedded models that were loaded only because no model was named."""
 
 
 def load_model(model: str | Model | None = None, /, **options: Any) -> Model:
@@ -46,27 +43,19 @@ def load_model(model: str | Model | None = None, /, **options: Any) -> Model:
         typed["temperature"] = temperature
     _loaded[loaded] = (spec, typed)
     if not model and not os.environ.get("FORESTEP_MODEL"):
-        _defaults[loaded] = None
-        if adapter := getattr(loaded, "adapter", None):
-            return model_to_continue(loaded, [adapter.base_model])
+        _unnamed.add(loaded)
     return loaded
 
 
-def model_to_continue(model: Model, stored_names: Iterable[str]) -> Model:
-    """`model`, unless it is only the default and the stored work was made with the former default.
-
-    The names are only read for a default, so a generator may open files for them.
-    """
-    if not isinstance(model, Hashable) or model not in _defaults:
-        return model
-    names = {f"local:{name.removeprefix('local:')}" for name in stored_names}
-    if FORMER_EMBEDDED not in names or EMBEDDED in names:
-        return model
-    former = _defaults[model]
-    if former is None:
-        log.warning("Going on with %s, which the stored work was made with. Name a model to change.", FORMER_EMBEDDED)
-        former = _defaults[model] = load_model(FORMER_EMBEDDED, **_loaded[model][1])
-    return former
+def require_named_model(model: Model, stored_names: Collection[str], folder: Path) -> None:
+    """Refuse to add the default model to work that only other models made, since `--model` may have been forgotten."""
+    is_unnamed = isinstance(model, Hashable) and model in _unnamed
+    if is_unnamed and stored_names and model.name not in stored_names:
+        stored = min(stored_names)
+        raise UsageError(
+            f"The work in {folder} was begun with {stored}, and no model was named now. "
+            f"Pass --model {stored} to go on with it, or --model {model.name} to add the default model beside it."
+        )
 
 
 def default_model() -> str:

@@ -1,6 +1,6 @@
 """`forestep encoder`: collect graphs, train the Encoder of Thoughts, and measure it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from forestep.agent import stored_models
 from forestep.agent.agent import Agent
 from forestep.cli import options
 from forestep.cli.display import tables, terminal
@@ -21,7 +20,7 @@ from forestep.eot.graph_view import PAPER, GraphForm
 from forestep.eot.training.collect import Source, collection
 from forestep.eot.training.examples import Example, read_collection
 from forestep.evaluation.workers import RunOptions
-from forestep.models import load_model, model_to_continue
+from forestep.models import load_model
 from forestep.runs.writer import RunWriter
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="The Encoder of Thoughts.")
@@ -56,7 +55,7 @@ def collect(
     """Gather search graphs to train on. The same command again resumes."""
     print_json = terminal.reserve_stdout() if as_json else None
     evaluation = collection(
-        Agent(_model(model, model_option, stored_models.of_runs([out])), seed=seed),
+        Agent(_model(model, model_option), seed=seed),
         name,
         source=source,
         strategy=strategy,
@@ -116,7 +115,7 @@ def train(
     require_positive(steps=steps, batch_size=batch_size, micro_batch=micro_batch, save_every=save_every)
     _require_extra()
     from forestep.eot.training.preparation import prepare, prepare_evaluator
-    from forestep.eot.training.trainer import ValueTrainer, model_being_trained
+    from forestep.eot.training.trainer import ValueTrainer
     from forestep.models.local.training import Schedule, TrainingLog
 
     is_evaluator = objective == "value"
@@ -126,7 +125,7 @@ def train(
         show = "observations,path,siblings" if is_evaluator else "none"
     preparer = prepare_evaluator if is_evaluator else partial(prepare, objective=objective)
     trainer = preparer(
-        _model(model, model_option, model_being_trained(out)),
+        _model(model, model_option),
         runs,
         Schedule(steps, batch_size, learning_rate, seed),
         held_out=held_out,
@@ -172,7 +171,7 @@ def loss(
     examples = examples_in(PAPER, False)
     from forestep.eot.training.measuring import next_action_loss
 
-    language_model = _model(model, model_option, stored_models.of_encoders(encoder or []))
+    language_model = _model(model, model_option)
     losses, differences = next_action_loss(language_model, examples_in, encoder or [])
     sizes = {"tasks": len({example.task for example in examples}), "examples": len(examples)}
     if print_json:
@@ -200,7 +199,7 @@ def probe(
     examples_in = _unseen(runs, "path", held_out)
     from forestep.eot.training.measuring import probe
 
-    language_model = _model(model, model_option, stored_models.of_encoders(encoder or []))
+    language_model = _model(model, model_option)
     rows: list[Any] = probe(language_model, examples_in, encoder or [])
     try:
         with RunWriter(runs[0]) as run:
@@ -219,8 +218,8 @@ def probe(
     terminal.out.print(table)
 
 
-def _model(name: str | None, settings: list[str] | None, stored_names: Iterable[str]) -> Model:
-    return model_to_continue(load_model(name, **options.pairs(settings, "--model-option")), stored_names)
+def _model(name: str | None, settings: list[str] | None) -> Model:
+    return load_model(name, **options.pairs(settings, "--model-option"))
 
 
 def _require_extra() -> None:

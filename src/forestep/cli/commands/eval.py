@@ -16,8 +16,7 @@ from forestep.cli.display.progress import run_with_progress
 from forestep.cli.flags import AgentFlags, TaskFlags, fitted_to, with_flag_groups
 from forestep.core.errors import UsageError
 from forestep.evaluation.evaluation import Evaluation
-from forestep.evaluation.folders import runs_named
-from forestep.evaluation.variants import Variant, continuing
+from forestep.evaluation.variants import Variant
 from forestep.evaluation.winner import save_winner
 from forestep.evaluation.workers import RunOptions
 from forestep.report.report import load_report
@@ -72,9 +71,8 @@ def evaluate(
     run_options = RunOptions(concurrency, Budget(token_budget, max_cost), ray)
     suite = task_flags.open(tasks, agent_flags)
     score = options.scorer_from(scorer)
-    earlier_runs = [out] if out else runs_named(Path("runs"), Path(tasks).stem)
     evaluation = Evaluation(
-        continuing(_variants(agent_flags, suite, score), earlier_runs),
+        _variants(agent_flags, suite, score),
         suite,
         scorer=score,
         judge=agent_flags.models.load(judge_model) if judge_model else None,

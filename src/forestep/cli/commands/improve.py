@@ -18,7 +18,7 @@ from forestep.cli.flags import AgentFlags, TaskFlags, with_flag_groups
 from forestep.core.concurrency import run_sync
 from forestep.core.usage import Usage
 from forestep.evaluation.workers import RunOptions
-from forestep.learning.improve import continued_in, open_suites
+from forestep.learning.improve import open_suites
 from forestep.learning.improvement import Improvement
 from forestep.learning.loop import Loop
 from forestep.learning.methods import DEFAULT_METHODS, METHODS, choose_methods
@@ -77,7 +77,7 @@ def improve(
 
     suite, test_suite = open_suites(open_tasks, tasks, task_flags.split, test)
     score = options.scorer_from(scorer)
-    agent = continued_in(out, agent_flags.load(suite, score))
+    agent = agent_flags.load(suite, score)
     recipe = Recipe(
         methods=choose_methods(methods, agent, exports=bool(export)),
         teacher=load_teacher(teacher),

@@ -7,13 +7,12 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from forestep.agent import stored_models
 from forestep.cli import options
 from forestep.cli.display import tables, terminal
 from forestep.cli.display.progress import counting
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
-from forestep.models import load_model, model_to_continue
+from forestep.models import load_model
 from forestep.report.judging.judge import judge_runs
 from forestep.report.judging.scores import SCALES
 from forestep.report.report import load_report
@@ -69,7 +68,6 @@ def _ask_judge(
     concurrency: int,
 ) -> int:
     judge = load_model(model, **options.pairs(settings, "--model-option"))
-    judge = model_to_continue(judge, stored_models.of_judgements(folders))
     try:
         with counting("judged") as show_progress:
             judging = judge_runs(

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from forestep.agent import stored_models
 from forestep.agent.agent import Agent
 from forestep.agent.question import Asking, conversation_of
 from forestep.agent.stored_question import temporary_databases
@@ -45,8 +44,6 @@ def run(
         raise UsageError("--json prints one result, so it cannot be used with --chat.")
     print_json = terminal.reserve_stdout() if as_json else None
     agent = agent_flags.load(ask=_ask, approve=approve, max_cost=max_cost, record=record)
-    if out:
-        agent = agent.continuing(stored_models.of_runs([out]))
     if agent.live.may_pause:  # Here a person is at hand.
         agent = agent.replace(approve=_ask)
     if temporary_databases(agent.spec):

@@ -1,13 +1,11 @@
 """Training an encoder: through a frozen language model for soft tokens, or by itself as an evaluator."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import safetensors
 import torch
 from accelerate import Accelerator
 from torch import Tensor
@@ -142,12 +140,3 @@ def _new_encoder(config: Config, schedule: Schedule, contents: Sequence[object],
 
 def _contents(view: GraphView) -> tuple[object, ...]:
     return (view.texts, view.parents, *view.details)
-
-
-def model_being_trained(folder: Path) -> Iterator[str]:
-    """The model that the folder's checkpoint names. A damaged one is reported when it is loaded."""
-    with (
-        suppress(OSError, safetensors.SafetensorError, ValueError, LookupError, TypeError),
-        safetensors.safe_open(folder / CHECKPOINT_FILE, "pt") as checkpoint,
-    ):
-        yield Config.model_validate_json(checkpoint.metadata()["config"]).base_model.name

@@ -41,9 +41,11 @@ def merge(adapter: Adapter, network: Any, tokenizer: Any, source: str) -> Any:
 
 
 def _wrong_model(adapter: Adapter, source: str, cause: str) -> UsageError:
+    name = adapter.base_model
+    advice = f"Pass --model local:{name.removeprefix('local:')}" if name else "Name that model with --model"
     return UsageError(
-        f"The adapter in {adapter.folder} was trained for {adapter.base_model or 'another model'}, "
-        f"and does not fit {source} ({cause}). Use that model, or tune this one."
+        f"The adapter in {adapter.folder} was trained for {name or 'another model'}, "
+        f"and does not fit {source} ({cause}). {advice}, or tune this one."
     )
 
 

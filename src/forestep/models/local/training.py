@@ -190,7 +190,10 @@ class TrainingLoop(ABC, Generic[Example]):
             raise UsageError(f"{file} is damaged ({explain(error)[:120]}). Delete it to start again.") from None
         settings, _ = self._read_config(self._config())
         if changes := _changed_settings(saved_settings, settings):
-            raise UsageError(f"{file.parent} holds another training run: {'; '.join(changes)}. Choose a new --out.")
+            advice = "Choose a new --out."
+            if saved_settings.get("model") != settings.get("model"):
+                advice = f"Pass --model {saved_settings['model']}, or choose a new --out."
+            raise UsageError(f"{file.parent} holds another training run: {'; '.join(changes)}. {advice}")
         with torch.no_grad():
             for name, parameter in self._parameters.items():
                 parameter.copy_(tensors[f"weights/{name}"])

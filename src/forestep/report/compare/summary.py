@@ -75,8 +75,6 @@ class Row:
     def tokens_per_episode(self) -> float:
         return self.usage.tokens / max(1, self.episodes)
 
-    tokens_an_episode = tokens_per_episode  # Its name in the first release.
-
 
 @dataclass(frozen=True)
 class Comparison:

@@ -10,6 +10,7 @@ from forestep.benchmarks.suite import Suite
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import require_positive
 from forestep.core.model import Model
+from forestep.models import require_named_model
 from forestep.report.judging import questions
 from forestep.report.judging.asking import ask_judge
 from forestep.runs.writer import RunWriter
@@ -48,6 +49,7 @@ async def judge_runs(
         stores = [opened.enter_context(RunWriter(folder)) for folder in folders]
         traces: list[questions.Trace] = []
         for store in stores:
+            require_named_model(judge, {judgement.judge for judgement in store.judgements()}, store.folder)
             traces += questions.traces(store, limit)
 
         to_ask: list[questions.Question] = []
