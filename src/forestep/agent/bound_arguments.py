@@ -2,7 +2,6 @@
 
 import dataclasses
 import inspect
-import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -17,10 +16,10 @@ from pydantic import BaseModel
 
 from forestep.agent.spec import AgentSpec
 from forestep.core.errors import Abort
+from forestep.core.secrets import is_secret_name
 from forestep.core.text import digest
 from forestep.tools.signatures import partial_under
 
-_CREDENTIAL = re.compile(r"api_?key|(^|_)token$|secret|password", re.IGNORECASE)
 _CONSTANTS = (str, bytes, Number, PurePath, date, time, timedelta, Enum, range, type(None))
 _DEEPEST = 8
 
@@ -58,7 +57,8 @@ class BoundArguments:
             for argument, value in arguments.items():
                 if only_constants and not isinstance(value, _CONSTANTS):
                     continue
-                if id(value) not in self._written_to and not _CREDENTIAL.search(argument):
+                is_secret = is_secret_name(argument, value if isinstance(value, str) else "", surely=True)
+                if id(value) not in self._written_to and not is_secret:
                     details[f"the digest of {argument}, bound to {name},"] = digest(_comparable(value))[:8]
         return details
 

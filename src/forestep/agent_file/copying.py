@@ -7,8 +7,7 @@ from pathlib import Path
 
 from forestep.agent_file.paths import Kind
 from forestep.agent_file.references import import_root
-from forestep.agent_file.variables import is_secret_name
-from forestep.core.secrets import mask
+from forestep.core.secrets import is_secret_name, mask
 from forestep.tools.database.csv_tables import SUFFIXES as CSV_SUFFIXES
 
 MAX_DATA_MEGABYTES = 200

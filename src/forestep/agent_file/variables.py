@@ -5,36 +5,18 @@ import re
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
-from urllib.parse import unquote
 
 from forestep.core.errors import UsageError
-from forestep.core.secrets import keep_environment_secrets, keep_secret, mask, unmask
+from forestep.core.secrets import URL_PASSWORD, hide_if_secret, is_secret_name, keep_environment_secrets, mask, unmask
 
 _VARIABLE = re.compile(r"\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?")
-_SECRET_NAME = re.compile(r"(key|token|secret|password|passwd|(?<![a-z])pass|_pwd?|credentials?|auth|authorization)$")
-_LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])(?=.*[^\W_]{16})[\w+=-]{20,}|[0-9a-f]{32,}")
-"""The unbroken run of 16 tells a key from a name such as Meta-Llama-3-8B-Instruct."""
-_URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)([^/\s]+)(?=@)")
 _URL_PARAMETER = re.compile(r"([?&]([\w-]+)=)([^&#\s]+)")
 _MASKED_KEY = re.compile(r"\[key hidden \w+\]")
-
-
-def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name.lower()))
 
 
 def expand(template: str) -> str:
     """The text with each `${NAME}` filled in, once. `$${` stands for `${` itself."""
     return _VARIABLE.sub(_value_of, template)
-
-
-def hide_if_secret(name: str, value: str) -> None:
-    """Keep a variable's value out of prompts, runs and messages if it is a key, or else the password in it."""
-    if is_secret_name(name) or _LOOKS_RANDOM.fullmatch(value):
-        keep_secret(value)
-    for _, password in _URL_PASSWORD.findall(value):
-        keep_secret(password)
-        keep_secret(unquote(password))
 
 
 def _value_of(variable: re.Match[str]) -> str:
@@ -82,18 +64,18 @@ class SecretRemover:
         return self.clean(value, str(key))
 
     def _clean_text(self, text: str, name: str) -> str:
-        if text and is_secret_name(name) and text not in self._templates:
+        if text and is_secret_name(name, text) and text not in self._templates:
             return self._variable_for(text, name)
         template = self._templates.get(text, text.replace("${", "$${"))
         flag, equals, value = template.partition("=")
-        if equals and is_secret_name(_flag_name(flag)):
+        if equals and is_secret_name(_flag_name(flag), value):
             return f"{flag}={self._variable_for(value, flag)}"
-        template = _URL_PASSWORD.sub(lambda found: found[1] + self._variable_for(found[2], "password"), template)
+        template = URL_PASSWORD.sub(lambda found: found[1] + self._variable_for(found[2], "password"), template)
         template = _URL_PARAMETER.sub(self._clean_parameter, template)
         return _MASKED_KEY.sub(self._clean_masked_key, mask(template))
 
     def _clean_parameter(self, found: re.Match[str]) -> str:
-        if not is_secret_name(found[2]):
+        if not is_secret_name(found[2], found[3]):
             return found[0]
         return found[1] + self._variable_for(found[3], found[2])
 

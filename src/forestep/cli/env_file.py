@@ -7,8 +7,8 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from forestep.agent_file.variables import hide_if_secret
 from forestep.core.errors import UsageError
+from forestep.core.secrets import hide_if_secret
 from forestep.tables.text import read_file
 
 log = logging.getLogger("forestep")

@@ -11,7 +11,7 @@ import os
 import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from pydantic import BaseModel
 
@@ -28,9 +28,62 @@ _JSON_ESCAPE = re.compile(r"\\u00([0-9a-fA-F]{2})")
 _ENDING_LENGTH = 8
 _LONG_RUN = re.compile(rf"\S{{{_ENDING_LENGTH},}}")
 _FEW_KEYS = 32
+URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)([^/\s]+)(?=@)")
+_LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])(?=.*[^\W_]{16})[\w+=-]{20,}|[0-9a-f]{32,}")
+"""The unbroken run of 16 tells a key from a name such as Meta-Llama-3-8B-Instruct."""
+_SHELL_FOLDERS = ("PWD", "OLDPWD")
+
+# These are matched against a name's words: `X-Api-Key` and `xApiKey` are both read as "x api key".
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SURE_WORDS = re.compile(r"api ?key|token$|secret|passw|passphrase")
+_SECRET_WORDS = re.compile(
+    rf"{_SURE_WORDS.pattern}|key|token|auth|credential|cookie|signature|pwd|sig\b|\b(pass|pw|sign)$"
+)
+"""Most count inside a word too, since names are often run together, as `PGPASSWORD` is."""
+_ORDINARY_WORDS = re.compile(
+    r"""
+    \b(
+        key(word|board|frame|point|space|stroke) | (mon|don|tur|hoc|hot)key
+        | author(ed|ity|ities|ship)? | tokeni[sz][a-z]+ | secretar(y|ies)
+        | ^primary\ ?key(?=s?$)  # With more to it, as in COSMOS_PRIMARY_KEY, it is how Azure names a secret.
+        | (sort|order|group|foreign|partition|row|index|join|lookup|cache|unique|answer)\ ?key
+        | (max|min|num)(\ [a-z]+)?\ token | (bos|eos|pad|stop)\ token
+        | (key|token|auth)\ (name|type|method|column|field|file|path|url|limit|budget|count)(?=s?$)
+    )s?\b
+    """,
+    re.VERBOSE,
+)
+_RANDOM_RUN = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{12}")
 
 _keys_by_ending: dict[str, frozenset[str]] = {}
 _keys_by_tag: dict[str, str] = {}
+
+
+def is_secret_name(name: str, value: str = "", *, surely: bool = False) -> bool:
+    """Return whether a variable, header, flag or argument of this name holds a secret.
+
+    A name that may be a secret's counts as one, unless it is known to be ordinary, as `sort_key` and `author` are.
+
+    Args:
+        value: What it holds. If that looks random, even `primary_key` is a secret's name.
+        surely: Leave out doubtful names, such as `key` and `color_key`, where a false alarm would do the harm.
+    """
+    words = " ".join(_NAME_WORD.findall(name)).lower()
+    if _SECRET_WORDS.search(words) and _RANDOM_RUN.search(value):
+        return True
+    telling_words = _SURE_WORDS if surely else _SECRET_WORDS
+    return bool(telling_words.search(_ORDINARY_WORDS.sub("", words)))
+
+
+def hide_if_secret(name: str, value: str) -> None:
+    """Hide an environment variable's value from now on if it is a key, or else the password in it."""
+    if name in _SHELL_FOLDERS:
+        return
+    if is_secret_name(name, value) or _LOOKS_RANDOM.fullmatch(value):
+        keep_secret(value)
+    for _, password in URL_PASSWORD.findall(value):
+        keep_secret(password)
+        keep_secret(unquote(password))
 
 
 def keep_secret(key: str) -> None:

@@ -22,9 +22,11 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from forestep.agent.fingerprints import is_built_in
+from forestep.core.secrets import is_secret_name
 from forestep.core.text import digest
 
-_CREDENTIAL = re.compile(r"key|token|secret|password", re.IGNORECASE)
+_LISTED_APART = re.compile(r"key|token|secret|password", re.IGNORECASE)
+"""Stored runs leave texts with these names out of `reached_code`, which must match theirs to the letter."""
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _ELSEWHERE = (
     sysconfig.get_path("stdlib"),
@@ -45,6 +47,13 @@ def reached_code(roots: Iterable[Any], *, with_texts: bool = False) -> str:
         walk.visit_value(root)
     lines = [f"{name} {digest(sorted(sources))[:8]}" for name, sources in walk.sources.items()]
     return "\n".join(sorted(lines))
+
+
+def texts_named_like_keys(function: Any) -> str:
+    """Return a digest of the text variables that `reached_code` leaves out although they are no secrets."""
+    walk = _Walk(with_texts=True)
+    walk.visit_value(function)
+    return digest(sorted(walk.texts_apart))[:8]
 
 
 def own_modules() -> list[ModuleType]:
@@ -71,6 +80,7 @@ class _Definition:
 class _Walk:
     def __init__(self, with_texts: bool) -> None:
         self.sources: dict[str, set[str]] = defaultdict(set)
+        self.texts_apart: set[tuple[str, str]] = set()
         self._with_texts = with_texts
         self._modules = {module.__name__: module for module in own_modules()}
         self._modules["__main__"] = sys.modules["__main__"]  # A notebook has no file.
@@ -158,8 +168,11 @@ class _Walk:
     def _visit_variable(self, name: str, value: Any) -> None:
         if isinstance(value, FunctionType | type | ModuleType):
             self.visit_value(value)
-        elif isinstance(value, str) and self._with_texts and not _CREDENTIAL.search(name):
-            self.sources[name].add(digest(value))
+        elif isinstance(value, str) and self._with_texts:
+            if not _LISTED_APART.search(name):
+                self.sources[name].add(digest(value))
+            elif not is_secret_name(name, value):
+                self.texts_apart.add((name, value))
 
 
 def _globals_read(code: CodeType) -> Iterator[str]:

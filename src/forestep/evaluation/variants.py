@@ -15,7 +15,7 @@ from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError
 from forestep.core.text import scrub
 from forestep.evaluation import functions
-from forestep.evaluation.reached_code import reached_code
+from forestep.evaluation.reached_code import reached_code, texts_named_like_keys
 from forestep.runs.records import CODE_BEHIND
 from forestep.runs.variants import VariantIdentity
 from forestep.tools.database import Database
@@ -116,7 +116,10 @@ def prepare(variant: Variant, suite: Suite, *, allow_writes: bool) -> PreparedVa
 
 def _code_details(variant: Variant, spec: AgentSpec) -> dict[str, str]:
     if not isinstance(variant.agent, Agent):
-        return {f"{CODE_BEHIND}the function": reached_code([variant.agent], with_texts=True)}
+        return {
+            f"{CODE_BEHIND}the function": reached_code([variant.agent], with_texts=True),
+            "the digest of the function's other texts": texts_named_like_keys(variant.agent),
+        }
     roots: dict[str, list[Any]] = {
         "the tools": [*(tool.function for tool in spec.tools), spec.make_tools],
         "the environment": [spec.environment.kind if spec.environment else None],

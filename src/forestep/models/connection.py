@@ -6,7 +6,6 @@ import functools
 import importlib
 import json
 import os
-import re
 import ssl
 import time
 from collections import Counter
@@ -22,13 +21,12 @@ from pydantic_core import to_json
 
 from forestep.core.addresses import skips_proxy
 from forestep.core.errors import ForestepError, ServiceError, UsageError, explain
-from forestep.core.secrets import keep_secret
+from forestep.core.secrets import is_secret_name, keep_secret
 from forestep.core.text import scrub
 from forestep.models.failures import Refusal
 
 TIMEOUT = 600
 """As in the services' own SDKs, since a model may reason for minutes."""
-_SECRET_NAME = re.compile(r"key|token|secret|auth|cookie|sig", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -84,7 +82,7 @@ class Connection:
         keep_secret(self._password)
         keep_secret(unquote(self._password))
         for name, value in (self._headers | self._query).items():
-            if _SECRET_NAME.search(name):
+            if is_secret_name(name, value):
                 keep_secret(value.rpartition(" ")[2])  # The token of "Bearer TOKEN".
 
     def __getstate__(self) -> dict[str, Any]:

@@ -9,10 +9,9 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
-from forestep.core.secrets import keep_secret
+from forestep.core.secrets import is_secret_name, keep_secret
 from forestep.core.text import scrub
 
-_SECRET_NAME = re.compile(r"key|token|secret|passw|pwd|auth(?!or\b|or_)|credential|cookie|signature", re.I)
 _LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=.~-]{20,}")
 _SHORTEST_HIDDEN = 4
 _URL = re.compile(r"https?://([^@/?#]*@)?(?P<place>(\[[\w:]+\]|[\w.-]+)(:\d{1,5})?)([/?#].*)?", re.I)
@@ -62,7 +61,7 @@ class Server(BaseModel):
     def keep_secrets(self) -> None:
         """Register its keys to be hidden in all output. Other settings, such as a folder, may rightly be shown."""
         for name, value in self._settings():
-            if _SECRET_NAME.search(name) or _LOOKS_RANDOM.fullmatch(value):
+            if is_secret_name(name, value) or _LOOKS_RANDOM.fullmatch(value):
                 keep_secret(value)
 
     def hide(self, diagnosis: str) -> str:
@@ -103,9 +102,9 @@ def _secret_arguments(args: list[str]) -> Iterator[tuple[str, str]]:
     for previous, word in pairwise(["", *args]):
         follows_flag = previous.startswith("-") and "=" not in previous
         pair = _NAME_AND_VALUE.fullmatch(word)
-        if follows_flag and _SECRET_NAME.search(previous):
+        if follows_flag and is_secret_name(previous, word):
             yield previous, word
-        elif pair and _SECRET_NAME.search(pair[1]):
+        elif pair and is_secret_name(pair[1], pair[2]):
             yield pair[1], pair[2]
 
 
