@@ -143,7 +143,7 @@ def test_command_line_restarts_a_dead_server_hides_its_secret_and_ends_it(server
         ('{"mcpServers": {"a": {"env": {"K": "s3cret"}},}}', "line 1: this is not JSON"),
         ('{"mcpServers": {"a": {"command": "x", "args": "s3cret"}}}', "server a: args: Input should be a valid list"),
         ('{"mcpServers": {"a": {"env": {"K": "s3cret"}}}}', "either a command or a url"),
-        ('{"mcpServers": {"a": {"command": "${NOT_SET_ANYWHERE}"}}}', "NOT_SET_ANYWHERE, which is not set"),
+        ('{"mcpServers": {"a": {"command": "${NOT_SET_ANYWHERE}"}}}', "the variable NOT_SET_ANYWHERE is not set"),
         ('{"mcpServers": []}', "must have the form"),
     ],
 )

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from forestep.agent_file.paths import anchored
 from forestep.agent_file.settings import KEYS, AgentSettings, DatabaseEntry, FunctionEntry, ShellEntry, key_for, nearest
-from forestep.agent_file.variables import expand
 from forestep.core.errors import UsageError
+from forestep.core.variables import expand, without_defaults
 from forestep.tables.text import read_file, unify_line_ends
 
 VERSION = 1
@@ -111,8 +111,9 @@ class _Reader:
             text = expand(node.value)
         except (ValueError, yaml.YAMLError) as error:
             raise self._error(_line(node), str(error)) from None
-        if text != node.value:
-            self.templates[text] = node.value
+        template = without_defaults(node.value)  # A default may be a secret, which a saved file must not hold.
+        if text != template:
+            self.templates[text] = template
         return text
 
     def _wrong_value(self, error: ValidationError) -> UsageError:

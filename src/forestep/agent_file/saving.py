@@ -1,5 +1,6 @@
 """Writing an agent as an agent file."""
 
+import json
 import logging
 import os
 from pathlib import Path
@@ -16,6 +17,7 @@ from forestep.agent_file.paths import Kind, anchored, with_paths_moved
 from forestep.agent_file.settings import AgentSettings
 from forestep.agent_file.variables import SecretRemover
 from forestep.core.text import scrub
+from forestep.core.variables import escape
 from forestep.tools.mcp.config import read_servers
 
 log = logging.getLogger("forestep")
@@ -85,7 +87,7 @@ def _with_servers_written_out(settings: AgentSettings) -> AgentSettings:
             servers = {}
             for server in read_servers(source):
                 servers[server.name] = server.model_dump(exclude_defaults=True, exclude={"name"})
-            source = {"mcpServers": servers}
+            source = {"mcpServers": json.loads(escape(json.dumps(servers)))}  # They are expanded again when read.
         sources.append(source)
     return anchored(settings.changed(mcp=sources), Path())
 

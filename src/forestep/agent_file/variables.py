@@ -1,4 +1,4 @@
-"""`${NAME}` in an agent file: filling it in from the environment, and putting it back in place of a secret."""
+"""Putting `${NAME}` in place of each secret, when an agent is saved as a file."""
 
 import os
 import re
@@ -6,29 +6,11 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
-from forestep.core.errors import UsageError
-from forestep.core.secrets import URL_PASSWORD, hide_if_secret, is_secret_name, keep_environment_secrets, mask, unmask
+from forestep.core.secrets import URL_PASSWORD, is_secret_name, keep_environment_secrets, mask, unmask
+from forestep.core.variables import escape
 
-_VARIABLE = re.compile(r"\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?")
 _URL_PARAMETER = re.compile(r"([?&]([\w-]+)=)([^&#\s]+)")
 _MASKED_KEY = re.compile(r"\[key hidden \w+\]")
-
-
-def expand(template: str) -> str:
-    """The text with each `${NAME}` filled in, once. `$${` stands for `${` itself."""
-    return _VARIABLE.sub(_value_of, template)
-
-
-def _value_of(variable: re.Match[str]) -> str:
-    if variable[0] == "$${":
-        return "${"
-    name = variable[1]
-    if name is None:
-        raise UsageError("write a variable as ${NAME}, or $${ for the characters themselves.")
-    if name not in os.environ:
-        raise UsageError(f"the variable {name} is not set. Set it, or write $${{{name}}} for the text itself.")
-    hide_if_secret(name, os.environ[name])
-    return os.environ[name]
 
 
 class SecretRemover:
@@ -66,7 +48,7 @@ class SecretRemover:
     def _clean_text(self, text: str, name: str) -> str:
         if text and is_secret_name(name, text) and text not in self._templates:
             return self._variable_for(text, name)
-        template = self._templates.get(text, text.replace("${", "$${"))
+        template = self._templates.get(text, escape(text))
         flag, equals, value = template.partition("=")
         if equals and is_secret_name(_flag_name(flag), value):
             return f"{flag}={self._variable_for(value, flag)}"
@@ -86,7 +68,7 @@ class SecretRemover:
         return self._variable_for(secret, "secret")
 
     def _variable_for(self, secret: str, name: str) -> str:
-        if re.fullmatch(r"\$\{\w+\}", secret):
+        if re.fullmatch(r"\$\{(env:)?\w+\}", secret):
             return secret
         holders = [variable for variable, value in os.environ.items() if value == secret and variable.isidentifier()]
         if holders:

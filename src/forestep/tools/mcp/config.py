@@ -13,10 +13,10 @@ from dotenv import dotenv_values
 from pydantic import ValidationError
 
 from forestep.core.errors import UsageError, explain
+from forestep.core.variables import expand
 from forestep.tables.text import read_file
 from forestep.tools.mcp.server import Server
 
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 
 
@@ -107,17 +107,6 @@ def _entries_by_name(settings: Any, origin: str) -> Mapping[str, Mapping[str, An
 
 def _expanded(value: Any, origin: str, folder: Path) -> Any:
     """The value with each `${NAME}` or `${NAME:-default}` filled in from the environment, and without nulls."""
-
-    def lookup(variable: re.Match[str]) -> str:
-        name, default = variable.groups()
-        if name == "workspaceFolder":  # Editors keep the file in a hidden folder of the project.
-            place = folder.absolute()
-            return str(place.parent if place.name in (".vscode", ".cursor") else place)
-        found = os.environ.get(name, default)
-        if found is None:
-            raise UsageError(f"{origin} uses the variable {name}, which is not set.")
-        return found
-
     if isinstance(value, Mapping):
         return {key: _expanded(item, origin, folder) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):
@@ -131,8 +120,17 @@ def _expanded(value: Any, origin: str, folder: Path) -> Any:
             raise UsageError(
                 f"{origin} uses ${{input:...}}, for which only an editor can ask. Write ${{NAME}}, and set it."
             )
-        return _VARIABLE.sub(lookup, value)
+        try:
+            return expand(value, {"workspaceFolder": str(_workspace(folder))}, strict=False)
+        except UsageError as error:
+            raise UsageError(f"{origin}: {error}") from None
     return value
+
+
+def _workspace(folder: Path) -> Path:
+    """Return the project that a settings file belongs to. Editors keep the file in a hidden folder of it."""
+    folder = folder.absolute()
+    return folder.parent if folder.name in (".vscode", ".cursor") else folder
 
 
 def _validated_server(entry: dict[str, Any], origin: str) -> Server:
