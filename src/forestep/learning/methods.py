@@ -18,9 +18,14 @@ DEFAULT_METHODS = "examples,instructions"
 
 
 def choose_methods(written: str | Sequence[str] | None, agent: Agent[Any], *, exports: bool) -> list[Method]:
-    """From texts such as `examples,weights:epochs=2`. An export may be all that is wanted."""
+    """Parse `--methods`, such as `examples,weights:epochs=2`. With `exports`, the default is none.
+
+    Each is checked against the agent, so that one which cannot improve it is refused before anything is spent.
+    """
     if written is None:
-        return [] if exports else _parse(DEFAULT_METHODS)
+        if exports:
+            return []
+        written = DEFAULT_METHODS
     methods = _parse(written if isinstance(written, str) else ",".join(written))
     if exports and not isinstance(agent.model, LocalModel):  # Its provider does the tuning.
         methods = [method for method in methods if not isinstance(method, Weights)]
