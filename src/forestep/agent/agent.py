@@ -225,9 +225,7 @@ class Agent(Generic[Answer]):
 
     def stream_resume(self, paused: Result[Any], approvals: Approvals | None = None) -> AsyncGenerator[Event]:
         """`resume`, with the events of `stream`."""
-        return events_of(
-            lambda listener: self.live.resume(paused, approvals or {}, listener, streams=True)
-        )
+        return events_of(lambda listener: self.live.resume(paused, approvals or {}, listener, streams=True))
 
 
 def _checked(on_event: Listener | None) -> Listener | None:
