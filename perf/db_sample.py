@@ -8,7 +8,7 @@ from pathlib import Path
 
 from forestep import Agent
 from forestep.agent.strategy import listed
-from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.benchmark import benchmark_named
 from forestep.cli.display.progress import run_with_progress
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.variants import Variant

@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 from forestep import Agent, evaluate_sync
-from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.benchmark import benchmark_named
 from forestep.learning.teacher import gold_strategy
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -30,7 +30,7 @@ from forestep.search.retry import Retry
 from forestep.search.vote import Vote
 from forestep.tasks.files import read_tasks
 from forestep.tools.calculator import calculator
-from forestep.tools.database import Database
+from forestep.tools.database.tool import Database
 from forestep.tools.function import tool
 from forestep.tools.mcp import mcp_tools
 from forestep.tools.shell import Shell

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from forestep import Agent, ScriptedModel, evaluate
-from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.benchmark import benchmark_named
 from forestep.benchmarks.blocksworld.loader import English
 from forestep.benchmarks.blocksworld.training_problems import positions
 from forestep.environments.strips.problem import Literals

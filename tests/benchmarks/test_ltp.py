@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate_sync
-from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.benchmark import benchmark_named
 from forestep.benchmarks.ltp.world import character_bleu
 from tests.support.cli import forestep
 from tests.support.needs import shared

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate
-from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.benchmark import benchmark_named
 from tests.support.needs import shared
 
 

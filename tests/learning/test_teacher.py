@@ -3,7 +3,7 @@ import importlib.util
 import pytest
 
 from forestep import Agent, Task, evaluate
-from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.benchmark import benchmark_named
 from forestep.benchmarks.household.teacher import Teacher, search_order
 from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError

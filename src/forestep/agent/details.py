@@ -14,7 +14,7 @@ from forestep.core.environment import Environment
 from forestep.core.model import Model, ToolSpec
 from forestep.core.task import Task
 from forestep.tools.calculator import calculator
-from forestep.tools.database import Database
+from forestep.tools.database.tool import Database
 from forestep.tools.mcp.tool import MCPTool
 from forestep.tools.shell import Shell
 

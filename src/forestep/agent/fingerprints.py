@@ -6,7 +6,7 @@ from typing import Any
 from forestep.core.text import digest
 from forestep.environments.factory import EnvironmentFactory
 from forestep.runs.identity import Label, mark_defaults
-from forestep.tools.database import Database
+from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool
 from forestep.tools.mcp.tool import MCPTool
 from forestep.tools.shell import Shell

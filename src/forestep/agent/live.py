@@ -26,7 +26,7 @@ from forestep.runs.live_journal import LiveJournal
 from forestep.runs.pauses import Pauses
 from forestep.runs.recorder import Recorder
 from forestep.runs.variants import VariantIdentity
-from forestep.tools.database import Database
+from forestep.tools.database.tool import Database
 
 log = logging.getLogger("forestep")
 

@@ -19,7 +19,7 @@ from forestep.policy.policies import Policy
 from forestep.runs.journal import Journal
 from forestep.runs.records import StoredStrategy
 from forestep.search.base import SearchConstraints
-from forestep.tools.fresh import takes_task
+from forestep.tools.episode_tools import takes_task
 
 
 @dataclass(frozen=True)

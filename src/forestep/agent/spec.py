@@ -24,8 +24,8 @@ from forestep.policy.prompter import ToolCalls
 from forestep.policy.setup import PromptSetup
 from forestep.runs.identity import mark_defaults
 from forestep.runs.journal import Journal
-from forestep.tools import fresh
-from forestep.tools.database import Database
+from forestep.tools import episode_tools
+from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool
 
 Tools: TypeAlias = Iterable[Tool | Callable[..., Any]]
@@ -122,7 +122,7 @@ class AgentSpec:
         if self.make_tools is None:
             return []
         with blaming("make_tools"):
-            return as_tools(fresh.build(self.make_tools, task))
+            return as_tools(episode_tools.build(self.make_tools, task))
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from forestep.runs.records import Outcome, episode_id
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.variants import VariantIdentity, place
 from forestep.runs.writer import RunWriter
-from forestep.tools.database import Database
+from forestep.tools.database.tool import Database
 
 
 class StoredQuestion(Question):

@@ -27,7 +27,7 @@ from forestep.core.model import Model
 from forestep.environments.factory import environment_in
 from forestep.models import load_model
 from forestep.tables.text import read_file, unify_line_ends
-from forestep.tools.database import Database
+from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool, tool
 from forestep.tools.loading import public_functions
 from forestep.tools.shell import Shell

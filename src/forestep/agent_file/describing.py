@@ -15,9 +15,9 @@ from forestep.agent_file.references import reference_to
 from forestep.agent_file.settings import AgentSettings, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry, key_for
 from forestep.core.errors import UsageError
 from forestep.models import name_and_options
-from forestep.tools.database import Database
 from forestep.tools.database.server import Server
 from forestep.tools.database.sqlite import SQLite
+from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool
 from forestep.tools.shell import Shell
 

@@ -17,7 +17,7 @@ from forestep.core.errors import ForestepError, UsageError, explain
 from forestep.core.model import Model
 from forestep.models import load_model, name_and_options
 from forestep.tools.calculator import calculator
-from forestep.tools.database import Database
+from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool
 from forestep.tools.mcp.tool import MCPTool
 from forestep.tools.shell import Shell

@@ -8,9 +8,9 @@ from typing import Any
 from forestep.agent.spec import Tools, as_tools, blaming
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
-from forestep.tools import fresh
+from forestep.tools import episode_tools
 from forestep.tools.calculator import calculator
-from forestep.tools.database import Database
+from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool
 from forestep.tools.loading import public_functions
 from forestep.tools.mcp import gather_mcp, name_apart
@@ -71,7 +71,7 @@ class ToolSources:
             functions = {name: found for name, found in public_functions(file).items() if found not in hidden}
             if callable(functions.get("make_tools")):
                 factories.append(functions.pop("make_tools"))
-                if fresh.is_state_function(functions.get("state")):
+                if episode_tools.is_state_function(functions.get("state")):
                     states.append(functions.pop("state"))
                     functions = _not_made_by(factories[-1], functions)
             tools += [Tool.of(function, read_only=self.read_only) for function in functions.values()]
@@ -83,7 +83,7 @@ class ToolSources:
         def make_tools_for(task: Task | None) -> Tools:
             made = []
             for factory in factories:
-                made += [Tool.of(function, read_only=self.read_only) for function in fresh.build(factory, task)]
+                made += [Tool.of(function, read_only=self.read_only) for function in episode_tools.build(factory, task)]
             return made
 
         def make_tools() -> Tools:
@@ -91,7 +91,7 @@ class ToolSources:
 
         if not factories:
             return None
-        return make_tools_for if any(map(fresh.takes_task, factories)) else make_tools
+        return make_tools_for if any(map(episode_tools.takes_task, factories)) else make_tools
 
 
 def _not_made_by(make_tools: Callable[..., Tools], functions: dict[str, Any]) -> dict[str, Any]:
@@ -99,5 +99,5 @@ def _not_made_by(make_tools: Callable[..., Tools], functions: dict[str, Any]) ->
     if not functions:
         return functions
     with blaming("make_tools"):
-        made = {tool.name for tool in as_tools(fresh.build(make_tools, None))}
+        made = {tool.name for tool in as_tools(episode_tools.build(make_tools, None))}
     return {name: function for name, function in functions.items() if Tool.of(function).name not in made}

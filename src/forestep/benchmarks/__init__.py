@@ -1,16 +1,5 @@
-"""One folder a benchmark, with its loader, world, prompts and teacher."""
+"""One folder a benchmark, each laid out alike.
 
-import importlib
-
-from forestep.benchmarks.benchmark import Benchmark
-from forestep.core.errors import UsageError
-
-BENCHMARKS = ("gsm8k", "math", "blocksworld", "household", "os", "db", "ltp", "maze")
-"""Each is a folder here, whose `loader.py` has a `BENCHMARK`."""
-
-
-def benchmark_named(name: str) -> Benchmark:
-    if name not in BENCHMARKS:
-        raise UsageError(f"There is no benchmark called {name}. The benchmarks are: {', '.join(BENCHMARKS)}.")
-    benchmark: Benchmark = importlib.import_module(f"{__name__}.{name}.loader").BENCHMARK
-    return benchmark
+`loader.py` reads upstream's files into a suite, and `world.py` is what the agent acts in. Beside them are the prompts,
+and a `scorer.py` or a `teacher.py` where the benchmark has its own.
+"""

@@ -1,5 +1,6 @@
 """What every benchmark has, and where its files are found."""
 
+import importlib
 import json
 import logging
 import os
@@ -14,6 +15,9 @@ import platformdirs
 from forestep.benchmarks.download import ArchiveDownload, Download
 from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError, explain
+
+BENCHMARKS = ("gsm8k", "math", "blocksworld", "household", "os", "db", "ltp", "maze")
+"""Each is a folder here, whose `loader.py` has a `BENCHMARK`."""
 
 T = TypeVar("T")
 
@@ -74,6 +78,13 @@ class Benchmark:
     def _require_split(self, split: str) -> None:
         if split not in self.splits:
             raise UsageError(f"{self.name} has no split {split}. Its splits are: {', '.join(self.splits)}.")
+
+
+def benchmark_named(name: str) -> Benchmark:
+    if name not in BENCHMARKS:
+        raise UsageError(f"There is no benchmark called {name}. The benchmarks are: {', '.join(BENCHMARKS)}.")
+    benchmark: Benchmark = importlib.import_module(f"{__package__}.{name}.loader").BENCHMARK
+    return benchmark
 
 
 def _named_root(data: Path | None) -> Path | None:

@@ -17,7 +17,7 @@ from forestep.core.task import Task
 from forestep.core.text import digest, sanitize, shorten
 from forestep.core.usage import Limits
 from forestep.runs.journal import Journal, PromptInputs
-from forestep.tools.database import Database
+from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool
 
 _UNFINISHED = "This call began before an interruption, so it may or may not have taken effect. It will not run again."

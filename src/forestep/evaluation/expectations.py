@@ -16,7 +16,7 @@ from forestep.runs.journal import Journal
 from forestep.scoring.score import Score
 from forestep.scoring.writes import Ledger, compare
 from forestep.search.episode import Episode
-from forestep.tools.fresh import reads_globals
+from forestep.tools.episode_tools import reads_globals
 
 _globals_in_use = threading.Lock()
 _SECONDS_BETWEEN_TRIES = 0.01

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from forestep.benchmarks import BENCHMARKS, benchmark_named
+from forestep.benchmarks.benchmark import BENCHMARKS, benchmark_named
 from forestep.benchmarks.planning import load_folder
 from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError

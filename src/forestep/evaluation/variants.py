@@ -18,7 +18,7 @@ from forestep.evaluation import functions
 from forestep.evaluation.reached_code import reached_code, texts_named_like_keys
 from forestep.runs.records import CODE_BEHIND
 from forestep.runs.variants import VariantIdentity
-from forestep.tools.database import Database
+from forestep.tools.database.tool import Database
 
 AgentLike: TypeAlias = Agent[Any] | Callable[..., Any]
 Agents: TypeAlias = AgentLike | Sequence[AgentLike] | Mapping[str, AgentLike]

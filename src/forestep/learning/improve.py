@@ -7,7 +7,7 @@ from typing import Any
 
 from forestep.agent.agent import Agent
 from forestep.agent.strategy import StrategyLike
-from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.benchmark import benchmark_named
 from forestep.benchmarks.suite import Suite
 from forestep.core.concurrency import blocking, in_thread
 from forestep.core.errors import UsageError

@@ -13,7 +13,7 @@ from forestep.core.concurrency import in_thread
 from forestep.core.errors import Halt
 from forestep.core.hooks import Hook
 from forestep.environments.toolbox import Toolbox
-from forestep.tools.database import Database
+from forestep.tools.database.tool import Database
 
 _DIGITS = 12
 """Of a float, so that sums in another order are equal."""

@@ -16,7 +16,7 @@ from forestep.environments.equipped import toolbox_in
 from forestep.environments.toolbox import Toolbox
 from forestep.scoring.score import Score
 from forestep.scoring.snapshots import Fact, Snapshot, take_snapshot
-from forestep.tools.database import Database
+from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool
 
 MISSING = "Missing write: "

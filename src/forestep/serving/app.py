@@ -27,7 +27,7 @@ from forestep.serving.guards import Access, Guard, Slots
 from forestep.serving.mcp import mcp_sessions
 from forestep.serving.requests import ChatRequest, parse
 from forestep.serving.service import Service
-from forestep.tools.fresh import takes_task
+from forestep.tools.episode_tools import takes_task
 
 log = logging.getLogger("forestep")
 

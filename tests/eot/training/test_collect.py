@@ -3,7 +3,7 @@ import json
 import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate, load_model
-from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.benchmark import benchmark_named
 from forestep.benchmarks.blocksworld.training_problems import shape
 from forestep.environments.strips.reading import Domain
 from forestep.eot.training.examples import path_examples, read_collection

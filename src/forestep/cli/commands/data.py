@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from forestep.benchmarks import BENCHMARKS, benchmark_named
+from forestep.benchmarks.benchmark import BENCHMARKS, benchmark_named
 from forestep.cli import options
 from forestep.cli.display import terminal
 from forestep.tools.sandbox.rootfs import build

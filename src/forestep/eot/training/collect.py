@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from forestep.agent.agent import Agent
 from forestep.agent.strategy import Strategy, StrategyLike
-from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.benchmark import benchmark_named
 from forestep.core.errors import UsageError
 from forestep.eot.training.gold import Gold
 from forestep.evaluation.evaluation import Evaluation

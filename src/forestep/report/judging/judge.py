@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from forestep.benchmarks import benchmark_named
+from forestep.benchmarks.benchmark import benchmark_named
 from forestep.benchmarks.suite import Suite
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import require_positive
