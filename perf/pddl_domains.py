@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from forestep import UsageError
-from forestep.environments.strips.reading import Domain
+from forestep.environments.strips.pddl import Domain
 
 STEPS = 10
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from forestep.core.emptiness import is_empty
 from forestep.runs.reader import RunReader
-from forestep.tools.sql.text import is_query
+from forestep.tools.database.engine import is_query
 
 
 def is_setback(call):

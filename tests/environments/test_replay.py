@@ -1,7 +1,7 @@
 import asyncio
 
 from forestep.core.environment import Observation
-from forestep.environments.replay import Replayer, Session, Turn
+from forestep.environments.replay import Replayer, Session, Transition
 
 
 class Notebook(Session):
@@ -22,7 +22,7 @@ class Notebook(Session):
 
 async def test_forks_that_step_at_once_do_not_see_each_other():
     replayer = Replayer(Notebook())
-    history = (Turn("root", await replayer.step((), "root")),)
+    history = (Transition("root", await replayer.step((), "root")),)
     left, right = await asyncio.gather(replayer.step(history, "left"), replayer.step(history, "right"))
     assert left.text == "root left"
     assert right.text == "root right"

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate
+from forestep.environments.strips.pddl import Domain
 from forestep.environments.strips.problem import Literals, Operator
-from forestep.environments.strips.reading import Domain
 from tests.support.needs import REPOSITORY
 
 FERRY = REPOSITORY / "examples/ferry"

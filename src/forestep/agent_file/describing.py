@@ -15,7 +15,7 @@ from forestep.agent_file.references import reference_to
 from forestep.agent_file.settings import AgentSettings, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry, key_for
 from forestep.core.errors import UsageError
 from forestep.models import name_and_options
-from forestep.tools.database.server import Server
+from forestep.tools.database.engine import ServerEngine
 from forestep.tools.database.sqlite import SQLite
 from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool
@@ -155,7 +155,7 @@ def _database_entry(database: Database) -> DatabaseEntry | None:
     engine = database.engine
     if isinstance(engine, SQLite):
         sources = [str(source) for source in engine.sources]
-    elif isinstance(engine, Server):
+    elif isinstance(engine, ServerEngine):
         sources = [engine.url]
     else:
         return None

@@ -12,10 +12,10 @@ from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.strips.demonstrations import Demonstrations
-from forestep.environments.strips.planning import Planning, true_simulator
+from forestep.environments.strips.pddl import Domain, read_text
 from forestep.environments.strips.problem import Problem
-from forestep.environments.strips.reading import Domain, read_text
 from forestep.environments.strips.wording import Wording
+from forestep.environments.strips.world import Planning, true_simulator
 
 
 def planning_suite(

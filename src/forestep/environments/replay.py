@@ -64,12 +64,12 @@ class ThreadedSession(Session):
 
 
 @dataclass(frozen=True)
-class Turn:
+class Transition:
     action: str
     observation: Observation
 
 
-History: TypeAlias = tuple[Turn, ...]
+History: TypeAlias = tuple[Transition, ...]
 
 
 class Replayer:
@@ -95,7 +95,7 @@ class Replayer:
             observation = await self.session.step(action)
             if differed:
                 observation = replace(observation, warning=REPLAY_DIFFERED)
-            self._played = (*history, Turn(action, observation))
+            self._played = (*history, Transition(action, observation))
         return observation
 
     @asynccontextmanager
@@ -136,7 +136,7 @@ class Replayed(Environment):
 
     async def play(self, action: str) -> Observation:
         self.latest = await self._replayer.step(self.history, action)
-        self.history += (Turn(action, self.latest),)
+        self.history += (Transition(action, self.latest),)
         return self.latest
 
     async def fork(self) -> Self:

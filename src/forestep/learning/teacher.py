@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from forestep.agent.strategy import Strategy
-from forestep.benchmarks.household.teacher import Teacher, Turn
+from forestep.benchmarks.household.teacher import Teacher, TeacherMove
 from forestep.benchmarks.household.world import Household
 from forestep.benchmarks.suite import Move, Suite, WholeSolution
 from forestep.core.errors import UsageError
@@ -123,7 +123,7 @@ class GoldAnswer(_ModelFree):
         return True
 
 
-def _predictions(turn: Turn) -> list[Prediction]:
+def _predictions(turn: TeacherMove) -> list[Prediction]:
     """The hoped-for outcome, then the other. They are made before the command is played."""
     if turn.sought:
         return [Prediction(f"I see the {turn.sought}", "I stop searching"), Prediction("I do not", "I search on")]

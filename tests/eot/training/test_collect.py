@@ -5,7 +5,7 @@ import pytest
 from forestep import Agent, ScriptedModel, UsageError, evaluate, load_model
 from forestep.benchmarks.benchmark import benchmark_named
 from forestep.benchmarks.blocksworld.training_problems import shape
-from forestep.environments.strips.reading import Domain
+from forestep.environments.strips.pddl import Domain
 from forestep.eot.training.examples import path_examples, read_collection
 from forestep.eot.training.preparation import prepare
 from forestep.models.local.training import Schedule

@@ -17,8 +17,8 @@ from forestep.benchmarks.planning import planning_suite
 from forestep.benchmarks.suite import Move, Suite, WholeSolution
 from forestep.core.prompts import render
 from forestep.environments.strips.demonstrations import Demonstrations
+from forestep.environments.strips.pddl import Domain
 from forestep.environments.strips.problem import Atom, Problem, State
-from forestep.environments.strips.reading import Domain
 from forestep.environments.strips.wording import Wording
 
 SHOTS = 4

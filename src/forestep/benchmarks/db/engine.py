@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from forestep.tools.sql.text import backtick, stopped_message
+from forestep.tools.database.engine import backtick, stopped_message
 
 Rows: TypeAlias = list[tuple[Any, ...]]
 

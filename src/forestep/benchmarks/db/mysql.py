@@ -11,8 +11,8 @@ import pymysql
 
 from forestep.benchmarks.db.engine import Engine, Rows, Scratch, StatementError, Table
 from forestep.core.errors import Abort, UsageError
+from forestep.tools.database.engine import backtick
 from forestep.tools.sql.mysql import deadline, dialect, error_message, offers_tls, read_url
-from forestep.tools.sql.text import backtick
 
 _RIGHTS = "SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER, INDEX, CREATE TEMPORARY TABLES, CREATE VIEW, SHOW VIEW"
 """The permission rules. FILE is left out, and so are events and routines, which could outlast their statement."""

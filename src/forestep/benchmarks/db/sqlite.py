@@ -4,8 +4,8 @@ import sqlite3
 from contextlib import closing
 
 from forestep.benchmarks.db.engine import Engine, Rows, Scratch, StatementError, Table
+from forestep.tools.database.engine import backtick
 from forestep.tools.sql.sqlite import connect, insert_rows, missed_deadline, set_deadline
-from forestep.tools.sql.text import backtick
 
 MAX_PAGES = 4096
 """Of 4 KB each."""

@@ -13,7 +13,7 @@ from forestep.core.model import ToolSpec
 from forestep.core.prompts import render, transcripts
 from forestep.core.task import Task
 from forestep.environments.replay import BlockingSession, Replayed, ThreadedSession
-from forestep.tools.sql.text import is_query
+from forestep.tools.database.engine import is_query
 
 MAX_OUTPUT = 800
 _MAX_TABLE_ROWS = 2000

@@ -61,7 +61,7 @@ _NAME = re.compile(r"\ba (\w+ \d+)")
 
 
 @dataclass(frozen=True)
-class Turn:
+class TeacherMove:
     command: str
     thought: str
     sought: str | None = None
@@ -88,7 +88,7 @@ class Teacher:
         """The first thing of this kind in the latest observation."""
         return _first_of_kind(_NAME.findall(self._observation), kind)
 
-    def turns(self) -> Iterator[Turn]:
+    def turns(self) -> Iterator[TeacherMove]:
         """They end early if no place is left to search."""
         lamp_goal = _LAMP_GOAL.search(self._opening)
         if lamp_goal:
@@ -104,7 +104,7 @@ class Teacher:
                 return self._treat_and_put(kind, _TREATMENTS[word], destination)
         return self._move(kind, destination, count=2 if "two" in words else 1)
 
-    def _examine(self, kind: str, lamp_kind: str) -> Iterator[Turn]:
+    def _examine(self, kind: str, lamp_kind: str) -> Iterator[TeacherMove]:
         if not (yield from self._fetch(kind)):
             return
         place = self._where_seen(lamp_kind)
@@ -113,18 +113,18 @@ class Teacher:
         if place:
             thought = f"I turn on the {lamp_kind}."
             yield from self._go_to(place, thought)
-            yield Turn(f"use {_first_of_kind(self._contents[place], lamp_kind)}", thought)
+            yield TeacherMove(f"use {_first_of_kind(self._contents[place], lamp_kind)}", thought)
 
-    def _treat_and_put(self, kind: str, verb: str, destination: str) -> Iterator[Turn]:
+    def _treat_and_put(self, kind: str, verb: str, destination: str) -> Iterator[TeacherMove]:
         found = yield from self._fetch(kind)
         if found:
             thing, _ = found
             thought = f"I {verb} the {kind}."
             yield from self._go_to(_APPLIANCES[verb], thought)
-            yield Turn(f"{verb} {thing} with {_APPLIANCES[verb]}", thought)
+            yield TeacherMove(f"{verb} {thing} with {_APPLIANCES[verb]}", thought)
             yield from self._put(thing, destination)
 
-    def _move(self, kind: str, destination: str, count: int) -> Iterator[Turn]:
+    def _move(self, kind: str, destination: str, count: int) -> Iterator[TeacherMove]:
         # What is in the right kind of place already would have won the game, or helped to.
         self._places = [place for place in self._places if _kind(place) != _kind(destination)]
         for remaining in reversed(range(count)):
@@ -136,27 +136,27 @@ class Teacher:
             if remaining:
                 del self._contents[source]  # The search goes on where it stopped, with another look there.
 
-    def _fetch(self, kind: str) -> Generator[Turn, None, tuple[str, str] | None]:
+    def _fetch(self, kind: str) -> Generator[TeacherMove, None, tuple[str, str] | None]:
         """Find a thing of this kind and take it. Gives its name, and where it was."""
         place = yield from self._search(kind)
         thing = self.in_view(kind)
         if not place or not thing:
             return None
-        yield Turn(f"take {thing} from {place}", f"I take the {kind}.")
+        yield TeacherMove(f"take {thing} from {place}", f"I take the {kind}.")
         return thing, place
 
-    def _search(self, kind: str) -> Generator[Turn, None, str | None]:
+    def _search(self, kind: str) -> Generator[TeacherMove, None, str | None]:
         """Look in each place that has not been searched, until one holds a thing of this kind. Gives that place."""
         thought = f"I look for the {kind}."
         for place in search_order(self._places, kind):
             if place in self._contents:
                 continue
             if f"go to {place}" in self._admissible:
-                yield Turn(f"go to {place}", thought, kind)
+                yield TeacherMove(f"go to {place}", thought, kind)
             elif f"open {place}" not in self._admissible:  # Some places share a spot, so there is no way to go.
-                yield Turn(f"examine {place}", thought, kind)
+                yield TeacherMove(f"examine {place}", thought, kind)
             if f"open {place}" in self._admissible:
-                yield Turn(f"open {place}", thought, kind)
+                yield TeacherMove(f"open {place}", thought, kind)
             self._contents[place] = _NAME.findall(self._observation)
             if self.in_view(kind):
                 return place
@@ -168,17 +168,17 @@ class Teacher:
                 return place
         return None
 
-    def _put(self, thing: str, place: str) -> Iterator[Turn]:
+    def _put(self, thing: str, place: str) -> Iterator[TeacherMove]:
         thought = f"I put the {_kind(thing)} in the {_kind(place)}."
         yield from self._go_to(place, thought)
         if f"open {place}" in self._admissible:
-            yield Turn(f"open {place}", thought)
-        yield Turn(f"put {thing} in/on {place}", thought)
+            yield TeacherMove(f"open {place}", thought)
+        yield TeacherMove(f"put {thing} in/on {place}", thought)
 
-    def _go_to(self, place: str, thought: str) -> Iterator[Turn]:
+    def _go_to(self, place: str, thought: str) -> Iterator[TeacherMove]:
         is_elsewhere = f"go to {place}" in self._admissible
         if is_elsewhere:
-            yield Turn(f"go to {place}", thought)
+            yield TeacherMove(f"go to {place}", thought)
 
 
 def search_order(places: Sequence[str], kind: str) -> list[str]:

@@ -6,9 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from forestep.core.text import shorten
-from forestep.tools.database.engine import format_row
+from forestep.tools.database.engine import double_quote, format_row
 from forestep.tools.sql.sqlite import connect, set_deadline
-from forestep.tools.sql.text import double_quote
 
 _SHOWN_ROWS = 5
 _MAX_ROW_CHARACTERS = 300

@@ -12,8 +12,8 @@ from forestep.tables import delimited
 from forestep.tables.rows import NUMBER, Row, find_header
 from forestep.tables.text import checked_encoding, lines_of
 from forestep.tools.database.csv_columns import Column, Mark, as_number
+from forestep.tools.database.engine import double_quote
 from forestep.tools.sql.sqlite import insert_rows
-from forestep.tools.sql.text import double_quote
 
 log = logging.getLogger("forestep")
 

@@ -1,13 +1,14 @@
 """What the `sql` tool needs from each kind of database."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from forestep.core.text import shorten
+from forestep.core.errors import UsageError
+from forestep.core.text import digest, shorten
 from forestep.tools.database.sqlite_query import MAX_VALUE_BYTES
-from forestep.tools.sql.text import stopped_message
 
 READ_ONLY = "the database is read-only, so only SELECT can run"
 NO_SESSION = "each statement is saved by itself; transactions, settings and other files are not available"
@@ -16,7 +17,7 @@ _MAX_CATALOGUE_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
-class Rows:
+class ResultSet:
     columns: list[str]
     rows: list[list[str]]
 
@@ -31,7 +32,7 @@ class Table:
     """Each with its type and what it refers to. Empty if the table cannot be read."""
 
 
-class Engine(ABC):
+class SQLEngine(ABC):
     """Each statement gets a connection of its own, so none can leave a setting or a transaction to the next."""
 
     name: str
@@ -48,7 +49,7 @@ class Engine(ABC):
         return
 
     @abstractmethod
-    def run(self, statement: str, max_rows: int) -> Rows | int:
+    def run(self, statement: str, max_rows: int) -> ResultSet | int:
         """The first rows, or else how many were changed. A `ValueError` is addressed to the model."""
 
     @abstractmethod
@@ -61,7 +62,7 @@ class Engine(ABC):
 
     def select(self, query: str) -> list[list[str]]:
         result = self.run(query, _MAX_CATALOGUE_ROWS)
-        return result.rows if isinstance(result, Rows) else []
+        return result.rows if isinstance(result, ResultSet) else []
 
     @property
     def timeout_message(self) -> str:
@@ -80,3 +81,81 @@ def _format_cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.15g}"
     return "NULL" if value is None else str(value)
+
+
+CONNECT_SECONDS = 10
+_HOST = r"(?:\[[^\]@]*\]|[^:@/?#,]*)(?::\d{1,5})?"
+_URL = re.compile(rf"\w+://(?:[^@/?#]*@)?{_HOST}(?:,{_HOST})*(?:[/?][^@#]*)?")
+_NEEDS_SESSION = re.compile(r"\s*(BEGIN|START|COMMIT|END|ROLLBACK|ABORT|SAVEPOINT|RELEASE|SET|USE|LOCK)\b", re.I)
+
+
+class ServerEngine(SQLEngine):
+    """It holds no connection, so it can be pickled. No message ever quotes the URL, which holds a password."""
+
+    database: str
+    address: str
+    """The host and the port."""
+
+    def __init__(self, url: str, writable: bool, timeout: float) -> None:
+        super().__init__(writable, timeout)
+        if not _URL.fullmatch(url):  # A driver would take part of the password for the host, and quote it.
+            raise bad_url(url)
+        self.url = url
+
+    def run(self, statement: str, max_rows: int) -> ResultSet | int:
+        if _NEEDS_SESSION.match(statement):  # No guard: it keeps the model from trusting a ROLLBACK that does nothing.
+            raise ValueError(NO_SESSION if self.writable else READ_ONLY)
+        if "\0" in statement:
+            raise ValueError("the query contains a null character")
+        return self.execute(statement.rstrip("; \t\r\n"), max_rows)
+
+    @abstractmethod
+    def execute(self, statement: str, max_rows: int) -> ResultSet | int:
+        """Have the server run a statement, and enforce that it only reads unless `writable`."""
+
+    def fingerprint(self) -> dict[str, Any]:
+        return {"database": self.database, "place": digest(self.address)[:8]}
+
+    def unreachable(self, cause: str) -> ValueError:
+        return ValueError(f"Cannot connect to the {self.name} server at {self.address}: {cause}")
+
+
+def bad_url(url: str) -> UsageError:
+    return UsageError(
+        f"Write the database as {url.partition(':')[0]}://USER:PASSWORD@HOST:PORT/NAME, "
+        "with marks in the password percent-encoded (@ is %40)."
+    )
+
+
+def group_columns(rows: list[list[str]]) -> list[Table]:
+    """Each row is a column: its table's name, that name quoted, the table's kind, and the column's definition."""
+    tables: dict[str, Table] = {}
+    for name, quoted, kind, column in rows:
+        tables.setdefault(name, Table(name, quoted, kind == "view")).columns.append(column)
+    return list(tables.values())
+
+
+_QUERY = re.compile(r"[\s(]*(select|with|values|table|show|describe|explain|pragma)\b", re.IGNORECASE)
+_CHANGE = re.compile(r"\b(insert|update|delete|merge|into)\b", re.IGNORECASE)
+
+
+def is_query(statement: str) -> bool:
+    """Whether a statement only reads, as far as its words tell. On a server, a function that it calls may write."""
+    return bool(_QUERY.match(statement)) and not _CHANGE.search(statement)
+
+
+def double_quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def backtick(name: str) -> str:
+    """Both MySQL and SQLite read backticks, and SQLite never mistakes a name in them for a string."""
+    return "`" + name.replace("`", "``") + "`"
+
+
+def quote_unless_plain(name: str, quote: Callable[[str], str]) -> str:
+    return name if re.fullmatch(r"[A-Za-z_]\w*", name) else quote(name)
+
+
+def stopped_message(subject: str, seconds: float) -> str:
+    return f"the {subject} was stopped after {seconds:g} seconds"

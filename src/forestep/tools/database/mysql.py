@@ -11,10 +11,19 @@ from urllib.parse import parse_qsl, unquote
 import pymysql
 
 from forestep.core.errors import UsageError
-from forestep.tools.database.engine import READ_ONLY, Rows, Table, format_row
-from forestep.tools.database.server import CONNECT_SECONDS, Server, bad_url, group_columns
+from forestep.tools.database.engine import (
+    CONNECT_SECONDS,
+    READ_ONLY,
+    ResultSet,
+    ServerEngine,
+    Table,
+    backtick,
+    bad_url,
+    format_row,
+    group_columns,
+    quote_unless_plain,
+)
 from forestep.tools.sql.mysql import deadline, dialect, error_message, offers_tls, read_url
-from forestep.tools.sql.text import backtick, quote_unless_plain
 
 _OPTIONS = ("ssl_ca", "ssl_cert", "ssl_key", "unix_socket")
 _DESCRIBES = re.compile(r"\s*(SHOW\s.*|DESC(RIBE)?\s+[\w.`]+)", re.I | re.DOTALL)
@@ -27,7 +36,7 @@ _FOREIGN_KEYS = """SELECT table_name, column_name, referenced_table_name, refere
 FROM information_schema.key_column_usage WHERE table_schema = DATABASE() AND referenced_table_name IS NOT NULL"""
 
 
-class MySQL(Server):
+class MySQL(ServerEngine):
     """A query runs in a read-only transaction, once the server has agreed that it could stand as a subquery.
 
     The transaction alone would allow INTO OUTFILE and SET GLOBAL, and one of MariaDB's compound statements can end it.
@@ -62,7 +71,7 @@ class MySQL(Server):
             columns.append([_shown_name(table), backtick(table), kind, definition])
         return group_columns(columns)
 
-    def execute(self, statement: str, max_rows: int) -> Rows | int:
+    def execute(self, statement: str, max_rows: int) -> ResultSet | int:
         connection = self._connect()
         with deadline(self.timeout, partial(self._kill_query, connection), wait_for_kill=False) as timed_out:
             try:
@@ -74,11 +83,11 @@ class MySQL(Server):
                 if timed_out.is_set():
                     raise ValueError(self.timeout_message) from None
                 raise ValueError(error_message(error)) from None
-        if timed_out.is_set() and isinstance(result, Rows):  # Some functions return as usual when they are stopped.
+        if timed_out.is_set() and isinstance(result, ResultSet):  # Some functions return as usual when stopped.
             raise ValueError(self.timeout_message)
         return result
 
-    def _query(self, cursor: Any, statement: str, max_rows: int) -> Rows | int:
+    def _query(self, cursor: Any, statement: str, max_rows: int) -> ResultSet | int:
         cursor.execute(f"SET sql_select_limit = {max_rows}")
         if not self.writable:
             _enforce_read_only(cursor, statement)
@@ -86,7 +95,7 @@ class MySQL(Server):
         if cursor.description is None:
             return changed
         columns = [column[0] for column in cursor.description]
-        return Rows(columns, [format_row(row) for row in islice(cursor, max_rows)])
+        return ResultSet(columns, [format_row(row) for row in islice(cursor, max_rows)])
 
     def _kill_query(self, connection: Any) -> None:
         with suppress(ValueError, pymysql.Error), closing(self._connect()) as other:

@@ -11,8 +11,16 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.bool import BoolLoader
 from psycopg.types.string import ByteaLoader, TextLoader
 
-from forestep.tools.database.engine import READ_ONLY, Rows, Table, format_row
-from forestep.tools.database.server import CONNECT_SECONDS, Server, bad_url, group_columns
+from forestep.tools.database.engine import (
+    CONNECT_SECONDS,
+    READ_ONLY,
+    ResultSet,
+    ServerEngine,
+    Table,
+    bad_url,
+    format_row,
+    group_columns,
+)
 
 _DECLARE = "DECLARE answer NO SCROLL CURSOR FOR "
 _COLUMNS = """
@@ -30,7 +38,7 @@ ORDER BY NOT pg_table_is_visible(t.oid), s.nspname, t.relname, c.attnum
 """
 
 
-class PostgreSQL(Server):
+class PostgreSQL(ServerEngine):
     """A query runs as a cursor, which the server allows only for a SELECT, in a read-only transaction.
 
     The transaction has run a query already, after which the server refuses to make it writable. It is never committed.
@@ -51,7 +59,7 @@ class PostgreSQL(Server):
     def tables(self) -> list[Table]:
         return group_columns(self.select(_COLUMNS))
 
-    def execute(self, statement: str, max_rows: int) -> Rows | int:
+    def execute(self, statement: str, max_rows: int) -> ResultSet | int:
         connection = self._connect()
         try:
             cursor = connection.cursor()
@@ -71,7 +79,7 @@ class PostgreSQL(Server):
         milliseconds = math.ceil(self.timeout * 1000)
         cursor.execute(f"SELECT set_config('statement_timeout', '{milliseconds}', true)")
 
-    def _query(self, cursor: psycopg.Cursor[Any], statement: str, max_rows: int) -> Rows | int:
+    def _query(self, cursor: psycopg.Cursor[Any], statement: str, max_rows: int) -> ResultSet | int:
         # Asking for binary results, or preparing, selects the protocol in which the server refuses a second statement.
         try:
             cursor.execute(_DECLARE + statement, binary=True)
@@ -84,14 +92,14 @@ class PostgreSQL(Server):
             cursor.execute(statement, prepare=True)
             if cursor.description is None:
                 return max(cursor.rowcount, 0)
-            return Rows(_column_names(cursor), [format_row(row) for row in islice(cursor, max_rows)])
+            return ResultSet(_column_names(cursor), [format_row(row) for row in islice(cursor, max_rows)])
         columns: list[str] = []
         rows = []
         for row in cursor.stream(f"FETCH {max_rows} FROM answer"):  # Only one uncut row is in memory at a time.
             if not columns:
                 columns = _column_names(cursor)
             rows.append(format_row(row))
-        return Rows(columns, rows)
+        return ResultSet(columns, rows)
 
     def _check_syntax(self, connection: psycopg.Connection[Any], statement: str) -> None:
         """Tell a mistyped query from a sound statement that is no query, without running it."""

@@ -14,14 +14,22 @@ from typing import IO, Any
 
 from forestep.core.errors import SQLITE_DISK_FULL, Abort, UsageError, explain
 from forestep.tools.database import csv_tables, sqlite_query
-from forestep.tools.database.engine import NO_SESSION, READ_ONLY, Engine, Rows, Table, format_row
+from forestep.tools.database.engine import (
+    NO_SESSION,
+    READ_ONLY,
+    ResultSet,
+    SQLEngine,
+    Table,
+    double_quote,
+    format_row,
+    quote_unless_plain,
+)
 from forestep.tools.sql.sqlite import connect, set_deadline
-from forestep.tools.sql.text import double_quote, quote_unless_plain
 
 MAX_TRAVELLING_MB = 500
 
 
-class SQLite(Engine):
+class SQLite(SQLEngine):
     """Pickling one takes its data along, and unpickling puts that in a temporary file."""
 
     name = "SQLite"
@@ -49,7 +57,7 @@ class SQLite(Engine):
     def temporary(self) -> bool:
         return self._folder is not None
 
-    def run(self, statement: str, max_rows: int) -> Rows | int:
+    def run(self, statement: str, max_rows: int) -> ResultSet | int:
         command = [sys.executable, "-I", "-S", sqlite_query.__file__]
         started = time.monotonic()
         # In a session of its own, Ctrl-C does not stop a write of which the journal would then know nothing.
@@ -63,16 +71,16 @@ class SQLite(Engine):
                 is_late = time.monotonic() - started > self.timeout
                 raise ValueError(self.timeout_message if is_late else "the query's process was ended") from None
 
-    def _read_answer(self, output: IO[bytes]) -> Rows | int:
+    def _read_answer(self, output: IO[bytes]) -> ResultSet | int:
         """Each value is shortened as it arrives, so that long ones are never all in memory."""
-        result: Rows | int = 0
+        result: ResultSet | int = 0
         while True:
             match marshal.load(output), result:
                 case ("changed", count), _:
                     result = count
                 case ("columns", names), _:
-                    result = Rows(names, [])
-                case ("value", value), Rows(columns, rows):
+                    result = ResultSet(names, [])
+                case ("value", value), ResultSet(columns, rows):
                     if not rows or len(rows[-1]) == len(columns):
                         rows.append([])
                     rows[-1] += format_row([value])

@@ -10,11 +10,10 @@ from forestep.core.errors import UsageError, require
 from forestep.core.prompts import render, transcripts
 from forestep.core.text import shorten
 from forestep.tools.database.changes import describe_changes
-from forestep.tools.database.engine import Engine, Table
+from forestep.tools.database.engine import SQLEngine, Table, is_query
 from forestep.tools.database.near_names import is_about_a_name, with_near_names
 from forestep.tools.database.sqlite import SQLite
 from forestep.tools.function import Tool
-from forestep.tools.sql.text import is_query
 
 _MAX_TABLES = 200
 _MAX_SAMPLED_TABLES = 50
@@ -156,7 +155,7 @@ def _is_url(source: str) -> bool:
     return bool(re.search(r"://|password=|:[^/\\]+@", source)) and not os.path.lexists(source)
 
 
-def _open_engine(sources: list[str], writable: bool, timeout: float, encoding: str | None) -> Engine:
+def _open_engine(sources: list[str], writable: bool, timeout: float, encoding: str | None) -> SQLEngine:
     if not any(map(_is_url, sources)):
         return SQLite(sources, writable, timeout, encoding)
     if len(sources) > 1:

@@ -1,12 +1,13 @@
 """Reading PDDL with the `pddl` package. Action costs are ignored, and whatever else goes beyond STRIPS is refused."""
 
+import re
 import sys
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 from forestep.core.errors import UsageError, explain, require
 from forestep.environments.strips.problem import Atom, Literals, Operator, Problem
-from forestep.environments.strips.tidying import ROOT_TYPE, as_strips, parent_types
 from forestep.tables.text import read_file
 
 MAX_MEGABYTES = 1
@@ -117,3 +118,69 @@ def _atom(formula: Any, file: Path) -> Atom:
     if isinstance(formula, EqualTo):
         return ("=", str(formula.left), str(formula.right))
     raise UsageError(f"{file}: {str(formula)[:80]} goes beyond STRIPS with types, negation and equality.")
+
+
+ROOT_TYPE = "any_object"
+"""Stands for the type `object`, which the parser accepts only in some places."""
+
+_GROUP = r"\([^()]*\)"
+_UNNEEDED = re.compile(
+    rf"""\(\s*:(?:requirements|functions|metric)\b(?:[^()]|\((?:[^()]|{_GROUP})*+\))*+\)
+    | \(\s*increase\s*\(\s*total-cost\s*\)\s*(?:{_GROUP}|[\d.]+)\s*\)
+    | \(\s*=\s*{_GROUP}\s*-?[\d.]+\s*\)""",
+    re.VERBOSE,
+)
+"""Declarations, which files often get wrong, and action costs with their starting values."""
+_DOMAIN_NAME = re.compile(r"\(\s*domain\s+[^\s()]+\s*\)")
+_REQUIREMENTS = " (:requirements :strips :typing :equality :negative-preconditions)"
+_BEYOND_STRIPS = {
+    ":durative-action": "actions that take time",
+    ":derived": "derived predicates",
+    "when": "conditional effects",
+    "forall|exists": "quantifiers",
+    "or|imply": "disjunctions",
+    "increase|decrease|assign|scale-up|scale-down|[<>]=?": "numbers other than action costs",
+    ":constraints|preference": "preferences",
+    "oneof|probabilistic": "uncertain effects",
+}
+_TYPES = re.compile(r"\(\s*:types\b([^()]*)\)")
+_OF_ROOT_TYPE = re.compile(r"(?<=\s)-([ \t]*)object(?![\w-])")
+
+
+def as_strips(text: str, file: Path) -> str:
+    """The text without comments and costs, declaring all that we support. Every line keeps its number."""
+    text = _without_comments(text)
+    text = _UNNEEDED.sub(_as_blank, text)
+    for keywords, feature in _BEYOND_STRIPS.items():
+        if found := re.search(rf"\(\s*({keywords})(?=\s*\(|(?<=:derived)|(?<=:durative-action))", text):
+            line = text.count("\n", 0, found.start()) + 1
+            raise UsageError(f"{file}, line {line}: it has {feature} ({found[1]}), which go beyond STRIPS.")
+    types = f" (:types {' '.join({ROOT_TYPE, *parent_types(text)} - {'object'})})"
+    text = _OF_ROOT_TYPE.sub(f"- {ROOT_TYPE}", _TYPES.sub(_as_blank, text))
+    return _DOMAIN_NAME.sub(lambda found: found[0] + _REQUIREMENTS + types, text, count=1)
+
+
+def parent_types(domain: str) -> dict[str, set[str]]:
+    """A type may be declared more than once, and so have several."""
+    parents: dict[str, set[str]] = defaultdict(set)
+    declared = " ".join(_TYPES.findall(_without_comments(domain)))
+    words = iter(re.findall(r"-|[^\s-]\S*", declared))
+    waiting: list[str] = []
+    for word in words:
+        if word == "-":
+            word = next(words, "object")
+            for child in waiting:
+                parents[child].add(word)
+            waiting = []
+        else:
+            waiting.append(word)
+        parents.setdefault(word, set())
+    return dict(parents)
+
+
+def _without_comments(text: str) -> str:
+    return re.sub(r";.*", "", text)
+
+
+def _as_blank(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n")
