@@ -72,7 +72,7 @@ class Critic:
         step.matched_prediction = verdict or None
         step.surprise = verdict == 0
         if step.surprise:
-            step.notice = f"{step.notice} {render('surprised')}".strip()
+            step.notice = f"{step.notice} {render('policy/prompts/preact_surprised')}".strip()
 
     async def _matching_prediction(self, step: Step, threshold: float) -> int | None:
         is_scored = self._prompter.abilities.scores
