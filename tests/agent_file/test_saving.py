@@ -13,7 +13,7 @@ from forestep import Agent, Database, ScriptedModel, Step, UsageError, calculato
 from forestep.agent_file.file import read_agent_file
 from forestep.agent_file.saving import save_agent
 from forestep.agent_file.settings import KEYS, key_for
-from forestep.policy.memory import FORMAT, Example, Memory
+from forestep.policy.memory import FORMAT, LearnedExample, Memory
 from tests.support.server import call, says
 from tests.support.tools import add
 
@@ -60,7 +60,7 @@ def test_every_option_of_agent_is_a_key():
 
 
 def test_a_portable_agent_works_when_moved_and_the_original_is_gone(project, tmp_path, server):
-    example = Example([Step("task", text="What does a jug cost?"), Step("answer", answer="nineteen")])
+    example = LearnedExample([Step("task", text="What does a jug cost?"), Step("answer", answer="nineteen")])
     Memory(format=FORMAT, most_examples=1, most_tokens=500, examples=[example]).save(project / "memory.json")
     agent = Agent.from_file(project / "agent.yaml")
     agent = agent.replace(memory=project / "memory.json", tool_descriptions={"price": "With tax."})

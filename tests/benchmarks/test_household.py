@@ -13,7 +13,7 @@ from forestep.benchmarks.household.abridging import abridge
 from forestep.benchmarks.household.commands import bleu, nearest
 from forestep.benchmarks.household.process import Worker
 from forestep.core.errors import ForestepError, UsageError
-from forestep.policy.formats.examples import as_turns
+from forestep.policy.formats.dialogue import as_turns
 from forestep.policy.parsing.replies import read_reply
 from forestep.policy.policies import PreAct
 from tests.support.cluster import wait_for

@@ -6,7 +6,7 @@ import pytest
 from forestep import Agent, Call, Database, ScriptedModel, UsageError
 from forestep.core.graph import Prediction, Step
 from forestep.core.secrets import keep_secret, mask
-from forestep.policy.memory import FORMAT, Example, Memory
+from forestep.policy.memory import FORMAT, LearnedExample, Memory
 from tests.support.needs import REPOSITORY
 from tests.support.scripts import Corridor
 from tests.support.tools import add, lookup
@@ -17,7 +17,7 @@ def solved(question, call=None):
     if call:
         steps.append(Step("step", "my-thought", [call], [Prediction("my-outcome", "go on")]))
     steps.append(Step("answer", "my-conclusion", answer="my-answer", verdict=1 if call else None))
-    return Example(steps)
+    return LearnedExample(steps)
 
 
 def added(question, observation="my-result"):
@@ -119,7 +119,9 @@ async def test_an_environment_keeps_its_authors_examples_beside_the_learned(save
     class Signposted(Corridor):
         examples = ("Question: The author's.\nAction: right",)
 
-    walk = Example([Step("task", text="Walk."), Step("step", calls=[Call("act", {"command": "right"}, "", "At 1.")])])
+    walk = LearnedExample(
+        [Step("task", text="Walk."), Step("step", calls=[Call("act", {"command": "right"}, "", "At 1.")])]
+    )
     request = await first_request(environment=Signposted, memory=saved(walk, added("Sum."), solved("Say.")))
     assert [message.content for message in request.messages[1:-1]] == [
         "Question: The author's.",

@@ -17,7 +17,7 @@ from forestep.core.events import Event, Listener
 from forestep.core.graph import Step
 from forestep.core.result import Result
 from forestep.core.text import scrub
-from forestep.environments.equipped import toolbox_in
+from forestep.environments.with_tools import toolbox_in
 from forestep.models.session import ModelSession
 from forestep.policy.live_answer import LiveAnswer
 from forestep.policy.prompter import Prompter

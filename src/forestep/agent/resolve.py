@@ -12,8 +12,8 @@ from forestep.core.errors import UsageError
 from forestep.core.model import Model
 from forestep.core.text import digest
 from forestep.core.usage import Limits, Usage
-from forestep.environments.equipped import toolbox_in
 from forestep.environments.toolbox import Toolbox
+from forestep.environments.with_tools import toolbox_in
 from forestep.eot.evaluator import Learned
 from forestep.policy.policies import Policy
 from forestep.runs.journal import Journal

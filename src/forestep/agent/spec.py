@@ -17,9 +17,9 @@ from forestep.core.task import Task
 from forestep.core.temperature import Temperature
 from forestep.core.text import digest
 from forestep.core.usage import Limits
-from forestep.environments.equipped import Equipped
 from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.toolbox import Toolbox
+from forestep.environments.with_tools import EnvironmentWithTools
 from forestep.policy.prompter import ToolCalls
 from forestep.policy.setup import PromptSetup
 from forestep.runs.identity import mark_defaults
@@ -106,7 +106,7 @@ class AgentSpec:
             return self.make_toolbox(task, journal)
         with blaming(self.environment.kind.__name__):
             world = self.environment.make(task)
-        return Equipped(world, self.make_toolbox(task, journal)) if self.has_tools else world
+        return EnvironmentWithTools(world, self.make_toolbox(task, journal)) if self.has_tools else world
 
     def make_toolbox(self, task: Task | None, journal: Journal) -> Toolbox:
         private = self._private_tools(task)

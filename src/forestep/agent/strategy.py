@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, TypeAlias, TypeVar
 
+from forestep.core.configurable import Configurable
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
-from forestep.core.part import Part
 from forestep.eot.config import Config
 from forestep.eot.contexts import EoT, SoftPrompt, TextGraph, Trained
 from forestep.eot.evaluator import learned_evaluator
@@ -23,13 +23,13 @@ from forestep.search.reflexion import Reflexion
 from forestep.search.retry import Retry
 from forestep.search.vote import Vote
 
-PARTS: dict[str, type[Part]] = {
+PARTS: dict[str, type[Configurable]] = {
     part.name: part
     for part in (PreAct, ReAct, Act, CoT, Retry, Vote, Refine, Reflexion, BFS, MCTS, Auto, TextGraph, SoftPrompt, EoT)
 }
 
-OnePart = TypeVar("OnePart", bound=Part)
-StrategyLike: TypeAlias = "str | Part | Sequence[str | Part] | Strategy"
+OnePart = TypeVar("OnePart", bound=Configurable)
+StrategyLike: TypeAlias = "str | Configurable | Sequence[str | Configurable] | Strategy"
 Defaults: TypeAlias = Mapping[str, str]
 """A benchmark's own strategy for each search, by name. It fills in the policy and the options that are left out."""
 
@@ -79,7 +79,7 @@ class Strategy:
             await learned.check()
 
     def __str__(self) -> str:
-        parts: list[Part] = [self.policy]
+        parts: list[Configurable] = [self.policy]
         if type(self.search) is not Search:
             parts.append(self.search)
         if self.context:
@@ -91,14 +91,14 @@ def as_written(strategy: StrategyLike) -> str:
     """The strategy as short as the user wrote it: objects show only the options that were passed to them."""
     if isinstance(strategy, str | Strategy):
         return str(strategy).strip()
-    if isinstance(strategy, Part):
+    if isinstance(strategy, Configurable):
         return strategy.spelled(strategy.model_fields_set)
     return "+".join(map(as_written, strategy))
 
 
-def listed(strategies: str | Part | Sequence[StrategyLike]) -> list[StrategyLike]:
+def listed(strategies: str | Configurable | Sequence[StrategyLike]) -> list[StrategyLike]:
     """Each strategy in a list whose texts may hold several, with commas between them or alternatives for a value."""
-    if isinstance(strategies, str | Part):
+    if isinstance(strategies, str | Configurable):
         strategies = [strategies]
     found: list[StrategyLike] = []
     for strategy in strategies:
@@ -142,8 +142,8 @@ def parse_part(kind: type[OnePart], written: str) -> OnePart:
     return kind(**options)
 
 
-def _parts_of(strategy: str | Part | Sequence[str | Part]) -> list[Part]:
-    if isinstance(strategy, Part):
+def _parts_of(strategy: str | Configurable | Sequence[str | Configurable]) -> list[Configurable]:
+    if isinstance(strategy, Configurable):
         return [strategy]
     if isinstance(strategy, str):
         return _parse(strategy)
@@ -159,7 +159,7 @@ def _only(kind: str, parts: list[OnePart]) -> OnePart | None:
     return parts[0] if parts else None
 
 
-def _parse(text: str) -> list[Part]:
+def _parse(text: str) -> list[Configurable]:
     parts = []
     for written in split(text, "+"):
         name = split(written, ":")[0]

@@ -15,9 +15,8 @@ from forestep.models import load_model
 from forestep.models.fingerprint import FINGERPRINT_TEXT
 from forestep.models.local import LocalModel
 from forestep.policy.context import ContextBlock
-from forestep.search.base import Search
+from forestep.search.base import EvaluatedSearch, Search
 from forestep.search.episode import Episode
-from forestep.search.evaluated import EvaluatedSearch
 from forestep.search.evaluators import Evaluator
 
 if TYPE_CHECKING:

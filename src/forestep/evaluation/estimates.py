@@ -18,7 +18,7 @@ from forestep.policy.truncation import Truncation
 from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome
 from forestep.search.base import Costs
-from forestep.search.tree_search import TreeSearch
+from forestep.search.tree import TreeSearch
 
 _CHARACTERS_PER_TOKEN = 4
 _REPLY_TOKENS = 150

@@ -10,8 +10,8 @@ from typing import Any
 
 from forestep.agent.strategy import StrategyLike, listed
 from forestep.core.concurrency import blocking, in_thread
+from forestep.core.configurable import Configurable
 from forestep.core.model import Model
-from forestep.core.part import Part
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.suites import Tasks, open_suite
 from forestep.evaluation.variants import Agents, crossed, first_agent
@@ -26,7 +26,7 @@ from forestep.runs.writer import Budget
 async def evaluate(
     agent: Agents,
     tasks: Tasks,
-    strategies: str | Part | Sequence[StrategyLike] | None = None,
+    strategies: str | Configurable | Sequence[StrategyLike] | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
     scorer: str | Callable[..., Any] | None = None,

@@ -12,7 +12,7 @@ from forestep.core.errors import UsageError
 from forestep.core.graph import Call, Step
 from forestep.core.text import shorten
 from forestep.learning.method import Candidate, Method, Training
-from forestep.policy.memory import FORMAT, Example, Memory
+from forestep.policy.memory import FORMAT, LearnedExample, Memory
 
 _MAX_OBSERVATION = 1000
 
@@ -60,19 +60,19 @@ class Examples(Method):
         return [Candidate(self.name, {"memory": file}, [change])]
 
 
-def _shortest_successes(training: Training) -> dict[str, Example]:
+def _shortest_successes(training: Training) -> dict[str, LearnedExample]:
     """One for each task that was solved, by its id."""
     spec = training.resolved.spec
     read_only = {tool.name for tool in spec.all_tools() if tool.read_only}
     restarts = spec.environment is not None and spec.environment.kind.resettable
-    shortest: dict[str, Example] = {}
+    shortest: dict[str, LearnedExample] = {}
     for experience in training.experiences:
         if not experience.succeeded:
             continue
         steps = _without_dead_ends(_last_trial(experience.path, restarts=restarts), read_only)
         if len(steps) < 2:
             continue
-        example = Example(_as_shown(steps))
+        example = LearnedExample(_as_shown(steps))
         rival = shortest.get(experience.task.id)
         if rival is None or len(example.steps) < len(rival.steps):
             shortest[experience.task.id] = example

@@ -9,9 +9,9 @@ from typing import Any
 from forestep.agent.agent import Agent
 from forestep.agent.resolve import ResolvedAgent
 from forestep.benchmarks.suite import Suite
+from forestep.core.configurable import Configurable
 from forestep.core.graph import Step
 from forestep.core.model import Model, Reply, Request
-from forestep.core.part import Part
 from forestep.core.task import Task
 from forestep.runs.records import Outcome
 
@@ -69,7 +69,7 @@ class Training(ABC):
         """Show the user a line. Any thread may call it."""
 
 
-class Method(Part):
+class Method(Configurable):
     """Its options are written as a strategy's are: `weights:epochs=2`."""
 
     def check(self, agent: Agent[Any]) -> None:

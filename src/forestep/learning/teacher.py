@@ -9,7 +9,7 @@ from forestep.benchmarks.household.world import Household
 from forestep.benchmarks.suite import Move, Suite, WholeSolution
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call, Prediction, Step
-from forestep.policy.parsing.final_answer import answer_step
+from forestep.policy.parsing.replies import answer_step
 from forestep.policy.policies import Act, Policy
 from forestep.search.base import Costs, Search
 from forestep.search.episode import Episode

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from forestep.core.configurable import Configurable
 from forestep.core.errors import UsageError
 from forestep.core.graph import Graph, Step
 from forestep.core.model import Message, Model, Request
-from forestep.core.part import Part
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class ContextBlock:
         return position + 2 if self.task and position >= 0 else 0
 
 
-class Context(Part):
+class Context(Configurable):
     """What is shown while a search proposes and rates steps."""
 
     def resolve(self, model: Model, default_encoder: Path | None, *, searches_tree: bool, solves_alone: bool) -> Self:

@@ -1,9 +1,13 @@
 """The agent's own successful episodes, kept as worked examples, and the choice among them for a new task."""
 
+import functools
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, PositiveInt, TypeAdapter, ValidationError
 
@@ -11,7 +15,6 @@ from forestep.core.errors import UsageError, explain
 from forestep.core.graph import Call, Step
 from forestep.core.secrets import without_tags
 from forestep.core.text import digest
-from forestep.policy.similarity import most_similar_first, words
 
 FORMAT = 1
 _BYTES_PER_TOKEN = 3
@@ -25,7 +28,7 @@ def asked_in(steps: Sequence[Step]) -> str:
 
 
 @dataclass(frozen=True)
-class Example:
+class LearnedExample:
     steps: list[Step]
     """The task, then steps and answers. A conversation has a task for each of the user's messages."""
 
@@ -67,7 +70,7 @@ class Memory:
     """With `most_examples`, the limits of what one task is shown."""
     privileges: list[str] = field(default_factory=list)
     """What its episodes were told that a shipped agent would not know."""
-    examples: list[Example]
+    examples: list[LearnedExample]
 
     @classmethod
     def load(cls, file: Path) -> "Memory":
@@ -92,12 +95,12 @@ class Memory:
     def digest(self) -> str:
         return digest(_STORED.dump_python(self, mode="json", exclude_defaults=True))
 
-    def narrowed(self, is_usable: Callable[[Example], bool]) -> "Memory | None":
+    def narrowed(self, is_usable: Callable[[LearnedExample], bool]) -> "Memory | None":
         """Only the usable examples that fit the budget. `None` if there are none."""
         kept = [example for example in self.examples if example.tokens <= self.most_tokens and is_usable(example)]
         return replace(self, examples=kept) if kept else None
 
-    def recall(self, question: str) -> list[Example]:
+    def recall(self, question: str) -> list[LearnedExample]:
         """The examples to show for a question. The most similar comes last, where a model heeds it most.
 
         A task is never shown its own solution, which would flatter an evaluation and be copied after the data changed.
@@ -115,7 +118,7 @@ class Memory:
         return recalled[::-1]
 
 
-def _new_approaches_first(examples: list[Example]) -> list[Example]:
+def _new_approaches_first(examples: list[LearnedExample]) -> list[LearnedExample]:
     """Task sets are full of near copies, and a second one teaches nothing."""
     seen = set()
     firsts = []
@@ -134,3 +137,33 @@ class _Header(BaseModel):
 
 
 _STORED = TypeAdapter(Memory)
+
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+"""Thai, Japanese and Chinese put no spaces between words, so each character counts as one."""
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def most_similar_first(query: str, texts: tuple[str, ...]) -> list[int]:
+    """The texts' positions. Equally similar ones keep their order."""
+    scores = _index(texts).get_scores(list(dict.fromkeys(_terms(query))))
+    return sorted(range(len(texts)), key=lambda position: -scores[position])
+
+
+def _terms(text: str) -> list[str]:
+    """Words and pairs of words, with the start as a word. Common ones stay: "how many" tells the kind of task."""
+    singles = ["^", *words(text)]
+    return singles + [" ".join(pair) for pair in pairwise(singles)]
+
+
+@functools.lru_cache(maxsize=8)  # Every episode searches the same texts.
+def _index(texts: tuple[str, ...]) -> Any:
+    import bm25s  # It loads numpy.
+
+    index = bm25s.BM25()
+    index.index([_terms(text) for text in texts], show_progress=False)
+    return index

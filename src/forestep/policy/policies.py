@@ -4,10 +4,10 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, NonNegativeInt
 
-from forestep.core.part import Part
+from forestep.core.configurable import Configurable
 
 
-class Policy(Part):
+class Policy(Configurable):
     thinks: ClassVar[bool] = True
     predicts: ClassVar[bool] = False
     takes_actions: ClassVar[bool] = True

@@ -16,9 +16,9 @@ from forestep.policy.context import Context, ContextBlock
 from forestep.policy.formats import grammar
 from forestep.policy.formats.compact import CompactDialogue, CompactSolutionDialogue
 from forestep.policy.formats.dialogue import Dialogue, alternating
+from forestep.policy.formats.grammar import StepForm
 from forestep.policy.formats.native import NativeDialogue
 from forestep.policy.formats.solution import SolutionDialogue
-from forestep.policy.formats.step_form import StepForm
 from forestep.policy.formats.text import TextDialogue, write
 from forestep.policy.live_answer import DraftAudience, LiveAnswer
 from forestep.policy.policies import Policy

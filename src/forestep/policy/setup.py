@@ -15,7 +15,7 @@ from forestep.core.graph import Step
 from forestep.core.model import ToolSpec
 from forestep.core.schema import compact_schema
 from forestep.core.secrets import unmask, without_tags
-from forestep.policy.memory import Example, Memory
+from forestep.policy.memory import LearnedExample, Memory
 from forestep.policy.policies import Policy
 
 
@@ -53,7 +53,7 @@ def _readings(answer: str) -> Iterator[str]:
         yield json.dumps(written)  # A date, a choice or a code, written without its quotes.
 
 
-def _is_possible(example: Example, environment: Environment) -> bool:
+def _is_possible(example: LearnedExample, environment: Environment) -> bool:
     """Whether the agent could do as it does. It may have been learned with other tools, or under `cot`."""
     if not example.calls:
         return environment.takes_answer

@@ -17,7 +17,7 @@ from forestep.core.secrets import unmask
 from forestep.core.shortfall import Shortfall
 from forestep.core.task import Task
 from forestep.core.text import sanitize
-from forestep.environments.equipped import Equipped
+from forestep.environments.with_tools import EnvironmentWithTools
 from forestep.models.session import ModelSession
 from forestep.policy import review
 from forestep.scoring.match import Match, best
@@ -164,7 +164,7 @@ class Function(PathScorer):
             last,
             answer=episode.typed_answer(last),
             steps=episode.graph.path(last)[1:],
-            environment=world.world if isinstance(world, Equipped) else world,
+            environment=world.world if isinstance(world, EnvironmentWithTools) else world,
             tools={tool.name: tool.function for tool in world.actions or () if isinstance(tool, Tool)},
         )
 

@@ -12,8 +12,8 @@ from forestep.core.model import ToolSpec
 from forestep.core.secrets import unmask
 from forestep.core.shortfall import Shortfall
 from forestep.core.text import sanitize
-from forestep.environments.equipped import toolbox_in
 from forestep.environments.toolbox import Toolbox
+from forestep.environments.with_tools import toolbox_in
 from forestep.scoring.score import Score
 from forestep.scoring.snapshots import Fact, Snapshot, take_snapshot
 from forestep.tools.database.tool import Database

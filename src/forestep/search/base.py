@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
+from forestep.core.configurable import Configurable
 from forestep.core.errors import UsageError
 from forestep.core.graph import Step
 from forestep.core.model import Abilities
-from forestep.core.part import Part
 from forestep.policy.policies import Policy
 from forestep.search.episode import Episode
-from forestep.search.evaluators import Evaluator
+from forestep.search.evaluators import EVALUATORS, Evaluator, Function
 
 _WRITTEN_AT_THEIR_DEFAULTS = frozenset(
     [
@@ -79,7 +79,7 @@ class Costs:
         return self.steps * (1 + self.world_calls)
 
 
-class Search(Part):
+class Search(Configurable):
     """The base of every search, and the simplest: one path, on which each step follows the last until the trial ends.
 
     A subclass sets `name`, declares its options as fields, and overrides `search`.
@@ -126,3 +126,56 @@ class Search(Part):
     @property
     def uses_oracle(self) -> bool:
         return False
+
+
+EvaluatorName = Literal["likelihood", "logprob", "usefulness", "rating", "reward", "random", "function", "learned"]
+
+
+class EvaluatedSearch(Search):
+    """A search that values steps.
+
+    Attributes:
+        evaluator: By default the user's function if there is one.
+        encoder: The folder of a `learned` evaluator. By default the agent's `encoder`.
+    """
+
+    evaluator: EvaluatorName | Callable[..., Any] | None = None
+    encoder: Path | None = None
+    _learned: Evaluator | None = None
+
+    def _with_evaluator(self, constraints: SearchConstraints, default: str, **decided: Any) -> Self:
+        """A copy with its evaluator decided, and with any other options that are."""
+        evaluator = self.evaluator or constraints.evaluator or default
+        if evaluator == "function":
+            if constraints.evaluator is None:
+                raise UsageError("evaluator=function needs your function: pass evaluator= or --evaluator FILE.py.")
+            evaluator = constraints.evaluator
+        if evaluator == "learned":
+            decided["encoder"] = self.encoder or constraints.encoder
+            if not decided["encoder"]:
+                raise UsageError("evaluator=learned needs a trained encoder: add :encoder=DIR, or pass --encoder DIR.")
+        elif self.encoder:
+            raise UsageError(f"{self.name}:encoder names the folder of a learned evaluator. Add :evaluator=learned.")
+        resolved = self.model_copy(update={"evaluator": evaluator, **decided})
+        if resolved.encoder:
+            resolved._learned = constraints.load_evaluator(resolved.encoder)
+        if resolved._evaluator.needs_scores and not constraints.abilities.scores:
+            raise UsageError(f"evaluator={evaluator} needs log-probabilities, which this model lacks. Use rating.")
+        return resolved
+
+    def options(self) -> dict[str, Any]:
+        options = super().options()
+        if callable(self.evaluator):
+            options["evaluator"] = "function"
+        return options
+
+    @property
+    def _evaluator(self) -> Evaluator:
+        if callable(self.evaluator):
+            return Function(self.evaluator)
+        return self._learned or EVALUATORS[self.evaluator or "rating"]
+
+    @property
+    def learned(self) -> Evaluator | None:
+        """The trained evaluator, once a search with `evaluator=learned` is resolved."""
+        return self._learned

@@ -7,8 +7,7 @@ from pydantic import PositiveInt
 from forestep.core.graph import Step
 from forestep.search.base import Costs
 from forestep.search.episode import Episode
-from forestep.search.expansion import Tree, best_steps
-from forestep.search.tree_search import TreeSearch
+from forestep.search.tree import Tree, TreeSearch, best_steps
 
 
 class BFS(TreeSearch):

@@ -18,8 +18,8 @@ from forestep.core.model import Message, Request
 from forestep.core.secrets import unmask
 from forestep.core.text import sanitize, shorten
 from forestep.core.usage import Limits
-from forestep.environments.equipped import toolbox_in
 from forestep.environments.toolbox import Toolbox
+from forestep.environments.with_tools import toolbox_in
 from forestep.policy import likelihood
 from forestep.policy.context import ContextBlock
 from forestep.policy.critic import Critic

@@ -8,8 +8,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 
 from forestep.core.graph import Step
 from forestep.search.base import Costs
-from forestep.search.expansion import Tree
-from forestep.search.tree_search import TreeSearch
+from forestep.search.tree import Tree, TreeSearch
 
 
 class MCTS(TreeSearch):

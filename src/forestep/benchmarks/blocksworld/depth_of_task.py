@@ -7,7 +7,7 @@ from forestep.agent.strategy import Defaults, Strategy
 from forestep.search.bfs import BFS
 from forestep.search.episode import Episode
 from forestep.search.mcts import MCTS
-from forestep.search.tree_search import TreeSearch
+from forestep.search.tree import TreeSearch
 
 
 class DepthOfTask(TreeSearch):

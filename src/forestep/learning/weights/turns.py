@@ -73,7 +73,7 @@ def _request(dialogue: Dialogue, path: list[Step]) -> Request:
 
 
 def _reply(dialogue: Dialogue, step: Step) -> Message:
-    return next(dialogue._turn(step, with_predictions=dialogue.policy.predicts))
+    return next(dialogue.step_messages(step, with_predictions=dialogue.policy.predicts))
 
 
 def _is_worth_learning(step: Step, later: list[Step]) -> bool:

@@ -60,7 +60,7 @@ class CompactDialogue(TextDialogue):
             reply = replace(reply, text=f"Action: {command}")
         return super()._read(reply)
 
-    def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
+    def step_messages(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
         yield Message("assistant", self.write(step, with_predictions=with_predictions))
         if step.calls:
             yield Message("user", "\n".join(call.result or "(empty)" for call in step.calls))

@@ -1,5 +1,6 @@
 """A policy's conversation with the model, in the parts that text and native tool calls share."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,7 +10,8 @@ from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.prompts import render
 from forestep.core.text import sanitize, shorten
-from forestep.policy.memory import Example, asked_in
+from forestep.policy.memory import LearnedExample, asked_in
+from forestep.policy.parsing import sections
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
@@ -25,7 +27,7 @@ class Dialogue(ABC):
         self.policy = policy
         self.setup = setup
         self._turn_cache: _TurnCache = {}
-        self._recalled: dict[str, list[Example]] = {}
+        self._recalled: dict[str, list[LearnedExample]] = {}
 
     @abstractmethod
     def request(self, path: list[Step], truncation: Truncation) -> Request:
@@ -36,7 +38,7 @@ class Dialogue(ABC):
         """Parse a reply into a step, or raise `Unusable`."""
 
     @abstractmethod
-    def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
+    def step_messages(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
         """A step or an answer as the model wrote it, and then what came back."""
 
     def read_partial(self, reply: Reply) -> Step | None:
@@ -65,7 +67,7 @@ class Dialogue(ABC):
         if self.setup.output:
             self.setup.output.parse(answer)
 
-    def _recall(self, path: list[Step]) -> list[Example]:
+    def _recall(self, path: list[Step]) -> list[LearnedExample]:
         """The learned examples for this path. They change only when the user says something more."""
         if self.setup.memory is None:
             return []
@@ -91,7 +93,7 @@ class Dialogue(ABC):
                 with_predictions = self.policy.shows_predictions(age)
                 key = (step, with_predictions)
                 if key not in cache:
-                    cache[key] = tuple(self._turn(step, with_predictions=with_predictions))
+                    cache[key] = tuple(self.step_messages(step, with_predictions=with_predictions))
                 yield from cache[key]
                 if step.notice and step.kind != "rejected":
                     yield Message("user", step.notice)
@@ -116,3 +118,56 @@ def alternating(messages: Iterable[Message]) -> tuple[Message, ...]:
         else:
             joined.append(message)
     return tuple(joined)
+
+
+def is_transcript(example: str) -> bool:
+    return example.lstrip().startswith("Question:")
+
+
+def as_turns(transcript: str, policy: Policy) -> tuple[Message, ...]:
+    """A transcript as chat messages, without the sections that the policy does not write."""
+    return _cached_turns(transcript, tuple(_unwanted_labels(policy)))
+
+
+@functools.lru_cache(maxsize=256)  # Every episode shows the same examples.
+def _cached_turns(transcript: str, unwanted: tuple[str, ...]) -> tuple[Message, ...]:
+    return tuple(_turns(transcript, unwanted))
+
+
+def _turns(transcript: str, unwanted: tuple[str, ...]) -> Iterator[Message]:
+    reply: list[str] = []
+    for label, text in _labelled_sections(transcript.strip()):
+        if label in ("question", "observation"):
+            if reply:
+                yield Message("assistant", "\n".join(reply))
+            reply = []
+            yield Message("user", text)
+        elif label not in unwanted:
+            reply.append(text)
+    if reply:
+        yield Message("assistant", "\n".join(reply))
+
+
+def as_note(example: str, policy: Policy) -> str:
+    """An example as text for the instructions. A transcript is trimmed to the policy, as in `as_turns`."""
+    if not is_transcript(example) or not _unwanted_labels(policy):
+        return example
+    return "\n".join(message.content for message in as_turns(example, policy))
+
+
+def _unwanted_labels(policy: Policy) -> list[str]:
+    labels = []
+    if not policy.thinks:
+        labels.append("thought")
+    if not policy.predicts:
+        labels += ["matched", "predictions"]
+    return labels
+
+
+def _labelled_sections(transcript: str) -> Iterator[tuple[str, str]]:
+    """Each section's label, and its text as written, label included."""
+    labelled = sections.split(transcript)[1:]  # The first is whatever comes before any label.
+    ends = [section.start for section in labelled[1:]]
+    ends.append(len(transcript))
+    for section, end in zip(labelled, ends, strict=True):
+        yield section.label, transcript[section.start : end].strip()

@@ -16,15 +16,13 @@ from forestep.core.model import Message, NativeCall, Reply, Request, ToolSpec
 from forestep.core.prompts import render
 from forestep.core.schema import portable
 from forestep.core.thinking import without_thinking
-from forestep.policy.formats.dialogue import Dialogue, alternating
-from forestep.policy.formats.examples import as_note
+from forestep.policy.formats.dialogue import Dialogue, alternating, as_note
 from forestep.policy.formats.text import example_turns
 from forestep.policy.parsing import sections
 from forestep.policy.parsing.calls import checked_call, find_tool
-from forestep.policy.parsing.final_answer import answer_step
 from forestep.policy.parsing.leaked_calls import holds_call, leaked_calls
 from forestep.policy.parsing.partial_replies import answer_in_call
-from forestep.policy.parsing.replies import CUT_OFF, asks_for_step, has_labels, read_reply
+from forestep.policy.parsing.replies import CUT_OFF, answer_step, asks_for_step, has_labels, read_reply
 from forestep.policy.policies import Policy
 from forestep.policy.truncation import Truncation
 
@@ -182,7 +180,7 @@ class NativeDialogue(Dialogue):
         call.id = native.id
         return call
 
-    def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
+    def step_messages(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
         if not step.calls:
             yield Message("assistant", step.answer or "", raw=step.raw)
             return

@@ -10,13 +10,11 @@ from forestep.core.prompts import render
 from forestep.core.thinking import without_thinking
 from forestep.policy.answers.statements import conclusion
 from forestep.policy.answers.voting import stated_answer
-from forestep.policy.formats.dialogue import Dialogue, alternating
-from forestep.policy.formats.examples import as_turns, is_transcript
+from forestep.policy.formats.dialogue import Dialogue, alternating, as_turns, is_transcript
 from forestep.policy.formats.text import learned_turns, write
-from forestep.policy.memory import Example
+from forestep.policy.memory import LearnedExample
 from forestep.policy.parsing import sections
-from forestep.policy.parsing.final_answer import answer_step
-from forestep.policy.parsing.replies import CUT_OFF
+from forestep.policy.parsing.replies import CUT_OFF, answer_step
 from forestep.policy.truncation import Truncation
 
 
@@ -45,7 +43,7 @@ class SolutionDialogue(Dialogue):
             messages += as_turns(solution, self.policy)
         return messages
 
-    def _learned(self, path: list[Step]) -> list[Example]:
+    def _learned(self, path: list[Step]) -> list[LearnedExample]:
         """The most similar ones, as many as the policy's cap leaves room for."""
         recalled = self._recall(path)
         if self.policy.most_examples is None:
@@ -72,5 +70,5 @@ class SolutionDialogue(Dialogue):
                 return ending
         return stated_answer(reasoning) or reasoning
 
-    def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
+    def step_messages(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
         yield Message("assistant", write(step))

@@ -9,10 +9,9 @@ from forestep.core.graph import Step, admissible_after
 from forestep.core.model import Message, Reply, Request
 from forestep.core.prompts import render, transcripts
 from forestep.policy.formats import grammar
-from forestep.policy.formats.dialogue import Dialogue, alternating
-from forestep.policy.formats.examples import as_turns, is_transcript
-from forestep.policy.formats.step_form import StepForm
-from forestep.policy.memory import Example
+from forestep.policy.formats.dialogue import Dialogue, alternating, as_turns, is_transcript
+from forestep.policy.formats.grammar import StepForm
+from forestep.policy.memory import LearnedExample
 from forestep.policy.parsing.partial_replies import answer_in_text
 from forestep.policy.parsing.replies import CUT_OFF, read_reply
 from forestep.policy.policies import Policy
@@ -76,7 +75,7 @@ class TextDialogue(Dialogue):
             raise Unusable(CUT_OFF)
         return step
 
-    def _turn(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
+    def step_messages(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
         return _turn(step, with_predictions=with_predictions)
 
 
@@ -86,7 +85,7 @@ def _turn(step: Step, *, with_predictions: bool) -> Iterator[Message]:
         yield Message("user", "\n".join(f"Observation: {call.result}" for call in step.calls))
 
 
-def learned_turns(examples: Sequence[Example], policy: Policy) -> Iterator[Message]:
+def learned_turns(examples: Sequence[LearnedExample], policy: Policy) -> Iterator[Message]:
     """Learned examples hold real data, so the model is told where they end and its own conversation begins."""
     for example in examples:
         yield from example_turns(example, policy)
@@ -94,7 +93,7 @@ def learned_turns(examples: Sequence[Example], policy: Policy) -> Iterator[Messa
         yield Message("user", render("policy/formats/prompts/after_learned"))
 
 
-def example_turns(example: Example, policy: Policy) -> Iterator[Message]:
+def example_turns(example: LearnedExample, policy: Policy) -> Iterator[Message]:
     """A learned example as chat messages, without the parts that the policy does not write."""
     for step in example.steps:
         if step.kind == "task":

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from forestep.core.errors import UsageError, explain
 
 
-class Part(BaseModel):
+class Configurable(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     name: ClassVar[str]

@@ -19,7 +19,7 @@ _COMMAND = ToolSpec(
 _ACTION_LINE = re.compile(r"^Action: (.+)$", re.MULTILINE)
 
 
-class Equipped(Environment):
+class EnvironmentWithTools(Environment):
     """A call to a tool goes to the toolbox, and any other to the world, which alone ends and judges an episode."""
 
     def __init__(self, world: Environment, toolbox: Toolbox) -> None:
@@ -120,6 +120,6 @@ class Equipped(Environment):
 
 
 def toolbox_in(environment: Environment) -> Toolbox | None:
-    if isinstance(environment, Equipped):
+    if isinstance(environment, EnvironmentWithTools):
         return environment.toolbox
     return environment if isinstance(environment, Toolbox) else None
