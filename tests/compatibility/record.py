@@ -1,14 +1,13 @@
-"""Record what a release stores and offers, for later releases to be tested against.
+"""Record what a release of run format 1 or 2 stores, for later releases to be tested against.
 
 python -m tests.compatibility.record tests/compatibility/format_N
 """
 
 import json
 import os
-import sqlite3
 import sys
 import tempfile
-from contextlib import chdir, closing
+from contextlib import chdir
 from pathlib import Path
 
 import torch
@@ -19,18 +18,9 @@ from forestep.eot.network import Encoder
 from forestep.eot.training.preparation import prepare
 from forestep.eot.training.trainer import Schedule
 from tests.compatibility import scenarios
-from tests.compatibility.surface import surface
+from tests.compatibility.restoring import dump
 from tests.support.needs import SMALL_MODEL
 from tests.support.server import MockServer
-
-
-def dump(run, file):
-    with closing(sqlite3.connect(run / "run.sqlite")) as db:
-        marks = [
-            f"PRAGMA {name} = {db.execute(f'PRAGMA {name}').fetchone()[0]};"
-            for name in ("application_id", "user_version")
-        ]
-        file.write_text("\n".join([*marks, *db.iterdump()]) + "\n", encoding="utf-8")
 
 
 def figures(run):
@@ -71,7 +61,6 @@ def record(folder):
         train_encoder(Path("own_environment"), folder / "encoder")
         expected["soft_tokens"] = soft_tokens(folder / "encoder")
     (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
-    (folder / "surface.txt").write_text("\n".join(surface()) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Bringing back a run that a release recorded, and looking into it."""
+"""Keeping a release's run as SQL, bringing it back, and looking into it."""
 
 import re
 import sqlite3
@@ -10,10 +10,19 @@ import pytest
 from forestep.runs.writer import RunWriter
 
 
+def dump(run, file):
+    with closing(sqlite3.connect(run / "run.sqlite")) as db:
+        marks = [
+            f"PRAGMA {name} = {db.execute(f'PRAGMA {name}').fetchone()[0]};"
+            for name in ("application_id", "user_version")
+        ]
+        file.write_text("\n".join([*marks, *db.iterdump()]) + "\n", encoding="utf-8")
+
+
 def restore(recorded, name, folder=None, *, server=None):
     """From format 2 on, a run knows its model's address. `server` takes the place of the one that was recorded."""
     folder = Path(folder or name)
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     script = (recorded / f"{name}.sql").read_text(encoding="utf-8")
     if server:
         script = re.sub(r"127\.0\.0\.1:\d+", f"127.0.0.1:{server.server_port}", script)

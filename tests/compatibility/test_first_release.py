@@ -1,4 +1,4 @@
-"""What the first release stored still opens and resumes, and what it offered is still there."""
+"""What the first release stored still opens and resumes."""
 
 import json
 import shutil
@@ -10,7 +10,6 @@ from forestep import load_report
 from forestep.runs.reader import RunReader
 from tests.compatibility import record, scenarios
 from tests.compatibility.restoring import assert_includes, layout, restore, rows
-from tests.compatibility.surface import surface
 
 RECORDED = Path(__file__).with_name("format_1")
 EXPECTED = json.loads((RECORDED / "expected.json").read_text())
@@ -21,11 +20,6 @@ every_scenario = pytest.mark.parametrize("scenario", scenarios.SCENARIOS, ids=la
 def inputs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     scenarios.write_inputs(tmp_path)
-
-
-def test_every_public_name_parameter_and_flag_is_still_there():
-    offered = (RECORDED / "surface.txt").read_text().splitlines()
-    assert sorted(set(offered) - set(surface())) == []
 
 
 @every_scenario

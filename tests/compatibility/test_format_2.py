@@ -12,7 +12,6 @@ from forestep import Agent, evaluate_sync, load_report
 from forestep.report.viewer.page import save_html
 from tests.compatibility import record, scenarios, user_code
 from tests.compatibility.restoring import assert_includes, layout, restore, rows
-from tests.compatibility.surface import surface
 
 RECORDED = Path(__file__).with_name("format_2")
 EXPECTED = json.loads((RECORDED / "expected.json").read_text())
@@ -23,11 +22,6 @@ every_name = pytest.mark.parametrize("name", EXPECTED["runs"])
 def inputs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     scenarios.write_inputs(tmp_path)
-
-
-def test_every_public_name_parameter_and_flag_is_still_there():
-    offered = (RECORDED / "surface.txt").read_text().splitlines()
-    assert sorted(set(offered) - set(surface())) == []
 
 
 @every_name

@@ -1,0 +1,5 @@
+model: openai:mock
+strategy: act
+shell: .
+mcp:
+  - {command: "${PYTHON}", args: [wiki.py]}
