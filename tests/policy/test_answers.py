@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forestep.policy.answers.guessing import read_number
+from forestep.policy.answers.guessing import guess_number
 from forestep.policy.answers.numerals import as_number
 from forestep.policy.answers.statements import conclusion
 from forestep.policy.answers.voting import canonical, stated_answer
@@ -61,7 +61,7 @@ from forestep.policy.answers.voting import canonical, stated_answer
     ],
 )
 def test_the_number_an_answer_gives_is_read(answer, value):
-    assert read_number(answer).value == Fraction(value)
+    assert guess_number(answer).value == Fraction(value)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_the_number_an_answer_gives_is_read(answer, value):
     ],
 )
 def test_hedges_denials_and_codes_give_no_number(answer):
-    assert read_number(answer) is None
+    assert guess_number(answer) is None
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_hedges_denials_and_codes_give_no_number(answer):
     ],
 )
 def test_numbers_that_repeat_the_question_are_discounted(question, answer, value):
-    assert read_number(answer, question).value == value
+    assert guess_number(answer, question).value == value
 
 
 @pytest.mark.parametrize(
@@ -146,12 +146,12 @@ def test_numbers_that_repeat_the_question_are_discounted(question, answer, value
     ],
 )
 def test_a_count_is_found_by_what_the_question_counts(answer, value):
-    number = read_number(answer, "How many orders has Ana placed?")
+    number = guess_number(answer, "How many orders has Ana placed?")
     assert (number and number.value) == value
 
 
 def test_the_question_does_not_resolve_a_hedge():
-    assert read_number("4 or 5", "How many cost 5?") is None
+    assert guess_number("4 or 5", "How many cost 5?") is None
 
 
 def test_a_stated_answer_is_the_marked_line():
@@ -196,7 +196,7 @@ def test_different_answers_vote_apart():
 
 @given(st.decimals(-(10**12), 10**12, places=3), st.sampled_from(["{}", "{:,}", "It is {:,} kg.", "Answer: **{}**"]))
 def test_any_decimal_is_read_back_exactly(value, form):
-    assert read_number(form.format(value)).value == Fraction(value)
+    assert guess_number(form.format(value)).value == Fraction(value)
 
 
 @given(st.text() | st.text("0123456789.,-/e$%{}\\* ²½٣"))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from forestep.core.errors import UsageError
-from forestep.policy.answers.guessing import read_number
+from forestep.policy.answers.guessing import guess_number
 from forestep.policy.answers.notation import caseless, plain
 from forestep.policy.answers.numerals import SCALE_WORD, SCALES, Mention, Number, find_mentions
 from forestep.policy.answers.statements import NEGATIONS, words_in
@@ -46,7 +46,7 @@ def _match_value(answer: str, wanted: Number, expected: str, question: str) -> M
 
 
 def expected_number(expected: str) -> Number:
-    if number := read_number(expected):
+    if number := guess_number(expected):
         return number
     raise UsageError(f"The expected answer {expected!r} is not one number. Use --scorer auto, text or math.")
 

@@ -1,4 +1,4 @@
-"""Reading CSV files as people save them: any usual encoding and separator, with every cell left as typed."""
+"""CSV files as people save them: with any usual separator, and with every cell left as it was typed."""
 
 import csv
 import io
@@ -19,17 +19,19 @@ _MAX_CELL_CHARACTERS = 2**31 - 1
 _DECLARED = re.compile(r'"?sep=([^"\w\n])"?[ \t,;]*\n', re.IGNORECASE)
 _FENCED = re.compile(r"(\s*)```\w*[ \t]*(\n.*\n)```\s*", re.DOTALL)
 _QUOTED = r' *"((?:[^"]++|"")*+)" *'
+_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
+_FORMULA_START = re.compile(r"[\t\r\n]|\s*[-=+@\uff0b\uff0d\uff1d\uff20]")  # The escapes are full-width + - = @.
 
 
 def read_text(data: bytes, path: Path, encoding: str | None = None) -> str:
-    """A data file's text with one kind of line end, and without the code fence that it may have been copied in."""
+    """Return a data file's text with one kind of line end, and without a Markdown code fence around it."""
     text = unify_line_ends(decode(data, path, encoding))
     fenced = _FENCED.fullmatch(text)
     return fenced[1] + fenced[2] if fenced else text
 
 
 def unfenced(lines: Iterable[str]) -> Iterator[str]:
-    """Lines, with those of a code fence around them left blank."""
+    """Yield the lines, with those of a Markdown code fence around them left blank."""
     is_fenced = None
     for line in lines:
         if is_fenced is None and line.strip():
@@ -37,12 +39,8 @@ def unfenced(lines: Iterable[str]) -> Iterator[str]:
         yield "\n" if is_fenced and line.startswith("```") else line
 
 
-def split_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
-    return split_lines(io.StringIO(text), separator, path)
-
-
 def split_lines(lines: Iterable[str], separator: str, path: Path) -> Iterator[Row]:
-    """The rows that hold anything. A quote that is not closed is an error, since it would swallow rows unseen."""
+    """Yield the rows that hold anything. An unclosed quote is an error, since it would swallow rows unseen."""
     csv.field_size_limit(_MAX_CELL_CHARACTERS)
     of_this_row: list[str] = []
 
@@ -73,34 +71,30 @@ def _split_loosely(line: str, separator: str, where: str) -> list[str]:
         left_open = bare.lstrip().startswith('"') and bare.count('"') % 2 == 1
         if left_open or "\n" in bare:
             raise UsageError(f'{where}: a quote (") is not closed where its cell ends. Close it, or double it ("").')
-        cells.append(bare or _undouble_quotes(quoted))
+        cells.append(bare or quoted.replace('""', '"'))
     return cells
 
 
-def _undouble_quotes(cell: str) -> str:
-    return cell.replace('""', '"')
-
-
 def single_column(text: str) -> Iterator[Row]:
-    """The rows of a file that has one column, in which commas need no quotes."""
+    """Yield the rows of a file that has one column, in which commas need no quotes."""
     for number, match in enumerate(re.finditer(rf"(?:{_QUOTED}|(.*))\n", text + "\n"), 1):
         quoted, bare = match.groups(default="")
-        cell = (bare or _undouble_quotes(quoted)).strip()
+        cell = (bare or quoted.replace('""', '"')).strip()
         if cell:
             yield Row(number, [cell])
 
 
 def first_rows(text: str, separator: str, path: Path, limit: int) -> list[Row]:
-    """Rows to judge a separator by. They end at a quoting fault, which a wrong separator may well cause."""
+    """Return rows to judge a separator by. They end at a quoting fault, which a wrong separator may cause."""
     rows = []
     with suppress(UsageError):
-        for row in islice(split_rows(text[:_SAMPLE_CHARACTERS], separator, path), limit):
+        for row in islice(split_lines(io.StringIO(text[:_SAMPLE_CHARACTERS]), separator, path), limit):
             rows.append(row)
     return rows
 
 
 def declared_separator(text: str) -> tuple[str | None, str]:
-    """The separator that Excel's `sep=;` line names, and the text with that line left blank."""
+    """Return the separator that Excel's `sep=;` line names, and the text with that line left blank."""
     declared = _DECLARED.match(text)
     if declared is None:
         return None, text
@@ -108,7 +102,7 @@ def declared_separator(text: str) -> tuple[str | None, str]:
 
 
 def likeliest_separator(text: str, path: Path) -> str:
-    """The separator that gives the most rows of one width, then the widest."""
+    """Return the separator that gives the most rows of one width, and among equals the widest rows."""
 
     def evidence(separator: str) -> tuple[int, int]:
         rows = first_rows(text, separator, path, limit=200)
@@ -119,17 +113,15 @@ def likeliest_separator(text: str, path: Path) -> str:
     return max(SEPARATORS, key=evidence)
 
 
-_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
-_FORMULA_START = re.compile(r"[\t\r\n]|\s*[-=+@\uff0b\uff0d\uff1d\uff20]")  # The escapes are full-width + - = @.
-
-
-def guarded(text: str) -> str:
+def escape_formula(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text):
         return f"'{text}"
     return text
 
 
-def unguarded(cell: str) -> str:
+def unescape_formula(cell: str) -> str:
+    """Remove the apostrophe that `escape_formula` put before a cell's text."""
     if cell.startswith("'") and _FORMULA_START.match(cell, 1):
         return cell[1:]
     return cell

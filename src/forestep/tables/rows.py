@@ -1,4 +1,4 @@
-"""A row of a table, whichever kind of file it came from."""
+"""A table's rows, whichever kind of file they came from, and finding its header below titles and notes."""
 
 import re
 from collections.abc import Callable
@@ -6,7 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 MAX_CELLS = 2_000_000
-"""Of a sheet or a table of tasks."""
+"""The most cells that a sheet, or a table of tasks, may have."""
+SEARCHED_ROWS = 30
+"""How many rows from the top are searched for a header with known names."""
+NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]{1,2})?")
+_SHAPE_ROWS = 10
 
 
 class Row(NamedTuple):
@@ -20,18 +24,12 @@ class Row(NamedTuple):
         return len(self.cells) - self.cells.count("")
 
     def cell(self, index: int) -> str:
-        """Empty past the end of the row."""
+        """Return the cell at this index, or "" past the end of the row."""
         return self.cells[index] if index < len(self.cells) else ""
 
 
-SEARCHED_ROWS = 30
-"""A header must be among so many first rows."""
-NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]{1,2})?")
-_SHAPE_ROWS = 10
-
-
 def find_header(rows: list[Row], rank: Callable[[Row], tuple[int, ...]] | None = None) -> Row | None:
-    """The header among a table's first rows, if there is one.
+    """Return the header among a table's first rows, or None if no row matches.
 
     Args:
         rank: How well a row matches the column names that the caller expects: higher is better, and `()` is no match.
@@ -45,7 +43,7 @@ def find_header(rows: list[Row], rank: Callable[[Row], tuple[int, ...]] | None =
 
 
 def _by_names(rows: list[Row], rank: Callable[[Row], tuple[int, ...]]) -> Row | None:
-    """The first row that matches, unless it is a title such as `Questions` over a better one."""
+    """Return the first row that matches, unless it is a title such as `Questions` over a better one."""
     matches = [row for row in rows if rank(row)]
     if not matches:
         return None
@@ -73,5 +71,5 @@ def _could_be_name(cell: str) -> bool:
 
 
 def _has_gaps(row: Row) -> bool:
-    """A group's name spans columns, which leaves gaps between names. An unnamed first or last column does not."""
+    """Whether a row has an empty cell between names, as where a group's name spans several columns."""
     return any(not left and right for left, right in pairwise(row.cells[1:]))

@@ -20,7 +20,7 @@ _ZERO_PADDING = re.compile(r"0[0 -]*0")
 
 
 class Sheet:
-    """openpyxl gives either formulas or their results. It takes both to see that a result is missing."""
+    """A worksheet, opened both for its results and for its formulas, which shows where a result was not saved."""
 
     def __init__(self, results: Any, formulas: Any, max_characters: int) -> None:
         self.title: str = results.title
@@ -30,7 +30,7 @@ class Sheet:
         self._max_characters = max_characters
 
     def rows(self, source: str, *, check_formulas: bool = True) -> Iterator[Row]:
-        """The rows that hold anything. Errors call the sheet `source`."""
+        """Yield the rows that hold anything. `source` names the sheet in errors."""
         formula_rows = _cell_rows(self._formulas)
         cell_count = 0
         character_count = 0
@@ -53,7 +53,7 @@ class Sheet:
 
 @contextmanager
 def open_sheets(data: bytes, path: Path, max_megabytes: int) -> Iterator[list[Sheet]]:
-    """A workbook's sheets. They are parsed as they are read, so a failure within the block counts as damage."""
+    """Open a workbook's sheets. They are parsed as they are read, so a failure in the block counts as damage."""
     import openpyxl
 
     limit = max_megabytes * 1_000_000
@@ -73,7 +73,7 @@ def open_sheets(data: bytes, path: Path, max_megabytes: int) -> Iterator[list[Sh
 
 
 def _unpacked_size(data: bytes) -> int:
-    """zipfile reads no more of a part than its declared size, so the declaration can be trusted."""
+    """Add up the sizes that the archive declares. They can be trusted, since zipfile reads no further."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         return sum(part.file_size for part in archive.infolist())
 
@@ -125,7 +125,7 @@ def _duration_text(duration: timedelta) -> str:
 
 
 def _number_text(value: float, style: str) -> str:
-    """All of a number's digits, even those that its style rounds away. Past 15 they are noise."""
+    """Write a number with up to 15 digits, even those that its style rounds away. Further ones are noise."""
     number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
     positive_style = style.partition(";")[0]
     if "%" in _STYLE_LITERAL.sub("", positive_style):

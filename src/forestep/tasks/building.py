@@ -8,18 +8,17 @@ from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
-from forestep.tasks.columns import Columns, fold, is_foreign_answer_name, list_names
+from forestep.tasks.columns import Columns, fold_name, is_foreign_answer_name, list_names
 from forestep.tasks.conversations import with_conversations
 from forestep.tasks.layouts import (
-    assertions,
     attachments,
     exports,
-    gaia,
     giveaways,
     messages,
     multiple_choice,
     promptfoo,
-    unshown,
+    promptfoo_assertions,
+    promptfoo_variables,
 )
 from forestep.tasks.records import Draft, Expected, Record, located
 from forestep.tasks.values import as_data, as_list, as_text
@@ -29,24 +28,19 @@ log = logging.getLogger("forestep")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 Roles = Mapping[str, list[str]]
+"""For "question", "answer" and "id", the names of the columns that may hold it."""
 
 
-def make_tasks(rows: Sequence[Task | Record], source: str, columns: Columns) -> list[Task]:
-    rows = _in_plain_layout(rows, source, columns)
-    names = _field_names(rows)
-    roles = columns.require(names, source) if names else {}
-    drafts = _make_drafts(rows, source, columns, roles)
-    _apply_conventions(list(drafts.values()), roles)
-    _warn_of_listed_targets(drafts.values(), roles)
-    if columns.question is None:
-        records = [row for row in rows if isinstance(row, Record)]
-        unshown.check(zip(records, drafts.values(), strict=True), source)
+def make_tasks(items: Sequence[Task | Record], source: str, columns: Columns) -> list[Task]:
+    """Make a task of each record, and check all the tasks together. `source` names their file in errors."""
+    items = _in_plain_layout(items, source, columns)
+    drafts = _make_drafts(items, source, columns)
     tasks = []
     place_of_id: dict[str, str] = {}
-    for number, row in enumerate(rows, 1):
-        place = row.place if isinstance(row, Record) else f"item {number}"
+    for number, item in enumerate(items, 1):
+        place = item.place if isinstance(item, Record) else f"item {number}"
         with located(f"{source}, {place}"):
-            task = _finish(drafts[number]) if isinstance(row, Record) else row
+            task = _finish(drafts[number]) if isinstance(item, Record) else item
             _check_question(task.question)
             first_place = place_of_id.setdefault(task.id, place)
             if first_place != place:
@@ -58,58 +52,77 @@ def make_tasks(rows: Sequence[Task | Record], source: str, columns: Columns) -> 
     return with_conversations(tasks, [f"{source}, {place}" for place in place_of_id.values()])
 
 
-def _in_plain_layout(rows: Sequence[Task | Record], source: str, columns: Columns) -> Sequence[Task | Record]:
-    """One record for each task, with its question among its own fields."""
-    if exports.is_export(_field_names(rows)):
-        return exports.distinct_tasks(rows, source, columns)
+def _in_plain_layout(items: Sequence[Task | Record], source: str, columns: Columns) -> Sequence[Task | Record]:
+    """Return one record for each task, with its question among its own fields."""
+    if exports.is_export(_field_names(items)):
+        return exports.distinct_tasks(items, source, columns)
     plain: list[Task | Record] = []
-    for row in rows:
-        if isinstance(row, Record):
-            with located(f"{source}, {row.place}"):
-                row = promptfoo.flatten(exports.read_listed_task(exports.read_recorded_task(row)), columns)
-        plain.append(row)
+    for item in items:
+        if isinstance(item, Record):
+            with located(f"{source}, {item.place}"):
+                item = promptfoo.flatten(exports.read_listed_task(exports.read_recorded_task(item)), columns)
+        plain.append(item)
     return plain
 
 
-def _field_names(rows: Sequence[Task | Record]) -> Collection[str]:
-    """Each name once, in the order in which they first appear."""
+def _field_names(items: Sequence[Task | Record]) -> Collection[str]:
+    """Return each name that the records have once, in the order in which the names first appear."""
     names: dict[str, Any] = {}
-    for row in rows:
-        if isinstance(row, Record):
-            names.update(row.fields)
+    for item in items:
+        if isinstance(item, Record):
+            names.update(item.fields)
     return names.keys()
 
 
-def _make_drafts(rows: Sequence[Task | Record], source: str, columns: Columns, roles: Roles) -> dict[int, Draft]:
-    """A draft for each record, by its position."""
+def _make_drafts(items: Sequence[Task | Record], source: str, columns: Columns) -> dict[int, Draft]:
+    """Return a draft for each record, by its position from 1, with other tools' conventions applied."""
+    names = _field_names(items)
+    roles = columns.require(names, source) if names else {}
     answer_names = roles.get("answer", [])
     foreign_answers = [] if columns.answer else list(filter(is_foreign_answer_name, answer_names))
-    is_gaia = gaia.is_gaia(_field_names(rows), answer_names)
+    is_gaia = _is_gaia(names, answer_names)
     is_inspect = _is_inspect(roles)
-    drafts = {}
-    for number, row in enumerate(rows, 1):
-        if not isinstance(row, Record):
+    by_position = {}
+    for number, record in enumerate(items, 1):
+        if not isinstance(record, Record):
             continue
-        where = f"{source}, {row.place}"
+        where = f"{source}, {record.place}"
         with located(where):
-            draft = _make_draft(row, str(number), roles, where)
-            attachments.refuse_embedded(field for field in row.fields if field[0] in roles["question"])
+            draft = _make_draft(record, str(number), roles, where)
+            attachments.refuse_embedded(field for field in record.fields if field[0] in roles["question"])
             if is_inspect:
                 attachments.refuse_sandbox(draft.data)
-        if is_gaia:
-            gaia.drop_withheld_answer(draft)
-        for name, value in row.fields:
+        if is_gaia and draft.expected.answers == ("?",):  # Its test split withholds the answers.
+            draft.expected = Expected()
+        for name, value in record.fields:
             if name in foreign_answers:  # A user's scorer may look it up by that name.
                 draft.data[name] = value
         if is_gaia or foreign_answers:
-            draft.converted = True
-        drafts[number] = draft
-    return drafts
+            draft.foreign = True
+        by_position[number] = draft
+
+    drafts = list(by_position.values())
+    multiple_choice.show_options(drafts, is_inspect)
+    if any(draft.foreign for draft in drafts):  # A plain file's columns are the user's own, and all stay visible.
+        _check_other_fields(drafts)
+    if is_inspect:
+        _warn_of_listed_targets(drafts)
+    if columns.question is None:
+        promptfoo_variables.check_missing_prompt(drafts, source)
+    return by_position
+
+
+def _is_gaia(names: Collection[str], answer_names: Collection[str]) -> bool:
+    """Whether these are the columns of GAIA's `metadata.jsonl`."""
+    folded = set(map(fold_name, names))
+    has_its_answer = "finalanswer" in map(fold_name, answer_names)
+    return "annotatormetadata" in folded or (has_its_answer and "filename" in folded)
 
 
 def _is_inspect(roles: Roles) -> bool:
+    """Whether the question and the answer go by Inspect's names for them."""
     names = [*roles.get("question", []), *roles.get("answer", [])]
-    return set(map(fold, names)) <= {"input", "target"}
+    return set(map(fold_name, names)) <= {"input", "target"}
 
 
 def _make_draft(record: Record, default_id: str, roles: Roles, where: str) -> Draft:
@@ -119,50 +132,50 @@ def _make_draft(record: Record, default_id: str, roles: Roles, where: str) -> Dr
     text = as_text(question) if chat is None else chat
     _check_question(text)
     draft = Draft(
+        record=record,
         where=where,
         id=as_text(task_id) or default_id,
         question=text,
         expected=record.expected or Expected(),
-        answer_column=None,
         data=_other_fields(record, roles),
-        converted=record.converted or chat is not None,
+        foreign=record.foreign or chat is not None,
         private=list(record.private),
     )
     if record.expected is None:
-        _fill_answer(draft, record, roles)
+        _fill_answer(draft, roles)
     return draft
 
 
-def _fill_answer(draft: Draft, record: Record, roles: Roles) -> None:
-    name, answer = _field_for_role(record, "answer", roles)
+def _fill_answer(draft: Draft, roles: Roles) -> None:
+    name, answer = _field_for_role(draft.record, "answer", roles)
     if name is None:
         return
     draft.answer_column = name
     if isinstance(answer, str):
-        assertions.refuse_in_plain_column(name, answer)
-    alternatives = _alternatives(name, answer, record, roles)
+        promptfoo_assertions.refuse_in_plain_column(name, answer)
+    alternatives = _alternatives(name, answer, draft.record, roles)
     if alternatives is None:
         draft.expected = Expected((as_text(answer),))
         return
     texts = [as_text(alternative) for alternative in alternatives]
     draft.expected = Expected(tuple(dict.fromkeys(filter(str.strip, texts))))
-    draft.converted = True
+    draft.foreign = True
 
 
 def _alternatives(name: str, answer: Any, record: Record, roles: Roles) -> list[Any] | None:
-    """OpenAI evals and Inspect list alternatives. Any other list is one answer, of which every part is needed."""
+    """Return the alternatives that OpenAI evals or Inspect list. Any other list is one answer: return None."""
     items = as_list(answer)
     if items is None:
         return None
-    is_ideal = fold(name) == "ideal"
+    is_ideal = fold_name(name) == "ideal"
     lists_texts = any(isinstance(item, str) for item in items)
     if isinstance(answer, str):  # Text such as "[2, 1]" is what the model should write, unless a table lists so.
-        return items if is_ideal and record.only_text and lists_texts else None
+        return items if is_ideal and record.from_table and lists_texts else None
     return items if is_ideal or (_is_inspect(roles) and lists_texts) else None
 
 
 def _field_for_role(record: Record, role: str, roles: Roles) -> tuple[str | None, Any]:
-    """The name and value that fill a role. Several columns may hold it, so long as they do not disagree."""
+    """Return the name and value that fill a role. Several columns may hold it, if they do not disagree."""
     names = roles.get(role, [])
     filled = [(name, value) for name, value in record.fields if name in names and as_text(value).strip()]
     if len({as_text(value) for _, value in filled}) > 1:
@@ -174,7 +187,7 @@ def _field_for_role(record: Record, role: str, roles: Roles) -> tuple[str | None
 
 
 def _other_fields(record: Record, roles: Roles) -> dict[str, Any]:
-    """The fields that fill no role. A repeated name gets its column's number."""
+    """Return the fields that fill no role. A repeated name gets its column's number."""
     role_names = set(chain.from_iterable(roles.values()))
     data: dict[str, Any] = {}
     for number, (name, value) in enumerate(record.fields, 1):
@@ -186,11 +199,8 @@ def _other_fields(record: Record, roles: Roles) -> dict[str, Any]:
     return data
 
 
-def _apply_conventions(drafts: list[Draft], roles: Roles) -> None:
-    """A plain file shows all its columns to environments: they are the user's own."""
-    multiple_choice.show_options(drafts, _is_inspect(roles))
-    if not any(draft.converted for draft in drafts):
-        return
+def _check_other_fields(drafts: Sequence[Draft]) -> None:
+    """Refuse the fields that name an attachment, and make private those that give the answer away."""
     for draft in drafts:
         with located(draft.where):
             attachments.refuse_named(draft.data)
@@ -198,10 +208,8 @@ def _apply_conventions(drafts: list[Draft], roles: Roles) -> None:
             draft.private += giveaways.find(others, draft.expected)
 
 
-def _warn_of_listed_targets(drafts: Collection[Draft], roles: Roles) -> None:
-    """Only the file's author knows whether it is Inspect's, or lists the parts of one answer."""
-    if not _is_inspect(roles):
-        return
+def _warn_of_listed_targets(drafts: Sequence[Draft]) -> None:
+    """Warn once that a list was read as alternatives, since it may hold the parts of one answer."""
     for draft in drafts:
         if draft.answer_column and len(draft.expected.answers) > 1 and not draft.option_columns:
             log.warning(

@@ -30,13 +30,13 @@ _ROLES = tuple(_USUAL_NAMES)
 
 
 @lru_cache(maxsize=1024)
-def fold(name: str) -> str:
-    """`Expected Answer:` and `expected_answer` are one name."""
+def fold_name(name: str) -> str:
+    """Return a name without its case, spaces and marks, so that `Expected Answer:` equals `expected_answer`."""
     return re.sub(r"[\s_:*\ufeff\u200b-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def list_names(names: Iterable[str], limit: int = 12) -> str:
-    """Names for a message of one line."""
+    """Join names for a message of one line, cutting long names and long lists short."""
     shown = [" ".join(name[:40].split()) for name in names if name]
     if len(shown) > limit:
         shown = [*shown[:limit], "..."]
@@ -45,40 +45,40 @@ def list_names(names: Iterable[str], limit: int = 12) -> str:
 
 @cache
 def _folded_names(role: str) -> list[set[str]]:
-    """A role's names, in order of preference."""
-    return [set(map(fold, names[role])) for names in (_USUAL_NAMES, _OTHER_NAMES, _LAST_NAMES)]
+    """Return the sets of names that may fill a role, the preferred set first."""
+    return [set(map(fold_name, names[role])) for names in (_USUAL_NAMES, _OTHER_NAMES, _LAST_NAMES)]
 
 
 def is_foreign_answer_name(name: str) -> bool:
     """Whether a name for the answer marks a file as another tool's."""
-    return fold(name) in {"ideal", *_folded_names("answer")[-1]}
+    return fold_name(name) in {"ideal", *_folded_names("answer")[-1]}
 
 
 @dataclass(frozen=True)
 class Columns:
-    """The names that the user gave. A role without one goes by its usual names."""
+    """The column names that the user gave. A role (question, answer or id) without one goes by its usual names."""
 
     question: str | None = None
     answer: str | None = None
     id: str | None = None
 
     def candidates(self, role: str, names: Collection[str]) -> list[str]:
-        """Those of the names that could fill a role: "question", "answer" or "id"."""
+        """Return those of the names that could fill a role: "question", "answer" or "id"."""
         given = getattr(self, role)
         if given is not None:
             if given in names:
                 return [given]
-            return [name for name in names if name and fold(name) == fold(given)]
-        taken = {fold(name) for name in (self.question, self.answer, self.id) if name is not None}
+            return [name for name in names if name and fold_name(name) == fold_name(given)]
+        taken = {fold_name(name) for name in (self.question, self.answer, self.id) if name is not None}
         for known in _folded_names(role):
             free = known - taken
-            found = [name for name in names if fold(name) in free]
+            found = [name for name in names if fold_name(name) in free]
             if found:
                 return found
         return []
 
     def roles(self, names: Collection[str]) -> dict[str, list[str]]:
-        """The roles that these names fill, each with its candidates."""
+        """Return the roles that these names fill, each with its candidates."""
         roles = {}
         for role in _ROLES:
             candidates = self.candidates(role, names)
@@ -87,7 +87,7 @@ class Columns:
         return roles
 
     def require(self, names: Collection[str], source: str) -> dict[str, list[str]]:
-        """As `roles`, but refuse names that lack the question or a column that the user gave."""
+        """Return the roles, and refuse names that lack a question or a column that the user named."""
         roles = self.roles(names)
         for role in _ROLES:
             given = getattr(self, role)
@@ -100,10 +100,10 @@ class Columns:
         return roles
 
     def rank_header(self, row: Row) -> tuple[int, ...]:
-        """How good a header a row would be, for `find_header`. It must name a question column."""
+        """Rate a row as a header, for `find_header`. A row that names no question column gets `()`."""
         if not self.candidates("question", row.cells):
             return ()
         role_count = len(self.roles(row.cells))
         several_columns = row.filled > 1
-        says_question = "question" in map(fold, row.cells)
+        says_question = "question" in map(fold_name, row.cells)
         return role_count, several_columns, says_question

@@ -1,4 +1,4 @@
-"""The columns `user`, `turns` and `expected_calls`.
+"""Reading the columns that make a task a conversation: `user`, `turns` and `expected_calls`.
 
 A file may use these names for other things, such as a person's name or a count. Such a column stays plain data.
 """
@@ -14,7 +14,7 @@ from forestep.core import jsontext
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call
 from forestep.core.task import Task
-from forestep.tasks.columns import fold
+from forestep.tasks.columns import fold_name
 from forestep.tasks.records import located
 from forestep.tasks.values import as_data, as_list, as_text
 
@@ -28,21 +28,21 @@ _CALLS = re.compile(r"""[{,]\s*["'\u201c]?tool["'\u201d]?\s*:""")
 
 
 def with_conversations(tasks: Sequence[Task], places: Sequence[str] | None = None) -> list[Task]:
-    """The tasks with those columns read into their fields, and private. `places` name the tasks in errors."""
+    """Read the conversation columns into each task's fields, and make them private. Errors name `places`."""
     names = {
-        "user": _column(tasks, "user", _holds_briefs),
-        "turns": _column(tasks, "turns", _holds_turns),
-        "expected_calls": _column(tasks, "expected_calls", _holds_calls),
+        "user": _names_of_column(tasks, "user", _holds_briefs),
+        "turns": _names_of_column(tasks, "turns", _holds_turns),
+        "expected_calls": _names_of_column(tasks, "expected_calls", _holds_calls),
     }
     read = []
     for index, task in enumerate(tasks):
         with located(places[index] if places else f"Task {task.id}"):
-            read.append(_read(task, names))
+            read.append(_with_conversation(task, names))
     return read
 
 
 def conversation_cells(task: Task) -> dict[str, Any]:
-    """Those of the three columns that a task has, as JSON values."""
+    """Return the conversation columns that a task has, as JSON values."""
     cells = {}
     for field in COLUMNS:
         if getattr(task, field) is not None:
@@ -50,13 +50,13 @@ def conversation_cells(task: Task) -> dict[str, Any]:
     return cells
 
 
-def _column(tasks: Sequence[Task], field: str, is_meant: Callable[[list[Any]], bool]) -> list[str]:
-    """The spellings of a column's name, or none if its cells hold something else."""
+def _names_of_column(tasks: Sequence[Task], field: str, is_meant: Callable[[list[Any]], bool]) -> list[str]:
+    """Return the tasks' spellings of a column's name, or none if its cells hold something else."""
     cells = []
     names = set()
     for task in tasks:
         for name, value in task.data.items():
-            if isinstance(name, str) and fold(name) == fold(field):
+            if isinstance(name, str) and fold_name(name) == fold_name(field):
                 names.add(name)
                 cells.append(value)
     filled = [cell for cell in cells if as_text(cell).strip()]
@@ -81,7 +81,7 @@ def _holds_calls(cells: list[Any]) -> bool:
 
 
 def _is_sentence(cell: Any) -> bool:
-    """Tells `You want a refund` and `Be rude.` from `Ana Silva Jr.` and `Maria del Carmen`."""
+    """Whether a cell is a sentence, such as `Be rude.`, and not a name, such as `Ana Silva Jr.`."""
     if not isinstance(cell, str):
         return False
     words = cell.split()
@@ -93,8 +93,8 @@ def _is_sentence(cell: Any) -> bool:
     return len(words) >= 4 and lower_case >= 3
 
 
-def _read(task: Task, names: Mapping[str, list[str]]) -> Task:
-    """A `Task` that was made in Python may have the fields already. They join `data`, which is what a run stores."""
+def _with_conversation(task: Task, names: Mapping[str, list[str]]) -> Task:
+    """Fill a task's fields from its columns. Fields set in Python are copied to `data`, which runs store."""
     data = dict(task.data)
     private = list(task.private)
     fields: dict[str, Any] = {}
@@ -128,7 +128,7 @@ def _read_brief(cell: Any) -> str:
 
 
 def _read_turns(cell: Any) -> tuple[str, ...]:
-    """A cell of plain text is one message."""
+    """Return the user's messages from a list of texts. A cell of plain text is one message."""
     messages = as_list(cell)
     if messages is None and isinstance(cell, str) and not cell.lstrip().startswith("["):
         messages = [cell]

@@ -11,7 +11,7 @@ from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.tables import delimited
 from forestep.tables.text import read_bytes
-from forestep.tasks import json_records, parquet_records, spreadsheets, table_records, yaml_records
+from forestep.tasks import json_records, parquet_records, table_records, yaml_records
 from forestep.tasks.building import make_tasks
 from forestep.tasks.columns import Columns
 from forestep.tasks.records import Record
@@ -61,28 +61,28 @@ def read_tasks(
 def tasks_from(records: Iterable[Task | Mapping[str, Any] | tuple[str, Any]]) -> list[Task]:
     """Make tasks of mappings with the usual column names, `(question, answer)` pairs, or tasks."""
     source = "The task list"
-    rows: list[Task | Record] = []
+    items: list[Task | Record] = []
     for number, record in enumerate(records, 1):
         match record:
             case Task():
-                rows.append(record)
+                items.append(record)
             case Mapping():
                 fields = [(str(name), value) for name, value in record.items()]
-                rows.append(Record(f"item {number}", fields))
+                items.append(Record(f"item {number}", fields))
             case (question, answer):
-                rows.append(Record(f"item {number}", [("question", question), ("answer", answer)]))
+                items.append(Record(f"item {number}", [("question", question), ("answer", answer)]))
             case _:
                 raise UsageError(
                     f"{source}, item {number}: this {type(record).__name__} is no task. "
                     "Give a Task, a mapping or a (question, answer) pair."
                 )
-    return make_tasks(rows, source, Columns())
+    return make_tasks(items, source, Columns())
 
 
 def _read_records(path: Path, sheet: str | None, encoding: str | None, columns: Columns) -> Iterable[Record]:
     data = read_bytes(path, MAX_MEGABYTES)
     if data.startswith(b"PK\x03\x04"):
-        return spreadsheets.read_workbook(data, path, sheet, columns, MAX_MEGABYTES)
+        return table_records.read_workbook(data, path, sheet, columns, MAX_MEGABYTES)
     for signature, kind in _OTHER_FORMATS.items():
         if data.startswith(signature):
             raise UsageError(f"{path} is {kind}. Save it as CSV, JSON Lines or plain xlsx.")

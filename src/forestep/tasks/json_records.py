@@ -11,7 +11,7 @@ from typing import Any
 from forestep.core.errors import UsageError
 from forestep.core.jsontext import Written
 from forestep.tasks.columns import Columns, list_names
-from forestep.tasks.layouts import promptfoo, promptfoo_config
+from forestep.tasks.layouts import promptfoo
 from forestep.tasks.records import Record
 
 _VALUE_START = re.compile(r"[^\s,\ufeff]")
@@ -22,13 +22,13 @@ def read_json(text: str, path: Path, columns: Columns) -> Iterator[Record]:
 
 
 def records_in(values: Iterator[tuple[str, Any]], path: Path, columns: Columns) -> Iterator[Record]:
-    """The records in a file's top-level values, each of which comes with its place. YAML has the same layouts."""
+    """Yield the records in the top-level values of a JSON or YAML file. Each value comes with its place."""
     first_two = list(islice(values, 2))
     items: Iterable[tuple[str, Any]] = chain(first_two, values)
     if len(first_two) == 1:
         place, whole = first_two[0]
-        if promptfoo_config.is_config(whole):
-            yield from promptfoo_config.read_config(whole, path, columns)
+        if promptfoo.is_config(whole):
+            yield from promptfoo.read_config(whole, path, columns)
             return
         items = _unwrap(whole, place, path, columns)
     header = None
@@ -39,13 +39,13 @@ def records_in(values: Iterator[tuple[str, Any]], path: Path, columns: Columns) 
             yield Record(place, list(item.items()))
         elif isinstance(item, str):
             yield Record(place, [("question", item)])
-        elif isinstance(item, list) and _is_row(item, header):
+        elif isinstance(item, list) and _is_list_of_fields(item, header):
             yield Record(place, list(zip(header or ["question", "answer"], item, strict=True)))
         else:
             raise UsageError(f'{path}, {place}: this is no task. Write it as {{"question": "...", "answer": "..."}}.')
 
 
-def _is_row(item: list[Any], header: list[str] | None) -> bool:
+def _is_list_of_fields(item: list[Any], header: list[str] | None) -> bool:
     """Whether a list fits the header or, without one, is a question and its answer."""
     if header:
         return len(item) == len(header)
@@ -53,7 +53,7 @@ def _is_row(item: list[Any], header: list[str] | None) -> bool:
 
 
 def _top_level_values(text: str, path: Path) -> Iterator[tuple[str, Any]]:
-    """Each top-level value, with the line on which it starts."""
+    """Yield each top-level value, with the line on which it starts."""
     decoder = json.JSONDecoder(
         object_pairs_hook=_object_without_repeats,
         parse_float=Written.of,
@@ -89,7 +89,7 @@ def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _unwrap(whole: Any, place: str, path: Path, columns: Columns) -> Iterable[tuple[str, Any]]:
-    """The tasks within a file's only value."""
+    """Return the tasks within a file's only value, each with its place."""
     if isinstance(whole, list):
         return _numbered(whole)
     if isinstance(whole, dict) and not promptfoo.is_test(whole, columns):
@@ -98,7 +98,7 @@ def _unwrap(whole: Any, place: str, path: Path, columns: Columns) -> Iterable[tu
 
 
 def _unwrap_object(whole: dict[str, Any], place: str, path: Path, columns: Columns) -> Iterable[tuple[str, Any]]:
-    """An object may hold a list of tasks, columns, or tasks keyed by id. Otherwise it is one task."""
+    """Return the tasks of an object that holds a list of them, columns, tasks keyed by id, or one task."""
     questions = [whole[name] for name in columns.candidates("question", whole)]
     object_lists = [value for value in whole.values() if _is_list_of(value, dict)]
     task_lists = [objects for objects in object_lists if columns.candidates("question", objects[0])]
@@ -120,7 +120,7 @@ def _unwrap_object(whole: dict[str, Any], place: str, path: Path, columns: Colum
 
 
 def _with_task_prefix(examples: list[dict[str, Any]], prefix: Any, columns: Columns) -> list[dict[str, Any]]:
-    """BIG-bench states once what is asked of every example."""
+    """Put BIG-bench's `task_prefix`, which says what is asked of every example, before each question."""
     if not isinstance(prefix, str) or not prefix.strip():
         return examples
     prefixed = []
@@ -147,7 +147,7 @@ def _is_keyed_by_row(value: Any) -> bool:
 
 
 def _transpose(table: Mapping[str, Any], length: int, path: Path) -> list[dict[str, Any]]:
-    """Rows from columns, which are lists or, as pandas writes them, objects keyed by row."""
+    """Turn columns into tasks. A column is a list or, as pandas writes it, an object keyed by row."""
     shared = {name: value for name, value in table.items() if not isinstance(value, list | dict)}  # A title, say.
     rows: dict[str, dict[str, Any]] = {}
     for name, column in table.items():

@@ -10,7 +10,7 @@ from forestep.tasks.layouts import attachments
 from forestep.tasks.records import Record, located
 
 _BATCH_ROWS = 16
-"""Few, since a value that is stored once may be repeated in every row, and a batch is measured once it is unpacked."""
+"""Batches are small, since they are measured only once unpacked, and one stored value may then fill every row."""
 
 
 def read_parquet(data: bytes, path: Path, max_megabytes: int) -> Iterator[Record]:
@@ -62,7 +62,7 @@ def _column_chunks(metadata: Any) -> Iterator[Any]:
 
 
 def _unpacked(column: Any) -> Any:
-    """A categorical column with its values written out, so that its size is what they will take."""
+    """Write out a categorical column's values, so that its size is what they will take."""
     import pyarrow
 
     return column.dictionary_decode() if pyarrow.types.is_dictionary(column.type) else column

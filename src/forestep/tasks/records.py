@@ -1,4 +1,4 @@
-"""The two forms that a task has on its way in: a record as it was read, and a draft with its roles filled."""
+"""The two forms that a task has on its way in: a record as it was read, and a draft."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,10 +7,14 @@ from typing import Any, NamedTuple
 
 from forestep.core.errors import UsageError
 
+Fields = list[tuple[str, Any]]
+"""Names with their values. A header may repeat a name, so this is no dict."""
+
 
 class Expected(NamedTuple):
+    """A task's right answers, of which any one is enough, and the scorer that its file asks for."""
+
     answers: tuple[str, ...] = ()
-    """Any one of them is enough."""
     scorer: str | None = None
 
 
@@ -18,34 +22,38 @@ class Record(NamedTuple):
     """A row of a table or a JSON object, before it is a task."""
 
     place: str
-    """Such as `row 3`."""
-    fields: list[tuple[str, Any]]
-    """Names and values. A header may repeat a name, so this is no dict."""
+    """Where its file has it, such as `row 3`."""
+    fields: Fields
     expected: Expected | None = None
-    """Set by a layout that states it elsewhere than in the answer column."""
-    converted: bool = False
+    """The expected answer, if the layout states it elsewhere than in an answer column."""
+    foreign: bool = False
     """Whether it took another tool's conventions to read it."""
-    only_text: bool = False
+    from_table: bool = False
     """Whether it comes from a table, in which a list can only be written as text."""
     private: tuple[str, ...] = ()
     """The fields that the expected answer was made of."""
     variables: tuple[str, ...] = ()
-    """The fields that another tool's prompt may have shown, if that prompt is missing."""
+    """The variables of a promptfoo test that came without its prompt, which may have shown them."""
 
 
 @dataclass
 class Draft:
+    """A record whose question and answer have been found. The layouts' rules edit it before it becomes a `Task`."""
+
+    record: Record
     where: str
     """The file and the place in it, for errors."""
     id: str
     question: str
-    expected: Expected
-    answer_column: str | None
     data: dict[str, Any]
-    converted: bool
-    private: list[str] = field(default_factory=list)
+    foreign: bool
+    """Whether it took another tool's conventions to read it."""
+    private: list[str]
+    """The fields of `data` that environments must not see."""
+    expected: Expected
+    answer_column: str | None = None
     option_columns: list[str] = field(default_factory=list)
-    """The columns of `data` whose options the question shows."""
+    """The fields of `data` whose options the question shows."""
 
 
 @contextmanager

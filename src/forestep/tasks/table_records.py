@@ -1,19 +1,21 @@
-"""The records below the header of a table of tasks. A table whose rows may have slipped is refused."""
+"""The records of a CSV file or a workbook. A table whose rows may have slipped is refused."""
 
+import io
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain, islice
 from pathlib import Path
 
 from forestep.core.errors import UsageError
 from forestep.tables import delimited
 from forestep.tables.rows import MAX_CELLS, SEARCHED_ROWS, Row, find_header
-from forestep.tasks.columns import Columns, fold, list_names
-from forestep.tasks.layouts import mmlu
+from forestep.tables.workbook import Sheet, open_sheets
+from forestep.tasks.columns import Columns, fold_name, list_names
 from forestep.tasks.records import Record
 
 
 def read_delimited(text: str, path: Path, columns: Columns) -> list[Record]:
-    """The separator is the one under which a header appears, however many commas the questions hold."""
+    """Read CSV text with the separator under which a header appears, however many commas the questions hold."""
     declared, text = delimited.declared_separator(text)
     headers: dict[str, Row] = {}
     for candidate in declared or delimited.SEPARATORS:
@@ -23,22 +25,72 @@ def read_delimited(text: str, path: Path, columns: Columns) -> list[Record]:
     if headers:
         separator = max(headers, key=lambda candidate: columns.rank_header(headers[candidate]))
         if len(headers[separator].cells) == 1:
-            return read_table(delimited.single_column(text), str(path), columns)
+            return _read_table(delimited.single_column(text), str(path), columns)
     else:
         separator = declared or delimited.likeliest_separator(text, path)
-    return read_table(delimited.split_rows(text, separator, path), str(path), columns, separator)
+    return _read_table(delimited.split_lines(io.StringIO(text), separator, path), str(path), columns, separator)
 
 
-def read_table(table: Iterable[Row], source: str, columns: Columns, separator: str | None = None) -> list[Record]:
-    """Rows that were split at a `separator` may have slipped, and are checked for that."""
+def read_workbook(
+    data: bytes, path: Path, sheet_name: str | None, columns: Columns, max_megabytes: int
+) -> list[Record]:
+    with open_sheets(data, path, max_megabytes) as sheets:
+        if sheet_name is None:
+            sheet = _sheet_with_tasks(sheets, path, columns)
+        else:
+            sheet = _sheet_named(sheets, sheet_name, path)
+        source = f"{path}, sheet {sheet.title!r}"
+        return _read_table(sheet.rows(source), source, columns)
+
+
+def _sheet_named(sheets: list[Sheet], name: str, path: Path) -> Sheet:
+    for sheet in sheets:
+        if sheet.title.strip().casefold() == name.strip().casefold():
+            return sheet
+    raise UsageError(f"{path} has no sheet {name!r} (found: {_titles(sheets)}). Name one with --sheet.")
+
+
+def _sheet_with_tasks(sheets: list[Sheet], path: Path, columns: Columns) -> Sheet:
+    """Return the only visible sheet with a question column. If none has one, return a sheet to refuse."""
+    filled = []
+    with_tasks = []
+    for sheet in sheets:
+        if not sheet.visible:
+            continue
+        first_rows = list(islice(sheet.rows(str(path), check_formulas=False), SEARCHED_ROWS))
+        if first_rows:
+            filled.append(sheet)
+        if find_header(first_rows, columns.rank_header):
+            with_tasks.append(sheet)
+    if len(with_tasks) > 1:
+        raise UsageError(f"{path} has tasks on several sheets ({_titles(with_tasks)}). Name one with --sheet.")
+    if with_tasks:
+        return with_tasks[0]
+    if len(filled) > 1:
+        raise UsageError(
+            f"{path} has no question column on any sheet ({_titles(filled)}). Name one with --question-column."
+        )
+    return filled[0] if filled else sheets[0]
+
+
+def _titles(sheets: list[Sheet]) -> str:
+    return list_names(sheet.title for sheet in sheets)
+
+
+def _read_table(table: Iterable[Row], source: str, columns: Columns, separator: str | None = None) -> list[Record]:
+    """Return a record for each row below the header. Rows split at a `separator` are checked for slipped cells."""
     rows = _collect_within_limit(table, source)
     if not rows:
         return []
-    if mmlu.is_headerless_table(rows):
-        return [mmlu.headerless_record(row) for row in rows]
+    other_rows = [row for row in rows if not _is_mmlu_row(row)]
+    if not other_rows:
+        return list(map(_mmlu_record, rows))
     header = find_header(rows, columns.rank_header)
-    if header is None and columns.question is None:
-        mmlu.refuse_stray_row(rows, source)
+    if header is None and columns.question is None and len(other_rows) <= len(rows) / 2:
+        raise UsageError(
+            f"{source}, row {other_rows[0].number}: other rows are a question, four options and a letter, but this is "
+            "not. Correct or remove it. If it is the header, name its question column with --question-column."
+        )
     if header is None:  # `require` refuses the table, and lists this row's cells as the columns that it has.
         header = max(rows[:SEARCHED_ROWS], key=lambda row: row.filled)
     roles = columns.require(header.cells, source)
@@ -46,9 +98,21 @@ def read_table(table: Iterable[Row], source: str, columns: Columns, separator: s
     _check_title(rows[:header_index], header, len(roles), source)
     body = _drop_repeated_headers(rows[header_index + 1 :], header)
     if separator and body:
-        _check_widths(body, header, _needed_width(header, roles), separator, source)
+        last_needed = max(map(header.cells.index, chain.from_iterable(roles.values())))
+        _check_widths(body, header, last_needed + 1, separator, source)
     names = _column_names(header, body)
     return [_record(row, names) for row in body]
+
+
+def _is_mmlu_row(row: Row) -> bool:
+    """Whether a row is a question, four options and a letter, as in MMLU's files, which have no header."""
+    return row.cell(5).upper() in ("A", "B", "C", "D") and not any(row.cells[6:])
+
+
+def _mmlu_record(row: Row) -> Record:
+    question, *options, letter = row.cells[:6]
+    answer = f"({letter})"  # In brackets, it cannot be taken for the text of an option.
+    return Record(f"row {row.number}", [("question", question), ("choices", options), ("answer", answer)])
 
 
 def _collect_within_limit(table: Iterable[Row], source: str) -> list[Row]:
@@ -63,19 +127,19 @@ def _collect_within_limit(table: Iterable[Row], source: str) -> list[Row]:
 
 
 def _drop_repeated_headers(rows: list[Row], header: Row) -> list[Row]:
-    """Files that were joined end to end repeat their header."""
+    """Drop the rows that repeat the header, as in files that were joined end to end."""
     if header.filled <= 1:
         return rows
-    names = [fold(name) for name in header.cells]
+    names = [fold_name(name) for name in header.cells]
 
     def repeats_header(row: Row) -> bool:
-        return all(fold(row.cell(index)) == name for index, name in enumerate(names))
+        return all(fold_name(row.cell(index)) == name for index, name in enumerate(names))
 
     return [row for row in rows if not repeats_header(row)]
 
 
 def _column_names(header: Row, body: list[Row]) -> dict[int, str]:
-    """By index, for each column that holds anything."""
+    """Return the name of each column that holds anything, by its index."""
     used: set[int] = set()
     for row in (header, *body):
         used.update(index for index, cell in enumerate(row.cells) if cell)
@@ -84,7 +148,7 @@ def _column_names(header: Row, body: list[Row]) -> dict[int, str]:
 
 def _record(row: Row, names: dict[int, str]) -> Record:
     fields = [(name, row.cell(index)) for index, name in names.items()]
-    return Record(f"row {row.number}", fields, only_text=True)
+    return Record(f"row {row.number}", fields, from_table=True)
 
 
 def _check_title(above: list[Row], header: Row, role_count: int, source: str) -> None:
@@ -110,17 +174,8 @@ def _check_title(above: list[Row], header: Row, role_count: int, source: str) ->
         )
 
 
-def _needed_width(header: Row, roles: dict[str, list[str]]) -> int:
-    """How many cells a row needs to reach its question, answer and id."""
-    width = 0
-    for names in roles.values():
-        for name in names:
-            width = max(width, header.cells.index(name) + 1)
-    return width
-
-
 def _check_widths(body: list[Row], header: Row, needed_width: int, separator: str, source: str) -> None:
-    """Refuse a row whose cells may have slipped under the wrong names."""
+    """Refuse a row whose cells may have slipped. It needs `needed_width` to reach its question, answer and id."""
     header_width = len(header.cells)
     last_named = max(index for index, name in enumerate(header.cells) if name)
     [(commonest_width, _)] = Counter(len(row.cells) for row in body).most_common(1)

@@ -16,7 +16,7 @@ _PRINTED_LIST = re.compile(rf"\[(?:\s*+(?:{_QUOTED})\s*+,?)++\s*\]")
 
 
 def as_text(value: Any) -> str:
-    """For a question, an answer or an id. A missing value is empty."""
+    """Return a value as the text of a question, an answer or an id. A missing value gives ""."""
     if isinstance(value, str):
         return value
     if value is None:
@@ -30,7 +30,7 @@ def as_text(value: Any) -> str:
 
 
 def as_data(value: Any) -> Any:
-    """For `Task.data`, which must be storable as JSON."""
+    """Return a value as plain JSON data, which `Task.data` must be so that a run can store it."""
     if isinstance(value, str):
         return value
     return json.loads(_as_json(value))
@@ -41,7 +41,7 @@ def is_filled(value: Any) -> bool:
 
 
 def as_list(value: Any) -> list[Any] | None:
-    """The items of a list, or of a cell that holds one as JSON or as pandas prints it. `None` for anything else."""
+    """Return the items of a list, or of a cell that holds one as JSON or as pandas prints it. Otherwise None."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, str) and value.lstrip().startswith("["):
@@ -60,7 +60,7 @@ def _parse_list(text: str) -> Any:
 
 
 def _as_json(value: Any) -> str:
-    """As `json.dumps`, but a number keeps the digits that it was written with, and any value will do."""
+    """Write any value as JSON. Unlike with `json.dumps`, a number keeps the digits that it was written with."""
     match value:
         case Written():
             return value.text

@@ -21,7 +21,7 @@ _PLAIN_TYPES = {
     "float": r"-?(0|[1-9][0-9]{0,7})\.(0|0{0,3}([1-9][0-9]{0,2})?[1-9])",
     "merge": r"<<",
 }
-"""Only what is written back with the same characters has a type. So `no`, `007`, `1.10` and `12:30` are text."""
+"""The values that get a type: those that are written back unchanged. `no`, `007`, `1.10` and `12:30` stay text."""
 _ALLOWED_TAGS = {_TAG + name for name in (*_PLAIN_TYPES, "str", "seq", "map")}
 _MAX_DEPTH = 100
 _VALUE_SIZE = 25
@@ -59,7 +59,7 @@ def read_yaml(text: str, path: Path, columns: Columns, max_megabytes: int) -> It
 
 
 def _documents(text: str, path: Path, max_megabytes: int) -> Iterator[tuple[str, Any]]:
-    """Each document that holds anything, with the line on which it starts."""
+    """Yield each document that holds anything, with the line on which it starts."""
     _check_depth(text, path)
     loader = _Loader(text)
     size = 0
@@ -80,7 +80,7 @@ def _documents(text: str, path: Path, max_megabytes: int) -> Iterator[tuple[str,
 
 
 def _check_depth(text: str, path: Path) -> None:
-    """libyaml builds nodes by a recursion that nothing else bounds, and would crash the process."""
+    """Refuse deep nesting. libyaml builds nodes by a recursion without a bound, and would crash the process."""
     depth = 0
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.CollectionStartEvent):
@@ -92,7 +92,7 @@ def _check_depth(text: str, path: Path) -> None:
 
 
 def _checked_size(node: yaml.Node, sizes: dict[yaml.Node, int]) -> int:
-    """A node's size with its aliases written out, found without writing them out. Checks tags and keys on the way."""
+    """Return the size that a node has with its aliases written out, and check its tags and keys on the way."""
     if node in sizes:
         return sizes[node]
     if node.tag not in _ALLOWED_TAGS:
@@ -112,7 +112,7 @@ def _checked_size(node: yaml.Node, sizes: dict[yaml.Node, int]) -> int:
 
 
 def _keep_keys_as_text(mapping: yaml.MappingNode) -> None:
-    """Also refuses a repeated key, of which PyYAML would keep only the last."""
+    """Tag every key as text, and refuse a repeated key, of which PyYAML would keep only the last."""
     seen = set()
     for key, _ in mapping.value:
         if not isinstance(key, yaml.ScalarNode):

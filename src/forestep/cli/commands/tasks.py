@@ -14,7 +14,7 @@ from forestep.evaluation.suites import Tasks, names_benchmark, open_suite
 from forestep.report.wording import counted
 from forestep.tasks.columns import list_names
 from forestep.tasks.conversations import conversation_cells
-from forestep.tasks.from_runs import is_run, task_rows, write_rows
+from forestep.tasks.from_runs import is_run, recorded_tasks, write_tasks
 
 _SHOWN = 100
 
@@ -40,7 +40,7 @@ def tasks(
     require_positive(limit=limit)
     source: Tasks = tasks
     if is_run(tasks) and (out or failed or not names_benchmark(tasks)):
-        source = rows = task_rows(Path(tasks), only_failed=failed)[:limit]
+        source = rows = recorded_tasks(Path(tasks), only_failed=failed)[:limit]
         if not rows:
             raise UsageError(f"{tasks} holds no {'failed ' if failed else ''}episode.")
         if out:
@@ -67,7 +67,7 @@ def tasks(
 
 
 def _write(rows: list[dict[str, Any]], out: Path) -> None:
-    write_rows(rows, out)
+    write_tasks(rows, out)
     said = f"Wrote {counted(len(rows), 'task')} to {out}."
     if any(row["answer"] is None for row in rows):
         said += " Fill in the column answer, or evaluate with a scorer that needs none."

@@ -1,4 +1,4 @@
-"""A best guess at the number that an answer gives, for a vote. Scoring may not guess, and uses `results.py`."""
+"""A best guess at the number that an answer gives, for a vote. A scorer may not guess at an agent's answer."""
 
 import re
 from bisect import bisect_left
@@ -31,12 +31,12 @@ _BOLD = re.compile(r"\*\*(.+?)\*\*")
 _NUMBERING = re.compile(r"(?m)^ ?\d{1,2}[.)] (?=\D)(?=.*\n+ ?\d{1,2}[.)] )|(?<=\n) ?\d{1,2}[.)] (?=\S)")
 
 
-def read_number(answer: str, question: str = "") -> Number | None:
-    """The one number that an answer gives as its result. None if it gives none, or several with equal claim."""
-    return _NumberReader(answer, question).read()
+def guess_number(answer: str, question: str = "") -> Number | None:
+    """Return the number that an answer gives as its result, or None if it gives none or several equally."""
+    return _Guesser(answer, question).guess()
 
 
-class _NumberReader:
+class _Guesser:
     """Weighs the numbers in one answer against each other."""
 
     def __init__(self, answer: str, question: str) -> None:
@@ -51,7 +51,7 @@ class _NumberReader:
         counted = _COUNTED.search(question)
         self.counted_noun = counted[1] if counted else None
 
-    def read(self) -> Number | None:
+    def guess(self) -> Number | None:
         candidates = [mention for mention in self.mentions if mention in self.hedged or self._can_be_result(mention)]
         if not candidates:
             return zero_in_words(self.text, self.question)
@@ -95,7 +95,7 @@ class _NumberReader:
         return asserts(self.text, mention.start, mention.end, self.question)
 
     def _find_hedged(self) -> set[Mention]:
-        """Both ends of "4 or 5", "4 to 5" and "between 4 and 5"."""
+        """Return the numbers at both ends of "4 or 5", "4 to 5" and "between 4 and 5"."""
         hedged = set()
         for first, second in pairwise(self.mentions):
             link = self.text[first.end : second.start]
@@ -130,7 +130,7 @@ class _NumberReader:
         return bool(_STATED.search(self._before(mention))) or self._leads(mention)
 
     def _leads(self, mention: Mention) -> bool:
-        """Whether it opens a declared answer, and is not the first of a series."""
+        """Whether a number opens a declared answer, and is not the first of a series."""
         return self.declared and mention.start == 0 and not _ANOTHER.match(self.text, mention.end)
 
     def _counts_what_was_asked(self, mention: Mention) -> bool:
@@ -146,6 +146,7 @@ class _NumberReader:
 
 
 def is_operand_or_bound(text: str, mention: Mention, question: str) -> bool:
+    """Whether a number is part of a calculation or a limit, as in "3 + 4" or "under 5", so no result."""
     before = text[max(0, mention.start - 30) : mention.start]
     if _NOT_A_RESULT_AFTER.search(before) or _NOT_A_RESULT_BEFORE.match(text, mention.end):
         return True
@@ -153,7 +154,7 @@ def is_operand_or_bound(text: str, mention: Mention, question: str) -> bool:
 
 
 def zero_in_words(text: str, question: str) -> Number | None:
-    """Zero, from "None." or "There are no orders." in reply to "How many orders?"."""
+    """Return zero if the text says "None." or "There are no orders." in reply to "How many orders?"."""
     counted = _COUNTED.search(question)
     if not counted:
         return None
@@ -165,7 +166,7 @@ def zero_in_words(text: str, question: str) -> Number | None:
 
 
 def without_distractions(text: str, question: str) -> str:
-    """The text without the numbering of its lists, or a scale that the question already gives."""
+    """Remove the numbering of a text's lists, and a scale that the question already gives."""
     text = _NUMBERING.sub("- ", typeset(text))
     if scale := _ASKS_FOR_SCALE.search(question):  # To "How many dozen?", "7 dozen" is 7.
         text = text.replace(f" {scale[1].lower()}", "")
@@ -173,5 +174,5 @@ def without_distractions(text: str, question: str) -> str:
 
 
 def _prefer(candidates: list[Mention], test: Callable[[Mention], bool]) -> list[Mention]:
-    """Those that pass the test, or all of them if none does."""
+    """Return the candidates that pass the test, or all of them if none does."""
     return list(filter(test, candidates)) or candidates

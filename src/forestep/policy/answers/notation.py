@@ -29,12 +29,12 @@ _REWRITES = [
 
 
 def plain(text: str) -> str:
-    """The text with one way to write each thing: no Markdown, simple LaTeX or typographic signs."""
+    """Return the text with one way to write each thing: no Markdown, simple LaTeX or typographic signs."""
     return typeset(text).replace("**", "").strip()
 
 
 def typeset(text: str) -> str:
-    """Like `plain`, but bold marks and the space at both ends stay."""
+    """Return the text as `plain` does, but with its bold marks and the space at both ends."""
     # Left to Unicode normalisation, 10² would become 102 and 1½ would become 11/2.
     text = _SUPERSCRIPT.sub(r"^\g<0>", text)
     text = _VULGAR_FRACTION.sub(r" \g<0>", text)
@@ -45,12 +45,12 @@ def typeset(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """The text without its case, spacing, enclosing quotes or closing full stop."""
+    """Return the text without its case, spacing, enclosing quotes or closing full stop."""
     return " ".join(plain(text).casefold().split()).lstrip("\"' ").rstrip("\"'. ")
 
 
 def brace_depths(latex: str) -> Iterator[tuple[int, int]]:
-    """The position of each brace that is not escaped, and how many are open after it."""
+    """Yield the position of each brace that is not escaped, and how many braces are open after it."""
     depth = 0
     for token in re.finditer(r"\\.|[{}]", latex):
         if token[0] == "{":

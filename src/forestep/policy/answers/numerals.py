@@ -41,7 +41,7 @@ _NUMBER = caseless(
 class Number:
     text: str
     value: Fraction
-    """As written: 50 for "50%"."""
+    """The value as it is written, so 50 for "50%"."""
     percent: bool
     precision: Fraction | None
     """The place of a decimal's last digit. Whole numbers and fractions are exact, and have none."""
@@ -57,7 +57,7 @@ class Mention:
 
 
 def as_number(text: str) -> Number | None:
-    """The number that the whole text is, if it is one. Codes such as 0044, dates and versions are not."""
+    """Return the number that the whole text is, or None. Codes such as 0044, dates and versions are no numbers."""
     text = plain(text).removesuffix(".")
     text = re.sub(rf"(?<=\d) ?{_CURRENCY}$", "", text)
     found = _NUMBER.fullmatch(text)
@@ -82,7 +82,7 @@ def _number(found: re.Match[str]) -> Number:
 
 
 def _from_digits(found: re.Match[str]) -> tuple[Fraction, Fraction | None]:
-    """The value and the precision of a number such as 1,200.5, 1.5e3 or 1.2 million."""
+    """Return the value and the precision of a number such as 1,200.5, 1.5e3 or 1.2 million."""
     digits = found["digits"].replace(",", "").replace(" ", "")
     scale_word = (found["scale"] or "").strip().casefold()
     scale = Fraction(10) ** int(found["power"] or 0) * SCALES.get(scale_word, 1)

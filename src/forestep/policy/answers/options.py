@@ -13,7 +13,7 @@ _LETTER = re.compile(r"(?<![\w'-])(?:[B-HJ-Z]|[AI](?! (?!is |and |or )[a-z])|(?<
 
 
 def read_options(question: str) -> dict[str, str]:
-    """Each option's text by its capital letter. Of several sets, as after worked examples, the last."""
+    """Return a question's options by capital letter. Of several sets, as after worked examples, the last."""
     for pattern in (_OPTION_LINE, _OPTION_IN_LINE):
         options: dict[str, str] = {}
         for letter, text in pattern.findall(plain(question)):
@@ -27,7 +27,7 @@ def read_options(question: str) -> dict[str, str]:
 
 
 def as_option(text: str, options: dict[str, str]) -> str | None:
-    """The letter of the option that the whole text is: its letter, its text, or both."""
+    """Return the letter of the option that the whole text is, by its letter, its text or both. Otherwise None."""
     letter, rest = split_label(text)
     if letter in options and fold(rest) in ("", fold(options[letter])):
         return letter
@@ -39,18 +39,18 @@ def as_option(text: str, options: dict[str, str]) -> str | None:
 
 
 def _fold_words(text: str) -> str:
-    """Symbols are left alone, since folding would drop the full stops and quotes among them."""
+    """Fold a text that has words. Symbols are left alone, since folding would drop their full stops and quotes."""
     return fold(text) if any(map(str.isalnum, text)) else text
 
 
 def split_label(text: str) -> tuple[str, str]:
-    """The letter that opens a text such as "(B) brick", or nothing, and the rest."""
+    """Split a text such as "(B) brick" into its letter and the rest. Without a letter, the first is ""."""
     labelled = _LABEL.fullmatch(plain(text).strip("\"'"))
     return (labelled[1].upper(), labelled[2]) if labelled else ("", text)
 
 
 def named_options(text: str, options: dict[str, str]) -> set[str]:
-    """The letters of all the options that a text names. The A of an option "Gate A" is no letter."""
+    """Return the letters of all the options that a text names. The A of an option "Gate A" is no letter."""
     text = plain(text)
     named = set()
     for letter in sorted(options, key=lambda letter: len(options[letter]), reverse=True):

@@ -54,7 +54,7 @@ def words_in(text: str) -> set[str]:
 
 
 def reservations(text: str, question: str) -> set[str]:
-    """The text's words of denial, doubt or contrast, apart from those that the question invites."""
+    """Return the text's words of denial, doubt or contrast, apart from those that the question invites."""
     invited = words_in(question) - {"or"}
     if invited & NEGATIONS:
         invited |= NEGATIONS
@@ -83,13 +83,15 @@ _BOX_LINK = caseless(r"[\s$,]*(?:(?:and|or)[\s$]+)?")
 
 @dataclass(frozen=True)
 class Conclusion:
+    """The part of an answer that holds its result."""
+
     text: str
     declared: bool
-    """The answer marked this as its result, so the result comes first in `text` and any working after."""
+    """Whether the answer marked this as its result. The result then comes first in `text`, and any working after."""
 
 
 def conclusion(answer: str) -> Conclusion:
-    """The last `\\boxed{}`, else what follows the last "the answer is", "Answer:" or "####", else everything."""
+    """Return the last `\\boxed{}`, else what follows the last "answer is", "Answer:" or "####", else everything."""
     text, boxes = _unbox(answer)
     if boxes:
         start, end = _last_group(text, boxes)
@@ -103,13 +105,13 @@ def conclusion(answer: str) -> Conclusion:
 
 
 def without_declarations(answer: str) -> str:
-    """The answer with nothing marked as its result, so that all of it is read."""
+    """Return the answer with nothing marked as its result, so that all of it is read."""
     text, _ = _unbox(answer)
     return _DECLARATION.sub(" ", text)
 
 
 def _last_group(text: str, boxes: list[tuple[int, int]]) -> tuple[int, int]:
-    """The span of the last box and of those that a comma, "and" or "or" joins to it."""
+    """Return the span of the last box and of those that a comma, "and" or "or" joins to it."""
     start, end = boxes[-1]
     for earlier_start, earlier_end in reversed(boxes[:-1]):
         if not _BOX_LINK.fullmatch(text, earlier_end, start):
@@ -119,7 +121,7 @@ def _last_group(text: str, boxes: list[tuple[int, int]]) -> tuple[int, int]:
 
 
 def _unbox(answer: str) -> tuple[str, list[tuple[int, int]]]:
-    """The text without its boxes, and where their contents now lie."""
+    """Return the text without its boxes, and where their contents now lie."""
     text, *pieces = BOX.split(answer)
     boxes = []
     for piece in pieces:

@@ -5,14 +5,14 @@ import json
 import re
 from collections.abc import Sequence
 
-from forestep.policy.answers.guessing import read_number
+from forestep.policy.answers.guessing import guess_number
 from forestep.policy.answers.notation import fold, plain
 from forestep.policy.answers.numerals import Number, as_number
 from forestep.policy.answers.statements import BOX, SENTENCE_END, asserts, conclusion
 
 
 def stated_answer(solution: str) -> str | None:
-    """The line that a worked solution marks as its result, if it marks one."""
+    """Return the line that a worked solution marks as its result, or None if it marks none."""
     ending = conclusion(solution)
     if not ending.declared:
         return None
@@ -23,7 +23,7 @@ def stated_answer(solution: str) -> str | None:
 
 
 def canonical(answer: str) -> str:
-    """A key that is equal for answers that say the same. In doubt, two answers get different keys."""
+    """Return a key that is equal for answers that say the same. In doubt, two answers get different keys."""
     if number := _bare_number(answer):
         return _key(number)
     text = conclusion(answer).text
@@ -34,7 +34,7 @@ def canonical(answer: str) -> str:
 
 
 def ballots(answers: Sequence[str], question: str = "") -> list[str]:
-    """A key for each of several answers to one question.
+    """Return a key for each of several answers to one question. Equal keys are votes for the same answer.
 
     One bare number among them shows that a number was asked for, and then "18 eggs" counts as 18. Without that sign,
     "Ana has 3" and "Ben has 3" may well be different answers.
@@ -43,13 +43,13 @@ def ballots(answers: Sequence[str], question: str = "") -> list[str]:
         return [canonical(answer) for answer in answers]
     keys = []
     for answer in answers:
-        number = _bare_number(answer) or read_number(answer, question)
+        number = _bare_number(answer) or guess_number(answer, question)
         keys.append(_key(number) if number else canonical(answer))
     return keys
 
 
 def _bare_number(answer: str) -> Number | None:
-    """The number, if the answer's conclusion is that and no more."""
+    """Return the number that the answer's conclusion is, or None if it says anything more."""
     ending = conclusion(answer)
     text = plain(ending.text)
     result = text

@@ -13,7 +13,7 @@ from forestep.core.secrets import keep_environment_secrets, mask, without_tags
 from forestep.report.compare.summary import Row
 from forestep.report.loading import RunData
 from forestep.runs.records import Outcome
-from forestep.tables.delimited import guarded
+from forestep.tables.delimited import escape_formula
 
 
 def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData], rows: Sequence[Row]) -> None:
@@ -67,4 +67,4 @@ def _safe(cell: object) -> object:
     """Without keys, which format 1 kept in its tasks, and never read as a formula."""
     if not isinstance(cell, str):
         return cell
-    return guarded(without_tags(mask(cell)))
+    return escape_formula(without_tags(mask(cell)))

@@ -1,9 +1,9 @@
 """Which option an expected answer means. It may be a letter, an option's text, or a number from 0 or from 1."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from enum import StrEnum
 from string import ascii_uppercase
-from typing import NamedTuple
 
 from forestep.core.errors import UsageError
 from forestep.tasks.layouts.options import Options
@@ -13,109 +13,76 @@ _NUMBER = re.compile(r"([0-9]{1,2})(\.0)?")
 _ANY_NUMBER = re.compile(r"[-+]?[0-9.,]+")
 
 
-class Mark(NamedTuple):
-    """One expected answer, as it was written."""
+class KeyStyle(StrEnum):
+    """A way to read an expected answer as an option. The value describes it in errors."""
 
-    where: str
-    answer: str
-    options: Options
-
-
-Reading = Callable[[Mark], int | None]
-"""The index of the option that an answer means, if it can be read in this way."""
+    LETTER = "as a letter"
+    TEXT = "as an option's text"
+    FROM_ZERO = "counting from 0"
+    FROM_ONE = "counting from 1"
 
 
-def as_letter(mark: Mark) -> int | None:
-    """`B`, `(b)` or `B. basalt`, or the label that the file gives the option."""
-    if mark.answer in mark.options.labels:
-        return _within(mark.options.labels.index(mark.answer), mark)
-    found = _LETTER.fullmatch(mark.answer)
-    if not found:
-        return None
-    index = _within(ascii_uppercase.index(found[1].upper()), mark)
-    if index is None or (found[2] and found[2] != mark.options.texts[index]):
-        return None
-    return index
+class AnswerKey:
+    """An expected answer as it was written, and the option that it means in each style that can read it."""
 
+    def __init__(self, answer: str, options: Options) -> None:
+        self.answer = answer
+        self.is_bare_number = bool(_ANY_NUMBER.fullmatch(answer))
+        self._option_count = len(options.texts)
+        indexes = {KeyStyle.LETTER: _by_letter(answer, options), KeyStyle.TEXT: _by_text(answer, options.texts)}
+        number = _NUMBER.fullmatch(answer)
+        if number and answer not in options.labels:
+            indexes[KeyStyle.FROM_ZERO] = int(number[1])
+            indexes[KeyStyle.FROM_ONE] = int(number[1]) - 1
+        self.meanings = {style: index for style, index in indexes.items() if index in range(self._option_count)}
+        # If the options could not be read, any letter is taken to name one.
+        self.names_an_option = bool(self.meanings if options.texts else _LETTER.fullmatch(answer))
 
-def as_option_text(mark: Mark) -> int | None:
-    if mark.answer in mark.options.texts:
-        return mark.options.texts.index(mark.answer)
-    words = mark.answer.casefold().split()
-    alike = [index for index, text in enumerate(mark.options.texts) if text.casefold().split() == words]
-    return alike[0] if len(alike) == 1 else None
+    def option(self, fitting: Sequence[KeyStyle]) -> int:
+        """Return the index of the option that is meant.
 
-
-def from_zero(mark: Mark) -> int | None:
-    return _counted(mark, first=0)
-
-
-def from_one(mark: Mark) -> int | None:
-    return _counted(mark, first=1)
-
-
-def _counted(mark: Mark, first: int) -> int | None:
-    number = _NUMBER.fullmatch(mark.answer)
-    if number is None or mark.answer in mark.options.labels:
-        return None
-    return _within(int(number[1]) - first, mark)
-
-
-def _within(index: int, mark: Mark) -> int | None:
-    return index if 0 <= index < len(mark.options.texts) else None
-
-
-_READINGS: dict[Reading, str] = {
-    as_letter: "as a letter",
-    as_option_text: "as an option's text",
-    from_zero: "counting from 0",
-    from_one: "counting from 1",
-}
-
-
-def names_an_option(mark: Mark) -> bool:
-    """If the options could not be read, any letter is taken to name one."""
-    if not mark.options.texts:
-        return bool(_LETTER.fullmatch(mark.answer))
-    return any(reading(mark) is not None for reading in _READINGS)
-
-
-def is_bare_number(mark: Mark) -> bool:
-    return bool(_ANY_NUMBER.fullmatch(mark.answer))
-
-
-def readings_that_fit(marks: Sequence[Mark]) -> list[Reading]:
-    """Those under which every answer in the file means an option."""
-    fitting = []
-    for reading in _READINGS:
-        if all(reading(mark) is not None for mark in marks):
-            fitting.append(reading)
-    return fitting
-
-
-def letter_of(mark: Mark, fitting: Sequence[Reading]) -> str:
-    """The readings that fit the file must agree. If none fits, each answer must be a letter or a text."""
-    meanings = _meanings(mark, fitting or (as_letter, as_option_text))
-    if len(meanings) == 1:
-        return next(iter(meanings))
-    meanings = meanings or _meanings(mark, list(_READINGS))
-    if not meanings:
+        The styles that fit the whole file must agree on it. If none fits, the answer must be a letter or a text.
+        """
+        meant = self._options_under(fitting or [KeyStyle.LETTER, KeyStyle.TEXT])
+        if len(meant) == 1:
+            return next(iter(meant))
+        meant = meant or self._options_under(list(KeyStyle))
+        if not meant:
+            raise UsageError(
+                f"the answer {self.answer[:40]!r} is not one of the {self._option_count} options. "
+                "Write the letter of the one right option."
+            )
+        listed = " or ".join(f"{ascii_uppercase[index]} ({style})" for index, style in meant.items())
         raise UsageError(
-            f"{mark.where}: the answer {mark.answer[:40]!r} is not one of the {len(mark.options.texts)} options. "
-            "Write the letter of the one right option."
+            f"the answer {self.answer[:40]!r} could mean option {listed}, and the other answers "
+            "do not settle it. Write every answer as a letter in brackets, such as (B)."
         )
-    listed = " or ".join(f"{letter} ({how})" for letter, how in meanings.items())
-    raise UsageError(
-        f"{mark.where}: the answer {mark.answer[:40]!r} could mean option {listed}, and the other answers "
-        "do not settle it. Write every answer as a letter in brackets, such as (B)."
-    )
+
+    def _options_under(self, styles: Sequence[KeyStyle]) -> dict[int, KeyStyle]:
+        """Return each option that these styles give, with the first style that gives it."""
+        meant: dict[int, KeyStyle] = {}
+        for style, index in self.meanings.items():
+            if style in styles:
+                meant.setdefault(index, style)
+        return meant
 
 
-def _meanings(mark: Mark, readings: Sequence[Reading]) -> dict[str, str]:
-    """Each letter that the answer could mean, with the way of reading it."""
-    meanings: dict[str, str] = {}
-    for reading in readings:
-        index = reading(mark)
-        if index is not None:
-            meanings.setdefault(ascii_uppercase[index], _READINGS[reading])
-    return meanings
+def _by_letter(answer: str, options: Options) -> int:
+    """Return the index that `B`, `(b)`, `B. basalt` or the file's own label names, or -1."""
+    if answer in options.labels:
+        return options.labels.index(answer)
+    found = _LETTER.fullmatch(answer)
+    if not found:
+        return -1
+    index = ascii_uppercase.index(found[1].upper())
+    has_other_text = found[2] and [found[2]] != options.texts[index : index + 1]
+    return -1 if has_other_text else index
+
+
+def _by_text(answer: str, texts: list[str]) -> int:
+    """Return the index of the option with this text, or of the only one that differs in case or spacing, or -1."""
+    if answer in texts:
+        return texts.index(answer)
+    words = answer.casefold().split()
+    alike = [index for index, text in enumerate(texts) if text.casefold().split() == words]
+    return alike[0] if len(alike) == 1 else -1

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from forestep.core.errors import UsageError
-from forestep.tasks.columns import fold
+from forestep.tasks.columns import fold_name
 from forestep.tasks.values import as_text, is_filled
 
 _ATTACHMENT_NAME = re.compile(r"(file|image|audio|video|attachment)(s|name|path|url|[0-9])?")
@@ -14,20 +14,21 @@ _DATA_URL = re.compile(r"data:(image|audio|video|application)/[\w.+-]+;base64,")
 
 
 def refuse_named(data: Mapping[str, Any]) -> None:
-    """Such as GAIA's `file_name`."""
+    """Refuse a task that names an attachment, as GAIA's `file_name` does."""
     for name, value in data.items():
-        if _ATTACHMENT_NAME.fullmatch(fold(name)) and is_filled(value):
+        if _ATTACHMENT_NAME.fullmatch(fold_name(name)) and is_filled(value):
             raise _refusal(f"an attachment, {as_text(value)[:60]!r}", name)
 
 
 def refuse_sandbox(data: Mapping[str, Any]) -> None:
-    """What Inspect would set up for a sample. A `setup` by itself may be the user's own column."""
+    """Refuse a task for which Inspect would set up a sandbox. A `setup` alone may be the user's own column."""
     for name, value in data.items():
-        if fold(name) in _SANDBOX_NAMES and is_filled(value):
+        if fold_name(name) in _SANDBOX_NAMES and is_filled(value):
             raise _refusal("a sandbox of its own", name)
 
 
 def refuse_embedded(fields: Iterable[tuple[str, Any]]) -> None:
+    """Refuse fields that hold bytes or a data URL."""
     for name, value in fields:
         if _is_embedded(value):
             raise UsageError(

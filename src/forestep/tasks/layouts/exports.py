@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
-from forestep.tables.delimited import unguarded
-from forestep.tasks.columns import Columns, fold
+from forestep.tables.delimited import unescape_formula
+from forestep.tasks.columns import Columns, fold_name
 from forestep.tasks.conversations import COLUMNS
 from forestep.tasks.records import Expected, Record
 from forestep.tasks.values import as_list, as_text
@@ -17,38 +17,39 @@ _EPISODE_COLUMNS = {"strategy", "task", "repeat", "status", "extracted", "lastca
 
 
 def is_export(names: Collection[str]) -> bool:
-    """Also one from which some columns were deleted."""
-    folded = set(map(fold, names))
+    """Whether these are the columns of our CSV export of episodes, even if some were deleted."""
+    folded = set(map(fold_name, names))
     has_both_answers = {"strategy", "task", "answer", "expected"} <= folded
     return "question" in folded and (has_both_answers or len(folded & _EPISODE_COLUMNS) >= 4)
 
 
-def distinct_tasks(rows: Sequence[Task | Record], source: str, columns: Columns) -> list[Task | Record]:
+def distinct_tasks(items: Sequence[Task | Record], source: str, columns: Columns) -> list[Task | Record]:
+    """Return one record for each task of an export, and refuse episodes that disagree about their task."""
     _check_named_columns(source, columns)
     tasks: list[Task | Record] = []
     first_with_key: dict[str, Record] = {}
-    for row in rows:
-        if isinstance(row, Task):
-            tasks.append(row)
+    for item in items:
+        if isinstance(item, Task):
+            tasks.append(item)
             continue
-        cells = {fold(name): unguarded(as_text(value)) for name, value in row.fields}
+        cells = {fold_name(name): unescape_formula(as_text(value)) for name, value in item.fields}
         task_id = cells.get("task", "")
         question = cells.get("question", "")
         fields = [(columns.id or "id", task_id), ("question", question), ("expected", cells.get("expected"))]
-        record = Record(row.place, fields, _expected(cells))
+        record = Record(item.place, fields, _expected(cells))
         first = first_with_key.setdefault(task_id or question, record)
         if first is record:
             tasks.append(record)
         elif first.fields != fields:
             raise UsageError(
-                f"{source}, {row.place}: task {task_id[:40]!r} has another question or expected answer in "
+                f"{source}, {item.place}: task {task_id[:40]!r} has another question or expected answer in "
                 f"{first.place}. Make them agree, or export each run by itself."
             )
     return tasks
 
 
 def _expected(cells: dict[str, str]) -> Expected | None:
-    """`None` for a task that has nothing but its one answer."""
+    """Return an exported task's alternatives and scorer, or None if it has nothing but its one answer."""
     alternatives = as_list(cells.get("alternatives", "")) or []
     scorer = cells.get("taskscorer") or None
     if not alternatives and not scorer:
@@ -57,15 +58,15 @@ def _expected(cells: dict[str, str]) -> Expected | None:
 
 
 def read_recorded_task(record: Record) -> Record:
-    """Take off the guard against formulas. Other records come back as they are."""
-    if not record.only_text or RECORDED_STATUS not in dict(record.fields):
+    """Undo the escaping of formulas in a table of tasks from a run. Return other records as they are."""
+    if not record.from_table or RECORDED_STATUS not in dict(record.fields):
         return record
-    fields = [(name, unguarded(value) if isinstance(value, str) else value) for name, value in record.fields]
+    fields = [(name, unescape_formula(value) if isinstance(value, str) else value) for name, value in record.fields]
     return record._replace(fields=fields)
 
 
 def read_listed_task(record: Record) -> Record:
-    """A task with alternatives or a scorer, as `forestep tasks --json` prints it. Others come back as they are."""
+    """Read the alternatives and scorer that `forestep tasks --json` prints. Return other records unchanged."""
     fields = dict(record.fields)
     if fields.keys() - set(COLUMNS) != {"id", "question", "answer", "alternatives", "scorer"}:
         return record
@@ -81,7 +82,7 @@ def read_listed_task(record: Record) -> Record:
 def _check_named_columns(source: str, columns: Columns) -> None:
     for role, column in _COLUMN_FOR_ROLE.items():
         given = getattr(columns, role)
-        if given is not None and fold(given) != column:
+        if given is not None and fold_name(given) != column:
             raise UsageError(
                 f"{source} is an export of episodes, in which a task's {role} is under {column!r}, not {given!r}. "
                 f"Leave out --{role}-column."

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from forestep.tasks.columns import fold
+from forestep.tasks.columns import fold_name
 from forestep.tasks.records import Expected
 from forestep.tasks.values import as_text
 
@@ -17,10 +17,10 @@ _NOTES = ("description", "metadata")
 
 
 def find(data: Mapping[str, Any], expected: Expected, in_note: bool = False) -> Iterator[str]:
-    """The fields named for an answer or a solution, and the notes that state the answer, for `Task.private`."""
+    """Yield the fields that are named for an answer or a solution, and the notes that state the answer."""
     for key, value in data.items():
         name = str(key)
-        is_note = in_note or fold(name).startswith(_NOTES)
+        is_note = in_note or fold_name(name).startswith(_NOTES)
         if _is_telling(name):
             yield name
         elif isinstance(value, Mapping):
@@ -31,12 +31,12 @@ def find(data: Mapping[str, Any], expected: Expected, in_note: bool = False) -> 
 
 
 def _is_telling(name: str) -> bool:
-    name = fold(name).removeprefix("metadata")  # As in promptfoo's `__metadata:answer`.
+    name = fold_name(name).removeprefix("metadata")  # As in promptfoo's `__metadata:answer`.
     return bool(_TELLING_PART.search(name) or _TELLING_NAME.fullmatch(name))
 
 
 def _states_answer(value: Any, expected: Expected) -> bool:
-    """A number, such as a level, is not taken to state an answer that happens to equal it."""
+    """Whether a note holds an expected answer. A number, such as a level, equals one only by chance."""
     if not isinstance(value, str | list):
         return False
     words = _spaced_words(as_text(value))
@@ -44,6 +44,6 @@ def _states_answer(value: Any, expected: Expected) -> bool:
 
 
 def _spaced_words(text: str) -> str:
-    """A lone letter keeps its case, since option A is not the word "a"."""
+    """Return a text's words in lower case, between spaces. A lone letter keeps its case: option A is not "a"."""
     words = [word if len(word) == 1 else word.casefold() for word in re.findall(r"\w+", text)]
     return f" {' '.join(words)} "

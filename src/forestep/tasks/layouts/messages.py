@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from forestep.core.errors import UsageError
-from forestep.tasks.columns import fold
+from forestep.tasks.columns import fold_name
 from forestep.tasks.values import as_list, as_text, is_filled
 
 _SPEAKERS = {
@@ -19,45 +19,44 @@ _EXAMPLE_SPEAKERS = {"example_user": "User", "example_assistant": "Assistant"}
 _TEXT_PARTS = ("text", "input_text", "output_text")
 
 
-class _Turn(NamedTuple):
+class _Message(NamedTuple):
     speaker: str
     text: str
 
 
 def as_question(value: Any) -> str | None:
-    """The text of chat messages, or `None` if the value is anything else. Only a dialogue names its speakers."""
-    messages = [value] if _is_message(value) else as_list(value)
-    if not messages or not any(map(_is_message, messages)):
+    """Return chat messages as one text, or None if the value is anything else. Only a dialogue names its speakers."""
+    written = [value] if _is_message(value) else as_list(value)
+    if not written or not any(map(_is_message, written)):
         return None
-    turns = [_read_turn(message) for message in messages]
-    turns = [turn for turn in turns if turn.text.strip()]
-    if turns and turns[-1].speaker == "Assistant":
+    messages = [message for message in map(_read_message, written) if message.text.strip()]
+    if messages and messages[-1].speaker == "Assistant":
         raise UsageError(
             "the messages end with the assistant's, which may be the answer. Move it to an answer column, or remove it."
         )
-    if any(turn.speaker == "Assistant" for turn in turns):
-        return "\n\n".join(f"{turn.speaker}: {turn.text}" for turn in turns)
-    return "\n\n".join(turn.text for turn in turns)
+    if any(message.speaker == "Assistant" for message in messages):
+        return "\n\n".join(f"{message.speaker}: {message.text}" for message in messages)
+    return "\n\n".join(message.text for message in messages)
 
 
 def _is_message(value: Any) -> bool:
     return isinstance(value, Mapping) and "role" in value and "content" in value
 
 
-def _read_turn(message: Any) -> _Turn:
+def _read_message(message: Any) -> _Message:
     if isinstance(message, Mapping) and is_filled(message.get("tool_calls")):
         raise UsageError("a message holds tool calls, but a question is only text. Write them as text, or remove them.")
     if not _is_message(message):
         raise UsageError('a message lacks its role or content. Write it as {"role": "user", "content": "..."}.')
     role = as_text(message["role"])
-    speaker = _EXAMPLE_SPEAKERS.get(as_text(message.get("name"))) or _SPEAKERS.get(fold(role))
+    speaker = _EXAMPLE_SPEAKERS.get(as_text(message.get("name"))) or _SPEAKERS.get(fold_name(role))
     if speaker is None:
         raise UsageError(f"a message has the role {role[:40]!r}. Make it system, user or assistant, or remove it.")
     content = message["content"]
     if isinstance(content, str):
-        return _Turn(speaker, content)
+        return _Message(speaker, content)
     parts = as_list(content) or [content]
-    return _Turn(speaker, "\n".join(map(_part_text, parts)))
+    return _Message(speaker, "\n".join(map(_part_text, parts)))
 
 
 def _part_text(part: Any) -> str:

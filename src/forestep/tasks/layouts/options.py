@@ -6,7 +6,7 @@ from itertools import takewhile
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
-from forestep.tasks.columns import fold
+from forestep.tasks.columns import fold_name
 from forestep.tasks.values import as_list, as_text, is_filled
 
 _LIST_COLUMNS = ("choices", "options", "answerchoices", "multiplechoicetargets", "targetscores")
@@ -19,18 +19,19 @@ _SEPARATORS = "\n|;,"
 
 class Options(NamedTuple):
     texts: list[str]
-    """Empty if `choices` is in no known form."""
+    """The options' texts, or none if a `choices` column is in no known form."""
     columns: list[str]
-    """The fields that they came from."""
+    """The fields that the texts came from."""
     certain: bool
-    """False if those might be the user's own, as `options`, or `a` and `b`, might."""
+    """Whether those fields' names can only mean options. `options`, or `a` and `b`, may be the user's own."""
     labels: Sequence[str] = ()
     """What the file itself calls each option, if it says."""
 
 
 def find_options(data: Mapping[str, Any]) -> Options | None:
+    """Return the options that a task lists in one field or in several, or None if it has none."""
     for name, value in data.items():
-        folded = fold(name)
+        folded = fold_name(name)
         if folded not in _LIST_COLUMNS or not is_filled(value):
             continue
         texts = list(value) if folded == "targetscores" and isinstance(value, Mapping) else _option_texts(value)
@@ -42,7 +43,7 @@ def find_options(data: Mapping[str, Any]) -> Options | None:
 
 
 def _option_texts(value: Any) -> list[str]:
-    """Nothing if the value is in no known form."""
+    """Return the options that one field holds, or none if it is in no known form."""
     if isinstance(value, Mapping):
         return _labelled_texts(value)
     items = as_list(value)
@@ -56,7 +57,7 @@ def _option_texts(value: Any) -> list[str]:
 
 
 def _labelled_texts(options: Mapping[Any, Any]) -> list[str]:
-    """From `{"A": ..., "B": ...}`, or from ARC's lists of labels and texts."""
+    """Return the options in `{"A": ..., "B": ...}`, or in ARC's lists of labels and texts."""
     if options.keys() == {"label", "text"}:
         options = dict(zip(as_list(options["label"]) or [], as_list(options["text"]) or [], strict=False))
     text_of_label = {as_text(label).upper(): as_text(text) for label, text in options.items() if text is not None}
@@ -65,7 +66,7 @@ def _labelled_texts(options: Mapping[Any, Any]) -> list[str]:
 
 
 def _stated_labels(value: Any) -> list[str]:
-    """ARC numbers the options of a few tasks, and its answer key then gives the number."""
+    """Return ARC's labels. It numbers the options of a few tasks, and their answer is then the number."""
     if isinstance(value, Mapping) and value.keys() == {"label", "text"}:
         return sorted(map(as_text, as_list(value["label"]) or []), key=lambda label: label.zfill(2))
     return []
@@ -84,10 +85,10 @@ def _split(cell: str) -> list[str]:
 
 
 def _in_columns(data: Mapping[str, Any]) -> Options | None:
-    """From columns such as `A` and `B`, `option_a` and `option_b`, or `choice1` and `choice2`."""
+    """Find options in columns such as `A` and `B`, `option_a` and `option_b`, or `choice1` and `choice2`."""
     families: dict[str, dict[str, str]] = {}
     for name in data:
-        found = _OPTION_COLUMN.fullmatch(fold(name).strip("()."))
+        found = _OPTION_COLUMN.fullmatch(fold_name(name).strip("()."))
         if found and not name.isdigit():
             prefix, label = found.groups()
             families.setdefault(prefix, {})[label.upper()] = name
@@ -102,7 +103,7 @@ def _in_columns(data: Mapping[str, Any]) -> Options | None:
 
 
 def _in_order(by_label: Mapping[str, str]) -> list[str]:
-    """The values whose labels run without a gap from A, 0 or 1."""
+    """Return the values whose labels run without a gap from A, 0 or 1."""
     for labels in (ascii_uppercase, _NUMBERS, _NUMBERS[1:]):
         values = [by_label[label] for label in takewhile(by_label.__contains__, labels)]
         if values:
@@ -111,7 +112,7 @@ def _in_order(by_label: Mapping[str, str]) -> list[str]:
 
 
 def _without_own_labels(texts: list[str]) -> list[str]:
-    """Options that all start with their letter, as `(A) rowan` does, would otherwise show it twice."""
+    """Drop the letters that all the options start with, as in `(A) rowan`, so that none shows twice."""
     bare = []
     for letter, text in zip(ascii_uppercase, texts, strict=False):
         labelled = _OWN_LABEL.fullmatch(text.strip())

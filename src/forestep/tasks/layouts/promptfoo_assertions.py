@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from forestep.core.errors import UsageError
-from forestep.tasks.columns import fold, list_names
-from forestep.tasks.layouts import templates
+from forestep.tasks.columns import fold_name, list_names
+from forestep.tasks.layouts.promptfoo_variables import fill_template, refuse_file, variables_in
 from forestep.tasks.records import Expected
 from forestep.tasks.values import as_list, as_text
 
@@ -34,7 +34,7 @@ _WAY_OUT = "or put the answer in a column of its own and name it with --answer-c
 
 
 def from_cell(cell: str) -> dict[str, Any]:
-    """An assertion from a cell such as `contains: ivy`. A cell that is only an answer has the type `None`."""
+    """Read an assertion from a cell such as `contains: ivy`. A cell that is only an answer has the type None."""
     found = _CELL.fullmatch(cell.strip())
     is_one_word = cell.strip().isalpha()  # Such as "python", which checks nothing without its code.
     if not found or is_one_word:
@@ -46,8 +46,8 @@ def from_cell(cell: str) -> dict[str, Any]:
 
 
 def refuse_in_plain_column(name: str, answer: str) -> None:
-    """`__expected` may have lost its underscores on the way, and no model would answer "contains: ivy"."""
-    if fold(name) == "expected" and _UNMISTAKABLE.match(answer):
+    """Refuse "contains: ivy" under `expected`, which is likely `__expected` without its underscores."""
+    if fold_name(name) == "expected" and _UNMISTAKABLE.match(answer):
         raise UsageError(
             f"{answer[:40]!r} looks like one of promptfoo's assertions. "
             f"Rename {name!r} to '__expected' if it is, or to 'answer' if it is the answer itself."
@@ -59,6 +59,7 @@ def _split_values(text: str) -> list[str]:
 
 
 def as_expected(assertions: Sequence[Any], variables: Mapping[str, Any]) -> Expected:
+    """Return the answers and the scorer that a test's assertions ask for. They must come to one check."""
     checks = {_read(assertion, variables): assertion["type"] or "equals" for assertion in assertions}
     if len(checks) > 1:
         raise UsageError(
@@ -92,27 +93,27 @@ def _read(assertion: Any, variables: Mapping[str, Any]) -> Expected:
 
 
 def _fill_if_variable(answer: str, variables: Mapping[str, Any]) -> str:
-    """A plain answer may have braces of its own."""
-    templates.refuse_file(answer, "the assertion")
-    if any(name in variables for name in templates.variables_in(answer)):
-        return templates.fill(answer, variables)
+    """Fill in an answer only if it uses a test's variable, since it may have braces of its own."""
+    refuse_file(answer, "the assertion")
+    if any(name in variables for name in variables_in(answer)):
+        return fill_template(answer, variables)
     return answer
 
 
 def _values(kind: str, value: Any, variables: Mapping[str, Any]) -> tuple[str, ...]:
-    templates.refuse_file(value, f"the value of {kind!r}")
+    refuse_file(value, f"the value of {kind!r}")
     if kind not in _LIST_TYPES:
         written = [value]
     elif isinstance(value, str):
-        written = _split_values(templates.fill(value, variables))
+        written = _split_values(fill_template(value, variables))
     else:
         written = as_list(value) or [value]
     texts = []
     for item in written:
         if isinstance(item, Mapping | list):
             raise UsageError(f"the value of {kind!r} is a list or an object, but only text is compared. Quote it.")
-        templates.refuse_file(item, f"the value of {kind!r}")
-        text = templates.fill(as_text(item), variables)
+        refuse_file(item, f"the value of {kind!r}")
+        text = fill_template(as_text(item), variables)
         if text.strip():
             texts.append(text.strip() if kind in _LIST_TYPES else text)
     if not texts:
