@@ -18,8 +18,8 @@ from engine_table import show, timed
 from forestep import Request
 from forestep.core.model import Message
 from forestep.models.local.devices import choose_device, choose_precision
-from forestep.models.local.drafts import Drafter
 from forestep.models.local.engine import Engine
+from forestep.models.local.jobs import Drafter
 
 PROMPT_TOKENS = 1000
 LONG_PROMPT_TOKENS = 8000
@@ -68,7 +68,7 @@ def load_engine(flags: argparse.Namespace) -> Engine:
         engine = Engine(network.eval().requires_grad_(False), tokenizer, precision)
     else:
         engine = Engine.load(flags.small, flags.device, "auto", None, None)
-    engine.vocabulary.endings = []  # So that every reply has its full length.
+    engine.vocabulary.end_tokens = []  # So that every reply has its full length.
     return engine
 
 

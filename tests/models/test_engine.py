@@ -14,13 +14,12 @@ from hypothesis import strategies as st
 
 from forestep import Request, load_model
 from forestep.core.model import Message
-from forestep.models.local import attention, devices
-from forestep.models.local.drafts import Drafter
-from forestep.models.local.plain import PlainRunner, SteppingRunner
-from forestep.models.local.runner import LogitsQuery
-from forestep.models.local.split_runner import SplitRunner
-from forestep.models.local.tree_runner import TreeRunner
-from forestep.models.local.trial import choose_runner, has_plain_attention
+from forestep.models.local import devices
+from forestep.models.local.jobs import Drafter
+from forestep.models.local.runners import LogitsQuery, attention
+from forestep.models.local.runners.fallback import LongRopeRunner, SequentialRunner, SingleTokenRunner
+from forestep.models.local.runners.selection import choose_runner, has_plain_attention
+from forestep.models.local.runners.tree import TreeRunner
 
 SIZES = {
     "hidden_size": 32,
@@ -142,9 +141,9 @@ def test_fast_path_serves_what_it_can_and_says_when_it_cannot(pairs, caplog):
         "gemma2": TreeRunner,
         "gemma3_text": TreeRunner,
         "gpt_oss": TreeRunner,
-        "phi3": SplitRunner,
-        "qwen3_5_text": PlainRunner,
-        "mamba": SteppingRunner,
+        "phi3": LongRopeRunner,
+        "qwen3_5_text": SequentialRunner,
+        "mamba": SingleTokenRunner,
     }
     with caplog.at_level(logging.WARNING, "forestep"):
         _ = load_model(pairs["qwen3_5_text"].fast.name).engine

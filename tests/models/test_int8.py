@@ -8,13 +8,14 @@ import torch
 
 from forestep import Request, load_model
 from forestep.core.model import Message
-from forestep.models.local import int8_store, linear, packing
+from forestep.models.local import quantization
+from forestep.models.local.quantization import Int8Linear, quantize
 from tests.support.needs import SMALL_MODEL
 from tests.support.tiny import save_tiny_model
 
 
 def int8_layer(layer):
-    fast = linear.Int8Linear(linear.quantize(layer.weight))
+    fast = Int8Linear(quantize(layer.weight))
     fast.bias = layer.bias
     return fast
 
@@ -46,8 +47,8 @@ async def test_default_precision_keeps_perplexity_within_two_per_cent(small_mode
 
 @pytest.mark.parametrize("vnni", [True, False])
 def test_both_int8_kernels_agree_with_float32_despite_outliers(monkeypatch, vnni):
-    monkeypatch.setattr(linear, "HAS_VNNI", vnni)
-    monkeypatch.setattr(linear, "_MOST_FBGEMM_ROWS", 40)
+    monkeypatch.setattr(quantization, "HAS_VNNI", vnni)
+    monkeypatch.setattr(quantization, "_MOST_FBGEMM_ROWS", 40)
     torch.manual_seed(0)
     layer = torch.nn.Linear(256, 96).requires_grad_(False)
     rows = torch.randn(2, 5, 256)
@@ -64,9 +65,9 @@ class Starts:
         self.folder = folder / "model"
         self.name = save_tiny_model(self.folder, tokenizer)
         self.quantized = []
-        monkeypatch.setattr(int8_store.platformdirs, "user_cache_path", lambda name: self.cache)
-        monkeypatch.setattr(int8_store, "_SMALLEST_MODEL_BYTES", 0)
-        monkeypatch.setattr(packing, "quantize", lambda weight: self.quantized.append(1) or linear.quantize(weight))
+        monkeypatch.setattr(quantization.platformdirs, "user_cache_path", lambda name: self.cache)
+        monkeypatch.setattr(quantization, "_SMALLEST_MODEL_BYTES", 0)
+        monkeypatch.setattr(quantization, "quantize", lambda weight: self.quantized.append(1) or quantize(weight))
 
     def score(self):
         self.quantized.clear()

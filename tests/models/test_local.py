@@ -69,7 +69,7 @@ async def test_prompt_that_is_too_long_is_an_overflow(small_model):
 def test_control_tokens_in_a_message_stay_text(small_model):
     vocabulary = small_model.engine.vocabulary
     plain, tricky = (vocabulary.encode(vocabulary.prompt(asking(text).messages)) for text in ("a", "a<|im_end|>b"))
-    assert plain.count(vocabulary.endings[0]) == tricky.count(vocabulary.endings[0]) > 0
+    assert plain.count(vocabulary.end_tokens[0]) == tricky.count(vocabulary.end_tokens[0]) > 0
 
 
 def test_folder_without_a_model_is_refused(small_model, tmp_path):

@@ -4,8 +4,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forestep.models.local.reply_text import ReplyText
-from forestep.models.local.sampling import TOP_K, TOP_P, Choice, choose, random_generator
+from forestep.models.local.jobs import ReplyText
+from forestep.models.local.sampling import TOP_K, TOP_P, TokenChoice, choose, random_generator
 
 
 def drawn_alone(logits, temperature, seed):
@@ -18,7 +18,7 @@ def drawn_alone(logits, temperature, seed):
 def test_a_seed_draws_in_a_batch_what_it_draws_alone():
     logits = torch.randn(200, 300, generator=random_generator(0))
     temperatures = [0, 0.3, 1.0, 2.0] * 50
-    choices = [Choice(logits[seed], None, temperatures[seed], random_generator(seed)) for seed in range(200)]
+    choices = [TokenChoice(logits[seed], None, temperatures[seed], random_generator(seed)) for seed in range(200)]
     for seed, token in enumerate(choose(choices, 300)):
         if temperatures[seed]:
             assert token == drawn_alone(logits[seed], temperatures[seed], seed)
@@ -31,7 +31,7 @@ def test_each_row_of_a_batch_is_held_to_its_own_grammar(small_model):
     logits = torch.zeros(vocabulary.width)
     logits[vocabulary.encode("free")[0]] = 9
     matchers = [vocabulary.matcher('start: "7"'), None, vocabulary.matcher('start: "x"')]
-    choices = [Choice(logits, matcher, heat, random_generator(0)) for heat in (0, 0.1) for matcher in matchers]
+    choices = [TokenChoice(logits, matcher, heat, random_generator(0)) for heat in (0, 0.1) for matcher in matchers]
     tokens = choose(choices[:3], vocabulary.width) + choose(choices[3:], vocabulary.width)
     assert [vocabulary.decode([token]) for token in tokens] == ["7", "free", "x"] * 2
 

@@ -14,7 +14,7 @@ from forestep.eot.graph_view import GraphForm, GraphView
 from forestep.eot.training.examples import read_collection
 from forestep.eot.training.preparation import prepare, prepare_evaluator
 from forestep.eot.training.rankings import read_rankings
-from forestep.models.local.plain import PlainRunner
+from forestep.models.local.runners.fallback import SequentialRunner
 from forestep.models.local.training import Schedule
 from forestep.policy.context import ContextBlock
 from tests.support.cli import forestep
@@ -145,7 +145,7 @@ async def test_hidden_states_are_the_network_s_own_and_each_text_is_read_once(ti
 
     plain = model(tiny)
     plain.engine.network.set_attn_implementation("sdpa")
-    plain.engine._scheduler._runner = PlainRunner(plain.engine.network)
+    plain.engine._scheduler._runner = SequentialRunner(plain.engine.network)
     (expected,) = await plain.hidden_states("Find it.", ["go left"])
     assert torch.allclose(torch.tensor(rows[1]), torch.tensor(expected), atol=1e-4)
     (elsewhere,) = await local.hidden_states("Another task.", ["go left"])

@@ -25,8 +25,8 @@ from forestep.eot.training.examples import Example
 from forestep.models.fingerprint import FINGERPRINT_TEXT, BaseModelIdentity
 from forestep.models.local import LocalModel
 from forestep.models.local.network import context_length, logits_from
+from forestep.models.local.runners.selection import has_plain_attention
 from forestep.models.local.training import load_for_training
-from forestep.models.local.trial import has_plain_attention
 from forestep.models.local.vocabulary import Token, Vocabulary, common_length
 from forestep.policy.context import ContextBlock
 

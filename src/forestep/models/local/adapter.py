@@ -18,7 +18,7 @@ RECORD_FILE = "forestep.json"
 
 
 class TuningRecord(BaseModel):
-    """How Forestep made an adapter."""
+    """How Forestep trained an adapter: the contents of `RECORD_FILE`."""
 
     format: int = FORMAT
     base_model: BaseModelIdentity
@@ -33,17 +33,18 @@ class TuningRecord(BaseModel):
 
 @dataclass(frozen=True)
 class Adapter:
-    """It holds the files' contents, so that a pickled model works on a machine that lacks the folder."""
+    """A LoRA adapter, held in memory so that a pickled model works on a machine that lacks the folder."""
 
     folder: Path
     config: dict[str, Any]
     weights: bytes = field(repr=False)
     sha256: str
     record: TuningRecord | None
-    """`None` for an adapter that another tool made."""
+    """How Forestep trained it, or None for an adapter that another tool made."""
 
     @classmethod
     def read(cls, folder: Path) -> "Adapter":
+        """Read an adapter's folder, and check it against its recorded checksum."""
         folder = folder.expanduser()
         config = _read_object(folder / CONFIG_FILE)
         if config.get("peft_type") != "LORA":
@@ -64,14 +65,14 @@ class Adapter:
 
     @property
     def base_model(self) -> str:
-        """The name of the model that it was trained for, or nothing if it does not say."""
+        """The name of the model that the adapter was trained for. Empty if the adapter does not say."""
         if self.record:
             return self.record.base_model.name
         return str(self.config.get("base_model_name_or_path") or "")
 
 
 def checksum(config: dict[str, Any], weights: bytes) -> str:
-    """The config counts by its values, so that a checkout which changes line endings does no harm."""
+    """Hash peft's two files. The config counts by its values, so that changed line endings do no harm."""
     return hashlib.sha256(json.dumps(config, sort_keys=True).encode() + weights).hexdigest()
 
 

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import torch
 
 from forestep.core.errors import UsageError, explain
-from forestep.models.local.linear import HAS_VNNI
+from forestep.models.local.quantization import HAS_VNNI
 
 _CPU_CACHE_GB = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Limits:
+class DeviceLimits:
+    """How much work the engine gives a device at once."""
+
     cache_bytes: float
     jobs: int
     tokens_per_pass: int
@@ -22,16 +24,18 @@ class Limits:
     """Copying this many cached tokens costs about as much as one more call of the attention kernel."""
 
 
-def limits_for(device: torch.device, cache_gb: float | None = None) -> Limits:
-    """Call it once the weights are on the device, since it goes by the memory that is left."""
+def limits_for(device: torch.device, cache_gb: float | None = None) -> DeviceLimits:
+    """Return a device's limits. Call it once the weights are loaded, since it goes by the memory that is left."""
     if device.type == "cpu":
         cache_bytes = (_CPU_CACHE_GB if cache_gb is None else cache_gb) * 1e9
-        return Limits(cache_bytes, jobs=64, tokens_per_pass=256, cheap_rows=10 if HAS_VNNI else 5, gather_below=64)
+        return DeviceLimits(
+            cache_bytes, jobs=64, tokens_per_pass=256, cheap_rows=10 if HAS_VNNI else 5, gather_below=64
+        )
     free = _free_bytes(device)
     # Half is left for a pass's own tensors, which take up to 3 MB a token, and for other models.
     cache_bytes = free / 2 if cache_gb is None else min(cache_gb * 1e9, 0.8 * free)
     tokens_per_pass = min(2048, max(256, int((free - cache_bytes) / 8e6)))
-    return Limits(cache_bytes, jobs=256, tokens_per_pass=tokens_per_pass, cheap_rows=64, gather_below=4096)
+    return DeviceLimits(cache_bytes, jobs=256, tokens_per_pass=tokens_per_pass, cheap_rows=64, gather_below=4096)
 
 
 def _free_bytes(device: torch.device) -> int:
@@ -41,6 +45,7 @@ def _free_bytes(device: torch.device) -> int:
 
 
 def choose_device(device: str | None) -> torch.device:
+    """Return the named device, checked to be usable, or by default the best one present."""
     if device is None:
         device = _best_device()
     try:
@@ -58,6 +63,7 @@ def _best_device() -> str:
 
 
 def choose_precision(precision: str, device: torch.device) -> str:
+    """Return the precision to run in, with `auto` resolved for the device."""
     x86 = device.type == "cpu" and platform.machine().lower() in ("x86_64", "amd64")
     if precision == "int8" and not x86:
         raise UsageError("precision=int8 needs an x86 CPU. Leave it out, or choose float32 or bfloat16.")

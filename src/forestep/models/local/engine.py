@@ -12,12 +12,14 @@ from forestep.models.local.adapter import Adapter
 from forestep.models.local.devices import choose_device, choose_precision, limits_for
 from forestep.models.local.jobs import generate, hidden_states, score
 from forestep.models.local.network import device_of
+from forestep.models.local.runners.selection import choose_runner
 from forestep.models.local.scheduler import Scheduler
-from forestep.models.local.trial import choose_runner
 from forestep.models.local.vocabulary import Vocabulary
 
 
 class Engine:
+    """Serves one loaded model. Any thread may submit work, and gets a future of its result."""
+
     def __init__(self, network: Any, tokenizer: Any, precision: str, cache_gb: float | None = None) -> None:
         self.network = network
         self.precision = precision
@@ -31,6 +33,7 @@ class Engine:
     def load(
         cls, source: str, device: str | None, precision: str, cache_gb: float | None, adapter: Adapter | None
     ) -> Self:
+        """Fetch a model, put it on a device, and return its engine."""
         chosen_device = choose_device(device)
         precision = choose_precision(precision, chosen_device)
         network, tokenizer = weights.load(source, chosen_device, precision, adapter=adapter)

@@ -76,7 +76,7 @@ class LocalModel(Model):
         vars(self).update(state, _loading=threading.Lock(), _tuned=weakref.WeakValueDictionary())
 
     def with_adapter(self, folder: Path) -> "LocalModel":
-        """Agents that add the same adapter to this model share one copy of the merged weights."""
+        """Return this model with an adapter merged in. Agents that add the same one share a copy of the weights."""
         tuned = LocalModel(
             self.source,
             device=self.device,
@@ -92,6 +92,7 @@ class LocalModel(Model):
 
     @property
     def engine(self) -> "Engine":
+        """The engine, which is loaded on first use."""
         with self._loading:
             if self._engine is None:
                 require("local", self.name, "torch", "transformers", "llguidance")
@@ -108,9 +109,9 @@ class LocalModel(Model):
         return self
 
     async def generate(self, request: Request) -> Reply:
-        if hear := request.on_partial:  # The engine has a thread of its own.
+        if on_partial := request.on_partial:  # The engine has a thread of its own.
             loop = asyncio.get_running_loop()
-            request = replace(request, on_partial=lambda reply: loop.call_soon_threadsafe(hear, reply))
+            request = replace(request, on_partial=lambda reply: loop.call_soon_threadsafe(on_partial, reply))
         async with self:
             return await asyncio.wrap_future(self.engine.generate(request, self.max_tokens))
 

@@ -20,7 +20,7 @@ def device_of(network: Any) -> torch.device:
 
 
 def bytes_per_token(network: Any) -> int:
-    """What the cache holds for a token: every layer's key and value, and the final hidden state."""
+    """Return what the cache holds for a token: every layer's key and value, and the final hidden state."""
     config = network.config.get_text_config()
     heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
     head_width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
@@ -29,7 +29,10 @@ def bytes_per_token(network: Any) -> int:
 
 
 def inputs(network: Any, tokens: Sequence[Token]) -> dict[str, Tensor]:
-    """A batch of one row: ids if possible, since some networks look them up again in later layers."""
+    """Return the network's arguments for one sequence.
+
+    They are ids unless there are soft tokens, since some networks look the ids up again in later layers.
+    """
     soft = {index: token for index, token in enumerate(tokens) if isinstance(token, bytes)}
     ids = [token if isinstance(token, int) else 0 for token in tokens]
     row = torch.tensor([ids], device=device_of(network))
@@ -42,7 +45,7 @@ def inputs(network: Any, tokens: Sequence[Token]) -> dict[str, Tensor]:
 
 
 def logits_from(network: Any, hidden: Tensor) -> Tensor:
-    """The float32 logits of final hidden states, scaled as Granite and Cohere do and capped as Gemma 2 does."""
+    """Turn final hidden states into float32 logits, scaled as Granite and Cohere do and capped as Gemma 2 does."""
     config = network.config.get_text_config()
     logits: Tensor = network.get_output_embeddings()(hidden).float()
     scale = (getattr(config, "logit_scale", None) or 1) / (getattr(config, "logits_scaling", None) or 1)

@@ -14,14 +14,14 @@ TOP_P = 0.95
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
-    """One reply's next token, yet to be chosen."""
+class TokenChoice:
+    """A job's request to have its next token chosen from these logits."""
 
     logits: Tensor
     matcher: LLMatcher | None
     temperature: float | None
     generator: torch.Generator
-    """The reply's own, on the CPU, so that a seed's draws depend on neither the batch nor the device."""
+    """Each reply has one, on the CPU, so that a seed's draws depend on neither the batch nor the device."""
 
 
 def random_generator(seed: int | None) -> torch.Generator:
@@ -33,8 +33,8 @@ def random_generator(seed: int | None) -> torch.Generator:
     return generator
 
 
-def choose(choices: Sequence[Choice], mask_width: int) -> list[int]:
-    """`mask_width` is the number of tokens that the matchers know."""
+def choose(choices: Sequence[TokenChoice], mask_width: int) -> list[int]:
+    """Choose a token for each job, greedily or by sampling. `mask_width` is how many tokens the matchers know."""
     logits = torch.stack([choice.logits for choice in choices])
     matchers = [(choice.matcher, row) for row, choice in enumerate(choices) if choice.matcher]
     if matchers:
@@ -61,7 +61,8 @@ def _executor() -> LLExecutor:
     return LLExecutor(torch.get_num_threads())
 
 
-def _sample(logits: Tensor, choices: list[Choice]) -> Tensor:
+def _sample(logits: Tensor, choices: list[TokenChoice]) -> Tensor:
+    """Draw a token for each row, with top-k and then top-p filtering."""
     top_logits, top_tokens = logits.topk(min(TOP_K, logits.shape[1]))
     temperatures = logits.new_tensor([choice.temperature for choice in choices])
     probabilities = (top_logits / temperatures[:, None]).softmax(1)

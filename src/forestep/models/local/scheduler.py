@@ -1,4 +1,4 @@
-"""One thread that advances every waiting job together, a pass at a time."""
+"""Continuous batching: one thread advances every waiting job together, a forward pass at a time."""
 
 import contextlib
 import queue
@@ -11,8 +11,8 @@ from torch import Tensor
 
 from forestep.core.errors import ForestepError, ServiceError, explain
 from forestep.models.local.jobs import Job, T
-from forestep.models.local.runner import LogitsQuery, Runner
-from forestep.models.local.sampling import Choice, choose
+from forestep.models.local.runners import LogitsQuery, Runner
+from forestep.models.local.sampling import TokenChoice, choose
 
 _SIBLING_WAIT_SECONDS = 0.001
 
@@ -25,8 +25,8 @@ class _ScheduledJob:
     future: Future[Any] = field(default_factory=Future)
     queries: list[LogitsQuery] = field(default_factory=list)
     logits: dict[int, Tensor] = field(default_factory=dict)
-    """Those that are ready, by the index of their query."""
-    choice: Choice | None = None
+    """The logits computed so far, by the index of their query."""
+    choice: TokenChoice | None = None
 
     def resume(self, answer: list[Tensor] | int | None) -> None:
         """Run the job up to its next need, or to its end. `None` starts it."""
@@ -41,7 +41,7 @@ class _ScheduledJob:
         except Exception as error:
             self.fail(error)
         else:
-            if isinstance(need, Choice):
+            if isinstance(need, TokenChoice):
                 self.choice = need
             else:
                 self.queries = need
@@ -54,7 +54,10 @@ class _ScheduledJob:
 
 
 class Scheduler:
-    """Jobs join and leave between passes. The oldest goes first, so a full cache delays jobs but never blocks them."""
+    """Runs jobs together, which join and leave between passes.
+
+    The oldest goes first, so a full cache delays jobs but never blocks them.
+    """
 
     def __init__(self, runner: Runner, max_jobs: int, mask_width: int) -> None:
         self._runner = runner
@@ -64,13 +67,14 @@ class Scheduler:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="forestep-engine")
 
     def submit(self, job: Job[T]) -> Future[T]:
-        """Cancelling the future drops the job before the next pass."""
+        """Queue a job, and return the future of its result. Cancelling that drops the job before the next pass."""
         scheduled = _ScheduledJob(job)
         self._arrivals.put(scheduled)
         self._thread.submit(self._drain)
         return scheduled.future
 
     def _drain(self) -> None:
+        """Run passes until no job is left."""
         if not self._arrivals.empty():
             time.sleep(_SIBLING_WAIT_SECONDS)  # Requests made together should share their first pass.
         active: list[_ScheduledJob] = []
@@ -88,6 +92,7 @@ class Scheduler:
                     scheduled.fail(error)
 
     def _run_pass(self, active: list[_ScheduledJob]) -> None:
+        """Run one pass on the unanswered queries, and resume each job that then has all its logits."""
         queries = []
         owners = []
         for scheduled in active:
@@ -104,7 +109,7 @@ class Scheduler:
                 scheduled.resume([scheduled.logits[index] for index in range(len(scheduled.queries))])
 
     def _choose_tokens(self, active: list[_ScheduledJob]) -> None:
-        """A job whose token was drafted already has the next logits, so this takes several rounds."""
+        """Choose tokens until every job needs a pass. One that guessed its token already has the next logits."""
         while choices := {scheduled: scheduled.choice for scheduled in active if scheduled.choice}:
             tokens = choose(list(choices.values()), self._mask_width)
             for scheduled, token in zip(choices, tokens, strict=True):

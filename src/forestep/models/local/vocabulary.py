@@ -18,6 +18,8 @@ Token: TypeAlias = int | bytes
 
 
 class Vocabulary:
+    """Turns messages into a model's tokens, and its tokens back into text."""
+
     def __init__(self, tokenizer: Any, network: Any) -> None:
         self._tokenizer = tokenizer
         self._size = network.config.get_text_config().vocab_size
@@ -29,11 +31,11 @@ class Vocabulary:
         if not isinstance(configured, list):
             configured = [configured]
         candidates = dict.fromkeys([tokenizer.eos_token_id, *configured])
-        self.endings: list[int] = [token for token in candidates if token is not None and token < self._size]
+        self.end_tokens: list[int] = [token for token in candidates if token is not None and token < self._size]
         """The ids of the end-of-sequence tokens."""
 
     def prompt(self, messages: Sequence[Message]) -> str:
-        """The text that the model continues."""
+        """Return the text that the model continues: the messages in its chat template."""
         turns = [
             {"role": message.role, "content": self._escape_control_tokens(message.content)} for message in messages
         ]
@@ -79,14 +81,15 @@ class Vocabulary:
 
     @cached_property
     def end_of_turn(self) -> Token:
-        """The token with which the chat template ends a reply. A model may have several endings."""
+        """The token with which the chat template ends a reply. A model may have several end tokens."""
         conversation = [Message("user", "A"), Message("assistant", "B"), Message("user", "C")]
         for token in reversed(self.encode(self.prompt(conversation))):
-            if token in self.endings:
+            if token in self.end_tokens:
                 return token
-        return self.endings[0]
+        return self.end_tokens[0]
 
     def matcher(self, grammar: str) -> LLMatcher:
+        """Return a matcher that holds one reply to a Lark grammar."""
         matcher = LLMatcher(self._grammar_tokenizer, LLMatcher.grammar_from_lark(grammar), log_level=0)
         if matcher.is_error():
             cause = " ".join(matcher.get_error().split())[:200]
@@ -97,11 +100,11 @@ class Vocabulary:
     def _grammar_tokenizer(self) -> LLTokenizer:
         import llguidance.hf  # It imports much of transformers, which can wait until the weights are being packed.
 
-        return llguidance.hf.from_tokenizer(self._tokenizer, self.width, self.endings)
+        return llguidance.hf.from_tokenizer(self._tokenizer, self.width, self.end_tokens)
 
 
 def common_length(first: Sequence[Token], second: Sequence[Token]) -> int:
-    """How many leading tokens two sequences share."""
+    """Return how many leading tokens two sequences share."""
     shortest = min(len(first), len(second))
     if first[:shortest] != second[:shortest]:  # Far quicker than the loop, which a growing sequence never needs.
         for position in range(shortest):

@@ -14,15 +14,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from forestep.models.local.cache import Node
+from forestep.models.local.runners.prefix_cache import CacheNode
 
 Indices: TypeAlias = NDArray[np.int64]
 
-_LONGEST_RUN = 8192
+_LONGEST_SPAN = 8192
 """Bounds the scores that one block holds in memory."""
 _POOLED_LENGTH = 4
 _POOLED_PAIRS = 256
-"""The limits of a pooled block, as multiples of `gather_below`: on a run's tokens, and on its rows times its keys."""
+"""The limits of a pooled block, as multiples of `gather_below`: on a span's tokens, and on its rows times its keys."""
 _NEVER = 1 << 30
 """The position of padding among the keys, which no row reaches."""
 
@@ -31,7 +31,7 @@ _NEVER = 1 << 30
 class Extension:
     """A sequence that grows in this pass."""
 
-    tip: Node
+    tip: CacheNode
     rows: range
 
 
@@ -41,27 +41,29 @@ class Block:
 
     batch: int
     slots: slice | Tensor
-    """A slice is read in place. Others are gathered."""
+    """Where the keys lie in the cache. A slice is read in place, and a tensor of slots is gathered."""
     mask: Tensor | None
     """Added to the scores, with shape (1, batch, row and query head, key)."""
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class AttentionPlan:
+    """The blocks of one pass, and how to put their results back together for each row."""
+
     blocks: list[Block]
     sizes: list[int]
     """How many rows each block takes."""
     rows: Tensor | None
-    """Those rows, block after block. `None` if that is every row once and in order."""
+    """The blocks' rows, block after block. None if that is every row once and in order."""
     parts: Tensor
     """For each row of the pass, its places in `rows`, padded to one number."""
     is_padding: Tensor
-    """Of shape (row, part, 1)."""
+    """Which of `parts` are padding, with shape (row, part, 1)."""
 
 
 @dataclass(frozen=True, slots=True)
-class _Run:
-    """Tokens with consecutive positions and slots."""
+class _Span:
+    """Cached tokens with consecutive positions and slots."""
 
     start: int
     slots: range
@@ -76,14 +78,14 @@ class _Piece:
     positions: Indices
 
 
-class Planner:
+class AttentionPlanner:
     """Plans one pass for one kind of layer.
 
     Args:
-        positions: Of each row.
+        positions: Each row's position in its sequence.
         window: How many of the latest tokens a row sees, itself included.
         group: How many query heads share a key head.
-        gather_below: Runs with fewer tokens are copied into batches, as that costs less than a call for each.
+        gather_below: Spans with fewer tokens are copied into batches, as that costs less than a call for each.
         like: Gives the masks their type and device.
     """
 
@@ -94,51 +96,56 @@ class Planner:
         self._gather_below = gather_below
         self._like = like
 
-    def plan(self, extensions: Sequence[Extension]) -> Plan:
-        segments = [(rows, list(self._within_window(runs, rows))) for rows, runs in _segments(extensions)]
-        # Where rows are few, one call on all the shorter runs beats several, though each row meets the others' keys.
-        long, short = self._sorted(segments, _POOLED_LENGTH * self._gather_below)
+    def plan(self, extensions: Sequence[Extension]) -> AttentionPlan:
+        segments = [(rows, list(self._within_window(spans, rows))) for rows, spans in _segments(extensions)]
+        # Where rows are few, one call on all the shorter spans beats several, though each row meets the others' keys.
+        long, short = self._long_and_short(segments, _POOLED_LENGTH * self._gather_below)
         pairs = len(self._positions) * sum(len(piece.slots) for piece in short)
         if len(short) > 1 and pairs <= _POOLED_PAIRS * self._gather_below:
-            return self._joined([*map(self._in_place, long), self._pooled(short)])
-        long, short = self._sorted(segments, self._gather_below)
+            return self._join([*map(self._in_place_block, long), self._pooled_block(short)])
+        long, short = self._long_and_short(segments, self._gather_below)
         batches: dict[tuple[int, int], list[_Piece]] = defaultdict(list)
         for piece in short:
             batches[_size_class(piece)].append(piece)
-        return self._joined([*map(self._in_place, long), *map(self._batched, batches.values())])
+        return self._join([*map(self._in_place_block, long), *map(self._batched_block, batches.values())])
 
-    def _sorted(self, segments: list[tuple[Indices, list[_Run]]], length: int) -> tuple[list[_Piece], list[_Piece]]:
-        """A piece for each run of at least this length, and a piece for the rest of each segment."""
+    def _long_and_short(
+        self, segments: list[tuple[Indices, list[_Span]]], length: int
+    ) -> tuple[list[_Piece], list[_Piece]]:
+        """Return a piece for each span of at least this length, and a piece for the rest of each segment."""
         long = []
         short = []
-        for rows, runs in segments:
-            long += [self._piece(rows, [run]) for run in runs if len(run.slots) >= length]
-            if rest := [run for run in runs if len(run.slots) < length]:
+        for rows, spans in segments:
+            long += [self._piece(rows, [span]) for span in spans if len(span.slots) >= length]
+            if rest := [span for span in spans if len(span.slots) < length]:
                 short.append(self._piece(rows, rest))
         return long, short
 
-    def _within_window(self, runs: list[_Run], rows: Indices) -> Iterator[_Run]:
+    def _within_window(self, spans: list[_Span], rows: Indices) -> Iterator[_Span]:
+        """Yield the parts of the spans that some row can see, cut to `_LONGEST_SPAN`."""
         positions = self._positions[rows]
         earliest = int(positions.min()) - self._window + 1
         latest = int(positions.max())
-        for run in runs:
-            end = min(len(run.slots), latest + 1 - run.start)
-            for offset in range(max(0, earliest - run.start), end, _LONGEST_RUN):
-                yield _Run(run.start + offset, run.slots[offset : min(end, offset + _LONGEST_RUN)])
+        for span in spans:
+            end = min(len(span.slots), latest + 1 - span.start)
+            for offset in range(max(0, earliest - span.start), end, _LONGEST_SPAN):
+                yield _Span(span.start + offset, span.slots[offset : min(end, offset + _LONGEST_SPAN)])
 
-    def _piece(self, rows: Indices, runs: list[_Run]) -> _Piece:
-        slots = np.concatenate([np.arange(run.slots.start, run.slots.stop) for run in runs])
-        positions = np.concatenate([np.arange(run.start, run.start + len(run.slots)) for run in runs])
+    def _piece(self, rows: Indices, spans: list[_Span]) -> _Piece:
+        slots = np.concatenate([np.arange(span.slots.start, span.slots.stop) for span in spans])
+        positions = np.concatenate([np.arange(span.start, span.start + len(span.slots)) for span in spans])
         return _Piece(rows[self._positions[rows] >= positions[0]], slots, positions)
 
-    def _in_place(self, piece: _Piece) -> tuple[Block, Indices]:
+    def _in_place_block(self, piece: _Piece) -> tuple[Block, Indices]:
+        """Plan a block that reads one span where it lies in the cache."""
         row_positions = self._positions[piece.rows]
         sees_last = row_positions.min() >= piece.positions[-1]
         sees_first = row_positions.max() - piece.positions[0] < self._window
         mask = None if sees_first and sees_last else self._mask(row_positions[None], piece.positions[None, None])
         return Block(1, slice(int(piece.slots[0]), int(piece.slots[-1]) + 1), mask), piece.rows
 
-    def _batched(self, pieces: list[_Piece]) -> tuple[Block, Indices]:
+    def _batched_block(self, pieces: list[_Piece]) -> tuple[Block, Indices]:
+        """Plan a block that gathers pieces of similar size into a padded batch."""
         rows = _padded([piece.rows for piece in pieces], -1)
         # Padding repeats a written slot: an unwritten one may hold NaN, which no mask hides.
         slots = _padded([piece.slots for piece in pieces], pieces[0].slots[0])
@@ -146,7 +153,8 @@ class Planner:
         mask = self._mask(self._positions[rows], positions[:, None])
         return Block(len(pieces), self._tensor(slots.ravel()), mask), rows.ravel()
 
-    def _pooled(self, pieces: list[_Piece]) -> tuple[Block, Indices]:
+    def _pooled_block(self, pieces: list[_Piece]) -> tuple[Block, Indices]:
+        """Plan a block in which every row meets all the pieces' keys, with those of other sequences masked."""
         slots = np.concatenate([piece.slots for piece in pieces])
         positions = np.full((len(self._positions), len(slots)), _NEVER)
         start = 0
@@ -157,21 +165,21 @@ class Planner:
         return Block(1, self._tensor(slots), mask), np.arange(len(self._positions))
 
     def _mask(self, row_positions: Indices, key_positions: Indices) -> Tensor:
-        """The positions have the shapes (batch, row) and (batch, row or 1, key)."""
+        """Build a causal, windowed mask from positions of the shapes (batch, row) and (batch, row or 1, key)."""
         distances = self._tensor(row_positions)[:, :, None] - self._tensor(key_positions)
         hidden = (distances < 0) | (distances >= self._window)
         # Finite, so that a row which sees nothing in a block gives that block no weight, and not NaN.
         mask = self._like.new_zeros(hidden.shape).masked_fill_(hidden, torch.finfo(self._like.dtype).min)
         return mask.repeat_interleave(self._group, dim=1)[None]
 
-    def _joined(self, planned: list[tuple[Block, Indices]]) -> Plan:
+    def _join(self, planned: list[tuple[Block, Indices]]) -> AttentionPlan:
         rows = np.concatenate([block_rows for _, block_rows in planned])
         counts = np.bincount(rows[rows >= 0])
         is_padding = np.arange(counts.max()) >= counts[:, None]
         parts = np.zeros(is_padding.shape, dtype=np.int64)
         parts[~is_padding] = np.argsort(rows, kind="stable")[-counts.sum() :]
         in_order = np.array_equal(rows, np.arange(len(self._positions)))
-        return Plan(
+        return AttentionPlan(
             blocks=[block for block, _ in planned],
             sizes=[len(block_rows) for _, block_rows in planned],
             rows=None if in_order else self._tensor(rows.clip(min=0)),
@@ -183,25 +191,25 @@ class Planner:
         return torch.from_numpy(array).to(self._like.device)
 
 
-def _segments(extensions: Sequence[Extension]) -> Iterator[tuple[Indices, list[_Run]]]:
-    """Each segment's rows, and its runs in order of position."""
-    readers_of: dict[Node, list[range]] = defaultdict(list)
+def _segments(extensions: Sequence[Extension]) -> Iterator[tuple[Indices, list[_Span]]]:
+    """Yield each segment's rows, and its spans in order of position."""
+    readers_of: dict[CacheNode, list[range]] = defaultdict(list)
     for extension in extensions:
         for node in reversed(list(extension.tip.lineage())):
             readers_of[node].append(extension.rows)
-    runs_of: dict[tuple[range, ...], list[_Run]] = defaultdict(list)
+    spans_of: dict[tuple[range, ...], list[_Span]] = defaultdict(list)
     for node, readers in readers_of.items():
-        runs = runs_of[tuple(readers)]
-        if runs and runs[-1].slots.stop == node.first_slot:
-            runs[-1] = _Run(runs[-1].start, range(runs[-1].slots.start, node.slots.stop))
+        spans = spans_of[tuple(readers)]
+        if spans and spans[-1].slots.stop == node.first_slot:
+            spans[-1] = _Span(spans[-1].start, range(spans[-1].slots.start, node.slots.stop))
         else:
-            runs.append(_Run(node.start, node.slots))
-    for row_ranges, runs in runs_of.items():
-        yield np.array([row for rows in row_ranges for row in rows]), runs
+            spans.append(_Span(node.start, node.slots))
+    for row_ranges, spans in spans_of.items():
+        yield np.array([row for rows in row_ranges for row in rows]), spans
 
 
 def _size_class(piece: _Piece) -> tuple[int, int]:
-    """Pieces of one class waste little on padding: within a factor of 4 in rows, and of 2 in keys beyond 32."""
+    """Classify a piece so that padding wastes little: within a factor of 4 in rows, and of 2 in keys beyond 32."""
     return (len(piece.rows).bit_length() + 1) // 2, max(5, len(piece.slots).bit_length())
 
 

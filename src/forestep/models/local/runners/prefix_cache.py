@@ -3,23 +3,23 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
 from torch import Tensor
 
-from forestep.models.local.slots import Slots
 from forestep.models.local.vocabulary import Token, common_length
 
 
 @dataclass(eq=False, slots=True)
-class Node:
+class CacheNode:
     """Tokens that follow one another in a sequence, and whose tensors lie in neighbouring slots."""
 
-    parent: "Node | None"
+    parent: "CacheNode | None"
     tokens: list[Token]
     start: int
     """The position of its first token."""
     first_slot: int
     last_used: int
-    children: "dict[Token, Node]" = field(default_factory=dict)
+    children: "dict[Token, CacheNode]" = field(default_factory=dict)
 
     @property
     def end(self) -> int:
@@ -29,15 +29,15 @@ class Node:
     def slots(self) -> range:
         return range(self.first_slot, self.first_slot + len(self.tokens))
 
-    def lineage(self) -> "Iterator[Node]":
-        """This node, its parent, and so on, without the root."""
+    def lineage(self) -> "Iterator[CacheNode]":
+        """Yield this node, its parent, and so on, without the root."""
         node = self
         while node.parent:
             yield node
             node = node.parent
 
     def slots_between(self, start: int, end: int) -> list[int]:
-        """The slots of those positions, in the sequence that leads to this node."""
+        """Return the slots of those positions, in the sequence that leads to this node."""
         slots: list[int] = []
         for node in self.lineage():
             if node.end <= start:
@@ -47,7 +47,10 @@ class Node:
 
 
 class PrefixCache:
-    """Sequences that begin alike share nodes. Nothing moves once it is written, and attention reads it in place."""
+    """The keys, values and hidden states of all sequences. Those that begin alike share nodes.
+
+    Nothing moves once it is written, and attention reads it in place.
+    """
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
@@ -56,8 +59,8 @@ class PrefixCache:
         self.clear()
 
     def clear(self) -> None:
-        self._root = Node(None, [], start=0, first_slot=0, last_used=0)
-        self._slots = Slots(self.capacity)
+        self._root = CacheNode(None, [], start=0, first_slot=0, last_used=0)
+        self._slots = SlotAllocator(self.capacity)
         self._pass = 0
         self._held = 0
 
@@ -69,8 +72,8 @@ class PrefixCache:
         self._pass += 1
         self._held = 0
 
-    def match(self, tokens: list[Token]) -> tuple[Node, int]:
-        """The node in which the longest cached prefix ends, and that prefix's length."""
+    def match(self, tokens: list[Token]) -> tuple[CacheNode, int]:
+        """Return the node in which the longest cached prefix ends, and that prefix's length."""
         node = self._root
         while node.end < len(tokens) and tokens[node.end] in node.children:
             node = node.children[tokens[node.end]]
@@ -79,10 +82,11 @@ class PrefixCache:
                 return node, node.start + shared
         return node, node.end
 
-    def extend(self, node: Node, length: int, tokens: list[Token], growth: int) -> Node | None:
-        """Add `tokens` after a `match`, and hold the whole sequence for this pass. `None` if the pass has no room.
+    def extend(self, node: CacheNode, length: int, tokens: list[Token], growth: int) -> CacheNode | None:
+        """Add `tokens` after a `match`, and hold the whole sequence for this pass.
 
-        `growth` is how many more tokens are likely to follow. The slots after these are kept free for them.
+        Return the sequence's last node, or None if the pass has no room. `growth` is how many more tokens are likely
+        to follow. The slots after these are kept free for them.
         """
         if tokens and length < node.end:
             node = self._split(node, length)
@@ -105,16 +109,16 @@ class PrefixCache:
                 self._shorten(ancestor, ancestor.end - keep)
 
     def write(self, name: Hashable, slots: Tensor, values: Tensor) -> Tensor:
-        """Store (heads, token, width) values, and give the whole tensor that they went into."""
+        """Store (heads, token, width) values, and return the whole tensor that they went into."""
         if name not in self.tensors:
             self.tensors[name] = values.new_empty(values.shape[0], self.capacity, values.shape[2])
         return self.tensors[name].index_copy_(1, slots, values)
 
-    def _split(self, node: Node, position: int) -> Node:
-        """Move the tokens before `position` into a new parent, and give that."""
+    def _split(self, node: CacheNode, position: int) -> CacheNode:
+        """Move the tokens before `position` into a new parent, and return that."""
         assert node.parent
         count = position - node.start
-        head = Node(node.parent, node.tokens[:count], node.start, node.first_slot, node.last_used)
+        head = CacheNode(node.parent, node.tokens[:count], node.start, node.first_slot, node.last_used)
         node.parent.children[head.tokens[0]] = head
         node.parent = head
         node.tokens = node.tokens[count:]
@@ -123,7 +127,8 @@ class PrefixCache:
         head.children[node.tokens[0]] = node
         return head
 
-    def _hold(self, node: Node, new: int) -> bool:
+    def _hold(self, node: CacheNode, new: int) -> bool:
+        """Protect a sequence and its `new` tokens from eviction in this pass. Return False if they do not fit."""
         idle = [ancestor for ancestor in node.lineage() if ancestor.last_used < self._pass]
         held = self._held + sum(len(ancestor.tokens) for ancestor in idle) + new
         if held > self.capacity:
@@ -133,8 +138,8 @@ class PrefixCache:
             ancestor.last_used = self._pass
         return True
 
-    def _place(self, node: Node, count: int, growth: int) -> range:
-        """Free slots for up to `count` tokens: those right after `node`, or else in a gap with room to grow."""
+    def _place(self, node: CacheNode, count: int, growth: int) -> range:
+        """Find free slots for up to `count` tokens: right after `node`, or else in a gap with room to grow."""
         if node.parent and (following := self._slots.free_from(node.slots.stop, count)):
             return following
         gap = self._slots.find_gap(count + growth, self._pass)
@@ -143,16 +148,17 @@ class PrefixCache:
             gap = self._slots.find_gap(count + growth, self._pass)
         return gap[:count]
 
-    def _append(self, node: Node, tokens: list[Token], slots: range) -> Node:
+    def _append(self, node: CacheNode, tokens: list[Token], slots: range) -> CacheNode:
         self._slots.take(slots)
         if node.parent and not node.children and slots.start == node.slots.stop:
             node.tokens += tokens
             return node
-        child = Node(node, tokens, node.end, slots.start, self._pass)
+        child = CacheNode(node, tokens, node.end, slots.start, self._pass)
         node.children[tokens[0]] = child
         return child
 
     def _evict(self, count: int) -> None:
+        """Free up to `count` slots, from the least recently used leaves."""
         # A parent is held whenever its child is, so oldest first and then deepest first only ever shortens leaves.
         idle = [node for node in self._nodes() if node.last_used < self._pass]
         for node in sorted(idle, key=lambda node: (node.last_used, -node.start)):
@@ -160,8 +166,8 @@ class PrefixCache:
             if not count:
                 break
 
-    def _shorten(self, leaf: Node, most: int) -> int:
-        """Free up to `most` of a leaf's last tokens, and say how many they were."""
+    def _shorten(self, leaf: CacheNode, most: int) -> int:
+        """Free up to `most` of a leaf's last tokens, and return how many were freed."""
         assert leaf.parent
         freed = leaf.slots[-most:]
         if len(freed) == len(leaf.tokens):
@@ -170,9 +176,45 @@ class PrefixCache:
         self._slots.release(freed)
         return len(freed)
 
-    def _nodes(self) -> Iterator[Node]:
+    def _nodes(self) -> Iterator[CacheNode]:
         waiting = list(self._root.children.values())
         while waiting:
             node = waiting.pop()
             waiting += node.children.values()
             yield node
+
+
+class SlotAllocator:
+    """Tracks the cache's free slots, and finds gaps in which a sequence's tokens can lie side by side."""
+
+    def __init__(self, capacity: int) -> None:
+        self._free = np.ones(capacity, dtype=bool)
+        self._reserved_until = np.zeros(capacity, dtype=np.int64)
+
+    def take(self, slots: range) -> None:
+        self._free[slots.start : slots.stop] = False
+
+    def release(self, slots: range) -> None:
+        self._free[slots.start : slots.stop] = True
+
+    def reserve(self, slots: range, until: int) -> None:
+        """Keep new sequences away from these slots up to that pass, for as long as there are others."""
+        self._reserved_until[slots.start : slots.stop] = until
+
+    def free_from(self, start: int, most: int) -> range:
+        """Return up to `most` consecutive free slots that begin at `start`."""
+        free = self._free[start : start + most]
+        count = len(free) if free.all() else int(free.argmin())
+        return range(start, start + count)
+
+    def find_gap(self, size: int, now: int) -> range:
+        """Return the first gap of at least this size, or else the largest."""
+        usable = self._free & (self._reserved_until < now)
+        if not usable.any():
+            usable = self._free
+        edges = np.flatnonzero(np.diff(usable, prepend=False, append=False))
+        if not len(edges):
+            return range(0)
+        starts, stops = edges[::2], edges[1::2]
+        best = np.minimum(stops - starts, size).argmax()
+        return range(starts[best], stops[best])

@@ -8,19 +8,19 @@ import torch
 from torch import Tensor
 
 from forestep.core.errors import explain
-from forestep.models.local.devices import Limits, limits_for
+from forestep.models.local.devices import DeviceLimits, limits_for
 from forestep.models.local.network import context_length, device_of
-from forestep.models.local.plain import PlainRunner, SteppingRunner
-from forestep.models.local.runner import LogitsQuery, Runner
-from forestep.models.local.split_runner import SplitRunner
-from forestep.models.local.tree_runner import TreeRunner
+from forestep.models.local.runners import LogitsQuery, Runner
+from forestep.models.local.runners.fallback import LongRopeRunner, SequentialRunner, SingleTokenRunner
+from forestep.models.local.runners.tree import TreeRunner
 from forestep.models.local.vocabulary import Token
 
 _BRANCHES: list[list[Token]] = [[45, 89, 64, 77, 51], [45, 89, 64, 58, 72]]
 log = logging.getLogger("forestep")
 
 
-def choose_runner(network: Any, limits: Limits) -> Runner:
+def choose_runner(network: Any, limits: DeviceLimits) -> Runner:
+    """Return the tree runner if it gives this network's own logits, and otherwise a slower one that does."""
     own_attention = network.config._attn_implementation
     config = network.config.get_text_config()
     try:
@@ -29,15 +29,15 @@ def choose_runner(network: Any, limits: Limits) -> Runner:
         reason = str(error) if isinstance(error, NotImplementedError) else explain(error)[:120]
         log.warning("%s runs one sequence at a time, and so more slowly: %s.", config.model_type, reason)
         network.set_attn_implementation(own_attention)
-        return PlainRunner(network) if _resumes_with_several_tokens(network) else SteppingRunner(network)
+        return SequentialRunner(network) if _resumes_with_several_tokens(network) else SingleTokenRunner(network)
     rope = getattr(config, "rope_parameters", None) or {}
     if rope.get("rope_type") == "longrope":
-        return SplitRunner(network, tree, rope["original_max_position_embeddings"], own_attention)
+        return LongRopeRunner(network, tree, rope["original_max_position_embeddings"], own_attention)
     return tree
 
 
 def has_plain_attention(network: Any) -> bool:
-    """Whether every layer is causal attention and no more: with no window, cap or sinks, and no recurrent state."""
+    """Check that every layer is plain causal attention, with no window, cap, sinks or recurrent state."""
     own_attention = network.config._attn_implementation
     runner = choose_runner(network, replace(limits_for(device_of(network)), cache_bytes=0))
     network.set_attn_implementation(own_attention)
@@ -47,8 +47,8 @@ def has_plain_attention(network: Any) -> bool:
     return not any(kind.softcap or kind.has_sinks or (kind.window or context) < context for kind in runner.layer_kinds)
 
 
-def _verified_tree_runner(network: Any, limits: Limits) -> TreeRunner:
-    """Raises `NotImplementedError` with the reason, unless a small branching trial gives the network's own logits."""
+def _verified_tree_runner(network: Any, limits: DeviceLimits) -> TreeRunner:
+    """Return a tree runner that passed a small branching trial, or raise `NotImplementedError` with the reason."""
     config = network.config.get_text_config()
     _check_layers(config)
     expected = _own_logits(network, _BRANCHES)
@@ -65,7 +65,7 @@ def _verified_tree_runner(network: Any, limits: Limits) -> TreeRunner:
 
 def _resumes_with_several_tokens(network: Any) -> bool:
     tokens = _BRANCHES[0]
-    runner = PlainRunner(network)
+    runner = SequentialRunner(network)
     runner.run([LogitsQuery(tokens[:3])])
     try:
         found = runner.run([LogitsQuery(tokens)])

@@ -7,14 +7,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from forestep.models.local.blocks import Block, Extension, Indices, Plan, Planner
-from forestep.models.local.cache import PrefixCache
+from forestep.models.local.runners.attention_plan import AttentionPlan, AttentionPlanner, Block, Extension, Indices
+from forestep.models.local.runners.prefix_cache import PrefixCache
 
 NAME = "forestep_tree"
 
 
 @dataclass(frozen=True, slots=True)
 class LayerKind:
+    """The traits of an attention layer. Layers of one kind share a plan."""
+
     group: int
     """How many query heads share a key head."""
     window: int | None
@@ -24,18 +26,19 @@ class LayerKind:
 
 @dataclass(frozen=True, slots=True)
 class TreePass:
-    """What every layer of one pass is told."""
+    """The state of one forward pass, which every attention layer is given."""
 
     cache: PrefixCache
     extensions: Sequence[Extension]
     positions: Indices
     slots: Tensor
     gather_below: int
-    plans: dict[LayerKind, Plan] = field(default_factory=dict)
+    plans: dict[LayerKind, AttentionPlan] = field(default_factory=dict)
 
-    def plan(self, kind: LayerKind, like: Tensor) -> Plan:
+    def plan(self, kind: LayerKind, like: Tensor) -> AttentionPlan:
+        """Return the pass's plan for a kind of layer, which is made once."""
         if kind not in self.plans:
-            planner = Planner(self.positions, kind.window, kind.group, self.gather_below, like)
+            planner = AttentionPlanner(self.positions, kind.window, kind.group, self.gather_below, like)
             self.plans[kind] = planner.plan(self.extensions)
         return self.plans[kind]
 
@@ -54,7 +57,10 @@ def tree_attention(
     s_aux: Tensor | None = None,
     **options: Any,
 ) -> tuple[Tensor, None]:
-    """The arguments are named by transformers, in which `s_aux` holds each head's attention sink."""
+    """Store a layer's new keys and values, and let each new token attend to its own sequence.
+
+    The arguments are named by transformers, in which `s_aux` holds each head's attention sink.
+    """
     _, heads, count, width = query.shape
     key_heads = key.shape[1]
     kind = LayerKind(heads // key_heads, sliding_window, softcap, s_aux is not None)
@@ -85,6 +91,7 @@ def tree_attention(
 
 
 def _read(stored: Tensor, block: Block) -> Tensor:
+    """Return a block's keys or values from the cache."""
     if isinstance(block.slots, slice):
         return stored[:, None, block.slots]
     return torch.unflatten(stored.index_select(1, block.slots), 1, (block.batch, -1))
@@ -93,7 +100,7 @@ def _read(stored: Tensor, block: Block) -> Tensor:
 def _attend(
     queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, scaling: float, softcap: float | None
 ) -> tuple[Tensor, Tensor]:
-    """Attention within one block, and the log of each softmax's denominator, by which blocks are merged."""
+    """Attend within one block. Also return the log of each softmax's denominator, by which blocks are merged."""
     if _has_fused_kernel(queries.device) and not softcap and keys.shape == values.shape:
         fused = torch._scaled_dot_product_flash_attention_for_cpu
         return fused(queries, keys, values, attn_mask=mask, scale=scaling)
@@ -110,7 +117,7 @@ def _has_fused_kernel(device: torch.device) -> bool:
     return device.type == "cpu"
 
 
-def _merge(outputs: Tensor, log_sums: Tensor, plan: Plan, sinks: Tensor | None) -> Tensor:
+def _merge(outputs: Tensor, log_sums: Tensor, plan: AttentionPlan, sinks: Tensor | None) -> Tensor:
     """Weigh each row's blocks by their shares of its whole softmax. A sink takes a share, and adds nothing."""
     log_sums = _by_row(log_sums, plan).masked_fill_(plan.is_padding, -torch.inf)
     shares = log_sums.softmax(2)
@@ -119,6 +126,6 @@ def _merge(outputs: Tensor, log_sums: Tensor, plan: Plan, sinks: Tensor | None) 
     return _by_row(outputs, plan).mul_(shares.unsqueeze(-1)).sum(2)
 
 
-def _by_row(by_block: Tensor, plan: Plan) -> Tensor:
-    """To the shape (key head, row, part, query head, ...)."""
+def _by_row(by_block: Tensor, plan: AttentionPlan) -> Tensor:
+    """Regroup the blocks' results into the shape (key head, row, part, query head, ...)."""
     return torch.unflatten(by_block.index_select(1, plan.parts), 1, plan.is_padding.shape[:2])

@@ -9,12 +9,11 @@ import torch
 import transformers
 from torch import Tensor
 
-from forestep.models.local import attention
-from forestep.models.local.blocks import Extension
-from forestep.models.local.cache import PrefixCache
-from forestep.models.local.devices import Limits
+from forestep.models.local.devices import DeviceLimits
 from forestep.models.local.network import bytes_per_token, context_length, device_of, inputs, logits_from
-from forestep.models.local.runner import LogitsQuery
+from forestep.models.local.runners import LogitsQuery, attention
+from forestep.models.local.runners.attention_plan import Extension
+from forestep.models.local.runners.prefix_cache import PrefixCache
 from forestep.models.local.vocabulary import Token
 
 _MIN_SLOTS = 16
@@ -37,14 +36,14 @@ class TreeRunner:
     The network is transformers' own. Only its attention function is replaced, by one that uses the prefix cache.
     """
 
-    def __init__(self, network: Any, limits: Limits) -> None:
+    def __init__(self, network: Any, limits: DeviceLimits) -> None:
         slots = int(limits.cache_bytes / bytes_per_token(network))
         self.cache = PrefixCache(max(_MIN_SLOTS, min(slots, _MAX_SLOTS)))
         self.context = min(context_length(network), self.cache.capacity)
         self.computed = 0
         self.draft_budget = 0
         self.layer_kinds: set[attention.LayerKind] = set()
-        """Those that the network has been seen to have."""
+        """The kinds of attention layer that the passes so far have met."""
         self._network = network
         self._limits = limits
         self._device = device_of(network)
@@ -82,7 +81,7 @@ class TreeRunner:
         return results
 
     def _add(self, query: LogitsQuery, batch: _Batch) -> list[int]:
-        """Add as many of a query's missing tokens as fit. Gives the slots of its outputs, if that completes it."""
+        """Add as many of a query's missing tokens as fit. Return the slots of its outputs, if that completes it."""
         node, start = self.cache.match(query.tokens)
         first_row = len(batch.tokens)
         tokens = query.tokens[start : start + self._limits.tokens_per_pass - first_row]
@@ -120,7 +119,7 @@ class TreeRunner:
         return self.cache.tensors["hidden"][0, self._tensor(slots)]
 
     def _logits(self, slot_lists: list[list[int]]) -> Sequence[Tensor]:
-        """The logits at each list of slots. They come from cached hidden states, once for each distinct slot."""
+        """Compute the logits at each list of slots from cached hidden states, once for each distinct slot."""
         slots, rows = np.unique(np.concatenate(slot_lists), return_inverse=True)
         logits = logits_from(self._network, self._hidden(slots)).index_select(0, self._tensor(rows))
         return torch.split(logits, list(map(len, slot_lists)))

@@ -1,4 +1,4 @@
-"""Running one sequence at a time through transformers' own cache, for networks that the prefix tree cannot serve."""
+"""Slower runners, for networks that the prefix tree cannot serve, or can serve only up to some length."""
 
 import copy
 from collections.abc import Sequence
@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from forestep.models.local.network import context_length, inputs
-from forestep.models.local.runner import LogitsQuery
+from forestep.models.local.runners import LogitsQuery, Runner, attention
+from forestep.models.local.runners.tree import TreeRunner
 from forestep.models.local.vocabulary import Token, common_length
 
 _CHECKPOINTS = 4
@@ -28,10 +29,11 @@ class _State:
         return tokens[: len(self.tokens)] == self.tokens
 
 
-class PlainRunner:
-    """A recurrent layer's state cannot be wound back, so a common prefix is reused through copies of the cache.
+class SequentialRunner:
+    """Runs one sequence at a time, through transformers' own cache.
 
-    A copy is made where a sequence parts from an earlier one, and at the end of a prompt.
+    A recurrent layer's state cannot be wound back, so a common prefix is reused through copies of the cache. A copy
+    is made where a sequence parts from an earlier one, and at the end of a prompt.
 
     Args:
         shortest_prefix: A pass never ends before this many tokens.
@@ -46,13 +48,13 @@ class PlainRunner:
         self._has_cache = True
         self._latest = _State()
         self._checkpoints: list[_State] = []
-        """The least recently used comes first."""
+        """Copies of earlier states, the least recently used first."""
 
     def cached(self, tokens: list[Token]) -> int:
         return len(self._nearest(tokens[:-1]).tokens)
 
     def discard(self, tokens: list[Token], keep: int) -> None:
-        """It asks for no drafts, so there is nothing to drop."""
+        """Do nothing, since this runner takes no drafts."""
 
     @torch.inference_mode()
     def run(self, queries: Sequence[LogitsQuery]) -> list[Tensor | None]:
@@ -68,7 +70,7 @@ class PlainRunner:
         return results
 
     def _state_before(self, query: LogitsQuery) -> _State:
-        """A state from which one more pass gives the query's outputs."""
+        """Return a state from which one more pass gives the query's outputs."""
         opening = query.tokens[: -query.outputs]
         parting = max(common_length(opening, state.tokens) for state in [self._latest, *self._checkpoints])
         state = self._take(self._nearest(opening))
@@ -81,11 +83,12 @@ class PlainRunner:
         return state
 
     def _nearest(self, tokens: list[Token]) -> _State:
+        """Return the longest kept state that these tokens begin with."""
         usable = [state for state in [self._latest, *self._checkpoints] if state.leads_to(tokens)]
         return max(usable, key=lambda state: len(state.tokens), default=_State())
 
     def _take(self, state: _State) -> _State:
-        """A state that the network may change in place, so that a pass which fails leaves nothing wrong behind."""
+        """Return the state for the network to change in place, so that a failed pass leaves nothing wrong behind."""
         self._latest = _State()
         if state not in self._checkpoints:
             return state
@@ -94,6 +97,7 @@ class PlainRunner:
         return _copy(state)
 
     def _advance(self, state: _State, tokens: list[Token], **options: Any) -> Any:
+        """Run the tokens that `state` lacks, update it, and return the network's output."""
         new_tokens = tokens[len(state.tokens) :]
         if state.tokens:
             options["cache"] = state.past
@@ -105,8 +109,8 @@ class PlainRunner:
         return output
 
 
-class SteppingRunner(PlainRunner):
-    """For a network that goes on from its cache only by single tokens, as Mamba does. It shares no prefix."""
+class SingleTokenRunner(SequentialRunner):
+    """Runs a network that goes on from its cache only by single tokens, as Mamba does. It shares no prefix."""
 
     def _state_before(self, query: LogitsQuery) -> _State:
         state = self._take(self._nearest(query.tokens[:-1]))
@@ -119,3 +123,41 @@ class SteppingRunner(PlainRunner):
 
 def _copy(state: _State) -> _State:
     return _State(state.tokens, copy.deepcopy(state.past))
+
+
+class LongRopeRunner:
+    """Runs a network whose position encoding changes, for the whole sequence, past `length` (LongRoPE, as in Phi).
+
+    Sequences of up to that length share the prefix tree. Longer ones cannot use it, and run one at a time.
+    """
+
+    def __init__(self, network: Any, tree: TreeRunner, length: int, own_attention: str) -> None:
+        self._network = network
+        self._tree = tree
+        self._sequential = SequentialRunner(network, shortest_prefix=length + 1)
+        self._length = length
+        self._own_attention = own_attention
+        self.context = self._sequential.context if tree.context >= length else tree.context
+        self.draft_budget = 0  # A draft could take a sequence past the length, and so change its earlier logits.
+
+    @property
+    def computed(self) -> int:
+        return self._tree.computed + self._sequential.computed
+
+    def cached(self, tokens: list[Token]) -> int:
+        return self._runner_for(tokens).cached(tokens)
+
+    def discard(self, tokens: list[Token], keep: int) -> None:
+        self._runner_for(tokens).discard(tokens, keep)
+
+    def run(self, queries: Sequence[LogitsQuery]) -> list[Tensor | None]:
+        runner = self._runner_for(queries[0].tokens)
+        wanted_attention = attention.NAME if runner is self._tree else self._own_attention
+        if self._network.config._attn_implementation != wanted_attention:
+            self._network.set_attn_implementation(wanted_attention)
+        chosen = {index: query for index, query in enumerate(queries) if self._runner_for(query.tokens) is runner}
+        results = dict(zip(chosen, runner.run(list(chosen.values())), strict=True))
+        return [results.get(index) for index in range(len(queries))]
+
+    def _runner_for(self, tokens: list[Token]) -> Runner:
+        return self._tree if len(tokens) <= self._length else self._sequential
