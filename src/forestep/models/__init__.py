@@ -28,7 +28,7 @@ _unnamed: WeakSet[Model] = WeakSet()
 
 
 def load_model(model: str | Model | None = None, /, **options: Any) -> Model:
-    """The model for `provider:name`. Without one it is `FORESTEP_MODEL`, or else the embedded model."""
+    """Return the model for `provider:name`. The default is `FORESTEP_MODEL`, or else the embedded model."""
     if isinstance(model, Model):
         return model
     spec = model or default_model()
@@ -59,11 +59,12 @@ def require_named_model(model: Model, stored_names: Collection[str], folder: Pat
 
 
 def default_model() -> str:
+    """Return the name of the model to use when none is given."""
     return os.environ.get("FORESTEP_MODEL") or EMBEDDED
 
 
 def split_model(spec: str) -> tuple[str, str]:
-    """The provider and the name in `provider:name`."""
+    """Split `provider:name` in two, and check that the provider exists."""
     provider, _, name = str(spec).partition(":")
     if provider not in _PROVIDERS or not name:
         raise UsageError(f"{spec!r} is not a model. Write PROVIDER:NAME, with one of: {', '.join(_PROVIDERS)}.")
@@ -71,7 +72,7 @@ def split_model(spec: str) -> tuple[str, str]:
 
 
 def name_and_options(model: Model) -> tuple[str, dict[str, Any]] | None:
-    """What `load_model` made a model from, keys included. `None` for a model that was made another way."""
+    """Return the arguments that `load_model` made a model from, keys included, or None if it did not make it."""
     if not isinstance(model, Hashable):
         return None
     return _loaded.get(model)

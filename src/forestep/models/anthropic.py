@@ -12,10 +12,18 @@ from forestep.core.errors import ServiceError, require
 from forestep.core.model import Message, Reply, Request, ToolSpec
 from forestep.core.usage import Usage
 from forestep.models.connection import TIMEOUT, Service
-from forestep.models.endings import ending_of
 from forestep.models.prices import Pricing
-from forestep.models.remote import Completion, ExtraBody, Headers, Json, RemoteModel, native_call, token_count
-from forestep.models.streams import AnthropicAssembly, Assembly
+from forestep.models.remote import (
+    Completion,
+    ExtraBody,
+    Headers,
+    Json,
+    RemoteModel,
+    finish_reason_of,
+    native_call,
+    token_count,
+)
+from forestep.models.streams import Accumulator, AnthropicAccumulator
 
 _REPLY_TOKENS = 16_000
 _CACHE_BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
@@ -77,7 +85,7 @@ class AnthropicModel(RemoteModel):
         messages = tuple(map(_without_thinking, request.messages))
         return await super().generate(replace(request, messages=messages))
 
-    def _write(self, request: Request) -> tuple[str, Json]:
+    def _write_request(self, request: Request) -> tuple[str, Json]:
         effort = self.settings["effort"]
         thinking = self.settings["thinking"]
         thinking_budget = thinking if isinstance(thinking, int) else 0
@@ -102,10 +110,10 @@ class AnthropicModel(RemoteModel):
             "output_config": {"effort": effort} if effort else None,
         }
 
-    def _assembly(self, body: Json) -> Assembly:
-        return AnthropicAssembly()
+    def _accumulator(self, body: Json) -> Accumulator:
+        return AnthropicAccumulator()
 
-    def _read(self, response: Json) -> Completion:
+    def _read_response(self, response: Json) -> Completion:
         blocks = response["content"]
         text = ""
         calls = []
@@ -120,7 +128,7 @@ class AnthropicModel(RemoteModel):
         return Completion(
             text=text,
             calls=tuple(calls),
-            ending=ending_of(response.get("stop_reason")),
+            finish_reason=finish_reason_of(response.get("stop_reason")),
             raw={"content": text, "blocks": blocks},
             usage=Usage(
                 calls=1,
@@ -156,7 +164,7 @@ def _add_cache_breakpoints(system: list[Json], turns: list[Json]) -> None:
 
 
 def _turns(messages: Sequence[Message]) -> list[Json]:
-    """Tool results, and any words after them, make one user turn."""
+    """Group messages into alternating turns. Tool results, and any words after them, make one user turn."""
     turns: list[Json] = []
     for message in messages:
         role = "assistant" if message.role == "assistant" else "user"
@@ -167,6 +175,7 @@ def _turns(messages: Sequence[Message]) -> list[Json]:
 
 
 def _blocks(message: Message) -> Iterator[Json]:
+    """Yield a message's content blocks. A turn with calls keeps its original ones, such as signed thinking."""
     if message.role == "tool":
         yield {"type": "tool_result", "tool_use_id": message.call_id, "content": message.content}
         return
@@ -189,7 +198,7 @@ def _blocks(message: Message) -> Iterator[Json]:
 
 
 def _text_blocks(text: str) -> list[Json]:
-    """One text block, or none for blank text, which the service refuses."""
+    """Return one text block, or none for blank text, which the service refuses."""
     if not text.strip():
         return []
     return [{"type": "text", "text": text}]

@@ -4,13 +4,22 @@ from typing import Any
 
 from forestep.core.model import Message, NativeCall, Request
 from forestep.core.usage import Usage
-from forestep.models.endings import ending_of
-from forestep.models.remote import Completion, Json, RemoteModel, native_call, token_count, without_empty
-from forestep.models.streams import Assembly, ChatAssembly
+from forestep.models.remote import (
+    Completion,
+    Json,
+    RemoteModel,
+    finish_reason_of,
+    native_call,
+    token_count,
+    without_empty,
+)
+from forestep.models.streams import Accumulator, ChatAccumulator
 
 
 class ChatModel(RemoteModel):
-    def _write(self, request: Request) -> tuple[str, Json]:
+    """A model behind `/chat/completions`."""
+
+    def _write_request(self, request: Request) -> tuple[str, Json]:
         limit_field = "max_tokens" if "max_completion_tokens" in self._refused else "max_completion_tokens"
         return "/chat/completions", {
             "model": self._model,
@@ -26,10 +35,10 @@ class ChatModel(RemoteModel):
     def _stream_fields(self, body: Json) -> Json:
         return {"stream_options": {"include_usage": True}} if "messages" in body else {}
 
-    def _assembly(self, body: Json) -> Assembly:
-        return ChatAssembly()
+    def _accumulator(self, body: Json) -> Accumulator:
+        return ChatAccumulator()
 
-    def _read(self, response: Json) -> Completion:
+    def _read_response(self, response: Json) -> Completion:
         choice = response["choices"][0]
         message = choice.get("message") or {}
         counts = response.get("usage")
@@ -41,7 +50,7 @@ class ChatModel(RemoteModel):
         return Completion(
             text=_text(message.get("content") or message.get("refusal")),
             calls=read_calls(message),
-            ending=ending_of(choice.get("finish_reason")),
+            finish_reason=finish_reason_of(choice.get("finish_reason")),
             raw=message,
             usage=Usage(calls=1, input_tokens=input_tokens, output_tokens=output_tokens, cached_tokens=cached_tokens),
             cache_writes=token_count(counts, "prompt_tokens_details", "cache_write_tokens"),

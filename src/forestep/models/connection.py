@@ -23,7 +23,7 @@ from forestep.core.addresses import skips_proxy
 from forestep.core.errors import ForestepError, ServiceError, UsageError, explain
 from forestep.core.secrets import is_secret_name, keep_secret
 from forestep.core.text import scrub
-from forestep.models.failures import Refusal
+from forestep.models.failures import StatusError
 
 TIMEOUT = 600
 """As in the services' own SDKs, since a model may reason for minutes."""
@@ -42,8 +42,11 @@ class Service:
     sdk: Literal["openai", "anthropic"] = "openai"
 
 
-class Connection:
-    """Keeps one client per event loop. The runs on a loop share it, and the last to leave closes it."""
+class HttpConnection:
+    """A service's address, credentials and HTTP clients.
+
+    There is one client per event loop. The runs on a loop share it, and the last to leave closes it.
+    """
 
     def __init__(
         self, service: Service, name: str, url: str | None, key: str | None, timeout: float, headers: dict[str, str]
@@ -105,13 +108,16 @@ class Connection:
 
     @functools.cached_property
     def _all_headers(self) -> dict[str, str]:
-        """The SDK knows which headers its service wants. It sends nothing: that took a third of a step's CPU time."""
+        """The headers of every request, as the service's SDK would write them.
+
+        The SDK does not send the requests, since that took a third of a step's CPU time.
+        """
         sdk = importlib.import_module(self._service.sdk)
         unused = sdk.DefaultAsyncHttpxClient(verify=_certificates(), trust_env=False)
         client = sdk.AsyncClient(api_key=self._key or "none", default_headers=self._headers, http_client=unused)
         headers = client.auth_headers | client.default_headers
         if self._service.provider != self._service.sdk:
-            # The SDK is only borrowed, so what it read of the user's OpenAI account must not go along.
+            # This is not the SDK's own service, so what it read of the user's OpenAI account must not go along.
             headers = client.auth_headers | {"Content-Type": "application/json"} | self._headers
         named = {name.lower(): value for name, value in headers.items() if isinstance(value, str)}
         if self._login:
@@ -126,12 +132,12 @@ class Connection:
             await self._clients.pop(loop).close()
 
     async def send(self, path: str, body: dict[str, Any] | None = None) -> Any:
-        """POST a body, or GET without one. Raises `Refusal` for an error status, and else `ServiceError`."""
+        """POST a body, or GET without one. Raise `StatusError` for an error status, and else `ServiceError`."""
         async with self._response(path, body) as response:
             return self._checked(json.loads(await response.read()))
 
     async def stream(self, path: str, body: dict[str, Any], on_event: Callable[[Any], None]) -> Any:
-        """POST a body, and pass on each event of the reply. Gives `None`, or a reply that was sent whole."""
+        """POST a body, and pass on each event of the reply. If the server does not stream, return its whole reply."""
         async with self._response(path, body) as response:
             if "event-stream" not in response.content_type and "ndjson" not in response.content_type:
                 return self._checked(json.loads(await response.read()))
@@ -142,7 +148,7 @@ class Connection:
 
     @asynccontextmanager
     async def _response(self, path: str, body: dict[str, Any] | None) -> AsyncIterator[aiohttp.ClientResponse]:
-        """`path` follows the base URL, unless it is a whole URL itself."""
+        """Open a request, and translate its failures. `path` follows the base URL, unless it is a whole URL."""
         client = self._clients[asyncio.get_running_loop()]
         method, data = ("POST", to_json(body)) if body else ("GET", None)
         url = self.url + path if path.startswith("/") else path
@@ -153,9 +159,10 @@ class Connection:
                 client.request(method, url, params=self._query, data=data) as response,
             ):
                 if not response.ok:
-                    raise Refusal(self.source, response.status, _error_body(await response.read()), response.headers)
+                    error_body = _error_body(await response.read())
+                    raise StatusError(self.source, response.status, error_body, response.headers)
                 yield response
-        except (Refusal, ForestepError):
+        except (StatusError, ForestepError):
             raise
         except TimeoutError as error:
             problem = f"could not be reached, or gave no reply within {self._timeout:g} seconds"
@@ -168,7 +175,10 @@ class Connection:
             raise ServiceError(f"The connection to {self.source} failed ({cause}).", transient=True) from error
 
     def _checked(self, response: Any) -> Any:
-        """Some gateways report a failure with status 200, and so must any service once it has begun to stream."""
+        """Return a response or an event, unless it reports a failure.
+
+        Some gateways do that with status 200, and so must any service once it has begun to stream.
+        """
         if not isinstance(response, dict):
             return response
         failure = response.get("error")
@@ -177,12 +187,12 @@ class Connection:
         elif response.get("type") == "error":
             failure = failure or response
         if failure:
-            raise Refusal(self.source, _status_of(failure), {"error": failure}, {})
+            raise StatusError(self.source, _status_of(failure), {"error": failure}, {})
         return response
 
 
 async def _events(chunks: AsyncIterator[bytes]) -> AsyncGenerator[Any]:
-    """The JSON in server-sent events, or in one line each. Lines are split as bytes, since JSON may hold U+2028."""
+    """Yield the JSON of each server-sent event or line. Lines are split as bytes, since JSON may hold U+2028."""
     unfinished = b""
     async for chunk in chunks:
         *lines, unfinished = (unfinished + chunk).split(b"\n")
@@ -200,7 +210,7 @@ def _error_body(content: bytes) -> Any:
 
 
 def _status_of(error: Any) -> int:
-    """The HTTP status that an error body names, or else Bad Gateway."""
+    """Return the HTTP status that an error body names, or else Bad Gateway."""
     if isinstance(error, dict) and isinstance(error.get("code"), int):
         return int(error["code"])
     return 502
@@ -208,14 +218,14 @@ def _status_of(error: Any) -> int:
 
 @functools.cache
 def _certificates() -> ssl.SSLContext:
-    """The trusted certificates, loaded once: that takes as long as ten steps, and each run opens its own client."""
+    """Load the trusted certificates once, since that takes as long as ten steps and each run opens a client."""
     import httpx2
 
     return httpx2.create_ssl_context()
 
 
 def _proxy_for(url: str) -> str:
-    """The URL of the proxy that the environment names for a URL. Empty if none."""
+    """Return the proxy that the environment names for a URL, or an empty string."""
     address = urlsplit(url)
     proxies = getproxies()
     proxy = proxies.get(address.scheme) or proxies.get("all")
@@ -225,6 +235,7 @@ def _proxy_for(url: str) -> str:
 
 
 def _host(url: str, service: Service) -> str:
+    """Return a base URL's host and port, or refuse a URL that is not HTTP."""
     try:
         address = urlsplit(url)
         if address.scheme in ("http", "https") and address.hostname:

@@ -29,7 +29,10 @@ _loading = threading.Lock()
 
 
 def mean_embeddings(texts: Sequence[str], tokenizer: Any, embedding_layer: Any) -> torch.Tensor:
-    """One row per text. Training, the embedded engine and vLLM share this, so an encoder always gets the same input."""
+    """Return the mean input embedding of each text, a row each.
+
+    Training, the embedded engine and vLLM share this, so that an encoder always gets the same input.
+    """
     device = embedding_layer.weight.device
     means = []
     for text in texts:
@@ -40,7 +43,7 @@ def mean_embeddings(texts: Sequence[str], tokenizer: Any, embedding_layer: Any) 
 
 
 def mean_embeddings_from_files(source: str, texts: Sequence[str]) -> NDArray[np.float32]:
-    """The same for a hub id or a folder. Only the embedding table is loaded, not the network."""
+    """Return `mean_embeddings` for a hub id or a folder. Only the embedding table is loaded, not the network."""
     with _loading:
         tokenizer, embedding_layer = _load(source)
     return mean_embeddings(texts, tokenizer, embedding_layer).numpy()
@@ -63,7 +66,7 @@ def _load(source: str) -> tuple[Any, torch.nn.Embedding]:
 
 
 def _file_with_table(source: str) -> Path:
-    """Of a model in many files, only the one that holds the table is downloaded."""
+    """Return the file that holds the embedding table. Of a model in many files, only that one is downloaded."""
     try:
         shards = json.loads(_file(source, "model.safetensors.index.json").read_bytes())["weight_map"]
     except (FileNotFoundError, EntryNotFoundError):

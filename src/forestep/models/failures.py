@@ -33,7 +33,7 @@ _HINTS = {401: "Check the API key.", 403: "Check the API key.", 404: "Check the 
 
 
 def error_text(body: Any) -> str:
-    """The message in an error body of any usual shape, with its code and parameter, on one line."""
+    """Return the message in an error body of any usual shape, with its code and parameter, on one line."""
     error = _innermost(body)
     labels = []
     if isinstance(error, dict) and (message := error.get("message") or error.get("msg")):
@@ -44,7 +44,7 @@ def error_text(body: Any) -> str:
 
 
 def _innermost(body: Any) -> Any:
-    """The error inside any lists and envelopes. OpenRouter's own message says only that its provider failed."""
+    """Unwrap an error from any lists and envelopes. OpenRouter's own message says only that its provider failed."""
     match body:
         case [first, *_]:
             return _innermost(first)
@@ -67,8 +67,8 @@ class FailedGeneration(ServiceError):
         self.written = str(error.get("failed_generation") or "") if isinstance(error, dict) else ""
 
 
-class Refusal(Exception):
-    """An error status. A backend either adapts its request and sends it again, or raises `error`."""
+class StatusError(Exception):
+    """An HTTP error status. A backend either adapts its request and sends it again, or raises `error`."""
 
     def __init__(self, source: str, status: int, body: Any, headers: Mapping[str, str]) -> None:
         self.status = status
@@ -102,7 +102,7 @@ def _is_transient(status: int, text: str, headers: Mapping[str, str]) -> bool:
 
 
 def _retry_after(headers: Mapping[str, str], body: Any) -> float | None:
-    """The seconds that the service asks us to wait, if it says."""
+    """Return the seconds that the service asks us to wait, if it says."""
     if delay := re.search(r"'retryDelay': '(\d+(\.\d+)?)s'", str(body)):  # Google names the wait in the body.
         return float(delay[1])
     milliseconds = headers.get("retry-after-ms", "").strip()

@@ -17,9 +17,11 @@ class BaseModelIdentity(BaseModel):
 
     @classmethod
     def of(cls, name: str, embedding: list[float]) -> "BaseModelIdentity":
+        """Identify a model by its mean embedding of `FINGERPRINT_TEXT`."""
         return cls(name=name, width=len(embedding), fingerprint=embedding[:64])
 
     def matches(self, embedding: list[float]) -> bool:
+        """Check whether a mean embedding of `FINGERPRINT_TEXT` is this model's, allowing for rounding."""
         if len(embedding) != self.width:
             return False
         start = embedding[: len(self.fingerprint)]

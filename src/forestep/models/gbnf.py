@@ -25,7 +25,10 @@ _JSON_TYPES = ("object", "array", "string", "number", "integer", "boolean", "nul
 
 
 def from_lark(grammar: str) -> str:
-    """It reads the part of Lark that `policy.formats.grammar` writes: one rule a line, with literals in JSON."""
+    """Translate a grammar into GBNF.
+
+    Only the part of Lark that our own grammars use is read: one rule a line, with literals in JSON.
+    """
     rules: dict[str, str] = {}
     for line in filter(None, grammar.split("\n")):
         name, _, body = line.partition(": ")
@@ -77,6 +80,7 @@ class _SchemaRules:
         self.rules[name] = self._value(schema)
 
     def _value(self, schema: Any) -> str:
+        """Return the expression for a schema's values."""
         match schema:
             case {"$ref": str(reference)}:
                 return self._references.get(reference, "json-value")
@@ -100,7 +104,7 @@ class _SchemaRules:
         return "json-value"
 
     def _object(self, schema: dict[str, Any]) -> str:
-        """Properties come in their order. Any may be the first, up to the first that is required."""
+        """Return the expression for an object. Properties keep their order, and optional ones may be left out."""
         firsts = ['""']
         following = ""
         for name, subschema in reversed(schema["properties"].items()):
@@ -114,6 +118,7 @@ class _SchemaRules:
         return f'"{{" {_any_of(firsts)} "}}"'
 
     def _rule(self, body: str) -> str:
+        """Add a rule, and return its name."""
         name = f"{self._name}-{len(self.rules)}"
         self.rules[name] = body
         return name

@@ -42,8 +42,8 @@ class GeminiModel(ChatModel):
         super().__init__(model, base_url, api_key, timeout, headers, extra_body, max_tokens=max_tokens, effort=effort)
         self._pricing = Pricing(model.removeprefix("models/"), "google")
 
-    def _write(self, request: Request) -> tuple[str, Json]:
-        path, body = super()._write(request)
+    def _write_request(self, request: Request) -> tuple[str, Json]:
+        path, body = super()._write_request(request)
         for message in body["messages"]:
             if calls := message.get("tool_calls"):
                 calls[0].setdefault("extra_content", _UNSIGNED)  # Of calls made together, only the first is signed.

@@ -12,7 +12,6 @@ from forestep.core.model import Abilities, Message, Reply, ReplyForm, Request
 from forestep.core.usage import Usage
 from forestep.models.chat import read_calls, write_tools
 from forestep.models.connection import TIMEOUT, Service
-from forestep.models.endings import ending_of
 from forestep.models.remote import (
     MALFORMED,
     Completion,
@@ -20,10 +19,11 @@ from forestep.models.remote import (
     Headers,
     Json,
     RemoteModel,
+    finish_reason_of,
     token_count,
     without_empty,
 )
-from forestep.models.streams import Assembly, OllamaAssembly
+from forestep.models.streams import Accumulator, OllamaAccumulator
 
 
 class OllamaModel(RemoteModel):
@@ -60,7 +60,7 @@ class OllamaModel(RemoteModel):
             model, url, api_key, timeout, headers, extra_body, max_tokens=max_tokens, context=context, thinking=thinking
         )
 
-    def _write(self, request: Request) -> tuple[str, Json]:
+    def _write_request(self, request: Request) -> tuple[str, Json]:
         tool_names = {}
         for message in request.messages:
             for call in message.calls:
@@ -95,18 +95,18 @@ class OllamaModel(RemoteModel):
         except MALFORMED:  # It was cut off, or the server ignored the schema.
             return reply
 
-    def _assembly(self, body: Json) -> Assembly:
-        return OllamaAssembly()
+    def _accumulator(self, body: Json) -> Accumulator:
+        return OllamaAccumulator()
 
-    def _read(self, response: Json) -> Completion:
+    def _read_response(self, response: Json) -> Completion:
         message = response["message"]
-        ending = "broken" if response.get("done") is False else ending_of(response.get("done_reason"))
+        reason = "broken" if response.get("done") is False else finish_reason_of(response.get("done_reason"))
         usage = Usage(
             calls=1,
             input_tokens=token_count(response, "prompt_eval_count"),
             output_tokens=token_count(response, "eval_count"),
         )
-        return Completion(str(message.get("content") or ""), read_calls(message), ending, message, usage)
+        return Completion(str(message.get("content") or ""), read_calls(message), reason, message, usage)
 
 
 def _url(address: str) -> str:

@@ -10,10 +10,10 @@ from forestep.core.model import Abilities, Reply, ReplyForm, Request
 from forestep.models import gbnf, responses
 from forestep.models.chat import ChatModel
 from forestep.models.connection import TIMEOUT, Service
-from forestep.models.failures import Refusal
+from forestep.models.failures import StatusError
 from forestep.models.prices import Pricing, check_seller
 from forestep.models.remote import MALFORMED, Completion, ExtraBody, Headers, Json
-from forestep.models.streams import Assembly, ResponsesAssembly
+from forestep.models.streams import Accumulator, ResponsesAccumulator
 
 _NOT_IN_CHAT = re.compile(r"v1/responses|responses api|not supported.* in (the )?/?v1/chat/completions", re.IGNORECASE)
 
@@ -60,8 +60,8 @@ class OpenAIModel(ChatModel):
         self._is_llama_cpp = False
 
     async def _generate(self, request: Request) -> Reply:
-        response = await self._ask(request)
-        reply = self._reply(response, request)
+        response = await self._send(request)
+        reply = self._checked_reply(response, request)
         self._is_llama_cpp = "timings" in response
         if request.tools and not reply.calls and self._is_llama_cpp and await self._drops_tools():
             raise self._disable_native_tools(f"{self._connection.source} does not show tools to its model.")
@@ -73,30 +73,30 @@ class OpenAIModel(ChatModel):
         return {}
 
     async def _drops_tools(self) -> bool:
-        """Whether a llama.cpp server silently leaves tools out, as it does when its chat template lacks them."""
+        """Ask a llama.cpp server if it silently leaves tools out, as it does when its chat template lacks them."""
         if self._template_has_tools is None:
             try:
                 async with self:
                     properties = await self._connection.send(f"{self._connection.url.removesuffix('/v1')}/props")
                 self._template_has_tools = bool(properties["chat_template_caps"]["supports_tools"])
-            except (Refusal, ServiceError, *MALFORMED):
+            except (StatusError, ServiceError, *MALFORMED):
                 self._template_has_tools = True
         return not self._template_has_tools
 
-    def _write(self, request: Request) -> tuple[str, Json]:
+    def _write_request(self, request: Request) -> tuple[str, Json]:
         if self._api != "responses":
-            return super()._write(request)
+            return super()._write_request(request)
         return "/responses", responses.write(request, self._model, self.settings["max_tokens"], self.settings["effort"])
 
-    def _assembly(self, body: Json) -> Assembly:
-        return super()._assembly(body) if "messages" in body else ResponsesAssembly()
+    def _accumulator(self, body: Json) -> Accumulator:
+        return super()._accumulator(body) if "messages" in body else ResponsesAccumulator()
 
-    def _read(self, response: Json) -> Completion:
+    def _read_response(self, response: Json) -> Completion:
         if "choices" in response:
-            return super()._read(response)
+            return super()._read_response(response)
         return responses.read(response)
 
-    def _adapt(self, refusal: Refusal, body: Json) -> bool:
+    def _adapt(self, refusal: StatusError, body: Json) -> bool:
         self._is_llama_cpp |= "--jinja" in refusal.text
         if self.settings["api"] == "auto":
             sent_as_chat = "messages" in body

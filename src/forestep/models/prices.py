@@ -20,7 +20,7 @@ class Pricing:
     url: str | None = None
 
     def dollars(self, usage: Usage, cache_writes: int = 0) -> float | None:
-        """The cost of one call, in which `cache_writes` is a part of the input tokens.
+        """Return the cost of one call, or None if it is unknown. `cache_writes` is a part of the input tokens.
 
         Calls cannot be added up first, since long prompts have rates of their own.
         """
@@ -52,6 +52,7 @@ def check_seller(seller: str) -> None:
 
 @functools.cache
 def _listing(pricing: Pricing) -> "tuple[Provider, ModelInfo] | None":
+    """Look a model up in the price list."""
     if not pricing.seller and not (pricing.url or "").startswith("https:"):
         return None  # Nobody sells over plain HTTP, and the list takes a quarter of a second to load.
     from genai_prices.data_snapshot import get_snapshot

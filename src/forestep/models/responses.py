@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from forestep.core.model import Message, Request, ToolSpec
 from forestep.core.usage import Usage
-from forestep.models.endings import ending_of
-from forestep.models.remote import Completion, Json, native_call, token_count
+from forestep.models.remote import Completion, Json, finish_reason_of, native_call, token_count
 
 
 def write(request: Request, model: str, max_tokens: int | None, effort: str | None) -> Json:
@@ -39,7 +38,7 @@ def read(response: Json) -> Completion:
     return Completion(
         text=text,
         calls=tuple(calls),
-        ending=ending_of(incomplete.get("reason") or response.get("status")),
+        finish_reason=finish_reason_of(incomplete.get("reason") or response.get("status")),
         raw={"content": text, "blocks": items},
         usage=Usage(
             calls=1,
@@ -77,7 +76,7 @@ def _items(message: Message) -> Iterator[Json]:
 
 
 def _items_to_replay(message: Message) -> list[Json]:
-    """The turn's original items if they hold its encrypted reasoning, and otherwise new items without ids.
+    """Return the turn's original items if they hold its encrypted reasoning, and otherwise new items without ids.
 
     The server stores nothing, so it would fail to look up an id whose content is not sent along.
     """

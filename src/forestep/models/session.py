@@ -1,10 +1,12 @@
-"""One episode's access to a model: retries, the token budget and recording, wrapped once around any backend."""
+"""One episode's access to a model: retries, rate limits, the budget and recording, wrapped once around any backend."""
 
 import asyncio
 import json
+import math
 import random
 import time
-from collections import Counter
+import weakref
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any, Protocol, Self
@@ -16,15 +18,15 @@ from forestep.core.model import Model, Reply, Request
 from forestep.core.temperature import Temperature
 from forestep.core.text import digest, sanitize
 from forestep.core.usage import Limits, Usage
-from forestep.models.throttle import Throttle
 from forestep.runs.journal import Journal
 
 ATTEMPTS = 6
 ATTEMPTS_ONCE_SERVED = 10
-"""A service that has replied before is not simply misnamed, and in a long run six failures in a row do happen."""
+"""More, for a service that has replied: it is not simply misnamed, and in a long run six failures in a row happen."""
 MOST_TIMEOUTS = 2
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120.0
+_throttles: dict[int, weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, "Throttle"]] = {}
 
 
 class Audience(Protocol):
@@ -36,8 +38,72 @@ class Audience(Protocol):
     def hear(self, partial: Reply) -> None: ...
 
 
+class Throttle:
+    """Allows fewer calls at once while a service limits their rate.
+
+    As in TCP, a rate limit halves the calls allowed at once, and each round of successes allows one more.
+    """
+
+    def __init__(self) -> None:
+        self.limit = math.inf
+        self.successes = 0
+        self._running = 0
+        self._cuts = 0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+
+    @classmethod
+    def of(cls, model: Model) -> "Throttle":
+        """Return the throttle that all of a model's callers on this event loop share."""
+        if id(model) not in _throttles:
+            _throttles[id(model)] = weakref.WeakKeyDictionary()
+            weakref.finalize(model, _throttles.pop, id(model))
+        by_loop = _throttles[id(model)]
+        loop = asyncio.get_running_loop()
+        if loop not in by_loop:
+            by_loop[loop] = cls()
+        return by_loop[loop]
+
+    async def call(self, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
+        await self._acquire()
+        cuts_before = self._cuts
+        try:
+            reply = await attempt()
+        except ServiceError as error:
+            if error.rate_limited and cuts_before == self._cuts:  # Calls that were refused together count once.
+                self.limit = max(1, min(self.limit, self._running) / 2)
+                self._cuts += 1
+            raise
+        else:
+            self.successes += 1
+            self.limit += 1 / self.limit
+            return reply
+        finally:
+            self._release()
+
+    async def _acquire(self) -> None:
+        if not self._waiting and self._running + 1 <= self.limit:
+            self._running += 1
+            return
+        turn = asyncio.get_running_loop().create_future()
+        self._waiting.append(turn)
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():
+                self._release()
+            raise
+
+    def _release(self) -> None:
+        self._running -= 1
+        while self._waiting and self._running + 1 <= self.limit:
+            turn = self._waiting.popleft()
+            if not turn.cancelled():
+                self._running += 1
+                turn.set_result(None)
+
+
 class ModelSession:
-    """Every call to a model goes through one.
+    """Makes all of one episode's model calls, or replays those that its journal already holds.
 
     Args:
         host: Answers the requests whose purpose is `host`. By default `model` does.
@@ -86,6 +152,7 @@ class ModelSession:
             await self._open.pop().__aexit__(None, None, None)
 
     async def generate(self, request: Request, audience: Audience | None = None) -> Reply:
+        """Ask for a reply, and stream it to the `audience` if there is one."""
         request = self._with_temperature(request)
         key = self._key(request)
         if request.temperature != 0:
@@ -101,14 +168,14 @@ class ModelSession:
         return await self._call(self._key(request), request, self.model, lambda: self.model.score(request))
 
     def record_unsent(self, request: Request) -> str:
-        """Record a prompt without sending it, and give its key."""
+        """Record a prompt without sending it, and return its key."""
         key = self._key(request)
         if self._journal.reply(key) is None:
             self._journal.save_reply(replace(request, form=None), Reply(usage=Usage(), key=key))
         return key
 
     async def remember(self, question: Request, work: Callable[[], Awaitable[str]]) -> str:
-        """Do `work` once, and on a replay give what it gave. It is for work that a later write would change.
+        """Do `work` once, and on a replay return the saved result. It is for work that a later write would change.
 
         Only its result is saved, as the reply to `question`, with the keys of the model calls that it made.
         No other call may run meanwhile.
@@ -134,7 +201,7 @@ class ModelSession:
         self.replayed_seconds += reply.seconds
 
     def _with_temperature(self, request: Request) -> Request:
-        """Verdicts and ratings stay greedy, since sampling would only add noise to them."""
+        """Apply the user's temperature to steps and simulated users. Verdicts stay greedy, to keep noise out."""
         if self._temperature is None or request.temperature or request.purpose not in ("policy", "user"):
             return request
         if self._temperature == 0:
@@ -144,7 +211,7 @@ class ModelSession:
         return replace(request, temperature=self._temperature)
 
     def _key(self, request: Request) -> str:
-        """Names a call by what it asks, and by how often this episode has asked the same before."""
+        """Name a call by what it asks, and by how often this episode has asked the same before."""
         name = request.digest
         self._asked[name] += 1
         return f"{name}-{self._asked[name]}"
@@ -158,6 +225,7 @@ class ModelSession:
         *,
         streams: bool = False,
     ) -> Reply:
+        """Return the saved reply for this key, or else make the call and save its reply."""
         reply = self._journal.reply(key)
         if reply is not None:
             self.replayed_seconds += reply.seconds
@@ -189,6 +257,7 @@ class ModelSession:
             raise Halt(f"The limit of ${dollars:g} was reached.", "cost_limit")
 
     async def _retrying(self, throttle: Throttle, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
+        """Make a call, and try again after transient failures, with growing waits."""
         failures = 0
         timeouts = 0
         while True:
@@ -218,7 +287,7 @@ class ModelSession:
 
 
 async def _stream(model: Model, request: Request, audience: Audience) -> Reply:
-    """Once text has been shown, a failure is final: another try would write other words."""
+    """Stream a reply. Once text has been shown, a failure is final: another try would write other words."""
     try:
         return await model.generate(replace(request, on_partial=audience.hear))
     except Halt as halt:
@@ -228,6 +297,7 @@ async def _stream(model: Model, request: Request, audience: Audience) -> Reply:
 
 
 def _as_recorded(reply: Reply, key: str, seconds: float) -> Reply:
+    """Return a reply in the form that is stored: with keys masked, and with its key and duration."""
     calls = tuple(replace(call, name=sanitize(call.name), arguments=sanitize(call.arguments)) for call in reply.calls)
     raw = json.loads(sanitize(json.dumps(reply.raw, ensure_ascii=False))) if reply.raw else None
     text = sanitize(reply.text)

@@ -8,10 +8,12 @@ from typing import Any
 Json = dict[str, Any]
 
 _SENT_WHOLE = ("role", "id", "type", "name")
-"""Some servers repeat these in every piece."""
+"""The fields that are never appended to, since some servers repeat them in every piece."""
 
 
-class Assembly(ABC):
+class Accumulator(ABC):
+    """Collects a stream's events into `response`."""
+
     response: Json
     is_complete = False
     """Whether the service has said that the reply is at its end."""
@@ -21,7 +23,7 @@ class Assembly(ABC):
         """Take in the next event. One of an unexpected shape may raise any of `MALFORMED`."""
 
 
-class ChatAssembly(Assembly):
+class ChatAccumulator(Accumulator):
     def __init__(self) -> None:
         self._message: Json = {"role": "assistant"}
         self._choice: Json = {"message": self._message}
@@ -40,7 +42,10 @@ class ChatAssembly(Assembly):
                 self.is_complete = True
 
     def _add_to_call(self, piece: Json) -> None:
-        """Gemini numbers no call, or all alike, so a piece with a new id or a name after whole arguments starts one."""
+        """Add a piece to its tool call.
+
+        Gemini numbers no call, or all alike, so a piece with a new id, or a name after whole arguments, starts one.
+        """
         index = piece.pop("index", None)
         call = self._call_by_index.get(index)
         if call is None or _starts_another(piece, call):
@@ -49,8 +54,8 @@ class ChatAssembly(Assembly):
         _extend(call, piece)
 
 
-class ResponsesAssembly(Assembly):
-    """Only calls are followed piece by piece, with any text. The last event repeats the whole response."""
+class ResponsesAccumulator(Accumulator):
+    """Follows only the text and the calls of a Responses stream, since its last event repeats the whole response."""
 
     def __init__(self) -> None:
         self.response = {"output": []}
@@ -69,7 +74,7 @@ class ResponsesAssembly(Assembly):
                 self.is_complete = True
 
 
-class AnthropicAssembly(Assembly):
+class AnthropicAccumulator(Accumulator):
     def __init__(self) -> None:
         self._blocks: dict[int, Json] = {}
         self.response = {"content": [], "usage": {}}
@@ -101,7 +106,7 @@ class AnthropicAssembly(Assembly):
         self.response["usage"].update({name: count for name, count in (usage or {}).items() if count})
 
 
-class OllamaAssembly(Assembly):
+class OllamaAccumulator(Accumulator):
     def __init__(self) -> None:
         self._message: Json = {}
         self.response = {"message": self._message}
@@ -114,6 +119,7 @@ class OllamaAssembly(Assembly):
 
 
 def _extend(whole: Json, piece: Json) -> None:
+    """Add a streamed piece to what has come so far: texts and lists are appended, and objects merged."""
     for name, value in piece.items():
         if value is None:
             continue
@@ -133,7 +139,7 @@ def _starts_another(piece: Json, call: Json) -> bool:
 
 
 def _parse_input(block: Json) -> None:
-    """Arguments that were cut off stay text, and are refused later."""
+    """Parse a finished call's arguments. Those that were cut off stay text, and are refused later."""
     if isinstance(block.get("input"), str):
         with contextlib.suppress(ValueError):
             block["input"] = json.loads(block["input"])

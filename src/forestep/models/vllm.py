@@ -64,8 +64,8 @@ class VLLMModel(ChatModel):
         super().__init__(model, base_url, api_key, timeout, headers, extra_body, max_tokens=max_tokens, effort=effort)
         self._weights = weights or model
 
-    def _write(self, request: Request) -> tuple[str, Json]:
-        path, body = super()._write(request)
+    def _write_request(self, request: Request) -> tuple[str, Json]:
+        path, body = super()._write_request(request)
         if request.soft:
             places = request.text.count(SOFT)
             if places != len(request.soft):
@@ -83,7 +83,7 @@ class VLLMModel(ChatModel):
     async def score(self, request: Request) -> Reply:
         async with self:
             # Asked first and alone, so that a prompt which is refused is refused once.
-            prompt = await self._ask(request, **_PROMPT_ONLY)
+            prompt = await self._send(request, **_PROMPT_ONLY)
             continued = await gather(self._continued(request, text) for text in request.continuations)
         responses = [prompt, *continued]
         try:
@@ -100,7 +100,7 @@ class VLLMModel(ChatModel):
 
     async def _continued(self, request: Request, text: str) -> Any:
         prefilled = replace(request, messages=(*request.messages, Message("assistant", text)))
-        return await self._ask(prefilled, **_PROMPT_ONLY, **_CONTINUED)
+        return await self._send(prefilled, **_PROMPT_ONLY, **_CONTINUED)
 
     async def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         require("local", f"An encoder on {self.name}", "torch", "transformers")
@@ -110,7 +110,7 @@ class VLLMModel(ChatModel):
 
 
 def _common_length(prompts: list[list[int]]) -> int:
-    """How many leading tokens all the prompts share."""
+    """Return how many leading tokens all the prompts share."""
     length = 0
     for tokens in zip(*prompts, strict=False):
         if len(set(tokens)) > 1:
@@ -120,13 +120,13 @@ def _common_length(prompts: list[list[int]]) -> int:
 
 
 def _logprob_from(start: int, response: Any) -> float:
-    """The summed log-probability of a prompt's tokens, from position `start` on."""
+    """Sum the log-probabilities of a prompt's tokens, from position `start` on."""
     pairs = zip(response["prompt_token_ids"][start:], response["prompt_logprobs"][start:], strict=True)
     return float(sum(candidates[str(token)]["logprob"] for token, candidates in pairs))
 
 
 def _total_usage(responses: list[Any]) -> Usage:
-    """The requests that score one prompt count as one call."""
+    """Add up the requests that score one prompt, which count as one call."""
     input_tokens = output_tokens = 0
     for response in responses:
         input_tokens += token_count(response, "usage", "prompt_tokens")
@@ -135,7 +135,7 @@ def _total_usage(responses: list[Any]) -> Usage:
 
 
 def _parts(text: str, vectors: Iterator[bytes]) -> Iterator[Json]:
-    """Text and soft tokens in their order. Neighbouring soft tokens travel as one matrix."""
+    """Yield a message's text and soft tokens in their order. Neighbouring soft tokens travel as one matrix."""
     import torch
 
     for piece in filter(None, re.split(f"({SOFT}+)", text)):
