@@ -6,7 +6,7 @@ python perf/recovery.py RUN
 import sys
 from pathlib import Path
 
-from forestep.core.emptiness import is_empty
+from forestep.core.text import is_empty
 from forestep.runs.reader import RunReader
 from forestep.tools.database.engine import is_query
 

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from forestep import Agent, Call, Score, ScriptedModel, ServiceError, UsageError, evaluate_sync, load_report, tool
-from forestep.core.shortfall import Shortfall
+from forestep.core.task import Shortfall
 from forestep.report.diagnosis.groups import diagnose, narrowed
 from forestep.report.diagnosis.signs import error_pattern
 from forestep.runs.writer import RunWriter

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forestep import Agent, Call, Database, Environment, Observation, ScriptedModel, ServiceError, UsageError, tool
-from forestep.core.emptiness import is_empty
+from forestep.core.text import is_empty
 
 
 class Shop:

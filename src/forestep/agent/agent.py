@@ -18,8 +18,8 @@ from forestep.core.environment import Environment
 from forestep.core.errors import UsageError
 from forestep.core.events import Event, Listener
 from forestep.core.model import Model
+from forestep.core.options import Temperature, as_temperature
 from forestep.core.result import Answer, Result
-from forestep.core.temperature import Temperature, as_temperature
 from forestep.core.usage import Limits
 from forestep.environments.factory import EnvironmentFactory
 from forestep.models import load_model

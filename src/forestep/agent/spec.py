@@ -12,9 +12,9 @@ from forestep.core.approval import Approver
 from forestep.core.environment import Environment
 from forestep.core.errors import Abort, UsageError, explain, is_disk_full
 from forestep.core.model import Model
+from forestep.core.options import Temperature
 from forestep.core.secrets import keep_environment_secrets
 from forestep.core.task import Task
-from forestep.core.temperature import Temperature
 from forestep.core.text import digest
 from forestep.core.usage import Limits
 from forestep.environments.factory import EnvironmentFactory

@@ -21,7 +21,7 @@ from pydantic import (
 
 from forestep.agent.strategy import Strategy
 from forestep.core.errors import UsageError, explain
-from forestep.core.temperature import Temperature, as_temperature
+from forestep.core.options import Temperature, as_temperature
 from forestep.core.usage import Limits
 from forestep.models import default_model, split_model
 from forestep.policy.prompter import ToolCalls

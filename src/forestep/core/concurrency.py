@@ -1,4 +1,4 @@
-"""Crossing between blocking and async code, in ways that never keep the process alive."""
+"""Crossing between blocking and async code, and calling users' functions, without ever keeping the process alive."""
 
 import asyncio
 import concurrent.futures
@@ -9,11 +9,13 @@ import inspect
 import os
 import queue
 import threading
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
 from forestep.core import termination
-from forestep.core.errors import UsageError
+from forestep.core.errors import ErrorCode, Halt, UsageError, explain
+from forestep.core.secrets import unmask
+from forestep.core.text import scrub
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -31,20 +33,24 @@ if hasattr(os, "register_at_fork"):
 
 
 def background_loop(name: str) -> asyncio.AbstractEventLoop:
+    """Return the event loop of this name, which runs on a daemon thread of its own."""
     with _loop_lock:
         return _start_loop(name, os.getpid())
 
 
 @functools.cache
 def _start_loop(name: str, pid: int) -> asyncio.AbstractEventLoop:
-    """One loop for each name and process: a forked child does not inherit its parent's threads."""
+    """Start one loop for each name and process, since a forked child does not inherit its parent's threads."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=_keep_running, args=(loop,), name=name, daemon=True).start()
     return loop
 
 
 def _keep_running(loop: asyncio.AbstractEventLoop) -> None:
-    """A task that exits, as a listener does when its pipe closes, stops the loop before its waiter has been told."""
+    """Run a loop, and restart it if a task exits the process.
+
+    A listener does that when its pipe closes, and the loop would stop before the task's waiter had been told.
+    """
     while True:
         with contextlib.suppress(SystemExit, KeyboardInterrupt):
             loop.run_forever()
@@ -76,7 +82,7 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
 
 
 def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
-    """A blocking version of an async function, for code that is not async."""
+    """Return a blocking version of an async function, for code that is not async."""
 
     @functools.wraps(function)
     def blocking_function(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -86,7 +92,7 @@ def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
 
 
 async def in_thread(function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
-    """Like `asyncio.to_thread`, but a function that never returns blocks neither a pool nor the interpreter's exit."""
+    """Run a function in a thread. Unlike in `asyncio.to_thread`, one that hangs blocks no pool, and not the exit."""
     future: concurrent.futures.Future[T] = concurrent.futures.Future()
 
     def work() -> None:
@@ -153,7 +159,7 @@ async def _await_safely(awaitable: Awaitable[T]) -> T:
 
 
 def _as_ordinary_error(error: BaseException) -> Exception:
-    """The error in a form that fails only this call.
+    """Return the error in a form that fails only this call.
 
     Futures refuse StopIteration, and SystemExit or a stray cancellation would end more than the call.
     """
@@ -163,7 +169,7 @@ def _as_ordinary_error(error: BaseException) -> Exception:
 
 
 async def gather(awaitables: Iterable[Awaitable[T]]) -> list[T]:
-    """Results in order. The first failure cancels the rest and is raised as itself, not in a group."""
+    """Await all, and return their results in order. The first failure cancels the rest, and is raised as itself."""
     tasks = [asyncio.ensure_future(awaitable) for awaitable in awaitables]
     try:
         return await asyncio.gather(*tasks)
@@ -172,3 +178,43 @@ async def gather(awaitables: Iterable[Awaitable[T]]) -> list[T]:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         raise
+
+
+class Hook:
+    """A user's verifier, evaluator or scorer, which is called with those of the `offered` arguments that it names.
+
+    If the function raises, the episode's error calls it by its `role`, and has this `code`.
+    """
+
+    def __init__(
+        self, function: Callable[..., Any], role: str, offered: Sequence[str], code: ErrorCode | None = None
+    ) -> None:
+        if not callable(function):
+            raise UsageError(f"The {role} must be a function, not {function!r}.")
+        parameters = inspect.signature(function).parameters
+        for name, parameter in parameters.items():
+            can_be_given = name in offered and parameter.kind is not parameter.POSITIONAL_ONLY
+            if _is_required(parameter) and not can_be_given:
+                raise UsageError(f"The {role} has a parameter {name}. It may take, by name: {', '.join(offered)}.")
+        self.function = function
+        self.wants = [name for name in offered if name in parameters]
+        self._role = role
+        self._code = code
+
+    async def __call__(self, **offered: Any) -> Any:
+        try:
+            return await call_user(
+                self.function, **{name: _unmasked_argument(name, offered[name]) for name in self.wants}
+            )
+        except Exception as error:
+            raise Halt(f"The {self._role} failed: {scrub(explain(error))}", "error", self._code) from error
+
+
+def _unmasked_argument(name: str, value: Any) -> Any:
+    """Put the keys back into what the model wrote or saw. The user's own objects are left alone."""
+    return unmask(value) if name in ("question", "answer", "expected", "steps") else value
+
+
+def _is_required(parameter: inspect.Parameter) -> bool:
+    is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    return parameter.default is parameter.empty and not is_variadic

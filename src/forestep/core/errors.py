@@ -88,7 +88,7 @@ class Unusable(ForestepError):
 
 
 def explain(error: BaseException) -> str:
-    """Any exception as one line."""
+    """Describe any exception in one line."""
     if isinstance(error, ValidationError):
         text = "; ".join(_describe_problem(problem) for problem in error.errors()[:5])
     elif isinstance(error, ForestepError):
@@ -111,7 +111,7 @@ def _describe_problem(problem: ErrorDetails) -> str:
 
 
 def is_disk_full(error: BaseException) -> bool:
-    """Whether the system or SQLite could not write for lack of room."""
+    """Check whether the system or SQLite could not write for lack of room."""
     if isinstance(error, OSError):
         return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     return getattr(error, "sqlite_errorname", "") in SQLITE_DISK_FULL
@@ -128,6 +128,7 @@ def require(extra: str, purpose: str, *modules: str) -> None:
 
 
 def require_positive(**counts: int | None) -> None:
+    """Refuse any count below 1, by its name."""
     for name, count in counts.items():
         if count is not None and count < 1:
             raise UsageError(f"{name} must be at least 1, not {count}.")

@@ -11,7 +11,7 @@ from forestep.core.result import Result
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """One happening. Its kind says which other fields are set.
+    """Something that happened in an episode. Its kind says which other fields are set.
 
     - `model_call`: `request` and `reply`.
     - `step_added`: `step`, whose calls have not run yet.

@@ -28,7 +28,7 @@ class Written(float):
 
 
 def bracketed(text: str) -> str:
-    """The start of `text`, which opens with a bracket, up to the bracket that closes it."""
+    """Return the start of `text`, which opens with a bracket, up to the bracket that closes it."""
     depth = 0
     for token in _TOKEN.finditer(text):
         if token[0] in ("'", '"'):
@@ -43,7 +43,7 @@ def bracketed(text: str) -> str:
 
 
 def loads(text: str) -> Any:
-    """One JSON value or Python literal."""
+    """Parse one JSON value or Python literal. Raises `ValueError` for anything else."""
     try:
         tidy = _TRAILING_COMMA.sub(lambda match: match[1] or "", text)
         value = json.loads(tidy, strict=False, parse_float=Written.of, parse_constant=Written.of)
@@ -57,7 +57,7 @@ def loads(text: str) -> Any:
 
 
 def dumps(value: Any) -> str:
-    """The reverse of `loads`, in which each number keeps its digits."""
+    """Write a value from `loads` as JSON, with each number's digits as they were written."""
     if isinstance(value, Written):
         return value.text
     if isinstance(value, list):
@@ -68,7 +68,7 @@ def dumps(value: Any) -> str:
 
 
 def call_arguments(text: str) -> tuple[list[Any], dict[str, Any]]:
-    """The positional and named literals in `(1, b="x")`."""
+    """Parse the positional and named literals in `(1, b="x")`."""
     source = f"f{text}"
     call = _parse(source)
     if not isinstance(call, ast.Call) or any(keyword.arg is None for keyword in call.keywords):
@@ -86,7 +86,7 @@ def _parse(text: str) -> ast.expr:
 
 
 def _literal(node: ast.expr | None, source: str) -> Any:
-    """The value of a Python literal, which may also use JSON's true, false and null."""
+    """Evaluate a Python literal, which may also use JSON's true, false and null."""
     match node:
         case ast.Constant(value=float()) | ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=float())):
             return Written.of(ast.get_source_segment(source, node) or "")

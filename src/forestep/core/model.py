@@ -10,7 +10,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 from forestep.core.errors import UsageError
-from forestep.core.temperature import Temperature
+from forestep.core.options import Temperature
 from forestep.core.text import digest
 from forestep.core.usage import Usage
 
@@ -32,7 +32,7 @@ class ToolSpec:
         self.parameters = parameters
 
     def check(self, args: dict[str, Any]) -> dict[str, Any]:
-        """The arguments as they should be recorded. Raises `ValueError` if the action cannot take them."""
+        """Return the arguments as they should be recorded. Raises `ValueError` if the action cannot take them."""
         missing = [name for name in self.parameters.get("required", ()) if name not in args]
         if missing:
             raise ValueError(f"missing {', '.join(missing)}")
@@ -50,6 +50,8 @@ class NativeCall:
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """One message of a chat. `raw` keeps the provider's own form of a reply, to be sent back with it."""
+
     role: Literal["system", "user", "assistant", "tool"]
     content: str
     calls: tuple[NativeCall, ...] = ()
@@ -73,17 +75,19 @@ class ReplyForm(Protocol):
     """The form of a usable reply, in each of the ways that servers take one."""
 
     def grammar(self) -> str:
-        """In llguidance's Lark dialect."""
+        """Return the form as a grammar, in llguidance's Lark dialect."""
 
     def schema(self) -> dict[str, Any]:
-        """A JSON Schema for the same content."""
+        """Return a JSON Schema for the same content."""
 
     def as_text(self, fields: Any) -> str:
-        """The reply that a value of that schema stands for."""
+        """Return the reply that a value of that schema stands for."""
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """One call to a model: the messages, and how to reply to them."""
+
     messages: tuple[Message, ...]
     purpose: str = "policy"
     """Who is asking: `policy`, `reflection`, `judge` and so on. It is recorded, and never sent."""
@@ -92,7 +96,7 @@ class Request:
     grammar: str | None = None
     """The form of a usable reply, in llguidance's Lark dialect, for models that can be held to one."""
     temperature: float | None = 0.0
-    """`None` leaves it to the server. Only a model whose `default_temperature` is `None` is sent that."""
+    """The sampling temperature. None leaves it to the server, for a model whose `default_temperature` is None."""
     max_tokens: int | None = None
     """A hint of how short the reply should be. Backends whose models reason at length first may ignore it."""
     seed: int | None = None
@@ -105,7 +109,7 @@ class Request:
     is_greedy_by_choice: bool = field(default=False, repr=False, compare=False)
     """Whether the user asked for a temperature of 0, which is otherwise only our default."""
     form: ReplyForm | None = field(default=None, repr=False, compare=False)
-    """For a step with tools that is written as text. A backend may use it or not, so it is no part of the digest.
+    """The form of a step that is written as text. A backend may use it or not, so it is no part of the digest.
 
     It holds the episode's live tools, so it is left out of what is recorded or announced, which must be plain data.
     """
@@ -117,7 +121,7 @@ class Request:
 
     @property
     def digest(self) -> str:
-        """Equal for requests that ask the same thing, whatever their seed."""
+        """A hash that is equal for requests that ask the same thing, whatever their seed."""
         tools = [tool.name for tool in self.tools]
         messages = [message.digest for message in self.messages]
         parts = [messages, tools, self.stop, self.grammar, self.temperature, self.max_tokens, self.continuations]
@@ -128,6 +132,8 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """A model's answer to a `Request`."""
+
     text: str = ""
     calls: tuple[NativeCall, ...] = ()
     cut_off: bool = False
@@ -144,12 +150,14 @@ class Reply:
 
 @dataclass(frozen=True, slots=True)
 class Abilities:
+    """What a model can do besides writing text."""
+
     native_tools: bool = False
     grammar: bool = False
     scores: bool = False
     soft_tokens: bool = False
     forms: bool = False
-    """Whether it is given a request's `form`."""
+    """Whether the model is given a request's `form`."""
 
 
 class Model(ABC):
@@ -165,7 +173,7 @@ class Model(ABC):
     address: str | None = None
     """Where it is served, without any password. A stored run is only resumed at the same one."""
     temperature: Temperature | None = None
-    """For the steps of an agent that sets none, and for a simulated user."""
+    """The temperature for the steps of an agent that sets none, and for a simulated user."""
     default_temperature: float | None = 1.0
     """What a temperature of `default` means here."""
     privileges: Sequence[str] = ()
@@ -176,23 +184,23 @@ class Model(ABC):
         """Reply, or raise `ServiceError` or `ContextOverflow`."""
 
     async def score(self, request: Request) -> Reply:
-        """Give in `logprobs` how likely the reply is to begin with each of the request's continuations."""
+        """Return in `logprobs` how likely the reply is to begin with each of the request's continuations."""
         raise UsageError(f"{self.name} has no log-probabilities.")
 
     async def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
-        """For a model that takes soft tokens: the mean of each text's input embeddings, one row per text."""
+        """Return the mean of each text's input embeddings, a row each. Only a model with soft tokens needs it."""
         raise UsageError(f"{self.name} takes no soft tokens.")
 
     async def hidden_states(self, context: str, texts: Sequence[str]) -> "NDArray[np.float32]":
-        """For each text, read after `context`: the mean of the last layer's hidden states over its tokens."""
+        """Return the mean of the last layer's hidden states over each text's tokens, read after `context`."""
         raise UsageError(f"{self.name} does not give its hidden states. Only a local: model does.")
 
     def with_adapter(self, folder: Path) -> "Model":
-        """This model with the LoRA adapter in `folder`."""
+        """Return this model with the LoRA adapter in `folder`."""
         raise UsageError(f"{self.name} takes no adapter. Only a local: model does.")
 
     def price(self, usage: Usage) -> float | None:
-        """The dollars that one call of this size would cost, or `None` if that is unknown."""
+        """Return the dollars that one call of this size would cost, or None if that is unknown."""
         return None
 
     async def __aenter__(self) -> Self:
@@ -203,6 +211,7 @@ class Model(ABC):
 
 
 def few_shot(instructions: str, examples: Sequence[tuple[str, str]], asked: str) -> tuple[Message, ...]:
+    """Build a chat of instructions, example questions with their replies, and then the real question."""
     messages = [Message("system", instructions)]
     for case, reply in examples:
         messages += [Message("user", case), Message("assistant", reply)]
@@ -210,6 +219,6 @@ def few_shot(instructions: str, examples: Sequence[tuple[str, str]], asked: str)
 
 
 def cut_at_stop(text: str, stop: Sequence[str]) -> str:
-    """The text before the first stop string."""
+    """Return the text before the first stop string."""
     starts = [text.index(string) for string in stop if string in text]
     return text[: min(starts, default=len(text))]

@@ -1,13 +1,19 @@
-"""Options given as `KEY=VALUE`."""
+"""Reading what users give as text: `KEY=VALUE` options, temperatures and host names."""
 
 import inspect
+import ipaddress
+import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, Literal, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from forestep.core.errors import UsageError, explain
+
+Temperature: TypeAlias = float | Literal["default"]
+"""A sampling temperature, or `default` to leave it to the server."""
 
 
 def typed_options(target: Callable[..., Any], options: Mapping[str, Any], owner: str) -> dict[str, Any]:
@@ -28,7 +34,7 @@ def typed_options(target: Callable[..., Any], options: Mapping[str, Any], owner:
 
 
 def parsed_if_text(value: Any) -> Any:
-    """For an option that is a mapping, which a command line gives as JSON."""
+    """Parse a mapping option that came as JSON, as it does from a command line."""
     return from_json(value) if isinstance(value, str) else value
 
 
@@ -38,3 +44,30 @@ def _keyword_only_annotations(target: Callable[..., Any]) -> dict[str, Any]:
         if parameter.kind is parameter.KEYWORD_ONLY:
             annotations[name] = parameter.annotation
     return annotations
+
+
+def as_temperature(value: Any) -> Temperature | None:
+    """Read a temperature from a number, or from text as a flag gives it."""
+    if value is None:
+        return None
+    if value == "default":
+        return "default"
+    with suppress(TypeError, ValueError):
+        if not isinstance(value, bool) and 0 <= float(value) < math.inf:
+            return float(value)
+    raise UsageError(f"temperature must be a number from 0 up, or default for the server's own, not {value!r}.")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def skips_proxy(host: str) -> bool:
+    """Check whether a host must be reached directly, since a proxy would take it for itself.
+
+    `0.0.0.0` is what servers print when they listen everywhere.
+    """
+    return is_loopback(host) or host == "0.0.0.0"

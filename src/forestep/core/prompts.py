@@ -15,7 +15,7 @@ def render(template: str, /, **values: Any) -> str:
 
 
 def transcripts(template: str) -> list[str]:
-    """The worked examples in a file, which blank lines set apart."""
+    """Return the worked examples in a template, which blank lines set apart."""
     return render(template).split("\n\n")
 
 

@@ -1,4 +1,4 @@
-"""JSON Schemas, trimmed for prompts."""
+"""Rewriting JSON Schemas, so that prompts stay short and services accept them."""
 
 import json
 from collections.abc import Callable
@@ -38,7 +38,7 @@ def compact_schema(schema: Schema) -> Schema:
 
 
 def portable(schema: Schema) -> Schema:
-    """In the form that most services accept: every array has `items`, and only a recursive type is a reference."""
+    """Rewrite a schema as most services accept it: every array has `items`, and only a recursive type is a `$ref`."""
     definitions = schema.get("$defs", {})
     inlined: dict[str, Schema | None] = {}
     kept: Schema = {}
@@ -78,7 +78,7 @@ def _with_items(schema: Schema) -> Schema:
 
 
 def self_contained(schema: Schema) -> Schema:
-    """Someone else's schema in the form that pydantic writes: each `$ref` names an entry of the top `$defs`.
+    """Rewrite someone else's schema as pydantic writes one: each `$ref` names an entry of the top `$defs`.
 
     A reference to anything outside the schema is dropped, never fetched.
     """
@@ -100,7 +100,7 @@ class _DefinitionCollector:
         self._names_by_pointer: dict[str, str] = {}
 
     def relink(self, subschema: Schema) -> Schema:
-        """The subschema, with its reference pointing into `definitions`."""
+        """Return the subschema, with its reference pointing into `definitions`."""
         result = _well_formed(_without(subschema, "$ref", *_REFERENCE_KEYWORDS))
         pointer = str(subschema.get("$ref"))
         target = _resolve(self._root, pointer)
@@ -121,26 +121,19 @@ class _DefinitionCollector:
 
 
 def _well_formed(schema: Schema) -> Schema:
-    """A copy in which `properties` is a dict of dicts, and `required` is a list or is left out."""
+    """Return a copy in which `properties` is a dict of dicts, and `required` is a list or is left out."""
     result = dict(schema)
     if "properties" in schema:
-        result["properties"] = _well_formed_properties(schema["properties"])
+        properties = schema["properties"] if isinstance(schema["properties"], dict) else {}
+        # A property's schema may be `true`, which stands for any value.
+        result["properties"] = {name: each if isinstance(each, dict) else {} for name, each in properties.items()}
     if not isinstance(schema.get("required", []), list):
         del result["required"]
     return result
 
 
-def _well_formed_properties(properties: Any) -> dict[str, Schema]:
-    if not isinstance(properties, dict):
-        return {}
-    result = {}
-    for name, subschema in properties.items():
-        result[name] = subschema if isinstance(subschema, dict) else {}  # `true` stands for any value.
-    return result
-
-
 def _resolve(schema: Schema, pointer: str) -> Schema | None:
-    """The subschema that a JSON pointer such as `#/definitions/Top` names, if there is one."""
+    """Return the subschema that a JSON pointer such as `#/definitions/Top` names, or None."""
     document, *segments = unquote(pointer).split("/")
     if document != "#":
         return None
@@ -159,7 +152,7 @@ def _without(schema: Schema, *keywords: str) -> Schema:
 
 
 def describe_type(schema: Schema | bool | list[Schema]) -> str:
-    """A short name for a simple type, and the schema itself for any other."""
+    """Return a short name for a simple type, and the schema itself for any other."""
     if schema is True:
         return "any"
     if not isinstance(schema, dict):

@@ -99,6 +99,7 @@ def keep_secret(key: str) -> None:
 
 
 def keep_environment_secrets() -> None:
+    """Hide the providers' keys that are set in the environment."""
     for name in _VARIABLES:
         if name in os.environ:
             keep_secret(os.environ[name])
@@ -114,11 +115,12 @@ def mask(text: str) -> str:
 
 
 def without_tags(text: str) -> str:
+    """Replace each tagged marker with the plain one."""
     return _MARKER.sub(HIDDEN, text)
 
 
 def without_unfinished_key(text: str) -> str:
-    """For a text that will go on: drop an ending that may be the start of a key or of a marker, and so unmaskable."""
+    """Drop the end of a streamed text if it may be the start of a key or a marker, which cannot be masked yet."""
     if not _keys_by_ending:
         return text
     end = len(text)
@@ -133,7 +135,7 @@ def without_unfinished_key(text: str) -> str:
 
 
 def unmask(value: T) -> T:
-    """The value with its keys put back, in any text inside it. Whatever holds no marker is returned as it is."""
+    """Return the value with its keys put back, in any text inside it. What holds no marker is not copied."""
     if not _keys_by_ending:
         return value
     unmasked: T = _unmasked(value)
@@ -171,7 +173,7 @@ def _changed_items(items: dict[Any, Any]) -> dict[Any, Any]:
 
 
 def _likely_keys(text: str) -> Iterator[str]:
-    """The keys whose endings occur in the text. Past a few keys, the work depends only on the text's length."""
+    """Yield the keys whose endings occur in the text. Past a few keys, the work depends only on the text's length."""
     text = _unescaped(text)
     if len(_keys_by_ending) <= _FEW_KEYS:
         for ending, keys in list(_keys_by_ending.items()):
@@ -186,7 +188,7 @@ def _likely_keys(text: str) -> Iterator[str]:
 
 
 def _unescaped(text: str) -> str:
-    """Keys and texts are compared in this form, which is the same however often they were escaped."""
+    """Return the form in which keys and texts are compared, which is the same however often they were escaped."""
     if "\\" not in text:
         return text
     return _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).replace("\\", "")
@@ -194,6 +196,7 @@ def _unescaped(text: str) -> str:
 
 @functools.lru_cache(maxsize=256)
 def _any_spelling(key: str) -> re.Pattern[str]:
+    """Return a pattern that matches a key, however JSON has escaped its characters."""
     pieces = []
     for character in key:
         backslashes = "" if character.isalnum() else r"\\{0,7}"
@@ -208,7 +211,7 @@ def _marker(key: str, found: re.Match[str]) -> str:
 
 @functools.cache
 def _tag(key: str) -> str:
-    """The same in every process, so that a resumed run can unmask. It is slow to make, and so to guess a key from."""
+    """Return a key's tag: the same in every process, so that a resumed run can unmask, and slow to guess from."""
     tag = hashlib.pbkdf2_hmac("sha256", key.encode(errors="replace"), b"forestep", 20_000, 5).hex()
     _keys_by_tag[tag] = key
     return tag

@@ -1,14 +1,16 @@
-"""One task of a set."""
+"""One task of a set, and how an episode can fall short of it."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from forestep.core.graph import Call
 
 
 @dataclass(frozen=True, slots=True)
 class Task:
+    """A question for an agent, with what is needed to set it up and to score it."""
+
     id: str
     question: str
     answer: str | None = None
@@ -34,12 +36,13 @@ class Task:
         return bool(self.user or self.turns)
 
     def without_expected(self) -> "Task":
-        """The task as an environment or `make_tools` may see it."""
+        """Return the task as an environment or `make_tools` may see it, with nothing that gives the answer away."""
         data = _without(self.data, self.private) if self.private else self.data
         return Task(self.id, self.question, data=data, scorer=self.scorer)
 
 
 def _without(data: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    """Return the data without the named columns. A dotted name stands for a field inside a column."""
     kept = {}
     for name, value in data.items():
         if name in names:
@@ -50,3 +53,20 @@ def _without(data: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
             value = _without(value, inner_names)
         kept[name] = value
     return kept
+
+
+@dataclass(frozen=True, slots=True)
+class Shortfall:
+    """What a built-in scorer found wrong with an episode, as data. The score's reason says the same to people."""
+
+    kind: Literal["answer", "writes", "state"]
+    """The answer was not accepted, the writes were not the expected ones, or no write accounts for a wrong state."""
+    missing: tuple[str, ...] = ()
+    """The tools of the expected writes that were not made."""
+    extra: tuple[str, ...] = ()
+    """The tools of the writes that were not expected."""
+
+    @property
+    def is_in_state(self) -> bool:
+        """Whether the episode left the wrong state behind, whatever it answered."""
+        return self.kind != "answer"

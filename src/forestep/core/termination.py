@@ -7,20 +7,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-_last_acts: list[Callable[[], None]] = []
+_cleanups: list[Callable[[], None]] = []
 _watchers = 0
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_last_acts.clear)
+    os.register_at_fork(after_in_child=_cleanups.clear)
 
 
 @dataclass
 class Termination:
+    """Tells a `KeyboardInterrupt` that SIGTERM caused from one that Ctrl-C did."""
+
     requested: bool = False
 
 
 @contextmanager
 def as_interrupt() -> Iterator[Termination]:
-    """For the command line: SIGTERM raises `KeyboardInterrupt`, as Ctrl-C does."""
+    """Make SIGTERM raise `KeyboardInterrupt`, as Ctrl-C does. The command line uses this."""
     termination = Termination()
     process = os.getpid()
 
@@ -39,20 +41,20 @@ def as_interrupt() -> Iterator[Termination]:
 
 
 @contextmanager
-def before_ending(act: Callable[[], None]) -> Iterator[None]:
-    """For a library call: SIGTERM still ends the process at once, but `act` comes first."""
-    _last_acts.append(act)
+def before_ending(cleanup: Callable[[], None]) -> Iterator[None]:
+    """Call `cleanup` if SIGTERM arrives, and then let it end the process at once. Library calls use this."""
+    _cleanups.append(cleanup)
     try:
         with watching():
             yield
     finally:
-        if act in _last_acts:
-            _last_acts.remove(act)
+        if cleanup in _cleanups:
+            _cleanups.remove(cleanup)
 
 
 @contextmanager
 def watching() -> Iterator[None]:
-    """Only the main thread can set a handler, so it does that for the threads that it waits for."""
+    """Handle SIGTERM for the threads that the main thread waits for, since only it can set a handler."""
     global _watchers
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -70,8 +72,8 @@ def watching() -> Iterator[None]:
 
 def _end_process(number: int, frame: object) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    for act in list(_last_acts):
-        act()
+    for cleanup in list(_cleanups):
+        cleanup()
     signal.raise_signal(signal.SIGTERM)
 
 

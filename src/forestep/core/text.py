@@ -1,36 +1,76 @@
-"""Making outside text safe to keep and to show."""
+"""Text from models and tools: masking keys in it, shortening it, dropping reasoning, and telling if it is empty."""
 
 import hashlib
 import json
 import re
 from typing import Any
 
+from forestep.core.errors import Unusable
 from forestep.core.secrets import HIDDEN, keep_environment_secrets, mask, without_tags
 
-_ROOM_FOR_NOTE = 40  # So that what was shortened once fits, and is not shortened again.
 SOFT = "\ufdd0"
 """Marks the place of a soft token in a prompt. Unicode reserves it for a program's own use."""
+_ROOM_FOR_NOTE = 40  # So that what was shortened once fits, and is not shortened again.
+
+_HARMONY = "<|channel|>analysis<|message|>"
+_CLOSING_TAGS = {
+    "<think>": "</think>",
+    "<thinking>": "</thinking>",
+    "<thought>": "</thought>",
+    "<reasoning>": "</reasoning>",
+    "<reflection>": "</reflection>",
+    "<scratchpad>": "</scratchpad>",
+    "<seed:think>": "</seed:think>",
+    "[THINK]": "[/THINK]",
+    "\u25c1think\u25b7": "\u25c1/think\u25b7",
+    "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|START_THINKING|>": "<|END_THINKING|>",
+    "<|channel>thought": "<channel|>",
+    _HARMONY: "<|end|>",
+}
+"""The tags that end a model's reasoning block, by the tag that opens it."""
+_ANY_OPENING = "|".join(map(re.escape, _CLOSING_TAGS))
+_ANY_CLOSING = "|".join(re.escape(tag) for opening, tag in _CLOSING_TAGS.items() if opening != _HARMONY)
+# A tag in the middle of a line is only being talked about.
+_OPENING = re.compile(rf"^[ \t]*(?:<\|start\|>assistant)?({_ANY_OPENING})|({_ANY_OPENING})[ \t]*$", re.MULTILINE)
+_LONE_CLOSING = re.compile(rf"^(?:{_ANY_CLOSING})|(?:{_ANY_CLOSING})[ \t]*$", re.MULTILINE)
+# The second is what is left of the first once a server has dropped the special tokens.
+_HARMONY_FINAL = re.compile(r"<\|channel\|>final<\|message\|>|assistantfinal")
+
+NO_OUTPUT = "(no output)"
+"""Shown to the model in place of an empty result."""
+_EMPTY_WORDINGS = (
+    re.escape(NO_OUTPUT),
+    r"|\(\)|none",
+    r"(no rows|no results?|no matches|not found|nothing found|no [\w ]{1,40} found)\.?",
+    r"[^\n|]+\nnull|\[\(none,\)\]",  # What SQL makes of the sum or the maximum of no rows.
+)
+_EMPTY_RESULT = re.compile("|".join(_EMPTY_WORDINGS), re.IGNORECASE)
 
 
 def sanitize(text: str) -> str:
-    """For text that enters an episode: mask keys, and replace the lone surrogates that no file or request can hold."""
+    """Prepare text to enter an episode: mask keys, and replace lone surrogates, which no file or request can hold."""
     return without_surrogates(mask(text))
 
 
 def without_surrogates(text: str) -> str:
+    """Replace lone surrogates, and the `SOFT` mark, which outside text must not be able to forge."""
     if text.isascii():
         return text
     return text.encode(errors="replace").decode().replace(SOFT, "\ufffd")
 
 
 def scrub(text: str) -> str:
-    """The same for text that people read, where a key need never be put back."""
+    """Prepare text for people to read: as `sanitize`, but with no tag by which a key could be put back."""
     keep_environment_secrets()
     return without_tags(sanitize(text))
 
 
 def differ_only_in_keys(stored: str, given: str) -> bool:
-    """Where a key was hidden, any word will do: it may since have been replaced, or no longer count as a key."""
+    """Check whether two texts are equal apart from the keys that were hidden in `stored`.
+
+    Any word will do in a key's place: it may since have been replaced, or no longer count as a key.
+    """
     parts = scrub(stored).split(HIDDEN)
     any_key = rf"(?:{re.escape(HIDDEN)}|\S+)"
     return re.fullmatch(any_key.join(map(re.escape, parts)), scrub(given)) is not None
@@ -52,5 +92,45 @@ def shorten(text: str, limit: int | None) -> str:
 
 
 def digest(*parts: Any) -> str:
-    """A name for JSON values that is the same in every process."""
+    """Return a short hash of JSON values that is the same in every process."""
     return hashlib.blake2b(json.dumps(parts, sort_keys=True, default=str).encode(), digest_size=12).hexdigest()
+
+
+def after_thinking(reply: str) -> str:
+    """Return all that follows a reply's last reasoning block, such as <think>, exactly as it was written."""
+    return re.split(f"{_ANY_CLOSING}|{_HARMONY_FINAL.pattern}", reply)[-1]
+
+
+def without_thinking(reply: str) -> str:
+    """Remove a reply's reasoning blocks, whose drafts are neither decisions nor answers.
+
+    Tags that are only quoted, as in code, are kept. Raises `Unusable` if a block never ends.
+    """
+    reply = _HARMONY_FINAL.split(reply.replace("\r\n", "\n"))[-1].strip().removesuffix("<|return|>")
+    while (opening := _OPENING.search(reply)) and "```" not in reply[: opening.start()]:
+        _, closed, rest = reply[opening.end() :].partition(_CLOSING_TAGS[opening[1] or opening[2]])
+        if not closed:
+            raise Unusable("The reply ended while you were still thinking. Think more briefly.")
+        reply = (reply[: opening.start()] + rest).strip()
+    closing = _LONE_CLOSING.search(reply)  # Some chat templates open the block in the prompt.
+    if closing and not re.search(_ANY_OPENING, reply[: closing.start()]):
+        return reply[closing.end() :].strip()
+    return reply
+
+
+def is_empty(result: str) -> bool:
+    """Check whether a tool's result says that it found nothing, in words or as empty JSON."""
+    if _EMPTY_RESULT.fullmatch(result.strip()):
+        return True
+    try:
+        return _holds_nothing(json.loads(result))
+    except (ValueError, RecursionError):
+        return False
+
+
+def _holds_nothing(value: object) -> bool:
+    if isinstance(value, dict):
+        return all(map(_holds_nothing, value.values()))
+    if isinstance(value, list):
+        return all(map(_holds_nothing, value))
+    return value is None or value == ""

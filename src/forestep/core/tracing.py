@@ -30,15 +30,15 @@ MaybeSpan: TypeAlias = AbstractContextManager[Span | None]
 def agent_span(model: Model, strategy: object) -> MaybeSpan:
     if _is_off():
         return _NO_SPAN
-    attributes = _about(model) | {"forestep.strategy": str(strategy)}
+    attributes = _model_attributes(model) | {"forestep.strategy": str(strategy)}
     return _span("invoke_agent", "", SpanKind.INTERNAL, attributes)
 
 
 def note_result(span: Span | None, question: str, result: Result[Any], paid: Usage) -> None:
-    """`paid` leaves out the calls that were replayed, so that a paused run's tokens are counted once."""
+    """Record a run's result on its span. `paid` leaves out replayed calls, so that tokens are counted once."""
     if span is None:
         return
-    span.set_attributes({"forestep.status": result.status, **_tokens(paid)})
+    span.set_attributes({"forestep.status": result.status, **_token_attributes(paid)})
     if result.status not in ("answered", "paused"):
         _fail(span, result.status, result.error or "")
     if _captures_content():
@@ -51,7 +51,7 @@ def note_result(span: Span | None, question: str, result: Result[Any], paid: Usa
 def chat_span(model: Model, request: Request, *, streams: bool) -> MaybeSpan:
     if _is_off():
         return _NO_SPAN
-    attributes: dict[str, Any] = _about(model) | {
+    attributes: dict[str, Any] = _model_attributes(model) | {
         "gen_ai.request.temperature": request.temperature,
         "gen_ai.request.seed": request.seed,
         "gen_ai.request.stream": streams or None,
@@ -74,7 +74,7 @@ def note_reply(span: Span | None, reply: Reply) -> None:
     reason = "tool_call" if reply.calls else "stop"
     if reply.cut_off:
         reason = "length"
-    span.set_attributes({"gen_ai.response.finish_reasons": [reason], **_tokens(reply.usage)})
+    span.set_attributes({"gen_ai.response.finish_reasons": [reason], **_token_attributes(reply.usage)})
     if _captures_content():
         message = _message(Message("assistant", reply.text, reply.calls))
         span.set_attribute("gen_ai.output.messages", _json([message | {"finish_reason": reason}]))
@@ -122,17 +122,17 @@ def _span(operation: str, subject: str, kind: SpanKind, attributes: dict[str, An
 
 
 def _fail(span: Span, kind: str, message: str) -> None:
-    """An error's message often quotes its input, so it counts as content."""
+    """Mark a span as failed. The message often quotes the input, so it is recorded only if content is."""
     span.set_attribute("error.type", kind)
     span.set_status(StatusCode.ERROR, scrub(message) if _captures_content() else None)
 
 
-def _about(model: Model) -> dict[str, Any]:
+def _model_attributes(model: Model) -> dict[str, Any]:
     provider, _, name = model.name.partition(":")
     return {"gen_ai.provider.name": _PROVIDER_NAMES.get(provider, provider), "gen_ai.request.model": name or provider}
 
 
-def _tokens(usage: Usage) -> dict[str, int]:
+def _token_attributes(usage: Usage) -> dict[str, int]:
     return {
         "gen_ai.usage.input_tokens": usage.input_tokens,
         "gen_ai.usage.output_tokens": usage.output_tokens,

@@ -8,13 +8,15 @@ from forestep.core.errors import UsageError
 
 @dataclass(frozen=True, slots=True)
 class Usage:
+    """What some model calls took: their number, tokens and price."""
+
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
     """The part of `input_tokens` that the model did not have to read again."""
     dollars: float | None = None
-    """`None` if any call's price is unknown."""
+    """The price, or None if that of any call is unknown."""
 
     @property
     def tokens(self) -> int:
@@ -30,7 +32,7 @@ class Usage:
         )
 
     def tokens_since(self, earlier: "Usage") -> "Usage":
-        """The calls and tokens that were added to `earlier`. It has no price."""
+        """Return the calls and tokens that were added since `earlier`, without a price."""
         return Usage(
             self.calls - earlier.calls,
             self.input_tokens - earlier.input_tokens,
@@ -40,7 +42,7 @@ class Usage:
 
 
 def total_dollars(prices: Iterable[float | None]) -> float | None:
-    """`None` if any price is unknown."""
+    """Add up prices. Return None if any is unknown."""
     total = 0.0
     for price in prices:
         if price is None:
@@ -51,7 +53,10 @@ def total_dollars(prices: Iterable[float | None]) -> float | None:
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """Steps count along one trial; tokens, dollars and seconds count over the whole episode. `None` is the default."""
+    """What an episode may spend.
+
+    Steps count along one trial. Tokens, dollars and seconds count over the whole episode.
+    """
 
     max_steps: int | None = None
     max_tokens: int | None = None

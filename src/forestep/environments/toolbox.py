@@ -9,12 +9,11 @@ from typing import Self
 
 from forestep.core import tracing
 from forestep.core.approval import Approver, refusal
-from forestep.core.emptiness import NO_OUTPUT
 from forestep.core.environment import Environment, Observation
 from forestep.core.errors import Abort, UsageError, explain_plainly
 from forestep.core.graph import ERROR_LABEL, Call
 from forestep.core.task import Task
-from forestep.core.text import digest, sanitize, shorten
+from forestep.core.text import NO_OUTPUT, digest, sanitize, shorten
 from forestep.core.usage import Limits
 from forestep.runs.journal import Journal, PromptInputs
 from forestep.tools.database.tool import Database

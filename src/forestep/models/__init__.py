@@ -9,8 +9,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
-from forestep.core.options import typed_options
-from forestep.core.temperature import as_temperature
+from forestep.core.options import as_temperature, typed_options
 
 EMBEDDED = "local:ibm-granite/granite-3.3-2b-instruct"
 

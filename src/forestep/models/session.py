@@ -15,7 +15,7 @@ from forestep.core import tracing
 from forestep.core.errors import Halt, ServiceError, explain
 from forestep.core.events import Event, Listener
 from forestep.core.model import Model, Reply, Request
-from forestep.core.temperature import Temperature
+from forestep.core.options import Temperature
 from forestep.core.text import digest, sanitize
 from forestep.core.usage import Limits, Usage
 from forestep.runs.journal import Journal

@@ -7,8 +7,7 @@ from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.prompts import render
-from forestep.core.text import shorten
-from forestep.core.thinking import without_thinking
+from forestep.core.text import shorten, without_thinking
 from forestep.policy.formats.text import write
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation

@@ -11,7 +11,7 @@ from collections.abc import Container
 from typing import Any
 
 from forestep.core.errors import ErrorCode
-from forestep.core.shortfall import Shortfall
+from forestep.core.task import Shortfall
 from forestep.runs.records import SHORTFALL
 
 FIRST_WITH_CODES = 4

@@ -10,7 +10,7 @@ from forestep.core.errors import ErrorCode, Status
 from forestep.core.graph import Call
 from forestep.core.model import Message, Reply
 from forestep.core.result import Result
-from forestep.core.shortfall import Shortfall
+from forestep.core.task import Shortfall
 from forestep.core.text import digest, sanitize
 from forestep.core.usage import Usage
 

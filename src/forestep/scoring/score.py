@@ -2,7 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from forestep.core.shortfall import Shortfall
+from forestep.core.task import Shortfall
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,15 +7,13 @@ from itertools import pairwise
 from typing import Any
 
 from forestep.agent.fingerprints import code_fingerprint
-from forestep.core.concurrency import in_thread
+from forestep.core.concurrency import Hook, in_thread
 from forestep.core.errors import Halt, UsageError
 from forestep.core.graph import Step
-from forestep.core.hooks import Hook
 from forestep.core.model import Message, Request
 from forestep.core.prompts import render
 from forestep.core.secrets import unmask
-from forestep.core.shortfall import Shortfall
-from forestep.core.task import Task
+from forestep.core.task import Shortfall, Task
 from forestep.core.text import sanitize
 from forestep.environments.with_tools import EnvironmentWithTools
 from forestep.models.session import ModelSession

@@ -10,7 +10,7 @@ from forestep.core.errors import UsageError, explain_plainly
 from forestep.core.graph import COMMAND, ERROR_LABEL, Call, Step
 from forestep.core.model import ToolSpec
 from forestep.core.secrets import unmask
-from forestep.core.shortfall import Shortfall
+from forestep.core.task import Shortfall
 from forestep.core.text import sanitize
 from forestep.environments.toolbox import Toolbox
 from forestep.environments.with_tools import toolbox_in

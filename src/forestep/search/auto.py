@@ -9,11 +9,11 @@ from typing import Self
 from pydantic import PositiveFloat, PositiveInt
 
 from forestep.core.concurrency import gather
-from forestep.core.emptiness import is_empty
 from forestep.core.errors import Halt, UsageError
 from forestep.core.events import Event
 from forestep.core.graph import Call, Step
 from forestep.core.prompts import render
+from forestep.core.text import is_empty
 from forestep.policy.answers.voting import ballots
 from forestep.search.base import Costs, EvaluatedSearch, SearchConstraints
 from forestep.search.episode import Episode

@@ -7,13 +7,13 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from forestep.core.emptiness import NO_OUTPUT
 from forestep.core.environment import Observation, Rules
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call
 from forestep.core.model import ToolSpec
 from forestep.core.prompts import render, transcripts
 from forestep.core.task import Task
+from forestep.core.text import NO_OUTPUT
 from forestep.environments.replay import History, Replayed, Session
 from forestep.tools.sandbox.sandbox import Ran, Sandbox
 

@@ -7,7 +7,7 @@ from pydantic_core import from_json
 from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 from forestep.core.model import Reply
-from forestep.core.thinking import without_thinking
+from forestep.core.text import without_thinking
 from forestep.policy.parsing import sections
 from forestep.policy.parsing.replies import read_reply
 

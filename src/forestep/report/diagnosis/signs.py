@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from forestep.core.emptiness import is_empty
 from forestep.core.graph import ERROR_LABEL, Call
+from forestep.core.text import is_empty
 from forestep.report.diagnosis import kinds
 from forestep.report.diagnosis.failures import Failure, one_line
 from forestep.report.diagnosis.kinds import Kind
