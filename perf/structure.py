@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from forestep import load_model
-from forestep.eot.training.trainer import Schedule
+from forestep.models.local.training import Schedule
 from tests.support.chains import accuracy
 from tests.support.needs import SMALL_MODEL
 

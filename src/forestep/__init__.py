@@ -9,7 +9,8 @@ from forestep.core.model import Abilities, Message, Model, Reply, Request, ToolS
 from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.core.usage import Usage
-from forestep.eot.contexts import EoT, SoftPrompt, TextGraph
+from forestep.eot.baselines import SoftPrompt, TextGraph
+from forestep.eot.soft_tokens import EoT
 from forestep.evaluation.evaluate import evaluate, evaluate_sync
 from forestep.learning.improve import improve, improve_sync
 from forestep.learning.improvement import Improvement

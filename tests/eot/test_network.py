@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from forestep import Step, UsageError
 from forestep.core.graph import Call, Graph
-from forestep.eot.config import Config
+from forestep.eot.config import EncoderConfig
 from forestep.eot.graph_view import GraphForm, GraphView, NodeDetails
 from forestep.eot.network import Encoder
 from forestep.models.fingerprint import BaseModelIdentity
@@ -20,7 +20,7 @@ SHAPES = [{}, {"architecture": "gcn"}, {"projector": False}, {"architecture": "n
 def encoder(**shape):
     torch.manual_seed(0)
     return Encoder(
-        Config(base_model=BaseModelIdentity(name="m", width=WIDTH, fingerprint=[1]), **shape)
+        EncoderConfig(base_model=BaseModelIdentity(name="m", width=WIDTH, fingerprint=[1]), **shape)
     ).requires_grad_(False)
 
 

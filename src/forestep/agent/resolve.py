@@ -14,7 +14,7 @@ from forestep.core.text import digest
 from forestep.core.usage import Limits, Usage
 from forestep.environments.toolbox import Toolbox
 from forestep.environments.with_tools import toolbox_in
-from forestep.eot.evaluator import Learned
+from forestep.eot.evaluator import LearnedEvaluator
 from forestep.policy.policies import Policy
 from forestep.runs.journal import Journal
 from forestep.runs.records import StoredStrategy
@@ -121,5 +121,5 @@ def _constraints(spec: AgentSpec, policy: Policy, toolbox: Toolbox, has_oracle: 
         evaluator=spec.evaluator,
         default_evaluator=environment.default_evaluator,
         encoder=spec.encoder,
-        load_evaluator=partial(Learned, policy=spec.model),
+        load_evaluator=partial(LearnedEvaluator, policy=spec.model),
     )

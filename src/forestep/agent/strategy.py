@@ -9,9 +9,10 @@ from typing import Any, TypeAlias, TypeVar
 from forestep.core.configurable import Configurable
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
-from forestep.eot.config import Config
-from forestep.eot.contexts import EoT, SoftPrompt, TextGraph, Trained
+from forestep.eot.baselines import SoftPrompt, TextGraph
+from forestep.eot.config import EncoderConfig
 from forestep.eot.evaluator import learned_evaluator
+from forestep.eot.soft_tokens import EoT, SoftTokenContext
 from forestep.policy.context import Context
 from forestep.policy.policies import Act, CoT, Policy, PreAct, ReAct
 from forestep.search.auto import Auto
@@ -55,21 +56,21 @@ class Strategy:
         return cls(policy or default.policy, default.search.model_copy(update=written), context)
 
     @property
-    def encoders(self) -> dict[str, Config]:
+    def encoders(self) -> dict[str, EncoderConfig]:
         """Those that a resolved strategy uses, by folder."""
         configs = {}
-        if isinstance(self.context, Trained):
-            configs[str(self.context.encoder)] = self.context.config
+        if isinstance(self.context, SoftTokenContext):
+            configs[str(self.context.encoder)] = self.context.trained.config
         if learned := learned_evaluator(self.search):
-            configs[str(learned.folder)] = learned.config
+            configs[str(learned.trained.folder)] = learned.trained.config
         return configs
 
     def read_encoders(self) -> None:
         """From now on it needs no file, even in another process."""
-        if isinstance(self.context, Trained):
-            self.context.load()
+        if isinstance(self.context, SoftTokenContext):
+            self.context.trained.load()
         if learned := learned_evaluator(self.search):
-            learned.load()
+            learned.trained.load()
 
     async def check_encoders(self, model: Model) -> None:
         """Load them, and refuse one that was trained for another model."""

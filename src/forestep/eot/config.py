@@ -1,4 +1,7 @@
-"""What an encoder is: its `encoder.json`. Reading it needs no torch."""
+"""An encoder's `encoder.json`: its shape, and how it was trained. Reading it needs no torch.
+
+The defaults are the paper's "Model Setup". The other architectures, and `projector=False`, are its ablations.
+"""
 
 import hashlib
 from pathlib import Path
@@ -28,8 +31,8 @@ class ExampleGraph(BaseModel):
     """The leaves at which a correct path ends."""
 
 
-class Config(BaseModel):
-    """Format 1 lacks the fields from `is_evaluator` to `features`, and means their defaults."""
+class EncoderConfig(BaseModel):
+    """An encoder's settings. Format 1 lacks those from `is_evaluator` to `features`, and means their defaults."""
 
     format: int = FORMAT
     base_model: BaseModelIdentity
@@ -46,7 +49,7 @@ class Config(BaseModel):
     """Which steps were in its training graphs, as in the option of `eot`."""
     features: FeatureKind = "embeddings"
     prompt_tokens: PositiveInt = 20
-    """For `softprompt`."""
+    """How many tokens a `softprompt` has."""
     token_scale: PositiveFloat = 1.0
     """The size of the model's own embeddings. The network works at size 1, and is scaled by this on both sides."""
     gold: bool = False
@@ -58,11 +61,12 @@ class Config(BaseModel):
 
     @property
     def has_paper_features(self) -> bool:
+        """Whether the network's input is the paper's: each action's mean embedding, not standardised."""
         return self.form == PAPER and self.features == "embeddings" and not self.is_evaluator
 
     @classmethod
-    def read(cls, folder: Path) -> "Config":
-        """The config, once it and the weights are known to be whole."""
+    def read(cls, folder: Path) -> "EncoderConfig":
+        """Read the config in `folder`. Raises `UsageError` unless both it and the weights are whole."""
         try:
             fields = from_json((folder / CONFIG_FILE).read_bytes())
             _check_format(fields, folder)
@@ -79,6 +83,7 @@ class Config(BaseModel):
         return config
 
     def check_model(self, name: str, embedding: list[float], folder: Path) -> None:
+        """Refuse a model unless its `embedding` of `FINGERPRINT_TEXT` is that of the model used in training."""
         if not self.base_model.matches(embedding):
             raise UsageError(
                 f"The encoder in {folder} was trained for {self.base_model.name}, and {name} has other embeddings. "
@@ -88,8 +93,6 @@ class Config(BaseModel):
 
 def _check_format(fields: object, folder: Path) -> None:
     """Refuse a newer format before validation, which would call it damaged."""
-    if not isinstance(fields, dict):
-        return
-    version = fields.get("format")
+    version = fields.get("format") if isinstance(fields, dict) else None
     if isinstance(version, int) and version > FORMAT:
         raise UsageError(f"{folder} has format {version}, and this Forestep reads up to {FORMAT}. Upgrade it.")

@@ -1,4 +1,4 @@
-"""A graph as a model is shown it: one short text per node, and the edges."""
+"""The action graph G of the paper's "Problem Definition", as a model is shown it: a text a node, and the edges."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -9,6 +9,7 @@ from forestep.core.graph import Graph, Step, label
 from forestep.core.text import digest
 
 MAX_OBSERVATION = 500
+_MAX_EARLIER_NODES = 48
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ PAPER = GraphForm()
 
 @dataclass(frozen=True)
 class NodeDetails:
+    """What a node holds besides its action, as far as the `GraphForm` asks for it."""
+
     observation: str = ""
     reward: float | None = None
     value: float | None = None
@@ -51,6 +54,8 @@ class NodeDetails:
 
 @dataclass(frozen=True)
 class GraphView:
+    """Part of a search's graph. A node is an index into `texts` and `parents`, and the root's text is the task."""
+
     texts: tuple[str, ...]
     parents: tuple[int | None, ...]
     details: tuple[NodeDetails, ...] = ()
@@ -66,7 +71,10 @@ class GraphView:
         form: GraphForm = PAPER,
         here: Step | None = None,
     ) -> "GraphView":
-        """The root and `steps`, oldest first. Past `cap` nodes, `here` and the newest that fit with their ancestors."""
+        """Return a view of the root and `steps`, oldest first.
+
+        Past `cap` nodes, it keeps `here` and the newest steps that fit together with their ancestors.
+        """
         newest_first = sorted(steps, key=lambda step: (step is here, step.id), reverse=True)
         shown = sorted(_first_that_fit(graph, root, newest_first, cap), key=lambda step: step.id)
         node_of = {step.id: node for node, step in enumerate(shown)}
@@ -92,7 +100,7 @@ class GraphView:
 
     @property
     def sibling_edges(self) -> list[tuple[int, int]]:
-        """In both directions."""
+        """The edges between the children of each node, in both directions."""
         children: dict[int, list[int]] = {}
         for parent, child in self.edges:
             children.setdefault(parent, []).append(child)
@@ -112,7 +120,7 @@ class GraphView:
         return [*self.path(parent), node]
 
     def reordered(self, nodes: Sequence[int]) -> "GraphView":
-        """These nodes, in this order. It must include their parents."""
+        """Return a view of only these nodes, in this order. They must include their own parents."""
         texts = []
         parents = []
         for node in nodes:
@@ -123,7 +131,7 @@ class GraphView:
         return GraphView(tuple(texts), tuple(parents), tuple(details))
 
     def shuffled(self) -> "GraphView":
-        """The same nodes in the same order, assigned at random to the nodes of a tree of the same shape."""
+        """Return the same nodes in the same order, dealt at random to the places of a tree of the same shape."""
         order = list(range(len(self.texts)))
         observations = [details.observation for details in self.details]
         random.Random(digest(self.texts, *observations)).shuffle(order)
@@ -138,6 +146,7 @@ def _outcome(step: Step) -> str:
 
 
 def _first_that_fit(graph: Graph, root: Step, steps: Iterable[Step], cap: int) -> set[Step]:
+    """Return the root and the paths to as many of `steps`, taken in order, as fit in `cap` nodes."""
     shown = {root}
     for step in steps:
         path = graph.path(step)[root.depth + 1 :]
@@ -149,11 +158,8 @@ def _first_that_fit(graph: Graph, root: Step, steps: Iterable[Step], cap: int) -
     return shown
 
 
-_MAX_EARLIER_NODES = 48
-
-
 def sibling_view(graph: Graph, siblings: list[Step], form: GraphForm) -> GraphView:
-    """What the search had seen before it made the siblings, and then the siblings as the last nodes, oldest first."""
+    """Return the graph on which an evaluator ranks `siblings`: the steps made before them, then they, oldest first."""
     first = min(siblings, key=lambda step: step.id)
     *_, parent, _ = path = graph.path(first)
     root = [step for step in path if step.kind == "task"][-1]
@@ -163,7 +169,7 @@ def sibling_view(graph: Graph, siblings: list[Step], form: GraphForm) -> GraphVi
 
 
 def can_be_ranked(step: Step) -> bool:
-    """A step that was never taken lacks an outcome, which alone would tell that the search passed it over."""
+    """Whether a step has an outcome, real or imagined. Lacking one would give away that the search passed it over."""
     if step.same_as is not None or step.kind not in ("step", "answer"):
         return False
     return step.imagined is not None or all(call.observation is not None for call in step.calls)

@@ -1,4 +1,8 @@
-"""The graph network."""
+"""The network of the paper's "Encoder Design": a graph encoder, then a projection layer.
+
+"Graph Encoder":     x'_i = W_1 x_i + sum of a_ij x_j over the neighbours j, where a_ij is multi-head attention
+"Projection Layer":  e_i = W_p x'_i + b_p, a vector in the language model's input space
+"""
 
 import hashlib
 import math
@@ -13,9 +17,9 @@ import torch
 from torch import Tensor, nn
 
 from forestep.core.errors import UsageError, explain
-from forestep.eot.config import CONFIG_FILE, WEIGHTS_FILE, Config
-from forestep.eot.features import Vector
+from forestep.eot.config import CONFIG_FILE, WEIGHTS_FILE, EncoderConfig
 from forestep.eot.graph_view import PAPER, GraphView, NodeDetails
+from forestep.eot.node_features import Vector
 
 with warnings.catch_warnings(action="ignore"):  # It warns of its own use of torch.jit as it is imported.
     from torch_geometric.nn import GCNConv, TransformerConv
@@ -27,15 +31,15 @@ _NUMBER_SIZE = 8.0
 
 
 class Encoder(nn.Module):
-    """From each node's features to its soft token, or as an evaluator to its score.
+    """Turns each node's features into its soft token or, as an evaluator, into its score.
 
-    As `softprompt` it gives fixed tokens instead.
+    With the architecture `softprompt` it ignores the graph, and returns the same trained tokens every time.
     """
 
     feature_mean: Tensor
     feature_spread: Tensor
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: EncoderConfig) -> None:
         super().__init__()
         self.config = config
         width = config.base_model.width
@@ -82,11 +86,11 @@ class Encoder(nn.Module):
         self.feature_spread.copy_(spread + 0.1 * spread.mean() + 1e-6)
 
     def forward(self, features: Tensor, view: GraphView) -> Tensor:
-        """`features` are the rows that `NodeFeatures` gives for the view."""
+        """Encode one graph. `features` are the rows that `NodeFeatures` gives for the view."""
         return self.encode_all([features], [view])[0]
 
     def encode_all(self, features: Sequence[Tensor], views: Sequence[GraphView]) -> Sequence[Tensor]:
-        """Several graphs in one pass, as one graph with no edge between them."""
+        """Encode several graphs in one pass, as one graph with no edge between them."""
         if self.config.architecture == "softprompt":
             return [self.prompt * self.config.token_scale] * len(views)
         if self.config.shuffled_edges:
@@ -121,19 +125,19 @@ class Encoder(nn.Module):
         return torch.cat([nodes, _NUMBER_SIZE * nodes.new_tensor(numbers)], 1)
 
     def _by_node(self, features: Tensor) -> Tensor:
-        """Each node's observation beside its action."""
+        """Return one row a node, with its observation's features beside its action's."""
         return torch.cat(features.float().chunk(self._texts_per_node), 1)
 
     def save(self, folder: Path) -> None:
-        """The config comes last and holds the weights' checksum, so a folder is never mistaken for whole."""
+        """Write the weights, then the config with their checksum, so that half a save is never taken for whole."""
         weights = safetensors.torch.save({name: tensor.cpu() for name, tensor in self.state_dict().items()})
         self.config.weights_sha256 = hashlib.sha256(weights).hexdigest()
-        write_atomically(folder / WEIGHTS_FILE, weights)
-        write_atomically(folder / CONFIG_FILE, self.config.model_dump_json(indent=2).encode())
+        _write_atomically(folder / WEIGHTS_FILE, weights)
+        _write_atomically(folder / CONFIG_FILE, self.config.model_dump_json(indent=2).encode())
 
     @classmethod
     def load(cls, folder: Path) -> "Encoder":
-        encoder = cls(Config.read(folder))
+        encoder = cls(EncoderConfig.read(folder))
         try:
             encoder.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS_FILE))
         except (RuntimeError, safetensors.SafetensorError) as error:
@@ -146,7 +150,7 @@ def stacked(rows: Sequence[Vector], device: torch.device | None = None) -> Tenso
 
 
 def _numbers(details: NodeDetails) -> list[float]:
-    """Rewards and values come in any size, so they are squashed."""
+    """Return a node's details as numbers. Rewards and values come in any size, so they are squashed."""
     return [
         math.asinh(details.reward or 0.0),
         details.reward is not None,
@@ -158,7 +162,7 @@ def _numbers(details: NodeDetails) -> list[float]:
 
 
 def _edges(views: Sequence[GraphView], siblings: bool, device: torch.device) -> tuple[Tensor, Tensor]:
-    """Every edge in both directions, with a one-hot kind, so that a node can tell parent, child and sibling apart."""
+    """Return every edge in both directions, and its one-hot kind, which tells parent, child and sibling apart."""
     edges = []
     first_node = 0
     for view in views:
@@ -172,7 +176,7 @@ def _edges(views: Sequence[GraphView], siblings: bool, device: torch.device) -> 
     return table[:2], torch.eye(3 if siblings else 2, device=device)[table[2]]
 
 
-def write_atomically(file: Path, content: bytes) -> None:
+def _write_atomically(file: Path, content: bytes) -> None:
     partial = file.with_suffix(".partial")
     partial.write_bytes(content)
     partial.replace(file)

@@ -7,11 +7,12 @@ import torch
 from forestep import Agent, Call, Request, ScriptedModel, Task, UsageError, evaluate_sync, load_model, tool
 from forestep.benchmarks.maze.world import Maze
 from forestep.core.model import Message
-from forestep.eot.config import Config
-from forestep.eot.contexts import EoT
-from forestep.eot.features import NodeFeatures
+from forestep.eot.config import EncoderConfig
 from forestep.eot.graph_view import GraphForm, GraphView
+from forestep.eot.node_features import NodeFeatures
+from forestep.eot.soft_tokens import EoT
 from forestep.eot.training.examples import read_collection
+from forestep.eot.training.measuring import measure_losses
 from forestep.eot.training.preparation import prepare, prepare_evaluator
 from forestep.eot.training.rankings import read_rankings
 from forestep.models.local.runners.fallback import SequentialRunner
@@ -117,8 +118,8 @@ async def test_eot_sees_in_a_search_the_prompt_and_graph_that_it_was_trained_on(
     trainer.train(tmp_path / "eot", at_once=4, save_every=2, report=lambda entry: None)
     engine = model(tiny)
     context = EoT(encoder=tmp_path / "eot")
-    batch = trainer._training[:5]
-    for tokenized, loss in zip(batch, trainer._frozen.measure(batch, trainer.encoder), strict=True):
+    batch = trainer.training[:5]
+    for tokenized, loss in measure_losses(trainer.frozen, trainer.encoder, batch):
         example = tokenized.example
         block = await context.show(example.view, engine)
         reply = await engine.score(block.on(Request(example.messages, continuations=(example.action,))))
@@ -135,7 +136,7 @@ async def test_eot_sees_in_a_search_the_prompt_and_graph_that_it_was_trained_on(
 
 async def test_hidden_states_are_the_network_s_own_and_each_text_is_read_once(tiny):
     local = model(tiny)
-    config = Config(base_model={"name": tiny, "width": 32, "fingerprint": [0]}, features="hidden")
+    config = EncoderConfig(base_model={"name": tiny, "width": 32, "fingerprint": [0]}, features="hidden")
     view = GraphView(("Find it.", "go left", "go left"), (None, 0, 0))
     rows = await NodeFeatures.of(local, "hidden").rows(view, config)
     local.engine.runner.cache.clear()

@@ -9,8 +9,9 @@ import torch
 
 from forestep import Agent, Request, ScriptedModel, UsageError, evaluate, evaluate_sync, load_model
 from forestep.core.text import SOFT
-from forestep.eot.contexts import EoT, as_nodes
+from forestep.eot.soft_tokens import EoT, as_nodes
 from forestep.eot.training.examples import read_collection
+from forestep.eot.training.measuring import measure_losses
 from forestep.eot.training.preparation import prepare
 from forestep.models.local.training import Schedule
 from forestep.policy.context import ContextBlock
@@ -51,13 +52,13 @@ def trained(tiny, searched, tmp_path_factory):
 
 def test_encoder_learns_and_the_language_model_does_not_change(tiny, searched, tmp_path):
     made = trainer(tiny, searched, steps=20)
-    before = {name: tensor.clone() for name, tensor in made._frozen.network.state_dict().items()}
+    before = {name: tensor.clone() for name, tensor in made.frozen.network.state_dict().items()}
     made.train(tmp_path, at_once=6, save_every=2, report=lambda entry: None)
-    assert all(torch.equal(before[name], tensor) for name, tensor in made._frozen.network.state_dict().items())
+    assert all(torch.equal(before[name], tensor) for name, tensor in made.frozen.network.state_dict().items())
     held_out = [entry["held_out_loss"] for entry in made.encoder.config.losses if "held_out_loss" in entry]
     assert held_out[-1] < held_out[0]
-    training_tasks = {tokenized.example.task for tokenized in made._training}
-    held_out_tasks = {tokenized.example.task for tokenized in made._held_out}
+    training_tasks = {tokenized.example.task for tokenized in made.training}
+    held_out_tasks = {tokenized.example.task for tokenized in made.held_out}
     assert not training_tasks & held_out_tasks
 
 
@@ -103,9 +104,9 @@ async def test_training_loss_is_the_engine_s_likelihood_of_the_action_alone(tiny
     made = trainer(tiny, searched)
     engine = model(tiny)
     made.train(trained / "eot", at_once=3, save_every=2, report=lambda entry: None)
-    batch = made._training[:6]
+    batch = made.training[:6]
     assert all(tokenized.prefix for tokenized in batch)
-    for tokenized, loss in zip(batch, made._frozen.measure(batch, made.encoder), strict=True):
+    for tokenized, loss in measure_losses(made.frozen, made.encoder, batch):
         example = tokenized.example
         block = await EoT(encoder=trained / "eot").show(example.view, engine)
         reply = await engine.score(block.on(Request(example.messages, continuations=(example.action,))))

@@ -1,10 +1,9 @@
 """`forestep encoder`: collect graphs, train the Encoder of Thoughts, and measure it."""
 
-from collections.abc import Callable
 from dataclasses import asdict
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -18,7 +17,7 @@ from forestep.core.model import Model
 from forestep.eot.config import Architecture, FeatureKind, Objective
 from forestep.eot.graph_view import PAPER, GraphForm
 from forestep.eot.training.collect import Source, collection
-from forestep.eot.training.examples import Example, read_collection
+from forestep.eot.training.examples import read_collection
 from forestep.evaluation.workers import RunOptions
 from forestep.models import load_model
 from forestep.runs.writer import RunWriter
@@ -115,7 +114,7 @@ def train(
     require_positive(steps=steps, batch_size=batch_size, micro_batch=micro_batch, save_every=save_every)
     _require_extra()
     from forestep.eot.training.preparation import prepare, prepare_evaluator
-    from forestep.eot.training.trainer import ValueTrainer
+    from forestep.eot.training.trainer import EvaluatorTrainer
     from forestep.models.local.training import Schedule, TrainingLog
 
     is_evaluator = objective == "value"
@@ -141,7 +140,7 @@ def train(
     if not trainer.is_main:
         return
     config = trainer.encoder.config
-    accuracy = trainer.held_out_accuracy() if isinstance(trainer, ValueTrainer) else {}
+    accuracy = trainer.held_out_accuracy() if isinstance(trainer, EvaluatorTrainer) else {}
     if print_json:
         print_json({"folder": str(out), "gold": config.gold, **config.training, **accuracy, "losses": config.losses})
         return
@@ -167,22 +166,20 @@ def loss(
 ) -> None:
     """The loss of the next action on unseen tasks: with no context, with a text graph, and with each encoder."""
     print_json = terminal.reserve_stdout() if as_json else None
-    examples_in = _unseen(runs, "action", held_out)
-    examples = examples_in(PAPER, False)
-    from forestep.eot.training.measuring import next_action_loss
+    _require_extra()
+    from forestep.eot.training.measuring import compare_losses
 
     language_model = _model(model, model_option)
-    losses, differences = next_action_loss(language_model, examples_in, encoder or [])
-    sizes = {"tasks": len({example.task for example in examples}), "examples": len(examples)}
+    comparison = compare_losses(language_model, runs, held_out, encoder or [])
     if print_json:
-        print_json(sizes | {"losses": list(map(asdict, losses)), "differences": list(map(asdict, differences))})
+        print_json(asdict(comparison))
         return
     table = tables.table("Context", "Nats per token", "95% interval")
-    for row in [*losses, *differences]:
+    for row in [*comparison.losses, *comparison.differences]:
         interval = "{:.4f} to {:.4f}".format(*row.interval) if row.interval else "-"
-        table.add_row(terminal.plain(row.name), f"{row.mean:.4f}", interval, end_section=row is losses[-1])
+        table.add_row(terminal.plain(row.name), f"{row.mean:.4f}", interval, end_section=row is comparison.losses[-1])
     terminal.out.print(table)
-    terminal.out.print("Means over {tasks:,} tasks, with {examples:,} actions.".format(**sizes), style="dim")
+    terminal.out.print(f"Means over {comparison.tasks:,} tasks, with {comparison.examples:,} actions.", style="dim")
 
 
 @app.command()
@@ -196,11 +193,11 @@ def probe(
 ) -> None:
     """The perplexity of rebuilding a path, by graph size: from nodes only, from a text graph, and with each encoder."""
     print_json = terminal.reserve_stdout() if as_json else None
-    examples_in = _unseen(runs, "path", held_out)
+    _require_extra()
     from forestep.eot.training.measuring import probe
 
     language_model = _model(model, model_option)
-    rows: list[Any] = probe(language_model, examples_in, encoder or [])
+    rows = probe(language_model, runs, held_out, encoder or [])
     try:
         with RunWriter(runs[0]) as run:
             run.note("probe", rows)  # For its report's plot.
@@ -232,16 +229,3 @@ def _form(show: str) -> GraphForm:
     if unknown := names.difference(known):
         raise UsageError(f"--show has no {min(unknown)!r}. It takes {', '.join(known)}, or none.")
     return GraphForm(**dict.fromkeys(names, True))
-
-
-def _unseen(runs: list[Path], objective: Objective, held_out: float) -> Callable[[GraphForm, bool], list[Example]]:
-    _require_extra()
-    from forestep.eot.training.preparation import unseen_examples
-
-    @cache
-    def examples_in(form: GraphForm, whole_tree: bool) -> list[Example]:
-        collections = [read_collection(run, form, whole_tree=whole_tree) for run in runs]
-        return unseen_examples(collections, objective, held_out)
-
-    examples_in(PAPER, False)  # A run without examples is refused before the model is loaded.
-    return examples_in

@@ -1,1 +1,1 @@
-"""Collecting graphs, and training and probing the encoder."""
+"""The paper's "Encoder Training": `collect` searches, cut them into `examples`, and minimise the `loss` on those."""

@@ -1,4 +1,7 @@
-"""Attention over a prefix that a whole batch shares. It is neither copied for each example, nor given gradients."""
+"""Attention over a prefix that a whole batch shares, such as the instructions, which makes training quicker.
+
+The prefix is neither copied for each example, nor given gradients.
+"""
 
 from typing import Any
 

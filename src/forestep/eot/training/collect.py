@@ -1,18 +1,26 @@
-"""What `forestep encoder collect` runs: an ordinary evaluation of one search, with the paper's settings."""
+"""The searches of the paper's "Data Construction", which `forestep encoder collect` runs as an ordinary evaluation.
 
-from collections.abc import Mapping
+A small model rarely finds a right path, so there are also two searches that call no model.
+"""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import PositiveInt
+
 from forestep.agent.agent import Agent
 from forestep.agent.strategy import Strategy, StrategyLike
 from forestep.benchmarks.benchmark import benchmark_named
+from forestep.benchmarks.suite import Move
 from forestep.core.errors import UsageError
-from forestep.eot.training.gold import Gold
+from forestep.core.graph import Call, Step
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.variants import Variant
 from forestep.policy.policies import Act
+from forestep.search.base import Costs, Search
 from forestep.search.bfs import BFS
 from forestep.search.episode import Episode
 
@@ -23,7 +31,7 @@ _USUAL = {
     "blocksworld": ("train-4", "bfs:width=5:samples=3:merge=false"),
     "maze": ("train", "bfs"),
 }
-"""The split and the search. The first two are the paper's."""
+"""Each benchmark's split and search. The first two searches are the paper's."""
 _PAPER_REPEATS = 3
 
 
@@ -34,6 +42,75 @@ class RewardSearch(BFS):
         await super().search(episode)
         for parent, step in pairwise(episode.graph.path(self.choose(episode))):
             episode.record_prompt(parent, step)
+
+
+class GoldSearch(Search):
+    """Builds a graph from the known solution, with wrong steps beside it up to `width` a level."""
+
+    name = "gold"
+
+    width: PositiveInt = 3
+    solution: Callable[[str], Sequence[Move]]
+
+    def options(self) -> dict[str, Any]:
+        return {"width": self.width}
+
+    async def search(self, episode: Episode) -> None:
+        chance = random.Random(episode.seed)
+        right = episode.root
+        level = [episode.root]
+        for move in self.solution(episode.environment.task.id):
+            wrong = _wrong_moves(episode, level, right, move, chance)
+            drafts = [(right, move), *wrong[: self.width - 1]]
+            chance.shuffle(drafts)  # The right step's place in the list must say nothing.
+            level = []
+            for parent, chosen in drafts:
+                step = await _take(episode, parent, chosen, is_right=chosen is move)
+                if chosen is move:
+                    right = step
+                if not step.terminal:
+                    level.append(step)
+
+    def choose(self, episode: Episode) -> Step:
+        right = [step for step in episode.steps if step.value]
+        return right[-1] if right else episode.root
+
+    def most_calls(self, costs: Costs) -> int:
+        return 0
+
+    @property
+    def uses_model(self) -> bool:
+        return False
+
+    @property
+    def uses_oracle(self) -> bool:
+        return True
+
+
+def _wrong_moves(
+    episode: Episode, level: list[Step], right: Step, move: Move, chance: random.Random
+) -> list[tuple[Step, Move]]:
+    """Return each (parent, move) that `level` allows, in random order, except the right move from `right`."""
+    moves = []
+    for parent in level:
+        admissible = episode.admissible(parent)
+        for other in move.mistakes if admissible is None else map(Move, admissible):
+            moves.append((parent, other))
+    chance.shuffle(moves)
+    return [(parent, other) for parent, other in moves if parent is not right or other.action != move.action]
+
+
+async def _take(episode: Episode, parent: Step, move: Move, *, is_right: bool) -> Step:
+    call = Call.of_command(move.action)
+    call.observation = move.observation
+    step = Step("step", calls=[call], value=float(is_right), kept=True)
+    if is_right:
+        episode.record_prompt(parent, step)
+    await episode.take(episode.add(step, parent), branch=True)
+    if move.answer:
+        step.ending = "answered"
+        step.answer = move.answer
+    return step
 
 
 def collection(
@@ -48,6 +125,7 @@ def collection(
     limit: int | None,
     repeats: int | None,
 ) -> Evaluation:
+    """Return the evaluation that collects graphs on the benchmark `name`. What is `None` gets its usual value."""
     if name not in _USUAL:
         raise UsageError(f"collect knows {', '.join(_USUAL)}. For other tasks, train on a search run of forestep eval.")
     usual_split, search = _USUAL[name]
@@ -56,7 +134,7 @@ def collection(
     if source == "gold":
         if strategy or options or suite.solution is None:
             raise UsageError("--from gold builds graphs without a model, so it takes no --strategy or --env-option.")
-        chosen = [Act(), Gold(solution=suite.solution)]
+        chosen = [Act(), GoldSearch(solution=suite.solution)]
         agent = agent.replace(max_steps=20)
     if source == "reward":
         chosen = Strategy(Act(), _by_reward(Strategy.of(chosen, suite.defaults), name))

@@ -1,4 +1,4 @@
-"""From stored searches to (graph, state, next action) examples."""
+"""The training instances <G_t, s, a_t+1> of the paper's "Data Construction", cut from stored searches."""
 
 import logging
 import os
@@ -14,7 +14,7 @@ from forestep.core.graph import Graph, Step
 from forestep.core.model import Message, Request
 from forestep.core.prompts import render
 from forestep.core.text import digest
-from forestep.eot.config import ExampleGraph
+from forestep.eot.config import ExampleGraph, Objective
 from forestep.eot.graph_view import PAPER, GraphForm, GraphView
 from forestep.policy.answers.voting import canonical
 from forestep.policy.formats.text import TextDialogue, write
@@ -32,7 +32,9 @@ MAX_NODES = 32
 
 
 @dataclass(frozen=True)
-class Example:
+class ActionExample:
+    """A graph, a state, and the action that the model should take next."""
+
     task: str
     """A digest of the question. All of a task's examples fall on one side of a split."""
     view: GraphView
@@ -51,7 +53,7 @@ class SolvedSearch:
     ends: list[Step]
     """The last step of each correct path, the best path first."""
     search: str
-    examples: list[Example]
+    examples: list[ActionExample]
     form: GraphForm = PAPER
 
     @property
@@ -70,13 +72,15 @@ class SolvedSearch:
 
 @dataclass(frozen=True)
 class Collection:
+    """The solved searches of one stored run."""
+
     name: str
     solved: list[SolvedSearch]
     episodes: int
     test_split: bool
 
     @property
-    def examples(self) -> list[Example]:
+    def examples(self) -> list[ActionExample]:
         examples = []
         for solved in self.solved:
             examples += solved.examples
@@ -88,7 +92,7 @@ class Collection:
         return any(solved.search == "gold" for solved in self.solved)
 
     def statistics(self) -> dict[str, float]:
-        """The paper's Table 1."""
+        """Return the figures of the paper's Table 1."""
         return {
             "episodes": self.episodes,
             "successful_instances": len({solved.task for solved in self.solved}),
@@ -99,6 +103,7 @@ class Collection:
 
 
 def read_collection(folder: str | os.PathLike[str], form: GraphForm = PAPER, *, whole_tree: bool = False) -> Collection:
+    """Read a run's solved searches. With `whole_tree`, an example's graph has every step, not only the kept ones."""
     with RunReader(folder) as run:
         variants = {variant.key: variant for variant in run.variants()}
         searches = {}
@@ -131,7 +136,7 @@ def is_on_test_split(run: RunReader) -> bool:
 
 
 def _plain_search(strategy: str) -> str | None:
-    """The name of a strategy's search, if it grows a tree and has no context."""
+    """Return the name of a strategy's search if it grows a tree and has no context, or else None."""
     parts = [part.partition(":")[0] for part in split_strategy(strategy, "+")]
     if len(parts) == 2 and parts[1] in ("bfs", "mcts", "gold"):
         return parts[1]
@@ -139,7 +144,10 @@ def _plain_search(strategy: str) -> str | None:
 
 
 def correct_ends(graph: Graph, last: Step, variant: StoredVariant) -> list[Step]:
-    """Only the chosen answer was scored. Others count if they say the same, or if the world accepted them."""
+    """Return the last step of each correct path, the best first: the paper's P_high.
+
+    Only the chosen answer was scored. Others count if they say the same, or if the world accepted them.
+    """
     environment = variant.setup.get("environment") or {}
     trust_success = environment.get("world") != "model"  # A model that plays the world may be wrong.
     answer = canonical(last.answer or "")
@@ -161,8 +169,8 @@ def _mean_value(path: Sequence[Step]) -> float:
 
 def _action_examples(
     graph: Graph, ends: list[Step], view_before: Callable[[Step], GraphView], requests: dict[str, Request]
-) -> list[Example]:
-    """One example for each step that the model chose on the best correct paths."""
+) -> list[ActionExample]:
+    """Return an example for each step that the model chose on the best correct paths."""
     steps: list[Step] = []
     for end in ends[:BEST_PATHS]:
         steps += graph.path(end)[1:]
@@ -179,12 +187,12 @@ def _action_examples(
         else:
             lead = lead_in(step)
             action = write(step).removeprefix(lead)
-        examples.append(Example(task, view, request.messages, lead, action))
+        examples.append(ActionExample(task, view, request.messages, lead, action))
     return examples
 
 
 def _view_before(step: Step, graph: Graph, search: str, form: GraphForm, whole_tree: bool) -> GraphView:
-    """Only what the search had when it proposed this step: never the step itself, its siblings or anything later."""
+    """Return the graph as it was when this step was proposed: without the step, its siblings or anything later."""
     *path, _ = graph.path(step)
     if search == "mcts" and whole_tree:
         first_sibling = graph.children(path[-1])[0]
@@ -198,7 +206,7 @@ def _view_before(step: Step, graph: Graph, search: str, form: GraphForm, whole_t
 
 
 def _request_for(step: Step, graph: Graph, requests: dict[str, Request]) -> Request:
-    """The recorded request that led to a step, or else the one that a local model would have been sent."""
+    """Return the recorded request that led to a step, or else the one that a local model would have been sent."""
     for key in step.model_calls:
         request = requests.get(key)
         if request and request.purpose in ("policy", "likelihood") and not request.tools:
@@ -209,8 +217,22 @@ def _request_for(step: Step, graph: Graph, requests: dict[str, Request]) -> Requ
     return dialogue.request(graph.path(step)[:-1], Truncation())
 
 
-def path_examples(searches: Sequence[SolvedSearch]) -> list[Example]:
-    """For the probe: given a graph as it stood at each depth, rebuild the correct path to its newest node."""
+def examples_of(collections: Sequence[Collection], objective: Objective) -> list[ActionExample]:
+    """Return the runs' examples for an objective. Raises `UsageError` if there are none."""
+    examples = []
+    for collection in collections:
+        if objective == "action":
+            examples += collection.examples
+        else:
+            examples += path_examples(collection.solved)
+    if not examples:
+        names = ", ".join(collection.name for collection in collections)
+        raise UsageError(f"No search in {names} found a right path to use. Collect more, or use --from gold.")
+    return examples
+
+
+def path_examples(searches: Sequence[SolvedSearch]) -> list[ActionExample]:
+    """Return the examples of Figure 1: given a graph as it stood at each depth, rebuild its correct path."""
     examples = []
     for solved in searches:
         graph = solved.graph
@@ -219,7 +241,7 @@ def path_examples(searches: Sequence[SolvedSearch]) -> list[Example]:
             view = GraphView.of(graph, graph[0], nodes, len(nodes), solved.form)
             path = [view.texts[node] for node in view.path(nodes.index(end))[1:]]
             question = Message("user", render("eot/prompts/rebuild_path", leaf=path[-1]))
-            examples.append(Example(solved.task, view, (question,), "", "\n".join(path)))
+            examples.append(ActionExample(solved.task, view, (question,), "", "\n".join(path)))
     return list(dict.fromkeys(examples))
 
 
@@ -232,7 +254,7 @@ OfTask = TypeVar("OfTask", bound=_OfTask)
 
 
 def split(examples: Sequence[OfTask], share: float) -> tuple[list[OfTask], list[OfTask]]:
-    """Training and held-out examples. A task's side depends on its question alone, so runs can be added freely."""
+    """Return the training and the held-out examples. A task's side depends on its question alone, not its run."""
     training: list[OfTask] = []
     held_out: list[OfTask] = []
     for example in examples:

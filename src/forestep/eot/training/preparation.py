@@ -1,4 +1,4 @@
-"""From folders and flags to a ready trainer."""
+"""From stored runs and the flags of `forestep encoder train` to a trainer, refusing what cannot work."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,58 +7,31 @@ from typing import Any
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
-from forestep.eot.config import Config, ExampleGraph, Objective
-from forestep.eot.features import NodeFeatures
+from forestep.eot.config import EncoderConfig, ExampleGraph, Objective
 from forestep.eot.graph_view import PAPER
-from forestep.eot.training.examples import Collection, Example, OfTask, path_examples, read_collection, split
-from forestep.eot.training.frozen import FrozenModel
-from forestep.eot.training.rankings import Ranking, Rankings, read_rankings
-from forestep.eot.training.trainer import ReadRanking, Trainer, ValueTrainer
+from forestep.eot.node_features import NodeFeatures
+from forestep.eot.training.examples import (
+    ActionExample,
+    Collection,
+    OfTask,
+    examples_of,
+    read_collection,
+    split,
+)
+from forestep.eot.training.frozen_model import FrozenModel, require_local
+from forestep.eot.training.rankings import FeaturedRanking, Ranking, Rankings, read_rankings
+from forestep.eot.training.trainer import EvaluatorTrainer, SoftTokenTrainer
 from forestep.models.fingerprint import FINGERPRINT_TEXT, BaseModelIdentity
-from forestep.models.local import LocalModel
 from forestep.models.local.training import Schedule, choose_hardware
 
 EXAMPLE_GRAPHS = 4
 _EVALUATOR_WIDTH = 128
 
 
-def require_local(model: Model) -> LocalModel:
-    if not isinstance(model, LocalModel):
-        raise UsageError(f"This needs the model's own weights, which {model.name} does not give. Use a local: model.")
-    return model
-
-
-def examples_of(collections: Sequence[Collection], objective: Objective) -> list[Example]:
-    examples = []
-    for collection in collections:
-        if objective == "action":
-            examples += collection.examples
-        else:
-            examples += path_examples(collection.solved)
-    if not examples:
-        names = ", ".join(collection.name for collection in collections)
-        raise UsageError(f"No search in {names} found a right path to use. Collect more, or use --from gold.")
-    return examples
-
-
-def unseen_examples(collections: Sequence[Collection], objective: Objective, held_out: float) -> list[Example]:
-    """All of a run on test problems, and only the held-out tasks of any other."""
-    examples = []
-    for collection in collections:
-        share = 1 if collection.test_split else held_out
-        _, unseen = split(examples_of([collection], objective), share)
-        examples += unseen
-    if not examples:
-        raise UsageError(
-            "No task in these runs is held out. Collect more, or pass --held-out 1 if none was trained on."
-        )
-    return examples
-
-
 def prepare(
     model: Model, runs: Sequence[Path], schedule: Schedule, *, objective: Objective, held_out: float, **shape: Any
-) -> Trainer:
-    """`shape` holds fields of `Config`."""
+) -> SoftTokenTrainer:
+    """Return a trainer of soft tokens for `model`. `shape` holds fields of `EncoderConfig`."""
     local_model = require_local(model)
     _check_options(schedule, held_out, shape)
     form = shape.get("form", PAPER)
@@ -71,19 +44,20 @@ def prepare(
     training, validation = _split(examples_of(collections, objective), held_out)
     accelerator, device = choose_hardware(local_model)
     frozen = FrozenModel(local_model, device)
-    config = Config(
+    config = EncoderConfig(
         base_model=frozen.identity(),
         token_scale=frozen.token_scale(),
         gold=has_gold,
         examples=_example_graphs(collections[0], training),
         **shape,
     )
-    return Trainer(frozen, config, schedule, training, validation, accelerator)
+    return SoftTokenTrainer(frozen, config, schedule, training, validation, accelerator)
 
 
 def prepare_evaluator(
     model: Model, runs: Sequence[Path], schedule: Schedule, *, held_out: float, **shape: Any
-) -> ValueTrainer:
+) -> EvaluatorTrainer:
+    """Return a trainer of an evaluator, whose node features `model` gives. `shape` is as in `prepare`."""
     local_model = require_local(model)
     _check_options(schedule, held_out, shape)
     form = shape.get("form", PAPER)
@@ -104,7 +78,7 @@ def prepare_evaluator(
     training, validation = _split(rankings, held_out)
 
     (embedding,) = run_sync(local_model.embed([FINGERPRINT_TEXT]))
-    config = Config(
+    config = EncoderConfig(
         base_model=BaseModelIdentity.of(local_model.name, embedding.tolist()),
         is_evaluator=True,
         hidden=_EVALUATOR_WIDTH,
@@ -112,13 +86,13 @@ def prepare_evaluator(
         **shape,
     )
 
-    def read(rankings: list[Ranking]) -> list[ReadRanking]:
+    def read(rankings: list[Ranking]) -> list[FeaturedRanking]:
         features = NodeFeatures.of(local_model, config.features)
         rows = run_sync(features.rows_of_all([ranking.view for ranking in rankings], config))
-        return list(map(ReadRanking, rankings, rows))
+        return list(map(FeaturedRanking, rankings, rows))
 
     accelerator, _ = choose_hardware(local_model)
-    return ValueTrainer(config, schedule, read(training), read(validation), accelerator)
+    return EvaluatorTrainer(config, schedule, read(training), read(validation), accelerator)
 
 
 def _check_options(schedule: Schedule, held_out: float, shape: dict[str, Any]) -> None:
@@ -146,8 +120,8 @@ def _split(examples: Sequence[OfTask], held_out: float) -> tuple[list[OfTask], l
     return training, validation
 
 
-def _example_graphs(collection: Collection, training: Sequence[Example]) -> list[ExampleGraph]:
-    """The first few graphs of training tasks that have wrong paths as well as right ones."""
+def _example_graphs(collection: Collection, training: Sequence[ActionExample]) -> list[ExampleGraph]:
+    """Return the first few graphs of training tasks that have wrong paths as well as right ones, for `cot+eot`."""
     training_tasks = {example.task for example in training}
     graphs = {solved.task: solved.as_example_graph() for solved in collection.solved if solved.task in training_tasks}
     with_wrong_paths = [graph for graph in graphs.values() if len(graph.right) < len(graph.view.leaves)]

@@ -1,4 +1,4 @@
-"""From stored searches of any kind to sets of siblings, of which some led to success and some did not."""
+"""What an evaluator is trained on: the choices in stored searches of any kind. This is beyond the paper."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,21 +7,35 @@ from pathlib import Path
 from forestep.core.graph import Graph, Step
 from forestep.core.text import digest
 from forestep.eot.graph_view import GraphForm, GraphView, can_be_ranked, sibling_view
+from forestep.eot.node_features import Vector
 from forestep.eot.training.examples import correct_ends, is_on_test_split
 from forestep.runs.reader import RunReader
 
 
 @dataclass(frozen=True)
 class Ranking:
+    """A set of siblings, of which some led to success and some did not."""
+
     task: str
     view: GraphView
-    """The siblings are its last nodes."""
+    """The graph, whose last nodes are the siblings."""
     succeeded: tuple[bool, ...]
-    """For each sibling."""
+    """Whether each sibling led to success."""
+
+
+@dataclass(frozen=True)
+class FeaturedRanking:
+    """A ranking with its node features, so that training never needs the language model again."""
+
+    ranking: Ranking
+    rows: list[Vector]
+    target_count: int = 1
 
 
 @dataclass(frozen=True)
 class Rankings:
+    """The rankings of one stored run."""
+
     name: str
     rankings: list[Ranking]
     test_split: bool
@@ -41,7 +55,7 @@ def read_rankings(folder: Path, form: GraphForm) -> Rankings:
 
 
 def _rankings_in(graph: Graph, ends: list[Step], form: GraphForm) -> Iterator[Ranking]:
-    """A sibling that the search did not follow up counts as a failure, though it might have succeeded too."""
+    """Yield a graph's rankings. A sibling that was not followed up counts as a failure, though it might not be one."""
     right: set[Step] = set()
     for end in ends:
         right.update(graph.trial(end))

@@ -36,7 +36,7 @@ class HasTargets(Protocol):
         """On how many tokens the loss is taken."""
 
 
-Example = TypeVar("Example", bound=HasTargets)
+ExampleT = TypeVar("ExampleT", bound=HasTargets)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _epoch_order(seed: int, epoch: int, example_count: int) -> list[int]:
     return random.Random(f"{seed} {epoch}").sample(range(example_count), example_count)
 
 
-class TrainingLoop(ABC, Generic[Example]):
+class TrainingLoop(ABC, Generic[ExampleT]):
     """Adam on `parameters`. A subclass gives the loss, and says what is being trained."""
 
     rate_option: ClassVar[str]
@@ -74,21 +74,21 @@ class TrainingLoop(ABC, Generic[Example]):
         self,
         parameters: Mapping[str, torch.nn.Parameter],
         schedule: Schedule,
-        training: Sequence[Example],
-        held_out: Sequence[Example],
+        training: Sequence[ExampleT],
+        held_out: Sequence[ExampleT],
         accelerator: Accelerator,
     ) -> None:
         self.losses: list[LossEntry] = []
         self.is_main: bool = accelerator.is_main_process
         self._parameters = parameters
         self._schedule = schedule
-        self._training = training
-        self._held_out = held_out
+        self.training = training
+        self.held_out = held_out
         self._accelerator = accelerator
         self._optimizer = torch.optim.Adam(parameters.values())
 
     @abstractmethod
-    def _summed_losses(self, examples: Sequence[Example], at_once: int) -> Iterator[Tensor]:
+    def _summed_losses(self, examples: Sequence[ExampleT], at_once: int) -> Iterator[Tensor]:
         """The summed loss of each pass through the network."""
 
     @abstractmethod
@@ -117,7 +117,7 @@ class TrainingLoop(ABC, Generic[Example]):
             entry = {"loss": self._train_step(at_once), "step": self.step + 1}
             self.losses.append(entry)
             saves = self.step % save_every == 0 or self.step == self._schedule.steps
-            if saves and self._held_out:
+            if saves and self.held_out:
                 entry["held_out_loss"] = self._held_out_loss(at_once)
             if not self.is_main:
                 continue
@@ -130,12 +130,12 @@ class TrainingLoop(ABC, Generic[Example]):
 
     @torch.no_grad()
     def _held_out_loss(self, at_once: int) -> float:
-        own = sum(map(float, self._summed_losses(self._shard(self._held_out), at_once)), 0.0)
+        own = sum(map(float, self._summed_losses(self._shard(self.held_out), at_once)), 0.0)
         device = next(iter(self._parameters.values())).device
         total = float(self._accelerator.reduce(torch.tensor(own, device=device), "sum"))
-        return total / sum(example.target_count for example in self._held_out)
+        return total / sum(example.target_count for example in self.held_out)
 
-    def _shard(self, examples: Sequence[Example]) -> Sequence[Example]:
+    def _shard(self, examples: Sequence[ExampleT]) -> Sequence[ExampleT]:
         return examples[self._accelerator.process_index :: self._accelerator.num_processes]
 
     def _sum_gradients(self, parameters: list[torch.nn.Parameter]) -> None:
@@ -150,7 +150,7 @@ class TrainingLoop(ABC, Generic[Example]):
         """One optimiser step. Gives the batch's mean loss per token."""
         accelerator = self._accelerator
         parameters = list(self._parameters.values())
-        batch = [self._training[index] for index in self._schedule.batch(self.step, len(self._training))]
+        batch = [self.training[index] for index in self._schedule.batch(self.step, len(self.training))]
         tokens = sum(example.target_count for example in batch)
         total = torch.zeros((), device=parameters[0].device)
         for parameter in parameters:

@@ -1,4 +1,7 @@
-"""What a language model makes of each node's texts. This is the graph network's input."""
+"""The node features x_i of the paper's "Graph Encoder": the mean input embedding of each node's text.
+
+Beyond the paper, a feature may be the model's hidden state instead, and a node may have one for its observation too.
+"""
 
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
@@ -7,7 +10,7 @@ from weakref import WeakKeyDictionary, proxy
 
 from forestep.core.concurrency import gather
 from forestep.core.model import Model
-from forestep.eot.config import Config, FeatureKind
+from forestep.eot.config import EncoderConfig, FeatureKind
 from forestep.eot.graph_view import GraphView
 
 if TYPE_CHECKING:
@@ -15,8 +18,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Vector: TypeAlias = "NDArray[np.float32]"
-Reader: TypeAlias = Callable[[str, Sequence[str]], Awaitable[Vector]]
-"""From a context and some texts to one row for each text."""
+FeatureReader: TypeAlias = Callable[[str, Sequence[str]], Awaitable[Vector]]
+"""Takes a context and some texts, and returns one row for each text."""
 
 _MAX_CACHED_ROWS = 50_000
 _MAX_TASK = 2000
@@ -25,22 +28,22 @@ _of_model: WeakKeyDictionary[Model, dict[FeatureKind, "NodeFeatures"]] = WeakKey
 
 
 class NodeFeatures:
-    """Reads each text once. A search shows the same nodes again at every expansion, and training at every epoch."""
+    """A cache of features, since a search shows the same nodes at every expansion, and training at every epoch."""
 
-    def __init__(self, read: Reader) -> None:
+    def __init__(self, read: FeatureReader) -> None:
         self._read = read
         self._cache: OrderedDict[tuple[str, str], Vector] = OrderedDict()
 
     @classmethod
     def of(cls, model: Model, kind: FeatureKind) -> "NodeFeatures":
-        """All the encoders of one model share its cache."""
+        """Return the cache that all the encoders of this model share."""
         by_kind = _of_model.setdefault(model, {})
         if kind not in by_kind:
             by_kind[kind] = cls(_reader(proxy(model), kind))  # The cache must not keep the weights alive.
         return by_kind[kind]
 
-    async def rows(self, view: GraphView, config: Config) -> list[Vector]:
-        """One for each node's action, then one for each node's observation if the encoder takes those."""
+    async def rows(self, view: GraphView, config: EncoderConfig) -> list[Vector]:
+        """Return a row for each node's action, then one for each node's observation if the encoder takes those."""
         keys = _texts_in_context(view, config)
         found = {key: self._cache[key] for key in keys if key in self._cache}
         missing: dict[str, list[str]] = {}
@@ -54,8 +57,8 @@ class NodeFeatures:
         self._keep(found)
         return [found[key] for key in keys]
 
-    async def rows_of_all(self, views: Sequence[GraphView], config: Config) -> list[list[Vector]]:
-        """One view after another, since neighbours share most of their nodes."""
+    async def rows_of_all(self, views: Sequence[GraphView], config: EncoderConfig) -> list[list[Vector]]:
+        """Return each view's rows. The views are read in turn, since neighbours share most of their nodes."""
         return [await self.rows(view, config) for view in views]
 
     def _keep(self, rows: dict[tuple[str, str], Vector]) -> None:
@@ -66,7 +69,7 @@ class NodeFeatures:
             self._cache.popitem(last=False)
 
 
-def _reader(model: Model, kind: FeatureKind) -> Reader:
+def _reader(model: Model, kind: FeatureKind) -> FeatureReader:
     async def read(context: str, texts: Sequence[str]) -> Vector:
         if kind == "hidden":
             return await model.hidden_states(context, texts)
@@ -75,8 +78,11 @@ def _reader(model: Model, kind: FeatureKind) -> Reader:
     return read
 
 
-def _texts_in_context(view: GraphView, config: Config) -> list[tuple[str, str]]:
-    """A hidden state is read after the task and nothing else, so that the path reaches a node only by its edges."""
+def _texts_in_context(view: GraphView, config: EncoderConfig) -> list[tuple[str, str]]:
+    """Return each text to read, as (context, text).
+
+    A hidden state is read after the task and nothing else, so that the path reaches a node only by its edges.
+    """
     texts = list(view.texts)
     if config.form.observations:
         texts += [details.observation or _NO_OBSERVATION for details in view.details]

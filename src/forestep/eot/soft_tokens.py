@@ -1,23 +1,24 @@
-"""The contexts that show the search graph: `eot`, and its controls `textgraph` and `softprompt`."""
+"""The `eot` context, which puts a soft token for each node in the prompt: "Integration into Language Agent".
+
+With `cot`, it shows the graphs of solved examples instead: "Impact of structural Embeddings on CoT" and Table 5.
+"""
 
 import random
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field
 
-from forestep.core.concurrency import in_thread
 from forestep.core.errors import UsageError, require
 from forestep.core.graph import Graph, Step
 from forestep.core.model import Model
 from forestep.core.prompts import render
 from forestep.core.text import SOFT
-from forestep.eot.config import Config, ExampleGraph
-from forestep.eot.features import NodeFeatures
+from forestep.eot.config import ExampleGraph
 from forestep.eot.graph_view import PAPER, GraphForm, GraphView
-from forestep.models.fingerprint import FINGERPRINT_TEXT
+from forestep.eot.trained import TrainedEncoder
 from forestep.policy.context import Context, ContextBlock
 
 
@@ -54,34 +55,7 @@ class GraphContext(Context):
         raise NotImplementedError
 
 
-class TextGraph(GraphContext):
-    """Every path, written out. It works with any model.
-
-    Attributes:
-        observations: Show what came of each action.
-        values: Show each step's value.
-        path: Mark the step that is being expanded.
-    """
-
-    name = "textgraph"
-
-    observations: bool = False
-    values: bool = False
-    path: bool = False
-
-    @property
-    def form(self) -> GraphForm:
-        return GraphForm(self.observations, self.values, self.path)
-
-    async def show(self, view: GraphView, model: Model) -> ContextBlock:
-        return ContextBlock(as_paths(view))
-
-
-if TYPE_CHECKING:
-    from forestep.eot.network import Encoder
-
-
-class Trained(Context):
+class SoftTokenContext(Context):
     """A context made of soft tokens, from the folder that `forestep encoder train` wrote."""
 
     encoder: Path | None = None
@@ -99,13 +73,14 @@ class Trained(Context):
             )
         require("encoder", self.name, "torch", "torch_geometric")
         resolved = type(self)(**dict(self.model_dump(exclude_unset=True), encoder=folder))
-        if resolved.config.is_evaluator:
+        config = resolved.trained.config
+        if config.is_evaluator:
             raise UsageError(
                 f"The encoder in {folder} is an evaluator. Write evaluator=learned in the search, and no {self.name}."
             )
-        if resolved.config.graph == "tree" and isinstance(self, GraphContext) and "graph" not in self.model_fields_set:
+        if config.graph == "tree" and isinstance(self, GraphContext) and "graph" not in self.model_fields_set:
             resolved = resolved.model_copy(update={"graph": "tree"})
-        kind = "softprompt" if resolved.config.architecture == "softprompt" else "eot"
+        kind = "softprompt" if config.architecture == "softprompt" else "eot"
         if kind != self.name:
             raise UsageError(f"The encoder in {resolved.encoder} is for the context {kind}, not {self.name}.")
         resolved._check_search(searches_tree=searches_tree, solves_alone=solves_alone)
@@ -115,54 +90,19 @@ class Trained(Context):
         if not searches_tree:
             raise UsageError(f"{self.name} was trained on a search's prompts, so it needs bfs or mcts.")
 
-    @property
-    def _folder(self) -> Path:
-        return Path(self.encoder or "")
-
     @cached_property
-    def config(self) -> Config:
-        return Config.read(self._folder)
-
-    @cached_property
-    def _network(self) -> "Encoder":
-        from forestep.eot.network import Encoder
-
-        return Encoder.load(self._folder)
+    def trained(self) -> TrainedEncoder:
+        """The encoder of a resolved context."""
+        return TrainedEncoder(Path(self.encoder or ""))
 
     async def check(self, model: Model) -> None:
-        (embedding,) = await model.embed([FINGERPRINT_TEXT])
-        self.config.check_model(model.name, embedding.tolist(), self._folder)
-        if self.config.features == "hidden":
-            await model.hidden_states("", [FINGERPRINT_TEXT])  # A served model refuses.
-        await in_thread(self.load)
-
-    def load(self) -> None:
-        """Read the folder now. From then on this context needs no file, even in another process."""
-        _ = self.config, self._network
+        await self.trained.check(model)
 
     async def _soft_tokens(self, view: GraphView, model: Model) -> tuple[bytes, ...]:
-        from forestep.eot.network import stacked
-
-        rows = await NodeFeatures.of(model, self.config.features).rows(view, self.config)
-        tokens = await in_thread(self._network, stacked(rows), view)
-        return tuple(row.numpy().tobytes() for row in tokens)
+        return tuple(token.numpy().tobytes() for token in await self.trained.encode(view, model))
 
 
-class SoftPrompt(Trained):
-    """Prompt tuning: trained tokens that ignore the graph. It is the control for what training alone gains."""
-
-    name = "softprompt"
-
-    async def block(
-        self, graph: Graph, root: Step, parents: list[Step], here: Step | None, model: Model
-    ) -> ContextBlock:
-        return await self.show(GraphView.of(graph, root, parents, cap=2), model)  # The smallest view will do.
-
-    async def show(self, view: GraphView, model: Model) -> ContextBlock:
-        return ContextBlock(SOFT * self.config.prompt_tokens, await self._soft_tokens(view, model))
-
-
-class EoT(GraphContext, Trained):
+class EoT(GraphContext, SoftTokenContext):
     """The Encoder of Thoughts: each node's text, beside a soft token that carries its place in the graph.
 
     Attributes:
@@ -177,14 +117,14 @@ class EoT(GraphContext, Trained):
 
     @property
     def form(self) -> GraphForm:
-        return self.config.form
+        return self.trained.config.form
 
     def _check_search(self, *, searches_tree: bool, solves_alone: bool) -> None:
         if not searches_tree and not solves_alone:
             raise UsageError("eot shows a graph, so it needs bfs or mcts, or cot, which shows graphs of examples.")
         if searches_tree and self.paths:
             raise UsageError("paths chooses among the graphs of examples, which only cot+eot shows.")
-        if solves_alone and not self.config.examples:
+        if solves_alone and not self.trained.config.examples:
             raise UsageError(f"The encoder in {self.encoder} holds no example graph with both right and wrong paths.")
 
     async def show(self, view: GraphView, model: Model) -> ContextBlock:
@@ -194,7 +134,7 @@ class EoT(GraphContext, Trained):
     async def opening(self, model: Model) -> ContextBlock:
         texts = []
         tokens: list[bytes] = []
-        for example in self.config.examples:
+        for example in self.trained.config.examples:
             view = _with_paths(example, self.paths or "right")
             block = await self.show(view, model)
             texts.append(as_nodes(view, hide_task=False))
@@ -203,7 +143,7 @@ class EoT(GraphContext, Trained):
 
 
 def _with_paths(example: ExampleGraph, paths: str) -> GraphView:
-    """An example's graph, with only the nodes on the chosen paths."""
+    """Return an example's graph with only the nodes on the chosen paths."""
     nodes: set[int] = set()
     for leaf in _chosen_leaves(example, paths):
         nodes.update(example.view.path(leaf))
@@ -222,11 +162,6 @@ def _chosen_leaves(example: ExampleGraph, paths: str) -> Sequence[int]:
     return view.leaves
 
 
-def as_paths(view: GraphView) -> str:
-    """Every path of the graph, written out."""
-    return render("eot/prompts/graph_paths", view=view)
-
-
 def as_nodes(view: GraphView, mark: str = SOFT, *, hide_task: bool = True) -> str:
-    """Each node once, after its soft token. The root's text is the task, which the prompt holds already."""
+    """Write each node once, after the `mark` for its soft token. The task is hidden, since the prompt has it."""
     return render("eot/prompts/graph_nodes", view=view, mark=mark, hide_task=hide_task)

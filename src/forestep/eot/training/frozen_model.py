@@ -1,4 +1,4 @@
-"""The frozen language model: the loss on an action's tokens, with gradients for the soft tokens alone."""
+"""The "Generator" of the paper's "Core Components" during training: a language model whose weights never change."""
 
 import functools
 from collections import defaultdict
@@ -8,20 +8,19 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
-from forestep.core.model import Message, Request
+from forestep.core.model import Message, Model, Request
 from forestep.core.text import SOFT
-from forestep.eot.config import Config
-from forestep.eot.contexts import as_nodes
-from forestep.eot.features import NodeFeatures, Vector
+from forestep.eot.config import EncoderConfig
 from forestep.eot.graph_view import GraphView
-from forestep.eot.network import Encoder, stacked
+from forestep.eot.network import stacked
+from forestep.eot.node_features import NodeFeatures, Vector
+from forestep.eot.soft_tokens import as_nodes
 from forestep.eot.training import attention
-from forestep.eot.training.examples import Example
+from forestep.eot.training.examples import ActionExample
 from forestep.models.fingerprint import FINGERPRINT_TEXT, BaseModelIdentity
 from forestep.models.local import LocalModel
 from forestep.models.local.network import context_length, logits_from
@@ -41,7 +40,9 @@ BlockWriter = Callable[[GraphView], str]
 
 @dataclass(frozen=True)
 class TokenizedExample:
-    example: Example
+    """An example's prompt and action as tokens, with a placeholder for each soft token."""
+
+    example: ActionExample
     prefix: tuple[Token, ...]
     """The leading tokens that many examples share."""
     rest: tuple[Token, ...]
@@ -49,14 +50,22 @@ class TokenizedExample:
     """How many of the last tokens are the action, on which the loss is taken."""
 
 
-def block_for(encoder: Encoder) -> BlockWriter:
-    config = encoder.config
+def require_local(model: Model) -> LocalModel:
+    if not isinstance(model, LocalModel):
+        raise UsageError(f"This needs the model's own weights, which {model.name} does not give. Use a local: model.")
+    return model
+
+
+def block_for(config: EncoderConfig) -> BlockWriter:
+    """Return the function that writes an encoder's block as its context would in a search."""
     if config.architecture == "softprompt":
         return lambda view: SOFT * config.prompt_tokens
     return as_nodes
 
 
 class FrozenModel:
+    """A local model, loaded so that gradients pass through it to the soft tokens in its prompt."""
+
     def __init__(self, model: LocalModel, device: torch.device) -> None:
         self.name = model.name
         self.device = device
@@ -71,23 +80,25 @@ class FrozenModel:
         self._model = model  # Its engine gives the hidden states, as it will in a search.
 
     async def _read(self, context: str, texts: Sequence[str]) -> Vector:
-        return self.features(texts).cpu().numpy()
+        return self.vocabulary.mean_embeddings(texts, self._embeddings).cpu().numpy()
 
-    def node_features(self, views: Sequence[GraphView], config: Config) -> list[Tensor]:
+    def node_features(self, views: Sequence[GraphView], config: EncoderConfig) -> list[Tensor]:
         by_view = run_sync(self._node_features[config.features].rows_of_all(views, config))
         return [stacked(rows, self.device) for rows in by_view]
 
-    def features(self, texts: Sequence[str]) -> Tensor:
-        return self.vocabulary.mean_embeddings(texts, self._embeddings)
+    def fingerprint(self) -> list[float]:
+        """Return the embedding by which an encoder recognises this model."""
+        return self.vocabulary.mean_embeddings([FINGERPRINT_TEXT], self._embeddings)[0].tolist()
 
     def identity(self) -> BaseModelIdentity:
-        return BaseModelIdentity.of(self.name, self.features([FINGERPRINT_TEXT])[0].tolist())
+        return BaseModelIdentity.of(self.name, self.fingerprint())
 
     def token_scale(self) -> float:
+        """Return the root mean square of the model's own embeddings, to which soft tokens are scaled."""
         sample = torch.arange(0, self._embeddings.num_embeddings, 16, device=self.device)
         return float(self._embeddings(sample).float().square().mean().sqrt())
 
-    def encode(self, examples: Sequence[Example], block: BlockWriter | None) -> list[TokenizedExample]:
+    def tokenize(self, examples: Sequence[ActionExample], block: BlockWriter | None) -> list[TokenizedExample]:
         """Tokenise exactly the prompts that a search would send. Those too long for the model are an error."""
         tasks_by_opening = _tasks_by_opening(examples)
         tokenize_opening = functools.cache(lambda messages: self.vocabulary.encode(self.vocabulary.prompt(messages)))
@@ -98,7 +109,7 @@ class FrozenModel:
             tokenized.append(self._tokenize(example, block, shared))
         return tokenized
 
-    def _tokenize(self, example: Example, block: BlockWriter | None, shared: Sequence[Token]) -> TokenizedExample:
+    def _tokenize(self, example: ActionExample, block: BlockWriter | None, shared: Sequence[Token]) -> TokenizedExample:
         request = Request(example.messages)
         if block:
             request = ContextBlock(block(example.view), task=example.view.task).on(request)
@@ -120,33 +131,16 @@ class FrozenModel:
             target_count=len(tokens) - action_start,
         )
 
-    def losses(
-        self, batch: Sequence[TokenizedExample], encoder: Encoder | None, at_once: int
-    ) -> Iterator[tuple[list[TokenizedExample], Tensor]]:
-        """Micro-batches of examples that share a prefix, with the summed loss of each example's action."""
-        by_prefix = defaultdict(list)
-        for tokenized in sorted(batch, key=lambda tokenized: len(tokenized.rest)):
-            by_prefix[tokenized.prefix].append(tokenized)
-        for group in by_prefix.values():
-            for start in range(0, len(group), at_once):
-                micro_batch = group[start : start + at_once]
-                yield micro_batch, self._losses(micro_batch, encoder)
-
-    def _losses(self, micro_batch: list[TokenizedExample], encoder: Encoder | None) -> Tensor:
+    def action_logits(self, batch: Sequence[TokenizedExample], soft_tokens: Sequence[Tensor | None]) -> Tensor:
+        """Return the logits that predict each token of each example's action. The examples must share their prefix."""
+        embedded = [self._embed(tokenized, tokens)[:-1] for tokenized, tokens in zip(batch, soft_tokens, strict=True)]
         # Padding goes on the right, where causal attention never looks, so no mask is needed.
-        inputs = pad_sequence([row[:-1] for row in self.embed(micro_batch, encoder)], batch_first=True)
-        hidden = self._hidden(inputs, micro_batch[0].prefix)
+        hidden = self._hidden(pad_sequence(embedded, batch_first=True), batch[0].prefix)
         predicting_states = []
-        targets: list[Token] = []
-        counts = []
-        for tokenized, padded_states in zip(micro_batch, hidden, strict=True):
+        for tokenized, padded_states in zip(batch, hidden, strict=True):
             states = padded_states[: len(tokenized.rest) - 1]
             predicting_states.append(states[-tokenized.target_count :])
-            targets += tokenized.rest[-tokenized.target_count :]
-            counts.append(tokenized.target_count)
-        logits = logits_from(self.network, torch.cat(predicting_states))
-        token_losses = cross_entropy(logits, torch.tensor(targets, device=self.device), reduction="none")
-        return torch.stack([losses.sum() for losses in token_losses.split(counts)])
+        return logits_from(self.network, torch.cat(predicting_states))
 
     def _hidden(self, inputs: Tensor, prefix: tuple[Token, ...]) -> Tensor:
         options: dict[str, Any] = {}
@@ -156,15 +150,8 @@ class FrozenModel:
         hidden: Tensor = self.network.base_model(inputs_embeds=inputs, use_cache=False, **options).last_hidden_state
         return hidden
 
-    def embed(self, batch: Sequence[TokenizedExample], encoder: Encoder | None) -> list[Tensor]:
-        """The input embeddings of what follows each prefix, with the encoder's soft tokens in their places."""
-        if encoder is None:
-            return [self._embed(tokenized, None) for tokenized in batch]
-        views = [tokenized.example.view for tokenized in batch]
-        soft_tokens = encoder.encode_all(self.node_features(views, encoder.config), views)
-        return list(map(self._embed, batch, soft_tokens))
-
     def _embed(self, tokenized: TokenizedExample, soft_tokens: Tensor | None) -> Tensor:
+        """Return the input embeddings of what follows the prefix, with the soft tokens in their places."""
         ids = torch.tensor([token if isinstance(token, int) else -1 for token in tokenized.rest], device=self.device)
         embedded: Tensor = self._embeddings(ids.clamp_min(0))
         if soft_tokens is None:
@@ -177,23 +164,24 @@ class FrozenModel:
         self.network.base_model(input_ids=torch.tensor([tokens], device=self.device), use_cache=False, prefix=prefix)
         return prefix
 
-    @torch.no_grad()
-    def measure(self, examples: Sequence[TokenizedExample], encoder: Encoder | None, at_once: int = 8) -> list[float]:
-        """Each example's summed loss, in order."""
-        loss_by_id: dict[int, float] = {}
-        for micro_batch, losses in self.losses(examples, encoder, at_once):
-            for tokenized, loss in zip(micro_batch, losses.tolist(), strict=True):
-                loss_by_id[id(tokenized)] = loss
-        return [loss_by_id[id(tokenized)] for tokenized in examples]
+
+def micro_batches(examples: Sequence[TokenizedExample], at_once: int) -> Iterator[list[TokenizedExample]]:
+    """Yield up to `at_once` examples at a time, which share their prefix and are of similar length."""
+    by_prefix = defaultdict(list)
+    for tokenized in sorted(examples, key=lambda tokenized: len(tokenized.rest)):
+        by_prefix[tokenized.prefix].append(tokenized)
+    for group in by_prefix.values():
+        for start in range(0, len(group), at_once):
+            yield group[start : start + at_once]
 
 
-def _openings(example: Example) -> Iterator[Opening]:
-    """The prompt without its last message, then without its last two, and so on."""
+def _openings(example: ActionExample) -> Iterator[Opening]:
+    """Yield the prompt without its last message, then without its last two, and so on."""
     for count in reversed(range(1, len(example.messages))):
         yield example.messages[:count]
 
 
-def _tasks_by_opening(examples: Sequence[Example]) -> dict[Opening, set[str]]:
+def _tasks_by_opening(examples: Sequence[ActionExample]) -> dict[Opening, set[str]]:
     tasks = defaultdict(set)
     for example in examples:
         for opening in _openings(example):
@@ -201,8 +189,8 @@ def _tasks_by_opening(examples: Sequence[Example]) -> dict[Opening, set[str]]:
     return tasks
 
 
-def _shared_opening(example: Example, tasks_by_opening: dict[Opening, set[str]]) -> Opening:
-    """The longest opening that the example shares with another task, such as the instructions and demonstrations."""
+def _shared_opening(example: ActionExample, tasks_by_opening: dict[Opening, set[str]]) -> Opening:
+    """Return the longest opening that the example shares with another task, such as the instructions."""
     for opening in _openings(example):
         if len(tasks_by_opening[opening]) > 1:
             return opening
