@@ -11,6 +11,7 @@ from pathlib import Path
 
 from forestep.benchmarks import agentbench
 from forestep.benchmarks.db import loader as db
+from forestep.benchmarks.db.scorer import WRITES
 from forestep.benchmarks.household import loader as household
 from forestep.benchmarks.household.process import Worker
 from tests.support import references
@@ -27,7 +28,7 @@ def show(label, episodes):
 
 
 def check_db(data, split, players, limit):
-    writes = {task.id for task in db.BENCHMARK.suite(data, split, 0, {}).tasks if task.data["type"] in db.WRITES}
+    writes = {task.id for task in db.BENCHMARK.suite(data, split, 0, {}).tasks if task.data["type"] in WRITES}
     with mariadb() as running:
         for (engine, server), player in product({"SQLite": None, "MariaDB": running}.items(), players):
             script = getattr(references, f"db_{player}")

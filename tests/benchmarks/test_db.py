@@ -4,6 +4,7 @@ import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate_sync
 from forestep.benchmarks.db import loader as db
+from forestep.benchmarks.db.scorer import same_values
 from forestep.benchmarks.db.world import table_hash
 from forestep.core.errors import Abort
 from forestep.environments.replay import REPLAY_DIFFERED
@@ -97,7 +98,7 @@ def test_only_reference_solutions_pass_the_real_tasks(engine, script, solved):
     ],
 )
 def test_reads_are_compared_as_upstream_does(answer, expected, right):
-    assert db.same_values(answer, expected) is right
+    assert same_values(answer, expected) is right
 
 
 @pytest.mark.parametrize(
@@ -142,6 +143,14 @@ def test_model_sees_no_label_and_no_row(data):
 async def test_rows_are_shown_as_tuples_of_text_and_cut(world):
     assert await run_sql(world, "SELECT * FROM `Island Ferries` WHERE Ferry LIKE 'pet%'") == "[('Petrel', '90%')]"
     assert await run_sql(world, f"SELECT '{'x' * 900}'") == f"[('{'x' * 797}[TRUNCATED]"
+
+
+async def test_a_trial_keeps_one_connection_and_commits_each_statement(world):
+    await run_sql(world, "CREATE TEMPORARY TABLE notes (note TEXT)")
+    await run_sql(world, "BEGIN")
+    await run_sql(world, "INSERT INTO notes VALUES ('kept')")
+    await run_sql(world, "ROLLBACK")
+    assert await run_sql(world, "SELECT * FROM notes") == "[('kept',)]"
 
 
 async def test_forks_do_not_see_each_other(world):

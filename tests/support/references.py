@@ -6,6 +6,7 @@ from forestep import Agent, Call, ScriptedModel, evaluate_sync
 from forestep.benchmarks import agentbench
 from forestep.benchmarks.benchmark import json_lines
 from forestep.benchmarks.db import loader as db
+from forestep.benchmarks.db.scorer import WRITES
 from forestep.benchmarks.household import loader as household
 
 
@@ -29,7 +30,7 @@ def sql(query):
 
 
 def db_reference(record):
-    if record["type"][0] in db.WRITES:
+    if record["type"][0] in WRITES:
         return [sql(record["label"][0]), 'Final Answer: ["done"]']
     return [f"Final Answer: {json.dumps(record['label'], ensure_ascii=False)}"]
 

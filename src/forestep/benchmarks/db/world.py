@@ -1,12 +1,12 @@
 """The world in which an agent reads or changes one table with SQL."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from pydantic import PositiveFloat, PositiveInt
 
-from forestep.benchmarks.db.engine import Engine, Rows, Scratch, StatementError, Table
+from forestep.benchmarks.db.scratch import ScratchDatabase, TaskTable
 from forestep.core.environment import Observation, Rules
 from forestep.core.graph import Call
 from forestep.core.model import ToolSpec
@@ -14,6 +14,9 @@ from forestep.core.prompts import render, transcripts
 from forestep.core.task import Task
 from forestep.environments.replay import BlockingSession, Replayed, ThreadedSession
 from forestep.tools.database.engine import is_query
+
+CreateDatabase = Callable[[TaskTable, float], ScratchDatabase]
+"""Makes a throwaway database from a table and the time limit of a statement."""
 
 MAX_OUTPUT = 800
 _MAX_TABLE_ROWS = 2000
@@ -25,15 +28,20 @@ _SQL = ToolSpec(
 
 
 @dataclass(frozen=True)
-class State:
+class TableState:
     table: str | None
-    """Its `table_hash`, or `None` if it can no longer be read."""
+    """The table's `table_hash`, or `None` if it can no longer be read."""
     seen: frozenset[tuple[str, str]] = frozenset()
     """Each statement so far, with its result."""
 
 
 class Querying(Replayed):
-    """`statements` is the most that one trial may run, and `seconds` is the time limit of each."""
+    """One table that an agent queries, with results shown as AgentBench shows them: a printed list of tuples.
+
+    Args:
+        statements: The most that one trial may run.
+        seconds: The time limit of each.
+    """
 
     actions = (_SQL,)
     knows_success = False
@@ -41,16 +49,17 @@ class Querying(Replayed):
     def __init__(
         self,
         task: Task,
-        tables: Mapping[str, Table],
-        engine: Engine,
+        tables: Mapping[str, TaskTable],
+        create: CreateDatabase,
+        dialect: str,
         rules: Rules,
         *,
         statements: PositiveInt = 5,
         seconds: PositiveFloat = 5.0,
     ) -> None:
-        super().__init__(task, ThreadedSession(_DatabaseSession(engine, tables[task.id], seconds)))
+        super().__init__(task, ThreadedSession(_DatabaseSession(create, tables[task.id], seconds)))
         self.rules = rules
-        self.instructions = render("benchmarks/db/instructions", engine=engine.name, statements=statements)
+        self.instructions = render("benchmarks/db/instructions", engine=dialect, statements=statements)
         self.examples = transcripts("benchmarks/db/examples")
         self._statements = statements
 
@@ -68,7 +77,7 @@ class Querying(Replayed):
         if result.failed:
             return result
         before, after = self.latest.state, result.state
-        assert isinstance(before, State) and isinstance(after, State)
+        assert isinstance(before, TableState) and isinstance(after, TableState)
         if before.table == after.table:
             return Observation("No value differs from before.", failed=True)
         return Observation("It works, and the table changes.")
@@ -78,30 +87,32 @@ class Querying(Replayed):
 
 
 class _DatabaseSession(BlockingSession):
-    def __init__(self, engine: Engine, table: Table, seconds: float) -> None:
-        self._engine = engine
+    def __init__(self, create: CreateDatabase, table: TaskTable, seconds: float) -> None:
+        self._create = create
         self._table = table
         self._seconds = seconds
-        self._database: Scratch | None = None
+        self._database: ScratchDatabase | None = None
 
     def restart(self) -> Observation:
         self.close()
-        self._database = self._engine.open(self._table, self._seconds)
-        self._state = State(table_hash([tuple(row) for row in self._table.rows]))
+        self._database = self._create(self._table, self._seconds)
+        self._state = TableState(table_hash(self._table.rows))
         return Observation("", state=self._state)
 
     def step(self, action: str) -> Observation:
         assert self._database
         try:
-            rows = self._database.run(action, MAX_OUTPUT)  # More rows than characters could never be shown.
+            rows = self._database.fetch(action, MAX_OUTPUT)  # More rows than characters could never be shown.
             result = Observation(_truncate(str(rows)))
-        except StatementError as error:
+        except TimeoutError:
+            result = Observation(f"Error: the statement was stopped after {self._seconds:g} seconds", failed=True)
+        except ValueError as error:
             result = Observation(_truncate(f"Error: {error}"), failed=True)
         try:
-            table = table_hash(self._database.run(self._table.selection, _MAX_TABLE_ROWS))
-        except StatementError:
+            table = table_hash(self._database.fetch(self._table.selection, _MAX_TABLE_ROWS))
+        except (TimeoutError, ValueError):
             table = None
-        self._state = State(table, self._state.seen | {(action, result.text)})
+        self._state = TableState(table, self._state.seen | {(action, result.text)})
         return replace(result, state=self._state)
 
     def close(self) -> None:
@@ -110,8 +121,8 @@ class _DatabaseSession(BlockingSession):
             database.close()
 
 
-def table_hash(rows: Rows) -> str:
-    """AgentBench's fingerprint of a table, in which the order of rows does not count."""
+def table_hash(rows: Iterable[Iterable[object]]) -> str:
+    """Return AgentBench's fingerprint of a table, in which the order of rows does not count."""
     row_hashes = []
     for row in rows:
         line = ",".join(str(cell) for cell in row if cell is not None)

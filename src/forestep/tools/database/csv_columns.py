@@ -39,7 +39,7 @@ _SHORT_DECIMAL = re.compile(r"[0-9]{1,2}\.(?:(?P<one>[0-9])|(?P<tens>[1-9]0)|[0-
 
 @dataclass
 class Column:
-    """What the cells seen so far allow it to be."""
+    """Evidence on a CSV column's type, gathered from the cells seen so far."""
 
     name: str
     is_filled: bool = False
@@ -53,10 +53,11 @@ class Column:
     types: dict[Mark, str] = field(default_factory=lambda: {".": "INTEGER", ",": "INTEGER"})
     """The SQL type under each decimal mark that can read every number."""
     depends_on_mark: str = ""
-    """A value such as `1.200`."""
+    """The first value that the two decimal marks read differently, such as `1.200`."""
     shapes: set[str | None] = field(default_factory=set)
+    """Which groups of `_SHORT_DECIMAL` its values match, or `long`. Version numbers show in them."""
     _is_number: dict[str, bool] = field(default_factory=dict)
-    """By a cell's form, in which only zeros differ from other digits. It spares reading most cells."""
+    """Caches the answer by a cell's form, in which only zeros differ from other digits. Few cells are parsed."""
 
     def see(self, cell: str) -> None:
         self.is_filled |= bool(cell)
@@ -74,7 +75,7 @@ class Column:
             self.other = self.other or cell
 
     def _see_written(self, cell: str) -> bool:
-        """Whether it is a number."""
+        """Note how a cell is written, and return whether it is a number."""
         amount = _AMOUNT.fullmatch(cell)
         readings = {mark: _read(amount, mark) for mark in _MARKS} if amount else {}
         if amount is None or not any(readings.values()):
@@ -94,7 +95,7 @@ class Column:
 
     @property
     def is_text(self) -> bool:
-        """Beyond doubt. An identifier is a number only if that changes none of its characters."""
+        """Whether it is surely text. An identifier is a number only if that changes none of its characters."""
         is_identifier = _IDENTIFIER.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name)) and not self.is_plain
         has_leading_zeros = self.other.isdigit()
         return bool(self.numbers < max(1, self.others) or is_identifier or has_leading_zeros)
@@ -107,7 +108,7 @@ class Column:
         return next(iter(self.types))
 
     def doubt(self, files_mark: Mark | None) -> str:
-        """Why it cannot be read as numbers, though it looks like them. Empty if it can."""
+        """Return why the column cannot be read as numbers, though it looks like them, or nothing if it can."""
         if self.others:
             return f"not all of it is numbers, such as {self.other[:40]!r}"
         if len(self.units) > 1:
@@ -122,7 +123,7 @@ class Column:
 
 
 def as_number(cell: str, mark: Mark) -> str | None:
-    """A cell of a numeric column, as SQL reads numbers. `None` for a missing value."""
+    """Return a cell of a numeric column as SQL writes numbers, or None for a missing value."""
     if _PLAIN_INTEGER.fullmatch(cell) or (mark == "." and _PLAIN_DECIMAL.fullmatch(cell)):
         return cell
     amount = _AMOUNT.fullmatch(cell)

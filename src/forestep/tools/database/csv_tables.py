@@ -13,7 +13,6 @@ from forestep.tables.rows import NUMBER, Row, find_header
 from forestep.tables.text import checked_encoding, lines_of
 from forestep.tools.database.csv_columns import Column, Mark, as_number
 from forestep.tools.database.engine import double_quote
-from forestep.tools.sql.sqlite import insert_rows
 
 log = logging.getLogger("forestep")
 
@@ -26,7 +25,7 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
 def load_csv(connection: sqlite3.Connection, path: Path, encoding: str | None) -> list[str]:
-    """Make a table named after the file, and give what the model must know about its columns."""
+    """Make a table named after the file, and return what the model must know about its columns."""
     file = _CsvFile(path, encoding)
     table = re.sub(r"\W+", "_", path.stem)
     columns = file.columns()
@@ -48,13 +47,15 @@ def load_csv(connection: sqlite3.Connection, path: Path, encoding: str | None) -
     def values(row: Row) -> list[str | None]:
         return [as_number(row.cell(at), marks[at]) if at in marks else row.cell(at) or None for at in columns]
 
+    quoted = double_quote(table)
+    placeholders = ", ".join(["?"] * len(columns))
     try:
-        connection.execute(f"CREATE TABLE {double_quote(table)} ({', '.join(definitions)})")
-        insert_rows(connection, double_quote(table), len(columns), map(values, file.body()))
+        connection.execute(f"CREATE TABLE {quoted} ({', '.join(definitions)})")
+        connection.executemany(f"INSERT INTO {quoted} VALUES ({placeholders})", map(values, file.body()))
     except sqlite3.Error as error:
         raise UsageError(f"Cannot load {path}: {error}.") from None
     numeric = [double_quote(columns[index].name) for index in marks]
-    if file.ends_in_total and _drop_total(connection, double_quote(table), numeric):
+    if file.ends_in_total and _drop_total(connection, quoted, numeric):
         log.warning("%s: its last row only adds up the others, so it is left out.", path)
     elif file.ends_in_total:
         log.warning("%s: its last row may be a total, which sums would count again.", path)
@@ -63,15 +64,17 @@ def load_csv(connection: sqlite3.Connection, path: Path, encoding: str | None) -
 
 
 def _drop_total(connection: sqlite3.Connection, table: str, numeric_columns: list[str]) -> bool:
-    """Only if one of its numbers is the sum of those above it."""
+    """Delete the last row if one of its numbers is the sum of those above it, and return whether it did."""
     adds_up = [f"abs(2 * {name} - (SELECT sum({name}) FROM {table})) < 0.01" for name in numeric_columns]
     is_last = f"rowid = (SELECT max(rowid) FROM {table})"
     return connection.execute(f"DELETE FROM {table} WHERE {is_last} AND ({' OR '.join(adds_up) or 0})").rowcount > 0
 
 
 class _CsvFile:
+    """A CSV file with its encoding, separator and header found. Its rows are read anew on each pass."""
+
     ends_in_total = False
-    """It is known once `columns` has read the file."""
+    """Whether the last row is labelled as a total. `columns` sets it."""
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         self._path = path
@@ -86,7 +89,7 @@ class _CsvFile:
         self._header = header
 
     def columns(self) -> dict[int, Column]:
-        """Those with a name or a value, by their place."""
+        """Read the file, and return the columns that have a name or a value, by their index."""
         columns = [Column(name) for name in self._header.cells]
         row = self._header
         for row in self.body():
@@ -125,7 +128,10 @@ def _is_one_column(sample: str, separator: str, path: Path) -> bool:
 
 
 def _decimal_mark(columns: list[Column], separator: str) -> Mark | None:
-    """For a column whose own cells allow either. Semicolons are used in countries of both kinds."""
+    """Return the file's decimal mark, for columns whose own cells allow either, or None if it is in doubt.
+
+    Semicolons settle nothing, since countries of both kinds use them.
+    """
     shown = {column.certain_mark for column in columns} - {None}
     if shown:
         return shown.pop() if len(shown) == 1 else None

@@ -1,4 +1,4 @@
-"""What the `sql` tool needs from each kind of database."""
+"""What the `sql` tool needs from each kind of database, and the SQL that all kinds share."""
 
 import re
 from abc import ABC, abstractmethod
@@ -8,32 +8,45 @@ from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.text import digest, shorten
-from forestep.tools.database.sqlite_query import MAX_VALUE_BYTES
+from forestep.tools.database.sqlite_connection import MAX_VALUE_BYTES
 
 READ_ONLY = "the database is read-only, so only SELECT can run"
 NO_SESSION = "each statement is saved by itself; transactions, settings and other files are not available"
+CONNECT_SECONDS = 10
 _MAX_CELL_CHARACTERS = 2000
 _MAX_CATALOGUE_ROWS = 1_000_000
+_HOST = r"(?:\[[^\]@]*\]|[^:@/?#,]*)(?::\d{1,5})?"
+_URL = re.compile(rf"\w+://(?:[^@/?#]*@)?{_HOST}(?:,{_HOST})*(?:[/?][^@#]*)?")
+_NEEDS_SESSION = re.compile(r"\s*(BEGIN|START|COMMIT|END|ROLLBACK|ABORT|SAVEPOINT|RELEASE|SET|USE|LOCK)\b", re.I)
+_QUERY = re.compile(r"[\s(]*(select|with|values|table|show|describe|explain|pragma)\b", re.IGNORECASE)
+_CHANGE = re.compile(r"\b(insert|update|delete|merge|into)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class ResultSet:
+    """The first rows of a query's result, as text."""
+
     columns: list[str]
     rows: list[list[str]]
 
 
 @dataclass
-class Table:
+class TableSchema:
+    """A table or a view, as the model is shown it."""
+
     name: str
-    """As the model should write it."""
+    """The name as the model should write it."""
     quoted: str
     is_view: bool
     columns: list[str] = field(default_factory=list)
-    """Each with its type and what it refers to. Empty if the table cannot be read."""
+    """Each column with its type and what it refers to. Empty if the table cannot be read."""
 
 
 class SQLEngine(ABC):
-    """Each statement gets a connection of its own, so none can leave a setting or a transaction to the next."""
+    """Runs statements on one database.
+
+    Each statement gets a connection of its own, so none can leave a setting or a transaction to the next.
+    """
 
     name: str
     """The dialect of SQL."""
@@ -50,47 +63,31 @@ class SQLEngine(ABC):
 
     @abstractmethod
     def run(self, statement: str, max_rows: int) -> ResultSet | int:
-        """The first rows, or else how many were changed. A `ValueError` is addressed to the model."""
+        """Return the first rows, or else how many were changed. A `ValueError` is addressed to the model."""
 
     @abstractmethod
-    def tables(self) -> list[Table]:
-        """The tables and views, in a fixed order."""
+    def tables(self) -> list[TableSchema]:
+        """Return the tables and views, in a fixed order."""
 
     @abstractmethod
     def fingerprint(self) -> dict[str, Any]:
-        """What tells this data from other data. It is stored with runs, so it holds no password."""
+        """Return what tells this data from other data. It is stored with runs, so it holds no password."""
 
     def select(self, query: str) -> list[list[str]]:
+        """Return the rows of one of our own queries."""
         result = self.run(query, _MAX_CATALOGUE_ROWS)
         return result.rows if isinstance(result, ResultSet) else []
 
     @property
     def timeout_message(self) -> str:
-        return stopped_message("query", self.timeout)
-
-
-def format_row(row: Iterable[object]) -> list[str]:
-    return [shorten(_format_cell(value), _MAX_CELL_CHARACTERS) for value in row]
-
-
-def _format_cell(value: object) -> str:
-    if isinstance(value, str | bytes) and len(value) > MAX_VALUE_BYTES:
-        raise ValueError(f"a value is too big: the limit is {MAX_VALUE_BYTES // 1_000_000} MB")
-    if isinstance(value, bytes):
-        return f"<{len(value)} bytes>"
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    return "NULL" if value is None else str(value)
-
-
-CONNECT_SECONDS = 10
-_HOST = r"(?:\[[^\]@]*\]|[^:@/?#,]*)(?::\d{1,5})?"
-_URL = re.compile(rf"\w+://(?:[^@/?#]*@)?{_HOST}(?:,{_HOST})*(?:[/?][^@#]*)?")
-_NEEDS_SESSION = re.compile(r"\s*(BEGIN|START|COMMIT|END|ROLLBACK|ABORT|SAVEPOINT|RELEASE|SET|USE|LOCK)\b", re.I)
+        return f"the query was stopped after {self.timeout:g} seconds"
 
 
 class ServerEngine(SQLEngine):
-    """It holds no connection, so it can be pickled. No message ever quotes the URL, which holds a password."""
+    """A database on a server.
+
+    It holds no connection, so it can be pickled. No message ever quotes the URL, which holds a password.
+    """
 
     database: str
     address: str
@@ -127,20 +124,31 @@ def bad_url(url: str) -> UsageError:
     )
 
 
-def group_columns(rows: list[list[str]]) -> list[Table]:
-    """Each row is a column: its table's name, that name quoted, the table's kind, and the column's definition."""
-    tables: dict[str, Table] = {}
+def group_columns(rows: list[list[str]]) -> list[TableSchema]:
+    """Build tables from rows of a table's name, that name quoted, the table's kind, and a column's definition."""
+    tables: dict[str, TableSchema] = {}
     for name, quoted, kind, column in rows:
-        tables.setdefault(name, Table(name, quoted, kind == "view")).columns.append(column)
+        tables.setdefault(name, TableSchema(name, quoted, kind == "view")).columns.append(column)
     return list(tables.values())
 
 
-_QUERY = re.compile(r"[\s(]*(select|with|values|table|show|describe|explain|pragma)\b", re.IGNORECASE)
-_CHANGE = re.compile(r"\b(insert|update|delete|merge|into)\b", re.IGNORECASE)
+def format_row(row: Iterable[object]) -> list[str]:
+    """Return a row's cells as the model is shown them. Raises `ValueError` for one that is too big."""
+    return [shorten(_format_cell(value), _MAX_CELL_CHARACTERS) for value in row]
+
+
+def _format_cell(value: object) -> str:
+    if isinstance(value, str | bytes) and len(value) > MAX_VALUE_BYTES:
+        raise ValueError(f"a value is too big: the limit is {MAX_VALUE_BYTES // 1_000_000} MB")
+    if isinstance(value, bytes):
+        return f"<{len(value)} bytes>"
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return "NULL" if value is None else str(value)
 
 
 def is_query(statement: str) -> bool:
-    """Whether a statement only reads, as far as its words tell. On a server, a function that it calls may write."""
+    """Tell from its words whether a statement only reads. On a server, a function that it calls may still write."""
     return bool(_QUERY.match(statement)) and not _CHANGE.search(statement)
 
 
@@ -149,13 +157,9 @@ def double_quote(name: str) -> str:
 
 
 def backtick(name: str) -> str:
-    """Both MySQL and SQLite read backticks, and SQLite never mistakes a name in them for a string."""
+    """Quote a name for MySQL or SQLite. Unlike double quotes, SQLite never mistakes backticks for a string."""
     return "`" + name.replace("`", "``") + "`"
 
 
 def quote_unless_plain(name: str, quote: Callable[[str], str]) -> str:
     return name if re.fullmatch(r"[A-Za-z_]\w*", name) else quote(name)
-
-
-def stopped_message(subject: str, seconds: float) -> str:
-    return f"the {subject} was stopped after {seconds:g} seconds"

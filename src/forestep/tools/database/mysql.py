@@ -1,12 +1,14 @@
-"""A database on a MySQL or MariaDB server."""
+"""Connecting to a MySQL or MariaDB server, and the `sql` tool's engine for one."""
 
+import os
 import re
-from contextlib import closing, suppress
-from dataclasses import replace
-from functools import partial
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 import pymysql
 
@@ -16,14 +18,13 @@ from forestep.tools.database.engine import (
     READ_ONLY,
     ResultSet,
     ServerEngine,
-    Table,
+    TableSchema,
     backtick,
     bad_url,
     format_row,
     group_columns,
     quote_unless_plain,
 )
-from forestep.tools.sql.mysql import deadline, dialect, error_message, offers_tls, read_url
 
 _OPTIONS = ("ssl_ca", "ssl_cert", "ssl_key", "unix_socket")
 _DESCRIBES = re.compile(r"\s*(SHOW\s.*|DESC(RIBE)?\s+[\w.`]+)", re.I | re.DOTALL)
@@ -36,10 +37,98 @@ _FOREIGN_KEYS = """SELECT table_name, column_name, referenced_table_name, refere
 FROM information_schema.key_column_usage WHERE table_schema = DATABASE() AND referenced_table_name IS NOT NULL"""
 
 
-class MySQL(ServerEngine):
-    """A query runs in a read-only transaction, once the server has agreed that it could stand as a subquery.
+@dataclass(frozen=True)
+class Login:
+    """An account on a server."""
 
-    The transaction alone would allow INTO OUTFILE and SET GLOBAL, and one of MariaDB's compound statements can end it.
+    host: str
+    port: int
+    user: str
+    password: str = field(repr=False)
+    skip_tls: bool = False
+    """Preparing for TLS takes longer than most queries, so it is skipped once a server is known to have none."""
+
+    @property
+    def address(self) -> str:
+        return f"{self.host}:{self.port}"
+
+    def with_default_password(self) -> "Login":
+        """Return this login with the password in `MYSQL_PWD`, if the URL gave none."""
+        return replace(self, password=self.password or os.environ.get("MYSQL_PWD", ""))
+
+    def connect(self, **options: Any) -> Any:
+        return pymysql.connect(
+            host=self.host,
+            port=self.port,
+            user=self.user,
+            password=self.password.encode(),
+            ssl_disabled=self.skip_tls,
+            autocommit=True,
+            **options,
+        )
+
+
+class MySQLConnection:
+    """A connection on which each statement is stopped after `timeout` seconds.
+
+    A statement can lift any limit on its own session, so it is stopped from outside: another thread calls `kill` with
+    the connection's id.
+    """
+
+    def __init__(self, driver: Any, timeout: float, kill: Callable[[int], None]) -> None:
+        self.driver = driver
+        self._timeout = timeout
+        self._kill = kill
+
+    @contextmanager
+    def cursor(self) -> Iterator[Any]:
+        """Yield a cursor that streams rows. If the block overruns, close the connection and raise `TimeoutError`."""
+        timed_out = threading.Event()
+
+        def expire() -> None:
+            timed_out.set()
+            self._kill(self.driver.thread_id())
+
+        timer = threading.Timer(self._timeout, expire)
+        timer.daemon = True
+        timer.start()
+        try:
+            with self.driver.cursor(pymysql.cursors.SSCursor) as cursor:
+                yield cursor
+        except pymysql.Error:
+            if not timed_out.is_set():
+                raise
+        finally:
+            timer.cancel()
+            if not timed_out.is_set():
+                timer.join()  # It may be just expiring, and must not kill the next statement instead.
+            if timed_out.is_set():
+                self.close()
+        if timed_out.is_set():
+            raise TimeoutError
+
+    def fetch(self, statement: str, max_rows: int) -> list[tuple[object, ...]]:
+        """Run a statement, commit, and return its first rows. Raises `TimeoutError` or `ValueError`."""
+        try:
+            with self.cursor() as cursor:
+                cursor.execute(statement)
+                rows = list(cursor.fetchmany(max_rows))
+                cursor.close()
+                self.driver.commit()
+        except (pymysql.Error, RuntimeError, ValueError) as error:
+            raise ValueError(error_message(error)) from None
+        return rows
+
+    def close(self) -> None:
+        if self.driver.open:
+            self.driver.close()
+
+
+class MySQL(ServerEngine):
+    """A database on a MySQL or MariaDB server.
+
+    A query runs in a read-only transaction, once the server has agreed that it could stand as a subquery. The
+    transaction alone would allow INTO OUTFILE and SET GLOBAL, and one of MariaDB's compound statements can end it.
     """
 
     name = "MySQL"
@@ -59,7 +148,7 @@ class MySQL(ServerEngine):
             if not offers_tls(connection) and "ssl_ca" not in self._options:
                 self._login = replace(self._login, skip_tls=True)
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TableSchema]:
         views = {name for name, kind in self.select(_TABLES) if kind == "VIEW"}
         references = {}
         for table, column, target_table, target_column in self.select(_FOREIGN_KEYS):
@@ -72,19 +161,19 @@ class MySQL(ServerEngine):
         return group_columns(columns)
 
     def execute(self, statement: str, max_rows: int) -> ResultSet | int:
-        connection = self._connect()
-        with deadline(self.timeout, partial(self._kill_query, connection), wait_for_kill=False) as timed_out:
-            try:
-                with closing(connection), connection.cursor(pymysql.cursors.SSCursor) as cursor:
-                    result = self._query(cursor, statement, max_rows)
-            except pymysql.Error as error:
-                if not self.writable and error.args[0] in (_IN_READ_ONLY_TRANSACTION, _CANNOT_BE_PREPARED):
-                    raise ValueError(READ_ONLY) from None
-                if timed_out.is_set():
-                    raise ValueError(self.timeout_message) from None
-                raise ValueError(error_message(error)) from None
-        if timed_out.is_set() and isinstance(result, ResultSet):  # Some functions return as usual when stopped.
-            raise ValueError(self.timeout_message)
+        connection = MySQLConnection(self._connect(), self.timeout, self._kill_query)
+        result = None
+        try:
+            with closing(connection), connection.cursor() as cursor:
+                result = self._query(cursor, statement, max_rows)
+        except pymysql.Error as error:
+            if not self.writable and error.args[0] in (_IN_READ_ONLY_TRANSACTION, _CANNOT_BE_PREPARED):
+                raise ValueError(READ_ONLY) from None
+            raise ValueError(error_message(error)) from None
+        except TimeoutError:
+            # A write that ended has happened. Rows may be wrong, since some functions return as usual when stopped.
+            if not isinstance(result, int):
+                raise ValueError(self.timeout_message) from None
         return result
 
     def _query(self, cursor: Any, statement: str, max_rows: int) -> ResultSet | int:
@@ -97,9 +186,9 @@ class MySQL(ServerEngine):
         columns = [column[0] for column in cursor.description]
         return ResultSet(columns, [format_row(row) for row in islice(cursor, max_rows)])
 
-    def _kill_query(self, connection: Any) -> None:
+    def _kill_query(self, connection_id: int) -> None:
         with suppress(ValueError, pymysql.Error), closing(self._connect()) as other:
-            other.cursor().execute("KILL QUERY %s", [connection.thread_id()])
+            other.cursor().execute("KILL QUERY %s", [connection_id])
 
     def _connect(self) -> Any:
         try:
@@ -115,7 +204,7 @@ class MySQL(ServerEngine):
 
 
 def _enforce_read_only(cursor: Any, statement: str) -> None:
-    """The permission rules."""
+    """Make the session read-only, and refuse a statement that neither describes nor queries."""
     cursor.execute("SET SESSION TRANSACTION READ ONLY")
     cursor.execute("START TRANSACTION READ ONLY")
     if not _DESCRIBES.fullmatch(statement):
@@ -123,7 +212,10 @@ def _enforce_read_only(cursor: Any, statement: str) -> None:
 
 
 def _require_query(cursor: Any, statement: str) -> None:
-    """Preparing runs nothing. Text that parses both alone and in brackets cannot have closed those brackets early."""
+    """Refuse a statement that could not stand as a subquery.
+
+    Preparing runs nothing. Text that parses both alone and in brackets cannot have closed those brackets early.
+    """
     cursor.execute("PREPARE alone FROM %s", [statement])
     try:
         cursor.execute("PREPARE inside FROM %s", [f"SELECT EXISTS ({statement}\n)"])
@@ -143,3 +235,27 @@ def _read_options(query_string: str) -> dict[str, Any]:
 
 def _shown_name(name: str) -> str:
     return quote_unless_plain(name, backtick)
+
+
+def read_url(url: str, refusal: Exception) -> tuple[Login, SplitResult]:
+    """Return a URL's login and all its parts, or raise `refusal`, since urllib's errors may quote the password."""
+    try:
+        parts = urlsplit(url)
+        port = parts.port or 3306
+    except ValueError:
+        raise refusal from None
+    if not parts.hostname or not parts.username:
+        raise refusal
+    return Login(parts.hostname, port, unquote(parts.username), unquote(parts.password or "")), parts
+
+
+def offers_tls(connection: Any) -> bool:
+    return bool(connection.server_capabilities & pymysql.constants.CLIENT.SSL)
+
+
+def dialect(server_version: str) -> str:
+    return "MariaDB" if "MariaDB" in server_version else "MySQL"
+
+
+def error_message(error: Exception) -> str:
+    return str(error.args[-1]) if error.args else type(error).__name__

@@ -1,4 +1,4 @@
-"""A database on a PostgreSQL server."""
+"""The `sql` tool's engine for PostgreSQL."""
 
 import math
 from itertools import islice
@@ -16,7 +16,7 @@ from forestep.tools.database.engine import (
     READ_ONLY,
     ResultSet,
     ServerEngine,
-    Table,
+    TableSchema,
     bad_url,
     format_row,
     group_columns,
@@ -39,9 +39,10 @@ ORDER BY NOT pg_table_is_visible(t.oid), s.nspname, t.relname, c.attnum
 
 
 class PostgreSQL(ServerEngine):
-    """A query runs as a cursor, which the server allows only for a SELECT, in a read-only transaction.
+    """A database on a PostgreSQL server.
 
-    The transaction has run a query already, after which the server refuses to make it writable. It is never committed.
+    A query runs as a cursor, which the server allows only for a SELECT, in a read-only transaction. The transaction
+    has run a query already, after which the server refuses to make it writable. It is never committed.
     """
 
     name = "PostgreSQL"
@@ -56,7 +57,7 @@ class PostgreSQL(ServerEngine):
         self.database = self._login.get("dbname", "")
         self.address = f"{self._login.get('host', 'the default host')}:{self._login.get('port', 5432)}"
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TableSchema]:
         return group_columns(self.select(_COLUMNS))
 
     def execute(self, statement: str, max_rows: int) -> ResultSet | int:

@@ -1,4 +1,4 @@
-"""A SQLite file, or CSV files loaded into a temporary one."""
+"""The `sql` tool's engine for SQLite and CSV files."""
 
 import hashlib
 import marshal
@@ -13,24 +13,30 @@ from subprocess import DEVNULL, PIPE, Popen
 from typing import IO, Any
 
 from forestep.core.errors import SQLITE_DISK_FULL, Abort, UsageError, explain
-from forestep.tools.database import csv_tables, sqlite_query
+from forestep.core.text import shorten
+from forestep.tools.database import csv_tables, sqlite_connection
 from forestep.tools.database.engine import (
     NO_SESSION,
     READ_ONLY,
     ResultSet,
     SQLEngine,
-    Table,
+    TableSchema,
     double_quote,
     format_row,
     quote_unless_plain,
 )
-from forestep.tools.sql.sqlite import connect, set_deadline
+from forestep.tools.database.sqlite_connection import SQLiteConnection, connect, set_deadline
 
 MAX_TRAVELLING_MB = 500
+_SHOWN_ROWS = 5
+_MAX_ROW_CHARACTERS = 300
 
 
 class SQLite(SQLEngine):
-    """Pickling one takes its data along, and unpickling puts that in a temporary file."""
+    """A SQLite file, or CSV files loaded into a temporary one.
+
+    Pickling it takes its data along, and unpickling puts that in a temporary file.
+    """
 
     name = "SQLite"
     _folder: tempfile.TemporaryDirectory[str] | None = None
@@ -58,7 +64,7 @@ class SQLite(SQLEngine):
         return self._folder is not None
 
     def run(self, statement: str, max_rows: int) -> ResultSet | int:
-        command = [sys.executable, "-I", "-S", sqlite_query.__file__]
+        command = [sys.executable, "-I", "-S", sqlite_connection.__file__]
         started = time.monotonic()
         # In a session of its own, Ctrl-C does not stop a write of which the journal would then know nothing.
         with Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, start_new_session=True) as process:
@@ -72,7 +78,7 @@ class SQLite(SQLEngine):
                 raise ValueError(self.timeout_message if is_late else "the query's process was ended") from None
 
     def _read_answer(self, output: IO[bytes]) -> ResultSet | int:
-        """Each value is shortened as it arrives, so that long ones are never all in memory."""
+        """Read the process's messages, shortening each value as it comes, so long ones are never all in memory."""
         result: ResultSet | int = 0
         while True:
             match marshal.load(output), result:
@@ -90,21 +96,20 @@ class SQLite(SQLEngine):
                     return result
 
     def select(self, query: str) -> list[list[str]]:
-        """Our own queries need no process."""
+        """Return the rows of one of our own queries, which need no process of their own."""
         try:
-            with closing(self._connect()) as connection:
-                connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, sqlite_query.MAX_VALUE_BYTES)
-                set_deadline(connection, self.timeout, check_every=1000)
-                return [format_row(row) for row in connection.execute(query)]
+            connection = SQLiteConnection(self._connect(), self.timeout)
+            with closing(connection), connection.execute(query) as rows:
+                return [format_row(row) for row in rows]
         except sqlite3.Error as error:
             raise ValueError(str(error)) from None
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TableSchema]:
         query = "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
         try:
             with closing(self._connect()) as connection:
                 return [
-                    Table(_shown_name(name), double_quote(name), kind == "view", _columns(connection, name))
+                    TableSchema(_shown_name(name), double_quote(name), kind == "view", _columns(connection, name))
                     for name, kind in connection.execute(query).fetchall()
                 ]
         except sqlite3.Error as error:
@@ -113,12 +118,11 @@ class SQLite(SQLEngine):
             ) from None
 
     def contents(self) -> Iterator[tuple[str, list[str], list[tuple[Any, ...]]]]:
-        """Each table's name, columns and rows. A virtual table is read, and not the index that it keeps in others."""
-        query = "SELECT name, type FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+        """Yield each table's name, columns and rows, leaving out the tables that hold a virtual table's index."""
         with closing(self._connect()) as connection:
             listed = connection.execute("PRAGMA table_list").fetchall()
             indexes = {name for _, name, kind, *_ in listed if kind == "shadow"}
-            for name, _ in connection.execute(query).fetchall():
+            for name in _definitions(connection, "main"):
                 if name not in indexes and _columns(connection, name):
                     cursor = connection.execute(f"SELECT * FROM {double_quote(name)}")
                     yield name, [column[0] for column in cursor.description], cursor.fetchall()
@@ -146,6 +150,17 @@ class SQLite(SQLEngine):
     def delete_copy(self) -> None:
         if self._is_copy and self._folder:
             self._folder.cleanup()
+
+    def changes_in(self, copy: "SQLite") -> str:
+        """Describe how a copy differs from this database, for the preview of a write."""
+        with closing(connect(f"{self.file.as_uri()}?mode=ro", self.timeout)) as connection:
+            set_deadline(connection, self.timeout)
+            try:
+                connection.execute("ATTACH ? AS changed", [f"{copy.file.as_uri()}?mode=ro"])
+                lines = list(_changes(connection))
+            except sqlite3.Error as error:  # The statement itself worked.
+                return f"The changes cannot be listed: {error}."
+        return "\n".join(lines) or "No value differs from before."
 
     def content_digest(self) -> str:
         logs = [source.with_name(f"{source.name}-wal") for source in self.sources]
@@ -190,7 +205,7 @@ class SQLite(SQLEngine):
 
 
 def _no_room(error: Exception) -> Abort:
-    """The machine's trouble must not be scored as the agent's."""
+    """Return the error that stops a run on a full disk, which must not be scored as the agent's failure."""
     return Abort(
         f"Cannot keep a temporary copy of the database ({explain(error)}). "
         "Free some space, or set TMPDIR to another disk, and run the same command again."
@@ -237,3 +252,32 @@ def _shown_name(name: str) -> str:
 def _file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:8]
+
+
+def _changes(connection: sqlite3.Connection) -> Iterator[str]:
+    old = _definitions(connection, "main")
+    new = _definitions(connection, "changed")
+    for table in old | new:
+        if table not in new:
+            yield f"The table {table} is gone."
+        elif old.get(table) != new[table]:
+            yield f"The table {table} is now: {new[table]}"
+        else:
+            yield from _rows_only_in(connection, table, "main", "changed", label="Old")
+            yield from _rows_only_in(connection, table, "changed", "main", label="New")
+
+
+def _definitions(connection: sqlite3.Connection, schema: str) -> dict[str, str]:
+    """Return the CREATE statement of each table, by its name."""
+    query = f"SELECT name, sql FROM {schema}.sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+    return dict(connection.execute(query).fetchall())
+
+
+def _rows_only_in(connection: sqlite3.Connection, table: str, schema: str, other: str, label: str) -> Iterator[str]:
+    name = double_quote(table)
+    query = f"SELECT * FROM {schema}.{name} EXCEPT SELECT * FROM {other}.{name} LIMIT {_SHOWN_ROWS + 1}"
+    rows = connection.execute(query).fetchall()
+    for row in rows[:_SHOWN_ROWS]:
+        yield f"{label} row of {table}: {shorten(' | '.join(format_row(row)), _MAX_ROW_CHARACTERS)}"
+    if len(rows) > _SHOWN_ROWS:
+        yield f"There are more {label.lower()} rows of {table}."

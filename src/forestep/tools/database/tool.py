@@ -4,14 +4,13 @@ import copy
 import os
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from typing import Any
 
 from forestep.core.errors import UsageError, require
 from forestep.core.prompts import render, transcripts
 from forestep.core.text import shorten
-from forestep.tools.database.changes import describe_changes
-from forestep.tools.database.engine import SQLEngine, Table, is_query
-from forestep.tools.database.near_names import is_about_a_name, with_near_names
+from forestep.tools.database.engine import SQLEngine, TableSchema, is_query
 from forestep.tools.database.sqlite import SQLite
 from forestep.tools.function import Tool
 
@@ -19,6 +18,15 @@ _MAX_TABLES = 200
 _MAX_SAMPLED_TABLES = 50
 _SAMPLE_ROWS = 2
 _MAX_PREVIEWED_MB = 500
+_SUGGESTED_NAMES = 3
+# In the words of SQLite, PostgreSQL and MySQL.
+_UNKNOWN_TABLE = re.compile(
+    r"""no such table: (.+)|(?<!of )relation "(.+?)" does not exist|Table '(.+?)' doesn't exist"""
+)
+_UNKNOWN_COLUMN = re.compile(
+    r"""(?:no such column:|no column named) (.+)|column (\S+) .*does not exist|Unknown column '(.+?)'"""
+)
+_COLUMN_NAME = re.compile(r'"[^"]+"|`[^`]+`|\S+')
 
 
 class Database(Tool):
@@ -70,8 +78,8 @@ class Database(Tool):
         try:
             result = self.engine.run(query, self.max_rows + 1)
         except ValueError as error:
-            if is_about_a_name(str(error)):
-                raise ValueError(with_near_names(str(error), self.engine.tables())) from None
+            if names := self._nearest_names(str(error)):
+                raise ValueError(f"{str(error).rstrip('.')}. The nearest names are {', '.join(names)}") from None
             raise
         if isinstance(result, int):
             return f"Done. Rows changed: {result}."
@@ -97,18 +105,18 @@ class Database(Tool):
         assert isinstance(self.engine, SQLite) and isinstance(trial.engine, SQLite)
         try:
             result = trial.sql(query)
-            changes = describe_changes(self.engine.file, trial.engine.file, self.engine.timeout)
+            changes = self.engine.changes_in(trial.engine)
         finally:
             trial.delete_copy()
         return f"{result}\n{changes}"
 
     def contents(self) -> Iterator[tuple[str, list[str], list[tuple[Any, ...]]]]:
-        """Each table's name, columns and rows. Nothing for a database on a server."""
+        """Yield each table's name, columns and rows. A database on a server yields nothing."""
         if isinstance(self.engine, SQLite):
             yield from self.engine.contents()
 
     def copy(self) -> "Database":
-        """The same tool on a temporary copy of the data."""
+        """Return the same tool on a temporary copy of the data."""
         if not isinstance(self.engine, SQLite):
             raise UsageError("A database on a server cannot be copied.")
         duplicate = copy.copy(self)
@@ -117,15 +125,27 @@ class Database(Tool):
         return duplicate
 
     def delete_copy(self) -> None:
-        """Free the disk of one that `copy` made, without waiting for it to be garbage."""
+        """Delete the data of a database that `copy` made, without waiting for the garbage collector."""
         if isinstance(self.engine, SQLite):
             self.engine.delete_copy()
 
     def content_digest(self) -> str:
-        """Of the files that it was opened from. Empty for a database on a server."""
+        """Return a digest of the files that the database was opened from, or nothing for a server."""
         return self.engine.content_digest() if isinstance(self.engine, SQLite) else ""
 
-    def _describe(self, tables: list[Table]) -> str:
+    def _nearest_names(self, error: str) -> list[str]:
+        """Return the real names most like the unknown table or column that an error names, if it names one."""
+        if unknown := _UNKNOWN_COLUMN.search(error):
+            names = [name for table in self.engine.tables() for name in _columns_of(table)]
+        elif unknown := _UNKNOWN_TABLE.search(error):
+            names = [table.name for table in self.engine.tables()]
+        else:
+            return []
+        written = _last_part("".join(unknown.groups(default=""))[:100])
+        names.sort(key=lambda name: -SequenceMatcher(None, written, _last_part(name)).ratio())
+        return names[:_SUGGESTED_NAMES]
+
+    def _describe(self, tables: list[TableSchema]) -> str:
         sampled = len(tables) <= _MAX_SAMPLED_TABLES
         shown = []
         for table in tables[:_MAX_TABLES]:
@@ -135,7 +155,7 @@ class Database(Tool):
         facts = {"sampled": sampled, "shown": shown, "total": len(tables), "notes": self.engine.notes}
         return render("tools/database/instructions", writable=not self.read_only, **facts)
 
-    def _first_rows(self, table: Table) -> list[str]:
+    def _first_rows(self, table: TableSchema) -> list[str]:
         if table.is_view or not table.columns:
             return []
         try:
@@ -151,7 +171,7 @@ def _one_line(row: list[str]) -> str:
 
 
 def _is_url(source: str) -> bool:
-    """Whatever may hold a password must not be taken for a path, since errors quote paths."""
+    """Tell whether a source may hold a password, and so must not be taken for a path, which errors quote."""
     return bool(re.search(r"://|password=|:[^/\\]+@", source)) and not os.path.lexists(source)
 
 
@@ -173,3 +193,11 @@ def _open_engine(sources: list[str], writable: bool, timeout: float, encoding: s
 
             return MySQL(f"mysql://{rest}", writable, timeout)
     raise UsageError("A database's URL must begin with postgresql:// or mysql://. For a SQLite file, give its path.")
+
+
+def _columns_of(table: TableSchema) -> list[str]:
+    return [f"{table.name}.{_COLUMN_NAME.findall(column)[0]}" for column in table.columns]
+
+
+def _last_part(name: str) -> str:
+    return name.rpartition(".")[2].strip('"`').lower()

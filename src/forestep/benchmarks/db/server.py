@@ -2,25 +2,24 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import pymysql
 
-from forestep.benchmarks.db.engine import Engine, Rows, Scratch, StatementError, Table
+from forestep.benchmarks.db.scratch import ScratchDatabase, TaskTable
 from forestep.core.errors import Abort, UsageError
 from forestep.tools.database.engine import backtick
-from forestep.tools.sql.mysql import deadline, dialect, error_message, offers_tls, read_url
+from forestep.tools.database.mysql import MySQLConnection, dialect, error_message, offers_tls, read_url
 
 _RIGHTS = "SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER, INDEX, CREATE TEMPORARY TABLES, CREATE VIEW, SHOW VIEW"
-"""The permission rules. FILE is left out, and so are events and routines, which could outlast their statement."""
+"""What the model may do. FILE is left out, and so are events and routines, which could outlast their statement."""
 _REPLY_SECONDS = 60
 
 
-class MySQL(Engine):
-    """Making one checks that the server can be reached. No message ever quotes the URL: it holds a password."""
+class ScratchServer:
+    """A server that has been reached with the user's account. No message quotes its URL, which holds a password."""
 
     def __init__(self, url: str) -> None:
         bad_url = UsageError(
@@ -37,14 +36,15 @@ class MySQL(Engine):
                 version, self.client_host = cursor.fetchone()
         except Abort as error:
             raise UsageError(str(error)) from None
-        self.name = dialect(version)
+        self.dialect = dialect(version)
 
-    def open(self, table: Table, seconds: float) -> Scratch:
+    def create(self, table: TaskTable, seconds: float) -> ScratchDatabase:
+        """Make a database with the table in it, where no statement runs for longer than `seconds`."""
         return _OnServer(self, table, seconds)
 
     @contextmanager
     def admin_cursor(self) -> Iterator[Any]:
-        """A cursor of the user's own account. A failure here is not the model's, so it stops the run unscored."""
+        """Yield a cursor of the user's own account. A failure is not the model's, so it stops the run unscored."""
         try:
             with self.login.connect(read_timeout=_REPLY_SECONDS) as connection, connection.cursor() as cursor:
                 yield cursor
@@ -55,14 +55,16 @@ class MySQL(Engine):
             ) from None
 
 
-class _OnServer(Scratch):
-    def __init__(self, server: MySQL, table: Table, seconds: float) -> None:
+class _OnServer:
+    """A throwaway database, and the throwaway user as whom the model's statements run."""
+
+    def __init__(self, server: ScratchServer, table: TaskTable, seconds: float) -> None:
         self._server = server
         self._table = table
         self._seconds = seconds
         self._name = f"forestep{secrets.token_hex(8)}"  # GRANT would read an underscore as a wildcard.
         self._account = (self._name, server.client_host)
-        self._connection: Any = None
+        self._connection: MySQLConnection | None = None
         try:
             self._create()
         except Abort:
@@ -82,49 +84,37 @@ class _OnServer(Scratch):
             cursor.execute("CREATE USER %s@%s IDENTIFIED BY %s", (*self._account, _random_password()))
             cursor.execute(f"GRANT {_RIGHTS} ON {self._name}.* TO %s@%s", self._account)
 
-    def run(self, statement: str, most_rows: int) -> Rows:
-        connection = self._ensure_connection()
-        with deadline(self._seconds, partial(self._kill, connection), wait_for_kill=True) as timed_out:
-            try:
-                with closing(connection.cursor(pymysql.cursors.SSCursor)) as cursor:
-                    cursor.execute(statement)
-                    rows = [tuple(map(self._hide_random_name, row)) for row in cursor.fetchmany(most_rows)]
-                connection.commit()
-            except (pymysql.Error, RuntimeError, ValueError) as error:
-                if not timed_out.is_set():
-                    raise StatementError(self._hide_random_name(error_message(error))) from None
-        if timed_out.is_set():
-            self._disconnect()
-            raise StatementError.timed_out(self._seconds)
-        return rows
+    def fetch(self, statement: str, max_rows: int) -> list[tuple[object, ...]]:
+        if not (self._connection and self._connection.driver.open):
+            self._connection = self._connect()
+        try:
+            rows = self._connection.fetch(statement, max_rows)
+        except ValueError as error:
+            raise ValueError(self._hide_random_name(str(error))) from None
+        return [tuple(map(self._hide_random_name, row)) for row in rows]
 
     def close(self) -> None:
-        self._disconnect()
+        if self._connection:
+            self._connection.close()
         with self._server.admin_cursor() as cursor:
             cursor.execute(f"DROP DATABASE IF EXISTS {self._name}")
             cursor.execute("DROP USER IF EXISTS %s@%s", self._account)
 
-    def _kill(self, connection: Any) -> None:
+    def _kill(self, connection_id: int) -> None:
         with suppress(Abort), self._server.admin_cursor() as cursor:
-            cursor.execute("KILL CONNECTION %s", [connection.thread_id()])
+            cursor.execute("KILL CONNECTION %s", [connection_id])
 
-    def _ensure_connection(self) -> Any:
-        if self._connection and self._connection.open:
-            return self._connection
+    def _connect(self) -> MySQLConnection:
         login = replace(self._server.login, user=self._name, password=_random_password())
         with self._server.admin_cursor() as cursor:  # The model may have changed its own password.
             cursor.execute("ALTER USER %s@%s IDENTIFIED BY %s", (*self._account, login.password))
-            self._connection = login.connect(read_timeout=self._seconds + _REPLY_SECONDS)
+            driver = login.connect(read_timeout=self._seconds + _REPLY_SECONDS)
         with suppress(pymysql.OperationalError):  # It may also have dropped its database.
-            self._connection.select_db(self._name)
-        return self._connection
-
-    def _disconnect(self) -> None:
-        if self._connection and self._connection.open:
-            self._connection.close()
+            driver.select_db(self._name)
+        return MySQLConnection(driver, self._seconds, self._kill)
 
     def _hide_random_name(self, value: Any) -> Any:
-        """A random name in an observation would keep a replay, or a resumed episode, from matching."""
+        """Replace the database's random name, which would keep a replay or a resumed episode from matching."""
         return value.replace(self._name, self._table.name) if isinstance(value, str) else value
 
 
