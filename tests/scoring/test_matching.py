@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from forestep.core.errors import UsageError
 from forestep.scoring import math_worker
-from forestep.scoring.matching import MATCHERS, Match, check_expected
+from forestep.scoring.matching import MATCHERS, check_expected
+from forestep.scoring.score import Match
 
 auto = MATCHERS["auto"]
 math = MATCHERS["math"]

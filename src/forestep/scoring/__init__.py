@@ -1,1 +1,1 @@
-"""How an episode ended in, its score out."""
+"""A finished episode in, its score out."""

@@ -1,4 +1,4 @@
-"""math-verify in a process of its own: a thread cannot be stopped in the middle of 9^{9^{9^9}}."""
+"""Running math-verify in a process of its own, since a thread cannot be stopped in the middle of 9^{9^{9^9}}."""
 
 import atexit
 import contextlib
@@ -22,6 +22,8 @@ def equal(gold: str, formula: str) -> bool | None:
 
 
 class _Verifier:
+    """The worker process. It is started when it is first needed, and again after a comparison has overrun."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[str] | None = None
@@ -74,7 +76,7 @@ class _Verifier:
 
 @functools.cache
 def _verifier(pid: int) -> _Verifier:
-    """One for each process: a forked child must not share its parent's pipes."""
+    """Return the verifier of the process with this id. A forked child must not share its parent's pipes."""
     return _Verifier()
 
 

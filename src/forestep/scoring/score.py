@@ -1,4 +1,4 @@
-"""What a scorer gives."""
+"""An episode's score, and the verdict on one answer that a score is often made from."""
 
 from dataclasses import KW_ONLY, dataclass
 
@@ -7,6 +7,8 @@ from forestep.core.task import Shortfall
 
 @dataclass(frozen=True, slots=True)
 class Score:
+    """How well an episode did. A scorer function may return one in place of a bare number."""
+
     value: float | None
     """From 0 to 1. `None` leaves the episode out of the score."""
     reason: str | None = None
@@ -16,6 +18,38 @@ class Score:
     """The part of the answer that was compared, or a judge's reason."""
     warning: str | None = None
     unsure: bool = False
-    """The scorer could not tell, and no judge decided. The value is then 0."""
+    """Whether the scorer could not tell, and no judge decided. The value is then 0."""
     shortfall: Shortfall | None = None
     """What a built-in scorer's `reason` says, as data."""
+
+
+@dataclass(frozen=True)
+class Match:
+    """The verdict of comparing an answer with the expected one: right, wrong or unsure."""
+
+    correct: bool
+    extracted: str | None
+    """The part of the answer that was compared with the expected value, or None if it held nothing to compare."""
+    unsure: bool = False
+    """Whether the answer is neither a clear match nor a clear mismatch. It is then not `correct`."""
+
+    @property
+    def is_wrong(self) -> bool:
+        return not self.correct and not self.unsure
+
+
+def right(extracted: str | None) -> Match:
+    return Match(True, extracted or None)
+
+
+def wrong(extracted: str | None) -> Match:
+    return Match(False, extracted or None)
+
+
+def unsure(extracted: str | None) -> Match:
+    return Match(False, extracted or None, unsure=True)
+
+
+def best(matches: list[Match]) -> Match:
+    """Return the best match: right before unsure before wrong, and the first among equals."""
+    return max(matches, key=lambda match: (match.correct, match.unsure))

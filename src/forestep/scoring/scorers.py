@@ -18,9 +18,8 @@ from forestep.core.text import sanitize
 from forestep.environments.with_tools import EnvironmentWithTools
 from forestep.models.session import ModelSession
 from forestep.policy import review
-from forestep.scoring.match import Match, best
 from forestep.scoring.matching import MATCHERS, check_expected
-from forestep.scoring.score import Score
+from forestep.scoring.score import Match, Score, best
 from forestep.search.episode import Episode
 from forestep.tools.function import Tool
 
@@ -29,11 +28,13 @@ _NOT_ACCEPTED = Shortfall("answer")
 
 
 class Scorer(ABC):
+    """Scores a finished episode. `judge` is the model that it may ask."""
+
     name: str
     calls = 0
     """The most calls to the judge for one episode."""
     heeds_expected_calls = True
-    """Whether a task's `expected_calls` must hold besides. The user's own function decides alone."""
+    """Whether a task's `expected_calls` must hold besides. They need not for the user's own function."""
 
     def check(self, task: Task) -> None:
         """Raise `UsageError` if the task cannot be scored."""
@@ -51,14 +52,14 @@ class PathScorer(Scorer):
 
     @abstractmethod
     async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
-        """`path` runs from the task's own step to the last."""
+        """Score the steps from the task's own to the last."""
 
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
         return await self.score_path(task, episode.graph.path(last), judge)
 
 
-class Matcher(PathScorer):
-    """With `has_judge`, the answers that it is unsure of go to the judge, and no others."""
+class AnswerScorer(PathScorer):
+    """Compares the answer with the expected one. With `has_judge`, a judge decides where the matcher is unsure."""
 
     def __init__(self, name: str, *, has_judge: bool = False) -> None:
         self.name = name
@@ -99,6 +100,8 @@ class Matcher(PathScorer):
 
 
 class Judge(PathScorer):
+    """Asks a model whether the answer agrees with the expected one."""
+
     name = "judge"
     calls = 1
 
@@ -116,12 +119,12 @@ class Judge(PathScorer):
 
 
 class Success(PathScorer):
-    """The environment's own word. Where it has none, the answer is matched against the expected one."""
+    """Takes the environment's verdict. Where it gives none, the answer is matched against the expected one."""
 
     name = "environment"
 
     def __init__(self, *, has_judge: bool = False) -> None:
-        self._matcher = Matcher("auto", has_judge=has_judge)
+        self._matcher = AnswerScorer("auto", has_judge=has_judge)
         self.calls = self._matcher.calls
 
     def check(self, task: Task) -> None:
@@ -139,7 +142,7 @@ class Success(PathScorer):
 
 
 class Function(PathScorer):
-    """The user's own. It also sees episodes that gave no answer, since the final state may be what counts."""
+    """Calls the user's function, even for an episode with no answer, since the final state may be what counts."""
 
     heeds_expected_calls = False
 
@@ -167,7 +170,7 @@ class Function(PathScorer):
         )
 
     async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
-        """Only for a function that wants neither `environment` nor `tools`."""
+        """Score a stored path. The function must want neither `environment` nor `tools`."""
         return await self._call(task, path[-1], answer=path[-1].answer, steps=path[1:])
 
     async def _call(self, task: Task, last: Step, **offered: Any) -> Score:
@@ -189,7 +192,7 @@ class Function(PathScorer):
 
 
 def _answers(task: Task, path: list[Step]) -> list[str]:
-    """The last answer. A simulated user may talk on once it is answered, so there the earlier ones follow."""
+    """Return the last answer, and then the earlier ones if a simulated user may have talked on after the right one."""
     if path[-1].answer is None:
         return []
     answers = [path[-1].answer]
@@ -201,7 +204,7 @@ def _answers(task: Task, path: list[Step]) -> list[str]:
 
 
 def _as_asked(task: Task, path: list[Step]) -> Task:
-    """In a conversation, the question is all that the user said."""
+    """Return the task with all that the user said in the conversation as its question."""
     later = [step.text for step in path[1:] if step.kind == "task"]
     return replace(task, question="\n".join([task.question, *later]))
 
@@ -221,7 +224,7 @@ def _right_answers(task: Task) -> list[str]:
 
 
 async def _ask_judge(task: Task, answer: str, judge: ModelSession) -> Score:
-    """Unsure if the judge's reply holds no verdict."""
+    """Ask the judge whether the answer is right. The score is unsure if its reply holds no verdict."""
     prompt = render(
         "scoring/grade", question=task.question, expected=task.answer, alternatives=task.alternatives, answer=answer
     )
@@ -243,7 +246,7 @@ NAMES = (*MATCHERS, Judge.name, Success.name)
 def choose_scorer(
     scorer: str | Scorer | Callable[..., Any], tasks: Sequence[Task], *, has_judge: bool = False
 ) -> Scorer:
-    """`has_judge` says that the user named a judge model."""
+    """Return the scorer, having checked that it can score every task, and that it uses a judge if one is named."""
     chosen = _as_scorer(scorer, has_judge)
     if has_judge and not chosen.calls:
         raise UsageError(f"The scorer {chosen.name} never asks a judge. Leave out the judge model.")
@@ -263,7 +266,7 @@ def _as_scorer(scorer: str | Scorer | Callable[..., Any], has_judge: bool) -> Sc
     if not isinstance(scorer, str):
         return Function(scorer)
     if scorer in MATCHERS:
-        return Matcher(scorer, has_judge=has_judge)
+        return AnswerScorer(scorer, has_judge=has_judge)
     if scorer == Judge.name:
         return Judge()
     if scorer == Success.name:

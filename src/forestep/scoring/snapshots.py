@@ -15,13 +15,13 @@ from forestep.environments.toolbox import Toolbox
 from forestep.tools.database.tool import Database
 
 _DIGITS = 12
-"""Of a float, so that sums in another order are equal."""
+"""How many digits of a float are compared, so that sums in another order are equal."""
 _DEEPEST = 100
 
 
 class Fact(NamedTuple):
     place: str
-    """Such as `orders.118.status`, or the name of a table."""
+    """Where the state has the value, such as `orders.118.status` or a table."""
     value: str
 
 
@@ -33,7 +33,7 @@ def state_hook(state: Callable[..., Any]) -> Hook:
 
 
 async def take_snapshot(toolbox: Toolbox, state: Callable[..., Any] | None) -> Snapshot:
-    """Of the episode's own databases, and of what `state` returns."""
+    """Return the facts of the episode's own databases, and of what the user's `state` function returns."""
     facts: set[Fact] = set()
     for tool in toolbox.own_writers:
         if isinstance(tool, Database):
@@ -47,7 +47,7 @@ async def take_snapshot(toolbox: Toolbox, state: Callable[..., Any] | None) -> S
 
 
 def _database_facts(database: Database) -> list[Fact]:
-    """The order of rows does not count, but a repeated row does."""
+    """Return a fact for each table and row. The order of rows does not count, but a repeated row does."""
     facts = []
     for table, columns, rows in database.contents():
         facts.append(Fact(f"the columns of {table}", ", ".join(columns)))
@@ -58,7 +58,7 @@ def _database_facts(database: Database) -> list[Fact]:
 
 
 def _facts(value: Any, path: tuple[str, ...]) -> Iterator[Fact]:
-    """The order of a list counts. That of a dict or a set does not."""
+    """Yield a fact for each single value within this one. A list's order counts, and a dict's or a set's does not."""
     place = ".".join(path) or "the state"
     if len(path) > _DEEPEST:
         raise Halt(f"The state refers to itself, at {place:.60}. Return plain data from the state function.", "error")
@@ -77,7 +77,7 @@ def _facts(value: Any, path: tuple[str, ...]) -> Iterator[Fact]:
 
 
 def _as_plain(value: Any, place: str) -> Any:
-    """The outermost layer of a value as a mapping, a list, a set or a single value."""
+    """Return the outermost layer of a value as a mapping, a list, a set or a single value."""
     if isinstance(value, str | bytes | int | float | Decimal | Mapping | list | set | frozenset | None):
         return value
     if isinstance(value, tuple):
@@ -97,7 +97,7 @@ def _as_plain(value: Any, place: str) -> Any:
 
 
 def _text(value: Any) -> str:
-    """Equal numbers give one text, whatever their type."""
+    """Write a value as text. Equal numbers give one text, whatever their type."""
     if isinstance(value, Decimal):
         return f"{value.normalize():f}"
     if isinstance(value, float):

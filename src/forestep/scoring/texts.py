@@ -8,16 +8,25 @@ from typing import Any
 from forestep.policy.answers.notation import caseless, fold, plain
 from forestep.policy.answers.numerals import as_number, find_mentions
 from forestep.policy.answers.statements import NEGATIONS, conclusion, reservations
-from forestep.scoring.match import Match, right, unsure, wrong
-from forestep.scoring.numbers import match_number
-from forestep.scoring.reading.dates import has_date_or_time, may_share_a_day, standard_dates
-from forestep.scoring.reading.phrases import holds, stated
+from forestep.scoring.dates import has_date_or_time, may_share_a_day, standard_dates
+from forestep.scoring.numbers import as_quantity, is_number, match_number, match_quantity
+from forestep.scoring.phrases import holds, stated
+from forestep.scoring.score import Match, right, unsure, wrong
 
 _TIME_OF_DAY = re.compile(r"\d\d:\d\d(?::\d\d)?")
 _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
 _YES_OR_NO = caseless(
     r"\b(?a:yes|true|no|false)\b(?= ?(?:[^\w\s?/]|\n|$)| (?:it|there|he|she|they|the|that|this|because|and)\b)"
 )
+
+
+def match_item(answer: str, expected: str, question: str) -> Match:
+    """Match one value: as a number or a quantity if the expected value is one, and otherwise as text."""
+    if is_number(expected):
+        return match_number(answer, expected, question=question)
+    if quantity := as_quantity(expected):
+        return match_quantity(answer, *quantity, question)
+    return match_text(answer, expected, question=question)
 
 
 def match_text(answer: str, expected: str, *, question: str = "") -> Match:
@@ -65,13 +74,13 @@ def _match_phrase(text: str, phrase: str, question: str) -> Match:
 
 
 def _may_be_unread_time(text: str) -> bool:
-    """Whether it has a number but no time that was understood, as "9h30" and "half past nine" have."""
+    """Whether a text has a number but no time that was understood, as "9h30" and "half past nine" have."""
     has_number = any(map(str.isdigit, text)) or bool(find_mentions(text))
     return has_number and not has_date_or_time(text)
 
 
 def _match_yes_or_no(text: str, wanted: bool, question: str) -> Match:
-    """Without a plain yes or no, a sentence such as "It was paid." may still mean either."""
+    """Match a plain yes or no. A sentence without one, such as "It was paid.", is unsure."""
     said = list(_YES_OR_NO.finditer(text))
     meanings = {_TRUTH[word[0].lower()] for word in said}
     if len(meanings) != 1:
@@ -85,7 +94,7 @@ def _match_yes_or_no(text: str, wanted: bool, question: str) -> Match:
 
 
 def _match_symbols(text: str, expected: str) -> Match:
-    """Space between symbols does not count. They are compared as written, since Markdown's marks may be among them."""
+    """Match symbols as they are written, ignoring space, since Markdown's marks may be among them."""
     wanted = "".join(expected.split())
     found = "".join(text.split())
     bare = found.removesuffix(".")
@@ -118,7 +127,7 @@ def _json_object(text: str) -> dict[str, Any] | None:
 
 
 def _unescaped(text: str) -> str:
-    """The text with JSON's escapes turned into letters, since a typed answer is JSON."""
+    """Turn JSON's escapes into letters, since a typed answer is JSON."""
     if "\\u" in text:
         with contextlib.suppress(ValueError, RecursionError):
             return json.dumps(json.loads(text), ensure_ascii=False)

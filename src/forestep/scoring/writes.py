@@ -15,7 +15,7 @@ from forestep.core.text import sanitize
 from forestep.environments.toolbox import Toolbox
 from forestep.environments.with_tools import toolbox_in
 from forestep.scoring.score import Score
-from forestep.scoring.snapshots import Fact, Snapshot, take_snapshot
+from forestep.scoring.snapshots import Snapshot, take_snapshot
 from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool
 
@@ -29,11 +29,13 @@ _MAX_CHARACTERS = 300
 
 @dataclass(frozen=True)
 class Write:
+    """A call that changed something, or was expected to."""
+
     call: Call
     arguments: dict[str, Any]
-    """As the tool gets them, so that `"7"` equals 7 and a default equals its value."""
+    """The arguments as the tool gets them, so that `"7"` equals 7 and a default equals its value."""
     changed: Snapshot | None = None
-    """The facts that it added or removed. `None` if its tool's state cannot be read."""
+    """The facts that the call added or removed, or None if its tool's state cannot be read."""
 
     @classmethod
     def of(cls, action: ToolSpec | None, call: Call, changed: Snapshot | None = None) -> "Write":
@@ -71,17 +73,17 @@ class Ledger:
         await self.update()
 
     async def update(self) -> None:
-        """A tool may have changed the state without a write, as one that is wrongly declared read-only does."""
+        """Read the state again. A tool that is wrongly declared read-only may have changed it without a write."""
         if self._toolbox:
             self.now = await take_snapshot(self._toolbox, self._state)
 
     @property
     def compares_actions(self) -> bool:
-        """Beside tools, an environment judges its own actions, unless one of them is among the writes."""
+        """Whether the environment's own actions count as writes. Beside tools, only if a write is one of them."""
         return self._toolbox is None or not all(self._is_tool(write.call) for write in self.writes)
 
     def actions_on(self, path: Sequence[Step]) -> list[Write]:
-        """An environment's own actions. Unlike a tool's writes, they count only on the chosen path."""
+        """Return the environment's own actions as writes. Unlike a tool's, they count only on the chosen path."""
         writes = []
         for step in path:
             for call in step.calls:
@@ -152,7 +154,7 @@ def compare(expected: Ledger, writes: Sequence[Write], state: Snapshot) -> Score
 
 
 def _unmatched(writes: Sequence[Write], others: Sequence[Write]) -> list[Write]:
-    """Each of the others matches at most one."""
+    """Return the writes that none of the others is like. Each of the others matches at most one."""
     left = list(others)
     unmatched = []
     for write in writes:
@@ -166,6 +168,7 @@ def _unmatched(writes: Sequence[Write], others: Sequence[Write]) -> list[Write]:
 
 
 def _to_blame(writes: Sequence[Write], facts: Snapshot) -> list[Write]:
+    """Return the writes that touched these facts, or whose effect cannot be read."""
     return [write for write in writes if write.changed is None or write.changed & facts]
 
 
@@ -176,7 +179,7 @@ def _tools_of(writes: Sequence[Write]) -> tuple[str, ...]:
 
 
 def _explain_state(state: Snapshot, expected: Snapshot) -> str:
-    """For a wrong state that no write accounts for."""
+    """Describe a wrong state that no write accounts for."""
     found = _describe(state - expected)
     wanted = _describe(expected - state)
     return (
@@ -192,7 +195,7 @@ def _listed(label: str, writes: Sequence[Write]) -> list[str]:
     return sentences
 
 
-def _describe(facts: frozenset[Fact]) -> str:
+def _describe(facts: Snapshot) -> str:
     if not facts:
         return "nothing"
     fact = min(facts)

@@ -38,7 +38,7 @@ _STANDARD = re.compile(r"\d{4}-\d\d|\d\d:\d\d")
 
 
 def standard_dates(text: str) -> str:
-    """Dates and times rewritten as 2024-03-01 09:30. A workbook adds midnight to a plain date, so that is dropped."""
+    """Rewrite dates and times as 2024-03-01 09:30. Midnight, which a workbook adds to a date, is dropped."""
     for pattern in _WHOLE_DATES:
         text = pattern.sub(lambda date: f"{date['year']}-{_month(date):02}-{int(date['day']):02}", text)
     text = _MONTH_OF_YEAR.sub(lambda date: f"{date['year']}-{_month(date):02}", text)
@@ -64,7 +64,7 @@ def may_share_a_day(first: str, second: str) -> bool:
 
 
 def _possible_days(text: str) -> set[tuple[str, tuple[int, int]]]:
-    """Each as its year, which may be short or empty, and its month and day."""
+    """Return each day that a text may name, as its year (which may be short or empty) and its month and day."""
     text = standard_dates(text)
     days = set()
     for pattern in _LOOSE_DATES:

@@ -19,27 +19,31 @@ _CALCULATOR_NOTE = re.compile(r"<<[^<>\n]*>>")
 
 
 @dataclass(frozen=True)
-class Reading:
+class StatedNumber:
+    """The number that an answer clearly gives as its result, and those that it may mean."""
+
     text: str
     """The part of the answer that was read."""
     mentions: list[Mention]
     """Every number that the answer may mean as its result."""
     result: Number | None
-    """The one that it clearly does mean."""
+    """The number that the answer clearly does mean, or None if that is in doubt."""
 
 
-def read_result(answer: str, question: str = "") -> Reading:
+def read_stated_number(answer: str, question: str = "") -> StatedNumber:
     ending = conclusion(answer)
     reader = _ResultReader(ending.text, question, declared=ending.declared)
     if ending.declared and not reader.mentions:  # "I hope the answer is useful" declares nothing.
-        return Reading(reader.text, _ResultReader(answer, question, declared=False).mentions, reader.result())
+        return StatedNumber(reader.text, _ResultReader(answer, question, declared=False).mentions, reader.result())
     result = reader.result()
     if result is None:
-        return Reading(reader.text, reader.mentions, None)
-    return Reading(reader.text, [mention for mention in reader.mentions if not reader.is_echo(mention)], result)
+        return StatedNumber(reader.text, reader.mentions, None)
+    return StatedNumber(reader.text, [mention for mention in reader.mentions if not reader.is_echo(mention)], result)
 
 
 class _ResultReader:
+    """Finds the result among the numbers of one answer, and gives up wherever that would take a guess."""
+
     def __init__(self, text: str, question: str, *, declared: bool) -> None:
         self.text = without_distractions(_CALCULATOR_NOTE.sub("", text), question).replace("**", "").strip()
         self.question = plain(question)
@@ -67,11 +71,11 @@ class _ResultReader:
         return chosen.number
 
     def is_echo(self, mention: Mention) -> bool:
-        """Whether it repeats a number of the question together with its label, as in "order 7"."""
+        """Whether a number repeats one of the question's together with its label, as in "order 7"."""
         return _labelled(self.text, mention) in self.given_labels
 
     def _start_of_result(self) -> int:
-        """Where the working ends, which is 0 unless the last sentence with a number concludes or calculates."""
+        """Return where the working ends: 0, unless the last sentence with a number concludes or calculates."""
         if self.declared or not self.mentions:
             return 0
         start = self._start_of_sentence(self.mentions[-1])
@@ -146,6 +150,6 @@ def _labelled(text: str, mention: Mention) -> tuple[str, Fraction] | None:
 
 
 def _bare_digits(number: str) -> str:
-    """The same for 1,200.50 and 1200.5."""
+    """Return a number's digits in a form that is the same for 1,200.50 and 1200.5."""
     digits = number.replace(",", "").lstrip("0")
     return digits.rstrip("0").rstrip(".") if "." in digits else digits

@@ -58,7 +58,7 @@ class _Token:
 
 
 def stated(phrase: str, text: str, question: str) -> str | None:
-    """The phrase as the text writes it, if the text says that and no more."""
+    """Return the phrase as the text writes it, or None unless the text says that and no more."""
     tokens = _tokens(text)
     places = _places(phrase, tokens)
     if not places or any(is_denied(text, tokens[place.start].start) for place in places):
@@ -141,7 +141,7 @@ class _Context:
         return is_common_word and token.key not in self.rivals | self.opposites | _RANKS
 
     def stands_apart(self, text: str, tokens: list[_Token], place: range) -> bool:
-        """False where a neighbour may be part of the same name or value: "New York", "half paid", "Gate 2"."""
+        """Whether no neighbour may be part of the same name or value, as in "New York", "half paid" or "Gate 2"."""
         if place.start > 0:
             before = tokens[place.start - 1]
             gap = text[before.end : tokens[place.start].start]
@@ -180,7 +180,7 @@ def _rewords_question(text: str, tokens: list[_Token], place: range, unknown: li
 
 
 def _candidates_in(question: str) -> set[str]:
-    """The words that may be other answers to a question that holds the phrase: those in its "or", else its names."""
+    """Return the words that may be rival answers in a question: those around its "or", or else its names."""
     tokens = _tokens(question)
     if "or" not in words_in(question):
         return {token.key for token in tokens if token.is_name} - NEUTRAL
@@ -189,13 +189,13 @@ def _candidates_in(question: str) -> set[str]:
 
 
 def _tokens(text: str) -> list[_Token]:
-    """Words, numbers and symbols. Quotes, commas, full stops and the hyphens between words are left out."""
+    """Split a text into words, numbers and symbols, without quotes, commas, full stops or hyphens between words."""
     text = re.sub(r"(?<=[^\W\d])-(?=\w)", " ", text)
     return [_Token(found[0], found.start(), found.end()) for found in _TOKEN.finditer(text)]
 
 
 def _places(phrase: str, tokens: list[_Token]) -> list[range]:
-    """Where the phrase is. One that is also an ordinary word, such as May or IT, must keep its capitals."""
+    """Return where the phrase is. One that is also an ordinary word, such as May or IT, must keep its capitals."""
     wanted = _tokens(phrase)
     if not wanted:
         return []

@@ -1,1 +1,0 @@
-"""Reading a value out of an answer, without seeing the expected one."""
