@@ -198,7 +198,7 @@ def test_a_script_without_a_main_guard_runs_once_and_leaves_no_process(tmp_path)
 import os, sys, threading, time
 from forestep.scoring import matching
 from forestep.scoring import math_worker
-from forestep.report import statistics
+from forestep.report.compare import statistics
 assert not {{"scipy", "numpy", "sympy", "math_verify"}} & set(sys.modules)
 assert matching.match_math("14/2", "7").correct
 print(math_worker._verifier(os.getpid())._process.pid)
