@@ -157,8 +157,8 @@ def test_a_compact_prompt_is_refused_before_anything_is_spent():
 
 
 def test_improve_checks_its_default_methods_before_anything_is_spent(tmp_path):
-    model = ScriptedModel(lambda request: "Final Answer: 0")
-    tasks = [(f"What is {number} plus 0?", str(number)) for number in range(12)]
+    model = ScriptedModel(["Final Answer: 0"] * 100)
+    tasks = [(f"What is {number} plus 0?", str(number)) for number in range(30)]
     with pytest.raises(UsageError, match="no place for examples"):
         improve_sync(Agent(model, compact_prompt=True), tasks, out=tmp_path / "better")
     assert not model.requests
