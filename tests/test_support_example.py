@@ -3,7 +3,8 @@
 from collections import Counter
 
 from forestep import Agent, ScriptedModel, evaluate_sync, read_tasks
-from forestep.agent_file.tool_sources import ToolSources
+from forestep.agent_file.keys import AgentFile
+from forestep.agent_file.tools import load_tools
 from tests.support.needs import REPOSITORY
 from tests.support.orders import this_turn
 
@@ -12,8 +13,8 @@ TASKS = read_tasks(EXAMPLE / "tasks.yaml")
 
 
 def scores(reply):
-    loaded = ToolSources(tools=[EXAMPLE / "store.py"]).load()
-    agent = Agent(ScriptedModel(reply), strategy="act", make_tools=loaded.make_tools, state=loaded.state)
+    loaded = load_tools(AgentFile(tools=[EXAMPLE / "store.py"]))
+    agent = Agent(ScriptedModel(reply), strategy="act", **loaded)
     report = evaluate_sync(agent, TASKS, user_model=ScriptedModel(lambda request: "[DONE]"))
     return [episode.score for episode in report.episodes]
 

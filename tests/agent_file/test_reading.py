@@ -42,17 +42,17 @@ def test_paths_start_from_the_file(write):
     result = agent.run_sync("How many mugs?")
     assert result.steps[0].calls[0].result == "7"
     assert "Be brief." in model.requests[0].text
-    assert agent.spec.limits.max_steps == 3
+    assert agent.resolved.limits.max_steps == 3
 
 
 def test_keywords_override_the_file_and_leave_the_rest(write, server):
     file = write("model: openai:a\nmodel_options: {temperature: 0.4}\ninstructions_file: policy.md\nseed: 5\n")
     agent = Agent.from_file(file, model="openai:b", instructions="Be kind.", max_steps=2)
     assert agent.model.name == "openai:b"
-    assert agent.spec.prompt.instructions == "Be kind."
-    assert agent.spec.limits.max_steps == 2
-    assert agent.spec.temperature == 0.4
-    assert agent.spec.seed == 5
+    assert agent.resolved.prompt.instructions == "Be kind."
+    assert agent.resolved.limits.max_steps == 2
+    assert agent.resolved.settings.temperature == 0.4
+    assert agent.settings.seed == 5
 
 
 def test_a_misspelt_keyword_names_the_nearest(write):
@@ -79,15 +79,15 @@ def test_variables_come_from_the_environment(write, server, monkeypatch):
     agent = Agent.from_file(file)
     assert agent.run_sync("Who are you?").answer == "Meta-Llama-3-8B-Instruct"
     assert server.envelopes[0][1]["authorization"] == f"Bearer {KEY}"
-    assert agent.spec.limits.max_steps == 4
-    assert agent.spec.prompt.instructions == "Write ${total} for the total, as in $5."
+    assert agent.resolved.limits.max_steps == 4
+    assert agent.resolved.prompt.instructions == "Write ${total} for the total, as in $5."
 
 
 def test_a_variables_value_is_never_read_as_yaml_or_filled_in_again(write, monkeypatch):
     monkeypatch.setenv("NOTE", "a\nseed: 9 ${HOME}")
     agent = Agent.from_file(write("instructions: ${NOTE}"), model=ScriptedModel([]))
-    assert agent.spec.prompt.instructions == "a\nseed: 9 ${HOME}"
-    assert agent.spec.seed == 0
+    assert agent.resolved.prompt.instructions == "a\nseed: 9 ${HOME}"
+    assert agent.settings.seed == 0
 
 
 @pytest.mark.parametrize(
@@ -131,13 +131,13 @@ def test_a_complaint_does_not_quote_a_misplaced_key(write, content):
 def test_a_file_reads_the_same_however_it_was_saved(write, encoding, line_end):
     content = "---\ninstructions: |\n  Le café coûte 3 €.\n  Réponds en français.\nseed: 3\n".replace("\n", line_end)
     agent = Agent.from_file(write(content.encode(encoding)), model=ScriptedModel([]))
-    assert agent.spec.prompt.instructions == "Le café coûte 3 €.\nRéponds en français.\n"
-    assert agent.spec.seed == 3
+    assert agent.resolved.prompt.instructions == "Le café coûte 3 €.\nRéponds en français.\n"
+    assert agent.settings.seed == 3
 
 
 @pytest.mark.parametrize("text", ["no", "1.10", "2024-01-02", "007"])
 def test_text_that_yaml_would_convert_stays_as_written(write, text):
-    assert Agent.from_file(write(f"instructions: {text}"), model=ScriptedModel([])).spec.prompt.instructions == text
+    assert Agent.from_file(write(f"instructions: {text}"), model=ScriptedModel([])).resolved.prompt.instructions == text
 
 
 def test_instructions_that_name_a_file_get_a_warning(write, caplog):

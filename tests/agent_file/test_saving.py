@@ -10,9 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forestep import Agent, Database, ScriptedModel, Step, UsageError, calculator, load_model, tool
-from forestep.agent_file.file import read_agent_file
+from forestep.agent.identity import identify
+from forestep.agent_file.keys import KEYS, key_for
+from forestep.agent_file.reading import read_agent_file
 from forestep.agent_file.saving import save_agent
-from forestep.agent_file.settings import KEYS, key_for
 from forestep.policy.memory import FORMAT, LearnedExample, Memory
 from tests.support.server import call, says
 from tests.support.tools import add
@@ -64,7 +65,7 @@ def test_a_portable_agent_works_when_moved_and_the_original_is_gone(project, tmp
     Memory(format=FORMAT, most_examples=1, most_tokens=500, examples=[example]).save(project / "memory.json")
     agent = Agent.from_file(project / "agent.yaml")
     agent = agent.replace(memory=project / "memory.json", tool_descriptions={"price": "With tax."})
-    described = agent.spec.describe()
+    described = identify(agent.resolved).setup
     save_agent(agent, "saved", portable=True)
     shutil.rmtree(project)
     del sys.modules["saved_shop_prices"]
@@ -75,7 +76,7 @@ def test_a_portable_agent_works_when_moved_and_the_original_is_gone(project, tmp
     result = loaded.run_sync("What does a mug cost?")
     assert result.steps[0].calls[0].result == "8"
     assert all(text in json.dumps(server.requests[0]) for text in ("With tax.", "nineteen", "Be kind."))
-    assert loaded.spec.describe() == described
+    assert identify(loaded.resolved).setup == described
     assert KEY not in all_text_in(moved)
     assert str(tmp_path) not in (moved / "agent.yaml").read_text()
 
@@ -86,13 +87,13 @@ def test_an_adapter_moves_with_the_agent(tmp_path):
     (adapter / "adapter_config.json").write_text('{"peft_type": "LORA", "r": 2, "lora_alpha": 4}')
     (adapter / "adapter_model.safetensors").write_bytes(b"weights")
     agent = Agent("local:some/model", adapter=adapter)
-    described = agent.spec.describe()
+    described = identify(agent.resolved).setup
     save_agent(agent, tmp_path / "saved", portable=True)
     shutil.rmtree(tmp_path / "tuning")
     moved = (tmp_path / "saved").rename(tmp_path / "moved")
     loaded = Agent.from_file(moved / "agent.yaml")
     assert loaded.model.adapter.folder.is_relative_to(moved)
-    assert loaded.spec.describe() == described
+    assert identify(loaded.resolved).setup == described
 
 
 def test_code_that_holds_a_key_is_not_copied(project, tmp_path, caplog):
@@ -121,7 +122,7 @@ def test_an_agent_from_python_reads_back_the_same(project, tmp_path, server):
     tools = [tool(add, name="plus", read_only=True), calculator, Database(project / "stock.csv", max_rows=3)]
     agent = Agent("openai:m", tools, "react+vote:samples=2", examples=["one line"], tool_timeout=None, temperature=0.5)
     loaded = Agent.from_file(save_agent(agent, tmp_path / "saved", portable=False))
-    assert loaded.spec.describe() == agent.spec.describe()
+    assert identify(loaded.resolved).setup == identify(agent.resolved).setup
     assert loaded.strategy == agent.strategy
 
 
@@ -130,7 +131,7 @@ def test_what_cannot_be_written_is_asked_for_on_loading(tmp_path):
     file = save_agent(Agent(model, verify=lambda answer: True, seed=4), tmp_path, portable=True)
     with pytest.raises(UsageError, match=r"model=\.\.\., verify=\.\.\."):
         Agent.from_file(file)
-    assert Agent.from_file(file, model=model, verify=lambda answer: False).spec.seed == 4
+    assert Agent.from_file(file, model=model, verify=lambda answer: False).resolved.settings.seed == 4
 
 
 @settings(max_examples=60)

@@ -154,7 +154,7 @@ def test_an_edit_that_loses_fails_the_gate_and_leaves_the_earlier_winner():
     assert forestep_here(*EVAL, "--agent", "agent.yaml", "--baseline", "run", "--junit", "junit.xml") == 3
     assert scores() == [1, 0]
     assert "<failure" in Path("junit.xml").read_text()
-    assert Agent.from_file("run/agent.yaml").spec.prompt.instructions == "Be right."
+    assert Agent.from_file("run/agent.yaml").resolved.prompt.instructions == "Be right."
 
 
 def test_the_winner_never_overwrites_a_file_of_the_users(caplog):
@@ -173,7 +173,7 @@ def test_a_winner_that_scoring_again_unseats_is_replaced():
     Path("contrary.py").write_text("def score(answer):\n    return answer == 'no'\n")
     forestep_here(*EVAL, "--agent", "agent.yaml", "--agent", "guess.yaml")
     assert forestep_here("score", "run", "--scorer", "contrary.py") == 0
-    assert Agent.from_file("run/agent.yaml").spec.prompt.instructions == "Just guess."
+    assert Agent.from_file("run/agent.yaml").resolved.prompt.instructions == "Just guess."
 
 
 def test_evaluate_writes_the_winner_and_removes_it_when_a_function_wins():
@@ -207,4 +207,4 @@ def test_an_agent_file_drives_conversations_that_change_state(server):
     assert scores() == [1]
     assert [request["model"] for request in server.requests] == ["agent", "agent", "user", "agent"]
     assert [tool["function"]["name"] for tool in server.requests[0]["tools"]] == ["note", "final_answer"]
-    assert Agent.from_file("run/agent.yaml").spec.state.__name__ == "state"
+    assert Agent.from_file("run/agent.yaml").resolved.settings.state.__name__ == "state"

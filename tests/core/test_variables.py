@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from forestep import Agent, UsageError
-from forestep.agent_file.file import read_agent_file
+from forestep.agent_file.reading import read_agent_file
 from forestep.agent_file.saving import save_agent
 from forestep.core.variables import escape, expand
 from forestep.tools.mcp.config import read_servers

@@ -44,7 +44,7 @@ async def test_eval_resumes_the_run_with_the_new_scorer_and_judge(tmp_path):
     await rescore(tmp_path, "auto", judge("correct", "kind"))
     resumed = Agent(ScriptedModel([]), strategy="act")
     report = await evaluate(resumed, TASKS, judge_model=judge("correct", "kind"), out=tmp_path)
-    assert resumed.spec.model.requests == []
+    assert resumed.model.requests == []
     assert report.results[0].solved == 3
 
 

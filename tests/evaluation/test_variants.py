@@ -112,7 +112,7 @@ def test_the_same_agent_twice_is_refused():
 
 def test_agents_of_which_only_one_has_an_address_keep_their_own_results(tmp_path):
     remote = agent()
-    remote.spec.model.address = "elsewhere"
+    remote.model.address = "elsewhere"
     keys = []
     for _ in range(2):
         planned = evaluation([agent(), remote])
@@ -169,7 +169,7 @@ def test_a_default_judge_or_user_does_not_change_with_the_agents_model(tmp_path,
     evaluate_sync(agent(), tasks, out=tmp_path, **options)
     with pytest.raises(UsageError, match=f"pass --{keyword.replace('_', '-')} scripted"):
         evaluate_sync(agent(name="other"), tasks, out=tmp_path, **options)
-    named = options | {keyword: agent().spec.model}
+    named = options | {keyword: agent().model}
     assert names(evaluate_sync(agent(name="other"), tasks, out=tmp_path, **named)) == ["scripted", "other"]
     assert len(evaluate_sync([agent(), agent(name="third")], tasks, out=tmp_path, **options).results) == 3
 
@@ -340,6 +340,6 @@ def test_a_function_that_cannot_be_measured_fairly_is_refused(function, tasks, o
 
 
 def test_a_function_is_refused_on_a_benchmark_in_which_one_must_act():
-    suite = replace(open_suite(TASKS, None, None, 0, None), world=agent(environment=Corridor).spec.environment)
+    suite = replace(open_suite(TASKS, None, None, 0, None), world=agent(environment=Corridor).resolved.environment)
     with pytest.raises(UsageError, match="cannot act"):
         Evaluation(crossed(str.upper), suite)

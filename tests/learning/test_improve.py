@@ -177,7 +177,7 @@ def test_repeats_are_sampled_though_the_agent_is_not(tmp_path):
         agent_on(ScriptedModel(reply)), doubling(60), out=tmp_path, methods="examples", repeats=2
     )
     assert temperatures == {0, 0.7}
-    assert not improvement.agent.spec.temperature
+    assert not improvement.agent.resolved.settings.temperature
 
 
 def test_an_earlier_run_lends_only_its_training_episodes(tmp_path):
@@ -188,7 +188,7 @@ def test_an_earlier_run_lends_only_its_training_episodes(tmp_path):
     )
     assert improvement.adopted
     assert not (out / "runs" / "training").exists()
-    memory = improvement.agent.options["memory"].read_text()
+    memory = improvement.agent.settings.memory.read_text()
     for task in tasks_in(out / "runs" / "test") | tasks_in(out / "runs" / "validation"):
         assert f'Double {task}"' not in memory
     assert "Double " in memory

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 import pytest
 
 from forestep import Agent, Environment, ForestepError, Observation, ScriptedModel, UsageError, improve_sync, load_model
-from forestep.agent.resolve import resolve
 from forestep.benchmarks.suite import Suite
 from forestep.core.errors import Abort, ContextOverflow, ServiceError
 from forestep.core.graph import Call
@@ -65,7 +64,7 @@ async def play(agent, task):
 def training(agent, teacher, tasks=TASKS, experiences=(), privileges=()):
     return InMemory(
         agent=agent,
-        resolved=resolve(agent.spec),
+        resolved=agent.resolved,
         suite=Suite(tasks),
         experiences=experiences,
         privileges=privileges,
@@ -364,7 +363,7 @@ def test_stopped_by_its_budget_again_and_again_it_ends_the_same_and_pays_for_not
     undisturbed_calls = []
     undisturbed = improve("whole", undisturbed_calls)
     assert undisturbed.adopted
-    assert undisturbed.agent.options["instructions"] == RULE
+    assert undisturbed.agent.settings.instructions == RULE
 
     calls = []
     for tokens in (200, 500, 800):
@@ -399,7 +398,7 @@ def test_a_conversation_is_learned_from_the_write_that_was_missing(tmp_path):
     improvement = improve_sync(agent, tasks, out=tmp_path, methods="instructions:tasks=2", teacher=teacher)
 
     assert improvement.adopted
-    assert improvement.agent.options["instructions"] == "Refund at once."
+    assert improvement.agent.settings.instructions == "Refund at once."
     first, second = teacher.requests
     assert re.search(r"My lamp broke.*It is order.*The reason: [^\n]*refund", first.text, re.DOTALL)
     assert "It quoted '1" in second.text

@@ -1,10 +1,10 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from forestep import Agent, ScriptedModel
-from forestep.agent.attempt import Attempt
-from forestep.agent.resolve import resolve
+from forestep.agent.session import Session, run_session
 from forestep.benchmarks.planning import load_folder
 from forestep.core.model import Abilities, Reply
 from forestep.runs.journal import Journal
@@ -75,10 +75,9 @@ async def test_a_planning_prompt_is_the_world_s_own_briefing():
             return "(fly)"
         return world.wording.action(world.problem.actions(world._state)[0])
 
-    spec = Agent(ScriptedModel(reply), strategy="act", compact_prompt=True, max_steps=4).spec
-    agent = resolve(replace(spec, environment=suite.world))
-    async with Attempt(agent, task.question, world, Journal(), seed=0) as attempt:
-        await attempt.run()
+    agent = Agent(ScriptedModel(reply), strategy="act", compact_prompt=True, max_steps=4).resolved
+    this_world = SimpleNamespace(kind=type(world), make=lambda task: world)
+    await run_session(replace(agent, environment=this_world), Session(task), Journal())
     assert prompts[0] != prompts[1]
     assert prompts == briefings
 

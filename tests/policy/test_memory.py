@@ -191,7 +191,7 @@ def test_format_1_opens_and_its_privileges_reach_reports(tmp_path):
     file = tmp_path / "memory.json"
     file.write_text(json.dumps(stored), encoding="utf-8-sig")
     agent = Agent(ScriptedModel([]), memory=file)
-    assert agent.spec.prompt.memory.examples[0].steps[1].answer == "5"
+    assert agent.resolved.prompt.memory.examples[0].steps[1].answer == "5"
     assert agent._resolved.stored_strategy().privileges == ["told"]
 
 

@@ -8,7 +8,8 @@ from collections import Counter
 import pytest
 
 from forestep import Agent, Call, Database, Score, ScriptedModel, UsageError, evaluate_sync, load_report, tool
-from forestep.agent_file.tool_sources import ToolSources
+from forestep.agent_file.keys import AgentFile
+from forestep.agent_file.tools import load_tools
 from forestep.evaluation.rescore import rescore
 from forestep.runs.reader import RunReader
 from tests.support import bank, orders
@@ -213,8 +214,8 @@ def state():
 
 def agent_from(folder, source):
     (folder / "store.py").write_text(source)
-    loaded = ToolSources(tools=[folder / "store.py"]).load()
-    return Agent(ScriptedModel(clerk), loaded.tools, "act", make_tools=loaded.make_tools, state=loaded.state)
+    loaded = load_tools(AgentFile(tools=[folder / "store.py"]))
+    return Agent(ScriptedModel(clerk), strategy="act", **loaded)
 
 
 def test_episodes_that_run_at_once_do_not_disturb_a_state_in_globals(tmp_path):
@@ -248,7 +249,7 @@ def test_a_state_that_holds_the_time_is_named_as_the_cause():
     ],
 )
 def test_a_tool_may_still_be_called_state(tmp_path, source):
-    assert [found.name for found in agent_from(tmp_path, source).spec.all_tools()] == ["state"]
+    assert [found.name for found in agent_from(tmp_path, source).resolved.all_tools()] == ["state"]
 
 
 def test_make_tools_gets_each_task_and_none_before_there_is_one(tmp_path):

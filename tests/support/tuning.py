@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 
-from forestep.agent.resolve import resolve
 from forestep.benchmarks.suite import Suite
 from forestep.core.task import Task
 from forestep.learning.method import Experience, Training
@@ -31,7 +30,7 @@ def experience_of(result, question, score=1.0):
 def training_on(experiences, agent, folder, privileges=()):
     return PlainTraining(
         agent=agent,
-        resolved=resolve(agent.spec),
+        resolved=agent.resolved,
         suite=Suite([experience.task for experience in experiences]),
         experiences=experiences,
         privileges=privileges,

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate, mcp_tools
-from forestep.agent_file.tool_sources import ToolSources
+from forestep.agent_file.keys import AgentFile
+from forestep.agent_file.tools import load_tools
 from forestep.core.schema import self_contained
 from forestep.tools.mcp.config import read_servers
 from tests.support import mcp_server
@@ -79,7 +80,7 @@ def test_wrong_arguments_never_reach_the_server(tools, index, args, cause):
 
 def test_read_only_drops_writers_and_clashing_names_gain_their_server(remote, caplog):
     settings = json.dumps({"mcpServers": {"east": remote, "off": {"command": "absent", "disabled": True}}})
-    found = ToolSources(mcp=[settings], calculator=True, read_only=True).load().tools
+    found = load_tools(AgentFile(mcp=[settings], calculator=True, read_only=True))["tools"]
     assert [tool.name for tool in found] == ["calculator", "stock", "east_calculator", "photo", "hang", "die"]
     assert all(tool.read_only for tool in found)
     assert "orders/ship.now" in caplog.text

@@ -1,172 +1,96 @@
 """A model, tools and a strategy, put together."""
 
+import asyncio
+import copy
 import inspect
-import os
-from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Literal, get_args
+from typing import Any, Concatenate, Generic, ParamSpec, Self
 
-from forestep.agent.live import Approvals, LiveAgent
-from forestep.agent.question import Asking, conversation_of
-from forestep.agent.resolve import resolve
-from forestep.agent.spec import AgentSpec, Tools, as_tools
-from forestep.agent.strategy import Strategy, StrategyLike
-from forestep.agent.streaming import events_of
-from forestep.core.approval import Approver
-from forestep.core.concurrency import run_sync
-from forestep.core.environment import Environment
+from forestep.agent.identity import identify
+from forestep.agent.keeping import Approvals, read_decisions, run_live, run_saved
+from forestep.agent.resolve import as_tools, resolve
+from forestep.agent.session import Session, run_session
+from forestep.agent.settings import OPTIONS, Location, Settings
+from forestep.agent.strategy import Strategy
+from forestep.core.concurrency import in_thread, run_sync
 from forestep.core.errors import UsageError
 from forestep.core.events import Event, Listener
+from forestep.core.graph import Step
 from forestep.core.model import Model
-from forestep.core.options import Temperature, as_temperature
 from forestep.core.result import Answer, Result
-from forestep.core.usage import Limits
-from forestep.environments.factory import EnvironmentFactory
+from forestep.core.task import Task
+from forestep.core.text import digest, without_surrogates
 from forestep.models import load_model
-from forestep.policy.memory import Memory
-from forestep.policy.prompter import ToolCalls
-from forestep.policy.setup import Output, PromptSetup
+from forestep.runs.journal import Journal
+from forestep.runs.pauses import Checkpoint
+from forestep.runs.recorder import Recorder
+from forestep.runs.variants import AgentIdentity
+
+Parameters = ParamSpec("Parameters")
+
+_NEVER_APPROVED = "Not run: it was waiting for approval when the user wrote again."
+
+
+def _with_parameters_of(
+    settings: Callable[Parameters, Settings[Answer]],
+) -> Callable[[Any], Callable[Concatenate["Agent[Answer]", Parameters], None]]:
+    """Give `Agent.__init__` the parameters of `Settings`, for type checkers, editors and `help`."""
+
+    def decorate(init: Any) -> Any:
+        init.__signature__ = inspect.signature(Settings.__init__)
+        init.__doc__ = "Args:\n" + "\n".join(f"    {name}: {option.help}" for name, option in OPTIONS.items())
+        return init
+
+    return decorate
 
 
 class Agent(Generic[Answer]):
     """Solves tasks with a model and tools. It keeps no state between runs, so many can share it at once.
 
-    Args:
-        model: `provider:name`, or a `Model`. By default `FORESTEP_MODEL`, or else the embedded model.
-        tools: Typed functions, sync or async, and built-in tools such as `Database`.
-        strategy: Such as `react` or `preact:history=1`.
-        make_tools: Builds tools whose state belongs to one run. It is called afresh for each.
-        state: Gives the state that those tools change, to compare with a task's `expected_calls`.
-        environment: A subclass of `Environment`, in place of tools. Each run gets its own.
-        environment_options: Keyword arguments for it.
-        host_model: The model that plays an environment's host, as in `ltp`. By default `model`.
-        verify: Tells `reflexion`, `retry` and `refine` whether an answer passes: `True`, `False` or a reason.
-        evaluator: Gives `bfs`, `mcts` and `auto` the value of a path: the higher, the better.
-        encoder: A trained encoder's folder, for a context or a learned evaluator that names none.
-        instructions: Added to the built-in ones.
-        examples: Worked examples. One that begins with `Question:` is shown as a conversation.
-        memory: A file of past episodes, from `improve`. Each task is shown the most similar ones.
-        tool_descriptions: Shown in place of the tools' own descriptions, by name.
-        adapter: A folder with a LoRA adapter for a `local:` model, from `improve`.
-        compact_prompt: Leave instructions and examples out, as a tuned model expects. By default on with an `adapter`.
-        temperature: For the agent's steps, or `default` for the server's own. By default the model's, or else 0.
-        output_type: Any type that pydantic knows. The answer is checked against it, and comes back as that type.
-        approve: Asked before each call to a tool, or action in an environment, that is not declared read-only.
-            With `"pause"` the run stops there instead, until `resume` is given a decision.
-        tool_calls: `native` or `text`. By default native where the model has them.
-        max_steps: The most steps in one trial. By default 20, or in an evaluation the benchmark's own limit.
-        max_tokens: No model call starts once a run has used this many.
-        max_cost: The same in dollars. The model's price must be known.
-        max_seconds: A run is stopped after this long, not counting the time to load a model.
-        tool_timeout: Seconds after which a tool is given up on.
-        max_observation: The most characters of a tool's result that the model sees.
-        seed: Makes sampling repeatable, where the model allows.
-        record: A folder in which every run is stored, for `forestep view`. Several processes may share it.
+    Attributes:
+        settings: The arguments that it was made with.
+        resolved: The agent that those give, ready to run.
     """
 
-    origin: Any = None
-    """The agent file or flags that it came from, so that it can be written as a file again."""
+    file: Any = None
+    """The keys of the agent file or flags that it came from, so that it can be written as a file again."""
 
-    def __init__(
-        self,
-        model: str | Model | None = None,
-        tools: Tools = (),
-        strategy: StrategyLike = "preact",
-        *,
-        make_tools: Callable[..., Tools] | None = None,
-        state: Callable[..., Any] | None = None,
-        environment: type[Environment] | None = None,
-        environment_options: Mapping[str, Any] | None = None,
-        host_model: str | Model | None = None,
-        verify: Callable[..., Any] | None = None,
-        evaluator: Callable[..., Any] | None = None,
-        encoder: str | os.PathLike[str] | None = None,
-        instructions: str = "",
-        examples: Iterable[str] = (),
-        memory: str | os.PathLike[str] | None = None,
-        tool_descriptions: Mapping[str, str] | None = None,
-        adapter: str | os.PathLike[str] | None = None,
-        compact_prompt: bool | None = None,
-        temperature: Temperature | None = None,
-        output_type: type[Answer] | None = None,
-        approve: Approver | Literal["pause"] | None = None,
-        tool_calls: ToolCalls = "auto",
-        max_steps: int | None = None,
-        max_tokens: int | None = None,
-        max_cost: float | None = None,
-        max_seconds: float | None = None,
-        tool_timeout: float | None = 60.0,
-        max_observation: int = 8000,
-        seed: int = 0,
-        record: str | os.PathLike[str] | None = None,
-    ) -> None:
-        Strategy.of(strategy)  # A misspelt strategy is refused before a model is looked for.
-        model = load_model(model)
-        tools = as_tools(tools)
-        examples = [examples] if isinstance(examples, str) else list(examples)
-        self.options: dict[str, Any] = {name: value for name, value in locals().items() if name != "self"}
-        """The arguments that it was made with."""
-        self.model = model.with_adapter(Path(adapter)) if adapter else model
-        if tool_calls not in get_args(ToolCalls):
-            raise UsageError(f"tool_calls must be auto, native or text, not {tool_calls!r}.")
-        if tool_calls == "native" and not self.model.abilities.native_tools:
-            raise UsageError(f"{self.model.name} has no native tool calls. Use text.")
-        if environment_options and not environment:
-            raise UsageError("Environment options were given, but no environment.")
-        if isinstance(approve, str) and approve != "pause":
-            raise UsageError(f'approve must be a function or "pause", not {approve!r}.')
-        prompt = PromptSetup(
-            instructions,
-            examples,
-            output=None if output_type in (None, str) else Output(output_type),
-            memory=Memory.load(Path(memory)) if memory else None,
-            tool_descriptions=dict(tool_descriptions or {}),
-            compact=bool(adapter) if compact_prompt is None else compact_prompt,
-        )
-        spec = AgentSpec(
-            model=self.model,
-            host=load_model(host_model) if host_model else None,
-            strategy=strategy,
-            tools=tools,
-            make_tools=make_tools,
-            environment=EnvironmentFactory.of(environment, environment_options) if environment else None,
-            prompt=prompt,
-            limits=Limits(max_steps, max_tokens, max_seconds, tool_timeout, max_observation, max_cost),
-            approve=None if isinstance(approve, str) else approve,
-            verify=verify,
-            encoder=Path(encoder) if encoder else None,
-            evaluator=evaluator,
-            tool_calls=tool_calls,
-            seed=seed,
-            temperature=model.temperature if temperature is None else as_temperature(temperature),
-            state=state,
-        )
-        self._resolved = resolve(spec)
-        self.spec = self._resolved.spec
-        folder = Path(record).expanduser().absolute() if record else None
-        self.live = LiveAgent(self._resolved, folder, may_pause=approve == "pause")
+    @_with_parameters_of(Settings)
+    def __init__(self, *args: Any, **options: Any) -> None:
+        self._build(Settings(*args, **options))
+
+    def _build(self, given: Settings[Answer]) -> None:
+        Strategy.of(given.strategy)  # A misspelt strategy is refused before a model is looked for.
+        examples = [given.examples] if isinstance(given.examples, str) else list(given.examples)
+        self.settings = replace(given, model=load_model(given.model), tools=as_tools(given.tools), examples=examples)
+        self.resolved = resolve(self.settings)
+        self.recorder = Recorder(Path(given.record).expanduser().absolute()) if given.record else None
 
     @classmethod
-    def from_file(cls, path: str | os.PathLike[str], **overrides: Any) -> "Agent[Any]":
-        """The agent that an agent file describes. Keywords, which are `Agent`'s or the file's keys, override it."""
-        from forestep.agent_file.arguments import arguments_for, split_overrides
-        from forestep.agent_file.file import read_agent_file
+    def from_file(cls, path: Location, **overrides: Any) -> "Agent[Any]":
+        """Load the agent that a file describes. Keywords, which are `Agent`'s or the file's keys, override it."""
+        from forestep.agent_file.loading import load_agent_file
 
-        settings, objects = split_overrides(overrides, inspect.signature(cls).parameters)
-        origin = arguments_for(read_agent_file(Path(path)).overridden_by(settings), objects)
-        agent = cls(**origin.arguments)
-        agent.origin = origin
-        return agent
+        return load_agent_file(cls, Path(path), overrides)
+
+    @property
+    def model(self) -> Model:
+        return self.resolved.model
 
     @property
     def strategy(self) -> str:
-        """The strategy in full."""
-        return str(self._resolved.strategy)
+        """The strategy in full, with every option that a default could have set otherwise."""
+        return str(self.resolved.strategy)
 
-    def replace(self, **options: Any) -> "Agent[Answer]":
-        """A new agent with some of this one's arguments changed."""
-        agent: Agent[Answer] = Agent(**(self.options | options))
-        agent.origin = self.origin
+    def replace(self, **options: Any) -> Self:
+        """Return a copy of this agent, of the same class, with some of its arguments changed."""
+        agent = copy.copy(self)
+        vars(agent).pop("_identity", None)
+        agent._build(replace(self.settings, **options))
         return agent
 
     async def run(
@@ -175,7 +99,7 @@ class Agent(Generic[Answer]):
         *,
         previous: Result[Any] | None = None,
         on_event: Listener | None = None,
-        out: str | os.PathLike[str] | None = None,
+        out: Location | None = None,
     ) -> Result[Answer]:
         """Solve one task. Limits and failed services do not raise: they show in the result's `status`.
 
@@ -184,8 +108,8 @@ class Agent(Generic[Answer]):
             on_event: Called with each `Event` as it happens. It should return quickly.
             out: A folder to save the run in. The same call again resumes it. One call at a time may use a folder.
         """
-        asking = Asking(question, conversation_of(previous), _checked(on_event))
-        return await self.live.ask(asking, Path(out) if out else None).solve()
+        session = new_session(question, conversation_of(previous), on_event=_checked(on_event))
+        return await self.answer(session, Path(out) if out else None)
 
     def run_sync(
         self,
@@ -193,18 +117,18 @@ class Agent(Generic[Answer]):
         *,
         previous: Result[Any] | None = None,
         on_event: Listener | None = None,
-        out: str | os.PathLike[str] | None = None,
+        out: Location | None = None,
     ) -> Result[Answer]:
-        """`run`, for code that is not async. It also works in a notebook."""
+        """Call `run` from code that is not async. It also works in a notebook."""
         return run_sync(self.run(question, previous=previous, on_event=on_event, out=out))
 
     def stream(self, question: str, *, previous: Result[Any] | None = None) -> AsyncGenerator[Event]:
-        """`run`, as its events: `text` carries each piece of the answer, and the last, `finished`, the result.
+        """Yield the events of `run`: `text` carries each piece of the answer, and the last, `finished`, the result.
 
         The pieces are the whole answer only if the result's status is `answered`. Leaving the loop cancels the run.
         """
         earlier = conversation_of(previous)
-        return events_of(lambda listener: self.live.ask(Asking(question, earlier, listener, streams=True)).solve())
+        return events_of(lambda listener: self.answer(new_session(question, earlier, on_event=listener, streams=True)))
 
     async def resume(
         self, paused: Result[Any], approvals: Approvals | None = None, *, on_event: Listener | None = None
@@ -215,17 +139,93 @@ class Agent(Generic[Answer]):
             approvals: For the id of each call in `paused.pending`: `True` to run it, `False` or a reason to refuse it.
             on_event: It hears the steps before the pause again, as they are replayed.
         """
-        return await self.live.resume(paused, {} if approvals is None else approvals, _checked(on_event))
+        return await self._resume(paused, approvals, _checked(on_event), streams=False)
 
     def resume_sync(
         self, paused: Result[Any], approvals: Approvals | None = None, *, on_event: Listener | None = None
     ) -> Result[Answer]:
-        """`resume`, for code that is not async."""
+        """Call `resume` from code that is not async."""
         return run_sync(self.resume(paused, approvals, on_event=on_event))
 
     def stream_resume(self, paused: Result[Any], approvals: Approvals | None = None) -> AsyncGenerator[Event]:
-        """`resume`, with the events of `stream`."""
-        return events_of(lambda listener: self.live.resume(paused, approvals or {}, listener, streams=True))
+        """Resume a paused run, and yield its events as `stream` does."""
+        return events_of(lambda listener: self._resume(paused, approvals, listener, streams=True))
+
+    async def answer(self, session: Session, out: Path | None = None) -> Result[Answer]:
+        """Run a session with the journal that it needs. `run`, `stream`, the command line and the server call this."""
+        if out:
+            result = await run_saved(self.resolved, session, out)
+        elif self.resolved.may_pause or self.recorder:
+            result = await run_live(self.resolved, self._identity, session, self.recorder)
+        else:
+            result = await run_session(self.resolved, session, Journal())
+        session.show_rest(result)
+        return result
+
+    async def _resume(
+        self, paused: Result[Any], approvals: Approvals | None, on_event: Listener | None, *, streams: bool
+    ) -> Result[Answer]:
+        if not isinstance(paused, Result):
+            raise UsageError(f"resume takes a Result, not a {type(paused).__name__}. Read JSON with Result.from_json.")
+        if paused.checkpoint is None:
+            raise UsageError(f"Only a paused run can be resumed, and this one is {paused.status}. Use previous=.")
+        checkpoint = Checkpoint.read(paused.checkpoint)
+        if not self.resolved.may_pause:
+            raise UsageError('This agent does not pause, so later writes would not wait. Give it approve="pause".')
+        checkpoint.require_agent(self._identity)
+        decisions = read_decisions(paused, {} if approvals is None else approvals)
+        session = Session(Task(paused.id, checkpoint.question), on_event=on_event, streams=streams, decisions=decisions)
+        async with AsyncExitStack() as lock:
+            if self.recorder:  # What the record holds counts, since another process may have resumed the run already.
+                await lock.enter_async_context(self.recorder.pauses.holding(paused.id))
+                paused = await in_thread(self.recorder.pauses.load, paused.id) or paused
+            if paused.checkpoint is None:
+                result = replace(paused, answer=self.resolved.prompt.result_answer(paused.last))
+            else:
+                result = await run_live(self.resolved, self._identity, session, self.recorder, paused)
+        session.show_rest(result)
+        return result
+
+    @cached_property
+    def _identity(self) -> AgentIdentity:
+        return identify(self.resolved, with_data=False)
+
+
+def new_session(question: str, earlier: Sequence[Step], **options: Any) -> Session:
+    """Return the session for a question. The same words in another conversation are another task."""
+    if not isinstance(question, str) or not question.strip():
+        raise UsageError("The question must be text, and not empty.")
+    question = without_surrogates(question)
+    conversation = [(step.text, step.answer) for step in earlier]
+    task_id = digest(question, *conversation)[:8]  # With any key in it, since what is hidden may change.
+    return Session(Task(task_id, question), earlier, **options)
+
+
+def conversation_of(previous: Result[Any] | None) -> list[Step]:
+    """Return the steps of the conversation that ended in a result. Calls that were still waiting count as not run."""
+    if previous is None:
+        return []
+    if not isinstance(previous, Result):
+        raise UsageError(f"previous must be the Result of an earlier run, not a {type(previous).__name__}.")
+    *steps, last = previous.graph.path(previous.last)
+    if previous.status == "paused":
+        calls = [replace(call, observation=call.observation or _NEVER_APPROVED, failed=True) for call in last.calls]
+        last = replace(last, calls=calls)
+    return [*steps, last]
+
+
+async def events_of(run: Callable[[Listener], Awaitable[Result[Any]]]) -> AsyncGenerator[Event]:
+    """Yield a run's events, ending with `finished`. Closing the iterator cancels the run, and waits for it."""
+    events: asyncio.Queue[Event | None] = asyncio.Queue()
+    running = asyncio.ensure_future(run(events.put_nowait))
+    running.add_done_callback(lambda _: events.put_nowait(None))
+    try:
+        while event := await events.get():
+            yield event
+        yield Event("finished", result=running.result())
+    finally:
+        running.cancel()
+        await asyncio.wait([running])
 
 
 def _checked(on_event: Listener | None) -> Listener | None:

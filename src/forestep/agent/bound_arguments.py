@@ -14,7 +14,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from forestep.agent.spec import AgentSpec
+from forestep.agent.resolve import ResolvedAgent
 from forestep.core.errors import Abort
 from forestep.core.secrets import is_secret_name
 from forestep.core.text import digest
@@ -25,31 +25,34 @@ _DEEPEST = 8
 
 
 class BoundArguments:
-    """Those of some functions, by name.
+    """Digests of the arguments bound to some functions with `functools.partial`.
 
     State is left out, since the run itself changes it: whatever is mutable and bound to a tool that writes, in any of
-    the agents `specs`, and whatever turns out to change while the run goes on, such as a cache.
+    the `agents`, and whatever turns out to change while the run goes on, such as a cache.
     """
 
-    def __init__(self, functions: Mapping[str, Any], specs: Sequence[AgentSpec]) -> None:
+    def __init__(self, functions: Mapping[str, Any], agents: Sequence[ResolvedAgent]) -> None:
         self._functions = functions
         self._written_to: set[int] = set()
-        for spec in specs:
-            for tool in spec.tools:
+        for agent in agents:
+            for tool in agent.tools:
                 if not tool.read_only:
                     values = dict(_arguments_of(tool.function)).values()
                     self._written_to.update(id(value) for value in values if not isinstance(value, _CONSTANTS))
 
     @classmethod
-    def of_agent(cls, spec: AgentSpec, others: Mapping[str, Any] | None = None) -> Self:
-        """Those of an agent's shared tools and checks, and of `others`."""
-        functions: dict[str, Any] = {f"the tool {tool.name}": tool.function for tool in spec.tools}
-        functions |= {"verify": spec.verify, "evaluator": spec.evaluator, "make_tools": spec.make_tools}
-        functions |= others or {}
-        return cls(functions, [spec])
+    def of_agent(cls, agent: ResolvedAgent) -> Self:
+        """Return the arguments bound to an agent's tools and checks, and to the functions in its search."""
+        functions: dict[str, Any] = {f"the tool {tool.name}": tool.function for tool in [*agent.tools, *agent.copied]}
+        for name in ("verify", "evaluator", "make_tools"):
+            functions[name] = getattr(agent.settings, name)
+        for option, value in agent.strategy.search:
+            if callable(value):
+                functions[f"{option} in {agent.strategy}"] = value
+        return cls(functions, [agent])
 
     def details(self, *, only_constants: bool = False) -> dict[str, str]:
-        """The values are digests, since they may be large or private."""
+        """Return a digest of each argument, since its value may be large or private."""
         details = {}
         for name, function in self._functions.items():
             arguments = dict(_arguments_of(function))
@@ -90,7 +93,7 @@ def _arguments_of(function: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _comparable(value: Any, depth: int = 0) -> Any:
-    """Data as JSON values that are the same in every process. Of any other object, only its type counts."""
+    """Return data as JSON values that are the same in every process. Of any other object, only its type counts."""
     if isinstance(value, _CONSTANTS):
         return str(value)
     if depth < _DEEPEST and not isinstance(value, type):
@@ -105,7 +108,7 @@ def _comparable(value: Any, depth: int = 0) -> Any:
 
 
 def _contents(value: Any) -> Any:
-    """A record as a dict, and an array or a data frame as a list."""
+    """Return a record as a dict, and an array or a data frame as a list."""
     if isinstance(value, BaseModel | SimpleNamespace):
         return vars(value)
     if dataclasses.is_dataclass(value):

@@ -1,125 +1,245 @@
-"""From a strategy as it was written to one with every option decided. One that makes no sense is refused."""
+"""From an agent's settings to an agent that is ready to run. Settings that make no sense together are refused."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
 from functools import partial
+from pathlib import Path
+from typing import Any, Self, get_args
 
-from forestep.agent.fingerprints import code_fingerprint, is_built_in
-from forestep.agent.spec import AgentSpec
-from forestep.agent.strategy import Defaults, Strategy, as_written
+from forestep.agent.settings import Settings, Tools
+from forestep.agent.strategy import Strategy
+from forestep.core.approval import Approver
 from forestep.core.environment import Environment
-from forestep.core.errors import UsageError
+from forestep.core.errors import Abort, UsageError, explain, is_disk_full
 from forestep.core.model import Model
-from forestep.core.text import digest
+from forestep.core.secrets import keep_environment_secrets
+from forestep.core.task import Task
+from forestep.core.options import as_temperature
 from forestep.core.usage import Limits, Usage
+from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.toolbox import Toolbox
-from forestep.environments.with_tools import toolbox_in
+from forestep.environments.with_tools import EnvironmentWithTools, toolbox_in
 from forestep.eot.evaluator import LearnedEvaluator
-from forestep.policy.policies import Policy
+from forestep.models import load_model
+from forestep.policy.memory import Memory
+from forestep.policy.prompter import ToolCalls
+from forestep.policy.setup import Output, PromptSetup
 from forestep.runs.journal import Journal
-from forestep.runs.records import StoredStrategy
 from forestep.search.base import SearchConstraints
-from forestep.tools.episode_tools import takes_task
+from forestep.tools import episode_tools
+from forestep.tools.database.tool import Database
+from forestep.tools.function import Tool
+from forestep.tools.signatures import is_built_in
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ResolvedAgent:
-    """An agent that is ready to run."""
+    """An agent with its models and files loaded, and every default decided. It can be pickled, for Ray."""
 
-    spec: AgentSpec
+    settings: Settings[Any]
+    """With `temperature` and `compact_prompt` filled in. Its strategy is still as it was written."""
+    model: Model
+    host: Model | None
     strategy: Strategy
+    tools: Sequence[Tool]
+    """The tools that all episodes share."""
+    environment: EnvironmentFactory | None
+    prompt: PromptSetup
+    limits: Limits
+    copied: Sequence[Database] = ()
+    """Each episode gets its own copy of these. A resumed one rebuilds it by making its calls again."""
+    sample_task: Task | None = None
+    """A `make_tools` that takes a task builds this one's tools, to describe the agent before it runs."""
 
-    def stored_strategy(self, privileges: Iterable[str] = ()) -> StoredStrategy:
-        """How a run knows the strategy again. `privileges` are what it is told that a shipped agent would not know."""
-        search = self.strategy.search
-        functions = [value for _, value in search if callable(value)]
-        fingerprints = [code_fingerprint(code) for code in [type(search), *functions] if not is_built_in(code)]
-        privileges = [*privileges, *self.spec.model.privileges]
-        if self.spec.prompt.memory:
-            privileges += self.spec.prompt.memory.privileges
-        configs = self.strategy.encoders.values()
-        fingerprints += [config.weights_sha256 for config in configs]
-        if any(config.gold for config in configs):
-            privileges.append("encoder trained on gold solutions")
-        code = digest(fingerprints) if fingerprints else ""
-        return StoredStrategy(str(self.strategy), search.uses_oracle, privileges, code, as_written(self.spec.strategy))
+    @property
+    def has_tools(self) -> bool:
+        return bool(self.tools or self.settings.make_tools or self.copied)
 
+    @property
+    def may_pause(self) -> bool:
+        return self.settings.approve == "pause"
 
-def resolve(spec: AgentSpec, defaults: Defaults | None = None, *, has_oracle: bool = False) -> ResolvedAgent:
-    """`defaults` are a benchmark's own. `has_oracle` says that the expected answers are at hand."""
-    written = Strategy.of(spec.strategy, defaults)
-    if spec.environment and is_built_in(spec.environment.kind) and spec.has_tools:
-        raise UsageError("A benchmark brings its own actions, so it cannot be given tools too.")
-    if spec.state and not spec.make_tools:
-        raise UsageError("state reads what the tools from make_tools have changed, so it needs make_tools.")
-    _check_descriptions(spec)
-    if spec.limits.max_cost:
-        require_prices([spec.model, spec.host])
-    spec = replace(spec, limits=_with_room_for(written, spec.limits))
-    toolbox = spec.make_toolbox(spec.sample_task, Journal())
-    search = written.search.resolve(_constraints(spec, written.policy, toolbox, has_oracle))
-    context = written.context
-    if context:
-        context = context.resolve(
-            spec.model, spec.encoder, searches_tree=search.grows_tree, solves_alone=not written.policy.takes_actions
+    @property
+    def approver(self) -> Approver | None:
+        """The function that approves calls, if the agent has one."""
+        return None if isinstance(self.settings.approve, str) else self.settings.approve
+
+    @property
+    def temporary_databases(self) -> list[Database]:
+        """The databases that the agent may change, but whose changes are not kept."""
+        return [tool for tool in self.tools if isinstance(tool, Database) and tool.temporary and not tool.read_only]
+
+    def all_tools(self) -> list[Tool]:
+        return [*self.tools, *self._private_tools(self.sample_task), *self.copied]
+
+    def make_environment(self, task: Task, journal: Journal) -> Environment:
+        """Make the world for one episode. It never sees the expected answer."""
+        keep_environment_secrets()
+        if self.environment is None:
+            return self._make_toolbox(task, journal)
+        with blaming(self.environment.kind.__name__):
+            world = self.environment.make(task)
+        return EnvironmentWithTools(world, self._make_toolbox(task, journal)) if self.has_tools else world
+
+    def with_own_copies(self, databases: Sequence[Database]) -> Self:
+        """Return this agent with each episode writing to its own copy of these databases."""
+        shared = [tool for tool in self.tools if tool not in databases]
+        return replace(self, tools=shared, copied=[*self.copied, *databases])
+
+    def with_strategy(self, strategy: Strategy, *, has_oracle: bool = False) -> Self:
+        """Return this agent with a strategy whose open options are decided for its model and its world.
+
+        Args:
+            has_oracle: The expected answers are at hand, as they are in an evaluation.
+        """
+        self._check_world()
+        limits = self.limits
+        depth = strategy.search.longest_path
+        if limits.max_steps is None and depth and depth > limits.steps:  # The default gives way to a deeper search.
+            limits = replace(limits, max_steps=depth)
+        agent = replace(self, strategy=strategy, limits=limits)
+        toolbox = agent._make_toolbox(self.sample_task, Journal())
+        search = strategy.search.resolve(agent._constraints(toolbox, has_oracle=has_oracle))
+        context = strategy.context
+        if context:
+            solves_alone = not strategy.policy.takes_actions
+            context = context.resolve(
+                self.model, self._encoder, searches_tree=search.grows_tree, solves_alone=solves_alone
+            )
+            if not search.uses_model:
+                raise UsageError(
+                    f"{context.name} changes what the model is shown, but this search never asks the model."
+                )
+        return replace(agent, strategy=Strategy(strategy.policy, search, context))
+
+    def check_tools(self, environment: Environment) -> None:
+        """Refuse tools that the search cannot use, which a `make_tools` that takes the task may have built."""
+        toolbox = toolbox_in(environment)
+        if toolbox and self.settings.make_tools and episode_tools.takes_task(self.settings.make_tools):
+            self.strategy.search.resolve(self._constraints(toolbox, has_oracle=True))
+
+    @property
+    def _encoder(self) -> Path | None:
+        return Path(self.settings.encoder) if self.settings.encoder else None
+
+    def _make_toolbox(self, task: Task | None, journal: Journal) -> Toolbox:
+        private = self._private_tools(task)
+        copies = [database.copy() for database in self.copied]
+        blind = task.without_expected() if task else Task("", "")
+        return Toolbox(blind, self.tools, private, self.limits, self.approver, journal, copies)
+
+    def _private_tools(self, task: Task | None) -> list[Tool]:
+        if self.settings.make_tools is None:
+            return []
+        with blaming("make_tools"):
+            return as_tools(episode_tools.build(self.settings.make_tools, task))
+
+    def _check_world(self) -> None:
+        if self.environment and is_built_in(self.environment.kind) and self.has_tools:
+            raise UsageError("A benchmark brings its own actions, so it cannot be given tools too.")
+        if self.settings.make_tools or self.environment or not self.tools:  # The names are only known in an episode.
+            return
+        names = [tool.name for tool in self.all_tools()]
+        for name in self.prompt.tool_descriptions:
+            if name not in names:
+                raise UsageError(f"tool_descriptions names {name}, which is no tool. The tools are {', '.join(names)}.")
+
+    def _constraints(self, toolbox: Toolbox, *, has_oracle: bool) -> SearchConstraints:
+        policy = self.strategy.policy
+        has_tools = self.environment is None
+        world: Environment | type[Environment] = self.environment.kind if self.environment else toolbox
+        takes_solutions = world.takes_answer or world.cot_instructions is not None
+        if not policy.takes_actions and not takes_solutions:
+            raise UsageError("cot gives a whole answer at once, which this environment does not take. Use react.")
+        writers = [tool.name for tool in toolbox.tools.values() if not tool.read_only]
+        return SearchConstraints(
+            policy=policy,
+            abilities=self.model.abilities,
+            max_steps=self.limits.steps,
+            has_tools=has_tools,
+            writers=writers if policy.takes_actions else [],
+            resettable=has_tools or world.resettable,
+            knows_success=world.knows_success,
+            has_oracle=has_oracle,
+            verify=self.settings.verify,
+            evaluator=self.settings.evaluator,
+            default_evaluator=world.default_evaluator,
+            encoder=self._encoder,
+            load_evaluator=partial(LearnedEvaluator, policy=self.model),
         )
-        if not search.uses_model:
-            raise UsageError(f"{context.name} changes what the model is shown, but this search never asks the model.")
-    return ResolvedAgent(spec, Strategy(written.policy, search, context))
 
 
-def check_tools(agent: ResolvedAgent, environment: Environment) -> None:
-    """A `make_tools` that takes the task may have built tools that the search cannot be used with."""
-    toolbox = toolbox_in(environment)
-    if toolbox and agent.spec.make_tools and takes_task(agent.spec.make_tools):
-        agent.strategy.search.resolve(_constraints(agent.spec, agent.strategy.policy, toolbox, has_oracle=True))
+def resolve(settings: Settings[Any]) -> ResolvedAgent:
+    """Load what the settings name, and decide what they leave open."""
+    model = load_model(settings.model)
+    temperature = model.temperature if settings.temperature is None else as_temperature(settings.temperature)
+    is_compact = bool(settings.adapter) if settings.compact_prompt is None else settings.compact_prompt
+    if settings.adapter:
+        model = model.with_adapter(Path(settings.adapter))
+    _check(settings, model)
+    environment = settings.environment
+    agent = ResolvedAgent(
+        settings=replace(settings, temperature=temperature, compact_prompt=is_compact),
+        model=model,
+        host=load_model(settings.host_model) if settings.host_model else None,
+        strategy=Strategy.of(settings.strategy),
+        tools=as_tools(settings.tools),
+        environment=EnvironmentFactory.of(environment, settings.environment_options) if environment else None,
+        prompt=PromptSetup(
+            settings.instructions,
+            list(settings.examples),
+            output=None if settings.output_type in (None, str) else Output(settings.output_type),
+            memory=Memory.load(Path(settings.memory)) if settings.memory else None,
+            tool_descriptions=dict(settings.tool_descriptions or {}),
+            compact=is_compact,
+        ),
+        limits=Limits(**{limit.name: getattr(settings, limit.name) for limit in fields(Limits)}),
+    )
+    if agent.may_pause and environment and not environment.resettable:
+        raise UsageError(
+            f"Resuming repeats the actions before the pause, which {environment.__name__} cannot undo. "
+            "Give approve a function, or write the actions as tools."
+        )
+    if agent.limits.max_cost:
+        require_prices([agent.model, agent.host])
+    return agent.with_strategy(agent.strategy)
+
+
+def _check(settings: Settings[Any], model: Model) -> None:
+    if settings.tool_calls not in get_args(ToolCalls):
+        raise UsageError(f"tool_calls must be auto, native or text, not {settings.tool_calls!r}.")
+    if settings.tool_calls == "native" and not model.abilities.native_tools:
+        raise UsageError(f"{model.name} has no native tool calls. Use text.")
+    if settings.environment_options and not settings.environment:
+        raise UsageError("Environment options were given, but no environment.")
+    if isinstance(settings.approve, str) and settings.approve != "pause":
+        raise UsageError(f'approve must be a function or "pause", not {settings.approve!r}.')
+    if settings.state and not settings.make_tools:
+        raise UsageError("state reads what the tools from make_tools have changed, so it needs make_tools.")
 
 
 def require_prices(models: Iterable[Model | None]) -> None:
+    """Refuse a limit on cost where a model's price is unknown."""
     for model in models:
         if model and model.price(Usage(1, 1000, 1000)) is None:
             raise UsageError(f"The price of {model.name} is unknown, so a limit on cost cannot be kept. Limit tokens.")
 
 
-def _check_descriptions(spec: AgentSpec) -> None:
-    if spec.make_tools or spec.environment or not spec.tools:  # The names are only known in an episode.
-        return
-    names = [tool.name for tool in spec.all_tools()]
-    for name in spec.prompt.tool_descriptions:
-        if name not in names:
-            raise UsageError(f"tool_descriptions names {name}, which is no tool. The tools are {', '.join(names)}.")
+def as_tools(tools: Tools) -> list[Tool]:
+    if isinstance(tools, str) or not isinstance(tools, Iterable):
+        raise UsageError(f"tools must be a list of functions, not {tools!r}.")
+    return [Tool.of(tool) for tool in tools]
 
 
-def _with_room_for(strategy: Strategy, limits: Limits) -> Limits:
-    """The default limit on steps gives way to a deeper search."""
-    depth = strategy.search.longest_path
-    if limits.max_steps is None and depth and depth > limits.steps:
-        return replace(limits, max_steps=depth)
-    return limits
-
-
-def _constraints(spec: AgentSpec, policy: Policy, toolbox: Toolbox, has_oracle: bool) -> SearchConstraints:
-    has_tools = spec.environment is None
-    environment: Environment | type[Environment]
-    environment = spec.environment.kind if spec.environment else toolbox
-    takes_solutions = environment.takes_answer or environment.cot_instructions is not None
-    if not policy.takes_actions and not takes_solutions:
-        raise UsageError("cot gives a whole answer at once, which this environment does not take. Use react.")
-    writers = []
-    if policy.takes_actions:
-        writers = [tool.name for tool in toolbox.tools.values() if not tool.read_only]
-    return SearchConstraints(
-        policy=policy,
-        abilities=spec.model.abilities,
-        max_steps=spec.limits.steps,
-        has_tools=has_tools,
-        writers=writers,
-        resettable=has_tools or environment.resettable,
-        knows_success=environment.knows_success,
-        has_oracle=has_oracle,
-        verify=spec.verify,
-        evaluator=spec.evaluator,
-        default_evaluator=environment.default_evaluator,
-        encoder=spec.encoder,
-        load_evaluator=partial(LearnedEvaluator, policy=spec.model),
-    )
+@contextmanager
+def blaming(maker: str) -> Iterator[None]:
+    """Name the user's code in any error of the block."""
+    try:
+        yield
+    except Abort:
+        raise
+    except Exception as error:
+        if is_disk_full(error):
+            raise Abort(f"{maker} failed: {explain(error)}. Free some space, and run it again.") from error
+        raise UsageError(f"{maker} failed: {explain(error)}") from error

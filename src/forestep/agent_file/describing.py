@@ -1,4 +1,4 @@
-"""From an agent as it is now back to settings. What has no name or path is listed under `needs`."""
+"""From an agent as it is now back to an agent file's keys. What has no name or path is listed under `needs`."""
 
 import inspect
 import os
@@ -8,11 +8,11 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from forestep.agent.agent import Agent
+from forestep.agent.settings import OPTIONS, options_written_as
 from forestep.agent.strategy import Strategy, StrategyLike, as_written
-from forestep.agent_file.arguments import PLAIN_KEYS
+from forestep.agent_file.keys import AgentFile, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry, key_for
 from forestep.agent_file.paths import anchored
 from forestep.agent_file.references import reference_to
-from forestep.agent_file.settings import AgentSettings, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry, key_for
 from forestep.core.errors import UsageError
 from forestep.models import name_and_options
 from forestep.tools.database.engine import ServerEngine
@@ -25,36 +25,36 @@ _TOOL_ARGUMENTS = ("tools", "make_tools", "state")
 _TOOL_KEYS = ("not_tools", "db", "shell", "mcp", "calculator", "read_only", "allow_writes", "encoding")
 
 
-def settings_of(agent: Agent[Any], strategy: "StrategyLike | None" = None) -> AgentSettings:
-    """With absolute paths, and with its secrets still in. `strategy` stands in for the agent's own."""
-    return anchored(_Describer(agent).describe(strategy or agent.options["strategy"]), Path())
+def describe(agent: Agent[Any], strategy: "StrategyLike | None" = None) -> AgentFile:
+    """Return an agent's keys, with absolute paths and its secrets still in. `strategy` stands in for its own."""
+    return anchored(_Describer(agent).describe(strategy or agent.settings.strategy), Path())
 
 
 class _Describer:
     def __init__(self, agent: Agent[Any]) -> None:
-        self.options = agent.options
-        self.origin = agent.origin
+        self.options = vars(agent.settings)
+        self.origin: AgentFile | None = agent.file
         self.values: dict[str, Any] = {}
         self.needs: list[str] = []
 
-    def describe(self, strategy: StrategyLike) -> AgentSettings:
+    def describe(self, strategy: StrategyLike) -> AgentFile:
         self._add_models()
         self._add("strategy", _strategy_text(strategy))
         self._add_tools()
-        for name in ("environment", "verify", "evaluator", "approve", "output_type"):
-            self._add_code(name)
+        for name in ("environment", *options_written_as("code")):
+            if name not in _TOOL_ARGUMENTS:
+                self._add_code(name)
         if self.options["environment_options"]:
             self._add("environment_options", _plain_data(self.options["environment_options"]))
-        defaults = inspect.signature(Agent).parameters
-        for name in PLAIN_KEYS:
-            if self.options[name] != defaults[name].default:
+        for name in options_written_as("value", "data", "working folder"):
+            if self.options[name] != OPTIONS[name].default:
                 self.values[name] = self.options[name]
         self.values["examples"] = [{"text": text} for text in self.options["examples"]]
-        templates = self.origin.settings.templates if self.origin else {}
-        return AgentSettings.of(self.values | {"needs": self.needs, "templates": templates})
+        templates = self.origin.templates if self.origin else {}
+        return AgentFile.of(self.values | {"needs": self.needs, "templates": templates})
 
     def _add(self, name: str, value: Any) -> None:
-        """`None` means that the argument cannot be written."""
+        """Add an argument's key. A value of None means that it cannot be written, and must be given in Python."""
         if value is None:
             self.needs.append(name)
         else:
@@ -64,7 +64,7 @@ class _Describer:
         return self.origin is not None and self.options[name] == self.origin.arguments.get(name)
 
     def _original(self, key: str) -> Any:
-        return getattr(self.origin.settings, key) if self.origin else None
+        return getattr(self.origin, key) if self.origin else None
 
     def _add_models(self) -> None:
         name, options = name_and_options(self.options["model"]) or (None, {})
@@ -106,7 +106,7 @@ class _Describer:
 
 
 def _strategy_text(strategy: StrategyLike) -> str | None:
-    """`None` for one that holds a function or the user's own search, which text cannot name."""
+    """Write a strategy as text, or return None if it holds a function or the user's own search."""
     text = as_written(strategy)
     try:
         reads_back = Strategy.of(text) == Strategy.of(strategy)
@@ -116,7 +116,7 @@ def _strategy_text(strategy: StrategyLike) -> str | None:
 
 
 def _plain_data(options: Any) -> Any:
-    """The options as YAML can hold them, or `None` if one is an object."""
+    """Return the options as YAML can hold them, or `None` if one is an object."""
     given = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in options.items()}
     try:
         plain = to_jsonable_python(given)

@@ -1,159 +1,145 @@
-"""The agents that a command line names: agent files or Python objects, with the flags laid over them."""
+"""From an agent file's keys, which are names and paths, to an `Agent`."""
 
 import inspect
+import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from forestep.agent.agent import Agent
-from forestep.agent_file.arguments import arguments_for
-from forestep.agent_file.file import read_agent_file
-from forestep.agent_file.references import load_reference, split_reference
-from forestep.agent_file.settings import AgentSettings
-from forestep.core.approval import Approver
-from forestep.core.errors import ForestepError, UsageError, explain
+from forestep.agent.resolve import as_tools
+from forestep.agent.settings import OPTIONS, options_written_as
+from forestep.agent_file.keys import KEYS, AgentFile, ExampleEntry, key_for, nearest
+from forestep.agent_file.paths import anchored
+from forestep.agent_file.reading import read_agent_file
+from forestep.agent_file.references import is_whole_file, load_reference
+from forestep.agent_file.tools import hiding, load_tools
+from forestep.core.errors import UsageError
 from forestep.core.model import Model
-from forestep.models import load_model, name_and_options
-from forestep.tools.calculator import calculator
-from forestep.tools.database.tool import Database
-from forestep.tools.function import Tool
-from forestep.tools.mcp.tool import MCPTool
-from forestep.tools.shell import Shell
+from forestep.environments.factory import environment_in
+from forestep.models import load_model
+from forestep.tables.text import read_file, unify_line_ends
+
+log = logging.getLogger("forestep")
+
+_MAX_TEXT_MEGABYTES = 1
 
 
-class ModelCache:
-    """Loads each model once, so that the agents of one command share its weights and connections."""
-
-    def __init__(self) -> None:
-        self._models: dict[tuple[str, str], Model] = {}
-
-    def load(self, name: str | None, /, **options: Any) -> Model:
-        key = (name or "", repr(sorted(options.items())))
-        if key not in self._models:
-            self._models[key] = load_model(name, **options)
-        return self._models[key]
-
-
-@dataclass(frozen=True)
-class AgentSource:
-    """One agent that the command line names, whose model and tools are not loaded yet."""
-
-    settings: AgentSettings
-    reference: str | None = None
-    """What `--agent` said."""
-    built: Agent[Any] | None = None
-    """An agent from Python, over which the settings are laid."""
-    function: Callable[..., Any] | None = None
-    """A plain function from a question to an answer, which only an evaluation takes."""
-
-    @property
-    def label(self) -> str | None:
-        """For a report: the reference, from the current folder if it is inside."""
-        if self.reference is None:
-            return None
-        return self.reference.removeprefix(f"{Path.cwd()}{os.sep}")
-
-    @property
-    def has_environment(self) -> bool:
-        return bool(self.settings.env or (self.built and self.built.spec.environment))
-
-    def overridden_by(self, values: Mapping[str, Any]) -> "AgentSource":
-        return replace(self, settings=self.settings.overridden_by(AgentSettings.of(values)))
-
-    def without(self, *keys: str) -> "AgentSource":
-        return replace(self, settings=self.settings.without(*keys))
-
-    def on_benchmark(self) -> "AgentSource":
-        """A benchmark brings the environment, so it takes the options, and no calculator is added."""
-        settings = self.settings.changed(calculator=bool(self.settings.calculator))
-        return replace(self, settings=settings if settings.env else settings.without("env_options"))
-
-    def load(self, models: ModelCache, *, scorer: object = None, ask: Approver | None = None) -> Agent[Any]:
-        """`ask` stands for `approve: true`. `scorer` may share a file with the tools, and does not become one."""
-        if self.function:
-            raise UsageError(f"{self.reference} is a plain function, which only eval takes. Name an Agent.")
-        objects = {"approve": ask} if self.settings.approve is True else {}
-        if self.built:
-            return self._changed_agent(self.built, objects, models, scorer)
-        origin = arguments_for(self.settings, objects, scorer=scorer, model_loader=models.load)
-        agent: Agent[Any] = Agent(**origin.arguments)
-        agent.origin = replace(origin, settings=origin.settings.changed(approve=True)) if objects else origin
-        return agent
-
-    def _changed_agent(
-        self, agent: Agent[Any], objects: dict[str, Any], models: ModelCache, scorer: object
-    ) -> Agent[Any]:
-        settings = self.settings.changed(calculator=bool(self.settings.calculator))
-        model = agent.options["model"]
-        known = name_and_options(model)
-        if not settings.model and not settings.model_options:
-            objects = objects | {"model": model}
-        elif known:
-            settings = AgentSettings(model=known[0], model_options=known[1]).overridden_by(settings)
-        elif not settings.model:
-            raise UsageError(f"--model-option cannot change the model of {self.reference}. Give --model too.")
-        arguments = arguments_for(settings, objects, scorer=scorer, model_loader=models.load).arguments
-        kept = [tool for tool in agent.options["tools"] if not getattr(settings, _key_of(tool))]
-        return agent.replace(**(arguments | {"tools": [*kept, *arguments["tools"]]}))
+def load_agent_file(kind: type[Agent[Any]], path: Path, overrides: Mapping[str, Any]) -> Agent[Any]:
+    """Load an agent. An override is read as the file's key if it holds only names, and otherwise goes to `Agent`."""
+    parameters = inspect.signature(kind).parameters
+    keys = {}
+    objects = {}
+    for name, value in overrides.items():
+        is_key = key_for(name) in KEYS
+        if not is_key and name not in parameters:
+            raise UsageError(f"There is no option {name}. The nearest is {nearest(name, [*KEYS, *parameters])}.")
+        is_text = _holds_only_names(value) or name == "environment_options"
+        if name not in parameters or (is_key and is_text and name != "examples"):
+            keys[name] = value
+        else:
+            objects[name] = value
+    changes = AgentFile.of(keys)
+    return agent_from(load_arguments(read_agent_file(path).overridden_by(changes), objects), kind)
 
 
-def read_sources(references: Sequence[str], models: Sequence[str], flags: AgentSettings) -> list[AgentSource]:
-    """Each agent with each model. With no reference, the flags alone describe the agent."""
-    named = [_read_source(reference) for reference in references] or [AgentSource(AgentSettings())]
-    overrides = [AgentSettings.of(flags.given | {"model": model}) for model in models] or [flags]
-    sources = []
-    for source in named:
-        if source.function:
-            sources.append(replace(source, settings=flags))
-            continue
-        for override in overrides:
-            sources.append(replace(source, settings=source.settings.overridden_by(override)))
-    return sources
+def agent_from(file: AgentFile, kind: type[Agent[Any]] = Agent) -> Agent[Any]:
+    """Make the agent of a file whose arguments are loaded."""
+    agent = kind(**file.arguments)
+    agent.file = file
+    return agent
 
 
-def _read_source(reference: str) -> AgentSource:
-    place, name = split_reference(reference)
-    if name is None and not place.endswith(".py"):
-        return AgentSource(read_agent_file(Path(reference)), reference)
-    value = load_reference(reference)
-    if callable(value) and not _requires_arguments(value):
-        value = _call_factory(value, reference)
-        if not isinstance(value, Agent):
-            raise UsageError(f"{reference} takes no question, so it must return an Agent, not {type(value).__name__}.")
-    if isinstance(value, Agent):
-        return AgentSource(AgentSettings(), reference, built=value)
-    if not callable(value):
-        raise UsageError(f"{reference} must be an Agent or a function, not {type(value).__name__}.")
-    return AgentSource(AgentSettings(), reference, function=value)
+def load_arguments(
+    file: AgentFile,
+    objects: Mapping[str, Any],
+    *,
+    scorer: object = None,
+    model_loader: Callable[..., Model] = load_model,
+) -> AgentFile:
+    """Return the file with its `arguments` loaded. An agent that would have nothing to act with gets the calculator.
+
+    Args:
+        objects: The arguments that the caller gives itself, whose keys are then not loaded.
+        scorer: The evaluation's scorer, which may share a file with the tools but must not become one.
+    """
+    _check_needs(file, objects)
+    file = file.without("needs", *map(key_for, objects))
+    if "instructions" in objects:
+        file = file.without("instructions_file")
+    as_given = [*options_written_as("value", "data", "working folder"), "strategy"]
+    arguments = {key: value for key, value in file.given.items() if key in as_given}
+    if "model" not in objects:  # Before the tools, so that its key is hidden in a database's sample rows.
+        arguments["model"] = model_loader(file.model, **file.model_options)
+    if file.host_model:
+        arguments["host_model"] = model_loader(file.host_model)
+    arguments |= _texts(file)
+    arguments |= _code(file)
+
+    can_act = {*objects, *arguments} & {"tools", "make_tools", "environment"}
+    if file.calculator is None and not (can_act or file.tools or file.db or file.shell or file.mcp):
+        file = file.changed(calculator=True)
+    file = hiding(file, [scorer, *arguments.values(), *objects.values()])
+    arguments = load_tools(file) | arguments
+    if "tools" in objects:
+        arguments["tools"] = [*as_tools(objects["tools"]), *arguments["tools"]]
+        file = file.changed(needs=["tools"])
+    return anchored(file, Path()).changed(arguments=dict(objects) | arguments)
 
 
-def _requires_arguments(function: Callable[..., Any]) -> bool:
-    """`*args` counts, since that is how a decorator hides a function's question."""
-    try:
-        signature = inspect.signature(function)
-        signature.bind()
-    except (TypeError, ValueError):
-        return True
-    return any(parameter.kind is parameter.VAR_POSITIONAL for parameter in signature.parameters.values())
+def _holds_only_names(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return bool(value) and all(map(_holds_only_names, value))
+    return isinstance(value, str | os.PathLike)
 
 
-def _call_factory(factory: Callable[[], Any], reference: str) -> Any:
-    try:
-        return factory()
-    except ForestepError:
-        raise
-    except Exception as error:
-        raise UsageError(f"{reference} failed: {explain(error)}") from None
+def _check_needs(file: AgentFile, objects: Mapping[str, Any]) -> None:
+    if file.approve is True and "approve" not in objects:
+        raise UsageError(
+            "approve: true asks at the terminal, in forestep run. Here, pass a function or 'pause' as approve=."
+        )
+    missing = [name for name in file.needs if name not in objects and key_for(name) not in file.given]
+    if missing:
+        keywords = ", ".join(f"{name}=..." for name in missing)
+        raise UsageError(
+            f"The agent file needs {' and '.join(missing)}, which could not be written in it. "
+            f"Load it with Agent.from_file(FILE, {keywords})."
+        )
 
 
-def _key_of(tool: Tool) -> str:
-    """The key, or flag, that replaces a tool of this kind."""
-    if isinstance(tool, Database):
-        return "db"
-    if isinstance(tool, Shell):
-        return "shell"
-    if isinstance(tool, MCPTool):
-        return "mcp"
-    return "calculator" if tool.function is calculator else "tools"
+def _texts(file: AgentFile) -> dict[str, Any]:
+    instructions = file.given.get("instructions", "")
+    if instructions and file.instructions_file:
+        raise UsageError("Give --instructions or --instructions-file, not both.")
+    if os.path.isfile(instructions):  # noqa: PTH113 (Path.is_file raises for a text too long to be a name.)
+        log.warning("--instructions takes the text itself, not a file. For the contents, use --instructions-file.")
+    texts: dict[str, Any] = {}
+    if file.instructions_file:
+        text = read_file(Path(file.instructions_file), _MAX_TEXT_MEGABYTES, file.encoding)
+        texts["instructions"] = unify_line_ends(text).strip()
+    if file.examples:
+        texts["examples"] = [_example_text(example, file.encoding) for example in file.examples]
+    return texts
+
+
+def _example_text(example: ExampleEntry, encoding: str | None) -> str:
+    if example.file is None:
+        return example.text
+    return read_file(Path(example.file), _MAX_TEXT_MEGABYTES, encoding)
+
+
+def _code(file: AgentFile) -> dict[str, Any]:
+    """Import the functions and classes that the file names."""
+    code = {}
+    for name in options_written_as("code"):
+        reference = getattr(file, name)
+        if (name, reference) == ("approve", "pause"):
+            code[name] = reference
+        elif reference and isinstance(reference, str):
+            code[name] = load_reference(reference, OPTIONS[name].function)
+    if file.env:
+        code["environment"] = environment_in(Path(file.env)) if is_whole_file(file.env) else load_reference(file.env)
+    if file.env_options:
+        code["environment_options"] = file.env_options
+    return code

@@ -1,4 +1,4 @@
-"""Where an agent's settings name files, so that they can be read from one folder and written for another."""
+"""Where an agent file's keys name files, so that they can be read from one folder and written for another."""
 
 import os
 import re
@@ -6,42 +6,44 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from forestep.agent.settings import options_written_as
+from forestep.agent_file.keys import AgentFile, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry
 from forestep.agent_file.references import split_reference
-from forestep.agent_file.settings import AgentSettings, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry
 from forestep.tools.mcp.config import read_servers
 
 Kind: TypeAlias = Literal["code", "database", "data", "model", "working folder"]
 Move: TypeAlias = Callable[[str, Kind], str]
 
-_CODE_KEYS = ("make_tools", "state", "env", "verify", "evaluator", "output_type", "approve")
-_DATA_KEYS = ("adapter", "encoder", "memory", "instructions_file")
+_CODE_KEYS = ("env", *options_written_as("code"))
+_DATA_KEYS = ("instructions_file", *options_written_as("data"))
+_FOLDER_KEYS = ("shell", *options_written_as("working folder"))
 _DATABASE_URL = re.compile(r"://|password=|:[^/\\]+@")
 _ENCODER_OPTION = re.compile(r'(:\s*encoder\s*=\s*)("[^"]*"|[^+:]+)')
 
 
-def anchored(settings: AgentSettings, folder: Path) -> AgentSettings:
-    """The settings with each relative path made absolute, starting from `folder`."""
+def anchored(file: AgentFile, folder: Path) -> AgentFile:
+    """Return the keys with each relative path made absolute, starting from `folder`."""
 
     def from_folder(path: str, kind: Kind) -> str:
         absolute = os.path.normpath(folder.resolve() / os.path.expanduser(path))  # noqa: PTH111 (It never raises.)
         is_hub_id = kind == "model" and not path.startswith(".") and not Path(absolute).is_dir()
         return path if is_hub_id else absolute
 
-    return with_paths_moved(settings, from_folder)
+    return with_paths_moved(file, from_folder)
 
 
-def with_paths_moved(settings: AgentSettings, move: Move) -> AgentSettings:
+def with_paths_moved(file: AgentFile, move: Move) -> AgentFile:
     moved = {}
-    for key, value in settings.given.items():
+    for key, value in file.given.items():
         if value:
             moved[key] = _moved_value(key, value, move)
-    return settings.changed(**moved)
+    return file.changed(**moved)
 
 
 def _moved_value(key: str, value: Any, move: Move) -> Any:
     if (key, value) == ("approve", "pause"):
         return value
-    if key == "record":
+    if key in _FOLDER_KEYS:
         return move(value, "working folder")
     if key in _CODE_KEYS and isinstance(value, str):
         return _moved_code(value, move)
@@ -56,8 +58,6 @@ def _moved_value(key: str, value: Any, move: Move) -> Any:
             return [_moved_tool(entry, move) for entry in value]
         case "db":
             return [_moved_database(source, move) for source in value]
-        case "shell":
-            return move(value, "working folder")
         case "mcp":
             return [_moved_server(server, move) for server in value]
         case "examples":
@@ -103,7 +103,7 @@ def _moved_tool(entry: ToolEntry, move: Move) -> ToolEntry:
 
 
 def _moved_server(server: str | dict[str, Any], move: Move) -> str | dict[str, Any]:
-    """A command is given a working folder, since its arguments may be paths."""
+    """Move an MCP server's paths. A command is given a working folder, since its arguments may be paths."""
     if isinstance(server, str) and server.lower().endswith(".json") and not re.search(r"://|\s-|\.\w+\s", server):
         return move(server, "data")
     if isinstance(server, str) and re.match(r"\s*([\w+]+://|\{)", server):

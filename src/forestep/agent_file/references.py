@@ -17,15 +17,20 @@ _MAIN_GUARD = re.compile(r"""^if __name__ == ["']__main__["']""", re.MULTILINE)
 
 
 def split_reference(reference: str) -> tuple[str, str | None]:
-    """The file or module, and the name in it if one is given."""
+    """Return the file or module, and the name in it if one is given."""
     found = _REFERENCE.fullmatch(reference)
     if not found:
         return reference, None
     return found[1], found[2]
 
 
+def is_whole_file(entry: object) -> bool:
+    """Whether an entry names a file alone, and nothing in it."""
+    return isinstance(entry, str) and split_reference(entry)[1] is None
+
+
 def load_reference(reference: str, default_name: str | None = None) -> Any:
-    """The object that a reference names. `default_name` is the function to take from a file that is given alone."""
+    """Import what a reference names. `default_name` is the function to take from a file that is given alone."""
     place, name = split_reference(reference)
     if name is None and default_name:
         return function_in(Path(place), default_name)
@@ -38,7 +43,7 @@ def load_reference(reference: str, default_name: str | None = None) -> Any:
 
 
 def reference_to(value: Any) -> str | None:
-    """How another process can find a function or class. `None` for a lambda, a closure or one from a notebook."""
+    """Return a reference to a function or class, or None for a lambda, a closure or one from a notebook."""
     module = sys.modules.get(getattr(value, "__module__", ""))
     file = getattr(module, "__file__", None)
     if module is None or file is None:
@@ -54,7 +59,7 @@ def reference_to(value: Any) -> str | None:
 
 
 def import_root(file: Path) -> Path:
-    """The folder that a file's imports start from: its own, or the one that holds its package."""
+    """Return the folder that a file's imports start from: its own, or the one that holds its package."""
     folder = file.parent
     while (folder / "__init__.py").is_file() and folder != folder.parent:
         folder = folder.parent
@@ -62,7 +67,7 @@ def import_root(file: Path) -> Path:
 
 
 def _load_file(path: Path) -> ModuleType:
-    """A file in a package is imported as part of it, so that its relative imports work."""
+    """Import a file, as part of its package if it has one, so that its relative imports work."""
     file = path.resolve()
     root = import_root(file)
     if root == file.parent or not file.is_file():

@@ -11,11 +11,11 @@ import yaml
 from forestep.agent.agent import Agent
 from forestep.agent.strategy import StrategyLike
 from forestep.agent_file.copying import Copier
-from forestep.agent_file.describing import settings_of
-from forestep.agent_file.file import VERSION
+from forestep.agent_file.describing import describe
+from forestep.agent_file.keys import AgentFile
 from forestep.agent_file.paths import Kind, anchored, with_paths_moved
-from forestep.agent_file.settings import AgentSettings
-from forestep.agent_file.variables import SecretRemover
+from forestep.agent_file.reading import VERSION
+from forestep.agent_file.secrets import SecretRemover
 from forestep.core.text import scrub
 from forestep.core.variables import escape
 from forestep.tools.mcp.config import read_servers
@@ -43,26 +43,26 @@ def save_agent(agent: Agent[Any], folder: str | os.PathLike[str], *, portable: b
 def agent_file_text(
     agent: Agent[Any], folder: Path, *, portable: bool, strategy: "StrategyLike | None" = None
 ) -> tuple[str, list[str]]:
-    """The text of an agent file for `folder`, and the notes at its top. `strategy` stands in for the agent's own."""
-    settings = settings_of(agent, strategy)
+    """Return an agent file's text for `folder`, and the notes at its top. `strategy` stands in for the agent's own."""
+    keys = describe(agent, strategy)
     folder = folder.resolve()
     notes: list[str] = []
     if portable:
-        settings, notes = _copied_into(folder, settings)
-    settings = with_paths_moved(settings, lambda path, kind: _as_seen_from(folder, path, kind, portable))
+        keys, notes = _copied_into(folder, keys)
+    keys = with_paths_moved(keys, lambda path, kind: _as_seen_from(folder, path, kind, portable))
 
-    secrets = SecretRemover(settings.templates)
-    content = {"version": VERSION} | secrets.clean(settings.model_dump(exclude_defaults=True))
+    secrets = SecretRemover(keys.templates)
+    content = {"version": VERSION} | secrets.clean(keys.model_dump(exclude_defaults=True))
     if secrets.unset_variables:
         notes.append(f"Secrets were left out. Set {', '.join(secrets.unset_variables)} to load this agent.")
-    if settings.needs:
-        notes.append(f"Pass {', '.join(settings.needs)} to Agent.from_file, since a file cannot hold that.")
+    if keys.needs:
+        notes.append(f"Pass {', '.join(keys.needs)} to Agent.from_file, since a file cannot hold that.")
     comments = "".join(f"# {' '.join(scrub(note).split())}\n" for note in notes)
     return comments + yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120), notes
 
 
-def _copied_into(folder: Path, settings: AgentSettings) -> tuple[AgentSettings, list[str]]:
-    settings = _with_servers_written_out(settings)
+def _copied_into(folder: Path, keys: AgentFile) -> tuple[AgentFile, list[str]]:
+    keys = _with_servers_written_out(keys)
     paths: list[tuple[Path, Kind]] = []
 
     def collect(path: str, kind: Kind) -> str:
@@ -73,27 +73,27 @@ def _copied_into(folder: Path, settings: AgentSettings) -> tuple[AgentSettings, 
         is_hub_id = not Path(path).is_absolute()
         return path if is_hub_id else str(copier.place(Path(path).resolve(), kind))
 
-    with_paths_moved(settings, collect)
+    with_paths_moved(keys, collect)
     copier = Copier(folder, paths)
-    copied = with_paths_moved(settings, copy)
+    copied = with_paths_moved(keys, copy)
     return copied, list(dict.fromkeys(copier.notes))
 
 
-def _with_servers_written_out(settings: AgentSettings) -> AgentSettings:
-    """An MCP settings file is not copied, since it may hold keys."""
+def _with_servers_written_out(keys: AgentFile) -> AgentFile:
+    """Write out the servers of each MCP configuration, which is not copied since it may hold secrets."""
     sources = []
-    for source in settings.mcp:
+    for source in keys.mcp:
         if isinstance(source, str) and Path(source).suffix.lower() == ".json" and Path(source).is_file():
             servers = {}
             for server in read_servers(source):
                 servers[server.name] = server.model_dump(exclude_defaults=True, exclude={"name"})
             source = {"mcpServers": json.loads(escape(json.dumps(servers)))}  # They are expanded again when read.
         sources.append(source)
-    return anchored(settings.changed(mcp=sources), Path())
+    return anchored(keys.changed(mcp=sources), Path())
 
 
 def _as_seen_from(folder: Path, path: str, kind: Kind, portable: bool) -> str:
-    """Relative where the two are likely to move together: inside the folder, or else in the current project."""
+    """Make a path relative if it is likely to move with the folder: it is inside it, or in the current project."""
     if not Path(path).is_absolute():
         return path
     in_project = folder.is_relative_to(Path.cwd()) and Path(path).is_relative_to(Path.cwd())

@@ -6,19 +6,21 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
 from forestep.agent.agent import Agent
-from forestep.agent_file.loading import AgentSource, ModelCache, read_sources
-from forestep.agent_file.settings import AgentSettings
+from forestep.agent.settings import OPTIONS
+from forestep.agent_file.keys import AgentFile
 from forestep.benchmarks.suite import Suite
 from forestep.cli import options
+from forestep.cli.agents import AgentSource, ModelCache, read_sources
 from forestep.core.approval import Approver
 from forestep.core.errors import UsageError
 from forestep.evaluation.suites import open_suite
-from forestep.policy.prompter import ToolCalls
+
+Group = TypeVar("Group")
 
 _ALSO_FOR_TASKS = ("agent", "env_file", "seed", "env_option", "encoding", "allow_writes")
 """The flags that mean something where every variant is a plain function."""
@@ -48,9 +50,19 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
     return with_groups
 
 
+def _with_flags_of_options(group: type[Group]) -> type[Group]:
+    """Add the flags that `Settings` declares. Each gives text, which is checked as the agent file's key is."""
+    for name, option in OPTIONS.items():
+        if option.flag:
+            group.__annotations__[name] = Annotated[str | None, Option(metavar=option.flag, help=option.help)]
+            setattr(group, name, None)
+    return group
+
+
 @dataclass
+@_with_flags_of_options
 class AgentFlags:
-    """A flag that was not given is `None`, so that it does not override the agent file."""
+    """The flags that describe an agent. One that was not given is `None`, and does not override the agent file."""
 
     agent: Annotated[
         list[str] | None,
@@ -65,9 +77,6 @@ class AgentFlags:
     strategy: Annotated[
         list[str] | None,
         Option("--strategy", "-s", metavar="STRATEGY", help="Such as react, or preact:history=1. eval takes A,B."),
-    ] = None
-    temperature: Annotated[
-        str | None, Option(metavar="NUMBER|default", help="For the agent's steps. By default the model's, or else 0.")
     ] = None
     tools: Annotated[
         list[str] | None, Option(metavar="FILE.py", help="Use this file's public functions. Repeatable.")
@@ -96,28 +105,13 @@ class AgentFlags:
     ] = None
     env: Annotated[Path | None, Option(metavar="FILE.py", help="Your own Environment.")] = None
     env_option: options.EnvironmentOptions = None
-    host_model: Annotated[
-        str | None, Option(metavar="PROVIDER:NAME", help="Plays the environment's host, as in ltp. By default --model.")
-    ] = None
-    verify: Annotated[Path | None, Option(metavar="FILE.py", help="A file with verify(), to check an answer.")] = None
-    encoder: Annotated[Path | None, Option(metavar="DIR", help="For a strategy that needs one and names none.")] = None
-    evaluator: Annotated[Path | None, Option(metavar="FILE.py", help="A file with evaluate(), to value a path.")] = None
-    instructions: Annotated[str | None, Option(metavar="TEXT", help="Added to the built-in instructions.")] = None
-    instructions_file: Annotated[Path | None, Option(metavar="FILE", help="The same, from a text file.")] = None
+    instructions_file: Annotated[Path | None, Option(metavar="FILE", help="A text file with the --instructions.")] = (
+        None
+    )
     example: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A text file with one worked example. Repeatable.")
     ] = None
     encoding: options.Encoding = None
-    tool_calls: Annotated[ToolCalls | None, Option(help="By default auto: native where the model has them.")] = None
-    max_steps: Annotated[
-        int | None, Option(metavar="N", help="The most steps in one trial: 20, or a benchmark's own.")
-    ] = None
-    max_tokens: Annotated[int | None, Option(metavar="N", help="The most tokens for one task.")] = None
-    max_seconds: Annotated[float | None, Option(metavar="SECONDS", help="The most time for one task.")] = None
-    tool_timeout: Annotated[
-        float | None, Option(metavar="SECONDS", help="Give up on a tool call after this long. By default 60.")
-    ] = None
-    seed: Annotated[int | None, Option(metavar="N", help="Makes sampling repeatable. By default 0.")] = None
 
     @functools.cached_property
     def models(self) -> ModelCache:
@@ -134,7 +128,7 @@ class AgentFlags:
             given["model_option"] = options.pairs(self.model_option, "--model-option")
         if self.env_option:
             given["env_option"] = options.pairs(self.env_option, "--env-option")
-        sources = read_sources(self.agent or [], self.model or [], AgentSettings.of(given))
+        sources = read_sources(self.agent or [], self.model or [], AgentFile.of(given))
         if only_for_agents and all(source.function for source in sources):
             flag = "--" + only_for_agents[0].replace("_", "-")
             raise UsageError(f"{sources[0].reference} is a plain function, which {flag} cannot change. Leave it out.")
@@ -188,7 +182,7 @@ class TaskFlags:
             tasks,
             self.data,
             self.split,
-            settings.seed,
+            settings.given.get("seed", 0),
             environment_options,
             question_column=self.question_column,
             answer_column=self.answer_column,

@@ -10,7 +10,7 @@ from forestep.core.graph import Step
 from forestep.core.task import Task
 from forestep.core.usage import Usage
 from forestep.evaluation.conversations import most_turns
-from forestep.evaluation.episode_runner import EpisodeRunner
+from forestep.evaluation.exam import Exam
 from forestep.evaluation.functions import CallFunction
 from forestep.policy.formats.text import TextDialogue
 from forestep.policy.policies import PreAct
@@ -27,9 +27,11 @@ _OBSERVATION_TOKENS = 150
 
 @dataclass(frozen=True)
 class Estimate:
+    """What running one variant would take."""
+
     strategy: str
     episodes: int
-    """Those still to run."""
+    """The episodes that are still to run."""
     most_calls: int
     dollars: float | None
     measured: bool = False
@@ -43,23 +45,21 @@ class Estimate:
 
 
 def estimate(
-    runner: EpisodeRunner, variant: str, tasks: Sequence[Task], to_run: Sequence[Task], finished: Sequence[Outcome]
+    agent: ResolvedAgent, exam: Exam, tasks: Sequence[Task], to_run: Sequence[Task], finished: Sequence[Outcome]
 ) -> Estimate:
-    """`to_run` has the task of each episode that the variant still lacks."""
-    agent = runner.agents[variant]
-    spec = agent.spec
+    """Estimate one variant's calls and cost. `to_run` has the task of each episode that it still lacks."""
     search = agent.strategy.search
-    differing = tasks if spec.environment else tasks[:1]  # Tools cost the same in every task.
-    environments = [spec.make_environment(task, Journal()) for task in differing]
+    differing = tasks if agent.environment else tasks[:1]  # Tools cost the same in every task.
+    environments = [agent.make_environment(task, Journal()) for task in differing]
     costs = _costs(agent, environments)
     agent_calls = 0
     user_calls = 0
     for task in to_run:
-        turns = most_turns(task, runner.max_turns)
+        turns = most_turns(task, exam.max_turns)
         agent_calls += turns * search.most_calls(costs)
         if task.user:
             user_calls += turns - 1
-    judge_calls = len(to_run) * runner.scorer.calls
+    judge_calls = len(to_run) * exam.scorer.calls
     may_rank = isinstance(search, TreeSearch) and search.generator != "sample"
     unpriced = Estimate(
         strategy=str(agent.strategy),
@@ -77,10 +77,10 @@ def estimate(
 
     host_calls = agent_calls * costs.world_calls / (1 + costs.world_calls)
     shares = [
-        (spec.model, agent_calls - host_calls),
-        (spec.host or spec.model, host_calls),
-        (runner.user_model or spec.model, user_calls),
-        (runner.judge, judge_calls),
+        (agent.model, agent_calls - host_calls),
+        (agent.host or agent.model, host_calls),
+        (exam.user_model or agent.model, user_calls),
+        (exam.judge, judge_calls),
     ]
     typical = _typical_call(agent, environments[0], tasks, costs.steps)
     dollars = 0.0
@@ -93,7 +93,7 @@ def estimate(
 
 
 def _costs(agent: ResolvedAgent, environments: Sequence[Environment]) -> Costs:
-    steps = agent.spec.limits.steps
+    steps = agent.limits.steps
     if not agent.strategy.policy.takes_actions:  # It only takes another step after a reply that was rejected.
         return Costs(min(steps, Rules().unusable_replies), world_calls=0)
     policy = agent.strategy.policy
@@ -107,9 +107,9 @@ def _costs(agent: ResolvedAgent, environments: Sequence[Environment]) -> Costs:
 
 
 def _typical_call(agent: ResolvedAgent, environment: Environment, tasks: Sequence[Task], steps: int) -> Usage:
-    """Halfway through the longest trial, with nothing cached."""
+    """Return the usage of a call halfway through the longest trial, with nothing cached."""
     policy = agent.strategy.policy
-    dialogue = TextDialogue(policy, agent.spec.prompt.within(environment, policy))
+    dialogue = TextDialogue(policy, agent.prompt.within(environment, policy))
     opening = len(dialogue.request([Step("task")], Truncation()).text)
     question = fmean(len(task.question) for task in tasks)
     history_tokens = (steps - 1) / 2 * (_REPLY_TOKENS + _OBSERVATION_TOKENS)

@@ -73,7 +73,9 @@ async def evaluate(
     variants = crossed(agent, listed(strategies) if strategies else ())
     first = first_agent(variants)
     data_folder = Path(data) if data else None
-    suite = await in_thread(open_suite, tasks, data_folder, split, first.seed if first else 0, environment_options)
+    suite = await in_thread(
+        open_suite, tasks, data_folder, split, first.settings.seed if first else 0, environment_options
+    )
     evaluation = Evaluation(
         variants,
         suite,

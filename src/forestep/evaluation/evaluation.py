@@ -13,29 +13,29 @@ from typing import Any
 
 from forestep.agent.agent import Agent
 from forestep.agent.bound_arguments import BoundArguments
-from forestep.agent.details import environment_details
-from forestep.agent.resolve import require_prices
+from forestep.agent.identity import environment_details
+from forestep.agent.resolve import ResolvedAgent, require_prices
 from forestep.benchmarks.suite import Suite
 from forestep.core.concurrency import background_loop, in_thread
 from forestep.core.errors import Abort, UsageError, require_positive
 from forestep.core.model import Model
 from forestep.core.secrets import keep_environment_secrets
 from forestep.core.task import Task
-from forestep.evaluation.abandoned import abandoned_writes_warning
-from forestep.evaluation.borrowed import JUDGE, USER_MODEL, Borrowed, address_of, borrowed_changes
 from forestep.evaluation.conversations import choose_user_model, describe_user, require_can_converse
-from forestep.evaluation.episode_runner import EpisodeRunner, Job
 from forestep.evaluation.estimates import Estimate, estimate
-from forestep.evaluation.folders import default_folder
+from forestep.evaluation.exam import Exam, Job
+from forestep.evaluation.expectations import score_of_doing_nothing
+from forestep.evaluation.folders import default_folder, unfinished_writes_warning
 from forestep.evaluation.functions import NoModel, require_fair_tasks
-from forestep.evaluation.variants import PreparedVariant, Variant, first_agent, prepare
+from forestep.evaluation.implicit_models import JUDGE, USER_MODEL, ImplicitModel, address_of, implicit_changes
+from forestep.evaluation.variants import Variant, first_agent, prepare
 from forestep.evaluation.workers import RunOptions, Workers
 from forestep.models import require_named_model
 from forestep.report.compare.names import short_names
 from forestep.runs.identity import SharedIdentity, check_same
 from forestep.runs.reader import FILE_NAME, RunReader, folder_of
 from forestep.runs.records import Outcome, StoredVariant
-from forestep.runs.variants import VariantIdentity, place
+from forestep.runs.variants import AgentIdentity, place
 from forestep.runs.writer import RunWriter
 from forestep.scoring.scorers import choose_scorer
 
@@ -46,8 +46,8 @@ log = logging.getLogger("forestep")
 class _Plan:
     """This evaluation against what one folder holds."""
 
-    variants: dict[str, PreparedVariant]
-    """By key."""
+    agents: dict[str, ResolvedAgent]
+    """By their variants' keys."""
     to_store: list[StoredVariant]
     names: dict[str, str]
     finished: list[Outcome]
@@ -55,11 +55,11 @@ class _Plan:
 
 
 class Evaluation:
-    """Making one checks everything that can be checked without calling a model.
+    """Variants on a suite of tasks. Making one checks everything that can be checked without calling a model.
 
     Args:
         judge: By default the first agent's model, and so is `user_model`, so that all variants meet the same ones.
-        lender: The agent whose model is that default, in place of the first variant's.
+        default_from: The agent whose model is that default, in place of the first variant's.
         only: The ids of the tasks to run now. The run still belongs to the whole suite.
     """
 
@@ -71,7 +71,7 @@ class Evaluation:
         scorer: str | Callable[..., Any] | None = None,
         judge: Model | None = None,
         user_model: Model | None = None,
-        lender: Agent[Any] | None = None,
+        default_from: Agent[Any] | None = None,
         max_turns: int | None = None,
         limit: int | None = None,
         only: Collection[str] | None = None,
@@ -82,9 +82,12 @@ class Evaluation:
         if not suite.tasks:
             raise UsageError("There are no tasks to evaluate. Give at least one.")
         keep_environment_secrets()
-        first = lender.spec if lender else first_agent(variants)
-        self._variants = [prepare(variant, suite, allow_writes=allow_writes) for variant in variants]
-        _require_distinct(self._variants)
+        first = default_from.resolved if default_from else first_agent(variants)
+        prepared = [prepare(variant, suite, allow_writes=allow_writes) for variant in variants]
+        self._variants = variants
+        self._agents = [agent for agent, _ in prepared]
+        self._identities_without_texts = [identity for _, identity in prepared]
+        _require_distinct(self._identities_without_texts)
         suite.check()
         self.suite = suite
         self.tasks = _selected(suite.tasks[:limit], only)
@@ -96,29 +99,28 @@ class Evaluation:
             raise UsageError("A function has no model to judge its answers. Name a judge model.")
         self.judge = judge or (first.model if first else NoModel())
         self.user_model = choose_user_model(user_model, first, suite.tasks)
-        self.max_turns = max_turns
-        for variant in self._variants:
-            require_can_converse(variant.agent, self.tasks)
-            if not isinstance(variant.given.agent, Agent):
-                require_fair_tasks(variant.given.agent, self.tasks, self.scorer)
-        self._borrowed = [] if lender else self._borrowed_models(judge, user_model)
-        specs = [variant.agent.spec for variant in self._variants]
-        self._bound = BoundArguments({f"the scorer {self.scorer.name}": scorer}, specs)
-        self._shared = self._shared_identity(is_user_named=bool(user_model or lender))
+        self._exam = Exam(self.scorer, self.judge, self.user_model, max_turns)
+        for variant, agent in zip(variants, self._agents, strict=True):
+            require_can_converse(agent, self.tasks)
+            if not isinstance(variant.agent, Agent):
+                require_fair_tasks(variant.agent, self.tasks, self.scorer)
+        self._implicit = [] if default_from else self._implicit_models(judge, user_model)
+        self._bound = BoundArguments({f"the scorer {self.scorer.name}": scorer}, self._agents)
+        self._shared = self._shared_identity(is_user_named=bool(user_model or default_from))
 
     def keys(self, folder: Path | None) -> dict[str, Variant]:
-        """The variants in the order given, by the keys that the run in `folder` has for them or will give them."""
+        """Return the variants in the order given, by the keys that they have or will get in the run in `folder`."""
         placed = place(self._identities, _stored_variants(folder))
-        return {variant.key: prepared.given for variant, prepared in zip(placed, self._variants, strict=True)}
+        return {stored.key: variant for stored, variant in zip(placed, self._variants, strict=True)}
 
     def names(self, folder: Path | None) -> dict[str, str]:
-        """The short names that a report will give the variants, by key."""
+        """Return the short names that a report will give the variants, by key."""
         stored = _stored_variants(folder)
         return _names(stored, place(self._identities, stored))
 
     def default_folder(self, parent: Path, name: str) -> Path:
-        """The folder whose run has these tasks and scores them alike, or else a new one."""
-        return default_folder(parent, name, self.suite.tasks, self._shared, self._borrowed, self._identities)
+        """Return the folder whose run has these tasks and scores them alike, or else a new one."""
+        return default_folder(parent, name, self.suite.tasks, self._shared, self._implicit, self._identities)
 
     def check_models(self, folder: Path) -> None:
         """Raise `UsageError` now if the run in `folder` needs a model that was not named."""
@@ -127,18 +129,17 @@ class Evaluation:
                 self._require_named_models(run)
 
     def estimate(self, folder: Path | None) -> list[Estimate]:
-        """What `run` would do, without doing or writing anything."""
+        """Say what `run` would do, without doing or writing anything."""
         with _reading(folder) as run:
             plan = self._plan(run, self._identities)
             waiting = list(self._waiting(plan, len(self.tasks)))
             if run:
-                _warn_of_abandoned_writes(run, plan, waiting)
-        runner = self._runner(plan.variants)
+                _warn_of_unfinished_writes(run, plan, waiting)
         estimates = []
-        for key in plan.variants:
+        for key, agent in plan.agents.items():
             outcomes = [outcome for outcome in plan.finished if outcome.variant == key]
             to_run = [job.task for job in waiting if job.variant == key]
-            found = estimate(runner, key, self.tasks, to_run, outcomes)
+            found = estimate(agent, self._exam, self.tasks, to_run, outcomes)
             estimates.append(replace(found, variant=key, name=plan.names[key]))
         return estimates
 
@@ -158,28 +159,29 @@ class Evaluation:
         """
         options = options or RunOptions()
         if options.budget.dollars:
-            require_prices(self._runner(dict(enumerate(self._variants))).models)
-        identities = [variant.identity for variant in self._variants]
+            require_prices(self._exam.models(dict(enumerate(self._agents))))
+        identities = self._identities_without_texts
         if is_kept:
             identities = await in_thread(lambda: self._identities)
         with RunWriter(folder, options.budget) as run:
             plan = self._plan(run, identities)
-            on_start(plan.finished, len(plan.variants) * len(self.tasks) * self.repeats)
+            on_start(plan.finished, len(plan.agents) * len(self.tasks) * self.repeats)
             waiting = list(self._waiting(plan, options.concurrency))
             if not waiting:
-                run.note("latest", list(plan.variants))
+                run.note("latest", list(plan.agents))
                 if run.fact("stopped"):
                     run.note("stopped", None)
                 return None
-            _warn_of_abandoned_writes(run, plan, waiting)
-            runner = self._runner({job.variant: plan.variants[job.variant] for job in waiting})
+            _warn_of_unfinished_writes(run, plan, waiting)
+            agents = {job.variant: plan.agents[job.variant] for job in waiting}
             do_nothing = await self._scores_of_doing_nothing(plan, run.fact("do nothing") or {})
-            async with Workers(runner, options) as workers:
+            async with Workers(agents, self._exam, options) as workers:
                 run.plan(self._shared, plan.to_store, self.tasks, self.repeats)
                 if do_nothing:
                     run.note("do nothing", do_nothing)
                 self._note_encoder_losses(run)
-                run.note("stopped", "The run was interrupted. The same command resumes it.")  # Until it is not.
+                # Cleared when the run ends normally.
+                run.note("stopped", "The run was interrupted. The same command resumes it.")
                 with self._watching_arguments(run, plan):
                     stopped = await workers.work_through(waiting, run, on_episode)
                 with suppress(Abort):  # The reason may be a full disk.
@@ -187,27 +189,26 @@ class Evaluation:
                 return stopped
 
     async def _scores_of_doing_nothing(self, plan: _Plan, known: Mapping[str, float]) -> dict[str, float]:
-        """By task. This replays the expected calls, so a task with a broken one is refused before a model is paid."""
-        runner = self._runner(plan.variants)
+        """Score doing nothing on each task. It replays the expected calls, so a broken one is found before paying."""
         scores = dict(known)
         for task in self.tasks:
-            if task.id not in scores:
-                score = await runner.score_of_doing_nothing(task)
+            if task.id not in scores and self._exam.checks_state(task):
+                score = await score_of_doing_nothing(plan.agents.values(), task)
                 if score is not None:
                     scores[task.id] = score
         return scores
 
     def _default_scorer(self) -> str:
-        in_environment = any(variant.agent.spec.environment for variant in self._variants)
+        in_environment = any(agent.environment for agent in self._agents)
         return "environment" if in_environment else "auto"
 
-    def _borrowed_models(self, named_judge: Model | None, named_user: Model | None) -> list[Borrowed]:
-        borrowed = []
+    def _implicit_models(self, named_judge: Model | None, named_user: Model | None) -> list[ImplicitModel]:
+        implicit = []
         if self.scorer.calls and named_judge is None:
-            borrowed.append(Borrowed(JUDGE, self.judge))
+            implicit.append(ImplicitModel(JUDGE, self.judge))
         if self.user_model and named_user is None:
-            borrowed.append(Borrowed(USER_MODEL, self.user_model))
-        return borrowed
+            implicit.append(ImplicitModel(USER_MODEL, self.user_model))
+        return implicit
 
     def _shared_identity(self, *, is_user_named: bool) -> SharedIdentity:
         details = self._bound.details()
@@ -218,41 +219,37 @@ class Evaluation:
         setup = {"benchmark": self.suite.benchmark, "scorer": self.scorer.name, "judge": judge_name}
         if self.user_model:
             details |= address_of(USER_MODEL, self.user_model)
-        conversation = describe_user(self.user_model, self.max_turns, self.suite.tasks, is_named=is_user_named)
+        conversation = describe_user(self.user_model, self._exam.max_turns, self.suite.tasks, is_named=is_user_named)
         return SharedIdentity(setup, details, conversation)
 
     @cached_property
-    def _identities(self) -> list[VariantIdentity]:
-        """With the text of the user's own environments, which have to be made to be read."""
+    def _identities(self) -> list[AgentIdentity]:
+        """The variants' identities, with the texts of the user's own environments, which must be made to be read."""
         identities = []
-        for variant in self._variants:
-            reading = environment_details(variant.agent.spec, self.suite.tasks[0])
+        for agent, identity in zip(self._agents, self._identities_without_texts, strict=True):
+            reading = environment_details(agent, self.suite.tasks[0])
             text = asyncio.run_coroutine_threadsafe(reading, background_loop("forestep-identities")).result()
-            identities.append(replace(variant.identity, details={**variant.identity.details, **text}))
+            identities.append(identity.with_details(text))
         return identities
 
-    def _runner(self, variants: Mapping[Any, PreparedVariant]) -> EpisodeRunner:
-        agents = {key: variant.agent for key, variant in variants.items()}
-        return EpisodeRunner(agents, self.scorer, self.judge, self.user_model, self.max_turns)
-
-    def _plan(self, run: RunReader | None, identities: Sequence[VariantIdentity]) -> _Plan:
+    def _plan(self, run: RunReader | None, identities: Sequence[AgentIdentity]) -> _Plan:
         stored = []
         outcomes = []
         if run:
             self._require_named_models(run)
-            change = borrowed_changes(self._borrowed, run)
+            change = implicit_changes(self._implicit, run)
             if change:
                 raise UsageError(f"{change} Or choose a new --out.")
             check_same(run, self._shared, self.suite.tasks)
             stored = run.variants()
             outcomes = run.outcomes()
         placed = place(identities, stored)
-        variants = {variant.key: prepared for variant, prepared in zip(placed, self._variants, strict=True)}
+        agents = {variant.key: agent for variant, agent in zip(placed, self._agents, strict=True)}
         task_ids = {task.id for task in self.tasks}
         finished = []
         unwanted: Counter[str] = Counter()
         for outcome in outcomes:
-            wanted = outcome.variant in variants and outcome.task in task_ids and outcome.repeat < self.repeats
+            wanted = outcome.variant in agents and outcome.task in task_ids and outcome.repeat < self.repeats
             if not wanted:
                 unwanted[outcome.variant] += 1
             elif outcome.is_final:
@@ -261,22 +258,22 @@ class Evaluation:
         for variant in placed:
             episodes = len(self.tasks) * self.repeats + unwanted[variant.key]
             to_store.append(replace(variant, planned=max(variant.planned, episodes)))
-        return _Plan(variants, to_store, _names(stored, placed), finished)
+        return _Plan(agents, to_store, _names(stored, placed), finished)
 
     def _require_named_models(self, run: RunReader) -> None:
         """Refuse an unnamed model in the place of a stored variant's. One that is only added to them is welcome."""
-        models = {variant.agent.spec.model.name for variant in self._variants}
+        models = {agent.model.name for agent in self._agents}
         stored = run.variants()
-        for variant in self._variants:
-            stored_models = {other.setup["model"] for other in stored if other.name == variant.identity.name}
+        for agent, identity in zip(self._agents, self._identities_without_texts, strict=True):
+            stored_models = {other.setup["model"] for other in stored if other.name == identity.name}
             if models.isdisjoint(stored_models):
-                require_named_model(variant.agent.spec.model, stored_models, run.folder)
+                require_named_model(agent.model, stored_models, run.folder)
 
     def _waiting(self, plan: _Plan, block: int) -> Iterator[Job]:
-        """A block of tasks at a time: a stopped run is then evenly paired, and neighbours still share a prompt."""
+        """Yield the jobs a block of tasks at a time, so a stopped run is evenly paired and prompts are shared."""
         done = {outcome.id for outcome in plan.finished}
         starts = range(0, len(self.tasks), block)
-        for repeat, start, key in product(range(self.repeats), starts, plan.variants):
+        for repeat, start, key in product(range(self.repeats), starts, plan.agents):
             for task in self.tasks[start : start + block]:
                 job = Job(key, task, repeat)
                 if job.id not in done:
@@ -285,36 +282,36 @@ class Evaluation:
     def _watching_arguments(self, run: RunWriter, plan: _Plan) -> ExitStack:
         watches = ExitStack()
         watches.enter_context(self._bound.watched(run.stop_comparing))
-        for key, variant in plan.variants.items():
-            watches.enter_context(variant.bound.watched(partial(run.stop_comparing, key=key)))
+        for key, agent in plan.agents.items():
+            watches.enter_context(BoundArguments.of_agent(agent).watched(partial(run.stop_comparing, key=key)))
         return watches
 
     def _note_encoder_losses(self, run: RunWriter) -> None:
-        """For the report's chart of training."""
+        """Store the encoders' losses, for the report's chart of training."""
         losses = run.fact("encoder losses") or {}
-        for variant in self._variants:
-            for folder, config in variant.agent.strategy.encoders.items():
+        for agent in self._agents:
+            for folder, config in agent.strategy.encoders.items():
                 losses[folder] = config.losses
         if losses:
             run.note("encoder losses", losses)
 
 
-def _warn_of_abandoned_writes(run: RunReader, plan: _Plan, waiting: Sequence[Job]) -> None:
+def _warn_of_unfinished_writes(run: RunReader, plan: _Plan, waiting: Sequence[Job]) -> None:
     task_ids = list(dict.fromkeys(job.task.id for job in waiting))
-    warning = abandoned_writes_warning(run, plan.variants, task_ids)
+    warning = unfinished_writes_warning(run, plan.agents, task_ids)
     if warning:
         log.warning("%s", warning)
 
 
 def _reading(folder: Path | None) -> AbstractContextManager[RunReader | None]:
-    """The run in the folder, if there is one yet."""
+    """Open the run in the folder, if there is one yet."""
     if folder and (folder_of(folder) / FILE_NAME).exists():
         return RunReader(folder)
     return nullcontext()
 
 
 def _stored_variants(folder: Path | None) -> list[StoredVariant]:
-    """An unreadable file is left to `run`, which begins it again if it is empty, or else says what is wrong."""
+    """Read a run's variants. An unreadable file is left to `run`, which says what is wrong with it."""
     with suppress(UsageError), _reading(folder) as run:
         if run:
             return run.variants()
@@ -339,12 +336,12 @@ def _selected(tasks: Sequence[Task], only: Collection[str] | None) -> Sequence[T
     return [task for task in tasks if task.id in task_ids]
 
 
-def _require_distinct(variants: Sequence[PreparedVariant]) -> None:
+def _require_distinct(variants: Sequence[AgentIdentity]) -> None:
     if not variants:
         raise UsageError("Give at least one agent, and at least one strategy.")
     for one, other in combinations(variants, 2):
-        if one.identity == other.identity:
+        if one == other:
             raise UsageError(
-                f"Two variants of {one.identity.name or one.identity.strategy.name} cannot be told apart. "
+                f"Two variants of {one.name or one.strategy.name} cannot be told apart. "
                 "Give each agent and strategy only once, or give the agents names."
             )

@@ -2,11 +2,11 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
-from forestep.agent.spec import AgentSpec
+from forestep.agent.resolve import ResolvedAgent
 from forestep.core.concurrency import in_thread
 from forestep.core.environment import Environment
 from forestep.core.errors import Halt, UsageError
@@ -23,9 +23,9 @@ _SECONDS_BETWEEN_TRIES = 0.01
 
 
 @asynccontextmanager
-async def sole_use_of_state(spec: AgentSpec) -> AsyncIterator[None]:
-    """Tools that keep their state in a module's globals serve one episode at a time, in the whole process."""
-    if spec.state is None or not reads_globals(spec.state):
+async def sole_use_of_state(agent: ResolvedAgent) -> AsyncIterator[None]:
+    """Let one episode at a time, in the whole process, use tools that keep their state in a module's globals."""
+    if agent.settings.state is None or not reads_globals(agent.settings.state):
         yield
         return
     while not _globals_in_use.acquire(blocking=False):  # noqa: ASYNC110 (An asyncio lock would serve only one loop.)
@@ -36,11 +36,12 @@ async def sole_use_of_state(spec: AgentSpec) -> AsyncIterator[None]:
         _globals_in_use.release()
 
 
-async def replay_expected(spec: AgentSpec, task: Task) -> Ledger:
-    """Raises `UsageError` if a call fails. Nobody is asked to approve one."""
-    environment = await in_thread(replace(spec, approve=None).make_environment, task, Journal())
+async def replay_expected(agent: ResolvedAgent, task: Task) -> Ledger:
+    """Make the task's expected calls on fresh tools, with no approval. Raise `UsageError` if one fails."""
+    unasked = replace(agent, settings=replace(agent.settings, approve=None))
+    environment = await in_thread(unasked.make_environment, task, Journal())
     try:
-        ledger = Ledger(environment, spec.state)
+        ledger = Ledger(environment, agent.settings.state)
         await ledger.open()
         await ledger.replay(task.expected_calls or ())
     except (UsageError, Halt) as error:
@@ -50,14 +51,30 @@ async def replay_expected(spec: AgentSpec, task: Task) -> Ledger:
     return ledger
 
 
+async def score_of_doing_nothing(agents: Iterable[ResolvedAgent], task: Task) -> float | None:
+    """Return what an agent that changes nothing would score. Raise `UsageError` if none can replay the task's calls."""
+    errors = []
+    for agent in agents:
+        try:
+            async with sole_use_of_state(agent):
+                expected = await replay_expected(agent, task)
+        except UsageError as error:
+            errors.append(error)
+            continue
+        return 0.0 if task.answer is not None else compare(expected, [], expected.start).value
+    raise errors[0]
+
+
 @dataclass(frozen=True)
 class StateCheck:
+    """Compares what an episode changes with what the expected calls changed."""
+
     expected: Ledger
     actual: Ledger
 
     @classmethod
-    async def watch(cls, spec: AgentSpec, environment: Environment, expected: Ledger) -> "StateCheck":
-        actual = Ledger(environment, spec.state)
+    async def watch(cls, agent: ResolvedAgent, environment: Environment, expected: Ledger) -> "StateCheck":
+        actual = Ledger(environment, agent.settings.state)
         await actual.open()
         if actual.start != expected.start:
             place = min(actual.start ^ expected.start).place

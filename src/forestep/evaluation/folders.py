@@ -1,20 +1,24 @@
-"""The folder that an evaluation uses when the user names none."""
+"""What earlier runs hold: the folder that an evaluation joins by default, and writes that were left unfinished."""
 
 import glob
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.core.text import digest
-from forestep.evaluation.borrowed import Borrowed, borrowed_changes
+from forestep.evaluation.implicit_models import ImplicitModel, implicit_changes
 from forestep.runs.identity import SharedIdentity, as_stored, task_differences, task_fields
 from forestep.runs.reader import FILE_NAME, RunReader
-from forestep.runs.variants import VariantIdentity
+from forestep.runs.records import StoredVariant, episode_id
+from forestep.runs.stored_journal import read_saved
+from forestep.runs.variants import AgentIdentity
 
 log = logging.getLogger("forestep")
+
+_MOST_SHOWN = 3
 
 
 def default_folder(
@@ -22,10 +26,10 @@ def default_folder(
     name: str,
     tasks: Sequence[Task],
     shared: SharedIdentity,
-    borrowed: Sequence[Borrowed],
-    variants: Sequence[VariantIdentity],
+    implicit: Sequence[ImplicitModel],
+    variants: Sequence[AgentIdentity],
 ) -> Path:
-    """Of the runs that these variants may join, the one that holds most of them, and among those the latest.
+    """Return the run that may be joined and holds most of these variants, the latest among equals, or a new folder.
 
     There may be several: earlier releases gave each agent a folder of its own, and so do commands that run at once.
     """
@@ -35,7 +39,7 @@ def default_folder(
         with suppress(UsageError), RunReader(file) as run:
             if not run.fact("setup") or any(task_differences(run, tasks)):
                 continue
-            own_change = borrowed_changes(borrowed, run)
+            own_change = implicit_changes(implicit, run)
             change = change or own_change
             held, agents_held = _count_held(run, variants)
             is_free = agents_held or not run.is_being_written()
@@ -49,20 +53,50 @@ def default_folder(
 
 
 def _runs_named(parent: Path, name: str) -> list[Path]:
-    """The files of the runs that were given a default folder for tasks of this name."""
+    """Return the files of the runs that were given a default folder for tasks of this name."""
     return sorted(parent.glob(f"{glob.escape(name)}-??????/{FILE_NAME}"))
 
 
-def _new_suffix(tasks: Sequence[Task], shared: SharedIdentity, first: VariantIdentity) -> str:
-    """The first agent is in it, so that commands with different agents can begin at the same moment."""
+def _new_suffix(tasks: Sequence[Task], shared: SharedIdentity, first: AgentIdentity) -> str:
+    """Digest the tasks and the first agent, so that commands with different agents can begin at the same moment."""
     described = [shared.setup, shared.details, shared.conversation, first.setup, first.details, first.name]
     described_tasks = [[task.id, task_fields(task)] for task in tasks]
     return digest([as_stored(part) for part in [*described, *described_tasks]])[:6]
 
 
-def _count_held(run: RunReader, variants: Sequence[VariantIdentity]) -> tuple[int, int]:
-    """How many of the variants it holds, and of how many it holds the agent, under any strategy."""
+def _count_held(run: RunReader, variants: Sequence[AgentIdentity]) -> tuple[int, int]:
+    """Count the variants that a run holds, and those whose agent it holds under any strategy."""
     stored = run.variants()
     held = [variant for variant in variants if any(map(variant.matches, stored))]
     agents_held = [variant for variant in variants if any(map(variant.has_agent_of, stored))]
     return len(held), len(agents_held)
+
+
+def unfinished_writes_warning(run: RunReader, resumed: Collection[str], task_ids: Sequence[str]) -> str | None:
+    """Warn of writes in these tasks' unfinished episodes, under variants other than the `resumed`, which may recur."""
+    writes: list[str] = []
+    for variant in run.variants():
+        if variant.key not in resumed:
+            writes += _unfinished_writes(run, variant, task_ids)
+    if not writes:
+        return None
+    shown = writes[:_MOST_SHOWN]
+    if len(writes) > _MOST_SHOWN:
+        shown.append(f"and {len(writes) - _MOST_SHOWN:,} more")
+    return (
+        f"Unfinished episodes of another variant had already written: {'; '.join(shown)}. This agent starts those "
+        "tasks afresh, and may write again. To finish them instead, stop now and run the earlier agent."
+    )
+
+
+def _unfinished_writes(run: RunReader, variant: StoredVariant, task_ids: Sequence[str]) -> Iterator[str]:
+    writers = [name for name, tool in variant.setup["tools"].items() if not tool["read-only"]]
+    if not writers:
+        return
+    for task_id in task_ids:
+        for repeat in range(run.fact("repeats")):
+            episode = episode_id(variant.key, task_id, repeat)
+            outcome = run.outcome(episode)
+            if outcome is None or not outcome.is_final:
+                for call in read_saved(run, episode).calls_that_ran(writers).values():
+                    yield f"{call:.100} in task {task_id}"

@@ -28,7 +28,7 @@ from forestep.search.episode import Episode
 
 
 class NoModel(Model):
-    """Stands where an agent has its model."""
+    """The model of a variant that is a plain function. It cannot be asked."""
 
     name = FUNCTION
 
@@ -37,6 +37,8 @@ class NoModel(Model):
 
 
 class CallFunction(Search):
+    """A search that gives the question to a function, and takes what that returns as the answer."""
+
     name = FUNCTION
 
     function: Callable[..., Any]
@@ -73,7 +75,8 @@ def as_agent(function: Callable[..., Any], suite: Suite) -> ResolvedAgent:
         raise UsageError(f"These tasks are solved in an environment, in which {name_of(function)} cannot act.")
     _check_signature(function)
     strategy = _FunctionStrategy(Act(), CallFunction(function=function))
-    return ResolvedAgent(replace(Agent(NoModel()).spec, strategy=strategy), strategy)
+    agent = Agent(NoModel()).resolved
+    return replace(agent, settings=replace(agent.settings, strategy=strategy), strategy=strategy)
 
 
 def require_fair_tasks(function: Callable[..., Any], tasks: Sequence[Task], scorer: Scorer) -> None:

@@ -21,9 +21,9 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from forestep.agent.fingerprints import is_built_in
 from forestep.core.secrets import is_secret_name
 from forestep.core.text import digest
+from forestep.tools.signatures import is_built_in
 
 _LISTED_APART = re.compile(r"key|token|secret|password", re.IGNORECASE)
 """Stored runs leave texts with these names out of `reached_code`, which must match theirs to the letter."""

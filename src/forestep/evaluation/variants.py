@@ -5,20 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from forestep.agent.agent import Agent
-from forestep.agent.bound_arguments import BoundArguments
-from forestep.agent.details import agent_details
-from forestep.agent.fingerprints import code_fingerprint, is_built_in
-from forestep.agent.resolve import ResolvedAgent, resolve
-from forestep.agent.spec import AgentSpec
-from forestep.agent.strategy import StrategyLike
+from forestep.agent.identity import code_fingerprint, identify
+from forestep.agent.resolve import ResolvedAgent
+from forestep.agent.strategy import Strategy, StrategyLike
 from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError
 from forestep.core.text import scrub
 from forestep.evaluation import functions
 from forestep.evaluation.reached_code import reached_code, texts_named_like_keys
 from forestep.runs.records import CODE_BEHIND
-from forestep.runs.variants import VariantIdentity
+from forestep.runs.variants import AgentIdentity
 from forestep.tools.database.tool import Database
+from forestep.tools.signatures import is_built_in
 
 AgentLike: TypeAlias = Agent[Any] | Callable[..., Any]
 Agents: TypeAlias = AgentLike | Sequence[AgentLike] | Mapping[str, AgentLike]
@@ -49,7 +47,7 @@ class Variant:
 
 
 def crossed(agents: Agents, strategies: Sequence[StrategyLike] = ()) -> list[Variant]:
-    """Each agent under each strategy, or else under its own. A function takes no strategy, so it appears once."""
+    """Return each agent under each strategy, or else under its own. A function takes none, so it appears once."""
     if isinstance(agents, Mapping):
         given = [Variant(agent, name=name) for name, agent in agents.items()]
     elif isinstance(agents, Sequence) and not isinstance(agents, str):
@@ -67,92 +65,77 @@ def crossed(agents: Agents, strategies: Sequence[StrategyLike] = ()) -> list[Var
     return variants
 
 
-def first_agent(variants: Sequence[Variant]) -> AgentSpec | None:
-    """The agent whose seed and model are the defaults for what all variants share."""
+def first_agent(variants: Sequence[Variant]) -> ResolvedAgent | None:
+    """Return the agent whose seed and model are the defaults for what all variants share."""
     for variant in variants:
         if isinstance(variant.agent, Agent):
-            return variant.agent.spec
+            return variant.agent.resolved
     return None
 
 
-@dataclass(frozen=True)
-class PreparedVariant:
-    given: Variant
-    agent: ResolvedAgent
-    identity: VariantIdentity
-    bound: BoundArguments
-
-
-def prepare(variant: Variant, suite: Suite, *, allow_writes: bool) -> PreparedVariant:
-    """Resolve a variant on a suite."""
+def prepare(variant: Variant, suite: Suite, *, allow_writes: bool) -> tuple[ResolvedAgent, AgentIdentity]:
+    """Resolve a variant on a suite, and say how a run will know it."""
     name = variant.name
     if isinstance(variant.agent, Agent):
-        spec = _on_suite(variant.agent.spec, suite)
-        strategy = spec.strategy if variant.strategy is None else variant.strategy
-        agent = resolve(replace(spec, strategy=strategy), suite.defaults, has_oracle=True)
+        agent = _on_suite(variant.agent.resolved, suite)
+        own_limits = agent.limits
+        written = agent.settings.strategy if variant.strategy is None else variant.strategy
+        agent = replace(agent, settings=replace(agent.settings, strategy=written))
+        agent = agent.with_strategy(Strategy.of(written, suite.defaults), has_oracle=True)
         privileges = suite.privileges(agent.strategy)
     else:
         agent = functions.as_agent(variant.agent, suite)
-        spec = agent.spec
+        own_limits = agent.limits
         name = name or functions.name_of(variant.agent)
         privileges = []
-    if spec.host and not spec.environment:
+    if agent.host and not agent.environment:
         raise UsageError("A host model answers for an environment, such as ltp's. These tasks have none.")
 
     agent = _isolated(agent, allow_writes)
-    bound = BoundArguments.of_agent(spec, _search_functions(agent))
-    details = agent_details(agent.spec) | bound.details() | _code_details(variant, agent.spec)
-    details["approve"] = code_fingerprint(spec.approve) if spec.approve else "none"
-    identity = VariantIdentity(
-        strategy=agent.stored_strategy(privileges),
-        setup=spec.describe(),
-        details=details,
-        name=name and scrub(name),
-        source=variant.source and scrub(variant.source),
-        samples=_samples(agent),
-    )
-    return PreparedVariant(variant, agent, identity, bound)
+    # A deep search may have raised the limit on steps, but the agent is the same under each of its strategies.
+    identity = identify(replace(agent, limits=own_limits), privileges).with_details(_code_details(variant, agent))
+    source = variant.source and scrub(variant.source)
+    return agent, replace(identity, name=name and scrub(name), source=source, samples=_samples(agent))
 
 
-def _code_details(variant: Variant, spec: AgentSpec) -> dict[str, str]:
+def _code_details(variant: Variant, agent: ResolvedAgent) -> dict[str, str]:
+    """Digest the user's code that a variant reaches, so that editing a helper makes a new variant."""
+    approver = agent.approver
+    details = {"approve": code_fingerprint(approver) if approver else "none"}
     if not isinstance(variant.agent, Agent):
-        return {
-            f"{CODE_BEHIND}the function": reached_code([variant.agent], with_texts=True),
-            "the digest of the function's other texts": texts_named_like_keys(variant.agent),
-        }
+        details[f"{CODE_BEHIND}the function"] = reached_code([variant.agent], with_texts=True)
+        details["the digest of the function's other texts"] = texts_named_like_keys(variant.agent)
+        return details
+    settings = agent.settings
     roots: dict[str, list[Any]] = {
-        "the tools": [*(tool.function for tool in spec.tools), spec.make_tools],
-        "the environment": [spec.environment.kind if spec.environment else None],
-        "the checks": [spec.verify, spec.evaluator, spec.approve, spec.state],
+        "the tools": [*(tool.function for tool in agent.tools), settings.make_tools],
+        "the environment": [agent.environment.kind if agent.environment else None],
+        "the checks": [settings.verify, settings.evaluator, approver, settings.state],
     }
-    return {CODE_BEHIND + role: reached_code(code) for role, code in roots.items()}
-
-
-def _search_functions(agent: ResolvedAgent) -> dict[str, Any]:
-    return {f"{option} in {agent.strategy}": value for option, value in agent.strategy.search if callable(value)}
+    return details | {CODE_BEHIND + role: reached_code(code) for role, code in roots.items()}
 
 
 def _samples(agent: ResolvedAgent) -> bool | None:
     """Whether any of its requests is sampled. `None` where that cannot be told, as for the user's own code."""
     search = agent.strategy.search
-    if agent.spec.temperature:
+    if agent.settings.temperature:
         return True
     if not search.uses_model or not is_built_in(type(search)):
         return None
     return bool(getattr(search, "temperature", 0))
 
 
-def _on_suite(spec: AgentSpec, suite: Suite) -> AgentSpec:
-    """The agent with a benchmark's environment, and its limit on steps unless the user set one."""
-    if suite.world and spec.environment:
+def _on_suite(agent: ResolvedAgent, suite: Suite) -> ResolvedAgent:
+    """Return the agent with a benchmark's environment, and its limit on steps unless the user set one."""
+    if suite.world and agent.environment:
         raise UsageError("A benchmark brings its own environment, so it cannot be given another.")
-    limits = replace(spec.limits, max_steps=spec.limits.max_steps or suite.max_steps)
-    return replace(spec, environment=suite.world or spec.environment, limits=limits, sample_task=suite.tasks[0])
+    limits = replace(agent.limits, max_steps=agent.limits.max_steps or suite.max_steps)
+    return replace(agent, environment=suite.world or agent.environment, limits=limits, sample_task=suite.tasks[0])
 
 
 def _isolated(agent: ResolvedAgent, allow_writes: bool) -> ResolvedAgent:
     """Give each episode its own copy of a writable database, and refuse other writers unless they are allowed."""
-    writers = [tool for tool in agent.spec.tools if not tool.read_only]
+    writers = [tool for tool in agent.tools if not tool.read_only]
     copied = [tool for tool in writers if isinstance(tool, Database) and tool.copyable]
     shared = [tool.name for tool in writers if tool not in copied]
     if shared and agent.strategy.policy.takes_actions and not allow_writes:
@@ -160,4 +143,4 @@ def _isolated(agent: ResolvedAgent, allow_writes: bool) -> ResolvedAgent:
             f"{', '.join(shared)} may change things that episodes share. Declare tools that only read with "
             "@tool(read_only=True) or --read-only, build fresh ones in make_tools(), or pass --allow-writes."
         )
-    return replace(agent, spec=agent.spec.with_own_copies(copied))
+    return agent.with_own_copies(copied)

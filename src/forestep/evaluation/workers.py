@@ -1,13 +1,14 @@
 """Working through a queue of jobs, several at once, in this process or on Ray."""
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from typing import Self
 
+from forestep.agent.resolve import ResolvedAgent
 from forestep.core.concurrency import gather
 from forestep.core.errors import Abort, require, require_positive
-from forestep.evaluation.episode_runner import EpisodeRunner, Job
+from forestep.evaluation.exam import Exam, Job, run_job
 from forestep.runs.records import Outcome
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.writer import Budget, RunWriter
@@ -28,13 +29,14 @@ class RunOptions:
 
 
 class Workers:
-    """Use it inside `async with`, which loads the models or joins the cluster."""
+    """Runs jobs, several at once. Use it inside `async with`, which loads the models or joins the cluster."""
 
-    def __init__(self, runner: EpisodeRunner, options: RunOptions) -> None:
-        self._runner = runner
+    def __init__(self, agents: Mapping[str, ResolvedAgent], exam: Exam, options: RunOptions) -> None:
+        self._agents = agents
+        self._exam = exam
         self._options = options
         self._resources = AsyncExitStack()
-        self._run_job: Callable[[Job, StoredJournal], Awaitable[Outcome]] = runner.run
+        self._run_job: Callable[[Job, StoredJournal], Awaitable[Outcome]] = self._run_here
         self._count = options.concurrency
         self._stopped: str | None = None
         self._failures = 0
@@ -43,7 +45,7 @@ class Workers:
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as resources:
             if self._options.ray is None:
-                await self._runner.open(resources)
+                await self._exam.load(self._agents, resources)
             else:
                 await self._join_cluster(self._options.ray, resources)
             self._resources = resources.pop_all()
@@ -55,21 +57,25 @@ class Workers:
     async def work_through(
         self, jobs: Iterable[Job], run: RunWriter, on_episode: Callable[[Outcome], object]
     ) -> str | None:
-        """Returns the reason if they had to stop early."""
+        """Run the jobs, and return the reason if they had to stop early."""
         queue = iter(jobs)
         await gather(self._work(queue, run, on_episode) for _ in range(self._count))
         return self._stopped
+
+    async def _run_here(self, job: Job, journal: StoredJournal) -> Outcome:
+        return await run_job(self._agents[job.variant], self._exam, job, journal)
 
     async def _join_cluster(self, address: str, resources: AsyncExitStack) -> None:
         require("ray", "Running on a cluster", "ray")
         from forestep.evaluation.cluster.driver import Cluster
 
-        cluster = await resources.enter_async_context(Cluster(address, self._runner, self._options.concurrency))
+        cluster = Cluster(address, self._agents, self._exam, self._options.concurrency)
+        await resources.enter_async_context(cluster)
         self._run_job = cluster.run
         self._count = cluster.slots
 
     async def _work(self, queue: Iterator[Job], run: RunWriter, on_episode: Callable[[Outcome], object]) -> None:
-        """After one worker stops, the others finish the calls that they have begun, which are being paid for anyway."""
+        """Take jobs until one stops the run. Calls that other workers have begun finish, as they are paid for."""
         for job in queue:
             if self._stopped:
                 return
@@ -82,13 +88,13 @@ class Workers:
             self._count_failures(outcome)
 
     def _count_failures(self, outcome: Outcome) -> None:
-        """A service that refuses only some strategies' requests is not down, and the others must still run."""
+        """Stop the run if the service is down. One that refuses only some strategies' requests is not."""
         if outcome.status != "service_error":
             self._failures = 0
             self._failing_strategies.clear()
             return
         self._failures += 1
         self._failing_strategies.add(outcome.variant)
-        is_down = outcome.is_outage or len(self._failing_strategies) == len(self._runner.agents)
+        is_down = outcome.is_outage or len(self._failing_strategies) == len(self._agents)
         if is_down and self._failures >= FAILURES_IN_A_ROW and not self._stopped:
             self._stopped = f"The service failed in {self._failures} episodes in a row. The last said: {outcome.error}"

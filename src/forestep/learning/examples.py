@@ -26,7 +26,7 @@ class Examples(Method):
     tokens: PositiveInt = 2000
 
     def check(self, agent: Agent[Any]) -> None:
-        if agent.spec.prompt.compact:
+        if agent.resolved.prompt.compact:
             raise UsageError("This agent's compact prompt has no place for examples. Use --methods weights.")
 
     async def propose(self, training: Training) -> list[Candidate]:
@@ -42,7 +42,7 @@ class Examples(Method):
             return []
 
         privileges = list(training.privileges)
-        earlier = training.agent.spec.prompt.memory
+        earlier = training.agent.resolved.prompt.memory
         if earlier:
             relearned = {example.question for example in examples}
             examples += [example for example in earlier.examples if example.question not in relearned]
@@ -62,7 +62,7 @@ class Examples(Method):
 
 def _shortest_successes(training: Training) -> dict[str, LearnedExample]:
     """One for each task that was solved, by its id."""
-    spec = training.resolved.spec
+    spec = training.resolved
     read_only = {tool.name for tool in spec.all_tools() if tool.read_only}
     restarts = spec.environment is not None and spec.environment.kind.resettable
     shortest: dict[str, LearnedExample] = {}

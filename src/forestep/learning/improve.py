@@ -94,7 +94,7 @@ async def improve(
     )
 
     def open_tasks(named: Tasks, split: str | None) -> Suite:
-        return open_suite(named, Path(data) if data else None, split, agent.spec.seed, environment_options)
+        return open_suite(named, Path(data) if data else None, split, agent.settings.seed, environment_options)
 
     suite, test_suite = await in_thread(open_suites, open_tasks, tasks, split, test)
     plan = Plan(agent, suite, test_suite, Path(out), recipe)

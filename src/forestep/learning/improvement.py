@@ -53,7 +53,7 @@ def check_folder(folder: Path, agent: Agent[Any]) -> None:
     if (folder / FILE_NAME).exists() and not (folder / SUMMARY_NAME).exists():
         raise UsageError(f"{folder} already has an {FILE_NAME}, which would be overwritten. Choose a new --out.")
     for option in ("memory", "adapter"):
-        learned = agent.options[option]
+        learned = getattr(agent.settings, option)
         if learned and Path(learned).resolve().is_relative_to(folder.resolve()):
             raise UsageError(f"This agent's {option} lies in {folder}. To improve it further, choose a new --out.")
 

@@ -26,7 +26,7 @@ class Instructions(Method):
     """The most characters in rewritten instructions. A tool's description gets a quarter."""
 
     def check(self, agent: Agent[Any]) -> None:
-        if agent.spec.prompt.compact:
+        if agent.resolved.prompt.compact:
             raise UsageError(
                 "This agent's compact prompt shows no instructions, so rewriting them would change nothing. "
                 "Leave instructions out of --methods."
@@ -63,7 +63,7 @@ class Instructions(Method):
 
     def _sample(self, training: Training) -> list[Task]:
         """Known failures get up to half of the places first, since a good agent's would seldom be drawn by chance."""
-        shuffled = sorted(training.suite.tasks, key=lambda task: digest(training.agent.spec.seed, task.id))
+        shuffled = sorted(training.suite.tasks, key=lambda task: digest(training.agent.settings.seed, task.id))
         failed_ids = {experience.task.id for experience in training.experiences if not experience.succeeded}
         failed = [task for task in shuffled if task.id in failed_ids][: (self.tasks + 1) // 2]
         others = [task for task in shuffled if task not in failed]

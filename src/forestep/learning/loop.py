@@ -161,7 +161,7 @@ class Loop:
         plan = self.plan
         return StoredTraining(
             agent=plan.agent,
-            resolved=plan.prepared.agent,
+            resolved=plan.resolved,
             suite=replace(plan.suite, tasks=plan.splits.training),
             experiences=lessons.experiences,
             privileges=lessons.privileges,
@@ -174,7 +174,7 @@ class Loop:
 
     def _folder_of(self, method: Method, lessons: Lessons) -> Path:
         """Named after all that goes into it, so that nothing learned from something else is found there."""
-        identity = self.plan.prepared.identity
+        identity = self.plan.identity
         # An episode's id says which task and variant it is, and its duration which run of them.
         episodes = [(experience.outcome.id, experience.outcome.seconds) for experience in lessons.experiences]
         inputs = digest(str(method), identity.strategy.name, as_stored(identity.setup), episodes)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from forestep.agent.agent import Agent
+from forestep.agent.resolve import ResolvedAgent
 from forestep.agent.strategy import StrategyLike
 from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError, require_positive
@@ -15,7 +16,7 @@ from forestep.core.task import Task
 from forestep.core.usage import Usage
 from forestep.evaluation.estimates import Estimate
 from forestep.evaluation.evaluation import Evaluation
-from forestep.evaluation.variants import PreparedVariant, Variant, prepare
+from forestep.evaluation.variants import Variant, prepare
 from forestep.learning.experiences import reuse_run
 from forestep.learning.improvement import check_folder
 from forestep.learning.method import Method
@@ -23,6 +24,7 @@ from forestep.learning.splits import Splitter
 from forestep.learning.stages import Stage, stage_folder
 from forestep.learning.teacher import gold_label, gold_strategy
 from forestep.models import load_model
+from forestep.runs.variants import AgentIdentity
 
 log = logging.getLogger("forestep")
 
@@ -89,9 +91,9 @@ class Plan:
         self.out = out
         self.recipe = recipe
         self.original = Variant(agent, name=ORIGINAL)
-        self.prepared = self._prepare(self.original)
+        self.resolved, self.identity = self._prepare(self.original)
         self.explorer = self._choose_explorer()
-        splitter = Splitter.of(agent.spec, suite)
+        splitter = Splitter.of(agent.resolved, suite)
         self.splits = splitter.split(suite.tasks[: recipe.limit], test, recipe.max_validation, recipe.max_test)
         self.exploration = self.evaluation([self.explorer], self.splits.training, recipe.repeats)
         self.original_on_test = self.on_test([self.original])
@@ -111,13 +113,17 @@ class Plan:
     def explorers_privileges(self) -> Sequence[str]:
         if self.recipe.teacher == "gold":
             return [gold_label(self.suite)]
-        strategy = self._prepare(self.explorer).identity.strategy
+        _, identity = self._prepare(self.explorer)
+        strategy = identity.strategy
         return list(strategy.privileges)
 
     @property
     def has_fair_teacher(self) -> bool:
         """A scripted teacher that is not told the solutions, so that its own score means something."""
-        return self.recipe.teacher == "gold" and not self._prepare(self.explorer).identity.strategy.oracle
+        if self.recipe.teacher != "gold":
+            return False
+        _, identity = self._prepare(self.explorer)
+        return not identity.strategy.oracle
 
     def estimate(self) -> list[Estimate]:
         """What is still to run. Candidates do not exist yet, so each counts as the original does, and in full."""
@@ -155,27 +161,27 @@ class Plan:
         return Evaluation(
             variants,
             suite,
-            lender=self.agent,  # Neither a teacher nor a tuned candidate becomes the judge or the user.
+            default_from=self.agent,  # Neither a teacher nor a tuned candidate becomes the judge or the user.
             only=task_ids,
             repeats=repeats,
             allow_writes=self.recipe.allow_writes,
             **self.recipe.scoring,
         )
 
-    def _prepare(self, variant: Variant) -> PreparedVariant:
+    def _prepare(self, variant: Variant) -> tuple[ResolvedAgent, AgentIdentity]:
         return prepare(variant, self.suite, allow_writes=self.recipe.allow_writes)
 
     def _choose_explorer(self) -> Variant:
         """Who plays the training tasks."""
         recipe = self.recipe
         if recipe.teacher == "gold":
-            strategy = gold_strategy(self.suite, self.prepared.agent.strategy.policy)
+            strategy = gold_strategy(self.suite, self.resolved.strategy.policy)
             # It reads no prompt, so its stored episodes serve either kind.
             return Variant(self.agent.replace(compact_prompt=None), strategy, name="teacher")
         agent = self.agent
         if recipe.teacher:
             agent = agent.replace(model=recipe.teacher, adapter=None, compact_prompt=None)
-        if recipe.repeats > 1 and not agent.spec.temperature:  # Greedy repeats would be copies.
+        if recipe.repeats > 1 and not agent.resolved.settings.temperature:  # Greedy repeats would be copies.
             agent = agent.replace(temperature=EXPLORING_TEMPERATURE)
         return Variant(agent, recipe.train_strategy, name="teacher" if recipe.teacher else ORIGINAL)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from forestep.agent.spec import AgentSpec
+from forestep.agent.resolve import ResolvedAgent
 from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
@@ -39,10 +39,12 @@ class Splitter:
     """The agent's environment or tools are built from a task's other columns."""
 
     @classmethod
-    def of(cls, spec: AgentSpec, suite: Suite) -> "Splitter":
+    def of(cls, agent: ResolvedAgent, suite: Suite) -> "Splitter":
         on_benchmark = suite.world is not None
-        tools_take_task = spec.make_tools is not None and "task" in inspect.signature(spec.make_tools).parameters
-        return cls(on_benchmark, reads_columns=spec.environment is not None or tools_take_task)
+        tools_take_task = (
+            agent.settings.make_tools is not None and "task" in inspect.signature(agent.settings.make_tools).parameters
+        )
+        return cls(on_benchmark, reads_columns=agent.environment is not None or tools_take_task)
 
     def content(self, task: Task) -> str:
         """Equal for a task and its repeat, whatever their case, spacing and punctuation."""

@@ -39,4 +39,4 @@ class StoredTraining(Training):
         self.display.say(progress)
 
     def _changes_nothing(self, options: Mapping[str, Any]) -> bool:
-        return all((value or None) == (self.agent.options[name] or None) for name, value in options.items())
+        return all((value or None) == (getattr(self.agent.settings, name) or None) for name, value in options.items())

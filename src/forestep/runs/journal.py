@@ -1,16 +1,18 @@
-"""An episode's memory across restarts."""
+"""An episode's model replies and tool results, kept so that a resumed episode repeats neither."""
 
 import json
-from collections.abc import Container
+from collections.abc import Awaitable, Callable, Container
 from dataclasses import dataclass, field
+from typing import Any
 
 from forestep.core.environment import Observation
+from forestep.core.errors import Halt
 from forestep.core.events import Event
-from forestep.core.graph import Call, Graph, Step
+from forestep.core.graph import Call
 from forestep.core.model import Reply, Request
-from forestep.core.result import STEPS
+from forestep.core.result import STEPS, Result
+from forestep.core.secrets import mask
 from forestep.runs.records import Outcome
-from forestep.runs.replay_guard import ReplayGuard
 
 
 @dataclass(frozen=True)
@@ -21,50 +23,9 @@ class PromptInputs:
     examples: list[str]
 
 
-class Journal:
-    """Where replies and tool results are kept, so that a resumed episode repeats neither. This one keeps nothing."""
-
-    def expect_writes(self, writers: Container[str], inputs: PromptInputs) -> PromptInputs:
-        """Guard the replay of calls to these tools. Gives the `inputs` to use: after a write, those from before it."""
-        return inputs
-
-    def check_replay(self) -> None:
-        """Called before anything new is acted on. Raises `Halt` if the replay has diverged after a write."""
-
-    def reply(self, key: str) -> Reply | None:
-        return None
-
-    def before_call(self) -> None:
-        """Called before a model is paid. Raises `Abort` if the whole run may not go on."""
-
-    def save_reply(self, request: Request, reply: Reply) -> None:
-        pass
-
-    def result(self, key: str) -> Observation | None:
-        return None
-
-    def was_begun(self, key: str) -> bool:
-        return False
-
-    async def begin(self, key: str, call: Call) -> None:
-        """Record, durably, that a call which writes is about to run."""
-
-    def save_result(self, key: str, call: Call, result: Observation) -> None:
-        pass
-
-    async def after_write(self) -> None:
-        """Called once the result of a call that writes is saved."""
-
-    def hear(self, event: Event) -> None:
-        pass
-
-    def finish(self, outcome: Outcome, graph: Graph, last: Step) -> None:
-        """Save the episode's end. `last` is the end of its chosen path."""
-
-
-@dataclass(frozen=True)
+@dataclass
 class Saved:
-    """What an unfinished episode has done so far, by key. A write that began and never returned has no result."""
+    """What an episode has done so far, by key. A write that began and never returned has no result."""
 
     replies: dict[str, Reply] = field(default_factory=dict)
     """In the order in which they arrived."""
@@ -73,7 +34,7 @@ class Saved:
     inputs: PromptInputs | None = None
 
     def calls_that_ran(self, tools: Container[str]) -> dict[str, str]:
-        """The calls to these tools, apart from those that an approver refused."""
+        """Return the calls to these tools, apart from those that an approver refused."""
         calls = {}
         for key, call in self.calls.items():
             result = self.results[key]
@@ -83,53 +44,113 @@ class Saved:
         return calls
 
 
-class RecordingJournal(Journal):
-    """Answers from what was `saved` before, and keeps the trace. Subclasses write to a run, here or through Ray."""
+class Journal:
+    """A journal in memory. It answers from what was `saved` before, and adds to that. `StoredJournal` is in SQLite.
 
-    def __init__(self, saved: Saved) -> None:
-        self.saved = saved
-        self._guard = ReplayGuard({})
+    Args:
+        keeps_prompts: Go on with the saved prompt inputs even before any write, so that no reply is paid for twice.
+
+    Attributes:
+        requests: The model calls that were not replayed, by key.
+        persist: Awaited before and after each write. It must make `saved` durable, or raise.
+        outcome: The episode's row, once it has ended. `ending` is then its result.
+    """
+
+    def __init__(self, saved: Saved | None = None, *, keeps_prompts: bool = False) -> None:
+        self.saved = saved or Saved()
+        self.requests: dict[str, Request] = {}
+        self.persist: Callable[[], Awaitable[None]] | None = None
+        self.outcome: Outcome | None = None
+        self.ending: Result[Any] | None = None
+        self._keeps_prompts = keeps_prompts
         self._events: list[tuple[str, int | None, object]] = []
+        self._earlier_writes: dict[str, str] = {}
+        self._to_replay: set[str] = set()
 
     def expect_writes(self, writers: Container[str], inputs: PromptInputs) -> PromptInputs:
-        writes = self.saved.calls_that_ran(writers)
-        self._guard = ReplayGuard(writes, next(reversed(self.saved.replies), None))
-        if writes and self.saved.inputs:
+        """Guard the replay of calls to these tools, and return the inputs to use: after a write, those from before."""
+        self._earlier_writes = self.saved.calls_that_ran(writers)
+        if self._earlier_writes:
+            self._to_replay = {*self._earlier_writes, *list(self.saved.replies)[-1:]}
+        if self.saved.inputs and (self._earlier_writes or self._keeps_prompts):
             return self.saved.inputs
         self.save_inputs(inputs)  # Until it has written, the model had better see the data as it is now.
         return inputs
 
     def check_replay(self) -> None:
-        self._guard.check()
+        """Halt a resumed episode that has left its recorded course after a write. Call it before anything new.
+
+        Off its course, the model would decide afresh, not knowing of the write, and could make it again.
+        """
+        if self._to_replay:
+            raise Halt(
+                f"This episode had already run {'; '.join(self._earlier_writes.values())}, and its replay now differs "
+                "from the record, so it was stopped before it could write again. Something that the model is shown has "
+                "changed. Undo that, or check what was written and choose a new --out.",
+                "error",
+                "diverged",
+            )
+
+    def before_call(self) -> None:
+        """Raise `Abort` if the whole run may not go on. It is called before a model is paid."""
 
     def reply(self, key: str) -> Reply | None:
-        self._guard.replayed(key)
+        self._to_replay.discard(key)
         return self.saved.replies.get(key)
 
+    def save_reply(self, request: Request, reply: Reply) -> None:
+        self.saved.replies[reply.key] = reply
+        self.requests[reply.key] = request
+
+    def save_inputs(self, inputs: PromptInputs) -> None:
+        self.saved.inputs = inputs
+
     def result(self, key: str) -> Observation | None:
-        self._guard.replayed(key)
+        self._to_replay.discard(key)
         return self.saved.results.get(key)
 
     def was_begun(self, key: str) -> bool:
         return key in self.saved.results
 
+    async def begin(self, key: str, call: Call) -> None:
+        """Record that a call which writes is about to run."""
+        self._keep_call(key, call, None)
+        try:
+            if self.persist:
+                await self.persist()
+        except Exception:
+            del self.saved.calls[key], self.saved.results[key]  # It never began.
+            raise
+
+    def save_result(self, key: str, call: Call, result: Observation) -> None:
+        self._keep_call(key, call, result)
+
+    async def after_write(self) -> None:
+        """Make the saved result of a call that writes durable."""
+        if self.persist:
+            await self.persist()
+
     def hear(self, event: Event) -> None:
-        step_id = event.step.id if event.step else None
-        self._events.append((event.kind, step_id, _detail(event)))
+        self._events.append((event.kind, event.step.id if event.step else None, _detail(event)))
 
-    def finish(self, outcome: Outcome, graph: Graph, last: Step) -> None:
-        steps = STEPS.dump_json(list(graph), exclude_defaults=True).decode()
-        self.save_episode(outcome, steps, last.id, json.dumps(self._events))
+    def finish(self, outcome: Outcome, result: Result[Any]) -> None:
+        """Save the episode's end."""
+        self.outcome = outcome
+        self.ending = result
 
-    def save_inputs(self, inputs: PromptInputs) -> None:
-        raise NotImplementedError
+    def trace(self) -> tuple[str, int, str]:
+        """Return a finished episode as a run stores it: its steps, the id of its chosen step, and its events."""
+        assert self.ending
+        steps = STEPS.dump_json(list(self.ending.graph), exclude_defaults=True).decode()
+        return steps, self.ending.last.id, json.dumps(self._events)
 
-    def save_episode(self, outcome: Outcome, steps: str, last: int, events: str) -> None:
-        raise NotImplementedError
+    def _keep_call(self, key: str, call: Call, result: Observation | None) -> None:
+        self.saved.calls[key] = mask(str(call))
+        self.saved.results[key] = result
 
 
 def _detail(event: Event) -> object:
-    """Just enough of an event to find the rest in the trace."""
+    """Return just enough of an event to find the rest in the trace."""
     if event.reply:
         return event.reply.key
     if event.call:

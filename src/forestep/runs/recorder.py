@@ -13,32 +13,34 @@ from forestep.core.errors import explain
 from forestep.core.task import Task
 from forestep.core.text import scrub
 from forestep.runs.identity import SharedIdentity, refuse_differences
-from forestep.runs.live_journal import LiveJournal
+from forestep.runs.journal import Journal
+from forestep.runs.pauses import Pauses
 from forestep.runs.stored_journal import StoredJournal
-from forestep.runs.variants import VariantIdentity, place
+from forestep.runs.variants import AgentIdentity, place
 from forestep.runs.writer import RunWriter, storable
 
 log = logging.getLogger("forestep")
 
 
 class Recorder:
-    """Each run is written when it ends, off the event loop. A failure is logged, and the next run tries again."""
+    """The folder that `record=` names. Each run is written when it ends, and a failure to write is only logged."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.pauses = Pauses(folder)
         self._writer: _SharedWriter | None = None
         self._turn = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Recorder, (self.folder,)
 
-    async def record(self, identity: VariantIdentity, task: Task, journal: LiveJournal) -> None:
+    async def record(self, identity: AgentIdentity, task: Task, journal: Journal) -> None:
         try:
             await in_thread(self._record, identity, task, journal)
         except Exception as error:
             log.warning("A run could not be recorded in %s: %s", self.folder, scrub(explain(error)))
 
-    def _record(self, identity: VariantIdentity, task: Task, journal: LiveJournal) -> None:
+    def _record(self, identity: AgentIdentity, task: Task, journal: Journal) -> None:
         with self._turn:
             if self._writer is None or not self._writer.is_usable:
                 self._writer = _SharedWriter(self.folder, identity)
@@ -46,12 +48,12 @@ class Recorder:
 
 
 class _SharedWriter(RunWriter):
-    """Holds a lock only while it enters its variant. After that, SQLite keeps the writers apart."""
+    """A writer that locks the run only to add its variant. After that, SQLite keeps the writers apart."""
 
     _LOCK_NAME = "record.lock"
     _SECONDS_FOR_LOCK = 30.0
 
-    def __init__(self, folder: Path, identity: VariantIdentity) -> None:
+    def __init__(self, folder: Path, identity: AgentIdentity) -> None:
         super().__init__(folder)
         weakref.finalize(self, self._db.close)
         self._process = os.getpid()
@@ -68,18 +70,17 @@ class _SharedWriter(RunWriter):
 
     @property
     def is_usable(self) -> bool:
-        """Not in a forked child, and not once the folder has been moved away, as logs are."""
+        """False in a forked child, and once the folder has been moved away, as logs are."""
         return self._process == os.getpid() and self.file.exists()
 
-    def add(self, task: Task, journal: LiveJournal) -> None:
-        """A run that was resumed replaces its earlier self."""
-        assert journal.episode
-        outcome, steps, last, events = journal.episode
-        outcome = replace(outcome, variant=self._variant)
+    def add(self, task: Task, journal: Journal) -> None:
+        """Store a finished run. One that was resumed replaces its earlier self."""
+        assert journal.outcome
+        outcome = replace(journal.outcome, variant=self._variant)
         stored = StoredJournal(self, outcome.id)
-        for request, reply in journal.exchanges:
-            if reply.key not in stored.saved.replies:
-                stored.save_reply(request, reply)
+        for key, request in journal.requests.items():
+            if key not in stored.saved.replies:
+                stored.save_reply(request, journal.saved.replies[key])
         with self.writing() as db:
             for key, result in journal.saved.results.items():
                 text, failed, refused = (result.text, result.failed, result.refused) if result else (None, None, None)
@@ -88,4 +89,4 @@ class _SharedWriter(RunWriter):
             query = "INSERT OR IGNORE INTO tasks (id, question, data) VALUES (?, ?, '{}')"
             if db.execute(query, storable(task.id, task.question)).rowcount:
                 db.execute("UPDATE variants SET planned = planned + 1 WHERE key = ?", [self._variant])
-        stored.save_episode(outcome, steps, last, events)
+        stored.save_episode(outcome, *journal.trace())

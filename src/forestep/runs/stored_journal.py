@@ -2,15 +2,17 @@
 
 import json
 import sqlite3
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from typing import Any
 
 from forestep.core.environment import Observation
 from forestep.core.errors import Abort
 from forestep.core.graph import Call
 from forestep.core.model import Message, Reply, Request
+from forestep.core.result import Result
 from forestep.core.secrets import mask
 from forestep.core.text import digest
-from forestep.runs.journal import PromptInputs, RecordingJournal, Saved
+from forestep.runs.journal import Journal, PromptInputs, Saved
 from forestep.runs.reader import RunReader
 from forestep.runs.records import MESSAGE, REPLY, Outcome
 from forestep.runs.writer import RunWriter, storable
@@ -18,17 +20,15 @@ from forestep.runs.writer import RunWriter, storable
 _REQUEST_FIELDS = ("purpose", "stop", "grammar", "temperature", "max_tokens", "continuations")
 
 
-class StoredJournal(RecordingJournal):
+class StoredJournal(Journal):
+    """A journal in SQLite. Each entry is committed as it is made."""
+
     def __init__(self, run: RunWriter, episode: str) -> None:
         super().__init__(read_saved(run, episode))
         self._run = run
         self._episode = episode
         self._threads: dict[tuple[str | None, str], str] = {}
         """The lists of messages that are already stored, by the list before and the last message's digest."""
-
-    def read_saved(self) -> Saved:
-        """All that is stored by now, for a Ray worker that takes the episode over."""
-        return read_saved(self._run, self._episode)
 
     def reason_to_stop(self) -> str | None:
         return self._run.budget.overrun(self._run.tokens, self._run.dollars)
@@ -46,6 +46,7 @@ class StoredJournal(RecordingJournal):
             piece = _save_piece(db, json.dumps(fields))
             row = [self._episode, reply.key, thread, piece, request.seed, reply.usage.tokens, mask(reply_json)]
             db.execute("INSERT INTO model_calls VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        self.saved.replies[reply.key] = reply
         self._run.tokens += reply.usage.tokens
         self._run.dollars += reply.usage.dollars or 0
 
@@ -53,17 +54,24 @@ class StoredJournal(RecordingJournal):
         with self._run.writing() as db:
             piece = _save_piece(db, json.dumps(asdict(inputs)))
             db.execute("REPLACE INTO prompt_inputs VALUES (?, ?)", [self._episode, piece])
+        super().save_inputs(inputs)
 
     async def begin(self, key: str, call: Call) -> None:
         with self._run.writing(durable=True) as db:
             db.execute(
                 "INSERT INTO tool_calls VALUES (?, ?, ?, NULL, NULL, NULL)", [self._episode, key, mask(str(call))]
             )
+        await super().begin(key, call)
 
     def save_result(self, key: str, call: Call, result: Observation) -> None:
         with self._run.writing() as db:
             row = storable(self._episode, key, str(call), result.text, result.failed, result.refused)
             db.execute("REPLACE INTO tool_calls VALUES (?, ?, ?, ?, ?, ?)", row)
+        super().save_result(key, call, result)
+
+    def finish(self, outcome: Outcome, result: Result[Any]) -> None:
+        super().finish(outcome, result)
+        self.save_episode(outcome, *self.trace())
 
     def save_episode(self, outcome: Outcome, steps: str, last: int, events: str) -> None:
         row = outcome.to_row()
@@ -73,7 +81,7 @@ class StoredJournal(RecordingJournal):
             db.execute("REPLACE INTO traces VALUES (?, ?, ?, ?)", storable(self._episode, steps, last, events))
 
     def _save_messages(self, db: sqlite3.Connection, messages: tuple[Message, ...]) -> str | None:
-        """Gives the id of their thread."""
+        """Store a request's messages, and return the id of their thread."""
         thread = None
         for message in messages:
             link = (thread, message.digest)
@@ -87,13 +95,14 @@ class StoredJournal(RecordingJournal):
 
 
 def _save_piece(db: sqlite3.Connection, body: str) -> str:
-    """Gives its digest."""
+    """Store a text once, and return its digest."""
     name = digest(body)
     db.execute("INSERT OR IGNORE INTO pieces VALUES (?, ?)", [name, mask(body)])
     return name
 
 
 def read_saved(run: RunReader, episode: str) -> Saved:
+    """Read all that an episode has stored so far."""
     saved = Saved()
     for key, reply in run.query("SELECT key, reply FROM model_calls WHERE episode = ? ORDER BY rowid", episode):
         saved.replies[key] = REPLY.validate_json(reply)
@@ -104,5 +113,5 @@ def read_saved(run: RunReader, episode: str) -> Saved:
         "SELECT body FROM prompt_inputs JOIN pieces ON digest = piece WHERE episode = ?", episode
     ).fetchone()
     if row:
-        return replace(saved, inputs=PromptInputs(**json.loads(row[0])))
+        saved.inputs = PromptInputs(**json.loads(row[0]))
     return saved

@@ -9,8 +9,8 @@ from forestep.runs.records import StoredStrategy, StoredVariant
 
 
 @dataclass(frozen=True)
-class VariantIdentity:
-    """All that one variant's results depend on, apart from what the whole run shares."""
+class AgentIdentity:
+    """An agent as a run stores it: all that its results depend on, apart from what the whole run shares."""
 
     strategy: StoredStrategy
     setup: Mapping[str, Any]
@@ -21,8 +21,11 @@ class VariantIdentity:
     source: str | None = field(default=None, compare=False)
     samples: bool | None = None
 
+    def with_details(self, more: Mapping[str, str]) -> "AgentIdentity":
+        return replace(self, details={**self.details, **more})
+
     def agent_differences(self, stored: StoredVariant) -> Iterator[str]:
-        """In anything but the strategy."""
+        """Say how a stored variant differs from this agent, in anything but the strategy."""
         yield from detail_differences(stored.details, self.details)
         yield from differences(stored.setup, self.setup, "")
 
@@ -39,8 +42,8 @@ class VariantIdentity:
         return same_strategy and self.has_agent_of(stored)
 
 
-def place(identities: Sequence[VariantIdentity], stored: Sequence[StoredVariant]) -> list[StoredVariant]:
-    """Each identity's variant as the run should store it: one that is there, brought up to date, or a new one."""
+def place(identities: Sequence[AgentIdentity], stored: Sequence[StoredVariant]) -> list[StoredVariant]:
+    """Return each identity's variant as the run should store it: one that is there, updated, or a new one."""
     known = {variant.key: variant for variant in stored}
     placed: dict[str, StoredVariant] = {}
     for identity in identities:
@@ -56,7 +59,7 @@ def place(identities: Sequence[VariantIdentity], stored: Sequence[StoredVariant]
     return list(placed.values())
 
 
-def _updated(stored: StoredVariant, identity: VariantIdentity) -> StoredVariant:
+def _updated(stored: StoredVariant, identity: AgentIdentity) -> StoredVariant:
     return replace(
         stored,
         strategy=replace(stored.strategy, written=identity.strategy.written),
@@ -66,8 +69,8 @@ def _updated(stored: StoredVariant, identity: VariantIdentity) -> StoredVariant:
     )
 
 
-def _new(identity: VariantIdentity, stem: str, known: Mapping[str, StoredVariant]) -> StoredVariant:
-    """One agent has one version under all its strategies, so that `#2` means the same in every key."""
+def _new(identity: AgentIdentity, stem: str, known: Mapping[str, StoredVariant]) -> StoredVariant:
+    """Make a new variant. One agent has one version under all its strategies, so `#2` always means the same."""
     versions = [variant.version for variant in known.values() if variant.name == identity.name]
     version = max(versions, default=0) + 1
     details: dict[str, str | None] = dict(identity.details)
@@ -89,7 +92,7 @@ def _new(identity: VariantIdentity, stem: str, known: Mapping[str, StoredVariant
     )
 
 
-def _key_stem(identity: VariantIdentity, identities: Sequence[VariantIdentity], stored: Sequence[StoredVariant]) -> str:
+def _key_stem(identity: AgentIdentity, identities: Sequence[AgentIdentity], stored: Sequence[StoredVariant]) -> str:
     if identity.name is None:
         return identity.strategy.name
     strategies = {other.strategy.name for other in identities if other.name == identity.name}

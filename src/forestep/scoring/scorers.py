@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from forestep.agent.fingerprints import code_fingerprint
+from forestep.agent.identity import code_fingerprint
 from forestep.core.concurrency import Hook, in_thread
 from forestep.core.errors import Halt, UsageError
 from forestep.core.graph import Step

@@ -81,7 +81,7 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         """Holding the models open keeps their connections from one run to the next."""
         async with AsyncExitStack() as stack:
-            for each in filter(None, [agent.spec.model, agent.spec.host]):
+            for each in filter(None, [agent.model, agent.resolved.host]):
                 await stack.enter_async_context(each)
             await stack.enter_async_context(sessions.run())
             yield
@@ -104,11 +104,11 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
 
 def writers_of(agent: Agent[Any]) -> list[str]:
     """Whatever in an agent may write. A world that can be reset belongs to one run, and so does not count."""
-    spec = agent.spec
-    names = [tool.name for tool in spec.all_tools() if not tool.read_only]
-    if spec.make_tools and takes_task(spec.make_tools):
+    resolved = agent.resolved
+    names = [tool.name for tool in resolved.all_tools() if not tool.read_only]
+    if resolved.settings.make_tools and takes_task(resolved.settings.make_tools):
         names.append("the tools from make_tools")
-    world: type[Environment] | None = spec.environment.kind if spec.environment else None
+    world: type[Environment] | None = resolved.environment.kind if resolved.environment else None
     if world and not world.resettable:
         names.append(world.__name__)
     return names

@@ -26,7 +26,7 @@ def serve(
 ) -> None:
     """`on_ready` is given the address. SIGTERM and Ctrl-C let the runs finish, and a second Ctrl-C does not."""
     writers = writers_of(agent)
-    if writers and not (allow_writes or agent.live.may_pause or agent.spec.approve):
+    if writers and not (allow_writes or agent.settings.approve):
         raise UsageError(
             f"{', '.join(writers)} may write, for anybody who can reach the server. Pass --approve or --allow-writes, "
             "or declare tools that only read with @tool(read_only=True) or --read-only."
@@ -59,4 +59,4 @@ def _listening(host: str, port: int) -> socket.socket:
 async def _load(agent: Agent[Any]) -> None:
     """So that a model or an encoder that cannot be loaded is a clear error now, and not one for the first client."""
     async with agent.model:
-        await agent.live.agent.strategy.check_encoders(agent.model)
+        await agent.resolved.strategy.check_encoders(agent.model)

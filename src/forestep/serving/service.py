@@ -3,10 +3,8 @@
 from collections.abc import AsyncGenerator
 from typing import Any
 
-from forestep.agent.agent import Agent
-from forestep.agent.live import Approvals
-from forestep.agent.question import Asking
-from forestep.agent.streaming import events_of
+from forestep.agent.agent import Agent, events_of, new_session
+from forestep.agent.keeping import Approvals
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import UsageError
 from forestep.core.events import Event, Listener
@@ -26,8 +24,8 @@ class Service:
         self.slots = Slots(max_runs)
 
     async def ask(self, question: str, earlier: list[Step], listener: Listener | None = None) -> Result[Any]:
-        asking = Asking(question, earlier, listener, streams=listener is not None)
-        result = await self.agent.live.ask(asking).solve()
+        session = new_session(question, earlier, on_event=listener, streams=listener is not None)
+        result = await self.agent.answer(session)
         if result.status == "paused" and await self._load(result.id) is None:
             raise ApiError(500, "pause_not_saved", "A write needs approval, but could not be saved. It did not run.")
         return result
@@ -36,8 +34,8 @@ class Service:
         return events_of(lambda listener: self.ask(question, earlier, listener))
 
     async def waiting(self) -> list[Result[Any]]:
-        pauses = self.agent.live.pauses
-        return await in_thread(pauses.waiting) if pauses else []
+        recorder = self.agent.recorder
+        return await in_thread(recorder.pauses.waiting) if recorder else []
 
     async def run_of(self, pause: str) -> Result[Any]:
         """As it stands now, which may be past that pause."""
@@ -61,5 +59,5 @@ class Service:
             raise ApiError(409, "cannot_resume", str(error)) from None
 
     async def _load(self, run_id: str) -> Result[Any] | None:
-        pauses = self.agent.live.pauses
-        return await in_thread(pauses.load, run_id) if pauses else None
+        recorder = self.agent.recorder
+        return await in_thread(recorder.pauses.load, run_id) if recorder else None

@@ -19,6 +19,11 @@ def origin_of(function: Callable[..., Any]) -> Any:
     return origin
 
 
+def is_built_in(code: Any) -> bool:
+    """Whether a function or class is Forestep's own."""
+    return str(getattr(origin_of(code), "__module__", "")).startswith("forestep.")
+
+
 def partial_under(function: Callable[..., Any]) -> "functools.partial[Any] | None":
     """The outermost partial under any decorators, even one that `update_wrapper` has made look like its function."""
     found = inspect.unwrap(function, stop=lambda each: isinstance(each, functools.partial))

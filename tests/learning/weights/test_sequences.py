@@ -26,7 +26,7 @@ CASES = {
 
 
 async def learned_turns(agent, result):
-    dialogue = await dialogue_for(agent.spec, Strategy.of(agent.strategy).policy, Task("", "Sum?"))
+    dialogue = await dialogue_for(agent.resolved, Strategy.of(agent.strategy).policy, Task("", "Sum?"))
     return list(turns(dialogue, result.graph.path(result.last)))
 
 

@@ -8,9 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from forestep.agent.agent import Agent
-from forestep.agent.question import Asking, conversation_of
-from forestep.agent.stored_question import temporary_databases
+from forestep.agent.agent import Agent, conversation_of, new_session
 from forestep.cli import options
 from forestep.cli.display import terminal
 from forestep.cli.display.steps import StepPrinter
@@ -44,9 +42,9 @@ def run(
         raise UsageError("--json prints one result, so it cannot be used with --chat.")
     print_json = terminal.reserve_stdout() if as_json else None
     agent = agent_flags.load(ask=_ask, approve=approve, max_cost=max_cost, record=record)
-    if agent.live.may_pause:  # Here a person is at hand.
+    if agent.resolved.may_pause:  # Here a person is at hand.
         agent = agent.replace(approve=_ask)
-    if temporary_databases(agent.spec):
+    if agent.resolved.temporary_databases:
         terminal.remark("Changes go to a temporary copy. The CSV files stay as they are.")
 
     result = None
@@ -69,14 +67,16 @@ def _turn(
     shows_answer: bool,
 ) -> Result[Any]:
     printer = StepPrinter()
-    streams = streams and agent.spec.prompt.output is None
-    asked = agent.live.ask(Asking(message, conversation_of(previous), printer, streams), out)
+    streams = streams and agent.resolved.prompt.output is None
+    interrupted: list[Result[Any]] = []
+    earlier = conversation_of(previous)
+    session = new_session(message, earlier, on_event=printer, streams=streams, on_interrupt=interrupted.append)
     try:
-        result = run_sync(asked.solve())
+        result = run_sync(agent.answer(session, out))
     except KeyboardInterrupt:
-        if asked.interrupted is None:
+        if not interrupted:
             raise
-        result = asked.interrupted
+        result = interrupted[0]
     printer.end_text()
     _show_ending(result)
     if shows_answer and result.answer is not None and not printer.has_shown_text:

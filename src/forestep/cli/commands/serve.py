@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from forestep.agent.stored_question import temporary_databases
 from forestep.agent_file.references import split_reference
 from forestep.cli import options
 from forestep.cli.display import terminal
@@ -42,17 +41,17 @@ def serve(
     pauses = approve or agent_flags.sources[-1].settings.approve is True
     agent = agent_flags.load(approve="pause" if pauses else None, max_cost=max_cost, record=record)
     place = Path(split_reference(file)[0])
-    if agent.live.may_pause and not agent.live.pauses:  # Pauses must outlive the process.
+    if agent.resolved.may_pause and not agent.recorder:  # Pauses must outlive the process.
         agent = agent.replace(record=place.parent / "runs" / "live")
-    if temporary_databases(agent.spec):
+    if agent.resolved.temporary_databases:
         terminal.remark("Changes go to a temporary copy, which all clients share. The CSV files stay as they are.")
 
     def announce(address: str) -> None:
         lines = [f"Serving {file} at {address}/v1, and as an MCP tool at {address}/mcp"]
-        if agent.live.may_pause:
+        if agent.resolved.may_pause:
             lines.append(f"Writes wait for approval at {address}/v1/pauses")
-        if agent.live.recorder:
-            lines.append(f"Runs are recorded in {agent.live.recorder.folder}")
+        if agent.recorder:
+            lines.append(f"Runs are recorded in {agent.recorder.folder}")
         terminal.out.print(terminal.plain("\n".join(lines)), soft_wrap=True)
 
     access = Access(host, os.environ.get(server.TOKEN_VARIABLE, "").strip() or None, max_body, max_runs)

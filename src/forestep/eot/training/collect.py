@@ -129,7 +129,7 @@ def collection(
     if name not in _USUAL:
         raise UsageError(f"collect knows {', '.join(_USUAL)}. For other tasks, train on a search run of forestep eval.")
     usual_split, search = _USUAL[name]
-    suite = benchmark_named(name).suite(data, split or usual_split, agent.spec.seed, options)
+    suite = benchmark_named(name).suite(data, split or usual_split, agent.settings.seed, options)
     chosen: StrategyLike = strategy or search
     if source == "gold":
         if strategy or options or suite.solution is None:

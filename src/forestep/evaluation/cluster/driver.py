@@ -4,21 +4,25 @@ import asyncio
 import logging
 import os
 import socket
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, Self
 
 import ray
+from ray import cloudpickle
 from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from forestep.agent.resolve import ResolvedAgent
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Abort, UsageError, explain
-from forestep.evaluation.cluster.packing import pack
 from forestep.evaluation.cluster.worker import Worker
-from forestep.evaluation.episode_runner import EpisodeRunner, Job
+from forestep.evaluation.exam import Exam, Job
+from forestep.evaluation.reached_code import own_modules
 from forestep.runs.records import Outcome
 from forestep.runs.stored_journal import StoredJournal
+from forestep.tools.shell import Shell
 
 log = logging.getLogger("forestep")
 MOST_DEATHS = 3
@@ -40,7 +44,7 @@ class ActorSlot:
 
 
 def places(nodes: list[dict[str, Any]], *, embedded: bool) -> list[Place]:
-    """An embedded model gets a GPU, or where the cluster has none, a whole node. Any other needs one core per node."""
+    """Place the actors. An embedded model gets each GPU, or else each whole node. Any other needs one core a node."""
     gpus = []
     cpus = []
     for node in nodes:
@@ -54,12 +58,12 @@ def places(nodes: list[dict[str, Any]], *, embedded: bool) -> list[Place]:
 
 
 class Cluster:
-    """Use it inside `async with`. Each actor runs `concurrency` episodes at once, and `slots` is their total."""
+    """Ray's actors, inside `async with`. Each runs `concurrency` episodes at once, and `slots` is their total."""
 
-    def __init__(self, address: str, runner: EpisodeRunner, concurrency: int) -> None:
+    def __init__(self, address: str, agents: Mapping[str, ResolvedAgent], exam: Exam, concurrency: int) -> None:
         self._address = address
-        self._packed = pack(runner)
-        self._embedded = any(model.name.startswith("local:") for model in runner.models)
+        self._packed = _pack(agents, exam)
+        self._embedded = any(model.name.startswith("local:") for model in exam.models(agents))
         self._concurrency = concurrency
         self._free: asyncio.Queue[ActorSlot | Abort] = asyncio.Queue()
         self._starting: list[asyncio.Task[None]] = []
@@ -87,7 +91,7 @@ class Cluster:
             ray.shutdown()
 
     async def run(self, job: Job, journal: StoredJournal) -> Outcome:
-        """After a death the episode starts again elsewhere, and its journal answers all that it had done."""
+        """Run a job. If its worker dies, it starts again elsewhere, and its journal answers all that it had done."""
         for _ in range(MOST_DEATHS):
             slot = await self._next_free()
             try:
@@ -139,7 +143,7 @@ class Cluster:
 
 
 async def _relay(actor: Any, job: Job, journal: StoredJournal) -> Outcome:
-    await actor.start.remote(job, journal.read_saved(), journal.reason_to_stop())
+    await actor.start.remote(job, journal.saved, journal.reason_to_stop())
     while True:
         for method, arguments in await actor.collect.remote(job.id, journal.reason_to_stop()):
             if method == "abort":
@@ -168,3 +172,26 @@ def _connect(address: str) -> None:
 
 def _first_line(error: Exception) -> str:
     return explain(getattr(error, "cause", None) or error)[:200]
+
+
+def _pack(agents: Mapping[str, ResolvedAgent], exam: Exam) -> bytes:
+    """Pickle what a worker needs. The user's own code goes by value, since a worker has none of the user's files."""
+    for agent in agents.values():
+        if any(isinstance(tool, Shell) for tool in agent.tools):
+            raise UsageError("--shell shows a folder of this machine, which Ray's workers do not have.")
+        agent.strategy.read_encoders()
+    own = own_modules()
+    for module in own:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps((agents, exam)))
+    except UsageError:
+        raise
+    except Exception as error:
+        raise UsageError(
+            f"The agent cannot be sent to Ray's workers ({explain(error)}). "
+            "Open connections, files and locks inside the function that uses them, not at the top of its file."
+        ) from None
+    finally:
+        for module in own:
+            cloudpickle.unregister_pickle_by_value(module)

@@ -2,24 +2,30 @@
 
 import asyncio
 import pickle
+from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from importlib.metadata import version
 from typing import Any, TypeAlias
 
+from forestep.agent.resolve import ResolvedAgent
 from forestep.core.environment import Observation
 from forestep.core.errors import Abort, explain
 from forestep.core.graph import Call
 from forestep.core.model import Reply, Request
+from forestep.core.result import Result
 from forestep.core.text import scrub
-from forestep.evaluation.episode_runner import EpisodeRunner, Job
-from forestep.runs.journal import PromptInputs, RecordingJournal, Saved
+from forestep.evaluation.exam import Exam, Job, run_job
+from forestep.runs.journal import Journal, PromptInputs, Saved
+from forestep.runs.records import Outcome
 
 Entry: TypeAlias = tuple[str, tuple[Any, ...]]
 """A method of the driver's journal, or `abort`, with its arguments."""
 
 
-class Relay(RecordingJournal):
+class Relay(Journal):
+    """A worker's journal. It passes each entry on to the driver, which stores it."""
+
     def __init__(self, saved: Saved, stop: str | None) -> None:
         super().__init__(saved)
         self.stop = stop
@@ -29,7 +35,7 @@ class Relay(RecordingJournal):
         self._written = asyncio.Event()
 
     async def collect(self) -> list[Entry]:
-        """The driver calls again only once it has written what it got last time."""
+        """Return the new entries. The driver calls again only once it has written what it got last time."""
         self._collected.set()
         await self._posted.wait()
         self._posted.clear()
@@ -61,12 +67,16 @@ class Relay(RecordingJournal):
     def save_result(self, key: str, call: Call, result: Observation) -> None:
         self.post("save_result", key, call, result)
 
-    def save_episode(self, *episode: Any) -> None:
-        self.post("save_episode", *episode)
+    def finish(self, outcome: Outcome, result: Result[Any]) -> None:
+        super().finish(outcome, result)
+        self.post("save_episode", outcome, *self.trace())
 
 
 class Worker:
-    """Errors go back as text, since Ray would wrap an exception in a traceback."""
+    """The Ray actor. Errors go back as text, since Ray would wrap an exception in a traceback."""
+
+    _agents: Mapping[str, ResolvedAgent]
+    _exam: Exam
 
     def __init__(self) -> None:
         self._models = AsyncExitStack()
@@ -77,8 +87,8 @@ class Worker:
         if own != release:
             return f"It has Forestep {own}, and the driver {release}."
         try:
-            self._runner: EpisodeRunner = pickle.loads(packed)  # From the driver of this same run.
-            await self._runner.open(self._models)
+            self._agents, self._exam = pickle.loads(packed)  # From the driver of this same run.
+            await self._exam.load(self._agents, self._models)
         except Exception as error:
             return scrub(explain(error))
         return None
@@ -97,6 +107,6 @@ class Worker:
 
     async def _run(self, job: Job, relay: Relay) -> None:
         try:
-            await self._runner.run(job, relay)
+            await run_job(self._agents[job.variant], self._exam, job, relay)
         except Exception as error:
             relay.post("abort", scrub(explain(error)))

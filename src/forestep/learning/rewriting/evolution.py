@@ -34,7 +34,7 @@ class Evolution:
         self._batch = batch
         self._writer = Writer(training, texts)
         self._bridge = Bridge()
-        self._random = random.Random(training.agent.spec.seed)
+        self._random = random.Random(training.agent.settings.seed)
         self._turns: Counter[str] = Counter()
         self._failed: dict[tuple[str, ...], list[int]] = {}
         """The places of the tasks that each version failed, by the version's texts."""
@@ -51,7 +51,7 @@ class Evolution:
             module_selector=self.choose_text,
             stop_callbacks=self.is_done,
             logger=self,
-            seed=self._training.agent.spec.seed,
+            seed=self._training.agent.settings.seed,
         )
 
     def is_done(self, gepa_state: State) -> bool:

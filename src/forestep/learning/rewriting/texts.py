@@ -58,13 +58,13 @@ class AgentTexts:
 
     @classmethod
     async def of(cls, agent: ResolvedAgent, task: Task, length: int) -> "AgentTexts":
-        environment = agent.spec.make_environment(task, Journal())
+        environment = agent.make_environment(task, Journal())
         try:
             built_in = PromptSetup().within(environment, agent.strategy.policy)
         finally:
             with contextlib.suppress(Exception):  # A user's `close` may count on the `reset` that never came.
                 await environment.close()
-        return cls(built_in, agent.spec.prompt, length)
+        return cls(built_in, agent.prompt, length)
 
     @property
     def seed(self) -> Version:

@@ -30,7 +30,7 @@ async def _lines(training: Training) -> list[str]:
     policy = learnable_policy(training.resolved.strategy.policy, experiences)
     lines = []
     for experience in experiences:
-        dialogue = await dialogue_for(training.resolved.spec, policy, experience.task)
+        dialogue = await dialogue_for(training.resolved, policy, experience.task)
         for chat in _chats(turns(dialogue, experience.path)):
             lines.append(json.dumps(_write_chat(chat)) + "\n")
     return list(dict.fromkeys(lines))

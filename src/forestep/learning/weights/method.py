@@ -59,7 +59,7 @@ class Weights(Method):
         options: dict[str, Any] = {"adapter": adapter, "compact_prompt": True}
         changes = [_describe(adapter), "Prompts now show the path alone, without instructions or examples."]
         if policy != own_policy:
-            written = Strategy.of(training.resolved.spec.strategy, training.suite.defaults)
+            written = Strategy.of(training.resolved.settings.strategy, training.suite.defaults)
             options["strategy"] = str(replace(written, policy=policy))
             changes.append(f"The policy is now {policy}, since the episodes do not show all that {own_policy} writes.")
         return [Candidate(self.name, options, changes)]
@@ -122,7 +122,7 @@ def _model_to_tune(agent: Agent[Any]) -> LocalModel:
 async def _turns_by_question(
     training: Training, experiences: list[Experience], policy: Policy
 ) -> dict[str, list[list[Turn]]]:
-    spec = training.resolved.spec
+    spec = training.resolved
     spec = replace(spec, prompt=replace(spec.prompt, compact=True))
     # A compact prompt holds nothing of a task but its path, so one dialogue serves them all.
     dialogue = await dialogue_for(spec, policy, experiences[0].task)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from forestep.agent.spec import AgentSpec
+from forestep.agent.resolve import ResolvedAgent
 from forestep.core.errors import UsageError
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
@@ -41,17 +41,19 @@ def learnable_policy(policy: Policy, experiences: Sequence[Experience]) -> Polic
     return policy
 
 
-async def dialogue_for(spec: AgentSpec, policy: Policy, task: Task) -> Dialogue:
+async def dialogue_for(agent: ResolvedAgent, policy: Policy, task: Task) -> Dialogue:
     """The dialogue that an episode of this task would use. A world may only name its actions once it is reset."""
-    environment = spec.make_environment(task, Journal())
+    environment = agent.make_environment(task, Journal())
     environment.ask = _refuse_to_ask
     try:
         await environment.reset()
-        setup = spec.prompt.within(environment, policy)
+        setup = agent.prompt.within(environment, policy)
         briefed = environment.briefing() is not None
     finally:
         await environment.close()
-    return choose_dialogue(policy, setup, spec.model.abilities, native=spec.tool_calls != "text", briefed=briefed)
+    return choose_dialogue(
+        policy, setup, agent.model.abilities, native=agent.settings.tool_calls != "text", briefed=briefed
+    )
 
 
 async def _refuse_to_ask(request: Request) -> Reply:

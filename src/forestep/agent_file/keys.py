@@ -1,4 +1,4 @@
-"""An agent as names and paths, which is how an agent file and the flags give it."""
+"""The keys of an agent file, which give an agent as names and paths. The flags give the same keys."""
 
 import dataclasses
 import difflib
@@ -16,15 +16,16 @@ from pydantic import (
     Tag,
     ValidationError,
     ValidationInfo,
+    create_model,
     field_validator,
 )
 
+from forestep.agent.settings import OPTIONS, Settings
 from forestep.agent.strategy import Strategy
 from forestep.core.errors import UsageError, explain
 from forestep.core.options import Temperature, as_temperature
 from forestep.core.usage import Limits
 from forestep.models import default_model, split_model
-from forestep.policy.prompter import ToolCalls
 
 T = TypeVar("T")
 
@@ -48,7 +49,7 @@ def _as_text(value: Any) -> Any:
 
 
 def _as_options(value: Any) -> Any:
-    """A mapping, or `KEY=VALUE` texts as the flags take them."""
+    """Read a mapping, or `KEY=VALUE` texts as the flags take them."""
     if isinstance(value, Mapping):
         return {str(key).replace("-", "_"): item for key, item in value.items()}
     options = {}
@@ -79,7 +80,7 @@ def _checked_strategy(strategy: str) -> str:
 
 
 def _kind_of_tool(entry: Any) -> str:
-    """A tag must not be a key, since an error's place lists both."""
+    """Tag an entry of `tools`. A tag must not be a key, since an error's place lists both."""
     if isinstance(entry, BaseModel):
         entry = dict(entry)
     if not isinstance(entry, Mapping):
@@ -100,7 +101,9 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, protected_namespaces=())
 
 
-class Example(_Strict):
+class ExampleEntry(_Strict):
+    """A worked example, in a file or written out."""
+
     file: Location | None = None
     text: str = ""
 
@@ -142,16 +145,24 @@ ToolEntry = Annotated[
 ]
 
 
-class AgentSettings(_Strict):
-    """The fields are the agent file's keys. Only those that were given override anything, or reach `Agent`."""
+def _with_keys_of_options(written_out: type[_Strict]) -> Any:
+    """Add a key for each option of `Agent` that is written as a value, a path or a reference to code."""
+    keys: dict[str, Any] = {}
+    for field in dataclasses.fields(Settings):
+        form = OPTIONS[field.name].form
+        if form != "other" and field.name not in written_out.model_fields:
+            keys[field.name] = (field.type if form == "value" else Location | None, field.default)
+    return create_model(written_out.__name__, __base__=written_out, __module__=__name__, **keys)
+
+
+@_with_keys_of_options
+class AgentFile(_Strict):
+    """The fields are the file's keys. Only those that were given override anything, or reach `Agent`."""
 
     model: ModelName | None = None
     model_options: Options = Field(default_factory=dict)
     strategy: Annotated[str, AfterValidator(_checked_strategy)] | None = None
     temperature: Annotated[Temperature | None, BeforeValidator(as_temperature)] = None
-    adapter: Location | None = None
-    compact_prompt: bool | None = None
-    encoder: Location | None = None
     host_model: ModelName | None = None
 
     tools: OneOrMany[ToolEntry] = []
@@ -164,38 +175,22 @@ class AgentSettings(_Strict):
     read_only: bool = False
     allow_writes: bool = False
     encoding: str | None = None
-    make_tools: Location | None = None
-    state: Location | None = None
     env: Location | None = None
     env_options: Options = Field(default_factory=dict)
 
-    verify: Location | None = None
-    evaluator: Location | None = None
-    output_type: Location | None = None
     approve: Annotated[bool | Location, Field(union_mode="left_to_right")] = False
 
-    tool_calls: ToolCalls = "auto"
-    max_steps: int | None = None
-    max_tokens: int | None = None
-    max_cost: float | None = None
-    max_seconds: float | None = None
-    tool_timeout: float | None = 60.0
-    max_observation: int = 8000
-    seed: int = 0
-
-    instructions: str = ""
     instructions_file: Location | None = None
-    tool_descriptions: dict[str, str] = {}
-    examples: OneOrMany[Annotated[Example, BeforeValidator(_as_example)]] = []
-    memory: Location | None = None
-    record: Location | None = None
+    examples: OneOrMany[Annotated[ExampleEntry, BeforeValidator(_as_example)]] = []
 
     needs: OneOrMany[str] = []
     """The arguments of `Agent` that could not be written, and so must be given in Python."""
     templates: dict[str, str] = Field(default={}, exclude=True, repr=False)
     """Not a key. For each text that was filled in from the environment, how the file wrote it."""
+    arguments: dict[str, Any] = Field(default={}, exclude=True, repr=False)
+    """Not a key. The arguments of `Agent` that the keys gave. One that is still the same is saved as its keys."""
 
-    @field_validator(*[limit.name for limit in dataclasses.fields(Limits)])
+    @field_validator(*[limit.name for limit in dataclasses.fields(Limits)], check_fields=False)
     @classmethod
     def _checked_limit(cls, value: Any, field: ValidationInfo) -> Any:
         Limits(**{str(field.field_name): value})
@@ -203,7 +198,7 @@ class AgentSettings(_Strict):
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
-        """From flags or keywords, in either spelling."""
+        """Read the keys from flags or keywords, in either spelling."""
         try:
             return cls.model_validate({key_for(name): value for name, value in values.items()})
         except ValidationError as error:
@@ -222,8 +217,8 @@ class AgentSettings(_Strict):
     def without(self, *keys: str) -> Self:
         return self.model_construct(**{key: value for key, value in self.given.items() if key not in keys})
 
-    def overridden_by(self, other: "AgentSettings") -> Self:
-        """Options are merged one by one, and a list is replaced whole."""
+    def overridden_by(self, other: "AgentFile") -> Self:
+        """Lay another file's keys over these. Options are merged one by one, and a list is replaced whole."""
         kept = self
         for first, second in _RIVALS:
             if first in other.given or second in other.given:
@@ -237,11 +232,11 @@ class AgentSettings(_Strict):
         return kept.changed(**values)
 
 
-KEYS = [key for key in AgentSettings.model_fields if key != "templates"]
+KEYS = [key for key in AgentFile.model_fields if key not in ("templates", "arguments")]
 
 
 def key_for(spelling: str) -> str:
-    """The key that a name stands for, which may be an option of `Agent` or a flag."""
+    """Return the key that a name stands for, which may be an option of `Agent` or a flag."""
     key = spelling.replace("-", "_")
     return OTHER_SPELLINGS.get(key, key)
 

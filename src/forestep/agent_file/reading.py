@@ -6,8 +6,8 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from forestep.agent_file.keys import KEYS, AgentFile, DatabaseEntry, FunctionEntry, ShellEntry, key_for, nearest
 from forestep.agent_file.paths import anchored
-from forestep.agent_file.settings import KEYS, AgentSettings, DatabaseEntry, FunctionEntry, ShellEntry, key_for, nearest
 from forestep.core.errors import UsageError
 from forestep.core.variables import expand, without_defaults
 from forestep.tables.text import read_file, unify_line_ends
@@ -19,13 +19,13 @@ _YAML_TAG = "tag:yaml.org,2002:"
 _INNER_KEYS = {"tools": [*FunctionEntry.model_fields, *DatabaseEntry.model_fields, *ShellEntry.model_fields]}
 
 
-def read_agent_file(path: Path) -> AgentSettings:
-    """Its settings, with variables filled in and paths made absolute."""
+def read_agent_file(path: Path) -> AgentFile:
+    """Read an agent file's keys, with variables filled in and paths made absolute."""
     return anchored(_Reader(path).read(), path.parent)
 
 
 class _Reader:
-    """Works on YAML's nodes, which know their lines and keep repeated keys."""
+    """Reads a file from YAML's nodes, which know their lines and keep repeated keys."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -33,7 +33,7 @@ class _Reader:
         self.templates: dict[str, str] = {}
         self.seen: set[int] = set()
 
-    def read(self) -> AgentSettings:
+    def read(self) -> AgentFile:
         try:
             root = self._parse()
             self._check_version(root)
@@ -45,7 +45,7 @@ class _Reader:
             raise self._error(self.lines["instructions_file",], "give instructions or instructions_file, not both.")
         given = {key: value for key, value in values.items() if value is not None or key == "tool_timeout"}
         try:
-            return AgentSettings.model_validate(given | {"templates": self.templates})
+            return AgentFile.model_validate(given | {"templates": self.templates})
         except ValidationError as error:
             raise self._wrong_value(error) from None
 
@@ -65,7 +65,7 @@ class _Reader:
         return root
 
     def _check_version(self, root: yaml.MappingNode) -> None:
-        """Before all else, since a later version may have keys that this one does not know."""
+        """Check the version before all else, since a later version may have keys that this one does not know."""
         for key, value in root.value:
             if key.value == "version" and value.value != str(VERSION):
                 advice = "Upgrade Forestep if a later release wrote the file."
@@ -101,7 +101,7 @@ class _Reader:
         return values
 
     def _scalar(self, node: yaml.ScalarNode, place: tuple[str | int, ...]) -> Any:
-        """Text, which the key's type then converts: so `no` and `1.10` stay as written where text is wanted."""
+        """Return text, which the key's type then converts: so `no` and `1.10` stay as written where text is wanted."""
         kind = node.tag.removeprefix(_YAML_TAG)
         if kind == "null":
             return None

@@ -1,0 +1,289 @@
+"""The one way to run an agent: `run_session`. An evaluation, `Agent.run` and a server all call it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Protocol
+
+from forestep.agent.resolve import ResolvedAgent
+from forestep.core import tracing
+from forestep.core.approval import Decisions, Paused
+from forestep.core.concurrency import in_thread
+from forestep.core.environment import Environment
+from forestep.core.errors import Abort, Halt, ServiceError, Status, UsageError, explain
+from forestep.core.events import Event, Listener
+from forestep.core.graph import Graph, Step
+from forestep.core.result import Result
+from forestep.core.task import Task
+from forestep.core.text import scrub
+from forestep.core.usage import Usage
+from forestep.environments.with_tools import toolbox_in
+from forestep.models.session import ModelSession
+from forestep.policy.live_answer import LiveAnswer
+from forestep.policy.prompter import Prompter
+from forestep.runs.journal import Journal
+from forestep.runs.records import Outcome
+from forestep.search.episode import Episode
+
+_OUT_OF_ROOM = ("token_limit", "cost_limit", "time_limit", "context_overflow")
+
+
+class Examiner(Protocol):
+    """What an evaluation adds to a session: it plays the user, and scores the result."""
+
+    async def prepare(self) -> None:
+        """Do what must come before the environment is made."""
+
+    async def watch(self, environment: Environment) -> None:
+        """Note the state in which the environment begins."""
+
+    async def is_right(self, episode: Episode, leaf: Step) -> bool:
+        """Say whether a path's answer is the expected one, for `feedback=oracle`."""
+
+    async def reply(self, result: Result[Any]) -> str | None:
+        """Return the user's next message, or None to end the conversation."""
+
+    async def score(self, episode: Episode, result: Result[Any]) -> None:
+        """Score the result, while the environment is still open."""
+
+    def completed(self, outcome: Outcome) -> Outcome:
+        """Return the outcome with its score, and with the usage of the judge and the user."""
+
+
+@dataclass
+class Session:
+    """What an agent is asked, and who is on the other side.
+
+    Attributes:
+        earlier: The steps of a conversation that the task continues.
+        seed: In place of the agent's own.
+        streams: Whether `on_event` also gets the answer's text, as it is written.
+        on_interrupt: Gets the result so far, if the run is cancelled.
+        decisions: The verdicts on calls, for an agent that pauses.
+        spent_seconds: The time used before a pause. It includes that of the calls that are now replayed.
+    """
+
+    task: Task
+    earlier: Sequence[Step] = ()
+    seed: int | None = None
+    examiner: Examiner | None = None
+    on_event: Listener | None = None
+    streams: bool = False
+    on_interrupt: Callable[[Result[Any]], object] | None = None
+    decisions: Decisions | None = None
+    spent_seconds: float | None = None
+    _characters_shown: int = 0
+
+    def emit(self, event: Event) -> None:
+        if self.on_event:
+            self.on_event(event)
+
+    def show(self, piece: str) -> None:
+        """Stream a piece of the answer."""
+        self._characters_shown += len(piece)
+        self.emit(Event("text", text=piece))
+
+    def show_rest(self, result: Result[Any]) -> None:
+        """Stream whatever part of the answer was not streamed as it was written."""
+        if self.streams and result.status == "answered":
+            rest = scrub(result.last.answer or "")[self._characters_shown :]
+            if rest:
+                self.show(rest)
+
+
+async def run_session(agent: ResolvedAgent, session: Session, journal: Journal) -> Result[Any]:
+    """Run the agent to the session's end, and save that in the journal. What the journal holds is not done again.
+
+    A limit or a failed service shows in the result's status. An error in the user's code is raised, except under an
+    examiner, where it ends this session alone and is counted.
+    """
+    attempt = _Attempt(agent, session, journal)
+    try:
+        return attempt.finish(await attempt.run())
+    except asyncio.CancelledError:
+        if session.examiner is None:
+            result = attempt.finish(Halt("Interrupted.", "interrupted"))
+            if session.on_interrupt:
+                session.on_interrupt(result)
+        raise
+    except (Exception, SystemExit) as error:
+        if session.examiner is None or isinstance(error, Abort):
+            raise
+        status: Status = "service_error" if isinstance(error, ServiceError) else "error"
+        code = error.code if isinstance(error, Halt) else None
+        return attempt.finish(Halt(scrub(explain(error)), status, code))
+
+
+class _Attempt:
+    """The state of a session while it runs: its episode, its model calls and its clock."""
+
+    def __init__(self, agent: ResolvedAgent, session: Session, journal: Journal) -> None:
+        self._agent = agent
+        self._session = session
+        self._journal = journal
+        self._seed = agent.settings.seed if session.seed is None else session.seed
+        self._calls = ModelSession(
+            agent.model,
+            self._emit,
+            journal,
+            host=agent.host,
+            limits=agent.limits,
+            seed=self._seed,
+            temperature=agent.settings.temperature,
+        )
+        self._live = LiveAnswer(session.show) if session.streams else None
+        self._episode: Episode | None = None
+        self._halt: Halt | None = None
+        self._seconds = session.spent_seconds or 0.0
+        """The time spent searching, which leaves out loading the model and waiting for the user."""
+
+    async def run(self) -> Result[Any]:
+        """Answer the task, and each message with which the examiner replies."""
+        examiner = self._session.examiner
+        async with AsyncExitStack() as closing:
+            prompter = self._new_prompter()
+            episode = await self._open(prompter, closing)
+            result = await self._turn(episode, prompter, episode.begin)
+            if examiner:
+                while (message := await examiner.reply(result)) is not None:
+                    prompter = self._new_prompter()
+                    follow_up = partial(episode.follow_up, message, result.last, prompter)
+                    result = await self._turn(episode, prompter, follow_up)
+                await examiner.score(episode, result)
+            return result
+
+    def finish(self, ending: Result[Any] | Halt) -> Result[Any]:
+        """Save the session's end in the journal, and return its result."""
+        result = self._result(ending) if isinstance(ending, Halt) else ending
+        outcome = Outcome.of(result, self._session.task.id, repeat=0)
+        if self._halt:
+            is_refused = isinstance(self._halt, ServiceError) and self._halt.refused
+            outcome = replace(outcome, refused=is_refused, error_code=self._halt.code)
+        if self._episode:
+            toolbox = toolbox_in(self._episode.environment)
+            unfinished = "; ".join(map(str, toolbox.unfinished.values())) if toolbox else ""
+            outcome = replace(outcome, unfinished_writes=unfinished or None, warning=self._episode.warning)
+        if self._session.examiner:
+            outcome = self._session.examiner.completed(outcome)
+        self._journal.finish(outcome, result)
+        return result
+
+    async def _open(self, prompter: Prompter, closing: AsyncExitStack) -> Episode:
+        """Make the environment and the episode."""
+        agent = self._agent
+        session = self._session
+        examiner = session.examiner
+        closing.push_async_callback(self._calls.close)
+        if examiner:
+            await examiner.prepare()
+            environment = await in_thread(agent.make_environment, session.task, self._journal)  # Others run meanwhile.
+        else:
+            environment = agent.make_environment(session.task, self._journal)
+        closing.push_async_callback(environment.close)
+        environment.ask = self._calls.generate
+        self._episode = Episode(
+            session.task.question,
+            environment,
+            prompter,
+            agent.limits,
+            self._emit,
+            seed=self._seed,
+            earlier=session.earlier,
+            oracle=examiner.is_right if examiner and agent.strategy.search.uses_oracle else None,
+            approve=agent.approver,
+            decisions=session.decisions,
+        )
+        closing.push_async_callback(self._episode.close)
+        if examiner:
+            await examiner.watch(environment)
+        agent.check_tools(environment)
+        return self._episode
+
+    async def _turn(self, episode: Episode, prompter: Prompter, begin: Callable[[], Awaitable[None]]) -> Result[Any]:
+        """Answer one message. Steps are counted afresh, while tokens, dollars and seconds add up."""
+        paid_before = self._calls.paid
+        with tracing.agent_span(self._calls.model, self._agent.strategy) as span:
+            halt = None
+            try:
+                await self._load(prompter)
+                await self._search(episode, begin)
+            except Halt as error:
+                halt = error
+            except Exception as error:
+                if isinstance(error, UsageError | Abort) or not self._agent.environment:
+                    raise
+                culprit = "model" if error is self._calls.failure else "environment"
+                halt = Halt(f"The {culprit} failed: {explain(error)}", "error")
+            result = self._result(halt)
+            tracing.note_result(span, episode.question, result, self._calls.paid.tokens_since(paid_before))
+        return result
+
+    async def _load(self, prompter: Prompter) -> None:
+        """Load the model and the encoders before the clock starts."""
+        if self._agent.strategy.search.uses_model:
+            await self._calls.open()
+        await self._agent.strategy.check_encoders(self._calls.model)
+        await prompter.prepare()
+
+    async def _search(self, episode: Episode, begin: Callable[[], Awaitable[None]]) -> None:
+        max_seconds = episode.limits.max_seconds
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(max_seconds and max_seconds - self._seconds) as clock:
+                await begin()
+                await self._agent.strategy.search.search(episode)
+        except TimeoutError:
+            if not clock.expired():
+                raise
+            raise Halt(f"The limit of {max_seconds:g} seconds was reached.", "time_limit") from None
+        finally:
+            self._seconds += time.monotonic() - started
+
+    def _result(self, halt: Halt | None) -> Result[Any]:
+        """Return the result as the episode stands. A limit that leaves an answer in hand still counts as answered."""
+        self._halt = halt
+        strategy = self._agent.strategy
+        episode = self._episode
+        if episode is None:  # Its environment could not be made.
+            assert halt
+            graph = Graph()
+            root = graph.add(Step("task", text=self._session.task.question), None)
+            return Result(None, halt.status, str(halt), Usage(), 0.0, str(strategy), graph, root)
+        last = halt.step if isinstance(halt, Paused) else strategy.search.choose(episode)
+        episode.mark_chosen(last)
+        status: Status = last.ending or "dead_end"
+        error = None
+        if halt:
+            error = scrub(explain(halt))
+            keeps_answer = status == "answered" and halt.status in _OUT_OF_ROOM
+            if not keeps_answer:
+                status = halt.status
+        elif status != "answered":
+            error = episode.describe_ending(last)
+        replayed_seconds = self._calls.replayed_seconds if self._session.spent_seconds is None else 0.0
+        return Result(
+            answer=self._agent.prompt.result_answer(last),
+            status=status,
+            error=error,
+            usage=self._calls.usage,
+            seconds=self._seconds + replayed_seconds,
+            strategy=str(strategy),
+            graph=episode.graph,
+            last=last,
+            pending=halt.pending if isinstance(halt, Paused) else [],
+        )
+
+    def _new_prompter(self) -> Prompter:
+        agent = self._agent
+        strategy = agent.strategy
+        tool_calls = agent.settings.tool_calls
+        return Prompter(
+            strategy.policy, strategy.context, agent.prompt, self._calls, self._emit, tool_calls, self._live
+        )
+
+    def _emit(self, event: Event) -> None:
+        self._session.emit(event)
+        self._journal.hear(event)

@@ -1,0 +1,161 @@
+"""One episode of an evaluation: a session whose examiner plays the user and scores the result."""
+
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from typing import Any
+
+from forestep.agent.resolve import ResolvedAgent
+from forestep.agent.session import Session, run_session
+from forestep.core.environment import Environment
+from forestep.core.graph import Step
+from forestep.core.model import Model
+from forestep.core.result import Result
+from forestep.core.task import Task
+from forestep.core.text import digest, sanitize
+from forestep.evaluation.conversations import FixedUser, SimulatedUser, most_turns
+from forestep.evaluation.expectations import StateCheck, replay_expected, sole_use_of_state
+from forestep.models.session import ModelSession
+from forestep.runs.journal import Journal
+from forestep.runs.records import Outcome, episode_id
+from forestep.scoring.score import Score
+from forestep.scoring.scorers import Scorer
+from forestep.scoring.writes import Ledger
+from forestep.search.episode import Episode
+
+
+@dataclass(frozen=True)
+class Exam:
+    """How all of an evaluation's episodes are scored and spoken to."""
+
+    scorer: Scorer
+    judge: Model
+    user_model: Model | None = None
+    """Plays the user of the tasks that have a brief. It is `None` if no task has one."""
+    max_turns: int | None = None
+    """The most messages that a user sends, the question included."""
+
+    def checks_state(self, task: Task) -> bool:
+        return task.expected_calls is not None and self.scorer.heeds_expected_calls
+
+    def models(self, agents: Mapping[Any, ResolvedAgent]) -> list[Model]:
+        """Return the models that are sure to be asked when these agents run."""
+        models = []
+        for agent in agents.values():
+            if agent.strategy.search.uses_model:
+                models += [model for model in (agent.model, agent.host) if model]
+        if self.scorer.calls:
+            models.append(self.judge)
+        if self.user_model:
+            models.append(self.user_model)
+        return models
+
+    async def load(self, agents: Mapping[str, ResolvedAgent], stack: AsyncExitStack) -> None:
+        """Load the models before any episode's clock starts, and refuse an encoder that is not theirs."""
+        for model in self.models(agents):
+            await stack.enter_async_context(model)
+        for agent in agents.values():
+            await agent.strategy.check_encoders(agent.model)
+
+
+@dataclass(frozen=True)
+class Job:
+    """An episode that is yet to run."""
+
+    variant: str
+    task: Task
+    repeat: int
+
+    @property
+    def id(self) -> str:
+        return episode_id(self.variant, self.task.id, self.repeat)
+
+
+async def run_job(agent: ResolvedAgent, exam: Exam, job: Job, journal: Journal) -> Outcome:
+    """Run and score one episode, and save its outcome in the journal."""
+    seed = int(digest(agent.settings.seed, job.task.id, job.repeat), 16)
+    async with sole_use_of_state(agent), AsyncExitStack() as closing:
+        judge = ModelSession(exam.judge, journal.hear, journal)
+        user = ModelSession(exam.user_model or agent.model, journal.hear, journal, seed=seed)
+        closing.push_async_callback(judge.close)
+        closing.push_async_callback(user.close)
+        examiner = _Examiner(agent, exam, job, judge, user)
+        await run_session(agent, Session(job.task, seed=seed, examiner=examiner), journal)
+    assert journal.outcome
+    return journal.outcome
+
+
+class _Examiner:
+    """The `Examiner` of one job. It scores each path only once, for the outcome and for `feedback=oracle`."""
+
+    def __init__(self, agent: ResolvedAgent, exam: Exam, job: Job, judge: ModelSession, user: ModelSession) -> None:
+        self._agent = agent
+        self._exam = exam
+        self._job = job
+        self._task = task = job.task
+        self._judge = judge
+        self._user_calls = user
+        self._user = SimulatedUser(task.user, user) if task.user else FixedUser(task.turns or ())
+        self._turns = 1
+        self._out_of_turns = False
+        self._expected: Ledger | None = None
+        self._state_check: StateCheck | None = None
+        self._scores: dict[Step, Score] = {}
+        self._score = Score(0.0)
+
+    async def prepare(self) -> None:
+        if self._exam.checks_state(self._task):
+            self._expected = await replay_expected(self._agent, self._task)
+
+    async def watch(self, environment: Environment) -> None:
+        if self._expected:
+            self._state_check = await StateCheck.watch(self._agent, environment, self._expected)
+
+    async def is_right(self, episode: Episode, leaf: Step) -> bool:
+        score = await self._score_path(episode, leaf)
+        return score.value == 1
+
+    async def reply(self, result: Result[Any]) -> str | None:
+        """A turn that ends without an answer, or that the environment ends, is the last."""
+        awaits_reply = result.status == "answered" and result.error is None and result.last.kind == "answer"
+        if not awaits_reply or self._user.is_done(self._turns):
+            return None
+        if self._turns >= most_turns(self._task, self._exam.max_turns):
+            self._out_of_turns = True
+            return None
+        self._turns += 1
+        return await self._user.reply(result.graph.path(result.last))
+
+    async def score(self, episode: Episode, result: Result[Any]) -> None:
+        if result.status not in ("service_error", "error"):
+            self._score = await self._score_path(episode, result.last)
+
+    def completed(self, outcome: Outcome) -> Outcome:
+        score = Score(0.0) if outcome.status in ("service_error", "error") else self._score
+        warning = score.warning or outcome.warning
+        if self._out_of_turns and not warning:
+            warning = f"The conversation was stopped at its limit of turns ({self._turns})."
+        return replace(
+            outcome,
+            variant=self._job.variant,
+            repeat=self._job.repeat,
+            score=score.value,
+            reason=score.reason and sanitize(score.reason),
+            extracted=score.extracted and sanitize(score.extracted),
+            unsure=score.unsure,
+            shortfall=score.shortfall,
+            out_of_turns=self._out_of_turns,
+            warning=warning,
+            usage=outcome.usage + self._judge.usage,
+            user_usage=self._user_calls.usage,
+        )
+
+    async def _score_path(self, episode: Episode, leaf: Step) -> Score:
+        """With `expected_calls`, the state must be right, and so must an answer or the environment's verdict."""
+        if self._state_check:
+            state = await self._state_check.score(episode, leaf)
+            if state.value != 1 or (self._task.answer is None and leaf.success is None):
+                return state
+        if leaf not in self._scores:
+            self._scores[leaf] = await self._exam.scorer.score(self._task, episode, leaf, self._judge)
+        return self._scores[leaf]
