@@ -178,7 +178,8 @@ class Agent(Generic[Answer]):
         async with AsyncExitStack() as lock:
             if self.recorder:  # What the record holds counts, since another process may have resumed the run already.
                 await lock.enter_async_context(self.recorder.pauses.holding(paused.id))
-                paused = await in_thread(self.recorder.pauses.load, paused.id) or paused
+                latest = await in_thread(self.recorder.pauses.load, paused.id)
+                paused = latest or paused
             if paused.checkpoint is None:
                 result = replace(paused, answer=self.resolved.prompt.result_answer(paused.last))
             else:

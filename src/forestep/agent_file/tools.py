@@ -33,7 +33,7 @@ def load_tools(file: AgentFile) -> dict[str, Any]:
     if file.calculator:
         tools.append(Tool(calculator))
     if file.mcp:
-        offered = gather_mcp(file.mcp, read_only=file.read_only)  # type: ignore[arg-type]
+        offered = gather_mcp(file.mcp, read_only=file.read_only)
         tools += name_apart(offered, taken=[each.name for each in tools])
     named = [_one_tool(entry, file.read_only) for entry in file.tools if not is_whole_file(entry)]
     arguments: dict[str, Any] = {"tools": [*named, *tools]}
