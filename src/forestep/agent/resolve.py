@@ -13,9 +13,9 @@ from forestep.core.approval import Approver
 from forestep.core.environment import Environment
 from forestep.core.errors import Abort, UsageError, explain, is_disk_full
 from forestep.core.model import Model
+from forestep.core.options import as_temperature
 from forestep.core.secrets import keep_environment_secrets
 from forestep.core.task import Task
-from forestep.core.options import as_temperature
 from forestep.core.usage import Limits, Usage
 from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.toolbox import Toolbox

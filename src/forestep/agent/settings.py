@@ -9,8 +9,8 @@ from forestep.agent.strategy import StrategyLike
 from forestep.core.approval import Approver
 from forestep.core.environment import Environment
 from forestep.core.model import Model
-from forestep.core.result import Answer
 from forestep.core.options import Temperature
+from forestep.core.result import Answer
 from forestep.policy.prompter import ToolCalls
 from forestep.tools.function import Tool
 
