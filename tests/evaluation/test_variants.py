@@ -184,9 +184,9 @@ def test_a_default_judge_does_not_change_with_the_models_options(tmp_path, serve
     assert names(report) == ["model max_tokens unset", "model max_tokens 50"]
 
 
-def test_a_lender_judges_in_place_of_the_first_variant(tmp_path):
+def test_a_given_agent_judges_in_place_of_the_first_variant(tmp_path):
     asked = []
-    run_sync(evaluation(agent(name="teacher"), scorer="judge", lender=agent(asked=asked)).run(tmp_path))
+    run_sync(evaluation(agent(name="teacher"), scorer="judge", default_from=agent(asked=asked)).run(tmp_path))
     assert [request.purpose for request in asked] == ["scorer", "scorer"]
 
 
