@@ -164,7 +164,7 @@ def _require_same_agent(run: RunWriter, identity: AgentIdentity) -> None:
 
 def _as_stored_earlier(task: Task, run: RunWriter) -> Task:
     """Give the task the id that it has in a run of format 1, which named a question after hiding its keys."""
-    for task_id, question in run.query("SELECT id, question FROM tasks WHERE instr(question, ?)", HIDDEN):
-        if task_id == digest(question)[:8] and differ_only_in_keys(question, task.question):
-            return replace(task, id=task_id)
+    for stored in run.tasks_that_hold(HIDDEN):
+        if stored.id == digest(stored.question)[:8] and differ_only_in_keys(stored.question, task.question):
+            return replace(task, id=stored.id)
     return task

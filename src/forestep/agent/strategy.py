@@ -57,7 +57,7 @@ class Strategy:
 
     @property
     def encoders(self) -> dict[str, EncoderConfig]:
-        """Those that a resolved strategy uses, by folder."""
+        """The encoders that a resolved strategy uses, by folder."""
         configs = {}
         if isinstance(self.context, SoftTokenContext):
             configs[str(self.context.encoder)] = self.context.trained.config
@@ -66,14 +66,14 @@ class Strategy:
         return configs
 
     def read_encoders(self) -> None:
-        """From now on it needs no file, even in another process."""
+        """Load the encoders' files now, so that the strategy needs none later, even in another process."""
         if isinstance(self.context, SoftTokenContext):
             self.context.trained.load()
         if learned := learned_evaluator(self.search):
             learned.trained.load()
 
     async def check_encoders(self, model: Model) -> None:
-        """Load them, and refuse one that was trained for another model."""
+        """Load the encoders, and refuse one that was trained for another model."""
         if self.context:
             await self.context.check(model)
         if learned := learned_evaluator(self.search):
@@ -89,7 +89,7 @@ class Strategy:
 
 
 def as_written(strategy: StrategyLike) -> str:
-    """The strategy as short as the user wrote it: objects show only the options that were passed to them."""
+    """Write a strategy as briefly as the user did: objects show only the options that were passed to them."""
     if isinstance(strategy, str | Strategy):
         return str(strategy).strip()
     if isinstance(strategy, Configurable):
@@ -98,7 +98,7 @@ def as_written(strategy: StrategyLike) -> str:
 
 
 def listed(strategies: str | Configurable | Sequence[StrategyLike]) -> list[StrategyLike]:
-    """Each strategy in a list whose texts may hold several, with commas between them or alternatives for a value."""
+    """Return each strategy in a list whose texts may hold several, with commas or with alternatives for a value."""
     if isinstance(strategies, str | Configurable):
         strategies = [strategies]
     found: list[StrategyLike] = []
@@ -119,7 +119,7 @@ def split(text: str, separator: str) -> list[str]:
 
 
 def sweep(text: str) -> list[str]:
-    """Every strategy that a text stands for, where a value may list alternatives: `mcts:iterations=1|2|4`."""
+    """Return every strategy that a text stands for, where a value may list alternatives: `mcts:iterations=1|2|4`."""
     pieces = re.split(r'(?<==)((?:"[^"]*"|[^"+:|]+)(?:\|(?:"[^"]*"|[^"+:|]+))+)', text)
     choices = []
     for index, piece in enumerate(pieces):
@@ -129,7 +129,7 @@ def sweep(text: str) -> list[str]:
 
 
 def parse_part(kind: type[OnePart], written: str) -> OnePart:
-    """From `NAME:OPTION=VALUE:OPTION=VALUE`. An option that is true or false needs no value to be true."""
+    """Read `NAME:OPTION=VALUE:OPTION=VALUE`. An option that is true or false needs no value to be true."""
     name, *settings = split(written, ":")
     options = {}
     for setting in settings:

@@ -17,7 +17,7 @@ _MAX_SEARCHED_BYTES = 1_000_000
 
 
 class Copier:
-    """Copies go under `files/`, one folder for each that they came from, so that neighbours stay together.
+    """Copies an agent's files under `files/`, with one folder for each that they came from.
 
     Args:
         paths: All that the agent names, with their kinds.
@@ -34,7 +34,7 @@ class Copier:
                 self._add_root(import_root(path))
 
     def place(self, path: Path, kind: Kind) -> Path:
-        """Where the agent file should point: at a copy, or at the original if there is none."""
+        """Copy a path if that is possible, and return where the agent file should point."""
         if path.is_relative_to(self.folder):
             return path
         if kind in ("model", "working folder"):
@@ -117,7 +117,7 @@ def _obstacle(files: list[Path], *, is_limited: bool) -> str | None:
 
 
 def _with_imports(file: Path) -> list[Path]:
-    """The file, and each module beside it or in its package that it imports, directly or not."""
+    """Return the file, and each module beside it or in its package that it imports, directly or not."""
     root = import_root(file)
     found = [file]
     for module in found:  # The list grows as it is read.
@@ -144,7 +144,7 @@ def _imported_files(module: Path, roots: list[Path]) -> Iterator[Path]:
 
 
 def _module_files(folder: Path, dotted_name: str) -> Iterator[Path]:
-    """The files that importing a name runs: those of the packages on the way, and its own."""
+    """Yield the files that importing a name runs: those of the packages on the way, and its own."""
     for part in dotted_name.strip(".").split("."):
         for file in (folder / f"{part}.py", folder / part / "__init__.py"):
             if file.is_file():
@@ -153,7 +153,7 @@ def _module_files(folder: Path, dotted_name: str) -> Iterator[Path]:
 
 
 def _files_named_in(module: Path) -> Iterator[Path]:
-    """The files that a module's strings name, beside it or in a folder that they name too. It presumably opens them."""
+    """Yield the files that a module's strings name, beside it or in a folder that they name too."""
     names = set()
     for node in _nodes(module):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):

@@ -27,11 +27,11 @@ class SecretRemover:
 
     @property
     def unset_variables(self) -> list[str]:
-        """Those that were made up for secrets that no variable holds."""
+        """The variables that were made up for secrets that no variable holds."""
         return list(self._new_variables.values())
 
     def clean(self, value: Any, name: str = "") -> Any:
-        """`name` is the key or flag that the value belongs to."""
+        """Return a value with variables in place of its secrets. `name` is the key or flag that it belongs to."""
         if isinstance(value, dict):
             return {key: self._clean_entry(key, item) for key, item in value.items()}
         if isinstance(value, list):
@@ -82,7 +82,7 @@ class SecretRemover:
 
 
 def _flag_name(word: Any) -> str:
-    """The name in a command's `--name`, or else nothing."""
+    """Return the name in a command's `--name`, or an empty text for any other word."""
     if isinstance(word, str) and re.fullmatch(r"--?[\w-]+", word):
         return word.lstrip("-")
     return ""

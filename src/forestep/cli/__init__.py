@@ -72,7 +72,7 @@ def main() -> None:
 
 
 def _run_command() -> int:
-    """Gives the exit status."""
+    """Run the command, and return its exit status."""
     try:
         app(prog_name="forestep")
     except (ForestepError, OSError) as error:

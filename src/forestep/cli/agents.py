@@ -50,7 +50,7 @@ class AgentSource:
 
     @property
     def label(self) -> str | None:
-        """For a report: the reference, from the current folder if it is inside."""
+        """The name that a report shows: the reference, relative to the current folder if it is inside."""
         if self.reference is None:
             return None
         return self.reference.removeprefix(f"{Path.cwd()}{os.sep}")
@@ -66,12 +66,12 @@ class AgentSource:
         return replace(self, settings=self.settings.without(*keys))
 
     def on_benchmark(self) -> "AgentSource":
-        """A benchmark brings the environment, so it takes the options, and no calculator is added."""
+        """Fit the agent to a benchmark, which takes the environment's options. No calculator is added."""
         settings = self.settings.changed(calculator=bool(self.settings.calculator))
         return replace(self, settings=settings if settings.env else settings.without("env_options"))
 
     def load(self, models: ModelCache, *, scorer: object = None, ask: Approver | None = None) -> Agent[Any]:
-        """`ask` stands for `approve: true`. `scorer` may share a file with the tools, and does not become one."""
+        """Load the agent. `ask` stands for `approve: true`. `scorer` may be in a tools file, and is no tool."""
         if self.function:
             raise UsageError(f"{self.reference} is a plain function, which only eval takes. Name an Agent.")
         objects = {"approve": ask} if self.settings.approve is True else {}
@@ -98,7 +98,7 @@ class AgentSource:
 
 
 def read_sources(references: Sequence[str], models: Sequence[str], flags: AgentFile) -> list[AgentSource]:
-    """Each agent with each model. With no reference, the flags alone describe the agent."""
+    """Return each agent with each model. With no reference, the flags alone describe the agent."""
     named = [_read_source(reference) for reference in references] or [AgentSource(AgentFile())]
     overrides = [AgentFile.of(flags.given | {"model": model}) for model in models] or [flags]
     sources = []
@@ -128,7 +128,7 @@ def _read_source(reference: str) -> AgentSource:
 
 
 def _requires_arguments(function: Callable[..., Any]) -> bool:
-    """`*args` counts, since that is how a decorator hides a function's question."""
+    """Whether a function needs arguments. `*args` counts, since that is how a decorator hides a question."""
     try:
         signature = inspect.signature(function)
         signature.bind()
@@ -147,7 +147,7 @@ def _call_factory(factory: Callable[[], Any], reference: str) -> Any:
 
 
 def _key_of(tool: Tool) -> str:
-    """The key, or flag, that replaces a tool of this kind."""
+    """Return the key, or flag, that replaces a tool of this kind."""
     if isinstance(tool, Database):
         return "db"
     if isinstance(tool, Shell):

@@ -119,7 +119,7 @@ class AgentFlags:
 
     @functools.cached_property
     def sources(self) -> list[AgentSource]:
-        """Each `--agent` with each `--model`, before `--strategy` is applied."""
+        """The agents that the flags name: each `--agent` with each `--model`, before `--strategy` is applied."""
         given = {name: value for name, value in dataclasses.asdict(self).items() if value not in (None, [])}
         only_for_agents = [name for name in given if name not in _ALSO_FOR_TASKS]
         for name in ("agent", "model", "strategy", "env_file"):
@@ -149,7 +149,7 @@ class AgentFlags:
     def load(
         self, suite: Suite | None = None, scorer: object = None, *, ask: Approver | None = None, **settings: Any
     ) -> Agent[Any]:
-        """For a command that takes one agent, where the last of a repeated flag counts.
+        """Load the agent of a command that takes only one. The last of a repeated flag counts.
 
         Args:
             suite: The tasks that it is for, since a benchmark brings its own environment.
@@ -173,7 +173,7 @@ class TaskFlags:
     data: options.Data = None
 
     def open(self, tasks: str, agent_flags: AgentFlags) -> Suite:
-        """The agent's seed, and its environment options if it has no environment, are a benchmark's too."""
+        """Open the tasks. A benchmark takes the agent's seed, and its environment options if it has no environment."""
         settings = agent_flags.sources[0].settings
         environment_options = {} if agent_flags.sources[0].has_environment else dict(settings.env_options)
         if tasks == "db" and settings.db:  # The benchmark brings its own tables, so this only says where to put them.

@@ -78,7 +78,7 @@ def pairs(settings: list[str] | None, flag: str) -> dict[str, str]:
 
 
 def scorer_from(flag: str | None) -> str | Callable[..., Any] | None:
-    """What `--scorer` names: a file's `score` function, or else a built-in scorer."""
+    """Return what `--scorer` names: a file's `score` function, or else a built-in scorer's name."""
     if flag and flag.endswith(".py"):
         return function_in(Path(flag), "score")
     return flag

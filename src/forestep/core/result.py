@@ -52,7 +52,7 @@ class Result(Generic[Answer]):
         return str(importlib.import_module("forestep.report.render.notebook").result_html(self))
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as `forestep run --json` prints it."""
+        """Return the result as `forestep run --json` prints it."""
         chosen = set(self.graph.path(self.last))
         return {
             "answer": to_jsonable_python(self.answer),
@@ -66,7 +66,7 @@ class Result(Generic[Answer]):
         }
 
     def to_json(self) -> str:
-        """The whole result, for `from_json`. It holds the conversation and the tools' results, but no API key."""
+        """Write the whole result, for `from_json`. It holds the conversation and tool results, but no API key."""
         # Inner parts are texts, since the order of their keys counts, and a database may not keep it.
         fields = _Stored(
             answer=to_jsonable_python(self.answer),
@@ -86,7 +86,7 @@ class Result(Generic[Answer]):
 
     @staticmethod
     def from_json(text: str | bytes, output_type: Any = None) -> "Result[Any]":
-        """A result that `to_json` wrote. A typed answer comes back as plain data, unless its `output_type` is given."""
+        """Read what `to_json` wrote. A typed answer comes back as plain data, unless its `output_type` is given."""
         try:
             fields = _Stored.model_validate(_checked_body(json.loads(text)))
             graph = Graph.of(STEPS.validate_json(fields.steps))
@@ -132,5 +132,5 @@ def _checked_body(saved: Any) -> dict[str, Any]:
 
 
 def _checksum(body: dict[str, Any]) -> str:
-    """Equal numbers count as equal, since JavaScript writes 1.0 as 1."""
+    """Digest a saved result. Equal numbers count as equal, since JavaScript writes 1.0 as 1."""
     return digest(json.loads(json.dumps(body), parse_int=float))

@@ -44,7 +44,7 @@ log = logging.getLogger("forestep")
 
 @dataclass(frozen=True)
 class _Plan:
-    """This evaluation against what one folder holds."""
+    """What an evaluation has to do, given what its folder holds."""
 
     agents: dict[str, ResolvedAgent]
     """By their variants' keys."""

@@ -116,7 +116,7 @@ class _Examiner:
         return score.value == 1
 
     async def reply(self, result: Result[Any]) -> str | None:
-        """A turn that ends without an answer, or that the environment ends, is the last."""
+        """Ask the user, unless the turn gave no answer, the environment ended it, or the turns are used up."""
         awaits_reply = result.status == "answered" and result.error is None and result.last.kind == "answer"
         if not awaits_reply or self._user.is_done(self._turns):
             return None
@@ -151,7 +151,7 @@ class _Examiner:
         )
 
     async def _score_path(self, episode: Episode, leaf: Step) -> Score:
-        """With `expected_calls`, the state must be right, and so must an answer or the environment's verdict."""
+        """Score a path. With `expected_calls` the state must be right too, besides any answer or verdict."""
         if self._state_check:
             state = await self._state_check.score(episode, leaf)
             if state.value != 1 or (self._task.answer is None and leaf.success is None):

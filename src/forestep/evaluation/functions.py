@@ -28,12 +28,12 @@ from forestep.search.episode import Episode
 
 
 class NoModel(Model):
-    """The model of a variant that is a plain function. It cannot be asked."""
+    """Stands where no model will be asked: for a plain function, or a scorer without a judge."""
 
     name = FUNCTION
 
     async def generate(self, request: Request) -> Reply:
-        raise UsageError("A function has no model to ask.")
+        raise UsageError("There is no model to ask. Name a judge with --judge-model.")
 
 
 class CallFunction(Search):

@@ -37,7 +37,7 @@ _ELSEWHERE = (
 
 
 def reached_code(roots: Iterable[Any], *, with_texts: bool = False) -> str:
-    """A line for each name that the `roots` lead to, with a digest of what defines it.
+    """Return a line for each name that the `roots` lead to, with a digest of what defines it.
 
     Args:
         with_texts: Count the value of each text variable too, which may be a prompt that was read from a file.
@@ -57,7 +57,7 @@ def texts_named_like_keys(function: Any) -> str:
 
 
 def own_modules() -> list[ModuleType]:
-    """Those that are neither Python's, nor Forestep's, nor installed."""
+    """Return the user's modules: those that are neither Python's, nor Forestep's, nor installed."""
     own = []
     for name, module in list(sys.modules.items()):
         file = getattr(module, "__dict__", {}).get("__file__")  # A lazy module would load if it were asked directly.
@@ -125,7 +125,7 @@ class _Walk:
                 self._visit_variable(name, cell.cell_contents)
 
     def _visit_object(self, value: Any) -> None:
-        """Its class, and the statements that built it, if a file keeps it under a name."""
+        """Visit an object's class, and the statements that built it if a file keeps it under a name."""
         if is_built_in(type(value)):  # Such as a database, which has a fingerprint of its own.
             return
         self.visit_value(type(value))
@@ -135,7 +135,7 @@ class _Walk:
                     self._visit_name(module, name)
 
     def _visit_module(self, name: str) -> None:
-        """With its submodules, which are reached through it without being named."""
+        """Visit all that a module and its submodules define, which is reached through it without being named."""
         for module in self._modules.values():
             if module.__name__ == name or module.__name__.startswith(f"{name}."):
                 for defined in self._definitions(module):
@@ -185,7 +185,7 @@ def _globals_read(code: CodeType) -> Iterator[str]:
 
 
 def _compiled(statement: ast.stmt) -> CodeType:
-    """Only to be read. Unlike the tree, it tells a global name from a local one."""
+    """Compile a statement, only to read it. Unlike the tree, the code tells a global name from a local one."""
     return compile(ast.Module([statement], []), "<statement>", "exec", dont_inherit=True)
 
 
@@ -215,7 +215,7 @@ def _definitions_in(source: str) -> Mapping[str, _Definition]:
 
 
 def _top_level(node: ast.AST) -> Iterator[ast.stmt]:
-    """The statements that run when a file loads, taken out of any `if`, `try`, `with` or loop."""
+    """Yield the statements that run when a file loads, taken out of any `if`, `try`, `with` or loop."""
     for child in ast.iter_child_nodes(node):
         is_block = hasattr(child, "body") and not isinstance(child, (*_DEFINITIONS, ast.expr))
         if is_block or isinstance(child, ast.Match):
@@ -225,7 +225,7 @@ def _top_level(node: ast.AST) -> Iterator[ast.stmt]:
 
 
 def _names_changed(statement: ast.stmt, defined: Mapping[str, _Definition]) -> list[str]:
-    """Those that it defines or assigns, and objects that it sets up, as `graph.add_node(...)` and `@agent.tool` do."""
+    """Return the names that a statement defines, assigns or sets up, as `graph.add_node(...)` and `@agent.tool` do."""
     names = []
     calls: list[ast.expr] = []
     if isinstance(statement, _DEFINITIONS):

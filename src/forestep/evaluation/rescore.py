@@ -1,7 +1,6 @@
 """Scoring a stored run's episodes again, without running them."""
 
 import asyncio
-import json
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
@@ -14,22 +13,18 @@ from forestep.core.graph import Step
 from forestep.core.model import Model, Reply, Request
 from forestep.core.text import sanitize
 from forestep.core.usage import Limits, Usage
+from forestep.evaluation.functions import NoModel
 from forestep.models import load_model
 from forestep.models.session import ModelSession
 from forestep.policy.watchdog import describe_ending
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome, StoredVariant
 from forestep.runs.stored_journal import StoredJournal
-from forestep.runs.writer import RunWriter, storable
+from forestep.runs.writer import RunWriter
 from forestep.scoring.scorers import NAMES, Function, Judge, PathScorer, choose_scorer
 from forestep.tasks.conversations import with_conversations
 
 _CONCURRENCY = 8
-_CHANGING_COLUMNS = (
-    *("status", "error", "error_code", "score", "extracted", "unsure", "reason", "shortfall"),
-    *("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars"),
-)
-_JUDGE_CALLS = "fields IN (SELECT digest FROM pieces WHERE json_extract(body, '$.purpose') = 'scorer')"
 
 
 @dataclass(frozen=True)
@@ -39,7 +34,7 @@ class Rescored:
     changed: int
     """How many of those have another score now."""
     skipped: int
-    """Those that ended in an error, and stay as they were."""
+    """How many ended in an error, and stay as they were."""
 
 
 async def rescore(
@@ -122,6 +117,8 @@ def _refuse_live_arguments(function: Function, variants: list[StoredVariant]) ->
 
 
 class _Rescoring:
+    """One scorer and judge at work on one run."""
+
     def __init__(self, run: RunWriter, scorer: PathScorer, judge: Model | None) -> None:
         self._run = run
         self._scorer = scorer
@@ -133,7 +130,7 @@ class _Rescoring:
         self._oracles = {key for key, variant in self._variants.items() if variant.strategy.oracle}
 
     def can_score(self, outcome: Outcome) -> bool:
-        """An oracle asks the scorer during the search, so there a broken scorer cut the search itself short."""
+        """Whether the episode ran to its end. Under an oracle, a broken scorer cut the search itself short."""
         if not outcome.is_error:
             return True
         return outcome.error_code == "scorer_failed" and outcome.variant not in self._oracles
@@ -159,7 +156,7 @@ class _Rescoring:
             return outcome
         is_runs_judge = self._judge_name == self._setup["judge"]
         journal = _JudgeJournal(self._run, outcome.id, self._judge_name, is_runs_judge=is_runs_judge)
-        session = ModelSession(self._judge or _NoJudge(), journal.hear, journal)
+        session = ModelSession(self._judge or NoModel(), journal.hear, journal)
         sessions.push_async_callback(session.close)  # At the very end, so that a local judge is loaded only once.
         try:
             score = await self._scorer.score_path(self._tasks[outcome.task], graph.path(last), session)
@@ -182,7 +179,7 @@ class _Rescoring:
         )
 
     def _is_settled_by_state(self, outcome: Outcome, last: Step) -> bool:
-        """The end state is not stored, so what the evaluation found of it stands."""
+        """Whether the score came from the end state. That is not stored, so the score stands."""
         task = self._tasks[outcome.task]
         if task.expected_calls is None or not self._scorer.heeds_expected_calls:
             return False
@@ -190,7 +187,7 @@ class _Rescoring:
         return has_nothing_else or (outcome.shortfall is not None and outcome.shortfall.is_in_state)
 
     def _without_error(self, outcome: Outcome, last: Step) -> Outcome:
-        """As it ended before its scorer broke."""
+        """Return the outcome as the episode ended, before its scorer broke."""
         outcome = replace(outcome, error_code=None)
         if last.ending == "answered":
             return replace(outcome, status="answered", error=None)
@@ -198,7 +195,7 @@ class _Rescoring:
         return replace(outcome, status=last.ending or "dead_end", error=describe_ending(last.ending, max_steps))
 
     def _agent_usage(self, outcome: Outcome) -> Usage:
-        """What the episode used apart from its judge."""
+        """Return what the episode used apart from its judge."""
         if not self._setup["judge"]:
             return outcome.usage
         counted = {detail for kind, _, detail in self._run.events(outcome.id) if kind == "model_call"}
@@ -209,21 +206,8 @@ class _Rescoring:
         return usage
 
     def save(self, outcomes: list[Outcome]) -> None:
-        name = self._run.name()  # It comes from the setup until it is stored, and other runs know this one by it.
-        setup = self._setup | {"scorer": self._scorer.name, "judge": self._judge_name}
-        assignments = ", ".join(f"{column} = :{column}" for column in _CHANGING_COLUMNS)
-        rows = [dict(zip(row, storable(*row.values()), strict=True)) for row in map(Outcome.to_row, outcomes)]
-        with self._run.writing() as db:
-            db.executemany(f"UPDATE episodes SET {assignments} WHERE id = :id", rows)
-            db.execute("REPLACE INTO facts VALUES ('name', ?)", [json.dumps(name)])
-            db.execute("REPLACE INTO facts VALUES ('setup', ?)", [json.dumps(setup)])
-            if not self._scorer.heeds_expected_calls:
-                db.execute("DELETE FROM facts WHERE name = 'do nothing'")
-            if self._setup["judge"] not in (None, self._judge_name):
-                # The outgoing judge's replies get its name, so that the next one is never taken to have said them.
-                unnamed = f"instr(key, ' ') = 0 AND {_JUDGE_CALLS}"
-                rename = f"UPDATE OR REPLACE model_calls SET key = key || ' ' || ? WHERE {unnamed}"
-                db.execute(rename, [self._setup["judge"]])
+        keeps_controls = self._scorer.heeds_expected_calls
+        self._run.replace_scores(outcomes, self._scorer.name, self._judge_name, keeps_controls=keeps_controls)
 
 
 class _JudgeJournal(StoredJournal):
@@ -245,10 +229,3 @@ class _JudgeJournal(StoredJournal):
 
     def save_reply(self, request: Request, reply: Reply) -> None:
         super().save_reply(request, replace(reply, key=f"{reply.key} {self._judge}"))
-
-
-class _NoJudge(Model):
-    """Stands in the session of a scorer that asks no model."""
-
-    async def generate(self, request: Request) -> Reply:
-        raise UsageError("This scorer needs a judge. Name one with --judge-model.")

@@ -30,7 +30,7 @@ def open_suite(
     options: Mapping[str, Any] | None,
     **reading: str | None,
 ) -> Suite:
-    """`options` are for a benchmark's environment, and `reading` for `read_tasks`."""
+    """Read a benchmark, a PDDL folder or tasks. `options` are for an environment, and `reading` for `read_tasks`."""
     if names_benchmark(tasks):
         return benchmark_named(str(tasks)).suite(data, split, seed, options or {})
     if isinstance(tasks, str | os.PathLike) and Path(tasks).is_dir() and not split:

@@ -40,7 +40,7 @@ def save_winner(report: Report, variants: Mapping[str, Variant], folder: Path) -
 
 
 def _remember(variants: Mapping[str, Variant], folder: Path) -> dict[str, str]:
-    """The agent file of each variant that the run has had, by key. A function has none."""
+    """Store these variants' agent files in the run, and return all that it holds, by key. A function has none."""
     with RunWriter(folder) as run:
         stored: dict[str, str] = run.fact(_FACT) or {}
         texts = dict(stored)

@@ -1,7 +1,9 @@
 """What makes two runs the same run, and how to say where they differ."""
 
+import difflib
 import inspect
 import json
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,9 +13,11 @@ from forestep.core.task import Task
 from forestep.core.text import differ_only_in_keys, scrub
 from forestep.runs.reader import RunReader
 from forestep.runs.records import SHARED_SETUP, as_json
-from forestep.runs.text_changes import describe_change
 
 _MOST_SHOWN = 3
+_MOST_CHANGES = 2
+_EXCERPT_LENGTH = 120
+_LEAD = 30
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Label:
 
 
 def mark_defaults(options: Mapping[str, Any], owner: Callable[..., Any]) -> dict[str, Any]:
-    """The options, with a `Default` for each that equals the default in the signature of `owner`."""
+    """Wrap in `Default` each option that equals its default in the signature of `owner`."""
     marked = dict(options)
     for name, parameter in inspect.signature(owner).parameters.items():
         if name in options and as_json(options[name]) == as_json(parameter.default):
@@ -40,7 +44,7 @@ def mark_defaults(options: Mapping[str, Any], owner: Callable[..., Any]) -> dict
 
 
 def as_stored(setup: Any) -> Any:
-    """A setup as plain JSON values."""
+    """Return a setup as plain JSON values."""
     if isinstance(setup, Default | Label):
         return as_stored(setup.value)
     if isinstance(setup, Mapping):
@@ -99,7 +103,7 @@ def task_fields(task: Task) -> dict[str, Any]:
 
 
 def detail_differences(stored: Mapping[str, str | None], details: Mapping[str, str]) -> Iterator[str]:
-    """Only where a text was stored. Format 1 has none, and a stored `null` is never compared."""
+    """Say how the details differ from the stored ones. One that is missing or `null` there is not compared."""
     for name, text in details.items():
         if stored.get(name) is not None:
             yield from differences(stored[name], text, name)
@@ -122,6 +126,39 @@ def differences(old: Any, new: Any, place: str) -> Iterator[str]:
     elif new is None:
         yield f"{place} is gone"
     elif isinstance(old, str) and isinstance(new, str):
-        yield f"{place} {describe_change(old, new)}"
+        yield f"{place} {_describe_change(old, new)}"
     else:
         yield f"{place} was {old!r:.120}, now {new!r:.120}"
+
+
+def _describe_change(old: str, new: str) -> str:
+    """Say how a text has changed, as in `line 3 was 'within 7 days', now 'within 30 days'`."""
+    old_lines = old.split("\n")
+    new_lines = new.split("\n")
+    if len(old_lines) == len(new_lines) == 1:
+        return _was_now(old, new)
+    changes = []
+    for kind, old_start, old_end, start, end in difflib.SequenceMatcher(None, old_lines, new_lines).get_opcodes():
+        if kind != "equal":
+            before = "\n".join(old_lines[old_start:old_end])
+            after = "\n".join(new_lines[start:end])
+            changes.append(f"line {start + 1} {_was_now(before, after)}")
+    if len(changes) > _MOST_CHANGES:
+        changes[_MOST_CHANGES:] = [f"and {len(changes) - _MOST_CHANGES} more changes"]
+    return ", ".join(changes)
+
+
+def _was_now(old: str, new: str) -> str:
+    """Quote both texts. Long ones are shown from just before their first difference."""
+    start = 0
+    if max(len(old), len(new)) > _EXCERPT_LENGTH:
+        shared = os.path.commonprefix([old, new])  # noqa: RUF071 (These are texts, not paths.)
+        start = max(0, len(shared) - _LEAD)
+    return f"was {_excerpt(old, start)!r}, now {_excerpt(new, start)!r}"
+
+
+def _excerpt(text: str, start: int) -> str:
+    end = start + _EXCERPT_LENGTH
+    opening = "..." if start else ""
+    closing = "..." if end < len(text) else ""
+    return f"{opening}{text[start:end]}{closing}"

@@ -82,7 +82,7 @@ def migrate(db: sqlite3.Connection, version: int) -> None:
 
 
 def episode_codes(row: dict[str, Any], from_format_1: Container[str]) -> dict[str, Any]:
-    """The codes of a row of `episodes`, by column.
+    """Work out the codes of a row of `episodes`, by column.
 
     `from_format_1` holds the variants that began in that format, which did not mark a refused request.
     """
@@ -98,7 +98,7 @@ def episode_codes(row: dict[str, Any], from_format_1: Container[str]) -> dict[st
 
 
 def steps_with_codes(stored: str) -> str:
-    """A trace's JSON, with its refused calls and its warned steps marked."""
+    """Mark the refused calls and the warned steps in a trace's JSON."""
     if _REFUSED_CALL not in stored and _REPEAT_WARNING not in stored:
         return stored
     steps = json.loads(stored)

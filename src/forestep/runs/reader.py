@@ -26,12 +26,12 @@ APPLICATION_ID = 0x46535450  # "FSTP"
 
 
 def folder_of(path: str | os.PathLike[str]) -> Path:
-    """A run may also be named by its file."""
+    """Return a run's folder, given either that or its file."""
     return Path(path).parent if Path(path).name == FILE_NAME else Path(path)
 
 
 class RunReader:
-    """It can be read while another process is still writing it."""
+    """A stored run, open for reading. Another process may still be writing it."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = folder_of(folder)
@@ -78,11 +78,15 @@ class RunReader:
         return json.loads(self._value("SELECT value FROM facts WHERE name = ?", name) or "null")
 
     def name(self) -> str:
-        """How another run refers to this one. Unlike a folder, it survives a move."""
+        """Return the name by which another run refers to this one. Unlike a folder, it survives a move."""
         return self.fact("name") or f"run {digest(self.fact('setup'))[:6]}"
 
     def tasks(self) -> list[Task]:
         return [_task(row) for row in named_rows(self.query("SELECT * FROM tasks ORDER BY rowid"))]
+
+    def tasks_that_hold(self, text: str) -> list[Task]:
+        """Return the tasks whose question holds a text."""
+        return [_task(row) for row in named_rows(self.query("SELECT * FROM tasks WHERE instr(question, ?)", text))]
 
     def variants(self) -> list[StoredVariant]:
         if self._format >= 3:
@@ -92,7 +96,7 @@ class RunReader:
         return [StoredVariant.from_row(row) for row in named_rows(self.query(query))]
 
     def stop_reason(self) -> str | None:
-        """Why the latest evaluation ended early. `None` if it finished, or is still going."""
+        """Say why the latest evaluation ended early. Return None if it finished, or is still going."""
         reason: str | None = self.fact("stopped")
         return None if reason is None or self.is_being_written() else reason
 
@@ -128,7 +132,7 @@ class RunReader:
         return int(self._value("SELECT count(*) FROM episodes WHERE variant = ? AND id != ?", variant, apart_from))
 
     def version(self) -> list[Any]:
-        """Changes when anything that a report shows does, and is cheap to ask."""
+        """Return a value that changes when anything that a report shows does. It is cheap to ask."""
         tables = ("tasks", "variants" if self._format >= 3 else "strategies", "judgements")
         sizes = [f"count(*) || ' ' || total(rowid) FROM {table}" for table in tables]
         figures = [
@@ -147,7 +151,7 @@ class RunReader:
         ]
 
     def trace(self, episode: str) -> tuple[Graph, Step]:
-        """An episode's graph, and the end of its chosen path."""
+        """Return an episode's graph, and the end of its chosen path."""
         steps, last = self._db.execute("SELECT steps, last FROM traces WHERE episode = ?", [episode]).fetchone()
         if self._format < old_formats.FIRST_WITH_CODES:
             steps = old_formats.steps_with_codes(steps)
@@ -155,13 +159,13 @@ class RunReader:
         return graph, graph[last]
 
     def model_calls(self, episode: str) -> list[tuple[Request, Reply]]:
-        """Exactly what an episode asked and was told."""
+        """Return exactly what an episode asked and was told."""
         query = "SELECT thread, body, seed, reply FROM model_calls JOIN pieces ON digest = fields WHERE episode = ?"
         rows = self._db.execute(f"{query} ORDER BY model_calls.rowid", [episode]).fetchall()
         return [(self._request(thread, body, seed), REPLY.validate_json(reply)) for thread, body, seed, reply in rows]
 
     def tool_calls(self, episode: str) -> list[tuple[str, str, Observation | None]]:
-        """An episode's journalled calls: each one's key, text and result. A write that never returned has none."""
+        """Return the key, text and result of each journalled call. A write that never returned has no result."""
         rows = named_rows(self.query("SELECT * FROM tool_calls WHERE episode = ? ORDER BY rowid", episode))
         return [(row["key"], row["call"], _tool_result(row)) for row in rows]
 
@@ -194,7 +198,7 @@ class RunReader:
 
 
 def named_rows(rows: sqlite3.Cursor) -> Iterator[dict[str, Any]]:
-    """Each row by its columns' names, since a run in an earlier format is read as it is, and lacks some."""
+    """Yield each row by its columns' names, since a run in an earlier format is read as it is, and lacks some."""
     columns = [column[0] for column in rows.description]
     for row in rows:
         yield dict(zip(columns, row, strict=True))

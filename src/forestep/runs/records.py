@@ -75,7 +75,7 @@ class Outcome:
 
     @classmethod
     def of(cls, result: Result[Any], task: str, repeat: int) -> "Outcome":
-        """An outcome that is not scored yet."""
+        """Return a result's outcome, not yet scored."""
         calls: list[Call] = []
         for step in result.steps:
             calls += step.calls
@@ -97,7 +97,7 @@ class Outcome:
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Outcome":
-        """From a row of the table `episodes`. A column that an older format lacks takes its field's default."""
+        """Read a row of the table `episodes`. A column that an older format lacks takes its field's default."""
         del row["id"]
         usage = Usage(*map(row.pop, _USAGE_COLUMNS))
         for name in _FLAG_COLUMNS:
@@ -127,14 +127,14 @@ class Outcome:
 
     @property
     def has_failed(self) -> bool:
-        """It scored less than 1 or, where nothing is scored, gave no answer and is not waiting for a person."""
+        """Whether it scored less than 1 or, where nothing is scored, gave no answer and is not paused."""
         if self.score is None:
             return self.status not in ("answered", "paused")
         return self.score < 1
 
     @property
     def is_final(self) -> bool:
-        """If not, resuming the run tries it again."""
+        """Whether the outcome stands. If not, resuming the run tries the episode again."""
         return self.status not in ("service_error", "interrupted") and self.error_code != "diverged"
 
     @property

@@ -33,7 +33,7 @@ class AgentIdentity:
         return self.name == stored.name and not any(self.agent_differences(stored))
 
     def has_edited_code_of(self, stored: StoredVariant) -> bool:
-        """A strategy that holds no code of the user's is known by its text alone."""
+        """Whether a stored variant has this strategy's text, but other code of the user's in it."""
         code = self.strategy.code
         return self.strategy.name == stored.strategy.name and bool(code) and code != stored.strategy.code
 

@@ -19,14 +19,20 @@ from forestep.core.task import Task
 from forestep.runs import old_formats, reader
 from forestep.runs.identity import SharedIdentity, as_stored
 from forestep.runs.reader import RunReader
-from forestep.runs.records import Judgement, StoredVariant, as_json
+from forestep.runs.records import Judgement, Outcome, StoredVariant, as_json
 
 log = logging.getLogger("forestep")
+
+_SCORE_COLUMNS = (
+    *("status", "error", "error_code", "score", "extracted", "unsure", "reason", "shortfall"),
+    *("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars"),
+)
+_JUDGE_CALLS = "fields IN (SELECT digest FROM pieces WHERE json_extract(body, '$.purpose') = 'scorer')"
 
 
 @dataclass(frozen=True)
 class Budget:
-    """No model call starts once the run, over all its restarts, has used this much."""
+    """A limit on a whole run. No model call starts once it has used this much, over all its restarts."""
 
     tokens: int | None = None
     dollars: float | None = None
@@ -116,7 +122,7 @@ class RunWriter(RunReader):
 
     @contextmanager
     def writing(self, *, durable: bool = False) -> Iterator[sqlite3.Connection]:
-        """One transaction. Any survives a killed process; a `durable` one survives a power cut too."""
+        """Open a transaction. Any survives a killed process; a `durable` one survives a power cut too."""
         try:
             if durable:
                 self._db.execute("PRAGMA synchronous = FULL")
@@ -171,13 +177,38 @@ class RunWriter(RunReader):
         with self.writing() as db:
             db.execute("REPLACE INTO facts VALUES (?, ?)", storable(name, json.dumps(value)))
 
+    def replace_scores(
+        self, outcomes: Iterable[Outcome], scorer: str, judge: str | None, *, keeps_controls: bool
+    ) -> None:
+        """Store new scores, with the scorer and judge that gave them, in one transaction.
+
+        Args:
+            keeps_controls: The stored scores of doing nothing still hold under this scorer.
+        """
+        name = self.name()  # It comes from the setup until it is stored, and other runs know this one by it.
+        setup = self.fact("setup")
+        assignments = ", ".join(f"{column} = :{column}" for column in _SCORE_COLUMNS)
+        rows = [dict(zip(row, storable(*row.values()), strict=True)) for row in map(Outcome.to_row, outcomes)]
+        with self.writing() as db:
+            db.executemany(f"UPDATE episodes SET {assignments} WHERE id = :id", rows)
+            db.execute("REPLACE INTO facts VALUES ('name', ?)", [json.dumps(name)])
+            db.execute(
+                "REPLACE INTO facts VALUES ('setup', ?)", [json.dumps(setup | {"scorer": scorer, "judge": judge})]
+            )
+            if not keeps_controls:
+                db.execute("DELETE FROM facts WHERE name = 'do nothing'")
+            if setup["judge"] not in (None, judge):
+                # The outgoing judge's replies get its name, so that the next one is never taken to have said them.
+                unnamed = f"instr(key, ' ') = 0 AND {_JUDGE_CALLS}"
+                db.execute(f"UPDATE OR REPLACE model_calls SET key = key || ' ' || ? WHERE {unnamed}", [setup["judge"]])
+
     def save_judgement(self, judgement: Judgement) -> None:
         with self.writing() as db:
             db.execute("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", storable(*astuple(judgement)))
 
 
 def _save_variant(db: sqlite3.Connection, variant: StoredVariant) -> None:
-    """One that is there keeps its place, which is the order of a report's rows."""
+    """Add or update a variant. One that is there keeps its place, which is the order of a report's rows."""
     row = variant.to_row()
     values = ", ".join(f":{column}" for column in row)
     updates = ", ".join(f"{column} = :{column}" for column in row)
@@ -187,5 +218,5 @@ def _save_variant(db: sqlite3.Connection, variant: StoredVariant) -> None:
 
 
 def storable(*values: object) -> list[object]:
-    """A row's values with any key masked. Most were masked on their way in; this is so that none can be missed."""
+    """Mask any key in a row's values. Most were masked on their way in; this is so that none can be missed."""
     return [mask(value) if isinstance(value, str) else value for value in values]

@@ -108,7 +108,7 @@ def evaluate(
 
 
 def _variants(flags: AgentFlags, suite: Suite, scorer: object) -> list[Variant]:
-    """Each agent with each model and each strategy. A function has neither, so it appears once."""
+    """Return each agent with each model and each strategy. A function has neither, so it appears once."""
     strategies = listed(flags.strategy or ([] if flags.agent else DEFAULT_STRATEGIES))
     variants = []
     for source in flags.sources:

@@ -85,7 +85,7 @@ def _turn(
 
 
 def _next_message() -> str | None:
-    """`None` once the input has ended."""
+    """Read the user's next message, or return None once the input has ended."""
     while True:
         if sys.stdin.isatty():
             terminal.err.print("\nYou: ", style="bold", end="")

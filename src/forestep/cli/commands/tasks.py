@@ -123,7 +123,7 @@ def _expected_calls(task: Task) -> str:
 
 
 def _show_other_columns(tasks: Sequence[Task]) -> None:
-    """A passage or a context that sits in a column of its own never reaches the model, which is easy to miss."""
+    """Name the columns that never reach the model. A passage in one of them is easy to miss."""
     names: dict[str, Any] = {}
     for task in tasks:
         names.update(task.data)

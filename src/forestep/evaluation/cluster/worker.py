@@ -60,7 +60,7 @@ class Relay(Journal):
         self.post("save_inputs", inputs)
 
     async def begin(self, key: str, call: Call) -> None:
-        """A write waits until the driver has recorded it, so that it cannot run again if this worker dies."""
+        """Wait until the driver has recorded a write, so that it cannot run again if this worker dies."""
         self.post("begin", key, call)
         await self._written.wait()
 
