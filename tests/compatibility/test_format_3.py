@@ -111,12 +111,7 @@ def counts(run):
     return [row["endings"] for row in load_report(run).to_dict()["results"]], reasons
 
 
-UNREAD = pytest.mark.xfail(strict=True, reason="A new run ignores `Missing write: ` in a user's scorer's reason.")
-
-
-@pytest.mark.parametrize(
-    "run", ["endings", pytest.param("own_scorer", marks=UNREAD), "judge_as_scorer", "own_environment"]
-)
+@pytest.mark.parametrize("run", ["endings", "own_scorer", "judge_as_scorer", "own_environment"])
 def test_failures_are_counted_like_those_of_a_new_run(run):
     Path(run).rename("old")
     programs.SCORED[run]()

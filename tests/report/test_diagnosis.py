@@ -7,7 +7,6 @@ from contextlib import closing
 import pytest
 
 from forestep import Agent, Call, Score, ScriptedModel, ServiceError, UsageError, evaluate_sync, load_report, tool
-from forestep.core.task import Shortfall
 from forestep.report.diagnosis.groups import diagnose, narrowed
 from forestep.report.diagnosis.signs import error_pattern
 from forestep.runs.writer import RunWriter
@@ -53,13 +52,6 @@ CASES = {
     "state": ("wrong_state", [*finds("x"), "Final Answer: Wrong state: found 1 after the write, expected 2."]),
     "swapped": ("wrong_write", [*finds("x"), "Final Answer: Missing write: refund(1). Extra write: refund(2)."]),
 }
-SHORTFALLS = {
-    "missing": Shortfall("writes", missing=("refund",)),
-    "extra": Shortfall("writes", extra=("cancel",)),
-    "claims": Shortfall("writes", missing=("refund",)),
-    "state": Shortfall("state"),
-    "swapped": Shortfall("writes", missing=("refund",), extra=("refund",)),
-}
 
 
 def scripted_agent():
@@ -67,11 +59,11 @@ def scripted_agent():
     return Agent(ScriptedModel(lambda request: next(replies[question_in(request)])), [find], max_steps=5)
 
 
-def score(answer, question):
-    """An answer about writes, and its shortfall, stand in for what comparing them would give."""
+def score(answer):
+    """An answer about writes stands in for the reason that comparing them would give."""
     if answer == "break":
         raise KeyError(answer)
-    return Score(float(answer == "right"), answer if "write" in answer else None, shortfall=SHORTFALLS.get(question))
+    return Score(float(answer == "right"), answer if "write" in answer else None)
 
 
 @pytest.fixture(scope="module")

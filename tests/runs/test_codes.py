@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from forestep import load_report
+from forestep import Agent, Score, ScriptedModel, evaluate_sync, load_report
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError, explain_plainly
 from forestep.evaluation.rescore import rescore
@@ -169,3 +169,12 @@ def test_a_migration_that_fails_leaves_the_run_as_it_was(old_runs, monkeypatch):
 )
 def test_only_a_plain_value_error_with_a_message_goes_unnamed(error, text):
     assert explain_plainly(error) == text
+
+
+def test_a_users_scorer_may_name_wrong_writes_anywhere_in_its_reason():
+    def score(answer):
+        return Score(0, "It was rude. Missing write: refund(1). Extra write: email(2). Missing write: refund(3).")
+
+    agent = Agent(ScriptedModel(["Final Answer: No."]), strategy="act")
+    (outcome,) = evaluate_sync(agent, [("Refund 1.", "Done.")], scorer=score).episodes
+    assert (outcome.shortfall.missing, outcome.shortfall.extra) == (("refund",), ("email",))

@@ -57,7 +57,7 @@ def _without(data: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
 
 @dataclass(frozen=True, slots=True)
 class Shortfall:
-    """What a built-in scorer found wrong with an episode, as data. The score's reason says the same to people."""
+    """What the scorer found wrong with an episode, as data. The score's reason says the same to people."""
 
     kind: Literal["answer", "writes", "state"]
     """The answer was not accepted, the writes were not the expected ones, or no write accounts for a wrong state."""

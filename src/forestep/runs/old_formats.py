@@ -154,9 +154,9 @@ def _error_code(error: str) -> ErrorCode | None:
 def _shortfall(reason: str) -> Shortfall | None:
     if reason.startswith(_WRONG_ANSWER):
         return Shortfall("answer")
-    if reason.startswith((_MISSING_WRITE, _EXTRA_WRITE)):
+    if _MISSING_WRITE in reason or _EXTRA_WRITE in reason:
         return Shortfall("writes", _tools_after(_MISSING_WRITE, reason), _tools_after(_EXTRA_WRITE, reason))
-    if reason.startswith(_WRONG_STATE):
+    if _WRONG_STATE in reason:
         return Shortfall("state")
     return None
 

@@ -65,7 +65,7 @@ class Outcome:
     """What the simulated user of a conversation used. It is not part of `usage`."""
     error_code: ErrorCode | None = None
     shortfall: Shortfall | None = None
-    """What `reason` says, as data. Only the built-in scorers give one."""
+    """What `reason` says, as data."""
     out_of_turns: bool = False
     """Its conversation was stopped at the limit of turns."""
 

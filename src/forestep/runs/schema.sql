@@ -55,7 +55,7 @@ CREATE TABLE episodes (
     reason TEXT,
     user_usage TEXT,  -- JSON Usage, if a model played the user
     error_code TEXT,  -- diverged, scorer_failed, or NULL for any other error
-    shortfall TEXT,  -- JSON Shortfall: what a built-in scorer found wrong
+    shortfall TEXT,  -- JSON Shortfall: what the scorer found wrong
     out_of_turns INTEGER NOT NULL DEFAULT 0
 );
 

@@ -20,7 +20,7 @@ class Score:
     unsure: bool = False
     """Whether the scorer could not tell, and no judge decided. The value is then 0."""
     shortfall: Shortfall | None = None
-    """What a built-in scorer's `reason` says, as data."""
+    """What `reason` says, as data."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """From an episode's answer and final environment to a score between 0 and 1."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -179,7 +180,8 @@ class Function(PathScorer):
         value = await self._hook(expected=task.answer, question=task.question, task=task, **offered)
         score = value if isinstance(value, Score) else Score(value)
         reason = None if score.reason is None else str(score.reason)
-        score = replace(score, reason=reason, extracted=score.extracted or last.answer)
+        shortfall = _declared_shortfall(reason or "")
+        score = replace(score, reason=reason, shortfall=shortfall, extracted=score.extracted or last.answer)
         if isinstance(value, Score) and value.value is None:
             return score
         if score.value is None or not (hasattr(score.value, "__float__") and 0 <= float(score.value) <= 1):
@@ -189,6 +191,16 @@ class Function(PathScorer):
                 "scorer_failed",
             )
         return replace(score, value=float(score.value))
+
+
+def _declared_shortfall(reason: str) -> Shortfall | None:
+    """Read the clauses with which a user's scorer names wrong writes, as `docs/diagnose.md` describes them."""
+    clauses = dict.fromkeys(re.findall(r"(Missing|Extra) write: ([\w.-]*\w|)", reason))
+    if not clauses:
+        return Shortfall("state") if "Wrong state: " in reason else None
+    missing = tuple(tool for kind, tool in clauses if kind == "Missing")
+    extra = tuple(tool for kind, tool in clauses if kind == "Extra")
+    return Shortfall("writes", missing, extra)
 
 
 def _answers(task: Task, path: list[Step]) -> list[str]:
