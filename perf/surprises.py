@@ -16,7 +16,7 @@ from scipy.stats import binomtest, mannwhitneyu
 
 from forestep import Call, PreAct, Step, load_model
 from forestep.core.graph import Prediction
-from forestep.policy import surprise
+from forestep.policy import preact
 
 STEPS_PER_CALL = {"development": 6, "test": 10}
 FALSE_ALARMS = 0.15
@@ -46,11 +46,11 @@ def share(flags):
 
 
 async def best_chance(model, step):
-    return max(surprise.chances(await model.score(surprise.scored_question(step))))
+    return max(preact.chances(await model.score(preact.scored_question(step))))
 
 
 async def is_written_surprise(model, step):
-    return surprise.written_verdict(step, await model.generate(surprise.written_question(step))) == 0
+    return preact.written_verdict(step, await model.generate(preact.written_question(step))) == 0
 
 
 async def main(split, name=None):

@@ -19,7 +19,7 @@ def spans_of_a_step():
     with tracing.chat_span(MODEL, REQUEST, streams=False) as span:
         tracing.note_reply(span, None)
     with tracing.tool_span(CALL) as span:
-        tracing.note_observation(span, None)
+        tracing.note_observation(span, "", failed=False)
 
 
 def episode():

@@ -16,7 +16,8 @@ from forestep.learning.improve import improve, improve_sync
 from forestep.learning.improvement import Improvement
 from forestep.models import load_model
 from forestep.models.scripted import ScriptedModel
-from forestep.policy.policies import Act, CoT, PreAct, ReAct
+from forestep.policy.policies import Act, CoT, ReAct
+from forestep.policy.preact import PreAct
 from forestep.report.compare.gate import Gate
 from forestep.report.report import Report, load_report
 from forestep.scoring.score import Score

@@ -15,7 +15,7 @@ from forestep.benchmarks.household.process import Worker
 from forestep.core.errors import ForestepError, UsageError
 from forestep.policy.formats.dialogue import as_turns
 from forestep.policy.parsing.replies import read_reply
-from forestep.policy.policies import PreAct
+from forestep.policy.preact import PreAct
 from tests.support.cluster import wait_for
 from tests.support.needs import missing, shared
 from tests.support.references import household_idle, play_household, player

@@ -8,7 +8,8 @@ from forestep.benchmarks.household.teacher import Teacher, search_order
 from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError
 from forestep.learning.teacher import gold_label, gold_strategy
-from forestep.policy.policies import Act, CoT, PreAct
+from forestep.policy.policies import Act, CoT
+from forestep.policy.preact import PreAct
 from forestep.runs.reader import RunReader
 from tests.support.needs import missing, shared
 

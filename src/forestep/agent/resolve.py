@@ -127,7 +127,7 @@ class ResolvedAgent:
         private = self._private_tools(task)
         copies = [database.copy() for database in self.copied]
         blind = task.without_expected() if task else Task("", "")
-        return Toolbox(blind, self.tools, private, self.limits, self.approver, journal, copies)
+        return Toolbox(blind, self.tools, private, self.limits, journal, copies)
 
     def _private_tools(self, task: Task | None) -> list[Tool]:
         if self.settings.make_tools is None:

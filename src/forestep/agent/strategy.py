@@ -14,7 +14,8 @@ from forestep.eot.config import EncoderConfig
 from forestep.eot.evaluator import learned_evaluator
 from forestep.eot.soft_tokens import EoT, SoftTokenContext
 from forestep.policy.context import Context
-from forestep.policy.policies import Act, CoT, Policy, PreAct, ReAct
+from forestep.policy.policies import Act, CoT, Policy, ReAct
+from forestep.policy.preact import PreAct
 from forestep.search.auto import Auto
 from forestep.search.base import Search
 from forestep.search.bfs import BFS

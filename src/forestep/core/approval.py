@@ -3,11 +3,10 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeAlias
 
-from forestep.core.concurrency import call_user
 from forestep.core.environment import Observation
-from forestep.core.errors import Halt, explain
+from forestep.core.errors import Halt
 from forestep.core.graph import Call, Step
-from forestep.core.text import digest, scrub
+from forestep.core.text import digest
 
 REFUSED = "The user refused this call, so it did not run."
 
@@ -32,16 +31,8 @@ def decision_key(step: Step, call: Call) -> str:
     return digest(step.id, call.id, call.key)
 
 
-async def refusal(approve: Approver, call: Call) -> Observation | None:
-    """What the model is told if the call may not run, or `None` if it may."""
-    try:
-        verdict = await call_user(approve, call)
-    except Exception as error:
-        raise Halt(scrub(f"The approve function failed, so {call} did not run: {explain(error)}"), "error") from error
-    return as_refusal(verdict)
-
-
 def as_refusal(verdict: object) -> Observation | None:
+    """Return what the model is told of a refused call, or None if the verdict lets it run."""
     if verdict is True:
         return None
     text = REFUSED

@@ -4,8 +4,10 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
+from forestep.core import tracing
+from forestep.core.errors import Halt
 from forestep.core.graph import Call
 from forestep.core.model import Reply, Request, ToolSpec
 from forestep.core.task import Task
@@ -30,6 +32,10 @@ class Observation:
     """For the user and not the model, such as that a replay went differently. Reports count the episodes with one."""
     refused: bool = False
     """It `failed` because an approver would not let it run."""
+
+
+AskApproval: TypeAlias = Callable[[Call], Awaitable[Observation | None]]
+"""Returns None if a call may run, and otherwise the refusal that stands as its result."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +76,8 @@ class Environment(ABC):
     """The named actions. With `None` the agent writes plain-text commands, found in `action.command`."""
     takes_answer: bool = True
     """Whether the agent may stop with a final answer. If not, only the world ends an episode."""
+    may_replace_answer: bool = True
+    """Whether `submit` may report another answer than the agent's, which then cannot be streamed."""
     knows_success: bool = True
     """Whether its observations say if the task was achieved."""
     resettable: bool = True
@@ -135,6 +143,36 @@ class Environment(ABC):
     async def close(self) -> None:
         """Free what this world holds. It is called once for the original and once for each fork."""
         return
+
+    # An episode calls these too. Only a world whose actions reach outside the episode, as tools do, overrides them.
+
+    async def step_if_approved(self, action: Call, ask_approval: AskApproval) -> Observation:
+        """Carry out an action, in a span of its own, unless it is refused."""
+        if refusal := await ask_approval(action):
+            return refusal
+        with tracing.tool_span(action) as span:
+            observation = checked(await self.step(action))
+            tracing.note_observation(span, observation.text, failed=observation.failed)
+        return observation
+
+    def is_undone_by_reset(self, action: Call) -> bool:
+        """Say whether `reset` undoes an action, so that a replay of its trial must take it again."""
+        return True
+
+    async def on_follow_up(self) -> Observation | None:
+        """Prepare for a conversation's next turn. Return None if the world goes on as it was."""
+        return None
+
+    def on_tree_search(self) -> None:
+        """Prepare for a search that takes the same actions on many branches."""
+        return
+
+
+def checked(observation: object) -> Observation:
+    """Return what an environment gave, or end the episode if that is no observation."""
+    if not (isinstance(observation, Observation) and isinstance(observation.text, str)):
+        raise Halt(f"An environment must return an Observation that holds text, not {observation!r:.80}.", "error")
+    return observation
 
 
 def is_read_only(world: Environment, call: Call) -> bool:

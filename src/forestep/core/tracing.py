@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 from opentelemetry import trace
 from opentelemetry.trace import Span, SpanKind, StatusCode
 
-from forestep.core.environment import Observation
 from forestep.core.errors import Halt, explain
 from forestep.core.graph import Call
 from forestep.core.model import Message, Model, Reply, Request
@@ -89,13 +88,13 @@ def tool_span(call: Call) -> MaybeSpan:
     return _span("execute_tool", call.tool, SpanKind.INTERNAL, attributes)
 
 
-def note_observation(span: Span | None, observation: Observation) -> None:
+def note_observation(span: Span | None, text: str, *, failed: bool) -> None:
     if span is None:
         return
-    if observation.failed:
-        _fail(span, "tool_error", observation.text)
+    if failed:
+        _fail(span, "tool_error", text)
     elif _captures_content():
-        span.set_attribute("gen_ai.tool.call.result", scrub(observation.text))
+        span.set_attribute("gen_ai.tool.call.result", scrub(text))
 
 
 def _is_off() -> bool:

@@ -8,8 +8,7 @@ from dataclasses import replace
 from typing import Self
 
 from forestep.core import tracing
-from forestep.core.approval import Approver, refusal
-from forestep.core.environment import Environment, Observation
+from forestep.core.environment import AskApproval, Environment, Observation
 from forestep.core.errors import Abort, UsageError, explain_plainly
 from forestep.core.graph import ERROR_LABEL, Call
 from forestep.core.task import Task
@@ -23,13 +22,15 @@ _UNFINISHED = "This call began before an interruption, so it may or may not have
 
 
 class Toolbox(Environment):
-    """Calls that reach outside the episode go through the journal, so that a resumed episode never repeats a write.
+    """Runs tools. Calls to the `shared` ones go through the journal, so that a resumed episode never repeats a write.
 
-    `private` tools keep their state inside the episode, and are simply run again to rebuild it. Among them are the
-    `copies` of databases, which are deleted when the episode ends.
+    `private` tools keep their state inside the episode, and are simply run again to rebuild it. So are the `copies`
+    of databases, which are deleted when the episode ends.
     """
 
     knows_success = False
+    may_replace_answer = False
+    cot_instructions = ""
 
     def __init__(
         self,
@@ -37,7 +38,6 @@ class Toolbox(Environment):
         shared: Sequence[Tool],
         private: Sequence[Tool],
         limits: Limits,
-        approve: Approver | None,
         journal: Journal,
         copies: Sequence[Database] = (),
     ) -> None:
@@ -52,7 +52,6 @@ class Toolbox(Environment):
             self.tools[tool.name] = tool
             self.examples += tool.examples
         self.instructions = sanitize("\n\n".join(tool.instructions for tool in tools if tool.instructions))
-        self.cot_instructions = ""
         self.resettable = all(tool.read_only for tool in tools)
         self.unfinished: dict[str, Call] = {}
         """Writes that an earlier process began, and whose outcome nobody knows."""
@@ -63,28 +62,33 @@ class Toolbox(Environment):
         self._shared = shared
         self._copies = copies
         self._limits = limits
-        self._approve = approve
         self._journal = journal
-        self._made: Counter[str] = Counter()
-        self._known: frozenset[tuple[str, bool]] = frozenset()
+        self._times_called: Counter[str] = Counter()
+        self._seen: frozenset[tuple[str, bool]] = frozenset()
+        """The results that the agent has seen. While tools only read, that is all the state there is."""
         self._results: dict[str, Observation] | None = None
         self._unguarded_writers = {tool.name for tool in shared if not tool.read_only}
-        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    def share_results(self) -> None:
-        """From now on make equal calls only once, whichever fork asks. A tree search asks the same on many branches."""
+    def on_tree_search(self) -> None:
+        """Make equal calls only once from now on, whichever fork asks."""
         self._results = {}
+
+    async def on_follow_up(self) -> Observation:
+        return await self.reset()
+
+    def is_undone_by_reset(self, action: Call) -> bool:
+        return False
 
     async def reset(self) -> Observation:
         if self._unguarded_writers:
-            inputs = self._journal.expect_writes(
-                self._unguarded_writers, PromptInputs(self.instructions, self.examples)
-            )
+            current = PromptInputs(self.instructions, self.examples)
+            inputs = self._journal.expect_writes(self._unguarded_writers, current)
             self.instructions = inputs.instructions
             self.examples = inputs.examples
             self._unguarded_writers = set()
-        self._known = frozenset()
-        return Observation("", state=self._known)
+        self._seen = frozenset()
+        return Observation("", state=self._seen)
 
     async def fork(self) -> Self:
         return copy.copy(self)
@@ -94,12 +98,18 @@ class Toolbox(Environment):
             database.delete_copy()
 
     async def step(self, action: Call) -> Observation:
-        result = await self._call(action) if self._results is None else await self._call_once(action, self._results)
+        return await self.step_if_approved(action, _approve_all)
+
+    async def step_if_approved(self, action: Call, ask_approval: AskApproval) -> Observation:
+        """Run a call, unless its result is saved. A refusal is saved too, so that a replay asks nobody again."""
+        if self._results is None:
+            result = await self._call(action, ask_approval)
+        else:
+            result = await self._call_once(action, ask_approval, self._results)
         if self.after_write and self.is_write(action):
             await self.after_write(action, result.failed)
-        # Tools that only read leave one state: which results the agent has seen.
-        self._known |= {(action.key, result.failed)}
-        return replace(result, state=self._known)
+        self._seen |= {(action.key, result.failed)}
+        return replace(result, state=self._seen)
 
     def is_write(self, action: Call) -> bool:
         return self.tools[action.tool].is_write(action.args)
@@ -115,22 +125,22 @@ class Toolbox(Environment):
             return None
         return await self._observe(tool.preview(action.args), f"The preview of {tool.name}", may_write=False)
 
-    async def _call_once(self, action: Call, results: dict[str, Observation]) -> Observation:
+    async def _call_once(self, action: Call, ask_approval: AskApproval, results: dict[str, Observation]) -> Observation:
         """A failure is not shared, since the next try may work."""
-        async with self._turns[action.key]:
+        async with self._locks[action.key]:
             if action.key in results:
                 return results[action.key]
-            result = await self._call(action)
+            result = await self._call(action, ask_approval)
             if not result.failed:
                 results[action.key] = result
             return result
 
-    async def _call(self, action: Call) -> Observation:
+    async def _call(self, action: Call, ask_approval: AskApproval) -> Observation:
         tool = self.tools[action.tool]
         if tool not in self._shared:
-            return await self._refusal(tool, action) or await self._run(tool, action)
-        self._made[action.key] += 1
-        key = digest(action.key, self._made[action.key])
+            return await ask_approval(action) or await self._run(tool, action)
+        self._times_called[action.key] += 1
+        key = digest(action.key, self._times_called[action.key])
         saved = self._journal.result(key)
         if saved is not None:
             return saved
@@ -138,7 +148,7 @@ class Toolbox(Environment):
             self.unfinished[action.key] = action
             return Observation(_UNFINISHED, failed=True)
         self._journal.check_replay()
-        result = await self._refusal(tool, action)
+        result = await ask_approval(action)
         if result is None:
             if not tool.read_only:
                 await self._journal.begin(key, action)
@@ -148,18 +158,14 @@ class Toolbox(Environment):
             await self._journal.after_write()
         return result
 
-    async def _refusal(self, tool: Tool, action: Call) -> Observation | None:
-        if not self._approve or tool.read_only:
-            return None
-        return await refusal(self._approve, action)
-
     async def _run(self, tool: Tool, action: Call) -> Observation:
         with tracing.tool_span(action) as span:
             result = await self._observe(tool.run(action.args), tool.name, may_write=not tool.read_only)
-            tracing.note_observation(span, result)
+            tracing.note_observation(span, result.text, failed=result.failed)
         return result
 
     async def _observe(self, running: Awaitable[str], name: str, *, may_write: bool) -> Observation:
+        """Await a tool within the time limit. Any error but `Abort` becomes a failed result, for the model."""
         failed = True
         try:
             async with asyncio.timeout(self._limits.tool_timeout) as clock:
@@ -174,6 +180,10 @@ class Toolbox(Environment):
             else:
                 text = ERROR_LABEL + explain_plainly(error)
         return Observation(shorten(sanitize(text), self._limits.max_observation), failed=failed)
+
+
+async def _approve_all(action: Call) -> None:
+    return None
 
 
 def _is_on_server(tool: Tool) -> bool:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any, Self
 
-from forestep.core.environment import Environment, Observation
+from forestep.core.environment import AskApproval, Environment, Observation, checked
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call
 from forestep.core.model import ToolSpec
@@ -26,7 +26,7 @@ class EnvironmentWithTools(Environment):
         self.world = world
         self.toolbox = toolbox
         self._latest = Observation("")
-        self._known: object = None
+        self._toolbox_state: object = None
         self._describe()
 
     def __getattr__(self, name: str) -> Any:
@@ -37,33 +37,39 @@ class EnvironmentWithTools(Environment):
 
     async def reset(self) -> Observation:
         self.world.ask = self.ask
-        self._known = (await self.toolbox.reset()).state
-        self._latest = await self.world.reset()
+        self._toolbox_state = (await self.toolbox.reset()).state
+        self._latest = checked(await self.world.reset())
         self._describe()  # A world may write its instructions as it resets.
         return self._from_world(self._latest)
 
     async def step(self, action: Call) -> Observation:
         if action.tool in self.toolbox.tools:
-            result = await self.toolbox.step(action)
-            self._known = result.state
-            shown = replace(self._latest, text=result.text, failed=result.failed, refused=result.refused, warning="")
-            return self._from_both(shown)
-        self._latest = await self.world.step(self._as_taken(action))
+            return self._from_tool(await self.toolbox.step(action))
+        self._latest = checked(await self.world.step(self._unwrapped(action)))
         return self._from_world(self._latest)
 
+    async def step_if_approved(self, action: Call, ask_approval: AskApproval) -> Observation:
+        if action.tool in self.toolbox.tools:
+            return self._from_tool(await self.toolbox.step_if_approved(action, ask_approval))
+        return await super().step_if_approved(action, ask_approval)
+
+    def is_undone_by_reset(self, action: Call) -> bool:
+        return action.tool not in self.toolbox.tools
+
     def is_write(self, action: Call) -> bool:
-        return self._taker(action).is_write(self._as_taken(action))
+        return self._world_for(action).is_write(self._unwrapped(action))
 
     def only_reads(self, action: Call) -> bool:
-        return self._taker(action).only_reads(self._as_taken(action))
+        return self._world_for(action).only_reads(self._unwrapped(action))
 
     async def preview(self, action: Call) -> Observation | None:
-        return await self._taker(action).preview(self._as_taken(action))
+        return await self._world_for(action).preview(self._unwrapped(action))
 
-    def _taker(self, action: Call) -> Environment:
+    def _world_for(self, action: Call) -> Environment:
         return self.toolbox if action.tool in self.toolbox.tools else self.world
 
-    def _as_taken(self, action: Call) -> Call:
+    def _unwrapped(self, action: Call) -> Call:
+        """Turn a call to the `command` tool back into the plain-text command that the world expects."""
         if self.world.actions is None and action.tool == _COMMAND.name:
             return Call.of_command(str(action.args["text"]))
         return action
@@ -74,7 +80,7 @@ class EnvironmentWithTools(Environment):
     async def fork(self) -> Self:
         fork = type(self)(await self.world.fork(), await self.toolbox.fork())
         fork._latest = self._latest
-        fork._known = self._known
+        fork._toolbox_state = self._toolbox_state
         return fork
 
     async def close(self) -> None:
@@ -84,6 +90,7 @@ class EnvironmentWithTools(Environment):
             await self.toolbox.close()
 
     def _describe(self) -> None:
+        """Set the attributes from which prompts are built, from those of the world and of the tools."""
         world = self.world
         own_actions = [_COMMAND] if world.actions is None else world.actions
         for action in own_actions:
@@ -105,9 +112,13 @@ class EnvironmentWithTools(Environment):
             return example
         return _ACTION_LINE.sub(lambda line: f"Action: {Call(_COMMAND.name, {'text': line[1]})}", example)
 
+    def _from_tool(self, result: Observation) -> Observation:
+        """Return a tool's result, in a world that is as it was."""
+        self._toolbox_state = result.state
+        shown = replace(self._latest, text=result.text, failed=result.failed, refused=result.refused, warning="")
+        return self._from_both(shown)
+
     def _from_world(self, observation: Observation) -> Observation:
-        if not isinstance(observation, Observation):
-            return observation  # The episode says what is wrong with it.
         if self.rules.lists_admissible and observation.admissible:
             commands = ", ".join(observation.admissible)
             observation = replace(observation, text=f"{observation.text}\nPossible commands: {commands}")
@@ -115,11 +126,12 @@ class EnvironmentWithTools(Environment):
 
     def _from_both(self, observation: Observation) -> Observation:
         """The world's commands are no longer all that is possible, so no search may rank them alone."""
-        state = None if observation.state is None else (observation.state, self._known)
+        state = None if observation.state is None else (observation.state, self._toolbox_state)
         return replace(observation, admissible=None, state=state)
 
 
 def toolbox_in(environment: Environment) -> Toolbox | None:
+    """Return the toolbox that an environment is or holds, or None if it has no tools."""
     if isinstance(environment, EnvironmentWithTools):
         return environment.toolbox
     return environment if isinstance(environment, Toolbox) else None

@@ -13,7 +13,6 @@ from forestep.evaluation.conversations import most_turns
 from forestep.evaluation.exam import Exam
 from forestep.evaluation.functions import CallFunction
 from forestep.policy.formats.text import TextDialogue
-from forestep.policy.policies import PreAct
 from forestep.policy.truncation import Truncation
 from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome
@@ -97,7 +96,7 @@ def _costs(agent: ResolvedAgent, environments: Sequence[Environment]) -> Costs:
     if not agent.strategy.policy.takes_actions:  # It only takes another step after a reply that was rejected.
         return Costs(min(steps, Rules().unusable_replies), world_calls=0)
     policy = agent.strategy.policy
-    checks = 1 if isinstance(policy, PreAct) and policy.check else 0
+    checks = 1 if policy.checks_results else 0
     return Costs(
         steps,
         world_calls=max(environment.most_calls for environment in environments) + checks,

@@ -1,21 +1,30 @@
 """The model's opinion of steps that are already in the graph."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from forestep.core.environment import Briefing
 from forestep.core.graph import Graph, Step
-from forestep.core.model import Reply, Request
-from forestep.core.prompts import render
-from forestep.policy import likelihood, review, surprise
+from forestep.core.model import Message, Reply, Request, few_shot
+from forestep.core.prompts import render, transcripts
+from forestep.policy import review
 from forestep.policy.context import ContextBlock
+from forestep.policy.formats.text import action_text
 from forestep.policy.prompter import Builder, Prompter
 from forestep.policy.truncation import Truncation
-from forestep.policy.watchdog import is_repeat
+
+_GRAMMARS = {
+    "verify": review.VERDICT_GRAMMAR,
+    "reflect": r'start: "Diagnosis: " /[^\s][^\n]{0,399}/ "\nPlan: " /[^\s][^\n]{0,399}/',
+    "rate": r'start: "Reason: " /[^\s][^\n]{0,199}/ "\nRating: " /10|[0-9]/',
+    "imagine": r"start: /[^\s][^\n]{0,199}/",
+    "critique": r"start: /[^\s][^\n]{0,499}/",
+}
 
 
 class Critic:
-    """Each question's call is added to the `model_calls` of the step that it rates or writes.
+    """Asks the model about steps. Each call is added to the `model_calls` of the step that it rates or writes.
 
     A `block` is the graph context to show beside a question. A `briefing` restates the task from the present state,
     and is then shown in place of the path.
@@ -58,36 +67,13 @@ class Critic:
         step.model_calls.append(reply.key)
         return review.said(reply)
 
-    async def check_predictions(self, step: Step, threshold: float) -> None:
-        """Note on a step which of its predictions came true. If none did, the next prompt asks for a new plan."""
-        if any(call.failed for call in step.calls) or is_repeat(self._graph.trial(step)):
-            verdict: int | None = 0
-        elif step.predictions:
-            verdict = await self._matching_prediction(step, threshold)
-        else:
-            verdict = None
-        if verdict is None:
-            return
-        step.checked = True
-        step.matched_prediction = verdict or None
-        step.surprise = verdict == 0
-        if step.surprise:
-            step.notice = f"{step.notice} {render('policy/prompts/preact_surprised')}".strip()
-
-    async def _matching_prediction(self, step: Step, threshold: float) -> int | None:
-        is_scored = self._prompter.abilities.scores
-        request = surprise.scored_question(step) if is_scored else surprise.written_question(step)
-        reply = await self._prompter.ask("check", self._graph.path(step), lambda truncation: request, None)
-        step.model_calls.append(reply.key)
-        return surprise.scored_verdict(reply, threshold) if is_scored else surprise.written_verdict(step, reply)
-
     async def action_logprobs(
         self, parent: Step, steps: list[Step], briefing: Briefing | None, block: ContextBlock | None = None
     ) -> list[float]:
         """How likely the model is to take each step's action after `parent`."""
         if briefing is None or self._prompter.setup.compact:
             return await self._prompter.likelihoods(self._graph.path(parent), steps, block)
-        reply = await self._score(parent, lambda truncation: likelihood.planned_actions(briefing, steps), block)
+        reply = await self._score(parent, lambda truncation: planned_actions(briefing, steps), block)
         for step in steps:
             step.model_calls.insert(0, reply.key)
         return list(reply.logprobs)
@@ -97,8 +83,12 @@ class Critic:
 
         def build(truncation: Truncation) -> Request:
             if briefing is None:
-                return likelihood.good_on_path(self._prompter.setup, self._graph.path(step), truncation)
-            return likelihood.good_in_state(briefing, step)
+                prompt = render("policy/prompts/good_or_bad", instructions=self._prompter.setup.instructions)
+                messages = few_shot(prompt, [], review.transcript(truncation.apply(self._graph.path(step))))
+            else:
+                prompt = render("policy/prompts/good_or_bad", instructions=briefing.rules)
+                messages = few_shot(prompt, briefing.ratings, f"{briefing.task}\nAction: {action_text(step)}")
+            return Request(messages, "self-rating", continuations=("good",))
 
         reply = await self._score(step, build, block)
         step.model_calls.append(reply.key)
@@ -107,7 +97,7 @@ class Critic:
     async def usefulness(self, step: Step, block: ContextBlock | None = None) -> float:
         """The probability of Yes, against No, when asked whether the step is useful."""
         path = self._graph.path(step)
-        reply = await self._score(step, lambda truncation: likelihood.useful(path, truncation), block)
+        reply = await self._score(step, lambda truncation: _usefulness_question(path, truncation), block)
         step.model_calls.append(reply.key)
         yes, no = reply.logprobs
         return 0.5 * (1 + math.tanh((yes - no) / 2))  # The logistic function, in a form that cannot overflow.
@@ -116,9 +106,31 @@ class Critic:
         path = self._graph.path(step)
 
         def build(truncation: Truncation) -> Request:
-            return review.review(template, self._prompter.setup, path, truncation, **values)
+            shown = review.transcript(truncation.apply(path))
+            instructions = self._prompter.setup.instructions
+            prompt = render(f"policy/prompts/{template}", instructions=instructions, transcript=shown, **values)
+            return Request((Message("user", prompt),), template, grammar=_GRAMMARS[template])
 
         return await self._prompter.ask(template, path, build, block)
 
     async def _score(self, step: Step, build: Builder, block: ContextBlock | None) -> Reply:
         return await self._prompter.ask("scoring", self._graph.path(step), build, block)
+
+
+def planned_actions(briefing: Briefing, steps: list[Step]) -> Request:
+    """Score each step's action as the first line of a plan from the present state."""
+    messages = few_shot(render("policy/prompts/next_action", rules=briefing.rules), briefing.plans, briefing.task)
+    return Request(messages, "likelihood", continuations=tuple(map(action_text, steps)))
+
+
+def _usefulness_question(path: list[Step], truncation: Truncation) -> Request:
+    """Show the last step without its result, so that its rating is the same before and after it is taken."""
+    shown = [replace(step, thought="", predictions=[], verdict=None) for step in truncation.apply(path)]
+    shown[-1].calls = [replace(call, observation=None) for call in shown[-1].calls]
+    examples = []
+    if truncation.examples:
+        for example in transcripts("policy/prompts/useful_examples"):
+            case, _, verdict = example.rpartition("\n")
+            examples.append((case, verdict))
+    messages = few_shot(render("policy/prompts/useful"), examples, review.transcript(shown))
+    return Request(messages, "usefulness", continuations=("Yes", "No"))

@@ -1,13 +1,20 @@
-"""The policies. They differ in what a step holds, and so in what the prompt asks for and shows."""
+"""The policies, which differ in what a step holds, and so in what the prompt asks for. PreAct is in `preact.py`."""
 
-from typing import Any, ClassVar, Literal
+from collections.abc import Awaitable, Callable
+from typing import Any, ClassVar, TypeAlias
 
-from pydantic import Field, NonNegativeInt
+from pydantic import NonNegativeInt
 
 from forestep.core.configurable import Configurable
+from forestep.core.graph import Step
+from forestep.core.model import Abilities, Reply, Request
+
+Ask: TypeAlias = Callable[[Request], Awaitable[Reply]]
 
 
 class Policy(Configurable):
+    """What the model writes at each step. An episode calls its hooks as a step is read, added, taken and chosen."""
+
     thinks: ClassVar[bool] = True
     predicts: ClassVar[bool] = False
     takes_actions: ClassVar[bool] = True
@@ -18,8 +25,27 @@ class Policy(Configurable):
         return None
 
     def shows_predictions(self, age: int) -> bool:
-        """Whether a step's predictions are still in the prompt. The newest step has age 1."""
+        """Say whether a step's predictions are still in the prompt. The newest step has age 1."""
         return False
+
+    def on_step_read(self, step: Step, parent: Step) -> None:
+        """Drop the parts of a reply that were not asked for."""
+        step.predictions = []
+        step.verdict = None
+
+    def on_step_added(self, step: Step, parent: Step) -> None:
+        """Note on `parent` what a new step says of it."""
+
+    def on_path_chosen(self, path: list[Step]) -> None:
+        """Settle those notes on the path that is reported."""
+
+    @property
+    def checks_results(self) -> bool:
+        """Whether `check_result` follows each step that has run, at the cost of at most one model call."""
+        return False
+
+    async def check_result(self, trial: list[Step], ask: Ask, abilities: Abilities) -> None:
+        """Look at the result of the trial's last step, and note on it what the model should be told."""
 
     def options(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True)
@@ -49,22 +75,3 @@ class CoT(Policy):
     @property
     def most_examples(self) -> int | None:
         return self.shots
-
-
-class PreAct(Policy):
-    """A thought, an action, then the outcomes it expects with a plan for each.
-
-    `history` is how many of the latest steps keep their predictions in the prompt. With `check`, a separate question
-    decides whether a result was a surprise, and not the model's next reply. Where the model has log-probabilities,
-    it was one if no prediction has a probability of `threshold`.
-    """
-
-    name = "preact"
-    predicts = True
-
-    history: NonNegativeInt | Literal["all"] = "all"
-    check: bool = False
-    threshold: float = Field(default=0.73, gt=0, lt=1)
-
-    def shows_predictions(self, age: int) -> bool:
-        return self.history == "all" or age <= self.history

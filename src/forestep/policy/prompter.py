@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
+from forestep.core.concurrency import gather
 from forestep.core.environment import Environment
 from forestep.core.errors import ContextOverflow, NativeToolsRefused
 from forestep.core.events import Event, Listener
@@ -11,15 +12,13 @@ from forestep.core.graph import Graph, Step
 from forestep.core.model import Abilities, Message, Reply, Request
 from forestep.core.prompts import render
 from forestep.models.session import Audience, ModelSession
-from forestep.policy import likelihood
 from forestep.policy.context import Context, ContextBlock
 from forestep.policy.formats import grammar
 from forestep.policy.formats.compact import CompactDialogue, CompactSolutionDialogue
 from forestep.policy.formats.dialogue import Dialogue, alternating
-from forestep.policy.formats.grammar import StepForm
 from forestep.policy.formats.native import NativeDialogue
 from forestep.policy.formats.solution import SolutionDialogue
-from forestep.policy.formats.text import TextDialogue, write
+from forestep.policy.formats.text import TextDialogue, lead_in, write
 from forestep.policy.live_answer import DraftAudience, LiveAnswer
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
@@ -59,12 +58,11 @@ class Prompter:
         if self._context and not self.policy.takes_actions:
             self._opening_block = await self._context.opening(self._session.model)
 
-    def enter(self, environment: Environment) -> PromptSetup:
+    def enter(self, environment: Environment) -> None:
         """Take in the environment's instructions, examples and actions."""
         self.setup = self.setup.within(environment, self.policy)
         self._briefed = self.setup.compact and environment.briefing() is not None
         self._dialogue = self._choose_dialogue()
-        return self.setup
 
     async def next_step(
         self,
@@ -108,9 +106,9 @@ class Prompter:
         if isinstance(dialogue, CompactDialogue):
             replies = [dialogue.write(step) for step in steps]
         else:
-            dialogue = TextDialogue(self.policy, self.setup, constrained=self._session.model.abilities.grammar)
+            dialogue = TextDialogue(self.policy, self.setup, constrained=self.abilities.grammar)
             replies = [write(step) for step in steps]
-        lead_ins = [likelihood.lead_in(step) for step in steps]
+        lead_ins = [lead_in(step) for step in steps]
         continuations = tuple(text for text in dict.fromkeys([*lead_ins, *replies]) if text)
 
         def build(truncation: Truncation) -> Request:
@@ -119,26 +117,32 @@ class Prompter:
         scored = await self.ask("policy", path, build, block)
         logprobs = dict(zip(continuations, scored.logprobs, strict=True))
         logprobs[""] = 0.0
-        return [logprobs[reply] - logprobs[lead_in] for reply, lead_in in zip(replies, lead_ins, strict=True)]
+        return [logprobs[reply] - logprobs[start] for reply, start in zip(replies, lead_ins, strict=True)]
 
-    async def context_block(
-        self, graph: Graph, root: Step, parents: list[Step], here: Step | None = None
-    ) -> ContextBlock | None:
-        """What the strategy's context shows of the graph while `parents` are expanded, `here` among them."""
+    async def check_result(self, trial: list[Step]) -> None:
+        """Let the policy ask the model about the result of the trial's last step."""
+
+        async def ask(request: Request) -> Reply:
+            return await self.ask("check", trial, lambda truncation: request, None)
+
+        await self.policy.check_result(trial, ask, self.abilities)
+
+    async def context_blocks(self, graph: Graph, root: Step, parents: list[Step]) -> dict[Step, ContextBlock]:
+        """Return each parent's block, or nothing if the strategy has no context."""
         if self._context is None or not parents:
-            return None
-        return await self._context.block(graph, root, parents, here, self._session.model)
-
-    @property
-    def marks_path(self) -> bool:
-        """Whether each parent needs a context block of its own."""
-        return self._context is not None and self._context.marks_path
+            return {}
+        model = self._session.model
+        if not self._context.marks_path:
+            return dict.fromkeys(parents, await self._context.block(graph, root, parents, None, model))
+        blocks = await gather(self._context.block(graph, root, parents, here, model) for here in parents)
+        return dict(zip(parents, blocks, strict=True))
 
     @property
     def abilities(self) -> Abilities:
         return self._session.model.abilities
 
     async def remember(self, question: Request, work: Callable[[], Awaitable[str]]) -> str:
+        """Do some work once, and on a replay return what it gave then."""
         return await self._session.remember(question, work)
 
     def record_prompt(self, path: list[Step], request: Request | None) -> str:
@@ -183,13 +187,12 @@ class Prompter:
         if request.grammar:
             request = replace(request, grammar=grammar.for_step(self.policy, answers_only, path))
         if request.form:
-            request = replace(request, form=StepForm(self.policy, answers_only, path))
+            request = replace(request, form=grammar.StepForm(self.policy, answers_only, path))
         return replace(request, messages=messages)
 
     def _choose_dialogue(self) -> Dialogue:
-        abilities = self._session.model.abilities
         native = self._allows_native_calls
-        return choose_dialogue(self.policy, self.setup, abilities, native=native, briefed=self._briefed)
+        return choose_dialogue(self.policy, self.setup, self.abilities, native=native, briefed=self._briefed)
 
 
 def choose_dialogue(

@@ -1,35 +1,18 @@
-"""Prompts that show a model an attempt from the outside, to judge, rate or learn from it."""
+"""Showing a model an attempt from the outside, and reading what it says of it."""
 
 import re
-from typing import Any
 
 from forestep.core.errors import Unusable
 from forestep.core.graph import Step
-from forestep.core.model import Message, Reply, Request
+from forestep.core.model import Reply
 from forestep.core.prompts import render
 from forestep.core.text import shorten, without_thinking
 from forestep.policy.formats.text import write
-from forestep.policy.setup import PromptSetup
-from forestep.policy.truncation import Truncation
 
 VERDICT_GRAMMAR = r'start: "Reason: " /[^\s][^\n]{0,399}/ "\nVerdict: " ("correct" | "wrong")'
-_GRAMMARS = {
-    "verify": VERDICT_GRAMMAR,
-    "reflect": r'start: "Diagnosis: " /[^\s][^\n]{0,399}/ "\nPlan: " /[^\s][^\n]{0,399}/',
-    "rate": r'start: "Reason: " /[^\s][^\n]{0,199}/ "\nRating: " /10|[0-9]/',
-    "imagine": r"start: /[^\s][^\n]{0,199}/",
-    "critique": r"start: /[^\s][^\n]{0,499}/",
-}
 _VERDICT = re.compile(r"verdict\W*(correct|right|wrong|incorrect|not correct)\b(?! or )", re.IGNORECASE)
 # A number after "rating", or one that is the whole reply.
 _RATING = re.compile(r"(?:rating[\s*:=]*|^\W*(?=[\d./ *]+$))(\d+(?:\.\d+)?)", re.IGNORECASE)
-
-
-def review(purpose: str, setup: PromptSetup, path: list[Step], truncation: Truncation, **values: Any) -> Request:
-    """The request that shows a path to the model, through the template that `purpose` names."""
-    shown = transcript(truncation.apply(path))
-    prompt = render(f"policy/prompts/{purpose}", instructions=setup.instructions, transcript=shown, **values)
-    return Request((Message("user", prompt),), purpose, grammar=_GRAMMARS.get(purpose))
 
 
 def transcript(path: list[Step]) -> str:

@@ -15,6 +15,7 @@ from forestep.core.graph import Call, Step
 from forestep.core.prompts import render
 from forestep.core.text import is_empty
 from forestep.policy.answers.voting import ballots
+from forestep.policy.preact import owes_verdict, reports_surprise
 from forestep.search.base import Costs, EvaluatedSearch, SearchConstraints
 from forestep.search.episode import Episode
 
@@ -23,6 +24,8 @@ Votes = dict[Step, int]
 
 
 class Setback(StrEnum):
+    """How a step's results show that it went wrong."""
+
     FAILED = "a call failed"
     EMPTY = "a result was empty"
     SURPRISE = "the result was a surprise"
@@ -67,7 +70,7 @@ class Auto(EvaluatedSearch):
 
     async def _next_step(self, episode: Episode, parent: Step, greedy: Step) -> Step:
         """The step to go on from, added to the graph."""
-        spent = spent_calls(episode, parent)
+        spent = _spent_calls(episode, parent)
         setback = _setback_to_mend(episode, parent, greedy, spent)
         reason = setback or self._risk_of(episode, greedy)
         if reason is None:
@@ -86,7 +89,7 @@ class Auto(EvaluatedSearch):
 
         for proposal in filter(episode.only_reads, proposals):
             await episode.take(proposal)
-        contenders = [step for step in proposals if not setback_of(episode, step)]
+        contenders = [step for step in proposals if not _setback_of(episode, step)]
         if setback:
             contenders = _remedies(episode, proposals)
         if len(contenders) == 1:
@@ -95,8 +98,9 @@ class Auto(EvaluatedSearch):
 
     def _is_final(self, episode: Episode, parent: Step, answer: Step) -> bool:
         """Whether an answer that is still being written is sure to cause no branching."""
-        may_yet_be_surprised = bool(parent.predictions) and not parent.checked and answer.verdict is None
-        return not (self.answers or may_yet_be_surprised or _setback_to_mend(episode, parent, answer, spent=set()))
+        if self.answers or owes_verdict(answer, parent):
+            return False
+        return _setback_to_mend(episode, parent, answer, spent=set()) is None
 
     def _risk_of(self, episode: Episode, draft: Step) -> str | None:
         if episode.writes(draft):
@@ -108,7 +112,7 @@ class Auto(EvaluatedSearch):
     async def _sample(self, episode: Episode, parent: Step, setback: Setback | None) -> list[Step]:
         """After reads that went wrong, every other sample is asked without them, since a model tends to copy them."""
         starts = [parent] * self.samples
-        astray = streak(episode, parent)
+        astray = _streak(episode, parent)
         has_written = any(episode.environment.is_write(call) for step in astray for call in _made(step))
         if setback in (Setback.FAILED, Setback.EMPTY) and astray and not has_written:
             before = episode.graph.parent(astray[-1]) or episode.root
@@ -149,18 +153,19 @@ async def _commit(episode: Episode, step: Step) -> None:
 def _setback_to_mend(episode: Episode, parent: Step, greedy: Step, spent: set[str]) -> Setback | None:
     """A person's refusal is no fault to find a way around, and on the last step only an answer can help."""
     if _repeats(greedy, spent):
-        return setback_of(episode, parent) or Setback.FAILED
+        return _setback_of(episode, parent) or Setback.FAILED
     is_last_step = len(episode.trial(parent)) + 1 >= episode.limits.steps
-    if was_refused(parent) or (is_last_step and greedy.kind == "answer"):
+    was_refused = any(call.refused for call in parent.calls)
+    if was_refused or (is_last_step and greedy.kind == "answer"):
         return None
-    if greedy.verdict == 0 and not parent.checked:
-        return setback_of(episode, parent) or Setback.SURPRISE
-    return setback_of(episode, parent)
+    if reports_surprise(greedy, parent):
+        return _setback_of(episode, parent) or Setback.SURPRISE
+    return _setback_of(episode, parent)
 
 
 def _remedies(episode: Episode, proposals: list[Step]) -> list[Step]:
     """After a setback: the reads that found something. If none did, what is untried, unless it is only a guess."""
-    found = [step for step in proposals if episode.has_taken(step) and not setback_of(episode, step)]
+    found = [step for step in proposals if episode.has_taken(step) and not _setback_of(episode, step)]
     if found:
         return found
     untried = [step for step in proposals if not episode.has_taken(step)]
@@ -184,6 +189,7 @@ def _tally(episode: Episode, drafts: list[Step]) -> Votes:
 
 
 def _made(step: Step) -> list[Call]:
+    """Return a step's calls, unless it is a rejected reply, whose calls never run."""
     return step.calls if step.kind == "step" else []
 
 
@@ -203,7 +209,7 @@ def _turned_down(draft: Step) -> Step:
     return Step("rejected", text=actions, notice=render("search/prompts/already_failed"), model_calls=draft.model_calls)
 
 
-def setback_of(episode: Episode, step: Step) -> Setback | None:
+def _setback_of(episode: Episode, step: Step) -> Setback | None:
     if step.kind != "step" or not episode.has_taken(step):
         return None
     if any(call.failed for call in step.calls):
@@ -213,18 +219,14 @@ def setback_of(episode: Episode, step: Step) -> Setback | None:
     return Setback.SURPRISE if step.surprise else None
 
 
-def was_refused(step: Step) -> bool:
-    return any(call.refused for call in step.calls)
-
-
-def streak(episode: Episode, last: Step) -> list[Step]:
+def _streak(episode: Episode, last: Step) -> list[Step]:
     """The setbacks and unusable replies in a row that end at `last`, newest first.
 
     It stops at a write that worked, since an earlier call may give something else after it.
     """
     steps = []
     for step in reversed(episode.trial(last)):
-        if step.kind != "rejected" and not setback_of(episode, step):
+        if step.kind != "rejected" and not _setback_of(episode, step):
             break
         steps.append(step)
         if any(episode.environment.is_write(call) for call in step.calls if not call.failed):
@@ -232,12 +234,12 @@ def streak(episode: Episode, last: Step) -> list[Step]:
     return steps
 
 
-def spent_calls(episode: Episode, last: Step) -> set[str]:
+def _spent_calls(episode: Episode, last: Step) -> set[str]:
     """The keys of the calls that have just gone wrong, on the path to `last` or beside it."""
     keys: set[str] = set()
-    for step in streak(episode, last):
+    for step in _streak(episode, last):
         for sibling in episode.graph.children(episode.graph.parent(step) or step):
-            if setback_of(episode, sibling):
+            if _setback_of(episode, sibling):
                 at_fault = [call for call in sibling.calls if call.failed or _found_nothing(episode, call)]
                 keys.update(call.key for call in at_fault or sibling.calls)
     return keys

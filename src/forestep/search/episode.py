@@ -4,29 +4,23 @@ import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, TypeAlias
 
-from forestep.core import tracing
-from forestep.core.approval import Approver, Decisions, Paused, as_refusal, decision_key, refusal
+from forestep.core.approval import Approver, Decisions
 from forestep.core.concurrency import gather
-from forestep.core.environment import Environment, Observation, is_read_only
+from forestep.core.environment import Environment, Observation, checked
 from forestep.core.errors import Halt
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Call, Graph, Step, admissible_after, label
 from forestep.core.model import Message, Request
 from forestep.core.secrets import unmask
-from forestep.core.text import sanitize, shorten
+from forestep.core.text import sanitize
 from forestep.core.usage import Limits
-from forestep.environments.toolbox import Toolbox
-from forestep.environments.with_tools import toolbox_in
-from forestep.policy import likelihood
 from forestep.policy.context import ContextBlock
-from forestep.policy.critic import Critic
-from forestep.policy.policies import PreAct
+from forestep.policy.critic import Critic, planned_actions
 from forestep.policy.prompter import Prompter
-from forestep.policy.setup import PromptSetup
 from forestep.policy.watchdog import describe_ending, watch
+from forestep.search.call_runner import CallRunner, runnable
 
 Oracle: TypeAlias = Callable[["Episode", Step], Awaitable[bool]]
 """Says whether a path's answer is the expected one. Only a strategy that asks for one gets it."""
@@ -74,20 +68,18 @@ class Episode:
         self.critic = Critic(prompter, self.graph)
         self.warning: str | None = None
         self._prompter = prompter
-        self._approve = approve
-        self._decisions = decisions
+        self._calls = CallRunner(environment, approve, decisions, limits.max_observation)
         self._undone: set[Step] = set()
         """The steps whose effects a restart has wiped out."""
-        self._setup = PromptSetup()
         self._worlds: dict[Step, Environment] = {}
         self._states: dict[Step, Hashable] = {}
         self._taken: set[Step] = set()
-        self._calls_run: dict[Step, list[Call]] = {}
         self._forks = AsyncExitStack()
 
     async def begin(self) -> None:
-        opening = _checked(await self.environment.reset())
-        self._setup = self._prompter.enter(self.environment)
+        """Reset the environment, and add what it says to the task."""
+        opening = checked(await self.environment.reset())
+        self._prompter.enter(self.environment)
         self.root.text = f"{self.root.text}\n\n{sanitize(opening.text)}".strip()
         self._absorb(self.root, opening)
         self.emit(Event("step_added", self.root))
@@ -98,9 +90,9 @@ class Episode:
         self.root = self.graph.add(Step("task", text=sanitize(question)), last)
         self.critic = Critic(prompter, self.graph)
         self._prompter = prompter
-        self._setup = prompter.enter(self.environment)
-        if isinstance(self.environment, Toolbox):
-            self._absorb(self.root, await self.environment.reset())  # It only forgets what a search had seen.
+        prompter.enter(self.environment)
+        if opening := await self.environment.on_follow_up():
+            self._absorb(self.root, opening)
         else:
             self.root.admissible = self.admissible(self.graph.parent(last) or last)
         self.emit(Event("step_added", self.root))
@@ -112,7 +104,7 @@ class Episode:
     async def restart(self, step: Step) -> None:
         """Put the environment back at its start, for a trial that follows `step`."""
         self._undone.update(earlier for earlier, world in self._worlds.items() if world is self.environment)
-        self._absorb(step, _checked(await self.environment.reset()))
+        self._absorb(step, checked(await self.environment.reset()))
 
     async def rollout(self, step: Step, temperature: float = 0.0, *, final: bool = False) -> Step:
         """Follow one path from `step` to its end. `final` promises that its answer will be the one reported."""
@@ -135,14 +127,14 @@ class Episode:
 
         Args:
             closing: Ask the model to answer.
-            block: The graph context to show, from `context_block`.
+            block: The graph context to show, from `context_blocks`.
             is_final: Says of an answer that is being written whether it will be the one reported, and can be streamed.
         """
         if self.closing_action:
             is_last_step = len(self.trial(parent)) + 1 >= self.limits.steps
             if closing or is_last_step:
                 return Step("step", calls=[Call.of_command(self.closing_action)], forced=True)
-        if not isinstance(self.environment, Toolbox):  # Any other world may put an answer of its own in its place.
+        if self.environment.may_replace_answer:
             is_final = None
         path = self.graph.path(parent)
         return await self._prompter.next_step(path, temperature, block, closing=closing, is_final=is_final)
@@ -153,18 +145,15 @@ class Episode:
         temperature: float,
         *,
         closing: bool = False,
-        block: ContextBlock | Mapping[Step, ContextBlock | None] | None = None,
+        blocks: Mapping[Step, ContextBlock] | None = None,
     ) -> list[Step]:
-        """One draft for each parent, all at once. If a limit cuts this short, the answers that had arrived are kept.
-
-        `block` is one for all, or each parent's own.
-        """
+        """Draft one step for each parent, all at once. If a limit cuts this short, keep the answers that arrived."""
         arrived: dict[int, Step] = {}
 
         async def draft(index: int) -> Step:
             parent = parents[index]
-            shown = block[parent] if isinstance(block, Mapping) else block
-            arrived[index] = await self.draft(parent, temperature, closing=closing, block=shown)
+            block = blocks.get(parent) if blocks else None
+            arrived[index] = await self.draft(parent, temperature, closing=closing, block=block)
             return arrived[index]
 
         try:
@@ -177,24 +166,23 @@ class Episode:
             raise
 
     def add(self, step: Step, parent: Step) -> Step:
+        """Put a draft in the graph."""
         self.graph.add(step, parent)
         if step.calls:
             self._make_call_ids_unique(step, parent)
-        already_checked = parent.matched_prediction is not None or parent.surprise
-        if not already_checked:
-            _note_verdict(step, parent)
+        self._prompter.policy.on_step_added(step, parent)
         self.emit(Event("step_added", step))
         return step
 
     async def take(self, step: Step, *, branch: bool = False) -> None:
         """Carry a step out in its parent's world, or on a `branch` in a fork of it."""
-        self._pause_if_undecided(step)
+        self._calls.pause_if_undecided(step)
         world = self.world(self.graph.parent(step) or step)
         if branch:
             world = await self._fork(world)
         self._worlds[step] = world
         if step.answer is not None:
-            verdict = _checked(await world.submit(unmask(step.answer)))
+            verdict = checked(await world.submit(unmask(step.answer)))
             self._absorb(step, replace(verdict, done=True))
             step.feedback = sanitize(verdict.text)
         for call in step.calls:
@@ -202,21 +190,19 @@ class Episode:
                 await self._run(call, step, world)
             self.emit(Event("tool_call", step, call))
         self._taken.add(step)
-        watch(self.trial(step), self.limits.steps, self._setup.rules)
-        policy = self._prompter.policy
-        if isinstance(policy, PreAct) and policy.check and step.kind == "step" and not step.terminal:
-            await self.critic.check_predictions(step, policy.threshold)
+        watch(self.trial(step), self.limits.steps, self._prompter.setup.rules)
+        if self._prompter.policy.checks_results and step.kind == "step" and not step.terminal:
+            await self._prompter.check_result(self.trial(step))
             self.emit(Event("step_checked", step))
 
     def writes(self, step: Step) -> bool:
         """Whether one of a step's calls may change something."""
-        return any(self.environment.is_write(call) for call in _runnable(step))
+        return any(self.environment.is_write(call) for call in runnable(step))
 
     def only_reads(self, step: Step) -> bool:
         """Whether a step can be taken and then left behind: it changes nothing, and nobody is asked to approve it."""
-        for call in _runnable(step):
-            needs_approval = self._approve and not is_read_only(self.environment, call)
-            if needs_approval or not self.environment.only_reads(call):
+        for call in runnable(step):
+            if self._calls.needs_approval(call) or not self.environment.only_reads(call):
                 return False
         return step.kind == "step"
 
@@ -224,11 +210,11 @@ class Episode:
         """Note in `step.imagined` what taking it would do, without taking it. Says whether a preview of it failed."""
         world = self.world(self.graph.parent(step) or step)
         previews = []
-        for call in filter(world.is_write, _runnable(step)):
+        for call in filter(world.is_write, runnable(step)):
             previews.append(await world.preview(unmask(call)))
-        known = [_checked(preview) for preview in previews if preview is not None]
+        known = [checked(preview) for preview in previews if preview is not None]
         if known and len(known) == len(previews):
-            step.imagined = "\n".join(map(self._as_shown, known))
+            step.imagined = "\n".join(map(self._calls.as_shown, known))
         else:
             step.imagined = await self.critic.imagined_outcome(step)
         self.emit(Event("step_imagined", step))
@@ -244,27 +230,19 @@ class Episode:
         question = Request((Message("user", listed),), "choice")
         return self.graph[int(await self._prompter.remember(question, chosen_id))]
 
-    async def context_block(self, parents: list[Step]) -> ContextBlock | None:
-        """What the strategy's context shows of the graph while `parents` are expanded, if it has a context."""
-        return await self._prompter.context_block(self.graph, self.root, parents)
-
-    async def context_blocks(self, parents: list[Step]) -> dict[Step, ContextBlock | None]:
-        """The same for each parent, since a context may mark the path to it."""
-        if not self._prompter.marks_path:
-            return dict.fromkeys(parents, await self.context_block(parents))
-        blocks = await gather(self._prompter.context_block(self.graph, self.root, parents, here) for here in parents)
-        return dict(zip(parents, blocks, strict=True))
+    async def context_blocks(self, parents: list[Step]) -> dict[Step, ContextBlock]:
+        """Return what the strategy's context shows of the graph to each parent, while all of them are expanded."""
+        return await self._prompter.context_blocks(self.graph, self.root, parents)
 
     def record_prompt(self, parent: Step, step: Step) -> None:
         """For a step that no model wrote: store the prompt that would have asked for it, to train on."""
         briefing = self.world(parent).briefing()
-        request = likelihood.planned_actions(briefing, [step]) if briefing else None
+        request = planned_actions(briefing, [step]) if briefing else None
         step.model_calls.append(self._prompter.record_prompt(self.graph.path(parent), request))
 
     def mark_chosen(self, last: Step) -> None:
-        """Siblings may disagree on which of their parent's predictions came true. The chosen one's word counts."""
-        for parent, step in pairwise(self.graph.path(last)):
-            _note_verdict(step, parent)
+        """Tell the policy which path is reported."""
+        self._prompter.policy.on_path_chosen(self.graph.path(last))
 
     def world(self, step: Step) -> Environment:
         """The environment in which `step` was taken."""
@@ -272,16 +250,11 @@ class Episode:
 
     async def world_after(self, leaf: Step) -> Environment:
         """The environment as the trial that ends at `leaf` left it. If a restart has undone that, it is replayed."""
-        if leaf not in self._undone or isinstance(self.environment, Toolbox):  # Resetting tools undoes nothing.
+        if leaf not in self._undone:
             return self.world(leaf)
         await self.restart(Step("task"))
-        for step in self.trial(leaf):
-            if step.kind == "answer":
-                await self.environment.submit(unmask(step.answer or ""))
-            for call in self._calls_run.get(step, ()):
-                observation = _checked(await self.environment.step(unmask(call)))
-                if self._as_shown(observation) != call.observation:
-                    self.warning = self.warning or _REPLAY_DIFFERED
+        if not await self._calls.replay(self.trial(leaf)):
+            self.warning = self.warning or _REPLAY_DIFFERED
         self._undone.discard(leaf)
         return self.environment
 
@@ -289,6 +262,7 @@ class Episode:
         return step in self._taken
 
     def state(self, step: Step) -> Hashable | None:
+        """Return the state that the environment reported after a step, if it reports states."""
         return self._states.get(step)
 
     def admissible(self, step: Step) -> tuple[str, ...] | None:
@@ -299,7 +273,7 @@ class Episode:
 
     def typed_answer(self, step: Step) -> Any:
         """The step's answer, for a verifier or scorer: in the agent's `output_type` if the model wrote it."""
-        return self._setup.typed(step.answer) if step.kind == "answer" else step.answer
+        return self._prompter.setup.typed(step.answer) if step.kind == "answer" else step.answer
 
     def describe_ending(self, step: Step) -> str:
         """Why the path that ends at `step` has no answer."""
@@ -313,17 +287,17 @@ class Episode:
     @property
     def takes_answer(self) -> bool:
         """Whether the model may end a path with a final answer."""
-        return self._setup.takes_answer
+        return self._prompter.setup.takes_answer
 
     @property
     def takes_commands(self) -> bool:
         """Whether actions are plain-text commands, and not calls to named tools."""
-        return self._setup.tools is None
+        return self._prompter.setup.tools is None
 
     @property
     def closing_action(self) -> str | None:
         """The command that ends a path, where there is one."""
-        return self._setup.closing_action
+        return self._prompter.setup.closing_action
 
     def _make_call_ids_unique(self, step: Step, parent: Step) -> None:
         """Some servers send no ids, or the same one every time."""
@@ -336,42 +310,15 @@ class Episode:
                 call.id = f"call_{step.depth}_{index}"
             used.add(call.id)
 
-    def _pause_if_undecided(self, step: Step) -> None:
-        if self._decisions is None:
-            return
-        writes = [call for call in _runnable(step) if not self.environment.only_reads(call)]
-        pending = [call for call in writes if decision_key(step, call) not in self._decisions]
-        if pending:
-            raise Paused(step, pending)
-
     async def _run(self, call: Call, step: Step, world: Environment) -> None:
         if step.terminal:
             call.observation = "Not run: the task had already ended."
             return
-        observation = await self._refusal(call, step, world)
-        if observation is None:
-            observation = await _step_in(world, call)
-            self._calls_run.setdefault(step, []).append(call)
-        call.observation = self._as_shown(observation)
-        call.failed = observation.failed
-        call.refused = observation.refused
+        observation = await self._calls.run(call, step, world)
+        if observation.refused:  # The world is as the step's previous call left it, or else as its parent did.
+            before = step if step in self._states else self.graph.parent(step) or step
+            observation = replace(observation, admissible=self.admissible(before), state=self.state(before))
         self._absorb(step, observation)
-
-    async def _refusal(self, call: Call, step: Step, world: Environment) -> Observation | None:
-        """If the approver refuses a call, what the model is told, in a world that is as it was."""
-        if self._decisions is not None:
-            refused = as_refusal(self._decisions.get(decision_key(step, call), world.only_reads(call)))
-        elif self._approve is None or is_read_only(world, call) or _is_tool(world, call):
-            return None  # Tools ask inside their journalled call.
-        else:
-            refused = await refusal(self._approve, unmask(call))
-        if refused is None:
-            return None
-        before = step if step in self._calls_run else self.graph.parent(step) or step
-        return replace(refused, admissible=self.admissible(before), state=self.state(before))
-
-    def _as_shown(self, observation: Observation) -> str:
-        return shorten(sanitize(observation.text), self.limits.max_observation)
 
     async def _fork(self, world: Environment) -> Environment:
         try:
@@ -397,34 +344,3 @@ class Episode:
                 step.success = bool(observation.success)
             elif step.reward is not None and self.environment.knows_success:
                 step.success = step.reward > 0
-
-
-def _is_tool(world: Environment, call: Call) -> bool:
-    toolbox = toolbox_in(world)
-    return toolbox is not None and call.tool in toolbox.tools
-
-
-async def _step_in(world: Environment, call: Call) -> Observation:
-    if _is_tool(world, call):  # It has its own span, unless it is replayed.
-        return _checked(await world.step(unmask(call)))
-    with tracing.tool_span(call) as span:
-        observation = _checked(await world.step(unmask(call)))
-        tracing.note_observation(span, observation)
-    return observation
-
-
-def _runnable(step: Step) -> list[Call]:
-    """A step's calls, but for the faulty ones among them, which have their error and never run."""
-    return [call for call in step.calls if call.observation is None]
-
-
-def _note_verdict(step: Step, parent: Step) -> None:
-    if step.verdict is not None and not parent.checked:
-        parent.matched_prediction = step.verdict or None
-        parent.surprise = step.verdict == 0
-
-
-def _checked(observation: object) -> Observation:
-    if not (isinstance(observation, Observation) and isinstance(observation.text, str)):
-        raise Halt(f"An environment must return an Observation that holds text, not {observation!r:.80}.", "error")
-    return observation

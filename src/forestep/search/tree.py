@@ -12,41 +12,31 @@ from forestep.core.concurrency import gather
 from forestep.core.errors import Halt, UsageError
 from forestep.core.events import Event
 from forestep.core.graph import Call, Step
-from forestep.environments.toolbox import Toolbox
 from forestep.policy.answers.voting import ballots
 from forestep.policy.context import ContextBlock
 from forestep.search.base import Costs, EvaluatedSearch, SearchConstraints
 from forestep.search.episode import Episode
 from forestep.search.evaluators import Evaluator, chance
 
-Generator = Literal["auto", "sample", "rank"]
+_WRITTEN_LAST = ("depth", "samples", "temperature", "generator", "evaluator", "encoder", "merge", "pick")
+"""In this order, after a search's own options. Episode ids come from a strategy's text."""
+_SUCCESS_RANKS = {True: 1, None: 0, False: -1}
 
 
 class Tree:
-    def __init__(
-        self,
-        episode: Episode,
-        evaluator: Evaluator,
-        generator: Generator,
-        samples: int,
-        temperature: float,
-        depth: int,
-        merge: bool,
-    ) -> None:
+    """One episode's search tree. It proposes steps, takes them on branches, merges equal states and values them."""
+
+    def __init__(self, episode: Episode, search: "TreeSearch", evaluator: Evaluator) -> None:
         self.episode = episode
         self.root = episode.root
         self.evaluator = evaluator
-        self._generator = generator
-        self._samples = samples
-        self._temperature = temperature
-        self._deepest = self.root.depth + depth
-        self._merge = merge
+        self._search = search
+        self._deepest = self.root.depth + (search.depth or episode.limits.steps)
         self._ratings: dict[Step, float] = {}
         self._first_to_reach: dict[Hashable, Step] = {}
         self._concluded: set[Step] = set()
         self._note_state(self.root)
-        if isinstance(episode.environment, Toolbox):
-            episode.environment.share_results()
+        episode.environment.on_tree_search()
 
     async def expand(self, parents: list[Step], *, lazily: bool = False, closing: bool = False) -> list[Step]:
         """Give parents of one depth their valued children, and return those that were not merged.
@@ -66,16 +56,16 @@ class Tree:
             await self.take([child for child in children if child.kind != "step"])
         else:
             await self.take(children)
-        await gather(self._rate(parent, _unmerged(drafts[parent]), blocks[parent]) for parent in parents)
+        await gather(self._rate(parent, _unmerged(drafts[parent]), blocks.get(parent)) for parent in parents)
         return _unmerged(children)
 
     async def conclude(self, parents: list[Step]) -> list[Step]:
         """Where every action led nowhere new, ask once for an answer from what is known."""
         if not self.episode.takes_answer:
             return []
-        fresh = [parent for parent in parents if parent not in self._concluded]
-        self._concluded.update(fresh)
-        return await self.expand(fresh, closing=True)
+        unasked = [parent for parent in parents if parent not in self._concluded]
+        self._concluded.update(unasked)
+        return await self.expand(unasked, closing=True)
 
     async def take(self, steps: list[Step]) -> None:
         """Carry out those of the steps that are still untaken, each in a fork of its parent's world."""
@@ -101,28 +91,29 @@ class Tree:
         return chance(self.episode, step, "tie")
 
     async def _drafts(
-        self, parents: list[Step], closing: bool, blocks: dict[Step, ContextBlock | None]
+        self, parents: list[Step], closing: bool, blocks: dict[Step, ContextBlock]
     ) -> dict[Step, list[Step]]:
         """The children that each parent could have: its admissible actions, or else the policy's samples."""
         drafts = {}
         to_sample = []
+        each = self._search.samples
         for parent in parents:
             commands = self._commands_to_rank(parent, closing)
             if commands is None:
-                to_sample += [parent] * self._samples
+                to_sample += [parent] * each
             else:
                 drafts[parent] = [Step("step", calls=[Call.of_command(command)]) for command in commands]
-        samples = await self.episode.drafts(to_sample, self._temperature, closing=closing, block=blocks)
-        for start in range(0, len(samples), self._samples):
-            drafts[to_sample[start]] = _distinct(samples[start : start + self._samples])
+        samples = await self.episode.drafts(to_sample, self._search.temperature, closing=closing, blocks=blocks)
+        for start in range(0, len(samples), each):
+            drafts[to_sample[start]] = _distinct(samples[start : start + each])
         return drafts
 
     def _commands_to_rank(self, parent: Step, closing: bool) -> list[str] | None:
         """The admissible actions, or `None` where the policy must be asked."""
         admissible = self.episode.admissible(parent)
-        if self._generator == "rank" and admissible is None:
+        if self._search.generator == "rank" and admissible is None:
             raise Halt("generator=rank needs an environment that lists its admissible actions.", "error")
-        if self._generator == "sample" or admissible is None:
+        if self._search.generator == "sample" or admissible is None:
             return None
         if closing and self.episode.closing_action:
             return None
@@ -132,7 +123,7 @@ class Tree:
 
     def _note_state(self, step: Step) -> None:
         state = self.episode.state(step)
-        if not self._merge or state is None or step.terminal:
+        if not self._search.merge or state is None or step.terminal:
             return
         first = self._first_to_reach.get(state)
         if first is not None and first.depth <= step.depth:
@@ -173,11 +164,6 @@ def _distinct(drafts: list[Step]) -> list[Step]:
     return list(first.values()) or drafts[:1]
 
 
-_WRITTEN_LAST = ("depth", "samples", "temperature", "generator", "evaluator", "encoder", "merge", "pick")
-"""In this order, after a search's own options. Episode ids come from a strategy's text."""
-_SUCCESS_RANKS = {True: 1, None: 0, False: -1}
-
-
 class TreeSearch(EvaluatedSearch):
     """A search that branches.
 
@@ -199,7 +185,7 @@ class TreeSearch(EvaluatedSearch):
     depth: PositiveInt | None = None
     samples: PositiveInt = 4
     temperature: NonNegativeFloat = 0.8
-    generator: Generator = "auto"
+    generator: Literal["auto", "sample", "rank"] = "auto"
     merge: bool = True
     pick: Literal["best", "vote", "beam"] = "best"
 
@@ -239,13 +225,11 @@ class TreeSearch(EvaluatedSearch):
         return self.generator == "sample" or self._evaluator.uses_model
 
     async def search(self, episode: Episode) -> None:
-        depth = self.depth or episode.limits.steps
-        await self.explore(
-            Tree(episode, self._evaluator, self.generator, self.samples, self.temperature, depth, self.merge)
-        )
+        await self.explore(Tree(episode, self, self._evaluator))
 
     @abstractmethod
-    async def explore(self, tree: Tree) -> None: ...
+    async def explore(self, tree: Tree) -> None:
+        """Grow the tree."""
 
     @abstractmethod
     def path_value(self, values: list[float]) -> float:
@@ -269,6 +253,7 @@ class TreeSearch(EvaluatedSearch):
         return success, self.path_value(values), leaf.depth
 
     def calls_per_expansion(self, costs: Costs) -> int:
+        """Return the most model calls that proposing, taking and rating one step's children can make."""
         samples = self.samples
         children = self.samples
         ranks = self.generator == "rank" or (self.generator == "auto" and costs.most_actions is not None)

@@ -17,8 +17,7 @@ from forestep.core.text import digest
 from forestep.eot.config import ExampleGraph, Objective
 from forestep.eot.graph_view import PAPER, GraphForm, GraphView
 from forestep.policy.answers.voting import canonical
-from forestep.policy.formats.text import TextDialogue, write
-from forestep.policy.likelihood import action_text, lead_in
+from forestep.policy.formats.text import TextDialogue, action_text, lead_in, write
 from forestep.policy.policies import Act, ReAct
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation

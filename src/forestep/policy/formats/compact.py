@@ -8,7 +8,7 @@ from forestep.core.model import Message, Reply, Request
 from forestep.policy.formats import grammar
 from forestep.policy.formats.dialogue import alternating
 from forestep.policy.formats.solution import SolutionDialogue
-from forestep.policy.formats.text import TextDialogue, write
+from forestep.policy.formats.text import TextDialogue, action_text, write
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
@@ -44,7 +44,7 @@ class CompactDialogue(TextDialogue):
     def write(self, step: Step, *, with_predictions: bool = False) -> str:
         """A step as the model is to write it."""
         if self._bare and step.calls:
-            return "\n".join(map(str, step.calls))
+            return action_text(step)
         return write(step, with_predictions=with_predictions)
 
     def _grammar(self, path: list[Step]) -> str | None:

@@ -55,10 +55,7 @@ class Dialogue(ABC):
                 self._check_answer(step.answer)
         except Unusable as problem:
             return Step("rejected", text=_as_written(reply), notice=sanitize(str(problem)))
-        if not self.policy.predicts:
-            step.predictions = []
-        if not parent.predictions or (step.verdict or 0) > len(parent.predictions):
-            step.verdict = None  # It refers to a prediction that was never made.
+        self.policy.on_step_read(step, parent)
         return step
 
     def _check_answer(self, answer: str) -> None:

@@ -1,18 +1,19 @@
-"""The text format as a grammar, so that a model that can be constrained always writes a usable step."""
+"""The text format as a grammar or a JSON schema, so that a model that is held to one always writes a usable step."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from forestep.core.graph import Step, admissible_after
 from forestep.core.model import ToolSpec
 from forestep.core.schema import Schema, rewrite
+from forestep.policy import preact
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 
-MAX_STRING = 600
-MAX_ITEMS = 50
+_MAX_STRING = 600
+_MAX_ITEMS = 50
 
 # Every free part has a length limit, so that a reply ends even when a small model starts to repeat itself.
 _TERMINALS = r"""
@@ -21,6 +22,7 @@ COMMAND: /[^\s][^\n]{0,299}/
 ANSWER: /[^\s](.|\n){0,1999}/
 PHRASE: /[^\s.,][^\n.,]{0,79}/
 """
+_TEXT = {"type": "string"}
 _JSON_STYLE = {"item_separator": ", ", "key_separator": ": ", "whitespace_flexible": False, "lenient": True}
 
 
@@ -33,11 +35,11 @@ def for_step(policy: Policy, setup: PromptSetup, path: list[Step], *, bounded: b
         answer = _json(setup.output.schema, bounded)
     rules = [
         f"start: {opening} ({endings})",
-        'prediction: "If " PHRASE ", then " PHRASE "."',
+        preact.PREDICTION_RULE,
         f"answer: {answer}",
     ]
     for index, tool in enumerate(setup.tools or ()):
-        rules.append(f"arguments{index}: {_json(arguments_schema(tool), bounded)}")
+        rules.append(f"arguments{index}: {_json(_arguments_schema(tool), bounded)}")
     rules.append(_TERMINALS)
     return "\n".join(rules)
 
@@ -52,28 +54,18 @@ def was_cut(value: Any) -> bool:
     if isinstance(value, dict):
         return any(map(was_cut, value.values()))
     if isinstance(value, list):
-        return len(value) == MAX_ITEMS or any(map(was_cut, value))
-    return isinstance(value, str) and len(value) == MAX_STRING
+        return len(value) == _MAX_ITEMS or any(map(was_cut, value))
+    return isinstance(value, str) and len(value) == _MAX_STRING
 
 
 def _opening(policy: Policy, last: Step) -> list[str]:
     """The lines before the action or the answer: which prediction came true, then the thought."""
     lines = []
-    if choices := verdicts(policy, last):
+    if policy.predicts and (choices := preact.allowed_verdicts(policy, last)):
         lines.append(f'"Matched: " ({_one_of(choices)}) "\\n"')
     if policy.thinks:
         lines.append('"Thought: " THOUGHT "\\n"')
     return lines
-
-
-def verdicts(policy: Policy, last: Step) -> list[str]:
-    """What may follow `Matched:`, if that is asked. After a checked surprise, no prediction may be claimed as true."""
-    if not (policy.predicts and last.predictions and policy.shows_predictions(1)):
-        return []
-    if last.checked and last.surprise:
-        return ["none"]
-    numbers = [str(number) for number in range(1, len(last.predictions) + 1)]
-    return [*numbers, "none"]
 
 
 def _endings(policy: Policy, setup: PromptSetup, path: list[Step]) -> list[str]:
@@ -83,7 +75,7 @@ def _endings(policy: Policy, setup: PromptSetup, path: list[Step]) -> list[str]:
     if actions:
         ending = f'"Action: " ({" | ".join(actions)})'
         if policy.predicts:
-            ending += f' "\\nPredictions:" {_predictions(setup.rules.outcomes)}'
+            ending += f" {preact.predictions_grammar(setup.rules.outcomes)}"
         endings.append(ending)
     if setup.takes_answer:
         endings.append('"Final Answer: " answer')
@@ -94,7 +86,7 @@ def _actions(setup: PromptSetup, path: list[Step]) -> list[str]:
     if setup.tools is None:
         admissible = admissible_after(path)
         return [_one_of(admissible) if admissible else "COMMAND"]
-    banned = banned_tools(setup, path[-1])
+    banned = _banned_tools(setup, path[-1])
     actions = []
     for index, tool in enumerate(setup.tools):
         if tool.name not in banned:
@@ -102,7 +94,7 @@ def _actions(setup: PromptSetup, path: list[Step]) -> list[str]:
     return actions
 
 
-def banned_tools(setup: PromptSetup, last: Step) -> list[str]:
+def _banned_tools(setup: PromptSetup, last: Step) -> list[str]:
     """The tools that the model was just warned about repeating.
 
     A small model ignores the warning, so the grammar leaves those tools out for one step.
@@ -114,17 +106,6 @@ def banned_tools(setup: PromptSetup, last: Step) -> list[str]:
     return [call.tool for call in last.calls]
 
 
-def _predictions(outcomes: Sequence[str]) -> str:
-    """One prediction for each outcome that the environment names. If it names none, any two or three."""
-    if not outcomes:
-        return '"\\n1. " prediction "\\n2. " prediction ("\\n3. " prediction)?'
-    lines = []
-    for number, outcome in enumerate(outcomes, 1):
-        condition = _literal(f"\n{number}. If {outcome}, then ")
-        lines.append(f'{condition} PHRASE "."')
-    return " ".join(lines)
-
-
 def _literal(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
@@ -133,7 +114,7 @@ def _one_of(texts: Iterable[str]) -> str:
     return " | ".join(map(_literal, texts))
 
 
-def arguments_schema(tool: ToolSpec) -> Schema:
+def _arguments_schema(tool: ToolSpec) -> Schema:
     return {"additionalProperties": False} | tool.parameters
 
 
@@ -146,19 +127,18 @@ def _json(schema: Schema, bounded: bool) -> str:
 def _bounded(schema: Schema) -> Schema:
     """A schema with limits on length and on keys, where it sets none of its own."""
     if schema.get("type") == "string" and not schema.keys() & {"enum", "const", "format", "pattern", "minLength"}:
-        return {"maxLength": MAX_STRING} | schema
+        return {"maxLength": _MAX_STRING} | schema
     if schema.get("type") == "array" and "minItems" not in schema:
-        return {"maxItems": MAX_ITEMS} | schema
+        return {"maxItems": _MAX_ITEMS} | schema
     if schema.get("type") == "object" and "properties" in schema:
         return {"additionalProperties": False} | schema
     return schema
 
 
-_TEXT = {"type": "string"}
-
-
 @dataclass(frozen=True)
 class StepForm:
+    """The form of the step after `path`, for a server that can hold its model to a grammar or to a schema."""
+
     policy: Policy
     setup: PromptSetup
     path: list[Step]
@@ -169,19 +149,19 @@ class StepForm:
     def schema(self) -> Schema:
         """An object with a field for each of the format's lines."""
         opening: Schema = {}
-        if choices := verdicts(self.policy, self.path[-1]):
+        if self.policy.predicts and (choices := preact.allowed_verdicts(self.policy, self.path[-1])):
             opening["Matched"] = {"enum": choices}
         if self.policy.thinks:
             opening["Thought"] = _TEXT
         closing = {}
         if self.policy.predicts:
-            closing["Predictions"] = {"type": "array", "items": _TEXT, "minItems": 2, "maxItems": 3}
-        banned = banned_tools(self.setup, self.path[-1])
+            closing["Predictions"] = preact.PREDICTIONS_FIELD
+        banned = _banned_tools(self.setup, self.path[-1])
         definitions: Schema = {}
         forms: list[Schema] = []
         for tool in self.setup.tools or ():
             if tool.name not in banned:
-                arguments = _hoisted(arguments_schema(tool), definitions, f"{len(forms)}_")
+                arguments = _hoisted(_arguments_schema(tool), definitions, f"{len(forms)}_")
                 forms.append(_object(opening | {"Action": {"const": tool.name}, "Arguments": arguments} | closing))
         if self.setup.takes_answer:
             answer = _hoisted(self.setup.output.schema, definitions, "answer_") if self.setup.output else _TEXT
@@ -189,6 +169,7 @@ class StepForm:
         return {"anyOf": forms, "$defs": definitions}
 
     def as_text(self, fields: Any) -> str:
+        """Write an object that fits `schema` as the lines of the text format."""
         lines = []
         for label in ("Matched", "Thought"):
             if label in fields:
@@ -200,9 +181,7 @@ class StepForm:
         else:
             lines.append(f"Final Answer: {fields['Final Answer']}")
         if "Predictions" in fields:
-            lines.append("Predictions:")
-            for number, prediction in enumerate(fields["Predictions"], 1):
-                lines.append(f"{number}. {_one_line(prediction)}")
+            lines.append(preact.write_predictions(map(_one_line, fields["Predictions"])))
         return "\n".join(lines)
 
 

@@ -6,40 +6,39 @@ Many models write no text beside such a call, so the thought and the predictions
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
+from pydantic_core import from_json
+
 from forestep.core import jsontext
 from forestep.core.errors import Unusable
-from forestep.core.graph import Call, Prediction, Step
+from forestep.core.graph import Call, Step
 from forestep.core.model import Message, NativeCall, Reply, Request, ToolSpec
 from forestep.core.prompts import render
 from forestep.core.schema import portable
 from forestep.core.text import without_thinking
+from forestep.policy import preact
 from forestep.policy.formats.dialogue import Dialogue, alternating, as_note
 from forestep.policy.formats.text import example_turns
-from forestep.policy.parsing import sections
 from forestep.policy.parsing.calls import checked_call, find_tool
 from forestep.policy.parsing.leaked_calls import holds_call, leaked_calls
-from forestep.policy.parsing.partial_replies import answer_in_call
 from forestep.policy.parsing.replies import CUT_OFF, answer_step, asks_for_step, has_labels, read_reply
 from forestep.policy.policies import Policy
 from forestep.policy.truncation import Truncation
 
-_PREDICTION = {
-    "type": "object",
-    "properties": {"outcome": {"type": "string"}, "plan": {"type": "string"}},
-    "required": ["outcome", "plan"],
-}
 _EXTRAS: dict[str, dict[str, Any]] = {
-    "matched_prediction": {"type": "integer", "description": "Which of your last predictions came true; 0 if none."},
+    "matched_prediction": preact.VERDICT_ARGUMENT,
     "thought": {"type": "string", "description": "What you know so far, and why this is the next step."},
-    "predictions": {"type": "array", "items": _PREDICTION, "description": "Likely outcomes, with a plan for each."},
+    "predictions": preact.PREDICTIONS_ARGUMENT,
 }
 _PLACEHOLDERS = {"integer": 0, "string": "", "array": []}
 
 
 class NativeDialogue(Dialogue):
+    """Steps as native tool calls. The answer is a call too, to a tool of our own."""
+
     def request(self, path: list[Step], truncation: Truncation) -> Request:
         system = self._system_for(path) if truncation.examples else self._system_message(examples=[])
         messages = [system, *self._history(path, truncation)]
@@ -65,6 +64,7 @@ class NativeDialogue(Dialogue):
             policy=self.policy,
             setup=self.setup,
             names=self._extra_names,
+            prediction_request=preact.ask_in_calls(self._extra_names) if self.policy.predicts else "",
             finish=self._answer_tool.name,
             notes=examples,
         )
@@ -114,7 +114,17 @@ class NativeDialogue(Dialogue):
         return offered
 
     def read_partial(self, reply: Reply) -> Step | None:
-        return answer_in_call(reply, self._answer_tool.name, self._extra_names.get("matched_prediction"))
+        """Read only a call to the tool that answers. Plain text may still turn out to be a thought before a call."""
+        if [call.name for call in reply.calls] != [self._answer_tool.name]:
+            return None
+        try:
+            arguments = from_json(reply.calls[0].arguments, allow_partial="trailing-strings")
+        except ValueError:
+            return None
+        if not isinstance(arguments, dict) or not isinstance(arguments.get("answer"), str):
+            return None
+        verdict = preact.read_verdict(arguments.get(self._extra_names.get("matched_prediction")))
+        return Step("answer", answer=arguments["answer"].strip(), verdict=verdict)
 
     def read(self, reply: Reply, parent: Step) -> Step:
         """Each step keeps its reply's reasoning, which DeepSeek and Kimi want back on every turn."""
@@ -135,12 +145,8 @@ class NativeDialogue(Dialogue):
         if asks_for_step(text):
             return read_reply(text, self.setup.tools)
         if holds_call(text, names):
-            raise Unusable(
-                render(
-                    "policy/formats/prompts/leaked_call",
-                    finish=self._answer_tool.name if self.setup.takes_answer else None,
-                )
-            )
+            finish = self._answer_tool.name if self.setup.takes_answer else None
+            raise Unusable(render("policy/formats/prompts/leaked_call", finish=finish))
         return answer_step(text)
 
     def _read_calls(self, calls: Sequence[NativeCall], step: Step) -> Step:
@@ -204,9 +210,7 @@ class NativeDialogue(Dialogue):
             arguments[names["thought"]] = step.thought
         arguments.update(step.calls[0].args)
         if with_predictions and step.predictions:
-            arguments[names["predictions"]] = [
-                {"outcome": prediction.outcome, "plan": prediction.plan} for prediction in step.predictions
-            ]
+            arguments[names["predictions"]] = [asdict(prediction) for prediction in step.predictions]
         return arguments
 
 
@@ -239,27 +243,9 @@ def _record_extras(extras: dict[str, Any], step: Step) -> None:
     if thought not in step.thought:
         step.thought = f"{step.thought}\n{thought}".strip()
     if step.verdict is None:
-        step.verdict = sections.read_verdict(extras.get("matched_prediction"))
-    predictions = _read_predictions(extras.get("predictions"))
+        step.verdict = preact.read_verdict(extras.get("matched_prediction"))
+    predictions = preact.read_predictions_argument(extras.get("predictions"))
     step.predictions += [prediction for prediction in predictions if prediction not in step.predictions]
-
-
-def _read_predictions(written: Any) -> list[Prediction]:
-    """Predictions in any form that models write: a list, a single one, JSON inside a string, or prose."""
-    if isinstance(written, str):
-        try:
-            written = jsontext.loads(written)
-        except ValueError:
-            return sections.read_predictions(written)
-    if not isinstance(written, list):
-        written = [written]
-    return [_read_prediction(item) for item in written if item]
-
-
-def _read_prediction(written: Any) -> Prediction:
-    if isinstance(written, dict):
-        return Prediction(str(written.get("outcome", "")), str(written.get("plan", "")))
-    return sections.read_prediction(str(written))
 
 
 def _unused(name: str, taken: set[str]) -> str:

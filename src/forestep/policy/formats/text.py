@@ -1,5 +1,6 @@
 """Tool calls written as text, which works with any model."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -8,18 +9,24 @@ from forestep.core.errors import Unusable
 from forestep.core.graph import Step, admissible_after
 from forestep.core.model import Message, Reply, Request
 from forestep.core.prompts import render, transcripts
+from forestep.core.text import without_thinking
+from forestep.policy import preact
 from forestep.policy.formats import grammar
 from forestep.policy.formats.dialogue import Dialogue, alternating, as_turns, is_transcript
-from forestep.policy.formats.grammar import StepForm
 from forestep.policy.memory import LearnedExample
-from forestep.policy.parsing.partial_replies import answer_in_text
+from forestep.policy.parsing import sections
 from forestep.policy.parsing.replies import CUT_OFF, read_reply
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
 
+# A last line that may yet turn out to be a label, and an ending that may yet turn out to be a reasoning tag.
+_UNDECIDED = re.compile(r"(\n(\*\*[^\n]*|[^\n:\uff1a]{0,30})|[<\[\u25c1][/|\w:>]{0,30})\Z")
+
 
 class TextDialogue(Dialogue):
+    """Steps as labelled lines. With `constrained`, each request carries a grammar that the model is held to."""
+
     def __init__(self, policy: Policy, setup: PromptSetup, *, constrained: bool = False) -> None:
         super().__init__(policy, setup)
         self.constrained = constrained
@@ -35,15 +42,20 @@ class TextDialogue(Dialogue):
             if commands:
                 messages.append(Message("user", render("policy/formats/prompts/admissible", commands=commands)))
         reply_grammar = grammar.for_step(self.policy, self.setup, path) if self.constrained else None
-        form = StepForm(self.policy, self.setup, path) if self.setup.tools else None
+        form = grammar.StepForm(self.policy, self.setup, path) if self.setup.tools else None
         return Request(alternating(messages), stop=("\nObservation:",), grammar=reply_grammar, form=form)
 
     @cached_property
     def _system(self) -> Message:
         notes = [example for example in self.setup.examples if not is_transcript(example)]
-        return Message(
-            "system", render("policy/formats/prompts/text", policy=self.policy, setup=self.setup, notes=notes)
+        prompt = render(
+            "policy/formats/prompts/text",
+            policy=self.policy,
+            setup=self.setup,
+            prediction_request=preact.ask_in_text(self.setup.rules.outcomes) if self.policy.predicts else "",
+            notes=notes,
         )
+        return Message("system", prompt)
 
     @cached_property
     def _examples(self) -> list[Message]:
@@ -62,7 +74,18 @@ class TextDialogue(Dialogue):
         return messages
 
     def read_partial(self, reply: Reply) -> Step | None:
-        return answer_in_text(reply.text)
+        """Read only a reply that starts with a label. Any other may be reasoning that the prompt opened."""
+        try:
+            text = _UNDECIDED.sub("", without_thinking(reply.text))
+            parts = [part for part in sections.split(text) if part.label or part.text]
+            labels = [part.label for part in parts]
+            if "answer" not in labels or not set(labels[: labels.index("answer")]) <= {"matched", "thought"}:
+                return None
+            later = parts[labels.index("answer") + 1 :]
+            step = read_reply(text[: later[0].start] if later else text, tools=())
+        except Unusable:
+            return None
+        return step if step.kind == "answer" else None
 
     def _read(self, reply: Reply) -> Step:
         try:
@@ -76,10 +99,10 @@ class TextDialogue(Dialogue):
         return step
 
     def step_messages(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
-        return _turn(step, with_predictions=with_predictions)
+        return _step_messages(step, with_predictions=with_predictions)
 
 
-def _turn(step: Step, *, with_predictions: bool) -> Iterator[Message]:
+def _step_messages(step: Step, *, with_predictions: bool) -> Iterator[Message]:
     yield Message("assistant", write(step, with_predictions=with_predictions))
     if step.calls:
         yield Message("user", "\n".join(f"Observation: {call.result}" for call in step.calls))
@@ -101,14 +124,14 @@ def example_turns(example: LearnedExample, policy: Policy) -> Iterator[Message]:
             continue
         thought = step.thought if policy.thinks else ""
         verdict = step.verdict if policy.predicts else None
-        yield from _turn(replace(step, thought=thought, verdict=verdict), with_predictions=policy.predicts)
+        yield from _step_messages(replace(step, thought=thought, verdict=verdict), with_predictions=policy.predicts)
 
 
 def write(step: Step, *, with_predictions: bool = False) -> str:
     """A step in the form that the model is asked to use."""
     lines = []
     if step.verdict is not None:
-        lines.append(f"Matched: {step.verdict or 'none'}")
+        lines.append(preact.write_verdict(step.verdict))
     if step.thought:
         lines.append(f"Thought: {step.thought}")
     for call in step.calls:
@@ -116,7 +139,14 @@ def write(step: Step, *, with_predictions: bool = False) -> str:
     if not step.calls:
         lines.append(f"Final Answer: {step.answer}")
     if with_predictions and step.predictions:
-        lines.append("Predictions:")
-        for number, prediction in enumerate(step.predictions, 1):
-            lines.append(f"{number}. {prediction}")
+        lines.append(preact.write_predictions(step.predictions))
     return "\n".join(lines)
+
+
+def lead_in(step: Step) -> str:
+    """Return what a reply says before its action. The likelihood of an action is taken given this."""
+    return write(step).removesuffix(write(replace(step, thought="", verdict=None)))
+
+
+def action_text(step: Step) -> str:
+    return "\n".join(map(str, step.calls))

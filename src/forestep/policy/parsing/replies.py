@@ -12,7 +12,8 @@ from forestep.core.graph import Call, Prediction, Step
 from forestep.core.model import ToolSpec
 from forestep.core.text import without_thinking
 from forestep.policy.parsing.calls import checked_call, find_tool, read_call
-from forestep.policy.parsing.sections import Section, read_predictions, read_verdict, split
+from forestep.policy.parsing.sections import Section, split
+from forestep.policy.preact import read_predictions, read_verdict
 
 CUT_OFF = "The reply was cut off before its end, so nothing ran. Write a shorter one."
 

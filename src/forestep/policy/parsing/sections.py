@@ -1,10 +1,9 @@
-"""Splitting a reply at its labels (`Thought:`, `**Action 2:**`), and reading the parts that PreAct adds."""
+"""Splitting a reply at its labels (`Thought:`, `**Action 2:**`)."""
 
 import re
 from typing import NamedTuple
 
 from forestep.core import jsontext
-from forestep.core.graph import Prediction
 
 _LABEL = re.compile(
     r"""^[ \t]*(?:\#+[ \t]*|[->][ \t]+)?(?P<emphasis>[*_]{0,3})
@@ -22,8 +21,6 @@ _LABEL = re.compile(
 _LABELS = [name for name in _LABEL.groupindex if name != "emphasis"]
 _OPENS_ARGUMENTS = re.compile(r"""\s*+(?:[\w.-]+[ ]?(?=\())?(?=\(?\s*\{|\(\s*(\w+\s*=\s*)?["'])""")
 _FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
-_ITEM = re.compile(r"^[ \t]*(?:\d+[.)]|[-*])[ \t]+", re.MULTILINE)
-_PLAN_BEGINS = [re.compile(mark) for mark in (r"\s*(?:->|=>|\u2192)\s*", r",? then ", r"(?::|\.|;)\s+", r",\s+")]
 
 
 class Section(NamedTuple):
@@ -68,27 +65,3 @@ def _end_of_arguments(reply: str, start: int) -> int:
         return opening.end() + len(jsontext.bracketed(reply[opening.end() :]))
     except ValueError:
         return start
-
-
-def read_predictions(text: str) -> list[Prediction]:
-    items = _ITEM.split(text)[1:] or text.splitlines()
-    return [read_prediction(item.partition("\n\n")[0]) for item in items if item.strip()]
-
-
-def read_prediction(item: str) -> Prediction:
-    """Split "If OUTCOME -> PLAN" at the clearest mark that it has."""
-    item = re.sub(r"^[Ii]f |\.$", "", " ".join(item.split()))
-    for mark in _PLAN_BEGINS:
-        if found := mark.search(item):
-            return Prediction(item[: found.start()], item[found.end() :])
-    return Prediction(item, "")
-
-
-def read_verdict(said: object) -> int | None:
-    """The number of the prediction that came true, 0 for none, or `None` if that was not said."""
-    if said is None:
-        return None
-    found = re.search(r"\b(?:(\d{1,3})|none|neither|no)\b", str(said), re.IGNORECASE)
-    if found is None:
-        return None
-    return int(found[1] or 0)
