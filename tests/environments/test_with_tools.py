@@ -2,7 +2,7 @@
 
 import pytest
 
-from forestep import Agent, Call, ScriptedModel, UsageError, evaluate_sync, tool
+from forestep import Agent, Call, ScriptedModel, Search, UsageError, evaluate_sync, tool
 from tests.support import orders
 from tests.support.orders import making, refunds_of
 from tests.support.scripts import Corridor
@@ -66,3 +66,26 @@ def test_a_tool_may_not_take_the_name_of_an_action():
     agent = Agent(ScriptedModel([]), [tool(hint, name="command")], environment=Corridor)
     with pytest.raises(UsageError, match="both called command"):
         agent.run_sync("Go.")
+
+
+def test_the_replay_for_a_scorer_moves_the_world_again_and_repeats_no_tools_write():
+    class Restarting(Search):
+        name = "restarting"
+
+        async def search(self, episode):
+            await episode.rollout(episode.root)
+            await episode.restart(episode.root)
+
+    def score(environment):
+        return environment.place == 2
+
+    @tool
+    def refund(order: int) -> str:
+        refunded.append(order)
+        return "Done."
+
+    refunded = []
+    agent = Agent(making(REFUND, RIGHT, RIGHT), [refund], ["act", Restarting()], environment=Corridor)
+    (episode,) = evaluate_sync(agent, [{"question": "Go."}], scorer=score, allow_writes=True).episodes
+    assert episode.score == 1
+    assert refunded == [1]
