@@ -64,7 +64,7 @@ def train(label, make, schedule, **shape):
             )
             at_once = 4 if kind == "tokens" else schedule.batch_size
             trainer.train(out, at_once=at_once, save_every=schedule.steps, report=lambda entry: None)
-            print(out.name, trainer.losses[-1], flush=True)
+            print(out.name, trainer.record.losses[-1], flush=True)
         folders.append(out)
     return folders
 

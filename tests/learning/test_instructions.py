@@ -14,9 +14,9 @@ from forestep.core.graph import Call
 from forestep.core.model import Reply
 from forestep.core.task import Task
 from forestep.core.text import digest
-from forestep.learning.instructions import Instructions
+from forestep.learning.instructions.method import Instructions
+from forestep.learning.instructions.writer import MATERIAL_CHARACTERS
 from forestep.learning.method import Experience, Training
-from forestep.learning.rewriting.writer import MATERIAL_CHARACTERS
 from forestep.runs.records import Outcome
 
 TASKS = [Task(str(number), f"What does parcel {number} weigh?", f"{number}71") for number in range(10, 22)]
@@ -277,7 +277,7 @@ async def test_most_calls_is_reached_but_not_passed():
 
 @pytest.fixture
 def gepa_ended(monkeypatch):
-    from forestep.learning.rewriting import evolution
+    from forestep.learning.instructions import evolution
 
     ended = threading.Event()
     optimize = evolution.optimize
@@ -333,7 +333,7 @@ async def test_gepa_prints_logs_and_writes_nothing(capfd, caplog, tmp_path, monk
 
 
 def test_gepa_is_imported_only_when_it_is_needed():
-    code = "import sys, forestep.learning.instructions; sys.exit('gepa' in sys.modules)"
+    code = "import sys, forestep.learning.instructions.method; sys.exit('gepa' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

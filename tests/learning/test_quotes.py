@@ -2,7 +2,7 @@ import pytest
 
 from forestep.core.graph import Call
 from forestep.core.task import Task
-from forestep.learning.rewriting.quotes import QuoteFinder
+from forestep.learning.instructions.quotes import QuoteFinder
 
 POLICY = "Refunds over 250 dollars need a manager. Give the reason: damaged in transit, or other."
 

@@ -1,1 +1,1 @@
-"""Making a better agent: one package a method."""
+"""Making a better agent: the `loop` behind `improve`, and its methods `examples`, `instructions` and `weights`."""

@@ -14,8 +14,8 @@ MOST_BROKEN = 0.1
 
 
 @dataclass(frozen=True)
-class Decision:
-    """The figures are those of the test tasks."""
+class AdoptionDecision:
+    """Whether a candidate is adopted and why, with its figures on the test tasks."""
 
     adopted: bool
     reason: str
@@ -23,7 +23,7 @@ class Decision:
     after: float
     test_tasks: int
     interval: tuple[float, float]
-    """95%, for `after` minus `before`."""
+    """The 95% interval of `after` minus `before`."""
     p_value: float
     """Corrected for every candidate that has been tried on these test tasks."""
     fixed: list[str]
@@ -34,8 +34,8 @@ class Decision:
     """About how many test tasks would show the gain, or a gain of 10 points if there is none. `None` if settled."""
 
 
-def decide(original: Sequence[Outcome], candidate: Sequence[Outcome], candidates_tested: int) -> Decision:
-    """Each side has one scored episode for each task, in the same order."""
+def decide(original: Sequence[Outcome], candidate: Sequence[Outcome], candidates_tested: int) -> AdoptionDecision:
+    """Compare a candidate with the original. Each has one scored episode for each task, in the same order."""
     before = scores(original)
     after = scores(candidate)
     test = statistics.paired(after, before)
@@ -57,7 +57,7 @@ def decide(original: Sequence[Outcome], candidate: Sequence[Outcome], candidates
         reason = f"there is no gain, though it would take about {tasks_needed:,} test tasks to show one of 10 points"
 
     gaps = {outcome.task: new - old for outcome, old, new in zip(original, before, after, strict=True)}
-    return Decision(
+    return AdoptionDecision(
         adopted=adopted,
         reason=reason,
         before=fmean(before),
@@ -86,14 +86,17 @@ def total_usage(outcomes: Sequence[Outcome]) -> Usage:
 
 
 def _is_equal(before: Sequence[float], after: Sequence[float]) -> bool:
-    """Two agents that fail everything are not worth telling apart by cost."""
+    """Whether the candidate is shown to score as well. Two agents that fail everything do not count as equal."""
     losses = [max(0.0, old - new) for old, new in zip(before, after, strict=True)]
     _, most_lost = statistics.interval(losses)
     return any(after) and sum(after) >= sum(before) and most_lost < MOST_BROKEN
 
 
 def _clear_saving(original: Sequence[Outcome], candidate: Sequence[Outcome]) -> float | None:
-    """The share of the cost that the candidate saves, if that is large and no luck. In dollars where there are any."""
+    """Return the share of the cost that the candidate saves, or None unless it is large and no luck.
+
+    The cost is in dollars if both have a price, and else in tokens.
+    """
     in_dollars = total_usage(original).dollars and total_usage(candidate).dollars
     before = _costs(original, in_dollars=bool(in_dollars))
     after = _costs(candidate, in_dollars=bool(in_dollars))

@@ -61,7 +61,7 @@ class Examples(Method):
 
 
 def _shortest_successes(training: Training) -> dict[str, LearnedExample]:
-    """One for each task that was solved, by its id."""
+    """Return the shortest example of each task that was solved, by the task's id."""
     spec = training.resolved
     read_only = {tool.name for tool in spec.all_tools() if tool.read_only}
     restarts = spec.environment is not None and spec.environment.kind.resettable
@@ -80,7 +80,10 @@ def _shortest_successes(training: Training) -> dict[str, LearnedExample]:
 
 
 def _last_trial(path: Sequence[Step], *, restarts: bool) -> list[Step]:
-    """Without unusable replies. Unless the world `restarts`, a critique takes back the answer and not the work."""
+    """Return the steps of a path's last trial, without unusable replies.
+
+    Unless the world `restarts`, a critique takes back the answer and not the work.
+    """
     steps: list[Step] = []
     for step in path:
         if step.kind == "reflection" and step.notice:
@@ -94,7 +97,7 @@ def _last_trial(path: Sequence[Step], *, restarts: bool) -> list[Step]:
 
 
 def _without_dead_ends(steps: list[Step], read_only: Collection[str]) -> list[Step]:
-    """A failed step stays only if the next one puts it right. `read_only` names the tools whose repeats do nothing."""
+    """Drop each failed step that the next does not put right, and each repeated call of a `read_only` tool."""
     kept: list[Step] = []
     for step, following in zip_longest(steps, steps[1:]):
         if _failed(step) and following and not _corrects(following, step):
@@ -110,7 +113,7 @@ def _failed(step: Step) -> bool:
 
 
 def _corrects(step: Step, failure: Step) -> bool:
-    """Whether it gets the same tool to work by asking in another way."""
+    """Whether `step` gets the tool of `failure` to work by asking in another way."""
     tools = {call.tool for call in failure.calls}
     tried = {call.key for call in failure.calls}
     return any(call.tool in tools and call.key not in tried and not call.failed for call in step.calls)
@@ -124,7 +127,7 @@ def _rereads(step: Step, previous: Step, read_only: Collection[str]) -> bool:
 
 
 def _as_shown(steps: list[Step]) -> list[Step]:
-    """Copies that hold only what a prompt shows: no rewards, and nothing that a scorer or verifier said."""
+    """Copy the steps with only what a prompt shows: no rewards, and nothing that a scorer or verifier said."""
     shown = []
     verdict = None
     for step in steps:

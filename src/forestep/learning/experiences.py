@@ -13,14 +13,16 @@ from forestep.runs.records import Outcome
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingData:
+    """The episodes that methods learn from, with what they were told that a shipped agent would not know."""
+
     experiences: Sequence[Experience]
     privileges: Sequence[str]
     source: str
     """What they are and where they came from, for the user."""
 
     @classmethod
-    def of(cls, experiences: Sequence[Experience], privileges: Sequence[str], origin: str) -> "Lessons":
+    def of(cls, experiences: Sequence[Experience], privileges: Sequence[str], origin: str) -> "TrainingData":
         successes = sum(experience.succeeded for experience in experiences)
         source = f"{len(experiences):,} training episodes {origin}, of which {successes:,} succeeded"
         return cls(experiences, privileges, source)
@@ -31,14 +33,14 @@ class Lessons:
 
 
 def read_experiences(folder: Path, outcomes: Sequence[Outcome], tasks: Sequence[Task]) -> list[Experience]:
-    """These episodes of the run in `folder`, whose tasks are among `tasks`."""
+    """Read these episodes from the run in `folder`. Their tasks must be among `tasks`."""
     by_id = {task.id: task for task in tasks}
     with RunReader(folder) as run:
         return [_experience(run, outcome, by_id[outcome.task]) for outcome in outcomes]
 
 
-def reuse_run(folder: Path, training: Sequence[Task], splitter: Splitter) -> Lessons:
-    """An earlier run's episodes of the training tasks and no others, with the privileges that they had."""
+def reuse_run(folder: Path, training: Sequence[Task], splitter: Splitter) -> TrainingData:
+    """Read an earlier run's episodes of the training tasks, and no others, with the privileges that they had."""
     by_content = {splitter.content(task): task for task in training}
     experiences = []
     with RunReader(folder) as run:
@@ -58,7 +60,7 @@ def reuse_run(folder: Path, training: Sequence[Task], splitter: Splitter) -> Les
     for variant in variants:
         if variant.key in used:
             privileges += variant.strategy.privileges
-    return Lessons.of(experiences, list(dict.fromkeys(privileges)), f"from the run {folder.name}")
+    return TrainingData.of(experiences, list(dict.fromkeys(privileges)), f"from the run {folder.name}")
 
 
 def _experience(run: RunReader, outcome: Outcome, task: Task) -> Experience:

@@ -15,9 +15,8 @@ from forestep.core.model import Model
 from forestep.evaluation.suites import Tasks, names_benchmark, open_suite
 from forestep.evaluation.workers import RunOptions
 from forestep.learning.improvement import Improvement
-from forestep.learning.loop import Loop
-from forestep.learning.methods import choose_methods
-from forestep.learning.plan import Plan, Recipe, load_teacher
+from forestep.learning.loop import ImprovementLoop
+from forestep.learning.plan import ImprovementPlan, Recipe, choose_methods, load_teacher
 from forestep.learning.stages import Display
 from forestep.models import load_model
 from forestep.runs.writer import Budget
@@ -97,9 +96,9 @@ async def improve(
         return open_suite(named, Path(data) if data else None, split, agent.settings.seed, environment_options)
 
     suite, test_suite = await in_thread(open_suites, open_tasks, tasks, split, test)
-    plan = Plan(agent, suite, test_suite, Path(out), recipe)
+    plan = ImprovementPlan(agent, suite, test_suite, Path(out), recipe)
     options = RunOptions(concurrency, Budget(token_budget, max_cost), ray)
-    return await Loop(plan, options, Display(on_progress) if on_progress else Display()).run()
+    return await ImprovementLoop(plan, options, Display(on_progress) if on_progress else Display()).run()
 
 
 improve_sync = blocking(improve)
@@ -108,7 +107,7 @@ improve_sync = blocking(improve)
 def open_suites(
     open_tasks: Callable[[Any, str | None], Suite], tasks: Tasks, split: str | None, test: Tasks | None
 ) -> tuple[Suite, Suite | None]:
-    """The tasks to learn from, and the test tasks if they are named. `open_tasks` takes tasks and a split."""
+    """Open the tasks to learn from, and the test tasks if they are named. `open_tasks` takes tasks and a split."""
     if not names_benchmark(tasks):
         return open_tasks(tasks, split), None if test is None else open_tasks(test, None)
     splits = benchmark_named(str(tasks)).splits

@@ -11,18 +11,20 @@ from forestep.agent_file.saving import FILE_NAME
 from forestep.core.errors import UsageError
 from forestep.core.text import scrub
 from forestep.core.usage import Usage
-from forestep.learning.adoption import Decision
+from forestep.learning.adoption import AdoptionDecision
 
 FORMAT = 1
 SUMMARY_NAME = "improve.json"
 
 
 @dataclass(frozen=True)
-class Improvement(Decision):
+class Improvement(AdoptionDecision):
+    """The result of `improve`: the agent to ship, and the evidence for it."""
+
     agent: Agent[Any] = field(repr=False)
-    """The one to ship: the chosen candidate if it was adopted, and else the original."""
+    """The agent to ship: the chosen candidate if it was adopted, and else the original."""
     file: Path
-    """The same agent's file."""
+    """The agent file that `agent` is saved in."""
     method: str | None
     """The candidate that did best on the validation tasks, if any method made one."""
     changes: Sequence[str]
@@ -33,13 +35,13 @@ class Improvement(Decision):
     validation: Mapping[str, float]
     """The score of the original and of each candidate."""
     teacher_score: float | None
-    """A scripted teacher's own, on the test tasks."""
+    """A scripted teacher's own score on the test tasks."""
     usage: Usage
-    """Of the whole process, over all its restarts."""
+    """What the whole process used, over all its restarts."""
     test_run: Path
 
     def to_dict(self) -> dict[str, Any]:
-        """As `forestep improve --json` prints it."""
+        """Return the result as `forestep improve --json` prints it."""
         fields = {name: value for name, value in vars(self).items() if name != "file"}
         for name in ("usage", "usage_before", "usage_after"):
             fields[name] = asdict(fields[name])
@@ -59,7 +61,7 @@ def check_folder(folder: Path, agent: Agent[Any]) -> None:
 
 
 def save_summary(folder: Path, improvement: Improvement | None) -> None:
-    """Without an `improvement`, only mark the folder as ours."""
+    """Write `improve.json`. Without an `improvement`, only mark the folder as one that `improve` may write in."""
     summary: dict[str, Any] = {"format": FORMAT}
     if improvement:
         places = {"agent": FILE_NAME, "test_run": improvement.test_run.relative_to(folder).as_posix()}

@@ -1,7 +1,8 @@
 """The loop: gather episodes, build candidates, choose one on validation, and test it once against the original."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +10,17 @@ from forestep.agent.resolve import require_prices
 from forestep.agent_file.saving import save_agent
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import UsageError
+from forestep.core.model import Reply, Request
+from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.evaluation.variants import Variant
 from forestep.evaluation.workers import RunOptions
-from forestep.learning.adoption import Decision, decide, mean_score, total_usage
-from forestep.learning.experiences import Lessons, read_experiences
+from forestep.learning.adoption import AdoptionDecision, decide, mean_score, total_usage
+from forestep.learning.experiences import TrainingData, read_experiences
 from forestep.learning.improvement import Improvement, save_summary
-from forestep.learning.method import Candidate, Method, Training
-from forestep.learning.plan import ORIGINAL, Plan
-from forestep.learning.stages import Display, Stages
-from forestep.learning.trials import StoredTraining
+from forestep.learning.method import Candidate, Experience, Method, Training
+from forestep.learning.plan import ORIGINAL, ImprovementPlan
+from forestep.learning.stages import Display, Stage, Stages
 from forestep.learning.weights.export import export_chats
 from forestep.report.wording import counted
 from forestep.runs.identity import as_stored
@@ -28,8 +30,10 @@ from forestep.runs.records import Outcome
 LEARNED_FOLDER = "learned"
 
 
-class Loop:
-    def __init__(self, plan: Plan, options: RunOptions, display: Display) -> None:
+class ImprovementLoop:
+    """Carries out a plan. All its state is in stored runs, so running it again resumes it."""
+
+    def __init__(self, plan: ImprovementPlan, options: RunOptions, display: Display) -> None:
         if options.budget.dollars:
             require_prices([plan.agent.model, plan.recipe.teacher_model])
         self.plan = plan
@@ -41,10 +45,10 @@ class Loop:
         save_summary(plan.out, None)
         self.display.say(f"There are {plan.splits}.")
 
-        lessons = await self._gather()
+        data = await self._gather()
         if plan.recipe.export:
-            await self._export(lessons, plan.recipe.export)
-        candidates = await self._propose(lessons)
+            await self._export(data, plan.recipe.export)
+        candidates = await self._propose(data)
         chosen, validation = await self._choose(candidates)
         decision = await self._test(chosen)
         teacher_score = await self._score_teacher()
@@ -58,8 +62,8 @@ class Loop:
             file=await in_thread(lambda: save_agent(agent, plan.out, portable=True)),
             method=chosen.name if chosen else None,
             changes=chosen.changes if chosen else [],
-            learned_from=lessons.source,
-            privileges=lessons.privileges,
+            learned_from=data.source,
+            privileges=data.privileges,
             validation=validation,
             teacher_score=teacher_score,
             usage=self.stages.usage,
@@ -68,20 +72,21 @@ class Loop:
         save_summary(plan.out, improvement)
         return improvement
 
-    async def _gather(self) -> Lessons:
+    async def _gather(self) -> TrainingData:
+        """Return the episodes to learn from: an earlier run's, new ones, or none if no method needs any."""
         plan = self.plan
         if not plan.recipe.needs_successes:
-            return plan.reused or Lessons([], [], "its own trials on the training tasks")
-        lessons = plan.reused or await self._explore()
-        if lessons.has_successes:
-            return lessons
-        problem = _explain_no_success(lessons)
+            return plan.reused or TrainingData([], [], "its own trials on the training tasks")
+        data = plan.reused or await self._explore()
+        if data.has_successes:
+            return data
+        problem = _explain_no_success(data)
         if all(method.needs_successes for method in plan.recipe.methods):
             raise UsageError(problem)
         self.display.say(problem)
-        return lessons
+        return data
 
-    async def _explore(self) -> Lessons:
+    async def _explore(self) -> TrainingData:
         plan = self.plan
         self.display.say("Running the training tasks.")
         (outcomes,) = await self.stages.run("training", plan.exploration, self.display)
@@ -91,28 +96,28 @@ class Loop:
             player = teacher.name
         elif plan.recipe.teacher:
             player = "the gold teacher"
-        return Lessons.of(experiences, plan.explorers_privileges, f"played by {player}")
+        return TrainingData.of(experiences, plan.explorers_privileges, f"played by {player}")
 
-    async def _export(self, lessons: Lessons, file: Path) -> None:
-        chats = await in_thread(export_chats, self._training(lessons, self.plan.out), file)
+    async def _export(self, data: TrainingData, file: Path) -> None:
+        chats = await in_thread(export_chats, self._training(data, self.plan.out), file)
         self.display.say(f"Wrote {counted(chats, 'chat')} to {file}.")
 
-    async def _propose(self, lessons: Lessons) -> list[Candidate]:
+    async def _propose(self, data: TrainingData) -> list[Candidate]:
         candidates = []
         for method in self.plan.recipe.methods:
-            if method.needs_successes and not lessons.has_successes:
+            if method.needs_successes and not data.has_successes:
                 continue
             self.display.say(f"Learning {method.name}.")
-            folder = self._folder_of(method, lessons)
+            folder = self._folder_of(method, data)
             folder.mkdir(parents=True, exist_ok=True)
             is_only_one = [other.name for other in self.plan.recipe.methods].count(method.name) == 1
-            for candidate in await method.propose(self._training(lessons, folder)):
+            for candidate in await method.propose(self._training(data, folder)):
                 name = candidate.name if is_only_one else method.spelled(method.model_fields_set)
                 candidates.append(replace(candidate, name=name))
         return candidates
 
     async def _choose(self, candidates: Sequence[Candidate]) -> tuple[Candidate | None, dict[str, float]]:
-        """The best candidate on the validation tasks, the cheaper of equals, and the score of each."""
+        """Return the best candidate on the validation tasks (the cheaper of equals), and every score by name."""
         if not candidates:
             return None, {}
         self.display.say("Choosing on the validation tasks.")
@@ -136,7 +141,7 @@ class Loop:
         names = [ORIGINAL, *(candidate.name for candidate in candidates)]
         return dict(zip(names, outcomes, strict=True))
 
-    async def _test(self, chosen: Candidate | None) -> Decision:
+    async def _test(self, chosen: Candidate | None) -> AdoptionDecision:
         self.display.say("Running the test tasks.")
         if chosen is None:
             (before,) = await self.stages.run("test", self.plan.original_on_test, self.display)
@@ -157,14 +162,14 @@ class Loop:
     def _variant(self, candidate: Candidate) -> Variant:
         return Variant(self.plan.agent.replace(**candidate.options), name=candidate.name)
 
-    def _training(self, lessons: Lessons, folder: Path) -> Training:
+    def _training(self, data: TrainingData, folder: Path) -> Training:
         plan = self.plan
-        return StoredTraining(
+        return _StoredTraining(
             agent=plan.agent,
             resolved=plan.resolved,
             suite=replace(plan.suite, tasks=plan.splits.training),
-            experiences=lessons.experiences,
-            privileges=lessons.privileges,
+            experiences=data.experiences,
+            privileges=data.privileges,
             teacher=plan.recipe.teacher_model,
             folder=folder,
             plan=plan,
@@ -172,17 +177,17 @@ class Loop:
             display=self.display,
         )
 
-    def _folder_of(self, method: Method, lessons: Lessons) -> Path:
-        """Named after all that goes into it, so that nothing learned from something else is found there."""
+    def _folder_of(self, method: Method, data: TrainingData) -> Path:
+        """Return a folder named after all that goes into the method, so that it finds only its own work there."""
         identity = self.plan.identity
         # An episode's id says which task and variant it is, and its duration which run of them.
-        episodes = [(experience.outcome.id, experience.outcome.seconds) for experience in lessons.experiences]
+        episodes = [(experience.outcome.id, experience.outcome.seconds) for experience in data.experiences]
         inputs = digest(str(method), identity.strategy.name, as_stored(identity.setup), episodes)
         return self.plan.out / LEARNED_FOLDER / f"{method.name}-{inputs[:8]}"
 
 
-def _explain_no_success(lessons: Lessons) -> str:
-    outcomes = [experience.outcome for experience in lessons.experiences]
+def _explain_no_success(data: TrainingData) -> str:
+    outcomes = [experience.outcome for experience in data.experiences]
     problem = f"None of the {len(outcomes):,} training episodes succeeded, so there are none to learn from."
     if all(outcome.is_error for outcome in outcomes):
         return f"{problem} All ended in an error. The last said: {outcomes[-1].error}"
@@ -193,7 +198,7 @@ def _explain_no_success(lessons: Lessons) -> str:
 
 
 def _combined(candidates: Sequence[Candidate]) -> Candidate | None:
-    """Those that change different things, as one. A tuned model is shown no instructions or examples."""
+    """Merge the candidates that change different options. A tuned one stays out, as its prompt is compact."""
     parts = []
     options: dict[str, Any] = {}
     changes: list[str] = []
@@ -203,3 +208,33 @@ def _combined(candidates: Sequence[Candidate]) -> Candidate | None:
             options |= candidate.options
             changes += candidate.changes
     return Candidate("+".join(parts), options, changes) if len(parts) > 1 else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _StoredTraining(Training):
+    """Stores a method's own episodes and calls among the loop's stages, and pays for them from its budget."""
+
+    plan: ImprovementPlan
+    stages: Stages
+    display: Display
+    call_numbers: Iterator[int] = field(default_factory=count)
+
+    async def try_out(self, options: Mapping[str, Any], tasks: Sequence[Task]) -> list[Experience]:
+        stage: Stage = "trials"
+        variant = Variant(self.agent.replace(**options), name="trial")
+        if self._changes_nothing(options) and not self.teacher:  # Those episodes may be there already.
+            stage = "training"
+            variant = self.plan.original
+        (outcomes,) = await self.stages.run(stage, self.plan.evaluation([variant], tasks), Display())
+        experiences = read_experiences(self.stages.folder(stage), outcomes, self.suite.tasks)
+        by_task = {experience.task.id: experience for experience in experiences}
+        return [by_task[task.id] for task in tasks]
+
+    async def ask(self, request: Request) -> Reply:
+        return await self.stages.ask(self.teacher or self.agent.model, request, next(self.call_numbers))
+
+    def report(self, progress: str) -> None:
+        self.display.say(progress)
+
+    def _changes_nothing(self, options: Mapping[str, Any]) -> bool:
+        return all((value or None) == (getattr(self.agent.settings, name) or None) for name, value in options.items())

@@ -54,7 +54,7 @@ class Training(ABC):
     """What the experiences were told that a shipped agent would not know. Whatever is learned must carry these."""
     teacher: Model | None
     folder: Path
-    """The method's own. A resumed run finds there what it had saved."""
+    """The method's own folder, where a resumed run finds what it had saved."""
 
     @abstractmethod
     async def try_out(self, options: Mapping[str, Any], tasks: Sequence[Task]) -> list[Experience]:
@@ -70,19 +70,20 @@ class Training(ABC):
 
 
 class Method(Configurable):
-    """Its options are written as a strategy's are: `weights:epochs=2`."""
+    """A way to improve an agent. Its options are written as a strategy's are: `weights:epochs=2`."""
 
     def check(self, agent: Agent[Any]) -> None:
         """Raise `UsageError` if it cannot improve this agent. This comes before anything is spent."""
 
     def most_calls(self, calls_per_episode: int) -> int:
-        """The most model calls that `propose` makes, for `--dry-run`."""
+        """Return the most model calls that `propose` makes, for `--dry-run`."""
         return 0
 
     @property
     def needs_successes(self) -> bool:
+        """Whether it learns from successful episodes, so that the training tasks must be played first."""
         return True
 
     @abstractmethod
     async def propose(self, training: Training) -> list[Candidate]:
-        """Given the same training, it gives the same candidates and repeats no work."""
+        """Return candidates. Given the same training again, it must return the same ones and repeat no work."""

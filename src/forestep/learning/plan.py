@@ -1,4 +1,4 @@
-"""What one `improve` will run: which agents on which tasks, and at most at what cost."""
+"""What one `improve` will run: which methods, which agents on which tasks, and at most at what cost."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 from forestep.agent.agent import Agent
 from forestep.agent.resolve import ResolvedAgent
-from forestep.agent.strategy import StrategyLike
+from forestep.agent.strategy import StrategyLike, parse_part, split
 from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError, require_positive
 from forestep.core.model import Model
@@ -17,13 +17,17 @@ from forestep.core.usage import Usage
 from forestep.evaluation.estimates import Estimate
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.variants import Variant, prepare
+from forestep.learning.examples import Examples
 from forestep.learning.experiences import reuse_run
 from forestep.learning.improvement import check_folder
+from forestep.learning.instructions.method import Instructions
 from forestep.learning.method import Method
 from forestep.learning.splits import Splitter
 from forestep.learning.stages import Stage, stage_folder
 from forestep.learning.teacher import gold_label, gold_strategy
+from forestep.learning.weights.method import Weights
 from forestep.models import load_model
+from forestep.models.local import LocalModel
 from forestep.runs.variants import AgentIdentity
 
 log = logging.getLogger("forestep")
@@ -32,6 +36,39 @@ ORIGINAL = "original"
 EXPLORING_TEMPERATURE = 0.7
 _FEW_TEST_TASKS = 30
 _TEACHERS_CALL = Usage(calls=1, input_tokens=3000, output_tokens=300)
+
+METHODS: dict[str, type[Method]] = {method.name: method for method in (Examples, Instructions, Weights)}
+DEFAULT_METHODS = "examples,instructions"
+"""The methods that work on any model."""
+
+
+def choose_methods(written: str | Sequence[str] | None, agent: Agent[Any], *, exports: bool) -> list[Method]:
+    """Parse `--methods`, such as `examples,weights:epochs=2`. With `exports`, the default is none.
+
+    Each is checked against the agent, so that one which cannot improve it is refused before anything is spent.
+    """
+    if written is None:
+        if exports:
+            return []
+        written = DEFAULT_METHODS
+    methods = _parse_methods(written if isinstance(written, str) else ",".join(written))
+    if exports and not isinstance(agent.model, LocalModel):  # Its provider does the tuning.
+        methods = [method for method in methods if not isinstance(method, Weights)]
+    for method in methods:
+        method.check(agent)
+    return methods
+
+
+def _parse_methods(written: str) -> list[Method]:
+    methods = []
+    for text in split(written, ","):
+        name = split(text, ":")[0].lower()
+        if name not in METHODS:
+            raise UsageError(f"There is no method called {name!r}. Choose from {', '.join(METHODS)}.")
+        methods.append(parse_part(METHODS[name], text))
+    if len(set(methods)) < len(methods):
+        raise UsageError("Give each method only once.")
+    return methods
 
 
 def load_teacher(teacher: str | Model | None) -> Model | Literal["gold"] | None:
@@ -80,8 +117,11 @@ class Recipe:
         return bool(self.export) or any(method.needs_successes for method in self.methods)
 
 
-class Plan:
-    """Making one checks everything that can be checked without calling a model. `test` replaces held-out tasks."""
+class ImprovementPlan:
+    """The splits and evaluations of one `improve`. Making it checks all that can be checked without a model.
+
+    With a `test` suite, no task of `suite` is kept back for testing.
+    """
 
     def __init__(self, agent: Agent[Any], suite: Suite, test: Suite | None, out: Path, recipe: Recipe) -> None:
         check_folder(out, agent)
@@ -111,22 +151,22 @@ class Plan:
 
     @property
     def explorers_privileges(self) -> Sequence[str]:
+        """What the player of the training tasks is told that a shipped agent would not know."""
         if self.recipe.teacher == "gold":
             return [gold_label(self.suite)]
         _, identity = self._prepare(self.explorer)
-        strategy = identity.strategy
-        return list(strategy.privileges)
+        return list(identity.strategy.privileges)
 
     @property
     def has_fair_teacher(self) -> bool:
-        """A scripted teacher that is not told the solutions, so that its own score means something."""
+        """Whether the teacher is scripted and is not told the solutions, so that its own score means something."""
         if self.recipe.teacher != "gold":
             return False
         _, identity = self._prepare(self.explorer)
         return not identity.strategy.oracle
 
     def estimate(self) -> list[Estimate]:
-        """What is still to run. Candidates do not exist yet, so each counts as the original does, and in full."""
+        """Estimate what is still to run. Candidates do not exist yet, so each counts as the original, in full."""
         estimates = []
         if self.recipe.needs_successes and not self.reused:
             estimates.append(self._estimate("training", self.exploration))
@@ -147,7 +187,7 @@ class Plan:
         return replace(estimate, name=f"{stage}, {estimate.name}")
 
     def _estimate_method(self, method: Method, usual: Estimate) -> Estimate:
-        """Its calls are priced as the dearer of the agent's and the teacher's."""
+        """Estimate a method's own calls, each priced as the dearer of the agent's and the teacher's."""
         calls = method.most_calls(usual.most_calls // usual.episodes)
         teacher = self.recipe.teacher_model
         teachers_price = teacher.price(_TEACHERS_CALL) if teacher else 0.0
@@ -172,7 +212,7 @@ class Plan:
         return prepare(variant, self.suite, allow_writes=self.recipe.allow_writes)
 
     def _choose_explorer(self) -> Variant:
-        """Who plays the training tasks."""
+        """Return the variant that plays the training tasks."""
         recipe = self.recipe
         if recipe.teacher == "gold":
             strategy = gold_strategy(self.suite, self.resolved.strategy.policy)

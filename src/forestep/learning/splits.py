@@ -31,12 +31,12 @@ class Splits:
 
 @dataclass(frozen=True)
 class Splitter:
-    """A task's split follows from its content alone, so it stays put when others are added or reordered."""
+    """Deals tasks into splits by their content alone, so that a task stays put when others are added or reordered."""
 
     on_benchmark: bool
-    """A benchmark's tasks may share their words and differ in their world, as household's do."""
+    """Whether ids count, since a benchmark's tasks may share their words and differ in their world."""
     reads_columns: bool
-    """The agent's environment or tools are built from a task's other columns."""
+    """Whether the agent's environment or tools are built from a task's other columns."""
 
     @classmethod
     def of(cls, agent: ResolvedAgent, suite: Suite) -> "Splitter":
@@ -47,7 +47,7 @@ class Splitter:
         return cls(on_benchmark, reads_columns=agent.environment is not None or tools_take_task)
 
     def content(self, task: Task) -> str:
-        """Equal for a task and its repeat, whatever their case, spacing and punctuation."""
+        """Return a digest that is equal for a task and its repeat, whatever their case, spacing and punctuation."""
         words = _PUNCTUATION.sub("", task.question.casefold()).split()
         if self.on_benchmark:
             return digest(words, task.id)
@@ -58,7 +58,7 @@ class Splitter:
     def split(
         self, tasks: Sequence[Task], test: Suite | None, max_validation: int | None, max_test: int | None
     ) -> Splits:
-        """With a `test` suite, none of `tasks` is kept back for testing."""
+        """Split `tasks` three ways. With a `test` suite, none of them is kept back for testing."""
         held_out = []
         validation = []
         for task in tasks:
@@ -79,11 +79,11 @@ class Splitter:
         return splits
 
     def _place(self, task: Task) -> float:
-        """From 0 to 1."""
+        """Return a number from 0 to 1 that the task's content decides."""
         return int(self.content(task)[:8], 16) / 16**8
 
     def _distinct(self, tasks: Sequence[Task]) -> list[Task]:
-        """A repeated test task is no new evidence, and would make luck look like a gain."""
+        """Drop repeated tasks. A repeat is no new evidence, and would make luck look like a gain."""
         first_of_each: dict[str, Task] = {}
         for task in tasks:
             first_of_each.setdefault(self.content(task), task)

@@ -1,9 +1,10 @@
 """The stored runs behind one `improve`, which share its budget."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
@@ -30,26 +31,31 @@ def stage_folder(out: Path, stage: Stage) -> Path:
 
 
 class Display:
-    """Where progress goes. This one passes on its lines, and shows no episodes."""
+    """Shows progress by passing lines to `say`. A subclass may also show each stage's episodes."""
 
     def __init__(self, say: Callable[[str], object] = lambda line: None) -> None:
         self.say = say
 
     @contextmanager
     def episodes(self, names: dict[str, str]) -> Iterator[tuple[OnStart, OnEpisode]]:
-        """Gives what to call when a stage starts, and after each of its episodes."""
+        """Yield the functions to call when a stage starts, and after each of its episodes."""
         yield (lambda finished, total: None), (lambda outcome: None)
 
 
 @dataclass(frozen=True)
 class _SharedBudget(Budget):
-    spent_elsewhere: Usage = field(default_factory=Usage)
+    """A budget that also counts what the other stages have spent."""
+
+    tokens_elsewhere: int = 0
+    dollars_elsewhere: float = 0.0
 
     def overrun(self, tokens: int, dollars: float) -> str | None:
-        return super().overrun(tokens + self.spent_elsewhere.tokens, dollars + (self.spent_elsewhere.dollars or 0))
+        return super().overrun(tokens + self.tokens_elsewhere, dollars + self.dollars_elsewhere)
 
 
 class Stages:
+    """Runs evaluations and single calls, each stage in a stored run of its own, within one budget."""
+
     def __init__(self, out: Path, options: RunOptions) -> None:
         self._out = out
         self._options = options
@@ -65,7 +71,7 @@ class Stages:
         return sum(self._spent.values(), Usage())
 
     async def run(self, stage: Stage, evaluation: Evaluation, display: Display) -> list[list[Outcome]]:
-        """Each variant's episodes, in the order of the tasks. Raises `Abort` unless all of them finished."""
+        """Run a stage, and return each variant's episodes in the tasks' order. Raises `Abort` unless all finish."""
         folder = self.folder(stage)
         async with self._writing:
             options = replace(self._options, budget=self._budget_for(stage))
@@ -75,12 +81,12 @@ class Stages:
         if stopped:
             raise Abort(stopped)
         outcomes = _outcomes_of(evaluation, folder)
-        for own in outcomes.values():
+        for own in outcomes:
             _refuse_outages(stage, own)
-        return list(outcomes.values())
+        return outcomes
 
     async def ask(self, model: Model, request: Request, number: int) -> Reply:
-        """A call outside any episode. The `number`th of a method's calls is replayed if it asks the same again."""
+        """Call a model outside any episode. A method's `number`th call is replayed if it asks the same again."""
         async with self._writing:
             with RunWriter(self.folder("trials"), self._budget_for("trials")) as run:
                 journal = StoredJournal(run, digest(model.name, model.settings, number))
@@ -97,7 +103,7 @@ class Stages:
         tokens = sum(usage.tokens for usage in elsewhere)
         dollars = sum(usage.dollars or 0 for usage in elsewhere)
         budget = self._options.budget
-        return _SharedBudget(budget.tokens, budget.dollars, Usage(input_tokens=tokens, dollars=dollars))
+        return _SharedBudget(budget.tokens, budget.dollars, tokens, dollars)
 
 
 def _spent_in(folder: Path) -> Usage:
@@ -108,19 +114,18 @@ def _spent_in(folder: Path) -> Usage:
         return sum((REPLY.validate_json(reply).usage for (reply,) in replies), Usage())
 
 
-def _outcomes_of(evaluation: Evaluation, folder: Path) -> Mapping[str, list[Outcome]]:
+def _outcomes_of(evaluation: Evaluation, folder: Path) -> list[list[Outcome]]:
     with RunReader(folder) as run:
         stored = {(outcome.variant, outcome.task, outcome.repeat): outcome for outcome in run.outcomes()}
-    outcomes: dict[str, list[Outcome]] = {}
+    episodes = list(product(evaluation.tasks, range(evaluation.repeats)))
+    outcomes = []
     for key in evaluation.keys(folder):
-        outcomes[key] = []
-        for task in evaluation.tasks:
-            outcomes[key] += [stored[key, task.id, repeat] for repeat in range(evaluation.repeats)]
+        outcomes.append([stored[key, task.id, repeat] for task, repeat in episodes])
     return outcomes
 
 
 def _refuse_outages(stage: Stage, outcomes: list[Outcome]) -> None:
-    """An outage would count against whichever agent met it, and would change what a resumed run learns from."""
+    """Stop if the service failed, which would count against one agent, and change what a resumed run learns from."""
     outages = [outcome for outcome in outcomes if outcome.is_outage]
     if outages:
         raise Abort(

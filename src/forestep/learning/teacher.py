@@ -16,7 +16,7 @@ from forestep.search.episode import Episode
 
 
 def gold_strategy(suite: Suite, policy: Policy | None = None) -> Strategy:
-    """The suite's teacher, as a strategy that plays one path.
+    """Return the suite's teacher, as a strategy that plays one path.
 
     Its steps have the form of the agent's `policy` where the teacher can write that form, and otherwise that of `act`.
     """
@@ -31,7 +31,7 @@ def gold_strategy(suite: Suite, policy: Policy | None = None) -> Strategy:
 
 
 def gold_label(suite: Suite) -> str:
-    """The mark that reports show on whatever learned from the suite's teacher."""
+    """Return the mark that reports show on whatever learned from the suite's teacher."""
     if _is_household(suite):
         return "trained on a scripted teacher's games"
     if suite.solution:
@@ -81,7 +81,7 @@ class HouseholdTeacher(_ModelFree):
 
 
 class GoldPath(_ModelFree):
-    """The known solution, step by step."""
+    """Plays the known solution step by step."""
 
     name = "gold-path"
 
@@ -106,7 +106,7 @@ class GoldPath(_ModelFree):
 
 
 class GoldAnswer(_ModelFree):
-    """The known solution, in one reply."""
+    """Gives the known solution in one reply."""
 
     name = "gold-answer"
 
@@ -124,7 +124,7 @@ class GoldAnswer(_ModelFree):
 
 
 def _predictions(turn: TeacherMove) -> list[Prediction]:
-    """The hoped-for outcome, then the other. They are made before the command is played."""
+    """Return the hoped-for outcome and then the other, as PreAct would predict them before the command."""
     if turn.sought:
         return [Prediction(f"I see the {turn.sought}", "I stop searching"), Prediction("I do not", "I search on")]
     return [Prediction("it works", "I go on"), Prediction("nothing happens", "I am stuck")]

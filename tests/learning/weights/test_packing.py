@@ -3,8 +3,7 @@ import random
 import torch
 import transformers
 
-from forestep.learning.weights.packing import Row, can_pack, hidden_states, pack
-from forestep.learning.weights.sequences import TokenSequence
+from forestep.learning.weights.sequences import PackedRow, TokenSequence, can_pack, hidden_states, pack
 
 SIZES = {"vocab_size": 30, "hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
 
@@ -26,7 +25,7 @@ def test_packed_sequences_get_the_states_that_they_would_alone():
     rows = list(pack(sequences))
 
     packed = torch.cat([hidden_states(llama, row) for row in rows])
-    alone = torch.cat([hidden_states(llama, Row(sequence)) for sequence in sequences])
+    alone = torch.cat([hidden_states(llama, PackedRow(sequence)) for sequence in sequences])
     assert can_pack(llama)
     assert torch.allclose(packed, alone, atol=1e-4)
     assert len(rows) == 3

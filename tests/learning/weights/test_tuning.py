@@ -10,7 +10,7 @@ import transformers
 
 from forestep import Agent, ScriptedModel, UsageError, improve_sync, load_model, load_report
 from forestep.core.model import Message, Request
-from forestep.learning.weights import Weights
+from forestep.learning.weights.method import Weights
 from tests.support.needs import shared
 from tests.support.scripts import Corridor
 from tests.support.tiny import save_random_adapter, save_tiny_model

@@ -20,9 +20,8 @@ from forestep.core.usage import Usage
 from forestep.evaluation.workers import RunOptions
 from forestep.learning.improve import open_suites
 from forestep.learning.improvement import Improvement
-from forestep.learning.loop import Loop
-from forestep.learning.methods import DEFAULT_METHODS, METHODS, choose_methods
-from forestep.learning.plan import Plan, Recipe, load_teacher
+from forestep.learning.loop import ImprovementLoop
+from forestep.learning.plan import DEFAULT_METHODS, METHODS, ImprovementPlan, Recipe, choose_methods, load_teacher
 from forestep.learning.stages import Display, OnEpisode, OnStart
 from forestep.report import wording
 from forestep.report.wording import counted, fixed_and_broke, percent
@@ -96,14 +95,14 @@ def improve(
             "max_turns": max_turns,
         },
     )
-    plan = Plan(agent, suite, test_suite, out, recipe)
+    plan = ImprovementPlan(agent, suite, test_suite, out, recipe)
     if dry_run:
         _say(f"There are {plan.splits}.")
         show_estimates(plan.estimate(), print_json)
         return
 
     try:
-        improvement = run_sync(Loop(plan, run_options, _Terminal(_say)).run())
+        improvement = run_sync(ImprovementLoop(plan, run_options, _Terminal(_say)).run())
     except KeyboardInterrupt:
         terminal.remark(f"Interrupted. What was finished is in {out}; the same command resumes.")
         raise typer.Exit(130) from None

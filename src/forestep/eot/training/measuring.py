@@ -75,7 +75,7 @@ def compare_losses(model: Model, runs: Sequence[Path], held_out: float, encoders
 def probe(model: Model, runs: Sequence[Path], held_out: float, encoders: Sequence[Path]) -> list[dict[str, Any]]:
     """Measure the perplexity of rebuilding a path. Returns Figure 1 as a table, with a row for each range of sizes."""
     examples_in = partial(_unseen_examples, runs, "path", held_out)
-    text_contexts = {"nodes only": partial(as_nodes, mark="-"), "textgraph": as_paths}
+    text_contexts: dict[str, BlockWriter] = {"nodes only": partial(as_nodes, mark="-"), "textgraph": as_paths}
     measured = _measure(model, examples_in, text_contexts, encoders)
     by_context = {name: _loss_per_token(losses, _row_of) for name, losses in measured.items()}
     paths_in_row = Counter(_row_of(tokenized.example) for tokenized, _ in measured["textgraph"])

@@ -10,14 +10,7 @@ from forestep.core.model import Model
 from forestep.eot.config import EncoderConfig, ExampleGraph, Objective
 from forestep.eot.graph_view import PAPER
 from forestep.eot.node_features import NodeFeatures
-from forestep.eot.training.examples import (
-    ActionExample,
-    Collection,
-    OfTask,
-    examples_of,
-    read_collection,
-    split,
-)
+from forestep.eot.training.examples import ActionExample, Collection, OfTask, examples_of, read_collection, split
 from forestep.eot.training.frozen_model import FrozenModel, require_local
 from forestep.eot.training.rankings import FeaturedRanking, Ranking, Rankings, read_rankings
 from forestep.eot.training.trainer import EvaluatorTrainer, SoftTokenTrainer

@@ -26,7 +26,7 @@ MAX_HELD_OUT = 256
 _GRAPHS_TO_STANDARDISE_BY = 256
 
 
-class EncoderTrainer(TrainingLoop[ExampleT]):
+class EncoderTrainer(TrainingLoop[ExampleT, EncoderConfig]):
     """The training loop, with an encoder's checkpoints and files."""
 
     rate_option = "--learning-rate"
@@ -37,17 +37,11 @@ class EncoderTrainer(TrainingLoop[ExampleT]):
             raise UsageError(f"{folder} already holds an encoder, with no checkpoint to resume. Choose a new --out.")
         super().train(folder, at_once=at_once, save_every=save_every, report=report)
 
-    def _config(self) -> str:
-        return self.encoder.config.model_copy(update={"losses": self.losses}).model_dump_json()
-
-    def _read_config(self, config: str) -> tuple[dict[str, Any], list[LossEntry]]:
-        saved = EncoderConfig.model_validate_json(config)
+    def _settings(self, record: EncoderConfig) -> dict[str, Any]:
         not_settings = {"format", "base_model", "token_scale", "examples", "training", "losses", "weights_sha256"}
-        settings = saved.model_dump(exclude=not_settings) | saved.training | {"model": saved.base_model.name}
-        return settings, saved.losses
+        return record.model_dump(exclude=not_settings) | super()._settings(record)
 
     def _save(self, folder: Path) -> None:
-        self.encoder.config.losses = self.losses
         self.encoder.save(folder)
 
 
@@ -72,7 +66,8 @@ class SoftTokenTrainer(EncoderTrainer[TokenizedExample]):
         self.frozen = frozen
         tokenized = frozen.tokenize([*training, *held_out[:MAX_HELD_OUT]], block_for(config))
         parameters = dict(self.encoder.named_parameters())
-        super().__init__(parameters, schedule, tokenized[: len(training)], tokenized[len(training) :], accelerator)
+        count = len(training)
+        super().__init__(parameters, config, schedule, tokenized[:count], tokenized[count:], accelerator)
 
     def _summed_losses(self, examples: Sequence[TokenizedExample], at_once: int) -> Iterator[Tensor]:
         for batch in micro_batches(examples, at_once):
@@ -94,7 +89,7 @@ class EvaluatorTrainer(EncoderTrainer[FeaturedRanking]):
         self.encoder = _new_encoder(config, schedule, contents, len(held_out)).to(accelerator.device)
         sample = training[:_GRAPHS_TO_STANDARDISE_BY]
         self.encoder.standardise_for([stacked(each.rows, accelerator.device) for each in sample])
-        super().__init__(dict(self.encoder.named_parameters()), schedule, training, held_out, accelerator)
+        super().__init__(dict(self.encoder.named_parameters()), config, schedule, training, held_out, accelerator)
 
     @torch.no_grad()
     def held_out_accuracy(self) -> dict[str, float]:

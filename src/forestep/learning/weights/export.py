@@ -10,12 +10,12 @@ from forestep.core.errors import UsageError
 from forestep.core.model import Message
 from forestep.core.text import scrub
 from forestep.learning.method import Training
-from forestep.learning.weights.turns import Turn, dialogue_for, learnable_policy, successes, turns
+from forestep.learning.weights.turns import TrainingTurn, dialogue_for, learnable_policy, successes, turns
 from forestep.models.chat import write_tools
 
 
 def export_chats(training: Training, file: Path) -> int:
-    """Write the episodes with the prompts that the agent itself sends, and give the number of lines."""
+    """Write the episodes with the prompts that the agent itself sends, and return the number of lines."""
     lines = run_sync(_lines(training))
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -36,9 +36,9 @@ async def _lines(training: Training) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def _chats(episode: Iterable[Turn]) -> Iterator[list[Turn]]:
-    """Runs of turns in which each prompt extends the one before. Most often that is the whole episode."""
-    chat: list[Turn] = []
+def _chats(episode: Iterable[TrainingTurn]) -> Iterator[list[TrainingTurn]]:
+    """Yield runs of turns in which each prompt extends the one before. Most often that is the whole episode."""
+    chat: list[TrainingTurn] = []
     for turn in episode:
         if chat and not _extends(turn, chat[-1]):
             yield chat
@@ -48,12 +48,12 @@ def _chats(episode: Iterable[Turn]) -> Iterator[list[Turn]]:
         yield chat
 
 
-def _extends(later: Turn, earlier: Turn) -> bool:
+def _extends(later: TrainingTurn, earlier: TrainingTurn) -> bool:
     said = (*earlier.request.messages, earlier.reply)
     return later.request.messages[: len(said)] == said
 
 
-def _write_chat(chat: list[Turn]) -> dict[str, Any]:
+def _write_chat(chat: list[TrainingTurn]) -> dict[str, Any]:
     last = chat[-1]
     learned = {len(turn.request.messages) for turn in chat}
     messages = []

@@ -13,7 +13,7 @@ from forestep.agent.strategy import Strategy
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Abort, UsageError, require
 from forestep.learning.method import Candidate, Experience, Method, Training
-from forestep.learning.weights.turns import Turn, dialogue_for, learnable_policy, successes, turns
+from forestep.learning.weights.turns import TrainingTurn, dialogue_for, learnable_policy, successes, turns
 from forestep.models.local import LocalModel
 from forestep.models.local.adapter import RECORD_FILE, TuningRecord
 from forestep.policy.policies import Policy
@@ -121,7 +121,7 @@ def _model_to_tune(agent: Agent[Any]) -> LocalModel:
 
 async def _turns_by_question(
     training: Training, experiences: list[Experience], policy: Policy
-) -> dict[str, list[list[Turn]]]:
+) -> dict[str, list[list[TrainingTurn]]]:
     spec = training.resolved
     spec = replace(spec, prompt=replace(spec.prompt, compact=True))
     # A compact prompt holds nothing of a task but its path, so one dialogue serves them all.

@@ -23,7 +23,7 @@ from forestep.models.local.weights import fetch
 def tune_in_processes(
     tuning: Tuning, count: int, show: Callable[[str], object], check_cancelled: Callable[[], object]
 ) -> None:
-    """As `tuning.run`."""
+    """Do what `tuning.run` does, in `count` processes."""
     device = choose_device(tuning.model.device)
     if device.type == "mps" or (device.type == "cuda" and count > torch.cuda.device_count()):
         raise UsageError(f"processes={count} needs as many CUDA GPUs. Lower it, or choose device=cpu.")
@@ -73,7 +73,7 @@ def _attend(worker: subprocess.Popen[bytes], tuning: Tuning, workers: list[subpr
 
 
 def _first_error(folder: Path) -> str:
-    """Later ones only say that a process has gone."""
+    """Return the error of the first worker to fail. Later ones only say that a process has gone."""
     errors = sorted(folder.glob("*.error"), key=lambda file: file.stat().st_mtime_ns)
     if not errors:
         return "It was killed, perhaps for lack of memory. The same command resumes."
@@ -81,7 +81,7 @@ def _first_error(folder: Path) -> str:
 
 
 def _work(folder: Path) -> None:
-    """A worker reads its job from standard input. It writes a line of JSON for each message, and after each step."""
+    """Be a worker: read the job from standard input, and write a line of JSON for each message and each step."""
     lines = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Libraries print.
     rank = int(os.environ["RANK"])

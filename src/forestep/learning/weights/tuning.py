@@ -1,21 +1,35 @@
-"""From turns to an adapter's folder."""
+"""Training a LoRA adapter on turns, and writing its folder."""
 
+import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import peft
+import safetensors.torch
+import torch
+from accelerate import Accelerator
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
 from forestep.core.errors import UsageError
 from forestep.core.text import digest
-from forestep.learning.weights.sequences import TokenSequence, tokenize
-from forestep.learning.weights.trainer import LoraTrainer
-from forestep.learning.weights.turns import Turn
+from forestep.learning.weights.sequences import PackedRow, TokenSequence, can_pack, hidden_states, pack, tokenize
+from forestep.learning.weights.turns import TrainingTurn
 from forestep.models.fingerprint import FINGERPRINT_TEXT, BaseModelIdentity
 from forestep.models.local import LocalModel
-from forestep.models.local.adapter import TuningRecord
-from forestep.models.local.network import context_length
-from forestep.models.local.training import LossEntry, Schedule, TrainingLog, choose_hardware, load_for_training
+from forestep.models.local.adapter import CONFIG_FILE, RECORD_FILE, WEIGHTS_FILE, TuningRecord, checksum
+from forestep.models.local.network import context_length, logits_from
+from forestep.models.local.training import (
+    LossEntry,
+    Schedule,
+    TrainingLog,
+    TrainingLoop,
+    choose_hardware,
+    load_for_training,
+)
 from forestep.models.local.vocabulary import Vocabulary
 
 _CHECKPOINTS = 5
@@ -24,14 +38,14 @@ _HELD_OUT_SHARE = 0.05
 _MOST_HELD_OUT_TOKENS = 2000
 """The held-out loss is measured at every checkpoint, so it has to be cheap."""
 
-Episodes = Mapping[str, Sequence[Sequence[Turn]]]
-"""The turns of each episode, by its task's question."""
-
 
 @dataclass(frozen=True, kw_only=True)
 class Tuning:
+    """One job of tuning. It can be pickled, so that other processes can share it."""
+
     model: LocalModel
-    episodes: Episodes
+    episodes: Mapping[str, Sequence[Sequence[TrainingTurn]]]
+    """The turns of each episode, by its task's question."""
     privileges: list[str]
     trained_on: dict[str, Any]
     rank: int
@@ -45,7 +59,7 @@ class Tuning:
     """The adapter's folder."""
 
     def run(self, show: Callable[[str], object], check_cancelled: Callable[[], object]) -> None:
-        """`show` shows the user a line. `check_cancelled` is called after each step, and raises to stop."""
+        """Tune, or resume. `show` shows the user a line. `check_cancelled` follows each step, and raises to stop."""
         accelerator, device = choose_hardware(self.model)
         network, tokenizer = load_for_training(self.model, device)
         vocabulary = Vocabulary(tokenizer, network)
@@ -56,7 +70,7 @@ class Tuning:
         data = digest([(sequence.tokens, sequence.positions) for sequence in training])
         embedding = vocabulary.mean_embeddings([FINGERPRINT_TEXT], network.get_input_embeddings())[0].tolist()
         record = TuningRecord(
-            base_model=BaseModelIdentity(name=self.model.name, width=len(embedding), fingerprint=embedding[:64]),
+            base_model=BaseModelIdentity.of(self.model.name, embedding),
             privileges=self.privileges,
             trained_on=self.trained_on,
             training=asdict(schedule) | settings | {"data": data},
@@ -76,7 +90,7 @@ class Tuning:
     def _tokenize(
         self, vocabulary: Vocabulary, context: int, show: Callable[[str], object]
     ) -> dict[str, list[TokenSequence]]:
-        """Each task's sequences, without those that are too long for the model."""
+        """Return each task's sequences, without those that are too long for the model."""
         by_task: dict[str, list[TokenSequence]] = {}
         too_long = 0
         for question, task_episodes in self.episodes.items():
@@ -105,7 +119,7 @@ class Tuning:
 
 
 def _split(by_task: dict[str, list[TokenSequence]]) -> tuple[list[TokenSequence], list[TokenSequence]]:
-    """Training and held-out sequences, each once. A task is wholly on one side."""
+    """Return the training and the held-out sequences, each once. A task is wholly on one side."""
     training: list[TokenSequence] = []
     held_out: list[TokenSequence] = []
     most_held_out_tasks = int(_HELD_OUT_SHARE * len(by_task))
@@ -128,3 +142,51 @@ def _tokens_seen(schedule: Schedule, training: Sequence[TokenSequence]) -> int:
 
 def _count_tokens(sequences: Sequence[TokenSequence]) -> int:
     return sum(len(sequence.tokens) for sequence in sequences)
+
+
+class LoraTrainer(TrainingLoop[TokenSequence, TuningRecord]):
+    """Trains an adapter on every linear layer, by the loss on the replies' tokens, and saves it in `out`."""
+
+    rate_option = "the rate of weights"
+
+    def __init__(
+        self,
+        network: Any,
+        record: TuningRecord,
+        rank: int,
+        schedule: Schedule,
+        training: Sequence[TokenSequence],
+        held_out: Sequence[TokenSequence],
+        accelerator: Accelerator,
+        out: Path,
+    ) -> None:
+        self._out = out
+        self._network = network
+        self._packs = can_pack(network)
+        config = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear", task_type="CAUSAL_LM")
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(schedule.seed)
+            self._tuned = peft.get_peft_model(network, config)  # This adds the layers to `network` itself.
+        parameters = {name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad}
+        super().__init__(parameters, record, schedule, training, held_out, accelerator)
+
+    def _summed_losses(self, examples: Sequence[TokenSequence], at_once: int) -> Iterator[Tensor]:
+        rows = pack(examples) if self._packs else map(PackedRow, examples)
+        for row in rows:
+            # Logits cost a small model a fifth of its time, so they are computed only where there is a loss.
+            logits = logits_from(self._network, hidden_states(self._network, row))
+            yield cross_entropy(logits, torch.tensor(row.targets, device=logits.device), reduction="sum")
+
+    def _save(self, folder: Path) -> None:
+        """Write our record first. It holds the checksum, so files that were cut short are never taken for whole."""
+        tensors = peft.get_peft_model_state_dict(self._tuned, save_embedding_layers=False)
+        weights = safetensors.torch.save({name: tensor.cpu() for name, tensor in tensors.items()}, {"format": "pt"})
+        fields = self._tuned.peft_config["default"].to_dict()
+        fields["base_model_name_or_path"] = self.record.base_model.name.removeprefix("local:")
+        fields["inference_mode"] = True
+        config = json.dumps(fields, indent=2, default=sorted)  # Some of its values are sets.
+        self.record.sha256 = checksum(json.loads(config), weights)
+        self._out.mkdir(exist_ok=True)
+        (self._out / RECORD_FILE).write_text(self.record.model_dump_json(indent=2), encoding="utf-8")
+        (self._out / CONFIG_FILE).write_text(config, encoding="utf-8")
+        (self._out / WEIGHTS_FILE).write_bytes(weights)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from forestep.agent.resolve import ResolvedAgent
 from forestep.core.errors import UsageError
@@ -18,19 +19,21 @@ from forestep.runs.journal import Journal
 
 
 @dataclass(frozen=True)
-class Turn:
+class TrainingTurn:
+    """A prompt, and the reply that the model should learn to give."""
+
     request: Request
     reply: Message
 
 
 def successes(training: Training) -> list[Experience]:
-    """In an order that does not depend on which episode finished first."""
+    """Return the successful episodes, in an order that does not depend on which finished first."""
     succeeded = [experience for experience in training.experiences if experience.succeeded]
     return sorted(succeeded, key=lambda experience: (experience.task.id, experience.outcome.repeat))
 
 
 def learnable_policy(policy: Policy, experiences: Sequence[Experience]) -> Policy:
-    """The policy, or a simpler one if it writes what no episode shows. Known solutions have no thoughts."""
+    """Return the policy, or a simpler one if it writes what no episode shows. Known solutions have no thoughts."""
     steps: list[Step] = []
     for experience in experiences:
         steps += experience.path
@@ -42,7 +45,7 @@ def learnable_policy(policy: Policy, experiences: Sequence[Experience]) -> Polic
 
 
 async def dialogue_for(agent: ResolvedAgent, policy: Policy, task: Task) -> Dialogue:
-    """The dialogue that an episode of this task would use. A world may only name its actions once it is reset."""
+    """Return the dialogue that an episode of this task would use. A world may name its actions only once reset."""
     environment = agent.make_environment(task, Journal())
     environment.ask = _refuse_to_ask
     try:
@@ -60,17 +63,16 @@ async def _refuse_to_ask(request: Request) -> Reply:
     raise UsageError("This environment asks the model as it is reset, so its prompts cannot be rebuilt to train on.")
 
 
-def turns(dialogue: Dialogue, stored_path: list[Step]) -> Iterator[Turn]:
+def turns(dialogue: Dialogue, stored_path: list[Step]) -> Iterator[TrainingTurn]:
+    """Yield a turn for each step of the path that is worth learning."""
     path = _as_policy_would_write(dialogue, stored_path)
     for index, step in enumerate(path):
         if _is_worth_learning(step, path[index + 1 :]):
-            yield Turn(_request(dialogue, path[:index]), _reply(dialogue, step))
+            yield TrainingTurn(_request(dialogue, path[:index]), _reply(dialogue, step))
 
 
 def _request(dialogue: Dialogue, path: list[Step]) -> Request:
-    def build(truncation: Truncation) -> Request:
-        return dialogue.request(path, truncation)
-
+    build = partial(dialogue.request, path)
     return build(Truncation().within(dialogue.setup.rules.prompt_words, path, build))
 
 
@@ -79,7 +81,7 @@ def _reply(dialogue: Dialogue, step: Step) -> Message:
 
 
 def _is_worth_learning(step: Step, later: list[Step]) -> bool:
-    """A mistake stays in later prompts, so that the recovery is learned, but is not itself imitated."""
+    """Whether to imitate a step. A mistake is not, but it stays in later prompts so that the recovery is learned."""
     if step.kind not in ("step", "answer") or step.forced:
         return False
     was_criticised = bool(later) and later[0].kind in ("critique", "reflection")
@@ -87,7 +89,7 @@ def _is_worth_learning(step: Step, later: list[Step]) -> bool:
 
 
 def _as_policy_would_write(dialogue: Dialogue, path: list[Step]) -> list[Step]:
-    """A teacher may have had another policy, or a model that makes several calls at once."""
+    """Recast a path in the learner's form. A teacher may have had another policy, or made several calls at once."""
     policy = dialogue.policy
     if not policy.takes_actions and any(step.calls for step in path):
         return [path[0], _as_solution(path)]
@@ -109,7 +111,7 @@ def _as_policy_would_write(dialogue: Dialogue, path: list[Step]) -> list[Step]:
 
 
 def _within_grammar(step: Step) -> list[Step]:
-    """The grammar allows one line of thought and one call for each step."""
+    """Split a step to fit the compact grammar, which allows one line of thought and one call for each."""
     step = replace(step, thought=step.thought.replace("\n", " "))
     if len(step.calls) < 2:
         return [step]
@@ -117,7 +119,7 @@ def _within_grammar(step: Step) -> list[Step]:
 
 
 def _as_solution(path: list[Step]) -> Step:
-    """A path of actions as one chain of thought."""
+    """Write a path of actions as one chain of thought."""
     lines = []
     for step in path:
         lines += [f"{call} {call.result}" for call in step.calls]

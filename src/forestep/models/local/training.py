@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import safetensors.torch
 import torch
@@ -20,6 +20,7 @@ from accelerate import Accelerator
 from torch import Tensor
 
 from forestep.core.errors import UsageError, explain
+from forestep.models.fingerprint import BaseModelIdentity
 from forestep.models.local import LocalModel, weights
 from forestep.models.local.devices import choose_device
 
@@ -36,22 +37,38 @@ class HasTargets(Protocol):
         """On how many tokens the loss is taken."""
 
 
+class TrainingRecord(Protocol):
+    """A pydantic model of what is being trained, which a checkpoint keeps as JSON."""
+
+    base_model: BaseModelIdentity
+    training: dict[str, Any]
+    losses: list[LossEntry]
+
+    def model_dump_json(self) -> str: ...
+
+    @classmethod
+    def model_validate_json(cls, json_data: str) -> Self: ...
+
+
 ExampleT = TypeVar("ExampleT", bound=HasTargets)
+RecordT = TypeVar("RecordT", bound=TrainingRecord)
 
 
 @dataclass(frozen=True)
 class Schedule:
+    """How long and how fast to train. The defaults are those of the Encoder of Thoughts' paper."""
+
     steps: int = 2000
     batch_size: int = 32
     learning_rate: float = 1e-4
     seed: int = 0
 
     def rate(self, step: int) -> float:
-        """The learning rate at a step, under cosine decay."""
+        """Return the learning rate at a step, under cosine decay."""
         return self.learning_rate * (1 + math.cos(math.pi * step / self.steps)) / 2
 
     def batch(self, step: int, example_count: int) -> list[int]:
-        """The indices of a step's examples. A batch may run on into the next epoch."""
+        """Return the indices of a step's examples. A batch may run on into the next epoch."""
         indices = []
         for position in range(step * self.batch_size, (step + 1) * self.batch_size):
             epoch, offset = divmod(position, example_count)
@@ -64,8 +81,8 @@ def _epoch_order(seed: int, epoch: int, example_count: int) -> list[int]:
     return random.Random(f"{seed} {epoch}").sample(range(example_count), example_count)
 
 
-class TrainingLoop(ABC, Generic[ExampleT]):
-    """Adam on `parameters`. A subclass gives the loss, and says what is being trained."""
+class TrainingLoop(ABC, Generic[ExampleT, RecordT]):
+    """Runs Adam on `parameters`, and notes each loss in `record`. A subclass gives the loss, and saves the result."""
 
     rate_option: ClassVar[str]
     """How the user sets the learning rate, for an error to name."""
@@ -73,39 +90,36 @@ class TrainingLoop(ABC, Generic[ExampleT]):
     def __init__(
         self,
         parameters: Mapping[str, torch.nn.Parameter],
+        record: RecordT,
         schedule: Schedule,
         training: Sequence[ExampleT],
         held_out: Sequence[ExampleT],
         accelerator: Accelerator,
     ) -> None:
-        self.losses: list[LossEntry] = []
+        self.record = record
+        self.training = training
+        self.held_out = held_out
         self.is_main: bool = accelerator.is_main_process
         self._parameters = parameters
         self._schedule = schedule
-        self.training = training
-        self.held_out = held_out
         self._accelerator = accelerator
         self._optimizer = torch.optim.Adam(parameters.values())
 
     @abstractmethod
     def _summed_losses(self, examples: Sequence[ExampleT], at_once: int) -> Iterator[Tensor]:
-        """The summed loss of each pass through the network."""
-
-    @abstractmethod
-    def _config(self) -> str:
-        """What is being trained, with the losses so far, as the JSON that a checkpoint keeps."""
-
-    @abstractmethod
-    def _read_config(self, config: str) -> tuple[dict[str, Any], list[LossEntry]]:
-        """The settings that a resumed run must share, and the losses."""
+        """Yield the summed loss of each pass through the network."""
 
     @abstractmethod
     def _save(self, folder: Path) -> None:
         """Write the finished weights."""
 
+    def _settings(self, record: RecordT) -> dict[str, Any]:
+        """Return the settings that a resumed run must share with its checkpoint."""
+        return record.training | {"model": record.base_model.name}
+
     @property
     def step(self) -> int:
-        return len(self.losses)
+        return len(self.record.losses)
 
     def train(self, folder: Path, *, at_once: int, save_every: int, report: Callable[[LossEntry], object]) -> None:
         """Carry on from the folder's checkpoint, if any. `at_once` examples share a pass; the rest accumulate."""
@@ -115,7 +129,7 @@ class TrainingLoop(ABC, Generic[ExampleT]):
         self._accelerator.wait_for_everyone()
         while self.step < self._schedule.steps:
             entry = {"loss": self._train_step(at_once), "step": self.step + 1}
-            self.losses.append(entry)
+            self.record.losses.append(entry)
             saves = self.step % save_every == 0 or self.step == self._schedule.steps
             if saves and self.held_out:
                 entry["held_out_loss"] = self._held_out_loss(at_once)
@@ -139,7 +153,7 @@ class TrainingLoop(ABC, Generic[ExampleT]):
         return examples[self._accelerator.process_index :: self._accelerator.num_processes]
 
     def _sum_gradients(self, parameters: list[torch.nn.Parameter]) -> None:
-        """Over all processes, in one exchange."""
+        """Sum the gradients over all processes, in one exchange."""
         gradients = [parameter.grad.flatten() for parameter in parameters if parameter.grad is not None]
         summed = self._accelerator.reduce(torch.cat(gradients), "sum")
         pieces = summed.split([parameter.numel() for parameter in parameters])
@@ -147,7 +161,7 @@ class TrainingLoop(ABC, Generic[ExampleT]):
             parameter.grad = piece.view_as(parameter).to(parameter.dtype)
 
     def _train_step(self, at_once: int) -> float:
-        """One optimiser step. Gives the batch's mean loss per token."""
+        """Take one optimiser step, and return the batch's mean loss per token."""
         accelerator = self._accelerator
         parameters = list(self._parameters.values())
         batch = [self.training[index] for index in self._schedule.batch(self.step, len(self.training))]
@@ -178,21 +192,20 @@ class TrainingLoop(ABC, Generic[ExampleT]):
             for name, tensor in state.items():
                 tensors[f"adam/{index}/{name}"] = tensor.cpu()
         partial = file.with_suffix(".partial")
-        partial.write_bytes(safetensors.torch.save(tensors, {"config": self._config()}))
+        partial.write_bytes(safetensors.torch.save(tensors, {"config": self.record.model_dump_json()}))
         partial.replace(file)
 
     def _load_checkpoint(self, file: Path) -> None:
         try:
             with safetensors.safe_open(file, "pt") as opened:
-                saved_settings, losses = self._read_config(opened.metadata()["config"])
+                saved = self.record.model_validate_json(opened.metadata()["config"])
             tensors = safetensors.torch.load_file(file)
         except (safetensors.SafetensorError, ValueError, LookupError, TypeError) as error:
             raise UsageError(f"{file} is damaged ({explain(error)[:120]}). Delete it to start again.") from None
-        settings, _ = self._read_config(self._config())
-        if changes := _changed_settings(saved_settings, settings):
+        if changes := _changed_settings(self._settings(saved), self._settings(self.record)):
             advice = "Choose a new --out."
-            if saved_settings.get("model") != settings.get("model"):
-                advice = f"Pass --model {saved_settings['model']}, or choose a new --out."
+            if saved.base_model.name != self.record.base_model.name:
+                advice = f"Pass --model {saved.base_model.name}, or choose a new --out."
             raise UsageError(f"{file.parent} holds another training run: {'; '.join(changes)}. {advice}")
         with torch.no_grad():
             for name, parameter in self._parameters.items():
@@ -203,7 +216,7 @@ class TrainingLoop(ABC, Generic[ExampleT]):
                 _, index, moment = name.split("/")
                 adam_states[int(index)][moment] = tensor
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": dict(adam_states)})
-        self.losses = losses
+        self.record.losses = saved.losses
 
 
 def _changed_settings(saved: dict[str, Any], current: dict[str, Any]) -> list[str]:
@@ -247,7 +260,7 @@ def choose_hardware(model: LocalModel) -> tuple[Accelerator, torch.device]:
 
 
 def load_for_training(model: LocalModel, device: torch.device) -> tuple[Any, Any]:
-    """The network, with layers that gradients can pass through, and its tokenizer."""
+    """Load the network, with layers that gradients can pass through, and its tokenizer."""
     precision = _training_precision(model.precision, device)
     return weights.load(model.source, device, precision, differentiable=True, adapter=model.adapter)
 

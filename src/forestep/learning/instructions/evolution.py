@@ -1,9 +1,11 @@
 """gepa's search over versions of the texts, with our episodes, our writer and our limit."""
 
+import asyncio
+import queue
 import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from gepa.api import optimize
 from gepa.core.adapter import EvaluationBatch
@@ -11,18 +13,21 @@ from gepa.core.result import GEPAResult
 from gepa.core.state import GEPAState
 from gepa.strategies.proposal_sampling import ProposalTask
 
+from forestep.core.concurrency import in_thread
 from forestep.core.task import Task
+from forestep.learning.instructions.texts import AgentText, AgentTexts, Version
+from forestep.learning.instructions.writer import Rewriter
 from forestep.learning.method import Experience, Training
-from forestep.learning.rewriting.bridge import Bridge
-from forestep.learning.rewriting.texts import AgentTexts, Text, Version
-from forestep.learning.rewriting.writer import Writer
 
-State = GEPAState[Any, int]
+T = TypeVar("T")
+_State = GEPAState[Any, int]
+_STOP = object()
 
 
 class Evolution:
-    """gepa keeps the versions that are best on some task, draws one to change, and decides whether a change stays.
+    """Runs gepa, whose callbacks are the public methods after `run`.
 
+    gepa keeps the versions that are best on some task, draws one to change, and decides whether a change stays.
     It is given no folder and a fixed seed, so it stores nothing, and a resumed run replays it from the start.
     """
 
@@ -32,8 +37,8 @@ class Evolution:
         self._tasks = list(tasks)
         self._rounds = rounds
         self._batch = batch
-        self._writer = Writer(training, texts)
-        self._bridge = Bridge()
+        self._writer = Rewriter(training, texts)
+        self._bridge = _Bridge()
         self._random = random.Random(training.agent.settings.seed)
         self._turns: Counter[str] = Counter()
         self._failed: dict[tuple[str, ...], list[int]] = {}
@@ -54,14 +59,14 @@ class Evolution:
             seed=self._training.agent.settings.seed,
         )
 
-    def is_done(self, gepa_state: State) -> bool:
+    def is_done(self, gepa_state: _State) -> bool:
         rounds_done = gepa_state.i + 1
         return rounds_done >= self._rounds or not all(self._failed.values())
 
     def sample_tasks(
-        self, state: State, candidate_selector: Any, batch_sampler: Any, trainset: Any
+        self, state: _State, candidate_selector: Any, batch_sampler: Any, trainset: Any
     ) -> list[ProposalTask[int, Task]]:
-        """A version, and tasks that it failed. gepa's own random batches would mostly miss a good agent's failures."""
+        """Draw a version, and tasks that it failed. gepa's own batches would mostly miss a good agent's failures."""
         parent = candidate_selector.select_candidate_idx(state)
         version = state.program_candidates[parent]
         failed = self._failed[tuple(version.values())]
@@ -87,13 +92,13 @@ class Evolution:
 
     def choose_text(
         self,
-        state: State,
+        state: _State,
         trajectories: list[Any],
         subsample_scores: list[float],
         candidate_idx: int,
         candidate: Version,
     ) -> list[str]:
-        """The instructions in every other round. Between them, a tool that had a part in the failures."""
+        """Choose the instructions in every other round, and between them a tool that had a part in the failures."""
         text = self._texts.instructions
         if state.i % 2 and self._texts.descriptions:
             text = self._description_to_blame(trajectories)
@@ -119,16 +124,16 @@ class Evolution:
         return {name: written} if written else {}
 
     def log(self, message: str) -> None:
-        """gepa would print these."""
+        """Drop a message that gepa would print."""
 
-    def _description_to_blame(self, failures: Sequence[Experience]) -> Text:
-        """Each earlier turn halves a tool's claim, so that the others get theirs."""
+    def _description_to_blame(self, failures: Sequence[Experience]) -> AgentText:
+        """Choose the most suspect tool. Each earlier rewrite halves its blame, so that the others get a turn."""
         descriptions = self._texts.descriptions
         return max(descriptions, key=lambda text: _blame(text, failures) / 2 ** self._turns[text.name])
 
 
-def _blame(description: Text, failures: Sequence[Experience]) -> int:
-    """A tool is suspect if it was called, and more so if a call failed or the scorer names it."""
+def _blame(description: AgentText, failures: Sequence[Experience]) -> int:
+    """Score how suspect a tool is: a little if it was called, and more if a call failed or the scorer names it."""
     name = description.tool.name if description.tool else ""
     blame = 1
     for failure in failures:
@@ -146,3 +151,39 @@ def _places_of_failures(experiences: Sequence[Experience]) -> list[int]:
         if experience.outcome.score is not None and not experience.succeeded:
             places.append(place)
     return places
+
+
+class _Stopped(BaseException):
+    """Unwinds gepa's thread. It is no `Exception`, since gepa catches those and carries on."""
+
+
+class _Bridge:
+    """Runs blocking code in a thread, from which it can call back into async code.
+
+    Callbacks run in the caller's task, so neither their errors nor a cancellation pass through the blocking code.
+    """
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._callbacks: asyncio.Queue[Callable[[], Awaitable[Any]] | None] = asyncio.Queue()
+        self._results: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    async def run(self, function: Callable[[], T]) -> T:
+        """Run `function` in a thread, and serve its calls to `wait_for`."""
+        worker = asyncio.ensure_future(in_thread(function))
+        worker.add_done_callback(lambda worker: self._callbacks.put_nowait(None))
+        try:
+            while callback := await self._callbacks.get():
+                self._results.put(await callback())
+            return worker.result()
+        finally:
+            worker.cancel()
+            self._results.put(_STOP)
+
+    def wait_for(self, callback: Callable[[], Awaitable[T]]) -> T:
+        """Have the caller's task run `callback`, and return its result. Call this from the thread."""
+        self._loop.call_soon_threadsafe(self._callbacks.put_nowait, callback)
+        result: T = self._results.get()
+        if result is _STOP:
+            raise _Stopped
+        return result

@@ -1,4 +1,4 @@
-"""Rewriting the instructions and the tools' descriptions from failed episodes."""
+"""The `instructions` method: gepa's search over rewritten texts."""
 
 from typing import Any
 
@@ -8,16 +8,18 @@ from forestep.agent.agent import Agent
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.core.text import digest
+from forestep.learning.instructions.texts import AgentText, AgentTexts
+from forestep.learning.instructions.writer import CALLS_PER_REWRITE
 from forestep.learning.method import Candidate, Method, Training
-from forestep.learning.rewriting.texts import AgentTexts, Text
-from forestep.learning.rewriting.writer import CALLS_PER_REWRITE
 
 
 class Instructions(Method):
+    """Rewrites the instructions and the tools' descriptions from failed episodes."""
+
     name = "instructions"
 
     rounds: PositiveInt = 8
-    """Each rewrites one text."""
+    """How many rewrites are tried, of one text each."""
     tasks: PositiveInt = 30
     """How many training tasks the versions are compared on."""
     batch: int = Field(default=4, ge=1, le=16)
@@ -33,7 +35,7 @@ class Instructions(Method):
             )
 
     def most_calls(self, calls_per_episode: int) -> int:
-        """The original and one new version a round each meet a task at most once."""
+        """Count the calls if the original, and one new version a round, each meet every task once."""
         episodes = (1 + self.rounds) * self.tasks
         return episodes * calls_per_episode + self.rounds * CALLS_PER_REWRITE
 
@@ -42,7 +44,7 @@ class Instructions(Method):
         return False
 
     async def propose(self, training: Training) -> list[Candidate]:
-        from forestep.learning.rewriting.evolution import Evolution  # It imports gepa.
+        from forestep.learning.instructions.evolution import Evolution
 
         tasks = self._sample(training)
         texts = await AgentTexts.of(training.resolved, tasks[0], self.length)
@@ -62,7 +64,7 @@ class Instructions(Method):
         return [Candidate(self.name, texts.options(best), changes)]
 
     def _sample(self, training: Training) -> list[Task]:
-        """Known failures get up to half of the places first, since a good agent's would seldom be drawn by chance."""
+        """Choose the tasks to compare on. Known failures get up to half the places, as chance seldom draws them."""
         shuffled = sorted(training.suite.tasks, key=lambda task: digest(training.agent.settings.seed, task.id))
         failed_ids = {experience.task.id for experience in training.experiences if not experience.succeeded}
         failed = [task for task in shuffled if task.id in failed_ids][: (self.tasks + 1) // 2]
@@ -70,7 +72,7 @@ class Instructions(Method):
         return [*failed, *others][: self.tasks]
 
 
-def _describe(text: Text, written: str) -> str:
+def _describe(text: AgentText, written: str) -> str:
     if text.kept or not text.original:
         return f"Added to {text.name}: {written}"
     return f"Rewrote {text.name}: {written}"

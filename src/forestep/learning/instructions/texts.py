@@ -18,7 +18,7 @@ INSTRUCTIONS = "the instructions"
 
 
 @dataclass(frozen=True)
-class Text:
+class AgentText:
     """The instructions, or one tool's description."""
 
     original: str
@@ -32,11 +32,12 @@ class Text:
 
     @property
     def kept(self) -> str:
-        """An original that would crowd the limit stays whole, and what is learned follows it."""
+        """The original if it would crowd the limit, and else nothing. What is learned follows what is kept."""
         return self.original if len(self.original) > self.limit // 2 else ""
 
     @property
     def seed(self) -> str:
+        """The part that rewriting starts from."""
         return "" if self.kept else self.original
 
     def whole(self, written: str) -> str:
@@ -44,15 +45,18 @@ class Text:
 
 
 class AgentTexts:
-    """`built_in` is what the environment or the tools bring to the prompt. `own` is what the user added."""
+    """An agent's instructions and tool descriptions, and the options that a version of them amounts to.
+
+    `built_in` is what the environment or the tools bring to the prompt. `own` is what the user added.
+    """
 
     def __init__(self, built_in: PromptSetup, own: PromptSetup, length: int) -> None:
         self.background = built_in.instructions
-        self.instructions = Text(own.instructions, length)
-        self.descriptions: list[Text] = []
+        self.instructions = AgentText(own.instructions, length)
+        self.descriptions: list[AgentText] = []
         for tool in built_in.tools or ():
             description = own.tool_descriptions.get(tool.name, tool.description)
-            self.descriptions.append(Text(description, length // 4, tool))
+            self.descriptions.append(AgentText(description, length // 4, tool))
         self.by_name = {text.name: text for text in [self.instructions, *self.descriptions]}
         self._own_descriptions = own.tool_descriptions
 
@@ -80,11 +84,11 @@ class AgentTexts:
                 parts += [text.tool.name, json.dumps(text.tool.parameters, ensure_ascii=False)]
         return "\n".join(parts)
 
-    def changed(self, version: Version) -> list[Text]:
+    def changed(self, version: Version) -> list[AgentText]:
         return [text for text in self.by_name.values() if version[text.name] != text.seed]
 
     def options(self, version: Version) -> Mapping[str, Any]:
-        """The arguments of `Agent` that this version changes."""
+        """Return the arguments of `Agent` that this version changes."""
         options: dict[str, Any] = {}
         for text in self.changed(version):
             whole = text.whole(version[text.name])

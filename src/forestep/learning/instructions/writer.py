@@ -11,9 +11,9 @@ from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.prompts import render
 from forestep.core.text import sanitize, scrub, shorten
+from forestep.learning.instructions.quotes import QuoteFinder
+from forestep.learning.instructions.texts import AgentText, AgentTexts, Version
 from forestep.learning.method import Experience, Training
-from forestep.learning.rewriting.quotes import QuoteFinder
-from forestep.learning.rewriting.texts import AgentTexts, Text, Version
 from forestep.policy.review import said, transcript
 from forestep.policy.truncation import Truncation
 
@@ -35,15 +35,15 @@ class _Case:
     solution: str
 
 
-class Writer:
+class Rewriter:
     def __init__(self, training: Training, texts: AgentTexts) -> None:
         self._training = training
         self._texts = texts
         self._quotes = QuoteFinder(training.suite.tasks, texts.already_shown)
         self._solutions = _solutions_by_task(training)
 
-    async def rewrite(self, text: Text, version: Version, failures: Sequence[Experience]) -> str | None:
-        """`None` if the model wrote nothing usable, even when told why."""
+    async def rewrite(self, text: AgentText, version: Version, failures: Sequence[Experience]) -> str | None:
+        """Return a better `text` for these failures, or None if the model wrote nothing usable even when told why."""
         room = MATERIAL_CHARACTERS
         complaint = ""
         for _ in range(CALLS_PER_REWRITE):
@@ -64,15 +64,15 @@ class Writer:
         return None
 
     def _request(
-        self, text: Text, version: Version, failures: Sequence[Experience], room: int, complaint: str
+        self, text: AgentText, version: Version, failures: Sequence[Experience], room: int, complaint: str
     ) -> Request:
-        """Half of the room is for the episodes, and half for what the agent was told."""
+        """Build the prompt. Half of the `room` is for the episodes, and half for what the agent was told."""
         instructions = self._texts.instructions
         fixed_instructions = instructions.kept
         if text.tool:
             fixed_instructions = instructions.whole(version[instructions.name])
         prompt = render(
-            "learning/rewriting/rewrite",
+            "learning/instructions/rewrite",
             background=shorten(self._texts.background, room // 9),
             fixed_instructions=shorten(fixed_instructions, room * 5 // 18),
             tools=shorten(self._tool_list(version), room // 9),
@@ -103,7 +103,8 @@ class Writer:
         brief = Truncation(old_observations=room // 5, newest_observation=room // 5)
         return _Case(shorten(transcript(brief.apply(failure.path)), room), verdict, solution)
 
-    def _read(self, reply: Reply, text: Text, version: Version) -> str:
+    def _read(self, reply: Reply, text: AgentText, version: Version) -> str:
+        """Return the new text in a reply. Raises `Unusable`, with a complaint for the model, if it will not do."""
         if reply.cut_off:
             raise Unusable("It was cut off, so it must be shorter.")
         parts = _NEW_TEXT.split(said(reply), maxsplit=1)
@@ -125,7 +126,7 @@ class Writer:
 
 
 def _solutions_by_task(training: Training) -> Mapping[str, list[Step]]:
-    """Paths that worked, such as a teacher's. Privileged ones are left out, since a text cannot carry their label."""
+    """Return paths that worked, such as a teacher's, but no privileged ones: a text cannot carry their label."""
     solutions: dict[str, list[Step]] = {}
     if not training.privileges:
         for experience in training.experiences:
@@ -154,17 +155,17 @@ def _verdict(failure: Experience) -> str:
     return " ".join(lines)
 
 
-def _heading(text: Text) -> str:
+def _heading(text: AgentText) -> str:
     return "New description:" if text.tool else "New instructions:"
 
 
 def _without_repeated_lines(text: str) -> str:
-    """Small models write a line over and over."""
+    """Drop a line that repeats the one before, as small models do over and over."""
     return "\n".join(line for line, _ in groupby(text.splitlines()))
 
 
-def _grammar(text: Text) -> str:
-    """Single sentences, and too few to pass the limit. Left free, a small model writes on until it is cut off."""
+def _grammar(text: AgentText) -> str:
+    """Return a grammar of too few sentences to pass the limit. Left free, a small model writes until it is cut off."""
     most = max(1, text.limit // _SENTENCE_CHARACTERS)
     longest = min(_SENTENCE_CHARACTERS, text.limit) - len("\n- ")
     before_each = " " if text.tool else r"\n- "

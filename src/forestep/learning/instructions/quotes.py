@@ -20,7 +20,9 @@ _SENTENCE_END = re.compile(r"\n|(?<=[.!。])\s")
 
 
 class QuoteFinder:
-    """A distinctive value counts wherever it stands. An ordinary one, such as "3" or "yes", counts only in a sentence
+    """Finds the tasks' expected values in a text.
+
+    A distinctive value counts wherever it stands. An ordinary one, such as "3" or "yes", counts only in a sentence
     that also points to its task. What the agent is `already_shown` is no secret.
     """
 
@@ -34,7 +36,7 @@ class QuoteFinder:
             self._tasks_with_word.update(set(_words(_wording(task))))
 
     def find(self, text: str) -> str | None:
-        """The first expected value that the text gives away."""
+        """Return the first expected value that the text gives away, or None."""
         text = _LIST_NUMBER.sub("", text)
         words = _words(text)
         sentences = [_words(sentence) for sentence in _SENTENCE_END.split(text)]
@@ -74,12 +76,12 @@ def _expected_values(task: Task) -> Iterator[str]:
 
 
 def _wording(task: Task) -> str:
-    """All that its user may say."""
+    """Return all that the task's user may say."""
     return "\n".join([task.question, task.user or "", *(task.turns or ())])
 
 
 def _argument_values(name: str, value: Any) -> Iterator[str]:
-    """Each value alone and after its name, since "order 7" gives away what "7" does not."""
+    """Yield each value alone and after its name, since "order 7" gives away what "7" does not."""
     if isinstance(value, dict):
         for inner_name, inner in value.items():
             yield from _argument_values(inner_name, inner)
@@ -92,7 +94,7 @@ def _argument_values(name: str, value: Any) -> Iterator[str]:
 
 
 def _is_distinctive(value: str) -> bool:
-    """Whether general advice is unlikely to hold it by chance."""
+    """Whether general advice is unlikely to hold the value by chance."""
     words = _words(value)
     joined = "".join(words)
     if joined.replace(".", "").isdigit():
@@ -104,7 +106,7 @@ def _is_distinctive(value: str) -> bool:
 
 
 def _names_in(question: str) -> Iterator[str]:
-    """Its numbers, codes and capitalised words, apart from those that open a sentence."""
+    """Yield a question's numbers, codes and capitalised words, apart from those that open a sentence."""
     for sentence in re.split(r"\n|(?<=[.!?])\s", question):
         for word in _WORD.findall(sentence)[1:]:
             if len(word) > 1 and not word.islower():
@@ -112,7 +114,7 @@ def _names_in(question: str) -> Iterator[str]:
 
 
 def _words(text: str) -> Phrase:
-    """Without case or punctuation, and with `1,200.0` as `1200`."""
+    """Split a text into words without case or punctuation, and with `1,200.0` as `1200`."""
     words = []
     for word in _WORD.findall(_THOUSANDS_SEPARATOR.sub("", text.casefold())):
         words.append(word.rstrip("0").rstrip(".") if "." in word else word)
