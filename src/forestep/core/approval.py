@@ -18,7 +18,7 @@ Decisions: TypeAlias = Mapping[str, bool | str]
 
 
 class Paused(Halt):
-    """A step has calls that nobody has decided on yet. None of its calls has run."""
+    """Raised before any call of a step runs, if some of them are waiting for a person's decision."""
 
     def __init__(self, step: Step, pending: list[Call]) -> None:
         super().__init__(f"It is waiting for approval of {'; '.join(map(str, pending))}.", "paused")
@@ -27,7 +27,7 @@ class Paused(Halt):
 
 
 def decision_key(step: Step, call: Call) -> str:
-    """A decision holds for this very call, and not for an equal one later, nor for another in its place."""
+    """Return the key of a decision. It holds for this very call, and for no equal one later."""
     return digest(step.id, call.id, call.key)
 
 

@@ -1,4 +1,4 @@
-"""A part of a strategy: a name with options, which can be written as text and read back."""
+"""The base of policies, searches, contexts and learning methods."""
 
 from collections.abc import Container
 from typing import Any, ClassVar
@@ -9,6 +9,8 @@ from forestep.core.errors import UsageError, explain
 
 
 class Configurable(BaseModel):
+    """A name with checked options, which is written as `NAME:OPTION=VALUE` and can be read back."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     name: ClassVar[str]
@@ -25,11 +27,11 @@ class Configurable(BaseModel):
             raise UsageError(f"Wrong option for {self.name}. {explain(error)}.") from None
 
     def options(self) -> dict[str, Any]:
-        """The options that the written form spells out."""
+        """Return the options that the written form spells out."""
         return {option: value for option, value in self if value is not None}
 
     def spelled(self, shown: Container[str]) -> str:
-        """The written form, with only these of its options."""
+        """Return the written form with only these of its options."""
         options = [f"{option}={_spell(value)}" for option, value in self.options().items() if option in shown]
         return ":".join([self.name, *options])
 

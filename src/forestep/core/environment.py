@@ -15,6 +15,8 @@ from forestep.core.task import Task
 
 @dataclass(frozen=True, slots=True)
 class Observation:
+    """What an environment says after a reset, an action or an answer."""
+
     text: str
     done: bool = False
     reward: float | None = None
@@ -27,11 +29,11 @@ class Observation:
     state: Hashable | None = None
     """Equal for equal states, which lets a tree search merge them."""
     failed: bool = False
-    """The action could not be carried out."""
+    """Whether the action could not be carried out."""
     warning: str = ""
     """For the user and not the model, such as that a replay went differently. Reports count the episodes with one."""
     refused: bool = False
-    """It `failed` because an approver would not let it run."""
+    """Whether it `failed` because an approver would not let it run."""
 
 
 AskApproval: TypeAlias = Callable[[Call], Awaitable[Observation | None]]
@@ -43,9 +45,9 @@ class Rules:
     """How a world wants its conversation run. Benchmarks set these as their authors did."""
 
     unusable_replies: int = 4
-    """So many in a row end a trial."""
+    """This many unusable replies in a row end a trial."""
     identical_replies: int | None = None
-    """So many in a row fail a trial that is longer than that, thoughts included, even if the last would win."""
+    """This many identical replies in a row, thoughts included, fail a longer trial, even if the last would win."""
     prompt_words: int | None = None
     """The oldest steps are left out of a longer prompt. Up to 7 letters count as a word, as does any other mark."""
     lists_admissible: bool = False
@@ -85,7 +87,7 @@ class Environment(ABC):
     closing_action: str | None = None
     """A command that ends the episode. It is taken for the agent on the last step that a limit allows."""
     cot_instructions: str | None = None
-    """For `cot`, which writes a whole solution for `submit`. By default `instructions`."""
+    """The instructions for `cot`, which writes a whole solution for `submit`. By default `instructions`."""
     cot_examples: Sequence[str] = ()
     most_calls: int = 0
     """The most calls to `ask` in one step."""
@@ -118,26 +120,27 @@ class Environment(ABC):
         return Observation("", done=True)
 
     async def fork(self) -> Self:
-        """An independent world in the same state."""
+        """Return an independent world in the same state."""
         return copy.deepcopy(self)
 
     def is_write(self, action: Call) -> bool:
-        """Whether `auto` should think twice before an action. By default, unless it is declared read-only."""
+        """Say whether `auto` should think twice before an action. By default, unless it is declared read-only."""
         return not is_read_only(self, action)
 
     def only_reads(self, action: Call) -> bool:
-        """Whether an action is sure to change nothing, so that `auto` may try it and go on without it."""
+        """Say whether an action is sure to change nothing, so that `auto` may try it and go on without it."""
         return not self.is_write(action)
 
     async def preview(self, action: Call) -> Observation | None:
-        """What an action would give, found with no effect on this world. With `None`, the model has to guess."""
+        """Return what an action would give, with no effect on this world, or None to let the model guess."""
         return None
 
     def briefing(self) -> Briefing | None:
+        """Restate the task from the present state, or return None if the path must be shown instead."""
         return None
 
     def abridge(self, text: str) -> str:
-        """A task or an observation in fewer words, for a tuned model. The result must depend on the text alone."""
+        """Shorten a task or an observation for a tuned model. The result must depend on the text alone."""
         return text
 
     async def close(self) -> None:
@@ -176,5 +179,5 @@ def checked(observation: object) -> Observation:
 
 
 def is_read_only(world: Environment, call: Call) -> bool:
-    """Whether the call's action is declared to be."""
+    """Say whether a call's action is declared read-only."""
     return any(action.name == call.tool and action.read_only for action in world.actions or ())

@@ -26,7 +26,7 @@ class Call:
     observation: str | None = None
     failed: bool = False
     refused: bool = False
-    """It `failed` because an approver would not let it run."""
+    """Whether it `failed` because an approver would not let it run."""
 
     @classmethod
     def of_command(cls, command: str) -> "Call":
@@ -34,7 +34,7 @@ class Call:
 
     @property
     def command(self) -> str | None:
-        """The text of a plain-text action; `None` for a call to a named tool."""
+        """The text of a plain-text action, or None for a call to a named tool."""
         if self.tool == COMMAND and list(self.args) == ["command"]:
             return str(self.args["command"])
         return None
@@ -46,7 +46,7 @@ class Call:
 
     @property
     def key(self) -> str:
-        """Equal for equal actions, whatever the order of their arguments."""
+        """A text that is the same for equal actions, whatever the order of their arguments."""
         return f"{self.tool}{json.dumps(self.args, sort_keys=True)}"
 
     def __str__(self) -> str:
@@ -83,7 +83,7 @@ class Step:
     matched_prediction: int | None = None
     """Which of this step's own predictions came true, counting from 1, according to the next reply."""
     surprise: bool = False
-    """The next reply said that none of them did."""
+    """Whether none of its predictions came true."""
 
     ending: Status | None = None
     """Why the path stops here, if it does."""
@@ -95,9 +95,9 @@ class Step:
     reward: float | None = None
     value: float | None = None
     kept: bool = False
-    """BFS kept it in its beam, or `auto` went on from it."""
+    """Whether BFS kept it in its beam, or `auto` went on from it."""
     forced: bool = False
-    """A limit left no choice, so no model chose it."""
+    """Whether a limit chose its action, and not the model."""
     visits: int = 0
     q: float | None = None
     """MCTS's estimate of the return from this step onward."""
@@ -114,13 +114,13 @@ class Step:
     """The provider's own message, kept for replay."""
 
     checked: bool = False
-    """`matched_prediction` and `surprise` come from a separate check, and not from the next reply."""
+    """Whether `matched_prediction` and `surprise` come from a separate check, and not from the next reply."""
     branched: str = ""
     """Why `auto` tried several steps after this one."""
     imagined: str | None = None
     """What a look ahead said that its calls would do. It is never an observation."""
     warned: bool = False
-    """Its `notice` tells the model that it repeats itself."""
+    """Whether its `notice` tells the model that it repeats itself."""
 
     @property
     def terminal(self) -> bool:
@@ -132,7 +132,7 @@ class Step:
         return self.ending is None or (self.ending == "answered" and self.success is not False)
 
     def to_dict(self) -> dict[str, Any]:
-        """The step as `forestep run --json` prints it."""
+        """Return the step as `forestep run --json` prints it."""
         return {
             "id": self.id,
             "parent": self.parent,
@@ -165,7 +165,7 @@ class Graph:
 
     @classmethod
     def of(cls, steps: Iterable[Step]) -> "Graph":
-        """From all the steps of a graph, in their order."""
+        """Rebuild a graph from all of its steps, in their order."""
         graph = cls()
         for step in steps:
             graph.add(step, None if step.parent is None else graph[step.parent])
@@ -188,7 +188,7 @@ class Graph:
         return list(self._children[step.id])
 
     def path(self, step: Step) -> list[Step]:
-        """From the root to `step`, both included."""
+        """Return the steps from the root to `step`, both included."""
         path = [step]
         while step.parent is not None:
             step = self._steps[step.parent]
@@ -196,11 +196,11 @@ class Graph:
         return path[::-1]
 
     def trial(self, step: Step) -> list[Step]:
-        """The steps up to `step` since the task, or since the latest reflection or critique."""
+        """Return the steps up to `step` since the task, or since the latest reflection or critique."""
         return self.since(step, ("task", "reflection", "critique"))
 
     def since(self, step: Step, kinds: tuple[Kind, ...]) -> list[Step]:
-        """The end of the path to `step`, after its last step of one of these kinds."""
+        """Return the end of the path to `step`, after its last step of one of these kinds."""
         steps = []
         while step.kind not in kinds and step.parent is not None:
             steps.append(step)
@@ -208,7 +208,7 @@ class Graph:
         return steps[::-1]
 
     def after(self, step: Step) -> list[Step]:
-        """Every step that was made later, on any path."""
+        """Return every step that was made later than `step`, on any path."""
         return self._steps[step.id + 1 :]
 
     def __getitem__(self, id: int) -> Step:
@@ -222,7 +222,7 @@ class Graph:
 
 
 def admissible_after(path: list[Step]) -> tuple[str, ...] | None:
-    """The commands that are possible at the end of a path. A rejected reply changes nothing."""
+    """Return the commands that are possible at the end of a path. A rejected reply changes nothing."""
     for step in reversed(path):
         if step.kind != "rejected":
             return step.admissible

@@ -1,4 +1,4 @@
-"""A kind of environment, from which each task gets its own."""
+"""Finding the user's environment class, and making a world of it for each task."""
 
 import inspect
 from collections.abc import Mapping
@@ -15,6 +15,8 @@ from forestep.tools.loading import load_module
 
 @dataclass(frozen=True)
 class EnvironmentFactory:
+    """An `Environment` subclass with its options, which makes one world for each task."""
+
     kind: type[Environment]
     options: Mapping[str, Any] = field(default_factory=dict)
     arguments: tuple[Any, ...] = ()
@@ -22,6 +24,7 @@ class EnvironmentFactory:
 
     @classmethod
     def of(cls, kind: type[Environment], options: Mapping[str, Any] | None, *arguments: Any) -> "EnvironmentFactory":
+        """Check the class and convert its options, so that a mistake is reported before any episode starts."""
         if not (isinstance(kind, type) and issubclass(kind, Environment)):
             raise UsageError(f"environment must be a subclass of forestep.Environment, not {kind!r}.")
         if inspect.isabstract(kind):
@@ -38,12 +41,13 @@ class EnvironmentFactory:
         return cls(kind, bound.kwargs, arguments)
 
     def make(self, task: Task) -> Environment:
-        """The world never sees the expected answer, since what it says reaches the policy."""
-        blind = task.without_expected()
-        return self.kind(*(blind, *self.arguments), **self.options)
+        """Make a task's world. It never sees the expected answer, since what it says reaches the policy."""
+        arguments = (task.without_expected(), *self.arguments)
+        return self.kind(*arguments, **self.options)
 
 
 def environment_in(path: Path) -> type[Environment]:
+    """Load a Python file, and return the one public environment in it that no other extends."""
     module = load_module(path)
     defined: list[type[Environment]] = []
     for name, value in vars(module).items():

@@ -58,7 +58,7 @@ class Toolbox(Environment):
         self.own_writers = [tool for tool in [*private, *copies] if not tool.read_only and not _is_on_server(tool)]
         """The tools whose writes stay inside this episode."""
         self.after_write: Callable[[Call, bool], Awaitable[None]] | None = None
-        """Hears each call that may have written, and whether it failed."""
+        """Called after each call that may have written, with whether it failed."""
         self._shared = shared
         self._copies = copies
         self._limits = limits
@@ -119,14 +119,14 @@ class Toolbox(Environment):
         return tool.read_only or not (self.is_write(action) or _is_on_server(tool))
 
     async def preview(self, action: Call) -> Observation | None:
-        """It passes neither the journal nor the approver, since nothing happens."""
+        """Run the tool's preview, if it has one. Nothing changes, so it is neither saved nor approved."""
         tool = self.tools[action.tool]
         if not tool.has_preview:
             return None
         return await self._observe(tool.preview(action.args), f"The preview of {tool.name}", may_write=False)
 
     async def _call_once(self, action: Call, ask_approval: AskApproval, results: dict[str, Observation]) -> Observation:
-        """A failure is not shared, since the next try may work."""
+        """Reuse the result of an equal call. A failure is not reused, since the next try may work."""
         async with self._locks[action.key]:
             if action.key in results:
                 return results[action.key]

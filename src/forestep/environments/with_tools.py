@@ -15,12 +15,12 @@ _COMMAND = ToolSpec(
     "Carry out one command in the environment.",
     {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]},
 )
-"""Beside named tools, a world's plain-text commands need a name too."""
+"""The tool that carries a world's plain-text commands, which need a name once there are other tools."""
 _ACTION_LINE = re.compile(r"^Action: (.+)$", re.MULTILINE)
 
 
 class EnvironmentWithTools(Environment):
-    """A call to a tool goes to the toolbox, and any other to the world, which alone ends and judges an episode."""
+    """Sends a tool's calls to the toolbox, and any other to the world, which alone ends and judges an episode."""
 
     def __init__(self, world: Environment, toolbox: Toolbox) -> None:
         self.world = world
@@ -30,7 +30,7 @@ class EnvironmentWithTools(Environment):
         self._describe()
 
     def __getattr__(self, name: str) -> Any:
-        """Scorers and verifiers are written for the user's own class."""
+        """Offer the world's own attributes, since scorers and verifiers are written for the user's class."""
         if name == "world":
             raise AttributeError(name)
         return getattr(self.world, name)
@@ -125,7 +125,7 @@ class EnvironmentWithTools(Environment):
         return self._from_both(observation)
 
     def _from_both(self, observation: Observation) -> Observation:
-        """The world's commands are no longer all that is possible, so no search may rank them alone."""
+        """Join the two states, and drop the admissible commands: with tools, a search may not rank them alone."""
         state = None if observation.state is None else (observation.state, self._toolbox_state)
         return replace(observation, admissible=None, state=state)
 

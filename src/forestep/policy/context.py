@@ -12,6 +12,8 @@ from forestep.core.model import Message, Model, Request
 
 @dataclass(frozen=True)
 class ContextBlock:
+    """A context's part of one prompt."""
+
     text: str
     soft: tuple[bytes, ...] = ()
     """One vector for each `SOFT` mark in the text."""
@@ -19,7 +21,7 @@ class ContextBlock:
     """The question, by which the end of the examples is found."""
 
     def on(self, request: Request) -> Request:
-        """The request with this block in its last user message, after any example's turn that was joined to it.
+        """Put this block in a request's last user message, after any example's turn that was joined to it.
 
         It goes that late so that all before it, above all the instructions and examples, stays cached.
         """
@@ -41,7 +43,7 @@ class Context(Configurable):
     """What is shown while a search proposes and rates steps."""
 
     def resolve(self, model: Model, default_encoder: Path | None, *, searches_tree: bool, solves_alone: bool) -> Self:
-        """This context with its defaults filled in. Refuses a model or a search that it cannot work with."""
+        """Return this context with its defaults filled in. Refuse a model or a search that it cannot work with."""
         if not searches_tree:
             raise UsageError(f"{self.name} shows a search's other branches, so it needs bfs or mcts.")
         return self
@@ -50,7 +52,7 @@ class Context(Configurable):
         """Make the checks that need a loaded model, and refuse a wrong one."""
 
     async def opening(self, model: Model) -> ContextBlock | None:
-        """What is shown throughout an episode that has no tree."""
+        """Return what is shown throughout an episode that has no tree."""
         return None
 
     async def block(

@@ -40,29 +40,29 @@ class Critic:
         return not self._prompter.setup.compact
 
     async def verdict(self, leaf: Step) -> tuple[bool | None, str]:
-        """Whether the answer is right, or `None` if the model did not say, and its reason."""
+        """Ask whether the answer is right. Return the verdict, or None if the model gave none, and its reason."""
         reply = await self._review("verify", leaf)
         leaf.model_calls.append(reply.key)
         return review.read_judgement(reply)
 
     async def reflection(self, leaf: Step) -> Step:
-        """A lesson from the failed trial that ends at `leaf`, not yet in the graph."""
+        """Ask for a lesson from the failed trial that ends at `leaf`. The step is not yet in the graph."""
         reply = await self._review("reflect", leaf, feedback=leaf.feedback)
         return Step("reflection", text=review.said(reply), about=leaf.id, model_calls=[reply.key])
 
     async def critique(self, leaf: Step) -> Step:
-        """What is wrong with the answer at `leaf`, not yet in the graph."""
+        """Ask what is wrong with the answer at `leaf`. The step is not yet in the graph."""
         reply = await self._review("critique", leaf, feedback=leaf.feedback)
         return Step("critique", text=f"{leaf.feedback} {review.said(reply)}", model_calls=[reply.key])
 
     async def rating(self, step: Step, block: ContextBlock | None = None) -> float | None:
-        """A written mark from 0 to 10, or `None` if the model gave none."""
+        """Ask for a mark from 0 to 10. Return None if the model gave none."""
         reply = await self._review("rate", step, block)
         step.model_calls.append(reply.key)
         return review.read_rating(reply)
 
     async def imagined_outcome(self, step: Step) -> str:
-        """The model's guess at what would come of a step that has not been taken."""
+        """Ask what would come of a step that has not been taken."""
         reply = await self._review("imagine", step)
         step.model_calls.append(reply.key)
         return review.said(reply)
@@ -70,7 +70,7 @@ class Critic:
     async def action_logprobs(
         self, parent: Step, steps: list[Step], briefing: Briefing | None, block: ContextBlock | None = None
     ) -> list[float]:
-        """How likely the model is to take each step's action after `parent`."""
+        """Return the log-probability that the model takes each step's action after `parent`."""
         if briefing is None or self._prompter.setup.compact:
             return await self._prompter.likelihoods(self._graph.path(parent), steps, block)
         reply = await self._score(parent, lambda truncation: planned_actions(briefing, steps), block)
@@ -79,7 +79,7 @@ class Critic:
         return list(reply.logprobs)
 
     async def approval_logprob(self, step: Step, briefing: Briefing | None, block: ContextBlock | None = None) -> float:
-        """How likely the model is to call the step "good"."""
+        """Return the log-probability that the model calls the step good."""
 
         def build(truncation: Truncation) -> Request:
             if briefing is None:
@@ -95,7 +95,7 @@ class Critic:
         return reply.logprobs[0]
 
     async def usefulness(self, step: Step, block: ContextBlock | None = None) -> float:
-        """The probability of Yes, against No, when asked whether the step is useful."""
+        """Ask whether the step is useful, and return the probability of Yes against No."""
         path = self._graph.path(step)
         reply = await self._score(step, lambda truncation: _usefulness_question(path, truncation), block)
         step.model_calls.append(reply.key)

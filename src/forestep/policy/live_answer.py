@@ -34,7 +34,7 @@ class LiveAnswer:
 
 
 class DraftAudience:
-    """Hears one reply. `read` finds the answer in it, and `is_final` says whether the search will keep that."""
+    """Streams one reply's answer. `read` finds it, and `is_final` says whether the search will keep it."""
 
     def __init__(
         self, live: LiveAnswer, read: Callable[[Reply], Step | None], is_final: Callable[[Step], bool]
@@ -49,7 +49,7 @@ class DraftAudience:
         return bool(self._live.shown)
 
     def hear(self, partial: Reply) -> None:
-        """Each reading goes through the whole reply, so a long one is read at longer intervals."""
+        """Show more of the answer. Each reading goes through the whole reply, so a long one is read less often."""
         length = len(partial.text) + sum(len(call.arguments) for call in partial.calls)
         if abs(length - self._read_up_to) <= length // _READINGS_PER_DOUBLING:
             return

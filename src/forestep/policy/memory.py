@@ -19,16 +19,21 @@ from forestep.core.text import digest
 FORMAT = 1
 _BYTES_PER_TOKEN = 3
 _TOKENS_PER_STEP = 12
-"""For the labels, and the marks that a chat template puts around each message."""
+"""The tokens that a step's labels take, with the marks that a chat template puts around each message."""
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+"""Thai, Japanese and Chinese put no spaces between words, so each character counts as one."""
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 
 
 def asked_in(steps: Sequence[Step]) -> str:
-    """The task, or in a conversation all that the user has said."""
+    """Return the task, or in a conversation all that the user has said."""
     return "\n".join(step.text for step in steps if step.kind == "task")
 
 
 @dataclass(frozen=True)
 class LearnedExample:
+    """One successful episode, shown to the model as a worked example."""
+
     steps: list[Step]
     """The task, then steps and answers. A conversation has a task for each of the user's messages."""
 
@@ -47,7 +52,7 @@ class LearnedExample:
 
     @cached_property
     def tokens(self) -> int:
-        """An estimate from its length, which is the same for every model."""
+        """Its tokens, estimated from its length so that the figure is the same for every model."""
         texts = []
         for step in self.steps:
             texts += [step.text, step.thought, step.answer or "", *map(str, step.predictions)]
@@ -59,15 +64,17 @@ class LearnedExample:
     def approach(self) -> frozenset[str]:
         """The words that its actions add to the question's. Examples that differ only in their values share them."""
         actions = " ".join(map(str, self.calls))
-        return frozenset(words(actions)) - frozenset(words(self.question))
+        return frozenset(_words(actions)) - frozenset(_words(self.question))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Memory:
+    """The learned examples that `forestep improve` stores, with the limits on showing them."""
+
     format: int
     most_examples: PositiveInt
     most_tokens: PositiveInt
-    """With `most_examples`, the limits of what one task is shown."""
+    """The most tokens of examples that one task is shown."""
     privileges: list[str] = field(default_factory=list)
     """What its episodes were told that a shipped agent would not know."""
     examples: list[LearnedExample]
@@ -96,16 +103,16 @@ class Memory:
         return digest(_STORED.dump_python(self, mode="json", exclude_defaults=True))
 
     def narrowed(self, is_usable: Callable[[LearnedExample], bool]) -> "Memory | None":
-        """Only the usable examples that fit the budget. `None` if there are none."""
+        """Return a memory of the usable examples that fit the budget, or None if there are none."""
         kept = [example for example in self.examples if example.tokens <= self.most_tokens and is_usable(example)]
         return replace(self, examples=kept) if kept else None
 
     def recall(self, question: str) -> list[LearnedExample]:
-        """The examples to show for a question. The most similar comes last, where a model heeds it most.
+        """Choose the examples to show for a question. The most similar comes last, where a model heeds it most.
 
         A task is never shown its own solution, which would flatter an evaluation and be copied after the data changed.
         """
-        ranking = most_similar_first(question, tuple(example.question for example in self.examples))
+        ranking = _most_similar_first(question, tuple(example.question for example in self.examples))
         others = [self.examples[index] for index in ranking if self.examples[index].question != question]
         recalled = []
         room = self.most_tokens
@@ -119,7 +126,7 @@ class Memory:
 
 
 def _new_approaches_first(examples: list[LearnedExample]) -> list[LearnedExample]:
-    """Task sets are full of near copies, and a second one teaches nothing."""
+    """Move examples that repeat an approach to the end. Task sets are full of near copies, which teach nothing."""
     seen = set()
     firsts = []
     others = []
@@ -139,24 +146,19 @@ class _Header(BaseModel):
 _STORED = TypeAdapter(Memory)
 
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-"""Thai, Japanese and Chinese put no spaces between words, so each character counts as one."""
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
-
-
-def words(text: str) -> list[str]:
+def _words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
-def most_similar_first(query: str, texts: tuple[str, ...]) -> list[int]:
-    """The texts' positions. Equally similar ones keep their order."""
+def _most_similar_first(query: str, texts: tuple[str, ...]) -> list[int]:
+    """Rank the texts by BM25, and return their positions. Equally similar ones keep their order."""
     scores = _index(texts).get_scores(list(dict.fromkeys(_terms(query))))
     return sorted(range(len(texts)), key=lambda position: -scores[position])
 
 
 def _terms(text: str) -> list[str]:
-    """Words and pairs of words, with the start as a word. Common ones stay: "how many" tells the kind of task."""
-    singles = ["^", *words(text)]
+    """Split into words and pairs of words. Common ones stay, since "how many" tells the kind of task."""
+    singles = ["^", *_words(text)]
     return singles + [" ".join(pair) for pair in pairwise(singles)]
 
 

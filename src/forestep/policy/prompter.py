@@ -73,7 +73,7 @@ class Prompter:
         closing: bool = False,
         is_final: Callable[[Step], bool] | None = None,
     ) -> Step:
-        """With `closing`, the model is asked to answer. An answer that `is_final` is streamed, if the run is."""
+        """Ask for the step after `path`, or with `closing` for an answer. An answer that `is_final` may be streamed."""
         dialogue = self._dialogue
         audience = None
         if self._live and is_final and not self.setup.output:  # An answer that does not fit its type is asked again.
@@ -101,7 +101,7 @@ class Prompter:
         return step
 
     async def likelihoods(self, path: list[Step], steps: list[Step], block: ContextBlock | None) -> list[float]:
-        """The log-likelihood of each step's action after `path`, given the step's own thought."""
+        """Return the log-likelihood of each step's action after `path`, given the step's own thought."""
         dialogue = self._dialogue
         if isinstance(dialogue, CompactDialogue):
             replies = [dialogue.write(step) for step in steps]
@@ -198,7 +198,7 @@ class Prompter:
 def choose_dialogue(
     policy: Policy, setup: PromptSetup, abilities: Abilities, *, native: bool, briefed: bool
 ) -> Dialogue:
-    """`native` allows the provider's own tool calls. `briefed` says that the world gives a briefing."""
+    """Choose the format. `native` allows the provider's own tool calls; `briefed` says the world gives a briefing."""
     if setup.compact and not policy.takes_actions:
         return CompactSolutionDialogue(policy, setup)
     if setup.compact:
@@ -211,7 +211,7 @@ def choose_dialogue(
 
 
 def _next_tighter(truncation: Truncation, path: list[Step], build: Builder, too_long: Request) -> Truncation | None:
-    """The first tighter truncation that changes the request."""
+    """Return the first tighter truncation that changes the request, or None if nothing more can be cut."""
     for tighter in truncation.tighter(path):
         if build(tighter) != too_long:
             return tighter

@@ -16,7 +16,7 @@ _RATING = re.compile(r"(?:rating[\s*:=]*|^\W*(?=[\d./ *]+$))(\d+(?:\.\d+)?)", re
 
 
 def transcript(path: list[Step]) -> str:
-    """A whole path as one text."""
+    """Write a whole path as one text."""
     lines = []
     for step in path:
         if step.kind in ("step", "answer"):
@@ -39,7 +39,7 @@ def _results(step: Step) -> list[str]:
 
 
 def said(reply: Reply) -> str:
-    """A free-form reply, without the model's private reasoning."""
+    """Return a reply's text without the model's private reasoning."""
     try:
         return without_thinking(reply.text)
     except Unusable:
@@ -47,7 +47,7 @@ def said(reply: Reply) -> str:
 
 
 def read_rating(reply: Reply) -> float | None:
-    """A rating from 0 to 10, or `None` if the reply gives none."""
+    """Return the reply's rating from 0 to 10, or None if it gives none."""
     ratings = _RATING.findall(said(reply))
     if not ratings:
         return None
@@ -56,7 +56,7 @@ def read_rating(reply: Reply) -> float | None:
 
 
 def read_judgement(reply: Reply) -> tuple[bool | None, str]:
-    """The verdict, or `None` if the reply gives none, and its reason."""
+    """Return the reply's verdict, or None if it gives none, and its reason."""
     text = said(reply)
     verdicts = list(_VERDICT.finditer(text))
     if not verdicts:
@@ -69,7 +69,7 @@ def read_judgement(reply: Reply) -> tuple[bool | None, str]:
 
 
 def _bare_verdict(text: str) -> bool | None:
-    """The verdict of a reply that is only the word "correct" or "wrong"."""
+    """Read a reply that is only the word "correct" or "wrong". Return None for any other."""
     word = text.strip(" .*").lower()
     if word in ("correct", "wrong"):
         return word == "correct"

@@ -30,6 +30,7 @@ class Output:
             raise UsageError(f"output_type={output_type!r} has no JSON form. Use a type that pydantic knows.") from None
 
     def parse(self, answer: str) -> Any:
+        """Return the answer in the user's type, or raise `Unusable` to tell the model what is wrong."""
         problems = []
         for reading in _readings(unmask(answer)):
             try:
@@ -41,7 +42,7 @@ class Output:
 
 
 def _readings(answer: str) -> Iterator[str]:
-    """The JSON that an answer may stand for, the most literal first."""
+    """Yield the JSON texts that an answer may stand for, the most literal first."""
     text = answer.strip().removeprefix("```json").strip("`\n ")
     for written in (text, text.removesuffix(".")):
         with contextlib.suppress(ValueError):
@@ -54,7 +55,7 @@ def _readings(answer: str) -> Iterator[str]:
 
 
 def _is_possible(example: LearnedExample, environment: Environment) -> bool:
-    """Whether the agent could do as it does. It may have been learned with other tools, or under `cot`."""
+    """Say whether the agent could follow an example, which may have been learned with other tools or under `cot`."""
     if not example.calls:
         return environment.takes_answer
     if environment.actions is None:
@@ -65,24 +66,26 @@ def _is_possible(example: LearnedExample, environment: Environment) -> bool:
 
 @dataclass(frozen=True)
 class PromptSetup:
+    """The instructions, examples and actions that prompts show: the user's, and then the environment's too."""
+
     instructions: str = ""
     examples: Sequence[str] = ()
     tools: Sequence[ToolSpec] | None = ()
-    """`None` where actions are plain-text commands."""
+    """The named actions, or None where actions are plain-text commands."""
     takes_answer: bool = True
     output: Output | None = None
     closing_action: str | None = None
     rules: Rules = field(default_factory=Rules)
     memory: Memory | None = None
     tool_descriptions: Mapping[str, str] = field(default_factory=dict)
-    """Shown in place of the tools' own, by name."""
+    """Descriptions that are shown in place of the tools' own, by the tool's name."""
     compact: bool = False
-    """Show the path alone, as a tuned model is trained."""
+    """Whether prompts show the path alone, as a tuned model is trained."""
     abridge: Callable[[str], str] = str
     """How a compact prompt shortens the environment's texts."""
 
     def within(self, environment: Environment, policy: Policy) -> "PromptSetup":
-        """This setup, after what the environment brings for the policy."""
+        """Return this setup joined with the environment's instructions, examples, actions and rules."""
         if not policy.takes_actions:
             return self._for_whole_solutions(environment)
         memory = self.memory and self.memory.narrowed(lambda example: _is_possible(example, environment))
@@ -107,7 +110,7 @@ class PromptSetup:
         return PromptSetup(self._after(instructions), examples, output=self.output, memory=memory, compact=self.compact)
 
     def _examples_with(self, environment: Environment, its_own: Sequence[str], memory: Memory | None) -> list[str]:
-        """A memory takes the place of our general examples, and never of those that the user wrote."""
+        """Return the written examples. A memory takes the place of our general ones, and never of the user's."""
         is_built_in = type(environment).__module__.startswith("forestep.")
         if memory and is_built_in:
             return list(self.examples)
@@ -120,7 +123,7 @@ class PromptSetup:
         return "\n\n".join(filter(None, [instructions, self.instructions]))
 
     def result_answer(self, step: Step) -> Any:
-        """A step's answer as the user is given it: in the output type if the model wrote it, and with keys hidden."""
+        """Return a step's answer for the user: in the output type if the model wrote it, and with keys hidden."""
         answer = step.answer and without_tags(step.answer)
         if step.kind != "answer":
             return answer
@@ -130,6 +133,7 @@ class PromptSetup:
             return self.typed(step.answer)
 
     def typed(self, answer: str | None) -> Any:
+        """Return an answer in the output type, or as it is if there is none."""
         if self.output is None or answer is None:
             return answer
         return self.output.parse(answer)

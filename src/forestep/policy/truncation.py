@@ -27,7 +27,7 @@ class Truncation:
     """Whether the worked examples stay."""
 
     def tighter(self, path: list[Step]) -> Iterator["Truncation"]:
-        """Truncations that give ever smaller prompts, cutting the least useful text first."""
+        """Yield truncations that give ever smaller prompts, cutting the least useful text first."""
         truncation = replace(self, old_observations=_BRIEF_CHARACTERS)
         yield truncation
 
@@ -56,7 +56,7 @@ class Truncation:
         return truncation
 
     def apply(self, path: list[Step]) -> list[Step]:
-        """The path as it will be shown. Steps that change are copies."""
+        """Return the path as it will be shown. Steps that change are copies."""
         if self.old_observations is None and self.steps is None:
             return path
         dropped = self._dropped(path)
@@ -69,7 +69,7 @@ class Truncation:
         return shown
 
     def _dropped(self, path: list[Step]) -> set[Step]:
-        """The oldest steps past the limit. Anything from an earlier conversation may go, even its question."""
+        """Return the oldest steps past the limit. Anything from an earlier turn may go, even its question."""
         if not self.steps:
             return set()
         current_task = max(index for index, step in enumerate(path) if step.kind == "task")

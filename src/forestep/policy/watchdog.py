@@ -35,13 +35,13 @@ def watch(trial: list[Step], max_steps: int, rules: Rules) -> None:
 
 
 def is_repeat(trial: list[Step]) -> bool:
-    """Whether the last step's calls were made before, with the same results."""
+    """Say whether the last step's calls were made before, with the same results."""
     *earlier, last = map(_calls_and_results, trial)
     return last in earlier
 
 
 def describe_ending(ending: Status | None, max_steps: int) -> str:
-    """Why a trial gave no answer, in a sentence."""
+    """Say in a sentence why a trial gave no answer."""
     if ending == "step_limit":
         return f"The limit of {max_steps} steps was reached."
     if ending == "loop":
@@ -67,7 +67,7 @@ def _ends_in_rejected_replies(trial: list[Step], count: int) -> bool:
 
 
 def _count_repeats(trial: list[Step]) -> int:
-    """How many times in a row the latest cycle of steps has occurred, up to `STOP_AT`."""
+    """Count how many times in a row the latest cycle of steps has occurred, up to `STOP_AT`."""
     steps = [step for step in trial if step.kind == "step"]
     history = [_calls_and_results(step) for step in steps[-STOP_AT * _LONGEST_CYCLE :]]
     most = 0
@@ -81,5 +81,5 @@ def _count_repeats(trial: list[Step]) -> int:
 
 
 def _calls_and_results(step: Step) -> list[tuple[str, str | None]]:
-    """What makes two steps the same. Results are part of it, since polling until one changes is no loop."""
+    """Return what makes two steps the same. Results count, since polling until one changes is no loop."""
     return [(call.key, call.observation) for call in step.calls]

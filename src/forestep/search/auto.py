@@ -69,7 +69,7 @@ class Auto(EvaluatedSearch):
         return kept[-1] if kept else episode.root
 
     async def _next_step(self, episode: Episode, parent: Step, greedy: Step) -> Step:
-        """The step to go on from, added to the graph."""
+        """Choose the step to go on from, and add it to the graph."""
         spent = _spent_calls(episode, parent)
         setback = _setback_to_mend(episode, parent, greedy, spent)
         reason = setback or self._risk_of(episode, greedy)
@@ -97,7 +97,7 @@ class Auto(EvaluatedSearch):
         return await episode.decide_once(contenders, partial(self._best, episode, parent, contenders, votes))
 
     def _is_final(self, episode: Episode, parent: Step, answer: Step) -> bool:
-        """Whether an answer that is still being written is sure to cause no branching."""
+        """Say whether an answer that is still being written is sure to cause no branching."""
         if self.answers or owes_verdict(answer, parent):
             return False
         return _setback_to_mend(episode, parent, answer, spent=set()) is None
@@ -110,7 +110,7 @@ class Auto(EvaluatedSearch):
         return None
 
     async def _sample(self, episode: Episode, parent: Step, setback: Setback | None) -> list[Step]:
-        """After reads that went wrong, every other sample is asked without them, since a model tends to copy them."""
+        """Draw more proposals. After reads that went wrong, half are asked without them, as a model copies them."""
         starts = [parent] * self.samples
         astray = _streak(episode, parent)
         has_written = any(episode.environment.is_write(call) for step in astray for call in _made(step))
@@ -151,7 +151,7 @@ async def _commit(episode: Episode, step: Step) -> None:
 
 
 def _setback_to_mend(episode: Episode, parent: Step, greedy: Step, spent: set[str]) -> Setback | None:
-    """A person's refusal is no fault to find a way around, and on the last step only an answer can help."""
+    """Return the setback to branch on, if any. A refusal is none, and on the last step only an answer can help."""
     if _repeats(greedy, spent):
         return _setback_of(episode, parent) or Setback.FAILED
     is_last_step = len(episode.trial(parent)) + 1 >= episode.limits.steps
@@ -164,7 +164,7 @@ def _setback_to_mend(episode: Episode, parent: Step, greedy: Step, spent: set[st
 
 
 def _remedies(episode: Episode, proposals: list[Step]) -> list[Step]:
-    """After a setback: the reads that found something. If none did, what is untried, unless it is only a guess."""
+    """Return the reads that found something. If none did, return what is untried, unless it is only a guess."""
     found = [step for step in proposals if episode.has_taken(step) and not _setback_of(episode, step)]
     if found:
         return found
@@ -175,7 +175,7 @@ def _remedies(episode: Episode, proposals: list[Step]) -> list[Step]:
 
 
 def _tally(episode: Episode, drafts: list[Step]) -> Votes:
-    """Drafts agree when their calls are equal, or when their answers say the same."""
+    """Count the drafts that agree: their calls are equal, or their answers say the same."""
     answers = [draft for draft in drafts if draft.kind == "answer"]
     said = ballots([draft.answer or "" for draft in answers], episode.question)
     ballot_of = dict(zip(answers, said, strict=True))
@@ -202,7 +202,7 @@ def _is_usable(draft: Step, spent: set[str]) -> bool:
 
 
 def _turned_down(draft: Step) -> Step:
-    """A step that runs nothing, and tells the model why."""
+    """Turn a draft into a step that runs nothing, and tells the model why."""
     if draft.kind == "rejected":
         return draft
     actions = "\n".join(f"Action: {call}" for call in draft.calls)
@@ -220,7 +220,7 @@ def _setback_of(episode: Episode, step: Step) -> Setback | None:
 
 
 def _streak(episode: Episode, last: Step) -> list[Step]:
-    """The setbacks and unusable replies in a row that end at `last`, newest first.
+    """Return the setbacks and unusable replies in a row that end at `last`, newest first.
 
     It stops at a write that worked, since an earlier call may give something else after it.
     """
@@ -235,7 +235,7 @@ def _streak(episode: Episode, last: Step) -> list[Step]:
 
 
 def _spent_calls(episode: Episode, last: Step) -> set[str]:
-    """The keys of the calls that have just gone wrong, on the path to `last` or beside it."""
+    """Return the keys of the calls that have just gone wrong, on the path to `last` or beside it."""
     keys: set[str] = set()
     for step in _streak(episode, last):
         for sibling in episode.graph.children(episode.graph.parent(step) or step):
@@ -246,5 +246,5 @@ def _spent_calls(episode: Episode, last: Step) -> set[str]:
 
 
 def _found_nothing(episode: Episode, call: Call) -> bool:
-    """A write has no need to return anything."""
+    """Say whether a read came back empty. A write has no need to return anything."""
     return is_empty(call.result) and not episode.environment.is_write(call)

@@ -1,4 +1,4 @@
-"""What every search is, and the simplest one."""
+"""What every search is: `Search`, which alone follows one path, and `EvaluatedSearch`, which values steps."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from forestep.core.model import Abilities
 from forestep.policy.policies import Policy
 from forestep.search.episode import Episode
 from forestep.search.evaluators import EVALUATORS, Evaluator, Function
+
+EvaluatorName = Literal["likelihood", "logprob", "usefulness", "rating", "reward", "random", "function", "learned"]
 
 _WRITTEN_AT_THEIR_DEFAULTS = frozenset(
     [
@@ -29,7 +31,7 @@ _WRITTEN_AT_THEIR_DEFAULTS = frozenset(
         "width",
     ]
 )
-"""Never add to this. Episode ids come from a strategy's text, so a new option may appear there only when it is set."""
+"""The options that a strategy's text always shows. Never add to them, since episode ids come from that text."""
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,13 @@ class SearchConstraints:
     verify: Callable[..., Any] | None
     evaluator: Callable[..., Any] | None
     default_evaluator: str
-    """The one that suits the environment, given log-probabilities."""
+    """The evaluator that suits the environment, where the model has log-probabilities."""
     encoder: Path | None
     load_evaluator: Callable[[Path], Evaluator]
     """Gives the `learned` evaluator in a folder."""
 
     def require_no_writes(self, search: str) -> None:
+        """Refuse a search that tries several paths, if what one path does would stay for the next."""
         if self.writers:
             raise UsageError(
                 f"{search} tries several paths, so its tools must change nothing, but {', '.join(self.writers)} may. "
@@ -90,7 +93,7 @@ class Search(Configurable):
     """Whether it has other branches for a context to show."""
 
     def resolve(self, constraints: SearchConstraints) -> Self:
-        """This search with its open options decided. Raises `UsageError` where it makes no sense."""
+        """Return this search with its open options decided, or raise `UsageError` where it makes no sense."""
         return self
 
     async def search(self, episode: Episode) -> None:
@@ -98,12 +101,12 @@ class Search(Configurable):
         await episode.rollout(episode.root, final=type(self) is Search)
 
     def choose(self, episode: Episode) -> Step:
-        """The step to report, from whatever the graph holds by now."""
+        """Return the step to report, from whatever the graph holds by now."""
         answers = [step for step in episode.steps if step.ending == "answered"]
         return answers[-1] if answers else episode.graph[-1]
 
     def most_calls(self, costs: Costs) -> int:
-        """An upper bound on one episode's model calls, for `--dry-run`."""
+        """Return an upper bound on one episode's model calls, for `--dry-run`."""
         return costs.trial
 
     def options(self) -> dict[str, Any]:
@@ -116,7 +119,7 @@ class Search(Configurable):
 
     @property
     def longest_path(self) -> int | None:
-        """In steps, where the search itself sets one."""
+        """The most steps on one path, if the search itself sets a limit."""
         return None
 
     @property
@@ -126,9 +129,6 @@ class Search(Configurable):
     @property
     def uses_oracle(self) -> bool:
         return False
-
-
-EvaluatorName = Literal["likelihood", "logprob", "usefulness", "rating", "reward", "random", "function", "learned"]
 
 
 class EvaluatedSearch(Search):
@@ -144,7 +144,7 @@ class EvaluatedSearch(Search):
     _learned: Evaluator | None = None
 
     def _with_evaluator(self, constraints: SearchConstraints, default: str, **decided: Any) -> Self:
-        """A copy with its evaluator decided, and with any other options that are."""
+        """Return a copy with its evaluator decided, and with the other `decided` options."""
         evaluator = self.evaluator or constraints.evaluator or default
         if evaluator == "function":
             if constraints.evaluator is None:

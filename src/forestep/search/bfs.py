@@ -27,7 +27,7 @@ class BFS(TreeSearch):
             if any(step.success for step in children):
                 return
             contenders = [step for step in finished + children if step.hopeful]
-            beam = tree.best(contenders, self.width)
+            beam = best_steps(tree.episode, contenders, self.width)
             for step in beam:
                 step.kept = True
 
@@ -38,7 +38,7 @@ class BFS(TreeSearch):
         return answers[0] if answers else super().choose(episode)
 
     def _last_beam(self, episode: Episode) -> list[Step]:
-        """Rebuilt from the graph, the best first. An answer that was once pushed out does not come back."""
+        """Rebuild the last beam from the graph, the best first. An answer that was pushed out does not come back."""
         beam: list[Step] = []
         kept = [step for step in episode.steps if step.kept]
         for _, level in groupby(kept, key=lambda step: step.depth):

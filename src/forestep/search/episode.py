@@ -123,7 +123,7 @@ class Episode:
         block: ContextBlock | None = None,
         is_final: Callable[[Step], bool] | None = None,
     ) -> Step:
-        """A step that could follow `parent`, not yet in the graph.
+        """Ask for a step that could follow `parent`. It is not yet in the graph.
 
         Args:
             closing: Ask the model to answer.
@@ -196,18 +196,18 @@ class Episode:
             self.emit(Event("step_checked", step))
 
     def writes(self, step: Step) -> bool:
-        """Whether one of a step's calls may change something."""
+        """Say whether one of a step's calls may change something."""
         return any(self.environment.is_write(call) for call in runnable(step))
 
     def only_reads(self, step: Step) -> bool:
-        """Whether a step can be taken and then left behind: it changes nothing, and nobody is asked to approve it."""
+        """Say whether a step can be taken and left behind: it changes nothing, and nobody is asked to approve it."""
         for call in runnable(step):
             if self._calls.needs_approval(call) or not self.environment.only_reads(call):
                 return False
         return step.kind == "step"
 
     async def imagine(self, step: Step) -> bool:
-        """Note in `step.imagined` what taking it would do, without taking it. Says whether a preview of it failed."""
+        """Note in `step.imagined` what a step would do, without taking it. Return whether a preview of it failed."""
         world = self.world(self.graph.parent(step) or step)
         previews = []
         for call in filter(world.is_write, runnable(step)):
@@ -235,7 +235,7 @@ class Episode:
         return await self._prompter.context_blocks(self.graph, self.root, parents)
 
     def record_prompt(self, parent: Step, step: Step) -> None:
-        """For a step that no model wrote: store the prompt that would have asked for it, to train on."""
+        """Store the prompt that would have asked for a step that no model wrote, to train on."""
         briefing = self.world(parent).briefing()
         request = planned_actions(briefing, [step]) if briefing else None
         step.model_calls.append(self._prompter.record_prompt(self.graph.path(parent), request))
@@ -245,11 +245,11 @@ class Episode:
         self._prompter.policy.on_path_chosen(self.graph.path(last))
 
     def world(self, step: Step) -> Environment:
-        """The environment in which `step` was taken."""
+        """Return the environment in which `step` was taken."""
         return self._worlds.get(step, self.environment)
 
     async def world_after(self, leaf: Step) -> Environment:
-        """The environment as the trial that ends at `leaf` left it. If a restart has undone that, it is replayed."""
+        """Return the environment as the trial that ends at `leaf` left it. If a restart undid that, replay it."""
         if leaf not in self._undone:
             return self.world(leaf)
         await self.restart(Step("task"))
@@ -272,11 +272,11 @@ class Episode:
         return self.graph.trial(step)
 
     def typed_answer(self, step: Step) -> Any:
-        """The step's answer, for a verifier or scorer: in the agent's `output_type` if the model wrote it."""
+        """Return a step's answer for a verifier or scorer: in the agent's `output_type` if the model wrote it."""
         return self._prompter.setup.typed(step.answer) if step.kind == "answer" else step.answer
 
     def describe_ending(self, step: Step) -> str:
-        """Why the path that ends at `step` has no answer."""
+        """Say why the path that ends at `step` has no answer."""
         return describe_ending(step.ending, len(self.trial(step)))  # A search's depth may be below the limit.
 
     @property
@@ -300,7 +300,7 @@ class Episode:
         return self._prompter.setup.closing_action
 
     def _make_call_ids_unique(self, step: Step, parent: Step) -> None:
-        """Some servers send no ids, or the same one every time."""
+        """Give a call a new id where the server sent none, or one that the path already has."""
         used: set[str] = set()
         for earlier in self.graph.path(parent):
             for call in earlier.calls:

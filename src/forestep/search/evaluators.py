@@ -16,6 +16,8 @@ from forestep.search.episode import Episode
 
 
 class Evaluator(ABC):
+    """Rates steps, so that a search can choose among them."""
+
     rates_untaken = False
     """Whether it can rate an action that has not been taken, so that MCTS only takes those that it visits."""
     needs_scores = False
@@ -26,7 +28,7 @@ class Evaluator(ABC):
         """Rate some siblings. `block` is the graph context to show a model."""
 
     def value(self, rating: float, step: Step) -> float:
-        """A step's rating, joined with what the environment has said so far."""
+        """Join a step's rating with what the environment has said so far."""
         return rating
 
     def most_calls(self, siblings: int) -> int:
@@ -116,6 +118,8 @@ class Rating(StepEvaluator):
 
 
 class Reward(StepEvaluator):
+    """The environment's own reward."""
+
     uses_model = False
 
     async def rate_one(self, episode: Episode, step: Step, block: ContextBlock | None) -> float:
@@ -123,6 +127,8 @@ class Reward(StepEvaluator):
 
 
 class Random(StepEvaluator):
+    """A random value, as a control for the other evaluators."""
+
     uses_model = False
 
     async def rate_one(self, episode: Episode, step: Step, block: ContextBlock | None) -> float:
@@ -130,6 +136,8 @@ class Random(StepEvaluator):
 
 
 class Function(StepEvaluator):
+    """The value that the user's own function gives."""
+
     uses_model = False
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -153,5 +161,5 @@ EVALUATORS: dict[str, Evaluator] = {
 
 
 def chance(episode: Episode, step: Step, use: str) -> float:
-    """A random number from 0 to 1 that depends only on the episode's seed, so that a resumed search repeats itself."""
+    """Return a random number from 0 to 1 that depends only on the seed, so that a resumed search repeats itself."""
     return random.Random(digest(episode.seed, step.id, use)).random()

@@ -48,7 +48,7 @@ class CheckedSearch(Search):
 
     @property
     def calls_per_check(self) -> int:
-        """Any check but the user's function may ask a model: an environment may leave it to the judge."""
+        """The most model calls in one check. Even an environment may leave its verdict to the judge."""
         return 0 if callable(self.feedback) else 1
 
     async def passes(self, episode: Episode, leaf: Step) -> bool:
@@ -60,7 +60,7 @@ class CheckedSearch(Search):
         return passed
 
     async def _check(self, episode: Episode, leaf: Step) -> tuple[bool, str]:
-        """Whether the trial passes, and the reason to give if it does not."""
+        """Return whether the trial passes, and the reason to give if it does not."""
         if leaf.ending != "answered":
             return False, episode.describe_ending(leaf)
         if callable(self.feedback):

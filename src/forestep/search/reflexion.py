@@ -37,7 +37,7 @@ class Reflexion(CheckedSearch):
 
 
 def _lasting_effects(episode: Episode, leaf: Step) -> str:
-    """What a trial did that the next one will find already done."""
+    """Tell the model which of a trial's writes the next one will find already done."""
     read_only = {tool.name for tool in episode.environment.actions or () if tool.read_only}
     writes = []
     for step in episode.trial(leaf):

@@ -1,4 +1,4 @@
-"""The options that BFS and MCTS share, and how they pick their result."""
+"""What BFS and MCTS share: the tree that they grow, their options, and how they pick their result."""
 
 import math
 from abc import abstractmethod
@@ -19,7 +19,7 @@ from forestep.search.episode import Episode
 from forestep.search.evaluators import Evaluator, chance
 
 _WRITTEN_LAST = ("depth", "samples", "temperature", "generator", "evaluator", "encoder", "merge", "pick")
-"""In this order, after a search's own options. Episode ids come from a strategy's text."""
+"""The options that a strategy's text shows last, in this order. Episode ids come from that text."""
 _SUCCESS_RANKS = {True: 1, None: 0, False: -1}
 
 
@@ -82,10 +82,8 @@ class Tree:
         return self.episode.graph.children(parent)
 
     def announce(self, step: Step) -> None:
+        """Tell listeners that a step's value has changed."""
         self.episode.emit(Event("step_valued", step))
-
-    def best(self, steps: Iterable[Step], count: int) -> list[Step]:
-        return best_steps(self.episode, steps, count)
 
     def tiebreak(self, step: Step) -> float:
         return chance(self.episode, step, "tie")
@@ -93,7 +91,7 @@ class Tree:
     async def _drafts(
         self, parents: list[Step], closing: bool, blocks: dict[Step, ContextBlock]
     ) -> dict[Step, list[Step]]:
-        """The children that each parent could have: its admissible actions, or else the policy's samples."""
+        """Draft each parent's children: its admissible actions, or else the policy's samples."""
         drafts = {}
         to_sample = []
         each = self._search.samples
@@ -109,7 +107,7 @@ class Tree:
         return drafts
 
     def _commands_to_rank(self, parent: Step, closing: bool) -> list[str] | None:
-        """The admissible actions, or `None` where the policy must be asked."""
+        """Return the admissible actions, or None where the policy must be asked."""
         admissible = self.episode.admissible(parent)
         if self._search.generator == "rank" and admissible is None:
             raise Halt("generator=rank needs an environment that lists its admissible actions.", "error")
@@ -122,6 +120,7 @@ class Tree:
         return list(dict.fromkeys(admissible))
 
     def _note_state(self, step: Step) -> None:
+        """Merge a step into an earlier one that reached the same state in no more steps."""
         state = self.episode.state(step)
         if not self._search.merge or state is None or step.terminal:
             return
@@ -146,7 +145,7 @@ class Tree:
 
 
 def best_steps(episode: Episode, steps: Iterable[Step], count: int) -> list[Step]:
-    """The highest values first, with ties broken at random."""
+    """Return the `count` steps of highest value, the best first, with ties broken at random."""
     return sorted(steps, key=lambda step: (step.value, chance(episode, step, "tie")), reverse=True)[:count]
 
 
@@ -155,7 +154,7 @@ def _unmerged(steps: list[Step]) -> list[Step]:
 
 
 def _distinct(drafts: list[Step]) -> list[Step]:
-    """One draft for each action. If none could be used, one stays, so that the model is told what was wrong."""
+    """Keep one draft for each action. If none could be used, one stays, so that the model is told what was wrong."""
     first: dict[Hashable, Step] = {}
     for draft in drafts:
         if draft.kind != "rejected":
@@ -233,7 +232,7 @@ class TreeSearch(EvaluatedSearch):
 
     @abstractmethod
     def path_value(self, values: list[float]) -> float:
-        """From the values of the path's steps."""
+        """Return a path's value from the values of its steps."""
 
     def choose(self, episode: Episode) -> Step:
         reached = [step for step in episode.steps if episode.has_taken(step) and step.same_as is None]
@@ -245,7 +244,7 @@ class TreeSearch(EvaluatedSearch):
         return max(candidates, key=lambda step: self._rank(episode, step), default=episode.root)
 
     def _rank(self, episode: Episode, leaf: Step) -> tuple[int, float, int]:
-        """Success counts most, then the path's value, then its length."""
+        """Return a leaf's sort key: its success, then its path's value, then its depth."""
         success = _SUCCESS_RANKS[leaf.success]
         if leaf.value is None:
             return success, -math.inf, leaf.depth
@@ -269,7 +268,7 @@ def _is_leaf(episode: Episode, step: Step) -> bool:
 
 
 def _elected(episode: Episode, answers: list[Step]) -> list[Step]:
-    """RAP's final vote: each answer collects the values of the steps that lead to it, each step once."""
+    """Hold RAP's final vote: each answer collects the values of the steps that lead to it, each step once."""
     supporters: dict[str, set[Step]] = defaultdict(set)
     answer_texts = [step.answer or "" for step in answers]
     ballot_of = dict(zip(answers, ballots(answer_texts, episode.question), strict=True))

@@ -14,13 +14,13 @@ from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
 
 _NO_INSTRUCTIONS = Message("system", "")
-"""Without a system message, many chat templates add a longer one of their own."""
+"""An empty system message. Without one, many chat templates add a longer one of their own."""
 _STATE = "The state is: "
-"""Where a world gives a briefing, its task ends in these words and the state. Each observation is the next state."""
+"""The words before the state in the task of a world that gives a briefing. Each observation is the next state."""
 
 
 class CompactDialogue(TextDialogue):
-    """With `briefed`, the model sees the goal and the present state, and not the path that led there."""
+    """Steps in the fewest words. With `briefed`, the model sees the goal and the present state, and not the path."""
 
     def __init__(self, policy: Policy, setup: PromptSetup, *, constrained: bool, briefed: bool) -> None:
         super().__init__(policy, setup, constrained=constrained)
@@ -42,7 +42,7 @@ class CompactDialogue(TextDialogue):
         return Message("user", self.setup.abridge(message.content))
 
     def write(self, step: Step, *, with_predictions: bool = False) -> str:
-        """A step as the model is to write it."""
+        """Write a step as the model is to write it."""
         if self._bare and step.calls:
             return action_text(step)
         return write(step, with_predictions=with_predictions)

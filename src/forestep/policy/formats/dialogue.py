@@ -1,4 +1,4 @@
-"""A policy's conversation with the model, in the parts that text and native tool calls share."""
+"""What all formats share: the history of a path, rejected replies, and worked examples."""
 
 import functools
 from abc import ABC, abstractmethod
@@ -16,17 +16,19 @@ from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
 
-_TurnCache = dict[tuple[Step, bool], tuple[Message, ...]]
+_MessageCache = dict[tuple[Step, bool], tuple[Message, ...]]
 """A step's messages, by the step and by whether its predictions are shown."""
 
 _MAX_REJECTED_CHARACTERS = 2000
 
 
 class Dialogue(ABC):
+    """One format: how a path is written as a request, and how a reply is read as a step."""
+
     def __init__(self, policy: Policy, setup: PromptSetup) -> None:
         self.policy = policy
         self.setup = setup
-        self._turn_cache: _TurnCache = {}
+        self._message_cache: _MessageCache = {}
         self._recalled: dict[str, list[LearnedExample]] = {}
 
     @abstractmethod
@@ -39,14 +41,14 @@ class Dialogue(ABC):
 
     @abstractmethod
     def step_messages(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
-        """A step or an answer as the model wrote it, and then what came back."""
+        """Yield a step or an answer as the model wrote it, and then what came back."""
 
     def read_partial(self, reply: Reply) -> Step | None:
-        """The answer so far, if an unfinished reply is giving one."""
+        """Return the answer so far if an unfinished reply is giving one. In doubt, return None."""
         return None
 
     def read(self, reply: Reply, parent: Step) -> Step:
-        """The step that a reply asks for, or a `rejected` one that says what was wrong."""
+        """Return the step that a reply asks for, or a `rejected` one that says what was wrong."""
         try:
             if reply.fault:
                 raise Unusable(f"The service could not read it ({reply.fault}). Write it again, correctly.")
@@ -65,7 +67,7 @@ class Dialogue(ABC):
             self.setup.output.parse(answer)
 
     def _recall(self, path: list[Step]) -> list[LearnedExample]:
-        """The learned examples for this path. They change only when the user says something more."""
+        """Return the learned examples for this path. They change only when the user says something more."""
         if self.setup.memory is None:
             return []
         question = asked_in(path)
@@ -76,7 +78,7 @@ class Dialogue(ABC):
     def _history(self, path: list[Step], truncation: Truncation) -> Iterator[Message]:
         shown = truncation.apply(path)
         # A step on a path never changes, so its messages are cached. Shortened steps are new copies each time.
-        cache = self._turn_cache if shown is path else {}
+        cache = self._message_cache if shown is path else {}
         age = len([step for step in shown if step.kind == "step"])  # It counts down to 1 at the newest step.
         for step in shown:
             if step.kind == "task":
@@ -99,7 +101,7 @@ class Dialogue(ABC):
 
 
 def _as_written(reply: Reply) -> str:
-    """A reply's text and its native calls, as one text."""
+    """Join a reply's text and its native calls into one text."""
     lines = [reply.text]
     for call in reply.calls:
         lines.append(f"{call.name}({call.arguments})")
@@ -118,51 +120,50 @@ def alternating(messages: Iterable[Message]) -> tuple[Message, ...]:
 
 
 def is_transcript(example: str) -> bool:
+    """Say whether an example is a whole episode. Those are written once, in full, and trimmed for each policy."""
     return example.lstrip().startswith("Question:")
 
 
 def as_turns(transcript: str, policy: Policy) -> tuple[Message, ...]:
-    """A transcript as chat messages, without the sections that the policy does not write."""
-    return _cached_turns(transcript, tuple(_unwanted_labels(policy)))
+    """Split a transcript into chat messages, without the sections that the policy does not write."""
+    return _turns(transcript, _unwanted_labels(policy))
 
 
 @functools.lru_cache(maxsize=256)  # Every episode shows the same examples.
-def _cached_turns(transcript: str, unwanted: tuple[str, ...]) -> tuple[Message, ...]:
-    return tuple(_turns(transcript, unwanted))
-
-
-def _turns(transcript: str, unwanted: tuple[str, ...]) -> Iterator[Message]:
+def _turns(transcript: str, unwanted: tuple[str, ...]) -> tuple[Message, ...]:
+    messages = []
     reply: list[str] = []
     for label, text in _labelled_sections(transcript.strip()):
         if label in ("question", "observation"):
             if reply:
-                yield Message("assistant", "\n".join(reply))
+                messages.append(Message("assistant", "\n".join(reply)))
             reply = []
-            yield Message("user", text)
+            messages.append(Message("user", text))
         elif label not in unwanted:
             reply.append(text)
     if reply:
-        yield Message("assistant", "\n".join(reply))
+        messages.append(Message("assistant", "\n".join(reply)))
+    return tuple(messages)
 
 
 def as_note(example: str, policy: Policy) -> str:
-    """An example as text for the instructions. A transcript is trimmed to the policy, as in `as_turns`."""
+    """Return an example as text for the instructions. A transcript is trimmed to the policy, as in `as_turns`."""
     if not is_transcript(example) or not _unwanted_labels(policy):
         return example
     return "\n".join(message.content for message in as_turns(example, policy))
 
 
-def _unwanted_labels(policy: Policy) -> list[str]:
+def _unwanted_labels(policy: Policy) -> tuple[str, ...]:
     labels = []
     if not policy.thinks:
         labels.append("thought")
     if not policy.predicts:
         labels += ["matched", "predictions"]
-    return labels
+    return tuple(labels)
 
 
 def _labelled_sections(transcript: str) -> Iterator[tuple[str, str]]:
-    """Each section's label, and its text as written, label included."""
+    """Yield each section's label, and its text as written, label included."""
     labelled = sections.split(transcript)[1:]  # The first is whatever comes before any label.
     ends = [section.start for section in labelled[1:]]
     ends.append(len(transcript))

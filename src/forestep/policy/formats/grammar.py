@@ -27,7 +27,7 @@ _JSON_STYLE = {"item_separator": ", ", "key_separator": ": ", "whitespace_flexib
 
 
 def for_step(policy: Policy, setup: PromptSetup, path: list[Step], *, bounded: bool = True) -> str:
-    """The grammar of the reply that follows `path`. Unless it is `bounded`, answers and arguments have any length."""
+    """Return the grammar of the reply after `path`. Unless it is `bounded`, answers and arguments have any length."""
     opening = " ".join(_opening(policy, path[-1]))
     endings = " | ".join(_endings(policy, setup, path))
     answer = "ANSWER" if bounded else r"/[^\s](.|\n)*/"
@@ -45,12 +45,12 @@ def for_step(policy: Policy, setup: PromptSetup, path: list[Step], *, bounded: b
 
 
 def for_command(setup: PromptSetup, path: list[Step]) -> str:
-    """The grammar of a reply that is a plain-text command and nothing else."""
+    """Return the grammar of a reply that is a plain-text command and nothing else."""
     return f"start: {' | '.join(_actions(setup, path))}\n{_TERMINALS}"
 
 
 def was_cut(value: Any) -> bool:
-    """Whether an argument reached a limit of the grammar, which would have closed it against the model's will."""
+    """Say whether an argument reached a limit of the grammar, which would have closed it against the model's will."""
     if isinstance(value, dict):
         return any(map(was_cut, value.values()))
     if isinstance(value, list):
@@ -59,7 +59,7 @@ def was_cut(value: Any) -> bool:
 
 
 def _opening(policy: Policy, last: Step) -> list[str]:
-    """The lines before the action or the answer: which prediction came true, then the thought."""
+    """Return the lines before the action or the answer: which prediction came true, then the thought."""
     lines = []
     if policy.predicts and (choices := preact.allowed_verdicts(policy, last)):
         lines.append(f'"Matched: " ({_one_of(choices)}) "\\n"')
@@ -69,7 +69,7 @@ def _opening(policy: Policy, last: Step) -> list[str]:
 
 
 def _endings(policy: Policy, setup: PromptSetup, path: list[Step]) -> list[str]:
-    """The ways to finish a reply: an action with its predictions, or an answer."""
+    """Return the ways to finish a reply: an action with its predictions, or an answer."""
     endings = []
     actions = _actions(setup, path)
     if actions:
@@ -95,7 +95,7 @@ def _actions(setup: PromptSetup, path: list[Step]) -> list[str]:
 
 
 def _banned_tools(setup: PromptSetup, last: Step) -> list[str]:
-    """The tools that the model was just warned about repeating.
+    """Return the tools that the model was just warned about repeating.
 
     A small model ignores the warning, so the grammar leaves those tools out for one step.
     """
@@ -125,7 +125,7 @@ def _json(schema: Schema, bounded: bool) -> str:
 
 
 def _bounded(schema: Schema) -> Schema:
-    """A schema with limits on length and on keys, where it sets none of its own."""
+    """Add limits on length and on keys to a schema that sets none of its own."""
     if schema.get("type") == "string" and not schema.keys() & {"enum", "const", "format", "pattern", "minLength"}:
         return {"maxLength": _MAX_STRING} | schema
     if schema.get("type") == "array" and "minItems" not in schema:
@@ -147,7 +147,7 @@ class StepForm:
         return for_step(self.policy, self.setup, self.path, bounded=False)
 
     def schema(self) -> Schema:
-        """An object with a field for each of the format's lines."""
+        """Return the schema of an object with a field for each of the format's lines."""
         opening: Schema = {}
         if self.policy.predicts and (choices := preact.allowed_verdicts(self.policy, self.path[-1])):
             opening["Matched"] = {"enum": choices}

@@ -127,7 +127,7 @@ class NativeDialogue(Dialogue):
         return Step("answer", answer=arguments["answer"].strip(), verdict=verdict)
 
     def read(self, reply: Reply, parent: Step) -> Step:
-        """Each step keeps its reply's reasoning, which DeepSeek and Kimi want back on every turn."""
+        """Read a reply and keep its reasoning, which DeepSeek and Kimi want back on every turn."""
         step = super().read(reply, parent)
         if step.raw is None and reply.raw and reply.raw.get("reasoning_content"):
             step.raw = {"reasoning_content": reply.raw["reasoning_content"]}
@@ -199,7 +199,7 @@ class NativeDialogue(Dialogue):
             yield Message("tool", call.result, call_id=call.id)
 
     def _arguments_with_extras(self, step: Step, *, with_predictions: bool) -> dict[str, Any]:
-        """The arguments of a step's first call, which carries the extras for the whole step."""
+        """Return the arguments of a step's first call, which carries the extras for the whole step."""
         names = self._extra_names
         arguments: dict[str, Any] = {}
         if "matched_prediction" in names and step.verdict is not None:

@@ -44,7 +44,7 @@ class SolutionDialogue(Dialogue):
         return messages
 
     def _learned(self, path: list[Step]) -> list[LearnedExample]:
-        """The most similar ones, as many as the policy's cap leaves room for."""
+        """Return the most similar learned examples, as many as the policy's cap leaves room for."""
         recalled = self._recall(path)
         if self.policy.most_examples is None:
             return recalled
@@ -63,7 +63,7 @@ class SolutionDialogue(Dialogue):
         return step
 
     def _answer_within(self, reasoning: str) -> str:
-        """A stated answer ends with its line, but JSON may take several."""
+        """Find the answer in reasoning that has no label for it. It ends with its line, but JSON may take several."""
         if self.setup.output:
             ending = conclusion(reasoning).text
             if ending.startswith(("{", "[", "```")):

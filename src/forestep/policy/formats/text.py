@@ -109,7 +109,7 @@ def _step_messages(step: Step, *, with_predictions: bool) -> Iterator[Message]:
 
 
 def learned_turns(examples: Sequence[LearnedExample], policy: Policy) -> Iterator[Message]:
-    """Learned examples hold real data, so the model is told where they end and its own conversation begins."""
+    """Yield learned examples and a note that they end, since the model might take their data for its own."""
     for example in examples:
         yield from example_turns(example, policy)
     if examples:
@@ -117,7 +117,7 @@ def learned_turns(examples: Sequence[LearnedExample], policy: Policy) -> Iterato
 
 
 def example_turns(example: LearnedExample, policy: Policy) -> Iterator[Message]:
-    """A learned example as chat messages, without the parts that the policy does not write."""
+    """Yield a learned example as chat messages, without the parts that the policy does not write."""
     for step in example.steps:
         if step.kind == "task":
             yield Message("user", f"Question: {step.text}")
@@ -128,7 +128,7 @@ def example_turns(example: LearnedExample, policy: Policy) -> Iterator[Message]:
 
 
 def write(step: Step, *, with_predictions: bool = False) -> str:
-    """A step in the form that the model is asked to use."""
+    """Write a step in the form that the model is asked to use."""
     lines = []
     if step.verdict is not None:
         lines.append(preact.write_verdict(step.verdict))

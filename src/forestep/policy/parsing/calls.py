@@ -17,7 +17,7 @@ _OPERATOR = re.compile(r"\s*[-+*/^%]")
 
 
 def find_tool(name: str, tools: Sequence[ToolSpec]) -> ToolSpec:
-    """The tool with this name, or else the only one whose name differs just in case and punctuation."""
+    """Return the tool with this name, or else the only one whose name differs just in case and punctuation."""
     name = name.removeprefix("functions.").partition("<|")[0]  # gpt-oss may run on into its next marker.
     found = [tool for tool in tools if tool.name == name]
     if not found:
@@ -32,6 +32,7 @@ def find_tool(name: str, tools: Sequence[ToolSpec]) -> ToolSpec:
 
 
 def checked_call(tool: ToolSpec, args: Any) -> Call:
+    """Return a call whose arguments fit the tool, or raise `Unusable`. A lone value is its only parameter's."""
     try:
         if not isinstance(args, dict):
             args = {_sole_parameter(tool): args}
@@ -75,7 +76,7 @@ def _arguments(tool: ToolSpec, written: str, inline: bool) -> Any:
 
 
 def _is_one_group(written: str) -> bool:
-    """Whether nothing follows the opening bracket's partner on its line, unlike in "(2 + 3) * 4"."""
+    """Say whether nothing follows the opening bracket's partner on its line, unlike in "(2 + 3) * 4"."""
     try:
         group = jsontext.bracketed(written)
     except ValueError:

@@ -33,7 +33,7 @@ _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "action_input")
 
 
 def leaked_calls(text: str, tools: Collection[str]) -> list[NativeCall]:
-    """The calls that the model surely meant to make. None if any cannot be read, or if they are only quoted."""
+    """Return the calls that the model surely meant to make, or none if any is unreadable or they are only quoted."""
     markup = _MARKUP.search(text)
     with suppress(ValueError, RecursionError):
         if markup is None:
@@ -44,7 +44,7 @@ def leaked_calls(text: str, tools: Collection[str]) -> list[NativeCall]:
 
 
 def holds_call(text: str, tools: Collection[str]) -> bool:
-    """Whether a reply has anything that looks like a call, and so cannot be an answer."""
+    """Say whether a reply has anything that looks like a call, and so cannot be an answer."""
     name = rf"(?:functions\.|default_api\.)?(?:{'|'.join(map(re.escape, tools))})"
     as_json = rf"""["'](?:name|tool|tool_name|function|action)["']\s*:\s*["']{name}["']"""
     as_python = rf"^[ \t`]*(?:functools)?\[?(?:print\()?{name}(?:\(|[ ]?\{{)"
@@ -58,7 +58,7 @@ def holds_call(text: str, tools: Collection[str]) -> bool:
 
 
 def _bare_json_calls(text: str, tools: Collection[str]) -> list[NativeCall]:
-    """With no markup, it must be the whole reply and name real tools, since an answer may be JSON too."""
+    """Read calls that have no markup. They must be the whole reply and name real tools, as an answer may be JSON."""
     if not text.startswith(("{", "[")) or jsontext.bracketed(text) != text:
         return []
     calls = _calls_in(jsontext.loads(text))
@@ -66,7 +66,7 @@ def _bare_json_calls(text: str, tools: Collection[str]) -> list[NativeCall]:
 
 
 def _marked_calls(text: str) -> Iterator[NativeCall]:
-    """Each is looked for after the one before, so that markup inside an argument stays text."""
+    """Yield the calls in markup. Each is sought after the one before, so that markup in an argument stays text."""
     while starts := [found for pattern in (_NAMED_JSON, _TAGGED_JSON, _XML_CALL) if (found := pattern.search(text))]:
         first = min(starts, key=lambda found: found.start())
         if "<tool_response>" in text[: first.start()]:
@@ -90,7 +90,7 @@ def _xml_arguments(body: str) -> dict[str, str]:
 
 
 def _calls_in(value: object) -> list[NativeCall]:
-    """From one object with a name and arguments, or a list of them."""
+    """Read calls from one object with a name and arguments, or from a list of them."""
     if isinstance(value, dict) and "tool_calls" in value:
         value = value["tool_calls"]
     calls = []

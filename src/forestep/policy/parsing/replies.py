@@ -26,10 +26,13 @@ _BOLD_LINE = re.compile(r"^\*\*((?:Final Answer|Action|Thought): .+)\*\*[ \t]*$"
 _ENDS_WITH_ANSWER = re.compile(r"answer\W*$", re.IGNORECASE)
 _LABEL_COLON = re.compile(r"[:\uff1a](?:[*_]{2,3}(?=\s|$))?")
 _FILLED_BRACKET = re.compile(r"[(\[{]\s*[^\s)\]}]")
+_JSON_STARTS = re.compile(r"(?:^|<tool_call>|```json)[ \t]*(?=\{)", re.MULTILINE)
+_NO_ACTION = re.compile(r"\W*+(none|n/?a|null|nothing|no (action|tool)s?\b.*|(final[ _])?answer)?\W*", re.I)
+"""What models write in place of a tool's name when they want none."""
 
 
 def read_reply(reply: str, tools: Sequence[ToolSpec] | None, *, cut_off: bool = False) -> Step:
-    """The step that a reply asks for. With `tools=None`, actions are plain-text commands. Raises `Unusable`."""
+    """Return the step that a reply asks for, or raise `Unusable`. With `tools=None`, actions are plain text."""
     reply = _unwrapped(reply)
     if not reply:
         raise Unusable("The reply was empty.")
@@ -41,7 +44,7 @@ def read_reply(reply: str, tools: Sequence[ToolSpec] | None, *, cut_off: bool = 
         step = _labelled_step(reply, decision, tools)
         step.thought = _thought(preamble)
     else:
-        step = read_json_reply(reply, tools or ())
+        step = _read_json_reply(reply, tools or ())
     if cut_off and not _calls_are_complete(step, decision):
         raise Unusable(CUT_OFF)
     if matched := _first_labelled(preamble, "matched"):
@@ -51,13 +54,21 @@ def read_reply(reply: str, tools: Sequence[ToolSpec] | None, *, cut_off: bool = 
     return step
 
 
+def answer_step(answer: Any) -> Step:
+    """Return the step that gives this answer. One that is not text is given as JSON."""
+    text = answer.strip() if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+    if answer is None or not text:
+        raise Unusable("The final answer is missing. Give it, or take an action.")
+    return Step("answer", answer=text)
+
+
 def asks_for_step(reply: str) -> bool:
-    """Whether a reply follows the text format, rather than being prose."""
+    """Say whether a reply follows the text format, rather than being prose."""
     return "<tool_call>" in reply or has_labels(reply)
 
 
 def has_labels(reply: str) -> bool:
-    """Whether it begins with one of the text format's."""
+    """Say whether a reply begins with one of the text format's labels."""
     for section in split(reply):
         if section.label or section.text:
             return section.label in ("thought", "action", "answer", "matched")
@@ -65,7 +76,7 @@ def has_labels(reply: str) -> bool:
 
 
 def _unwrapped(reply: str) -> str:
-    """The reply without its thinking, bold marks around whole lines, or a code fence around all of it."""
+    """Strip a reply's thinking, bold marks around whole lines, and a code fence around all of it."""
     reply = _BOLD_LINE.sub(r"\1", without_thinking(reply))
     if fenced := _WHOLE_FENCE.fullmatch(reply):
         return fenced[1]
@@ -75,7 +86,7 @@ def _unwrapped(reply: str) -> str:
 def _split_at_decision(
     sections: list[Section], tools: Sequence[ToolSpec] | None
 ) -> tuple[list[Section], list[Section]]:
-    """The sections before the first action or answer, and those from it on."""
+    """Return the sections before the first action or answer, and those from it on."""
     for index, section in enumerate(sections):
         if _is_decision(section, tools):
             return sections[:index], sections[index:]
@@ -84,7 +95,7 @@ def _split_at_decision(
 
 def _is_decision(section: Section, tools: Sequence[ToolSpec] | None) -> bool:
     if section.label == "action":
-        return _is_tool_name(section.text, tools) or not NO_ACTION.fullmatch(section.text)
+        return _is_tool_name(section.text, tools) or not _NO_ACTION.fullmatch(section.text)
     if section.label == "input":
         return bool(tools)
     return section.label == "answer"
@@ -102,14 +113,14 @@ def _thought(preamble: list[Section]) -> str:
 
 
 def _calls_are_complete(step: Step, decision: list[Section]) -> bool:
-    """Whether the reply had gone on to another section after its calls, so that a cut cannot have shortened them."""
+    """Say whether the reply went on to another section after its calls, so that no cut can have shortened them."""
     if not step.calls or not decision:
         return False
     return decision[-1].label not in ("action", "input")
 
 
 def _predictions(sections: list[Section]) -> list[Prediction]:
-    """The last ones that were written before any imagined observation."""
+    """Return the last predictions that were written before any imagined observation."""
     predictions = []
     for section in sections:
         if section.label == "observation":
@@ -140,7 +151,7 @@ def _labelled_step(reply: str, decision: list[Section], tools: Sequence[ToolSpec
 
 
 def _from_next_action(sections: list[Section], tools: Sequence[ToolSpec] | None) -> list[Section]:
-    """The sections from the first call of a tool on. Empty if there is none, or a new question comes before it."""
+    """Return the sections from the first call of a tool on, or none if a new question comes before any."""
     for index, section in enumerate(sections):
         if section.label == "question":
             break
@@ -150,7 +161,7 @@ def _from_next_action(sections: list[Section], tools: Sequence[ToolSpec] | None)
 
 
 def _answer_text(reply: str, answer: Section, later: list[Section]) -> str:
-    """The answer as written. It is cut from the reply, since a line of it may look like a label."""
+    """Return the answer as written. It is cut from the reply, since a line of it may look like a label."""
     ending = _first_labelled(later, "predictions", "thought", "question")
     end = ending.start if ending else len(reply)
     _label, text = _LABEL_COLON.split(reply[answer.start : end], maxsplit=1)
@@ -158,7 +169,7 @@ def _answer_text(reply: str, answer: Section, later: list[Section]) -> str:
 
 
 def _finish_text(finish: re.Match[str], later: list[Section]) -> str:
-    """The answer in `Action: Finish[42]`, or else in the section that follows."""
+    """Return the answer in `Action: Finish[42]`, or else in the section that follows."""
     if inline := "".join(finish.groups(default="")):
         return inline
     if later and later[0].label in ("input", "answer"):
@@ -184,7 +195,7 @@ def _read_action(action: str, action_input: str | None, tools: Sequence[ToolSpec
     if fenced := _WHOLE_FENCE.match(action):
         action = fenced[1].strip()
     if action.startswith("{"):
-        if calls := read_json_reply(action, tools).calls:
+        if calls := _read_json_reply(action, tools).calls:
             return calls
         raise Unusable("The action does not name a tool.")
     name = _TOOL_NAME.match(action)
@@ -209,23 +220,11 @@ def _is_tool_name(name: str, tools: Sequence[ToolSpec] | None) -> bool:
     return any(tool.name.lower() == name.lower() for tool in tools or ())
 
 
-NO_ACTION = re.compile(r"\W*+(none|n/?a|null|nothing|no (action|tool)s?\b.*|(final[ _])?answer)?\W*", re.I)
-"""What models write in place of a tool's name when they want none."""
+# Some models reply with a JSON object, or with <tool_call> tags, whatever they are asked.
 
 
-def answer_step(answer: Any) -> Step:
-    """The step that gives this answer. One that is not text is given as JSON."""
-    text = answer.strip() if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
-    if answer is None or not text:
-        raise Unusable("The final answer is missing. Give it, or take an action.")
-    return Step("answer", answer=text)
-
-
-_JSON_STARTS = re.compile(r"(?:^|<tool_call>|```json)[ \t]*(?=\{)", re.MULTILINE)
-
-
-def read_json_reply(reply: str, tools: Sequence[ToolSpec]) -> Step:
-    """The step in the reply's first object. With <tool_call> tags, later objects add their calls to its call."""
+def _read_json_reply(reply: str, tools: Sequence[ToolSpec]) -> Step:
+    """Read the reply's first object as a step. With <tool_call> tags, later objects add their calls to it."""
     objects = _find_objects(reply)
     if not objects:
         raise Unusable("The reply has neither an action nor a final answer.")
@@ -261,7 +260,7 @@ def _object_step(fields: dict[str, Any], tools: Sequence[ToolSpec]) -> Step:
     args = _first_given(action, "tool_input", "action_input", "arguments", "args", "parameters", "input")
     is_done = str(fields.get("is_done")).lower()
     names_known_tool = any(tool.name == name for tool in tools)
-    means_to_act = is_done != "true" and not NO_ACTION.fullmatch(name)
+    means_to_act = is_done != "true" and not _NO_ACTION.fullmatch(name)
     if names_known_tool or means_to_act:
         step = Step("step", calls=[_call(find_tool(name, tools), args)])
     elif is_done == "false":
@@ -278,13 +277,11 @@ def _object_step(fields: dict[str, Any], tools: Sequence[ToolSpec]) -> Step:
 def _call(tool: ToolSpec, args: Any) -> Call:
     if isinstance(args, str):
         return read_call(tool, args)
-    if args is None:
-        return checked_call(tool, {})
-    return checked_call(tool, args)
+    return checked_call(tool, {} if args is None else args)
 
 
 def _first_given(fields: dict[str, Any], *names: str) -> Any:
-    """The value of the first of these fields that is there and not null."""
+    """Return the value of the first of these fields that is there and not null."""
     for name in names:
         if fields.get(name) is not None:
             return fields[name]

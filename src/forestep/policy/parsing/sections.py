@@ -25,7 +25,7 @@ _FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
 
 class Section(NamedTuple):
     label: str
-    """Empty for the text before the first label."""
+    """The kind of section, which is empty for the text before the first label."""
     text: str
     start: int
     """Where its label begins in the reply."""
@@ -57,7 +57,7 @@ def _has_open_fence(reply: str, start: int, end: int) -> bool:
 
 
 def _end_of_arguments(reply: str, start: int) -> int:
-    """Where the bracketed arguments that follow `start` end. `start` itself if there are none, or they never end."""
+    """Return where the bracketed arguments after `start` end, or `start` if there are none or they never end."""
     opening = _OPENS_ARGUMENTS.match(reply, start)
     if opening is None:
         return start
