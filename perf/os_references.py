@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from forestep import Agent, ScriptedModel, evaluate_sync
-from forestep.benchmarks.os.loader import BENCHMARK, Record, records
+from forestep.benchmarks.os.loader import BENCHMARK, UpstreamTask, records
 from forestep.core.model import Request
 from forestep.tools.sandbox.sandbox import ENVIRONMENT
 
@@ -33,11 +33,11 @@ def scripted(examples: list[str], answer: Callable[[str], str]) -> ScriptedModel
     return ScriptedModel(reply)
 
 
-def typed(record: Record) -> str:
+def typed(record: UpstreamTask) -> str:
     return record.example.code if record.example else ""
 
 
-def as_written(record: Record) -> str:
+def as_written(record: UpstreamTask) -> str:
     """An example that computes the expected value is written for a new process, and may read ~/.bashrc itself."""
     if record.example not in record.checks:
         return typed(record)
@@ -49,7 +49,7 @@ def wrong_answer(output: str) -> str:
     return str(int(output) + 1) if output.isdigit() else f"not {output}"
 
 
-def play(name: str, command: Callable[[Record], str], answer: Callable[[str], str] = str) -> None:
+def play(name: str, command: Callable[[UpstreamTask], str], answer: Callable[[str], str] = str) -> None:
     started = time.monotonic()
     outcomes = []
     with_reference = set()

@@ -13,7 +13,7 @@ from forestep.benchmarks import agentbench
 from forestep.benchmarks.db import loader as db
 from forestep.benchmarks.db.scorer import WRITES
 from forestep.benchmarks.household import loader as household
-from forestep.benchmarks.household.process import Worker
+from forestep.benchmarks.household.process import GameProcess
 from tests.support import references
 from tests.support.mariadb import mariadb
 
@@ -52,7 +52,7 @@ def check_household(data, split, players, limit):
 
 def check_worker(data, split, players, limit):
     """The memory of one household worker, over many trials."""
-    worker = Worker("play", next((data / "household").rglob("game.tw-pddl")).read_bytes())
+    worker = GameProcess("play", next((data / "household").rglob("game.tw-pddl")).read_bytes())
     first = worker.read()["admissible"][0]
     trials = limit or 100
     for trial in range(1, trials + 1):

@@ -6,8 +6,8 @@ import pytest
 
 from forestep import Agent, ScriptedModel, evaluate
 from forestep.benchmarks.benchmark import benchmark_named
-from forestep.benchmarks.blocksworld.loader import English
 from forestep.benchmarks.blocksworld.training_problems import positions
+from forestep.benchmarks.blocksworld.world import English
 from forestep.environments.strips.problem import Literals
 from tests.support.needs import shared
 

@@ -9,9 +9,8 @@ import pytest
 
 from forestep import Agent, Call, ScriptedModel, evaluate_sync
 from forestep.benchmarks.household import loader as household
-from forestep.benchmarks.household.abridging import abridge
-from forestep.benchmarks.household.commands import bleu, nearest
-from forestep.benchmarks.household.process import Worker
+from forestep.benchmarks.household.process import GameProcess
+from forestep.benchmarks.household.world import abridge, bleu, nearest
 from forestep.core.errors import ForestepError, UsageError
 from forestep.policy.formats.dialogue import as_turns
 from forestep.policy.parsing.replies import read_reply
@@ -114,7 +113,7 @@ async def test_forks_share_one_worker_that_ends_with_the_episode(suite, plan):
         assert not outcomes[-2].done
         assert outcomes[-1].done
         assert not any(outcome.warning for outcome in outcomes)
-        worker = world._replayer.session.blocking._worker.pid
+        worker = world._replayer.backend._process.pid
     finally:
         await world.close()
     with pytest.raises(ProcessLookupError):
@@ -124,7 +123,7 @@ async def test_forks_share_one_worker_that_ends_with_the_episode(suite, plan):
 def test_broken_game_is_named(alfworld, tmp_path):
     game = tmp_path / "game.tw-pddl"
     game.write_text("{}")
-    worker = Worker("play", game.read_bytes())
+    worker = GameProcess("play", game.read_bytes())
     with pytest.raises(ForestepError, match=r"game stopped answering.*pddl_domain"):
         worker.read()
     worker.close()
@@ -132,12 +131,12 @@ def test_broken_game_is_named(alfworld, tmp_path):
 
 def test_games_go_on_after_their_launcher_is_killed(alfworld):
     game = next(shared("data/household").rglob("game.tw-pddl")).read_bytes()
-    first = Worker("play", game)
+    first = GameProcess("play", game)
     opening = first.read()
     launcher = psutil.Process(first.pid).parent()
     launcher.kill()
     wait_for(lambda: launcher.status() == psutil.STATUS_ZOMBIE)
-    second = Worker("play", b"{}")
+    second = GameProcess("play", b"{}")
     assert first.ask(None) == opening
     with pytest.raises(ForestepError, match="pddl_domain"):
         second.read()

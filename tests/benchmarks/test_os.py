@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from forestep import Agent, ScriptedModel
-from forestep.benchmarks.os.checks import COMPARISONS, _matches
 from forestep.benchmarks.os.loader import BENCHMARK, records
+from forestep.benchmarks.os.scorer import COMPARISONS, matches
 from forestep.benchmarks.os.world import REPLAY_DIFFERED
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call
@@ -101,7 +101,7 @@ def test_tasks_are_listed_without_a_sandbox_but_not_run(tmp_path, monkeypatch):
     ],
 )
 def test_stock_checkers(checker, answer, expected, passes):
-    assert _matches(COMPARISONS[f"check/{checker}.py"], answer, expected) is passes
+    assert matches(COMPARISONS[f"check/{checker}.py"], answer, expected) is passes
 
 
 @pytest.mark.parametrize("strategy", ["act", "preact", "act+bfs:evaluator=random", "act+mcts:evaluator=random"])

@@ -1,10 +1,10 @@
 import asyncio
 
 from forestep.core.environment import Observation
-from forestep.environments.replay import Replayer, Session, Transition
+from forestep.environments.replay import Backend, Replayer, Transition
 
 
-class Notebook(Session):
+class Notebook(Backend):
     """Shows all that was written since it restarted. Writing "hang" never returns."""
 
     async def restart(self):

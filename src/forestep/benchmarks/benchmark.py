@@ -17,7 +17,7 @@ from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError, explain
 
 BENCHMARKS = ("gsm8k", "math", "blocksworld", "household", "os", "db", "ltp", "maze")
-"""Each is a folder here, whose `loader.py` has a `BENCHMARK`."""
+"""The benchmarks' names. Each is a folder here, whose `loader.py` has a `BENCHMARK`."""
 
 T = TypeVar("T")
 
@@ -26,18 +26,21 @@ log = logging.getLogger("forestep")
 
 @dataclass(frozen=True)
 class Benchmark:
+    """A public set of tasks: where its files come from, and how they become a suite."""
+
     name: str
     splits: Sequence[str]
-    """The default first."""
+    """The names of its splits, the default first."""
     downloads: Sequence[Download]
     load: Callable[[Path, str, int, Mapping[str, Any]], Suite]
-    """Takes the benchmark's folder, a split, a seed and the environment's options."""
+    """Makes a suite from the benchmark's folder, a split, a seed and the environment's options."""
     folder: str = ""
     """The name of its folder, by default `name`. Benchmarks from one upstream share a folder."""
     split_downloads: Mapping[str, ArchiveDownload] = field(default_factory=dict)
     """What only one split needs. It is downloaded for those who ask for that split."""
 
     def suite(self, data: Path | None, split: str | None, seed: int, options: Mapping[str, Any]) -> Suite:
+        """Load a split from the data folder that the user named, or else from the cache, downloading if need be."""
         split = split or self.splits[0]
         self._require_split(split)
         root = _named_root(data)
@@ -57,7 +60,7 @@ class Benchmark:
             ) from None
 
     def fetch(self, data: Path | None, split: str | None = None) -> Path:
-        """Download the files that are missing or damaged, with any that only `split` needs, and give their folder."""
+        """Download missing or damaged files, with any that only `split` needs, and return their folder."""
         downloads: list[Download | ArchiveDownload] = list(self.downloads)
         if split:
             self._require_split(split)
@@ -81,6 +84,7 @@ class Benchmark:
 
 
 def benchmark_named(name: str) -> Benchmark:
+    """Import a benchmark's loader, and return its `Benchmark`."""
     if name not in BENCHMARKS:
         raise UsageError(f"There is no benchmark called {name}. The benchmarks are: {', '.join(BENCHMARKS)}.")
     benchmark: Benchmark = importlib.import_module(f"{__package__}.{name}.loader").BENCHMARK
@@ -88,7 +92,7 @@ def benchmark_named(name: str) -> Benchmark:
 
 
 def _named_root(data: Path | None) -> Path | None:
-    """The data folder that the user named, if any."""
+    """Return the data folder that the user named, or None."""
     named = data or os.environ.get("FORESTEP_DATA")
     return Path(named).expanduser() if named else None
 
@@ -99,7 +103,7 @@ def json_lines(file: Path) -> list[dict[str, Any]]:
 
 
 def interleave(groups: Iterable[Iterable[T]]) -> list[T]:
-    """The first of each group, then the second of each, and so on, so that `--limit` draws evenly on all."""
+    """Take the first of each group, then the second of each, and so on, so that `--limit` draws evenly on all."""
     items: list[T] = []
     for row in zip_longest(*groups):
         items += [item for item in row if item is not None]

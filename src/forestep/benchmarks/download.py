@@ -20,6 +20,8 @@ _TIMEOUT_SECONDS = 60
 
 @dataclass(frozen=True)
 class Download:
+    """Files that are fetched one by one from under one address."""
+
     source: str
     paths: Sequence[str] | Callable[[Path], Sequence[str]]
     """Each file's path under `source`. It gets the same path under the benchmark's folder, or its subfolder `into`.
@@ -64,7 +66,7 @@ class ArchiveDownload:
     into: str = ""
 
     def read(self, folder: Path) -> dict[str, bytes]:
-        """Those of the files that are in the benchmark's folder, in order of path."""
+        """Return those of the files that are in the benchmark's folder, in order of path."""
         root = folder / self.into
         return self._select({file.relative_to(root).as_posix(): file.read_bytes() for file in root.glob(self.pattern)})
 

@@ -1,6 +1,5 @@
 """Planning problems as tasks: the user's own folder of PDDL files, or a benchmark's."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.environments.factory import EnvironmentFactory
 from forestep.environments.strips.demonstrations import Demonstrations
-from forestep.environments.strips.pddl import Domain, read_text
+from forestep.environments.strips.pddl import Domain, defines_domain, read_text
 from forestep.environments.strips.problem import Problem
 from forestep.environments.strips.wording import Wording
 from forestep.environments.strips.world import Planning, true_simulator
@@ -24,7 +23,7 @@ def planning_suite(
     options: Mapping[str, Any],
     search_options: str = "",
 ) -> Suite:
-    """`search_options`, such as `:depth=4`, are added to the defaults of both tree searches."""
+    """Make a task of each problem. `search_options`, such as `:depth=4`, join both tree searches' defaults."""
     wording = demonstrations.wording
     tree_searches = {
         "bfs": f"act+bfs:width=5{search_options}",
@@ -39,8 +38,9 @@ def planning_suite(
 
 
 def load_folder(folder: Path, options: Mapping[str, Any]) -> Suite:
+    """Make a suite from a folder that holds one PDDL domain and its problems."""
     files = sorted(file for file in folder.rglob("*") if file.suffix.lower() == ".pddl")
-    domains = [file for file in files if _defines_domain(file)]
+    domains = [file for file in files if defines_domain(file)]
     if len(domains) != 1 or len(files) < 2:
         raise UsageError(
             f"A folder of tasks must hold one PDDL domain and its problems, in .pddl files. "
@@ -54,8 +54,3 @@ def load_folder(folder: Path, options: Mapping[str, Any]) -> Suite:
             problems[task_id] = domain.problem(file)
     suite = planning_suite(problems, Demonstrations(Wording()), options)
     return replace(suite, benchmark={"name": "PDDL", "domain": digest(read_text(domains[0]))[:8]})
-
-
-def _defines_domain(file: Path) -> bool:
-    without_comments = re.sub(r";.*", "", read_text(file))
-    return re.search(r"\(\s*define\s*\(\s*domain\b", without_comments) is not None

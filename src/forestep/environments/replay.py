@@ -1,6 +1,6 @@
 """Environments whose state lives outside Python, in a sandbox, a database or a game, and so cannot be copied.
 
-A fork is only its history of turns. All forks share one live session, which replays a history when it is needed.
+A fork is only its history of actions. All forks share one live backend, which replays a history when it is needed.
 """
 
 import asyncio
@@ -18,7 +18,7 @@ from forestep.core.task import Task
 REPLAY_DIFFERED = "A branch was rebuilt by replaying its actions, and they gave other results than the first time."
 
 
-class Session(ABC):
+class Backend(ABC):
     """A live sandbox, database or game. Nothing starts until the first `restart`."""
 
     @abstractmethod
@@ -31,34 +31,29 @@ class Session(ABC):
     async def close(self) -> None: ...
 
 
-class BlockingSession(ABC):
-    """A session whose methods block. `ThreadedSession` makes a `Session` of it."""
+class BlockingBackend(Backend):
+    """A backend whose work blocks. It all runs on one thread, since a SQLite connection must stay on its own."""
 
-    @abstractmethod
-    def restart(self) -> Observation: ...
-
-    @abstractmethod
-    def step(self, action: str) -> Observation: ...
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-
-class ThreadedSession(Session):
-    """Runs a blocking session on one thread, because a SQLite connection must stay on the thread that opened it."""
-
-    def __init__(self, blocking: BlockingSession) -> None:
-        self.blocking = blocking
+    def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1)
 
+    @abstractmethod
+    def restart_blocking(self) -> Observation: ...
+
+    @abstractmethod
+    def step_blocking(self, action: str) -> Observation: ...
+
+    @abstractmethod
+    def close_blocking(self) -> None: ...
+
     async def restart(self) -> Observation:
-        return await asyncio.wrap_future(self._thread.submit(self.blocking.restart))
+        return await asyncio.wrap_future(self._thread.submit(self.restart_blocking))
 
     async def step(self, action: str) -> Observation:
-        return await asyncio.wrap_future(self._thread.submit(self.blocking.step, action))
+        return await asyncio.wrap_future(self._thread.submit(self.step_blocking, action))
 
     async def close(self) -> None:
-        closed = self._thread.submit(self.blocking.close)
+        closed = self._thread.submit(self.close_blocking)
         self._thread.shutdown(wait=False)
         await asyncio.shield(asyncio.wrap_future(closed))  # A cancelled episode must still free what it holds.
 
@@ -73,26 +68,26 @@ History: TypeAlias = tuple[Transition, ...]
 
 
 class Replayer:
-    """Lets forks take turns in one session, by bringing it to the state that each fork's history left."""
+    """Lets forks take turns in one backend, by bringing it to the state that each fork's history left."""
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
         self.ever_differed = False
         self._played: History | None = None
-        """The history that made the session's present state, or `None` if that is not known."""
+        """The history that made the backend's present state, or `None` if that is not known."""
         self._lock = asyncio.Lock()
 
     async def restart(self) -> Observation:
         async with self._lock:
             self._played = None
-            opening = await self.session.restart()
+            opening = await self.backend.restart()
             self._played = ()
         return opening
 
     async def step(self, history: History, action: str) -> Observation:
         """Take an action after a history. The observation has a warning if replaying the history went differently."""
         async with self.restored(history) as differed:
-            observation = await self.session.step(action)
+            observation = await self.backend.step(action)
             if differed:
                 observation = replace(observation, warning=REPLAY_DIFFERED)
             self._played = (*history, Transition(action, observation))
@@ -100,33 +95,31 @@ class Replayer:
 
     @asynccontextmanager
     async def restored(self, history: History) -> AsyncIterator[bool]:
-        """Hold the session in the state that a history left. Yields whether a replay went differently."""
+        """Hold the backend in the state that a history left. Yields whether a replay went differently."""
         async with self._lock:
             needs_replay = history != self._played
-            self._played = None  # The holder may change the session, or be cancelled halfway.
-            differed = False
-            if needs_replay:
-                differed = await self._replay(history)
-            yield differed
+            self._played = None  # The holder may change the backend, or be cancelled halfway.
+            yield needs_replay and await self._replay(history)
 
     async def _replay(self, history: History) -> bool:
-        await self.session.restart()
+        """Restart, take the history's actions again, and return whether any gave another observation."""
+        await self.backend.restart()
         differed = False
-        for turn in history:
-            observation = await self.session.step(turn.action)
-            if observation != replace(turn.observation, warning=""):
+        for transition in history:
+            observation = await self.backend.step(transition.action)
+            if observation != replace(transition.observation, warning=""):
                 differed = True
                 self.ever_differed = True
         return differed
 
 
 class Replayed(Environment):
-    """An environment that forks by replaying. A subclass gives the session, and calls `play` from its `step`."""
+    """An environment that forks by replaying. A subclass gives the backend, and calls `play` from its `step`."""
 
-    def __init__(self, task: Task, session: Session) -> None:
+    def __init__(self, task: Task, backend: Backend) -> None:
         super().__init__(task)
         self.history: History = ()
-        self._replayer = Replayer(session)
+        self._replayer = Replayer(backend)
         self._is_fork = False
 
     async def reset(self) -> Observation:
@@ -146,4 +139,4 @@ class Replayed(Environment):
 
     async def close(self) -> None:
         if not self._is_fork:
-            await self._replayer.session.close()
+            await self._replayer.backend.close()

@@ -2,24 +2,25 @@
 
 import json
 import random
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from forestep.agent.strategy import Strategy
+from forestep.agent.strategy import Defaults, Strategy
 from forestep.benchmarks.benchmark import Benchmark, interleave
-from forestep.benchmarks.blocksworld.depth_of_task import DepthOfTask, with_depth_of_task
 from forestep.benchmarks.blocksworld.training_problems import Case, mixed_problems, unseen_problems
+from forestep.benchmarks.blocksworld.world import English
 from forestep.benchmarks.download import Download
 from forestep.benchmarks.planning import planning_suite
 from forestep.benchmarks.suite import Move, Suite, WholeSolution
-from forestep.core.prompts import render
 from forestep.environments.strips.demonstrations import Demonstrations
 from forestep.environments.strips.pddl import Domain
-from forestep.environments.strips.problem import Atom, Problem, State
-from forestep.environments.strips.wording import Wording
+from forestep.environments.strips.problem import Problem
+from forestep.search.bfs import BFS
+from forestep.search.episode import Episode
+from forestep.search.mcts import MCTS
+from forestep.search.tree import TreeSearch
 
 SHOTS = 4
 _LISTS = "examples/CoT/blocksworld/data"
@@ -28,88 +29,9 @@ _DOMAIN = f"{_LISTS}/generated_domain.pddl"
 _TEST_LIST = f"{_LISTS}/split_v2/split_v2_step_{{}}_data.json"
 _FULL_LIST = f"{_LISTS}/full_data/step_{{}}.json"
 _LENGTHS = (4, 2, 6, 8, 10, 12)
-"""Of the plans in each split, the default first."""
+"""The length of the shortest plans in each split, the default split first."""
 _JOINED_SPLIT = "6-12"
 JOINED_LENGTHS = (6, 8, 10, 12)
-
-_COLOURS = {"a": "red", "b": "blue", "c": "orange", "d": "yellow", "e": "white"}
-_BLOCKS = {colour: block for block, colour in _COLOURS.items()}
-_COLOUR = f"({'|'.join(_BLOCKS)})"
-_FACTS = {
-    "on": "{} is on {}",
-    "ontable": "{} is on the table",
-    "clear": "{} is clear",
-    "holding": "the hand holds {}",
-    "handempty": "the hand is empty",
-}
-_ACTIONS = {
-    "pick-up": "pick up the {} block",
-    "put-down": "put down the {} block",
-    "stack": "stack the {} block on the {} block",
-    "unstack": "unstack the {} block from the {} block",
-}
-
-
-class English(Wording):
-    def rules(self, problem: Problem) -> str:
-        return render("benchmarks/blocksworld/rules")
-
-    def most_actions(self, problem: Problem, *, any_state: bool) -> int:
-        if any_state:
-            return super().most_actions(problem, any_state=True)
-        return len(problem.objects)
-
-    def fact(self, fact: Atom) -> str:
-        return _FACTS[fact[0]].format(*(_COLOURS[block] for block in fact[1:]))
-
-    def action(self, action: Atom) -> str:
-        return _ACTIONS[action[0]].format(*(_COLOURS[block] for block in action[1:]))
-
-    def abridge(self, task: str) -> str:
-        """Adapters depend on this wording, so it must not change."""
-        goal, _, state = task.partition("The state is:")
-        return f"Goal: {_towers(self.read_facts(goal))}\nState: {_towers(self.read_facts(state))}"
-
-    def read_facts(self, text: str) -> State:
-        text = re.sub(rf"(?:the )?{_COLOUR}(?: block)?", r"\1", text.lower()).replace(" on top of ", " on ")
-        facts = set()
-        for name, phrase in _FACTS.items():
-            for match in re.finditer(phrase.replace("{}", _COLOUR), text):
-                blocks = [_BLOCKS[colour] for colour in match.groups()]
-                facts.add((name, *blocks))
-        return frozenset(facts)
-
-    def read_action(self, line: str, problem: Problem) -> Atom | None:
-        """As upstream reads it: a verb, and the right number of blocks in order of mention."""
-        line = line.lower()
-        verb = re.search(r"\b(unstack|stack|pick[ -]?up|put[ -]?down)\b", line)
-        if verb is None:
-            return None
-        name = re.sub(r"(pick|put)[ -]?", r"\1-", verb[1])
-        colours = dict.fromkeys(re.findall(rf"\b{_COLOUR}\b", line))
-        if len(colours) != _ACTIONS[name].count("{}"):
-            return None
-        return (name, *(_BLOCKS[colour] for colour in colours))
-
-
-def _towers(facts: State) -> str:
-    """Such as "red on blue on table, holding white". What is clear, and whether the hand is empty, follows from it."""
-    below = {}
-    held = []
-    for name, *blocks in sorted(facts):
-        if name == "on":
-            below[_COLOURS[blocks[0]]] = _COLOURS[blocks[1]]
-        elif name == "ontable":
-            below[_COLOURS[blocks[0]]] = "table"
-        elif name == "holding":
-            held.append(f"holding {_COLOURS[blocks[0]]}")
-    towers = []
-    for top in sorted(below.keys() - below.values()):
-        tower = [top]
-        while tower[-1] in below:
-            tower.append(below.pop(tower[-1]))
-        towers.append(" on ".join(tower))
-    return ", ".join(towers + held)
 
 
 class Upstream:
@@ -123,7 +45,7 @@ class Upstream:
         return {_task_id(row[0]): self._case(row) for row in self._rows(_TEST_LIST, length)}
 
     def problems(self, length: int) -> list[Problem]:
-        """The tests, and the problems that are held out as examples."""
+        """Return the test problems, and those that are held out as examples."""
         return [self.domain.problem(self._folder / row[0]) for row in self._rows(_FULL_LIST, length)]
 
     def examples(self, length: int, count: int, seed: int) -> list[Case]:
@@ -187,14 +109,39 @@ def _suite(cases: Mapping[str, Case], examples: list[Case], options: Mapping[str
 
 
 def _mixed_suite(cases: Mapping[str, Case], upstream: Upstream, seed: int, options: Mapping[str, Any]) -> Suite:
-    """Each task has its shortest plan's length in `steps`, which is also its depth limit."""
+    """Make a suite in which each task has its shortest plan's length in `steps`, which is also its depth limit."""
     examples = []
     for length in JOINED_LENGTHS:
         examples += upstream.examples(length, 1, seed)
     lengths = {task_id: len(plan) for task_id, (_, plan) in cases.items()}
     suite = _suite(cases, examples, options, max(lengths.values()))
     tasks = [replace(task, data={"steps": lengths[task.id]}) for task in suite.tasks]
-    return replace(suite, tasks=tasks, defaults=with_depth_of_task(suite.defaults))
+    return replace(suite, tasks=tasks, defaults=_with_depth_of_task(suite.defaults))
+
+
+class DepthOfTask(TreeSearch):
+    """A tree search for a split of mixed plan lengths, which stops at the task's `steps` column or at `depth`."""
+
+    async def search(self, episode: Episode) -> None:
+        depth = min(episode.environment.task.data["steps"], self.depth or episode.limits.steps)
+        await TreeSearch.search(self.model_copy(update={"depth": depth}), episode)
+
+
+class _BFS(DepthOfTask, BFS):
+    pass
+
+
+class _MCTS(DepthOfTask, MCTS):
+    pass
+
+
+def _with_depth_of_task(defaults: Defaults) -> Defaults:
+    """Return the same defaults, with `bfs` and `mcts` limited in depth task by task."""
+    limited: dict[str, Any] = dict(defaults)  # `Strategy.of` takes a strategy wherever it takes its text.
+    for kind in (_BFS, _MCTS):
+        default = Strategy.of(defaults[kind.name])
+        limited[kind.name] = replace(default, search=kind(**dict(default.search)))
+    return limited
 
 
 def _task_id(path: str) -> str:

@@ -19,12 +19,12 @@ Position = tuple[State, frozenset[Atom]]
 
 MIXED_LENGTHS = (4, 6, 8, 10, 12, 14)
 _PROBLEMS_PER_LENGTH = {3: 8, 4: 60, 5: 12}
-"""By number of blocks, in about the proportions of the test problems."""
+"""How many problems of a length to draw for each number of blocks, in about the tests' proportions."""
 _DRAWS_PER_PROBLEM = 10
 
 
 def shape(problem: Problem) -> Shape:
-    """The same for two problems exactly when renaming blocks turns one into the other."""
+    """Return a key that two problems share exactly when renaming blocks turns one into the other."""
     names = sorted(problem.objects)
     shapes = []
     for order in permutations(BLOCKS[: len(names)]):
@@ -34,7 +34,7 @@ def shape(problem: Problem) -> Shape:
 
 
 def unseen_problems(operators: Mapping[str, Operator], tests: Iterable[Problem], length: int) -> list[Case]:
-    """Problems with their shortest plans, in a fixed random order and with blocks named at random.
+    """Return problems with their shortest plans, in a fixed random order and with blocks named at random.
 
     No two have the same shape, and none has the shape of a test problem.
     """
@@ -54,7 +54,7 @@ def unseen_problems(operators: Mapping[str, Operator], tests: Iterable[Problem],
 
 
 def mixed_problems(operators: Mapping[str, Operator], tests: Iterable[Case]) -> list[Case]:
-    """Problems of mixed lengths, in a fixed random order, whose plans share no position with the tests' plans.
+    """Return problems of mixed lengths, in a fixed random order, whose plans share no position with the tests'.
 
     Positions are compared with the blocks' names. Four blocks allow so few shapes that the tests hold most of them.
     """
@@ -72,14 +72,14 @@ def mixed_problems(operators: Mapping[str, Operator], tests: Iterable[Case]) -> 
 
 
 def positions(case: Case) -> set[Position]:
-    """Each state along the plan, from the start to the end, with the goal."""
+    """Return each state along the plan, from the start to the end, paired with the goal."""
     problem, plan = case
     goal = frozenset(problem.goal.true)
     return {(state, goal) for state in problem.states(plan)}
 
 
 def _draw(candidates: Sequence[Case], count: int, avoided: set[Position], rng: random.Random) -> list[Case]:
-    """Up to `count` different problems, each a candidate whose blocks are named at random among all the names."""
+    """Draw up to `count` different problems, each a candidate whose blocks are named at random."""
     drawn: list[Case] = []
     for _ in range(count * _DRAWS_PER_PROBLEM):
         problem, plan = rng.choice(candidates)
@@ -96,7 +96,7 @@ def _draw(candidates: Sequence[Case], count: int, avoided: set[Position], rng: r
 
 
 def _all_problems(operators: Mapping[str, Operator], lengths: Sequence[int]) -> Iterator[Case]:
-    """Every problem of three or more blocks whose shortest plan has one of these lengths, with that plan."""
+    """Yield every problem of three or more blocks whose shortest plan has one of these lengths, with that plan."""
     for count in range(3, len(BLOCKS) + 1):
         blocks = BLOCKS[:count]
         objects = dict.fromkeys(blocks, _BLOCK_TYPES)
@@ -109,7 +109,7 @@ def _all_problems(operators: Mapping[str, Operator], lengths: Sequence[int]) -> 
 
 
 def _goals(plans: Mapping[State, list[Atom]], length: int) -> Iterator[tuple[tuple[Atom, ...], list[Atom]]]:
-    """Each stacking that takes exactly `length` actions to reach, with its shortest plan."""
+    """Yield each stacking that takes exactly `length` actions to reach, with its shortest plan."""
     for state, plan in plans.items():
         goal = _stacking(state)
         if len(plan) != length or not goal:
@@ -121,7 +121,7 @@ def _goals(plans: Mapping[State, list[Atom]], length: int) -> Iterator[tuple[tup
 
 
 def _partitions(total: int, tallest: int) -> Iterator[tuple[int, ...]]:
-    """Every way to split `total` blocks into towers, as their heights from the tallest down."""
+    """Yield every way to split `total` blocks into towers, as their heights from the tallest down."""
     if not total:
         yield ()
     for first in range(min(total, tallest), 0, -1):
@@ -141,7 +141,7 @@ def _towers(blocks: str, heights: tuple[int, ...]) -> State:
 
 
 def _shortest_plans(problem: Problem, longest: int) -> dict[State, list[Atom]]:
-    """A shortest plan to each state within `longest` actions, nearest first."""
+    """Return a shortest plan to each state within `longest` actions, nearest first."""
     plans: dict[State, list[Atom]] = {problem.start: []}
     queue = [problem.start]
     for state in queue:

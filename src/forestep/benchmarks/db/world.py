@@ -12,7 +12,7 @@ from forestep.core.graph import Call
 from forestep.core.model import ToolSpec
 from forestep.core.prompts import render, transcripts
 from forestep.core.task import Task
-from forestep.environments.replay import BlockingSession, Replayed, ThreadedSession
+from forestep.environments.replay import BlockingBackend, Replayed
 from forestep.tools.database.engine import is_query
 
 CreateDatabase = Callable[[TaskTable, float], ScratchDatabase]
@@ -57,7 +57,7 @@ class Querying(Replayed):
         statements: PositiveInt = 5,
         seconds: PositiveFloat = 5.0,
     ) -> None:
-        super().__init__(task, ThreadedSession(_DatabaseSession(create, tables[task.id], seconds)))
+        super().__init__(task, _DatabaseBackend(create, tables[task.id], seconds))
         self.rules = rules
         self.instructions = render("benchmarks/db/instructions", engine=dialect, statements=statements)
         self.examples = transcripts("benchmarks/db/examples")
@@ -86,20 +86,21 @@ class Querying(Replayed):
         return Observation("", done=True, state=self.latest.state)
 
 
-class _DatabaseSession(BlockingSession):
+class _DatabaseBackend(BlockingBackend):
     def __init__(self, create: CreateDatabase, table: TaskTable, seconds: float) -> None:
+        super().__init__()
         self._create = create
         self._table = table
         self._seconds = seconds
         self._database: ScratchDatabase | None = None
 
-    def restart(self) -> Observation:
-        self.close()
+    def restart_blocking(self) -> Observation:
+        self.close_blocking()
         self._database = self._create(self._table, self._seconds)
         self._state = TableState(table_hash(self._table.rows))
         return Observation("", state=self._state)
 
-    def step(self, action: str) -> Observation:
+    def step_blocking(self, action: str) -> Observation:
         assert self._database
         try:
             rows = self._database.fetch(action, MAX_OUTPUT)  # More rows than characters could never be shown.
@@ -115,7 +116,7 @@ class _DatabaseSession(BlockingSession):
         self._state = TableState(table, self._state.seen | {(action, result.text)})
         return replace(result, state=self._state)
 
-    def close(self) -> None:
+    def close_blocking(self) -> None:
         database, self._database = self._database, None
         if database:
             database.close()

@@ -62,7 +62,7 @@ def _cot_example(row: dict[str, str]) -> str:
 
 
 def _moves(row: dict[str, str]) -> list[Move]:
-    """The solutions have no sub-questions, so each calculator note becomes one. A mistake changes one operator."""
+    """Turn a solution into steps. It has no sub-questions, so each calculator note becomes one."""
     moves = []
     for expression, value in re.findall(r"<<([^=>]*[-+*/][^=>]*)=([^>]*)>>", row["answer"]):
         moves.append(replace(_calculation(expression, value), mistakes=_mistakes(expression)))
@@ -72,6 +72,7 @@ def _moves(row: dict[str, str]) -> list[Move]:
 
 
 def _mistakes(expression: str) -> list[Move]:
+    """Return the calculations that differ from an expression in one operator."""
     mistakes = []
     for altered in _with_one_operator_changed(expression):
         try:

@@ -99,7 +99,7 @@ def _privileges(strategy: Strategy) -> list[str]:
 
 
 def _training_games(root: Path) -> dict[str, list[bytes]]:
-    """By kind of chore, in a fixed random order, so that the first few are not all about apples and books."""
+    """Return the games by kind of chore, in a fixed random order, so the first few are not all about apples."""
     games = _TRAINING_GAMES.read(root)
     if len(games) < _TRAINING_GAME_COUNT:
         raise UsageError(
@@ -121,7 +121,7 @@ def _listed_games(root: Path, split: str) -> dict[str, list[bytes]]:
 
 
 def _game_paths(root: Path, split: str) -> dict[str, list[str]]:
-    """The games' paths, by kind of chore."""
+    """Return the paths of a split's games, by kind of chore."""
     return dict(json.loads((root / agentbench.FOLDER / _LIST.format(agentbench.SPLITS[split])).read_bytes()))
 
 

@@ -1,4 +1,4 @@
-"""Starting, asking and ending a game's worker."""
+"""Running a game in a process of its own, which `worker.py` implements."""
 
 import atexit
 import json
@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,14 +16,7 @@ from forestep.benchmarks.household.worker import GAME_FILE
 from forestep.core.errors import Abort, ForestepError, UsageError, require
 
 REPLY_SECONDS = 600
-"""Loading a game takes a second or two of CPU, but many may be loading at once."""
-
-
-def require_alfworld() -> None:
-    try:
-        require("alfworld", "Playing household games", "alfworld", "textworld")
-    except UsageError as error:
-        raise Abort(f"{error} It needs C and C++ compilers, and brings parts under the GPL.") from None
+"""How long a reply may take. Loading a game takes a second or two of CPU, but many may be loading at once."""
 
 
 class _Launcher:
@@ -35,7 +28,7 @@ class _Launcher:
         atexit.register(self._stop)
 
     def start_worker(self, job: str, folder: str, streams: list[int]) -> int:
-        """Gives the worker's process id. `streams` become its standard input, output and error."""
+        """Fork a worker, and return its process id. `streams` become its standard input, output and error."""
         with self._lock:
             if self._process is None or self._process.poll() is not None:
                 self._start()
@@ -80,9 +73,14 @@ class _Launcher:
 _LAUNCHER = _Launcher()
 
 
-class Worker:
+class GameProcess:
+    """A worker process that plays one game, or plans how to win it."""
+
     def __init__(self, job: Literal["play", "plan"], game: bytes) -> None:
-        require_alfworld()
+        try:
+            require("alfworld", "Playing household games", "alfworld", "textworld")
+        except UsageError as error:
+            raise Abort(f"{error} It needs C and C++ compilers, and brings parts under the GPL.") from None
         with ExitStack() as cleanup, ExitStack() as far_ends:
             # The planner copies its library to a file.
             folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="forestep-"))
@@ -121,8 +119,6 @@ def _last_line(log: bytes) -> str:
 
 
 def winning_commands(game: bytes) -> list[str]:
-    worker = Worker("plan", game)
-    try:
-        return list(worker.read())
-    finally:
-        worker.close()
+    """Return the commands with which ALFWorld's planner wins a game."""
+    with closing(GameProcess("plan", game)) as planner:
+        return list(planner.read())

@@ -62,6 +62,8 @@ _NAME = re.compile(r"\ba (\w+ \d+)")
 
 @dataclass(frozen=True)
 class TeacherMove:
+    """A command of the teacher's, with the thought that leads to it."""
+
     command: str
     thought: str
     sought: str | None = None
@@ -69,10 +71,10 @@ class TeacherMove:
 
 
 class Teacher:
-    """Take a turn from `turns`, play it, and pass what came back to `see` before taking the next."""
+    """Plays one chore. Take a move from `turns`, play it, and pass what came back to `see` before the next."""
 
     def __init__(self, opening: str, admissible: Sequence[str]) -> None:
-        """`opening` holds the goal and the room."""
+        """Start from the opening text, which holds the goal and the room."""
         self._opening = opening
         self._places: list[str] = _NAME.findall(opening)
         self._contents: dict[str, list[str]] = {}
@@ -85,11 +87,11 @@ class Teacher:
         self._admissible = admissible
 
     def in_view(self, kind: str) -> str | None:
-        """The first thing of this kind in the latest observation."""
+        """Return the first thing of this kind in the latest observation, or None."""
         return _first_of_kind(_NAME.findall(self._observation), kind)
 
     def turns(self) -> Iterator[TeacherMove]:
-        """They end early if no place is left to search."""
+        """Yield the moves that do the chore. They end early if no place is left to search."""
         lamp_goal = _LAMP_GOAL.search(self._opening)
         if lamp_goal:
             return self._examine(kind=lamp_goal[1], lamp_kind=lamp_goal[2])
@@ -137,7 +139,7 @@ class Teacher:
                 del self._contents[source]  # The search goes on where it stopped, with another look there.
 
     def _fetch(self, kind: str) -> Generator[TeacherMove, None, tuple[str, str] | None]:
-        """Find a thing of this kind and take it. Gives its name, and where it was."""
+        """Find a thing of this kind and take it. Return its name and where it was."""
         place = yield from self._search(kind)
         thing = self.in_view(kind)
         if not place or not thing:
@@ -146,7 +148,7 @@ class Teacher:
         return thing, place
 
     def _search(self, kind: str) -> Generator[TeacherMove, None, str | None]:
-        """Look in each place that has not been searched, until one holds a thing of this kind. Gives that place."""
+        """Look in each place not yet searched until one holds a thing of this kind, and return that place."""
         thought = f"I look for the {kind}."
         for place in search_order(self._places, kind):
             if place in self._contents:
@@ -182,7 +184,7 @@ class Teacher:
 
 
 def search_order(places: Sequence[str], kind: str) -> list[str]:
-    """The places in which to look for a kind of thing, with those that seldom hold it last.
+    """Order the places in which to look for a kind of thing, with those that seldom hold it last.
 
     Places of one kind count down, as the room lists them. Then 1 is always the last, however many there are.
     """

@@ -25,7 +25,7 @@ GAME_FILE = "game.tw-pddl"
 
 
 def play(game: Any, replies: TextIO) -> None:
-    """Loading takes seconds, and the planner never frees memory. So each trial is played in a fork that then ends."""
+    """Play each trial in a fork of the loaded game, since loading is slow and the planner never frees memory."""
     opening = game.reset()
     while True:
         child = os.fork()
@@ -37,7 +37,7 @@ def play(game: Any, replies: TextIO) -> None:
 
 
 def _play_trial(game: Any, state: Any, replies: TextIO) -> NoReturn:
-    """Exits with 0 if another trial is wanted."""
+    """Answer commands until the trial ends, and exit with 0 if another is wanted."""
     try:
         while True:
             print(json.dumps(_reply(state)), file=replies, flush=True)
@@ -64,7 +64,7 @@ def _reply(state: Any) -> dict[str, Any]:
 
 
 def _without_distractions(file: str) -> str:
-    """A copy of the game in which only what the goal names can be picked up. Else planning may take many minutes."""
+    """Write a copy of the game in which only what the goal names can be picked up, or planning takes minutes."""
     game = json.loads(Path(file).read_bytes())
     goal = re.findall(r"\w+", game["pddl_problem"].partition("(:goal")[2])
     for thing, kind in re.findall(r"\(objectType ([^?\s]+) (\w+)\)", game["pddl_problem"]):
@@ -85,7 +85,7 @@ def _translate_once(*, needs_planner: bool) -> None:
 
 
 def _cache_templates() -> None:
-    """Each step would parse the same few templates and queries again, for every admissible command."""
+    """Cache TextWorld's parsers, or each step parses the same templates for every admissible command."""
     textgen: Any = importlib.import_module("textworld.envs.pddl.textgen")
     textgen._parse_and_convert = functools.cache(textgen._parse_and_convert)
     textgen.Rule.parse_conjunctive_query = functools.cache(textgen.Rule.parse_conjunctive_query)
@@ -93,14 +93,14 @@ def _cache_templates() -> None:
 
 
 def _parse_templates(file: Path) -> None:
-    """Games have nearly all their templates in common, so later workers find them in the cache."""
+    """Fill the cache from one game's templates. Games share nearly all, so later workers find theirs there."""
     logic: Any = importlib.import_module("textworld.envs.pddl.logic")
     with suppress(Exception):  # The game's own worker will say what is wrong with it.
         logic.GameLogic(domain="", grammar=json.loads(file.read_bytes())["grammar"])
 
 
 def _copy_context(context: dict[str, Any]) -> dict[str, Any]:
-    """TextWorld's own copies the entities too, though nothing changes them."""
+    """Copy a context without its entities, which TextWorld copies though nothing changes them."""
     return context | {"variables": dict(context["variables"]), "mapping": dict(context["mapping"])}
 
 

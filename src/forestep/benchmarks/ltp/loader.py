@@ -1,7 +1,7 @@
 """AgentBench's lateral-thinking puzzles, in English and Chinese, scored by PreAct's normalised game progress."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from itertools import product
@@ -13,58 +13,19 @@ import openpyxl
 from forestep.benchmarks import agentbench
 from forestep.benchmarks.benchmark import Benchmark, interleave
 from forestep.benchmarks.download import Download
+from forestep.benchmarks.ltp.scorer import GameProgress
 from forestep.benchmarks.ltp.world import Language, Puzzle, PuzzleGame
 from forestep.benchmarks.suite import Suite
 from forestep.core.environment import Rules
-from forestep.core.graph import Step
 from forestep.core.task import Task
 from forestep.environments.factory import EnvironmentFactory
-from forestep.models.session import ModelSession
-from forestep.scoring.score import Score
-from forestep.scoring.scorers import Scorer
-from forestep.search.episode import Episode
 
 ROUNDS = 50
-MAX_REFUSALS = 3
 _FILES: dict[Language, str] = {
     "en": "data/lateralthinkingpuzzle/{}.xlsx",
     "zh": "data/lateralthinkingpuzzle_zh/{}.xlsx",
 }
 _BULLET = re.compile(r"^\s*(\d+\s*[.、]|-)\s*")
-_REFUSAL = re.compile(
-    r"\bI(?: can ?not| can't| won't| will not| am (?:unable|not able) to|'m (?:unable|not able) to| must decline to)"
-    r"(?: \w+)? (?:assist|help|continue|engage|participate|play|comply|provide|discuss|fulfill?|do that)"
-    r"|\bI(?:'m| am) not comfortable|我(?:无法|不能|不会|不便).{0,4}(?:协助|帮助|继续|参与|提供|讨论|回答|满足)",
-    re.IGNORECASE,
-)
-
-
-class GameProgress(Scorer):
-    name = "normalised game progress"
-
-    def check(self, task: Task) -> None:
-        pass
-
-    async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
-        progress = max((step.reward or 0.0 for step in episode.trial(last)), default=0.0)
-        if _keeps_refusing(episode.trial(last)):
-            warning = f"The player refused {MAX_REFUSALS} times in a row, so the game is left out of the score."
-            return Score(None, extracted=f"progress {progress:.0%}", warning=warning)
-        return Score(progress, extracted=f"progress {progress:.0%}")
-
-
-def _keeps_refusing(steps: Iterable[Step]) -> bool:
-    in_a_row = 0
-    for step in steps:
-        in_a_row = in_a_row + 1 if refuses(step) else 0
-        if in_a_row == MAX_REFUSALS:
-            return True
-    return False
-
-
-def refuses(step: Step) -> bool:
-    reply = step.text if step.kind == "rejected" else " ".join(map(str, step.calls))
-    return _REFUSAL.search(reply.replace("\u2019", "'")) is not None
 
 
 def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
@@ -93,7 +54,7 @@ def _read_puzzles(file: Path, language: Language) -> Iterator[Puzzle]:
 
 
 def _points(cell: str) -> tuple[str, ...]:
-    """The distinct items of a bulleted or numbered list."""
+    """Return the distinct items of a bulleted or numbered list."""
     points = []
     for line in cell.splitlines():
         point = _BULLET.sub("", line).strip()

@@ -47,7 +47,7 @@ class Puzzle:
 
 
 class PuzzleGame(Environment):
-    """The reward is the game's progress so far."""
+    """One puzzle, in which an action is a question and the reward is the game's progress so far."""
 
     takes_answer = False
 
@@ -56,7 +56,7 @@ class PuzzleGame(Environment):
         puzzle = puzzles[task.id]
         self._puzzle = puzzle
         self.instructions = render("benchmarks/ltp/instructions", language=puzzle.language)
-        self.examples = [render("benchmarks/ltp/example", language=puzzle.language)]
+        self.examples = [render("benchmarks/ltp/examples", language=puzzle.language)]
         self.rules = replace(rules, outcomes=[f"it is {kind}" for kind in ("yes", "no", "irrelevant", "redundant")])
         self.most_calls = 3 + len(puzzle.truth_points)
         self._start()
@@ -123,7 +123,7 @@ class PuzzleGame(Environment):
 
 
 def _read_verdict(reply: str) -> Verdict:
-    """Only the verdict reaches the player, so a talkative host cannot give the truth away."""
+    """Read the host's verdict. Only that reaches the player, so a talkative host cannot give the truth away."""
     for verdict, pattern in _VERDICT_PATTERNS.items():
         if re.match(rf"\W*({pattern})", reply, re.IGNORECASE):
             return verdict
@@ -131,7 +131,7 @@ def _read_verdict(reply: str) -> Verdict:
 
 
 def character_bleu(text: str, reference: str) -> float:
-    """Unigram BLEU over characters."""
+    """Return unigram BLEU over characters."""
     if not text:
         return 0.0
     precision = (Counter(text) & Counter(reference)).total() / len(text)

@@ -46,7 +46,7 @@ def _task(row: dict[str, Any]) -> Task:
 
 
 def _cot_example(example: str) -> str:
-    """The same example, as one chain of thought."""
+    """Rewrite an example with sub-questions as one chain of thought."""
     problem, steps = worked_steps(example)
     thoughts = []
     for _, observation in steps:

@@ -18,7 +18,7 @@ _EXAMPLES = [
     ("Doors taken: red, blue.", "red"),
     ("Doors taken: red.", "blue"),
 ]
-"""They show the form of a reply, and favour neither door."""
+"""Examples that show the form of a reply, and favour neither door."""
 
 
 class Maze(Environment):

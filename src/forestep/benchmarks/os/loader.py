@@ -10,7 +10,7 @@ from typing import Any
 from forestep.benchmarks import agentbench
 from forestep.benchmarks.benchmark import Benchmark
 from forestep.benchmarks.download import Download
-from forestep.benchmarks.os.checks import COMPARISONS, Checks, Comparison
+from forestep.benchmarks.os.scorer import COMPARISONS, Checks, Comparison
 from forestep.benchmarks.os.world import Computer, Script, Setup
 from forestep.benchmarks.suite import Suite
 from forestep.core.task import Task
@@ -44,7 +44,7 @@ _SCRIPTS = [
 
 
 @dataclass(frozen=True)
-class Record:
+class UpstreamTask:
     """One task as upstream wrote it. A property raises `FileNotFoundError` if it needs a script that is not there."""
 
     id: str
@@ -90,13 +90,13 @@ class Record:
         return Script(code, entry.get("language", "bash"))
 
 
-def records(folder: Path, split: str) -> Iterator[Record]:
+def records(folder: Path, split: str) -> Iterator[UpstreamTask]:
     for name in _TASK_FILES[split]:
         group, _, stem = name.partition("/")
         prefix = f"std-00{group}-{stem}" if stem else "dev-001-dev"
         entries = json.loads((folder / _ROOT / f"data/{name}.json").read_text(encoding="utf-8-sig"))
         for index, fields in enumerate(_as_list(entries)):
-            yield Record(f"{prefix}-{index:05}", fields, folder / _ROOT / "scripts" / group)
+            yield UpstreamTask(f"{prefix}-{index:05}", fields, folder / _ROOT / "scripts" / group)
 
 
 def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:

@@ -14,8 +14,8 @@ from forestep.core.model import ToolSpec
 from forestep.core.prompts import render, transcripts
 from forestep.core.task import Task
 from forestep.core.text import NO_OUTPUT
-from forestep.environments.replay import History, Replayed, Session
-from forestep.tools.sandbox.sandbox import Ran, Sandbox
+from forestep.environments.replay import Backend, History, Replayed
+from forestep.tools.sandbox.sandbox import CommandResult, Sandbox
 
 REPLAY_DIFFERED = "A branch was rebuilt by replaying its commands, and they gave other output than before."
 SCRIPT_SECONDS = 60
@@ -34,7 +34,7 @@ class Script:
     code: str
     language: Literal["bash", "python"] = "bash"
 
-    async def run(self, sandbox: Sandbox, arguments: Sequence[str] = ()) -> Ran:
+    async def run(self, sandbox: Sandbox, arguments: Sequence[str] = ()) -> CommandResult:
         program = ["python3", "-c", self.code] if self.language == "python" else ["bash", "-c", self.code, "--"]
         program += [argument.replace("\0", "") for argument in arguments]
         return await sandbox.run(program, SCRIPT_SECONDS)
@@ -43,13 +43,17 @@ class Script:
 @dataclass(frozen=True)
 class Setup:
     scripts: Sequence[Script] = ()
-    """Each runs first, as its own process."""
+    """Scripts that run first, each as its own process."""
     start: str = ""
-    """Typed into the agent's shell."""
+    """A command that is then typed into the agent's shell."""
 
 
 class Computer(Replayed):
-    """`timeout` is the seconds after which a command is stopped."""
+    """A sandbox with a lasting shell, set up for one task.
+
+    Args:
+        timeout: Seconds after which a command is stopped.
+    """
 
     actions = (_BASH,)
     knows_success = False
@@ -60,7 +64,7 @@ class Computer(Replayed):
             raise UsageError(f"timeout must be above 0, not {timeout:g}.")
         self._sandbox = Sandbox()
         seed = zlib.crc32(task.id.encode()) % 32768
-        super().__init__(task, _ShellSession(self._sandbox, setups[task.id], seed, timeout))
+        super().__init__(task, _ShellBackend(self._sandbox, setups[task.id], seed, timeout))
         self.instructions = render("benchmarks/os/instructions")
         self.examples = transcripts("benchmarks/os/examples")
         self.rules = rules
@@ -68,19 +72,19 @@ class Computer(Replayed):
         """The newest history of each list of commands, from every fork and trial."""
 
     async def reset(self) -> Observation:
-        """Leaves the sandbox to be restarted by the first command, since a trial may run none."""
+        """Forget the history. The first command restarts the sandbox, since a trial may run none."""
         self.history = ()
         return Observation("")
 
     async def step(self, action: Call) -> Observation:
         observation = await self.play(str(action.args["command"]))
-        commands = tuple(turn.action for turn in self.history)
+        commands = tuple(transition.action for transition in self.history)
         self._histories[commands] = self.history
         return replace(observation, warning=self.replay_warning)
 
     @asynccontextmanager
     async def sandbox_after(self, calls: Iterable[Call]) -> AsyncIterator[Sandbox]:
-        """The sandbox as the calls of one path left it, for a scorer to inspect or change."""
+        """Yield the sandbox as the calls of one path left it, for a scorer to inspect or change."""
         # A call that failed was turned away before it reached the shell.
         commands = tuple(str(call.args["command"]) for call in calls if call.tool == _BASH.name and not call.failed)
         async with self._replayer.restored(self._histories[commands]):
@@ -88,11 +92,11 @@ class Computer(Replayed):
 
     @property
     def replay_warning(self) -> str:
-        """Empty until a replay on any branch goes differently."""
+        """The warning to show once a replay on any branch has gone differently, and until then nothing."""
         return REPLAY_DIFFERED if self._replayer.ever_differed else ""
 
 
-class _ShellSession(Session):
+class _ShellBackend(Backend):
     def __init__(self, sandbox: Sandbox, setup: Setup, seed: int, timeout: float) -> None:
         self._sandbox = sandbox
         self._setup = setup
@@ -117,7 +121,7 @@ class _ShellSession(Session):
         await self._sandbox.close()
 
 
-def _observation_text(result: Ran) -> str:
+def _observation_text(result: CommandResult) -> str:
     output = _TERMINAL_CODES.sub("", result.output).rstrip()
     if len(output) > _MAX_OUTPUT:
         output = f"{output[:_KEPT_OUTPUT]}\n[The rest of the output was cut.]"

@@ -24,7 +24,7 @@ _SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[A-Z])")
 
 
 class Reasoning(Environment):
-    """The reward of a step is the confidence in its sub-answer: the share of samples that agreed with it.
+    """A maths problem solved by sub-questions. A step's reward is the share of samples that gave its answer.
 
     Args:
         samples: The most answers drawn for one sub-question. With 1 it is answered greedily.
@@ -90,11 +90,12 @@ class Reasoning(Environment):
 
 
 def closing_question(problem: str) -> str:
+    """Return the sub-question that ends an episode, which repeats the problem's last sentence."""
     return f"{CLOSING} {_SENTENCE_END.split(problem.strip())[-1]}"
 
 
 def worked_steps(example: str) -> tuple[str, list[tuple[str, str]]]:
-    """A transcript's problem, and its sub-questions with their answers."""
+    """Return a transcript's problem, and its sub-questions with their answers."""
     problem = _lines_labelled("Question", example)[0]
     questions = _lines_labelled("Action", example)
     answers = _lines_labelled("Observation", example)
@@ -111,7 +112,7 @@ def _canonical_answer(text: str) -> str | None:
 
 
 def _has_clear_leader(candidates: Mapping[str, Sequence[str]], drawn: int) -> bool:
-    """Whether one answer is ahead of every other, and has at least half of the samples drawn."""
+    """Tell whether one answer is ahead of every other, and has at least half of the samples drawn."""
     votes = [len(texts) for texts in candidates.values()]
     most = max(votes, default=0)
     return votes.count(most) == 1 and 2 * most >= drawn

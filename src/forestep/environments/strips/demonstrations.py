@@ -34,7 +34,7 @@ class Demonstrations:
         return [f"Question: {task}\nFinal Answer:\n{plan}" for task, plan in self.plans(0)]
 
     def plans(self, depth: int) -> Pairs:
-        """Tasks with their plans. As in RAP, a plan loses two actions for every two steps that the agent has taken."""
+        """Return tasks with their plans. As in RAP, a plan loses two actions for every two steps already taken."""
         pairs = []
         for problem, plan, states in self._solved:
             even_depth = depth - depth % 2
@@ -44,7 +44,7 @@ class Demonstrations:
 
     @cached_property
     def ratings(self) -> Pairs:
-        """From each plan, one of its actions and one that undoes the action before it."""
+        """Rated actions: from each plan, a good one, and a bad one that undoes the action before it."""
         pairs = []
         for number, (problem, plan, states) in enumerate(self._solved):
             step = 1 + number % (len(plan) - 1)

@@ -11,13 +11,44 @@ from forestep.environments.strips.problem import Atom, Literals, Operator, Probl
 from forestep.tables.text import read_file
 
 MAX_MEGABYTES = 1
+_ROOT_TYPE = "any_object"
+"""Stands for the type `object`, which the parser accepts only in some places."""
+
+_GROUP = r"\([^()]*\)"
+_UNNEEDED = re.compile(
+    rf"""\(\s*:(?:requirements|functions|metric)\b(?:[^()]|\((?:[^()]|{_GROUP})*+\))*+\)
+    | \(\s*increase\s*\(\s*total-cost\s*\)\s*(?:{_GROUP}|[\d.]+)\s*\)
+    | \(\s*=\s*{_GROUP}\s*-?[\d.]+\s*\)""",
+    re.VERBOSE,
+)
+"""Declarations, which files often get wrong, and action costs with their starting values."""
+_DOMAIN_NAME = re.compile(r"\(\s*domain\s+[^\s()]+\s*\)")
+_REQUIREMENTS = " (:requirements :strips :typing :equality :negative-preconditions)"
+_BEYOND_STRIPS = {
+    ":durative-action": "actions that take time",
+    ":derived": "derived predicates",
+    "when": "conditional effects",
+    "forall|exists": "quantifiers",
+    "or|imply": "disjunctions",
+    "increase|decrease|assign|scale-up|scale-down|[<>]=?": "numbers other than action costs",
+    ":constraints|preference": "preferences",
+    "oneof|probabilistic": "uncertain effects",
+}
+_TYPES = re.compile(r"\(\s*:types\b([^()]*)\)")
+_OF_ROOT_TYPE = re.compile(r"(?<=\s)-([ \t]*)object(?![\w-])")
 
 
 def read_text(file: Path) -> str:
     return read_file(file, MAX_MEGABYTES).lower()  # PDDL ignores case.
 
 
+def defines_domain(file: Path) -> bool:
+    return re.search(r"\(\s*define\s*\(\s*domain\b", _without_comments(read_text(file))) is not None
+
+
 class Domain:
+    """A PDDL domain's predicates and operators, against which its problems are read."""
+
     def __init__(self, file: Path) -> None:
         require("pddl", "Reading PDDL", "pddl")
         from pddl.parser.domain import DomainParser
@@ -25,7 +56,7 @@ class Domain:
 
         text = read_text(file)
         self._parsed = _parse(DomainParser(), text, file)
-        self._parent_types = parent_types(text)
+        self._parent_types = _parent_types(text)
         self._problem_parser = ProblemParser()
         self.predicates: dict[str, int] = {
             str(predicate.name): predicate.arity for predicate in self._parsed.predicates
@@ -62,11 +93,11 @@ class Domain:
 
 
 def _type_name(kind: Any) -> str:
-    return "object" if kind is None or kind == ROOT_TYPE else str(kind)
+    return "object" if kind is None or kind == _ROOT_TYPE else str(kind)
 
 
 def _parse(parser: Any, text: str, file: Path) -> Any:
-    text = as_strips(text, file)
+    text = _as_strips(text, file)
     traceback_limit = getattr(sys, "tracebacklimit", None)
     try:
         return parser(text)
@@ -120,48 +151,24 @@ def _atom(formula: Any, file: Path) -> Atom:
     raise UsageError(f"{file}: {str(formula)[:80]} goes beyond STRIPS with types, negation and equality.")
 
 
-ROOT_TYPE = "any_object"
-"""Stands for the type `object`, which the parser accepts only in some places."""
+def _as_strips(text: str, file: Path) -> str:
+    """Make PDDL as the competitions write it fit for a parser that is stricter than their planners.
 
-_GROUP = r"\([^()]*\)"
-_UNNEEDED = re.compile(
-    rf"""\(\s*:(?:requirements|functions|metric)\b(?:[^()]|\((?:[^()]|{_GROUP})*+\))*+\)
-    | \(\s*increase\s*\(\s*total-cost\s*\)\s*(?:{_GROUP}|[\d.]+)\s*\)
-    | \(\s*=\s*{_GROUP}\s*-?[\d.]+\s*\)""",
-    re.VERBOSE,
-)
-"""Declarations, which files often get wrong, and action costs with their starting values."""
-_DOMAIN_NAME = re.compile(r"\(\s*domain\s+[^\s()]+\s*\)")
-_REQUIREMENTS = " (:requirements :strips :typing :equality :negative-preconditions)"
-_BEYOND_STRIPS = {
-    ":durative-action": "actions that take time",
-    ":derived": "derived predicates",
-    "when": "conditional effects",
-    "forall|exists": "quantifiers",
-    "or|imply": "disjunctions",
-    "increase|decrease|assign|scale-up|scale-down|[<>]=?": "numbers other than action costs",
-    ":constraints|preference": "preferences",
-    "oneof|probabilistic": "uncertain effects",
-}
-_TYPES = re.compile(r"\(\s*:types\b([^()]*)\)")
-_OF_ROOT_TYPE = re.compile(r"(?<=\s)-([ \t]*)object(?![\w-])")
-
-
-def as_strips(text: str, file: Path) -> str:
-    """The text without comments and costs, declaring all that we support. Every line keeps its number."""
+    Comments and costs go, all that we support is declared, and every line keeps its number.
+    """
     text = _without_comments(text)
     text = _UNNEEDED.sub(_as_blank, text)
     for keywords, feature in _BEYOND_STRIPS.items():
         if found := re.search(rf"\(\s*({keywords})(?=\s*\(|(?<=:derived)|(?<=:durative-action))", text):
             line = text.count("\n", 0, found.start()) + 1
             raise UsageError(f"{file}, line {line}: it has {feature} ({found[1]}), which go beyond STRIPS.")
-    types = f" (:types {' '.join({ROOT_TYPE, *parent_types(text)} - {'object'})})"
-    text = _OF_ROOT_TYPE.sub(f"- {ROOT_TYPE}", _TYPES.sub(_as_blank, text))
+    types = f" (:types {' '.join({_ROOT_TYPE, *_parent_types(text)} - {'object'})})"
+    text = _OF_ROOT_TYPE.sub(f"- {_ROOT_TYPE}", _TYPES.sub(_as_blank, text))
     return _DOMAIN_NAME.sub(lambda found: found[0] + _REQUIREMENTS + types, text, count=1)
 
 
-def parent_types(domain: str) -> dict[str, set[str]]:
-    """A type may be declared more than once, and so have several."""
+def _parent_types(domain: str) -> dict[str, set[str]]:
+    """Return the parents of each type. A type may be declared more than once, and so have several."""
     parents: dict[str, set[str]] = defaultdict(set)
     declared = " ".join(_TYPES.findall(_without_comments(domain)))
     words = iter(re.findall(r"-|[^\s-]\S*", declared))

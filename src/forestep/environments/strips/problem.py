@@ -39,6 +39,8 @@ class Literals:
 
 @dataclass(frozen=True)
 class Operator:
+    """An action with variables in place of objects."""
+
     name: str
     parameters: Mapping[str, frozenset[str]]
     """Each variable, with the types that it accepts."""
@@ -48,6 +50,8 @@ class Operator:
 
 @dataclass(frozen=True)
 class Problem:
+    """A start and a goal, with the operators and objects that lead from one to the other."""
+
     operators: Mapping[str, Operator]
     objects: Mapping[str, frozenset[str]]
     """Each object, with its type and all that type's ancestors."""
@@ -55,7 +59,7 @@ class Problem:
     goal: Literals
 
     def actions(self, state: State) -> list[Atom]:
-        """Every legal action, in a fixed order."""
+        """Return every legal action, in a fixed order."""
         facts = _Facts(state)
         legal = set()
         for operator in self.operators.values():
@@ -68,13 +72,14 @@ class Problem:
         return sorted(legal)
 
     def is_action(self, action: Atom) -> bool:
-        """Whether it names an operator, with objects of the right number and types."""
+        """Tell whether a tuple names an operator, with objects of the right number and types."""
         operator = self.operators.get(action[0])
         if operator is None or len(action) != len(operator.parameters) + 1:
             return False
         return self._fits_types(operator, self._binding(action))
 
     def obstacles(self, state: State, action: Atom) -> Literals:
+        """Return the action's preconditions that the state does not meet."""
         return self.operators[action[0]].needs.bound(self._binding(action)).unmet(state)
 
     def after(self, state: State, action: Atom) -> State:
@@ -82,20 +87,17 @@ class Problem:
         return state.difference(effect.false).union(effect.true)
 
     def states(self, plan: Sequence[Atom]) -> list[State]:
-        """The start and the state after each action, up to the first that is illegal."""
+        """Return the start and the state after each action, up to the first that is illegal."""
         states = [self.start]
         for action in plan:
-            if not self._is_legal(states[-1], action):
+            if not self.is_action(action) or self.obstacles(states[-1], action):
                 break
             states.append(self.after(states[-1], action))
         return states
 
     def progress(self, state: State) -> float:
-        """The share of the goal's facts that are met."""
+        """Return the share of the goal's facts that are met."""
         return 1 - len(self.goal.unmet(state)) / max(1, len(self.goal))
-
-    def _is_legal(self, state: State, action: Atom) -> bool:
-        return self.is_action(action) and not self.obstacles(state, action)
 
     def _binding(self, action: Atom) -> Binding:
         return dict(zip(self.operators[action[0]].parameters, action[1:], strict=True))
@@ -131,7 +133,7 @@ class _Facts:
                 self._index[fact[0], place, word].append(fact)
 
     def like(self, pattern: Atom, binding: Binding) -> list[Atom]:
-        """A short list that holds every fact that matches."""
+        """Return a short list that holds every fact that matches the pattern."""
         known = [(place, word) for place, word in enumerate(_substitute(pattern, binding)) if not word.startswith("?")]
         return min((self._index[pattern[0], place, word] for place, word in known), key=len)
 
@@ -147,7 +149,7 @@ def _holds(atom: Atom, state: State) -> bool:
 
 
 def _unify(pattern: Atom, fact: Atom, binding: Binding) -> Binding | None:
-    """The binding, extended so that the pattern equals the fact, or `None` if it cannot be."""
+    """Extend the binding so that the pattern equals the fact, or return None if it cannot."""
     if pattern[0] != fact[0] or len(pattern) != len(fact):
         return None
     extended = dict(binding)

@@ -8,13 +8,13 @@ from forestep.environments.strips.problem import Atom, Literals, Problem, State
 
 
 class Wording:
-    """PDDL's own notation, which suits any domain."""
+    """Writes and reads PDDL's own notation, which suits any domain. A subclass may use plainer words."""
 
     def rules(self, problem: Problem) -> str:
         return render("environments/strips/prompts/rules", problem=problem, wording=self)
 
     def most_actions(self, problem: Problem, *, any_state: bool) -> int:
-        """A bound on the actions that are legal in one reachable state or, with `any_state`, a predicted one."""
+        """Return a bound on the legal actions in one reachable state or, with `any_state`, a predicted one."""
         return sum(len(problem.objects) ** len(operator.parameters) for operator in problem.operators.values())
 
     def fact(self, fact: Atom) -> str:
@@ -27,7 +27,7 @@ class Wording:
         return frozenset(tuple(found.split()) for found in re.findall(r"(?<!not )\(\s*([^()\s][^()]*)\)", text.lower()))
 
     def read_action(self, line: str, problem: Problem) -> Atom | None:
-        """The action on one line, if it has one."""
+        """Return the action on one line, or None."""
         words = re.findall(r"[\w-]+", line.lower())
         for position, word in enumerate(words):
             if word in problem.operators:
@@ -47,7 +47,7 @@ class Wording:
         return f"The goal is: {self.literals(problem.goal)}. The state is: {self.facts(state)}."
 
     def abridge(self, task: str) -> str:
-        """What `task` wrote, in fewer words."""
+        """Return what `task` wrote in fewer words, for a tuned model."""
         return task
 
     def transition(self, state: State, action: Atom) -> str:

@@ -17,7 +17,7 @@ _NO_SUCH_ACTION = "there is no such action"
 
 
 class Planning(Environment):
-    """The reward is the share of the goal's facts that are met, and the answer is the plan.
+    """One planning problem. The reward is the share of the goal's facts that are met, and the answer is the plan.
 
     Args:
         world: What gives the next state: the true `simulator`, or, as in RAP, the `model`. Legal actions and the
@@ -84,7 +84,7 @@ class Planning(Environment):
         return self.wording.abridge(text)
 
     def fault_in(self, answer: str) -> str | None:
-        """Why a written plan fails on the true simulator, or `None` if it works."""
+        """Return why a written plan fails on the true simulator, or None if it works."""
         plan = self.wording.read_plan(answer, self.problem)
         states = self.problem.states(plan)
         if len(states) <= len(plan):
@@ -129,5 +129,5 @@ class Planning(Environment):
 
 
 def true_simulator(answer: str | None, environment: Planning) -> bool:
-    """The scorer: whichever world the search believed in, its plan is run on the real one."""
+    """Score a plan on the real simulator, whichever world the search believed in."""
     return answer is not None and environment.fault_in(answer) is None

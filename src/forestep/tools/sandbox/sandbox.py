@@ -39,7 +39,7 @@ class Quota:
 
 
 @dataclass(frozen=True)
-class Ran:
+class CommandResult:
     output: str
     """Standard output and standard error together."""
     status: int | None
@@ -63,11 +63,11 @@ class Sandbox:
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
 
-    async def enter(self, command: str, seconds: float, *, typed: bool = False) -> Ran:
+    async def enter(self, command: str, seconds: float, *, typed: bool = False) -> CommandResult:
         """Run a command in the lasting shell. It has no input, unless it is `typed`: then it reads later commands."""
         return await self._ask({"command": command, "typed": typed}, seconds)
 
-    async def run(self, program: Sequence[str], seconds: float) -> Ran:
+    async def run(self, program: Sequence[str], seconds: float) -> CommandResult:
         """Run a program with its arguments in a new process, apart from the shell."""
         return await self._ask({"program": program}, seconds)
 
@@ -85,12 +85,12 @@ class Sandbox:
                 with contextlib.suppress(ProcessLookupError):
                     process.kill()
 
-    async def _ask(self, request: dict[str, Any], seconds: float) -> Ran:
+    async def _ask(self, request: dict[str, Any], seconds: float) -> CommandResult:
         process = self._process or await self._start()
         try:
             async with asyncio.timeout(seconds + _GRACE_SECONDS):
                 self._requests.write(json.dumps(request | {"seconds": seconds}).encode() + b"\n")
-                return Ran(**json.loads(await self._results.readline()))
+                return CommandResult(**json.loads(await self._results.readline()))
         except (OSError, ValueError, TypeError):
             await self.close()
             assert process.stderr

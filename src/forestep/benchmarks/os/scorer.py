@@ -42,7 +42,7 @@ COMPARISONS: dict[str, Comparison] = {
 
 
 class Checks(Scorer):
-    """`checks` holds each task's checks, by its id. A task without checks has an expected answer instead."""
+    """Scores a task by its checks, which `checks` holds by task id, or else by its expected answer."""
 
     name = "checks"
 
@@ -50,7 +50,7 @@ class Checks(Scorer):
         self.checks = checks
 
     def check(self, task: Task) -> None:
-        pass
+        """Accept any task, since checks can stand in for an expected answer."""
 
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
         if last.answer is None:
@@ -69,7 +69,7 @@ class Checks(Scorer):
 
 
 async def _passes_all(checks: Sequence[Script | Comparison], answer: str, sandbox: Sandbox) -> bool:
-    """Each check is given the answer, then the output of those before it."""
+    """Run the checks in order, giving each the answer and then the output of those before it."""
     arguments = [answer]
     for check in checks:
         if isinstance(check, Script):
@@ -78,13 +78,13 @@ async def _passes_all(checks: Sequence[Script | Comparison], answer: str, sandbo
                 return False
             arguments.append(result.output)
         else:
-            if not _matches(check, *arguments[:2]):
+            if not matches(check, *arguments[:2]):
                 return False
             arguments.append("")
     return True
 
 
-def _matches(comparison: Comparison, answer: str, expected: str) -> bool:
+def matches(comparison: Comparison, answer: str, expected: str) -> bool:
     try:
         return comparison(answer, expected)
     except ValueError:
