@@ -51,12 +51,12 @@ class Recorded(Model):
         return reply
 
     def distinct_prefixes(self) -> int:
-        """The tokens that any engine must compute to score these continuations. A last token is only predicted."""
-        words, tree = self.engine.vocabulary, {}
+        """Count the tokens that any engine must compute to score these continuations. A last one is only predicted."""
+        vocabulary, tree = self.engine.vocabulary, {}
         for request, _ in (call for wave in self.waves for call in wave):
             for text in request.continuations:
                 node = -1
-                for token in words.encode(words.prompt(request.messages) + text)[:-1]:
+                for token in vocabulary.encode(vocabulary.prompt(request.messages) + text)[:-1]:
                     node = tree.setdefault((node, token), len(tree))
         return len(tree)
 
@@ -124,7 +124,7 @@ def preact(flags: argparse.Namespace) -> None:
 
     text = " ".join((REPOSITORY / "docs/agents.md").read_text().split())[-3000:]  # Text that no model has seen.
     request = Request((Message("user", "Write a manual."),), continuations=(text,))
-    tokens = len(plain.words.encode(text))
+    tokens = len(plain.vocabulary.encode(text))
     fast = math.exp(-model.engine.score(request).result().logprobs[0] / tokens)
     exact = math.exp(-plain.scores([request])[0][0] / tokens)
     show(

@@ -73,7 +73,7 @@ def load_engine(flags: argparse.Namespace) -> Engine:
 
 
 def distinct_request(engine: Engine, tokens: int, seed: int) -> Request:
-    """Each word is one token. Only the chat template's first few are shared."""
+    """Build a prompt of this many tokens, of which only the chat template's first few are shared with others."""
 
     def saying(count: int) -> Request:
         text = " ".join(random.Random(seed).choices(WORDS, k=count))
@@ -112,7 +112,7 @@ def on_server(address: str, prompts: list[list[int]]) -> Speed:
 
 
 def on_transformers(network: Any, prompts: list[list[int]]) -> Speed:
-    """Batched `generate` on the same network, which on a CPU has the engine's own linear layers."""
+    """Time batched `generate` on the same network, which on a CPU has the engine's own linear layers."""
     times = [time.perf_counter()]
 
     def note_time(ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:

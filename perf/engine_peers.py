@@ -23,7 +23,7 @@ Wave = list[tuple[Request, Reply]]
 
 
 class PlainTransformers(Model):
-    """float32, with no cache between calls. Calls made together share a batch, and logits are kept only where read."""
+    """transformers in float32, with no cache between calls. Calls made together share a batch."""
 
     abilities = Abilities(scores=True)
     BATCH = 16
@@ -31,7 +31,7 @@ class PlainTransformers(Model):
     def __init__(self, source: str, device: str) -> None:
         self.network: Any = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32).eval()
         self.network.to(device)
-        self.words = Vocabulary(transformers.AutoTokenizer.from_pretrained(source), self.network)
+        self.vocabulary = Vocabulary(transformers.AutoTokenizer.from_pretrained(source), self.network)
         self._waiting: list[tuple[Request, asyncio.Future[Reply]]] = []
 
     async def generate(self, request: Request) -> Reply:
@@ -47,10 +47,10 @@ class PlainTransformers(Model):
 
     @torch.inference_mode()
     def scores(self, requests: list[Request]) -> list[tuple[float, ...]]:
-        """One full pass a candidate."""
-        prompts = [self.words.prompt(request.messages) for request in requests]
+        """Score each request's continuations, with one full pass for each."""
+        prompts = [self.vocabulary.prompt(request.messages) for request in requests]
         candidates = [
-            (self.words.encode(prompt + text), len(self.words.encode(prompt)))
+            (self.vocabulary.encode(prompt + text), len(self.vocabulary.encode(prompt)))
             for prompt, request in zip(prompts, requests, strict=True)
             for text in request.continuations
         ]
@@ -77,12 +77,14 @@ class PlainTransformers(Model):
             groups = defaultdict(list)
             for request, reply in wave:
                 if not request.continuations:
-                    groups[self.words.prompt(request.messages), request.temperature].append(reply.usage.output_tokens)
+                    groups[self.vocabulary.prompt(request.messages), request.temperature].append(
+                        reply.usage.output_tokens
+                    )
             for (prompt, temperature), lengths in groups.items():
                 sampling = {"do_sample": True, "temperature": temperature, "num_return_sequences": len(lengths)}
                 length = {"min_new_tokens": max(lengths), "max_new_tokens": max(1, *lengths)}
                 self.network.generate(
-                    **_padded([self.words.encode(prompt)], self.network.device),
+                    **_padded([self.vocabulary.encode(prompt)], self.network.device),
                     **length,
                     **(sampling if temperature else {}),
                 )
@@ -124,13 +126,13 @@ def _is_ready(url: str) -> bool:
         return False
 
 
-def replay_on_server(address: str, words: Vocabulary, waves: list[Wave]) -> None:
-    """The same for llama-server, with its prompt cache on. A choice between two words is one token's probabilities."""
+def replay_on_server(address: str, vocabulary: Vocabulary, waves: list[Wave]) -> None:
+    """Redo a recorded run on llama-server, with its prompt cache on. A score costs one token's probabilities."""
 
     def send(call: tuple[Request, Reply]) -> None:
         request, reply = call
         body = {
-            "prompt": words.encode(words.prompt(request.messages)),
+            "prompt": vocabulary.encode(vocabulary.prompt(request.messages)),
             "n_predict": max(1, reply.usage.output_tokens),
             "n_probs": 20 if request.continuations else 0,
             "temperature": request.temperature,

@@ -28,7 +28,7 @@ WINDOW = 256
 
 
 def replay(checkout: Path, source: str, precision: str, waves: list[Wave]) -> dict:
-    """`since_start` counts from the start of the process to its last reply."""
+    """Replay the calls in a new process, on a checkout's code. `since_start` includes loading the model."""
     calls = [[as_json(request) for request, _ in wave] for wave in waves]
     with tempfile.NamedTemporaryFile("w") as file:
         json.dump(calls, file)
@@ -84,7 +84,7 @@ def preact() -> None:
 
 
 def window() -> None:
-    """The small model's weights, read as a Mistral's with a sliding window in every layer."""
+    """Compare on the small model's weights, read as a Mistral's with a sliding window in every layer."""
 
     def plan(model: Recorded) -> None:
         evaluate_sync(Agent(model), "blocksworld", "bfs", data=flags.data, split="4", limit=1)

@@ -1,4 +1,4 @@
-"""The routes."""
+"""The server's routes: chat, models, pauses and MCP."""
 
 import asyncio
 import logging
@@ -21,22 +21,22 @@ from forestep.agent.agent import Agent
 from forestep.core.environment import Environment
 from forestep.core.errors import ForestepError, explain
 from forestep.core.text import scrub
-from forestep.serving.completions import chunks, completion, error_chunk, pause_of
-from forestep.serving.errors import ApiError
+from forestep.serving.completions import ApiError, ChatRequest, chunks, completion, parse, pause_of, server_event
 from forestep.serving.guards import Access, Guard, Slots
 from forestep.serving.mcp import mcp_sessions
-from forestep.serving.requests import ChatRequest, parse
 from forestep.serving.service import Service
 from forestep.tools.episode_tools import takes_task
 
 log = logging.getLogger("forestep")
 
 
-class Decision(BaseModel):
+class PauseDecision(BaseModel):
+    """The body of a request to approve or refuse a pause."""
+
     model_config = ConfigDict(extra="forbid")
 
     reason: str = ""
-    """For a refusal. The model is told."""
+    """Why the calls are refused, which the model is told."""
     calls: dict[str, StrictBool | str] = {}
     """Another decision for some of the calls, by id."""
 
@@ -60,7 +60,7 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
         if asked.stream:
             with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
             return _RunStream(chunks(service.stream(question, earlier), name, with_usage=with_usage), service.slots)
-        with service.slots.one():
+        with service.slots.take():
             return JSONResponse(completion(await service.ask(question, earlier), name))
 
     async def pauses(request: Request) -> Response:
@@ -70,9 +70,9 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
         return JSONResponse(completion(await service.run_of(request.path_params["id"]), name))
 
     async def decide(request: Request) -> Response:
-        decision = parse(Decision, await request.body() or b"{}")
+        decision = parse(PauseDecision, await request.body() or b"{}")
         verdict = True if request.url.path.endswith("/approve") else decision.reason or False
-        with service.slots.one():
+        with service.slots.take():
             return JSONResponse(
                 completion(await service.decide(request.path_params["id"], verdict, decision.calls), name)
             )
@@ -137,20 +137,20 @@ class _RunStream(StreamingResponse):
             sending.result()
 
     async def _send_in_a_slot(self, send: Send) -> None:
-        """The slot is freed along with the last chunk, since the client may ask again at once."""
-        with self._slots.one():
+        """Send the stream, and free its slot along with the last chunk, since the client may ask again at once."""
+        with self._slots.take():
             async with aclosing(self._pieces):
                 await self.stream_response(send)
 
 
 async def _ending_in_any_error(pieces: AsyncGenerator[bytes]) -> AsyncGenerator[bytes]:
-    """The status has been sent by now, so an error becomes the last event."""
+    """Pass the pieces on, and turn an error into the last event, since the status has been sent by then."""
     try:
         async with aclosing(pieces):
             async for piece in pieces:
                 yield piece
     except Exception as error:
-        yield error_chunk(_as_api_error(error))
+        yield server_event(_as_api_error(error).body)
 
 
 async def _error_response(request: Request, error: Exception) -> Response:

@@ -11,11 +11,13 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from forestep.core.options import is_loopback
-from forestep.serving.errors import ApiError
+from forestep.serving.completions import ApiError
 
 
 @dataclass(frozen=True)
 class Access:
+    """Where the server listens, who may use it, and how much they may ask of it."""
+
     host: str = "127.0.0.1"
     token: str | None = None
     max_body: int = 1_000_000
@@ -23,7 +25,10 @@ class Access:
 
 
 class Guard:
-    """ASGI middleware. A web page can reach a loopback port, so there the Host must be loopback too."""
+    """ASGI middleware that checks each request's source, token and size.
+
+    A web page can reach a loopback port, so there the Host must be loopback too.
+    """
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
@@ -67,7 +72,7 @@ class Guard:
             raise ApiError(401, "invalid_api_key", "Send the server's token, as Authorization: Bearer TOKEN.")
 
     async def _read_body(self, headers: Headers, receive: Receive) -> list[Message]:
-        """It is counted as it arrives, since a request need not declare its length."""
+        """Read the body, and count it as it arrives, since a request need not declare its length."""
         too_large = ApiError(
             413, "request_too_large", f"The body is over the limit of {self._access.max_body:,} bytes."
         )
@@ -85,14 +90,14 @@ class Guard:
 
 
 class Slots:
-    """Refuses a run past the limit. A queue would only hide that the server is too small."""
+    """Counts the runs in progress, and refuses one past the limit. A queue would hide that the server is too small."""
 
     def __init__(self, most: int) -> None:
         self._most = most
         self._taken = 0
 
     @contextmanager
-    def one(self) -> Iterator[None]:
+    def take(self) -> Iterator[None]:
         if self._taken >= self._most:
             raise ApiError(429, "too_many_runs", f"The limit of {self._most} runs at once is reached. Try again soon.")
         self._taken += 1
@@ -103,7 +108,7 @@ class Slots:
 
 
 def _name_in(host: str) -> str:
-    """Empty unless the header is a name or an address, with at most a port."""
+    """Return the name or address in a Host header, or nothing if the header holds more than that and a port."""
     try:
         address = urlsplit(f"//{host}")
     except ValueError:

@@ -8,8 +8,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from forestep.core.errors import ForestepError, explain
 from forestep.core.text import scrub
-from forestep.serving.completions import about, content_of
-from forestep.serving.errors import ApiError
+from forestep.serving.completions import ApiError, content_of, forestep_fields
 from forestep.serving.service import Service
 
 _TOOL = "ask"
@@ -37,7 +36,7 @@ def mcp_sessions(service: Service, *, read_only: bool, max_body: int) -> Streama
         if params.name != _TOOL or not isinstance(question, str):
             return _failure(f"The only tool is {_TOOL}, which takes a question as text.")
         try:
-            with service.slots.one():
+            with service.slots.take():
                 result = await service.ask(question, [])
             answer = content_of(result)
         except ApiError as error:
@@ -45,7 +44,7 @@ def mcp_sessions(service: Service, *, read_only: bool, max_body: int) -> Streama
         except ForestepError as error:
             return _failure(explain(error))
         content: list[types.ContentBlock] = [types.TextContent(text=answer)]
-        return types.CallToolResult(content=content, structured_content={"answer": answer, **about(result)})
+        return types.CallToolResult(content=content, structured_content={"answer": answer, **forestep_fields(result)})
 
     server = Server(service.name, on_list_tools=list_tools, on_call_tool=call_tool)
     return StreamableHTTPSessionManager(server, json_response=True, stateless=True, max_request_body_size=max_body)

@@ -24,7 +24,10 @@ _IDLE_SECONDS = 75
 def serve(
     agent: Agent[Any], name: str, access: Access, port: int, *, allow_writes: bool, on_ready: Callable[[str], object]
 ) -> None:
-    """`on_ready` is given the address. SIGTERM and Ctrl-C let the runs finish, and a second Ctrl-C does not."""
+    """Serve an agent until a signal stops it, and tell `on_ready` the address.
+
+    SIGTERM and Ctrl-C let the runs finish, and a second Ctrl-C does not.
+    """
     writers = writers_of(agent)
     if writers and not (allow_writes or agent.settings.approve):
         raise UsageError(
@@ -57,6 +60,6 @@ def _listening(host: str, port: int) -> socket.socket:
 
 
 async def _load(agent: Agent[Any]) -> None:
-    """So that a model or an encoder that cannot be loaded is a clear error now, and not one for the first client."""
+    """Load the model and any encoders, so that a failure is a clear error now, and not one for the first client."""
     async with agent.model:
         await agent.resolved.strategy.check_encoders(agent.model)

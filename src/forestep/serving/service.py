@@ -10,8 +10,7 @@ from forestep.core.errors import UsageError
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Step
 from forestep.core.result import Result
-from forestep.serving.completions import pause_id
-from forestep.serving.errors import ApiError
+from forestep.serving.completions import ApiError, pause_id
 from forestep.serving.guards import Slots
 
 
@@ -38,14 +37,17 @@ class Service:
         return await in_thread(recorder.pauses.waiting) if recorder else []
 
     async def run_of(self, pause: str) -> Result[Any]:
-        """As it stands now, which may be past that pause."""
+        """Return the run that a pause belongs to, as it stands now, which may be past that pause."""
         result = await self._load(pause.partition("-")[0])
         if result is None:
             raise ApiError(404, "pause_not_found", "No run has paused with that id.")
         return result
 
     async def decide(self, pause: str, verdict: bool | str, exceptions: Approvals) -> Result[Any]:
-        """`verdict` holds for each pending call but the `exceptions`. A pause that is over is not decided again."""
+        """Resume a paused run, with `verdict` for each pending call but the `exceptions`.
+
+        A pause that is over is not decided again.
+        """
         result = await self.run_of(pause)
         was_cut_short = result.checkpoint is not None and not result.pending
         if pause_id(result) != pause and not was_cut_short:
