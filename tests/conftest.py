@@ -56,7 +56,7 @@ def tiny(small_model, tmp_path_factory):
     """The name of a tiny random model with a real tokenizer."""
     from tests.support.tiny import save_tiny_model
 
-    return save_tiny_model(tmp_path_factory.mktemp("tiny"), small_model.engine.vocabulary._tokenizer)
+    return save_tiny_model(tmp_path_factory.mktemp("tiny"), small_model.engine.vocabulary.tokenizer)
 
 
 @pytest.fixture(scope="session")

@@ -96,7 +96,7 @@ class Pair:
 
 @pytest.fixture(scope="module")
 def pairs(small_model, tmp_path_factory):
-    tokenizer = small_model.engine.vocabulary._tokenizer
+    tokenizer = small_model.engine.vocabulary.tokenizer
     return {name: Pair(name, tmp_path_factory.mktemp(name), tokenizer) for name in ARCHITECTURES}
 
 

@@ -82,7 +82,7 @@ class Starts:
 def starts(small_model, tmp_path, monkeypatch):
     if small_model.engine.precision != "int8":
         pytest.skip("int8 needs an x86 CPU")
-    return Starts(tmp_path, small_model.engine.vocabulary._tokenizer, monkeypatch)
+    return Starts(tmp_path, small_model.engine.vocabulary.tokenizer, monkeypatch)
 
 
 def test_second_start_quantises_nothing_and_gives_the_same_scores(starts):
@@ -107,7 +107,7 @@ def test_files_that_are_damaged_or_gone_are_made_again(starts):
 def test_new_weights_in_the_same_folder_replace_the_stored_ones(starts, small_model):
     first = starts.score()
     count = len(starts.files())
-    save_tiny_model(starts.folder, small_model.engine.vocabulary._tokenizer, seed=1)
+    save_tiny_model(starts.folder, small_model.engine.vocabulary.tokenizer, seed=1)
     os.utime(starts.folder / "model.safetensors", (1, 1))
     assert starts.score() != first
     assert len(starts.quantized) == count

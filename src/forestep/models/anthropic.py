@@ -11,7 +11,7 @@ from pydantic import PositiveFloat, PositiveInt
 from forestep.core.errors import ServiceError, require
 from forestep.core.model import Message, Reply, Request, ToolSpec
 from forestep.core.usage import Usage
-from forestep.models.connection import TIMEOUT, Service
+from forestep.models.connection import TIMEOUT, ServiceDefaults
 from forestep.models.prices import Pricing
 from forestep.models.remote import (
     Completion,
@@ -44,7 +44,7 @@ class AnthropicModel(RemoteModel):
         thinking: `adaptive`, `disabled`, or a budget in tokens. By default the model decides.
     """
 
-    service = Service(
+    service = ServiceDefaults(
         "anthropic", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", sdk="anthropic"
     )
 

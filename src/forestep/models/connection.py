@@ -30,7 +30,7 @@ TIMEOUT = 600
 
 
 @dataclass(frozen=True)
-class Service:
+class ServiceDefaults:
     """Where a provider is found, unless the user says otherwise."""
 
     provider: str
@@ -49,7 +49,13 @@ class HttpConnection:
     """
 
     def __init__(
-        self, service: Service, name: str, url: str | None, key: str | None, timeout: float, headers: dict[str, str]
+        self,
+        service: ServiceDefaults,
+        name: str,
+        url: str | None,
+        key: str | None,
+        timeout: float,
+        headers: dict[str, str],
     ) -> None:
         base, _, query = (url or os.environ.get(service.url_variable) or service.url).partition("?")
         self.source = f"{name} at {_host(base, service)}"
@@ -234,7 +240,7 @@ def _proxy_for(url: str) -> str:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _host(url: str, service: Service) -> str:
+def _host(url: str, service: ServiceDefaults) -> str:
     """Return a base URL's host and port, or refuse a URL that is not HTTP."""
     try:
         address = urlsplit(url)

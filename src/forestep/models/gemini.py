@@ -4,7 +4,7 @@ from pydantic import PositiveFloat, PositiveInt
 
 from forestep.core.model import Request
 from forestep.models.chat import ChatModel
-from forestep.models.connection import TIMEOUT, Service
+from forestep.models.connection import TIMEOUT, ServiceDefaults
 from forestep.models.prices import Pricing
 from forestep.models.remote import ExtraBody, Headers, Json
 
@@ -25,7 +25,7 @@ class GeminiModel(ChatModel):
         effort: How hard the model thinks, in the service's own words.
     """
 
-    service = Service("gemini", _URL, "GEMINI_BASE_URL", "GEMINI_API_KEY")
+    service = ServiceDefaults("gemini", _URL, "GEMINI_BASE_URL", "GEMINI_API_KEY")
 
     def __init__(
         self,

@@ -11,7 +11,7 @@ from pydantic import PositiveFloat, PositiveInt
 from forestep.core.model import Abilities, Message, Reply, ReplyForm, Request
 from forestep.core.usage import Usage
 from forestep.models.chat import read_calls, write_tools
-from forestep.models.connection import TIMEOUT, Service
+from forestep.models.connection import TIMEOUT, ServiceDefaults
 from forestep.models.remote import (
     MALFORMED,
     Completion,
@@ -39,7 +39,7 @@ class OllamaModel(RemoteModel):
         thinking: Whether, or how hard, a reasoning model thinks.
     """
 
-    service = Service("ollama", "http://localhost:11434", "OLLAMA_HOST", "OLLAMA_API_KEY", needs_key=False)
+    service = ServiceDefaults("ollama", "http://localhost:11434", "OLLAMA_HOST", "OLLAMA_API_KEY", needs_key=False)
     abilities = Abilities(native_tools=True, forms=True)
 
     def __init__(

@@ -9,7 +9,7 @@ from forestep.core.errors import ServiceError
 from forestep.core.model import Abilities, Reply, ReplyForm, Request
 from forestep.models import gbnf, responses
 from forestep.models.chat import ChatModel
-from forestep.models.connection import TIMEOUT, Service
+from forestep.models.connection import TIMEOUT, ServiceDefaults
 from forestep.models.failures import StatusError
 from forestep.models.prices import Pricing, check_seller
 from forestep.models.remote import MALFORMED, Completion, ExtraBody, Headers, Json
@@ -32,7 +32,7 @@ class OpenAIModel(ChatModel):
         prices: Whose prices apply behind a gateway, as an id in genai-prices. By default the base URL tells.
     """
 
-    service = Service("openai", "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY")
+    service = ServiceDefaults("openai", "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY")
     abilities = Abilities(native_tools=True, forms=True)
 
     def __init__(

@@ -15,7 +15,7 @@ from forestep.core.model import Abilities, Model, NativeCall, Reply, ReplyForm, 
 from forestep.core.options import parsed_if_text
 from forestep.core.text import after_thinking
 from forestep.core.usage import Usage
-from forestep.models.connection import HttpConnection, Service
+from forestep.models.connection import HttpConnection, ServiceDefaults
 from forestep.models.failures import FailedGeneration, StatusError
 from forestep.models.prices import Pricing
 from forestep.models.streams import Accumulator
@@ -71,7 +71,7 @@ class Completion:
 class RemoteModel(Model):
     """A model behind HTTP. A field or a value that the server refuses once is left out of later requests."""
 
-    service: ClassVar[Service]
+    service: ClassVar[ServiceDefaults]
     abilities = Abilities(native_tools=True)
     default_temperature = None
     _pricing: Pricing | None = None

@@ -16,7 +16,7 @@ from forestep.core.text import SOFT
 from forestep.core.usage import Usage
 from forestep.models import gbnf
 from forestep.models.chat import ChatModel
-from forestep.models.connection import TIMEOUT, Service
+from forestep.models.connection import TIMEOUT, ServiceDefaults
 from forestep.models.remote import MALFORMED, ExtraBody, Headers, Json, token_count
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class VLLMModel(ChatModel):
         weights: The hub id or folder whose embedding table an encoder reads. By default the model's name.
     """
 
-    service = Service("vllm", "http://localhost:8000/v1", "VLLM_BASE_URL", "VLLM_API_KEY", needs_key=False)
+    service = ServiceDefaults("vllm", "http://localhost:8000/v1", "VLLM_BASE_URL", "VLLM_API_KEY", needs_key=False)
     abilities = Abilities(native_tools=True, scores=True, soft_tokens=True, forms=True)
 
     def __init__(

@@ -196,7 +196,7 @@ async def test_one_eval_compares_encoders_and_sweeps_iterations(tiny, trained):
 
 
 def test_encoder_for_another_model_is_refused_before_any_episode(tiny, trained, tmp_path):
-    other = save_tiny_model(tmp_path / "other", model(tiny).engine.vocabulary._tokenizer, seed=1)
+    other = save_tiny_model(tmp_path / "other", model(tiny).engine.vocabulary.tokenizer, seed=1)
     agent = Agent(other, strategy="act+bfs+eot", environment=Corridor, encoder=trained / "eot")
     for run in (lambda: agent.run_sync("Go."), lambda: evaluate_sync(agent, [{"question": "Go."}])):
         with pytest.raises(UsageError, match="other embeddings"):

@@ -147,7 +147,7 @@ def test_another_tool_s_adapter_loads_but_only_where_it_fits(tiny, tmp_path):
 
 
 def test_an_adapter_for_a_model_of_the_same_shape_is_refused(small_model, adapter, tmp_path):
-    other = save_tiny_model(tmp_path / "other", small_model.engine.vocabulary._tokenizer, seed=1)
+    other = save_tiny_model(tmp_path / "other", small_model.engine.vocabulary.tokenizer, seed=1)
     with pytest.raises(UsageError, match=r"was trained for .*tiny.*, and does not fit .*other"):
         Agent(model(other), adapter=adapter).run_sync("Go.")
 

@@ -21,7 +21,7 @@ class Vocabulary:
     """Turns messages into a model's tokens, and its tokens back into text."""
 
     def __init__(self, tokenizer: Any, network: Any) -> None:
-        self._tokenizer = tokenizer
+        self.tokenizer = tokenizer
         self._size = network.config.get_text_config().vocab_size
         self.width = max(self._size, len(tokenizer))
         """How many tokens a grammar's mask covers."""
@@ -39,9 +39,9 @@ class Vocabulary:
         turns = [
             {"role": message.role, "content": self._escape_control_tokens(message.content)} for message in messages
         ]
-        if not self._tokenizer.chat_template:
+        if not self.tokenizer.chat_template:
             lines = (f"{turn['role'].capitalize()}:\n{turn['content']}\n\n" for turn in turns)
-            return f"{self._tokenizer.bos_token or ''}{''.join(lines)}Assistant:\n"
+            return f"{self.tokenizer.bos_token or ''}{''.join(lines)}Assistant:\n"
         try:
             return self._apply_template(turns)
         except jinja2.TemplateError:  # Some templates have no system role.
@@ -52,7 +52,7 @@ class Vocabulary:
 
     def _apply_template(self, turns: list[dict[str, str]]) -> str:
         options = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
-        return str(self._tokenizer.apply_chat_template(turns, **options))
+        return str(self.tokenizer.apply_chat_template(turns, **options))
 
     def _escape_control_tokens(self, text: str) -> str:
         """Break up control tokens in a message, so that a tool's output cannot end its turn or start another."""
@@ -71,13 +71,13 @@ class Vocabulary:
         return tokens
 
     def _ids(self, text: str) -> list[int]:
-        return list(self._tokenizer.backend_tokenizer.encode(text, add_special_tokens=False).ids)
+        return list(self.tokenizer.backend_tokenizer.encode(text, add_special_tokens=False).ids)
 
     def mean_embeddings(self, texts: Sequence[str], embedding_layer: Any) -> torch.Tensor:
-        return mean_embeddings(texts, self._tokenizer.backend_tokenizer, embedding_layer)
+        return mean_embeddings(texts, self.tokenizer.backend_tokenizer, embedding_layer)
 
     def decode(self, tokens: list[int]) -> str:
-        return str(self._tokenizer.backend_tokenizer.decode(tokens))
+        return str(self.tokenizer.backend_tokenizer.decode(tokens))
 
     @cached_property
     def end_of_turn(self) -> Token:
@@ -100,7 +100,7 @@ class Vocabulary:
     def _grammar_tokenizer(self) -> LLTokenizer:
         import llguidance.hf  # It imports much of transformers, which can wait until the weights are being packed.
 
-        return llguidance.hf.from_tokenizer(self._tokenizer, self.width, self.end_tokens)
+        return llguidance.hf.from_tokenizer(self.tokenizer, self.width, self.end_tokens)
 
 
 def common_length(first: Sequence[Token], second: Sequence[Token]) -> int:
