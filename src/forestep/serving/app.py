@@ -79,7 +79,7 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        """Holding the models open keeps their connections from one run to the next."""
+        """Hold the models open, so that their connections last from one run to the next."""
         async with AsyncExitStack() as stack:
             for each in filter(None, [agent.model, agent.resolved.host]):
                 await stack.enter_async_context(each)
@@ -103,7 +103,7 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
 
 
 def writers_of(agent: Agent[Any]) -> list[str]:
-    """Whatever in an agent may write. A world that can be reset belongs to one run, and so does not count."""
+    """Name all in an agent that may write. A world that can be reset belongs to one run, and so does not count."""
     resolved = agent.resolved
     names = [tool.name for tool in resolved.all_tools() if not tool.read_only]
     if resolved.settings.make_tools and takes_task(resolved.settings.make_tools):

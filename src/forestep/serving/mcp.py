@@ -20,7 +20,7 @@ _ARGUMENTS = {
 
 
 def mcp_sessions(service: Service, *, read_only: bool, max_body: int) -> StreamableHTTPSessionManager:
-    """It keeps no session, so any number of processes may serve one address."""
+    """Build the MCP endpoint. It keeps no session, so any number of processes may serve one address."""
     names = [tool.name for tool in service.agent.resolved.all_tools()]
     description = f"Ask the agent {service.name} to answer a question or to do a task."
     if names:

@@ -15,7 +15,7 @@ from forestep.serving.guards import Slots
 
 
 class Service:
-    """`name` is what clients call the agent, as a model."""
+    """Asks an agent questions and decides its pauses, for every route. Clients know the agent by `name`."""
 
     def __init__(self, agent: Agent[Any], name: str, max_runs: int) -> None:
         self.agent = agent
