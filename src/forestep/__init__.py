@@ -34,7 +34,7 @@ from forestep.tasks.files import read_tasks
 from forestep.tools.calculator import calculator
 from forestep.tools.database.tool import Database
 from forestep.tools.function import tool
-from forestep.tools.mcp import mcp_tools
+from forestep.tools.mcp.tool import mcp_tools
 from forestep.tools.shell import Shell
 
 __all__ = [

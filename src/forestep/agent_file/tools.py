@@ -15,7 +15,7 @@ from forestep.tools.calculator import calculator
 from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool, tool
 from forestep.tools.loading import public_functions
-from forestep.tools.mcp import gather_mcp, name_apart
+from forestep.tools.mcp.tool import gather_mcp, name_apart
 from forestep.tools.shell import Shell
 
 

@@ -1,6 +1,7 @@
-"""Converting the arguments that a model wrote to the types of a function's parameters, without loss."""
+"""Checking the arguments that a model wrote, against a function's signature or against a JSON Schema."""
 
 import inspect
+import json
 import typing
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,10 +15,14 @@ from pydantic_core import to_json
 from forestep.core import jsontext
 from forestep.core.errors import explain
 from forestep.core.jsontext import Written
-from forestep.core.schema import Schema
+from forestep.core.schema import Schema, compact_schema, self_contained
+
+_ALLOWS_OTHER_ARGUMENTS = {"additionalProperties", "patternProperties", "anyOf", "oneOf", "allOf"}
 
 
-class ArgumentConverter:
+class SignatureArguments:
+    """Converts arguments to the types of a function's parameters, and refuses any that would lose meaning."""
+
     def __init__(self, tool_name: str, signature: inspect.Signature, bound: set[str]) -> None:
         self._signature = signature
         self._bound = bound
@@ -29,7 +34,7 @@ class ArgumentConverter:
         return self._model.model_json_schema()
 
     def convert(self, args: dict[str, Any]) -> dict[str, Any]:
-        """The values to call the function with, defaults included."""
+        """Return the values to call the function with, defaults included."""
         if taken := self._bound & args.keys():  # **kwargs would let it through.
             raise ValueError(f"there is no argument {min(taken)}")
         try:
@@ -47,7 +52,7 @@ class ArgumentConverter:
         return values
 
     def split(self, values: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
-        """The values that must be passed by position, and the others."""
+        """Split values into those that must be passed by position, and the others."""
         parameters = self._signature.parameters.values()
         by_position: list[object] = [inspect.Parameter.POSITIONAL_ONLY]
         if any(each.kind is each.VAR_POSITIONAL and values[each.name] for each in parameters):
@@ -65,7 +70,7 @@ class ArgumentConverter:
         return self._model.model_validate(given)
 
     def _as_meant(self, args: dict[str, Any], error: ValidationError) -> dict[str, Any]:
-        """Of the refused arguments, a null means the default, and JSON in a string means that JSON."""
+        """Read the refused arguments again: a null means the default, and JSON in a string means that JSON."""
         meant = dict(args)
         refused = {str(problem["loc"][0]) for problem in error.errors() if problem["loc"]}
         for name in refused & args.keys():
@@ -79,7 +84,7 @@ class ArgumentConverter:
         return meant
 
     def check(self, args: dict[str, Any]) -> dict[str, Any]:
-        """The arguments as they should be recorded. Raises `ValueError` if they cannot be converted."""
+        """Return the arguments as they should be recorded. Raises `ValueError` if they cannot be converted."""
         try:
             values = self.convert(args)
         except (TypeError, LookupError, AttributeError) as error:  # Pydantic lets these out of a user's validator.
@@ -109,7 +114,7 @@ def _arguments_model(tool_name: str, signature: inspect.Signature) -> type[BaseM
 
 
 def _field(parameter: inspect.Parameter) -> tuple[Any, Any]:
-    """A field's type and default. It goes by an alias, because a parameter may be called `schema`, `json` or `_id`."""
+    """Return a field's type and default. It has an alias, since a parameter may be `schema`, `json` or `_id`."""
     annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
     default = ... if parameter.default is parameter.empty else parameter.default
     texts = [note for note in getattr(annotation, "__metadata__", ()) if isinstance(note, str)]
@@ -119,7 +124,7 @@ def _field(parameter: inspect.Parameter) -> tuple[Any, Any]:
 
 
 def _type_of_each(variadic: inspect.Parameter) -> Any:
-    """`Any` where the annotation is of all the values together, as `P.args` and `Unpack[...]` are."""
+    """Return the type of each of `*args` or `**kwargs`. `P.args` and `Unpack[...]` type them all, so give `Any`."""
     annotation = variadic.annotation
     origin = typing.get_origin(annotation)
     is_of_all = isinstance(origin, typing.ParamSpec) or str(origin).endswith(".Unpack")
@@ -127,7 +132,7 @@ def _type_of_each(variadic: inspect.Parameter) -> Any:
 
 
 def _wants_digits(annotation: Any) -> bool:
-    """Whether a number given for this type can only become text or a Decimal."""
+    """Tell whether a number given for this type can only become text or a Decimal."""
     types = list(_innermost_types(annotation))
     if float in types or Any in types:
         return False
@@ -135,7 +140,7 @@ def _wants_digits(annotation: Any) -> bool:
 
 
 def _innermost_types(annotation: Any) -> Iterator[Any]:
-    """For `list[str | None]`, `str` and `None`. The keys of a dict do not count."""
+    """Yield the types inside an annotation: for `list[str | None]`, `str` and `None`. A dict's keys do not count."""
     inner_types = typing.get_args(annotation)
     if typing.get_origin(annotation) is dict:
         inner_types = inner_types[1:]
@@ -146,7 +151,7 @@ def _innermost_types(annotation: Any) -> Iterator[Any]:
 
 
 def _plain_numbers(value: Any, *, as_text: bool) -> Any:
-    """A value with each `Written` number as its text, or as a plain float."""
+    """Return a value with each `Written` number as its text, or as a plain float."""
     if isinstance(value, list):
         return [_plain_numbers(item, as_text=as_text) for item in value]
     if isinstance(value, dict):
@@ -157,7 +162,7 @@ def _plain_numbers(value: Any, *, as_text: bool) -> Any:
 
 
 def _is_lossy(given: Any, converted: Any) -> bool:
-    """Whether validation, which is lenient, has changed the meaning of a value."""
+    """Tell whether validation, which is lenient, has changed the meaning of a value."""
     if isinstance(given, bool):
         return not isinstance(converted, bool) and isinstance(converted, int | float)
     if isinstance(given, int) and isinstance(converted, float):
@@ -174,8 +179,81 @@ def _is_lossy(given: Any, converted: Any) -> bool:
 
 
 def _as_recorded(given: Any, converted: Any) -> Any:
-    """The converted value where text became a number or a boolean, or the reverse. Otherwise the given one."""
+    """Return the converted value where text became a number or a boolean, or the reverse, and else the given one."""
     only_one_is_text = isinstance(given, str) != isinstance(converted, str)
     if only_one_is_text and type(converted) in (str, int, float, bool):
         return converted
     return given
+
+
+class SchemaArguments:
+    """Checks arguments against a JSON Schema that came with the tool. It has the methods of `SignatureArguments`."""
+
+    def __init__(self, schema: Schema) -> None:
+        schema = compact_schema(self_contained(schema))
+        self._schema: Schema = schema | {"type": "object", "properties": schema.get("properties", {})}
+
+    def json_schema(self) -> Schema:
+        return self._schema
+
+    def convert(self, args: dict[str, Any]) -> dict[str, Any]:
+        """Return the arguments with the schema's defaults added."""
+        defaults = {}
+        for name, schema in self._schema["properties"].items():
+            if isinstance(schema, dict) and "default" in schema:
+                defaults[name] = schema["default"]
+        return defaults | args
+
+    def split(self, values: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        return [], values
+
+    def check(self, args: dict[str, Any]) -> dict[str, Any]:
+        properties = self._schema["properties"]
+        # A schema allows other arguments unless it says not, but servers drop a misspelt one without a word.
+        lists_all_arguments = bool(properties) and _ALLOWS_OTHER_ARGUMENTS.isdisjoint(self._schema)
+        unknown = args.keys() - properties.keys()
+        if lists_all_arguments and unknown:
+            raise ValueError(f"there is no argument {min(unknown)}")
+        checked = {}
+        for name, value in args.items():
+            schema = {"$defs": self._schema.get("$defs", {}), **properties.get(name, {})}
+            means_default = value is None and name not in self._schema.get("required", ()) and _violation(schema, None)
+            if not means_default:
+                checked[name] = _converted(schema, value)
+        if violation := _violation(self._schema, checked):
+            raise ValueError(violation)
+        return checked
+
+
+def _converted(schema: Schema, value: Any) -> Any:
+    """Return `"7"` as 7, or `1.10` as `"1.10"`, where only that fits the schema."""
+    if type(value) not in (str, int, float, Written) or not _violation(schema, value):
+        return value
+    with suppress(ValueError, RecursionError):
+        other = _other_reading(value)
+        if not _violation(schema, other):
+            return other
+    return value
+
+
+def _other_reading(value: str | float) -> Any:
+    """Return text as the JSON that it spells, and a number as text."""
+    if isinstance(value, str):
+        return json.loads(value, parse_float=Written.of, parse_constant=Written.of)
+    if isinstance(value, Written):
+        return value.text
+    return str(value)
+
+
+def _violation(schema: Schema, value: Any) -> str | None:
+    """Return how the value breaks the schema, or None if it does not."""
+    import jsonschema  # type: ignore[import-untyped, unused-ignore]
+
+    try:
+        error = jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(value))
+    except Exception:  # A schema in another dialect, or a pattern that Python cannot read, is left to the server.
+        return None
+    if error is None:
+        return None
+    path = ".".join(map(str, error.absolute_path))
+    return f"{path}: {error.message[:300]}".removeprefix(": ")

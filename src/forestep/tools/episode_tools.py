@@ -10,7 +10,7 @@ from forestep.tools.function import is_marked
 
 
 def takes_task(make_tools: Callable[..., Any]) -> bool:
-    """A `task` that a default or `functools.partial` has already filled is the user's own argument."""
+    """Tell whether `make_tools` wants the task. A `task` that a default or a partial fills is the user's own."""
     try:
         parameter = inspect.signature(make_tools).parameters.get("task")
     except (TypeError, ValueError):
@@ -21,7 +21,7 @@ def takes_task(make_tools: Callable[..., Any]) -> bool:
 
 
 def build(make_tools: Callable[..., Any], task: Task | None) -> Any:
-    """What `make_tools` returns. One that takes a task builds nothing until there is one."""
+    """Call `make_tools`. One that takes a task builds nothing until there is one."""
     if not takes_task(make_tools):
         return make_tools()
     if task is None:
@@ -30,12 +30,15 @@ def build(make_tools: Callable[..., Any], task: Task | None) -> Any:
 
 
 def is_state_function(function: object) -> bool:
-    """A function called `state` that takes anything but `tools`, or is marked with `@tool`, is an ordinary tool."""
+    """Tell whether a function called `state` reads the tools' state.
+
+    One that takes anything but `tools`, or is marked with `@tool`, is an ordinary tool.
+    """
     if not inspect.isfunction(function) or is_marked(function):
         return False
     return inspect.signature(function).parameters.keys() <= {"tools"}
 
 
 def reads_globals(state: Callable[..., Any]) -> bool:
-    """Without `tools`, it can only read what all episodes share."""
+    """Tell whether `state` does not take `tools`, and so can only read what all episodes share."""
     return "tools" not in inspect.signature(state).parameters

@@ -11,11 +11,12 @@ _PYDANTIC_AI = ("pydantic_ai", "Tool")
 
 
 def is_foreign(value: object) -> bool:
+    """Tell whether a value is a tool of LangChain or of Pydantic AI."""
     return _is_a(value, _LANGCHAIN) or _is_a(value, _PYDANTIC_AI)
 
 
 def as_function(foreign: Any) -> tuple[Callable[..., Any], dict[str, Any]]:
-    """A function that runs it, and the options of `tool` that describe it."""
+    """Return a function that runs another library's tool, and the options of `tool` that describe it."""
     options = {"name": foreign.name, "description": foreign.description or ""}
     if _is_a(foreign, _LANGCHAIN):
         return _invoker(foreign), options | {"parameters": _langchain_schema(foreign)}
@@ -43,7 +44,7 @@ def _invoker(foreign: Any) -> Callable[..., Any]:
 
 
 def _langchain_schema(foreign: Any) -> dict[str, Any]:
-    """It leaves out the arguments that LangChain injects."""
+    """Return the schema of a LangChain tool's arguments, without those that LangChain injects."""
     schema = foreign.tool_call_schema
     if foreign.args_schema is None and "tool_input" in foreign.args:  # The oldest kind, which takes one text.
         return {"properties": foreign.args, "required": ["tool_input"]}

@@ -13,10 +13,9 @@ from forestep.core.concurrency import call_user, in_thread
 from forestep.core.errors import UsageError, explain
 from forestep.core.model import ToolSpec
 from forestep.core.schema import compact_schema
-from forestep.tools.arguments import ArgumentConverter
+from forestep.tools.arguments import SchemaArguments, SignatureArguments
 from forestep.tools.foreign import as_function, is_foreign
 from forestep.tools.results import as_text, collected
-from forestep.tools.schema_arguments import SchemaArguments
 from forestep.tools.signatures import describe_parameters, description_in, open_signature, origin_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -67,10 +66,12 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
 
 
 def is_marked(function: object) -> bool:
+    """Tell whether a function has been through `@tool`."""
     return hasattr(function, _MARK)
 
 
 def preview_of(function: object) -> Callable[..., Any] | None:
+    """Return the preview that a tool or a marked function was given, or None."""
     if isinstance(function, Tool):
         return function.preview_function
     marks: dict[str, Any] = getattr(function, _MARK, {})
@@ -129,10 +130,10 @@ class Tool(ToolSpec):
         return cls(function, read_only=read_only)
 
     @functools.cached_property
-    def _converter(self) -> ArgumentConverter | SchemaArguments:
+    def _converter(self) -> SignatureArguments | SchemaArguments:
         schema = getattr(self.function, _MARK, {}).get("parameters")
         if schema is None:
-            return ArgumentConverter(self.name, *open_signature(self.function))
+            return SignatureArguments(self.name, *open_signature(self.function))
         if not isinstance(schema, dict):
             raise TypeError("parameters must be a JSON Schema, as a dict")
         return SchemaArguments(schema)
@@ -140,7 +141,7 @@ class Tool(ToolSpec):
     def __getstate__(self) -> dict[str, Any]:
         """Leave out a converter whose generated class cannot be pickled. It is made again on first use."""
         state = dict(vars(self))
-        if isinstance(state.get("_converter"), ArgumentConverter):
+        if isinstance(state.get("_converter"), SignatureArguments):
             del state["_converter"]
         return state
 
@@ -148,15 +149,15 @@ class Tool(ToolSpec):
         return self._converter.check(args)
 
     def arguments(self, args: dict[str, Any]) -> dict[str, Any]:
-        """The values that a call runs with, defaults included. Raises `ValueError` if they cannot be converted."""
+        """Return the values that a call runs with, defaults included. Raises `ValueError` for unfit arguments."""
         return self._converter.convert(args)
 
     def is_write(self, args: dict[str, Any]) -> bool:
-        """Whether a call may change something."""
+        """Tell whether a call may change something."""
         return not self.read_only
 
     async def run(self, args: dict[str, Any]) -> str:
-        """Call the function, and give its result as text."""
+        """Call the function, and return its result as text."""
         return await self._call(self.function, args)
 
     @property
@@ -164,7 +165,7 @@ class Tool(ToolSpec):
         return self.preview_function is not None
 
     async def preview(self, args: dict[str, Any]) -> str:
-        """What a call would do, for a tool that `has_preview`. It raises where the call would."""
+        """Return what a call would do, for a tool that `has_preview`. It raises where the call would."""
         assert self.preview_function
         return await self._call(self.preview_function, args)
 

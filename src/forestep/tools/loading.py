@@ -41,7 +41,7 @@ def load_module(path: Path) -> ModuleType:
 
 
 def public_functions(path: Path) -> dict[str, Tool | Callable[..., Any]]:
-    """The public functions that a file itself defines, and the tools that it builds or marks, by name.
+    """Return the public functions that a file itself defines, and the tools that it builds or marks, by name.
 
     A function that is another's preview is no tool itself.
     """
@@ -73,6 +73,6 @@ def _is_tool_of(module: ModuleType, value: Any) -> bool:
 
 
 def _is_imported(function: Any) -> bool:
-    """Whether the module that defines a function has this very object, and not one that was marked elsewhere."""
+    """Tell whether the module that defines a function has this very object, and not one marked elsewhere."""
     home = sys.modules.get(getattr(function, "__module__", ""))
     return getattr(home, getattr(function, "__name__", ""), None) is function

@@ -9,11 +9,12 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 
 MAX_ITEMS = 100_000
-"""Of a generator, which may be endless, and of an array or a table."""
+"""The most items that are read from a generator, which may be endless, or from an array or a table."""
 _MORE = f"[there may be more than these {MAX_ITEMS:,}]"
 
 
 def as_text(result: Any) -> str:
+    """Write a function's result as text: JSON for a collection or a model, and `str` for anything else."""
     if isinstance(result, Iterator):
         result = _marked_if_full(list(islice(result, MAX_ITEMS)))
     try:
@@ -26,6 +27,7 @@ def as_text(result: Any) -> str:
 
 
 async def collected(items: AsyncIterator[Any]) -> list[Any]:
+    """Read an async generator into a list, up to `MAX_ITEMS`."""
     found = []
     async for item in items:
         found.append(item)
@@ -39,7 +41,7 @@ def _marked_if_full(items: list[Any]) -> list[Any]:
 
 
 def _plain(value: Any) -> Any:
-    """With binary data named, and arrays and tables whole, since their libraries print only a summary."""
+    """Replace binary data by a note, and write arrays and tables out whole, since they print only a summary."""
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

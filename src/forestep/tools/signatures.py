@@ -12,7 +12,7 @@ _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
 def origin_of(function: Callable[..., Any]) -> Any:
-    """What lies under decorators and partial applications."""
+    """Return the function that lies under decorators and partial applications."""
     origin = inspect.unwrap(function)
     while isinstance(origin, functools.partial):
         origin = inspect.unwrap(origin.func)
@@ -25,13 +25,13 @@ def is_built_in(code: Any) -> bool:
 
 
 def partial_under(function: Callable[..., Any]) -> "functools.partial[Any] | None":
-    """The outermost partial under any decorators, even one that `update_wrapper` has made look like its function."""
+    """Return the outermost partial under any decorators, even one that `update_wrapper` has disguised, or None."""
     found = inspect.unwrap(function, stop=lambda each: isinstance(each, functools.partial))
     return found if isinstance(found, functools.partial) else None
 
 
 def open_signature(function: Callable[..., Any]) -> tuple[inspect.Signature, set[str]]:
-    """The parameters that no partial has bound, with their types evaluated, and the names of the bound ones."""
+    """Return the parameters that no partial has bound, with their types evaluated, and the bound ones' names."""
     parameters, bound = _open_parameters(function)
     origin = origin_of(function)
     module = sys.modules.get(getattr(origin, "__module__", ""))
@@ -60,7 +60,7 @@ def _open_parameters(function: Callable[..., Any]) -> tuple[list[inspect.Paramet
 
 
 def description_in(doc: docstring_parser.Docstring) -> str:
-    """The whole docstring but for its parameters, which go in the schema. `Returns` often holds the unit."""
+    """Return a docstring without its parameters, which go in the schema. `Returns` stays: it often has the unit."""
     lines = [(doc.description or "").strip()]
     for section in doc.meta:
         text = "\n".join(filter(None, [getattr(section, "snippet", None), section.description]))

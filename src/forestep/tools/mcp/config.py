@@ -15,12 +15,13 @@ from pydantic import ValidationError
 from forestep.core.errors import UsageError, explain
 from forestep.core.variables import expand
 from forestep.tables.text import read_file
-from forestep.tools.mcp.server import Server
+from forestep.tools.mcp.server import ServerConfig
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 
 
-def read_servers(source: str | os.PathLike[str] | Mapping[str, Any]) -> list[Server]:
+def read_servers(source: str | os.PathLike[str] | Mapping[str, Any]) -> list[ServerConfig]:
+    """Return the servers that a command, a URL, JSON text, a JSON file or a dict names."""
     if isinstance(source, Mapping):
         return _enabled_servers(source, "The MCP settings", Path())
     if not isinstance(source, str | os.PathLike):
@@ -38,7 +39,7 @@ def read_servers(source: str | os.PathLike[str] | Mapping[str, Any]) -> list[Ser
 
 
 def _entry_for_command(line: str) -> dict[str, Any]:
-    """The entry that a line such as `KEY=value program --flag` stands for."""
+    """Return the entry that a line such as `KEY=value program --flag` stands for."""
     if os.name == "nt":  # There a backslash is part of a path, and escapes nothing.
         line = line.replace("\\", "\\\\")
     try:
@@ -63,8 +64,11 @@ def _parse_json(text: str, origin: str) -> Any:
         raise UsageError(f"{origin} is nested too deeply.") from None
 
 
-def _enabled_servers(settings: Any, origin: str, folder: Path) -> list[Server]:
-    """`origin` names the settings in messages, and a relative `cwd` or `envFile` starts from `folder`."""
+def _enabled_servers(settings: Any, origin: str, folder: Path) -> list[ServerConfig]:
+    """Read the servers that are not disabled.
+
+    `origin` names the settings in messages, and a relative `cwd` or `envFile` starts from `folder`.
+    """
     servers = []
     for name, entry in _entries_by_name(settings, origin).items():
         if entry.get("disabled") in (True, "true") or entry.get("enabled") in (False, "false"):
@@ -106,7 +110,7 @@ def _entries_by_name(settings: Any, origin: str) -> Mapping[str, Mapping[str, An
 
 
 def _expanded(value: Any, origin: str, folder: Path) -> Any:
-    """The value with each `${NAME}` or `${NAME:-default}` filled in from the environment, and without nulls."""
+    """Return the value without nulls, and with each `${NAME}` or `${NAME:-default}` filled in."""
     if isinstance(value, Mapping):
         return {key: _expanded(item, origin, folder) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):
@@ -133,8 +137,8 @@ def _workspace(folder: Path) -> Path:
     return folder.parent if folder.name in (".vscode", ".cursor") else folder
 
 
-def _validated_server(entry: dict[str, Any], origin: str) -> Server:
+def _validated_server(entry: dict[str, Any], origin: str) -> ServerConfig:
     try:
-        return Server.model_validate(entry)
+        return ServerConfig.model_validate(entry)
     except ValidationError as error:
         raise UsageError(f"{origin}: {explain(error).replace('Value error, ', '')}.") from None

@@ -24,7 +24,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from forestep.core.concurrency import background_loop
 from forestep.core.errors import explain_plainly
 from forestep.core.options import skips_proxy
-from forestep.tools.mcp.server import Server
+from forestep.tools.mcp.server import ServerConfig
 
 T = TypeVar("T")
 
@@ -37,23 +37,26 @@ for _logger in ("mcp", "client"):  # Without a handler, the SDK's tracebacks are
     logging.getLogger(_logger).addHandler(logging.NullHandler())
 
 
-class Connection:
-    """Connects when it is first asked, and again after the server was lost. Each failure is a one-line `ValueError`."""
+class MCPConnection:
+    """A connection to one server, which opens on first use and again after the server was lost.
 
-    def __init__(self, server: Server, timeout: float) -> None:
+    Each failure is a one-line `ValueError`.
+    """
+
+    def __init__(self, server: ServerConfig, timeout: float) -> None:
         self.server = server
         self.timeout = timeout
         self._session: _Session | None = None
         server.keep_secrets()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Connection, (self.server, self.timeout)
+        return MCPConnection, (self.server, self.timeout)
 
     def list_tools(self) -> concurrent.futures.Future[list[types.Tool]]:
         return self._submit(self._all_pages)
 
     def call(self, name: str, args: dict[str, Any]) -> concurrent.futures.Future[types.CallToolResult]:
-        """Cancelling the future tells the server to stop. A call is never sent twice, since it may have written."""
+        """Call a tool, never twice, since it may have written. Cancelling the future tells the server to stop."""
         return self._submit(lambda client: client.call_tool(name, args))
 
     def _submit(self, request: Callable[[Client], Awaitable[T]]) -> concurrent.futures.Future[T]:
@@ -83,7 +86,7 @@ class Connection:
 class _Session:
     """One run of a server's process, or one HTTP session. The SDK must open and close it in a single task."""
 
-    def __init__(self, server: Server, timeout: float) -> None:
+    def __init__(self, server: ServerConfig, timeout: float) -> None:
         self.server = server
         self.pid = os.getpid()
         self.closed: concurrent.futures.Future[None] = concurrent.futures.Future()
@@ -205,7 +208,7 @@ def _end_of(log: IO[bytes]) -> str:
 
 
 def _most_useful_line(log: str) -> str:
-    """The last line, unless one shortly before it names an error, as above a stack trace of Node's."""
+    """Return a log's last line, unless one shortly before it names an error, as above a stack trace of Node's."""
     lines = [line for line in log.splitlines() if line.strip()]
     if not lines:
         return ""

@@ -20,13 +20,13 @@ _LAUNCHER_WORDS = ("-y", "-m", "-u", "run")
 _NAME_AND_VALUE = re.compile(r"([\w-]+)[=:].*?(\S+)")
 
 
-class Server(BaseModel):
+class ServerConfig(BaseModel):
     """One entry of an `mcpServers` file. Other programs' keys in it are ignored."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, hide_input_in_errors=True)
 
     name: str = ""
-    """All that messages and stored runs say of it."""
+    """The server's name, which is all that messages and stored runs say of it."""
     type: str = ""
     command: str = Field("", repr=False)
     args: list[str] = Field([], repr=False)
@@ -65,7 +65,7 @@ class Server(BaseModel):
                 keep_secret(value)
 
     def hide(self, diagnosis: str) -> str:
-        """A failure's text without any setting's value, since any might be a secret."""
+        """Return a failure's text without any setting's value, since any might be a secret."""
         values = {value for _, value in self._settings()}
         for value in sorted(values, key=len, reverse=True):
             if len(value) >= _SHORTEST_HIDDEN:
@@ -73,7 +73,7 @@ class Server(BaseModel):
         return scrub(diagnosis)
 
     def _settings(self) -> Iterator[tuple[str, str]]:
-        """The name and value of each setting that could be a secret."""
+        """Yield the name and value of each setting that could be a secret."""
         yield from self.env.items()
         for name, value in self.headers.items():
             yield name, value
@@ -86,7 +86,7 @@ class Server(BaseModel):
 
 
 def _program_name(command: str, args: list[str]) -> str:
-    """A name for a command. Of its arguments, only the script or package that a launcher runs is surely no secret."""
+    """Name a command. Of its arguments, only the script or package that a launcher runs is surely no secret."""
     path = command.split(" -")[0]
     program = PurePath(path).name.partition(" ")[0].removesuffix(".exe")
     if not _LAUNCHER.fullmatch(program):
@@ -98,7 +98,7 @@ def _program_name(command: str, args: list[str]) -> str:
 
 
 def _secret_arguments(args: list[str]) -> Iterator[tuple[str, str]]:
-    """The name and value in `--token VALUE`, `token=VALUE` and `Authorization: Bearer VALUE`."""
+    """Yield the name and value in `--token VALUE`, `token=VALUE` and `Authorization: Bearer VALUE`."""
     for previous, word in pairwise(["", *args]):
         follows_flag = previous.startswith("-") and "=" not in previous
         pair = _NAME_AND_VALUE.fullmatch(word)
@@ -109,7 +109,7 @@ def _secret_arguments(args: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def _url_settings(text: str) -> Iterator[tuple[str, str]]:
-    """A URL's password, its query parameters, and the parts of its path that look like keys."""
+    """Yield a URL's password, its query parameters, and the parts of its path that look like keys."""
     if "://" not in text:
         return
     for password in re.findall(r"://(?:[^/:@]*:)?([^/]*)@", text):

@@ -14,12 +14,12 @@ The kernel's limit on processes does not bind the real root, who also owns the d
 
 
 def is_real_root() -> bool:
-    """Whether this is the host's root, and not the root of a container that an ordinary user started."""
+    """Tell whether this is the host's root, and not the root of a container that an ordinary user started."""
     return os.geteuid() == 0 and Path("/proc/self/uid_map").read_text().split() == ["0", "0", str(2**32 - 1)]
 
 
 def ranges(kind: str) -> list[tuple[int, int, int]]:
-    """For `uid` or `gid`: the first id inside, the first id outside, and how many follow."""
+    """Return the map of `uid` or `gid`, as ranges: the first id inside, the first id outside, and how many."""
     if is_real_root():
         return [(0, FIRST_SPARE, COUNT)]
     own_id = os.geteuid() if kind == "uid" else os.getegid()
@@ -30,7 +30,7 @@ def ranges(kind: str) -> list[tuple[int, int, int]]:
 
 
 def _subordinate(kind: str) -> list[tuple[int, int, int]]:
-    """The first range that /etc/subuid or /etc/subgid grants this user, if the program that maps it is installed."""
+    """Return the first range that /etc/subuid or /etc/subgid grants this user, if a program can map it."""
     try:
         lines = Path(f"/etc/sub{kind}").read_text().splitlines()
         user_names = (getpass.getuser(), str(os.geteuid()))

@@ -23,7 +23,7 @@ _GRACE = 0.5
 _ALL_PROCESSES = -1
 
 
-class Output:
+class CapturedOutput:
     """The start of what was written, and enough of its end to find a marker in."""
 
     def __init__(self, max_bytes: int) -> None:
@@ -46,6 +46,8 @@ class Output:
 
 
 class Init:
+    """Runs the requested commands, and keeps all the sandbox's processes within its limits."""
+
     def __init__(self, memory_bytes: int, processes: int, output_bytes: int) -> None:
         self.memory_bytes = memory_bytes
         self.processes = processes
@@ -71,7 +73,7 @@ class Init:
             self.notes.clear()
 
     def handle(self, request: dict[str, Any]) -> dict[str, Any]:
-        output = Output(self.output_bytes)
+        output = CapturedOutput(self.output_bytes)
         try:
             if "program" in request:
                 status = self.run_program(output, **request)
@@ -82,7 +84,7 @@ class Init:
             output.head = f"Cannot start the command: {error}".encode()
         return {"output": output.head.decode(errors="replace"), "status": status, "notes": sorted(self.notes)}
 
-    def run_program(self, output: Output, program: list[str], seconds: float) -> int | None:
+    def run_program(self, output: CapturedOutput, program: list[str], seconds: float) -> int | None:
         """Run a program in a process of its own. The pipe stays open afterwards, for what it leaves running."""
         earlier = _processes()
         deadline = time.monotonic() + seconds
@@ -95,7 +97,7 @@ class Init:
             self.kill_all_but(earlier, seconds)
         return status
 
-    def run_in_shell(self, output: Output, command: str, seconds: float, typed: bool) -> int | None:
+    def run_in_shell(self, output: CapturedOutput, command: str, seconds: float, typed: bool) -> int | None:
         """Run a command in the lasting shell. Only a `typed` command may read what is entered later, as `su` does."""
         if self.shell is None or self.shell.poll() is not None:
             self.open_shell()
@@ -135,7 +137,7 @@ class Init:
             os.close(pipe)
 
     def spawn(self, program: list[str], stdin: int) -> tuple[subprocess.Popen[bytes], int]:
-        """Start a program, and give its process and the pipe that its output comes through."""
+        """Start a program, and return its process and the pipe that its output comes through."""
         # Our copy of the write end stays open, so that the pipe is only ready when it holds something.
         read_end, write_end = os.pipe()
         os.set_blocking(read_end, False)
@@ -144,7 +146,7 @@ class Init:
         self.children[process.pid] = process
         return process, read_end
 
-    def wait(self, output: Output, pipe: int, seconds: float) -> None:
+    def wait(self, output: CapturedOutput, pipe: int, seconds: float) -> None:
         control = self.control.fileno()
         if control in _readable([pipe, control], seconds):
             sys.exit()  # One request comes at a time, so the other end has closed.
@@ -167,7 +169,7 @@ class Init:
         self.last_supervised = time.monotonic()
 
     def reap_children(self) -> None:
-        """Collect those that have ended, orphans too. Ours are collected through `Popen`, which keeps their status."""
+        """Collect ended processes, orphans too. Ours are collected through `Popen`, which keeps their status."""
         with contextlib.suppress(ChildProcessError):
             while ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
                 child = self.children.pop(ended.si_pid, None)
@@ -191,7 +193,7 @@ class Init:
 
 
 def _with_end_marker(command: str, typed: bool) -> tuple[bytes, re.Pattern[bytes]]:
-    """What to send to the shell, and the pattern of the marker that it then prints with the exit status."""
+    """Return what to send to the shell, and the pattern of the marker that it then prints with the exit status."""
     token = os.urandom(8).hex()
     if not typed:
         command = f"eval {shlex.quote(command)} </dev/null"

@@ -116,7 +116,7 @@ def _try_mount_setattr(
 
 
 def _detached_mount(folder: str) -> int:
-    """A descriptor for a mount of the folder that is not attached anywhere yet."""
+    """Return a descriptor for a mount of the folder that is not attached anywhere yet."""
     flags = _OPEN_TREE_CLONE | _AT_RECURSIVE | os.O_CLOEXEC
     return _call(f"open {folder}", _libc.syscall, _SYS_OPEN_TREE, _AT_FDCWD, os.fsencode(folder), flags)
 

@@ -36,7 +36,7 @@ def location() -> Path:
 
 
 def build(mirror: str | None = None) -> Path:
-    """Build it unless it is there, and give its folder."""
+    """Build the root file system unless it is there, and return its folder."""
     root = location()
     if root.is_dir():
         return root

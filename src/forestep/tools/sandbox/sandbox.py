@@ -32,6 +32,8 @@ ENVIRONMENT = {
 
 @dataclass(frozen=True)
 class Quota:
+    """The most that one sandbox may use."""
+
     memory_bytes: int = 1 << 30
     file_bytes: int = 512 << 20
     processes: int = 256
@@ -43,13 +45,16 @@ class CommandResult:
     output: str
     """Standard output and standard error together."""
     status: int | None
-    """`None` if it was stopped."""
+    """The exit status, or `None` if the command was stopped."""
     notes: Sequence[str] = ()
-    """Sentences on the limits that it met."""
+    """Sentences on the limits that the command met."""
 
 
 class Sandbox:
-    """Starts with its first command, and takes one at a time. Closing it ends its processes and drops its files."""
+    """A throwaway Linux system, which starts with its first command and takes one at a time.
+
+    Closing it ends its processes and drops its files.
+    """
 
     def __init__(self, folder: Path | None = None, *, writable: bool = False, quota: Quota | None = None) -> None:
         self.folder = folder
@@ -120,7 +125,7 @@ class Sandbox:
 
     @contextlib.contextmanager
     def _launching(self) -> Iterator[tuple[list[str], dict[str, Any]]]:
-        """The command that starts the sandbox, and the options for its process."""
+        """Yield the command that starts the sandbox, and the options for its process."""
         bubblewrap, root = _find_bubblewrap_and_root()
         with (_HERE / "init.py").open("rb") as init:
             plan = asdict(self.quota) | {
@@ -142,7 +147,7 @@ class Sandbox:
             yield command, options
 
     def _bubblewrap_arguments(self, init: int) -> list[str]:
-        """Paths under /tmp are the launcher's. Every place that can be written counts towards one limit."""
+        """Return bubblewrap's arguments. The launcher has put all writable places under /tmp, with one size limit."""
         quota = self.quota
         capabilities = " ".join(f"--cap-add CAP_{name}" for name in _CAPABILITIES)
         if not self.folder:
