@@ -4,6 +4,7 @@ import pickle
 import pytest
 
 from forestep import Agent, Call, Database, ScriptedModel, UsageError
+from forestep.agent.identity import identify
 from forestep.core.graph import Prediction, Step
 from forestep.core.secrets import keep_secret, mask
 from forestep.policy.memory import FORMAT, LearnedExample, Memory
@@ -192,7 +193,7 @@ def test_format_1_opens_and_its_privileges_reach_reports(tmp_path):
     file.write_text(json.dumps(stored), encoding="utf-8-sig")
     agent = Agent(ScriptedModel([]), memory=file)
     assert agent.resolved.prompt.memory.examples[0].steps[1].answer == "5"
-    assert agent._resolved.stored_strategy().privileges == ["told"]
+    assert identify(agent.resolved).strategy.privileges == ["told"]
 
 
 @pytest.mark.parametrize(

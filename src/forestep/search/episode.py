@@ -36,7 +36,6 @@ class Episode:
 
     Attributes:
         root: The step that holds the task. In a conversation it holds the latest message, after the earlier turns.
-        critic: The model's opinion of steps: verdicts, ratings, reflections and likelihoods.
         warning: The first warning that the environment gave.
     """
 
@@ -65,7 +64,6 @@ class Episode:
         for step in earlier:
             parent = self.graph.add(replace(step, about=None, same_as=None), parent)
         self.root = self.graph.add(Step("task", text=sanitize(question)), parent)
-        self.critic = Critic(prompter, self.graph)
         self.warning: str | None = None
         self._prompter = prompter
         self._calls = CallRunner(environment, approve, decisions, limits.max_observation)
@@ -88,7 +86,6 @@ class Episode:
         """Begin a conversation's next turn after the answer `last`, in the world as it is now."""
         self.question = question
         self.root = self.graph.add(Step("task", text=sanitize(question)), last)
-        self.critic = Critic(prompter, self.graph)
         self._prompter = prompter
         prompter.enter(self.environment)
         if opening := await self.environment.on_follow_up():
@@ -278,6 +275,11 @@ class Episode:
     def describe_ending(self, step: Step) -> str:
         """Say why the path that ends at `step` has no answer."""
         return describe_ending(step.ending, len(self.trial(step)))  # A search's depth may be below the limit.
+
+    @property
+    def critic(self) -> Critic:
+        """The model's opinion of steps: verdicts, ratings, reflections and likelihoods."""
+        return Critic(self._prompter, self.graph)
 
     @property
     def steps(self) -> list[Step]:

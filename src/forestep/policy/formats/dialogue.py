@@ -11,7 +11,7 @@ from forestep.core.model import Message, Reply, Request
 from forestep.core.prompts import render
 from forestep.core.text import sanitize, shorten
 from forestep.policy.memory import LearnedExample, asked_in
-from forestep.policy.parsing import sections
+from forestep.policy.parsing.replies import split_sections
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
@@ -164,7 +164,7 @@ def _unwanted_labels(policy: Policy) -> tuple[str, ...]:
 
 def _labelled_sections(transcript: str) -> Iterator[tuple[str, str]]:
     """Yield each section's label, and its text as written, label included."""
-    labelled = sections.split(transcript)[1:]  # The first is whatever comes before any label.
+    labelled = split_sections(transcript)[1:]  # The first is whatever comes before any label.
     ends = [section.start for section in labelled[1:]]
     ends.append(len(transcript))
     for section, end in zip(labelled, ends, strict=True):

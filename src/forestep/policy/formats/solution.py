@@ -13,8 +13,7 @@ from forestep.policy.answers.voting import stated_answer
 from forestep.policy.formats.dialogue import Dialogue, alternating, as_turns, is_transcript
 from forestep.policy.formats.text import learned_turns, write
 from forestep.policy.memory import LearnedExample
-from forestep.policy.parsing import sections
-from forestep.policy.parsing.replies import CUT_OFF, answer_step
+from forestep.policy.parsing.replies import CUT_OFF, answer_step, split_sections
 from forestep.policy.truncation import Truncation
 
 
@@ -55,7 +54,7 @@ class SolutionDialogue(Dialogue):
         if reply.cut_off:
             raise Unusable(CUT_OFF)
         text = without_thinking(reply.text)
-        answers = [section for section in sections.split(text) if section.label == "answer"]
+        answers = [section for section in split_sections(text) if section.label == "answer"]
         end = answers[-1].start if answers else len(text)
         reasoning = text[:end].strip().removeprefix("Thought:").strip()
         step = answer_step(answers[-1].text if answers else self._answer_within(reasoning))

@@ -14,8 +14,7 @@ from forestep.policy import preact
 from forestep.policy.formats import grammar
 from forestep.policy.formats.dialogue import Dialogue, alternating, as_turns, is_transcript
 from forestep.policy.memory import LearnedExample
-from forestep.policy.parsing import sections
-from forestep.policy.parsing.replies import CUT_OFF, read_reply
+from forestep.policy.parsing.replies import CUT_OFF, read_reply, split_sections
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
@@ -77,7 +76,7 @@ class TextDialogue(Dialogue):
         """Read only a reply that starts with a label. Any other may be reasoning that the prompt opened."""
         try:
             text = _UNDECIDED.sub("", without_thinking(reply.text))
-            parts = [part for part in sections.split(text) if part.label or part.text]
+            parts = [part for part in split_sections(text) if part.label or part.text]
             labels = [part.label for part in parts]
             if "answer" not in labels or not set(labels[: labels.index("answer")]) <= {"matched", "thought"}:
                 return None

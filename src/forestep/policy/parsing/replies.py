@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from forestep.core import jsontext
 from forestep.core.errors import Unusable
@@ -12,11 +12,26 @@ from forestep.core.graph import Call, Prediction, Step
 from forestep.core.model import ToolSpec
 from forestep.core.text import without_thinking
 from forestep.policy.parsing.calls import checked_call, find_tool, read_call
-from forestep.policy.parsing.sections import Section, split
 from forestep.policy.preact import read_predictions, read_verdict
 
 CUT_OFF = "The reply was cut off before its end, so nothing ran. Write a shorter one."
 
+_LABEL = re.compile(
+    r"""^[ \t]*(?:\#+[ \t]*|[->][ \t]+)?(?P<emphasis>[*_]{0,3})
+    (?: (?P<input>(?:action|tool)[ _]?input|arguments)
+      | (?P<action>action|act)
+      | (?P<thought>thought|think|reasoning)
+      | (?P<observation>observation|tool[ _](?:result|output|response))
+      | (?P<answer>(?:final[ _])?answer)
+      | (?P<predictions>predictions?|predicted[ _](?:feedback|outcomes?))
+      | (?P<matched>matched(?:[ _]prediction)?)
+      | (?P<question>question) )
+    (?:[ ]?\d+)?(?:(?P=emphasis)[ ]?[:\uff1a]|[ ]?[:\uff1a](?P=emphasis))""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_LABELS = [name for name in _LABEL.groupindex if name != "emphasis"]
+_OPENS_ARGUMENTS = re.compile(r"""\s*+(?:[\w.-]+[ ]?(?=\())?(?=\(?\s*\{|\(\s*(\w+\s*=\s*)?["'])""")
+_FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
 _FINISH = re.compile(
     r"\W*+(?:finish|(?:final[ _])?answer)\W?\s*+(?:\[(.*)\]|\((.*)\)|:(.*))?\W{0,40}", re.I | re.DOTALL
 )
@@ -31,12 +46,56 @@ _NO_ACTION = re.compile(r"\W*+(none|n/?a|null|nothing|no (action|tool)s?\b.*|(fi
 """What models write in place of a tool's name when they want none."""
 
 
+class Section(NamedTuple):
+    label: str
+    """The kind of section, which is empty for the text before the first label."""
+    text: str
+    start: int
+    """Where its label begins in the reply."""
+
+
+def split_sections(reply: str) -> list[Section]:
+    """Split at each label (`Thought:`, `**Action 2:**`) that starts a line, except in arguments or a code block."""
+    sections = []
+    label = ""
+    start = 0
+    text_start = 0
+    arguments_end = 0
+    for match in _LABEL.finditer(reply):
+        in_arguments = match.start() < arguments_end
+        in_code_block = label == "answer" and _has_open_fence(reply, text_start, match.start())
+        if in_arguments or in_code_block:
+            continue
+        sections.append(Section(label, reply[text_start : match.start()].strip(), start))
+        label = next(name for name in _LABELS if match[name])
+        start, text_start = match.span()
+        if label in ("action", "input"):
+            arguments_end = _end_of_arguments(reply, text_start)
+    sections.append(Section(label, reply[text_start:].strip(), start))
+    return sections
+
+
+def _has_open_fence(reply: str, start: int, end: int) -> bool:
+    return len(_FENCE.findall(reply, start, end)) % 2 == 1
+
+
+def _end_of_arguments(reply: str, start: int) -> int:
+    """Return where the bracketed arguments after `start` end, or `start` if there are none or they never end."""
+    opening = _OPENS_ARGUMENTS.match(reply, start)
+    if opening is None:
+        return start
+    try:
+        return opening.end() + len(jsontext.bracketed(reply[opening.end() :]))
+    except ValueError:
+        return start
+
+
 def read_reply(reply: str, tools: Sequence[ToolSpec] | None, *, cut_off: bool = False) -> Step:
     """Return the step that a reply asks for, or raise `Unusable`. With `tools=None`, actions are plain text."""
     reply = _unwrapped(reply)
     if not reply:
         raise Unusable("The reply was empty.")
-    sections = split(reply)
+    sections = split_sections(reply)
     preamble, decision = _split_at_decision(sections, tools)
     if _first_labelled(preamble, "observation"):
         raise Unusable("Never write an observation yourself. Write the action, then stop and wait for its result.")
@@ -69,7 +128,7 @@ def asks_for_step(reply: str) -> bool:
 
 def has_labels(reply: str) -> bool:
     """Say whether a reply begins with one of the text format's labels."""
-    for section in split(reply):
+    for section in split_sections(reply):
         if section.label or section.text:
             return section.label in ("thought", "action", "answer", "matched")
     return False
