@@ -51,7 +51,7 @@ class SortedCorridor(Corridor):
 def test_agent_with_a_sort_key_is_saved_to_a_file_that_loads(tmp_path):
     agent = Agent("local:some/model", environment=SortedCorridor, environment_options={"sort_key": "created_at"})
     loaded = Agent.from_file(save_agent(agent, tmp_path, portable=False))
-    assert loaded.options["environment_options"] == {"sort_key": "created_at"}
+    assert loaded.settings.environment_options == {"sort_key": "created_at"}
 
 
 def test_random_value_under_an_ordinary_name_is_not_saved(tmp_path):

@@ -1,7 +1,6 @@
-"""Reading what users give as text: `KEY=VALUE` options, temperatures and host names."""
+"""Reading what users give as text: `KEY=VALUE` options, and temperatures."""
 
 import inspect
-import ipaddress
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -56,18 +55,3 @@ def as_temperature(value: Any) -> Temperature | None:
         if not isinstance(value, bool) and 0 <= float(value) < math.inf:
             return float(value)
     raise UsageError(f"temperature must be a number from 0 up, or default for the server's own, not {value!r}.")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
-
-def skips_proxy(host: str) -> bool:
-    """Check whether a host must be reached directly, since a proxy would take it for itself.
-
-    `0.0.0.0` is what servers print when they listen everywhere.
-    """
-    return is_loopback(host) or host == "0.0.0.0"

@@ -1,41 +1,15 @@
-"""Text from models and tools: masking keys in it, shortening it, dropping reasoning, and telling if it is empty."""
+"""Text from models and tools: masking keys in it, shortening it, and telling if it is empty."""
 
 import hashlib
 import json
 import re
 from typing import Any
 
-from forestep.core.errors import Unusable
 from forestep.core.secrets import HIDDEN, keep_environment_secrets, mask, without_tags
 
 SOFT = "\ufdd0"
 """Marks the place of a soft token in a prompt. Unicode reserves it for a program's own use."""
 _ROOM_FOR_NOTE = 40  # So that what was shortened once fits, and is not shortened again.
-
-_HARMONY = "<|channel|>analysis<|message|>"
-_CLOSING_TAGS = {
-    "<think>": "</think>",
-    "<thinking>": "</thinking>",
-    "<thought>": "</thought>",
-    "<reasoning>": "</reasoning>",
-    "<reflection>": "</reflection>",
-    "<scratchpad>": "</scratchpad>",
-    "<seed:think>": "</seed:think>",
-    "[THINK]": "[/THINK]",
-    "\u25c1think\u25b7": "\u25c1/think\u25b7",
-    "<|begin_of_thought|>": "<|end_of_thought|>",
-    "<|START_THINKING|>": "<|END_THINKING|>",
-    "<|channel>thought": "<channel|>",
-    _HARMONY: "<|end|>",
-}
-"""The tags that end a model's reasoning block, by the tag that opens it."""
-_ANY_OPENING = "|".join(map(re.escape, _CLOSING_TAGS))
-_ANY_CLOSING = "|".join(re.escape(tag) for opening, tag in _CLOSING_TAGS.items() if opening != _HARMONY)
-# A tag in the middle of a line is only being talked about.
-_OPENING = re.compile(rf"^[ \t]*(?:<\|start\|>assistant)?({_ANY_OPENING})|({_ANY_OPENING})[ \t]*$", re.MULTILINE)
-_LONE_CLOSING = re.compile(rf"^(?:{_ANY_CLOSING})|(?:{_ANY_CLOSING})[ \t]*$", re.MULTILINE)
-# The second is what is left of the first once a server has dropped the special tokens.
-_HARMONY_FINAL = re.compile(r"<\|channel\|>final<\|message\|>|assistantfinal")
 
 NO_OUTPUT = "(no output)"
 """Shown to the model in place of an empty result."""
@@ -94,28 +68,6 @@ def shorten(text: str, limit: int | None) -> str:
 def digest(*parts: Any) -> str:
     """Return a short hash of JSON values that is the same in every process."""
     return hashlib.blake2b(json.dumps(parts, sort_keys=True, default=str).encode(), digest_size=12).hexdigest()
-
-
-def after_thinking(reply: str) -> str:
-    """Return all that follows a reply's last reasoning block, such as <think>, exactly as it was written."""
-    return re.split(f"{_ANY_CLOSING}|{_HARMONY_FINAL.pattern}", reply)[-1]
-
-
-def without_thinking(reply: str) -> str:
-    """Remove a reply's reasoning blocks, whose drafts are neither decisions nor answers.
-
-    Tags that are only quoted, as in code, are kept. Raises `Unusable` if a block never ends.
-    """
-    reply = _HARMONY_FINAL.split(reply.replace("\r\n", "\n"))[-1].strip().removesuffix("<|return|>")
-    while (opening := _OPENING.search(reply)) and "```" not in reply[: opening.start()]:
-        _, closed, rest = reply[opening.end() :].partition(_CLOSING_TAGS[opening[1] or opening[2]])
-        if not closed:
-            raise Unusable("The reply ended while you were still thinking. Think more briefly.")
-        reply = (reply[: opening.start()] + rest).strip()
-    closing = _LONE_CLOSING.search(reply)  # Some chat templates open the block in the prompt.
-    if closing and not re.search(_ANY_OPENING, reply[: closing.start()]):
-        return reply[closing.end() :].strip()
-    return reply
 
 
 def is_empty(result: str) -> bool:

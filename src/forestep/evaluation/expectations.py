@@ -4,7 +4,7 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from forestep.agent.resolve import ResolvedAgent
 from forestep.core.concurrency import in_thread
@@ -38,8 +38,7 @@ async def sole_use_of_state(agent: ResolvedAgent) -> AsyncIterator[None]:
 
 async def replay_expected(agent: ResolvedAgent, task: Task) -> Ledger:
     """Make the task's expected calls on fresh tools, with no approval. Raise `UsageError` if one fails."""
-    unasked = replace(agent, settings=replace(agent.settings, approve=None))
-    environment = await in_thread(unasked.make_environment, task, Journal())
+    environment = await in_thread(agent.make_environment, task, Journal())
     try:
         ledger = Ledger(environment, agent.settings.state)
         await ledger.open()

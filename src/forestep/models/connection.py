@@ -19,8 +19,8 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from pydantic_core import to_json
 
+from forestep.core.addresses import skips_proxy
 from forestep.core.errors import ForestepError, ServiceError, UsageError, explain
-from forestep.core.options import skips_proxy
 from forestep.core.secrets import is_secret_name, keep_secret
 from forestep.core.text import scrub
 from forestep.models.failures import StatusError

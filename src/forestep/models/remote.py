@@ -13,7 +13,7 @@ from pydantic import BeforeValidator
 from forestep.core.errors import ContextOverflow, NativeToolsRefused, ServiceError
 from forestep.core.model import Abilities, Model, NativeCall, Reply, ReplyForm, Request, ToolSpec, cut_at_stop
 from forestep.core.options import parsed_if_text
-from forestep.core.text import after_thinking
+from forestep.core.thinking import after_thinking
 from forestep.core.usage import Usage
 from forestep.models.connection import HttpConnection, ServiceDefaults
 from forestep.models.failures import FailedGeneration, StatusError

@@ -29,7 +29,8 @@ from forestep.core.graph import Prediction, Step
 from forestep.core.model import Abilities, Message, Reply, Request, few_shot
 from forestep.core.prompts import render, transcripts
 from forestep.core.schema import Schema
-from forestep.core.text import shorten, without_thinking
+from forestep.core.text import shorten
+from forestep.core.thinking import without_thinking
 from forestep.policy.policies import Ask, Policy
 from forestep.policy.watchdog import is_repeat
 

@@ -6,7 +6,8 @@ from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 from forestep.core.model import Reply
 from forestep.core.prompts import render
-from forestep.core.text import shorten, without_thinking
+from forestep.core.text import shorten
+from forestep.core.thinking import without_thinking
 from forestep.policy.formats.text import write
 
 VERDICT_GRAMMAR = r'start: "Reason: " /[^\s][^\n]{0,399}/ "\nVerdict: " ("correct" | "wrong")'

@@ -8,9 +8,10 @@ from itertools import pairwise
 from typing import Any
 
 from forestep.agent.identity import code_fingerprint
-from forestep.core.concurrency import Hook, in_thread
+from forestep.core.concurrency import in_thread
 from forestep.core.errors import Halt, UsageError
 from forestep.core.graph import Step
+from forestep.core.hooks import Hook
 from forestep.core.model import Message, Request
 from forestep.core.prompts import render
 from forestep.core.secrets import unmask

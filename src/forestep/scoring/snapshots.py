@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from forestep.core.concurrency import Hook, in_thread
+from forestep.core.concurrency import in_thread
 from forestep.core.errors import Halt
+from forestep.core.hooks import Hook
 from forestep.environments.toolbox import Toolbox
 from forestep.tools.database.tool import Database
 

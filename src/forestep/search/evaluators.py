@@ -6,10 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from forestep.core.concurrency import Hook, gather
+from forestep.core.concurrency import gather
 from forestep.core.errors import Halt
 from forestep.core.events import Event
 from forestep.core.graph import Step
+from forestep.core.hooks import Hook
 from forestep.core.text import digest
 from forestep.policy.context import ContextBlock
 from forestep.search.episode import Episode

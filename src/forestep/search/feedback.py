@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, Literal, Self
 
-from forestep.core.concurrency import Hook
 from forestep.core.errors import Halt, UsageError
 from forestep.core.events import Event
 from forestep.core.graph import Step
+from forestep.core.hooks import Hook
 from forestep.search.base import Search, SearchConstraints
 from forestep.search.episode import Episode
 

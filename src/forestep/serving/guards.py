@@ -10,7 +10,7 @@ from opentelemetry import context, propagate
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from forestep.core.options import is_loopback
+from forestep.core.addresses import is_loopback
 from forestep.serving.completions import ApiError
 
 

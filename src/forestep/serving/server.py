@@ -8,9 +8,9 @@ from typing import Any
 import uvicorn
 
 from forestep.agent.agent import Agent
+from forestep.core.addresses import is_loopback
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
-from forestep.core.options import is_loopback
 from forestep.core.secrets import keep_secret
 from forestep.serving.app import make_app, writers_of
 from forestep.serving.guards import Access

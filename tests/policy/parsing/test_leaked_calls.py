@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from forestep import Agent, ScriptedModel
-from forestep.core.text import without_thinking
+from forestep.core.thinking import without_thinking
 from forestep.policy.parsing.leaked_calls import holds_call, leaked_calls
 
 ARGS = '{"boat": "Heron"}'

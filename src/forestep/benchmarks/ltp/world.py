@@ -12,7 +12,7 @@ from forestep.core.graph import Call
 from forestep.core.model import Message, Request
 from forestep.core.prompts import render
 from forestep.core.task import Task
-from forestep.core.text import after_thinking
+from forestep.core.thinking import after_thinking
 
 Language = Literal["en", "zh"]
 Verdict = Literal["yes", "no", "irrelevant"]

@@ -13,7 +13,7 @@ from forestep.core.graph import Call
 from forestep.core.model import Message, Request
 from forestep.core.prompts import render
 from forestep.core.task import Task
-from forestep.core.text import after_thinking
+from forestep.core.thinking import after_thinking
 from forestep.policy.answers.voting import canonical, stated_answer
 
 CLOSING = "Now we can answer the question:"

@@ -9,7 +9,7 @@ from forestep.core.graph import Call
 from forestep.core.model import Request, few_shot
 from forestep.core.prompts import render
 from forestep.core.task import Task
-from forestep.core.text import after_thinking
+from forestep.core.thinking import after_thinking
 from forestep.environments.strips.demonstrations import Demonstrations
 from forestep.environments.strips.problem import Atom, Problem, State
 

@@ -18,7 +18,7 @@ from forestep.core.graph import Call, Step
 from forestep.core.model import Message, NativeCall, Reply, Request, ToolSpec
 from forestep.core.prompts import render
 from forestep.core.schema import portable
-from forestep.core.text import without_thinking
+from forestep.core.thinking import without_thinking
 from forestep.policy import preact
 from forestep.policy.formats.dialogue import Dialogue, alternating, as_note
 from forestep.policy.formats.text import example_turns

@@ -7,7 +7,7 @@ from forestep.core.errors import Unusable
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.prompts import render
-from forestep.core.text import without_thinking
+from forestep.core.thinking import without_thinking
 from forestep.policy.answers.statements import conclusion
 from forestep.policy.answers.voting import stated_answer
 from forestep.policy.formats.dialogue import Dialogue, alternating, as_turns, is_transcript

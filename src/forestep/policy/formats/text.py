@@ -9,7 +9,7 @@ from forestep.core.errors import Unusable
 from forestep.core.graph import Step, admissible_after
 from forestep.core.model import Message, Reply, Request
 from forestep.core.prompts import render, transcripts
-from forestep.core.text import without_thinking
+from forestep.core.thinking import without_thinking
 from forestep.policy import preact
 from forestep.policy.formats import grammar
 from forestep.policy.formats.dialogue import Dialogue, alternating, as_turns, is_transcript

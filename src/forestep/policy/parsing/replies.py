@@ -10,7 +10,7 @@ from forestep.core import jsontext
 from forestep.core.errors import Unusable
 from forestep.core.graph import Call, Prediction, Step
 from forestep.core.model import ToolSpec
-from forestep.core.text import without_thinking
+from forestep.core.thinking import without_thinking
 from forestep.policy.parsing.calls import checked_call, find_tool, read_call
 from forestep.policy.preact import read_predictions, read_verdict
 

@@ -21,9 +21,9 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
+from forestep.core.addresses import skips_proxy
 from forestep.core.concurrency import background_loop
 from forestep.core.errors import explain_plainly
-from forestep.core.options import skips_proxy
 from forestep.tools.mcp.server import ServerConfig
 
 T = TypeVar("T")
