@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from forestep.core.concurrency import call_user
-from forestep.core.errors import Halt, UsageError, explain
+from forestep.core.errors import ErrorCode, Halt, UsageError, explain
 from forestep.core.secrets import unmask
 from forestep.core.text import scrub
 
