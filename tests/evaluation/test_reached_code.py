@@ -147,4 +147,4 @@ def test_an_edited_constant_is_a_new_variant_and_a_tools_state_is_not(load, tmp_
     report = run(load("DAYS = 30", "DAYS = 7"))
     assert [row.name for row in report.results] == ["tools v1", "tools v2"]
     assert [row.solved for row in report.results] == [1, 0]
-    assert list(report.runs[0].variants.values())[1].differences == ["the code of DAYS differs"]
+    assert report.differences(report.results[1]) == ["the code of DAYS differs"]

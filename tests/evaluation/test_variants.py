@@ -22,7 +22,7 @@ from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.rescore import rescore
 from forestep.evaluation.suites import open_suite
 from forestep.evaluation.variants import crossed
-from forestep.report.compare.curves import curves
+from forestep.report.compare.breakdowns import curves
 from forestep.report.judging.judge import judge_runs
 from forestep.runs.writer import RunWriter
 from tests.support import orders
@@ -87,7 +87,7 @@ def test_an_edit_runs_afresh_and_undoing_it_finds_the_old_results(tmp_path):
     undone = evaluate_sync(agent(7, asked), TASKS, out=tmp_path)
     assert len(asked) == 2
     assert undone.episodes == edited.episodes
-    assert [variant.is_latest for variant in undone.runs[0].variants.values()] == [True, False]
+    assert [row in undone.latest for row in undone.results] == [True, False]
 
 
 @pytest.mark.parametrize(

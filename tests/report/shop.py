@@ -5,7 +5,6 @@ from itertools import cycle
 from forestep import Agent, ScriptedModel, evaluate_sync, load_report, tool
 from forestep.core.concurrency import run_sync
 from forestep.report.diagnosis.causes import label_failures
-from forestep.report.diagnosis.groups import failures_of
 
 MARKUP = '</script><img src="x" onerror="alert(1)">'
 OLD_POLICY = f"Be brief. {MARKUP}\nRefund within 7 days."
@@ -49,4 +48,4 @@ def run_shop(folder):
     new = old.replace(instructions=NEW_POLICY, temperature=0.5)
     evaluate_sync({"old": old, NEW: new}, TASKS, repeats=2, user_model=ScriptedModel(user_reply), out=folder)
     labeller = ScriptedModel(lambda request: f"Cause: It erred. {MARKUP}\nFix: Mend it. {MARKUP}", name="labeller")
-    run_sync(label_failures(failures_of(load_report(folder).runs), labeller))
+    run_sync(label_failures(load_report(folder).runs, labeller))

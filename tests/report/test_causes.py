@@ -11,7 +11,7 @@ from forestep.core.errors import ContextOverflow
 from forestep.evaluation.rescore import rescore
 from forestep.report.diagnosis import cause_prompts
 from forestep.report.diagnosis.causes import label_failures
-from forestep.report.diagnosis.groups import diagnose, failures_of
+from forestep.report.diagnosis.groups import diagnose
 from forestep.runs.writer import RunWriter
 from tests.report.shop import run_shop
 from tests.support.needs import REPOSITORY
@@ -44,8 +44,8 @@ def label(*folders, reply=answer, name="labeller", **options):
         asked.append(request)
         return reply(request)
 
-    failures = failures_of(load_report(*folders).runs)
-    run_sync(label_failures(failures, ScriptedModel(note_and_reply, name=name), **options))
+    runs = load_report(*folders).runs
+    run_sync(label_failures(runs, ScriptedModel(note_and_reply, name=name), **options))
     return asked
 
 

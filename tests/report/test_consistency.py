@@ -5,7 +5,7 @@ from statistics import fmean
 import pytest
 
 from forestep import Agent, ScriptedModel, ServiceError, evaluate_sync, load_model
-from forestep.report.compare.consistency import pass_k
+from forestep.report.compare.summary import pass_k
 from tests.support.quiz import missing, take_quiz
 from tests.support.server import says
 

@@ -1,14 +1,23 @@
 """Failures grouped by what their traces show."""
 
 import json
+import re
+import shutil
 import sqlite3
+from collections import Counter
 from contextlib import closing
 
 import pytest
 
 from forestep import Agent, Call, Score, ScriptedModel, ServiceError, UsageError, evaluate_sync, load_report, tool
+from forestep.cli.display.tables import show_report
+from forestep.report.diagnosis import kinds as all_kinds
+from forestep.report.diagnosis.failures import error_pattern
 from forestep.report.diagnosis.groups import diagnose, narrowed
-from forestep.report.diagnosis.signs import error_pattern
+from forestep.report.diagnosis.kinds import ENDINGS, FailureKind
+from forestep.report.render.markdown import as_markdown
+from forestep.report.report import reload_report
+from forestep.report.viewer.contents import overview
 from forestep.runs.writer import RunWriter
 from tests.report.shop import MARKUP, NEW
 from tests.support.cli import forestep
@@ -90,6 +99,48 @@ def test_each_failure_is_in_the_one_group_that_its_trace_shows(failing):
     groups = groups_in(failing)
     assert kinds_by_task(groups) == {task: kind for task, (kind, _) in CASES.items() if kind}
     assert sum(group.count for group in groups) == len(CASES) - 1
+
+
+def test_the_report_the_viewer_and_the_diagnosis_agree(failing, capsys):
+    report = load_report(failing)
+    groups = diagnose(report.runs).groups
+    diagnosed = {episode.task: group.label for group in groups for episode in group.episodes} | {"solved": "solved"}
+    assert len(set(diagnosed.values())) > 12
+
+    page = overview(report)
+    tags = {page["tasks"][task][0]: page["endings"][ending] for task, _, _, _, ending, *_ in page["episodes"]}
+    assert tags == diagnosed
+    (chart,) = [chart for chart in page["charts"] if chart.name == "endings"]
+    assert {series.name: int(series.points[0].label) for series in chart.series} == Counter(diagnosed.values())
+
+    sizes = {f"{group.label.capitalize()}: {group.subject}".removesuffix(": "): group.count for group in groups}
+    show_report(report)
+    for text in capsys.readouterr().out, as_markdown(report):
+        line = re.search("Why .* failed: (.*)", text)[1]
+        named = re.findall(r"([A-Z].*?)`? \((\d+)\)", line)
+        assert [int(size) for _, size in named] == sorted(sizes.values(), reverse=True)[:3]
+        assert [sizes[name] for name, _ in named] == [int(size) for _, size in named]
+
+
+def test_every_kind_has_its_place_in_charts_and_filters():
+    labels = {kind.label for kind in vars(all_kinds).values() if isinstance(kind, FailureKind)}
+    assert sorted(ENDINGS) == sorted([*labels, "solved", "not scored", "paused"])
+
+
+def test_a_failure_keeps_its_kind_whatever_is_shown_with_it(failing, tmp_path):
+    agent = scripted_agent()
+    evaluate_sync({"first": agent}, [{"id": "order 17", "question": "order 17"}], "react", scorer=score, out=tmp_path)
+    assert kinds_by_task(groups_in(tmp_path)) == {"order 17": "error_answered"}
+    beside = diagnose(narrowed(load_report(failing, tmp_path).runs, ["first"]))
+    assert kinds_by_task(beside.groups) == {"order 17": "error_answered"}
+
+
+def test_following_a_run_reads_no_trace_twice(failing, tmp_path):
+    folder = shutil.copytree(failing, tmp_path / "run")
+    earlier = load_report(folder)
+    with RunWriter(folder) as writer, writer.writing() as db:
+        db.execute("DELETE FROM traces")
+    assert diagnose(reload_report([folder], earlier).runs) == diagnose(earlier.runs)
 
 
 def test_a_group_names_its_tool_or_error(failing):

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from forestep import Agent, Gate, ScriptedModel, Usage, UsageError, evaluate_sync, load_report
+from forestep import Agent, Gate, ScriptedModel, Usage, UsageError, calculator, evaluate_sync, load_report
 from forestep.cli.display import tables
 from forestep.report.render.charts import unbeaten
 from forestep.report.render.junit import as_junit
@@ -112,12 +112,17 @@ def test_it_shows_the_do_nothing_control_and_the_scorers_reasons(read):
         def refund(order: int) -> str:
             return "Refunded."
 
-        return [refund]
+        return [refund, calculator]
+
+    def reply(request):
+        return (
+            "Final Answer: No." if request.messages[-1].content.startswith("Observation") else "Action: calculator(1)"
+        )
 
     tasks = [{"question": "Say no.", "expected_calls": []}]
     for order in range(3):
         tasks.append({"question": "Refund it.", "expected_calls": [{"tool": "refund", "args": {"order": order}}]})
-    report = evaluate_sync(Agent(ScriptedModel(lambda request: "Final Answer: No."), make_tools=make_tools), tasks)
+    report = evaluate_sync(Agent(ScriptedModel(reply), make_tools=make_tools), tasks)
     shown = read(report)
     assert "oing nothing 1/4 25.0%" in shown
     assert "does no better than an agent that does nothing: 25% against 25% on 4 tasks" in shown

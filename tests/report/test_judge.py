@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from forestep import Agent, ScriptedModel, ServiceError, evaluate_sync, load_report
+from forestep.cli.commands.judge import benchmark_solutions
 from forestep.core.concurrency import run_sync
 from forestep.evaluation.rescore import rescore
 from forestep.report.judging.judge import judge_runs
@@ -124,6 +125,15 @@ def test_a_blocked_question_does_not_stop_the_rest_and_is_asked_again(tmp_path):
     assert len(prompts) == 2
 
 
+def test_however_many_questions_are_refused_the_rest_are_asked(tmp_path):
+    def filtered(prompt):
+        return verdict(prompt) if "Door 3" in prompt else ServiceError("Content filter.", refused=True)
+
+    report, prompts, _ = judged(stored(tmp_path), reply=filtered, metrics=["diversity"], concurrency=1)
+    assert len(prompts) == 4 * 3 * 2
+    assert [metric.episodes for metric in report.planning] == [1, 1, 1]
+
+
 def test_repeats_do_not_narrow_an_interval(tmp_path):
     once = judged(stored(tmp_path, "preact"))[0].planning[0]
     evaluate_sync(Agent(ScriptedModel(walker), environment=Corridor), TASKS, "preact", out=tmp_path, repeats=5)
@@ -151,7 +161,7 @@ def test_a_run_that_is_scored_again_is_still_known_to_its_rival(tmp_path):
 def test_blocksworld_is_judged_against_its_gold_plan_though_nothing_solved_it(tmp_path):
     agent = Agent(ScriptedModel(lambda request: "Action: dance"), max_steps=1)
     evaluate_sync(agent, "blocksworld", "act", limit=1, data=shared("data"), out=tmp_path)
-    _, (prompt,), skipped = judged(tmp_path, data=shared("data"))
+    _, (prompt,), skipped = judged(tmp_path, solutions=benchmark_solutions(shared("data")))
     assert len(re.findall("Action: (pick|put|stack|unstack)", prompt)) == 4
     assert skipped == 0
 

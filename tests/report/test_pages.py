@@ -35,7 +35,7 @@ def test_from_the_overview_to_the_exact_prompt(page, run, search, sample):
     assert drawn == ["cost", "endings", "history", "effort", "diversity-1", "metric-1", "metric-2"]
     endings = page.locator("[data-chart=endings] .shares div").first.get_by_role("img")
     assert [each.get_attribute("title") for each in endings.all()] == [
-        f"{ending}: 20.0% (1)" for ending in ("solved", "wrong answer", "tool error", "loop", "service error")
+        f"{ending}: 20.0% (1)" for ending in ("solved", "wrong answer", "answer after error", "loop", "service error")
     ]
 
     page.get_by_role("link", name="Where they disagree").first.click()

@@ -58,7 +58,7 @@ def test_the_overview_has_the_control_the_users_cost_and_what_differs(page, repo
     expect(page.locator(".diff .same")).to_contain_text(MARKUP)
     expect(page.locator(".diff del")).to_have_text("7")
     expect(page.locator(".diff ins")).to_have_text("30")
-    expect(page.locator("[data-chart=endings] .legend li")).to_have_text(["solved", "missing write", "wrong write"])
+    expect(page.locator("[data-chart=endings] .legend li")).to_have_text(["solved", "missing write", "extra write"])
 
 
 def test_a_broken_task_leads_to_both_conversations(page):
@@ -109,6 +109,15 @@ def test_the_diagnosis_leads_to_episodes(page):
     expect(page.locator(".failures li")).to_have_count(7)
     page.get_by_role("link", name="Task late, repeat 2").click()
     expect(page.locator(".summary")).to_contain_text("ReasonExtra write: refund(")
+
+
+def test_a_group_leads_to_the_filter_that_tags_its_episodes(page):
+    page.get_by_role("link", name="Diagnosis").click()
+    group = page.locator(".group").nth(1)
+    expect(group.locator(".amount")).to_have_text("2")
+    group.get_by_role("link", name="extra write", exact=True).click()
+    expect(page.locator(".grid tbody td:first-child")).to_have_text(["late"])
+    expect(page.locator(".grid .tag.bad")).to_have_text(["✕ extra write"] * 2)
 
 
 def test_the_printed_start_of_an_id_finds_its_episode(shop, report):

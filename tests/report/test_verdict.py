@@ -11,12 +11,11 @@ from scipy import stats
 
 from forestep import Agent, Reply, ScriptedModel, ServiceError, Task, Usage, evaluate_sync, load_report
 from forestep.cli.display import tables
-from forestep.report.compare.cost import cost_measure
-from forestep.report.compare.names import strategy_names
 from forestep.report.compare.summary import compare, summarise
-from forestep.report.compare.verdict import decide
+from forestep.report.compare.variants import strategy_names
+from forestep.report.compare.verdict import cost_measure, decide
 from forestep.report.render.charts import charts
-from forestep.runs.records import Outcome, StoredStrategy
+from forestep.runs.records import Outcome, StoredStrategy, StoredVariant
 from tests.support.scripts import Corridor, doubler, doubling, question_in
 from tests.support.tools import add
 
@@ -29,7 +28,8 @@ def row(name, marks, tokens=100, dollars=None, oracle=False):
     for task, mark in zip(tasks, marks, strict=True):
         if mark != ".":
             outcomes.append(Outcome(name, task, 0, "answered", float(mark), "", "", None, None, None, False, usage, 0))
-    return summarise(StoredStrategy(name, oracle, [], ""), outcomes, tasks, label=name, name=name, model="", repeats=1)
+    variant = StoredVariant(name, StoredStrategy(name, oracle, [], ""), {"model": ""}, {})
+    return summarise(variant, outcomes, tasks, label=name, name=name, pending=marks.count("."))
 
 
 def verdict_on(*rows):

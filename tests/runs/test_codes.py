@@ -17,7 +17,6 @@ from forestep import Agent, Score, ScriptedModel, evaluate_sync, load_report
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError, explain_plainly
 from forestep.evaluation.rescore import rescore
-from forestep.report.diagnosis.endings import ending
 from forestep.report.diagnosis.groups import diagnose
 from forestep.runs import old_formats
 from forestep.runs.reader import RunReader
@@ -44,11 +43,11 @@ EXPECTED = {
     "endings": {
         "solved": "solved",
         "missing": "missing write",
-        "extra": "wrong write",
+        "extra": "extra write",
         "swapped": "wrong write",
-        "state": "wrong write",
-        "answer": "wrong answer",
-        "turns": "wrong answer",
+        "state": "wrong state",
+        "answer": "no tool used",
+        "turns": "turn limit",
         "loop": "loop",
     },
     "groups": {
@@ -73,7 +72,7 @@ def behaviour(folder):
     report = load_report(folder / "shop")
     groups = diagnose(report.runs).groups
     found = {
-        "endings": {outcome.task: ending(outcome) for outcome in report.episodes},
+        "endings": {outcome.task: report.runs[0].ending(outcome) for outcome in report.episodes},
         "groups": {episode.task: (group.kind, group.subject) for group in groups for episode in group.episodes},
     }
     with RunReader(folder / "shop") as run:

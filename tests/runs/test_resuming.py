@@ -195,8 +195,8 @@ POLICY = "Be kind.\nRefund within {} days.\nSign off."
 
 
 def difference_of_second_variant(report):
-    _, second = report.runs[0].variants.values()
-    return "; ".join(second.differences)
+    _, second = report.results
+    return "; ".join(report.differences(second))
 
 
 @pytest.mark.parametrize(

@@ -129,8 +129,8 @@ async def test_an_edited_agent_is_a_new_variant_with_its_difference(tmp_path, ed
     agent = Agent(doubler(), [add])
     await evaluate(agent, doubling(2), out=tmp_path)
     report = await evaluate(agent.replace(**edit), doubling(2), out=tmp_path)
-    _, edited = report.runs[0].variants.values()
-    assert difference in edited.differences[0]
+    _, edited = report.results
+    assert difference in report.differences(edited)[0]
     assert [row.episodes for row in report.results] == [2, 2]
 
 

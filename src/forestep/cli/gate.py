@@ -15,14 +15,14 @@ from typer import Option
 from forestep.cli.display import tables, terminal
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
-from forestep.report.compare.categories import check_column
+from forestep.report.compare.breakdowns import check_column
 from forestep.report.compare.gate import Gate, verdict_beside
 from forestep.report.render.junit import as_junit
 from forestep.report.render.markdown import as_markdown
 from forestep.report.report import Report
 
 GATE_FAILED = 3
-"""The exit status."""
+"""The exit status of a command whose report failed its gate."""
 STANDARD_OUTPUT = Path("-")
 
 MinScore = Annotated[
@@ -62,7 +62,7 @@ class Review:
         junit: Path | None,
         as_json: bool,
     ) -> "Review":
-        """Refuses bad flags and a missing baseline, so call it before any model is."""
+        """Check the flags and load the baseline. Call it first, so that a mistake in them costs no model call."""
         if markdown == STANDARD_OUTPUT and as_json:
             raise UsageError("--markdown - and --json both need standard output. Give --markdown a file.")
         if junit == STANDARD_OUTPUT:
@@ -76,14 +76,14 @@ class Review:
         return cls(gate, by, markdown, junit)
 
     def check_plan(self, folder: Path, variants: Collection[str], tasks: Sequence[Task]) -> None:
-        """For `eval`, before it runs these variants, by key, into `folder`."""
+        """Refuse an evaluation of these variants, by key, into `folder`, if its report could not be reviewed."""
         if self.by is not None:
             check_column(self.by, tasks)
         if self.gate:
             self.gate.check_plan(folder, variants, tasks)
 
     def deliver(self, report: Report, print_json: Callable[[Any], None] | None) -> bool:
-        """Print the report and write the files. Returns false if there is a gate, and the report failed it."""
+        """Print the report and write the files. Return false if there is a gate, and the report failed it."""
         breakdown = None if self.by is None else report.scores_by(self.by)
         result = self.gate.check(report) if self.gate else None
         if print_json:
@@ -108,7 +108,7 @@ class Review:
 
 
 def _parse_score(flag: str | None) -> float | None:
-    """A bare 80 is refused, not read as 80%, since 1 could then mean either 1% or 100%."""
+    """Parse `--min-score`. A bare 80 is refused, not read as 80%, since 1 could then mean either 1% or 100%."""
     if flag is None:
         return None
     advice = f"Write --min-score from 0 to 1, such as 0.8, or with a percent sign, such as 80%. It was {flag!r}."

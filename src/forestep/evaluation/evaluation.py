@@ -31,7 +31,7 @@ from forestep.evaluation.implicit_models import JUDGE, USER_MODEL, ImplicitModel
 from forestep.evaluation.variants import Variant, first_agent, prepare
 from forestep.evaluation.workers import RunOptions, Workers
 from forestep.models import require_named_model
-from forestep.report.compare.names import short_names
+from forestep.report.compare.variants import short_names
 from forestep.runs.identity import SharedIdentity, check_same
 from forestep.runs.reader import FILE_NAME, RunReader, folder_of
 from forestep.runs.records import Outcome, StoredVariant

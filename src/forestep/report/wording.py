@@ -24,13 +24,21 @@ def dollars(amount: float | None) -> str:
     return f"${amount:,.2f}"
 
 
+def score_cells(solved: float, tasks: int, interval: tuple[float, float] | None) -> list[str]:
+    """Return a table's cells for the tasks solved, the score and its interval. Without a score there is no interval."""
+    if interval is None:
+        return ["-", "-", "-"]
+    low, high = interval
+    return [f"{round(solved, 1):g}/{tasks}", f"{solved / tasks:.1%}", f"{100 * low:.1f} to {100 * high:.1f}"]
+
+
 def counted(count: int, noun: str) -> str:
-    """Such as "1 task" or "2,000 tasks"."""
+    """Write a count with its noun, such as "1 task" or "2,000 tasks"."""
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def listing(names: Sequence[str], limit: int = MAX_IDS_LISTED) -> str:
-    """Such as "a, b and 3 more"."""
+    """List the first few names, as in "a, b and 3 more"."""
     shown = ", ".join(one_line(name, _MAX_ID_LENGTH) for name in names[:limit])
     if len(names) > limit:
         return f"{shown} and {len(names) - limit:,} more"
@@ -38,7 +46,7 @@ def listing(names: Sequence[str], limit: int = MAX_IDS_LISTED) -> str:
 
 
 def fixed_and_broke(fixed: Sequence[str], broken: Sequence[str]) -> str:
-    """Such as "fixed 2 (a, b), broke 0"."""
+    """Describe a change, as in "fixed 2 (a, b), broke 0"."""
     return f"fixed {_count_with_ids(fixed)}, broke {_count_with_ids(broken)}"
 
 
@@ -56,11 +64,9 @@ def summarise_differences(differences: Sequence[str]) -> str:
 
 
 def one_line(text: str, limit: int) -> str:
-    """Keys are masked first, since one that was cut in two could no longer be found."""
+    """Return the start of a text, on one line. Keys are masked first, since half a key could not be found."""
     line = " ".join(scrub(text).split())
-    if len(line) <= limit:
-        return line
-    return f"{line[: limit - 3]}..."
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
 
 
 def spell_out_controls(text: str) -> str:

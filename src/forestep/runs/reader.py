@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -76,6 +76,10 @@ class RunReader:
 
     def fact(self, name: str) -> Any:
         return json.loads(self._value("SELECT value FROM facts WHERE name = ?", name) or "null")
+
+    def facts_starting_with(self, prefix: str) -> list[Any]:
+        rows = self.query("SELECT value FROM facts WHERE instr(name, ?) = 1 ORDER BY rowid", prefix)
+        return [json.loads(value) for (value,) in rows]
 
     def name(self) -> str:
         """Return the name by which another run refers to this one. Unlike a folder, it survives a move."""
@@ -157,6 +161,11 @@ class RunReader:
             steps = old_formats.steps_with_codes(steps)
         graph = Graph.of(STEPS.validate_json(steps))
         return graph, graph[last]
+
+    def path(self, episode: str) -> Sequence[Step]:
+        """Return an episode's chosen path, from its task to its end."""
+        graph, last = self.trace(episode)
+        return graph.path(last)
 
     def model_calls(self, episode: str) -> list[tuple[Request, Reply]]:
         """Return exactly what an episode asked and was told."""

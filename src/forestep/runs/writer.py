@@ -3,7 +3,7 @@
 import json
 import logging
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import astuple, dataclass, replace
 from importlib import resources
@@ -176,6 +176,22 @@ class RunWriter(RunReader):
     def note(self, name: str, value: Any) -> None:
         with self.writing() as db:
             db.execute("REPLACE INTO facts VALUES (?, ?)", storable(name, json.dumps(value)))
+
+    @staticmethod
+    def note_without_lock(folder: str, facts: Mapping[str, Any]) -> None:
+        """Store facts that no writer of the run touches. With no facts, only check that the run can be written.
+
+        Opening a `RunWriter` would shut out a run that is still going, and would migrate an old one.
+        """
+        with RunReader(folder) as run:
+            file = run.file
+        try:
+            with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=rw", uri=True, timeout=30)) as db, db:
+                db.execute("DELETE FROM facts WHERE 0")
+                for name, value in facts.items():
+                    db.execute("REPLACE INTO facts VALUES (?, ?)", storable(name, json.dumps(value)))
+        except sqlite3.OperationalError as error:
+            raise UsageError(f"Cannot write to {file}: {error}. Use a copy of the run that can be written.") from None
 
     def replace_scores(
         self, outcomes: Iterable[Outcome], scorer: str, judge: str | None, *, keeps_controls: bool

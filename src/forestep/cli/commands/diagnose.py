@@ -2,23 +2,22 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Annotated
 
-import typer
 from rich.text import Text
 from typer import Option
 
 from forestep.cli import options
 from forestep.cli.display import terminal
-from forestep.cli.display.progress import counting
+from forestep.cli.display.progress import counting, resumable
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import ServiceError, UsageError, explain
 from forestep.core.model import Model
 from forestep.models import load_model
 from forestep.report.diagnosis import groups
 from forestep.report.diagnosis.causes import label_failures
-from forestep.report.diagnosis.groups import Causes, Diagnosis, Group
+from forestep.report.diagnosis.groups import Causes, Diagnosis, FailureGroup
 from forestep.report.loading import RunData
 from forestep.report.report import load_report
 
@@ -57,20 +56,16 @@ def diagnose(
     if pending:
         terminal.remark(f"Episodes that have not finished, and are left out: {pending:,}.")
     if print_json:
-        print_json(diagnosis.to_dict())
+        print_json(asdict(diagnosis))
     else:
         _show_diagnosis(diagnosis, runs, show)
 
 
 def _diagnose_with(model: Model, runs: Sequence[RunData], limit: int | None, concurrency: int) -> Diagnosis:
-    """Other models' stored causes are left out."""
-    failures = groups.failures_of(runs)
+    """Ask a model for the causes that the runs lack, and return the diagnosis with only that model's causes."""
     try:
-        with counting("steps of labelling") as show_progress:
-            run_sync(label_failures(failures, model, limit=limit, concurrency=concurrency, on_progress=show_progress))
-    except KeyboardInterrupt:
-        terminal.remark("Interrupted. The causes so far are saved; the same command resumes.")
-        raise typer.Exit(130) from None
+        with resumable("The causes so far are saved"), counting("steps of labelling") as show_progress:
+            run_sync(label_failures(runs, model, limit=limit, concurrency=concurrency, on_progress=show_progress))
     except ServiceError as error:
         raise ServiceError(f"{explain(error)} The causes so far are saved; the same command resumes.") from error
     diagnosis = groups.diagnose(runs)
@@ -78,47 +73,44 @@ def _diagnose_with(model: Model, runs: Sequence[RunData], limit: int | None, con
 
 
 def _show_diagnosis(diagnosis: Diagnosis, runs: Sequence[RunData], episodes_shown: int) -> None:
-    _show_line(f"{diagnosis.failures:,} of {diagnosis.episodes:,} episodes failed.", "bold")
+    terminal.show(f"{diagnosis.failures:,} of {diagnosis.episodes:,} episodes failed.", "bold")
     if not all(run.setup.get("scorer") for run in runs):
-        _show_line("In a run without scores, an episode has failed only if it gave no answer.", "dim")
+        terminal.show("In a run without scores, an episode has failed only if it gave no answer.", "dim")
     if not diagnosis.failures:
         return
     _show_groups(diagnosis.groups, episodes_shown)
     for causes in diagnosis.causes:
         _show_causes(causes, episodes_shown)
     folders = shlex.join(run.name for run in runs)
-    _show_line(f"\nEvery group and episode: forestep view {folders} --diagnosis")
+    terminal.show(f"\nEvery group and episode: forestep view {folders} --diagnosis")
 
 
 def _show_causes(causes: Causes, episodes_shown: int) -> None:
-    _show_line(f"\nCauses and suggestions, model-labelled by {causes.model}", "bold")
+    terminal.show(f"\nCauses and suggestions, model-labelled by {causes.model}", "bold")
     if causes.unlabelled:
-        _show_line(f"Failures that have no cause from it: {causes.unlabelled:,}.", "dim")
+        terminal.show(f"Failures that have no cause from it: {causes.unlabelled:,}.", "dim")
     _show_groups(causes.groups, episodes_shown)
 
 
-def _show_groups(all_groups: Sequence[Group], episodes_shown: int) -> None:
+def _show_groups(all_groups: Sequence[FailureGroup], episodes_shown: int) -> None:
     for group in all_groups[:MAX_GROUPS_SHOWN]:
         _show_group(group, episodes_shown)
     rest = all_groups[MAX_GROUPS_SHOWN:]
     if rest:
-        _show_line(f"\nFurther groups: {len(rest):,}. Failures in them: {sum(group.count for group in rest):,}.", "dim")
+        terminal.show(
+            f"\nFurther groups: {len(rest):,}. Failures in them: {sum(group.count for group in rest):,}.", "dim"
+        )
 
 
-def _show_group(group: Group, episodes_shown: int) -> None:
+def _show_group(group: FailureGroup, episodes_shown: int) -> None:
     title = f"{group.title} ({group.subject})" if group.subject else group.title
-    _show_line(f"\n{group.count:>4,}  {title}", "bold")
+    terminal.show(f"\n{group.count:>4,}  {title}", "bold")
     counts = [f"{count:,} under {variant}" for variant, count in group.by_variant.items()]
     _show_indented(terminal.plain(", ".join(counts), "dim"))
     _show_indented(Text("Try: ", "cyan") + terminal.plain(group.suggestion))
     for episode in group.episodes[:episodes_shown]:
         _show_indented(terminal.plain(f"Task {episode.task}, {episode.variant}: {episode.evidence}"))
-        _show_line(f"{_INDENT}  forestep view {shlex.quote(episode.run)} --episode {episode.id[:_SHORT_ID]}", "dim")
-
-
-def _show_line(text: str, style: str = "") -> None:
-    """Unbroken, so that a command in it can be copied."""
-    terminal.out.print(terminal.plain(text, style), soft_wrap=True)
+        terminal.show(f"{_INDENT}  forestep view {shlex.quote(episode.run)} --episode {episode.id[:_SHORT_ID]}", "dim")
 
 
 def _show_indented(text: Text) -> None:

@@ -1,21 +1,28 @@
 """`forestep judge`: score the planning in stored runs."""
 
+import functools
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
+from forestep.benchmarks.benchmark import benchmark_named
+from forestep.benchmarks.suite import Suite
 from forestep.cli import options
 from forestep.cli.display import tables, terminal
-from forestep.cli.display.progress import counting
+from forestep.cli.display.progress import counting, resumable
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
+from forestep.core.task import Task
 from forestep.models import load_model
 from forestep.report.judging.judge import judge_runs
+from forestep.report.judging.questions import Solutions
 from forestep.report.judging.scores import SCALES
 from forestep.report.report import load_report
+from forestep.runs.reader import RunReader
+
+_WITH_SOLUTIONS = ("household", "blocksworld")
 
 
 def judge(
@@ -40,7 +47,10 @@ def judge(
     report = load_report(*folders)  # Also refuses a folder that holds no run, before anything is written in it.
     without_reference = 0
     if wanted & set(SCALES):
-        without_reference = _ask_judge(folders, model, model_option, wanted, data, limit, concurrency)
+        judge_model = load_model(model, **options.pairs(model_option, "--model-option"))
+        ask = functools.partial(judge_runs, solutions=benchmark_solutions(data), limit=limit, concurrency=concurrency)
+        with resumable("The scores so far are saved"), counting("judged") as show_progress:
+            without_reference = run_sync(ask(folders, judge_model, wanted, on_progress=show_progress))
         report = load_report(*folders)
     surprises = report.surprises() if "surprise" in wanted else []
     if print_json:
@@ -58,22 +68,19 @@ def judge(
         terminal.remark("Diversity compares two strategies on one task, and these runs have no such pair.")
 
 
-def _ask_judge(
-    folders: list[Path],
-    model: str | None,
-    settings: list[str] | None,
-    wanted: set[str],
-    data: Path | None,
-    limit: int | None,
-    concurrency: int,
-) -> int:
-    judge = load_model(model, **options.pairs(settings, "--model-option"))
-    try:
-        with counting("judged") as show_progress:
-            judging = judge_runs(
-                folders, judge, wanted, data=data, limit=limit, concurrency=concurrency, on_progress=show_progress
-            )
-            return run_sync(judging)
-    except KeyboardInterrupt:
-        terminal.remark("Interrupted. The scores so far are saved; the same command resumes.")
-        raise typer.Exit(130) from None
+def benchmark_solutions(data: Path | None) -> Solutions:
+    """Return a function that looks a task's solution up in its run's benchmark, whose files are in `data`."""
+
+    @functools.cache
+    def suite_of(run: RunReader) -> Suite | None:
+        setup = run.fact("setup")
+        benchmark = setup.get("benchmark") or {}
+        if benchmark.get("name") not in _WITH_SOLUTIONS:
+            return None
+        return benchmark_named(benchmark["name"]).suite(data, benchmark["split"], setup["seed"], {})
+
+    def solution(run: RunReader, task: Task) -> list[str] | None:
+        suite = suite_of(run)
+        return [move.action for move in suite.solution(task.id)] if suite and suite.solution else None
+
+    return solution

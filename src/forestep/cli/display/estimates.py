@@ -23,11 +23,10 @@ def show_estimates(estimates: list[Estimate], print_json: Callable[[Any], None] 
         print_json(figures | {"strategies": [asdict(estimate) for estimate in estimates]})
         return
     for estimate in estimates:
-        name = estimate.name
-        terminal.out.print(terminal.plain(_describe(name, estimate)), soft_wrap=True)
-        if name != estimate.strategy:
-            terminal.out.print(terminal.plain(f"  = {estimate.strategy}", "dim"), soft_wrap=True)
-    terminal.out.print(terminal.plain(_describe(total.strategy, total)), soft_wrap=True)
+        terminal.show(_describe(estimate.name, estimate))
+        if estimate.name != estimate.strategy:
+            terminal.show(f"  = {estimate.strategy}", "dim")
+    terminal.show(_describe(total.strategy, total))
 
 
 def _describe(name: str, estimate: Estimate) -> str:

@@ -1,10 +1,9 @@
 """An evaluation's progress: a bar with running scores and the time left, or plain lines in a log."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Self
@@ -23,16 +22,22 @@ _SECONDS_BETWEEN_LOG_LINES = 30
 
 def run_with_progress(evaluation: Evaluation, folder: Path, options: RunOptions) -> str | None:
     """Run an evaluation and show its progress. If it stops early, show the reason and return it."""
-    try:
-        with Progress(evaluation.names(folder)) as display:
-            stop_reason = run_sync(evaluation.run(folder, options, on_start=display.start, on_episode=display.advance))
-    except KeyboardInterrupt:
-        terminal.remark(f"Interrupted. What was finished is in {folder}; the same command resumes.")
-        raise typer.Exit(130) from None
+    with resumable(f"What was finished is in {folder}"), Progress(evaluation.names(folder)) as display:
+        stop_reason = run_sync(evaluation.run(folder, options, on_start=display.start, on_episode=display.advance))
     if stop_reason:
         terminal.complain(stop_reason)
     terminal.err.print(terminal.plain(f"Saved in {folder}\n", "dim"), soft_wrap=True)
     return stop_reason
+
+
+@contextmanager
+def resumable(what_is_saved: str) -> Iterator[None]:
+    """On Ctrl-C, say what is saved, and exit with 130."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        terminal.remark(f"Interrupted. {what_is_saved}; the same command resumes.")
+        raise typer.Exit(130) from None
 
 
 @contextmanager
@@ -54,7 +59,7 @@ def counting(what: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def _progress_bar(*columns: progress.ProgressColumn | str) -> progress.Progress:
-    """A bar, followed by `columns`. It is disabled unless standard error is a terminal."""
+    """Make a bar, followed by `columns`. It is disabled unless standard error is a terminal."""
     return progress.Progress(
         progress.BarColumn(bar_width=20),
         *columns,
@@ -64,20 +69,13 @@ def _progress_bar(*columns: progress.ProgressColumn | str) -> progress.Progress:
     )
 
 
-@dataclass
-class _Tally:
-    """One variant's scores so far."""
-
-    scored: int = 0
-    score_sum: float = 0.0
-
-
 class Progress:
     """Shows the episodes done, the errors, the time left and each variant's mean score."""
 
     def __init__(self, names: dict[str, str]) -> None:
         self._names = names
-        self._tallies: dict[str, _Tally] = defaultdict(_Tally)
+        self._scored: Counter[str] = Counter()
+        self._score_sums: dict[str, float] = defaultdict(float)
         self._total = 0
         self._done = 0
         self._done_since_start = 0
@@ -113,12 +111,10 @@ class Progress:
 
     def _count(self, outcome: Outcome) -> None:
         self._done += 1
-        tally = self._tallies[outcome.variant]
+        self._errors += outcome.is_error
         if outcome.score is not None:
-            tally.scored += 1
-            tally.score_sum += outcome.score
-        if outcome.is_error:
-            self._errors += 1
+            self._scored[outcome.variant] += 1
+            self._score_sums[outcome.variant] += outcome.score
 
     def _show(self) -> None:
         now = time.monotonic()
@@ -136,7 +132,6 @@ class Progress:
             seconds_per_episode = (now - self._started_at) / self._done_since_start
             seconds_left = round(seconds_per_episode * (self._total - self._done))
             parts.append(f"{timedelta(seconds=seconds_left)} left")
-        for key, tally in self._tallies.items():  # Last, since a narrow terminal cuts the line short.
-            if tally.scored:
-                parts.append(f"{self._names[key]} {tally.score_sum / tally.scored:.0%}")
+        for key, scored in self._scored.items():  # Last, since a narrow terminal cuts the line short.
+            parts.append(f"{self._names[key]} {self._score_sums[key] / scored:.0%}")
         return terminal.plain("  ".join(parts)).plain

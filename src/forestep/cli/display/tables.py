@@ -1,24 +1,29 @@
 """A report on the terminal."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from forestep.cli.display import findings, terminal
+from forestep.cli.display import terminal
 from forestep.core.usage import Usage
-from forestep.report.compare.categories import Breakdown, CategoryScore
-from forestep.report.compare.consistency import ks_to_show
-from forestep.report.compare.controls import DoNothing
-from forestep.report.compare.curves import curves
-from forestep.report.compare.summary import Row
-from forestep.report.compare.surprises import Surprises
+from forestep.report.compare.breakdowns import Breakdown, Surprises, curves
+from forestep.report.compare.summary import ReportRow, ks_to_show
 from forestep.report.compare.unsure import how_to_settle
 from forestep.report.judging.scores import Metric, correlations
 from forestep.report.report import Report
-from forestep.report.wording import counted, dollars, one_line, summarise_differences
+from forestep.report.wording import (
+    counted,
+    dollars,
+    fixed_and_broke,
+    listing,
+    one_line,
+    score_cells,
+    summarise_differences,
+)
 
 MAX_UNSURE_LISTED = 5
 MAX_ANSWER_SHOWN = 100
@@ -32,9 +37,9 @@ def table(*headings: str) -> Table:
 
 
 def show_strategies(report: Report) -> None:
-    """Each variant's letter and name, with the only mention of its strategy's full form: unbroken, ready to copy."""
+    """Print each variant's letter and name, and its strategy's full form: unbroken, ready to copy."""
     for description in report.descriptions:
-        _show_line(description, "dim")
+        terminal.show(description, "dim")
     terminal.out.print()
     latest = report.latest
     for row in report.results:
@@ -48,40 +53,38 @@ def show_strategies(report: Report) -> None:
         terminal.out.print(line, soft_wrap=True)
         differences = report.differences(row)
         if differences:
-            _show_line(f"   Differs from A: {summarise_differences(differences)}")
+            terminal.show(f"   Differs from A: {summarise_differences(differences)}")
 
 
 def show_report(report: Report, breakdown: Breakdown | None = None) -> None:
     show_strategies(report)
     _show_table(_score_table(report))
     _show_table(_pass_k_table(report))
-    _show_lines(findings.flaky_tasks(report))
+    _show_lines(_flaky_tasks(report))
     if breakdown:
         _show_categories(breakdown, report.letters)
     _show_table(_cost_table(report))
     _show_table(_difference_table(report))
-    _show_lines(findings.changed_tasks(report))
+    _show_lines(_changed_tasks(report))
     show_planning(report)
     _show_curves(report)
     _show_unsure(report)
-    _show_lines(findings.common_failures(report))
+    _show_lines(_common_failures(report))
     if report.stopped or report.warnings or report.verdict:
         terminal.out.print()
     if report.stopped:
-        _show_line(f"Stopped early. {report.stopped}", "yellow")
+        terminal.show(f"Stopped early. {report.stopped}", "yellow")
     for warning in report.warnings:
-        _show_line(warning, "yellow")
+        terminal.show(warning, "yellow")
     if report.verdict:
-        _show_line(report.verdict, "bold")
+        terminal.show(report.verdict, "bold")
 
 
 def show_planning(report: Report) -> None:
-    metrics_by_judge = defaultdict(list)
-    for metric in report.planning:
-        metrics_by_judge[metric.judge].append(metric)
-    for judge, metrics in metrics_by_judge.items():
+    for judge in dict.fromkeys(metric.judge for metric in report.planning):
+        metrics = [metric for metric in report.planning if metric.judge == judge]
         metrics.sort(key=lambda metric: metric.metric)
-        _show_line(f"\nModel-labelled by {judge}", "bold")
+        terminal.show(f"\nModel-labelled by {judge}", "bold")
         _show_table(_metric_table(metrics, report.letters))
         _show_table(_contest_table(report, judge))
         _show_table(_correlation_table(metrics))
@@ -96,13 +99,43 @@ def show_surprises(surprises: list[Surprises], letters: dict[str, str]) -> None:
     _show_table(shown)
 
 
+def _changed_tasks(report: Report) -> Iterator[str]:
+    """Say what each variant fixed and broke. The later one is the subject, since a change is read from old to new."""
+    for comparison in report.comparisons:
+        changes = fixed_and_broke(comparison.fixed, comparison.broken)
+        yield f"Against {report.letters[comparison.a]}, {report.letters[comparison.b]} {changes}"
+
+
+def _flaky_tasks(report: Report) -> Iterator[str]:
+    for row in report.results:
+        if row.flaky:
+            yield f"Flaky under {report.letters[row.label]}: {counted(len(row.flaky), 'task')} ({listing(row.flaky)})"
+
+
+def _common_failures(report: Report) -> list[str]:
+    """Name the latest evaluation's largest groups of failures. An earlier one's may have been fixed since."""
+    lines = []
+    for row in report.latest:
+        groups = [f"{name} ({size:,})" for name, size in report.run_of(row).largest_groups(row.variant)]
+        if groups:
+            lines.append(f"Why {report.letters[row.label]} failed: {'; '.join(groups)}")
+    if lines:
+        lines.append(f"For causes and suggestions: forestep diagnose {shlex.quote(report.runs[-1].name)}")
+    return lines
+
+
 def _score_table(report: Report) -> Table:
     shown = table("", "Solved", "Score", "95% interval", "Unsure", "Errors")
     for row in report.results:
-        shown.add_row(_row_heading(report, row), *_score_cells(row), str(row.unsure), str(row.errors))
+        shown.add_row(
+            _row_heading(report, row),
+            *score_cells(row.solved, row.tasks, row.interval),
+            str(row.unsure),
+            str(row.errors),
+        )
     for control in report.do_nothing:
         name = "doing nothing" if len(report.runs) == 1 else f"{control.run}: doing nothing"
-        shown.add_row(_heading("", name), *_score_cells(control), style="dim")
+        shown.add_row(_heading("", name), *score_cells(control.solved, control.tasks, control.interval), style="dim")
     return shown
 
 
@@ -118,7 +151,7 @@ def _cost_table(report: Report) -> Table:
 
 
 def _pass_k_table(report: Report) -> Table:
-    """Empty without repeats."""
+    """Tabulate pass^k. Without repeats, the table is empty."""
     repeats = max((len(row.pass_k) for row in report.results), default=0)
     if repeats < 2:
         return table()
@@ -133,33 +166,28 @@ def _pass_k_table(report: Report) -> Table:
 def _show_categories(breakdown: Breakdown, letters: dict[str, str]) -> None:
     shown = table("", "", "Solved", "Score", "95% interval")
     shown.columns[0].header = terminal.plain(f"By {breakdown.column}")
-    categories = list(breakdown.by_category().items())
+    categories = [(name, list(scores)) for name, scores in groupby(breakdown.scores, lambda score: score.category)]
     for category, scores in categories[:MAX_CATEGORIES_LISTED]:
         heading = one_line(category, _MAX_CATEGORY_LENGTH)
         for score in scores:
-            shown.add_row(terminal.plain(heading), letters[score.label], *_score_cells(score))
+            shown.add_row(
+                terminal.plain(heading), letters[score.label], *score_cells(score.solved, score.tasks, score.interval)
+            )
             heading = ""
     _show_table(shown)
     if len(categories) > MAX_CATEGORIES_LISTED:
-        _show_line(f"--json has {counted(len(categories) - MAX_CATEGORIES_LISTED, 'more value')}.")
+        terminal.show(f"--json has {counted(len(categories) - MAX_CATEGORIES_LISTED, 'more value')}.")
 
 
-def _row_heading(report: Report, row: Row) -> Text:
+def _row_heading(report: Report, row: ReportRow) -> Text:
     return _heading(report.letters[row.label], row.name)
 
 
 def _heading(letter: str, name: str) -> Text:
-    """A name that is too long for the table is cut short. It stands whole beside its letter, above."""
+    """Head a row, cutting short a name that is too long for the table. It stands whole beside its letter, above."""
     heading = terminal.plain(f"{letter:3}{name}")
     heading.truncate(max(4, terminal.out.width - _ROOM_FOR_FIGURES), overflow="ellipsis")
     return heading
-
-
-def _score_cells(row: Row | CategoryScore | DoNothing) -> list[str]:
-    if row.score is None or not row.interval:
-        return ["-", "-", "-"]
-    low, high = row.interval
-    return [f"{round(row.solved, 1):g}/{row.tasks}", f"{row.score:.1%}", f"{100 * low:.1f} to {100 * high:.1f}"]
 
 
 def _usage_cells(usage: Usage, episodes: int) -> list[str]:
@@ -208,13 +236,8 @@ def _contest_table(report: Report, judge: str) -> Table:
         if contest.judge != judge:
             continue
         rival = report.letters.get(contest.b, contest.b)
-        shown.add_row(
-            terminal.plain(f"{report.letters[contest.a]} against {rival}"),
-            str(contest.episodes),
-            f"{contest.wins:.1%}",
-            f"{contest.ties:.1%}",
-            f"{contest.losses:.1%}",
-        )
+        shares = [f"{share:.1%}" for share in (contest.wins, contest.ties, contest.losses)]
+        shown.add_row(terminal.plain(f"{report.letters[contest.a]} against {rival}"), str(contest.episodes), *shares)
     return shown
 
 
@@ -229,25 +252,25 @@ def _correlation_table(metrics: list[Metric]) -> Table:
 def _show_curves(report: Report) -> None:
     for rows in curves(report.results).values():
         points = [f"N={effort}: {row.score:.1%} ({report.letters[row.label]})" for effort, row in rows.items()]
-        _show_line(f"\nScore by effort:   {'   '.join(points)}")
+        terminal.show(f"\nScore by effort:   {'   '.join(points)}")
 
 
 def _show_unsure(report: Report) -> None:
     answers = report.unsure
     if not answers:
         return
-    _show_line(f"\nUnsure answers, which score 0 ({len(answers):,})", "bold")
+    terminal.show(f"\nUnsure answers, which score 0 ({len(answers):,})", "bold")
     for unsure in answers[:MAX_UNSURE_LISTED]:
         answer = _excerpt(unsure.answer)
         expected = _excerpt(unsure.expected)
-        _show_line(f'   Task {unsure.task} under {unsure.name}: answered "{answer}", expected "{expected}"')
+        terminal.show(f'   Task {unsure.task} under {unsure.name}: answered "{answer}", expected "{expected}"')
     if len(answers) > MAX_UNSURE_LISTED:
-        _show_line(f"   And {len(answers) - MAX_UNSURE_LISTED:,} more: --json lists them all, and --csv marks them.")
-    _show_line(f"   To settle them: {how_to_settle(report.runs)}")
+        terminal.show(f"   And {len(answers) - MAX_UNSURE_LISTED:,} more: --json lists them all, and --csv marks them.")
+    terminal.show(f"   To settle them: {how_to_settle(report.runs)}")
 
 
 def _excerpt(text: str | None) -> str:
-    """On one line. Of a long text it keeps the end, where an answer usually stands."""
+    """Put an answer on one line. Of a long one, keep the end, where the value usually stands."""
     line = " ".join((text or "").split())
     if len(line) <= MAX_ANSWER_SHOWN:
         return line
@@ -260,15 +283,11 @@ def _share(part: int, whole: int) -> str:
     return f"{part}/{whole} ({part / whole:.1%})"
 
 
-def _show_line(text: str, style: str = "") -> None:
-    terminal.out.print(terminal.plain(text, style), soft_wrap=True)
-
-
 def _show_lines(lines: Iterable[str]) -> None:
-    """As a paragraph, if there are any."""
+    """Print lines as a paragraph, if there are any."""
     paragraph = "\n".join(lines)
     if paragraph:
-        _show_line(f"\n{paragraph}")
+        terminal.show(f"\n{paragraph}")
 
 
 def _show_table(shown: Table) -> None:

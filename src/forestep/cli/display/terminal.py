@@ -18,9 +18,14 @@ err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Text with its control characters spelled out."""
+    """Return text to print, with its keys masked and its control characters spelled out."""
     text = scrub(text).replace("\r\n", "\n")
     return Text(spell_out_controls(text), style)
+
+
+def show(text: str, style: str = "") -> None:
+    """Print text to standard output, unbroken, so that a command or a strategy in it can be copied."""
+    out.print(plain(text, style), soft_wrap=True)
 
 
 def complain(message: str) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from forestep.report.compare.differences import variant_differences
-from forestep.report.compare.graders import grading_differences
-from forestep.report.compare.summary import Row
-from forestep.report.loading import RunData, VariantData
+from forestep.report.compare.summary import Comparison, ReportRow
+from forestep.report.compare.variants import variant_differences
+from forestep.report.compare.warnings import grading_differences
+from forestep.report.loading import RunData
 from forestep.report.wording import counted, listing, summarise_differences
+from forestep.runs.records import StoredVariant
 
 TRAITS = ("name", "source", "model", "strategy")
 """What makes one variant the counterpart of another, the strongest first."""
@@ -15,33 +16,32 @@ TRAITS = ("name", "source", "model", "strategy")
 
 @dataclass(frozen=True)
 class Side:
-    """One variant, with the run that holds it."""
+    """One side of a comparison: a variant's row, with the run that holds it."""
 
     run: RunData
-    row: Row
+    row: ReportRow
 
     @property
-    def variant(self) -> VariantData:
+    def variant(self) -> StoredVariant:
         return self.run.variants[self.row.variant]
 
     @property
     def name(self) -> str:
-        """As its own run calls it, whichever other runs are in the report."""
-        return self.variant.name
+        """The variant's name in its own run, whichever other runs are in the report."""
+        return self.run.short_names[self.row.variant]
 
     @property
     def traits(self) -> dict[str, str | None]:
-        stored = self.variant.stored
+        stored = self.variant
         return {"name": stored.name, "source": stored.source, "model": stored.model, "strategy": self.row.strategy}
 
-    def count_unfinished(self) -> int:
-        """The stored episodes that a rerun tries again. A refused request is the variant's own failure."""
-        own = [outcome for outcome in self.run.outcomes if outcome.variant == self.row.variant]
-        return len([outcome for outcome in own if not outcome.is_final and not outcome.refused])
+    @property
+    def is_latest(self) -> bool:
+        return self.row.variant in self.run.latest
 
 
 def choose_baseline(gated: Side, stored: Sequence[Side], traits: Sequence[str]) -> Side | None:
-    """Of the variants most like it in these traits, the one that solved most; of equals, the newest.
+    """Of the variants most like the gated one in these traits, choose the one that solved most, then the newest.
 
     Without the traits, a cheap strategy would fail for trailing a dear one, as it always has.
     """
@@ -53,17 +53,14 @@ def choose_baseline(gated: Side, stored: Sequence[Side], traits: Sequence[str]) 
 
 
 def varying_traits(sides: Sequence[Side]) -> list[str]:
-    varying = []
-    for trait in TRAITS:
-        if len({side.traits[trait] for side in sides}) > 1:
-            varying.append(trait)
-    return varying
+    return [trait for trait in TRAITS if len({side.traits[trait] for side in sides}) > 1]
 
 
 def why_unusable(side: Side) -> str | None:
-    """Why its scores say too little to pass a gate, or to be a baseline."""
+    """Return why a side's scores say too little to pass a gate or to be a baseline, or None."""
     row = side.row
-    unfinished = side.count_unfinished()
+    # A rerun also tries a refused request again, but that is the variant's own failure.
+    unfinished = sum(not outcome.is_final and not outcome.refused for outcome in side.run.by_variant[row.variant])
     if unfinished:
         return f"lost {counted(unfinished, 'episode')} to an outage or interruption. Run its evaluation again"
     if row.pending and side.run.stopped:
@@ -104,8 +101,8 @@ def why_incomparable(gated: Side, baseline: Side) -> str | None:
 
 
 def comparison_notes(gated: Side, baseline: Side) -> Iterator[str]:
-    """What differs between the two, and what their comparison leaves out."""
-    differences = variant_differences(baseline.variant.stored, gated.variant.stored)
+    """Describe what differs between the two, and what their comparison leaves out."""
+    differences = variant_differences(baseline.variant, gated.variant)
     if differences:
         yield f"What changed: {summarise_differences(differences)}"
     user = gated.run.setup.get("user model")
@@ -123,10 +120,14 @@ def comparison_notes(gated: Side, baseline: Side) -> Iterator[str]:
 
 
 def _scored_only_by(side: Side, other: Side) -> dict[str, float]:
-    """Its scores, by task id, on the tasks for which `other` has none."""
-    scores = {}
-    for task, score in side.row.by_task.items():
-        if task not in other.row.by_task:
-            task_id, _question = task
-            scores[task_id] = score
-    return scores
+    """Return a side's scores, by task id, on the tasks for which `other` has none."""
+    scores = side.row.by_task.items()
+    return {task_id: score for (task_id, question), score in scores if (task_id, question) not in other.row.by_task}
+
+
+def reasons_for_changes(comparison: Comparison, earlier: Side, later: Side) -> dict[str, str]:
+    """Return, by task id, why the later side failed each broken task, and why the earlier failed each fixed one."""
+    new_reasons = later.run.reasons(later.row.variant)
+    old_reasons = earlier.run.reasons(earlier.row.variant)
+    broken = {task: new_reasons[task] for task in comparison.broken}
+    return broken | {task: old_reasons[task] for task in comparison.fixed}

@@ -13,12 +13,12 @@ from forestep.report.compare.baseline import (
     Side,
     choose_baseline,
     comparison_notes,
+    reasons_for_changes,
     varying_traits,
     why_incomparable,
     why_unusable,
 )
 from forestep.report.compare.summary import DIGITS, Comparison, compare
-from forestep.report.diagnosis.reasons import reasons_by_task
 from forestep.report.report import Report, load_report
 from forestep.report.wording import counted, fixed_and_broke, one_line, percent
 from forestep.runs.reader import folder_of
@@ -35,7 +35,7 @@ class Check:
 
     rule: Literal["complete", "min_score", "baseline"]
     variant: str | None
-    """Its key in its run. `None` if there was no variant to check."""
+    """The variant's key in its run, or None if there was no variant to check."""
     passed: bool
     message: str
     notes: list[str] = field(default_factory=list)
@@ -50,7 +50,7 @@ class Check:
 
 @dataclass(frozen=True, repr=False)
 class GateResult:
-    """It is true if the gate passed, and prints as an explanation, so a test can simply assert it."""
+    """The gate's checks. It is true if they passed, and prints as an explanation, so a test can simply assert it."""
 
     checks: list[Check]
 
@@ -123,7 +123,7 @@ class Gate:
     def check(self, report: Report) -> GateResult:
         """Gate the variants of the latest evaluation in the report's last run. Each must meet every rule."""
         sides = _sides(report)
-        gated = [side for side in sides if side.variant.is_latest and not side.row.oracle]
+        gated = [side for side in sides if side.is_latest and not side.row.oracle]
         if not gated:
             message = "There is nothing to check: no variant was run, or only ones that read the expected answers."
             return GateResult([Check("complete", None, False, message)])
@@ -140,14 +140,14 @@ class Gate:
         return GateResult(checks)
 
     def _baseline_for(self, side: Side, gated: Sequence[Side], own_sides: Sequence[Side]) -> Side | None:
-        """Another run stands for its latest evaluation, and the gated run itself for the best of its earlier ones.
+        """Choose a side's baseline: from another run's latest evaluation, or the best of this run's earlier ones.
 
-        There the nearest variant would not do, since it may be the edit that failed the gate a moment ago.
+        In the same run the nearest variant would not do, since it may be the edit that failed the gate a moment ago.
         """
         if _is_same_run(side.run.name, self._baseline_sides[0].run.name):
-            earlier = [other for other in own_sides if not other.variant.is_latest]
+            earlier = [other for other in own_sides if not other.is_latest]
             return choose_baseline(side, earlier, varying_traits(gated))
-        latest = [other for other in self._baseline_sides if other.variant.is_latest]
+        latest = [other for other in self._baseline_sides if other.is_latest]
         return choose_baseline(side, latest, TRAITS)
 
     def _check_baseline(self, gated: Side, baseline: Side | None) -> Check:
@@ -173,11 +173,11 @@ class Gate:
             p_value=comparison.p_value,
             fixed=comparison.fixed,
             broken=comparison.broken,
-            reasons=_reasons_for_changes(comparison, gated, baseline),
+            reasons=reasons_for_changes(comparison, baseline, gated),
         )
 
     def _rule_on(self, comparison: Comparison) -> tuple[bool, str]:
-        """Whether the comparison, baseline minus gated variant, passes; and why."""
+        """Return whether the comparison, baseline minus gated variant, passes, and why."""
         drop = comparison.difference
         is_significant = drop > 0 and comparison.p_value < statistics.ALPHA
         tasks = counted(comparison.tasks, "task")
@@ -198,7 +198,7 @@ class Gate:
 
 
 def verdict_beside(result: GateResult | None, report: Report) -> str:
-    """The verdict knows nothing of the gate or its baseline, and must not seem to overrule them. It may be empty."""
+    """Return the verdict to show beside a gate's result, which it must not seem to overrule. It may be empty."""
     if result is None:
         return report.verdict
     if len(report.results) == 1:
@@ -220,9 +220,9 @@ def _load_baseline(folder: str | os.PathLike[str]) -> list[Side]:
 
 
 def _sides(report: Report) -> list[Side]:
-    """Those of its last run."""
+    """Return the variants of the report's last run."""
     run = report.runs[-1]
-    return [Side(run, row) for row in report.rows_of(run)]
+    return [Side(run, row) for row in report.results if row.label in run.labels.values()]
 
 
 def _is_same_run(folder: str | os.PathLike[str], other: str | os.PathLike[str]) -> bool:
@@ -258,11 +258,3 @@ def _check_score(side: Side, min_score: float) -> Check:
     if solved_by_nothing and solved_by_nothing / row.tasks >= min_score:
         notes.append("An agent that does nothing would meet this minimum.")
     return Check("min_score", row.variant, passed, message, notes)
-
-
-def _reasons_for_changes(comparison: Comparison, gated: Side, baseline: Side) -> dict[str, str]:
-    new_reasons = reasons_by_task(gated.run, gated.row.variant)
-    old_reasons = reasons_by_task(baseline.run, baseline.row.variant)
-    broken = {task: new_reasons[task] for task in comparison.broken}
-    fixed = {task: old_reasons[task] for task in comparison.fixed}
-    return broken | fixed

@@ -27,11 +27,11 @@ class Difference:
     difference: float
     interval: tuple[float, float]
     p_value: float
-    """Two-sided, and not yet corrected for other comparisons."""
+    """The two-sided p-value, not yet corrected for other comparisons."""
 
 
 def interval(scores: Sequence[float]) -> tuple[float, float]:
-    """A 95% interval for the mean: Wilson's for scores of 0 and 1, else Agresti and Coull's plus-four."""
+    """Return a 95% interval for the mean: Wilson's for scores of 0 and 1, else Agresti and Coull's plus-four."""
     _check_scores(scores)
     if _is_binary(scores):
         return _wilson_interval(fmean(scores), len(scores))
@@ -39,19 +39,14 @@ def interval(scores: Sequence[float]) -> tuple[float, float]:
 
 
 def paired(a: Sequence[float], b: Sequence[float]) -> Difference:
-    """`a` minus `b`, scored on the same tasks in the same order."""
+    """Test `a` minus `b`, which are scores on the same tasks in the same order."""
     gaps = _gaps(a, b)
-    return Difference(_mean_gap(gaps), _paired_interval(a, b, gaps), _sign_flip_test(gaps))
-
-
-def _paired_interval(a: Sequence[float], b: Sequence[float], gaps: Sequence[float]) -> tuple[float, float]:
-    if _is_binary(a) and _is_binary(b):
-        return _newcombe_interval(a, b)
-    return _padded_interval(gaps, padding=(-1, 1))
+    bounds = _newcombe_interval(a, b) if _is_binary([*a, *b]) else _padded_interval(gaps, padding=(-1, 1))
+    return Difference(_mean_gap(gaps), bounds, _sign_flip_test(gaps))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's correction for making several comparisons. The order is kept."""
+    """Apply Holm's correction for making several comparisons. The order is kept."""
     adjusted = [0.0] * len(p_values)
     highest = 0.0
     smallest_first = sorted(range(len(p_values)), key=lambda index: p_values[index])
@@ -62,7 +57,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def tasks_to_settle(a: Sequence[float], b: Sequence[float], comparisons: int) -> int | None:
-    """About how many tasks, in all, would show the observed difference with 80% power. None if there is none."""
+    """Estimate how many tasks in all would show the observed difference with 80% power. None if there is none."""
     if comparisons < 1:
         raise UsageError(f"The number of comparisons must be at least 1, not {comparisons}.")
     gaps = _gaps(a, b)
@@ -75,7 +70,7 @@ def tasks_to_settle(a: Sequence[float], b: Sequence[float], comparisons: int) ->
 
 
 def tasks_to_see(effect: float, a: Sequence[float], b: Sequence[float], comparisons: int) -> int:
-    """About how many tasks would show a difference of `effect`, on top of the disagreement that there is now."""
+    """Estimate how many tasks would show a difference of `effect`, on top of the disagreement that there is now."""
     gaps = _gaps(a, b)
     needed = _tasks_needed(effect, _mean_square(gaps) + effect, 1, comparisons)
     return max(needed, len(gaps) + 1)
@@ -130,7 +125,7 @@ def _wilson_interval(share: float, count: int) -> tuple[float, float]:
 
 
 def _padded_interval(values: Sequence[float], padding: Sequence[float]) -> tuple[float, float]:
-    """A normal interval with values added at both extremes, so that a few that happen to agree prove little."""
+    """Return a normal interval with values added at both extremes, so that a few that agree prove little."""
     sample = [float(value) for value in (*values, *padding)]
     centre = fmean(sample)
     margin = _Z * math.sqrt(pvariance(sample) / len(sample))
@@ -140,7 +135,7 @@ def _padded_interval(values: Sequence[float], padding: Sequence[float]) -> tuple
 
 
 def _newcombe_interval(a: Sequence[float], b: Sequence[float]) -> tuple[float, float]:
-    """Newcombe's square-and-add interval for paired proportions."""
+    """Return Newcombe's square-and-add interval for paired proportions."""
     share_a = fmean(a)
     share_b = fmean(b)
     low_a, high_a = _wilson_interval(share_a, len(a))
@@ -157,7 +152,7 @@ def _newcombe_interval(a: Sequence[float], b: Sequence[float]) -> tuple[float, f
 
 
 def _newcombe_correlation(a: Sequence[float], b: Sequence[float]) -> float:
-    """The correlation of two lists of 0s and 1s, with Newcombe's continuity correction."""
+    """Return the correlation of two lists of 0s and 1s, with Newcombe's continuity correction."""
     share_a = fmean(a)
     share_b = fmean(b)
     spread = math.sqrt(share_a * (1 - share_a) * share_b * (1 - share_b))
@@ -171,7 +166,7 @@ def _newcombe_correlation(a: Sequence[float], b: Sequence[float]) -> float:
 
 
 def _sign_flip_test(gaps: Sequence[float]) -> float:
-    """The chance of a total this far from 0 if each gap's sign were a coin's toss. On 0/1 scores it is McNemar's."""
+    """Return the chance of a total this far from 0 if each gap's sign were tossed. On 0/1 scores it is McNemar's."""
     rounded_sizes = [round(abs(gap), _DIGITS) for gap in gaps]
     sizes = sorted(size for size in rounded_sizes if size)
     rounding_allowance = len(gaps) * 10**-_DIGITS * 10
@@ -186,7 +181,7 @@ def _sign_flip_test(gaps: Sequence[float]) -> float:
 
 
 def _exact_tail(counts: Counter[float], observed: float) -> float:
-    """Gaps of one size add up to a binomial, so only the number of plus signs among them need be listed."""
+    """Add up every outcome's chance. Gaps of one size form a binomial, so only their plus signs are counted."""
     import numpy as np
 
     totals = np.zeros(1)

@@ -4,16 +4,15 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from forestep.report.compare.cost import Measure
-from forestep.report.compare.summary import Comparison, Row, compare
-from forestep.report.compare.verdict import Verdict, decide
-from forestep.report.loading import Figures, RunData
+from forestep.report.compare.summary import Comparison, ReportRow, compare, with_unsure_right
+from forestep.report.compare.verdict import CostMeasure, Verdict, decide
+from forestep.report.loading import RunData
 
 
 @dataclass(frozen=True)
 class UnsureAnswer:
     name: str
-    """Its row's."""
+    """The name of its variant's row."""
     task: str
     repeat: int
     answer: str | None
@@ -29,40 +28,46 @@ def unsure_answers(runs: Sequence[RunData]) -> Iterator[UnsureAnswer]:
 
 
 def how_to_settle(runs: Sequence[RunData]) -> str:
-    """With several runs it names none, since all must then be scored by the one judge."""
+    """Return the command that settles unsure answers. Several runs must all be scored by the one judge."""
     if len(runs) > 1:
         return "forestep score RUN --judge-model MODEL, for each run"
     return f"forestep score {shlex.quote(runs[0].name)} --judge-model MODEL"
 
 
 def unsure_warning(
-    figures: Figures, comparisons: Sequence[Comparison], measure: Measure, verdict: Verdict
+    runs: Sequence[RunData],
+    rows: list[ReportRow],
+    comparisons: Sequence[Comparison],
+    measure: CostMeasure,
+    verdict: Verdict,
 ) -> str | None:
-    """A warning if the verdict would be another, were one row's unsure answers right, or those of all rows."""
-    for credited in _rows_to_credit(figures.rows_if_unsure_right):
+    """Return a warning if the verdict would change, were one row's unsure answers right, or those of all rows."""
+    credited_rows = []
+    for run in runs:
+        for row in rows:
+            if row.unsure and row.label in run.labels.values():
+                served = [outcome for outcome in run.by_variant[row.variant] if not outcome.is_outage]
+                credited_rows.append(with_unsure_right(row, served, run.tasks))
+    choices = [[row] for row in credited_rows]
+    if len(credited_rows) > 1:
+        choices.append(credited_rows)
+    for credited in choices:
         by_label = {row.label: row for row in credited}
-        rows = [by_label.get(row.label, row) for row in figures.rows_without_outages]
+        other_rows = [by_label.get(row.label, row) for row in rows]
         unaffected = [test for test in comparisons if test.a not in by_label and test.b not in by_label]
-        other = decide(rows, compare(rows, known=unaffected), measure)
+        other = decide(other_rows, compare(other_rows, known=unaffected), measure)
         if _gist(other) != _gist(verdict):
             names = ", ".join(row.name for row in credited)
             count = sum(row.unsure for row in credited)
             return (
                 f"Unsure answers could change the verdict: if those under {names} ({count:,}) are right, "
-                f"{_gist(other)}. Settle them with {how_to_settle(figures.runs)}."
+                f"{_gist(other)}. Settle them with {how_to_settle(runs)}."
             )
     return None
 
 
-def _rows_to_credit(rows: list[Row]) -> Iterator[list[Row]]:
-    for row in rows:
-        yield [row]
-    if len(rows) > 1:
-        yield rows
-
-
 def _gist(verdict: Verdict) -> str:
-    """Its kind and its choice, without the figures."""
+    """Describe a verdict by its kind and its choice, without the figures."""
     if verdict.choice is None:
         return "nothing wins"
     if verdict.kind == "close":

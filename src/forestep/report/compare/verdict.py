@@ -3,23 +3,74 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
+from itertools import chain
 from statistics import fmean
 from typing import Literal
 
 from forestep.report.compare import statistics
-from forestep.report.compare.cost import Measure
-from forestep.report.compare.summary import DIGITS, Comparison, Row, can_win, paired_scores, tasks_ahead
+from forestep.report.compare.summary import DIGITS, Comparison, ReportRow, TaskKey, paired_scores, tasks_ahead
 from forestep.report.wording import counted, listing, percent
 
 MARGIN = 0.05
 """The most score that a close call gives up for a cheaper variant."""
+_PRICE_DIGITS = 12  # Prices that are equal on paper differ in their last bits once they are added up.
+
+
+class CostMeasure(Enum):
+    """What "cheaper" means, for the verdict and the chart alike."""
+
+    DOLLARS = "dollars"
+    TOKENS = "tokens"
+
+    def per_episode(self, row: ReportRow) -> float:
+        """Return a row's mean cost. Refused episodes are free, and are left out so that they make no variant cheap."""
+        episodes = max(1, row.episodes - row.refused)
+        if self is CostMeasure.TOKENS:
+            return row.usage.tokens / episodes
+        return round((row.usage.dollars or 0.0) / episodes, _PRICE_DIGITS)
+
+    def rank(self, row: ReportRow) -> tuple[float, float]:
+        """Return a key that sorts the cheapest first. Tokens decide between rows that cost the same."""
+        if not row.has_known_cost:
+            return math.inf, math.inf
+        return self.per_episode(row), CostMeasure.TOKENS.per_episode(row)
+
+    def is_cheaper(self, row: ReportRow, other: ReportRow) -> bool:
+        """Compare costs on the tasks that both ran, or a row would look cheap for having missed the long ones."""
+        if not (row.has_known_cost and other.has_known_cost):
+            return False
+        shared = [task for task in row.usage_by_task if task in other.usage_by_task]
+        return bool(shared) and self._mean(row, shared) < self._mean(other, shared)
+
+    def _mean(self, row: ReportRow, tasks: Sequence[TaskKey]) -> float:
+        usages = list(chain.from_iterable(row.usage_by_task[task] for task in tasks))
+        if self is CostMeasure.TOKENS:
+            return fmean(usage.tokens for usage in usages)
+        return round(fmean(usage.dollars or 0.0 for usage in usages), _PRICE_DIGITS)
+
+    def saving(self, row: ReportRow, other: ReportRow) -> "CostMeasure | None":
+        """Return what `row` spends less of, if anything. Tokens only count between equal prices."""
+        if self.is_cheaper(row, other):
+            return self
+        if not self.is_cheaper(other, row) and CostMeasure.TOKENS.is_cheaper(row, other):
+            return CostMeasure.TOKENS
+        return None
+
+
+def cost_measure(rows: Sequence[ReportRow]) -> CostMeasure:
+    """Choose dollars if every row that called a model has a price and not all are free, and else tokens."""
+    prices = [row.usage.dollars for row in rows if row.usage.calls and row.has_known_cost]
+    if None in prices or not any(prices):
+        return CostMeasure.TOKENS
+    return CostMeasure.DOLLARS
 
 
 @dataclass(frozen=True)
 class Verdict:
     kind: Literal["clear", "close", "unopposed", "none"]
     sentence: str
-    choice: Row | None = None
+    choice: ReportRow | None = None
 
 
 def no_verdict(reason: str) -> Verdict:
@@ -39,7 +90,7 @@ class _Lead:
 class _Standings:
     """The rows that can win, and the paired tests between them."""
 
-    def __init__(self, candidates: Sequence[Row], comparisons: Sequence[Comparison]) -> None:
+    def __init__(self, candidates: Sequence[ReportRow], comparisons: Sequence[Comparison]) -> None:
         self.candidates = candidates
         self.comparisons = len(comparisons)
         self._leads: dict[tuple[str, str], _Lead] = {}
@@ -50,38 +101,32 @@ class _Standings:
             self._leads[test.a, test.b] = _Lead(gap, test.tasks, alone, corrected)
             self._leads[test.b, test.a] = _Lead(-gap, test.tasks, alone, corrected)
 
-    def share_tasks(self, row: Row, other: Row) -> bool:
+    def share_tasks(self, row: ReportRow, other: ReportRow) -> bool:
         return (row.label, other.label) in self._leads
 
-    def lead(self, row: Row, other: Row) -> _Lead:
+    def lead(self, row: ReportRow, other: ReportRow) -> _Lead:
         return self._leads.get((row.label, other.label), _Lead(0.0, 0, False, False))
 
-    def is_shown_worse(self, row: Row) -> bool:
-        """The test is not corrected here, or adding a variant to the table could clear one that had already lost."""
-        for other in self.candidates:
-            lead = self.lead(row, other)
-            if lead.gap < 0 and lead.significant_alone:
-                return True
-        return False
+    def is_shown_worse(self, row: ReportRow) -> bool:
+        """Check whether a row loses an uncorrected test. Corrected, a new variant could clear one that had lost."""
+        leads = [self.lead(row, other) for other in self.candidates]
+        return any(lead.gap < 0 and lead.significant_alone for lead in leads)
 
-    def beats(self, row: Row, other: Row) -> bool:
+    def beats(self, row: ReportRow, other: ReportRow) -> bool:
         lead = self.lead(row, other)
         return lead.gap > 0 and lead.significant_after_correction
 
-    def worst_deficit(self, row: Row, others: Sequence[Row]) -> float:
-        """The most tasks by which it trails another. Pair by pair, so that a row with few tasks hides no others."""
-        worst = 0.0
-        for other in others:
-            lead = self.lead(other, row)
-            worst = max(worst, lead.gap * lead.tasks)
-        return worst
+    def worst_deficit(self, row: ReportRow, others: Sequence[ReportRow]) -> float:
+        """Return the most tasks by which a row trails another, pair by pair, so that a short row hides none."""
+        leads = [self.lead(other, row) for other in others]
+        return max(0.0, *(lead.gap * lead.tasks for lead in leads))
 
 
-def decide(rows: Sequence[Row], comparisons: Sequence[Comparison], measure: Measure) -> Verdict:
-    """Rows that read the expected answer take no part: they neither win nor show another to be worse."""
+def decide(rows: Sequence[ReportRow], comparisons: Sequence[Comparison], measure: CostMeasure) -> Verdict:
+    """Choose the variant to ship. Rows that read the expected answer neither win nor show another to be worse."""
     if not any(row.by_task for row in rows):
         return no_verdict("nothing has been scored")
-    candidates = [row for row in rows if can_win(row)]
+    candidates = [row for row in rows if row.can_win]
     if not candidates:
         return no_verdict("every variant either read the expected answers or ended only in errors")
     if not any(row.score for row in candidates):
@@ -97,8 +142,8 @@ def decide(rows: Sequence[Row], comparisons: Sequence[Comparison], measure: Meas
     return replace(verdict, sentence=" ".join(sentences))
 
 
-def _losses(choice: Row, candidates: Sequence[Row]) -> Iterator[str]:
-    """The tasks on which another variant does better. A mean hides them, and they may be the ones that matter."""
+def _losses(choice: ReportRow, candidates: Sequence[ReportRow]) -> Iterator[str]:
+    """Name the tasks on which another variant does better. A mean hides them, and they may be those that matter."""
     position = candidates.index(choice)
     rivals, task_ids = _ahead_of(choice, candidates[:position])
     if rivals:
@@ -111,8 +156,8 @@ def _losses(choice: Row, candidates: Sequence[Row]) -> Iterator[str]:
         yield f"It does worse than {who} on {counted(len(task_ids), 'task')} ({listing(task_ids)})."
 
 
-def _ahead_of(choice: Row, others: Sequence[Row]) -> tuple[list[Row], list[str]]:
-    """The rows that do better on some task, and the ids of those tasks."""
+def _ahead_of(choice: ReportRow, others: Sequence[ReportRow]) -> tuple[list[ReportRow], list[str]]:
+    """Return the rows that do better than the choice on some task, and the ids of those tasks."""
     rivals = []
     task_ids = []
     for row in others:
@@ -123,16 +168,11 @@ def _ahead_of(choice: Row, others: Sequence[Row]) -> tuple[list[Row], list[str]]
     return rivals, list(dict.fromkeys(task_ids))
 
 
-def _solved_by_any(rows: Sequence[Row]) -> set[str]:
-    solved = set()
-    for row in rows:
-        for (task_id, _question), score in row.by_task.items():
-            if score == 1:
-                solved.add(task_id)
-    return solved
+def _solved_by_any(rows: Sequence[ReportRow]) -> set[str]:
+    return {task_id for row in rows for (task_id, _question), score in row.by_task.items() if score == 1}
 
 
-def _choose(standings: _Standings, measure: Measure) -> Verdict:
+def _choose(standings: _Standings, measure: CostMeasure) -> Verdict:
     contenders = [row for row in standings.candidates if row.score and not standings.is_shown_worse(row)]
     if not contenders:
         return no_verdict("each variant that scored is shown to be worse than another, on the tasks that both ran")
@@ -160,13 +200,14 @@ def _choose(standings: _Standings, measure: Measure) -> Verdict:
     return _too_close_to_call(leader, runner_up, measure, standings.comparisons)
 
 
-def _too_close_to_call(choice: Row, rival: Row, measure: Measure, comparisons: int) -> Verdict:
+def _too_close_to_call(choice: ReportRow, rival: ReportRow, measure: CostMeasure, comparisons: int) -> Verdict:
     own_scores, rival_scores = paired_scores(choice, rival)
-    reason = f"scored {_percent(own_scores)} against {_percent(rival_scores)} for {rival.name} on {_tasks(own_scores)}"
+    scores = f"{percent(fmean(own_scores))} against {percent(fmean(rival_scores))}"
+    reason = f"scored {scores} for {rival.name} on {counted(len(own_scores), 'task')}"
     saving = measure.saving(choice, rival)
-    if saving is Measure.DOLLARS:
+    if saving is CostMeasure.DOLLARS:
         reason += " and costs less"
-    elif saving is Measure.TOKENS:
+    elif saving is CostMeasure.TOKENS:
         reason += " and uses fewer tokens"
     elif choice.has_known_cost != rival.has_known_cost:
         unmeasured = rival if choice.has_known_cost else choice
@@ -183,20 +224,11 @@ def _what_would_settle_it(a: Sequence[float], b: Sequence[float], comparisons: i
     return f"about {_round_up(needed):,} tasks in all would show a gap of 10 points, though there is none so far"
 
 
-def _figure(row: Row) -> str:
-    scores = list(row.by_task.values())
-    return f"{_percent(scores)} of {_tasks(scores)}"
-
-
-def _percent(scores: Sequence[float]) -> str:
-    return percent(fmean(scores))
-
-
-def _tasks(scores: Sequence[float]) -> str:
-    return counted(len(scores), "task")
+def _figure(row: ReportRow) -> str:
+    return f"{percent(fmean(row.by_task.values()))} of {counted(len(row.by_task), 'task')}"
 
 
 def _round_up(count: int) -> int:
-    """To two significant digits."""
+    """Round up to two significant digits."""
     unit: int = 10 ** max(0, len(str(count)) - 2)
     return math.ceil(count / unit) * unit

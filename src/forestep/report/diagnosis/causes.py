@@ -1,92 +1,88 @@
-"""Asking a model for each failure's cause, and grouping the causes. Each reply is saved as it arrives."""
+"""Asking a model for each failure's cause, and grouping the causes. Each reply is saved in its run as it arrives."""
 
-import logging
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 
-from forestep.core.concurrency import gather
-from forestep.core.errors import ContextOverflow, ServiceError, explain, require_positive
-from forestep.core.model import Model, Reply, Request
-from forestep.models.session import ModelSession
-from forestep.report.diagnosis import cause_prompts, cause_store
-from forestep.report.diagnosis.cause_store import Label
-from forestep.report.diagnosis.failures import Failure
-from forestep.runs.journal import Journal
+from forestep.core.errors import UsageError, require_positive
+from forestep.core.model import Model
+from forestep.core.text import digest
+from forestep.report.asking import NoReply, OnProgress, Questioner
+from forestep.report.diagnosis import cause_prompts
+from forestep.report.diagnosis.cause_prompts import Case, read_cases
+from forestep.report.loading import RunData
+from forestep.runs.reader import RunReader
+from forestep.runs.writer import RunWriter
 
-log = logging.getLogger("forestep")
+VERSION = 1
+_FACT_PREFIX = "failure cause "
 
 
-def can_be_labelled(failure: Failure) -> bool:
-    """An error or an interruption is its own cause, and an unsure answer may be right."""
-    outcome = failure.outcome
-    return not (outcome.is_error or outcome.unsure or outcome.status == "interrupted")
+@dataclass(frozen=True)
+class CauseLabel:
+    """What one model said of a failure. Fields are stored by name, so none may be renamed."""
+
+    model: str
+    evidence: str
+    """A digest of all that the model was shown. The label holds for every failure that shows the same."""
+    reply: str
+    cause: str
+    """The cause that the reply gave. It may be empty."""
+    suggestion: str
+    group: str | None = None
+    """The cause that names its group, once it has been put in one."""
+
+
+def read_labels(folder: str) -> list[CauseLabel]:
+    with RunReader(folder) as reader:
+        facts = reader.facts_starting_with(_FACT_PREFIX)
+    versions = [fields.pop("version") for fields in facts]
+    if any(version > VERSION for version in versions):
+        raise UsageError(f"The causes of failure in {folder} were stored by a later Forestep. Upgrade it.")
+    return [CauseLabel(**fields) for fields in facts]
 
 
 async def label_failures(
-    failures: Iterable[Failure],
+    runs: Sequence[RunData],
     model: Model,
     *,
     limit: int | None = None,
     concurrency: int = 8,
-    on_progress: Callable[[int, int], object] = lambda done, total: None,
+    on_progress: OnProgress = lambda done, total: None,
 ) -> None:
     """Store a cause and a group for each failure, or for a sample of `limit`, unless its run already holds them."""
     require_positive(limit=limit, concurrency=concurrency)
-    alike: dict[str, list[Failure]] = defaultdict(list)
-    for failure in filter(can_be_labelled, failures):
-        alike[cause_prompts.evidence_digest(failure)].append(failure)
+    alike = defaultdict(list)
+    for case in read_cases(runs):
+        alike[case.digest].append(case)
     # The order of digests is a shuffle that stays the same, so a larger limit adds to a smaller one's sample.
     sample = sorted(alike)[:limit]
-    labelling = _Labelling(model, alike)
-    waiting = iter(sample)
-    done = 0
-
-    def count_one() -> None:
-        nonlocal done
-        done += 1
-        on_progress(done, 2 * len(sample))
-
-    async def worker() -> None:
-        for evidence in waiting:
-            await labelling.find_cause(evidence)
-            count_one()
-
-    try:
-        await gather(worker() for _ in range(concurrency))
-        for evidence in sample:  # One at a time, since each may start a group that the next belongs in.
-            await labelling.find_group(evidence)
-            count_one()
-    finally:
-        await labelling.session.close()
-    if labelling.refusals:
-        message = "Questions that the model would not take: %d. The same command asks them again. %s"
-        log.warning(message, len(labelling.refusals), labelling.refusals[-1])
+    async with Questioner(model, 2 * len(sample), on_progress, most_outages=1) as questioner:
+        labeller = _Labeller(model.name, questioner, alike)
+        await questioner.for_each(sample, labeller.find_cause, concurrency)
+        # One at a time, since each may start a group that the next belongs in.
+        await questioner.for_each(sample, labeller.find_group, concurrency=1)
 
 
-class _Labelling:
-    """One model's labels for some failures. `alike` holds the failures by the digest of their evidence."""
+class _Labeller:
+    """Finds and stores one model's labels. `alike` holds the cases by their digest."""
 
-    def __init__(self, model: Model, alike: dict[str, list[Failure]]) -> None:
-        self.session = ModelSession(model, lambda event: None, Journal())
-        self.refusals: list[str] = []
-        self._model = model.name
+    def __init__(self, model: str, questioner: Questioner, alike: dict[str, list[Case]]) -> None:
+        self._model = model
+        self._questioner = questioner
         self._alike = alike
-        self._labels: dict[str, Label] = {}
-        self._stored: set[tuple[str, Label]] = set()
+        self._labels: dict[str, CauseLabel] = {}
+        self._stored: set[tuple[str, CauseLabel]] = set()
         """Each label with the folder that holds it."""
         self._groups: dict[str, str] = {}
         """The group of each cause that has one, by the cause's words."""
-        folders: set[str] = set()
-        for failures in alike.values():
-            folders.update(failure.folder for failure in failures)
-        for folder in sorted(folders):
-            cause_store.check_writable(folder)
+        for folder in sorted({case.run.name for cases in alike.values() for case in cases}):
+            RunWriter.note_without_lock(folder, {})  # Fail now, before a model is paid for a reply that cannot be kept.
             self._load(folder)
 
     def _load(self, folder: str) -> None:
-        for label in cause_store.read_labels(folder):
+        for label in read_labels(folder):
             if label.model != self._model:
                 continue
             self._stored.add((folder, label))
@@ -97,11 +93,10 @@ class _Labelling:
     async def find_cause(self, evidence: str) -> None:
         label = self._labels.get(evidence)
         if label is None:
-            reply = await self._ask(cause_prompts.cause_request(self._alike[evidence][0]))
-            if reply is None:
+            reply = await self._questioner.ask(cause_prompts.cause_request(self._alike[evidence][0]))
+            if isinstance(reply, NoReply):
                 return
-            cause, suggestion = cause_prompts.read_cause(reply)
-            label = Label(self._model, evidence, reply.text, cause, suggestion)
+            label = CauseLabel(self._model, evidence, reply.text, *cause_prompts.read_cause(reply))
         self._save(label)
 
     async def find_group(self, evidence: str) -> None:
@@ -114,31 +109,22 @@ class _Labelling:
             self._save(replace(label, group=group))
 
     async def _choose_group(self, cause: str) -> str | None:
-        """A cause that fits no group starts its own."""
+        """Return the group that the model picks. A cause that fits none starts its own."""
         offered = _nearest(cause, list(dict.fromkeys(self._groups.values())))
         if not offered:
             return cause
-        reply = await self._ask(cause_prompts.group_request(cause, offered))
-        if reply is None:
+        reply = await self._questioner.ask(cause_prompts.group_request(cause, offered))
+        if isinstance(reply, NoReply):
             return None
         return cause_prompts.read_group(reply, offered) or cause
 
-    async def _ask(self, request: Request) -> Reply | None:
-        """`None` if the model will not take this request. An outage is raised, since the next would meet it too."""
-        try:
-            return await self.session.generate(request)
-        except (ContextOverflow, ServiceError) as error:
-            if isinstance(error, ServiceError) and not error.refused:
-                raise
-            self.refusals.append(explain(error))
-            return None
-
-    def _save(self, label: Label) -> None:
+    def _save(self, label: CauseLabel) -> None:
         self._labels[label.evidence] = label
-        for failure in self._alike[label.evidence]:
-            if (failure.folder, label) not in self._stored:
-                cause_store.save_label(failure.folder, label)
-                self._stored.add((failure.folder, label))
+        fact = {_FACT_PREFIX + digest(label.model, label.evidence): {"version": VERSION, **asdict(label)}}
+        for case in self._alike[label.evidence]:
+            if (case.run.name, label) not in self._stored:
+                RunWriter.note_without_lock(case.run.name, fact)
+                self._stored.add((case.run.name, label))
 
 
 def _words(cause: str) -> str:
@@ -146,7 +132,7 @@ def _words(cause: str) -> str:
 
 
 def _nearest(cause: str, groups: Sequence[str]) -> list[str]:
-    """The groups that share the most words with a cause. Offering only these keeps the prompt short."""
+    """Return the groups that share the most words with a cause. Offering only these keeps the prompt short."""
     words = set(_words(cause).split())
 
     def overlap(group: str) -> float:

@@ -1,49 +1,192 @@
-"""The failed episodes of a stored run, each with the steps that led to its end."""
+"""Classifying a run's failed episodes, with no model. Every report, page and command shows this one classification."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from forestep.core.graph import Call, Step
-from forestep.core.task import Task
-from forestep.core.text import scrub
+from forestep.core.graph import ERROR_LABEL, Call, Step
+from forestep.core.text import is_empty
+from forestep.report.diagnosis import kinds
+from forestep.report.diagnosis.kinds import FailureKind
+from forestep.report.wording import one_line
 from forestep.runs.reader import RunReader
-from forestep.runs.records import Outcome
-from forestep.tasks.from_runs import stored_tasks
+from forestep.runs.records import Outcome, StoredVariant
+
+REPEATS_IN_A_LOOP = 3
+_MAX_SUBJECT = 120
+_MAX_QUOTED = 160
+_LIMITS = {
+    "step_limit": (kinds.STEP_LIMIT, ""),
+    "context_overflow": (kinds.CONTEXT_OVERFLOW, ""),
+    "token_limit": (kinds.LIMIT, "tokens"),
+    "cost_limit": (kinds.LIMIT, "cost"),
+    "time_limit": (kinds.LIMIT, "time"),
+}
+_COUNT_OF_NONE = re.compile(r"count\([^\n|]+\n0", re.IGNORECASE)
+_VARYING = re.compile(
+    r"""(?<!\w)'[^']*'(?!\w) | "[^"]*"  # Quoted text.
+    | [\w.+-]+@[\w.-]*\w  # An email address.
+    | \#?(?:\w+[-.:/])*\w*\d\w*(?:[-.:/]\w+)*  # A number, a date, or an id with a digit in it.
+    """,
+    re.VERBOSE,
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Failure:
-    folder: str
-    task: Task
-    outcome: Outcome
-    opening: str
-    """The task as the agent was shown it."""
-    steps: list[Step]
-    """The chosen path after the task, with every turn of a conversation."""
+@dataclass(frozen=True)
+class Clues:
+    """What classifying needs from an episode's chosen path. It is small enough to keep, so a trace is read once."""
+
+    last_call: Call | None
+    same_results: int
+    """How often the last call was made, and gave the same result."""
+    errors: list[str]
+    """The `error_pattern` of each call that failed."""
+    rejections: list[str]
+    """What the agent was told of each reply that could not be used."""
+    steps: int
+    asked_a_model: bool
+
+    @classmethod
+    def of(cls, steps: Sequence[Step]) -> "Clues":
+        calls = [call for step in steps for call in step.calls if call.observation is not None]
+        results = [(call.key, call.observation) for call in calls]
+        return cls(
+            last_call=calls[-1] if calls else None,
+            same_results=results.count(results[-1]) if calls else 0,
+            errors=[error_pattern(call) for call in calls if call.failed],
+            rejections=[step.notice for step in steps if step.kind == "rejected"],
+            steps=len(steps),
+            asked_a_model=any(step.model_calls for step in steps),
+        )
 
     @property
-    def calls(self) -> list[Call]:
-        """Those that ran."""
-        calls = []
-        for step in self.steps:
-            calls += [call for call in step.calls if call.observation is not None]
-        return calls
+    def last_error(self) -> str | None:
+        return self.errors[-1] if self.last_call and self.last_call.failed else None
 
 
-def read_failures(folder: str, outcomes: Iterable[Outcome]) -> Iterator[Failure]:
-    with RunReader(folder) as reader:
-        tasks = stored_tasks(reader)
-        for outcome in outcomes:
-            if not outcome.has_failed:
-                continue
-            graph, last = reader.trace(outcome.id)
-            root, *steps = graph.path(last)
-            yield Failure(folder, tasks[outcome.task], outcome, root.text, steps)
+@dataclass(frozen=True)
+class Failure:
+    """A failed episode, classified. Failures with the same kind and subject form a group."""
+
+    outcome: Outcome
+    clues: Clues
+    kind: FailureKind
+    subject: str
+    """Such as the tool, or the error without its ids and numbers. It may be empty."""
+
+    def evidence(self, expected: str | None) -> str:
+        """Return what shows that the episode is of its kind."""
+        call = self.clues.last_call
+        if call and self.kind in (kinds.TOOL_ERROR, kinds.ERROR_ANSWERED, kinds.EMPTY_ANSWERED):
+            return _call_and_result(call)
+        if call and self.kind is kinds.LOOP and self.subject:
+            return f"{self.clues.same_results} times: {_call_and_result(call)}"
+        if self.kind is kinds.UNUSABLE_REPLIES and self.clues.rejections:
+            return self.clues.rejections[-1]
+        if self.kind.name == kinds.MISSING_WRITE.name:
+            return f"{self.reason(expected)} Last said: {one_line(self.outcome.answer or 'nothing', _MAX_QUOTED)}"
+        return self.reason(expected)
+
+    def reason(self, expected: str | None) -> str:
+        """Return why the episode was stopped or marked wrong. If nothing says, return what it answered."""
+        outcome = self.outcome
+        if outcome.error or outcome.reason:
+            return " ".join(filter(None, [outcome.error, outcome.reason]))
+        if outcome.answer is None:
+            return "It gave no answer."
+        answered = f'Answered "{one_line(outcome.answer, _MAX_QUOTED)}"'
+        return f"{answered}." if expected is None else f'{answered}, expected "{one_line(expected, _MAX_QUOTED)}".'
 
 
-def one_line(text: str, length: int) -> str:
-    """The start of a text, without its line breaks. Keys are masked first, since half a key could not be found."""
-    line = " ".join(scrub(text).split())
-    if len(line) <= length:
-        return line
-    return f"{line[: length - 1]}…"
+def read_failures(
+    reader: RunReader, outcomes: Sequence[Outcome], variants: dict[str, StoredVariant], earlier: Iterable[Failure]
+) -> dict[Outcome, Failure]:
+    """Classify those of a run's outcomes that failed. The traces of `earlier` failures are not read again."""
+    known = {failure.outcome: failure.clues for failure in earlier}
+    failed = {
+        outcome: known.get(outcome) or Clues.of(reader.path(outcome.id)[1:])
+        for outcome in outcomes
+        if outcome.has_failed
+    }
+    tasks_by_error = defaultdict(set)
+    for outcome, clues in failed.items():
+        tasks_by_error[clues.last_error].add(outcome.task)
+    shared_errors = {error for error, tasks in tasks_by_error.items() if error and len(tasks) > 1}
+    return {
+        outcome: Failure(outcome, clues, *_classify(outcome, clues, variants[outcome.variant], shared_errors))
+        for outcome, clues in failed.items()
+    }
+
+
+def _classify(
+    outcome: Outcome, clues: Clues, variant: StoredVariant, shared_errors: set[str]
+) -> tuple[FailureKind, str]:
+    """Return the first kind that fits, and its subject.
+
+    What is not the agent's doing comes first, then harm done, then why it stopped, then why its answer was wrong.
+    """
+    status = outcome.status
+    shortfall = outcome.shortfall
+    call = clues.last_call
+    error = clues.last_error
+    if outcome.is_outage:
+        return kinds.OUTAGE, ""
+    if status == "interrupted":
+        return kinds.INTERRUPTED, ""
+    if outcome.is_error:
+        return kinds.ERROR if status == "error" else kinds.REFUSED_REQUEST, _without_ids(outcome.error or "")
+    if outcome.unsure:
+        return kinds.UNSURE, ""
+
+    if shortfall and shortfall.extra:
+        return kinds.WRONG_WRITE if shortfall.missing else kinds.EXTRA_WRITE, shortfall.extra[0]
+
+    if error and (error in shared_errors or clues.errors.count(error) > 1):
+        return kinds.TOOL_ERROR, error
+    if call and clues.same_results >= REPEATS_IN_A_LOOP and status not in ("answered", "unreadable"):
+        return kinds.LOOP, call.tool
+    if status == "loop":
+        return kinds.LOOP, ""
+    if status == "unreadable" or (status == "step_limit" and len(clues.rejections) > clues.steps / 2):
+        return kinds.UNUSABLE_REPLIES, ""
+    if status in _LIMITS:
+        return _LIMITS[status]
+
+    if status == "answered" and error:
+        return kinds.ERROR_ANSWERED, ""
+    if shortfall and shortfall.missing:
+        return (kinds.MISSING_WRITE, shortfall.missing[0]) if call else (kinds.MISSING_WRITE_NO_TOOL, "")
+    if shortfall and shortfall.kind == "state":
+        return kinds.WRONG_STATE, ""
+    if status == "answered" and not call and clues.asked_a_model and _is_shown_tools(variant):
+        return kinds.NO_TOOL, ""
+    if status == "answered" and call and (is_empty(call.result) or _COUNT_OF_NONE.fullmatch(call.result.strip())):
+        return kinds.EMPTY_ANSWERED, call.tool
+    return kinds.TURN_LIMIT if outcome.out_of_turns else kinds.OTHER, ""
+
+
+def _is_shown_tools(variant: StoredVariant) -> bool:
+    has_tools = bool(variant.setup.get("tools") or variant.setup.get("environment"))
+    return has_tools and not variant.strategy.name.startswith("cot")
+
+
+def error_pattern(call: Call) -> str:
+    """Return a failed call's tool and error, without what varies from task to task."""
+    message = one_line(call.result.removeprefix(ERROR_LABEL), 2 * _MAX_SUBJECT)
+    for value in call.args.values():
+        if isinstance(value, str) and len(value) > 2 and call.command is None:
+            message = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "…", message)
+    # As in "no such column: price", where the name is only a part of an argument.
+    start, colon, name = message.rpartition(": ")
+    if colon and " " not in name and name in str(call):
+        message = f"{start}: …"
+    return f"{call.tool}: {_without_ids(message)}"
+
+
+def _without_ids(message: str) -> str:
+    return one_line(_VARYING.sub("…", one_line(message, 2 * _MAX_SUBJECT)), _MAX_SUBJECT)
+
+
+def _call_and_result(call: Call) -> str:
+    return f"{one_line(str(call), _MAX_QUOTED)} → {one_line(call.result, _MAX_QUOTED)}"

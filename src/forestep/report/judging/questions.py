@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import combinations
 
 from forestep.core.graph import Step
@@ -13,7 +12,9 @@ from forestep.core.prompts import render
 from forestep.core.task import Task
 from forestep.core.text import shorten
 from forestep.policy import review
+from forestep.report.asking import NoReply
 from forestep.report.judging.scores import SCALES
+from forestep.runs.reader import RunReader
 from forestep.runs.records import FUNCTION, Judgement, Outcome
 from forestep.runs.writer import RunWriter
 
@@ -24,10 +25,13 @@ _GRAMMARS = {
     "direction": _REASON + r'"\nScore: " /-1|[0-3]/',
 }
 
+Solutions = Callable[[RunReader, Task], Sequence[str] | None]
+"""Gives the actions that are known to solve a task of a run, if any are."""
+
 
 @dataclass(frozen=True)
 class Trace:
-    """The last trial on an episode's chosen path. In a conversation, that of each turn."""
+    """What a judge sees of an episode: the last trial on its chosen path, for each turn of a conversation."""
 
     run: RunWriter
     run_name: str
@@ -38,60 +42,50 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class Question:
+class JudgeQuestion:
     request: Request
     about: tuple[Trace, ...]
     """One trace for direction; for diversity two, in the order shown."""
     step: int = 0
 
-    def judgements(self, judge: str, reply: Reply, *, failed: bool = False) -> Iterator[tuple[RunWriter, Judgement]]:
-        """One for each trace, to be kept in that trace's run."""
+    def save(self, judge: str, reply: str | NoReply) -> None:
+        """Read the scores in a reply, and store a judgement for each trace in that trace's run."""
         metric = self.request.purpose
-        said = review.said(reply)
-        judgement = partial(
-            Judgement, judge=judge, metric=metric, request=self.request.digest, reply=reply.text, failed=failed
-        )
-        if metric == "direction":
-            (trace,) = self.about
-            score = _read_score(said, "score", metric)
-            yield (
-                trace.run,
-                judgement(episode=trace.outcome.id, part=self.step, rival="", score=score, rival_score=None),
-            )
-            return
+        text = f"(No reply.) {reply.why}" if isinstance(reply, NoReply) else reply
+        said = review.said(Reply(text))
 
+        def store(trace: Trace, part: int, rival: str, score: float | None, rival_score: float | None) -> None:
+            subject = (judge, metric, trace.outcome.id, part, rival)
+            failed = isinstance(reply, NoReply)
+            trace.run.save_judgement(Judgement(*subject, score, rival_score, self.request.digest, text, failed))
+
+        if metric == "direction":
+            store(self.about[0], self.step, "", _read_score(said, "score", metric), None)
+            return
         first, second = self.about
         first_score = _read_score(said, "first", metric)
         second_score = _read_score(said, "second", metric)
         if first_score is None or second_score is None:
             first_score = second_score = None
-        sides = [(first, first_score, second, second_score), (second, second_score, first, first_score)]
-        for position, (trace, score, rival, rival_score) in enumerate(sides):
-            side = judgement(
-                episode=trace.outcome.id,
-                part=position,
-                rival=_rival_name(trace, rival),
-                score=score,
-                rival_score=rival_score,
-            )
-            yield trace.run, side
+        store(first, 0, _rival_name(first, second), first_score, second_score)
+        store(second, 1, _rival_name(second, first), second_score, first_score)
 
 
 def traces(run: RunWriter, limit: int | None) -> Iterator[Trace]:
-    """Those of the first `limit` tasks. An episode that ended in an error, or a function's, shows no planning."""
+    """Yield the traces of the first `limit` tasks, leaving out errors and functions, which show no planning."""
     tasks = {task.id: task for task in run.tasks()[:limit]}
     name = run.name()
     for outcome in run.outcomes():
         if outcome.task not in tasks or outcome.is_error or outcome.strategy == FUNCTION:
             continue
-        graph, last = run.trace(outcome.id)
-        steps = _last_trials(graph.path(last))
+        path = run.path(outcome.id)
+        steps = _last_trials(path)
         if steps:
-            yield Trace(run, name, tasks[outcome.task], outcome, graph[0].text, steps)
+            yield Trace(run, name, tasks[outcome.task], outcome, path[0].text, steps)
 
 
 def _last_trials(path: Sequence[Step]) -> list[Step]:
-    """With the user's later messages between them."""
+    """Return the last trial of each turn, with the user's later messages between them."""
     steps: list[Step] = []
     turn_start = 0
     for step in path[1:]:
@@ -104,8 +98,8 @@ def _last_trials(path: Sequence[Step]) -> list[Step]:
     return steps
 
 
-def diversity(traces: Sequence[Trace]) -> Iterator[Question]:
-    """Each two variants' traces of one task, in both orders, since judges favour a position."""
+def diversity(traces: Sequence[Trace]) -> Iterator[JudgeQuestion]:
+    """Ask about each two variants' traces of one task, in both orders, since judges favour a position."""
     for group in _by_task(traces):
         for one, other in combinations(group, 2):
             if one.outcome.repeat == other.outcome.repeat:
@@ -113,10 +107,10 @@ def diversity(traces: Sequence[Trace]) -> Iterator[Question]:
                 yield _diversity_question(other, one)
 
 
-def direction(traces: Sequence[Trace], solution: Callable[[Trace], Sequence[str] | None]) -> Iterator[Question]:
-    """Each step against its task's one reference. A task that has none gets no questions."""
+def direction(traces: Sequence[Trace], solutions: Solutions) -> Iterator[JudgeQuestion]:
+    """Ask about each step, against its task's one reference. A task that has none gets no questions."""
     for group in _by_task(traces):
-        reference = _reference(group, solution(group[0]))
+        reference = _reference(group, solutions(group[0].run, group[0].task))
         if not reference:
             continue
         for trace in group:
@@ -130,18 +124,18 @@ def direction(traces: Sequence[Trace], solution: Callable[[Trace], Sequence[str]
                     earlier=_transcript(trace.steps[:index]),
                     latest=_transcript([step], with_observations=False),
                 )
-                yield Question(request, (trace,), step.id)
+                yield JudgeQuestion(request, (trace,), step.id)
 
 
-def _diversity_question(first: Trace, second: Trace) -> Question:
+def _diversity_question(first: Trace, second: Trace) -> JudgeQuestion:
     request = _request(
         "diversity", question=first.opening, first=_transcript(first.steps), second=_transcript(second.steps)
     )
-    return Question(request, (first, second))
+    return JudgeQuestion(request, (first, second))
 
 
 def _reference(traces: Sequence[Trace], solution: Sequence[str] | None) -> str:
-    """A known solution, else the shortest of the traces that succeeded, else nothing."""
+    """Write out a known solution, else the shortest of the traces that succeeded, else nothing."""
     if solution:
         return "\n".join(f"Action: {action}" for action in solution)
     successes = [trace.steps for trace in traces if trace.outcome.score == 1]
@@ -162,7 +156,7 @@ def _by_task(traces: Sequence[Trace]) -> Iterable[list[Trace]]:
 
 
 def _transcript(steps: Sequence[Step], *, with_observations: bool = True) -> str:
-    """Leaves out predictions and verdicts on them, which would tell the judge the policy. A raw reply may hold both."""
+    """Write out steps without predictions, verdicts on them or raw replies, which would give the policy away."""
     lines = []
     for step in steps:
         if step.thought:
@@ -188,7 +182,7 @@ def _request(metric: str, **values: str) -> Request:
 
 
 def _read_score(said: str, label: str, metric: str) -> float | None:
-    """The last number given after `label`, if it is on the metric's scale. A range such as "1 or 2" is no number."""
+    """Return the last number after `label`, if it is on the metric's scale. A range, as in "1 or 2", is none."""
     pattern = rf"\b{label}(?: attempt)?[ *]*[:=][\s*]*([-+]?\d+(?:\.\d+)?)(?!\d|\s*(?:to|or|-)\s*\d)"
     numbers = re.findall(pattern, said.replace("\N{MINUS SIGN}", "-"), re.IGNORECASE)
     if not numbers:

@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Literal
 
-from forestep.report.compare.cost import Measure, cost_measure
-from forestep.report.compare.curves import curves
-from forestep.report.compare.summary import Row, can_win
-from forestep.report.diagnosis.endings import ENDINGS, ending
+from forestep.report.compare.breakdowns import curves
+from forestep.report.compare.summary import ReportRow
+from forestep.report.compare.verdict import CostMeasure, cost_measure
+from forestep.report.diagnosis import kinds
 from forestep.report.judging.scores import correlations
 from forestep.report.report import Report
 
@@ -21,31 +21,11 @@ _RED = "#d55e00"
 _ORANGE = "#e69f00"
 _PINK = "#cc79a7"
 _GREEN = "#009e73"
-_YELLOW = "#f0e442"
 _WINE = "#882255"
-_INDIGO = "#332288"
-_ROSE = "#ee8866"
-_PURPLE = "#aa4499"
-_SLATE = "#555555"
-_SAND = "#ddcc77"
 _GREY = "#aaaaaa"
 _LINE_COLOURS = (_BLUE, _RED, _GREEN, _PINK, _ORANGE, _SKY, _WINE, _GREY)
-_ENDING_COLOURS = (
-    _BLUE,
-    _SKY,
-    _RED,
-    _ROSE,
-    _PURPLE,
-    _SAND,
-    _ORANGE,
-    _WINE,
-    _PINK,
-    _YELLOW,
-    _SLATE,
-    _INDIGO,
-    _GREY,
-    _GREEN,
-)
+_FAILURE_COLOURS = (_RED, _ORANGE, _WINE, _PINK, "#ddcc77", "#332288", "#ee8866", "#555555", "#aa4499", "#f0e442", _SKY)
+_ENDING_COLOURS = {kinds.SOLVED: _BLUE, kinds.NOT_SCORED: _GREY, kinds.PAUSED: _GREEN}
 
 # The policy starts a label, or follows its run's folder.
 _PREACT = re.compile(r"(?:^|(?<=: ))preact(?::history=(\w+))?(?=$|\+)")
@@ -83,7 +63,7 @@ class Chart:
 
 
 def charts(report: Report) -> list[Chart]:
-    """The charts that the runs have data for."""
+    """Describe the charts that the runs have data for."""
     possible = [
         *_cost(report),
         _endings(report),
@@ -94,21 +74,18 @@ def charts(report: Report) -> list[Chart]:
         _encoder_loss(report),
         _probe(report),
     ]
-    return [chart for chart in possible if _with_points(chart.series)]
+    return [chart for chart in possible if any(series.points for series in chart.series)]
 
 
-def unbeaten(rows: Sequence[Row]) -> list[Row]:
-    """The Pareto frontier: the fair strategies that no other beats on both score and cost, the cheapest first."""
+def unbeaten(rows: Sequence[ReportRow]) -> list[ReportRow]:
+    """Return the Pareto frontier: the fair variants that no other beats on both score and cost, cheapest first."""
     measure = cost_measure(rows)
-    candidates = [row for row in rows if can_win(row) and row.has_known_cost]
-    frontier = []
-    for row in candidates:
-        if not any(_dominates(other, row, measure) for other in candidates):
-            frontier.append(row)
+    candidates = [row for row in rows if row.can_win and row.has_known_cost]
+    frontier = [row for row in candidates if not any(_dominates(other, row, measure) for other in candidates)]
     return sorted(frontier, key=measure.rank)
 
 
-def _dominates(row: Row, other: Row, measure: Measure) -> bool:
+def _dominates(row: ReportRow, other: ReportRow, measure: CostMeasure) -> bool:
     extra_score = (row.score or 0) - (other.score or 0)
     no_worse = extra_score >= 0 and measure.rank(row) <= measure.rank(other)
     return no_worse and (extra_score > 0 or measure.rank(row) < measure.rank(other))
@@ -119,52 +96,46 @@ def _cost(report: Report) -> Iterator[Chart]:
         return
     measure = cost_measure(report.results)
     frontier = unbeaten(report.results)
-    frontier_points = [_score_point(report, measure.per_episode(row), row) for row in frontier]
-    beaten_points = []
-    oracle_points = []
-    for row in report.results:
-        if row.score is None or row in frontier or not row.has_known_cost:
-            continue
-        point = _score_point(report, measure.per_episode(row), row)
-        if row.oracle:
-            oracle_points.append(point)
-        else:
-            beaten_points.append(point)
+    others = [row for row in report.results if row.score is not None and row.has_known_cost and row not in frontier]
+
+    def points(rows: Iterable[ReportRow]) -> list[Point]:
+        return [_score_point(report, measure.per_episode(row), row) for row in rows]
+
     series = [
-        Series("Nothing beats it on both", _BLUE, frontier_points),
-        Series("Another beats it", _GREY, beaten_points, joined=False),
-        Series("Reads the expected answer", _ORANGE, oracle_points, joined=False),
+        Series("Nothing beats it on both", _BLUE, points(frontier)),
+        Series("Another beats it", _GREY, points(row for row in others if not row.oracle), joined=False),
+        Series("Reads the expected answer", _ORANGE, points(row for row in others if row.oracle), joined=False),
     ]
     note = "Bars are 95% intervals."
     if not all(row.has_known_cost for row in report.results):
         note += " Functions are left out, since their cost is unknown."
     axis = f"{measure.value.capitalize()} per episode"
-    yield Chart("cost", f"Score against {measure.value}", axis, "Score", _with_points(series), note=note)
+    shown = [each for each in series if each.points]
+    yield Chart("cost", f"Score against {measure.value}", axis, "Score", shown, note=note)
 
 
 def _endings(report: Report) -> Chart:
-    counts_by_label: dict[str, Counter[str]] = defaultdict(Counter)
+    bars = {}
     for run in report.runs:
-        for outcome in run.outcomes:
-            counts_by_label[run.labels[outcome.variant]][ending(outcome)] += 1
+        for key, outcomes in run.by_variant.items():
+            if outcomes:
+                bars[report.letters[run.labels[key]]] = Counter(map(run.ending, outcomes))
+    failure_colours = cycle(_FAILURE_COLOURS)  # There are more kinds than colours that can be told apart.
     series = []
-    for name, colour in zip(ENDINGS, _ENDING_COLOURS, strict=True):
-        points = []
-        for bar, counts in enumerate(counts_by_label.values()):
-            if counts[name]:
-                points.append(Point(bar, counts[name] / counts.total(), label=f"{counts[name]:,}"))
-        series.append(Series(name, colour, points))
-    letters = [report.letters[label] for label in counts_by_label]
-    return Chart("endings", "How episodes ended", "", "Share of episodes", _with_points(series), "shares", letters)
+    for ending in kinds.ENDINGS:
+        points = [
+            Point(bar, counts[ending] / counts.total(), label=f"{counts[ending]:,}")
+            for bar, counts in enumerate(bars.values())
+            if counts[ending]
+        ]
+        if points:
+            series.append(Series(ending, _ENDING_COLOURS.get(ending) or next(failure_colours), points))
+    return Chart("endings", "How episodes ended", "", "Share of episodes", series, "shares", list(bars))
 
 
 def _history(report: Report) -> Chart:
     families = _families_by_history(report.results)
-    all_histories: set[str] = set()
-    for rows in families.values():
-        all_histories.update(rows)
-    histories = sorted(all_histories, key=_history_order)
-
+    histories = sorted({history for rows in families.values() for history in rows}, key=_history_order)
     lines = defaultdict(list)
     for family, rows in families.items():
         for x, history in enumerate(histories):
@@ -174,9 +145,9 @@ def _history(report: Report) -> Chart:
     return Chart("history", title, "Steps that keep their predictions", "Score", _lines(lines), categories=histories)
 
 
-def _families_by_history(rows: Sequence[Row]) -> dict[str, dict[str, Row]]:
-    """Strategies that differ only in PreAct's `history` option, each family's rows by that option."""
-    families: dict[str, dict[str, Row]] = defaultdict(dict)
+def _families_by_history(rows: Sequence[ReportRow]) -> dict[str, dict[str, ReportRow]]:
+    """Group the rows that differ only in PreAct's `history` option, each family's rows by that option."""
+    families: dict[str, dict[str, ReportRow]] = defaultdict(dict)
     for row in rows:
         preact = _PREACT.search(row.label)
         if preact and row.score is not None:
@@ -187,7 +158,7 @@ def _families_by_history(rows: Sequence[Row]) -> dict[str, dict[str, Row]]:
 
 
 def _history_order(history: str) -> tuple[bool, str]:
-    """Numbers from the smallest, and then "all"."""
+    """Sort numbers from the smallest, and then "all"."""
     return history == "all", history.zfill(9)
 
 
@@ -199,30 +170,17 @@ def _effort(report: Report) -> Chart:
 
 
 def _diversity(report: Report) -> Iterator[Chart]:
-    contests_by_judge = defaultdict(list)
-    for contest in report.contests:
-        contests_by_judge[contest.judge].append(contest)
-    for number, (judge, contests) in enumerate(contests_by_judge.items(), start=1):
-        wins = []
-        ties = []
-        losses = []
-        pairs = []
-        for bar, contest in enumerate(contests):
-            wins.append(Point(bar, contest.wins))
-            ties.append(Point(bar, contest.ties))
-            losses.append(Point(bar, contest.losses))
-            rival = report.letters.get(contest.b, "another run")
-            pairs.append(f"{report.letters[contest.a]} against {rival}")
-        yield Chart(
-            name=f"diversity-{number}",
-            title="Which planned more diversely",
-            x="",
-            y="Share of episodes",
-            series=[Series("wins", _BLUE, wins), Series("ties", _GREY, ties), Series("losses", _RED, losses)],
-            kind="shares",
-            categories=pairs,
-            note=f"Model-labelled by {judge}.",
-        )
+    for number, judge in enumerate(dict.fromkeys(contest.judge for contest in report.contests), start=1):
+        contests = [contest for contest in report.contests if contest.judge == judge]
+        pairs = [f"{report.letters[each.a]} against {report.letters.get(each.b, 'another run')}" for each in contests]
+        series = [
+            Series("wins", _BLUE, [Point(bar, contest.wins) for bar, contest in enumerate(contests)]),
+            Series("ties", _GREY, [Point(bar, contest.ties) for bar, contest in enumerate(contests)]),
+            Series("losses", _RED, [Point(bar, contest.losses) for bar, contest in enumerate(contests)]),
+        ]
+        title = "Which planned more diversely"
+        note = f"Model-labelled by {judge}."
+        yield Chart(f"diversity-{number}", title, "", "Share of episodes", series, "shares", pairs, note=note)
 
 
 def _metrics(report: Report) -> Iterator[Chart]:
@@ -263,16 +221,10 @@ def _probe(report: Report) -> Chart:
     return Chart("probe", "Rebuilding a path", "Nodes in the graph", "Perplexity", _lines(lines), percent=False)
 
 
-def _score_point(report: Report, x: float, row: Row) -> Point:
+def _score_point(report: Report, x: float, row: ReportRow) -> Point:
     return Point(x, row.score or 0.0, row.interval, report.letters[row.label])
 
 
 def _lines(points_by_name: dict[str, list[Point]]) -> list[Series]:
-    series = []
-    for (name, points), colour in zip(points_by_name.items(), cycle(_LINE_COLOURS)):
-        series.append(Series(name, colour, points))
-    return _with_points(series)
-
-
-def _with_points(all_series: Sequence[Series]) -> list[Series]:
-    return [series for series in all_series if series.points]
+    coloured = zip(points_by_name.items(), cycle(_LINE_COLOURS))
+    return [Series(name, colour, points) for (name, points), colour in coloured if points]

@@ -10,19 +10,14 @@ from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.secrets import keep_environment_secrets, mask, without_tags
-from forestep.report.compare.summary import Row
 from forestep.report.loading import RunData
 from forestep.runs.records import Outcome
 from forestep.tables.delimited import escape_formula
 
 
-def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData], rows: Sequence[Row]) -> None:
+def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData]) -> None:
     keep_environment_secrets()
-    oracle_labels = {row.label for row in rows if row.oracle}
-    records = []
-    for run in runs:
-        for outcome in run.outcomes:
-            records.append(_record(run, outcome, oracle=run.labels[outcome.variant] in oracle_labels))
+    records = [_record(run, outcome) for run in runs for outcome in run.outcomes]
     try:
         with Path(path).open("w", newline="", encoding="utf-8-sig") as file:
             # Every cell is quoted, or a spreadsheet that splits at semicolons would find new cells inside one.
@@ -35,7 +30,7 @@ def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData], rows: Seque
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def _record(run: RunData, outcome: Outcome, oracle: bool) -> dict[str, Any]:
+def _record(run: RunData, outcome: Outcome) -> dict[str, Any]:
     task = run.tasks[outcome.task]
     variant = run.variants[outcome.variant]
     fields = asdict(outcome)
@@ -46,17 +41,17 @@ def _record(run: RunData, outcome: Outcome, oracle: bool) -> dict[str, Any]:
         del fields[name]
     return {
         "run": run.name,
-        "model": variant.stored.model,
+        "model": variant.model,
         **fields,
         "question": task.question,
         "expected": task.answer,
-        "oracle": oracle,
+        "oracle": variant.strategy.oracle,
         **usage,
         **flags,  # New columns go last, since scripts may count the others.
         "alternatives": json.dumps(task.alternatives, ensure_ascii=False) if task.alternatives else None,
         "task_scorer": task.scorer,
         "variant": outcome.variant,
-        "variant_name": variant.name,
+        "variant_name": run.short_names[outcome.variant],
         "reason": outcome.reason,
         "user_tokens": outcome.user_usage.tokens,
         "user_dollars": outcome.user_usage.dollars,
@@ -64,7 +59,7 @@ def _record(run: RunData, outcome: Outcome, oracle: bool) -> dict[str, Any]:
 
 
 def _safe(cell: object) -> object:
-    """Without keys, which format 1 kept in its tasks, and never read as a formula."""
+    """Mask the keys in a cell, which format 1 kept in its tasks, and keep it from being read as a formula."""
     if not isinstance(cell, str):
         return cell
     return escape_formula(without_tags(mask(cell)))

@@ -7,8 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from forestep.core.text import scrub, shorten
 from forestep.report.compare.gate import GateResult
-from forestep.report.compare.summary import Row
-from forestep.report.diagnosis.reasons import has_failed, reasons_by_task
+from forestep.report.compare.summary import ReportRow
 from forestep.report.loading import RunData
 from forestep.report.report import Report
 from forestep.report.wording import one_line, spell_out_controls
@@ -20,7 +19,7 @@ _COUNTED_TAGS = {"tests": "testcase", "failures": "failure", "errors": "error", 
 
 
 def as_junit(report: Report, gate: GateResult | None = None) -> str:
-    """A suite for the gate, and one for each variant just run, with a case for each task."""
+    """Write a suite for the gate, and one for each variant just run, with a case for each task."""
     root = Element("testsuites", name="forestep")
     if gate is not None:
         root.append(_gate_suite(gate))
@@ -44,14 +43,13 @@ def _gate_suite(gate: GateResult) -> Element:
     return suite
 
 
-def _variant_suite(run: RunData, row: Row) -> Element:
+def _variant_suite(run: RunData, row: ReportRow) -> Element:
     name = _xml_text(row.name)
     suite = Element("testsuite", name=name, time=f"{row.seconds:.3f}")
-    reasons = reasons_by_task(run, row.variant)
+    reasons = run.reasons(row.variant)
     repeats_by_task = defaultdict(list)
-    for outcome in run.outcomes:
-        if outcome.variant == row.variant:
-            repeats_by_task[outcome.task].append(outcome)
+    for outcome in run.by_variant[row.variant]:
+        repeats_by_task[outcome.task].append(outcome)
     for task in run.tasks.values():
         repeats = repeats_by_task[task.id]
         seconds = sum(outcome.seconds for outcome in repeats)
@@ -66,7 +64,7 @@ def _variant_suite(run: RunData, row: Row) -> Element:
 
 
 def _add_failure(case: Element, question: str, repeats: Sequence[Outcome], reason: str) -> None:
-    failed = [outcome for outcome in repeats if has_failed(outcome)]
+    failed = [outcome for outcome in repeats if outcome.score is not None and outcome.has_failed]
     score = fmean(outcome.score for outcome in repeats if outcome.score is not None)
     lines = [reason, f"Question: {question}", f"Score: {score:.3g}"]
     if len(repeats) > 1:
@@ -81,5 +79,5 @@ def _add_result(case: Element, tag: str, message: str, details: str) -> None:
 
 
 def _xml_text(text: str) -> str:
-    """XML cannot hold most control characters, even escaped."""
+    """Shorten a text, and spell out its control characters, most of which XML cannot hold even escaped."""
     return spell_out_controls(shorten(scrub(text), MAX_TEXT_LENGTH))

@@ -4,21 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from forestep.core.usage import Usage
-from forestep.report.compare.categories import Breakdown
-from forestep.report.compare.consistency import ks_to_show
+from forestep.report import wording
+from forestep.report.compare.baseline import Side, reasons_for_changes
+from forestep.report.compare.breakdowns import Breakdown
 from forestep.report.compare.gate import GateResult, verdict_beside
-from forestep.report.compare.summary import Comparison, Row
-from forestep.report.diagnosis.reasons import commonest_reasons, reasons_by_task
+from forestep.report.compare.summary import Comparison, ReportRow, ks_to_show
 from forestep.report.report import Report
-from forestep.report.wording import (
-    counted,
-    dollars,
-    listing,
-    one_line,
-    percent,
-    spell_out_controls,
-    summarise_differences,
-)
+from forestep.report.wording import counted, one_line, score_cells, spell_out_controls
 
 MAX_LENGTH = 60_000
 """GitHub takes a comment of up to 65,536 characters."""
@@ -37,11 +29,7 @@ _ZERO_WIDTH_SPACE = "\u200b"
 
 
 def as_markdown(report: Report, gate: GateResult | None = None, breakdown: Breakdown | None = None) -> str:
-    blocks = []
-    if gate is None:
-        blocks.append("## Forestep report")
-    else:
-        blocks += _gate(gate)
+    blocks = ["## Forestep report"] if gate is None else list(_gate(gate))
     verdict = verdict_beside(gate, report)
     if verdict:
         blocks.append(f"**Verdict:** {_text(verdict)}")
@@ -63,31 +51,28 @@ def _gate(gate: GateResult) -> Iterator[str]:
         mark = "Passed" if check.passed else "Failed"
         yield f"**{mark}:** {_text(check.message)}"
         yield from map(_text, check.notes)
-        yield from _task_list("Broken:", check.broken, check.reasons)
-        yield from _task_list("Fixed, with why they failed before:", check.fixed, check.reasons)
+        yield from _task_lists(check.broken, check.fixed, check.reasons)
 
 
 def _score_table(report: Report) -> str:
-    """The variants just run come first, so that a long history cannot push them out."""
+    """Tabulate the scores. The variants just run come first, so that a long history cannot push them out."""
     latest = report.latest
-    rows = [_score_cells(row, row.marks) for row in latest]
+    rows = [_variant_cells(row, row.marks) for row in latest]
     for control in report.do_nothing:
         name = "Doing nothing" if len(report.runs) == 1 else f"Doing nothing in {_code(control.run)}"
-        rows.append([name, *_figures(control.solved, control.tasks, control.interval), "", ""])
+        rows.append([name, *score_cells(control.solved, control.tasks, control.interval), "", ""])
     for row in report.results:
         if row not in latest:
-            rows.append(_score_cells(row, [*row.marks, "run earlier"]))
+            rows.append(_variant_cells(row, [*row.marks, "run earlier"]))
     return _table(["Variant", "Solved", "Score", "95% interval", "Errors", "Cost per episode"], rows)
 
 
-def _score_cells(row: Row, marks: Sequence[str]) -> list[str]:
+def _variant_cells(row: ReportRow, marks: Sequence[str]) -> list[str]:
     name = _code(row.name)
     if marks:
         name += f" ({_text('; '.join(marks))})"
     cost = _cost(row.usage, row.episodes) if row.has_known_cost else "unknown"
-    if row.score is None or row.interval is None:
-        return [name, "-", "-", "-", str(row.errors), cost]
-    return [name, *_figures(row.solved, row.tasks, row.interval), str(row.errors), cost]
+    return [name, *score_cells(row.solved, row.tasks, row.interval), str(row.errors), cost]
 
 
 def _cost(usage: Usage, episodes: int) -> str:
@@ -95,18 +80,18 @@ def _cost(usage: Usage, episodes: int) -> str:
     tokens = f"{usage.tokens / episodes:,.0f} tokens"
     if not usage.dollars:
         return tokens
-    return f"{tokens}, {_text(dollars(usage.dollars / episodes))}"
+    return f"{tokens}, {_text(wording.dollars(usage.dollars / episodes))}"
 
 
 def _about_variants(report: Report) -> Iterator[str]:
     for row in report.latest:
         differences = report.differences(row)
         if differences:
-            first = report.results[0]
-            yield f"{_code(row.name)} differs from {_code(first.name)}: {_text(summarise_differences(differences))}"
+            changes = _text(wording.summarise_differences(differences))
+            yield f"{_code(row.name)} differs from {_code(report.results[0].name)}: {changes}"
         if len(row.pass_k) > 1:
-            chances = ", ".join(f"pass^{k} {percent(row.pass_k[k])}" for k in ks_to_show(len(row.pass_k)))
-            yield f"{_code(row.name)} has {chances}. Flaky tasks: {_text(listing(row.flaky) or 'none')}."
+            chances = ", ".join(f"pass^{k} {wording.percent(row.pass_k[k])}" for k in ks_to_show(len(row.pass_k)))
+            yield f"{_code(row.name)} has {chances}. Flaky tasks: {_text(wording.listing(row.flaky) or 'none')}."
         if row.user_usage.calls:
             cost = _cost(row.user_usage, row.episodes)
             yield f"The simulated user of {_code(row.name)} costs a further {cost} per episode."
@@ -114,25 +99,18 @@ def _about_variants(report: Report) -> Iterator[str]:
 
 def _failures(report: Report) -> Iterator[str]:
     for row in report.latest:
-        reasons = commonest_reasons(report.run_of(row), row.variant)
-        if reasons:
-            counts = ", ".join(f"{_code(reason)} ({count:,})" for reason, count in reasons)
-            yield f"Why {_code(row.name)} failed: {counts}."
-
-
-def _figures(solved: float, tasks: int, interval: tuple[float, float]) -> list[str]:
-    low, high = interval
-    return [f"{round(solved, 1):g}/{tasks}", f"{solved / tasks:.1%}", f"{100 * low:.1f} to {100 * high:.1f}"]
+        groups = [f"{_code(name)} ({size:,})" for name, size in report.run_of(row).largest_groups(row.variant)]
+        if groups:
+            yield f"Why {_code(row.name)} failed: {', '.join(groups)}."
 
 
 def _comparisons(report: Report) -> Iterator[str]:
-    """The newest variant's first, since a pull request is about that one."""
+    """Describe the comparisons, the newest variant's first, since a pull request is about that one."""
     position = {row.label: index for index, row in enumerate(report.results)}
     newest_first = sorted(report.comparisons, key=lambda pair: (-position[pair.b], -position[pair.a]))
     for comparison in newest_first[:MAX_COMPARISONS]:
         yield from _comparison(report, comparison)
-    if len(newest_first) > MAX_COMPARISONS:
-        yield f"`--json` has {counted(len(newest_first) - MAX_COMPARISONS, 'more comparison')}."
+    yield from _left_out(len(newest_first) - MAX_COMPARISONS, "comparison")
 
 
 def _comparison(report: Report, comparison: Comparison) -> Iterator[str]:
@@ -143,25 +121,23 @@ def _comparison(report: Report, comparison: Comparison) -> Iterator[str]:
         f"**fixed {len(comparison.fixed):,}, broke {len(comparison.broken):,}** "
         f"of {counted(comparison.tasks, 'task')} (p = {comparison.p_value:.2g})."
     )
-    new_reasons = reasons_by_task(report.run_of(later), later.variant)
-    old_reasons = reasons_by_task(report.run_of(earlier), earlier.variant)
-    yield from _task_list("Broken:", comparison.broken, new_reasons)
-    yield from _task_list("Fixed, with why they failed before:", comparison.fixed, old_reasons)
+    reasons = reasons_for_changes(comparison, Side(report.run_of(earlier), earlier), Side(report.run_of(later), later))
+    yield from _task_lists(comparison.broken, comparison.fixed, reasons)
 
 
-def _task_list(title: str, task_ids: Sequence[str], reasons: Mapping[str, str]) -> Iterator[str]:
-    if not task_ids:
-        return
-    items = [f"- {_code(task)}: {_code(reasons[task])}" for task in task_ids[:MAX_TASKS]]
-    if len(task_ids) > MAX_TASKS:
-        items.append(f"- and {len(task_ids) - MAX_TASKS:,} more")
-    yield "\n".join([title, "", *items])
+def _task_lists(broken: Sequence[str], fixed: Sequence[str], reasons: Mapping[str, str]) -> Iterator[str]:
+    for title, task_ids in (("Broken:", broken), ("Fixed, with why they failed before:", fixed)):
+        items = [f"- {_code(task)}: {_code(reasons[task])}" for task in task_ids[:MAX_TASKS]]
+        if len(task_ids) > MAX_TASKS:
+            items.append(f"- and {len(task_ids) - MAX_TASKS:,} more")
+        if items:
+            yield "\n".join([title, "", *items])
 
 
 def _categories(breakdown: Breakdown) -> Iterator[str]:
     rows = []
     for score in breakdown.scores:
-        rows.append([_code(score.category), _code(score.name), *_figures(score.solved, score.tasks, score.interval)])
+        rows.append([_code(score.category), _code(score.name), *score_cells(score.solved, score.tasks, score.interval)])
     yield _table([_code(breakdown.column), "Variant", "Solved", "Score", "95% interval"], rows)
 
 
@@ -170,26 +146,26 @@ def _warnings(report: Report) -> Iterator[str]:
         yield f"> Stopped early. {_text(report.stopped)}"
     for warning in report.warnings[:MAX_WARNINGS]:
         yield f"> {_text(warning)}"
-    if len(report.warnings) > MAX_WARNINGS:
-        yield f"`--json` has {counted(len(report.warnings) - MAX_WARNINGS, 'more warning')}."
+    yield from _left_out(len(report.warnings) - MAX_WARNINGS, "warning")
+
+
+def _left_out(count: int, noun: str) -> list[str]:
+    return [f"`--json` has {counted(count, f'more {noun}')}."] if count > 0 else []
 
 
 def _table(headings: list[str], rows: list[list[str]]) -> str:
-    lines = [_table_row(headings), _table_row(["---"] * len(headings))]
-    lines += [_table_row(cells) for cells in rows[:MAX_TABLE_ROWS]]
-    if len(rows) > MAX_TABLE_ROWS:
-        lines += ["", f"`--json` has {counted(len(rows) - MAX_TABLE_ROWS, 'more row')}."]
-    return "\n".join(lines)
+    lines = [_table_row(cells) for cells in (headings, ["---"] * len(headings), *rows[:MAX_TABLE_ROWS])]
+    return "\n\n".join(["\n".join(lines), *_left_out(len(rows) - MAX_TABLE_ROWS, "row")])
 
 
 def _table_row(cells: list[str]) -> str:
-    """In a table, a bar ends its cell even inside code."""
+    """Join cells. Bars are escaped, since one ends its cell even inside code."""
     escaped = [cell.replace("|", "\\|") for cell in cells]
     return f"| {' | '.join(escaped)} |"
 
 
 def _code(text: str) -> str:
-    """A code span, whose fence is longer than any run of backticks inside it."""
+    """Write a code span, whose fence is longer than any run of backticks inside it."""
     line = spell_out_controls(one_line(text, _MAX_CODE_LENGTH)) or " "
     if "`" not in line:
         return f"`{line}`"
@@ -198,7 +174,7 @@ def _code(text: str) -> str:
 
 
 def _text(sentence: str) -> str:
-    """A sentence of ours that quotes names, ids or errors."""
+    """Escape a sentence of ours that quotes names, ids or errors."""
     line = spell_out_controls(one_line(sentence, _MAX_TEXT_LENGTH))
     unlinked = _LINK_STARTS.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", line)
     escaped = _MARKUP.sub(r"\\\g<0>", unlinked)
@@ -206,7 +182,7 @@ def _text(sentence: str) -> str:
 
 
 def _within_limit(blocks: list[str]) -> str:
-    """Whole blocks are dropped from the end, so that no cut leaves a code span open."""
+    """Join the blocks that fit. Only whole ones are dropped, so that no cut leaves a code span open."""
     kept = []
     length = 0
     for block in blocks:

@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 
 from forestep.core.result import Result
-from forestep.report.wording import fixed_and_broke, listing
+from forestep.report import wording
 
 
 def result_html(result: Result[Any]) -> str:
@@ -14,7 +14,7 @@ def result_html(result: Result[Any]) -> str:
 
 
 def report_html(report: object) -> str:
-    """`report` is a `Report`, whose file imports this one. Only the template reads it."""
+    """Render a `Report`. That class cannot be named here, since its file imports this one."""
     return str(_macros().show_report(report))
 
 
@@ -22,5 +22,5 @@ def report_html(report: object) -> str:
 def _macros() -> Any:
     loader = jinja2.PackageLoader("forestep.report.render", "")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
-    environment.globals.update(fixed_and_broke=fixed_and_broke, listing=listing)
+    environment.globals.update(wording=wording)
     return environment.get_template("notebook.html").module

@@ -13,10 +13,9 @@ from forestep.report.report import Report
 
 _MARKERS = "osD^vP"
 _MAX_MARKERS_ON_A_LINE = 30
-_LABEL_GAP = 4
+_LABEL_GAP = 4  # Sizes are in points.
 _RING_STEP = 7
 _MARKER_SIZE = 7
-"""These three are in points."""
 _PLACES_IN_FIRST_RING = 8
 _MAX_RINGS = 60
 _LEADER = {"arrowstyle": "-", "color": "#999999", "linewidth": 0.5, "shrinkA": 0, "shrinkB": 3}
@@ -24,6 +23,7 @@ _STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "axes.spines.to
 
 
 def save_plots(report: Report, folder: Path) -> list[Path]:
+    """Save each of a report's charts as PNG and SVG, and return the files."""
     require("plots", "Saving plots", "matplotlib")
     import matplotlib
 
@@ -49,13 +49,12 @@ def _draw(chart: Chart, caption: str) -> Any:
     extra_lines = "\n".join([caption, *legend]).count("\n")
     figure = Figure((7, 4.4 + 0.14 * extra_lines), dpi=150, layout="constrained")
     axes = figure.subplots()
+    axes.set_title(chart.title, loc="left", fontweight="bold")
+    figure.supxlabel(caption, x=0.01, ha="left", fontsize=7, color="#444444")
     if chart.kind == "shares":
         _draw_shares(axes, chart)
     else:
         _draw_points(axes, chart)
-    axes.set_title(chart.title, loc="left", fontweight="bold")
-    figure.supxlabel(caption, x=0.01, ha="left", fontsize=7, color="#444444")
-    if chart.kind == "points":
         figure.draw_without_rendering()  # Labels are placed by their pixels, which the layout decides.
         figure.set_layout_engine("none")
         _thin_ticks(axes)
@@ -68,12 +67,12 @@ def _draw_points(axes: Any, chart: Chart) -> None:
         _draw_series(axes, series, marker)
     if chart.categories:
         axes.set_xticks(range(len(chart.categories)), chart.categories)
+    else:
+        axes.margins(x=0.08)  # Room for the last point's label.
     if chart.percent:
         axes.set_ylim(-0.03, 1.1)
         axes.yaxis.set_major_formatter("{x:.0%}")
     axes.set(xlabel=chart.x, ylabel=chart.y)
-    if not chart.categories:
-        axes.margins(x=0.08)  # Room for the last point's label.
     axes.grid(axis="y", alpha=0.25)
     axes.legend(frameon=False, fontsize=7, loc="upper left", bbox_to_anchor=(0, -0.14))
 
@@ -91,7 +90,7 @@ def _draw_series(axes: Any, series: Series, marker: str) -> None:
 
 
 def _thin_ticks(axes: Any) -> None:
-    """Hides each label on the x axis that would touch the one before."""
+    """Hide each label on the x axis that would touch the one before."""
     previous = None
     for label in axes.get_xticklabels():
         box = label.get_window_extent().padded(_LABEL_GAP)
@@ -102,12 +101,10 @@ def _thin_ticks(axes: Any) -> None:
 
 
 def _label_points(axes: Any, chart: Chart) -> None:
-    """Puts each label in the nearest place that covers no other label or marker, as the viewer does."""
+    """Put each label in the nearest place that covers no other label or marker, as the viewer does."""
     from matplotlib.transforms import Bbox
 
-    points = []
-    for series in chart.series:
-        points += [point for point in series.points if point.label]
+    points = [point for series in chart.series for point in series.points if point.label]
     markers = [axes.transData.transform((point.x, point.y)) for point in points]
     marker_radius = _MARKER_SIZE / 2 * axes.figure.dpi / 72
     taken = [Bbox([marker, marker]).padded(marker_radius) for marker in markers]
@@ -116,7 +113,7 @@ def _label_points(axes: Any, chart: Chart) -> None:
 
 
 def _label_point(axes: Any, point: Point, markers: list[Any], taken: list[Any]) -> None:
-    """Adds the label's box to `taken`. A label that is not in the usual place gets a line to its point."""
+    """Place one label, and add its box to `taken`. One that is not in the usual place gets a line to its point."""
     position = (point.x, point.y)
     own_marker = axes.transData.transform(position)
     pixels_per_point = axes.figure.dpi / 72
@@ -139,14 +136,14 @@ def _label_point(axes: Any, point: Point, markers: list[Any], taken: list[Any]) 
 
 
 def _is_nearer_another(box: Any, own_marker: Any, markers: list[Any]) -> bool:
-    """Then the label would be read as that other point's."""
+    """Check whether a label here would be read as another point's."""
     centre = (box.min + box.max) / 2
     nearest = min(math.dist(centre, marker) for marker in markers)
     return nearest < math.dist(centre, own_marker) - 1
 
 
 def _offsets(width: float, height: float) -> Iterator[tuple[float, float]]:
-    """Rings of places for a label's centre, the nearest first, each from the upper right."""
+    """Yield rings of places for a label's centre, the nearest first, each from the upper right."""
     for ring in range(_MAX_RINGS):
         distance = _LABEL_GAP + ring * _RING_STEP
         count = _PLACES_IN_FIRST_RING + 4 * ring
@@ -174,7 +171,7 @@ def _draw_shares(axes: Any, chart: Chart) -> None:
 
 
 def _caption(report: Report, chart: Chart) -> str:
-    """Says what the chart's letters stand for, since a saved plot is read without the report."""
+    """Say what the chart's letters stand for, since a saved plot is read without the report."""
     words_shown = set(" ".join(chart.categories).split())
     for series in chart.series:
         words_shown.update(point.label for point in series.points)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Literal
 
-from forestep.report.compare.differences import variant_differences
+from forestep.report.compare.variants import variant_differences
 from forestep.report.loading import RunData
+from forestep.report.wording import counted
 from forestep.runs.records import CODE_BEHIND, StoredVariant
 
 CONTEXT_LINES = 2
@@ -19,7 +20,7 @@ _SIMILAR_ENOUGH = 0.5
 class Line:
     kind: Literal["same", "removed", "added", "skipped"]
     pieces: list[str]
-    """Its text. Those at odd positions are the words that changed."""
+    """The line's text in pieces. Those at odd positions are the words that changed."""
 
 
 @dataclass(frozen=True)
@@ -31,17 +32,14 @@ class TextChange:
 @dataclass(frozen=True)
 class Change:
     labels: list[str]
-    """Of the rows whose agents differ from the first in just this way."""
+    """The labels of the rows whose agents differ from the first in just this way."""
     settings: list[str]
     texts: list[TextChange]
 
 
 def changes(runs: Sequence[RunData]) -> list[Change]:
-    """A variant that differs only in its strategy has none, since its name shows that."""
-    variants: dict[str, StoredVariant] = {}
-    for run in runs:
-        for key, variant in run.variants.items():
-            variants[run.labels[key]] = variant.stored
+    """Return how the variants differ from the first. A strategy is left out, since a name shows it."""
+    variants = {run.labels[key]: variant for run in runs for key, variant in run.variants.items()}
     found: list[Change] = []
     for label, stored in variants.items():
         settings, texts = _differences(next(iter(variants.values())), stored)
@@ -54,7 +52,7 @@ def changes(runs: Sequence[RunData]) -> list[Change]:
 
 
 def _differences(first: StoredVariant, variant: StoredVariant) -> tuple[list[str], list[TextChange]]:
-    """Each text that is shown line by line is first made equal, so that it is not put in words too."""
+    """Return the settings and the texts that differ. A text that is shown line by line is not put in words too."""
     if first.is_function or variant.is_function:
         return variant_differences(first, variant), []
     setup = dict(variant.setup)
@@ -74,7 +72,7 @@ def _differences(first: StoredVariant, variant: StoredVariant) -> tuple[list[str
 
 
 def diff(old: str, new: str) -> list[Line]:
-    """The lines that changed, with a few around them."""
+    """Return the lines that changed, with a few around them."""
     old_lines = old.split("\n") if old else []
     new_lines = new.split("\n") if new else []
     lines: list[Line] = []
@@ -91,9 +89,7 @@ def diff(old: str, new: str) -> list[Line]:
 
 
 def _skipped(count: int) -> list[Line]:
-    if count == 0:
-        return []
-    return [Line("skipped", [f"{count:,} unchanged {'line' if count == 1 else 'lines'}"])]
+    return [Line("skipped", [counted(count, "unchanged line")])] if count else []
 
 
 def _replacement(old_lines: list[str], new_lines: list[str]) -> Iterator[Line]:
@@ -108,7 +104,7 @@ def _replacement(old_lines: list[str], new_lines: list[str]) -> Iterator[Line]:
 
 
 def _changed_words(old: str, new: str) -> tuple[list[str], list[str]]:
-    """Each line as the `pieces` of a `Line`."""
+    """Split both lines into the `pieces` of a `Line`."""
     old_words = re.findall(r"\w+\s*|\W\s*", old)
     new_words = re.findall(r"\w+\s*|\W\s*", new)
     matcher = SequenceMatcher(None, old_words, new_words)

@@ -9,9 +9,8 @@ from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.task import Task
 from forestep.core.text import SOFT, shorten
-from forestep.report.compare.consistency import ks_to_show
-from forestep.report.compare.summary import Row, TaskKey
-from forestep.report.diagnosis.endings import ENDINGS, ending
+from forestep.report.compare.summary import ReportRow, TaskKey, ks_to_show
+from forestep.report.diagnosis.kinds import ENDINGS
 from forestep.report.render.charts import charts
 from forestep.report.report import Report
 from forestep.report.viewer.changes import changes
@@ -29,14 +28,14 @@ def as_json(contents: Any) -> bytes:
 
 def overview(report: Report) -> dict[str, Any]:
     runs = [_run(run.name, about) for run, about in zip(report.runs, report.descriptions, strict=True)]
-    tasks = _distinct_tasks(report)
+    tasks = {(task.id, task.question): task for run in report.runs for task in run.tasks.values()}
     most_repeats = max((len(row.pass_k) for row in report.results), default=0)
     return {
         "runs": runs,
         "verdict": report.verdict,
         "stopped": report.stopped,
         "warnings": report.warnings,
-        "strategies": [_variant(report, row) for row in report.results],
+        "variants": [_variant(report, row) for row in report.results],
         "do_nothing": report.do_nothing,
         "changes": changes(report.runs),
         "comparisons": report.comparisons,
@@ -53,15 +52,7 @@ def _run(name: str, about: str) -> dict[str, Any]:
         return {"name": name, "about": about, "running": reader.is_being_written()}
 
 
-def _distinct_tasks(report: Report) -> dict[TaskKey, Task]:
-    tasks = {}
-    for run in report.runs:
-        for task in run.tasks.values():
-            tasks[task.id, task.question] = task
-    return tasks
-
-
-def _variant(report: Report, row: Row) -> dict[str, Any]:
+def _variant(report: Report, row: ReportRow) -> dict[str, Any]:
     return vars(row) | {
         "by_task": None,
         "usage_by_task": None,
@@ -73,7 +64,7 @@ def _variant(report: Report, row: Row) -> dict[str, Any]:
 
 
 def _episode_list(report: Report, tasks: dict[TaskKey, Task]) -> list[list[Any]]:
-    """Each episode is a short list that points into the overview's other lists, since there may be many thousands."""
+    """List each episode as a short list that points into the overview's other lists, as there may be thousands."""
     task_indexes = {key: index for index, key in enumerate(tasks)}
     variant_indexes = {row.label: index for index, row in enumerate(report.results)}
     episodes = []
@@ -81,7 +72,7 @@ def _episode_list(report: Report, tasks: dict[TaskKey, Task]) -> list[list[Any]]
         for outcome in run.outcomes:
             task_index = task_indexes[outcome.task, run.tasks[outcome.task].question]
             variant_index = variant_indexes[run.labels[outcome.variant]]
-            ending_index = ENDINGS.index(ending(outcome))
+            ending_index = ENDINGS.index(run.ending(outcome))
             entry = [task_index, variant_index, outcome.repeat, outcome.score, ending_index, outcome.id]
             if outcome.reason and outcome.score != 1:
                 entry.append(shorten(outcome.reason, MAX_REASON))
@@ -90,7 +81,7 @@ def _episode_list(report: Report, tasks: dict[TaskKey, Task]) -> list[list[Any]]
 
 
 def episode(reader: RunReader, outcome: Outcome, task: Task) -> dict[str, Any]:
-    """Prompts repeat each other, so each message is listed once, and a model call gives its messages' indexes."""
+    """Describe an episode. Prompts repeat each other, so messages are listed once, and calls give their indexes."""
     graph, last = reader.trace(outcome.id)
     message_indexes: dict[Message, int] = {}
     model_calls = []
@@ -103,7 +94,7 @@ def episode(reader: RunReader, outcome: Outcome, task: Task) -> dict[str, Any]:
         "expected": task.answer,
         "alternatives": task.alternatives,
         "brief": task.user,
-        "expected_calls": _expected_calls(task),
+        "expected_calls": None if task.expected_calls is None else [str(call) for call in task.expected_calls],
         "steps": [_step(step) for step in graph],
         "last": last.id,
         "events": reader.events(outcome.id),
@@ -112,22 +103,14 @@ def episode(reader: RunReader, outcome: Outcome, task: Task) -> dict[str, Any]:
     }
 
 
-def _expected_calls(task: Task) -> list[str] | None:
-    if task.expected_calls is None:
-        return None
-    return [str(call) for call in task.expected_calls]
-
-
 def _model_call(request: Request, reply: Reply, message_indexes: dict[Message, int]) -> dict[str, Any]:
-    reply_fields = asdict(reply)
-    del reply_fields["raw"]
     return {
         "purpose": request.purpose,
         "messages": [message_indexes[message] for message in request.messages],
         "tools": [vars(tool) for tool in request.tools],
         "continuations": request.continuations,
         "temperature": request.temperature,
-        "reply": reply_fields,
+        "reply": asdict(reply) | {"raw": None},
     }
 
 

@@ -17,7 +17,7 @@ from forestep.tasks.from_runs import stored_tasks
 
 _SCRIPTS = (
     *("dom", "source", "links", "place", "live", "theme"),
-    *("labels", "charts", "changes", "consistency", "overview", "filters", "tasks", "diagnosis"),
+    *("labels", "charts", "overview", "filters", "tasks", "diagnosis"),
     *("calls", "conversation", "trace", "compare", "layout", "graph", "replay"),
     "main",
 )
@@ -25,7 +25,7 @@ _EPISODES_PER_BLOCK = 50
 
 
 def page(blocks: Iterator[str] | None = None) -> Iterator[str]:
-    """With `blocks` of contents the page stands alone. Without, it asks the server that sent it."""
+    """Yield the page. With `blocks` of contents it stands alone, and without, it asks the server that sent it."""
     style = _static("style.css")
     script = "\n".join(_static(f"{name}.js") for name in _SCRIPTS)
     may_connect_to = "none" if blocks else "self"
@@ -52,7 +52,7 @@ def save_html(report: Report, file: str | os.PathLike[str]) -> None:
 
 
 def _blocks(report: Report) -> Iterator[str]:
-    """Episodes are unpacked only when opened, so a large file opens as fast as a small one."""
+    """Pack a report's contents. Episodes are unpacked only when opened, so a large file opens as fast as any."""
     yield _block("overview", contents.overview(report))
     yield _block("diagnosis", diagnose(report.runs))
     for number, run in enumerate(report.runs):
@@ -66,7 +66,7 @@ def _blocks(report: Report) -> Iterator[str]:
 
 
 def _block(holds: str, value: object) -> str:
-    """Packs a value into an element. It is in base64, so that no text in a run can close that element."""
+    """Pack a value into an element. It is in base64, so that no text in a run can close that element."""
     compressed = gzip.compress(contents.as_json(value), compresslevel=6, mtime=0)
     packed = base64.b64encode(compressed).decode()
     return f'<script type="application/gzip" data-holds="{holds}">{packed}</script>\n'

@@ -13,7 +13,7 @@ from forestep.core.errors import UsageError, explain
 from forestep.core.text import digest
 from forestep.report.diagnosis.groups import diagnose, episode_link
 from forestep.report.loading import RunData
-from forestep.report.report import load_report
+from forestep.report.report import Report, reload_report
 from forestep.report.viewer import contents
 from forestep.report.viewer.page import page
 from forestep.runs.reader import RunReader
@@ -24,14 +24,14 @@ _LOCAL = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)  # Any po
 
 
 class Viewer(ThreadingHTTPServer):
-    """Runs that cannot be read are refused before it listens. Port 0 is any free one."""
+    """Serves stored runs, and refuses those that cannot be read before it listens. Port 0 is any free one."""
 
     def __init__(self, folders: Sequence[Path], port: int = 0) -> None:
         self.folders = folders
         self._building = threading.Lock()
         self._overview_version = ""
         self._overview_json = b""
-        self._runs: list[RunData] = []
+        self._report: Report | None = None
         self.overview()
         try:
             super().__init__(("127.0.0.1", port), _Handler)
@@ -40,28 +40,28 @@ class Viewer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/"
 
     def overview(self) -> tuple[str, bytes]:
-        """Its version and its JSON, built again only when the runs have changed."""
+        """Return the overview's version and its JSON. It is built again only when the runs have changed."""
         with self._building:
             version = digest([self._version(folder) for folder in self.folders])
             if version != self._overview_version:
-                report = load_report(*self.folders)
-                built = contents.overview(report)
-                self._runs = report.runs
+                self._report = reload_report(self.folders, earlier=self._report)
+                built = contents.overview(self._report)
                 self._overview_json = contents.as_json(built | {"version": version})
                 self._overview_version = version
             return version, self._overview_json
 
+    @property
+    def _runs(self) -> list[RunData]:
+        return self._report.runs if self._report else []
+
     def diagnosis(self) -> bytes:
-        """Of the episodes in the latest overview. It reads every failed trace, so it is built only when asked for."""
+        """Return the JSON of the groups of the failures in the latest overview."""
         return contents.as_json(diagnose(self._runs))
 
     def link_to(self, id_start: str) -> str:
-        """The address, after `url`, of the one episode whose id begins so."""
-        links = []
-        for run in self._runs:
-            for outcome in run.outcomes:
-                if outcome.id.startswith(id_start):
-                    links.append(episode_link(run, outcome.variant, outcome.id))
+        """Return the address, after `url`, of the one episode whose id begins so."""
+        episodes = [(run, outcome) for run in self._runs for outcome in run.outcomes]
+        links = [episode_link(run, outcome) for run, outcome in episodes if outcome.id.startswith(id_start)]
         if not links:
             raise UsageError(f"No episode's id begins with {id_start!r}. `forestep diagnose` lists ids.")
         if len(links) > 1:
@@ -82,7 +82,7 @@ class Viewer(ThreadingHTTPServer):
             return reader.version(), reader.is_being_written()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """Prints nothing, since browsers often hang up before a reply ends."""
+        """Print nothing, since browsers often hang up before a reply ends."""
 
 
 class _Handler(BaseHTTPRequestHandler):

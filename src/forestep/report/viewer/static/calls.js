@@ -51,7 +51,7 @@ function replyBlock({ continuations, reply }) {
   return table(["Continuation", "Log-probability"], rows, "figures");
 }
 
-/** Includes those that belong to no step: ratings, an environment's own calls, the scorer's. */
+/** Lists every model call, also those of no step: ratings, an environment's own calls, the scorer's. */
 function allCalls(episode) {
   if (!episode.calls.length) return null;
   const list = h("div.calls");

@@ -17,13 +17,13 @@ function showsChange(first, second, listName) {
   return second.score !== first.score;
 }
 
-/** An outage has no steps worth comparing. */
+/** Moves outages to the end, since they have no steps worth comparing. */
 function outagesLast(episodes) {
   const isOutage = (episode) => episode.ending === "service error";
   return [...episodes.filter((episode) => !isOutage(episode)), ...episodes.filter(isOutage)];
 }
 
-/** With repeats, it opens the first two episodes that show the change. */
+/** The address that compares two variants on a task. With repeats, it takes the first pair that shows the change. */
 function sideBySideAddress(task, a, b, query) {
   const firsts = outagesLast(episodesOf(task, a));
   const seconds = outagesLast(episodesOf(task, b));
@@ -55,7 +55,7 @@ function compareColumn(episode, differingStep) {
   return h("div", traceColumn(episode, { differingStep }), h("p", link));
 }
 
-/** Null if there is none. Thoughts and predictions are left out, since their wording nearly always differs. */
+/** The index of the first step that differs, or null. Thoughts and predictions nearly always do, and are ignored. */
 function firstDifference(firstSteps, secondSteps) {
   const length = Math.max(firstSteps.length, secondSteps.length);
   for (let index = 0; index < length; index++) {

@@ -11,7 +11,7 @@ async function loadDiagnosis() {
   return latestDiagnosis;
 }
 
-/** An address names one group by this, to list all its episodes. */
+/** What an address calls a group, to list all its episodes. */
 const groupKey = (group, model) => (model ? `${model} ${group.title}` : `${group.kind} ${group.subject}`.trim());
 
 function diagnosisPage(diagnosis, query) {
@@ -35,7 +35,7 @@ function diagnosisPage(diagnosis, query) {
   );
 }
 
-/** It is not redrawn by itself, since that would read every failed trace again each time an episode finishes. */
+/** Offers to update the diagnosis. It does not update by itself, since matching causes reads every failed trace. */
 function outdatedNotice() {
   return h("p.notice", "The run has changed since this was worked out. ", h("button", { onclick: showView }, "Update"));
 }
@@ -52,7 +52,7 @@ function causesSection(diagnosis, { model, groups, unlabelled }) {
   ];
 }
 
-/** `model` is the one that labelled the group, if any did. */
+/** Draws a group. `model` is the one that labelled it, if any did. */
 function groupCard(diagnosis, group, model, mostEpisodes) {
   const share = group.count / diagnosis.failures;
   const heading = h(
@@ -60,7 +60,7 @@ function groupCard(diagnosis, group, model, mostEpisodes) {
     h("b.amount", whole(group.count)),
     h("h3", group.title),
     group.subject && h("code.subject", group.subject),
-    model && h("span.tag.warn", { title: model }, "model-labelled"),
+    model ? h("span.tag.warn", { title: model }, "model-labelled") : filterLink(group),
     h("span.quiet.share", `${percent(share, 0)} of failures`),
   );
   const href = `#/diagnosis?${new URLSearchParams({ group: groupKey(group, model) })}`;
@@ -73,6 +73,8 @@ function groupCard(diagnosis, group, model, mostEpisodes) {
     group.count > mostEpisodes && h("a", { href }, `All ${count(group.count, "episode")}`),
   );
 }
+
+const filterLink = ({ label }) => h("a.tag", { href: tasksAddress({ show: label }), title: "Show such tasks" }, label);
 
 function variantCounts(group) {
   const items = overview.variants

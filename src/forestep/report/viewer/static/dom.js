@@ -1,6 +1,6 @@
 // Building the page. Text only ever becomes a text node, so nothing in a run can act as markup.
 
-/** Attributes and children that are null, undefined or false are left out, so `condition && child` works. */
+/** Adds attributes and children, leaving out null, undefined and false, so that `condition && child` works. */
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
@@ -16,7 +16,7 @@ function fill(element, attributes, children) {
 
 const isPresent = (value) => value != null && value !== false;
 
-/** `h("p.quiet", {title}, ...children)`. The attributes may be left out. */
+/** Makes a function that builds elements, as in `h("p.quiet", {title}, ...children)`. Attributes are optional. */
 function builder(create) {
   return (selector, ...children) => {
     const [tag, ...classes] = selector.split(".");
@@ -58,14 +58,14 @@ function tableRow(contents) {
   return h("tr", cells);
 }
 
-/** Keeps both ends, since names start with a folder and differ at their end. */
+/** Shortens a text but keeps both ends, since names start with a folder and differ at their end. */
 function cutMiddle(text, length) {
   if (text.length <= length) return text;
   const start = Math.floor(length / 3);
   return `${text.slice(0, start)}…${text.slice(start + 1 - length)}`;
 }
 
-/** A line may break before an option or a part, and after a folder. */
+/** Lets a name's line break before an option or a part, and after a folder. */
 function breakable(name) {
   return name.split(/(?=:\w|\+)|(?<=\/)/).map((piece) => [h("wbr"), piece]);
 }
@@ -80,7 +80,7 @@ const bareName = (variant) => variantName({ ...variant, marks: [] });
 
 function endingTag({ ending, score }) {
   if (ending === "solved") return h("span.tag.good", `✓ ${ending}`);
-  if (ending === "partly solved") return h("span.tag.part", `${percent(score ?? 0, 0)} ${ending}`);
+  if (score > 0) return h("span.tag.part", `${percent(score, 0)} · ${ending}`);
   if (ending === "unsure") return h("span.tag.warn.unsure", `? ${ending}`);
   if (ending === "not scored" || ending === "paused") return h("span.tag", ending);
   return h("span.tag.bad", `✕ ${ending}`);

@@ -2,7 +2,7 @@
 
 const VARIANT_MENUS = { a: "First variant", b: "Second variant", under: "Under variant" };
 
-/** Null if none of the episodes has a score. */
+/** The mean of the episodes' scores, or null if none has one. */
 function meanScore(episodes) {
   const scores = episodes.map((episode) => episode.score).filter((score) => score !== null);
   if (!scores.length) return null;
@@ -17,7 +17,7 @@ function variantsDisagree(task, a, b) {
   return first !== null && second !== null && first !== second;
 }
 
-/** Even in part, since that adds to its count of solved tasks. */
+/** Whether a variant solved a task even in part, since that adds to its count of solved tasks. */
 const variantSolved = (task, variant) => meanScore(episodesOf(task, variant)) > 0;
 
 function variantFailed(task, variant) {
@@ -25,7 +25,7 @@ function variantFailed(task, variant) {
   return score !== null && score < 1;
 }
 
-/** A variant that has not run the task has no score, so the task does not count. */
+/** Whether every variant has the `wanted` score. One that has not run the task has none. */
 const allScored = (task, wanted) => task.cells.every((episodes) => meanScore(episodes) === wanted);
 
 function someEndedIn(task, ending, variant) {
@@ -42,7 +42,7 @@ function tasksFixed({ comparisons }, a, b) {
   return new Set();
 }
 
-/** Tasks of different runs may share an id. */
+/** Whether a task has one of these ids, and these variants ran it. Tasks of different runs may share an id. */
 const isAmong = (task, ids, ...variants) =>
   ids.has(task.id) && variants.every((variant) => episodesOf(task, variant).length > 0);
 
@@ -67,7 +67,7 @@ function taskFilters(overview, { a, b, under }) {
   add("unsolved", "Solved by none", [], (task) => allScored(task, 0));
   add("easy", "Solved by all", [], (task) => allScored(task, 1));
   for (const ending of overview.endings) {
-    if (ending === "solved" || ending === "partly solved") continue;
+    if (ending === "solved") continue;
     const label = ending === "unsure" ? "Unsure answers" : `Ended in: ${ending}`;
     add(ending, label, ["under"], (task) => someEndedIn(task, ending, under));
   }
@@ -83,7 +83,7 @@ function searchTasks(tasks, search) {
   });
 }
 
-/** What the address lacks, or has wrong, gets a default. `unknown` lists the names that fit no variant. */
+/** Reads the address's filter, with defaults for what it lacks. `unknown` lists the names that fit no variant. */
 function readSelection(overview, query) {
   const picked = { a: overview.variants[0], b: null, under: null };
   const unknown = [];

@@ -169,7 +169,7 @@ function nodeText(step) {
   return step.kind;
 }
 
-/** An answer that nothing has checked gets no mark. */
+/** A tick or a cross for a step that ends a path. An answer that nothing has checked gets neither. */
 function endingMark(step) {
   if (step.success) return "✓";
   if (!step.ending) return "";
@@ -177,7 +177,7 @@ function endingMark(step) {
   return "✕";
 }
 
-/** At most two lines. Actions often differ only at their end, so articles are dropped first, and then the middle. */
+/** Fits a text on two lines. Actions often differ only at their end, so articles go first, and then the middle. */
 function nodeLines(fullText) {
   const room = NODE.letters;
   let text = fullText.replace(/\s+/g, " ");
@@ -188,7 +188,7 @@ function nodeLines(fullText) {
   return [first, `…${rest.slice(1 - room)}`];
 }
 
-/** At a space, unless that would leave the first line half empty. */
+/** Breaks a text at a space, unless that would leave the first line half empty. */
 function breakLine(text, room) {
   const space = text.lastIndexOf(" ", room);
   if (space > room / 2) return [text.slice(0, space), text.slice(space + 1)];

@@ -14,7 +14,7 @@ function isInside(box, area) {
   return across && Math.abs(box.y - area.y) <= (area.height - box.height) / 2;
 }
 
-/** Then the label would be read as that other point's. */
+/** Whether a label in this box would be read as another point's. */
 function isNearerAnother(box, anchor, anchors) {
   const distanceTo = ({ x, y }) => Math.hypot(box.x - x, box.y - y);
   return anchors.some((other) => distanceTo(other) < distanceTo(anchor) - 1);
@@ -34,7 +34,7 @@ function* placesAround(anchor, width) {
   }
 }
 
-/** Each anchor is a point's pixel and its text. A label for which `area` has no room is left to the point's tooltip. */
+/** Finds a box for each anchor's text. A label for which `area` has no room is left to the point's tooltip. */
 function placeLabels(anchors, area) {
   const taken = anchors.map((anchor) => boxAround(anchor, MARKER_SIZE, MARKER_SIZE));
   const labels = [];
@@ -50,7 +50,7 @@ function placeLabels(anchors, area) {
   return labels;
 }
 
-/** A label that is not in the usual place has a line to its point. */
+/** Draws the labels, with a line to its point for each that is not in the usual place. */
 function drawLabels(labels) {
   const moved = labels.filter(({ box }) => box.hasMoved);
   return [

@@ -13,7 +13,7 @@ function compareAddress(first, second, query = {}) {
   return search ? `${address}?${search}` : address;
 }
 
-/** A link that was typed, or made with other runs open, may have the short name or lack the run's folder. */
+/** Finds a variant by its label, or else by its name or strategy, which a link that was typed may have. */
 function variantCalled({ variants }, name) {
   return (
     variants.find((variant) => variant.label === name) ??
@@ -21,7 +21,7 @@ function variantCalled({ variants }, name) {
   );
 }
 
-/** The first release's links have the variant's column number. */
+/** Finds the variant that a link names, by its label, its name or its column number. */
 function linkedVariant(overview, name) {
   const isColumnNumber = /^\d+$/.test(name);
   const variant = variantCalled(overview, name);
@@ -29,7 +29,7 @@ function linkedVariant(overview, name) {
   return variant;
 }
 
-/** The first release's links have the run's number in place of the variant. */
+/** Finds the episode that a link names. A run's number may stand in place of the variant. */
 function linkedEpisode(overview, variantOrRun, id) {
   const name = decodeURIComponent(variantOrRun);
   const run = variantCalled(overview, name)?.run ?? name;

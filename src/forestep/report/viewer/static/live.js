@@ -2,7 +2,7 @@
 
 const POLL_SECONDS = 2;
 
-/** The latest that has been loaded. */
+/** The latest overview that has been loaded. */
 let overview;
 const drawersOfParts = new WeakMap();
 
@@ -12,7 +12,7 @@ function livePart(selector, draw) {
   return part;
 }
 
-/** A part that would look the same is left as it is, so an open menu stays open. */
+/** Redraws the live parts. One that would look the same is left as it is, so an open menu stays open. */
 function redrawLiveParts() {
   const place = currentPlace();
   for (const part of document.querySelectorAll(".live")) {

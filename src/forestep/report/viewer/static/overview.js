@@ -1,4 +1,8 @@
-// The verdict, the scores and the charts.
+// The verdict, the scores, how the variants differ, and the charts.
+
+const MOST_TASKS_NAMED = 4;
+const DIFF_MARKS = { same: " ", removed: "−", added: "+", skipped: "⋯" };
+const LONGEST_OPEN_DIFF = 30;
 
 function overviewPage() {
   const about = overview.runs.map((run) => h("p.quiet", h("b", run.name), run.about && ` · ${run.about}`));
@@ -121,4 +125,53 @@ function differenceTable(overview) {
     ];
   });
   return table(["From → to", "Tasks", "Points", "95% interval", "p (Holm)", "Fixed", "Broke", ""], rows, "figures");
+}
+
+function consistencyCard({ variants, ks }) {
+  if (ks.length < 2) return null;
+  const rows = variants.map((variant) => [
+    bareName(variant),
+    ...ks.map((k) => (k in variant.pass_k ? percent(variant.pass_k[k]) : "-")),
+    taskCount(variant.flaky, { show: "flaky", a: variant.label }),
+  ]);
+  return h(
+    "section.card.consistency",
+    h("h2", "Consistency"),
+    table(["Variant", ...ks.map((k) => `pass^${k}`), "Flaky tasks"], rows, "figures"),
+    h("p.quiet", "pass^k is the chance that k repeats of a task all succeed. A flaky task is solved only sometimes."),
+  );
+}
+
+/** How many tasks there are, as a link to the filter that lists them, and the first few ids. */
+function taskCount(ids, query) {
+  if (!ids.length) return "0";
+  const named = ids.slice(0, MOST_TASKS_NAMED).map((id) => cutMiddle(id, 28));
+  if (ids.length > MOST_TASKS_NAMED) named.push("…");
+  const list = named.map((id, index) => [index > 0 && ", ", h("span", id)]);
+  return [h("a", { href: tasksAddress(query) }, whole(ids.length)), h("p.quiet.ids", list)];
+}
+
+function changesCard({ changes, variants }) {
+  if (!changes.length) return null;
+  const heading = h("div.heading", h("h2", "What differs from"), bareName(variants[0]));
+  return h("section.card.changes", heading, changes.map(changeBlock));
+}
+
+function changeBlock({ labels, settings, texts }) {
+  const names = labels.map((label) => h("li", bareName(variantCalled(overview, label))));
+  const items = settings.map((setting) => h("li", setting));
+  return h("div.change", h("ul.key", names), items.length > 0 && h("ul.settings", items), texts.map(textChange));
+}
+
+function textChange({ name, lines }) {
+  const linesThatWere = (kind) => lines.filter((line) => line.kind === kind).length;
+  const tally = `${count(linesThatWere("added"), "line")} added, ${whole(linesThatWere("removed"))} removed`;
+  const summary = h("summary", `${name}: ${tally}`);
+  return h("details", { open: lines.length <= LONGEST_OPEN_DIFF }, summary, h("div.diff", lines.map(diffLine)));
+}
+
+function diffLine({ kind, pieces }) {
+  const marked = kind === "added" ? "ins" : "del";
+  const text = pieces.map((piece, index) => (index % 2 ? piece && h(marked, piece) : piece));
+  return h(`div.${kind}`, h("span.mark", DIFF_MARKS[kind]), h("span", text));
 }

@@ -3,7 +3,7 @@
 const PLACES_KEY = "forestep-places";
 const FOCUSABLE = "main :is(a, button, input, select, summary, [tabindex])";
 
-/** By history entry. */
+/** The reader's place at each entry of the history. */
 const places = unlessRefused(() => JSON.parse(sessionStorage.getItem(PLACES_KEY))) ?? {};
 let shownEntry = null;
 
@@ -29,7 +29,7 @@ function returnTo({ top, lefts, focus }) {
   if (scrollY !== top) scrollTo(0, top);
 }
 
-/** Call it while the view that is being left is still on the page. */
+/** Notes the reader's place. The view that is being left must still be on the page. */
 function rememberPlace() {
   if (shownEntry) places[shownEntry] = currentPlace();
 }

@@ -5,7 +5,7 @@ const MAX_REPLAY_FRAMES = 300;
 
 const isFrame = ([kind]) => kind === "step_added" || kind === "step_valued";
 
-/** `show` is given the moment that the slider has moved to. */
+/** Builds the slider and its button. `show` is given the moment that the slider has moved to. */
 function replayControls(episode, show) {
   const frames = episode.events.filter(isFrame).length;
   const tally = h("output.quiet");
@@ -83,7 +83,7 @@ function momentAfter({ steps, events }, frames) {
   return { states, latest };
 }
 
-/** A step that does not exist yet has no state. */
+/** Compares two states of a step. One that does not exist yet has no state. */
 function isSameState(a, b) {
   if (!a || !b) return a === b;
   return a.value === b.value && a.q === b.q && a.visits === b.visits && a.taken === b.taken;

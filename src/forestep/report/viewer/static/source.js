@@ -36,11 +36,10 @@ async function readEpisode(key) {
   return episodes[key];
 }
 
-/** Null if the server still has this version. */
+/** Loads the overview, or gives null if the server still has this version. */
 async function loadOverview(version) {
   const overview = await readOverview(version);
   if (!overview) return null;
-  overview.variants = overview.strategies; // The route keeps the name that it was released with.
   for (const [column, variant] of overview.variants.entries()) variant.column = column;
   overview.tasks = overview.tasks.map(([id, question]) => ({ id, question, cells: overview.variants.map(() => []) }));
   overview.episodes = linkEpisodes(overview);

@@ -42,7 +42,7 @@ function episodeTabs(episode, currentView) {
   return tabs;
 }
 
-/** One for each other variant that has run the task, in the same repeat if it has that. */
+/** A tab for each other variant that has run the task, in the same repeat if it has that. */
 function rivalTabs(episode) {
   const { task, variant } = overview.episodes.get(episode.key) ?? episode;
   const tabs = [];
@@ -96,7 +96,7 @@ function distinctNotices(episode) {
   return [...notices].filter(Boolean);
 }
 
-/** So does any episode when a step is given as the `end`. The rest show every trial. */
+/** Whether to show one path, as for a tree search, a conversation or a given `end`, and not every trial. */
 const showsOnePath = (episode, end) => Boolean(end) || isTreeSearch(episode) || isConversation(episode);
 
 function shownTrials(episode, end) {
@@ -151,7 +151,7 @@ function trialsOf(episode) {
   return trials;
 }
 
-/** `verdict` is the number of the prediction that came true, or 0 for a surprise. */
+/** Draws a step. `verdict` is the number of the prediction that came true, or 0 for a surprise. */
 function stepCard(episode, step, verdict, differs = false) {
   const heading = stepHeading(episode, step, verdict, differs);
   const card = h(`article.card.step.${step.kind}`, heading, stepDetails(step, verdict));

@@ -1,11 +1,13 @@
-"""What a report calls a variant: as little as tells it from the others in its run."""
+"""Telling a run's variants apart: a short name for each, and in words how two of them differ."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from forestep.agent.strategy import PARTS, split
+from forestep.report.wording import listing
+from forestep.runs.identity import detail_differences, differences
 from forestep.runs.records import CODE_BEHIND, StoredStrategy, StoredVariant, as_json
 
 _MOST_ASPECTS = 2
@@ -13,12 +15,13 @@ _OPTION_GROUPS = ("limits", "model options", "environment")
 _LONGEST_VALUE = 20
 _BARE_VERSION = re.compile(r"v\d+")
 _NUMBERED = ("instructions", "examples", "output type", "memory", "adapter", "environment", "state")
-"""Their values are long texts or digests, however short they happen to be."""
+"""Aspects that get a version number, since their values are texts or digests, however short they happen to be."""
+_UNSTORED_DEFAULTS = {"temperature": 0}
 _CODE_ASPECTS = {"the tools": "tools", "the environment": "environment", "the checks": "checks", "the function": "code"}
 
 
 def short_names(variants: Sequence[StoredVariant]) -> dict[str, str]:
-    """By key, and no two alike. Each is the user's name for it, if any, and then what differs among its namesakes."""
+    """Name each variant, by key, and no two alike: the user's name, if any, then what differs among namesakes."""
     strategies = strategy_names([variant.strategy for variant in variants])
     by_name = defaultdict(list)
     for variant in variants:
@@ -37,7 +40,7 @@ def short_names(variants: Sequence[StoredVariant]) -> dict[str, str]:
 
 
 def _after_name(name: str | None, words: list[str]) -> list[str]:
-    """Such as `new, temperature 0.7`, but `new v2`."""
+    """Put the user's name before the words, as in `new, temperature 0.7`, but `new v2`."""
     if name is None:
         return list(words)
     if len(words) == 1 and _BARE_VERSION.fullmatch(words[0]):
@@ -46,18 +49,18 @@ def _after_name(name: str | None, words: list[str]) -> list[str]:
 
 
 def strategy_names(strategies: Sequence[StoredStrategy]) -> dict[str, str]:
-    """Each strategy as the user wrote it, by its full form. Those that were written alike keep their full forms."""
+    """Return each strategy as the user wrote it, by its full form. Two that were written alike stay in full."""
     return _distinct({strategy.name: strategy.written or _without_defaults(strategy.name) for strategy in strategies})
 
 
 def _distinct(names: dict[str, str]) -> dict[str, str]:
-    """A name that is used twice, or is another's key, gives way to its own key."""
+    """Replace a name that is used twice, or is another's key, with its own key."""
     uses = Counter([*names.values(), *names])
     return {key: name if uses[name] == 1 else key for key, name in names.items()}
 
 
 def _agent_names(variants: Sequence[StoredVariant]) -> dict[str, list[str]]:
-    """By key, the words that tell the agents apart: the model, then the file, then what was edited."""
+    """Return, by key, the words that tell the agents apart: the model, then the file, then what was edited."""
     words: dict[str, list[str]] = {variant.key: [] for variant in variants}
     if len({variant.model for variant in variants}) > 1:
         for variant in variants:
@@ -81,7 +84,7 @@ def _alike(variants: Sequence[StoredVariant], words: dict[str, list[str]]) -> li
 
 
 def _edits(variants: Sequence[StoredVariant]) -> dict[str, list[str]]:
-    """By key, such as `instructions v2` and `temperature 0.7`. For a function, or if much differs, just `v2`."""
+    """Name each variant's edits, by key, as in `temperature 0.7`. For a function, or if much differs, just `v2`."""
     varying = _varying(variants)
     are_functions = all(variant.is_function for variant in variants)
     if len(varying) > _MOST_ASPECTS or (varying and are_functions):
@@ -99,15 +102,12 @@ def _edits(variants: Sequence[StoredVariant]) -> dict[str, list[str]]:
 
 
 def _varying(variants: Sequence[StoredVariant]) -> dict[str, list[Any]]:
-    """Each aspect in which the agents differ, with its value in each."""
+    """Return each aspect in which the agents differ, with its value in each."""
     shared_details = set(variants[0].details)
     for variant in variants:
         shared_details &= {name for name, text in variant.details.items() if text is not None}
     described = [_aspects(variant, shared_details) for variant in variants]
-    aspects: dict[str, Any] = {}
-    for description in described:
-        aspects |= description
-
+    aspects = dict.fromkeys(aspect for description in described for aspect in description)
     varying: dict[str, list[Any]] = {}
     for aspect in aspects:
         values = [description.get(aspect) for description in described]
@@ -124,7 +124,7 @@ def _aspects(variant: StoredVariant, shared_details: set[str]) -> dict[str, Any]
     for name, value in variant.setup.items():
         if name in _OPTION_GROUPS:
             for option, setting in (value or {}).items():
-                aspects[_option_aspect(name, option)] = setting
+                aspects[f"model {option}" if name == "model options" and option != "adapter" else option] = setting
         else:
             aspects[name] = value
     aspects["environment"] = aspects.pop("class", None)
@@ -132,12 +132,6 @@ def _aspects(variant: StoredVariant, shared_details: set[str]) -> dict[str, Any]
         aspect = _aspect_of(name, variant)
         aspects[aspect] = [aspects.get(aspect), variant.details[name]]
     return aspects
-
-
-def _option_aspect(group: str, option: str) -> str:
-    if group == "model options" and option != "adapter":
-        return f"model {option}"
-    return option
 
 
 def _aspect_of(detail: str, variant: StoredVariant) -> str:
@@ -152,7 +146,7 @@ def _aspect_of(detail: str, variant: StoredVariant) -> str:
 
 
 def _code_versions(variants: Sequence[StoredVariant]) -> list[str]:
-    """Counted for each strategy apart, since two strategies differ in their code anyway."""
+    """Number the versions of the user's code, for each strategy apart, since two strategies differ anyway."""
     versions = []
     for variant in variants:
         codes = [other.strategy.code for other in variants if other.strategy.name == variant.strategy.name]
@@ -165,12 +159,12 @@ def _is_short(value: Any) -> bool:
 
 
 def _number(value: Any, values: Sequence[Any]) -> int:
-    """Its place among the distinct values, from 1."""
+    """Return a value's place among the distinct values, from 1."""
     return list(dict.fromkeys(map(as_json, values))).index(as_json(value)) + 1
 
 
 def _without_defaults(full_form: str) -> str:
-    """For runs in format 1, which did not keep what the user wrote."""
+    """Shorten a strategy of a run in format 1, which did not keep what the user wrote."""
     parts = []
     for part in split(full_form, "+"):
         name, *settings = split(part, ":")
@@ -178,3 +172,45 @@ def _without_defaults(full_form: str) -> str:
         changed = [setting for setting in settings if setting not in defaults]
         parts.append(":".join([name, *changed]))
     return "+".join(parts)
+
+
+def variant_differences(first: StoredVariant, variant: StoredVariant) -> list[str]:
+    """Describe how a variant's agent differs from the first, as in `temperature was 0, now 0.5`."""
+    if first.is_function != variant.is_function:
+        return ["a function, not an agent" if variant.is_function else "an agent, not a function"]
+    return list(_differences(first, variant))
+
+
+def _differences(first: StoredVariant, variant: StoredVariant) -> Iterator[str]:
+    details = {name: text for name, text in variant.details.items() if text is not None}
+    setup = _UNSTORED_DEFAULTS | variant.setup
+    if "the examples" in details and "the examples" in first.details:  # Their text says more than their digest.
+        setup["examples"] = first.setup.get("examples")
+    yield from differences(_UNSTORED_DEFAULTS | first.setup, setup, "")
+    texts = {name: text for name, text in details.items() if not name.startswith(CODE_BEHIND)}
+    yield from detail_differences(first.details, texts)
+    edited = _edited_definitions(first, variant)
+    if edited:
+        yield f"the code of {listing(edited)} differs"
+    elif _has_edited_code(first.strategy, variant.strategy):
+        yield "the function's code differs" if variant.is_function else "the strategy's function or encoder differs"
+
+
+def _has_edited_code(first: StoredStrategy, other: StoredStrategy) -> bool:
+    """Check whether one strategy holds other code. Format 1 stored a digest even where it held none."""
+    return first.name == other.name and bool(first.code and other.code) and first.code != other.code
+
+
+def _edited_definitions(first: StoredVariant, variant: StoredVariant) -> list[str]:
+    """Return the names that both use, and define differently. A tool's own source is compared in the setup."""
+    edited: set[str] = set()
+    for detail, text in variant.details.items():
+        if detail.startswith(CODE_BEHIND):
+            before = _digests(first.details.get(detail))
+            after = _digests(text)
+            edited.update(name for name in before.keys() & after.keys() if before[name] != after[name])
+    return sorted(edited - variant.setup["tools"].keys())
+
+
+def _digests(text: str | None) -> dict[str, str]:
+    return dict(line.rsplit(" ", 1) for line in (text or "").splitlines())
