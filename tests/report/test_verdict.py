@@ -243,7 +243,14 @@ def test_being_refused_does_not_make_a_strategy_cheaper():
 @pytest.mark.parametrize(("status", "expected"), [(400, "act"), (422, "act"), (429, "react"), (503, "react")])
 def test_a_refusal_in_format_1_is_known_by_its_status(tmp_path, status, expected):
     failing_under_react(ServiceError(f"openai:m answered {status}: No."), tmp_path)
-    execute(tmp_path, "UPDATE variants SET written = NULL")
+    execute(
+        tmp_path,
+        "UPDATE variants SET written = NULL",
+        "CREATE TABLE uncoded AS SELECT * FROM episodes",
+        *(f"ALTER TABLE uncoded DROP COLUMN {name}" for name in ("error_code", "shortfall", "out_of_turns")),
+        "DROP TABLE episodes",
+        "ALTER TABLE uncoded RENAME TO episodes",
+    )
     assert load_report(tmp_path).best == expected
 
 
