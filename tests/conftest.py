@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -17,9 +18,19 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+HEAVY_FIXTURES = {"small_model", "browser", "server", "cluster"}
+
+
 def pytest_collection_modifyitems(items):
-    """The longest test starts first, so that the other cores have work while it runs."""
+    """Mark what `make check` leaves out, and start the longest test first so that other cores have work meanwhile."""
+    for item in items:
+        if HEAVY_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("heavy")
     items.sort(key=lambda item: item.path.name != "test_structure.py")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Otherwise every full collection walks all that torch and the other libraries have loaded.
 
 
 @pytest.fixture(autouse=True)

@@ -78,15 +78,20 @@ class _Definition:
 
 
 class _Walk:
+    """Follows names through the user's modules, and gathers the source that defines each."""
+
     def __init__(self, with_texts: bool) -> None:
         self.sources: dict[str, set[str]] = defaultdict(set)
         self.texts_apart: set[tuple[str, str]] = set()
         self._with_texts = with_texts
-        self._modules = {module.__name__: module for module in own_modules()}
-        self._modules["__main__"] = sys.modules["__main__"]  # A notebook has no file.
         self._seen_values: dict[int, Any] = {}
         self._seen_names: set[tuple[str, str]] = set()
         self._definitions = functools.cache(_definitions)
+
+    @functools.cached_property
+    def _modules(self) -> dict[str, ModuleType]:
+        modules = {module.__name__: module for module in own_modules()}
+        return modules | {"__main__": sys.modules["__main__"]}  # A notebook has no file.
 
     def visit_value(self, value: Any) -> None:
         if value is None or id(value) in self._seen_values:

@@ -11,7 +11,6 @@ from forestep.core.model import Message
 from forestep.core.text import scrub
 from forestep.learning.method import Training
 from forestep.learning.weights.turns import TrainingTurn, dialogue_for, learnable_policy, successes, turns
-from forestep.models.chat import write_tools
 
 
 def export_chats(training: Training, file: Path) -> int:
@@ -63,6 +62,8 @@ def _write_chat(chat: list[TrainingTurn]) -> dict[str, Any]:
             written["weight"] = 0  # A worked example, a mistake, or a step that another line teaches.
         messages.append(written)
     if last.request.tools:
+        from forestep.models.chat import write_tools  # It loads the HTTP client, which `import forestep` must not.
+
         return {"messages": messages, "tools": write_tools(last.request)}
     return {"messages": messages}
 
