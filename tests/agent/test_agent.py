@@ -278,7 +278,8 @@ def test_key_alone_never_picks_a_paid_model(monkeypatch):
 
 
 def test_import_loads_nothing_heavy():
-    program = "import sys, forestep, forestep.cli; print({'torch', 'openai', 'aiohttp', 'scipy', 'numpy', 'sympy'} & {*sys.modules})"
+    heavy = {"torch", "openai", "aiohttp", "scipy", "numpy", "sympy"}
+    program = f"import sys, forestep, forestep.cli; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 
 

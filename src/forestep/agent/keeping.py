@@ -81,7 +81,7 @@ async def run_live(
         session.task = replace(session.task, id=f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(10)}")
     session.decisions = checkpoint.decisions if agent.may_pause else None
     session.spent_seconds = checkpoint.seconds
-    journal = Journal(checkpoint.saved, keeps_prompts=True)
+    journal = Journal(checkpoint.saved, is_live=True)
 
     async def save_progress() -> None:
         if pauses and paused:

@@ -48,21 +48,22 @@ class Journal:
     """A journal in memory. It answers from what was `saved` before, and adds to that. `StoredJournal` is in SQLite.
 
     Args:
-        keeps_prompts: Go on with the saved prompt inputs even before any write, so that no reply is paid for twice.
+        is_live: The run may be recorded or paused. Its requests are then kept, and it goes on with its saved prompt
+            inputs even before any write, so that no reply is paid for twice.
 
     Attributes:
-        requests: The model calls that were not replayed, by key.
+        requests: A live run's model calls that were not replayed, by key.
         persist: Awaited before and after each write. It must make `saved` durable, or raise.
         outcome: The episode's row, once it has ended. `ending` is then its result.
     """
 
-    def __init__(self, saved: Saved | None = None, *, keeps_prompts: bool = False) -> None:
+    def __init__(self, saved: Saved | None = None, *, is_live: bool = False) -> None:
         self.saved = saved or Saved()
         self.requests: dict[str, Request] = {}
         self.persist: Callable[[], Awaitable[None]] | None = None
         self.outcome: Outcome | None = None
         self.ending: Result[Any] | None = None
-        self._keeps_prompts = keeps_prompts
+        self._is_live = is_live
         self._events: list[tuple[str, int | None, object]] = []
         self._earlier_writes: dict[str, str] = {}
         self._to_replay: set[str] = set()
@@ -72,7 +73,7 @@ class Journal:
         self._earlier_writes = self.saved.calls_that_ran(writers)
         if self._earlier_writes:
             self._to_replay = {*self._earlier_writes, *list(self.saved.replies)[-1:]}
-        if self.saved.inputs and (self._earlier_writes or self._keeps_prompts):
+        if self.saved.inputs and (self._earlier_writes or self._is_live):
             return self.saved.inputs
         self.save_inputs(inputs)  # Until it has written, the model had better see the data as it is now.
         return inputs
@@ -100,7 +101,8 @@ class Journal:
 
     def save_reply(self, request: Request, reply: Reply) -> None:
         self.saved.replies[reply.key] = reply
-        self.requests[reply.key] = request
+        if self._is_live:
+            self.requests[reply.key] = request
 
     def save_inputs(self, inputs: PromptInputs) -> None:
         self.saved.inputs = inputs

@@ -36,4 +36,4 @@ def rootfs(
 
 
 def _print_folder(folder: Path) -> None:
-    terminal.out.print(terminal.plain(str(folder)), soft_wrap=True)
+    terminal.show(str(folder))

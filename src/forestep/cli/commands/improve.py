@@ -130,7 +130,7 @@ def _show(improvement: Improvement) -> None:
         verdict = terminal.plain(f"\nKept the original: {improvement.reason}.", "bold")
     terminal.out.print(verdict, soft_wrap=True)
     for line in _details(improvement):
-        terminal.out.print(terminal.plain(line), soft_wrap=True)
+        terminal.show(line)
 
 
 def _details(improvement: Improvement) -> Iterator[str]:

@@ -35,7 +35,7 @@ def init(folder: Annotated[Path, Argument(metavar="[DIR]", help="It is made if n
                 file.write(template.read_bytes())
     except OSError as error:
         raise UsageError(f"Cannot write in {folder}: {error.strerror}.") from None
-    terminal.out.print(terminal.plain(_next_steps(folder)), soft_wrap=True)
+    terminal.show(_next_steps(folder))
 
 
 def _next_steps(folder: Path) -> str:

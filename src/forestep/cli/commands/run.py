@@ -80,7 +80,7 @@ def _turn(
     printer.end_text()
     _show_ending(result)
     if shows_answer and result.answer is not None and not printer.has_shown_text:
-        terminal.out.print(terminal.plain(str(result.answer), "bold"), soft_wrap=True)
+        terminal.show(str(result.answer), "bold")
     return result
 
 

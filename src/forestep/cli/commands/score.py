@@ -4,12 +4,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from forestep.cli import options
 from forestep.cli.display import tables, terminal
-from forestep.cli.display.progress import counting
+from forestep.cli.display.progress import counting, resumable
 from forestep.core.concurrency import run_sync
 from forestep.evaluation.rescore import rescore
 from forestep.evaluation.winner import save_winner
@@ -33,12 +32,8 @@ def score(
     print_json = terminal.reserve_stdout() if as_json else None
     chosen = options.scorer_from(scorer)
     judge = load_model(judge_model) if judge_model else None
-    try:
-        with counting("scored") as show_progress:
-            rescored = run_sync(rescore(folder, chosen, judge, on_progress=show_progress))
-    except KeyboardInterrupt:
-        terminal.remark("Interrupted. A judge's replies so far are saved; the same command resumes.")
-        raise typer.Exit(130) from None
+    with resumable("A judge's replies so far are saved"), counting("scored") as show_progress:
+        rescored = run_sync(rescore(folder, chosen, judge, on_progress=show_progress))
     report = load_report(folder)
     save_winner(report, {}, folder)
     if print_json:
@@ -48,4 +43,4 @@ def score(
     summary = f"Scores changed: {rescored.changed:,} of {rescored.episodes:,}."
     if rescored.skipped:
         summary += f" Episodes that ended in an error, and stay as they were: {rescored.skipped:,}."
-    terminal.out.print(terminal.plain(summary), soft_wrap=True)
+    terminal.show(summary)

@@ -52,7 +52,7 @@ def serve(
             lines.append(f"Writes wait for approval at {address}/v1/pauses")
         if agent.recorder:
             lines.append(f"Runs are recorded in {agent.recorder.folder}")
-        terminal.out.print(terminal.plain("\n".join(lines)), soft_wrap=True)
+        terminal.show("\n".join(lines))
 
     access = Access(host, os.environ.get(server.TOKEN_VARIABLE, "").strip() or None, max_body, max_runs)
     allow_writes = bool(agent_flags.allow_writes)

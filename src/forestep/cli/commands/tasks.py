@@ -71,7 +71,7 @@ def _write(rows: list[dict[str, Any]], out: Path) -> None:
     said = f"Wrote {counted(len(rows), 'task')} to {out}."
     if any(row["answer"] is None for row in rows):
         said += " Fill in the column answer, or evaluate with a scorer that needs none."
-    terminal.out.print(terminal.plain(said), soft_wrap=True)
+    terminal.show(said)
 
 
 def _as_json(task: Task) -> dict[str, Any]:
