@@ -3,7 +3,7 @@ import inspect
 
 import pytest
 
-from forestep import Agent, ScriptedModel, calculator
+from forestep import Agent, ScriptedModel, UsageError, calculator
 from forestep.agent.identity import identify
 from forestep.agent.settings import OPTIONS, options_written_as
 from forestep.agent_file.saving import save_agent
@@ -66,3 +66,18 @@ def test_a_plain_option_is_saved_and_makes_another_stored_agent(name, tmp_path, 
     loaded = Agent.from_file(save_agent(changed, tmp_path, portable=False))
     assert getattr(loaded.settings, name) == CHANGED[name]
     assert identify(loaded.resolved) == identify(changed.resolved) != identify(plain.resolved)
+
+
+@pytest.mark.parametrize("key", ["approve", "verify", "evaluator", "make_tools"])
+def test_an_empty_reference_to_code_is_refused(key, tmp_path, monkeypatch):
+    monkeypatch.setenv("CHECKER", "")
+    (tmp_path / "agent.yaml").write_text(f"{key}: ${{CHECKER}}\n")
+    with pytest.raises(UsageError):
+        Agent.from_file(tmp_path / "agent.yaml", model=ScriptedModel([]))
+
+
+def test_an_agent_keeps_the_descriptions_that_it_was_given():
+    descriptions = {"calculator": "Adds."}
+    agent = Agent(ScriptedModel([]), [calculator], tool_descriptions=descriptions)
+    descriptions["calculator"] = "Divides."
+    assert identify(agent.resolved).setup["tool descriptions"] == {"calculator": "Adds."}

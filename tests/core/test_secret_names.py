@@ -8,7 +8,7 @@ import pytest
 from forestep import Agent, ScriptedModel, evaluate_sync, load_model
 from forestep.agent_file.saving import save_agent
 from forestep.core.secrets import hide_if_secret, is_secret_name, mask
-from forestep.evaluation.reached_code import reached_code
+from forestep.evaluation.user_code import reached_code
 from forestep.tools.mcp.config import read_servers
 from tests.support.scripts import Corridor
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, Self
 
 from forestep.agent.identity import identify
-from forestep.agent.keeping import Approvals, read_decisions, run_live, run_saved
+from forestep.agent.persistence import Approvals, read_decisions, run_live, run_saved
 from forestep.agent.resolve import as_tools, resolve
 from forestep.agent.session import Session, run_session
 from forestep.agent.settings import OPTIONS, Location, Settings
@@ -20,14 +20,12 @@ from forestep.core.concurrency import in_thread, run_sync
 from forestep.core.errors import UsageError
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Step
-from forestep.core.model import Model
 from forestep.core.result import Answer, Result
 from forestep.core.task import Task
 from forestep.core.text import digest, without_surrogates
 from forestep.models import load_model
 from forestep.runs.journal import Journal
 from forestep.runs.pauses import Checkpoint
-from forestep.runs.recorder import Recorder
 from forestep.runs.variants import AgentIdentity
 
 Parameters = ParamSpec("Parameters")
@@ -66,9 +64,15 @@ class Agent(Generic[Answer]):
     def _build(self, given: Settings[Answer]) -> None:
         Strategy.of(given.strategy)  # A misspelt strategy is refused before a model is looked for.
         examples = [given.examples] if isinstance(given.examples, str) else list(given.examples)
-        self.settings = replace(given, model=load_model(given.model), tools=as_tools(given.tools), examples=examples)
+        self.settings = replace(
+            given,
+            model=load_model(given.model),
+            tools=as_tools(given.tools),
+            examples=examples,
+            tool_descriptions=dict(given.tool_descriptions) if given.tool_descriptions else None,
+        )
         self.resolved = resolve(self.settings)
-        self.recorder = Recorder(Path(given.record).expanduser().absolute()) if given.record else None
+        self.model = self.resolved.model
 
     @classmethod
     def from_file(cls, path: Location, **overrides: Any) -> "Agent[Any]":
@@ -76,10 +80,6 @@ class Agent(Generic[Answer]):
         from forestep.agent_file.loading import load_agent_file
 
         return load_agent_file(cls, Path(path), overrides)
-
-    @property
-    def model(self) -> Model:
-        return self.resolved.model
 
     @property
     def strategy(self) -> str:
@@ -109,7 +109,7 @@ class Agent(Generic[Answer]):
             out: A folder to save the run in. The same call again resumes it. One call at a time may use a folder.
         """
         session = new_session(question, conversation_of(previous), on_event=_checked(on_event))
-        return await self.answer(session, Path(out) if out else None)
+        return await answer(self, session, Path(out) if out else None)
 
     def run_sync(
         self,
@@ -128,7 +128,7 @@ class Agent(Generic[Answer]):
         The pieces are the whole answer only if the result's status is `answered`. Leaving the loop cancels the run.
         """
         earlier = conversation_of(previous)
-        return events_of(lambda listener: self.answer(new_session(question, earlier, on_event=listener, streams=True)))
+        return events_of(lambda listener: answer(self, new_session(question, earlier, on_event=listener, streams=True)))
 
     async def resume(
         self, paused: Result[Any], approvals: Approvals | None = None, *, on_event: Listener | None = None
@@ -151,17 +151,6 @@ class Agent(Generic[Answer]):
         """Resume a paused run, and yield its events as `stream` does."""
         return events_of(lambda listener: self._resume(paused, approvals, listener, streams=True))
 
-    async def answer(self, session: Session, out: Path | None = None) -> Result[Answer]:
-        """Run a session with the journal that it needs. `run`, `stream`, the command line and the server call this."""
-        if out:
-            result = await run_saved(self.resolved, session, out)
-        elif self.resolved.may_pause or self.recorder:
-            result = await run_live(self.resolved, self._identity, session, self.recorder)
-        else:
-            result = await run_session(self.resolved, session, Journal())
-        session.show_rest(result)
-        return result
-
     async def _resume(
         self, paused: Result[Any], approvals: Approvals | None, on_event: Listener | None, *, streams: bool
     ) -> Result[Answer]:
@@ -174,22 +163,38 @@ class Agent(Generic[Answer]):
             raise UsageError('This agent does not pause, so later writes would not wait. Give it approve="pause".')
         checkpoint.require_agent(self._identity)
         decisions = read_decisions(paused, {} if approvals is None else approvals)
-        session = Session(Task(paused.id, checkpoint.question), on_event=on_event, streams=streams, decisions=decisions)
+        task = Task(paused.id, checkpoint.question)
+        earlier = list(paused.graph)[: checkpoint.earlier_steps]
+        session = Session(task, earlier, on_event=on_event, streams=streams, decisions=decisions)
+        recorder = self.resolved.recorder
         async with AsyncExitStack() as lock:
-            if self.recorder:  # What the record holds counts, since another process may have resumed the run already.
-                await lock.enter_async_context(self.recorder.pauses.holding(paused.id))
-                latest = await in_thread(self.recorder.pauses.load, paused.id)
+            if recorder:  # What the record holds counts, since another process may have resumed the run already.
+                await lock.enter_async_context(recorder.pauses.holding(paused.id))
+                latest = await in_thread(recorder.pauses.load, paused.id)
                 paused = latest or paused
             if paused.checkpoint is None:
                 result = replace(paused, answer=self.resolved.prompt.result_answer(paused.last))
             else:
-                result = await run_live(self.resolved, self._identity, session, self.recorder, paused)
+                result = await run_live(self.resolved, self._identity, session, paused)
         session.show_rest(result)
         return result
 
     @cached_property
     def _identity(self) -> AgentIdentity:
         return identify(self.resolved, with_data=False)
+
+
+async def answer(agent: Agent[Answer], session: Session, out: Path | None = None) -> Result[Answer]:
+    """Run a session with the journal that it needs. `run`, `stream`, the command line and the server call this."""
+    resolved = agent.resolved
+    if out:
+        result = await run_saved(resolved, session, out)
+    elif resolved.may_pause or resolved.recorder:
+        result = await run_live(resolved, agent._identity, session)
+    else:
+        result = await run_session(resolved, session, Journal())
+    session.show_rest(result)
+    return result
 
 
 def new_session(question: str, earlier: Sequence[Step], **options: Any) -> Session:

@@ -117,8 +117,10 @@ def _setup(agent: ResolvedAgent) -> dict[str, Any]:
     }
     for name in options_written_as("value"):
         value = getattr(settings, name)
-        if name not in limits and (value or None) != (OPTIONS[name].default or None):
-            setup[name.replace("_", " ")] = value
+        default = OPTIONS[name].default
+        is_unset = value == default or (default is None and not value)
+        if name not in limits and not is_unset:
+            setup.setdefault(name.replace("_", " "), value)
     if agent.prompt.memory:
         setup["memory"] = agent.prompt.memory.digest
     if settings.state:

@@ -26,6 +26,7 @@ from forestep.policy.memory import Memory
 from forestep.policy.prompter import ToolCalls
 from forestep.policy.setup import Output, PromptSetup
 from forestep.runs.journal import Journal
+from forestep.runs.recorder import Recorder
 from forestep.search.base import SearchConstraints
 from forestep.tools import episode_tools
 from forestep.tools.database.tool import Database
@@ -38,7 +39,7 @@ class ResolvedAgent:
     """An agent with its models and files loaded, and every default decided. It can be pickled, for Ray."""
 
     settings: Settings[Any]
-    """With `temperature` and `compact_prompt` filled in. Its strategy is still as it was written."""
+    """With `temperature` and `compact_prompt` filled in. Where a field below covers an option, that field counts."""
     model: Model
     host: Model | None
     strategy: Strategy
@@ -47,6 +48,7 @@ class ResolvedAgent:
     environment: EnvironmentFactory | None
     prompt: PromptSetup
     limits: Limits
+    recorder: Recorder | None
     copied: Sequence[Database] = ()
     """Each episode gets its own copy of these. A resumed one rebuilds it by making its calls again."""
     sample_task: Task | None = None
@@ -88,7 +90,7 @@ class ResolvedAgent:
         return replace(self, tools=shared, copied=[*self.copied, *databases])
 
     def with_strategy(self, strategy: Strategy, *, has_oracle: bool = False) -> Self:
-        """Return this agent with a strategy whose open options are decided for its model and its world.
+        """Check a strategy against the agent's model and world, and return the agent with its open options decided.
 
         Args:
             has_oracle: The expected answers are at hand, as they are in an evaluation.
@@ -195,6 +197,7 @@ def resolve(settings: Settings[Any]) -> ResolvedAgent:
             compact=is_compact,
         ),
         limits=Limits(**{limit.name: getattr(settings, limit.name) for limit in fields(Limits)}),
+        recorder=Recorder(Path(settings.record).expanduser().absolute()) if settings.record else None,
     )
     if agent.may_pause and environment and not environment.resettable:
         raise UsageError(

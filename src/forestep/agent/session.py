@@ -26,6 +26,7 @@ from forestep.policy.live_answer import LiveAnswer
 from forestep.policy.prompter import Prompter
 from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome
+from forestep.search.call_runner import ask_approver
 from forestep.search.episode import Episode
 
 _OUT_OF_ROOM = ("token_limit", "cost_limit", "time_limit", "context_overflow")
@@ -62,6 +63,7 @@ class Session:
         seed: In place of the agent's own.
         streams: Whether `on_event` also gets the answer's text, as it is written.
         on_interrupt: Gets the result so far, if the run is cancelled.
+        keep: Stores the result before the environment is closed, and returns it as the caller is to get it.
         decisions: The verdicts on calls, for an agent that pauses.
         spent_seconds: The time used before a pause. It includes that of the calls that are now replayed.
     """
@@ -73,6 +75,7 @@ class Session:
     on_event: Listener | None = None
     streams: bool = False
     on_interrupt: Callable[[Result[Any]], object] | None = None
+    keep: Callable[[Result[Any]], Awaitable[Result[Any]]] | None = None
     decisions: Decisions | None = None
     spent_seconds: float | None = None
     _characters_shown: int = 0
@@ -101,20 +104,26 @@ async def run_session(agent: ResolvedAgent, session: Session, journal: Journal) 
     examiner, where it ends this session alone and is counted.
     """
     attempt = _Attempt(agent, session, journal)
-    try:
-        return attempt.finish(await attempt.run())
-    except asyncio.CancelledError:
-        if session.examiner is None:
-            result = attempt.finish(Halt("Interrupted.", "interrupted"))
+    if session.examiner:
+        try:
+            async with AsyncExitStack() as closing:
+                result = await attempt.run(closing)
+        except Abort:
+            raise
+        except (Exception, SystemExit) as error:
+            status: Status = "service_error" if isinstance(error, ServiceError) else "error"
+            code = error.code if isinstance(error, Halt) else None
+            result = attempt.stop(Halt(scrub(explain(error)), status, code))
+        return await attempt.finish(result)
+    async with AsyncExitStack() as closing:  # The end is saved first, since closing may fail or be cut short.
+        try:
+            result = await attempt.run(closing)
+        except asyncio.CancelledError:
+            result = await attempt.finish(attempt.stop(Halt("Interrupted.", "interrupted")))
             if session.on_interrupt:
                 session.on_interrupt(result)
-        raise
-    except (Exception, SystemExit) as error:
-        if session.examiner is None or isinstance(error, Abort):
             raise
-        status: Status = "service_error" if isinstance(error, ServiceError) else "error"
-        code = error.code if isinstance(error, Halt) else None
-        return attempt.finish(Halt(scrub(explain(error)), status, code))
+        return await attempt.finish(result)
 
 
 class _Attempt:
@@ -137,27 +146,31 @@ class _Attempt:
         self._live = LiveAnswer(session.show) if session.streams else None
         self._episode: Episode | None = None
         self._halt: Halt | None = None
+        """What cut the session short, if anything did."""
         self._seconds = session.spent_seconds or 0.0
         """The time spent searching, which leaves out loading the model and waiting for the user."""
 
-    async def run(self) -> Result[Any]:
+    async def run(self, closing: AsyncExitStack) -> Result[Any]:
         """Answer the task, and each message with which the examiner replies."""
         examiner = self._session.examiner
-        async with AsyncExitStack() as closing:
-            prompter = self._new_prompter()
-            episode = await self._open(prompter, closing)
-            result = await self._turn(episode, prompter, episode.begin)
-            if examiner:
-                while (message := await examiner.reply(result)) is not None:
-                    prompter = self._new_prompter()
-                    follow_up = partial(episode.follow_up, message, result.last, prompter)
-                    result = await self._turn(episode, prompter, follow_up)
-                await examiner.score(episode, result)
-            return result
+        prompter = self._new_prompter()
+        episode = await self._open(prompter, closing)
+        result = await self._turn(episode, prompter, episode.begin)
+        if examiner:
+            while (message := await examiner.reply(result)) is not None:
+                prompter = self._new_prompter()
+                follow_up = partial(episode.follow_up, message, result.last, prompter)
+                result = await self._turn(episode, prompter, follow_up)
+            await examiner.score(episode, result)
+        return result
 
-    def finish(self, ending: Result[Any] | Halt) -> Result[Any]:
+    def stop(self, halt: Halt) -> Result[Any]:
+        """Return the result of a session that was cut short."""
+        self._halt = halt
+        return self._result()
+
+    async def finish(self, result: Result[Any]) -> Result[Any]:
         """Save the session's end in the journal, and return its result."""
-        result = self._result(ending) if isinstance(ending, Halt) else ending
         outcome = Outcome.of(result, self._session.task.id, repeat=0)
         if self._halt:
             is_refused = isinstance(self._halt, ServiceError) and self._halt.refused
@@ -169,7 +182,7 @@ class _Attempt:
         if self._session.examiner:
             outcome = self._session.examiner.completed(outcome)
         self._journal.finish(outcome, result)
-        return result
+        return await self._session.keep(result) if self._session.keep else result
 
     async def _open(self, prompter: Prompter, closing: AsyncExitStack) -> Episode:
         """Make the environment and the episode."""
@@ -184,6 +197,8 @@ class _Attempt:
             environment = agent.make_environment(session.task, self._journal)
         closing.push_async_callback(environment.close)
         environment.ask = self._calls.generate
+        if toolbox := toolbox_in(environment):
+            toolbox.ask_approval = partial(ask_approver, agent.approver, toolbox)
         self._episode = Episode(
             session.task.question,
             environment,
@@ -206,18 +221,17 @@ class _Attempt:
         """Answer one message. Steps are counted afresh, while tokens, dollars and seconds add up."""
         paid_before = self._calls.paid
         with tracing.agent_span(self._calls.model, self._agent.strategy) as span:
-            halt = None
             try:
                 await self._load(prompter)
                 await self._search(episode, begin)
             except Halt as error:
-                halt = error
+                self._halt = error
             except Exception as error:
                 if isinstance(error, UsageError | Abort) or not self._agent.environment:
                     raise
                 culprit = "model" if error is self._calls.failure else "environment"
-                halt = Halt(f"The {culprit} failed: {explain(error)}", "error")
-            result = self._result(halt)
+                self._halt = Halt(f"The {culprit} failed: {explain(error)}", "error")
+            result = self._result()
             tracing.note_result(span, episode.question, result, self._calls.paid.tokens_since(paid_before))
         return result
 
@@ -242,9 +256,9 @@ class _Attempt:
         finally:
             self._seconds += time.monotonic() - started
 
-    def _result(self, halt: Halt | None) -> Result[Any]:
+    def _result(self) -> Result[Any]:
         """Return the result as the episode stands. A limit that leaves an answer in hand still counts as answered."""
-        self._halt = halt
+        halt = self._halt
         strategy = self._agent.strategy
         episode = self._episode
         if episode is None:  # Its environment could not be made.

@@ -68,10 +68,10 @@ class Settings(Generic[Answer]):
 
     # How a search judges its paths.
     verify: Function | None = _option(
-        None, "code", "verify(), which says whether an answer passes, or why not.", flag="FILE.py", function="verify"
+        None, "code", "A function that checks an answer, or a file with verify().", flag="FILE.py", function="verify"
     )
     evaluator: Function | None = _option(
-        None, "code", "evaluate(), which values a path: the higher, the better.", flag="FILE.py", function="evaluate"
+        None, "code", "A function that values a path, or a file with evaluate().", flag="FILE.py", function="evaluate"
     )
     encoder: Location | None = _option(
         None, "data", "A trained encoder, for a strategy that needs one and names none.", flag="DIR"

@@ -136,7 +136,7 @@ def _code(file: AgentFile) -> dict[str, Any]:
         reference = getattr(file, name)
         if (name, reference) == ("approve", "pause"):
             code[name] = reference
-        elif reference and isinstance(reference, str):
+        elif isinstance(reference, str) and (name, reference) != ("output_type", ""):
             code[name] = load_reference(reference, OPTIONS[name].function)
     if file.env:
         code["environment"] = environment_in(Path(file.env)) if is_whole_file(file.env) else load_reference(file.env)

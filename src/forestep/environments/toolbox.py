@@ -59,6 +59,8 @@ class Toolbox(Environment):
         """The tools whose writes stay inside this episode."""
         self.after_write: Callable[[Call, bool], Awaitable[None]] | None = None
         """Called after each call that may have written, with whether it failed."""
+        self.ask_approval: AskApproval = _approve_all
+        """Asked by `step`, so that code which calls that directly cannot pass the agent's approver by."""
         self._shared = shared
         self._copies = copies
         self._limits = limits
@@ -98,7 +100,7 @@ class Toolbox(Environment):
             database.delete_copy()
 
     async def step(self, action: Call) -> Observation:
-        return await self.step_if_approved(action, _approve_all)
+        return await self.step_if_approved(action, self.ask_approval)
 
     async def step_if_approved(self, action: Call, ask_approval: AskApproval) -> Observation:
         """Run a call, unless its result is saved. A refusal is saved too, so that a replay asks nobody again."""

@@ -10,7 +10,7 @@ from forestep.core.graph import Step
 from forestep.core.task import Task
 from forestep.core.usage import Usage
 from forestep.evaluation.conversations import most_turns
-from forestep.evaluation.exam import Exam
+from forestep.evaluation.examiner import Exam
 from forestep.evaluation.functions import CallFunction
 from forestep.policy.formats.text import TextDialogue
 from forestep.policy.truncation import Truncation

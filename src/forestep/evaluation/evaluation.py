@@ -23,7 +23,7 @@ from forestep.core.secrets import keep_environment_secrets
 from forestep.core.task import Task
 from forestep.evaluation.conversations import choose_user_model, describe_user, require_can_converse
 from forestep.evaluation.estimates import Estimate, estimate
-from forestep.evaluation.exam import Exam, Job
+from forestep.evaluation.examiner import Exam, Job
 from forestep.evaluation.expectations import score_of_doing_nothing
 from forestep.evaluation.folders import default_folder, unfinished_writes_warning
 from forestep.evaluation.functions import NoModel, require_fair_tasks

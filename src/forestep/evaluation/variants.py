@@ -12,7 +12,7 @@ from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError
 from forestep.core.text import scrub
 from forestep.evaluation import functions
-from forestep.evaluation.reached_code import reached_code, texts_named_like_keys
+from forestep.evaluation.user_code import reached_code, texts_named_like_keys
 from forestep.runs.records import CODE_BEHIND
 from forestep.runs.variants import AgentIdentity
 from forestep.tools.database.tool import Database

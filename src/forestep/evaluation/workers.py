@@ -8,7 +8,7 @@ from typing import Self
 from forestep.agent.resolve import ResolvedAgent
 from forestep.core.concurrency import gather
 from forestep.core.errors import Abort, require, require_positive
-from forestep.evaluation.exam import Exam, Job, run_job
+from forestep.evaluation.examiner import Exam, Job, run_job
 from forestep.runs.records import Outcome
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.writer import Budget, RunWriter

@@ -48,13 +48,13 @@ class Journal:
     """A journal in memory. It answers from what was `saved` before, and adds to that. `StoredJournal` is in SQLite.
 
     Args:
-        is_live: The run may be recorded or paused. Its requests are then kept, and it goes on with its saved prompt
-            inputs even before any write, so that no reply is paid for twice.
+        is_live: The run may be recorded or paused. Only then are its model calls kept. It goes on with its saved
+            prompt inputs even before any write, so that no reply is paid for twice.
 
     Attributes:
         requests: A live run's model calls that were not replayed, by key.
         persist: Awaited before and after each write. It must make `saved` durable, or raise.
-        outcome: The episode's row, once it has ended. `ending` is then its result.
+        outcome: The episode's row, once it has ended.
     """
 
     def __init__(self, saved: Saved | None = None, *, is_live: bool = False) -> None:
@@ -62,7 +62,7 @@ class Journal:
         self.requests: dict[str, Request] = {}
         self.persist: Callable[[], Awaitable[None]] | None = None
         self.outcome: Outcome | None = None
-        self.ending: Result[Any] | None = None
+        self._result: Result[Any] | None = None
         self._is_live = is_live
         self._events: list[tuple[str, int | None, object]] = []
         self._earlier_writes: dict[str, str] = {}
@@ -100,8 +100,8 @@ class Journal:
         return self.saved.replies.get(key)
 
     def save_reply(self, request: Request, reply: Reply) -> None:
-        self.saved.replies[reply.key] = reply
         if self._is_live:
+            self.saved.replies[reply.key] = reply
             self.requests[reply.key] = request
 
     def save_inputs(self, inputs: PromptInputs) -> None:
@@ -138,13 +138,13 @@ class Journal:
     def finish(self, outcome: Outcome, result: Result[Any]) -> None:
         """Save the episode's end."""
         self.outcome = outcome
-        self.ending = result
+        self._result = result
 
     def trace(self) -> tuple[str, int, str]:
         """Return a finished episode as a run stores it: its steps, the id of its chosen step, and its events."""
-        assert self.ending
-        steps = STEPS.dump_json(list(self.ending.graph), exclude_defaults=True).decode()
-        return steps, self.ending.last.id, json.dumps(self._events)
+        assert self._result
+        steps = STEPS.dump_json(list(self._result.graph), exclude_defaults=True).decode()
+        return steps, self._result.last.id, json.dumps(self._events)
 
     def _keep_call(self, key: str, call: Call, result: Observation | None) -> None:
         self.saved.calls[key] = mask(str(call))

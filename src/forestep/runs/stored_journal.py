@@ -46,7 +46,7 @@ class StoredJournal(Journal):
             piece = _save_piece(db, json.dumps(fields))
             row = [self._episode, reply.key, thread, piece, request.seed, reply.usage.tokens, mask(reply_json)]
             db.execute("INSERT INTO model_calls VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-        super().save_reply(request, reply)
+        self.saved.replies[reply.key] = reply
         self._run.tokens += reply.usage.tokens
         self._run.dollars += reply.usage.dollars or 0
 

@@ -1,5 +1,7 @@
 """Carrying out a step's calls, and deciding which of them may run."""
 
+from functools import partial
+
 from forestep.core.approval import Approver, Decisions, Paused, as_refusal, decision_key
 from forestep.core.concurrency import call_user
 from forestep.core.environment import Environment, Observation, checked, is_read_only
@@ -54,7 +56,7 @@ class CallRunner:
         if self._decisions is not None:
             observation = as_refusal(self._decisions.get(decision_key(step, call), world.only_reads(call)))
         if observation is None:
-            observation = await world.step_if_approved(unmask(call), self._ask_approver)
+            observation = await world.step_if_approved(unmask(call), partial(ask_approver, self._approve, world))
         if not observation.refused:
             self._calls_run.setdefault(step, []).append(call)
         call.observation = self.as_shown(observation)
@@ -77,15 +79,17 @@ class CallRunner:
         """Return an observation's text as the model is shown it."""
         return shorten(sanitize(observation.text), self._max_observation)
 
-    async def _ask_approver(self, call: Call) -> Observation | None:
-        if self._approve is None or not self.needs_approval(call):
-            return None
-        try:
-            verdict = await call_user(self._approve, call)
-        except Exception as error:
-            message = f"The approve function failed, so {call} did not run: {explain(error)}"
-            raise Halt(scrub(message), "error") from error
-        return as_refusal(verdict)
+
+async def ask_approver(approve: Approver | None, world: Environment, call: Call) -> Observation | None:
+    """Return what the model is told if `approve` refuses a call. It is not asked about a read-only action."""
+    if approve is None or is_read_only(world, call):
+        return None
+    try:
+        verdict = await call_user(approve, call)
+    except Exception as error:
+        message = f"The approve function failed, so {call} did not run: {explain(error)}"
+        raise Halt(scrub(message), "error") from error
+    return as_refusal(verdict)
 
 
 def runnable(step: Step) -> list[Call]:

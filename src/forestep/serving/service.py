@@ -3,8 +3,8 @@
 from collections.abc import AsyncGenerator
 from typing import Any
 
-from forestep.agent.agent import Agent, events_of, new_session
-from forestep.agent.keeping import Approvals
+from forestep.agent.agent import Agent, answer, events_of, new_session
+from forestep.agent.persistence import Approvals
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import UsageError
 from forestep.core.events import Event, Listener
@@ -24,7 +24,7 @@ class Service:
 
     async def ask(self, question: str, earlier: list[Step], listener: Listener | None = None) -> Result[Any]:
         session = new_session(question, earlier, on_event=listener, streams=listener is not None)
-        result = await self.agent.answer(session)
+        result = await answer(self.agent, session)
         if result.status == "paused" and await self._load(result.id) is None:
             raise ApiError(500, "pause_not_saved", "A write needs approval, but could not be saved. It did not run.")
         return result
@@ -33,7 +33,7 @@ class Service:
         return events_of(lambda listener: self.ask(question, earlier, listener))
 
     async def waiting(self) -> list[Result[Any]]:
-        recorder = self.agent.recorder
+        recorder = self.agent.resolved.recorder
         return await in_thread(recorder.pauses.waiting) if recorder else []
 
     async def run_of(self, pause: str) -> Result[Any]:
@@ -61,5 +61,5 @@ class Service:
             raise ApiError(409, "cannot_resume", str(error)) from None
 
     async def _load(self, run_id: str) -> Result[Any] | None:
-        recorder = self.agent.recorder
+        recorder = self.agent.resolved.recorder
         return await in_thread(recorder.pauses.load, run_id) if recorder else None

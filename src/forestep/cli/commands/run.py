@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from forestep.agent.agent import Agent, conversation_of, new_session
+from forestep.agent.agent import Agent, answer, conversation_of, new_session
 from forestep.cli import options
 from forestep.cli.display import terminal
 from forestep.cli.display.steps import StepPrinter
@@ -72,7 +72,7 @@ def _turn(
     earlier = conversation_of(previous)
     session = new_session(message, earlier, on_event=printer, streams=streams, on_interrupt=interrupted.append)
     try:
-        result = run_sync(agent.answer(session, out))
+        result = run_sync(answer(agent, session, out))
     except KeyboardInterrupt:
         if not interrupted:
             raise

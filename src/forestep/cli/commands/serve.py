@@ -41,7 +41,7 @@ def serve(
     pauses = approve or agent_flags.sources[-1].settings.approve is True
     agent = agent_flags.load(approve="pause" if pauses else None, max_cost=max_cost, record=record)
     place = Path(split_reference(file)[0])
-    if agent.resolved.may_pause and not agent.recorder:  # Pauses must outlive the process.
+    if agent.resolved.may_pause and not agent.resolved.recorder:  # Pauses must outlive the process.
         agent = agent.replace(record=place.parent / "runs" / "live")
     if agent.resolved.temporary_databases:
         terminal.remark("Changes go to a temporary copy, which all clients share. The CSV files stay as they are.")
@@ -50,8 +50,8 @@ def serve(
         lines = [f"Serving {file} at {address}/v1, and as an MCP tool at {address}/mcp"]
         if agent.resolved.may_pause:
             lines.append(f"Writes wait for approval at {address}/v1/pauses")
-        if agent.recorder:
-            lines.append(f"Runs are recorded in {agent.recorder.folder}")
+        if agent.resolved.recorder:
+            lines.append(f"Runs are recorded in {agent.resolved.recorder.folder}")
         terminal.show("\n".join(lines))
 
     access = Access(host, os.environ.get(server.TOKEN_VARIABLE, "").strip() or None, max_body, max_runs)

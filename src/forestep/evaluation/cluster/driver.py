@@ -18,8 +18,8 @@ from forestep.agent.resolve import ResolvedAgent
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Abort, UsageError, explain
 from forestep.evaluation.cluster.worker import Worker
-from forestep.evaluation.exam import Exam, Job
-from forestep.evaluation.reached_code import own_modules
+from forestep.evaluation.examiner import Exam, Job
+from forestep.evaluation.user_code import own_modules
 from forestep.runs.records import Outcome
 from forestep.runs.stored_journal import StoredJournal
 from forestep.tools.shell import Shell

@@ -15,7 +15,7 @@ from forestep.core.graph import Call
 from forestep.core.model import Reply, Request
 from forestep.core.result import Result
 from forestep.core.text import scrub
-from forestep.evaluation.exam import Exam, Job, run_job
+from forestep.evaluation.examiner import Exam, Job, run_job
 from forestep.runs.journal import Journal, PromptInputs, Saved
 from forestep.runs.records import Outcome
 

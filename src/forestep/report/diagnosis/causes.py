@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass, replace
 from forestep.core.errors import UsageError, require_positive
 from forestep.core.model import Model
 from forestep.core.text import digest
-from forestep.report.asking import NoReply, OnProgress, Questioner
 from forestep.report.diagnosis import cause_prompts
 from forestep.report.diagnosis.cause_prompts import Case, read_cases
 from forestep.report.loading import RunData
+from forestep.report.questioner import NoReply, OnProgress, Questioner
 from forestep.runs.reader import RunReader
 from forestep.runs.writer import RunWriter
 

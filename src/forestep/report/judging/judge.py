@@ -8,9 +8,9 @@ from forestep.core.concurrency import in_thread
 from forestep.core.errors import require_positive
 from forestep.core.model import Model
 from forestep.models import require_named_model
-from forestep.report.asking import NoReply, OnProgress, Questioner
 from forestep.report.judging import questions
 from forestep.report.judging.questions import JudgeQuestion, Solutions
+from forestep.report.questioner import NoReply, OnProgress, Questioner
 from forestep.runs.writer import RunWriter
 
 MAX_OUTAGES_IN_A_ROW = 10

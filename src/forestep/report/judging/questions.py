@@ -12,8 +12,8 @@ from forestep.core.prompts import render
 from forestep.core.task import Task
 from forestep.core.text import shorten
 from forestep.policy import review
-from forestep.report.asking import NoReply
 from forestep.report.judging.scores import SCALES
+from forestep.report.questioner import NoReply
 from forestep.runs.reader import RunReader
 from forestep.runs.records import FUNCTION, Judgement, Outcome
 from forestep.runs.writer import RunWriter

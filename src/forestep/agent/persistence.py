@@ -24,7 +24,6 @@ from forestep.core.text import differ_only_in_keys, digest, sanitize
 from forestep.runs.identity import SharedIdentity, refuse_differences
 from forestep.runs.journal import Journal
 from forestep.runs.pauses import Checkpoint
-from forestep.runs.recorder import Recorder
 from forestep.runs.records import Outcome, episode_id
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.variants import AgentIdentity, place
@@ -62,7 +61,6 @@ async def run_live(
     agent: ResolvedAgent,
     identity: AgentIdentity,
     session: Session,
-    recorder: Recorder | None,
     paused: Result[Any] | None = None,
 ) -> Result[Any]:
     """Run a session with its journal in memory, and then record it, or give its result a checkpoint if it paused.
@@ -70,12 +68,11 @@ async def run_live(
     Args:
         paused: The result that this session resumes. Its checkpoint is replayed, and decisions in that stand.
     """
+    recorder = agent.recorder
     pauses = recorder.pauses if recorder else None
     if paused and paused.checkpoint:
         checkpoint = Checkpoint.read(paused.checkpoint)
         checkpoint.decisions = {**(session.decisions or {}), **checkpoint.decisions}
-        session.task = Task(paused.id, checkpoint.question)
-        session.earlier = list(paused.graph)[: checkpoint.earlier_steps]
     else:
         checkpoint = Checkpoint(agent={}, question=sanitize(session.task.question), earlier_steps=len(session.earlier))
         session.task = replace(session.task, id=f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(10)}")
@@ -104,14 +101,9 @@ async def run_live(
         return result
 
     journal.persist = save_progress
+    session.keep = keep
     await save_progress()
-    try:
-        result = await run_session(agent, session, journal)
-    except BaseException:
-        if journal.ending:  # It was interrupted.
-            await keep(journal.ending)
-        raise
-    return await keep(result)
+    return await run_session(agent, session, journal)
 
 
 def read_decisions(paused: Result[Any], approvals: Approvals) -> dict[str, bool | str]:

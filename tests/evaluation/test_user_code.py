@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from forestep import Agent, Call, ScriptedModel, evaluate_sync
-from forestep.evaluation.reached_code import reached_code
+from forestep.evaluation.user_code import reached_code
 
 FILES = {
     "shop_rules.py": "DAYS = 30\nUNUSED = 1\n",
