@@ -287,6 +287,7 @@ def resumer(folder, what):
 
 
 @pytest.mark.parametrize(("earlier", "observed"), [([], "None"), (["die"], "may or may not have taken effect")])
+@pytest.mark.heavy
 def test_processes_that_resume_one_pause_write_once(tmp_path, earlier, observed):
     (tmp_path / "resumer.py").write_text(RESUMER)
     for what in ["start", *earlier]:

@@ -23,6 +23,7 @@ asyncio.run(main())
 """
 
 
+@pytest.mark.heavy
 def test_several_processes_record_into_one_run(tmp_path):
     command = [sys.executable, "-c", WORKER]
     workers = [subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) for _ in range(3)]

@@ -14,6 +14,8 @@ from tests.support.needs import shared
 from tests.support.references import db_idle, db_reference, db_wrong, play_db, sql
 from tests.support.server import says
 
+pytestmark = pytest.mark.heavy
+
 ROWS = [["Petrel", "90%"], ["Tern", "12"]]
 ADD = "INSERT INTO `Island Ferries` VALUES ('Skua', 7)"
 COUNT = "SELECT COUNT(*) FROM `Island Ferries`"

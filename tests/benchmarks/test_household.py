@@ -20,6 +20,8 @@ from tests.support.needs import missing, shared
 from tests.support.references import household_idle, play_household, player
 from tests.support.server import Response
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture(scope="module")
 def suite():

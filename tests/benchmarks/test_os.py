@@ -16,6 +16,8 @@ from tests.support.cli import forestep
 from tests.support.needs import missing, shared
 from tests.support.sandbox import bash, is_running, need_sandbox
 
+pytestmark = pytest.mark.heavy
+
 INTEGER = [None, {"language": "python", "file": "check/integer-match.py"}]
 COUNTING = {
     "description": "What number is in /srv/number?",

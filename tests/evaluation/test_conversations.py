@@ -215,6 +215,7 @@ def test_what_cannot_hold_a_conversation_is_refused(strategy, environment, messa
         evaluate_sync(agent, [{"question": "Hello.", "turns": ["Bye."], "answer": "x"}], strategy)
 
 
+@pytest.mark.heavy
 def test_a_run_killed_in_the_middle_of_conversations_resumes_to_the_undisturbed_result(tmp_path):
     def run(name, *kill_at):
         command = [sys.executable, "-m", "tests.support.killed_conversation", tmp_path / name, *kill_at]

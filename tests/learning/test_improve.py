@@ -80,6 +80,7 @@ def guess(seed, request):
     return random.Random(f"{seed} {request.text}").randrange(2)
 
 
+@pytest.mark.heavy
 def test_killed_in_every_stage_it_resumes_and_pays_for_nothing_twice(tmp_path):
     def start(folder):
         folder.mkdir(exist_ok=True)

@@ -21,6 +21,8 @@ from forestep.models.local.runners.fallback import LongRopeRunner, SequentialRun
 from forestep.models.local.runners.selection import choose_runner, has_plain_attention
 from forestep.models.local.runners.tree import TreeRunner
 
+pytestmark = pytest.mark.heavy
+
 SIZES = {
     "hidden_size": 32,
     "intermediate_size": 64,

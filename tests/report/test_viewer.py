@@ -16,6 +16,8 @@ from forestep.runs.writer import RunWriter
 from tests.support.browser import serving
 from tests.support.cli import COMMAND, forestep
 
+pytestmark = pytest.mark.heavy
+
 
 def ask(port, path, method="GET", host=None):
     with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:

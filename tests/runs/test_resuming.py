@@ -145,6 +145,7 @@ def test_a_prompt_that_was_too_long_the_first_time_is_no_divergence(accounts):
     assert bank.balance(accounts) == 110
 
 
+@pytest.mark.heavy
 def test_killed_at_random_moments_a_run_on_a_writable_database_writes_once(tmp_path):
     command = [sys.executable, "-m", "tests.support.bank", tmp_path, "40"]
     done = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, timeout=240)

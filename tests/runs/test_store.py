@@ -193,6 +193,7 @@ async def test_requests_come_back_whole_and_are_stored_in_linear_space(tmp_path,
     assert many - more == pytest.approx(more - few, abs=1)
 
 
+@pytest.mark.heavy
 def test_run_killed_at_random_moments_equals_an_undisturbed_one(tmp_path):
     def start(name):
         return subprocess.Popen([sys.executable, "-m", "tests.support.killable", tmp_path / name], cwd=REPOSITORY)

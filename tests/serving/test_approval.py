@@ -8,6 +8,8 @@ from tests.support.cli import forestep
 from tests.support.server import error
 from tests.support.serving import clerk, make_shop, refunds, serving
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture
 def shop(server, tmp_path):

@@ -15,6 +15,8 @@ from tests.support.server import DROP, MockServer, call, error, says
 from tests.support.serving import clerk, make_shop, serving
 from tests.support.streams import streamed
 
+pytestmark = pytest.mark.heavy
+
 ANSWER = "One, two, three, four, five, six, seven, eight, nine and ten, which is all of them."
 
 

@@ -16,6 +16,8 @@ from tests.support.cli import forestep
 from tests.support.mcp_server import over_http, shop
 from tests.support.server import says
 
+pytestmark = pytest.mark.heavy
+
 TOKEN = "s3cret-of-the-shop"
 
 

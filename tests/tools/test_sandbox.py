@@ -16,6 +16,8 @@ from forestep.tools.shell import Shell
 from tests.support.cli import forestep
 from tests.support.sandbox import bash, is_running, need_sandbox
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture
 async def sandbox():

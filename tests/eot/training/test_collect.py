@@ -14,6 +14,8 @@ from tests.support.needs import shared
 from tests.support.scripts import Corridor
 from tests.support.server import says
 
+pytestmark = pytest.mark.heavy
+
 
 def collect(folder, *flags):
     done = forestep("encoder", "collect", *flags, "--data", shared("data"), "--out", folder, "--json")

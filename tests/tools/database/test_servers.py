@@ -11,6 +11,8 @@ from forestep.agent_file.saving import save_agent
 from tests.support.mariadb import PASSWORD, mariadb
 from tests.support.postgres import postgres
 
+pytestmark = pytest.mark.heavy
+
 SHOP = [
     "CREATE TABLE items(id INTEGER PRIMARY KEY, price DECIMAL(5, 2), added DATE)",
     "CREATE TABLE sales(item INTEGER, FOREIGN KEY (item) REFERENCES items(id))",
