@@ -14,6 +14,8 @@ from tests.support.server import MockServer
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
 
+gc.set_threshold(20_000)  # As the command line does. Importing torch is then much quicker.
+
 # A shell ignores Ctrl-C for its background jobs, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -27,6 +29,11 @@ def pytest_collection_modifyitems(items):
         if HEAVY_FIXTURES.intersection(item.fixturenames):
             item.add_marker("heavy")
     items.sort(key=lambda item: item.path.name != "test_structure.py")
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait for a process or a timer."""
+    return (os.cpu_count() or 1) + 1
 
 
 def pytest_collection_finish():

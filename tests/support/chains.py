@@ -32,10 +32,9 @@ def accuracy(model, folder, *, shuffled, nodes, schedule, tests=200):
     training = list(chains(schedule.steps * schedule.batch_size, nodes, seed=0))
     trainer = SoftTokenTrainer(frozen, config, schedule, training, [], Accelerator(cpu=True))
     trainer.train(folder, at_once=schedule.batch_size, save_every=schedule.steps, report=lambda entry: None)
-    right = 0
+    batch = frozen.tokenize(list(chains(tests, nodes, seed=1)), as_nodes)
+    views = [each.example.view for each in batch]
     with torch.no_grad():
-        for each in frozen.tokenize(list(chains(tests, nodes, seed=1)), as_nodes):
-            views = [each.example.view]
-            soft_tokens = trainer.encoder.encode_all(frozen.node_features(views, config), views)
-            right += int(frozen.action_logits([each], soft_tokens)[-1].argmax()) == each.rest[-1]
-    return right / tests
+        soft_tokens = trainer.encoder.encode_all(frozen.node_features(views, config), views)
+        logits = frozen.action_logits(batch, soft_tokens).split([each.target_count for each in batch])
+    return sum(int(own[-1].argmax()) == each.rest[-1] for own, each in zip(logits, batch, strict=True)) / tests

@@ -1,6 +1,7 @@
 """The command line: one module per command."""
 
 import contextlib
+import gc
 import logging
 import os
 import signal
@@ -65,6 +66,9 @@ def forestep(
 
 
 def main() -> None:
+    # Libraries make millions of lasting objects as they load. Searching those for garbage takes seconds.
+    gc.freeze()
+    gc.set_threshold(20_000)
     logging.getLogger("forestep").addHandler(terminal.Notices())
     with termination.as_interrupt() as sigterm:
         status = _run_command()
