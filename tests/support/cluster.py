@@ -18,7 +18,8 @@ HEAD, OTHER = "192.0.2.1", "192.0.2.2"
 """Given to the loopback device, since Ray swaps 127.0.0.1 for an outward address."""
 ADDRESS = f"{HEAD}:6379"
 _QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "HF_HUB_OFFLINE": "1"}
-_QUICK = {"RAY_health_check_initial_delay_ms": "0", "RAY_health_check_period_ms": "500"}
+_QUICK = {"RAY_health_check_initial_delay_ms": "0", "RAY_health_check_period_ms": "500", "RAY_worker_niceness": "0"}
+"""By default Ray's workers give way to other processes, and would wait for every other test."""
 _AS_ROOT = [] if os.geteuid() == 0 else ["--user"]
 
 
