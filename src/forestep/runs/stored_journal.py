@@ -87,9 +87,10 @@ class StoredJournal(Journal):
             link = (thread, message.digest)
             if link not in self._threads:
                 self._threads[link] = digest(*link)
-                db.execute("INSERT OR IGNORE INTO threads VALUES (?, ?, ?)", [self._threads[link], *link])
-                body = mask(MESSAGE.dump_json(message).decode())
-                db.execute("INSERT OR IGNORE INTO pieces VALUES (?, ?)", [message.digest, body])
+                added = db.execute("INSERT OR IGNORE INTO threads VALUES (?, ?, ?)", [self._threads[link], *link])
+                if added.rowcount:  # Episodes share their instructions and examples.
+                    body = mask(MESSAGE.dump_json(message).decode())
+                    db.execute("INSERT OR IGNORE INTO pieces VALUES (?, ?)", [message.digest, body])
             thread = self._threads[link]
         return thread
 
