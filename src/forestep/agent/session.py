@@ -197,7 +197,7 @@ class _Attempt:
             environment = agent.make_environment(session.task, self._journal)
         closing.push_async_callback(environment.close)
         environment.ask = self._calls.generate
-        if toolbox := toolbox_in(environment):
+        if agent.approver and (toolbox := toolbox_in(environment)):
             toolbox.ask_approval = partial(ask_approver, agent.approver, toolbox)
         self._episode = Episode(
             session.task.question,

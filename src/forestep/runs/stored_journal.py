@@ -1,5 +1,6 @@
 """The journal of one episode in a stored run."""
 
+import functools
 import json
 import sqlite3
 from dataclasses import asdict
@@ -27,8 +28,6 @@ class StoredJournal(Journal):
         super().__init__(read_saved(run, episode))
         self._run = run
         self._episode = episode
-        self._threads: dict[tuple[str | None, str], str] = {}
-        """The lists of messages that are already stored, by the list before and the last message's digest."""
 
     def reason_to_stop(self) -> str | None:
         return self._run.budget.overrun(self._run.tokens, self._run.dollars)
@@ -42,7 +41,7 @@ class StoredJournal(Journal):
         fields["tools"] = [(tool.name, tool.description, tool.parameters) for tool in request.tools]
         reply_json = REPLY.dump_json(reply, exclude_defaults=True).decode()
         with self._run.writing() as db:
-            thread = self._save_messages(db, request.messages)
+            thread = _save_messages(db, request.messages)
             piece = _save_piece(db, json.dumps(fields))
             row = [self._episode, reply.key, thread, piece, request.seed, reply.usage.tokens, mask(reply_json)]
             db.execute("INSERT INTO model_calls VALUES (?, ?, ?, ?, ?, ?, ?)", row)
@@ -80,19 +79,24 @@ class StoredJournal(Journal):
             db.execute(f"REPLACE INTO episodes ({', '.join(row)}) VALUES ({marks})", storable(*row.values()))
             db.execute("REPLACE INTO traces VALUES (?, ?, ?, ?)", storable(self._episode, steps, last, events))
 
-    def _save_messages(self, db: sqlite3.Connection, messages: tuple[Message, ...]) -> str | None:
-        """Store a request's messages, and return the id of their thread."""
-        thread = None
-        for message in messages:
-            link = (thread, message.digest)
-            if link not in self._threads:
-                self._threads[link] = digest(*link)
-                added = db.execute("INSERT OR IGNORE INTO threads VALUES (?, ?, ?)", [self._threads[link], *link])
-                if added.rowcount:  # Episodes share their instructions and examples.
-                    body = mask(MESSAGE.dump_json(message).decode())
-                    db.execute("INSERT OR IGNORE INTO pieces VALUES (?, ?)", [message.digest, body])
-            thread = self._threads[link]
-        return thread
+
+def _save_messages(db: sqlite3.Connection, messages: tuple[Message, ...]) -> str | None:
+    """Store a request's messages as a thread, which shares its start with earlier requests, and return its id."""
+    threads: list[str | None] = [None]
+    for message in messages:
+        threads.append(_thread_id(threads[-1], message.digest))
+    for index, message in reversed(list(enumerate(messages))):
+        row = [threads[index + 1], threads[index], message.digest]
+        if not db.execute("INSERT OR IGNORE INTO threads VALUES (?, ?, ?)", row).rowcount:
+            break  # It is there already, and so is all before it.
+        body = mask(MESSAGE.dump_json(message).decode())
+        db.execute("INSERT OR IGNORE INTO pieces VALUES (?, ?)", [message.digest, body])
+    return threads[-1]
+
+
+@functools.lru_cache(maxsize=4096)
+def _thread_id(parent: str | None, message: str) -> str:
+    return digest(parent, message)
 
 
 def _save_piece(db: sqlite3.Connection, body: str) -> str:
