@@ -142,7 +142,7 @@ def _require_same_agent(run: RunWriter, identity: AgentIdentity) -> None:
     """Refuse an edited agent, which would answer the question afresh and could repeat a write."""
     found = list(SharedIdentity().differences(run))
     for variant in run.variants():
-        model = variant.setup["model"]
+        model = variant.model
         if model != identity.setup["model"]:
             raise UsageError(
                 f"{run.folder} holds another run: its model was {model}, now {identity.setup['model']}. "

@@ -159,7 +159,7 @@ class Evaluation:
         """
         options = options or RunOptions()
         if options.budget.dollars:
-            require_prices(self._exam.models(dict(enumerate(self._agents))))
+            require_prices(self._exam.models(self._agents))
         identities = self._identities_without_texts
         if is_kept:
             identities = await in_thread(lambda: self._identities)
@@ -265,7 +265,7 @@ class Evaluation:
         models = {agent.model.name for agent in self._agents}
         stored = run.variants()
         for agent, identity in zip(self._agents, self._identities_without_texts, strict=True):
-            stored_models = {other.setup["model"] for other in stored if other.name == identity.name}
+            stored_models = {other.model for other in stored if other.name == identity.name}
             if models.isdisjoint(stored_models):
                 require_named_model(agent.model, stored_models, run.folder)
 

@@ -1,6 +1,6 @@
 """One episode of an evaluation: a session whose examiner plays the user and scores the result."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from typing import Any
@@ -38,10 +38,10 @@ class Exam:
     def checks_state(self, task: Task) -> bool:
         return task.expected_calls is not None and self.scorer.heeds_expected_calls
 
-    def models(self, agents: Mapping[Any, ResolvedAgent]) -> list[Model]:
+    def models(self, agents: Iterable[ResolvedAgent]) -> list[Model]:
         """Return the models that are sure to be asked when these agents run."""
         models = []
-        for agent in agents.values():
+        for agent in agents:
             if agent.strategy.search.uses_model:
                 models += [model for model in (agent.model, agent.host) if model]
         if self.scorer.calls:
@@ -50,11 +50,11 @@ class Exam:
             models.append(self.user_model)
         return models
 
-    async def load(self, agents: Mapping[str, ResolvedAgent], stack: AsyncExitStack) -> None:
+    async def load(self, agents: Collection[ResolvedAgent], stack: AsyncExitStack) -> None:
         """Load the models before any episode's clock starts, and refuse an encoder that is not theirs."""
         for model in self.models(agents):
             await stack.enter_async_context(model)
-        for agent in agents.values():
+        for agent in agents:
             await agent.strategy.check_encoders(agent.model)
 
 

@@ -45,7 +45,7 @@ class Workers:
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as resources:
             if self._options.ray is None:
-                await self._exam.load(self._agents, resources)
+                await self._exam.load(self._agents.values(), resources)
             else:
                 await self._join_cluster(self._options.ray, resources)
             self._resources = resources.pop_all()

@@ -63,7 +63,7 @@ class Cluster:
     def __init__(self, address: str, agents: Mapping[str, ResolvedAgent], exam: Exam, concurrency: int) -> None:
         self._address = address
         self._packed = _pack(agents, exam)
-        self._embedded = any(model.name.startswith("local:") for model in exam.models(agents))
+        self._embedded = any(model.name.startswith("local:") for model in exam.models(agents.values()))
         self._concurrency = concurrency
         self._free: asyncio.Queue[ActorSlot | Abort] = asyncio.Queue()
         self._starting: list[asyncio.Task[None]] = []

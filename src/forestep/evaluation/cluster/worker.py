@@ -88,7 +88,7 @@ class Worker:
             return f"It has Forestep {own}, and the driver {release}."
         try:
             self._agents, self._exam = pickle.loads(packed)  # From the driver of this same run.
-            await self._exam.load(self._agents, self._models)
+            await self._exam.load(self._agents.values(), self._models)
         except Exception as error:
             return scrub(explain(error))
         return None
