@@ -227,7 +227,7 @@ async def test_the_agent_is_an_mcp_tool(served, mode):
 
 def test_a_token_guards_every_route(server, tmp_path):
     server.script = clerk
-    with serving(make_shop(tmp_path), "--approve", token="tk-81f0c2d97ab34e65") as served:
+    with serving(make_shop(tmp_path), "--approve", token="tk-81f0c2d97ab34e65", approver_token="tk-5e0a77c1") as served:
         for method, route in [("POST", "/v1/chat/completions"), ("POST", "/mcp"), ("GET", "/v1/pauses")]:
             for headers in [{}, {"authorization": "Bearer tk-81f0c2d97ab34e6"}, {"authorization": b"Bearer \xe9"}]:
                 assert served.http.request(method, route, headers=headers).status_code == 401

@@ -59,31 +59,37 @@ def clerk(request):
     return streamed(reply) if request.get("stream") else reply
 
 
+def bearing(token):
+    return {"authorization": f"Bearer {token}"} if token else {}
+
+
 class Served:
-    def __init__(self, process, origin, token):
+    def __init__(self, process, origin, token, approver_token):
         self.process = process
         self.origin = origin
         self.http = httpx2.Client(base_url=origin, trust_env=False, timeout=30)
         self.openai = openai.OpenAI(base_url=f"{origin}/v1", api_key=token or "none", http_client=self.http)
+        self.as_approver = bearing(approver_token)
 
     def ask(self, question, **options):
         messages = [{"role": "user", "content": question}]
         return self.openai.chat.completions.create(model="shop", messages=messages, **options)
 
     def waiting(self):
-        return self.http.get("/v1/pauses").json()["data"]
+        return self.http.get("/v1/pauses", headers=self.as_approver).json()["data"]
 
     def decide(self, pause, verdict="approve", **body):
-        return self.http.post(f"/v1/pauses/{pause['id']}/{verdict}", json=body)
+        return self.http.post(f"/v1/pauses/{pause['id']}/{verdict}", json=body, headers=self.as_approver)
 
 
 @contextmanager
-def serving(file, *flags, token="", **variables):
+def serving(file, *flags, token="", approver_token="", **variables):
     command = [*COMMAND, "serve", file, "--port", "0", *flags]
-    variables = os.environ | {"FORESTEP_TOKEN": token} | variables
+    variables = os.environ | {"FORESTEP_TOKEN": token, "FORESTEP_APPROVER_TOKEN": approver_token} | variables
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables, cwd=file.parent) as process:
         try:
-            served = Served(process, re.search(r"(http://\S+)/v1", process.stdout.readline())[1], token)
+            origin = re.search(r"(http://\S+)/v1", process.stdout.readline())[1]
+            served = Served(process, origin, token, approver_token)
             with served.http:
                 yield served
         finally:

@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from forestep.agent_file.references import split_reference
-from forestep.cli import options
 from forestep.cli.display import terminal
 from forestep.cli.flags import AgentFlags, with_flag_groups
 from forestep.core.errors import UsageError, require, require_positive
@@ -18,8 +17,16 @@ def serve(
     file: Annotated[str, Argument(metavar="FILE|app.py:NAME", help="An agent file, or an Agent in Python.")],
     port: Annotated[int, Option(metavar="N", help="0 picks a free one.")] = 8000,
     host: Annotated[str, Option(metavar="ADDRESS", help="Any but loopback needs FORESTEP_TOKEN.")] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="On loopback, answer to this Host too. Repeatable.")
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None, Option(metavar="URL", help="Let this site's pages call the server. Repeatable.")
+    ] = None,
     approve: Annotated[bool, Option("--approve", help="Pause before each write, until it is approved.")] = False,
-    record: options.Record = None,
+    record: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep runs and sessions here. By default runs/live beside the file.")
+    ] = None,
     name: Annotated[
         str | None, Option(metavar="TEXT", help="The model's name for clients. By default the file's.")
     ] = None,
@@ -32,8 +39,7 @@ def serve(
     """Serve an agent: OpenAI's /v1/chat/completions, and MCP at /mcp. Flags override the file."""
     require_positive(max_runs=max_runs, max_body=max_body)
     require("serve", "forestep serve", "starlette", "uvicorn", "mcp")
-    from forestep.serving import server
-    from forestep.serving.guards import Access
+    from forestep.serving import guards, server
 
     if agent_flags.agent:
         raise UsageError("serve takes its agent as the argument. Leave out --agent.")
@@ -41,7 +47,7 @@ def serve(
     pauses = approve or agent_flags.sources[-1].settings.approve is True
     agent = agent_flags.load(approve="pause" if pauses else None, max_cost=max_cost, record=record)
     place = Path(split_reference(file)[0])
-    if agent.resolved.may_pause and not agent.resolved.recorder:  # Pauses must outlive the process.
+    if not agent.resolved.recorder:  # Sessions and pauses must outlive the process.
         agent = agent.replace(record=place.parent / "runs" / "live")
     if agent.resolved.temporary_databases:
         terminal.remark("Changes go to a temporary copy, which all clients share. The CSV files stay as they are.")
@@ -54,6 +60,14 @@ def serve(
             lines.append(f"Runs are recorded in {agent.resolved.recorder.folder}")
         terminal.show("\n".join(lines))
 
-    access = Access(host, os.environ.get(server.TOKEN_VARIABLE, "").strip() or None, max_body, max_runs)
+    access = guards.Access(
+        host=host,
+        token=os.environ.get(guards.TOKEN_VARIABLE, "").strip() or None,
+        approver_token=os.environ.get(guards.APPROVER_TOKEN_VARIABLE, "").strip() or None,
+        allowed_origins=frozenset(map(guards.parse_origin, allow_origin or [])),
+        allowed_hosts=frozenset(map(guards.parse_host, allow_host or [])),
+        max_body=max_body,
+        max_runs=max_runs,
+    )
     allow_writes = bool(agent_flags.allow_writes)
     server.serve(agent, name or place.stem, access, port, allow_writes=allow_writes, on_ready=announce)
