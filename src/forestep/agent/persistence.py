@@ -17,6 +17,7 @@ from forestep.core.approval import decision_key
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Abort, UsageError
 from forestep.core.events import Event
+from forestep.core.prompts import wording
 from forestep.core.result import Result
 from forestep.core.secrets import HIDDEN
 from forestep.core.task import Task
@@ -74,7 +75,8 @@ async def run_live(
         checkpoint = Checkpoint.read(paused.checkpoint)
         checkpoint.decisions = {**(session.decisions or {}), **checkpoint.decisions}
     else:
-        checkpoint = Checkpoint(agent={}, question=sanitize(session.task.question), earlier_steps=len(session.earlier))
+        question = sanitize(session.task.question)
+        checkpoint = Checkpoint(agent={}, question=question, earlier_steps=len(session.earlier), wording=wording())
         session.task = replace(session.task, id=f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(10)}")
     session.decisions = checkpoint.decisions if agent.may_pause else None
     session.spent_seconds = checkpoint.seconds

@@ -2,11 +2,13 @@
 
 import functools
 import json
+from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from forestep.core.schema import describe_type
+from forestep.core.text import digest
 
 
 def render(template: str, /, **values: Any) -> str:
@@ -17,6 +19,14 @@ def render(template: str, /, **values: Any) -> str:
 def transcripts(template: str) -> list[str]:
     """Return the worked examples in a template, which blank lines set apart."""
     return render(template).split("\n\n")
+
+
+@functools.cache
+def wording() -> str:
+    """Return a digest of the templates of an agent's prompts. It differs between releases that word them otherwise."""
+    package = Path(__file__).parents[1]
+    files = sorted(file for folder in ("policy", "search") for file in (package / folder).rglob("*.jinja"))
+    return digest([file.read_text(encoding="utf-8") for file in files])
 
 
 @functools.cache

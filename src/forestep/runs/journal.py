@@ -10,6 +10,7 @@ from forestep.core.errors import Halt
 from forestep.core.events import Event
 from forestep.core.graph import Call
 from forestep.core.model import Reply, Request
+from forestep.core.prompts import wording
 from forestep.core.result import STEPS, Result
 from forestep.core.secrets import mask
 from forestep.runs.records import Outcome
@@ -32,6 +33,8 @@ class Saved:
     results: dict[str, Observation | None] = field(default_factory=dict)
     calls: dict[str, str] = field(default_factory=dict)
     inputs: PromptInputs | None = None
+    wording: str = ""
+    """The `wording` of the prompts that the replies answer. Empty if the release that saved them did not note it."""
 
     def calls_that_ran(self, tools: Container[str]) -> dict[str, str]:
         """Return the calls to these tools, apart from those that an approver refused."""
@@ -67,22 +70,41 @@ class Journal:
         self._events: list[tuple[str, int | None, object]] = []
         self._earlier_writes: dict[str, str] = {}
         self._to_replay: set[str] = set()
+        self._unmatched: list[str] = []
+        """The digests of saved requests in another wording, oldest first, until the replay has come to them."""
+        self._matched: dict[str, str] = {}
+        if is_live:
+            self._expect_replies()
 
     def expect_writes(self, writers: Container[str], inputs: PromptInputs) -> PromptInputs:
         """Guard the replay of calls to these tools, and return the inputs to use: after a write, those from before."""
         self._earlier_writes = self.saved.calls_that_ran(writers)
         if self._earlier_writes:
-            self._to_replay = {*self._earlier_writes, *list(self.saved.replies)[-1:]}
+            self._to_replay.update(self._earlier_writes)
+            if not self._is_live:
+                self._expect_replies()
         if self.saved.inputs and (self._earlier_writes or self._is_live):
             return self.saved.inputs
         self.save_inputs(inputs)  # Until it has written, the model had better see the data as it is now.
         return inputs
 
-    def check_replay(self) -> None:
-        """Halt a resumed episode that has left its recorded course after a write. Call it before anything new.
+    @property
+    def is_replaying(self) -> bool:
+        """Whether a guarded replay has yet to come to the end of its record."""
+        return bool(self._to_replay)
 
-        Off its course, the model would decide afresh, not knowing of the write, and could make it again.
+    def check_replay(self) -> None:
+        """Halt a resumed episode that has left its recorded course. Call it before anything new.
+
+        Off its course, the model would decide afresh, not knowing of an earlier write, and could make it again.
         """
+        if self._to_replay and self._is_live:
+            raise Halt(
+                "The run's replay differs from its record, so it was stopped before it could write. "
+                "Its environment must give the same results each time.",
+                "error",
+                "diverged",
+            )
         if self._to_replay:
             raise Halt(
                 f"This episode had already run {'; '.join(self._earlier_writes.values())}, and its replay now differs "
@@ -96,6 +118,7 @@ class Journal:
         """Raise `Abort` if the whole run may not go on. It is called before a model is paid."""
 
     def reply(self, key: str) -> Reply | None:
+        key = self._key_as_saved(key)
         self._to_replay.discard(key)
         return self.saved.replies.get(key)
 
@@ -145,6 +168,26 @@ class Journal:
         assert self._result
         steps = STEPS.dump_json(list(self._result.graph), exclude_defaults=True).decode()
         return steps, self._result.last.id, json.dumps(self._events)
+
+    def _expect_replies(self) -> None:
+        """Hold the replay to the saved replies, even if another release worded their requests."""
+        self._to_replay.update(list(self.saved.replies)[-1:])
+        if self.saved.wording != wording():
+            self._unmatched = list(dict.fromkeys(key.rpartition("-")[0] for key in self.saved.replies))
+
+    def _key_as_saved(self, key: str) -> str:
+        """Return the key under which a request was saved. Reworded requests are matched by their order.
+
+        A wrong match cannot repeat a write: the calls that follow from it must still be those of the record.
+        """
+        request, _, number = key.rpartition("-")
+        if key in self.saved.replies:
+            if request in self._unmatched:
+                self._unmatched.remove(request)
+            return key
+        if request not in self._matched and self._unmatched:
+            self._matched[request] = self._unmatched.pop(0)
+        return f"{self._matched[request]}-{number}" if request in self._matched else key
 
     def _keep_call(self, key: str, call: Call, result: Observation | None) -> None:
         self.saved.calls[key] = mask(str(call))

@@ -130,6 +130,7 @@ class Checkpoint(BaseModel):
     replies: list[Reply] = []
     calls: list[SavedCall] = []
     inputs: PromptInputs | None = None
+    wording: str = ""
 
     @classmethod
     def read(cls, text: str) -> Self:
@@ -140,7 +141,7 @@ class Checkpoint(BaseModel):
 
     @property
     def saved(self) -> Saved:
-        saved = Saved({reply.key: reply for reply in self.replies}, inputs=self.inputs)
+        saved = Saved({reply.key: reply for reply in self.replies}, inputs=self.inputs, wording=self.wording)
         for call in self.calls:
             saved.calls[call.key] = call.call
             saved.results[call.key] = (

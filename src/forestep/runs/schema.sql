@@ -66,7 +66,8 @@ CREATE TABLE traces (
     events TEXT NOT NULL  -- JSON list of [kind, step id, detail], in order
 );
 
--- For an episode with tools that write: the JSON PromptInputs, in `pieces`, that its prompts were first built from.
+-- For an episode with tools that write: the JSON PromptInputs, in `pieces`, that its prompts were first built from,
+-- and the `wording` of those prompts.
 CREATE TABLE prompt_inputs (episode TEXT PRIMARY KEY, piece TEXT NOT NULL) WITHOUT ROWID;
 
 -- A message, or a request's other fields, stored once however often it is sent.

@@ -10,6 +10,7 @@ from forestep.core.environment import Observation
 from forestep.core.errors import Abort
 from forestep.core.graph import Call
 from forestep.core.model import Message, Reply, Request
+from forestep.core.prompts import wording
 from forestep.core.result import Result
 from forestep.core.secrets import mask
 from forestep.core.text import digest
@@ -51,7 +52,7 @@ class StoredJournal(Journal):
 
     def save_inputs(self, inputs: PromptInputs) -> None:
         with self._run.writing() as db:
-            piece = _save_piece(db, json.dumps(asdict(inputs)))
+            piece = _save_piece(db, json.dumps(asdict(inputs) | {"wording": wording()}))
             db.execute("REPLACE INTO prompt_inputs VALUES (?, ?)", [self._episode, piece])
         super().save_inputs(inputs)
 
@@ -118,5 +119,7 @@ def read_saved(run: RunReader, episode: str) -> Saved:
         "SELECT body FROM prompt_inputs JOIN pieces ON digest = piece WHERE episode = ?", episode
     ).fetchone()
     if row:
-        saved.inputs = PromptInputs(**json.loads(row[0]))
+        inputs = json.loads(row[0])
+        saved.wording = inputs.pop("wording", "")
+        saved.inputs = PromptInputs(**inputs)
     return saved
