@@ -30,7 +30,7 @@ async def played(script, question="Go.", strategy="act", score=1.0, tools=TOOLS,
 
 async def learn(experiences, folder, privileges=(), tools=TOOLS, **options):
     agent = Agent(ScriptedModel([]), tools, **options)
-    [candidate] = await Examples().propose(training_on(experiences, agent, folder, privileges))
+    [candidate] = await Examples(values=True).propose(training_on(experiences, agent, folder, privileges))
     return Memory.load(candidate.options["memory"])
 
 
@@ -107,7 +107,7 @@ async def test_a_trial_that_relies_on_an_earlier_ones_writes_is_no_example(tmp_p
 async def test_a_conversation_is_kept_whole_and_shown_again(tmp_path):
     agent = Agent(ScriptedModel(["Final Answer: Which?", "Action: root(4)", "Final Answer: 2"]), TOOLS, "act")
     result = await agent.run("Four.", previous=await agent.run("A root, please."))
-    [candidate] = await Examples().propose(training_on([experience_of(result, "root")], agent, tmp_path))
+    [candidate] = await Examples(values=True).propose(training_on([experience_of(result, "root")], agent, tmp_path))
     model = ScriptedModel(["Final Answer: Which?"])
     await agent.replace(model=model, **candidate.options).run("Another root.")
     assert [message.content for message in model.requests[0].messages[1:-1]] == [

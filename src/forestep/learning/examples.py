@@ -12,6 +12,7 @@ from forestep.core.errors import UsageError
 from forestep.core.graph import Call, Step
 from forestep.core.text import shorten
 from forestep.learning.method import Candidate, Method, Training
+from forestep.learning.shapes import without_values
 from forestep.policy.memory import FORMAT, LearnedExample, Memory
 
 _MAX_OBSERVATION = 1000
@@ -24,16 +25,18 @@ class Examples(Method):
 
     shots: PositiveInt = 4
     tokens: PositiveInt = 2000
+    values: bool = False
+    """Whether examples keep what the tools returned, and not only its shape. A benchmark's always do."""
 
     def check(self, agent: Agent[Any]) -> None:
         if agent.resolved.prompt.compact:
             raise UsageError("This agent's compact prompt has no place for examples. Use --methods weights.")
 
     async def propose(self, training: Training) -> list[Candidate]:
-        learned = _shortest_successes(training)
-        examples = [example for example in learned.values() if example.tokens <= self.tokens]
+        learned = [self._for_others(example, training) for example in _shortest_successes(training).values()]
+        examples = [example for example in learned if example.tokens <= self.tokens]
         if len(examples) < len(learned):
-            longest = max(example.tokens for example in learned.values())
+            longest = max(example.tokens for example in learned)
             training.report(
                 f"{len(learned) - len(examples):,} of {len(learned):,} examples are too long, and are left out. "
                 f"With examples:tokens={longest} each would fit."
@@ -45,7 +48,8 @@ class Examples(Method):
         earlier = training.agent.resolved.prompt.memory
         if earlier:
             relearned = {example.question for example in examples}
-            examples += [example for example in earlier.examples if example.question not in relearned]
+            kept = [self._for_others(example, training) for example in earlier.examples]
+            examples += [example for example in kept if example.question not in relearned]
             privileges = list(dict.fromkeys([*privileges, *earlier.privileges]))
 
         file = training.folder / "memory.json"
@@ -58,6 +62,15 @@ class Examples(Method):
             f"similar, within {self.tokens:,} tokens, in place of the general examples."
         )
         return [Candidate(self.name, {"memory": file}, [change])]
+
+    def _for_others(self, example: LearnedExample, training: Training) -> LearnedExample:
+        """Return an example as other people's tasks may be shown it."""
+        agent = training.resolved
+        if self.values or training.suite.benchmark:
+            steps = example.without_details().steps
+        else:
+            steps = without_values(example.steps, agent.all_tools(), agent.prompt.instructions)
+        return LearnedExample([replace(step, calls=list(map(_shortened, step.calls))) for step in steps])
 
 
 def _shortest_successes(training: Training) -> dict[str, LearnedExample]:
@@ -131,7 +144,7 @@ def _as_shown(steps: list[Step]) -> list[Step]:
     shown = []
     verdict = None
     for step in steps:
-        copy = Step(step.kind, step.thought, list(map(_shortened, step.calls)), step.predictions, step.text)
+        copy = Step(step.kind, step.thought, step.calls, step.predictions, step.text)
         if step.kind == "answer":
             copy.answer = step.answer
         if step.kind != "task":

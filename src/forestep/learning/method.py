@@ -56,6 +56,13 @@ class Training(ABC):
     folder: Path
     """The method's own folder, where a resumed run finds what it had saved."""
 
+    @property
+    def own_texts(self) -> str:
+        """What the agent's author tells it. A contact detail in here is the business's, and no customer's."""
+        prompt = self.resolved.prompt
+        descriptions = [prompt.description_of(tool) for tool in self.resolved.all_tools()]
+        return "\n".join([prompt.instructions, *prompt.examples, *prompt.tool_descriptions.values(), *descriptions])
+
     @abstractmethod
     async def try_out(self, options: Mapping[str, Any], tasks: Sequence[Task]) -> list[Experience]:
         """Run the agent, with these options changed, once on each training task. A stored episode is not run again."""

@@ -13,6 +13,7 @@ from pydantic import BaseModel, PositiveInt, TypeAdapter, ValidationError
 
 from forestep.core.errors import UsageError, explain
 from forestep.core.graph import Call, Step
+from forestep.core.personal import details_hider, rewritten, texts_of
 from forestep.core.secrets import without_tags
 from forestep.core.text import digest
 
@@ -53,18 +54,18 @@ class LearnedExample:
     @cached_property
     def tokens(self) -> int:
         """Its tokens, estimated from its length so that the figure is the same for every model."""
-        texts = []
-        for step in self.steps:
-            texts += [step.text, step.thought, step.answer or "", *map(str, step.predictions)]
-        for call in self.calls:
-            texts += [str(call), call.result]
-        return len("".join(texts).encode()) // _BYTES_PER_TOKEN + _TOKENS_PER_STEP * len(self.steps)
+        return len("".join(texts_of(self.steps)).encode()) // _BYTES_PER_TOKEN + _TOKENS_PER_STEP * len(self.steps)
 
     @cached_property
     def approach(self) -> frozenset[str]:
         """The words that its actions add to the question's. Examples that differ only in their values share them."""
         actions = " ".join(map(str, self.calls))
         return frozenset(_words(actions)) - frozenset(_words(self.question))
+
+    def without_details(self) -> "LearnedExample":
+        """Return it with placeholders for contact and payment details."""
+        hide = details_hider(texts_of(self.steps))
+        return LearnedExample([rewritten(step, hide) for step in self.steps])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,7 +119,7 @@ class Memory:
         room = self.most_tokens
         for example in _new_approaches_first(others):
             if example.tokens <= room:
-                recalled.append(example)
+                recalled.append(example.without_details())  # An older or an edited file may hold some.
                 room -= example.tokens
             if len(recalled) == self.most_examples:
                 break

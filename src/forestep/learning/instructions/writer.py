@@ -9,6 +9,7 @@ from itertools import groupby
 from forestep.core.errors import ContextOverflow, ServiceError, Unusable, explain
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
+from forestep.core.personal import details_hider, hide_details, rewritten, texts_of
 from forestep.core.prompts import render
 from forestep.core.text import sanitize, scrub, shorten
 from forestep.learning.instructions.quotes import QuoteFinder
@@ -41,6 +42,7 @@ class Rewriter:
         self._texts = texts
         self._quotes = QuoteFinder(training.suite.tasks, texts.already_shown)
         self._solutions = _solutions_by_task(training)
+        self._own_texts = training.own_texts
 
     async def rewrite(self, text: AgentText, version: Version, failures: Sequence[Experience]) -> str | None:
         """Return a better `text` for these failures, or None if the model wrote nothing usable even when told why."""
@@ -73,7 +75,7 @@ class Rewriter:
             fixed_instructions = instructions.whole(version[instructions.name])
         prompt = render(
             "learning/instructions/rewrite",
-            background=shorten(self._texts.background, room // 9),
+            background=shorten(hide_details(self._texts.background, own=self._own_texts), room // 9),
             fixed_instructions=shorten(fixed_instructions, room * 5 // 18),
             tools=shorten(self._tool_list(version), room // 9),
             cases=[self._case(failure, room // 2 // len(failures)) for failure in failures],
@@ -95,13 +97,16 @@ class Rewriter:
         return "\n".join(lines)
 
     def _case(self, failure: Experience, room: int) -> _Case:
-        solution = ""
-        if failure.task.id in self._solutions:
-            solution = shorten(_actions(self._solutions[failure.task.id]), room // 5)
-        verdict = shorten(_verdict(failure), room // 5)
+        """Describe a failure. Contact and payment details go first, since one that was cut in two cannot be found."""
+        solution = _actions(self._solutions.get(failure.task.id, []))
+        verdict = _verdict(failure)
+        hide = details_hider([*texts_of(failure.path), verdict, solution], own=self._own_texts)
+        path = [rewritten(step, hide) for step in failure.path]
+        solution = shorten(hide(solution), room // 5)
+        verdict = shorten(hide(verdict), room // 5)
         room -= len(solution) + len(verdict)
         brief = Truncation(old_observations=room // 5, newest_observation=room // 5)
-        return _Case(shorten(transcript(brief.apply(failure.path)), room), verdict, solution)
+        return _Case(shorten(transcript(brief.apply(path)), room), verdict, solution)
 
     def _read(self, reply: Reply, text: AgentText, version: Version) -> str:
         """Return the new text in a reply. Raises `Unusable`, with a complaint for the model, if it will not do."""
@@ -114,7 +119,7 @@ class Rewriter:
             written = fenced[1].strip()
         if len(parts) < 2 or not written:
             raise Unusable(f'It had no text after "{_heading(text)}".')
-        written = scrub(_without_repeated_lines(written))
+        written = hide_details(scrub(_without_repeated_lines(written)), own=self._own_texts)
         if len(written) > text.limit:
             raise Unusable(f"It had {len(written):,} characters, and the limit is {text.limit:,}.")
         if written.split() == version[text.name].split():

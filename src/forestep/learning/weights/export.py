@@ -10,7 +10,7 @@ from forestep.core.errors import UsageError
 from forestep.core.model import Message
 from forestep.core.text import scrub
 from forestep.learning.method import Training
-from forestep.learning.weights.turns import TrainingTurn, dialogue_for, learnable_policy, successes, turns
+from forestep.learning.weights.turns import TrainingTurn, dialogue_for, learnable_policy, successes, turns_to_learn
 
 
 def export_chats(training: Training, file: Path) -> int:
@@ -30,7 +30,7 @@ async def _lines(training: Training) -> list[str]:
     lines = []
     for experience in experiences:
         dialogue = await dialogue_for(training.resolved, policy, experience.task)
-        for chat in _chats(turns(dialogue, experience.path)):
+        for chat in _chats(turns_to_learn(training, dialogue, experience)):
             lines.append(json.dumps(_write_chat(chat)) + "\n")
     return list(dict.fromkeys(lines))
 

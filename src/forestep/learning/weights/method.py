@@ -13,7 +13,7 @@ from forestep.agent.strategy import Strategy
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Abort, UsageError, require
 from forestep.learning.method import Candidate, Experience, Method, Training
-from forestep.learning.weights.turns import TrainingTurn, dialogue_for, learnable_policy, successes, turns
+from forestep.learning.weights.turns import TrainingTurn, dialogue_for, learnable_policy, successes, turns_to_learn
 from forestep.models.local import LocalModel
 from forestep.models.local.adapter import RECORD_FILE, TuningRecord
 from forestep.policy.policies import Policy
@@ -128,7 +128,7 @@ async def _turns_by_question(
     dialogue = await dialogue_for(spec, policy, experiences[0].task)
     episodes = defaultdict(list)
     for experience in experiences:
-        episodes[experience.path[0].text].append(list(turns(dialogue, experience.path)))
+        episodes[experience.path[0].text].append(turns_to_learn(training, dialogue, experience))
     return episodes
 
 

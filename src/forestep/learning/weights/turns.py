@@ -8,6 +8,7 @@ from forestep.agent.resolve import ResolvedAgent
 from forestep.core.errors import UsageError
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
+from forestep.core.personal import Rewrite, StandIns, details_hider
 from forestep.core.task import Task
 from forestep.learning.method import Experience, Training
 from forestep.policy.formats.compact import CompactDialogue
@@ -61,6 +62,28 @@ async def dialogue_for(agent: ResolvedAgent, policy: Policy, task: Task) -> Dial
 
 async def _refuse_to_ask(request: Request) -> Reply:
     raise UsageError("This environment asks the model as it is reset, so its prompts cannot be rebuilt to train on.")
+
+
+def turns_to_learn(training: Training, dialogue: Dialogue, experience: Experience) -> list[TrainingTurn]:
+    """Return an episode's turns with made-up contact and payment details. A model would recite the real ones."""
+    episode = list(turns(dialogue, experience.path))
+    if training.suite.benchmark:
+        return episode
+    texts = []
+    for turn in episode:
+        for message in (*turn.request.messages, turn.reply):
+            texts += [message.content, *(call.arguments for call in message.calls)]
+    hide = details_hider(dict.fromkeys(texts), StandIns(experience.task.id), own=training.own_texts)
+    hidden = []
+    for turn in episode:
+        messages = tuple(_rewritten(message, hide) for message in turn.request.messages)
+        hidden.append(TrainingTurn(replace(turn.request, messages=messages), _rewritten(turn.reply, hide)))
+    return hidden
+
+
+def _rewritten(message: Message, rewrite: Rewrite) -> Message:
+    calls = tuple(replace(call, arguments=rewrite(call.arguments)) for call in message.calls)
+    return replace(message, content=rewrite(message.content), calls=calls)
 
 
 def turns(dialogue: Dialogue, stored_path: list[Step]) -> Iterator[TrainingTurn]:
