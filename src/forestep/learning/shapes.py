@@ -73,7 +73,7 @@ class _Shaper:
         return shaped
 
     def _hide_what_the_user_gave(self) -> None:
-        """Hide from the start what an argument's or column's name marks as personal, and the names and codes that results echo."""
+        """Hide from the start the user's words that a call labels as personal, or that a result repeats."""
         said = asked_in(self._steps).casefold()
         for step in self._steps:
             for call in step.calls:
