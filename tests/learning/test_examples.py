@@ -113,7 +113,7 @@ async def test_a_conversation_is_kept_whole_and_shown_again(tmp_path):
     assert [message.content for message in model.requests[0].messages[1:-1]] == [
         "Question: A root, please.",
         "Final Answer: Which?",
-        "Question: Four.",
+        "User: Four.",
         'Action: root({"number": 4})',
         "Observation: 2.0",
         "Final Answer: 2",

@@ -383,7 +383,7 @@ def test_a_conversation_is_learned_from_the_write_that_was_missing(tmp_path):
         return [refund]
 
     def clerk(request):
-        said = re.fullmatch(r"It is order (\d+)\.", request.messages[-1].content.removeprefix("Question: "))
+        said = re.fullmatch(r"It is order (\d+)\.", request.messages[-1].content.removeprefix("User: "))
         if said and "Refund at once." in request.text:
             return Call("refund", {"order": int(said[1])})
         return "Final Answer: I see."

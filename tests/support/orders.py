@@ -3,6 +3,7 @@
 import re
 
 from forestep import Call, ScriptedModel, tool
+from tests.support.scripts import since_user_spoke
 
 
 def make_tools():
@@ -38,7 +39,7 @@ def refunds_of(*orders):
 
 def this_turn(request):
     """The user's latest message, and the observations since."""
-    message, *observations = request.text.rpartition("Question: ")[2].split("Observation: ")
+    message, *observations = since_user_spoke(request).split("Observation: ")
     return message.splitlines()[0], [text.splitlines()[0] for text in observations]
 
 

@@ -1,14 +1,21 @@
 """Scripted models and small worlds that several tests share."""
 
+import re
+
 from forestep import Environment, Observation, ScriptedModel
 
 
+def since_user_spoke(request):
+    """The text from the user's latest labelled message on. Where none has a label, from the user's first message."""
+    _, *labelled = re.split(r"^(?:Question|User): ", request.text, flags=re.MULTILINE)
+    if labelled:
+        return labelled[-1]
+    start = [message.role for message in request.messages].index("user")
+    return "\n".join(message.content for message in request.messages[start:])
+
+
 def question_in(request):
-    return (
-        next(m.content for m in reversed(request.messages) if "Question: " in m.content)
-        .rpartition("Question: ")[2]
-        .splitlines()[0]
-    )
+    return since_user_spoke(request).splitlines()[0]
 
 
 def doubler(wrong=lambda number, request: False):

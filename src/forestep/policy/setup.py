@@ -64,6 +64,10 @@ def _is_possible(example: LearnedExample, environment: Environment) -> bool:
     return all(call.tool in names for call in example.calls)
 
 
+def _is_built_in(environment: Environment) -> bool:
+    return type(environment).__module__.startswith("forestep.")
+
+
 @dataclass(frozen=True)
 class PromptSetup:
     """The instructions, examples and actions that prompts show: the user's, and then the environment's too."""
@@ -83,6 +87,13 @@ class PromptSetup:
     """Whether prompts show the path alone, as a tuned model is trained."""
     abridge: Callable[[str], str] = str
     """How a compact prompt shortens the environment's texts."""
+    conversational: bool = False
+    """Whether prompts treat tasks as a user's messages. An environment's and a tuned model's prompts never do."""
+
+    @property
+    def may_ask(self) -> bool:
+        """Whether the model may put a question to the user. An answer that must fit a type leaves no room for one."""
+        return self.conversational and self.output is None
 
     def within(self, environment: Environment, policy: Policy) -> "PromptSetup":
         """Return this setup joined with the environment's instructions, examples, actions and rules."""
@@ -99,6 +110,7 @@ class PromptSetup:
             rules=environment.rules,
             abridge=environment.abridge,
             memory=memory,
+            conversational=self._is_conversation(environment),
         )
 
     def _for_whole_solutions(self, environment: Environment) -> "PromptSetup":
@@ -107,12 +119,22 @@ class PromptSetup:
             instructions = environment.instructions
         memory = self.memory and self.memory.narrowed(lambda example: not example.calls)
         examples = self._examples_with(environment, environment.cot_examples, memory)
-        return PromptSetup(self._after(instructions), examples, output=self.output, memory=memory, compact=self.compact)
+        return PromptSetup(
+            self._after(instructions),
+            examples,
+            output=self.output,
+            memory=memory,
+            compact=self.compact,
+            conversational=self._is_conversation(environment),
+        )
+
+    def _is_conversation(self, environment: Environment) -> bool:
+        """Say whether answers go straight to a user. Of our own worlds, only that of the user's tools lets them."""
+        return _is_built_in(environment) and not environment.may_replace_answer and not self.compact
 
     def _examples_with(self, environment: Environment, its_own: Sequence[str], memory: Memory | None) -> list[str]:
         """Return the written examples. A memory takes the place of our general ones, and never of the user's."""
-        is_built_in = type(environment).__module__.startswith("forestep.")
-        if memory and is_built_in:
+        if memory and _is_built_in(environment):
             return list(self.examples)
         return [*its_own, *self.examples]
 

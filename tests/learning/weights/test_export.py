@@ -23,7 +23,7 @@ def test_native_calls_are_exported_with_their_tools(tmp_path):
     system, question, calling, result, answer = chat["messages"]
     (call,) = calling["tool_calls"]
     assert "Be exact." in system["content"]
-    assert question == {"role": "user", "content": "Question: Sum?"}
+    assert question == {"role": "user", "content": "Sum?"}
     assert call["function"] == {"name": "add", "arguments": '{"a": 1, "b": 2}'}
     assert result == {"role": "tool", "tool_call_id": call["id"], "content": "3"}
     assert answer == {"role": "assistant", "content": "3"}

@@ -19,6 +19,8 @@ from forestep.policy.truncation import Truncation
 _MessageCache = dict[tuple[Step, bool], tuple[Message, ...]]
 """A step's messages, by the step and by whether its predictions are shown."""
 
+QUESTION = "Question: "
+"""The label of a task that an environment sets, and of the first message of a worked example."""
 _MAX_REJECTED_CHARACTERS = 2000
 
 
@@ -75,14 +77,20 @@ class Dialogue(ABC):
             self._recalled[question] = self.setup.memory.recall(question)
         return self._recalled[question]
 
-    def _history(self, path: list[Step], truncation: Truncation) -> Iterator[Message]:
+    @property
+    def _user_label(self) -> str:
+        return user_label(self.setup)
+
+    def _history(self, path: list[Step], truncation: Truncation, *, after_examples: bool = False) -> Iterator[Message]:
+        """Yield a path as messages. `after_examples`, it opens as they do, to show a small model where they end."""
         shown = truncation.apply(path)
         # A step on a path never changes, so its messages are cached. Shortened steps are new copies each time.
         cache = self._message_cache if shown is path else {}
         age = len([step for step in shown if step.kind == "step"])  # It counts down to 1 at the newest step.
         for step in shown:
             if step.kind == "task":
-                yield Message("user", f"Question: {step.text}")
+                label = QUESTION if after_examples and step.parent is None else self._user_label
+                yield Message("user", label + step.text)
             elif step.kind in ("reflection", "critique"):
                 yield Message("user", render(f"policy/formats/prompts/after_{step.kind}", step=step))
             elif step.kind == "rejected" and not step.calls:
@@ -98,6 +106,13 @@ class Dialogue(ABC):
                     yield Message("user", step.notice)
                 if step.kind == "step":
                     age -= 1
+
+
+def user_label(setup: PromptSetup) -> str:
+    """Return what goes before a user's words in text. Beside tools they need a label, or could pass for a result."""
+    if not setup.conversational:
+        return QUESTION
+    return "User: " if setup.tools else ""
 
 
 def _as_written(reply: Reply) -> str:

@@ -20,7 +20,7 @@ from forestep.core.prompts import render
 from forestep.core.schema import portable
 from forestep.core.thinking import without_thinking
 from forestep.policy import preact
-from forestep.policy.formats.dialogue import Dialogue, alternating, as_note
+from forestep.policy.formats.dialogue import QUESTION, Dialogue, alternating, as_note
 from forestep.policy.formats.text import example_turns
 from forestep.policy.parsing.calls import checked_call, find_tool
 from forestep.policy.parsing.leaked_calls import holds_call, leaked_calls
@@ -44,10 +44,16 @@ class NativeDialogue(Dialogue):
         messages = [system, *self._history(path, truncation)]
         return Request(alternating(messages), tools=self._offered_tools)
 
+    @property
+    def _user_label(self) -> str:
+        """A user's message needs no label, since results come in messages of another role."""
+        return "" if self.setup.conversational else QUESTION
+
     def _system_for(self, path: list[Step]) -> Message:
         learned = []
         for example in self._recall(path):
-            learned.append("\n".join(message.content for message in example_turns(example, self.policy)))
+            turns = example_turns(example, self.policy, self.setup)
+            learned.append("\n".join(message.content for message in turns))
         return self._system_message([*self._notes, *learned]) if learned else self._system
 
     @cached_property
@@ -143,7 +149,7 @@ class NativeDialogue(Dialogue):
         if not has_labels(text) and (leaked := leaked_calls(text, names)):
             return self._read_calls(leaked, Step("step"))
         if asks_for_step(text):
-            return read_reply(text, self.setup.tools)
+            return read_reply(text, self.setup.tools, may_ask=self.setup.may_ask)
         if holds_call(text, names):
             finish = self._answer_tool.name if self.setup.takes_answer else None
             raise Unusable(render("policy/formats/prompts/leaked_call", finish=finish))

@@ -22,8 +22,8 @@ class SolutionDialogue(Dialogue):
         messages = [self._system]
         if truncation.examples:
             messages += self._examples
-            messages += learned_turns(self._learned(path), self.policy)
-        messages += self._history(path, truncation)
+            messages += learned_turns(self._learned(path), self.policy, self.setup)
+        messages += self._history(path, truncation, after_examples=len(messages) > 1)
         return Request(alternating(messages), stop=("\nQuestion:",), max_tokens=512)
 
     @cached_property

@@ -12,7 +12,7 @@ from forestep.core.prompts import render, transcripts
 from forestep.core.thinking import without_thinking
 from forestep.policy import preact
 from forestep.policy.formats import grammar
-from forestep.policy.formats.dialogue import Dialogue, alternating, as_turns, is_transcript
+from forestep.policy.formats.dialogue import QUESTION, Dialogue, alternating, as_turns, is_transcript, user_label
 from forestep.policy.memory import LearnedExample
 from forestep.policy.parsing.replies import CUT_OFF, read_reply, split_sections
 from forestep.policy.policies import Policy
@@ -34,8 +34,8 @@ class TextDialogue(Dialogue):
         messages = [self._system]
         if truncation.examples:
             messages += self._examples
-            messages += learned_turns(self._recall(path), self.policy)
-        messages += self._history(path, truncation)
+            messages += learned_turns(self._recall(path), self.policy, self.setup)
+        messages += self._history(path, truncation, after_examples=len(messages) > 1)
         if self.setup.rules.lists_admissible:
             commands = admissible_after(path)
             if commands:
@@ -88,7 +88,7 @@ class TextDialogue(Dialogue):
 
     def _read(self, reply: Reply) -> Step:
         try:
-            step = read_reply(reply.text, self.setup.tools, cut_off=reply.cut_off)
+            step = read_reply(reply.text, self.setup.tools, cut_off=reply.cut_off, may_ask=self.setup.may_ask)
         except Unusable as problem:
             reminder = render("policy/formats/prompts/reminder", setup=self.setup)
             cause = CUT_OFF if reply.cut_off else str(problem)
@@ -107,19 +107,20 @@ def _step_messages(step: Step, *, with_predictions: bool) -> Iterator[Message]:
         yield Message("user", "\n".join(f"Observation: {call.result}" for call in step.calls))
 
 
-def learned_turns(examples: Sequence[LearnedExample], policy: Policy) -> Iterator[Message]:
+def learned_turns(examples: Sequence[LearnedExample], policy: Policy, setup: PromptSetup) -> Iterator[Message]:
     """Yield learned examples and a note that they end, since the model might take their data for its own."""
     for example in examples:
-        yield from example_turns(example, policy)
+        yield from example_turns(example, policy, setup)
     if examples:
         yield Message("user", render("policy/formats/prompts/after_learned"))
 
 
-def example_turns(example: LearnedExample, policy: Policy) -> Iterator[Message]:
+def example_turns(example: LearnedExample, policy: Policy, setup: PromptSetup) -> Iterator[Message]:
     """Yield a learned example as chat messages, without the parts that the policy does not write."""
     for step in example.steps:
         if step.kind == "task":
-            yield Message("user", f"Question: {step.text}")
+            label = QUESTION if step is example.steps[0] else user_label(setup)
+            yield Message("user", label + step.text)
             continue
         thought = step.thought if policy.thinks else ""
         verdict = step.verdict if policy.predicts else None

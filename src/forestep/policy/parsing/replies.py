@@ -12,6 +12,7 @@ from forestep.core.graph import Call, Prediction, Step
 from forestep.core.model import ToolSpec
 from forestep.core.thinking import without_thinking
 from forestep.policy.parsing.calls import checked_call, find_tool, read_call
+from forestep.policy.parsing.plain_replies import is_for_user, mentions_call
 from forestep.policy.preact import read_predictions, read_verdict
 
 CUT_OFF = "The reply was cut off before its end, so nothing ran. Write a shorter one."
@@ -90,8 +91,13 @@ def _end_of_arguments(reply: str, start: int) -> int:
         return start
 
 
-def read_reply(reply: str, tools: Sequence[ToolSpec] | None, *, cut_off: bool = False) -> Step:
-    """Return the step that a reply asks for, or raise `Unusable`. With `tools=None`, actions are plain text."""
+def read_reply(reply: str, tools: Sequence[ToolSpec] | None, *, cut_off: bool = False, may_ask: bool = False) -> Step:
+    """Return the step that a reply asks for, or raise `Unusable`.
+
+    Args:
+        tools: With None, actions are plain text.
+        may_ask: Words that are plainly meant for the user count as the answer, though they lack its label.
+    """
     reply = _unwrapped(reply)
     if not reply:
         raise Unusable("The reply was empty.")
@@ -102,6 +108,8 @@ def read_reply(reply: str, tools: Sequence[ToolSpec] | None, *, cut_off: bool = 
     if decision:
         step = _labelled_step(reply, decision, tools)
         step.thought = _thought(preamble)
+    elif may_ask and not mentions_call(reply) and (said := _said_to_user(sections)):
+        step = said
     else:
         step = _read_json_reply(reply, tools or ())
     if cut_off and not _calls_are_complete(step, decision):
@@ -169,6 +177,24 @@ def _first_labelled(sections: list[Section], *labels: str) -> Section | None:
 
 def _thought(preamble: list[Section]) -> str:
     return "\n".join(section.text for section in preamble if section.label in ("", "thought") and section.text)
+
+
+def _said_to_user(sections: list[Section]) -> Step | None:
+    """Read a reply that speaks to the user as a whole, or in one line after a thought of one line.
+
+    With more lines after a label, there is no telling where the thought ends.
+    """
+    if any(section.label not in ("", "matched", "thought") for section in sections):
+        return None
+    *earlier, last = sections
+    said = last.text
+    if last.label:
+        first_line, _, rest = last.text.partition("\n")
+        earlier.append(last._replace(text=first_line.strip()))
+        said = rest.strip()
+        if "\n" in said:
+            return None
+    return Step("answer", thought=_thought(earlier), answer=said) if is_for_user(said) else None
 
 
 def _calls_are_complete(step: Step, decision: list[Section]) -> bool:
