@@ -14,6 +14,9 @@ from tests.compatibility.restoring import assert_includes, layout, restore, rows
 RECORDED = Path(__file__).with_name("format_1")
 EXPECTED = json.loads((RECORDED / "expected.json").read_text())
 every_scenario = pytest.mark.parametrize("scenario", scenarios.SCENARIOS, ids=lambda scenario: scenario.__name__)
+REWORDED = [scenarios.tree_search_on_a_database, scenarios.own_functions, scenarios.one_question]
+"""These have the user's tools. The prompts of benchmarks and environments are still those of the first release."""
+SAME_PROMPTS = [scenario for scenario in scenarios.SCENARIOS if scenario not in REWORDED]
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +40,7 @@ def test_a_finished_run_resumes_without_a_model_call_or_a_new_episode(scenario, 
     assert rows(folder, query) == before
 
 
-@every_scenario
+@pytest.mark.parametrize("scenario", SAME_PROMPTS, ids=lambda scenario: scenario.__name__)
 def test_unfinished_episodes_are_rebuilt_from_the_journal_without_a_model_call(scenario, server):
     folder = restore(RECORDED, scenario.__name__)
     query = "SELECT id, status, score, answer, calls, steps FROM episodes JOIN traces ON id = episode ORDER BY id"
@@ -47,6 +50,21 @@ def test_unfinished_episodes_are_rebuilt_from_the_journal_without_a_model_call(s
     scenario(folder)
     assert server.requests == []
     assert_includes(with_steps_read(rows(folder, query)), with_steps_read(before))
+
+
+@pytest.mark.parametrize("scenario", REWORDED, ids=lambda scenario: scenario.__name__)
+def test_unfinished_episodes_with_reworded_prompts_run_to_the_same_steps(scenario, server):
+    server.script = scenarios.reply
+    folder = restore(RECORDED, scenario.__name__)
+    query = "SELECT id, status, score, answer, calls, steps FROM episodes JOIN traces ON id = episode ORDER BY id"
+    before = with_steps_read(rows(folder, query))
+    for *_, steps in before:
+        for step in steps:
+            step.pop("model_calls", None)  # These are digests of the prompts.
+    rows(folder, "DELETE FROM episodes")
+    rows(folder, "DELETE FROM traces")
+    scenario(folder)
+    assert_includes(with_steps_read(rows(folder, query)), before)
 
 
 def with_steps_read(episodes):

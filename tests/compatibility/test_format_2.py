@@ -34,14 +34,16 @@ def test_a_run_reports_the_same_figures_before_and_after_it_is_migrated(name):
 
 
 @every_name
-def test_unfinished_episodes_are_rebuilt_from_the_journal_without_a_model_call(name, server):
+def test_unfinished_episodes_end_as_before_and_ask_again_only_where_prompts_were_reworded(name, server):
+    server.script = scenarios.reply
     folder = restore(RECORDED, name, server=server)
     query = "SELECT id, status, score, answer, calls FROM episodes ORDER BY id"
     before = rows(folder, query)
     rows(folder, "DELETE FROM episodes WHERE rowid = 1")
     getattr(scenarios, name)(folder)
-    assert server.requests == []
     assert rows(folder, query) == before
+    if name == "own_environment":
+        assert server.requests == []
 
 
 def test_a_command_without_out_finds_the_folder_that_it_chose_then(server):

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -67,11 +68,12 @@ def test_errors_of_the_users_code_and_of_a_judge_are_not_retried(run):
     assert rows(Path(run), query) == before
 
 
-def test_every_variants_conversations_are_rebuilt_from_the_journal_without_a_model_call(server):
+def test_every_variants_unfinished_conversations_end_as_they_did(server):
+    server.script = programs.serve
     rows(Path("variants"), "DELETE FROM episodes")
     rows(Path("variants"), "DELETE FROM traces")
     programs.variants()
-    assert server.requests == []
+    assert not PAID.exists()
     assert_includes(programs.figures("variants"), EXPECTED["runs"]["variants"])
 
 
@@ -103,6 +105,15 @@ def test_failures_fall_into_the_same_groups(run):
     assert programs.groups(run) == EXPECTED["groups"][run]
 
 
+class ScriptForBareQuestions(Script):
+    """That release's script finds its question by a label, which an agent without tools is no longer sent."""
+
+    def _reply(self, request):
+        system, first, *others = request.messages
+        labelled = replace(first, content="Question: " + first.content.removeprefix("Question: "))
+        return super()._reply(replace(request, messages=(system, labelled, *others)))
+
+
 def counts(run):
     """How many episodes ended in each way, and how many failed for each of the commonest reasons."""
     assert forestep_here("report", run, "--markdown", "report.md") == 0
@@ -112,7 +123,8 @@ def counts(run):
 
 
 @pytest.mark.parametrize("run", ["endings", "own_scorer", "judge_as_scorer", "own_environment"])
-def test_failures_are_counted_like_those_of_a_new_run(run):
+def test_failures_are_counted_like_those_of_a_new_run(run, monkeypatch):
+    monkeypatch.setattr(programs, "Script", ScriptForBareQuestions)
     Path(run).rename("old")
     programs.SCORED[run]()
     assert counts("old") == counts(run)
@@ -195,7 +207,8 @@ def test_an_agent_file_offers_the_same_shell_and_mcp_tools(server):
 
 
 def test_an_improved_agents_file_shows_the_model_the_same_memory():
-    assert programs.remembered() == EXPECTED["remembered"]
+    start = "\n\nDouble it.\n\n"  # What comes before the user's instructions is our own wording.
+    assert programs.remembered().split(start)[1] == EXPECTED["remembered"].split(start)[1]
 
 
 def test_improving_again_asks_nothing_and_gives_the_stored_result():

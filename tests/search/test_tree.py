@@ -266,10 +266,10 @@ async def test_search_resumes_to_the_same_result_without_paying_twice(search, tm
     calm = await evaluate(agent, doubling(1), strategy)
     calls, budget = len(paid), 0
     while (
-        report := await evaluate(agent, doubling(1), strategy, out=tmp_path, token_budget=(budget := budget + 2500))
+        report := await evaluate(agent, doubling(1), strategy, out=tmp_path, token_budget=(budget := budget + 1000))
     ).stopped:
         pass
-    assert budget > 2500
+    assert budget > 1000
     assert report.episodes[0].answer == calm.episodes[0].answer
     assert report.episodes[0].usage == calm.episodes[0].usage
     assert len(paid) == 2 * calls
