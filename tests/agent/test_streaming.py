@@ -168,6 +168,11 @@ def test_any_text_in_a_native_answer_arrives_as_it_is(answer):
     assert result.status == "answered"
 
 
+async def test_a_question_without_a_label_is_shown_once_it_is_whole():
+    pieces, _ = await heard(Agent(Typing("Thought: SECRET?\nWhich two numbers?"), [add]))
+    assert pieces == ["Which two numbers?"]
+
+
 async def test_reasoning_whose_tag_was_in_the_prompt_is_not_shown():
     pieces, _ = await heard(Agent(Typing("Okay, so.\nFinal Answer: SECRET\n</think>\nFinal Answer: five")))
     assert "".join(pieces) == "five"

@@ -106,11 +106,12 @@ def test_failures_fall_into_the_same_groups(run):
 
 
 class ScriptForBareQuestions(Script):
-    """That release's script finds its question by a label, which an agent without tools is no longer sent."""
+    """That release's script finds its question by a label, which is now sent only after worked examples."""
 
     def _reply(self, request):
         system, first, *others = request.messages
-        labelled = replace(first, content="Question: " + first.content.removeprefix("Question: "))
+        question = first.content.removeprefix("Question: ").removeprefix("User: ")
+        labelled = replace(first, content=f"Question: {question}")
         return super()._reply(replace(request, messages=(system, labelled, *others)))
 
 

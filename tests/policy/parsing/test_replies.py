@@ -39,10 +39,11 @@ def expected_outcome(expect):
     return expect.get("text")
 
 
-def test_collected_replies_are_read_as_expected():
+@pytest.mark.parametrize("may_ask", [False, True])
+def test_collected_replies_are_read_as_expected(may_ask):
     cases = [json.loads(line) for line in shared("cases/replies.jsonl").read_text().splitlines()]
     expected = {case["id"]: expected_outcome(case["expect"]) for case in cases}
-    assert {case["id"]: outcome(case["reply"]) for case in cases} == expected
+    assert {case["id"]: outcome(case["reply"], may_ask=may_ask) for case in cases} == expected
 
 
 @pytest.mark.parametrize(
