@@ -11,7 +11,7 @@ from forestep import Agent, Model, Reply, ScriptedModel, UsageError
 from forestep.core.model import Abilities, NativeCall
 from forestep.core.secrets import keep_secret
 from tests.support.cli import forestep
-from tests.support.server import DROP, error, says
+from tests.support.server import AWAIT_HANG_UP, DROP, error, says
 from tests.support.services import SEAL, SERVICES, Chat
 from tests.support.streams import streamed
 from tests.support.tools import add
@@ -116,20 +116,13 @@ async def test_an_answer_that_is_cut_off_ends_the_run(server, service):
 
 
 async def test_leaving_the_loop_closes_the_request(server):
-    closed = threading.Event()
-
-    def wait_for_hang_up(connection):
-        connection.settimeout(10)
-        if connection.recv(1) == b"":
-            closed.set()
-
     reply = text_reply(Chat())
-    reply.events.insert(-6, wait_for_hang_up)
+    reply.events.insert(-6, AWAIT_HANG_UP)
     server.script = [reply]
     async for event in Agent("openai:m", [], "react").stream("?"):
         if event.kind == "text":
             break
-    assert await asyncio.to_thread(closed.wait, 10)
+    assert await asyncio.to_thread(reply.hung_up.wait, 10)
 
 
 @pytest.mark.parametrize("refusal", [None, "Unknown field: stream_options", "This model does not support streaming."])

@@ -4,7 +4,7 @@ import pytest
 
 from forestep import Agent, load_model
 from forestep.models.session import ATTEMPTS
-from tests.support.server import DROP, DROP_MIDWAY, HANG, Response, call, error, says
+from tests.support.server import DROP, DROP_MIDWAY, Response, call, error, hang_for, says
 from tests.support.services import Responses
 from tests.support.tools import add
 
@@ -34,9 +34,13 @@ def test_passing_fault_is_retried_a_bounded_number_of_times(server, fault):
     assert "\n" not in result.error
 
 
-def test_silent_server_is_given_up_on(server):
-    server.script = [HANG, says("Final Answer: 1")]
-    assert Agent(load_model("openai:m", timeout=1)).run_sync("One?").answer == "1"
+async def test_silent_server_is_given_up_on(server):
+    hang = hang_for(101)
+    server.script = lambda body: hang(body) if len(server.requests) == 1 else says("Final Answer: 1")
+    events = []
+    result = await Agent(load_model("openai:m", timeout=100)).run("One?", on_event=events.append)
+    assert result.answer == "1"
+    assert ["no reply within 100 seconds" in event.text for event in events if event.kind == "notice"] == [True]
 
 
 @pytest.mark.parametrize(

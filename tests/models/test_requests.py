@@ -14,7 +14,7 @@ from forestep import Agent, UsageError, load_model
 from forestep.core.errors import ContextOverflow, ServiceError
 from forestep.core.model import Message, Request
 from forestep.core.schema import portable, rewrite
-from tests.support.server import HANG, MockServer, call, error, says
+from tests.support.server import MockServer, call, error, hang_for, says
 from tests.support.services import SERVICES
 from tests.support.tools import add
 
@@ -110,8 +110,8 @@ def test_wrong_headers_or_fields_are_refused(service, options):
 
 
 async def test_a_request_that_timed_out_is_sent_only_once_more(service, server):
-    server.script = lambda body: HANG
-    assert (await Agent(service.model(timeout=0.5)).run("One?")).status == "service_error"
+    server.script = hang_for(101)
+    assert (await Agent(service.model(timeout=100)).run("One?")).status == "service_error"
     assert len(server.requests) == 2
 
 

@@ -11,7 +11,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from forestep import load_report
-from tests.support.server import DROP, MockServer, call, error, says
+from tests.support.server import AWAIT_HANG_UP, DROP, MockServer, call, error, says
 from tests.support.serving import clerk, make_shop, serving
 from tests.support.streams import streamed
 
@@ -91,19 +91,12 @@ def test_a_stream_that_breaks_off_is_an_error(model, served):
 
 
 def test_a_client_that_leaves_cancels_the_models_request(model, served):
-    closed = threading.Event()
-
-    def wait_for_hang_up(connection):
-        connection.settimeout(10)
-        if connection.recv(1) == b"":
-            closed.set()
-
     reply = streamed(answers(ANSWER))
-    reply.events.insert(-6, wait_for_hang_up)
+    reply.events.insert(-6, AWAIT_HANG_UP)
     model.script = [reply]
     with served.ask("Count.", stream=True) as stream:
         next(chunk for chunk in stream if chunk.choices[0].delta.content)
-    assert closed.wait(10)
+    assert reply.hung_up.wait(10)
 
 
 def test_the_history_is_the_clients_and_its_system_message_is_not_ours(model, served):

@@ -1,5 +1,6 @@
 """A loopback server that speaks OpenAI's chat completions, and fails in the ways that real ones do."""
 
+import asyncio
 import json
 import threading
 from dataclasses import dataclass, field
@@ -19,11 +20,14 @@ class Stream:
 
     events: list
     kind: str = "text/event-stream"
+    hung_up: threading.Event = field(default_factory=threading.Event)
+    """Set once the client has closed the connection before the stream's end."""
 
 
 DROP = "close the connection before replying"
 DROP_MIDWAY = "close the connection inside the body"
 HANG = "never reply"
+AWAIT_HANG_UP = "send no more of a stream, and wait for the client to close the connection"
 
 
 def says(content=None, *calls, finish="stop", **extra):
@@ -41,6 +45,24 @@ def call(name, arguments, id="c1", **extra):
 
 def error(status, message, headers=None, **fields):
     return Response({"error": {"message": message, **fields}}, status, headers or {})
+
+
+def hang_for(seconds):
+    """A script that never replies, and moves the running loop's clock on once it has the request.
+
+    A short time-out on the real clock may pass before a busy machine has even sent the request.
+    """
+    loop = asyncio.get_running_loop()
+
+    def skip_ahead():
+        now = loop.time
+        loop.time = lambda: now() + seconds
+
+    def script(request):
+        loop.call_soon_threadsafe(skip_ahead)
+        return HANG
+
+    return script
 
 
 class MockServer(ThreadingHTTPServer):
@@ -95,7 +117,11 @@ class _Handler(BaseHTTPRequestHandler):
         if response is HANG:
             self.server.closing.wait(30)
         elif isinstance(response, Stream):
-            self._stream(response)
+            try:
+                self._stream(response)
+            except ConnectionError:  # A client that leaves early fails a write, or resets what it has not read.
+                response.hung_up.set()
+                raise
         elif response is DROP_MIDWAY:
             self._send(Response(b'{"choices": ['), missing=100)
         elif response is not DROP:
@@ -113,6 +139,8 @@ class _Handler(BaseHTTPRequestHandler):
             if event is DROP:
                 self.close_connection = True
                 return
+            if event is AWAIT_HANG_UP and self.connection.recv(1) == b"":
+                raise ConnectionError
             if callable(event):
                 event(self.connection)
                 continue

@@ -7,7 +7,6 @@ import importlib
 import json
 import os
 import ssl
-import time
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
@@ -158,12 +157,9 @@ class HttpConnection:
         client = self._clients[asyncio.get_running_loop()]
         method, data = ("POST", to_json(body)) if body else ("GET", None)
         url = self.url + path if path.startswith("/") else path
-        started = time.monotonic()
+        deadline = asyncio.timeout(self._timeout)
         try:
-            async with (
-                asyncio.timeout(self._timeout),
-                client.request(method, url, params=self._query, data=data) as response,
-            ):
+            async with deadline, client.request(method, url, params=self._query, data=data) as response:
                 if not response.ok:
                     error_body = _error_body(await response.read())
                     raise StatusError(self.source, response.status, error_body, response.headers)
@@ -172,7 +168,7 @@ class HttpConnection:
             raise
         except TimeoutError as error:
             problem = f"could not be reached, or gave no reply within {self._timeout:g} seconds"
-            was_sent = time.monotonic() - started > 0.9 * self._timeout  # Connecting is given up far sooner.
+            was_sent = deadline.expired()  # Connecting is given up far sooner.
             raise ServiceError(f"{self.source} {problem}.", transient=True, timed_out=was_sent) from error
         except (json.JSONDecodeError, UnicodeDecodeError) as error:
             raise ServiceError(f"{self.source} sent something that is not JSON.", transient=True) from error
