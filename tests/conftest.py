@@ -1,6 +1,7 @@
 import gc
 import os
 import signal
+import uuid
 
 import pytest
 from hypothesis import settings
@@ -41,11 +42,12 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(autouse=True)
-def isolated(monkeypatch):
-    """No test sees the user's own keys, model or data, or waits long between retries."""
+def isolated(monkeypatch, tmp_path_factory):
+    """No test sees the user's own keys, model, data or decided pauses, or waits long between retries."""
     for name in list(os.environ):
         if name.startswith(("FORESTEP_MODEL", "FORESTEP_DATA", "OPENAI_", "ANTHROPIC_", "GEMINI_", "OLLAMA_", "VLLM_")):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / f"state-{uuid.uuid4().hex}"))
     monkeypatch.setattr(session, "FIRST_WAIT", 0.001)
 
 

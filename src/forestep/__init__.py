@@ -7,6 +7,7 @@ from forestep.core.events import Event
 from forestep.core.graph import Call, Step
 from forestep.core.model import Abilities, Message, Model, Reply, Request, ToolSpec
 from forestep.core.result import Result
+from forestep.core.run_context import RunContext
 from forestep.core.task import Task
 from forestep.core.usage import Usage
 from forestep.eot.baselines import SoftPrompt, TextGraph
@@ -68,6 +69,7 @@ __all__ = [
     "Result",
     "Retry",
     "Rules",
+    "RunContext",
     "Score",
     "ScriptedModel",
     "Search",

@@ -122,9 +122,9 @@ def test_a_saved_result_starts_the_next_turn_even_if_it_was_paused():
     agent.run_sync("Never mind.", previous=reloaded(paused))
     assert "I want a refund." in model.asked[-1].text
     assert "Not run: it was waiting for approval" in model.asked[-1].text
+    with pytest.raises(UsageError, match="already withdrawn"):
+        agent.resume_sync(reloaded(paused), decide(paused))
     assert shop.refunds == []
-    assert agent.resume_sync(reloaded(paused), decide(paused)).status == "answered"
-    assert shop.refunds == [2]
 
 
 def test_an_outage_after_the_write_can_be_resumed_without_writing_again():
@@ -155,7 +155,7 @@ def test_a_result_survives_a_store_that_sorts_keys_and_drops_decimal_points():
     assert Result.from_json(rewritten, Total).to_dict() == result.to_dict()
 
 
-def test_a_key_is_not_saved_and_still_reaches_the_tool():
+def test_a_key_is_neither_saved_nor_sent():
     key = "sk-paused-0123456789"
     keep_secret(key)
     sent = []
@@ -163,11 +163,11 @@ def test_a_key_is_not_saved_and_still_reaches_the_tool():
     def send(text: str):
         sent.append(text)
 
-    agent = Agent(scripted(Call("send", {"text": key})), [send], "act", approve="pause")
+    agent = Agent(scripted(Call("send", {"text": key}), Call("send", {"text": "No."})), [send], "act", approve="pause")
     paused = agent.run_sync(f"Send {key}.")
     assert key not in paused.to_json()
     agent.resume_sync(reloaded(paused), decide(paused))
-    assert sent == [key]
+    assert sent == ["No."]
 
 
 @pytest.mark.parametrize(
@@ -175,7 +175,7 @@ def test_a_key_is_not_saved_and_still_reaches_the_tool():
     [
         (lambda text: text[:-20], "damaged"),
         (lambda text: text.replace("Refund 2", "Refund 9"), "checksum"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "format 2"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "format 3"),
         (lambda text: "[1]", "not a saved result"),
         (lambda text: "{}", "not a saved result"),
     ],

@@ -28,7 +28,8 @@ def test_a_pause_survives_a_kill_and_its_write_happens_once(server, shop):
     assert refunds(shop) == []
 
     with serving(shop, "--approve") as one, serving(shop, "--approve") as other, ThreadPoolExecutor() as pool:
-        assert one.waiting() == [pause]
+        (listed,) = one.waiting()
+        assert listed.items() >= pause.items()
         replies = pool.map(lambda served: served.decide(pause), [one, other, one, other])
         assert [content(reply) for reply in replies] == ["order 7 is refunded"] * 4
         assert other.waiting() == []

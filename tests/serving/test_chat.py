@@ -62,7 +62,7 @@ def test_a_completion_counts_every_call_of_its_run(model, served):
     assert reply.choices[0].finish_reason == "stop"
     assert reply.usage.total_tokens == 220
     assert "order 7 is paid" in json.dumps(model.requests[1])
-    assert [each.id for each in served.openai.models.list()] == ["shop"]
+    assert [each.id for each in served.openai.models.list()] == ["shop", "shop-plain"]
 
 
 def test_the_answer_arrives_while_the_model_is_still_writing(model, served):
@@ -170,7 +170,7 @@ PICTURE = {"role": "user", "content": [{"type": "image_url", "image_url": {"url"
         ({"json": {"messages": []}}, 400, "invalid_messages"),
         ({"json": {"messages": [USER, {"role": "assistant", "content": "yes"}]}}, 400, "invalid_messages"),
         ({"json": {"messages": [PICTURE]}}, 400, "unsupported_content"),
-        ({"json": {"messages": [USER], "tools": [{}]}}, 400, "unsupported_parameter"),
+        ({"json": {"messages": [USER], "tools": [{}], "tool_choice": "required"}}, 400, "unsupported_parameter"),
         ({"json": {"messages": [USER], "n": 2}}, 400, "invalid_request"),
         ({"content": b" " * 5001}, 413, "request_too_large"),
         ({"content": [b" " * 3000] * 2}, 413, "request_too_large"),

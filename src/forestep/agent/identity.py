@@ -119,7 +119,7 @@ def _setup(agent: ResolvedAgent) -> dict[str, Any]:
         value = getattr(settings, name)
         default = OPTIONS[name].default
         is_unset = value == default or (default is None and not value)
-        if name not in limits and not is_unset:
+        if name not in limits and not is_unset and OPTIONS[name].changes_results:
             setup.setdefault(name.replace("_", " "), value)
     if agent.prompt.memory:
         setup["memory"] = agent.prompt.memory.digest

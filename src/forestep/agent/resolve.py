@@ -1,5 +1,6 @@
 """From an agent's settings to an agent that is ready to run. Settings that make no sense together are refused."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
@@ -9,7 +10,7 @@ from typing import Any, Self, get_args
 
 from forestep.agent.settings import Settings, Tools
 from forestep.agent.strategy import Strategy
-from forestep.core.approval import Approver
+from forestep.core.approval import PAUSE, Approver
 from forestep.core.environment import Environment
 from forestep.core.errors import Abort, UsageError, explain, is_disk_full
 from forestep.core.model import Model
@@ -53,6 +54,8 @@ class ResolvedAgent:
     """Each episode gets its own copy of these. A resumed one rebuilds it by making its calls again."""
     sample_task: Task | None = None
     """A `make_tools` that takes a task builds this one's tools, to describe the agent before it runs."""
+    own_tools: Sequence[Tool] | None = None
+    """What `make_tools` built for a live conversation. Their calls are journalled, like those of `tools`."""
 
     @property
     def has_tools(self) -> bool:
@@ -60,7 +63,8 @@ class ResolvedAgent:
 
     @property
     def may_pause(self) -> bool:
-        return self.settings.approve == "pause"
+        """Whether every write waits for a person. An `approver` may ask for a pause too."""
+        return self.settings.approve == PAUSE
 
     @property
     def approver(self) -> Approver | None:
@@ -73,7 +77,14 @@ class ResolvedAgent:
         return [tool for tool in self.tools if isinstance(tool, Database) and tool.temporary and not tool.read_only]
 
     def all_tools(self) -> list[Tool]:
-        return [*self.tools, *self._private_tools(self.sample_task), *self.copied]
+        return [*self.tools, *self.build_tools(self.sample_task), *self.copied]
+
+    def build_tools(self, task: Task | None) -> list[Tool]:
+        """Call `make_tools`, if the agent has one."""
+        if self.settings.make_tools is None:
+            return []
+        with blaming("make_tools"):
+            return as_tools(episode_tools.build(self.settings.make_tools, task))
 
     def make_environment(self, task: Task, journal: Journal) -> Environment:
         """Make the world for one episode. It never sees the expected answer."""
@@ -126,16 +137,11 @@ class ResolvedAgent:
         return Path(self.settings.encoder) if self.settings.encoder else None
 
     def _make_toolbox(self, task: Task | None, journal: Journal) -> Toolbox:
-        private = self._private_tools(task)
+        shared = [*self.tools, *(self.own_tools or ())]
+        private = self.build_tools(task) if self.own_tools is None else []
         copies = [database.copy() for database in self.copied]
         blind = task.without_expected() if task else Task("", "")
-        return Toolbox(blind, self.tools, private, self.limits, journal, copies)
-
-    def _private_tools(self, task: Task | None) -> list[Tool]:
-        if self.settings.make_tools is None:
-            return []
-        with blaming("make_tools"):
-            return as_tools(episode_tools.build(self.settings.make_tools, task))
+        return Toolbox(blind, shared, private, self.limits, journal, copies)
 
     def _check_world(self) -> None:
         if self.environment and is_built_in(self.environment.kind) and self.has_tools:
@@ -199,11 +205,8 @@ def resolve(settings: Settings[Any]) -> ResolvedAgent:
         limits=Limits(**{limit.name: getattr(settings, limit.name) for limit in fields(Limits)}),
         recorder=Recorder(Path(settings.record).expanduser().absolute()) if settings.record else None,
     )
-    if agent.may_pause and environment and not environment.resettable:
-        raise UsageError(
-            f"Resuming repeats the actions before the pause, which {environment.__name__} cannot undo. "
-            "Give approve a function, or write the actions as tools."
-        )
+    if agent.may_pause:
+        require_resettable(agent)
     if agent.limits.max_cost:
         require_prices([agent.model, agent.host])
     return agent.with_strategy(agent.strategy)
@@ -218,8 +221,19 @@ def _check(settings: Settings[Any], model: Model) -> None:
         raise UsageError("Environment options were given, but no environment.")
     if isinstance(settings.approve, str) and settings.approve != "pause":
         raise UsageError(f'approve must be a function or "pause", not {settings.approve!r}.')
+    if not (isinstance(settings.pause_expiry, int | float) and 0 < settings.pause_expiry < math.inf):
+        raise UsageError(f"pause_expiry must be a number of seconds above 0, not {settings.pause_expiry!r}.")
     if settings.state and not settings.make_tools:
         raise UsageError("state reads what the tools from make_tools have changed, so it needs make_tools.")
+
+
+def require_resettable(agent: ResolvedAgent) -> None:
+    """Refuse to pause in an environment whose actions last."""
+    if agent.environment and not agent.environment.kind.resettable:
+        raise UsageError(
+            f"Resuming repeats the actions before the pause, which {agent.environment.kind.__name__} cannot undo. "
+            "Give approve a function that never pauses, or write the actions as tools."
+        )
 
 
 def require_prices(models: Iterable[Model | None]) -> None:

@@ -1,17 +1,18 @@
 """The one way to run an agent: `run_session`. An evaluation, `Agent.run` and a server all call it."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Protocol
 
 from forestep.agent.resolve import ResolvedAgent
 from forestep.core import tracing
-from forestep.core.approval import Decisions, Paused
-from forestep.core.concurrency import in_thread
+from forestep.core.approval import Decision, Paused, without_pausing
+from forestep.core.concurrency import in_thread, to_the_end
 from forestep.core.environment import Environment
 from forestep.core.errors import Abort, Halt, ServiceError, Status, UsageError, explain
 from forestep.core.events import Event, Listener
@@ -26,7 +27,6 @@ from forestep.policy.live_answer import LiveAnswer
 from forestep.policy.prompter import Prompter
 from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome
-from forestep.search.call_runner import ask_approver
 from forestep.search.episode import Episode
 
 _OUT_OF_ROOM = ("token_limit", "cost_limit", "time_limit", "context_overflow")
@@ -59,25 +59,34 @@ class Session:
     """What an agent is asked, and who is on the other side.
 
     Attributes:
+        task: Its `data` is the run's `deps`.
         earlier: The steps of a conversation that the task continues.
+        name: The conversation's, if it is stored.
+        run_id: Names this run among all others. Those of live runs sort by their time.
+        pinned: Parts of the conversation that no shortened prompt leaves out.
         seed: In place of the agent's own.
         streams: Whether `on_event` also gets the answer's text, as it is written.
         on_interrupt: Gets the result so far, if the run is cancelled.
         keep: Stores the result before the environment is closed, and returns it as the caller is to get it.
-        decisions: The verdicts on calls, for an agent that pauses.
+        decisions: The verdicts on calls, in a run that may pause.
         spent_seconds: The time used before a pause. It includes that of the calls that are now replayed.
+        so_far: Set while it runs. Returns the result that it would have, were it interrupted now.
     """
 
     task: Task
     earlier: Sequence[Step] = ()
+    name: str | None = None
+    run_id: str = field(default_factory=lambda: f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(10)}")
+    pinned: tuple[str, ...] = ()
     seed: int | None = None
     examiner: Examiner | None = None
     on_event: Listener | None = None
     streams: bool = False
     on_interrupt: Callable[[Result[Any]], object] | None = None
     keep: Callable[[Result[Any]], Awaitable[Result[Any]]] | None = None
-    decisions: Decisions | None = None
+    decisions: dict[str, Decision] | None = None
     spent_seconds: float | None = None
+    so_far: Callable[[], Result[Any]] = field(init=False, repr=False, compare=False)
     _characters_shown: int = 0
 
     def emit(self, event: Event) -> None:
@@ -104,6 +113,7 @@ async def run_session(agent: ResolvedAgent, session: Session, journal: Journal) 
     examiner, where it ends this session alone and is counted.
     """
     attempt = _Attempt(agent, session, journal)
+    session.so_far = partial(attempt.result, Halt("Interrupted.", "interrupted"))
     if session.examiner:
         try:
             async with AsyncExitStack() as closing:
@@ -167,7 +177,7 @@ class _Attempt:
     def stop(self, halt: Halt) -> Result[Any]:
         """Return the result of a session that was cut short."""
         self._halt = halt
-        return self._result()
+        return self.result(halt)
 
     async def finish(self, result: Result[Any]) -> Result[Any]:
         """Save the session's end in the journal, and return its result."""
@@ -182,7 +192,7 @@ class _Attempt:
         if self._session.examiner:
             outcome = self._session.examiner.completed(outcome)
         self._journal.finish(outcome, result)
-        return await self._session.keep(result) if self._session.keep else result
+        return await to_the_end(self._session.keep(result)) if self._session.keep else result
 
     async def _open(self, prompter: Prompter, closing: AsyncExitStack) -> Episode:
         """Make the environment and the episode."""
@@ -197,8 +207,11 @@ class _Attempt:
             environment = agent.make_environment(session.task, self._journal)
         closing.push_async_callback(environment.close)
         environment.ask = self._calls.generate
-        if agent.approver and (toolbox := toolbox_in(environment)):
-            toolbox.ask_approval = partial(ask_approver, agent.approver, toolbox)
+        if toolbox := toolbox_in(environment):
+            toolbox.join(session.run_id, session.name, [call for step in session.earlier for call in step.calls])
+        approver = agent.approver
+        if approver and examiner:  # An evaluation has nobody to wait for.
+            approver = without_pausing(approver, lambda call: True)
         self._episode = Episode(
             session.task.question,
             environment,
@@ -207,8 +220,9 @@ class _Attempt:
             self._emit,
             seed=self._seed,
             earlier=session.earlier,
+            pinned=session.pinned,
             oracle=examiner.is_right if examiner and agent.strategy.search.uses_oracle else None,
-            approve=agent.approver,
+            approve=approver,
             decisions=session.decisions,
         )
         closing.push_async_callback(self._episode.close)
@@ -220,7 +234,7 @@ class _Attempt:
     async def _turn(self, episode: Episode, prompter: Prompter, begin: Callable[[], Awaitable[None]]) -> Result[Any]:
         """Answer one message. Steps are counted afresh, while tokens, dollars and seconds add up."""
         paid_before = self._calls.paid
-        with tracing.agent_span(self._calls.model, self._agent.strategy) as span:
+        with tracing.agent_span(self._calls.model, self._agent.strategy, self._session.name) as span:
             try:
                 await self._load(prompter)
                 await self._search(episode, begin)
@@ -231,7 +245,7 @@ class _Attempt:
                     raise
                 culprit = "model" if error is self._calls.failure else "environment"
                 self._halt = Halt(f"The {culprit} failed: {explain(error)}", "error")
-            result = self._result()
+            result = self.result(self._halt)
             tracing.note_result(span, episode.question, result, self._calls.paid.tokens_since(paid_before))
         return result
 
@@ -256,9 +270,8 @@ class _Attempt:
         finally:
             self._seconds += time.monotonic() - started
 
-    def _result(self) -> Result[Any]:
+    def result(self, halt: Halt | None) -> Result[Any]:
         """Return the result as the episode stands. A limit that leaves an answer in hand still counts as answered."""
-        halt = self._halt
         strategy = self._agent.strategy
         episode = self._episode
         if episode is None:  # Its environment could not be made.
@@ -267,7 +280,8 @@ class _Attempt:
             root = graph.add(Step("task", text=self._session.task.question), None)
             return Result(None, halt.status, str(halt), Usage(), 0.0, str(strategy), graph, root)
         last = halt.step if isinstance(halt, Paused) else strategy.search.choose(episode)
-        episode.mark_chosen(last)
+        if halt is self._halt:  # Not for a result so far, after which the search goes on.
+            episode.mark_chosen(last)
         status: Status = last.ending or "dead_end"
         error = None
         if halt:

@@ -29,6 +29,7 @@ class Option:
     Attributes:
         flag: The placeholder in `--help`, if the option has a flag that takes the same text as its key.
         function: For `code`, the function to take from a file that is named alone.
+        changes_results: For a `value`, whether an agent with another one is another agent to a run or a pause.
     """
 
     default: Any
@@ -36,10 +37,19 @@ class Option:
     form: Form
     flag: str | None
     function: str | None
+    changes_results: bool
 
 
-def _option(default: Any, form: Form, help: str, *, flag: str | None = None, function: str | None = None) -> Any:
-    return field(default=default, metadata={"option": Option(default, help, form, flag, function)})
+def _option(
+    default: Any,
+    form: Form,
+    help: str,
+    *,
+    flag: str | None = None,
+    function: str | None = None,
+    changes_results: bool = True,
+) -> Any:
+    return field(default=default, metadata={"option": Option(default, help, form, flag, function, changes_results)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,8 +126,11 @@ class Settings(Generic[Answer]):
         'Asked before each call that is not declared read-only. With "pause" the run waits for `resume` instead.',
         function="approve",
     )
+    pause_expiry: float = _option(
+        30 * 86400.0, "value", "The seconds for which a pause waits. By default 30 days.", changes_results=False
+    )
     record: Location | None = _option(
-        None, "working folder", "Where every run is stored, for `forestep view`. Several processes may share it."
+        None, "working folder", "Where runs, sessions and pauses are stored. Several processes may share it."
     )
 
 

@@ -17,6 +17,7 @@ from forestep.cli.commands import (
     diagnose,
     encoder,
     eval,
+    forget,
     improve,
     init,
     judge,
@@ -44,6 +45,7 @@ app.command()(diagnose.diagnose)
 app.command()(judge.judge)
 app.command()(improve.improve)
 app.command()(serve.serve)
+app.command()(forget.forget)
 app.add_typer(encoder.app, name="encoder")
 app.add_typer(data.app, name="data")
 

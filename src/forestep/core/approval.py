@@ -1,24 +1,39 @@
 """Asking a person before a call that may write."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from typing import TypeAlias
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
-from forestep.core.environment import Observation
+from forestep.core.concurrency import call_user
 from forestep.core.errors import Halt
 from forestep.core.graph import Call, Step
 from forestep.core.text import digest
 
-REFUSED = "The user refused this call, so it did not run."
+PAUSE = "pause"
 
-Approver: TypeAlias = Callable[[Call], bool | str | Awaitable[bool | str]]
-"""Returns `True` to let a call run. `False` refuses it, and so does a string, which the model gets as the reason."""
+Verdict: TypeAlias = bool | str | Mapping[str, Any]
+"""`True` lets a call run, and a dict does with these arguments corrected. `False` refuses it, and so does a reason."""
 
-Decisions: TypeAlias = Mapping[str, bool | str]
-"""What a person has said of the calls of a run that pauses, by `decision_key`."""
+Approver: TypeAlias = Callable[[Call], Verdict | Awaitable[Verdict]]
+"""Gives the verdict on a call, or `"pause"` to leave it to a person."""
+
+
+@dataclass(frozen=True)
+class Approval:
+    """Leave to run one call."""
+
+    args: dict[str, Any]
+    """The model's arguments, with any corrections."""
+    values: dict[str, Any]
+    """What the approver was told that the tool would get. It runs with nothing else."""
+
+
+Decision: TypeAlias = Approval | bool | str
+"""A verdict as it is stored. `True` is from a release that did not note the values."""
 
 
 class Paused(Halt):
-    """Raised before any call of a step runs, if some of them are waiting for a person's decision."""
+    """Raised before a call runs that is waiting for a person's decision. `pending` has the values that would run."""
 
     def __init__(self, step: Step, pending: list[Call]) -> None:
         super().__init__(f"It is waiting for approval of {'; '.join(map(str, pending))}.", "paused")
@@ -26,16 +41,21 @@ class Paused(Halt):
         self.pending = pending
 
 
-def decision_key(step: Step, call: Call) -> str:
-    """Return the key of a decision. It holds for this very call, and for no equal one later."""
+def decision_key(step: Step, call_id: str) -> str:
+    """Return the key of the decision on one of a step's calls. It holds for no equal call later."""
+    (call,) = [call for call in step.calls if call.id == call_id]
     return digest(step.id, call.id, call.key)
 
 
-def as_refusal(verdict: object) -> Observation | None:
-    """Return what the model is told of a refused call, or None if the verdict lets it run."""
-    if verdict is True:
-        return None
-    text = REFUSED
-    if verdict and isinstance(verdict, str):
-        text += f" Their reason: {verdict}"
-    return Observation(text, failed=True, refused=True)
+def is_refusal(verdict: object) -> bool:
+    return not (verdict is True or isinstance(verdict, Approval | Mapping))
+
+
+def without_pausing(approve: Approver, instead: Approver) -> Approver:
+    """Return an approver that asks `instead` wherever `approve` answers "pause"."""
+
+    async def approve_now(call: Call) -> Verdict:
+        verdict: Verdict = await call_user(approve, call)
+        return await call_user(instead, call) if verdict == PAUSE else verdict
+
+    return approve_now

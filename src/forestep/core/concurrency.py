@@ -6,6 +6,7 @@ import contextlib
 import contextvars
 import functools
 import inspect
+import logging
 import os
 import queue
 import threading
@@ -14,6 +15,8 @@ from typing import Any, ParamSpec, TypeVar
 
 from forestep.core import termination
 from forestep.core.errors import UsageError
+
+log = logging.getLogger("forestep")
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -25,6 +28,8 @@ _SECONDS_TO_CLEAN_UP = 5
 _nesting = contextvars.ContextVar("nesting", default=0)
 """How many loops of user code are blocked, waiting for this run. Its own user code needs the next one."""
 _loop_lock = threading.Lock()
+_unstoppable: set[asyncio.Future[Any]] = set()
+"""The work that `to_the_end` is waiting for."""
 _idle_workers: "list[queue.SimpleQueue[Callable[[], None]]]" = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle_workers.clear)
@@ -75,7 +80,11 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
             return future.result()
         except KeyboardInterrupt:
             future.cancel()
-            cleaned_up.wait(timeout=_SECONDS_TO_CLEAN_UP)
+            if not cleaned_up.wait(_SECONDS_TO_CLEAN_UP) and _unstoppable:
+                log.warning("Waiting for a write to end. Another Ctrl-C leaves it half done.")
+                while _unstoppable and not cleaned_up.wait(_SECONDS_TO_CLEAN_UP):
+                    continue
+                cleaned_up.wait(_SECONDS_TO_CLEAN_UP)
             raise
 
 
@@ -164,6 +173,22 @@ def _as_ordinary_error(error: BaseException) -> Exception:
     if isinstance(error, Exception) and not isinstance(error, StopIteration):
         return error
     return RuntimeError(f"raised {error!r}")
+
+
+async def to_the_end(work: Awaitable[T]) -> T:
+    """Await work that must not be cut in half. A cancellation takes effect once it has ended."""
+    task = asyncio.ensure_future(work)
+    _unstoppable.add(task)
+    task.add_done_callback(_unstoppable.discard)
+    cancellation = None
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError as error:
+            cancellation = error
+    if cancellation:
+        raise cancellation from (None if task.cancelled() else task.exception())
+    return task.result()
 
 
 async def gather(awaitables: Iterable[Awaitable[T]]) -> list[T]:

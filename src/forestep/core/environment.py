@@ -34,10 +34,19 @@ class Observation:
     """For the user and not the model, such as that a replay went differently. Reports count the episodes with one."""
     refused: bool = False
     """Whether it `failed` because an approver would not let it run."""
+    unsure: bool = False
+    """Whether it is from a write that may or may not have taken effect."""
+
+    def note_on(self, call: Call) -> None:
+        """Make this the result of a call."""
+        call.observation = self.text
+        call.failed = self.failed
+        call.refused = self.refused
+        call.unsure = self.unsure
 
 
-AskApproval: TypeAlias = Callable[[Call], Awaitable[Observation | None]]
-"""Returns None if a call may run, and otherwise the refusal that stands as its result."""
+AskApproval: TypeAlias = Callable[[Call], Awaitable[Call | Observation]]
+"""Returns a call as it may run, or else the refusal that stands as its result."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,10 +160,11 @@ class Environment(ABC):
 
     async def step_if_approved(self, action: Call, ask_approval: AskApproval) -> Observation:
         """Carry out an action, in a span of its own, unless it is refused."""
-        if refusal := await ask_approval(action):
-            return refusal
+        approved = await ask_approval(action)
+        if isinstance(approved, Observation):
+            return approved
         with tracing.tool_span(action) as span:
-            observation = checked(await self.step(action))
+            observation = checked(await self.step(approved))
             tracing.note_observation(span, observation.text, failed=observation.failed)
         return observation
 

@@ -21,6 +21,7 @@ Status = Literal[
     "error",
     "interrupted",
     "paused",
+    "withdrawn",
 ]
 ErrorCode = Literal["diverged", "scorer_failed"]
 """Marks the errors that are acted on: a replay left its record after a write, or only the scoring went wrong."""

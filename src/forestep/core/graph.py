@@ -27,6 +27,8 @@ class Call:
     failed: bool = False
     refused: bool = False
     """Whether it `failed` because an approver would not let it run."""
+    unsure: bool = False
+    """Whether it is a write that began, and of which nobody knows if it took effect."""
 
     @classmethod
     def of_command(cls, command: str) -> "Call":
@@ -121,6 +123,8 @@ class Step:
     """What a look ahead said that its calls would do. It is never an observation."""
     warned: bool = False
     """Whether its `notice` tells the model that it repeats itself."""
+    pinned: tuple[str, ...] = ()
+    """On a task: the parts of the conversation that a shortened prompt keeps, such as a client's system message."""
 
     @property
     def terminal(self) -> bool:

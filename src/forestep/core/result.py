@@ -17,8 +17,8 @@ from forestep.core.usage import Usage
 
 Answer = TypeVar("Answer", default=str)
 
-FORMAT = 1
-"""Of `Result.to_json`, with the checkpoint inside it."""
+FORMAT = 2
+"""Of `Result.to_json`, with the checkpoint inside it. Format 1 only lacks fields that have defaults."""
 STEPS = TypeAdapter(list[Step])
 
 
@@ -36,11 +36,13 @@ class Result(Generic[Answer]):
     last: Step = field(repr=False)
     """The end of the chosen path."""
     pending: list[Call] = field(default_factory=list)
-    """Of a run that is `paused`: the calls that wait for a decision."""
+    """Of a run that is `paused`: the calls that wait for a decision, with the values that they would run with."""
     id: str = ""
     """Names a run that is recorded or may pause. It stays the same when the run is resumed."""
     checkpoint: str | None = field(default=None, repr=False)
     """What `Agent.resume` needs, while a run that has paused is not over."""
+    session: str | None = None
+    """The name of the stored session that the run is part of."""
 
     @property
     def steps(self) -> list[Step]:
@@ -68,8 +70,11 @@ class Result(Generic[Answer]):
     def to_json(self) -> str:
         """Write the whole result, for `from_json`. It holds the conversation and tool results, but no API key."""
         # Inner parts are texts, since the order of their keys counts, and a database may not keep it.
+        answer = to_jsonable_python(self.answer)
+        by_field_names = to_jsonable_python(self.answer, by_alias=False, round_trip=True)
         fields = _Stored(
-            answer=to_jsonable_python(self.answer),
+            answer=answer,
+            answer_by_field_names=None if by_field_names == answer else by_field_names,
             status=self.status,
             error=self.error,
             usage=self.usage,
@@ -77,6 +82,8 @@ class Result(Generic[Answer]):
             strategy=self.strategy,
             id=self.id,
             pending=[call.id for call in self.pending],
+            pending_args=json.dumps([call.args for call in self.pending], ensure_ascii=False),
+            session=self.session,
             steps=STEPS.dump_json(list(self.graph), exclude_defaults=True).decode(),
             last=self.last.id,
             checkpoint=self.checkpoint,
@@ -97,9 +104,12 @@ class Result(Generic[Answer]):
             raise UsageError(f"This is not a saved result, or it is damaged ({explain(error)[:120]}).") from None
         answer = fields.answer
         if output_type is not None and answer is not None:
-            answer = TypeAdapter(output_type).validate_json(json.dumps(answer))
+            answer = _typed(fields, output_type)
         pending = [call for call in last.calls if call.id in fields.pending]
-        shared = fields.model_dump(include={"status", "error", "seconds", "strategy", "id", "checkpoint"})
+        if fields.pending_args is not None:
+            values = json.loads(fields.pending_args)
+            pending = [Call(call.tool, args, call.id) for call, args in zip(pending, values, strict=True)]
+        shared = fields.model_dump(include={"status", "error", "seconds", "strategy", "id", "checkpoint", "session"})
         return Result(answer, usage=fields.usage, graph=graph, last=last, pending=pending, **shared)
 
 
@@ -119,6 +129,17 @@ class _Stored(BaseModel):
     steps: str
     last: int
     checkpoint: str | None
+    session: str | None = None
+    pending_args: str | None = None
+    answer_by_field_names: Any = None
+    """A typed answer as its class reads it back, where aliases or computed fields make that differ from `answer`."""
+
+
+def _typed(fields: _Stored, output_type: Any) -> Any:
+    adapter = TypeAdapter(output_type)
+    if fields.answer_by_field_names is None:
+        return adapter.validate_json(json.dumps(fields.answer), by_name=True)
+    return adapter.validate_json(json.dumps(fields.answer_by_field_names), by_name=True, by_alias=False)
 
 
 def _checked_body(saved: Any) -> dict[str, Any]:

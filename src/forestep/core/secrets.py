@@ -1,7 +1,8 @@
 """Keeping API keys out of prompts, stored runs and messages.
 
-Text that enters an episode is masked: each key becomes a marker with a tag. The tag lets `unmask` put the key back, so
-that tools and scorers get exactly what was meant. Text for people is scrubbed: it gets the marker alone.
+Text that enters an episode is masked: each key becomes a marker with a tag. The tag lets `unmask` put the key back for
+a scorer, so that hiding changes no score. It is never put back for a tool, or the tag would work as the key. Text for
+people is scrubbed: it gets the marker alone.
 """
 
 import dataclasses
@@ -91,7 +92,7 @@ def keep_secret(key: str) -> None:
     key = key.strip()
     if _PLACEHOLDER.fullmatch(key) or len(key) < _ENDING_LENGTH:
         return
-    # A URL's spelling counts as another key, since a tool must get it back as written. JSON's is undone by parsing.
+    # A URL's spelling counts as another key, since a scorer must get it back as written. JSON's is undone by parsing.
     for spelling in {key, quote(key, errors="replace"), quote(key, safe="", errors="replace")}:
         ending = max(_unescaped(spelling).split(), key=len, default="")[-_ENDING_LENGTH:]
         if len(ending) == _ENDING_LENGTH:
@@ -112,6 +113,10 @@ def mask(text: str) -> str:
     for key in sorted(set(_likely_keys(text)), key=len, reverse=True):  # One key may hold another.
         text = _any_spelling(key).sub(functools.partial(_marker, key), text)
     return text
+
+
+def holds_hidden_key(text: str) -> bool:
+    return HIDDEN in without_tags(text)
 
 
 def without_tags(text: str) -> str:

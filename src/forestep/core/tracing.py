@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from typing import Any, TypeAlias
 from urllib.parse import urlsplit
 
@@ -22,15 +23,24 @@ _CONTENT_ON = ("true", "span_only", "span_and_event")
 _PROVIDER_NAMES = {"gemini": "gcp.gemini"}
 _NO_SPAN = nullcontext()
 _tracer = trace.get_tracer("forestep")
+_session: ContextVar[str | None] = ContextVar("session", default=None)
 
 MaybeSpan: TypeAlias = AbstractContextManager[Span | None]
 
 
-def agent_span(model: Model, strategy: object) -> MaybeSpan:
+@contextmanager
+def agent_span(model: Model, strategy: object, session: str | None) -> Iterator[Span | None]:
+    """Open a run's span. It and the spans inside it carry the session's name."""
     if _is_off():
-        return _NO_SPAN
+        yield None
+        return
     attributes = _model_attributes(model) | {"forestep.strategy": str(strategy)}
-    return _span("invoke_agent", "", SpanKind.INTERNAL, attributes)
+    outer = _session.set(session)
+    try:
+        with _span("invoke_agent", "", SpanKind.INTERNAL, attributes) as span:
+            yield span
+    finally:
+        _session.reset(outer)
 
 
 def note_result(span: Span | None, question: str, result: Result[Any], paid: Usage) -> None:
@@ -107,6 +117,7 @@ def _captures_content() -> bool:
 
 @contextmanager
 def _span(operation: str, subject: str, kind: SpanKind, attributes: dict[str, Any]) -> Iterator[Span]:
+    attributes = attributes | {"gen_ai.conversation.id": _session.get()}
     known = {name: value for name, value in attributes.items() if value is not None}
     known["gen_ai.operation.name"] = operation
     name = f"{operation} {subject}".strip()

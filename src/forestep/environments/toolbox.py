@@ -2,30 +2,42 @@
 
 import asyncio
 import copy
+import logging
+import secrets
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
 from forestep.core import tracing
+from forestep.core.concurrency import to_the_end
 from forestep.core.environment import AskApproval, Environment, Observation
 from forestep.core.errors import Abort, UsageError, explain_plainly
 from forestep.core.graph import ERROR_LABEL, Call
+from forestep.core.run_context import RunContext
 from forestep.core.task import Task
 from forestep.core.text import NO_OUTPUT, digest, sanitize, shorten
 from forestep.core.usage import Limits
-from forestep.runs.journal import Journal, PromptInputs
+from forestep.runs.journal import Journal, PromptInputs, call_key
 from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool
 
-_UNFINISHED = "This call began before an interruption, so it may or may not have taken effect. It will not run again."
+log = logging.getLogger("forestep")
+
+UNFINISHED = "This call began before an interruption, so it may or may not have taken effect. It will not run again."
+_IN_DOUBT = "Not run: the same call was made before, and may or may not have taken effect. Check, or tell the user."
+_SECONDS_FOR_LATE_WRITES = 10
+_unwatched: set[asyncio.Future[str]] = set()
 
 
 class Toolbox(Environment):
     """Runs tools. Calls to the `shared` ones go through the journal, so that a resumed episode never repeats a write.
 
-    `private` tools keep their state inside the episode, and are simply run again to rebuild it. So are the `copies`
-    of databases, which are deleted when the episode ends.
+    `private` tools keep their state inside an evaluation's episode, and are simply run again to rebuild it. So are the
+    `copies` of databases, which are deleted when the episode ends.
+
+    A write that has begun is never cancelled, and one whose outcome is unknown is never repeated.
     """
 
     knows_success = False
@@ -54,13 +66,19 @@ class Toolbox(Environment):
         self.instructions = sanitize("\n\n".join(tool.instructions for tool in tools if tool.instructions))
         self.resettable = all(tool.read_only for tool in tools)
         self.unfinished: dict[str, Call] = {}
-        """Writes that an earlier process began, and whose outcome nobody knows."""
+        """The writes of this episode whose outcome nobody knows."""
         self.own_writers = [tool for tool in [*private, *copies] if not tool.read_only and not _is_on_server(tool)]
         """The tools whose writes stay inside this episode."""
         self.after_write: Callable[[Call, bool], Awaitable[None]] | None = None
         """Called after each call that may have written, with whether it failed."""
         self.ask_approval: AskApproval = _approve_all
         """Asked by `step`, so that code which calls that directly cannot pass the agent's approver by."""
+        self._context = RunContext(task.data)
+        self._run_id = secrets.token_hex(12)
+        self._in_doubt: set[str] = set()
+        self._as_run: dict[str, Call] = {}
+        """The calls that an approver has just corrected, by their keys before that."""
+        self._late_writes: dict[asyncio.Future[str], str] = {}
         self._shared = shared
         self._copies = copies
         self._limits = limits
@@ -71,6 +89,20 @@ class Toolbox(Environment):
         self._results: dict[str, Observation] | None = None
         self._unguarded_writers = {tool.name for tool in shared if not tool.read_only}
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def join(self, run_id: str, session: str | None, earlier: Iterable[Call]) -> None:
+        """Name the run and its session for the tools, and take in the calls of the conversation's earlier turns."""
+        self._run_id = run_id
+        self._context = replace(self._context, session=session)
+        for call in earlier:
+            if call.unsure and call.tool in self.tools:
+                self._in_doubt.update(self._spellings(call))
+
+    def is_in_doubt(self, action: Call) -> bool:
+        """Say whether a call repeats a write whose outcome is unknown."""
+        if not self._in_doubt or action.tool not in self.tools:
+            return False
+        return not self._in_doubt.isdisjoint(self._spellings(action))
 
     def on_tree_search(self) -> None:
         """Make equal calls only once from now on, whichever fork asks."""
@@ -96,6 +128,11 @@ class Toolbox(Environment):
         return copy.copy(self)
 
     async def close(self) -> None:
+        """Give the writes that timed out some more time, since the process may be about to end."""
+        if self._late_writes:
+            _, running = await to_the_end(asyncio.wait(self._late_writes, timeout=_SECONDS_FOR_LATE_WRITES))
+            for write in running:
+                log.warning("%s is still running, and is cut short if the process ends.", self._late_writes[write])
         for database in self._copies:
             database.delete_copy()
 
@@ -109,7 +146,7 @@ class Toolbox(Environment):
         else:
             result = await self._call_once(action, ask_approval, self._results)
         if self.after_write and self.is_write(action):
-            await self.after_write(action, result.failed)
+            await self.after_write(self._as_run.pop(action.key, action), result.failed)
         self._seen |= {(action.key, result.failed)}
         return replace(result, state=self._seen)
 
@@ -125,7 +162,7 @@ class Toolbox(Environment):
         tool = self.tools[action.tool]
         if not tool.has_preview:
             return None
-        return await self._observe(tool.preview(action.args), f"The preview of {tool.name}", may_write=False)
+        return await self._observe(tool.preview(action.args, self._context), f"The preview of {tool.name}")
 
     async def _call_once(self, action: Call, ask_approval: AskApproval, results: dict[str, Observation]) -> Observation:
         """Reuse the result of an equal call. A failure is not reused, since the next try may work."""
@@ -138,37 +175,70 @@ class Toolbox(Environment):
             return result
 
     async def _call(self, action: Call, ask_approval: AskApproval) -> Observation:
-        tool = self.tools[action.tool]
-        if tool not in self._shared:
-            return await ask_approval(action) or await self._run(tool, action)
         self._times_called[action.key] += 1
-        key = digest(action.key, self._times_called[action.key])
-        saved = self._journal.result(key)
-        if saved is not None:
-            return saved
-        if action.key in self.unfinished or self._journal.was_begun(key):
-            self.unfinished[action.key] = action
-            return Observation(_UNFINISHED, failed=True)
-        self._journal.check_replay()
-        result = await ask_approval(action)
+        key = call_key(action, self._times_called[action.key])
+        is_shared = self.tools[action.tool] in self._shared
+        result = None
+        if is_shared:
+            result = self._journal.result(key)
+            if result is None and self._journal.was_begun(key):
+                result = Observation(UNFINISHED, failed=True, unsure=True)
+        if result is None and self.is_in_doubt(action):
+            return Observation(_IN_DOUBT, failed=True)
         if result is None:
-            if not tool.read_only:
-                await self._journal.begin(key, action)
-            result = await self._run(tool, action)
-        self._journal.save_result(key, action, result)
-        if not tool.read_only:
-            await self._journal.after_write()
+            result = await self._call_afresh(action, key, self._journal if is_shared else Journal(), ask_approval)
+        if result.unsure:
+            self.unfinished[action.key] = action
+            self._in_doubt.update(self._spellings(action))
         return result
 
-    async def _run(self, tool: Tool, action: Call) -> Observation:
+    async def _call_afresh(self, action: Call, key: str, journal: Journal, ask_approval: AskApproval) -> Observation:
+        """Run a call if it is approved, and save its result. From when a write is saved as begun, nothing stops it."""
+        journal.check_replay()
+        approved = await ask_approval(action)
+        may_write = not self.tools[action.tool].read_only
+
+        async def run_and_save() -> Observation:
+            result = approved if isinstance(approved, Observation) else await self._run(approved, key)
+            ran = approved if isinstance(approved, Call) else action
+            if ran.args != action.args:
+                self._as_run[action.key] = ran
+                result = replace(result, text=f"An operator approved it as {ran}, and that ran.\n{result.text}")
+            result.note_on(action)  # Now, since the run may be saved or cancelled before its caller does that.
+            journal.save_result(key, ran, result)
+            if may_write:
+                await journal.after_write()
+            return result
+
+        if isinstance(approved, Observation) or not may_write:
+            return await run_and_save()
+        action.unsure = not self.only_reads(approved)  # So it stands in the saved run, should the process die now.
+        try:
+            await journal.begin(key, approved)
+        except BaseException:
+            action.unsure = False
+            raise
+        return await (to_the_end(run_and_save()) if action.unsure else run_and_save())
+
+    async def _run(self, action: Call, key: str) -> Observation:
+        context = replace(self._context, call_id=digest(self._run_id, key))
+        running: Awaitable[str] = self.tools[action.tool].run(action.args, context)
         with tracing.tool_span(action) as span:
-            result = await self._observe(tool.run(action.args), tool.name, may_write=not tool.read_only)
+            if self.only_reads(action):
+                result = await self._observe(running, action.tool)
+            else:
+                write = asyncio.ensure_future(running)
+                result = await self._observe(asyncio.shield(write), action.tool, may_write=True)
+                if not write.done():
+                    self._late_writes[write] = str(action)
+                    _keep_running(write)
             tracing.note_observation(span, result.text, failed=result.failed)
         return result
 
-    async def _observe(self, running: Awaitable[str], name: str, *, may_write: bool) -> Observation:
+    async def _observe(self, running: Awaitable[str], name: str, *, may_write: bool = False) -> Observation:
         """Await a tool within the time limit. Any error but `Abort` becomes a failed result, for the model."""
         failed = True
+        is_unsure = False
         try:
             async with asyncio.timeout(self._limits.tool_timeout) as clock:
                 text = await running or NO_OUTPUT
@@ -177,15 +247,31 @@ class Toolbox(Environment):
             raise
         except Exception as error:
             if clock.expired():
-                doubt = " It may still take effect." if may_write else ""
-                text = f"{ERROR_LABEL}{name} timed out after {self._limits.tool_timeout:g} seconds.{doubt}"
+                text = f"{ERROR_LABEL}{name} timed out after {self._limits.tool_timeout:g} seconds."
             else:
                 text = ERROR_LABEL + explain_plainly(error)
-        return Observation(shorten(sanitize(text), self._limits.max_observation), failed=failed)
+            is_unsure = may_write and isinstance(error, TimeoutError)
+        if is_unsure:
+            text += " It may still take effect."
+        return Observation(shorten(sanitize(text), self._limits.max_observation), failed=failed, unsure=is_unsure)
+
+    def _spellings(self, action: Call) -> list[str]:
+        """Return a call's key, and its key with defaults filled in, which equal calls share."""
+        keys = [action.key]
+        with suppress(ValueError):
+            keys.append(Call(action.tool, self.tools[action.tool].real_values(action.args)).key)
+        return keys
 
 
-async def _approve_all(action: Call) -> None:
-    return None
+def _keep_running(write: asyncio.Future[str]) -> None:
+    """Hold on to a write that nobody waits for any more, since its event loop does not."""
+    _unwatched.add(write)
+    write.add_done_callback(_unwatched.discard)
+    write.add_done_callback(lambda _: write.cancelled() or write.exception())
+
+
+async def _approve_all(action: Call) -> Call:
+    return action
 
 
 def _is_on_server(tool: Tool) -> bool:

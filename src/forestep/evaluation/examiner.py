@@ -80,7 +80,7 @@ async def run_job(agent: ResolvedAgent, exam: Exam, job: Job, journal: Journal) 
         closing.push_async_callback(judge.close)
         closing.push_async_callback(user.close)
         examiner = _Examiner(agent, exam, job, judge, user)
-        await run_session(agent, Session(job.task, seed=seed, examiner=examiner), journal)
+        await run_session(agent, Session(job.task, name=job.id, seed=seed, examiner=examiner), journal)
     assert journal.outcome
     return journal.outcome
 

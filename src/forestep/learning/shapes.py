@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from forestep.core.approval import REFUSED
 from forestep.core.graph import Call, Step
 from forestep.core.personal import FIELD_NAME, Placeholders, details_hider, rewritten, texts_of
+from forestep.core.prompts import render
 from forestep.core.text import is_empty
 from forestep.policy.memory import asked_in
 from forestep.tools.calculator import calculator
@@ -36,7 +36,7 @@ def without_values(steps: Sequence[Step], tools: Sequence[Tool], instructions: s
 
     Words of the `instructions` and of the tools' descriptions are nobody's data, since every task is shown them.
     """
-    public = [_COMMON_WORDS, REFUSED, instructions]
+    public = [_COMMON_WORDS, render("search/prompts/refused", reason=""), instructions]
     for tool in tools:
         public += [tool.name, tool.description, tool.instructions, json.dumps(tool.parameters, ensure_ascii=False)]
     databases = [tool.name for tool in tools if isinstance(tool, Database)]

@@ -64,8 +64,10 @@ class Truncation:
         while shown[0].kind != "task":  # What is left of an earlier conversation makes no sense without its question.
             del shown[0]
         if dropped:
+            pinned = next((step.pinned for step in reversed(path) if step.pinned), ())
+            lost = [text for text in pinned if not any(text in step.text for step in shown)]
             note = f"(Earlier steps left out to save space: {len(dropped)}.)"
-            shown[0] = replace(shown[0], text=f"{shown[0].text}\n\n{note}")
+            shown[0] = replace(shown[0], text="\n\n".join([*lost, shown[0].text, note]))
         return shown
 
     def _dropped(self, path: list[Step]) -> set[Step]:

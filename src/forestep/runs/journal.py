@@ -13,6 +13,7 @@ from forestep.core.model import Reply, Request
 from forestep.core.prompts import wording
 from forestep.core.result import STEPS, Result
 from forestep.core.secrets import mask
+from forestep.core.text import digest
 from forestep.runs.records import Outcome
 
 
@@ -68,6 +69,7 @@ class Journal:
         self._result: Result[Any] | None = None
         self._is_live = is_live
         self._events: list[tuple[str, int | None, object]] = []
+        self._writers: Container[str] = ()
         self._earlier_writes: dict[str, str] = {}
         self._to_replay: set[str] = set()
         self._unmatched: list[str] = []
@@ -78,6 +80,7 @@ class Journal:
 
     def expect_writes(self, writers: Container[str], inputs: PromptInputs) -> PromptInputs:
         """Guard the replay of calls to these tools, and return the inputs to use: after a write, those from before."""
+        self._writers = writers
         self._earlier_writes = self.saved.calls_that_ran(writers)
         if self._earlier_writes:
             self._to_replay.update(self._earlier_writes)
@@ -87,6 +90,11 @@ class Journal:
             return self.saved.inputs
         self.save_inputs(inputs)  # Until it has written, the model had better see the data as it is now.
         return inputs
+
+    @property
+    def has_written(self) -> bool:
+        """Whether a call to a tool that may write has begun, in this run or before it was resumed."""
+        return bool(self.saved.calls_that_ran(self._writers))
 
     @property
     def is_replaying(self) -> bool:
@@ -143,7 +151,7 @@ class Journal:
         try:
             if self.persist:
                 await self.persist()
-        except Exception:
+        except BaseException:
             del self.saved.calls[key], self.saved.results[key]  # It never began.
             raise
 
@@ -192,6 +200,11 @@ class Journal:
     def _keep_call(self, key: str, call: Call, result: Observation | None) -> None:
         self.saved.calls[key] = mask(str(call))
         self.saved.results[key] = result
+
+
+def call_key(call: Call, count: int) -> str:
+    """Return the key of a call's result, where the episode makes that call for the `count`th time."""
+    return digest(call.key, count)
 
 
 def _detail(event: Event) -> object:

@@ -1,30 +1,30 @@
 """Paused runs: what each carries to be replayed, and where it is kept so that it goes on only once."""
 
-import asyncio
-import logging
 import os
 import re
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import time
+from collections import Counter
+from collections.abc import Container, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
-import filelock
+import platformdirs
 from pydantic import BaseModel
 
+from forestep.core.approval import Decision, decision_key
 from forestep.core.environment import Observation
 from forestep.core.errors import Abort, UsageError, explain
+from forestep.core.graph import Step
 from forestep.core.model import Reply
 from forestep.core.result import Result
-from forestep.core.text import scrub
+from forestep.core.text import digest, scrub
 from forestep.runs.identity import as_stored, detail_differences, differences
-from forestep.runs.journal import PromptInputs, Saved
+from forestep.runs.journal import PromptInputs, Saved, call_key
+from forestep.runs.private import make_private_folder
 from forestep.runs.variants import AgentIdentity
 
-log = logging.getLogger("forestep")
-
-_SECONDS_BETWEEN_TRIES = 0.05
 _ID = re.compile("[0-9a-f]{1,64}")
 
 
@@ -47,18 +47,12 @@ class Pauses:
                 raise UsageError(f"Cannot read {file}: {error}") from None
         return None
 
-    def waiting(self) -> list[Result[Any]]:
-        """Return the runs that wait for a decision, oldest first."""
-        results = []
-        for file in sorted((self._folder / "waiting").glob("*.json")):
-            try:
-                result = self.load(file.stem)
-            except UsageError as error:
-                log.warning("%s", error)
-                continue
-            if result and result.checkpoint:
-                results.append(result)
-        return results
+    def waiting(self) -> list[str]:
+        """Return the ids of the runs that are not over, oldest first."""
+        return sorted(file.stem for file in (self._folder / "waiting").glob("*.json"))
+
+    def holds(self, run_id: str) -> bool:
+        return bool(_ID.fullmatch(run_id)) and (self._waiting(run_id).exists() or self._ended(run_id).exists())
 
     def save(self, result: Result[Any]) -> None:
         """Save a run durably, or raise `Abort`."""
@@ -69,23 +63,6 @@ class Pauses:
         except OSError as error:
             raise Abort(f"Cannot save the paused run in {self._folder}: {error.strerror}.") from error
 
-    @asynccontextmanager
-    async def holding(self, run_id: str) -> AsyncIterator[None]:
-        """Wait until nobody else is resuming a run. The system frees the lock of a process that dies."""
-        lock = filelock.FileLock(self._folder / "locks" / run_id, thread_local=False)
-        while True:
-            try:
-                lock.acquire(blocking=False)
-                break
-            except filelock.Timeout:
-                await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
-            except OSError as error:
-                raise Abort(f"Cannot lock the paused run in {self._folder}: {error.strerror}.") from error
-        try:
-            yield
-        finally:
-            lock.release()
-
     def _waiting(self, run_id: str) -> Path:
         return self._folder / "waiting" / f"{run_id}.json"
 
@@ -95,7 +72,7 @@ class Pauses:
 
 def _write(file: Path, text: str) -> None:
     """Write a file whole or not at all, even after a power cut."""
-    file.parent.mkdir(parents=True, exist_ok=True)
+    make_private_folder(file.parent)
     with tempfile.NamedTemporaryFile(dir=file.parent, suffix=".partial", delete=False) as partial:
         partial.write(text.encode())
         partial.flush()
@@ -109,6 +86,35 @@ def _write(file: Path, text: str) -> None:
             os.close(folder)
 
 
+def pause_id(result: Result[Any]) -> str:
+    """Name a run's present pause, so that approving it twice can never approve the run's next write."""
+    keys = [decision_key(result.last, call.id) for call in result.pending]
+    return f"{result.id}-{digest(keys)[:8]}"
+
+
+def withdrawn(stopped: Result[Any], why: str) -> Result[Any]:
+    """Return a stopped run as one that is over."""
+    return replace(stopped, answer=None, status="withdrawn", error=why, pending=[], checkpoint=None)
+
+
+def claim(stopped: Result[Any], fate: Literal["resumed", "withdrawn"]) -> str | None:
+    """Note what becomes of a pause that has no record, or return what became of it before.
+
+    The note is a file in the user's state folder, and holds nothing of the run.
+    """
+    folder = platformdirs.user_state_path("forestep") / "decided"
+    note = folder / f"{pause_id(stopped)}-{Checkpoint.read(stopped.checkpoint or '').resumed}"
+    try:
+        make_private_folder(folder)
+        with note.open("x") as file:
+            file.write(fate)
+    except FileExistsError:
+        return note.read_text() or "resumed"
+    except OSError as error:
+        raise UsageError(f"Cannot note the decision in {folder}: {error.strerror}. Give the agent record=.") from None
+    return None
+
+
 class SavedCall(BaseModel):
     key: str
     call: str
@@ -116,21 +122,28 @@ class SavedCall(BaseModel):
     """`None` for a write that began and never returned."""
     failed: bool = False
     refused: bool = False
+    unsure: bool = False
 
 
 class Checkpoint(BaseModel):
-    """What replays a paused run up to where it stopped. It has the version of the result that holds it."""
+    """What replays a run up to where it stopped. It has the version of the result that holds it."""
 
     agent: dict[str, Any]
     question: str
     earlier_steps: int
     """How many of the graph's first steps are earlier turns."""
     seconds: float | None = None
-    decisions: dict[str, bool | str] = {}
+    decisions: dict[str, Decision] = {}
     replies: list[Reply] = []
     calls: list[SavedCall] = []
     inputs: PromptInputs | None = None
     wording: str = ""
+    """Empty in format 1, which has none of the fields below either."""
+    deps: dict[str, Any] = {}
+    expires: float | None = None
+    resumed: int = 0
+    """How often the run has been resumed."""
+    is_recorded: bool = False
 
     @classmethod
     def read(cls, text: str) -> Self:
@@ -144,36 +157,59 @@ class Checkpoint(BaseModel):
         saved = Saved({reply.key: reply for reply in self.replies}, inputs=self.inputs, wording=self.wording)
         for call in self.calls:
             saved.calls[call.key] = call.call
-            saved.results[call.key] = (
-                None if call.result is None else Observation(call.result, failed=call.failed, refused=call.refused)
-            )
+            facts = call.model_dump(include={"failed", "refused", "unsure"})
+            saved.results[call.key] = None if call.result is None else Observation(call.result, **facts)
         return saved
+
+    @property
+    def has_paused(self) -> bool:
+        """False for a run that was only ever cut short."""
+        return self.expires is not None or not self.wording
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and time.time() > self.expires
+
+    def adopt_calls(self, steps: Sequence[Step], tools: Container[str]) -> None:
+        """Add the calls to the tools from `make_tools`, which format 1 ran again instead of saving them."""
+        if self.wording or self.resumed:
+            return
+        counts: Counter[str] = Counter()
+        for step in steps[self.earlier_steps :]:
+            for call in step.calls:
+                decision = self.decisions.get(decision_key(step, call.id))
+                may_have_run = decision is True or (decision is None and call.observation is not None)
+                if step.kind == "step" and call.tool in tools and may_have_run:
+                    counts[call.key] += 1
+                    key = call_key(call, counts[call.key])
+                    self.calls.append(SavedCall(key=key, call=str(call), result=call.observation, failed=call.failed))
 
     def name_agent(self, identity: AgentIdentity) -> None:
         """Note which agent paused the run."""
         self.agent = as_stored(_described(identity))
 
-    def require_agent(self, identity: AgentIdentity) -> None:
-        """Refuse any agent but the one that paused the run."""
+    def other_agent(self, identity: AgentIdentity) -> str | None:
+        """Say how an agent differs from the one that paused the run, or return None if it is the same."""
         described = _described(identity)
         model = self.agent["model"]
         if model != described["model"]:
-            raise UsageError(
+            return (
                 f"This run was paused by another agent: its model was {model}, now {described['model']}. "
                 f"Give the agent that model, as with --model {model}."
             )
         details = described.pop("details")
         stored = {name: value for name, value in self.agent.items() if name != "details"}
         found = [*differences(stored, described, ""), *detail_differences(self.agent["details"], details)]
-        if found:
-            raise UsageError(scrub(f"This run was paused by another agent: {'; '.join(found[:3])}."))
+        if not found:
+            return None
+        return scrub(f"This run was paused by another agent: {'; '.join(found[:3])}. It can only be refused.")
 
     def after(self, saved: Saved, seconds: float | None) -> str:
         """Return this checkpoint as JSON, with all that the journal holds by now."""
         calls = []
         for key, result in saved.results.items():
-            text, failed, refused = (result.text, result.failed, result.refused) if result else (None, False, False)
-            calls.append(SavedCall(key=key, call=saved.calls[key], result=text, failed=failed, refused=refused))
+            facts = {"failed": result.failed, "refused": result.refused, "unsure": result.unsure} if result else {}
+            calls.append(SavedCall(key=key, call=saved.calls[key], result=result.text if result else None, **facts))
         news = {"replies": list(saved.replies.values()), "calls": calls, "inputs": saved.inputs, "seconds": seconds}
         return self.model_copy(update=news).model_dump_json()
 

@@ -217,7 +217,7 @@ def _tool_result(row: dict[str, Any]) -> Observation | None:
     if row["result"] is None:
         return None
     refused = row["refused"] if "refused" in row else old_formats.was_refused(row["result"], row["failed"])
-    return Observation(row["result"], failed=bool(row["failed"]), refused=bool(refused))
+    return Observation(row["result"], failed=row["failed"] != 0, refused=bool(refused), unsure=row["failed"] is None)
 
 
 def _task(row: dict[str, Any]) -> Task:

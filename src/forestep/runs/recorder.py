@@ -1,40 +1,135 @@
-"""Storing live runs as the episodes of one stored run, from any number of processes."""
+"""The folder that `record=` names, which any number of processes share: live runs, sessions and pauses."""
 
+import asyncio
+import json
 import logging
 import os
+import sqlite3
 import threading
 import weakref
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from forestep.core.concurrency import in_thread
-from forestep.core.errors import explain
+import filelock
+
+from forestep.core.concurrency import in_thread, to_the_end
+from forestep.core.errors import Abort, UsageError, explain
+from forestep.core.graph import Graph, Step
+from forestep.core.result import Result
+from forestep.core.secrets import is_secret_name
 from forestep.core.task import Task
-from forestep.core.text import scrub
+from forestep.core.text import digest, scrub
+from forestep.core.usage import Usage
 from forestep.runs.identity import SharedIdentity, refuse_differences
 from forestep.runs.journal import Journal
-from forestep.runs.pauses import Pauses
-from forestep.runs.stored_journal import StoredJournal
+from forestep.runs.pauses import Pauses, withdrawn
+from forestep.runs.private import FILE_MODE, make_private_folder
+from forestep.runs.reader import FILE_NAME
+from forestep.runs.sessions import Sessions
+from forestep.runs.stored_journal import StoredJournal, save_call
 from forestep.runs.variants import AgentIdentity, place
 from forestep.runs.writer import RunWriter, storable
 
 log = logging.getLogger("forestep")
 
+_SECONDS_BETWEEN_TRIES = 0.02
+_COUNT_PLANNED = "UPDATE variants SET planned = (SELECT count(*) FROM episodes WHERE variant = key)"
+_FORGET_UNUSED_TEXTS = """
+    DELETE FROM threads WHERE id NOT IN (
+        WITH RECURSIVE used(id) AS (
+            SELECT thread FROM model_calls UNION SELECT parent FROM threads JOIN used USING (id) WHERE parent NOT NULL
+        )
+        SELECT id FROM used
+    );
+    DELETE FROM pieces WHERE digest NOT IN (
+        SELECT message FROM threads UNION SELECT fields FROM model_calls UNION SELECT piece FROM prompt_inputs
+    )
+"""
+
 
 class Recorder:
-    """The folder that `record=` names. Each run is written when it ends, and a failure to write is only logged."""
+    """Stores each live run as an episode when it ends, and the state of sessions and pauses as it changes."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.pauses = Pauses(folder)
+        self.sessions = Sessions(folder)
         self._writer: _SharedWriter | None = None
         self._turn = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Recorder, (self.folder,)
 
+    @asynccontextmanager
+    async def holding(self, name: str | None, run_id: str = "") -> AsyncIterator[None]:
+        """Wait for a session's lock, or for that of a run which has no session. It is freed if its process dies."""
+        file = self.folder / "locks" / digest(name) if name else self.folder / "pauses" / "locks" / run_id
+        lock = filelock.FileLock(file, mode=FILE_MODE, thread_local=False)
+        while True:
+            try:
+                make_private_folder(file.parent)
+                lock.acquire(blocking=False)
+                break
+            except filelock.Timeout:
+                await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
+            except OSError as error:
+                raise Abort(f"Cannot lock a session or paused run in {self.folder}: {error.strerror}.") from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def save(self, result: Result[Any], *, acted: bool) -> None:
+        """Save a run in its session, and among the pauses if it ever paused. Raises `Abort`."""
+        if result.session:
+            self.sessions.save(result, acted=acted)
+        if not result.session or result.status == "paused" or (acted and self.pauses.holds(result.id)):
+            self.pauses.save(result)
+
+    def load(self, run_id: str) -> Result[Any] | None:
+        """Return a run as it was last saved. Its session is written first, and so is never behind."""
+        in_session = self.sessions.result(run_id) if self.sessions.file.exists() else None
+        return in_session or self.pauses.load(run_id)
+
+    def waiting(self) -> list[Result[Any]]:
+        """Return the runs that have paused and are not over, oldest first."""
+        results = []
+        for run_id in self.pauses.waiting():
+            try:
+                result = self.load(run_id)
+            except UsageError as error:
+                log.warning("%s", error)
+                continue
+            if result and result.checkpoint:
+                results.append(result)
+        return results
+
+    async def delete_session(self, name: str, deps: Mapping[str, Any] | None = None) -> bool:
+        """Delete all that a session stored, and say whether there was one. `deps`, if given, must be its own."""
+        if not self.sessions.file.exists():
+            return False
+        async with self.holding(name):
+            if deps is not None:
+                await in_thread(self.sessions.require_owner, name, deps)
+            return await to_the_end(in_thread(self._delete_session, name))
+
+    def _delete_session(self, name: str) -> bool:
+        """Delete a session. Of a pause only its id stays, so that a copy of it cannot be resumed."""
+        runs = self.sessions.runs_of(name)
+        for run_id in filter(self.pauses.holds, runs):
+            graph = Graph()
+            blank = Result(None, "paused", None, Usage(), 0.0, "", graph, graph.add(Step("task"), None), id=run_id)
+            self.pauses.save(withdrawn(blank, "Its session was deleted."))
+        if runs:
+            _delete_episodes(self.folder / FILE_NAME, runs)
+            self.sessions.delete(name)
+        return bool(runs)
+
     async def record(self, identity: AgentIdentity, task: Task, journal: Journal) -> None:
+        """Store a finished run as an episode. A failure is only logged."""
         try:
             await in_thread(self._record, identity, task, journal)
         except Exception as error:
@@ -45,6 +140,40 @@ class Recorder:
             if self._writer is None or not self._writer.is_usable:
                 self._writer = _SharedWriter(self.folder, identity)
             self._writer.add(task, journal)
+
+
+def _recordable(deps: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the deps that a task made from the run can have: plain data that is not named like a secret."""
+    kept = {}
+    for name, value in deps.items():
+        if isinstance(value, Mapping):
+            value = _recordable(value)
+        with suppress(TypeError, ValueError):
+            if not is_secret_name(name, json.dumps(value, allow_nan=False)):
+                kept[name] = value
+    return kept
+
+
+def _delete_episodes(file: Path, tasks: list[str]) -> None:
+    """Delete some tasks from a run, with their episodes and with every message that no other episode has."""
+    if not file.exists():
+        return
+    try:
+        with closing(sqlite3.connect(file, timeout=30)) as db:
+            db.execute("PRAGMA secure_delete = ON")
+            with db:
+                chosen = [json.dumps(tasks)]
+                episodes = "SELECT id FROM episodes WHERE task IN (SELECT value FROM json_each(?))"
+                for table in ("traces", "model_calls", "tool_calls", "judgements"):
+                    db.execute(f"DELETE FROM {table} WHERE episode IN ({episodes})", chosen)
+                db.execute(f"DELETE FROM episodes WHERE id IN ({episodes})", chosen)
+                db.execute("DELETE FROM tasks WHERE id IN (SELECT value FROM json_each(?))", chosen)
+                db.execute(_COUNT_PLANNED)
+                for statement in _FORGET_UNUSED_TEXTS.split(";"):
+                    db.execute(statement)
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    except sqlite3.Error as error:
+        raise Abort(f"Cannot delete from {file}: {error}.") from error
 
 
 class _SharedWriter(RunWriter):
@@ -59,11 +188,12 @@ class _SharedWriter(RunWriter):
         self._process = os.getpid()
         try:
             self._db.execute("PRAGMA busy_timeout = 30000")
+            self._db.execute("PRAGMA secure_delete = ON")  # What is replaced now may have to be deleted later.
             refuse_differences(self, list(SharedIdentity().differences(self)))
             (variant,) = place([identity], self.variants())
             self.plan(SharedIdentity(), [variant], [], repeats=1)
             with self.writing() as db:  # Another process may have added episodes since the variant was read.
-                db.execute("UPDATE variants SET planned = (SELECT count(*) FROM episodes WHERE variant = key)")
+                db.execute(_COUNT_PLANNED)
         finally:
             self._lock.release()
         self._variant = variant.key
@@ -83,10 +213,8 @@ class _SharedWriter(RunWriter):
                 stored.save_reply(request, journal.saved.replies[key])
         with self.writing() as db:
             for key, result in journal.saved.results.items():
-                text, failed, refused = (result.text, result.failed, result.refused) if result else (None, None, None)
-                row = storable(outcome.id, key, journal.saved.calls[key], text, failed, refused)
-                db.execute("REPLACE INTO tool_calls VALUES (?, ?, ?, ?, ?, ?)", row)
-            query = "INSERT OR IGNORE INTO tasks (id, question, data) VALUES (?, ?, '{}')"
-            if db.execute(query, storable(task.id, task.question)).rowcount:
+                save_call(db, outcome.id, key, journal.saved.calls[key], result)
+            query = "INSERT OR IGNORE INTO tasks (id, question, data) VALUES (?, ?, ?)"
+            if db.execute(query, storable(task.id, task.question, json.dumps(_recordable(task.data)))).rowcount:
                 db.execute("UPDATE variants SET planned = planned + 1 WHERE key = ?", [self._variant])
         stored.save_episode(outcome, *journal.trace())

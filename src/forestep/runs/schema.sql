@@ -92,7 +92,7 @@ CREATE TABLE tool_calls (
     key TEXT NOT NULL,  -- a digest of the call and of how often the episode has made it
     call TEXT NOT NULL,
     result TEXT,  -- NULL from just before a write runs until it returns
-    failed INTEGER,
+    failed INTEGER,  -- NULL beside a result for a write that timed out, and may yet have worked
     refused INTEGER,  -- by an approver, so it never ran
     PRIMARY KEY (episode, key)
 );

@@ -58,15 +58,12 @@ class StoredJournal(Journal):
 
     async def begin(self, key: str, call: Call) -> None:
         with self._run.writing(durable=True) as db:
-            db.execute(
-                "INSERT INTO tool_calls VALUES (?, ?, ?, NULL, NULL, NULL)", [self._episode, key, mask(str(call))]
-            )
+            save_call(db, self._episode, key, str(call), None)
         await super().begin(key, call)
 
     def save_result(self, key: str, call: Call, result: Observation) -> None:
         with self._run.writing() as db:
-            row = storable(self._episode, key, str(call), result.text, result.failed, result.refused)
-            db.execute("REPLACE INTO tool_calls VALUES (?, ?, ?, ?, ?, ?)", row)
+            save_call(db, self._episode, key, str(call), result)
         super().save_result(key, call, result)
 
     def finish(self, outcome: Outcome, result: Result[Any]) -> None:
@@ -79,6 +76,14 @@ class StoredJournal(Journal):
         with self._run.writing() as db:
             db.execute(f"REPLACE INTO episodes ({', '.join(row)}) VALUES ({marks})", storable(*row.values()))
             db.execute("REPLACE INTO traces VALUES (?, ?, ?, ?)", storable(self._episode, steps, last, events))
+
+
+def save_call(db: sqlite3.Connection, episode: str, key: str, call: str, result: Observation | None) -> None:
+    """Store a call with its result, or without one if it has only begun."""
+    text, failed, refused = None, None, None
+    if result:
+        text, failed, refused = result.text, None if result.unsure else result.failed, result.refused
+    db.execute("REPLACE INTO tool_calls VALUES (?, ?, ?, ?, ?, ?)", storable(episode, key, call, text, failed, refused))
 
 
 def _save_messages(db: sqlite3.Connection, messages: tuple[Message, ...]) -> str | None:

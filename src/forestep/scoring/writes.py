@@ -9,7 +9,6 @@ from forestep.core.environment import Environment
 from forestep.core.errors import UsageError, explain_plainly
 from forestep.core.graph import COMMAND, ERROR_LABEL, Call, Step
 from forestep.core.model import ToolSpec
-from forestep.core.secrets import unmask
 from forestep.core.task import Shortfall
 from forestep.core.text import sanitize
 from forestep.environments.toolbox import Toolbox
@@ -90,7 +89,7 @@ class Ledger:
                 action = self._action(call.tool)
                 only_reads = action and action.read_only
                 if call.observation is not None and not (call.failed or self._is_tool(call) or only_reads):
-                    writes.append(Write.of(action, unmask(call)))
+                    writes.append(Write.of(action, call))
         return writes
 
     async def _replay(self, call: Call) -> None:

@@ -1,14 +1,23 @@
 """Carrying out a step's calls, and deciding which of them may run."""
 
+import copy
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from forestep.core.approval import Approver, Decisions, Paused, as_refusal, decision_key
+from forestep.core.approval import PAUSE, Approval, Approver, Decision, Paused, decision_key, is_refusal
 from forestep.core.concurrency import call_user
 from forestep.core.environment import Environment, Observation, checked, is_read_only
-from forestep.core.errors import Halt, explain
+from forestep.core.errors import Halt, explain, explain_plainly
 from forestep.core.graph import Call, Step
-from forestep.core.secrets import unmask
+from forestep.core.model import ToolSpec
+from forestep.core.prompts import render
 from forestep.core.text import sanitize, scrub, shorten
+from forestep.environments.with_tools import toolbox_in
+from forestep.tools.function import Tool
+
+_VALUES_CHANGED = "This call did not run: its arguments no longer give the values that were approved."
 
 
 class CallRunner:
@@ -16,7 +25,7 @@ class CallRunner:
 
     Args:
         approve: Asked before each action that is not declared read-only.
-        decisions: What a person has said so far, for an agent that pauses before a write that has no decision.
+        decisions: What has been decided so far, in a run that may pause. Without `approve`, every write needs one.
         max_observation: The most characters of a result that the model is shown.
     """
 
@@ -24,7 +33,7 @@ class CallRunner:
         self,
         environment: Environment,
         approve: Approver | None,
-        decisions: Decisions | None,
+        decisions: dict[str, Decision] | None,
         max_observation: int,
     ) -> None:
         self._environment = environment
@@ -32,6 +41,9 @@ class CallRunner:
         self._decisions = decisions
         self._max_observation = max_observation
         self._calls_run: dict[Step, list[Call]] = {}
+        self._pauses_always = decisions is not None and approve is None
+        if toolbox := toolbox_in(environment):
+            toolbox.ask_approval = partial(self._ask, None, toolbox)
 
     def needs_approval(self, call: Call) -> bool:
         """Say whether the `approve` function would be asked about a call."""
@@ -39,29 +51,31 @@ class CallRunner:
 
     def pause_if_undecided(self, step: Step) -> None:
         """Raise `Paused`, before any of the step's calls runs, if one of them is waiting for a person."""
-        if self._decisions is None:
+        if not self._pauses_always:
             return
-        writes = [call for call in runnable(step) if not self._environment.only_reads(call)]
-        pending = [call for call in writes if decision_key(step, call) not in self._decisions]
+        toolbox = toolbox_in(self._environment)
+        pending = []
+        for call in runnable(step):
+            cannot_write = self._environment.only_reads(call) or (toolbox and toolbox.is_in_doubt(call))
+            if not cannot_write and self._decision(step, call) is None:
+                pending.append(_with_real_values(self._environment, call))
         if pending:
             raise Paused(step, pending)
 
     async def run(self, call: Call, step: Step, world: Environment) -> Observation:
         """Run one of a step's calls in `world` unless it is refused, and note the result on the call.
 
-        A decision is stored with the pause, so it is applied here. What `approve` says is stored as the call's
+        A person's refusal is stored with the pause, so it is applied here. What `approve` says is stored as the call's
         result, so the world asks for it, at the point where it knows that the call is not being replayed.
         """
-        observation = None
-        if self._decisions is not None:
-            observation = as_refusal(self._decisions.get(decision_key(step, call), world.only_reads(call)))
-        if observation is None:
-            observation = await world.step_if_approved(unmask(call), partial(ask_approver, self._approve, world))
+        decision = self._decision(step, call)
+        if decision is not None and is_refusal(decision):
+            observation = _refusal(decision)
+        else:
+            observation = await world.step_if_approved(call, partial(self._ask, step, world))
         if not observation.refused:
             self._calls_run.setdefault(step, []).append(call)
-        call.observation = self.as_shown(observation)
-        call.failed = observation.failed
-        call.refused = observation.refused
+        replace(observation, text=self.as_shown(observation)).note_on(call)
         return observation
 
     async def replay(self, trial: list[Step]) -> bool:
@@ -69,9 +83,9 @@ class CallRunner:
         is_same = True
         for step in trial:
             if step.kind == "answer":
-                await self._environment.submit(unmask(step.answer or ""))
+                await self._environment.submit(step.answer or "")
             for call in filter(self._environment.is_undone_by_reset, self._calls_run.get(step, ())):
-                observation = checked(await self._environment.step(unmask(call)))
+                observation = checked(await self._environment.step(call))
                 is_same &= self.as_shown(observation) == call.observation
         return is_same
 
@@ -79,19 +93,86 @@ class CallRunner:
         """Return an observation's text as the model is shown it."""
         return shorten(sanitize(observation.text), self._max_observation)
 
+    def _decision(self, step: Step | None, call: Call) -> Decision | None:
+        return self._decisions.get(decision_key(step, call.id)) if step and self._decisions else None
 
-async def ask_approver(approve: Approver | None, world: Environment, call: Call) -> Observation | None:
-    """Return what the model is told if `approve` refuses a call. It is not asked about a read-only action."""
-    if approve is None or is_read_only(world, call):
-        return None
-    try:
-        verdict = await call_user(approve, call)
-    except Exception as error:
-        message = f"The approve function failed, so {call} did not run: {explain(error)}"
-        raise Halt(scrub(message), "error") from error
-    return as_refusal(verdict)
+    async def _ask(self, step: Step | None, world: Environment, call: Call) -> Call | Observation:
+        """Return the call as it may run, or else its refusal. `step` is None where a user's code made the call."""
+        decision = self._decision(step, call)
+        if decision is None and self.needs_approval(call):
+            decision = await self._ask_approver(step, world, call)
+        if decision is None and self._pauses_always:
+            decision = world.only_reads(call)
+        if decision is None or decision is True:
+            return call
+        if not isinstance(decision, Approval):
+            return _refusal(decision)
+        # A default such as a fresh id differs each time, so it is then passed as it was shown.
+        for args in (decision.args, decision.values):
+            approved = replace(call, args=args)
+            if _gives(world, approved, decision.values):
+                return approved
+        return Observation(_VALUES_CHANGED, failed=True, refused=True)
+
+    async def _ask_approver(self, step: Step | None, world: Environment, call: Call) -> Decision:
+        assert self._approve
+        shown = _with_real_values(world, call)
+        try:
+            verdict = await call_user(self._approve, copy.deepcopy(shown))
+            decision = as_decision(verdict, call, shown, _action_of(world, call))
+        except Exception as error:
+            message = f"The approve function failed, so {call} did not run: {explain(error)}"
+            raise Halt(scrub(message), "error") from error
+        if step is None or self._decisions is None:
+            if verdict == PAUSE:
+                raise Halt(f"The approve function paused {call}, which cannot wait here, as with out=.", "error")
+        elif verdict == PAUSE:
+            raise Paused(step, [shown])
+        elif world.is_undone_by_reset(call):  # A replay takes this action again, and must not ask again.
+            self._decisions[decision_key(step, call.id)] = decision
+        return decision
+
+
+def as_decision(verdict: object, call: Call, shown: Call, action: ToolSpec | None) -> Decision:
+    """Turn the verdict on a call that was `shown` into a decision. Raises `ValueError` for an unfit correction."""
+    if verdict is True:
+        return Approval(call.args, shown.args)
+    if not isinstance(verdict, Mapping):
+        return sanitize(verdict) if isinstance(verdict, str) else False
+    if not isinstance(action, Tool):
+        raise ValueError("only the arguments of a tool can be corrected")
+    if not verdict:
+        raise ValueError("a correction must name an argument")
+    args = action.corrected(call.args, verdict)
+    return Approval(args, action.real_values(args))
 
 
 def runnable(step: Step) -> list[Call]:
     """Return the step's calls that are still to run. A faulty one already has its error as its result."""
     return [call for call in step.calls if call.observation is None]
+
+
+def _refusal(decision: Decision) -> Observation:
+    reason = decision if isinstance(decision, str) else ""
+    return Observation(render("search/prompts/refused", reason=reason), failed=True, refused=True)
+
+
+def _action_of(world: Environment, call: Call) -> ToolSpec | None:
+    return next((action for action in world.actions or () if action.name == call.tool), None)
+
+
+def _with_real_values(world: Environment, call: Call) -> Call:
+    """Return a copy of a call for its approver, with the values that the tool would get."""
+    action = _action_of(world, call)
+    try:
+        return Call(call.tool, action.real_values(call.args) if isinstance(action, Tool) else call.args, call.id)
+    except ValueError as error:
+        raise Halt(scrub(f"The arguments of {call} no longer fit: {explain_plainly(error)}"), "error") from None
+
+
+def _gives(world: Environment, call: Call, values: dict[str, Any]) -> bool:
+    """Say whether a call would run with these values."""
+    try:
+        return _with_real_values(world, call).args == values
+    except Halt:
+        return False

@@ -6,14 +6,13 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from forestep.core.approval import Approver, Decisions
+from forestep.core.approval import Approver, Decision
 from forestep.core.concurrency import gather
 from forestep.core.environment import Environment, Observation, checked
 from forestep.core.errors import Halt
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Call, Graph, Step, admissible_after, label
 from forestep.core.model import Message, Request
-from forestep.core.secrets import unmask
 from forestep.core.text import sanitize
 from forestep.core.usage import Limits
 from forestep.policy.context import ContextBlock
@@ -32,7 +31,8 @@ class Episode:
 
     Args:
         approve: Asked before each action that is not declared read-only.
-        decisions: In place of `approve`. The episode pauses before a write that has none.
+        decisions: What has been decided so far, if the episode may pause.
+        pinned: Parts of the conversation that no shortened prompt leaves out.
 
     Attributes:
         root: The step that holds the task. In a conversation it holds the latest message, after the earlier turns.
@@ -49,9 +49,10 @@ class Episode:
         *,
         seed: int,
         earlier: Sequence[Step] = (),
+        pinned: tuple[str, ...] = (),
         oracle: Oracle | None = None,
         approve: Approver | None = None,
-        decisions: Decisions | None = None,
+        decisions: dict[str, Decision] | None = None,
     ) -> None:
         self.question = question
         self.environment = environment
@@ -63,7 +64,7 @@ class Episode:
         parent = None
         for step in earlier:
             parent = self.graph.add(replace(step, about=None, same_as=None), parent)
-        self.root = self.graph.add(Step("task", text=sanitize(question)), parent)
+        self.root = self.graph.add(Step("task", text=sanitize(question), pinned=pinned), parent)
         self.warning: str | None = None
         self._prompter = prompter
         self._calls = CallRunner(environment, approve, decisions, limits.max_observation)
@@ -179,7 +180,7 @@ class Episode:
             world = await self._fork(world)
         self._worlds[step] = world
         if step.answer is not None:
-            verdict = checked(await world.submit(unmask(step.answer)))
+            verdict = checked(await world.submit(step.answer))
             self._absorb(step, replace(verdict, done=True))
             step.feedback = sanitize(verdict.text)
         for call in step.calls:
@@ -208,7 +209,7 @@ class Episode:
         world = self.world(self.graph.parent(step) or step)
         previews = []
         for call in filter(world.is_write, runnable(step)):
-            previews.append(await world.preview(unmask(call)))
+            previews.append(await world.preview(call))
         known = [checked(preview) for preview in previews if preview is not None]
         if known and len(known) == len(previews):
             step.imagined = "\n".join(map(self._calls.as_shown, known))

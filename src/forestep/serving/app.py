@@ -1,10 +1,8 @@
-"""The server's routes: chat, models, pauses and MCP."""
+"""The server's routes: chat, models, pauses, sessions and MCP."""
 
-import asyncio
-import logging
 import time
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp
@@ -13,21 +11,19 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
 
 from forestep.agent.agent import Agent
 from forestep.core.environment import Environment
-from forestep.core.errors import ForestepError, explain
-from forestep.core.text import scrub
-from forestep.serving.completions import ApiError, ChatRequest, chunks, completion, parse, pause_of, server_event
+from forestep.core.errors import ForestepError
+from forestep.serving.chats import ChatRequest
+from forestep.serving.completions import ApiError, completion, parse, pause_for_approver
 from forestep.serving.guards import Access, Guard, Slots
 from forestep.serving.mcp import mcp_sessions
+from forestep.serving.replying import ChatResponse
 from forestep.serving.service import Service
 from forestep.tools.episode_tools import takes_task
-
-log = logging.getLogger("forestep")
 
 
 class PauseDecision(BaseModel):
@@ -37,34 +33,45 @@ class PauseDecision(BaseModel):
 
     reason: str = ""
     """Why the calls are refused, which the model is told."""
-    calls: dict[str, StrictBool | str] = {}
-    """Another decision for some of the calls, by id."""
+    calls: dict[str, StrictBool | str | dict[str, Any]] = {}
+    """Another decision for some of the calls, by id. An object approves a call with those arguments corrected."""
+
+
+class SessionOwner(BaseModel):
+    """The body of a request to delete a session."""
+
+    metadata: dict[str, Any] = {}
 
 
 def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
-    service = Service(agent, name, access.max_runs)
+    slots = Slots(access.max_runs)
+    service = Service(agent, name, slots)
+    service.live.check_tools()
+    services = {name: service}
+    if agent.resolved.has_tools or agent.resolved.environment:
+        services[f"{name}-plain"] = Service(_plain_agent(agent), f"{name}-plain", slots)
     sessions = mcp_sessions(service, read_only=not writers_of(agent), max_body=access.max_body)
-    listed = {"id": name, "object": "model", "created": int(time.time()), "owned_by": "forestep"}
+    started = int(time.time())
+    listed = {each: {"id": each, "object": "model", "created": started, "owned_by": "forestep"} for each in services}
 
     async def models(request: Request) -> Response:
-        return JSONResponse({"object": "list", "data": [listed]})
+        return JSONResponse({"object": "list", "data": list(listed.values())})
 
     async def model(request: Request) -> Response:
-        if request.path_params["name"] != name:
-            raise ApiError(404, "model_not_found", f"The only model here is {name}.")
-        return JSONResponse(listed)
+        if request.path_params["name"] not in listed:
+            raise ApiError(404, "model_not_found", f"The models here are: {', '.join(listed)}.")
+        return JSONResponse(listed[request.path_params["name"]])
 
     async def chat(request: Request) -> Response:
         asked = parse(ChatRequest, await request.body())
-        question, earlier = asked.conversation()
-        if asked.stream:
-            with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
-            return _RunStream(chunks(service.stream(question, earlier), name, with_usage=with_usage), service.slots)
-        with service.slots.take():
-            return JSONResponse(completion(await service.ask(question, earlier), name))
+        chosen = services.get(asked.model or name, service)
+        if asked.answer_schema and chosen is service and agent.resolved.prompt.output is None:
+            message = "This agent answers in text. For JSON, its owner must give it an output_type."
+            raise ApiError(400, "unsupported_parameter", message, "response_format")
+        return ChatResponse(chosen, asked, asked.chat(request.headers))
 
     async def pauses(request: Request) -> Response:
-        return JSONResponse({"object": "list", "data": [pause_of(result) for result in await service.waiting()]})
+        return JSONResponse({"object": "list", "data": list(map(pause_for_approver, await service.live.waiting()))})
 
     async def pause(request: Request) -> Response:
         return JSONResponse(completion(await service.run_of(request.path_params["id"]), name))
@@ -72,10 +79,22 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
     async def decide(request: Request) -> Response:
         decision = parse(PauseDecision, await request.body() or b"{}")
         verdict = True if request.url.path.endswith("/approve") else decision.reason or False
-        with service.slots.take():
-            return JSONResponse(
-                completion(await service.decide(request.path_params["id"], verdict, decision.calls), name)
-            )
+        return JSONResponse(completion(await service.decide(request.path_params["id"], verdict, decision.calls), name))
+
+    async def delete_pause(request: Request) -> Response:
+        await service.withdraw(request.path_params["id"])
+        return JSONResponse({"id": request.path_params["id"], "object": "pause", "deleted": True})
+
+    async def delete_session(request: Request) -> Response:
+        deps = parse(SessionOwner, await request.body() or b"{}").metadata
+        deps.pop("session", None)
+        owner = None if request.state.is_approver and not deps else deps
+        session = request.path_params["name"]
+        if not await service.live.recorder.delete_session(
+            session, None if request.state.is_approver and not deps else deps
+        ):
+            raise ApiError(404, "session_not_found", "There is no session of that name.")
+        return JSONResponse({"id": session, "object": "session", "deleted": True})
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -92,8 +111,10 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
         Route("/v1/models/{name}", model),
         Route("/v1/pauses", pauses),
         Route("/v1/pauses/{id}", pause),
+        Route("/v1/pauses/{id}", delete_pause, methods=["DELETE"]),
         Route("/v1/pauses/{id}/approve", decide, methods=["POST"]),
         Route("/v1/pauses/{id}/refuse", decide, methods=["POST"]),
+        Route("/v1/sessions/{name:path}", delete_session, methods=["DELETE"]),
         Route("/mcp", StreamableHTTPASGIApp(sessions), methods=["POST"]),
     ]
     handlers: dict[Any, Any] = dict.fromkeys([ApiError, HTTPException, ForestepError, Exception], _error_response)
@@ -114,53 +135,12 @@ def writers_of(agent: Agent[Any]) -> list[str]:
     return names
 
 
-class _RunStream(StreamingResponse):
-    """Holds a slot until the stream has ended, and stops the run if the client leaves."""
-
-    def __init__(self, pieces: AsyncGenerator[bytes], slots: Slots) -> None:
-        self._pieces = _ending_in_any_error(pieces)
-        self._slots = slots
-        headers = {"cache-control": "no-cache", "x-accel-buffering": "no"}
-        super().__init__(self._pieces, headers=headers, media_type="text/event-stream")
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # Starlette's own watch cancels again at every await, which would also stop a run's cleaning up.
-        sending = asyncio.ensure_future(self._send_in_a_slot(send))
-        leaving = asyncio.ensure_future(self.listen_for_disconnect(receive))
-        try:
-            await asyncio.wait([sending, leaving], return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            sending.cancel()
-            leaving.cancel()
-            await asyncio.wait([sending, leaving])
-        if not sending.cancelled():
-            sending.result()
-
-    async def _send_in_a_slot(self, send: Send) -> None:
-        """Send the stream, and free its slot along with the last chunk, since the client may ask again at once."""
-        with self._slots.take():
-            async with aclosing(self._pieces):
-                await self.stream_response(send)
-
-
-async def _ending_in_any_error(pieces: AsyncGenerator[bytes]) -> AsyncGenerator[bytes]:
-    """Pass the pieces on, and turn an error into the last event, since the status has been sent by then."""
-    try:
-        async with aclosing(pieces):
-            async for piece in pieces:
-                yield piece
-    except Exception as error:
-        yield server_event(_as_api_error(error).body)
+def _plain_agent(agent: Agent[Any]) -> Agent[Any]:
+    """Return the agent's model with no tools and no record, for a front end's own requests, such as for a title."""
+    settings = agent.settings
+    limits = {name: getattr(settings, name) for name in ("max_tokens", "max_cost", "max_seconds")}
+    return Agent(settings.model, [], "act", **limits)
 
 
 async def _error_response(request: Request, error: Exception) -> Response:
-    return _as_api_error(error).response
-
-
-def _as_api_error(error: Exception) -> ApiError:
-    if isinstance(error, ApiError):
-        return error
-    if isinstance(error, HTTPException):
-        return ApiError(error.status_code, "no_such_route", f"{error.detail}. Chat is at POST /v1/chat/completions.")
-    log.error("A request failed: %s", scrub(explain(error)))
-    return ApiError(500, "internal_error", "The server failed. Its log has the cause.")
+    return ApiError.of_exception(error).response

@@ -1,28 +1,28 @@
-"""OpenAI's chat completions, as a server speaks them: errors, requests, and a run as a reply or a stream."""
+"""OpenAI's chat completions, as a server speaks them: errors, and a run as a reply or a stream."""
 
-import asyncio
 import json
+import logging
 import secrets
 import time
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
+from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-from forestep.core.approval import decision_key
 from forestep.core.errors import explain
-from forestep.core.events import Event
-from forestep.core.graph import Step
 from forestep.core.result import Result
-from forestep.core.text import digest, sanitize, scrub
+from forestep.core.text import scrub
+from forestep.runs.pauses import Checkpoint, pause_id
+from forestep.runs.sessions import ForeignSessionError
+
+log = logging.getLogger("forestep")
 
 Json = dict[str, Any]
 
 WAITING = "This needs a person's approval before I can go on."
-_HEARTBEAT_SECONDS = 15
+_DECIDED = "The decision has been made, and the work is not finished yet."
 Body = TypeVar("Body", bound=BaseModel)
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 _HTTP_STATUSES = {"service_error": 502, "error": 500, "interrupted": 500, "context_overflow": 400}
@@ -44,6 +44,18 @@ class ApiError(Exception):
         code = "context_length_exceeded" if result.status == "context_overflow" else result.status
         return cls(_HTTP_STATUSES.get(result.status, _NO_ANSWER), code, result.error or "The agent gave no answer.")
 
+    @classmethod
+    def of_exception(cls, error: Exception) -> "ApiError":
+        """Return what a client is told of any error. The cause of an unforeseen one goes only to the log."""
+        if isinstance(error, ApiError):
+            return error
+        if isinstance(error, HTTPException):
+            return cls(error.status_code, "no_such_route", f"{error.detail}. Chat is at POST /v1/chat/completions.")
+        if isinstance(error, ForeignSessionError):
+            return cls(403, "foreign_session", "That session was begun with other metadata.", "metadata")
+        log.error("A request failed: %s", scrub(explain(error)))
+        return cls(500, "internal_error", "The server failed. Its log has the cause.")
+
     @property
     def body(self) -> Json:
         kind = _ERROR_TYPES.get(self.status, "invalid_request_error" if self.status < 500 else "server_error")
@@ -58,59 +70,6 @@ class ApiError(Exception):
         return JSONResponse(self.body, self.status, headers)
 
 
-class _Lenient(BaseModel):
-    """A part of a request whose other fields, such as the temperature, are ignored: the agent has its own."""
-
-    model_config = ConfigDict(extra="ignore", hide_input_in_errors=True)
-
-
-class ContentPart(_Lenient):
-    type: str
-    text: str = ""
-
-
-class ChatMessage(_Lenient):
-    role: Literal["system", "developer", "user", "assistant"]
-    content: str | list[ContentPart] | None = None
-
-    @property
-    def text(self) -> str:
-        if not isinstance(self.content, list):
-            return (self.content or "").strip()
-        for part in self.content:
-            if part.type != "text":
-                raise ApiError(
-                    400, "unsupported_content", f"The agent reads only text, not {part.type:.40}.", "messages"
-                )
-        return "\n".join(part.text for part in self.content).strip()
-
-
-class StreamOptions(_Lenient):
-    include_usage: bool | None = None
-
-
-class ChatRequest(_Lenient):
-    messages: list[ChatMessage]
-    stream: bool | None = None
-    stream_options: StreamOptions | None = None
-    n: Literal[1] | None = None
-    tools: list[Any] | None = None
-
-    def conversation(self) -> tuple[str, list[Step]]:
-        """Return the question and the earlier turns. A system message counts as the user's, and never as our own."""
-        if self.tools:
-            raise ApiError(400, "unsupported_parameter", "The agent has its own tools, and takes no others.", "tools")
-        if not self.messages or self.messages[-1].role != "user" or not self.messages[-1].text:
-            raise ApiError(400, "invalid_messages", "The last message must be the user's, and not empty.", "messages")
-        steps: list[Step] = []
-        for message in self.messages:
-            text = sanitize(message.text)
-            if text:
-                _add_turn(steps, text, is_answer=message.role == "assistant")
-        *earlier, question = steps
-        return question.text, earlier
-
-
 def parse(kind: type[Body], body: bytes) -> Body:
     """Read a JSON body, or raise an `ApiError` that names the wrong field."""
     try:
@@ -120,49 +79,73 @@ def parse(kind: type[Body], body: bytes) -> Body:
         raise ApiError(400, "invalid_request", f"{explain(error)}.", str(place[0]) if place else None) from None
 
 
-def _add_turn(steps: list[Step], text: str, *, is_answer: bool) -> None:
-    """Add a message as a step, or to the last one if the same side wrote it. An opening greeting is left out."""
-    last = steps[-1] if steps else None
-    if not is_answer and last and last.kind == "task":
-        last.text = f"{last.text}\n\n{text}"
-    elif not is_answer:
-        steps.append(Step("task", text=text))
-    elif last and last.kind == "answer":
-        last.answer = f"{last.answer}\n\n{text}"
-    elif last:
-        steps.append(Step("answer", answer=text, ending="answered"))
-
-
-def pause_id(result: Result[Any]) -> str:
-    """Name a run's present pause, so that approving it twice can never approve the run's next write."""
-    keys = [decision_key(result.last, call) for call in result.pending]
-    return f"{result.id}-{digest(keys)[:8]}"
-
-
 def pause_of(result: Result[Any]) -> Json:
-    """Describe a pause for whoever decides on it, with any keys hidden."""
+    """Describe a pause for the client that caused it, with any keys hidden."""
     calls = [{"id": call.id, "tool": call.tool, "args": call.args} for call in result.pending]
     questions = [step.text for step in result.graph.path(result.last) if step.kind == "task"]
-    pause = {"id": pause_id(result), "status": result.status, "question": questions[-1], "pending": calls}
-    scrubbed: Json = json.loads(scrub(json.dumps(pause, ensure_ascii=False)))
+    return _scrubbed({"id": pause_id(result), "status": result.status, "question": questions[-1], "pending": calls})
+
+
+def pause_for_approver(result: Result[Any]) -> Json:
+    """Describe a pause with whose it is, and with the conversation and the tools' results that led to it."""
+    checkpoint = Checkpoint.read(result.checkpoint or "")
+    conversation: list[Json] = []
+    for step in result.graph.path(result.last):
+        if step.kind == "task":
+            conversation.append({"role": "user", "content": step.text})
+        elif step.kind == "answer":
+            conversation.append({"role": "assistant", "content": step.answer})
+        elif step.kind == "step":
+            for call in step.calls:
+                if call.observation is not None or call.unsure:
+                    conversation.append({"role": "tool", "tool": call.tool, "args": call.args, "content": call.result})
+    facts = {"session": result.session, "deps": checkpoint.deps, "expires": checkpoint.expires}
+    return pause_of(result) | _scrubbed(facts | {"conversation": conversation})
+
+
+def _scrubbed(value: Json) -> Json:
+    scrubbed: Json = json.loads(scrub(json.dumps(value, ensure_ascii=False)))
     return scrubbed
 
 
+def has_content(result: Result[Any]) -> bool:
+    """Whether a run's reply is a message, and not an error."""
+    return result.status in ("answered", "paused", "withdrawn")
+
+
 def content_of(result: Result[Any]) -> str:
-    """Return the text of the reply. Raises `ApiError` for a run that neither answered nor paused."""
-    if result.status == "paused":
-        return WAITING
-    if result.status != "answered":
+    """Return the text of the reply, or raise `ApiError` for a run that has none."""
+    if not has_content(result):
         raise ApiError.of(result)
+    if result.status == "withdrawn":
+        return scrub(result.error or "")
+    if result.pending:  # Many clients show nothing but this text.
+        return scrub(f"{WAITING} Waiting: {'; '.join(map(str, result.pending))} (pause {pause_id(result)}).")
+    if result.status == "paused":
+        return _DECIDED
     if result.last.kind == "answer" and not isinstance(result.answer, str):
         return scrub(to_json(result.answer).decode())
     return scrub(result.last.answer or "")
 
 
+def require_fit(content: str, schema: Json) -> None:
+    """Raise `ApiError` unless a reply is JSON that fits the request's `response_format`."""
+    import jsonschema  # type: ignore[import-untyped, unused-ignore]
+    import referencing
+
+    try:
+        # With a registry of its own, it fetches no address that the schema names.
+        jsonschema.validate(json.loads(content), schema, registry=referencing.Registry())
+    except Exception as error:
+        problem = getattr(error, "message", None) or explain(error)
+        message = f"The answer does not fit response_format: {problem:.300}"
+        raise ApiError(_NO_ANSWER, "unfit_answer", message, "response_format") from None
+
+
 def forestep_fields(result: Result[Any]) -> Json:
-    """Return what OpenAI's format has no place for: the run's status, id and pause."""
+    """Return what OpenAI's format has no place for: the run's status, id, session and pause."""
     pause = pause_of(result) if result.checkpoint else None
-    return {"status": result.status, "run": result.id or None, "pause": pause}
+    return {"status": result.status, "run": result.id or None, "session": result.session, "pause": pause}
 
 
 def completion(result: Result[Any], model: str) -> Json:
@@ -175,53 +158,30 @@ def completion(result: Result[Any], model: str) -> Json:
     }
 
 
-async def chunks(events: AsyncGenerator[Event], model: str, *, with_usage: bool) -> AsyncGenerator[bytes]:
-    """Yield a run as server-sent events. One that fails raises, with no finish reason, so that it never looks whole."""
-    envelope = _envelope("chat.completion.chunk", model)
+class Chunks:
+    """The server-sent events of one streamed completion."""
 
-    def chunk(delta: Json, finish_reason: str | None = None, **more: Any) -> bytes:
-        return server_event(
-            envelope | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}], **more}
-        )
+    def __init__(self, model: str, *, with_usage: bool) -> None:
+        self._envelope = _envelope("chat.completion.chunk", model)
+        self._with_usage = with_usage
 
-    yield chunk({"role": "assistant", "content": ""})
-    async with aclosing(_with_heartbeats(events)) as arriving:
-        async for event in arriving:
-            if event is None:
-                yield b": working\n\n"
-            elif event.kind == "text":
-                yield chunk({"content": event.text})
-            elif event.result:
-                result = event.result
-    if result.status == "paused":
-        yield chunk({"content": WAITING})
-    elif result.status != "answered":
-        raise ApiError.of(result)
-    yield chunk({}, "stop", forestep=forestep_fields(result))
-    if with_usage:
-        yield server_event(envelope | {"choices": [], "usage": _usage(result)})
-    yield b"data: [DONE]\n\n"
+    def opening(self) -> bytes:
+        return self._chunk({"role": "assistant", "content": ""})
 
+    def text(self, piece: str) -> bytes:
+        return self._chunk({"content": piece})
 
-async def _with_heartbeats(events: AsyncGenerator[Event]) -> AsyncGenerator[Event | None]:
-    """Yield the events, with None among them every few seconds, since proxies drop a silent connection."""
-    deadline = time.monotonic() + _HEARTBEAT_SECONDS
-    async with aclosing(events):
-        coming = asyncio.ensure_future(anext(events, None))
-        try:
-            while True:
-                await asyncio.wait([coming], timeout=deadline - time.monotonic())
-                if not coming.done():
-                    deadline = time.monotonic() + _HEARTBEAT_SECONDS
-                    yield None
-                elif event := coming.result():
-                    yield event
-                    coming = asyncio.ensure_future(anext(events, None))
-                else:
-                    return
-        finally:
-            coming.cancel()
-            await asyncio.wait([coming])
+    def ending(self, result: Result[Any], rest: str) -> bytes:
+        """Return the events that end the stream, beginning with the `rest` of its text."""
+        events = [self.text(rest)] if rest else []
+        events.append(self._chunk({}, "stop", forestep=forestep_fields(result)))
+        if self._with_usage:
+            events.append(server_event(self._envelope | {"choices": [], "usage": _usage(result)}))
+        return b"".join([*events, b"data: [DONE]\n\n"])
+
+    def _chunk(self, delta: Json, finish_reason: str | None = None, **more: Any) -> bytes:
+        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        return server_event(self._envelope | {"choices": [choice], **more})
 
 
 def _envelope(kind: str, model: str) -> Json:

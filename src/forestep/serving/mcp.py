@@ -6,9 +6,10 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from forestep.core.errors import ForestepError, explain
-from forestep.core.text import scrub
-from forestep.serving.completions import ApiError, content_of, forestep_fields
+from forestep.core.text import sanitize, scrub
+from forestep.serving.chats import Chat, Said
+from forestep.serving.completions import ApiError, content_of, forestep_fields, has_content
+from forestep.serving.replying import while_connected
 from forestep.serving.service import Service
 
 _TOOL = "ask"
@@ -33,16 +34,20 @@ def mcp_sessions(service: Service, *, read_only: bool, max_body: int) -> Streama
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         question = (params.arguments or {}).get("question")
-        if params.name != _TOOL or not isinstance(question, str):
+        if params.name != _TOOL or not isinstance(question, str) or not question.strip():
             return _failure(f"The only tool is {_TOOL}, which takes a question as text.")
+        request = context.request
+        chat = Chat([Said("user", sanitize(question.strip()))], key=request.headers.get("idempotency-key") or None)
+        return await while_connected(request.receive, ask(chat)) or _failure("The client left.")
+
+    async def ask(chat: Chat) -> types.CallToolResult:
         try:
-            with service.slots.take():
-                result = await service.ask(question, [])
-            answer = content_of(result)
-        except ApiError as error:
-            return _failure(str(error))
-        except ForestepError as error:
-            return _failure(explain(error))
+            async with service.answering(chat) as result:
+                if not has_content(result):
+                    return _failure(str(ApiError.of(result)))
+                answer = content_of(result)
+        except Exception as error:
+            return _failure(str(ApiError.of_exception(error)))
         content: list[types.ContentBlock] = [types.TextContent(text=answer)]
         return types.CallToolResult(content=content, structured_content={"answer": answer, **forestep_fields(result)})
 

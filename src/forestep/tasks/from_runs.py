@@ -57,6 +57,8 @@ def recorded_tasks(folder: Path, *, only_failed: bool) -> list[RecordedTask]:
             if len(messages) > 1 and not task.is_conversation:
                 columns["question"] = messages[0]
                 columns["turns"] = [*messages[1:-1], task.question]
+            if outcome.score is None:  # A live run's data is its deps, which its tools will need again.
+                columns |= {name: value for name, value in task.data.items() if name not in columns}
             asked = json.dumps([value for name, value in columns.items() if name != "id"])
             distinct.setdefault(asked, columns | {RECORDED_STATUS: outcome.status, "recorded_reply": outcome.answer})
     cleaned: list[RecordedTask] = json.loads(scrub(json.dumps(list(distinct.values()), ensure_ascii=False)))
@@ -88,7 +90,7 @@ def _as_csv(tasks: list[RecordedTask]) -> str:
 
 
 def _as_cell(value: Any) -> str:
-    if isinstance(value, list):
+    if not isinstance(value, str | None):
         return json.dumps(value, ensure_ascii=False)
     return escape_formula(value or "")
 

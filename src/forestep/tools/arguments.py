@@ -10,12 +10,13 @@ from types import GenericAlias
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 
 from forestep.core import jsontext
 from forestep.core.errors import explain
 from forestep.core.jsontext import Written
 from forestep.core.schema import Schema, compact_schema, self_contained
+from forestep.tools.signatures import takes_context
 
 _ALLOWS_OTHER_ARGUMENTS = {"additionalProperties", "patternProperties", "anyOf", "oneOf", "allOf"}
 
@@ -25,9 +26,9 @@ class SignatureArguments:
 
     def __init__(self, tool_name: str, signature: inspect.Signature, bound: set[str]) -> None:
         self._signature = signature
-        self._bound = bound
-        self._model = _arguments_model(tool_name, signature)
         parameters = signature.parameters.values()
+        self._bound = bound | {parameter.name for parameter in parameters if takes_context(parameter)}
+        self._model = _arguments_model(tool_name, signature)
         self._wanting_digits = {parameter.name for parameter in parameters if _wants_digits(parameter.annotation)}
 
     def json_schema(self) -> Schema:
@@ -102,6 +103,8 @@ def _arguments_model(tool_name: str, signature: inspect.Signature) -> type[BaseM
     config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
     fields: dict[str, Any] = {}
     for index, parameter in enumerate(signature.parameters.values()):
+        if takes_context(parameter):
+            continue
         if parameter.kind is parameter.VAR_KEYWORD:
             config["extra"] = "allow"
             fields["__pydantic_extra__"] = GenericAlias(dict, (str, _type_of_each(parameter)))
@@ -184,6 +187,32 @@ def _as_recorded(given: Any, converted: Any) -> Any:
     if only_one_is_text and type(converted) in (str, int, float, bool):
         return converted
     return given
+
+
+def as_shown(given: Any, converted: Any) -> Any:
+    """Return converted arguments as plain data. A `Decimal` that was given as a number stays one."""
+    return _with_numbers_of(given, to_jsonable_python(converted, fallback=str, bytes_mode="base64"))
+
+
+def _with_numbers_of(given: Any, shown: Any) -> Any:
+    if isinstance(given, dict) and isinstance(shown, dict):
+        return {name: _with_numbers_of(given.get(name), value) for name, value in shown.items()}
+    if isinstance(given, list) and isinstance(shown, list) and len(given) == len(shown):
+        return list(map(_with_numbers_of, given, shown))
+    if isinstance(given, int | float) and isinstance(shown, str):
+        with suppress(ValueError):
+            number = json.loads(shown)
+            return number if isinstance(number, int | float) else shown
+    return shown
+
+
+def is_part_of(given: Any, shown: Any) -> bool:
+    """Tell whether all of a value is in `shown`, which may have defaults besides."""
+    if isinstance(given, dict) and isinstance(shown, dict):
+        return all(name in shown and is_part_of(value, shown[name]) for name, value in given.items())
+    if isinstance(given, list) and isinstance(shown, list):
+        return len(given) == len(shown) and all(map(is_part_of, given, shown))
+    return bool(given == shown)
 
 
 class SchemaArguments:

@@ -1,12 +1,23 @@
 """The user's `make_tools`, which builds an episode's own tools, and the `state` that reads what they changed."""
 
+import dataclasses
+import dis
 import functools
 import inspect
 from collections.abc import Callable
+from datetime import date
+from enum import Enum
+from numbers import Number
+from pathlib import PurePath
 from typing import Any
 
 from forestep.core.task import Task
-from forestep.tools.function import is_marked
+from forestep.tools.database.tool import Database
+from forestep.tools.function import Tool, is_marked
+from forestep.tools.mcp.tool import MCPTool
+from forestep.tools.shell import Shell
+
+_CONSTANT = (str, bytes, Number, PurePath, date, Enum, frozenset, Task)
 
 
 def takes_task(make_tools: Callable[..., Any]) -> bool:
@@ -42,3 +53,44 @@ def is_state_function(function: object) -> bool:
 def reads_globals(state: Callable[..., Any]) -> bool:
     """Tell whether `state` does not take `tools`, and so can only read what all episodes share."""
     return "tools" not in inspect.signature(state).parameters
+
+
+def may_hold_state(one: Any, other: Any, seen: set[int] | None = None) -> bool:
+    """Tell whether a tool may keep state in memory, given the same tool from two calls of `make_tools`.
+
+    It does not if all that was made for it is constant: its writes then go to something that outlives it.
+    """
+    seen = set() if seen is None else seen
+    if one is other or id(one) in seen or isinstance(one, (*_CONSTANT, Shell)):
+        return False
+    seen.add(id(one))
+    if isinstance(one, Database):
+        return one.temporary
+    if isinstance(one, MCPTool):
+        return not one.connection.server.url  # A server that was started for it ends with it.
+    parts = _constant_parts(one)
+    others = _constant_parts(other)
+    if parts is None or others is None or len(parts) != len(others):
+        return True
+    return any(may_hold_state(*pair, seen) for pair in zip(parts, others, strict=True))
+
+
+def _constant_parts(value: Any) -> list[Any] | None:
+    """Return what a value holds, or None if it can come to hold something else."""
+    if isinstance(value, Tool):
+        return [value.function]
+    if isinstance(value, tuple):
+        return list(value)
+    if isinstance(value, functools.partial):
+        return [value.func, *value.args, *value.keywords.values()]
+    if inspect.ismethod(value):
+        return [value.__func__, value.__self__]
+    if inspect.isfunction(value):
+        assigned = {each.argval for each in dis.get_instructions(value) if each.opname == "STORE_DEREF"}
+        if assigned.intersection(value.__code__.co_freevars):
+            return None
+        captured = inspect.getclosurevars(value).nonlocals.values()
+        return [*captured, *(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
+    if dataclasses.is_dataclass(value) and value.__dataclass_params__.frozen:  # type: ignore[union-attr]
+        return [getattr(value, field.name) for field in dataclasses.fields(value)]
+    return None

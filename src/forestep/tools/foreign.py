@@ -22,7 +22,7 @@ def as_function(foreign: Any) -> tuple[Callable[..., Any], dict[str, Any]]:
         return _invoker(foreign), options | {"parameters": _langchain_schema(foreign)}
     if foreign.takes_ctx:
         raise UsageError(
-            f"The tool {foreign.name} takes a RunContext, which only Pydantic AI has. Wrap it in a function."
+            f"The tool {foreign.name} takes Pydantic AI's RunContext. Wrap it in a function that takes Forestep's."
         )
     if inspect.getfullargspec(foreign.function).varkw:  # As for Tool.from_schema, the signature does not say all.
         options["parameters"] = foreign.function_schema.json_schema

@@ -2,21 +2,25 @@
 
 import functools
 import inspect
+import json
 import re
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 import docstring_parser
 from pydantic import PydanticUserError
+from pydantic_core import to_jsonable_python
 
 from forestep.core.concurrency import call_user, in_thread
 from forestep.core.errors import UsageError, explain
 from forestep.core.model import ToolSpec
+from forestep.core.run_context import RunContext
 from forestep.core.schema import compact_schema
-from forestep.tools.arguments import SchemaArguments, SignatureArguments
+from forestep.tools.arguments import SchemaArguments, SignatureArguments, as_shown, is_part_of
 from forestep.tools.foreign import as_function, is_foreign
 from forestep.tools.results import as_text, collected
-from forestep.tools.signatures import describe_parameters, description_in, open_signature, origin_of
+from forestep.tools.signatures import describe_parameters, description_in, open_signature, origin_of, takes_context
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -113,7 +117,7 @@ class Tool(ToolSpec):
             self._check_preview(self.preview_function)
 
     def _check_preview(self, preview: Callable[..., Any]) -> None:
-        positional, named = self._converter.split(dict.fromkeys(self.parameters["properties"]))
+        positional, named = self._converter.split(dict.fromkeys([*self.parameters["properties"], *self._contexts]))
         try:
             inspect.signature(preview).bind(*positional, **named)
         except (TypeError, ValueError) as error:
@@ -138,6 +142,14 @@ class Tool(ToolSpec):
             raise TypeError("parameters must be a JSON Schema, as a dict")
         return SchemaArguments(schema)
 
+    @functools.cached_property
+    def _contexts(self) -> list[str]:
+        """The names of the parameters that take the `RunContext`."""
+        with suppress(NameError, AttributeError, SyntaxError, TypeError, ValueError):  # Its schema is given, then.
+            signature, _ = open_signature(self.function)
+            return [name for name, parameter in signature.parameters.items() if takes_context(parameter)]
+        return []
+
     def __getstate__(self) -> dict[str, Any]:
         """Leave out a converter whose generated class cannot be pickled. It is made again on first use."""
         state = dict(vars(self))
@@ -152,25 +164,40 @@ class Tool(ToolSpec):
         """Return the values that a call runs with, defaults included. Raises `ValueError` for unfit arguments."""
         return self._converter.convert(args)
 
+    def real_values(self, args: dict[str, Any]) -> dict[str, Any]:
+        """Return `arguments` as plain data, for an approver."""
+        values: dict[str, Any] = as_shown(args, self.arguments(args))
+        return values
+
+    def corrected(self, args: dict[str, Any], corrections: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the arguments with an approver's corrections. Raises `ValueError` unless those would run as given."""
+        checked = self.check(args | to_jsonable_python(dict(corrections)))
+        values = self.real_values(checked)
+        for name in corrections:
+            if checked.get(name) is not None and not is_part_of(checked[name], values[name]):
+                raise ValueError(f"the tool would get {name} as {json.dumps(values[name], ensure_ascii=False)}")
+        return checked
+
     def is_write(self, args: dict[str, Any]) -> bool:
         """Tell whether a call may change something."""
         return not self.read_only
 
-    async def run(self, args: dict[str, Any]) -> str:
+    async def run(self, args: dict[str, Any], context: RunContext | None = None) -> str:
         """Call the function, and return its result as text."""
-        return await self._call(self.function, args)
+        return await self._call(self.function, args, context)
 
     @property
     def has_preview(self) -> bool:
         return self.preview_function is not None
 
-    async def preview(self, args: dict[str, Any]) -> str:
+    async def preview(self, args: dict[str, Any], context: RunContext | None = None) -> str:
         """Return what a call would do, for a tool that `has_preview`. It raises where the call would."""
         assert self.preview_function
-        return await self._call(self.preview_function, args)
+        return await self._call(self.preview_function, args, context)
 
-    async def _call(self, function: Callable[..., Any], args: dict[str, Any]) -> str:
-        positional, named = self._converter.split(self.arguments(args))
+    async def _call(self, function: Callable[..., Any], args: dict[str, Any], context: RunContext | None) -> str:
+        values = self.arguments(args) | dict.fromkeys(self._contexts, context or RunContext())
+        positional, named = self._converter.split(values)
         result = await call_user(function, *positional, **named)
         if isinstance(result, AsyncIterator):
             result = await call_user(collected, result)

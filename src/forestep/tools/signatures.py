@@ -3,10 +3,14 @@
 import functools
 import inspect
 import sys
+import typing
 from collections.abc import Callable
+from types import UnionType
 from typing import Any
 
 import docstring_parser
+
+from forestep.core.run_context import RunContext
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
@@ -40,6 +44,14 @@ def open_signature(function: Callable[..., Any]) -> tuple[inspect.Signature, set
         if isinstance(parameter.annotation, str):  # Not the return type, which may exist only for type checkers.
             parameters[index] = parameter.replace(annotation=eval(parameter.annotation, namespace))
     return inspect.Signature(parameters), bound
+
+
+def takes_context(parameter: inspect.Parameter) -> bool:
+    """Whether a parameter is a `RunContext`, or an optional or annotated one."""
+    annotation = parameter.annotation
+    if typing.get_origin(annotation) in (typing.Union, UnionType, typing.Annotated):
+        return RunContext in typing.get_args(annotation)
+    return annotation is RunContext
 
 
 def _open_parameters(function: Callable[..., Any]) -> tuple[list[inspect.Parameter], set[str]]:

@@ -8,11 +8,13 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from forestep.agent.agent import Agent, answer, conversation_of, new_session
+from forestep.agent.live import Live, new_session
+from forestep.agent.session import Session
 from forestep.cli import options
 from forestep.cli.display import terminal
 from forestep.cli.display.steps import StepPrinter
 from forestep.cli.flags import AgentFlags, with_flag_groups
+from forestep.core.approval import without_pausing
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call
@@ -33,6 +35,10 @@ def run(
     max_cost: Annotated[float | None, Option(metavar="DOLLARS", help="No call starts once it has cost this.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Save the run. The same command again resumes it.")] = None,
     record: options.Record = None,
+    session: Annotated[str | None, Option(metavar="NAME", help="Continue this conversation in --record.")] = None,
+    deps: Annotated[
+        list[str] | None, Option(metavar="NAME=TEXT", help="For the tools' RunContext. Repeat it for more.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Solve one task. The steps go to standard error as they happen, and the answer to standard output."""
@@ -44,35 +50,44 @@ def run(
     agent = agent_flags.load(ask=_ask, approve=approve, max_cost=max_cost, record=record)
     if agent.resolved.may_pause:  # Here a person is at hand.
         agent = agent.replace(approve=_ask)
+    elif agent.resolved.approver and agent.resolved.approver is not _ask:
+        agent = agent.replace(approve=without_pausing(agent.resolved.approver, _ask))
     if agent.resolved.temporary_databases:
         terminal.remark("Changes go to a temporary copy. The CSV files stay as they are.")
 
+    live = Live(agent.resolved)
+    given = _read_deps(deps or [])
+    streams = stream and not as_json and agent.resolved.prompt.output is None
     result = None
     message = _next_message() if question is None else question
     while message is not None:
-        result = _turn(agent, message, result, out, streams=stream and not as_json, shows_answer=not as_json)
+        asked = new_session(message, given, name=session, streams=streams)
+        result = _turn(live, asked, None if session else result, out, shows_answer=not as_json)
         message = _next_message() if chat and result.status != "interrupted" else None
     if result and print_json:
         print_json(result.to_dict())
     raise typer.Exit(_EXIT_STATUSES.get(result.status, 1) if result else 0)
 
 
+def _read_deps(pairs: list[str]) -> dict[str, str]:
+    deps = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not (name and equals):
+            raise UsageError("--deps takes NAME=TEXT, such as customer=c17.")
+        deps[name] = text
+    return deps
+
+
 def _turn(
-    agent: Agent[Any],
-    message: str,
-    previous: Result[Any] | None,
-    out: Path | None,
-    *,
-    streams: bool,
-    shows_answer: bool,
+    live: Live, session: Session, previous: Result[Any] | None, out: Path | None, *, shows_answer: bool
 ) -> Result[Any]:
     printer = StepPrinter()
-    streams = streams and agent.resolved.prompt.output is None
     interrupted: list[Result[Any]] = []
-    earlier = conversation_of(previous)
-    session = new_session(message, earlier, on_event=printer, streams=streams, on_interrupt=interrupted.append)
+    session.on_event = printer
+    session.on_interrupt = interrupted.append
     try:
-        result = run_sync(answer(agent, session, out))
+        result = run_sync(live.answer(session, previous, out))
     except KeyboardInterrupt:
         if not interrupted:
             raise

@@ -8,7 +8,7 @@ from forestep.core import jsontext
 from forestep.core.errors import Unusable, explain_plainly
 from forestep.core.graph import Call
 from forestep.core.model import ToolSpec
-from forestep.core.secrets import unmask
+from forestep.core.secrets import holds_hidden_key
 
 _FENCED = re.compile(r"```(?:\w*[ \t]*\n)?(.*?)```", re.DOTALL)
 _NAMED_LINE = re.compile(r"[-*\s]*(?P<name>\w+)\s*[:=]\s*(?P<value>.+)")
@@ -36,9 +36,9 @@ def checked_call(tool: ToolSpec, args: Any) -> Call:
     try:
         if not isinstance(args, dict):
             args = {_sole_parameter(tool): args}
-        meant = unmask(args)
-        checked = tool.check(meant)
-        return Call(tool.name, checked if meant is args else args)  # A key stays masked until the tool gets it.
+        if not tool.read_only and holds_hidden_key(str(args)):  # The marker would be written in the key's place.
+            raise ValueError("a hidden key cannot be passed on, so leave it out")
+        return Call(tool.name, tool.check(args))
     except ValueError as error:
         raise _wrong_arguments(tool, error) from None
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from forestep.core.errors import UsageError, require
 from forestep.core.prompts import render, transcripts
+from forestep.core.run_context import RunContext
 from forestep.core.text import shorten
 from forestep.tools.database.engine import SQLEngine, TableSchema, is_query
 from forestep.tools.database.sqlite import SQLite
@@ -97,8 +98,8 @@ class Database(Tool):
     def has_preview(self) -> bool:
         return isinstance(self.engine, SQLite) and self.engine.file.stat().st_size <= _MAX_PREVIEWED_MB * 1_000_000
 
-    async def preview(self, args: dict[str, Any]) -> str:
-        return await self._call(self._sql_on_copy, args)
+    async def preview(self, args: dict[str, Any], context: RunContext | None = None) -> str:
+        return await self._call(self._sql_on_copy, args, context)
 
     def _sql_on_copy(self, query: str) -> str:
         trial = self.copy()

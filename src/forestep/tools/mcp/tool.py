@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from forestep.core.errors import UsageError, require
 from forestep.core.model import ToolSpec
+from forestep.core.run_context import RunContext
 from forestep.core.text import digest, scrub
 from forestep.tools.arguments import SchemaArguments
 from forestep.tools.function import Tool
@@ -46,7 +47,7 @@ class MCPTool(Tool):
         """Call the tool from blocking code, as a scorer does."""
         return _result_text(self.connection.call(self.listed_name, args).result())
 
-    async def run(self, args: dict[str, Any]) -> str:
+    async def run(self, args: dict[str, Any], context: RunContext | None = None) -> str:
         return _result_text(await asyncio.wrap_future(self.connection.call(self.listed_name, args)))
 
     def fingerprint(self) -> dict[str, Any]:

@@ -1,0 +1,432 @@
+"""An agent at work: its conversations, sessions and pauses. `Agent`, the command line and the server all run it."""
+
+import json
+import logging
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from forestep.agent.identity import identify
+from forestep.agent.own_tools import Held, held_for, hold, require_lasting_state, with_own_tools
+from forestep.agent.resolve import ResolvedAgent, require_resettable
+from forestep.agent.saved import run_saved
+from forestep.agent.session import Session, run_session
+from forestep.core.approval import Decision, Verdict, decision_key, is_refusal
+from forestep.core.concurrency import in_thread, to_the_end
+from forestep.core.errors import Abort, UsageError, explain_plainly
+from forestep.core.events import Listener
+from forestep.core.graph import Step
+from forestep.core.prompts import wording
+from forestep.core.result import Result
+from forestep.core.secrets import unmask
+from forestep.core.task import Task
+from forestep.core.text import digest, sanitize, without_surrogates
+from forestep.environments.toolbox import UNFINISHED
+from forestep.runs.journal import Journal
+from forestep.runs.pauses import Checkpoint, claim, pause_id, withdrawn
+from forestep.runs.recorder import Recorder
+from forestep.runs.sessions import Turn, owner_of
+from forestep.runs.variants import AgentIdentity
+from forestep.search.call_runner import as_decision
+
+log = logging.getLogger("forestep")
+
+Approvals = Mapping[str, Verdict]
+"""The verdicts on a pause's calls, by their ids."""
+
+_LONGEST_NAME = 200
+_CUT_SHORT = ("service_error", "interrupted")
+_EXPIRED = "Nobody decided in time, so nothing more was done."
+_OVERTAKEN = "A later message took its place, so nothing more was done."
+_REFUSED = "An operator refused it, so nothing more was done."
+
+
+class Live:
+    """Runs an agent outside any evaluation. A run is `stopped` while it has a checkpoint: paused, or cut short."""
+
+    def __init__(self, agent: ResolvedAgent) -> None:
+        self.agent = agent
+
+    @cached_property
+    def identity(self) -> AgentIdentity:
+        return identify(self.agent, with_data=False)
+
+    @property
+    def recorder(self) -> Recorder:
+        if self.agent.recorder is None:
+            raise UsageError("Sessions are kept in the agent's record. Give it a folder: record=DIR, or --record DIR.")
+        return self.agent.recorder
+
+    async def answer(self, session: Session, previous: Result[Any] | None, out: Path | None = None) -> Result[Any]:
+        """Answer a message: by itself, after a `previous` result, or in the stored session that it names."""
+        if session.name is not None:
+            if previous or out:
+                raise UsageError("A session holds its own conversation, so it takes neither previous= nor out=.")
+            self.check_session(session.name)
+            self.check_deps(session.task.data)
+            async with self.recorder.holding(session.name):
+                latest = await self.latest(session.name, session.task.data)
+                if latest and self._is_retry(session, latest):
+                    return await self.try_again(latest, session.on_event, streams=session.streams)
+                session.earlier = conversation_of(latest) if latest else []
+                return await self.take_turn(session, latest)
+        held = held_for(previous)
+        if previous:
+            if previous.checkpoint:
+                async with self._as_it_stands(previous) as latest:
+                    previous = await self._end(latest, _OVERTAKEN) if latest.checkpoint else latest
+            session.earlier = conversation_of(previous)
+        return await self._start(session, held, out)
+
+    def check_session(self, name: object) -> None:
+        """Refuse a session that cannot be stored."""
+        if not (isinstance(name, str) and 0 < len(name) <= _LONGEST_NAME and name.isprintable()):
+            raise UsageError(f"A session's name must be printable text of 1 to {_LONGEST_NAME} characters.")
+        if self.agent.environment:
+            raise UsageError("A session cannot store an environment. Write its actions as tools, and give them deps.")
+
+    def check_deps(self, deps: Mapping[str, Any]) -> None:
+        """Refuse deps that would not come back from storage as they are."""
+        with suppress(TypeError, ValueError):
+            if json.loads(json.dumps(dict(deps), allow_nan=False, ensure_ascii=False).encode()) == deps:
+                return
+        raise UsageError("A pause or a session stores its deps, so they must be plain JSON: ids, not live objects.")
+
+    def check_tools(self) -> None:
+        """Refuse tools that no session could bring back, where `make_tools` can build them without any deps."""
+        task = Task("", "")
+        try:
+            tools = self.agent.build_tools(task)
+        except UsageError:
+            return
+        require_lasting_state(replace(self.agent, own_tools=tools), task)
+
+    async def latest(self, name: str, deps: Mapping[str, Any]) -> Result[Any] | None:
+        """Return the result that a session goes on from, or raise `ForeignSessionError`."""
+        sessions = self.recorder.sessions
+
+        def read() -> Result[Any] | None:
+            sessions.require_owner(name, deps)
+            turn = sessions.latest(name)
+            return sessions.result(turn.run) if turn else None
+
+        return await in_thread(read)
+
+    async def take_turn(
+        self,
+        session: Session,
+        latest: Result[Any] | None,
+        *,
+        request: str | None = None,
+        key: str | None = None,
+    ) -> Result[Any]:
+        """Run a stored session's next turn. The caller holds its lock.
+
+        Args:
+            latest: Its last result. If that is stopped, it is withdrawn.
+            request: With `key`, what the `Turn` is found by when a client tries again.
+        """
+        assert session.name
+        if latest and latest.checkpoint:
+            await self._end(latest, _OVERTAKEN)
+        turn = Turn(session.run_id, session.name, owner_of(session.task.data), request, key)
+        return await self._start(session, None, turn=turn)
+
+    async def resume(
+        self, stopped: Result[Any], approvals: Approvals, on_event: Listener | None = None, *, streams: bool = False
+    ) -> Result[Any]:
+        """Decide a pause and go on. If it was decided before, that stands, except that a refusal stops what is left."""
+        if stopped.checkpoint is None:
+            raise UsageError(f"Only a paused run can be resumed, and this one is {stopped.status}. Use previous=.")
+        _check_verdicts(stopped, approvals)
+        async with self._as_it_stands(stopped) as latest:
+            if _has_gone_on(latest, stopped):
+                return self._unchanged(latest, on_event, streams=streams)
+            checkpoint = Checkpoint.read(latest.checkpoint or "")
+            refusals = [call_id for call_id, verdict in approvals.items() if is_refusal(verdict)]
+            refuses_all = bool(refusals) and len(refusals) == len(approvals)
+            decided = [checkpoint.decisions.get(decision_key(stopped.last, call_id), False) for call_id in refusals]
+            if not all(map(is_refusal, decided)) or (refuses_all and self._cannot_resume(checkpoint)):
+                return await self._end(latest, _REFUSED)
+            approvals = approvals if latest.pending else {}
+            return await self._carry_on(latest, on_event, approvals, held_for(stopped), streams=streams)
+
+    async def try_again(self, result: Result[Any], on_event: Listener | None, *, streams: bool) -> Result[Any]:
+        """Return a turn's result once more, or go on with it if it was cut short. The caller holds its lock."""
+        if _has_expired(result):
+            result = await self._end(result, _EXPIRED)
+        if result.checkpoint and not result.pending:
+            return await self._carry_on(result, on_event, streams=streams)
+        if result.pending and not self.recorder.pauses.holds(result.id):  # Its process died between the two saves.
+            await self._save(result, acted=True)
+        return self._unchanged(result, on_event, streams=streams)
+
+    async def _carry_on(
+        self,
+        stopped: Result[Any],
+        on_event: Listener | None,
+        approvals: Approvals | None = None,
+        held: Held | None = None,
+        *,
+        streams: bool,
+    ) -> Result[Any]:
+        """Replay a stopped run from its checkpoint, and let it go on. The caller holds its lock."""
+        assert stopped.checkpoint
+        checkpoint = Checkpoint.read(stopped.checkpoint)
+        if obstacle := self._cannot_resume(checkpoint):
+            raise UsageError(obstacle)
+        steps = list(stopped.graph)
+        task = Task(stopped.id, checkpoint.question, data=unmask(checkpoint.deps))
+        session = Session(task, steps[: checkpoint.earlier_steps], stopped.session, stopped.id, on_event=on_event)
+        session.streams = streams
+        session.pinned = steps[checkpoint.earlier_steps].pinned
+        agent = with_own_tools(self.agent, _opening_task(session), held, steps)
+        checkpoint.adopt_calls(steps, [tool.name for tool in agent.own_tools or ()])
+        checkpoint.decisions |= _decisions(agent, stopped, approvals or {}, knows_values=bool(checkpoint.wording))
+        if self.agent.recorder is None and (earlier := claim(stopped, "resumed")):
+            raise UsageError(f"This pause was already {earlier}. With record=, you would get the run as it stands.")
+        checkpoint.resumed += 1
+        decided = replace(stopped, pending=[], checkpoint=checkpoint.after(checkpoint.saved, checkpoint.seconds))
+        if self.agent.recorder:
+            await self._save(decided, acted=True)
+        return await self._run(agent, session, checkpoint, decided)
+
+    async def withdraw(self, stopped: Result[Any], why: str = _REFUSED) -> Result[Any]:
+        """End a stopped run without running anything, unless it has gone on since. Return it as it then stands."""
+        async with self._as_it_stands(stopped) as latest:
+            return self._typed(latest) if _has_gone_on(latest, stopped) else await self._end(latest, why)
+
+    async def load(self, run_id: str) -> Result[Any] | None:
+        """Return a run of a session, or one that has paused, as it stands in the record."""
+        result = await in_thread(self.recorder.load, run_id)
+        if result and _has_expired(result):
+            return await self.withdraw(result, _EXPIRED)
+        return result and self._typed(result)
+
+    async def waiting(self) -> list[Result[Any]]:
+        """Return the record's stopped runs that have paused, oldest first."""
+        results = await in_thread(self.recorder.waiting)
+        results = [await self.withdraw(each, _EXPIRED) if _has_expired(each) else each for each in results]
+        return [result for result in results if result.checkpoint]
+
+    @asynccontextmanager
+    async def _as_it_stands(self, stopped: Result[Any]) -> AsyncIterator[Result[Any]]:
+        """Hold a stopped run's lock, and give what the record has of it: another process may have gone on with it."""
+        recorder = self.agent.recorder
+        if recorder is None:
+            if Checkpoint.read(stopped.checkpoint or "").is_recorded:
+                raise UsageError("This pause is kept in a record, which knows if it is over. Give the agent record=.")
+            yield await self._end(stopped, _EXPIRED) if _has_expired(stopped) else stopped
+            return
+        async with recorder.holding(stopped.session, stopped.id):
+            latest = await in_thread(recorder.load, stopped.id) or stopped
+            yield await self._end(latest, _EXPIRED) if _has_expired(latest) else latest
+
+    async def _end(self, stopped: Result[Any], why: str) -> Result[Any]:
+        result = withdrawn(stopped, why)
+        if self.agent.recorder:
+            await self._save(result, acted=True)
+        elif claim(stopped, "withdrawn") == "resumed":
+            raise UsageError("This pause was already resumed, and may have written. Go on from the result of that.")
+        return result
+
+    def _is_retry(self, session: Session, latest: Result[Any]) -> bool:
+        """Say whether a message repeats that of a turn which was cut short, and with which this agent can go on."""
+        if latest.checkpoint is None or latest.pending:
+            return False
+        checkpoint = Checkpoint.read(latest.checkpoint)
+        is_same = checkpoint.question == sanitize(session.task.question)
+        return is_same and not (checkpoint.has_expired or self._cannot_resume(checkpoint))
+
+    def _require_storable(self, agent: ResolvedAgent, session: Session) -> None:
+        """Refuse a run that another process could not go on with."""
+        self.check_deps(session.task.data)
+        require_lasting_state(agent, _opening_task(session))
+
+    def _cannot_resume(self, checkpoint: Checkpoint) -> str | None:
+        """Say why this agent cannot go on with a run, or return None if it can."""
+        if checkpoint.has_paused and not self.agent.settings.approve:
+            return 'This agent does not pause, so later writes would not wait. Give it approve="pause".'
+        return checkpoint.other_agent(self.identity)
+
+    def _unchanged(self, result: Result[Any], on_event: Listener | None, *, streams: bool) -> Result[Any]:
+        Session(Task(result.id, ""), on_event=on_event, streams=streams).show_rest(result)
+        return self._typed(result)
+
+    def _typed(self, stored: Result[Any]) -> Result[Any]:
+        return replace(stored, answer=self.agent.prompt.result_answer(stored.last))
+
+    async def _start(
+        self, session: Session, held: Held | None, out: Path | None = None, turn: Turn | None = None
+    ) -> Result[Any]:
+        """Run a new message, with the journal that it needs."""
+        task = session.task
+        conversation = [(step.text, step.answer) for step in session.earlier]
+        # With any key in it, since what is hidden may change.
+        session.task = replace(task, id=digest(task.question, *conversation, *filter(None, [dict(task.data)]))[:8])
+        is_kept = not out and bool(self.agent.recorder or self.agent.settings.approve)
+        identity = self.identity if is_kept else None  # Before the tools are built: it calls make_tools too.
+        agent = with_own_tools(self.agent, _opening_task(session), held, () if turn else session.earlier)
+        if turn or (agent.may_pause and not out):
+            self._require_storable(agent, session)
+        if turn:
+            await to_the_end(in_thread(self.recorder.sessions.begin, turn))
+        if identity:
+            session.task = replace(task, id=session.run_id)
+            checkpoint = Checkpoint(
+                agent={},
+                question=sanitize(task.question),
+                earlier_steps=len(session.earlier),
+                wording=wording(),
+                is_recorded=agent.recorder is not None,
+            )
+            return await self._run(agent, session, checkpoint, None)
+        result = await (run_saved(agent, session, out) if out else run_session(agent, session, Journal()))
+        hold(result, agent, task.data)
+        session.show_rest(result)
+        return result
+
+    async def _run(
+        self, agent: ResolvedAgent, session: Session, checkpoint: Checkpoint, stopped: Result[Any] | None
+    ) -> Result[Any]:
+        """Run a session with its journal in memory. It is saved around each write, and recorded when it ends."""
+        recorder = agent.recorder
+        journal = Journal(checkpoint.saved, is_live=True)
+        is_stored = bool(recorder and (stopped or session.name))
+
+        def with_checkpoint(result: Result[Any]) -> Result[Any]:
+            checkpoint.name_agent(self.identity)
+            checkpoint.deps = dict(session.task.data)
+            return replace(result, checkpoint=checkpoint.after(journal.saved, result.seconds))
+
+        def named(result: Result[Any]) -> Result[Any]:
+            if stopped and journal.is_replaying:  # Its steps so far lack writes that were made.
+                result = replace(result, graph=stopped.graph, last=stopped.last, seconds=stopped.seconds)
+            return replace(result, id=session.run_id, session=session.name)
+
+        async def save_progress() -> None:
+            result = named(session.so_far())
+            if checkpoint.has_paused:  # To a client that polls, it is paused until it is over.
+                result = replace(result, status="paused", error=None)
+            await self._save(with_checkpoint(result), acted=True)
+
+        async def keep(result: Result[Any]) -> Result[Any]:
+            result = named(result)
+            if result.status == "paused":
+                try:
+                    if not agent.may_pause:  # Only now is it known that its approver pauses.
+                        self._require_storable(agent, session)
+                        require_resettable(agent)
+                    checkpoint.expires = time.time() + agent.settings.pause_expiry
+                    result = with_checkpoint(result)
+                except UsageError as error:
+                    result = replace(result, status="error", error=f"The run cannot pause. {error}", pending=[])
+            acted = bool(stopped or result.checkpoint or journal.has_written)
+            # Asking again would repeat the writes of a run that was cut short, so it goes on from here.
+            if result.status in _CUT_SHORT and (stopped or (session.name and acted)):
+                result = with_checkpoint(result)
+            if recorder:
+                try:
+                    if acted and (is_stored or result.checkpoint):
+                        await self._save(result, acted=True)
+                    elif session.name and result.status == "answered":
+                        await self._save(result, acted=False)
+                    elif session.name:
+                        await in_thread(recorder.sessions.discard, result.id)
+                except Abort as error:  # Each write that has run was saved as it ran.
+                    if session.name:
+                        raise
+                    log.warning("%s", error)
+                await recorder.record(self.identity, session.task, journal)
+            return result
+
+        journal.persist = save_progress if is_stored else None
+        session.decisions = checkpoint.decisions if agent.settings.approve else None
+        session.spent_seconds = checkpoint.seconds
+        session.keep = keep
+        result = await run_session(agent, session, journal)
+        hold(result, agent, session.task.data)
+        session.show_rest(result)
+        return result
+
+    async def _save(self, result: Result[Any], *, acted: bool) -> None:
+        await to_the_end(in_thread(self.recorder.save, result, acted=acted))
+
+
+def new_session(
+    question: str, deps: Mapping[str, Any] | None = None, previous: Result[Any] | None = None, **options: Any
+) -> Session:
+    """Return the session for a message. Without `deps`, it has those of the `previous` result, where they are known."""
+    if not isinstance(question, str) or not question.strip():
+        raise UsageError("The question must be text, and not empty.")
+    if not isinstance(previous, Result | None):
+        raise UsageError(f"previous must be the Result of an earlier run, not a {type(previous).__name__}.")
+    if deps is None:
+        held = held_for(previous)
+        deps = held.deps if held else {}
+    if not isinstance(deps, Mapping):
+        raise UsageError(f'deps must be a dict, such as {{"customer": "c17"}}, not a {type(deps).__name__}.')
+    return Session(Task("", without_surrogates(question), data=dict(deps)), **options)
+
+
+def conversation_of(result: Result[Any]) -> list[Step]:
+    """Return the steps of the conversation that ended in a result. A call that has no result is given one."""
+    *steps, last = result.graph.path(result.last)
+    waited = result.status in ("paused", "withdrawn")
+    why = "it was waiting for approval, which it never got" if waited else "the run had stopped"
+    calls = []
+    for call in last.calls:
+        if call.observation is None:
+            call = replace(call, observation=UNFINISHED if call.unsure else f"Not run: {why}.", failed=True)
+            call.refused = not call.unsure
+        calls.append(call)
+    return [*steps, replace(last, calls=calls)]
+
+
+def _opening_task(session: Session) -> Task:
+    """Return the task for `make_tools`, which has the conversation's first message, as it has in an evaluation."""
+    return replace(session.task, question=session.earlier[0].text) if session.earlier else session.task
+
+
+def _has_gone_on(latest: Result[Any], stopped: Result[Any]) -> bool:
+    """Say whether a run that was `stopped` is now over, or at another pause."""
+    return latest.checkpoint is None or bool(latest.pending and pause_id(latest) != pause_id(stopped))
+
+
+def _has_expired(result: Result[Any]) -> bool:
+    return result.checkpoint is not None and Checkpoint.read(result.checkpoint).has_expired
+
+
+def _check_verdicts(paused: Result[Any], approvals: Approvals) -> None:
+    pending = [call.id for call in paused.pending]
+    listed = ", ".join(pending) or "none"
+    verdicts = "True, False, a reason, or a dict of corrected arguments"
+    if not isinstance(approvals, Mapping):
+        raise UsageError(f"approvals must map the id of each pending call to {verdicts}. Pending: {listed}.")
+    if approvals.keys() != set(pending):
+        given = ", ".join(map(str, approvals)) or "none"
+        raise UsageError(f"Decide on each pending call, and no other. Pending: {listed}. Given: {given}.")
+    for call_id, verdict in approvals.items():
+        if not isinstance(verdict, bool | str | Mapping):
+            raise UsageError(f"The decision on {call_id} must be {verdicts}, not {verdict!r:.40}.")
+
+
+def _decisions(
+    agent: ResolvedAgent, paused: Result[Any], approvals: Approvals, *, knows_values: bool
+) -> dict[str, Decision]:
+    """Return the verdicts as decisions, by their keys. A correction that does not fit its tool is refused."""
+    tools = {tool.name: tool for tool in [*agent.tools, *(agent.own_tools or ())]}
+    written = {call.id: call for call in paused.last.calls}
+    decisions = {}
+    for shown in paused.pending:
+        verdict = approvals[shown.id]
+        try:
+            decision = as_decision(verdict, written[shown.id], shown, tools.get(shown.tool))
+        except ValueError as error:
+            raise UsageError(f"The correction of {shown.id} does not fit: {explain_plainly(error)}.") from None
+        decisions[decision_key(paused.last, shown.id)] = True if verdict is True and not knows_values else decision
+    return decisions

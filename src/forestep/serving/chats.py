@@ -1,0 +1,194 @@
+"""A client's chat request: what it asks, for whom, and the digests by which it is known again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from forestep.core.graph import Step
+from forestep.core.text import digest, sanitize
+from forestep.serving.completions import ApiError
+
+Role = Literal["system", "user", "assistant"]
+
+_ATTACHMENT = "(An attachment, which you cannot read.)"
+
+
+@dataclass(frozen=True)
+class Said:
+    """One message of a chat."""
+
+    role: Role
+    text: str
+
+
+@dataclass(frozen=True)
+class Chat:
+    """What a request asks.
+
+    Attributes:
+        messages: None is empty. After the assistant's last one there is at least one of the user's.
+        user: Who a front end says is writing. It keeps chats apart, and is not among the `deps`.
+        key: The request's `Idempotency-Key`.
+        is_retry: Whether the client says that it has sent this request before.
+    """
+
+    messages: Sequence[Said]
+    deps: Mapping[str, Any] = field(default_factory=dict)
+    session: str | None = None
+    user: str | None = None
+    key: str | None = None
+    is_retry: bool = False
+
+    @property
+    def request(self) -> str:
+        """The digest of the caller and all the messages."""
+        return self._digests[-1]
+
+    @property
+    def history(self) -> str | None:
+        """The digest of the chat up to the assistant's last reply, which `with_reply` gave then."""
+        return self._digests[self._answered] if self._answered else None
+
+    @property
+    def request_before(self) -> str | None:
+        """The `request` that ended in the user's message before the last."""
+        *earlier, _ = self._users_places
+        return self._digests[earlier[-1] + 1] if earlier else None
+
+    @property
+    def scoped_key(self) -> str | None:
+        """The `key`, which means nothing to another caller."""
+        return self.key and digest("key", dict(self.deps), self.user, self.key)
+
+    @property
+    def pinned(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(said.text for said in self.messages if said.role == "system"))
+
+    def earlier_steps(self) -> list[Step]:
+        """Return the answered messages as steps. A system message counts as the user's, and never as our own."""
+        steps: list[Step] = []
+        for said in self.messages[: self._answered]:
+            last = steps[-1] if steps else None
+            if said.role != "assistant" and last and last.kind == "task":
+                last.text = f"{last.text}\n\n{said.text}"
+            elif said.role != "assistant":
+                steps.append(Step("task", text=said.text))
+            elif last and last.kind == "answer":
+                last.answer = f"{last.answer}\n\n{said.text}"
+            elif last:  # An opening greeting is left out.
+                steps.append(Step("answer", answer=said.text, ending="answered"))
+        return steps
+
+    def question(self, earlier: Sequence[Step], *, only_last: bool = False) -> str:
+        """Return the messages that are still to be answered, after any system message that `earlier` lacks."""
+        start = self._users_places[-1]
+        if not only_last:
+            start = min(place for place in self._users_places if place >= self._answered)
+        systems = [said.text for said in self.messages[:start] if said.role == "system"]
+        unseen = [text for text in systems if not any(text in step.text for step in earlier)]
+        return "\n\n".join([*unseen, *(said.text for said in self.messages[start:])])
+
+    @property
+    def _users_places(self) -> list[int]:
+        return [place for place, said in enumerate(self.messages) if said.role == "user"]
+
+    @cached_property
+    def _answered(self) -> int:
+        """How many messages there are up to the assistant's last."""
+        return max((place + 1 for place, said in enumerate(self.messages) if said.role == "assistant"), default=0)
+
+    @cached_property
+    def _digests(self) -> list[str]:
+        """A digest for each length of the chat. Only opening system messages count: front ends move the others."""
+        digests = [digest(dict(self.deps), self.user, self.session)]
+        for place, said in enumerate(self.messages):
+            is_left_out = said.role == "system" and place > self._users_places[0]
+            digests.append(digests[-1] if is_left_out else digest(digests[-1], said.role, said.text))
+        return digests
+
+
+def with_reply(request: str, reply: str) -> str:
+    """Return the `history` of the request that follows this one and its reply."""
+    return digest(request, "assistant", sanitize(reply.strip()))
+
+
+class _Lenient(BaseModel):
+    """A part of a request whose other fields, such as the temperature, are ignored: the agent has its own."""
+
+    model_config = ConfigDict(extra="ignore", hide_input_in_errors=True)
+
+
+class ContentPart(_Lenient):
+    type: str
+    text: str = ""
+
+
+class ChatMessage(_Lenient):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: str | list[ContentPart] | None = None
+
+    @property
+    def parts(self) -> list[ContentPart]:
+        return self.content if isinstance(self.content, list) else [ContentPart(type="text", text=self.content or "")]
+
+    @property
+    def text(self) -> str:
+        return sanitize("\n".join(part.text if part.type == "text" else _ATTACHMENT for part in self.parts).strip())
+
+
+class StreamOptions(_Lenient):
+    include_usage: bool | None = None
+
+
+class ResponseFormat(_Lenient):
+    type: Literal["text", "json_object", "json_schema"]
+    json_schema: dict[str, Any] = {}
+
+
+class ChatRequest(_Lenient):
+    """The body of a chat completion. The `tools` that it offers are ignored, since the agent has its own."""
+
+    messages: list[ChatMessage]
+    model: str | None = None
+    stream: bool | None = None
+    stream_options: StreamOptions | None = None
+    n: Literal[1] | None = None
+    tool_choice: Any = None
+    response_format: ResponseFormat | None = None
+    metadata: dict[str, Any] | None = None
+    user: str | None = None
+    safety_identifier: str | None = None
+
+    @property
+    def answer_schema(self) -> dict[str, Any] | None:
+        """The JSON Schema that the reply must fit, or None if it may be any text."""
+        if self.response_format is None or self.response_format.type == "text":
+            return None
+        schema: dict[str, Any] = self.response_format.json_schema.get("schema") or {"type": "object"}
+        return schema
+
+    def chat(self, headers: Mapping[str, str]) -> Chat:
+        """Return what is asked, or raise `ApiError`."""
+        if self.tool_choice not in (None, "auto", "none"):
+            raise ApiError(400, "unsupported_parameter", "The agent calls only its own tools.", "tool_choice")
+        spoken = [message for message in self.messages if message.role not in ("system", "developer")]
+        if not spoken or spoken[-1].role != "user" or not spoken[-1].text:
+            raise ApiError(400, "invalid_messages", "The last message must be the user's, and not empty.", "messages")
+        for part in spoken[-1].parts:
+            if part.type != "text":
+                message = f"The agent reads only text, not {part.type:.40}."
+                raise ApiError(400, "unsupported_content", message, "messages")
+        roles: dict[str, Role] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
+        deps = dict(self.metadata or {})
+        session = deps.pop("session", None)
+        return Chat(
+            [Said(roles[each.role], each.text) for each in self.messages if each.role in roles and each.text],
+            deps,
+            session,
+            user=self.user or self.safety_identifier or headers.get("x-openwebui-user-id"),
+            key=headers.get("idempotency-key") or None,
+            is_retry=headers.get("x-stainless-retry-count", "0") != "0",
+        )
