@@ -233,5 +233,5 @@ def test_the_command_streams_and_chat_keeps_the_conversation(server):
     assert server.requests[1]["stream"]
     assert [message["content"] for message in server.requests[1]["messages"][-2:]] == [
         "Final Answer: Reply number 1.",
-        "Question: And then?",
+        "User: And then?",
     ]

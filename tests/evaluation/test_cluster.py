@@ -129,7 +129,7 @@ import sys
 from forestep import Agent, ScriptedModel, improve_sync
 
 def reply(request):
-    number = int(request.text.rpartition("Question: Double ")[2].split()[0])
+    number = int(request.text.rpartition("Double ")[2].split()[0])
     return f"Final Answer: {2 * number * (number < 10 or request.text.count('Question: Double') > 1)}"
 
 tasks = [(f"Double {number}", 2 * number) for number in range(1, 19)]
