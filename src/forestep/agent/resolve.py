@@ -86,14 +86,20 @@ class ResolvedAgent:
         with blaming("make_tools"):
             return as_tools(episode_tools.build(self.settings.make_tools, task))
 
-    def make_environment(self, task: Task, journal: Journal) -> Environment:
-        """Make the world for one episode. It never sees the expected answer."""
+    def make_environment(self, task: Task, journal: Journal, *, is_live: bool = False) -> Environment:
+        """Make the world for one episode. It never sees the expected answer.
+
+        Args:
+            is_live: `RunContext.database` gives its tools the real file, and not a copy.
+        """
         keep_environment_secrets()
         if self.environment is None:
-            return self._make_toolbox(task, journal)
+            return self._make_toolbox(task, journal, is_live=is_live)
         with blaming(self.environment.kind.__name__):
             world = self.environment.make(task)
-        return EnvironmentWithTools(world, self._make_toolbox(task, journal)) if self.has_tools else world
+        if not self.has_tools:
+            return world
+        return EnvironmentWithTools(world, self._make_toolbox(task, journal, is_live=is_live))
 
     def with_own_copies(self, databases: Sequence[Database]) -> Self:
         """Return this agent with each episode writing to its own copy of these databases."""
@@ -136,12 +142,12 @@ class ResolvedAgent:
     def _encoder(self) -> Path | None:
         return Path(self.settings.encoder) if self.settings.encoder else None
 
-    def _make_toolbox(self, task: Task | None, journal: Journal) -> Toolbox:
+    def _make_toolbox(self, task: Task | None, journal: Journal, *, is_live: bool = False) -> Toolbox:
         shared = [*self.tools, *(self.own_tools or ())]
         private = self.build_tools(task) if self.own_tools is None else []
         copies = [database.copy() for database in self.copied]
         blind = task.without_expected() if task else Task("", "")
-        return Toolbox(blind, shared, private, self.limits, journal, copies)
+        return Toolbox(blind, shared, private, self.limits, journal, copies, is_live=is_live)
 
     def _check_world(self) -> None:
         if self.environment and is_built_in(self.environment.kind) and self.has_tools:

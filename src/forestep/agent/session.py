@@ -204,7 +204,7 @@ class _Attempt:
             await examiner.prepare()
             environment = await in_thread(agent.make_environment, session.task, self._journal)  # Others run meanwhile.
         else:
-            environment = agent.make_environment(session.task, self._journal)
+            environment = agent.make_environment(session.task, self._journal, is_live=True)
         closing.push_async_callback(environment.close)
         environment.ask = self._calls.generate
         if toolbox := toolbox_in(environment):

@@ -8,7 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Self
+from functools import partial
+from pathlib import Path
+from typing import NoReturn, Self
 
 from forestep.core import tracing
 from forestep.core.concurrency import to_the_end
@@ -20,6 +22,7 @@ from forestep.core.task import Task
 from forestep.core.text import NO_OUTPUT, digest, sanitize, shorten
 from forestep.core.usage import Limits
 from forestep.runs.journal import Journal, PromptInputs, call_key
+from forestep.tools.database.sqlite import SQLiteCopies
 from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool
 
@@ -35,7 +38,8 @@ class Toolbox(Environment):
     """Runs tools. Calls to the `shared` ones go through the journal, so that a resumed episode never repeats a write.
 
     `private` tools keep their state inside an evaluation's episode, and are simply run again to rebuild it. So are the
-    `copies` of databases, which are deleted when the episode ends.
+    `copies` of databases, which are deleted when the episode ends. Unless it `is_live`, `RunContext.database` gives
+    copies too.
 
     A write that has begun is never cancelled, and one whose outcome is unknown is never repeated.
     """
@@ -52,6 +56,8 @@ class Toolbox(Environment):
         limits: Limits,
         journal: Journal,
         copies: Sequence[Database] = (),
+        *,
+        is_live: bool = False,
     ) -> None:
         super().__init__(task)
         tools = [*shared, *private, *copies]
@@ -73,7 +79,8 @@ class Toolbox(Environment):
         """Called after each call that may have written, with whether it failed."""
         self.ask_approval: AskApproval = _approve_all
         """Asked by `step`, so that code which calls that directly cannot pass the agent's approver by."""
-        self._context = RunContext(task.data)
+        self._files = SQLiteCopies()
+        self.context = RunContext(task.data, copy_of=None if is_live else self._files.copy_of)
         self._run_id = secrets.token_hex(12)
         self._in_doubt: set[str] = set()
         self._as_run: dict[str, Call] = {}
@@ -93,7 +100,7 @@ class Toolbox(Environment):
     def join(self, run_id: str, session: str | None, earlier: Iterable[Call]) -> None:
         """Name the run and its session for the tools, and take in the calls of the conversation's earlier turns."""
         self._run_id = run_id
-        self._context = replace(self._context, session=session)
+        self.context = replace(self.context, session=session)
         for call in earlier:
             if call.unsure and call.tool in self.tools:
                 self._in_doubt.update(self._spellings(call))
@@ -135,6 +142,7 @@ class Toolbox(Environment):
                 log.warning("%s is still running, and is cut short if the process ends.", self._late_writes[write])
         for database in self._copies:
             database.delete_copy()
+        self._files.delete()
 
     async def step(self, action: Call) -> Observation:
         return await self.step_if_approved(action, self.ask_approval)
@@ -162,7 +170,7 @@ class Toolbox(Environment):
         tool = self.tools[action.tool]
         if not tool.has_preview:
             return None
-        return await self._observe(tool.preview(action.args, self._context), f"The preview of {tool.name}")
+        return await self._observe(tool.preview(action.args, self.context), f"The preview of {tool.name}")
 
     async def _call_once(self, action: Call, ask_approval: AskApproval, results: dict[str, Observation]) -> Observation:
         """Reuse the result of an equal call. A failure is not reused, since the next try may work."""
@@ -221,8 +229,11 @@ class Toolbox(Environment):
         return await (to_the_end(run_and_save()) if action.unsure else run_and_save())
 
     async def _run(self, action: Call, key: str) -> Observation:
-        context = replace(self._context, call_id=digest(self._run_id, key))
-        running: Awaitable[str] = self.tools[action.tool].run(action.args, context)
+        tool = self.tools[action.tool]
+        context = replace(self.context, call_id=digest(self._run_id, key))
+        if context.copy_of and tool in self._shared and not tool.read_only:
+            context = replace(context, copy_of=partial(_refuse_copy, tool))
+        running: Awaitable[str] = tool.run(action.args, context)
         with tracing.tool_span(action) as span:
             if self.only_reads(action):
                 result = await self._observe(running, action.tool)
@@ -268,6 +279,14 @@ def _keep_running(write: asyncio.Future[str]) -> None:
     _unwatched.add(write)
     write.add_done_callback(_unwatched.discard)
     write.add_done_callback(lambda _: write.cancelled() or write.exception())
+
+
+def _refuse_copy(tool: Tool, path: Path) -> NoReturn:
+    """Keep a shared writer from an episode's copy. Its calls never run twice, so a resumed copy would lack them."""
+    raise Abort(
+        f"{tool.name} may write, and asks for an episode's own copy of {path.name}, but all episodes share this tool. "
+        "Return it from make_tools(), or if it only reads, declare that with @tool(read_only=True)."
+    )
 
 
 async def _approve_all(action: Call) -> Call:

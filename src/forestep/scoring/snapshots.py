@@ -10,10 +10,11 @@ from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from forestep.core.concurrency import in_thread
-from forestep.core.errors import Halt
+from forestep.core.errors import Abort, Halt
 from forestep.core.hooks import Hook
 from forestep.environments.toolbox import Toolbox
 from forestep.tools.database.tool import Database
+from forestep.tools.episode_tools import STATE_PARAMETERS
 
 _DIGITS = 12
 """How many digits of a float are compared, so that sums in another order are equal."""
@@ -30,7 +31,7 @@ Snapshot: TypeAlias = frozenset[Fact]
 
 
 def state_hook(state: Callable[..., Any]) -> Hook:
-    return Hook(state, "state function", ("tools",))
+    return Hook(state, "state function", STATE_PARAMETERS)
 
 
 async def take_snapshot(toolbox: Toolbox, state: Callable[..., Any] | None) -> Snapshot:
@@ -40,11 +41,21 @@ async def take_snapshot(toolbox: Toolbox, state: Callable[..., Any] | None) -> S
         if isinstance(tool, Database):
             facts.update(await in_thread(_database_facts, tool))
     if state:
-        value = await state_hook(state)(tools={name: tool.function for name, tool in toolbox.tools.items()})
-        if value is None:
-            raise Halt("The state function returned None. It must return the data that the tools change.", "error")
-        facts.update(_facts(value, ()))
+        facts.update(_facts(await _read_state(toolbox, state), ()))
     return frozenset(facts)
+
+
+async def _read_state(toolbox: Toolbox, state: Callable[..., Any]) -> Any:
+    tools = {name: tool.function for name, tool in toolbox.tools.items()}
+    try:
+        value = await state_hook(state)(tools=tools, context=toolbox.context)
+    except Halt as error:
+        if isinstance(error.__cause__, Abort):  # No room for a database's copy must not be scored as a failure.
+            raise error.__cause__ from None
+        raise
+    if value is None:
+        raise Halt("The state function returned None. It must return the data that the tools change.", "error")
+    return value
 
 
 def _database_facts(database: Database) -> list[Fact]:

@@ -18,6 +18,7 @@ from forestep.tools.mcp.tool import MCPTool
 from forestep.tools.shell import Shell
 
 _CONSTANT = (str, bytes, Number, PurePath, date, Enum, frozenset, Task)
+STATE_PARAMETERS = ("tools", "context")
 
 
 def takes_task(make_tools: Callable[..., Any]) -> bool:
@@ -43,16 +44,16 @@ def build(make_tools: Callable[..., Any], task: Task | None) -> Any:
 def is_state_function(function: object) -> bool:
     """Tell whether a function called `state` reads the tools' state.
 
-    One that takes anything but `tools`, or is marked with `@tool`, is an ordinary tool.
+    One that takes anything but `tools` and `context`, or is marked with `@tool`, is an ordinary tool.
     """
     if not inspect.isfunction(function) or is_marked(function):
         return False
-    return inspect.signature(function).parameters.keys() <= {"tools"}
+    return inspect.signature(function).parameters.keys() <= set(STATE_PARAMETERS)
 
 
 def reads_globals(state: Callable[..., Any]) -> bool:
-    """Tell whether `state` does not take `tools`, and so can only read what all episodes share."""
-    return "tools" not in inspect.signature(state).parameters
+    """Tell whether `state` takes neither `tools` nor `context`, and so can only read what all episodes share."""
+    return inspect.signature(state).parameters.keys().isdisjoint(STATE_PARAMETERS)
 
 
 def may_hold_state(one: Any, other: Any, seen: set[int] | None = None) -> bool:

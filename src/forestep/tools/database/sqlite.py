@@ -5,6 +5,7 @@ import marshal
 import sqlite3
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -30,6 +31,8 @@ from forestep.tools.database.sqlite_connection import SQLiteConnection, connect,
 MAX_TRAVELLING_MB = 500
 _SHOWN_ROWS = 5
 _MAX_ROW_CHARACTERS = 300
+_SECONDS_FOR_LOCK = 10
+_TEMPORARY_NAME = "database.sqlite"
 
 
 class SQLite(SQLEngine):
@@ -138,13 +141,8 @@ class SQLite(SQLEngine):
         duplicate = object.__new__(SQLite)  # copy.copy would go through __getstate__, and so through memory.
         vars(duplicate).update(vars(self))
         duplicate._is_copy = True
-        duplicate._folder = None
-        try:
-            with closing(self._connect()) as source, closing(sqlite3.connect(duplicate._move_to_temporary())) as target:
-                source.backup(target)
-        except (OSError, sqlite3.Error) as error:
-            duplicate.delete_copy()
-            raise _no_room(error) from error
+        duplicate._folder = _copy_to_temporary(self._uri, self.timeout)
+        duplicate.file = Path(duplicate._folder.name, _TEMPORARY_NAME)
         return duplicate
 
     def delete_copy(self) -> None:
@@ -184,7 +182,7 @@ class SQLite(SQLEngine):
 
     def _move_to_temporary(self) -> Path:
         self._folder = tempfile.TemporaryDirectory(prefix="forestep-")  # The folder goes when this object does.
-        self.file = Path(self._folder.name, "database.sqlite")
+        self.file = Path(self._folder.name, _TEMPORARY_NAME)
         return self.file
 
     @property
@@ -202,6 +200,44 @@ class SQLite(SQLEngine):
         if name in ("SQLITE_AUTH", "SQLITE_READONLY") or "not authorized" in message:
             return ValueError(NO_SESSION if self.writable else READ_ONLY)
         return ValueError(message)
+
+
+class SQLiteCopies:
+    """One episode's copies of the SQLite files that its tools open themselves. Any thread may ask for one."""
+
+    def __init__(self) -> None:
+        self._folders: dict[Path, tempfile.TemporaryDirectory[str]] = {}
+        self._copying = threading.Lock()
+
+    def copy_of(self, path: Path) -> Path:
+        """Return a file's copy, which is made on first use. A missing file gives an empty database, as in SQLite."""
+        file = path.resolve()
+        with self._copying:
+            if file not in self._folders:
+                uri = f"{file.as_uri()}?mode=ro" if file.exists() else ":memory:"
+                self._folders[file] = _copy_to_temporary(uri, _SECONDS_FOR_LOCK)
+            return Path(self._folders[file].name, _TEMPORARY_NAME)
+
+    def delete(self) -> None:
+        for folder in list(self._folders.values()):  # A tool that timed out may still be adding one.
+            folder.cleanup()
+
+
+def _copy_to_temporary(uri: str, timeout: float) -> tempfile.TemporaryDirectory[str]:
+    """Copy a database, with what is still in its write-ahead log, and return the new folder that holds it."""
+    folder = None
+    try:
+        folder = tempfile.TemporaryDirectory(prefix="forestep-")
+        file = Path(folder.name, _TEMPORARY_NAME)
+        with closing(connect(uri, timeout)) as source, closing(sqlite3.connect(file)) as target:
+            source.backup(target)
+    except (OSError, sqlite3.Error) as error:
+        if folder:
+            folder.cleanup()
+        if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
+            raise Abort(f"Cannot copy {uri.partition('?')[0]}: it is not a SQLite database.") from error
+        raise _no_room(error) from error
+    return folder
 
 
 def _no_room(error: Exception) -> Abort:
