@@ -143,7 +143,9 @@ class ResolvedAgent:
         return Path(self.settings.encoder) if self.settings.encoder else None
 
     def _make_toolbox(self, task: Task | None, journal: Journal, *, is_live: bool = False) -> Toolbox:
-        shared = [*self.tools, *(self.own_tools or ())]
+        # An evaluation copies these, and its copies come last. So the model is always shown one order.
+        last = [tool for tool in self.tools if isinstance(tool, Database) and tool.copyable and not tool.read_only]
+        shared = [*(tool for tool in self.tools if tool not in last), *(self.own_tools or ()), *last]
         private = self.build_tools(task) if self.own_tools is None else []
         copies = [database.copy() for database in self.copied]
         blind = task.without_expected() if task else Task("", "")
