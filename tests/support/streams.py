@@ -24,7 +24,7 @@ def _chat(body):
     (choice,) = body["choices"]
     message = choice["message"]
     deltas = [{"role": "assistant"}]
-    for field in ("reasoning", "content"):
+    for field in ("reasoning", "reasoning_content", "content"):
         deltas += [{field: piece} for piece in _pieces(message.get(field))]
     for index, call in enumerate(message.get("tool_calls", ())):
         if "total_tokens" in body["usage"]:  # Gemini sends each call whole, and numbers none.

@@ -87,8 +87,14 @@ def _message(message: Message) -> Json:
     calls = []
     for call, original in zip(message.calls, originals, strict=True):
         function = {"name": call.name, "arguments": call.arguments}
-        calls.append(original | {"id": call.id, "type": "function", "function": function})
-    return {"content": message.content or None} | raw | {"role": "assistant", "tool_calls": calls}
+        calls.append(_sorted(original | {"id": call.id, "type": "function", "function": function}))
+    content = raw.get("content") or message.content or None
+    return _sorted(raw | {"role": "assistant", "content": content, "tool_calls": calls})
+
+
+def _sorted(fields: Json) -> Json:
+    """Return a provider's fields in a form that does not tell whether they were streamed."""
+    return {name: fields[name] for name in sorted(fields) if name != "index"}
 
 
 def _text(content: Any) -> str:
