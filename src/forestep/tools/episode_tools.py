@@ -38,7 +38,8 @@ def build(make_tools: Callable[..., Any], task: Task | None) -> Any:
         return make_tools()
     if task is None:
         return []
-    return make_tools(task=task.without_expected())
+    # The question as a conversation stores it, so that a later turn's tools are made from the same one.
+    return make_tools(task=dataclasses.replace(task.without_expected(), question=task.question.strip()))
 
 
 def is_state_function(function: object) -> bool:
