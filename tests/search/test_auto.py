@@ -336,3 +336,8 @@ def test_what_cannot_work_is_refused(strategy, cause):
 def test_a_preview_must_fit_its_tool(preview, cause):
     with pytest.raises(UsageError, match=cause):
         Agent(scripted(), [tool(Shop().refund, preview=preview)])
+
+
+def test_a_call_to_no_tool_beside_a_good_one_is_a_setback_like_any_other():
+    model = scripted([Call("no_such_tool", {}), find(2)], native_tools=True)
+    assert run(model, Shop()).answer == "done"

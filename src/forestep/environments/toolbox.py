@@ -159,7 +159,8 @@ class Toolbox(Environment):
         return replace(result, state=self._seen)
 
     def is_write(self, action: Call) -> bool:
-        return self.tools[action.tool].is_write(action.args)
+        """Say whether a call may change something. A faulty one beside good ones may name no tool."""
+        return action.tool in self.tools and self.tools[action.tool].is_write(action.args)
 
     def only_reads(self, action: Call) -> bool:
         tool = self.tools[action.tool]
