@@ -103,7 +103,9 @@ class Service:
             raise ApiError(400, "invalid_request", str(error), "metadata") from None
         if chat.scoped_key:
             await locks.enter_async_context(self.live.recorder.holding(chat.scoped_key))
-        if turn := await in_thread(self._earlier_try, chat):
+        tried = set()  # One try may come to nothing while we wait for it, and another have begun.
+        while (turn := await in_thread(self._earlier_try, chat)) and turn.run not in tried:
+            tried.add(turn.run)
             async with AsyncExitStack() as lock:
                 await lock.enter_async_context(self.live.recorder.holding(turn.session))
                 if result := await in_thread(self._result_to_repeat, chat, turn.run):
