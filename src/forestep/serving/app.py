@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
-from mcp.server.streamable_http_manager import StreamableHTTPASGIApp
 from pydantic import BaseModel, ConfigDict, StrictBool
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -20,7 +19,7 @@ from forestep.core.errors import ForestepError
 from forestep.serving.chats import ChatRequest
 from forestep.serving.completions import ApiError, completion, parse, pause_for_approver
 from forestep.serving.guards import Access, Guard, Slots
-from forestep.serving.mcp import mcp_sessions
+from forestep.serving.mcp import McpEndpoint, mcp_sessions
 from forestep.serving.replying import ChatResponse
 from forestep.serving.service import Service
 from forestep.tools.episode_tools import takes_task
@@ -115,7 +114,7 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
         Route("/v1/pauses/{id}/approve", decide, methods=["POST"]),
         Route("/v1/pauses/{id}/refuse", decide, methods=["POST"]),
         Route("/v1/sessions/{name:path}", delete_session, methods=["DELETE"]),
-        Route("/mcp", StreamableHTTPASGIApp(sessions), methods=["POST"]),
+        Route("/mcp", McpEndpoint(sessions), methods=["POST"]),
     ]
     handlers: dict[Any, Any] = dict.fromkeys([ApiError, HTTPException, ForestepError, Exception], _error_response)
     return Starlette(

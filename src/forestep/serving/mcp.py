@@ -1,14 +1,16 @@
 """The agent as the one tool of an MCP server."""
 
+from contextlib import AsyncExitStack
 from typing import Any
 
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Receive, Scope, Send
 
 from forestep.core.text import sanitize, scrub
 from forestep.serving.chats import Chat, Said
-from forestep.serving.completions import ApiError, content_of, forestep_fields, has_content
+from forestep.serving.completions import ApiError, content_of, forestep_fields
 from forestep.serving.replying import while_connected
 from forestep.serving.service import Service
 
@@ -18,6 +20,18 @@ _ARGUMENTS = {
     "properties": {"question": {"type": "string", "description": "The whole task. The agent sees nothing else."}},
     "required": ["question"],
 }
+
+
+class McpEndpoint:
+    """Keeps a turn open until its result has been sent, which the SDK does only after the tool has returned."""
+
+    def __init__(self, sessions: StreamableHTTPSessionManager) -> None:
+        self._sessions = sessions
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with AsyncExitStack() as until_sent:
+            scope["state"]["until_sent"] = until_sent
+            await self._sessions.handle_request(scope, receive, send)
 
 
 def mcp_sessions(service: Service, *, read_only: bool, max_body: int) -> StreamableHTTPSessionManager:
@@ -38,14 +52,13 @@ def mcp_sessions(service: Service, *, read_only: bool, max_body: int) -> Streama
             return _failure(f"The only tool is {_TOOL}, which takes a question as text.")
         request = context.request
         chat = Chat([Said("user", sanitize(question.strip()))], key=request.headers.get("idempotency-key") or None)
-        return await while_connected(request.receive, ask(chat)) or _failure("The client left.")
+        asking = ask(chat, request.state.until_sent)
+        return await while_connected(request.receive, asking) or _failure("The client left.")
 
-    async def ask(chat: Chat) -> types.CallToolResult:
+    async def ask(chat: Chat, until_sent: AsyncExitStack) -> types.CallToolResult:
         try:
-            async with service.answering(chat) as result:
-                if not has_content(result):
-                    return _failure(str(ApiError.of(result)))
-                answer = content_of(result)
+            result = await until_sent.enter_async_context(service.answering(chat))
+            answer = content_of(result)
         except Exception as error:
             return _failure(str(ApiError.of_exception(error)))
         content: list[types.ContentBlock] = [types.TextContent(text=answer)]
