@@ -89,9 +89,7 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
         deps.pop("session", None)
         owner = None if request.state.is_approver and not deps else deps
         session = request.path_params["name"]
-        if not await service.live.recorder.delete_session(
-            session, None if request.state.is_approver and not deps else deps
-        ):
+        if not await service.live.recorder.delete_session(session, owner):
             raise ApiError(404, "session_not_found", "There is no session of that name.")
         return JSONResponse({"id": session, "object": "session", "deleted": True})
 
