@@ -1,0 +1,106 @@
+import asyncio
+import time
+
+import pytest
+
+from forestep import Agent, Call, Result, tool
+from forestep.core.secrets import keep_secret
+from tests.search.test_auto import scripted
+
+
+class Cellar:
+    def __init__(self):
+        self.done = []
+        self.begun = asyncio.Event()
+
+    async def move(self, count: int, to: str = "shop") -> str:
+        """Move crates."""
+        self.done.append("taken")
+        self.begun.set()
+        await asyncio.sleep(0.2)
+        self.done.append("put down")
+        return "moved"
+
+
+MOVE = Call("move", {"count": 3})
+
+
+async def test_a_cancelled_run_finishes_its_write_begins_no_other_and_remembers(tmp_path):
+    cellar = Cellar()
+    model = scripted([MOVE, Call("move", {"count": 4})])
+    agent = Agent(model, [cellar.move], "act", record=tmp_path)
+    running = asyncio.ensure_future(agent.run("Go.", session="one"))
+    await cellar.begun.wait()
+    for _ in range(3):
+        running.cancel()
+        await asyncio.sleep(0.01)
+    with pytest.raises(asyncio.CancelledError):
+        await running
+    assert cellar.done == ["taken", "put down"]
+    await agent.run("Well?", session="one")
+    results = [message.content for message in model.asked[-1].messages if message.role == "tool"]
+    assert results == ["moved", "Not run: the run had stopped."]
+
+
+@pytest.mark.parametrize(("limit", "status"), [("max_seconds", "time_limit"), ("tool_timeout", "answered")])
+def test_a_write_outlasts_a_time_limit_even_if_the_event_loop_then_ends(limit, status):
+    cellar = Cellar()
+    result = asyncio.run(Agent(scripted(MOVE), [cellar.move], "act", **{limit: 0.1}).run("Go."))
+    assert result.status == status
+    assert cellar.done == ["taken", "put down"]
+
+
+def test_a_write_that_timed_out_is_not_repeated_in_other_words_or_in_a_later_turn():
+    cellar = Cellar()
+    model = scripted(MOVE, Call("move", {"to": "shop", "count": "3"}))
+    first = Agent(model, [cellar.move], "act", tool_timeout=0.05).run_sync("Go.")
+    assert "may or may not have taken effect" in first.steps[1].calls[0].observation
+
+    agent = Agent(scripted(*["Final Answer: done"] * 3, MOVE), [cellar.move], "act", approve="pause")
+    second = agent.run_sync("Try again.", previous=Result.from_json(first.to_json()))
+    assert second.status == "answered"
+    assert second.steps[0].calls[0].failed
+    assert cellar.done.count("taken") == 1
+
+
+@pytest.mark.parametrize(("error", "tries"), [(TimeoutError, 1), (ValueError, 2)])
+def test_a_write_is_tried_again_only_if_it_is_known_to_have_failed(error, tries):
+    made = []
+
+    def pay(order: int):
+        made.append(order)
+        raise error("The bank.")
+
+    Agent(scripted(*[Call("pay", {"order": order}) for order in (1, 1, 2)]), [pay], "act").run_sync("Go.")
+    assert made == [1] * tries + [2]
+
+
+def test_a_read_that_timed_out_is_tried_again():
+    made = []
+
+    @tool(read_only=True)
+    def find():
+        made.append("find")
+        time.sleep(0.2)
+
+    Agent(scripted(*[Call("find", {})] * 2), [find], "act", tool_timeout=0.05).run_sync("Go.")
+    assert len(made) == 2
+
+
+def test_a_hidden_keys_marker_opens_nothing_and_overwrites_nothing():
+    key = "sk-marker-Zr8q2LmT5vXw9YbN"
+    keep_secret(key)
+    got = []
+
+    @tool(read_only=True)
+    def fetch(address: str):
+        got.append(address)
+
+    def save(text: str):
+        got.append(text)
+
+    model = scripted(Call("fetch", {"address": key}), Call("save", {"text": f"KEY={key}"}))
+    result = Agent(model, [fetch, save], "act").run_sync("Go.")
+    (address,) = got
+    assert address.startswith("[key hidden")
+    assert "a hidden key cannot be passed on" in result.steps[1].notice
