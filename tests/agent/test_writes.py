@@ -27,7 +27,7 @@ MOVE = Call("move", {"count": 3})
 
 async def test_a_cancelled_run_finishes_its_write_begins_no_other_and_remembers(tmp_path):
     cellar = Cellar()
-    model = scripted([MOVE, Call("move", {"count": 4})])
+    model = scripted([MOVE, Call("move", {"count": 4})], native_tools=True)
     agent = Agent(model, [cellar.move], "act", record=tmp_path)
     running = asyncio.ensure_future(agent.run("Go.", session="one"))
     await cellar.begun.wait()
@@ -56,7 +56,7 @@ def test_a_write_that_timed_out_is_not_repeated_in_other_words_or_in_a_later_tur
     first = Agent(model, [cellar.move], "act", tool_timeout=0.05).run_sync("Go.")
     assert "may or may not have taken effect" in first.steps[1].calls[0].observation
 
-    agent = Agent(scripted(*["Final Answer: done"] * 3, MOVE), [cellar.move], "act", approve="pause")
+    agent = Agent(scripted(MOVE), [cellar.move], "act", approve="pause")
     second = agent.run_sync("Try again.", previous=Result.from_json(first.to_json()))
     assert second.status == "answered"
     assert second.steps[0].calls[0].failed

@@ -36,6 +36,8 @@ class Saved:
     inputs: PromptInputs | None = None
     wording: str = ""
     """The `wording` of the prompts that the replies answer. Empty if the release that saved them did not note it."""
+    shown: str | None = None
+    """For a stored run in another wording: all that its requests held, to check a replay's observations against."""
 
     def calls_that_ran(self, tools: Container[str]) -> dict[str, str]:
         """Return the calls to these tools, apart from those that an approver refused."""
@@ -164,6 +166,8 @@ class Journal:
             await self.persist()
 
     def hear(self, event: Event) -> None:
+        if self._unmatched and event.call and self._is_news(event.call.result):
+            self._unmatched.clear()  # More than the wording has changed, so the saved replies no longer hold.
         self._events.append((event.kind, event.step.id if event.step else None, _detail(event)))
 
     def finish(self, outcome: Outcome, result: Result[Any]) -> None:
@@ -182,6 +186,10 @@ class Journal:
         self._to_replay.update(list(self.saved.replies)[-1:])
         if self.saved.wording != wording():
             self._unmatched = list(dict.fromkeys(key.rpartition("-")[0] for key in self.saved.replies))
+
+    def _is_news(self, observation: str) -> bool:
+        is_saved = any(result and result.text == observation for result in self.saved.results.values())
+        return self.saved.shown is not None and observation not in self.saved.shown and not is_saved
 
     def _key_as_saved(self, key: str) -> str:
         """Return the key under which a request was saved. Reworded requests are matched by their order.

@@ -127,4 +127,7 @@ def read_saved(run: RunReader, episode: str) -> Saved:
         inputs = json.loads(row[0])
         saved.wording = inputs.pop("wording", "")
         saved.inputs = PromptInputs(**inputs)
+    if saved.calls and saved.wording != wording():
+        messages = {message.content for request, _ in run.model_calls(episode) for message in request.messages}
+        saved.shown = "\n".join(messages)
     return saved
