@@ -6,7 +6,17 @@ from typing import Annotated
 import pytest
 from pydantic import AfterValidator, BaseModel, Field, computed_field
 
-from forestep import Agent, Call, Environment, Observation, Result, ScriptedModel, UsageError, evaluate_sync
+from forestep import (
+    Agent,
+    Call,
+    Environment,
+    Observation,
+    Result,
+    ScriptedModel,
+    UsageError,
+    evaluate_sync,
+    load_report,
+)
 from tests.search.test_auto import scripted
 from tests.support.desk import Desk, approving
 from tests.support.scripts import Corridor
@@ -47,6 +57,8 @@ def test_a_later_message_withdraws_a_pause(tmp_path, keeps_record):
     assert is_over(agent, stale, keeps_record, "already withdrawn")
     agent.resume_sync(paused, approving(paused))
     assert desk.bags == [(None, 2)]
+    if keeps_record:
+        assert sorted(episode.status for episode in load_report(tmp_path).episodes) == ["answered", "withdrawn"]
 
 
 def test_a_later_message_knows_of_a_write_that_was_approved_meanwhile(tmp_path):

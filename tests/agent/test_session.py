@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from forestep import Agent, Call, Environment, Observation, ReAct, ScriptedModel, Search, ToolSpec, load_report
-from forestep.runs.pauses import Pauses
+from forestep.runs.recorder import Recorder
 
 NO_ARGUMENTS = {"type": "object", "properties": {}}
 
@@ -55,7 +55,7 @@ async def test_a_pause_waits_though_the_run_is_cancelled_while_closing(tmp_path)
     await closing.wait()
     running.cancel()
     await asyncio.wait([running])
-    assert [result.status for result in Pauses(tmp_path).waiting()] == ["paused"]
+    assert [result.status for result in Recorder(tmp_path).waiting()] == ["paused"]
 
 
 def test_a_search_that_steps_the_tools_itself_still_needs_approval():

@@ -58,7 +58,7 @@ def test_the_declarations_give_the_parameters_and_the_flags():
     assert "max_steps" in flags
 
 
-@pytest.mark.parametrize("name", options_written_as("value"))
+@pytest.mark.parametrize("name", [name for name in options_written_as("value") if OPTIONS[name].changes_results])
 def test_a_plain_option_is_saved_and_makes_another_stored_agent(name, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "unused")
     plain = Agent("openai:gpt-4o", [calculator])
@@ -81,3 +81,11 @@ def test_an_agent_keeps_the_descriptions_that_it_was_given():
     agent = Agent(ScriptedModel([]), [calculator], tool_descriptions=descriptions)
     descriptions["calculator"] = "Divides."
     assert identify(agent.resolved).setup["tool descriptions"] == {"calculator": "Adds."}
+
+
+def test_how_long_a_pause_waits_is_saved_and_makes_no_other_agent(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    plain = Agent("openai:gpt-4o", [calculator])
+    loaded = Agent.from_file(save_agent(plain.replace(pause_expiry=60), tmp_path, portable=False))
+    assert loaded.settings.pause_expiry == 60
+    assert identify(loaded.resolved) == identify(plain.resolved)

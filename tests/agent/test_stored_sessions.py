@@ -74,8 +74,8 @@ def test_a_deleted_session_leaves_no_text_and_no_pause_behind(tmp_path):
     first = agent.run_sync("bag 1", session="gone", deps=ANA)
     agent.resume_sync(first, approving(first))
     paused = agent.run_sync("bag 2", session="gone", deps=ANA)
-    assert agent.delete_session("gone")
-    assert not agent.delete_session("gone")
+    assert agent.delete_session_sync("gone")
+    assert not agent.delete_session_sync("gone")
 
     stored = b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
     assert [text in stored for text in (b"Larch Row", b"ana-4471", b"code-2", b"Kept Street")] == [0, 0, 0, 1]
@@ -182,7 +182,7 @@ def test_previous_keeps_the_state_of_its_tools_or_says_that_it_is_gone():
     second = agent.run_sync("More.", previous=agent.run_sync("Tea."))
     assert second.answer == "2"
     assert agent.run_sync("Tea.").answer == "1"
-    with pytest.raises(UsageError, match="memory that is gone.*deps"):
+    with pytest.raises(UsageError, match=r"memory that is gone.*deps"):
         agent.run_sync("More.", previous=Result.from_json(second.to_json()))
 
 
@@ -203,9 +203,9 @@ def listing():
 
 @pytest.mark.parametrize("make_tools", [lambda: [Basket().add], counting, listing])
 def test_tools_that_may_hold_state_are_refused_before_a_pause_or_a_session_needs_it(tmp_path, make_tools):
-    with pytest.raises(UsageError, match="add an object that may hold state.*deps"):
+    with pytest.raises(UsageError, match=r"add an object that may hold state.*deps"):
         with_own(make_tools, approve="pause").run_sync("Tea.")
-    with pytest.raises(UsageError, match="add an object that may hold state.*deps"):
+    with pytest.raises(UsageError, match=r"add an object that may hold state.*deps"):
         with_own(make_tools, record=tmp_path).run_sync("Tea.", session="one")
     result = with_own(make_tools, approve=lambda call: "pause").run_sync("Tea.")
     assert (result.status, result.checkpoint) == ("error", None)

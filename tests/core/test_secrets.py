@@ -76,6 +76,7 @@ def passing_on_the_key(received, fail=False):
     def settings() -> str:
         return f"key: {PLAIN_KEY}"
 
+    @tool(read_only=True)
     def log_in(key: str) -> str:
         received.append(key)
         return "ok"
@@ -92,13 +93,13 @@ def passing_on_the_key(received, fail=False):
     return Agent(ScriptedModel(reply), [settings, log_in], "act")
 
 
-def test_a_key_passes_from_tool_to_tool_unseen_by_the_model_even_after_a_restart(tmp_path, monkeypatch, new_process):
+def test_a_key_does_not_pass_from_tool_to_tool_even_after_a_restart(tmp_path, monkeypatch, new_process):
     monkeypatch.setenv("OPENAI_API_KEY", PLAIN_KEY)
     received = []
     assert passing_on_the_key(received, fail=True).run_sync("Log in.", out=tmp_path).status == "service_error"
     new_process()
     result = passing_on_the_key(received).run_sync("Log in.", out=tmp_path)
-    assert received == [PLAIN_KEY]
+    assert received == [mask(PLAIN_KEY)] != [PLAIN_KEY]
     assert result.answer == "[key hidden]"
     assert PLAIN_KEY.encode() not in (tmp_path / "run.sqlite").read_bytes()
 
@@ -120,23 +121,25 @@ def test_a_key_is_scored_as_it_was_written_and_stored_nowhere(tmp_path, monkeypa
     for _ in range(2):
         report = evaluate_sync(agent, [task], scorer=scorer, out=tmp_path / "run")
         assert report.episodes[0].score == 1
-    assert received == [PLAIN_KEY]
+    assert received == [mask(PLAIN_KEY)] != [PLAIN_KEY]
     report.to_csv(tmp_path / "run/episodes.csv")
     for file in (tmp_path / "run").iterdir():
         assert PLAIN_KEY.encode() not in file.read_bytes()
         assert b"u0073" not in file.read_bytes()
 
 
-def test_a_tool_gets_a_key_as_the_model_wrote_it_and_checks_it_so():
+def test_a_tool_gets_no_spelling_of_a_key():
     keep_secret(KEY)
     received = []
 
-    def fetch(url: str, key: Annotated[str, Field(pattern="^sk-")], names: dict) -> None:
+    @tool(read_only=True)
+    def fetch(url: str, key: str, names: dict) -> None:
         received.append({"url": url, "key": key, "names": names})
 
     args = {"url": f"/files?key={quote(KEY, safe='')}", "key": KEY, "names": {KEY: 1}}
     result = Agent(ScriptedModel([Call("fetch", args), "Final Answer: ok"]), [fetch]).run_sync("Fetch it.")
-    assert received == [args]
+    assert json.dumps(received).count("[key hidden") == 3
+    assert "7Hq" not in json.dumps(received)
     assert "7Hq" not in json.dumps(result.to_dict())
 
 

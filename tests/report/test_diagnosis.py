@@ -124,7 +124,7 @@ def test_the_report_the_viewer_and_the_diagnosis_agree(failing, capsys):
 
 def test_every_kind_has_its_place_in_charts_and_filters():
     labels = {kind.label for kind in vars(all_kinds).values() if isinstance(kind, FailureKind)}
-    assert sorted(ENDINGS) == sorted([*labels, "solved", "not scored", "paused"])
+    assert sorted(ENDINGS) == sorted([*labels, "solved", "not scored", "paused", "withdrawn"])
 
 
 def test_a_failure_keeps_its_kind_whatever_is_shown_with_it(failing, tmp_path):

@@ -35,7 +35,7 @@ MESSAGES = [
     "Missing write",
     "Extra write",
     "Wrong state",
-    "The user refused this call",
+    "This call did not run: it needs",
     "You have done exactly this before",
     "(No reply.)",
 ]

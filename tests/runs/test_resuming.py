@@ -78,13 +78,12 @@ def test_a_finished_question_gives_its_stored_result(accounts):
     assert bank.balance(accounts) == 110
 
 
-def test_a_run_that_did_not_record_its_prompts_inputs_stops_in_place_of_writing_again(accounts):
+def test_a_run_that_did_not_record_its_prompts_inputs_goes_on_without_writing_again(accounts):
     deposit(accounts, down_after_the_write)
     with RunWriter(accounts.parent / "run") as run, run.writing() as db:
         db.execute("DELETE FROM prompt_inputs")  # As format 1 left it.
     result = deposit(accounts, bank.reply)
-    assert result.status == "error"
-    assert "had already run sql(" in result.error
+    assert result.answer == "done"
     assert bank.balance(accounts) == 110
 
 
@@ -102,7 +101,7 @@ def test_a_replay_that_diverges_in_an_episode_that_wrote_is_stopped(tmp_path, sc
 
     def run(replies):
         agent = Agent(ScriptedModel(replies), [pay], "act", make_tools=make_tools)
-        return agent.run_sync("Pay.", out=tmp_path)
+        return evaluate_sync(agent, [("Pay.", "paid")], out=tmp_path, allow_writes=True).episodes[0]
 
     assert run([Call(name, {}) for name in script]).status == "service_error"
     assert "replay now differs" in run(lambda request: Call("pay", {})).error

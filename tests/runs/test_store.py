@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 
 from forestep import Agent, Call, ScriptedModel, ServiceError, UsageError, evaluate, load_report, tool
+from forestep.core.errors import Abort
 from forestep.runs.reader import RunReader
 from forestep.runs.writer import RunWriter
 from tests.support.needs import REPOSITORY
@@ -60,25 +61,21 @@ async def test_service_error_is_tried_again_without_paying_or_writing_again(tmp_
 
 
 async def test_unfinished_write_is_reported_and_never_run_again(tmp_path):
-    started, began = [], asyncio.Event()
+    started = []
 
     async def pay(amount: int) -> None:
         started.append(amount)
-        began.set()
-        await asyncio.Event().wait()
+        raise Abort("The process ends here.")
 
     def reply(request):
         return "Final Answer: 2" if request.text.count("will not run again") == 2 else "Action: pay(5)"
 
     agent = Agent(ScriptedModel(reply), [pay])
-    running = asyncio.create_task(evaluate(agent, doubling(1), out=tmp_path, allow_writes=True))
-    await began.wait()
-    running.cancel()
-    await asyncio.gather(running, return_exceptions=True)
+    await asyncio.gather(evaluate(agent, doubling(1), out=tmp_path, allow_writes=True), return_exceptions=True)
     report = await evaluate(agent, doubling(1), out=tmp_path, allow_writes=True)
     assert started == [5]
     assert report.results[0].solved == 1
-    assert 'pay({"amount": 5}) was interrupted' in report.warnings[0]
+    assert 'pay({"amount": 5}) was interrupted or timed out' in report.warnings[0]
 
 
 async def test_token_budget_stops_the_run_and_a_larger_one_finishes_it(tmp_path):

@@ -125,7 +125,7 @@ def test_an_approver_is_asked_of_the_agents_calls_alone_and_a_refused_one_is_no_
     asked = []
     agent = store_agent(making(refund(2)), state=None, approve=asked.append)
     assert episode_of(agent, refunds_of(1)).reason == 'Missing write: refund({"order": 1}).'
-    assert [call.args for call in asked] == [{"order": 2}]
+    assert [call.args for call in asked] == [{"order": 2, "note": ""}]
 
 
 def test_an_environments_own_actions_are_compared_as_calls():

@@ -64,7 +64,7 @@ def diverged(folder):
         [Call("pay", {"amount": 2})],
     ):
         agent = Agent(ScriptedModel(replies), [pay], "act", make_tools=make_tools, approve=approve)
-        agent.run_sync("Pay.", out=folder)
+        evaluate_sync(agent, [("Pay.", "paid")], out=folder, allow_writes=True)
 
 
 def make_all(folder):

@@ -153,9 +153,13 @@ class Agent(Generic[Answer]):
         """Resume a paused run, and yield its events as `stream` does."""
         return _events_of(lambda listener: self._resume(paused, approvals, listener, streams=True))
 
-    def delete_session(self, session: str) -> bool:
+    async def delete_session(self, session: str) -> bool:
         """Delete a session with its pauses and recorded runs, once its turn is over. Return whether there was one."""
-        return run_sync(self._live.recorder.delete_session(session))
+        return await self._live.recorder.delete_session(session)
+
+    def delete_session_sync(self, session: str) -> bool:
+        """Call `delete_session` from code that is not async."""
+        return run_sync(self.delete_session(session))
 
     async def _resume(
         self, paused: Result[Any], approvals: Approvals | None, on_event: Listener | None, *, streams: bool

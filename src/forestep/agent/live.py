@@ -184,7 +184,7 @@ class Live:
         session = Session(task, steps[: checkpoint.earlier_steps], stopped.session, stopped.id, on_event=on_event)
         session.streams = streams
         session.pinned = steps[checkpoint.earlier_steps].pinned
-        agent = with_own_tools(self.agent, _opening_task(session), held, steps)
+        agent = with_own_tools(self.agent, session.opening, held, steps)
         checkpoint.adopt_calls(steps, [tool.name for tool in agent.own_tools or ()])
         checkpoint.decisions |= _decisions(agent, stopped, approvals or {}, knows_values=bool(checkpoint.wording))
         if self.agent.recorder is None and (earlier := claim(stopped, "resumed")):
@@ -245,7 +245,7 @@ class Live:
     def _require_storable(self, agent: ResolvedAgent, session: Session) -> None:
         """Refuse a run that another process could not go on with."""
         self.check_deps(session.task.data)
-        require_lasting_state(agent, _opening_task(session))
+        require_lasting_state(agent, session.opening)
 
     def _cannot_resume(self, checkpoint: Checkpoint) -> str | None:
         """Say why this agent cannot go on with a run, or return None if it can."""
@@ -270,7 +270,7 @@ class Live:
         session.task = replace(task, id=digest(task.question, *conversation, *filter(None, [dict(task.data)]))[:8])
         is_kept = not out and bool(self.agent.recorder or self.agent.settings.approve)
         identity = self.identity if is_kept else None  # Before the tools are built: it calls make_tools too.
-        agent = with_own_tools(self.agent, _opening_task(session), held, () if turn else session.earlier)
+        agent = with_own_tools(self.agent, session.opening, held, () if turn else session.earlier)
         if turn or (agent.may_pause and not out):
             self._require_storable(agent, session)
         if turn:
@@ -385,11 +385,6 @@ def conversation_of(result: Result[Any]) -> list[Step]:
             call.refused = not call.unsure
         calls.append(call)
     return [*steps, replace(last, calls=calls)]
-
-
-def _opening_task(session: Session) -> Task:
-    """Return the task for `make_tools`, which has the conversation's first message, as it has in an evaluation."""
-    return replace(session.task, question=session.earlier[0].text) if session.earlier else session.task
 
 
 def _has_gone_on(latest: Result[Any], stopped: Result[Any]) -> bool:

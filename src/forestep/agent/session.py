@@ -19,7 +19,7 @@ from forestep.core.events import Event, Listener
 from forestep.core.graph import Graph, Step
 from forestep.core.result import Result
 from forestep.core.task import Task
-from forestep.core.text import scrub
+from forestep.core.text import digest, sanitize, scrub
 from forestep.core.usage import Usage
 from forestep.environments.with_tools import toolbox_in
 from forestep.models.session import ModelSession
@@ -64,7 +64,7 @@ class Session:
         name: The conversation's, if it is stored.
         run_id: Names this run among all others. Those of live runs sort by their time.
         pinned: Parts of the conversation that no shortened prompt leaves out.
-        seed: In place of the agent's own.
+        seed: In place of the one that comes from the agent's own.
         streams: Whether `on_event` also gets the answer's text, as it is written.
         on_interrupt: Gets the result so far, if the run is cancelled.
         keep: Stores the result before the environment is closed, and returns it as the caller is to get it.
@@ -89,6 +89,11 @@ class Session:
     so_far: Callable[[], Result[Any]] = field(init=False, repr=False, compare=False)
     _characters_shown: int = 0
 
+    @property
+    def opening(self) -> Task:
+        """The task with the conversation's first message, which is how an evaluation has it throughout."""
+        return replace(self.task, question=self.earlier[0].text) if self.earlier else self.task
+
     def emit(self, event: Event) -> None:
         if self.on_event:
             self.on_event(event)
@@ -104,6 +109,11 @@ class Session:
             rest = scrub(result.last.answer or "")[self._characters_shown :]
             if rest:
                 self.show(rest)
+
+
+def conversation_seed(agent: ResolvedAgent, opening: Task, repeat: int = 0) -> int:
+    """Return the seed of a conversation. A live one samples as an evaluation's first repeat does."""
+    return int(digest(agent.settings.seed, sanitize(opening.question).strip(), repeat), 16)
 
 
 async def run_session(agent: ResolvedAgent, session: Session, journal: Journal) -> Result[Any]:
@@ -143,7 +153,9 @@ class _Attempt:
         self._agent = agent
         self._session = session
         self._journal = journal
-        self._seed = agent.settings.seed if session.seed is None else session.seed
+        self._seed = agent.settings.seed if agent.environment else conversation_seed(agent, session.opening)
+        if session.seed is not None:
+            self._seed = session.seed
         self._calls = ModelSession(
             agent.model,
             self._emit,

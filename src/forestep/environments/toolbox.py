@@ -29,7 +29,7 @@ from forestep.tools.function import Tool
 log = logging.getLogger("forestep")
 
 UNFINISHED = "This call began before an interruption, so it may or may not have taken effect. It will not run again."
-_IN_DOUBT = "Not run: the same call was made before, and may or may not have taken effect. Check, or tell the user."
+_IN_DOUBT = "The same call was made before, and may or may not have taken effect. It will not run again."
 _SECONDS_FOR_LATE_WRITES = 10
 _unwatched: set[asyncio.Future[str]] = set()
 
@@ -212,6 +212,7 @@ class Toolbox(Environment):
             ran = approved if isinstance(approved, Call) else action
             if ran.args != action.args:
                 self._as_run[action.key] = ran
+                self._in_doubt.update(self._spellings(ran) if result.unsure else ())
                 result = replace(result, text=f"An operator approved it as {ran}, and that ran.\n{result.text}")
             result.note_on(action)  # Now, since the run may be saved or cancelled before its caller does that.
             journal.save_result(key, ran, result)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from forestep.agent.resolve import ResolvedAgent
-from forestep.agent.session import Session, run_session
+from forestep.agent.session import Session, conversation_seed, run_session
 from forestep.core.environment import Environment
 from forestep.core.graph import Step
 from forestep.core.model import Model
@@ -74,6 +74,8 @@ class Job:
 async def run_job(agent: ResolvedAgent, exam: Exam, job: Job, journal: Journal) -> Outcome:
     """Run and score one episode, and save its outcome in the journal."""
     seed = int(digest(agent.settings.seed, job.task.id, job.repeat), 16)
+    if agent.environment is None:  # An environment's tasks may all have the same question.
+        seed = conversation_seed(agent, job.task, job.repeat)
     async with sole_use_of_state(agent), AsyncExitStack() as closing:
         judge = ModelSession(exam.judge, journal.hear, journal)
         user = ModelSession(exam.user_model or agent.model, journal.hear, journal, seed=seed)

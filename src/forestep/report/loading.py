@@ -71,8 +71,8 @@ class RunData:
         """Return how an episode ended, as one of `kinds.ENDINGS`."""
         if outcome.has_failed:
             return self.failures[outcome].kind.label
-        if outcome.status == "paused":
-            return kinds.PAUSED
+        if outcome.status in (kinds.PAUSED, kinds.WITHDRAWN):
+            return outcome.status
         return kinds.NOT_SCORED if outcome.score is None else kinds.SOLVED
 
     def reasons(self, key: str) -> dict[str, str]:

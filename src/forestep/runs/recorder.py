@@ -27,7 +27,8 @@ from forestep.runs.identity import SharedIdentity, refuse_differences
 from forestep.runs.journal import Journal
 from forestep.runs.pauses import Pauses, withdrawn
 from forestep.runs.private import FILE_MODE, make_private_folder
-from forestep.runs.reader import FILE_NAME
+from forestep.runs.reader import FILE_NAME, FORMAT
+from forestep.runs.records import episode_id
 from forestep.runs.sessions import Sessions
 from forestep.runs.stored_journal import StoredJournal, save_call
 from forestep.runs.variants import AgentIdentity, place
@@ -88,6 +89,8 @@ class Recorder:
             self.sessions.save(result, acted=acted)
         if not result.session or result.status == "paused" or (acted and self.pauses.holds(result.id)):
             self.pauses.save(result)
+        if result.status == "withdrawn":
+            _mark_withdrawn(self.folder / FILE_NAME, result)
 
     def load(self, run_id: str) -> Result[Any] | None:
         """Return a run as it was last saved. Its session is written first, and so is never behind."""
@@ -152,6 +155,19 @@ def _recordable(deps: Mapping[str, Any]) -> dict[str, Any]:
             if not is_secret_name(name, json.dumps(value, allow_nan=False)):
                 kept[name] = value
     return kept
+
+
+def _mark_withdrawn(file: Path, result: Result[Any]) -> None:
+    """Note in a run that an episode's pause is over. As with all recording, a failure stops nothing."""
+    address = f"{file.resolve().as_uri()}?mode=rw"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True, timeout=30)) as db, db:
+        db.execute("PRAGMA secure_delete = ON")
+        (version,) = db.execute("PRAGMA user_version").fetchone()
+        if version < FORMAT:  # The release that wrote it can still read it, and knows no such status.
+            return
+        for (variant,) in db.execute("SELECT key FROM variants").fetchall():
+            row = [result.error, episode_id(variant, result.id, 0)]
+            db.execute("UPDATE episodes SET status = 'withdrawn', error = ? WHERE id = ? AND status = 'paused'", row)
 
 
 def _delete_episodes(file: Path, tasks: list[str]) -> None:

@@ -127,9 +127,9 @@ class Outcome:
 
     @property
     def has_failed(self) -> bool:
-        """Whether it scored less than 1 or, where nothing is scored, gave no answer and is not paused."""
+        """Whether it scored less than 1 or, where nothing is scored, gave no answer and did not stop at a pause."""
         if self.score is None:
-            return self.status not in ("answered", "paused")
+            return self.status not in ("answered", "paused", "withdrawn")
         return self.score < 1
 
     @property

@@ -99,7 +99,7 @@ class CallRunner:
     async def _ask(self, step: Step | None, world: Environment, call: Call) -> Call | Observation:
         """Return the call as it may run, or else its refusal. `step` is None where a user's code made the call."""
         decision = self._decision(step, call)
-        if decision is None and self.needs_approval(call):
+        if decision is None and self._approve and not is_read_only(world, call):
             decision = await self._ask_approver(step, world, call)
         if decision is None and self._pauses_always:
             decision = world.only_reads(call)

@@ -37,11 +37,11 @@ class Reflexion(CheckedSearch):
 
 
 def _lasting_effects(episode: Episode, leaf: Step) -> str:
-    """Tell the model which of a trial's writes the next one will find already done. A refused call has failed too."""
+    """Tell the model which of a trial's writes the next one may find already done. A refused call has failed too."""
     read_only = {tool.name for tool in episode.environment.actions or () if tool.read_only}
     writes = []
     for step in episode.trial(leaf):
         for call in step.calls:
-            if call.tool not in read_only and not call.failed:
+            if call.tool not in read_only and (call.unsure or not call.failed):
                 writes.append((call, shorten(call.result, 300)))
     return render("search/prompts/lasting_effects", calls=writes) if writes else ""

@@ -51,7 +51,7 @@ def _about_episodes(runs: Sequence[RunData], rows: Sequence[ReportRow]) -> Itera
         if outcome.unfinished_writes:
             yield (
                 f"In task {outcome.task} under {name}, {outcome.unfinished_writes} "
-                "was interrupted and not run again. Check whether it took effect."
+                "was interrupted or timed out, and was not run again. Check whether it took effect."
             )
     if pending := sum(row.pending for row in rows):
         yield f"Episodes not run yet: {pending:,}. Comparisons use only the tasks that both sides have run."

@@ -153,5 +153,6 @@ KINDS = (
 SOLVED = "solved"
 NOT_SCORED = "not scored"
 PAUSED = "paused"
-ENDINGS = (SOLVED, *(kind.label for kind in KINDS), NOT_SCORED, PAUSED)
+WITHDRAWN = "withdrawn"
+ENDINGS = (SOLVED, *(kind.label for kind in KINDS), NOT_SCORED, PAUSED, WITHDRAWN)
 """Every way in which an episode can end, in the order of charts and menus."""

@@ -25,7 +25,7 @@ _WINE = "#882255"
 _GREY = "#aaaaaa"
 _LINE_COLOURS = (_BLUE, _RED, _GREEN, _PINK, _ORANGE, _SKY, _WINE, _GREY)
 _FAILURE_COLOURS = (_RED, _ORANGE, _WINE, _PINK, "#ddcc77", "#332288", "#ee8866", "#555555", "#aa4499", "#f0e442", _SKY)
-_ENDING_COLOURS = {kinds.SOLVED: _BLUE, kinds.NOT_SCORED: _GREY, kinds.PAUSED: _GREEN}
+_ENDING_COLOURS = {kinds.SOLVED: _BLUE, kinds.NOT_SCORED: _GREY, kinds.PAUSED: _GREEN, kinds.WITHDRAWN: "#99ddcc"}
 
 # The policy starts a label, or follows its run's folder.
 _PREACT = re.compile(r"(?:^|(?<=: ))preact(?::history=(\w+))?(?=$|\+)")

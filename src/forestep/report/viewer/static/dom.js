@@ -82,7 +82,7 @@ function endingTag({ ending, score }) {
   if (ending === "solved") return h("span.tag.good", `✓ ${ending}`);
   if (score > 0) return h("span.tag.part", `${percent(score, 0)} · ${ending}`);
   if (ending === "unsure") return h("span.tag.warn.unsure", `? ${ending}`);
-  if (ending === "not scored" || ending === "paused") return h("span.tag", ending);
+  if (["not scored", "paused", "withdrawn"].includes(ending)) return h("span.tag", ending);
   return h("span.tag.bad", `✕ ${ending}`);
 }
 
