@@ -136,3 +136,8 @@ def test_a_copy_that_cannot_be_made_stops_the_evaluation_and_scores_nothing(file
     with pytest.raises(Abort, match=r"bags\.sqlite: it is not a SQLite database"):
         evaluate_sync(airline(file, making(ADD)), [ONE_BAG])
     assert not list((tmp_path / "copies").iterdir())
+
+
+def test_a_missing_folder_is_not_taken_for_an_empty_database(file, tmp_path):
+    with pytest.raises(Abort, match="there is no such folder"):
+        evaluate_sync(airline(tmp_path / "elsewhere" / file.name, making(ADD)), [ONE_BAG])

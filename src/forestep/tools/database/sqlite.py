@@ -214,6 +214,8 @@ class SQLiteCopies:
         file = path.resolve()
         with self._copying:
             if file not in self._folders:
+                if not file.parent.is_dir():
+                    raise Abort(f"Cannot copy {file}: there is no such folder. On Ray, each node needs that file.")
                 uri = f"{file.as_uri()}?mode=ro" if file.exists() else ":memory:"
                 self._folders[file] = _copy_to_temporary(uri, _SECONDS_FOR_LOCK)
             return Path(self._folders[file].name, _TEMPORARY_NAME)
