@@ -94,6 +94,7 @@ class Sessions:
         self.file = record / "sessions.sqlite"
         self._db: sqlite3.Connection | None = None
         self._process = 0
+        self._is_durable: bool | None = None
         self._using = threading.Lock()
 
     def begin(self, turn: Turn) -> None:
@@ -204,7 +205,10 @@ class Sessions:
                 if self._db is None or self._process != os.getpid() or not self.file.exists():
                     self._db = self._connect()
                     self._process = os.getpid()
-                self._db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                    self._is_durable = None
+                if durable != self._is_durable:
+                    self._db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                    self._is_durable = durable
                 with self._db:
                     yield self._db
         except (OSError, sqlite3.Error) as error:

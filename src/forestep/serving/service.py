@@ -146,7 +146,7 @@ class Service:
         known = None
         if chat.session is None and chat.history:
             known = await in_thread(sessions.continue_chat, chat.history)
-        unanswered = await in_thread(self._unanswered_write, chat)
+        unanswered = await in_thread(self._unanswered_write, chat.request_before) if chat.request_before else None
         name = chat.session or (unanswered and unanswered.session) or (known and known.session)
         name = name or f"chat-{secrets.token_hex(12)}"
         await locks.enter_async_context(self.live.recorder.holding(name))
@@ -163,10 +163,10 @@ class Service:
         session = self._session(chat, name, earlier, listener, only_last=bool(unanswered and latest))
         return await self.live.take_turn(session, latest, request=chat.request, key=chat.scoped_key)
 
-    def _unanswered_write(self, chat: Chat) -> Turn | None:
+    def _unanswered_write(self, request_before: str) -> Turn | None:
         """Find the turn of the user's previous message, if it acted and the client has no whole reply to it."""
         sessions = self.live.recorder.sessions
-        turn = sessions.with_request(chat.request_before) if chat.request_before else None
+        turn = sessions.with_request(request_before)
         if turn is None or not turn.acted or sessions.latest(turn.session) != turn:
             return None
         result = sessions.result(turn.run)

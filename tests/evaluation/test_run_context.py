@@ -1,4 +1,4 @@
-"""`RunContext.database`: the real file in a live run, and anywhere else a copy that ends with its episode."""
+"""What an evaluation gives tools through `RunContext`: the task's columns, and a SQLite file's copy."""
 
 import asyncio
 import sqlite3
@@ -52,6 +52,23 @@ def airline(file, model, *, is_shared=False):
 
 def world_of(agent):
     return agent.resolved.make_environment(Task("1", "Add a bag."), Journal())
+
+
+def test_a_tasks_other_columns_reach_its_tools_as_typed_and_reach_no_model(tmp_path):
+    given = []
+
+    @tool(read_only=True)
+    def whoami(context: RunContext) -> str:
+        given.append(dict(context.deps))
+        return "Somebody."
+
+    tasks = tmp_path / "tasks.csv"
+    tasks.write_text("question,ideal,agent,explanation,user\nWho am I?,Bond,007,He is Bond.,You want to know it.\n")
+    model = ScriptedModel([Call("whoami", {}), "Final Answer: Somebody."])
+    user = ScriptedModel(["[DONE]"])
+    evaluate_sync(Agent(model, [whoami], "act"), tasks, user_model=user)
+    assert given == [{"agent": "007"}]
+    assert ["007" in request.text for request in [*model.requests, *user.requests]] == [False] * 3
 
 
 def test_a_live_run_changes_the_real_file(file, tmp_path):
