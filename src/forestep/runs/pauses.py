@@ -92,6 +92,20 @@ def pause_id(result: Result[Any]) -> str:
     return f"{result.id}-{digest(keys)[:8]}"
 
 
+def as_paused(stopped: Result[Any], pause: str) -> Result[Any] | None:
+    """Return a stopped run with the calls of one of its pauses pending, though that may have been decided."""
+    if stopped.pending or not stopped.checkpoint:
+        return stopped if stopped.pending and pause_id(stopped) == pause else None
+    decisions = Checkpoint.read(stopped.checkpoint).decisions
+    for step in stopped.graph:
+        decided = [call for call in step.calls if decision_key(step, call.id) in decisions]
+        for pending in [decided, *([call] for call in decided)]:  # An approver function pauses for one at a time.
+            paused = replace(stopped, last=step, pending=pending)
+            if pending and pause_id(paused) == pause:
+                return paused
+    return None
+
+
 def withdrawn(stopped: Result[Any], why: str) -> Result[Any]:
     """Return a stopped run as one that is over."""
     return replace(stopped, answer=None, status="withdrawn", error=why, pending=[], checkpoint=None)

@@ -15,7 +15,7 @@ from forestep.core.errors import UsageError
 from forestep.core.events import Listener
 from forestep.core.graph import Step
 from forestep.core.result import Result
-from forestep.runs.pauses import pause_id
+from forestep.runs.pauses import as_paused, pause_id
 from forestep.runs.sessions import Turn
 from forestep.serving.chats import Chat, with_reply
 from forestep.serving.completions import ApiError, content_of, has_content
@@ -65,9 +65,9 @@ class Service:
         A pause that is over is not decided again. A run that was cut short goes on, or if refused, ends.
         """
         result = await self.run_of(pause)
-        if result.pending and pause_id(result) == pause:
-            approvals = {call.id: verdict for call in result.pending} | dict(exceptions)
-            result = await self._resume(result, approvals)
+        if paused := as_paused(result, pause):
+            approvals = {call.id: verdict for call in paused.pending} | dict(exceptions)
+            result = await self._resume(paused, approvals)
         elif result.checkpoint and not result.pending and verdict is True:
             result = await self._resume(result, {})
         elif result.checkpoint and not result.pending:
