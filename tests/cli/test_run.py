@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.support.cli import COMMAND, forestep
+from tests.support.cli import COMMAND, forestep, forestep_here
 from tests.support.needs import REPOSITORY, SMALL_MODEL
 from tests.support.server import HANG, call, error, says
 
@@ -119,3 +119,15 @@ def test_resumed_run_sees_its_earlier_changes_to_csv_tables(server, tmp_path):
     server.script = [says(None, call("sql", {"query": "select id from orders"})), says("Done.")]
     steps = json.loads(forestep(*command, "--out", tmp_path / "run").stdout)["steps"]
     assert steps[1]["calls"][0]["observation"] == "id\n2"
+
+
+def test_a_session_goes_on_in_another_command_until_it_is_forgotten(server, tmp_path, capfd):
+    server.script = lambda request: says(f"Final Answer: {json.dumps(request).count('Larch')}")
+    flags = ["-m", "openai:m", "--record", tmp_path, "--session", "one", "--no-stream", "--deps"]
+    assert forestep_here("run", "I live in Larch Row.", *flags, "customer=c17") == 0
+    assert forestep_here("run", "Where?", *flags, "customer=c18") == 2
+    assert forestep_here("run", "Where?", *flags, "c17") == 2
+    assert forestep_here("run", "Where?", *flags, "customer=c17") == 0
+    assert [forestep_here("forget", tmp_path, "one") for _ in range(2)] == [0, 2]
+    assert forestep_here("run", "Where?", *flags, "customer=c18") == 0
+    assert capfd.readouterr().out.splitlines() == ["1", "1", "Deleted the session one.", "0"]

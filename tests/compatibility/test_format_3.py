@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from forestep import Agent, Result, ScriptedModel, evaluate_sync, load_report
+from forestep import Agent, Call, Result, ScriptedModel, evaluate_sync, load_report
+from tests.compatibility import own_tools
 from tests.compatibility.format_3 import programs, tiny
 from tests.compatibility.format_3.programs import ENDINGS, Script
 from tests.compatibility.format_3.project import shop
@@ -239,3 +240,12 @@ class TestTrainedWeights:
         tiny.trained_variants(ran.append)
         assert ran == []
         assert_includes(programs.figures("trained"), EXPECTED["trained"])
+
+
+def test_a_pause_does_not_repeat_the_writes_that_its_release_would_have_run_again():
+    paused = Result.from_json(Path(own_tools.__file__).with_name("own_tools_pause.json").read_text())
+    agent = own_tools.airline([Call("add_bag", {"kilos": 9}), "Final Answer: Done."])
+    for _ in range(2):
+        paused = Result.from_json(agent.resume_sync(paused, {paused.pending[0].id: True}).to_json())
+    assert paused.answer == "Done."
+    assert Path("bags").read_text().split() == ["7", "9"]

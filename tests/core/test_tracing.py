@@ -9,6 +9,7 @@ from opentelemetry.trace import SpanKind, StatusCode
 
 from forestep import Agent, Call, ScriptedModel
 from forestep.core import tracing
+from tests.support.desk import Desk
 from tests.support.server import call, error, says
 
 
@@ -97,3 +98,11 @@ def test_what_is_replayed_after_a_pause_has_no_span_and_no_tokens(spans):
     assert [span.status.is_ok for span in agents] == [True, True]
     assert sum(span.attributes["gen_ai.usage.input_tokens"] for span in agents) == done.usage.input_tokens
     assert [span.name for span in spans()].count("chat scripted") == 2
+
+
+def test_each_span_of_a_session_has_its_name(spans, tmp_path):
+    agent = Desk().agent(record=tmp_path)
+    agent.run_sync("look", session="ticket-88")
+    agent.run_sync("Hello.")
+    names = [span.attributes.get("gen_ai.conversation.id") for span in spans()]
+    assert names == ["ticket-88"] * 4 + [None] * 2
