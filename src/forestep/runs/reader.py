@@ -17,6 +17,7 @@ from forestep.core.result import STEPS
 from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.runs import old_formats
+from forestep.runs.private import FILE_MODE
 from forestep.runs.records import MESSAGE, REPLY, Judgement, Outcome, StoredVariant
 
 FILE_NAME = "run.sqlite"
@@ -108,7 +109,7 @@ class RunReader:
         lock = self.folder / LOCK_NAME
         try:
             if lock.exists():
-                with filelock.FileLock(lock, timeout=0):
+                with filelock.FileLock(lock, timeout=0, mode=FILE_MODE):
                     pass
         except filelock.Timeout:
             return True

@@ -18,6 +18,7 @@ from forestep.core.secrets import keep_environment_secrets, mask
 from forestep.core.task import Task
 from forestep.runs import old_formats, reader
 from forestep.runs.identity import SharedIdentity, as_stored
+from forestep.runs.private import FILE_MODE, make_private_file, make_private_folder, tighten_run
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Judgement, Outcome, StoredVariant, as_json
 
@@ -61,9 +62,10 @@ class RunWriter(RunReader):
     def __init__(self, folder: Path, budget: Budget | None = None) -> None:
         keep_environment_secrets()
         folder = reader.folder_of(folder)
-        self._lock = filelock.FileLock(folder / self._LOCK_NAME, thread_local=False)
+        self._lock = filelock.FileLock(folder / self._LOCK_NAME, mode=FILE_MODE, thread_local=False)
         try:
-            folder.mkdir(parents=True, exist_ok=True)
+            make_private_folder(folder)
+            make_private_file(folder / reader.FILE_NAME)
             self._lock.acquire(timeout=self._SECONDS_FOR_LOCK)
         except filelock.Timeout:
             raise UsageError(f"Another process is working on the run in {folder}. Wait for it, or stop it.") from None
@@ -74,6 +76,7 @@ class RunWriter(RunReader):
         except BaseException:
             self._lock.release()
             raise
+        tighten_run(folder)
         self.budget = budget or Budget()
         self.tokens: int = self._value("SELECT coalesce(sum(tokens), 0) FROM model_calls")
         self.dollars: float = self._value("SELECT total(json_extract(reply, '$.usage.dollars')) FROM model_calls")
@@ -185,6 +188,7 @@ class RunWriter(RunReader):
         """
         with RunReader(folder) as run:
             file = run.file
+        tighten_run(file.parent)
         try:
             with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=rw", uri=True, timeout=30)) as db, db:
                 db.execute("DELETE FROM facts WHERE 0")

@@ -13,6 +13,7 @@ import yaml
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.core.text import scrub
+from forestep.runs.private import open_private
 from forestep.runs.reader import FILE_NAME, RunReader, folder_of
 from forestep.tables.delimited import escape_formula
 from forestep.tasks.conversations import conversation_cells, with_conversations
@@ -71,7 +72,7 @@ def write_tasks(tasks: list[RecordedTask], file: Path) -> None:
     if writer is None:
         raise UsageError(f"{file} must end in {', '.join(_WRITERS)}.")
     try:
-        with file.open("x", encoding="utf-8", newline="") as opened:
+        with open(file, "x", encoding="utf-8", newline="", opener=open_private) as opened:
             opened.write(writer(tasks))
     except FileExistsError:
         raise UsageError(f"{file} is already there, and may hold your answers. Choose another --out.") from None

@@ -11,6 +11,7 @@ from forestep.core.model import Message
 from forestep.core.text import scrub
 from forestep.learning.method import Training
 from forestep.learning.weights.turns import TrainingTurn, dialogue_for, learnable_policy, successes, turns_to_learn
+from forestep.runs.private import make_private_file
 
 
 def export_chats(training: Training, file: Path) -> int:
@@ -18,6 +19,7 @@ def export_chats(training: Training, file: Path) -> int:
     lines = run_sync(_lines(training))
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
+        make_private_file(file)
         file.write_text("".join(lines), encoding="utf-8", newline="\n")
     except OSError as error:
         raise UsageError(f"Cannot write {file}: {error.strerror}.") from None

@@ -5,12 +5,12 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.secrets import keep_environment_secrets, mask, without_tags
 from forestep.report.loading import RunData
+from forestep.runs.private import open_private
 from forestep.runs.records import Outcome
 from forestep.tables.delimited import escape_formula
 
@@ -19,7 +19,7 @@ def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData]) -> None:
     keep_environment_secrets()
     records = [_record(run, outcome) for run in runs for outcome in run.outcomes]
     try:
-        with Path(path).open("w", newline="", encoding="utf-8-sig") as file:
+        with open(path, "w", newline="", encoding="utf-8-sig", opener=open_private) as file:
             # Every cell is quoted, or a spreadsheet that splits at semicolons would find new cells inside one.
             writer = csv.writer(file, quoting=csv.QUOTE_ALL)
             if records:

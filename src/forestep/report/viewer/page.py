@@ -12,6 +12,7 @@ from forestep.core.errors import UsageError
 from forestep.report.diagnosis.groups import diagnose
 from forestep.report.report import Report
 from forestep.report.viewer import contents
+from forestep.runs.private import open_private
 from forestep.runs.reader import RunReader
 from forestep.tasks.from_runs import stored_tasks
 
@@ -42,7 +43,7 @@ def page(blocks: Iterator[str] | None = None) -> Iterator[str]:
 def save_html(report: Report, file: str | os.PathLike[str]) -> None:
     partial = Path(f"{file}.partial")
     try:
-        with partial.open("w", encoding="utf-8") as output:
+        with open(partial, "w", encoding="utf-8", opener=open_private) as output:
             output.writelines(page(_blocks(report)))
         partial.replace(file)
     except OSError as error:
