@@ -127,6 +127,9 @@ class Sessions:
         """Return the turn that a session goes on from."""
         return self._last_turn("session = ? AND result NOT NULL", session)
 
+    def has_acted(self, session: str) -> bool:
+        return self._last_turn("session = ? AND acted", session) is not None
+
     def acted_since(self, run: str, session: str) -> Turn | None:
         """Return the last turn of a session that acted, if it came after this run."""
         later = "rowid > (SELECT rowid FROM turns WHERE run = ?)"

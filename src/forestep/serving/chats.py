@@ -53,10 +53,11 @@ class Chat:
         return self._digests[self._answered] if self._answered else None
 
     @property
-    def request_before(self) -> str | None:
-        """The `request` that ended in the user's message before the last."""
+    def requests_before(self) -> list[str]:
+        """The `request` of each earlier message of the user's, back to the last that has a reply. Newest first."""
         *earlier, _ = self._users_places
-        return self._digests[earlier[-1] + 1] if earlier else None
+        replied_to = max((place for place in earlier if place < self._answered), default=0)
+        return [self._digests[place + 1] for place in reversed(earlier) if place >= replied_to]
 
     @property
     def scoped_key(self) -> str | None:
@@ -82,11 +83,14 @@ class Chat:
                 steps.append(Step("answer", answer=said.text, ending="answered"))
         return steps
 
-    def question(self, earlier: Sequence[Step], *, only_last: bool = False) -> str:
-        """Return the messages that are still to be answered, after any system message that `earlier` lacks."""
-        start = self._users_places[-1]
-        if not only_last:
-            start = min(place for place in self._users_places if place >= self._answered)
+    def question(self, earlier: Sequence[Step], after: str | None = None) -> str:
+        """Return the messages that are still to be answered, after any system message that `earlier` lacks.
+
+        Args:
+            after: One of the `requests_before`, whose messages `earlier` holds, though they may have no reply.
+        """
+        held = self._digests.index(after) if after else self._answered
+        start = min(place for place in self._users_places if place >= held)
         systems = [said.text for said in self.messages[:start] if said.role == "system"]
         unseen = [text for text in systems if not any(text in step.text for step in earlier)]
         return "\n\n".join([*unseen, *(said.text for said in self.messages[start:])])

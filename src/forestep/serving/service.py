@@ -146,7 +146,7 @@ class Service:
         known = None
         if chat.session is None and chat.history:
             known = await in_thread(sessions.continue_chat, chat.history)
-        unanswered = await in_thread(self._unanswered_write, chat.request_before) if chat.request_before else None
+        unanswered = await in_thread(self._unanswered_write, chat) if chat.requests_before else None
         name = chat.session or (unanswered and unanswered.session) or (known and known.session)
         name = name or f"chat-{secrets.token_hex(12)}"
         await locks.enter_async_context(self.live.recorder.holding(name))
@@ -160,23 +160,23 @@ class Service:
             if not acted:  # Else the model must know of that write.
                 follows = await in_thread(sessions.result, known.run)
         earlier = conversation_of(follows) if follows else chat.earlier_steps()
-        session = self._session(chat, name, earlier, listener, only_last=bool(unanswered and latest))
+        session = self._session(chat, name, earlier, listener, unanswered.request if unanswered and latest else None)
         return await self.live.take_turn(session, latest, request=chat.request, key=chat.scoped_key)
 
-    def _unanswered_write(self, request_before: str) -> Turn | None:
-        """Find the turn of the user's previous message, if it acted and the client has no whole reply to it."""
+    def _unanswered_write(self, chat: Chat) -> Turn | None:
+        """Find the chat's last stored turn, if the client has no whole reply to it and its session has acted."""
         sessions = self.live.recorder.sessions
-        turn = sessions.with_request(request_before)
-        if turn is None or not turn.acted or sessions.latest(turn.session) != turn:
-            return None
-        result = sessions.result(turn.run)
-        return turn if not turn.delivered or (result and not has_content(result)) else None
+        for turn in filter(None, map(sessions.with_request, chat.requests_before)):
+            if result := sessions.result(turn.run):
+                is_unanswered = sessions.latest(turn.session) == turn and not (turn.delivered and has_content(result))
+                return turn if is_unanswered and sessions.has_acted(turn.session) else None
+        return None
 
     def _session(
-        self, chat: Chat, name: str | None, earlier: list[Step], listener: Listener | None, *, only_last: bool = False
+        self, chat: Chat, name: str | None, earlier: list[Step], listener: Listener | None, after: str | None = None
     ) -> Session:
         return new_session(
-            chat.question(earlier, only_last=only_last),
+            chat.question(earlier, after),
             chat.deps,
             earlier=earlier,
             name=name,
