@@ -161,3 +161,22 @@ def test_the_page_works_where_storage_is_refused(browser, run, report_file):
                 expect(page.locator("body")).to_have_css("background-color", DARK)
                 page.reload()
                 expect(page.locator("h1.verdict")).to_be_visible()
+
+
+def test_two_viewers_in_one_browser_share_the_theme_and_give_no_token_away(browser, run, search):
+    with serving(run) as first, serving(search) as second, browser.new_context(color_scheme="light") as context:
+        requests = []
+        context.on("request", lambda request: requests.append(request))
+        one, other = context.new_page(), context.new_page()
+        one.goto(f"{first.one_time_url()}#/tasks?show=disagree")
+        one.get_by_role("button", name="Light / dark").click()
+        other.goto(f"{second.url.removesuffix('/')}#/tasks")
+        for page, start in [(one, f"{first.url}#/tasks?show=disagree"), (other, f"{second.url}#/tasks")]:
+            expect(page.locator(".grid")).to_be_visible()
+            assert page.url.startswith(start)
+            sent = [request.all_headers() for request in requests if "overview" in request.url]
+            page.reload()
+            expect(page.locator(".grid")).to_be_visible()
+            expect(page.locator("body")).to_have_css("background-color", DARK)
+        assert sent
+        assert [headers for headers in sent if first.token in str(headers) or second.token in str(headers)] == []

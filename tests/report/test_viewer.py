@@ -1,11 +1,13 @@
 import http.client
 import json
+import os
 import signal
 import sqlite3
 import subprocess
 from contextlib import closing
 from dataclasses import replace
 from html import escape
+from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
 import pytest
@@ -19,9 +21,10 @@ from tests.support.cli import COMMAND, forestep
 pytestmark = pytest.mark.heavy
 
 
-def ask(port, path, method="GET", host=None):
-    with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request(method, path, headers={"Host": host} if host else {})
+def ask(link, path, method="GET", host=None):
+    address = urlsplit(link)
+    with closing(http.client.HTTPConnection(address.netloc)) as connection:
+        connection.request(method, address.path.removesuffix("/") + path, headers={"Host": host} if host else {})
         response = connection.getresponse()
         return response.status, response.read()
 
@@ -32,20 +35,47 @@ def test_the_server_only_reads_and_only_the_run(run):
     with serving(run) as viewer:
         port = viewer.server_port
         assert viewer.server_address[0] == "127.0.0.1"
-        assert ask(port, f"/episode/0/{episode}", host=f"localhost:{port}")[0] == 200
+        assert ask(viewer.url, f"/episode/0/{episode}", host=f"localhost:{port}")[0] == 200
         for path in ("/run.sqlite", "/../run.sqlite", "/static/main.js", f"/episode/1/{episode}", "/episode/0/' OR 1"):
-            assert ask(port, path.replace(" ", "%20"))[0] == 404
+            assert ask(viewer.url, path.replace(" ", "%20"))[0] == 404
         for host in ("example.org", f"example.org:{port}", "127.0.0.1.example.org", "localhost@example.org"):
-            assert ask(port, "/overview", host=host)[0] == 403
-        assert {ask(port, "/overview", method)[0] for method in ("POST", "PUT", "DELETE")} == {501}
+            assert ask(viewer.url, "/overview", host=host)[0] == 403
+        assert {ask(viewer.url, "/overview", method)[0] for method in ("POST", "PUT", "DELETE")} == {501}
     assert (run / "run.sqlite").read_bytes() == before
+
+
+def test_nothing_is_served_without_the_token_of_this_very_viewer(run):
+    paths = ["/", "/overview", "/diagnosis", f"/episode/0/{load_report(run).episodes[0].id}"]
+    with serving(run) as viewer, serving(run) as other:
+        assert {ask(viewer.url, path)[0] for path in paths} == {200}
+        for token in ["", "%C3%A9", other.token, viewer.token[:-1], f"{viewer.token}0", f"x/{viewer.token}"]:
+            link = f"http://127.0.0.1:{viewer.server_port}/{token}"
+            (answer,) = {ask(link, path) for path in paths}
+            assert answer == (403, b"Open the link that `forestep view` printed. Each start has a new one.")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="It needs a terminal.")
+def test_the_browsers_command_line_holds_a_link_that_works_once(run, tmp_path):
+    os.mkfifo(tmp_path / "opened")
+    variables = os.environ | {"BROWSER": f"""sh -c 'echo "$0" > {tmp_path}/opened' %s"""}
+    screen, terminal = os.openpty()
+    with subprocess.Popen([*COMMAND, "view", run, "--diagnosis"], stdout=terminal, env=variables) as process:
+        try:
+            link = (tmp_path / "opened").read_text().strip()
+            assert link.endswith("/#/diagnosis")
+            assert [ask(link, "/")[0] for _ in range(2)] == [302, 403]
+        finally:
+            process.kill()
+            os.close(screen)
+            os.close(terminal)
 
 
 def test_the_command_prints_its_address_and_stops_on_interrupt(run):
     with subprocess.Popen([*COMMAND, "view", run], stdout=subprocess.PIPE, text=True) as process:
         try:
-            port = int(process.stdout.readline().strip("/\n").rpartition(":")[2])
-            assert len(json.loads(ask(port, "/overview")[1])["episodes"]) == 20
+            link = process.stdout.readline().strip()
+            port = urlsplit(link).port
+            assert len(json.loads(ask(link, "/overview")[1])["episodes"]) == 20
             assert "Choose another --port" in forestep("view", run, "--port", port).stderr
         finally:
             process.send_signal(signal.SIGINT)

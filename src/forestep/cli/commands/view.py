@@ -23,13 +23,13 @@ def view(
 ) -> None:
     """Serve runs on this machine, and follow them while they are still going."""
     with Viewer(folders, port) as viewer, contextlib.suppress(KeyboardInterrupt):
-        url = viewer.url
+        start = ""
         if episode is not None:
-            url += viewer.link_to(episode)
+            start = viewer.link_to(episode)
         elif diagnosis:
-            url += "#/diagnosis"
-        terminal.out.print(url, soft_wrap=True)
+            start = "#/diagnosis"
+        terminal.out.print(viewer.url + start, soft_wrap=True)
         terminal.err.print("Press Ctrl-C to stop.", style="dim")
         if browser and terminal.out.is_terminal:
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[viewer.one_time_url() + start], daemon=True).start()
         viewer.serve_forever()

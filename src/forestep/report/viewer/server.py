@@ -1,6 +1,11 @@
-"""Serving runs on this machine alone. It answers four kinds of address, and maps none of them to a file."""
+"""Serving runs on this machine alone. It answers four kinds of address, and maps none of them to a file.
+
+Every address begins with a random token, since other users of the machine can reach the port. A cookie could not hold
+it, since a browser sends its cookies to every port of a host.
+"""
 
 import re
+import secrets
 import sqlite3
 import threading
 from collections.abc import Sequence
@@ -37,7 +42,15 @@ class Viewer(ThreadingHTTPServer):
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             raise UsageError(f"Cannot listen on port {port} ({explain(error)}). Choose another --port.") from None
-        self.url = f"http://127.0.0.1:{self.server_port}/"
+        self.token = secrets.token_hex(16)
+        self.url = f"http://127.0.0.1:{self.server_port}/{self.token}/"
+        self.one_time_tokens: set[str] = set()
+
+    def one_time_url(self) -> str:
+        """Return an address that leads to `url` once. It is for a browser's command line, which any user can read."""
+        token = secrets.token_hex(16)
+        self.one_time_tokens.add(token)
+        return self.url.replace(self.token, token)
 
     def overview(self) -> tuple[str, bytes]:
         """Return the overview's version and its JSON. It is built again only when the runs have changed."""
@@ -92,13 +105,22 @@ class _Handler(BaseHTTPRequestHandler):
         # A site that points its own name at 127.0.0.1 could otherwise read the run through its visitor's browser.
         if not _LOCAL.fullmatch(self.headers.get("Host", "")):
             return self._send(HTTPStatus.FORBIDDEN, b"The viewer answers only to 127.0.0.1 and localhost.")
+        address, _, query = self.path.partition("?")
+        token, slash, rest = address.removeprefix("/").partition("/")
+        is_right = secrets.compare_digest(token.encode(), self.server.token.encode())
+        if token in self.server.one_time_tokens or (is_right and not slash):  # The page's requests need the slash.
+            self.server.one_time_tokens.discard(token)
+            return self._send(HTTPStatus.FOUND, b"", location=f"/{self.server.token}/")
+        if not is_right:
+            return self._send(
+                HTTPStatus.FORBIDDEN, b"Open the link that `forestep view` printed. Each start has a new one."
+            )
         try:
-            return self._send(*self._route())
+            return self._send(*self._route(f"/{rest}", query))
         except (UsageError, sqlite3.DatabaseError, ValueError) as error:
             return self._send(HTTPStatus.INTERNAL_SERVER_ERROR, explain(error).encode())
 
-    def _route(self) -> tuple[HTTPStatus, bytes, str]:
-        path, _, query = self.path.partition("?")
+    def _route(self, path: str, query: str) -> tuple[HTTPStatus, bytes, str]:
         if path == "/":
             return HTTPStatus.OK, "".join(page()).encode(), "text/html"
         if path == "/overview":
@@ -114,11 +136,14 @@ class _Handler(BaseHTTPRequestHandler):
                 return HTTPStatus.OK, episode, "application/json"
         return HTTPStatus.NOT_FOUND, b"There is no such page or episode.", "text/plain"
 
-    def _send(self, status: HTTPStatus, body: bytes, content_type: str = "text/plain") -> None:
+    def _send(self, status: HTTPStatus, body: bytes, content_type: str = "text/plain", location: str = "") -> None:
         self.send_response(status)
+        if location:
+            self.send_header("Location", location)
         self.send_header("Content-Type", f"{content_type}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Cache-Control", "no-store")
+        self.send_header("Referrer-Policy", "no-referrer")
         self.send_header("X-Content-Type-Options", "nosniff")
         self.send_header("Content-Security-Policy", "frame-ancestors 'none'")
         self.end_headers()

@@ -11,7 +11,7 @@ function savedTheme() {
 
 function saveTheme(theme) {
   if (standsAlone) localStorage.setItem(THEME_KEY, theme);
-  else document.cookie = `${THEME_KEY}=${theme}; max-age=${YEAR_IN_SECONDS}; samesite=strict`;
+  else document.cookie = `${THEME_KEY}=${theme}; max-age=${YEAR_IN_SECONDS}; path=/; samesite=strict`;
 }
 
 function toggleTheme() {
