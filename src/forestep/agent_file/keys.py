@@ -185,6 +185,8 @@ class AgentFile(_Strict):
 
     needs: OneOrMany[str] = []
     """The arguments of `Agent` that could not be written, and so must be given in Python."""
+    replaced_tools: list[ToolEntry] = Field(default=[], exclude=True, repr=False)
+    """Not a key. The entries of `tools` that were overridden, whose functions `not_tools` may still name."""
     templates: dict[str, str] = Field(default={}, exclude=True, repr=False)
     """Not a key. For each text that was filled in from the environment, how the file wrote it."""
     arguments: dict[str, Any] = Field(default={}, exclude=True, repr=False)
@@ -229,10 +231,12 @@ class AgentFile(_Strict):
         for key in ("model_options", "env_options"):
             if key in values:
                 values[key] = getattr(kept, key) | values[key]
+        if "tools" in values:
+            values["replaced_tools"] = [*kept.replaced_tools, *kept.tools]
         return kept.changed(**values)
 
 
-KEYS = [key for key in AgentFile.model_fields if key not in ("templates", "arguments")]
+KEYS = [key for key in AgentFile.model_fields if key not in ("replaced_tools", "templates", "arguments")]
 
 
 def key_for(spelling: str) -> str:

@@ -65,6 +65,8 @@ def load_arguments(
         scorer: The evaluation's scorer, which may share a file with the tools but must not become one.
     """
     _check_needs(file, objects)
+    if "tools" in objects:
+        file = file.overridden_by(AgentFile(tools=[]))
     file = file.without("needs", *map(key_for, objects))
     if "instructions" in objects:
         file = file.without("instructions_file")

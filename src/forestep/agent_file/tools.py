@@ -1,5 +1,6 @@
 """Loading the tools that an agent file names."""
 
+import difflib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from forestep.agent.resolve import as_tools, blaming
 from forestep.agent.settings import Tools
 from forestep.agent_file.keys import AgentFile, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry
-from forestep.agent_file.references import is_whole_file, load_reference
+from forestep.agent_file.references import is_whole_file, load_reference, split_reference
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.tools import episode_tools
@@ -23,7 +24,9 @@ def load_tools(file: AgentFile) -> dict[str, Any]:
     """Return the argument `tools`, with `make_tools` and `state` if the tools files define them."""
     if file.read_only and file.allow_writes:
         raise UsageError("--read-only and --allow-writes contradict each other. Give one of them.")
-    tools, factories, states = _from_python_files(file)
+    defined = _functions_of_files(file.tools)
+    hidden = [found[name] for found in defined for name in file.not_tools if name in found]
+    tools, factories, states = _from_python_files(defined, hidden, file.read_only)
     if len(states) > 1:
         raise UsageError("Several tools files define state(). Keep one, and have it return all of the state.")
     if file.db:
@@ -38,31 +41,50 @@ def load_tools(file: AgentFile) -> dict[str, Any]:
     named = [_one_tool(entry, file.read_only) for entry in file.tools if not is_whole_file(entry)]
     arguments: dict[str, Any] = {"tools": [*named, *tools]}
     if factories:
-        arguments["make_tools"] = _joined(factories, file.read_only)
+        arguments["make_tools"] = _joined(factories, hidden, file.read_only)
     if states:
         arguments["state"] = states[0]
     return arguments
 
 
 def hiding(file: AgentFile, values: Sequence[object]) -> AgentFile:
-    """List under `not_tools` those of the values that are functions of a tools file, such as a scorer."""
+    """Check `not_tools`, and add those of the values that are functions of a tools file, such as a scorer."""
     functions = [value for value in values if callable(value)]
-    names = list(file.not_tools)
-    for path in _python_files(file):
-        for name, function in public_functions(path).items():
+    names = _checked_not_tools(file)
+    for found in _functions_of_files(file.tools):
+        for name, function in found.items():
             if function in functions and name not in names:
                 names.append(name)
     return file.changed(not_tools=names)
 
 
-def _python_files(file: AgentFile) -> list[Path]:
-    return [Path(str(entry)) for entry in file.tools if is_whole_file(entry)]
+def _checked_not_tools(file: AgentFile) -> list[str]:
+    """Return `not_tools` without the names meant for overridden files. Refuse any other that hides nothing."""
+    known = [name for found in _functions_of_files(file.tools) for name in found]
+    for entry in file.not_tools:
+        if entry in known or any(entry in found for found in _functions_of_files(file.replaced_tools)):
+            continue
+        problem = f"not_tools names {entry}, which is no public function of a file that is listed whole under tools."
+        name = split_reference(entry)[1] or entry
+        if name in known:
+            raise UsageError(f"{problem} Write the name alone: {name}.")
+        closest = ", ".join(difflib.get_close_matches(name, set(known), cutoff=0))
+        advice = f"The nearest names are {closest}." if known else "There is no such file."
+        if file.mcp:
+            advice += " To leave out an MCP server's tool, give that server disabledTools."
+        raise UsageError(f"{problem} {advice}")
+    return [name for name in file.not_tools if name in known]
 
 
-def _from_python_files(file: AgentFile) -> tuple[list[Tool], list[Any], list[Any]]:
+def _functions_of_files(entries: Sequence[ToolEntry]) -> list[dict[str, Any]]:
+    """Return the public functions, by name, of each entry that is a whole file."""
+    return [public_functions(Path(str(entry))) for entry in entries if is_whole_file(entry)]
+
+
+def _from_python_files(
+    defined: list[dict[str, Any]], hidden: list[Any], read_only: bool
+) -> tuple[list[Tool], list[Any], list[Any]]:
     """Return the shared tools, each `make_tools`, and each `state` that stands beside one."""
-    defined = [public_functions(path) for path in _python_files(file)]
-    hidden = [found[name] for found in defined for name in file.not_tools if name in found]
     tools = []
     factories: list[Any] = []
     states = []
@@ -73,7 +95,7 @@ def _from_python_files(file: AgentFile) -> tuple[list[Tool], list[Any], list[Any
             if episode_tools.is_state_function(functions.get("state")):
                 states.append(functions.pop("state"))
                 functions = _not_made_by(factories[-1], functions)
-        tools += [Tool.of(function, read_only=file.read_only) for function in functions.values()]
+        tools += [Tool.of(function, read_only=read_only) for function in functions.values()]
     return tools, factories, states
 
 
@@ -90,14 +112,14 @@ def _one_tool(entry: ToolEntry, read_only: bool) -> Tool:
     return Tool.of(load_reference(entry), read_only=read_only)
 
 
-def _joined(factories: Sequence[Callable[..., Tools]], read_only: bool) -> Callable[..., Tools]:
-    """Return one function that builds the tools of them all. It takes a task only if one of them does."""
+def _joined(factories: Sequence[Callable[..., Tools]], hidden: list[Any], read_only: bool) -> Callable[..., Tools]:
+    """Return one function that builds all their tools but the hidden ones. It takes a task only if one of them does."""
 
     def make_tools_for(task: Task | None) -> Tools:
-        made = []
+        made: list[Any] = []
         for factory in factories:
-            made += [Tool.of(function, read_only=read_only) for function in episode_tools.build(factory, task)]
-        return made
+            made += episode_tools.build(factory, task)
+        return [Tool.of(function, read_only=read_only) for function in made if function not in hidden]
 
     def make_tools() -> Tools:
         return make_tools_for(None)

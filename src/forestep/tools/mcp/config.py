@@ -18,6 +18,9 @@ from forestep.tables.text import read_file
 from forestep.tools.mcp.server import ServerConfig
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_TRUE = ("true", "yes", "on", "1")
+_FALSE = ("false", "no", "off", "0")
+"""An agent file gives its booleans as they are written."""
 
 
 def read_servers(source: str | os.PathLike[str] | Mapping[str, Any]) -> list[ServerConfig]:
@@ -71,9 +74,12 @@ def _enabled_servers(settings: Any, origin: str, folder: Path) -> list[ServerCon
     """
     servers = []
     for name, entry in _entries_by_name(settings, origin).items():
-        if entry.get("disabled") in (True, "true") or entry.get("enabled") in (False, "false"):
+        if str(entry.get("disabled")).lower() in _TRUE or str(entry.get("enabled")).lower() in _FALSE:
             continue
         entry_origin = f"{origin}, server {name}" if name else origin
+        for key in ("read_only", "not_tools"):  # Other unknown keys are ignored, but these would seem to restrict it.
+            if key in entry:
+                raise UsageError(f"{entry_origin}: {key} is no key of a server. List tools under its disabledTools.")
         try:
             server = _validated_server(_expanded(entry, entry_origin, folder) | {"name": name}, entry_origin)
         except RecursionError:

@@ -76,7 +76,7 @@ class MCPConnection:
         with anyio.move_on_after(self.timeout):
             for _ in range(MAX_PAGES):
                 page = await client.list_tools(cursor=cursor)
-                tools |= {tool.name: tool for tool in page.tools if tool.name not in self.server.disabled_tools}
+                tools |= {tool.name: tool for tool in page.tools}
                 cursor = page.next_cursor
                 if not cursor:
                     return list(tools.values())

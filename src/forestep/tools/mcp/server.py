@@ -1,7 +1,8 @@
 """How to reach one MCP server, and which parts of that are secret."""
 
+import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from pathlib import PurePath
 from typing import Self
@@ -9,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
+from forestep.core.errors import UsageError
 from forestep.core.secrets import is_secret_name, keep_secret
 from forestep.core.text import scrub
 
@@ -32,7 +34,12 @@ class ServerConfig(BaseModel):
     args: list[str] = Field([], repr=False)
     env: dict[str, str] = Field({}, repr=False)
     env_file: str = Field("", validation_alias=AliasChoices("envFile", "env_file"))
-    disabled_tools: list[str] = Field([], validation_alias=AliasChoices("disabledTools", "excludeTools"))
+    disabled_tools: list[str] = Field(
+        [], validation_alias=AliasChoices("disabledTools", "excludeTools", "disabled_tools")
+    )
+    enabled_tools: list[str] | None = Field(
+        None, validation_alias=AliasChoices("enabledTools", "includeTools", "enabled_tools")
+    )
     cwd: str | None = None
     url: str = Field("", repr=False, validation_alias=AliasChoices("url", "serverUrl", "httpUrl"))
     headers: dict[str, str] = Field({}, repr=False)
@@ -50,6 +57,18 @@ class ServerConfig(BaseModel):
         if not all(value.isascii() and value.isprintable() for value in self.headers.values()):
             raise ValueError("a header may hold only printable ASCII")
         return self
+
+    def allowed(self, offered: Collection[str]) -> list[str]:
+        """Return the names of the offered tools that the model may get. A misspelt name must not let a tool through."""
+        for name in self.disabled_tools:
+            if name not in offered:
+                closest = ", ".join(difflib.get_close_matches(name, offered, cutoff=0))
+                raise UsageError(
+                    f"disabledTools names {name}, which is no tool of the MCP server {self.name}. "
+                    f"The nearest names are {closest}."
+                )
+        enabled = offered if self.enabled_tools is None else self.enabled_tools
+        return [name for name in offered if name in enabled and name not in self.disabled_tools]
 
     @property
     def uses_sse(self) -> bool:

@@ -85,7 +85,10 @@ def gather_mcp(sources: Iterable[Source], *, read_only: bool, timeout: float = 6
     tools = []
     for connection, listing in zip(connections, listings, strict=True):
         try:
-            offered = [MCPTool(connection, listed, read_only=read_only) for listed in listing.result()]
+            listed = {tool.name: tool for tool in listing.result()}
+            offered = [
+                MCPTool(connection, listed[name], read_only=read_only) for name in connection.server.allowed(listed)
+            ]
         except ValueError as error:
             raise UsageError(str(error)) from None
         if read_only:
