@@ -1,6 +1,7 @@
 """Running the server until it is told to stop."""
 
 import asyncio
+import gc
 import signal
 import socket
 import tempfile
@@ -25,6 +26,8 @@ IDLE_SECONDS = 75
 """Longer than clients and proxies keep a connection, so that none sends a request on one that we are closing."""
 _IDLE_SECONDS_WHEN_STOPPING = 2
 _SECONDS_BETWEEN_SWEEPS = 0.25
+_GC_THRESHOLDS = (20_000, 2, 2)
+"""A full collection every few hundred requests. Python's own thresholds cost a fifth of the server's time."""
 
 
 def serve(
@@ -51,6 +54,9 @@ def serve(
         if agent.resolved.recorder:
             _check_record(agent.resolved.recorder.folder)
         run_sync(_load(agent))
+        # The command line collects garbage seldom, to load fast. Thousands of finished runs would then stay in memory.
+        gc.freeze()
+        gc.set_threshold(*_GC_THRESHOLDS)
         server = _Server(config)
         # Once it has stopped, uvicorn raises the signal again, which must not turn a clean end into a failure.
         signal.signal(signal.SIGTERM, server.handle_exit)
