@@ -29,7 +29,24 @@ def customer(number: int) -> dict:
 def shaped(result, answer="Done.", question="Go.", call=None, tools=(customer,), instructions=""):
     call = replace(call or Call("customer", {"number": 7}), observation=result)
     steps = [Step("task", text=question), Step("step", calls=[call]), Step("answer", answer=answer)]
-    return without_values(steps, Agent(ScriptedModel([]), tools).resolved.all_tools(), instructions)
+    return without_values(steps, Agent(ScriptedModel([]), tools).resolved.all_tools(), instructions, seed=0)
+
+
+def fits(text, form):
+    """In a form, `$a` is a made-up word and `#a` a made-up number. The same letter is the same value."""
+    values = {}
+    pattern = ""
+    for part in re.split(r"([$#][a-z])", form):
+        if part in values:
+            pattern += f"(?P={values[part]})"
+        elif re.fullmatch(r"[$#][a-z]", part):
+            values[part] = f"value{len(values)}"
+            made_up = r"\d+" if part[0] == "#" else "[A-Z][aeiou](?:[a-z][aeiou]){2}"
+            pattern += f"(?P<{values[part]}>{made_up})"
+        else:
+            pattern += re.escape(part)
+    found = re.fullmatch(pattern, text)
+    return found and len(set(found.groups())) == len(values)
 
 
 @pytest.mark.parametrize(
@@ -37,27 +54,33 @@ def shaped(result, answer="Done.", question="Go.", call=None, tools=(customer,),
     [
         (
             '{"name": "Ana", "vip": true, "tags": [], "x": null}',
-            '{"name": "<name>", "vip": "<boolean>", "tags": [], "x": null}',
+            '{"name": "$a", "vip": "<boolean>", "tags": [], "x": null}',
         ),
-        ('[{"id": 5}, {"id": 6}, {"id": 5}]', '[{"id": "<number>"}, {"id": "<number 2>"}, {"id": "<number>"}]'),
-        ('{"Ana Silva": {"due": 3}, "card_4421": []}', '{"<key>": {"due": "<number>"}, "<key 2>": []}'),
-        ("name,town\nAna Silva,Leeds", "name,town\n<name>,<town>"),
-        ("| Name | Town |\n| --- | --- |\n| Ana | Leeds |", "Name | Town\n--- | ---\n<name> | <town>"),
-        ("Ana Silva | 5\nBo Berg | 6", "<text> | <text>\n<text> | <text>"),
-        ("Hello, Ana\nElm Street, Leeds", "<text>\n<text>"),
-        ("name: ana silva\ntown: 東京", "name: <text>\ntown: <text>"),
-        ('[{"name": "Ana Silva", "town": "Lee', '[{"name": "<text>", "town": "<text>'),
-        ("Error: there is no customer 7, only Ana Silva", "Error: there is no customer 7, only <text>"),
+        ('[{"id": 7005}, {"id": "7006"}, {"id": 7005}]', '[{"id": #a}, {"id": "#b"}, {"id": #a}]'),
+        ('{"Ana Silva": {"due": 7005.5}, "card_4421": []}', '{"$a": {"due": #a}, "$b": []}'),
+        ("name,town\nAna Silva,Leeds", "name,town\n$a,$b"),
+        ("| Name | Town |\n| --- | --- |\n| Ana | Leeds |", "Name | Town\n--- | ---\n$a | $b"),
+        ("Ana Silva | 7005\nBo Berg | 7006", "$a | #a\n$a | #b"),
+        ("Hello, Ana\nElm Street, Leeds", "$a\n$a"),
+        ("name: ana silva\ntown: 東京", "name: $a\ntown: $a"),
+        ('[{"name": "Ana Silva", "town": "Lee', '[{"name": "$a", "town": "$a'),
+        ("Error: there is no customer 7, only Ana Silva", "Error: there is no customer 7, only $a"),
         ("No rows.", "No rows."),
         ("(no output)", "(no output)"),
         ("[]", "[]"),
-        ("32.5", "<number>"),
+        ("7005.5", "#a"),
     ],
 )
 def test_a_result_keeps_its_shape_without_its_values(result, shape):
-    steps = shaped(result)
-    assert steps[1].calls[0].observation == shape
-    assert "Ana" not in transcript(without_values(steps, [], ""))
+    shown = shaped(result)[1].calls[0].observation
+    assert fits(shown, shape), shown
+    assert "700" not in shown
+
+
+def test_made_up_values_tell_nothing_of_the_real_ones():
+    ana = shaped('{"name": "Ana Silva", "due": 7005}', "Ana owes 7005.")
+    bo = shaped('{"name": "Bo Berg", "due": 8123}', "Bo owes 8123.")
+    assert transcript(ana) == transcript(bo)
 
 
 def test_a_query_keeps_its_header(tmp_path):
@@ -65,25 +88,26 @@ def test_a_query_keeps_its_header(tmp_path):
     query = Call("sql", {"query": "SELECT * FROM people LIMIT 1"})
     steps = shaped("Full Name | age\nAna Silva | 1", "Ana Silva", call=query, tools=[Database(tmp_path / "people.csv")])
     assert steps[1].calls[0].args == query.args
-    assert steps[1].calls[0].observation == "Full Name | age\n<text> | <number>"
-    assert steps[2].answer == "<text>"
+    assert fits(transcript(steps).partition("Observation: ")[2], "Full Name | age\n$a | #a\nFinal Answer: $a")
 
 
 @pytest.mark.parametrize(
     ("answer", "shown"),
     [
-        ("Ana Silva lives at 12 Elm Street.", "<name> lives at <address>."),
-        ("Dear ANA, or Ms Silva of elm street", "Dear <name>, or Ms <name> of <address>"),
-        ("You owe $32.50, or about 33.", "You owe $<number>, or about <number 2>."),
-        ("The card ends in 1111.", "The card ends in <number 2>."),
+        ("Ana Silva lives at 12 Elm Street.", "{name} lives at {address}."),
+        ("Dear ANA, or Ms Silva of elm street", "Dear {name}, or Ms {name} of {address}"),
+        ("You owe 32.50, or about 32.", "You owe {due}, or about {due}."),
+        ("Twice that is 7065, on the card that ends in 1111.", "Twice that is #a, on the card that ends in #b."),
         ("Customer 7 is ana@mail.test", "Customer 7 is <email>"),
     ],
 )
 def test_what_the_model_copied_or_worked_out_goes_too(answer, shown):
-    assert shaped(json.dumps(ANA), answer)[-1].answer == shown
+    _, lookup, last = shaped(json.dumps(ANA), answer)
+    assert fits(last.answer, shown.format(**json.loads(lookup.calls[0].observation))), last.answer
+    assert not re.search("Ana|Elm|32|7065|1111", last.answer)
 
 
-def test_a_value_has_one_placeholder_through_a_whole_conversation():
+def test_a_value_is_made_up_once_for_a_whole_conversation():
     move = Call("move", {"who": "Ana Silva", "to": {"street": "9 oak lane"}, "fee": 32.5}, observation="Done.")
     steps = [
         Step("task", text="I am Ana Silva, customer 7. Ring +44 20 7946 0958."),
@@ -92,32 +116,33 @@ def test_a_value_has_one_placeholder_through_a_whole_conversation():
         Step("task", text="No longer Elm Street, but 9 Oak Lane."),
         Step("step", "She owes 32.5.", [move], [Prediction("Ana has moved", "I write to ana@mail.test")]),
     ]
-    assert transcript(without_values(steps, [], "")).splitlines() == [
-        "Question: I am <name>, customer 7. Ring <phone>.",
-        "Thought: I look <name> up.",
+    expected = [
+        "I am $a, customer 7. Ring <phone>.",
+        "Thought: I look $a up.",
         'Action: customer({"number": 7})',
-        'Observation: {"name": "<name>", "address": "<address>", "email": "<email>", "card": "<card>", '
-        '"due": "<number>"}',
-        "Final Answer: Is it <address>?",
-        "Question: No longer <address>, but <street>.",
-        "Thought: She owes <number>.",
-        'Action: move({"who": "<name>", "to": {"street": "<street>"}, "fee": "<number>"})',
+        'Observation: {"name": "$a", "address": "$b", "email": "<email>", "card": "<card>", "due": #a}',
+        "Final Answer: Is it $b?",
+        "No longer $b, but $c.",
+        "Thought: She owes #a.",
+        'Action: move({"who": "$a", "to": {"street": "$c"}, "fee": #a})',
         "Predictions:",
-        "1. If <name> has moved, then I write to <email>.",
+        "1. If $a has moved, then I write to <email>.",
         "Observation: Done.",
     ]
+    shown = re.sub("(Question|User): ", "", transcript(without_values(steps, [], "", seed=0)))
+    assert fits(shown, "\n".join(expected)), shown
 
 
 def test_a_name_that_a_query_looks_for_goes_and_other_conditions_stay():
     query = Call("sql", {"query": "SELECT 1 FROM people WHERE last_name LIKE '%Silva%' AND plan = 'Gold'"})
-    steps = shaped("No rows.", question="Is Silva on Gold?", call=query)
-    assert steps[0].text == "Is <last_name> on Gold?"
-    assert steps[1].calls[0].args["query"].endswith("last_name LIKE '%<last_name>%' AND plan = 'Gold'")
+    task, step, _ = shaped("No rows.", question="Is Silva on Gold?", call=query)
+    shown = f"{task.text} {step.calls[0].args['query']}"
+    assert fits(shown, "Is $a on Gold? SELECT 1 FROM people WHERE last_name LIKE '%$a%' AND plan = 'Gold'")
 
 
 def test_words_that_every_task_is_shown_stay():
     steps = shaped("Refund denied for Ana", "The refund is denied.", instructions="A late refund is denied.")
-    assert steps[1].calls[0].observation == "Refund denied for <text>"
+    assert fits(steps[1].calls[0].observation, "Refund denied for $a")
     assert steps[2].answer == "The refund is denied."
 
 
@@ -135,7 +160,8 @@ def test_a_sum_stays_unless_it_is_made_of_hidden_values():
         Step("answer", answer="24 and 65"),
     ]
     tools = Agent(ScriptedModel([]), [calculator]).resolved.all_tools()
-    assert without_values(steps, tools, "")[-1].answer == "24 and <number 2>"
+    *_, doubling, last = without_values(steps, tools, "", seed=0)
+    assert last.answer == f"24 and {doubling.calls[0].observation}" != "24 and 65"
 
 
 async def served(question="I am ana@mail.test. Who am I?", *, native=False):

@@ -133,7 +133,7 @@ def rewritten(step: Step, rewrite: Rewrite) -> Step:
     """Return a copy of a step in which each text that a model is shown, and each argument's value, is rewritten."""
     calls = []
     for call in step.calls:
-        args = _rewritten_value(call.args, rewrite)
+        args = rewritten_value(call.args, rewrite)
         calls.append(replace(call, args=args, observation=call.observation and rewrite(call.observation)))
     return replace(
         step,
@@ -146,13 +146,16 @@ def rewritten(step: Step, rewrite: Rewrite) -> Step:
     )
 
 
-def _rewritten_value(value: Any, rewrite: Rewrite) -> Any:
+def rewritten_value(value: Any, rewrite: Rewrite) -> Any:
+    """Rewrite the texts and numbers in a JSON value. A number that is rewritten as digits stays a number."""
     if isinstance(value, dict):
         keys = [key if FIELD_NAME.fullmatch(key) else rewrite(key) for key in value]
-        return dict(zip(keys, _rewritten_value(list(value.values()), rewrite), strict=True))
+        return dict(zip(keys, rewritten_value(list(value.values()), rewrite), strict=True))
     if isinstance(value, list):
-        return [_rewritten_value(inner, rewrite) for inner in value]
+        return [rewritten_value(inner, rewrite) for inner in value]
     if value is None or isinstance(value, bool):
         return value
     text = rewrite(str(value))
-    return value if text == str(value) else text
+    if text == str(value):
+        return value
+    return int(text) if text.isdecimal() and not isinstance(value, str) else text

@@ -1,6 +1,6 @@
 """Learning by example: successful episodes, without their dead ends, become the agent's memory."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
@@ -33,7 +33,7 @@ class Examples(Method):
             raise UsageError("This agent's compact prompt has no place for examples. Use --methods weights.")
 
     async def propose(self, training: Training) -> list[Candidate]:
-        learned = [self._for_others(example, training) for example in _shortest_successes(training).values()]
+        learned = self._for_others(_shortest_successes(training).values(), training)
         examples = [example for example in learned if example.tokens <= self.tokens]
         if len(examples) < len(learned):
             longest = max(example.tokens for example in learned)
@@ -48,7 +48,7 @@ class Examples(Method):
         earlier = training.agent.resolved.prompt.memory
         if earlier:
             relearned = {example.question for example in examples}
-            kept = [self._for_others(example, training) for example in earlier.examples]
+            kept = self._for_others(earlier.examples, training)
             examples += [example for example in kept if example.question not in relearned]
             privileges = list(dict.fromkeys([*privileges, *earlier.privileges]))
 
@@ -63,14 +63,17 @@ class Examples(Method):
         )
         return [Candidate(self.name, {"memory": file}, [change])]
 
-    def _for_others(self, example: LearnedExample, training: Training) -> LearnedExample:
-        """Return an example as other people's tasks may be shown it."""
-        agent = training.resolved
-        if self.values or training.suite.benchmark:
-            steps = example.without_details().steps
-        else:
-            steps = without_values(example.steps, agent.all_tools(), agent.prompt.instructions)
-        return LearnedExample([replace(step, calls=list(map(_shortened, step.calls))) for step in steps])
+    def _for_others(self, examples: Iterable[LearnedExample], training: Training) -> list[LearnedExample]:
+        """Return the examples as other people's tasks may be shown them."""
+        tools = training.resolved.all_tools()
+        shown = []
+        for place, example in enumerate(examples):
+            if self.values or training.suite.benchmark:
+                steps = example.without_details().steps
+            else:
+                steps = without_values(example.steps, tools, training.resolved.prompt.instructions, seed=place)
+            shown.append(LearnedExample([replace(step, calls=list(map(_shortened, step.calls))) for step in steps]))
+        return shown
 
 
 def _shortest_successes(training: Training) -> dict[str, LearnedExample]:

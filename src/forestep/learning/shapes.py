@@ -1,13 +1,14 @@
-"""Taking the values out of an episode's tool results, and out of all that was copied from them."""
+"""Putting made-up values in an episode's tool results, and in all that was copied from them."""
 
 import json
+import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from forestep.core.graph import Call, Step
-from forestep.core.personal import FIELD_NAME, Placeholders, details_hider, rewritten, texts_of
+from forestep.core.personal import FIELD_NAME, details_hider, rewritten, rewritten_value, texts_of
 from forestep.core.prompts import render
 from forestep.core.text import is_empty
 from forestep.policy.memory import asked_in
@@ -19,20 +20,21 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"\d+(?:,\d{{3}})*(?:\.\d+)?(?![A-Za-z\d])|[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _NUMBER = re.compile(r"-?\d[\d,]*(\.\d+)?")
 _PLACEHOLDER = re.compile(r"<[a-z_]+(?: \d+)?>")
-_REPEATED_PLACEHOLDER = re.compile(rf"({_PLACEHOLDER.pattern})(?:[ ,._'/-]{{0,2}}\1)+")
+_SYLLABLES = [consonant + vowel for consonant in "bdklmnprstv" for vowel in "aeiou"]
 _LABEL = re.compile(r'^[ *-]*([a-z_]+):\s|"([a-z_]+)":|\b([a-z_]+)=', re.MULTILINE)
 _SEPARATOR = re.compile(r" ?\| ?|\t|,(?! )")
 _PERSONAL_ARGUMENT = re.compile(r"name$|address|street|city|zip|postal|postcode|birth|\bdob\b|passport", re.IGNORECASE)
 _CONDITION = re.compile(r"""(\w+)"? *(?:=|I?LIKE) *'%?([^'%]+)""", re.IGNORECASE)
 """In a query, a column and the text that it is compared with."""
 _COMMON_WORDS = """
-    a an and are as at be been but by can do done error for found from has have i if in is it its no not of on one only
-    or row rows so such that the then there this to was we were which with yes you your
+    a an and are as at be been but by can do for from has have i if in is it its no not of on one only or so such that
+    the then there this to was we were which with yes you your
+    changed column done error found names nearest row rows table
 """
 
 
-def without_values(steps: Sequence[Step], tools: Sequence[Tool], instructions: str) -> list[Step]:
-    """Return the steps with a placeholder for each value that a tool returned, and for each personal detail.
+def without_values(steps: Sequence[Step], tools: Sequence[Tool], instructions: str, seed: int) -> list[Step]:
+    """Return the steps with each value that a tool returned made up, and placeholders for personal details.
 
     Words of the `instructions` and of the tools' descriptions are nobody's data, since every task is shown them.
     """
@@ -40,21 +42,22 @@ def without_values(steps: Sequence[Step], tools: Sequence[Tool], instructions: s
     for tool in tools:
         public += [tool.name, tool.description, tool.instructions, json.dumps(tool.parameters, ensure_ascii=False)]
     databases = [tool.name for tool in tools if isinstance(tool, Database)]
-    return _Shaper(steps, "\n".join(public), databases).shaped()
+    return _Shaper(steps, "\n".join(public), databases, seed).shaped()
 
 
 class _Shaper:
     """Reads an episode in order, and keeps track of which words the tools brought into it."""
 
-    def __init__(self, steps: Sequence[Step], public: str, databases: Sequence[str]) -> None:
+    def __init__(self, steps: Sequence[Step], public: str, databases: Sequence[str], seed: int) -> None:
         self._steps = steps
         self._databases = databases
-        self._placeholder = Placeholders()
-        self._hide_details = details_hider(texts_of(steps), self._placeholder)
+        self._random = random.Random(seed)
+        self._made_up: dict[str, str] = {}
+        self._hide_details = details_hider(texts_of(steps))
         self._known = set(_words(public))
         """Words that did not come from a tool."""
         self._hidden: dict[str, str] = {}
-        """The placeholder of each value, and of each word that is new in one."""
+        """What is shown for each value, and for each word that is new in one."""
         self._phrases: set[str] = set()
         """The values of several words, which are replaced as a whole."""
         self._has_hidden_result = False
@@ -65,8 +68,9 @@ class _Shaper:
         for step in self._steps:
             if step.kind == "task":
                 self._known.update(_words(self._hide_details(step.text)))
-            copy = rewritten(replace(step, calls=[replace(call, observation=None) for call in step.calls]), self._hide)
-            self._known.update(_words("\n".join(texts_of([copy]))))
+            written = replace(step, calls=[replace(call, observation=None) for call in step.calls])
+            copy = rewritten(written, self._hide)
+            self._known.update(set(_words("\n".join(texts_of([copy])))) & set(_words("\n".join(texts_of([written])))))
             for call, shown in zip(step.calls, copy.calls, strict=True):
                 shown.observation = self._result(call, has_same_args=shown.args == call.args)
             shaped.append(copy)
@@ -79,10 +83,10 @@ class _Shaper:
             for call in step.calls:
                 for field, value in [*_fields("", call.args), *_CONDITION.findall(str(call))]:
                     if _PERSONAL_ARGUMENT.search(field) and value.casefold() in said:
-                        self._value(field, value)
-                for field, value in _fields("", self._parse(call)):
+                        self._value(value)
+                for _, value in _fields("", self._parse(call)):
                     if _is_name_or_code(value) and value.casefold() in said:
-                        self._value(field, value)
+                        self._value(value)
 
     def _result(self, call: Call, *, has_same_args: bool) -> str:
         """Return the shape of a call's result. A game's text stays, and so does a sum of numbers that stay."""
@@ -95,15 +99,15 @@ class _Shaper:
             self._known.update(_words(" ".join(header)))
             lines = [separator.join(map(self._hide, header))]
             for row in rows:
-                lines.append(separator.join(map(self._value, header, row)))
+                lines.append(separator.join(map(self._value, row)))
             return "\n".join(lines)
         if (parsed := self._parse(call)) is not None:
-            shape = self._json("", parsed)
+            shape = self._json(parsed)
             return shape if isinstance(shape, str) else json.dumps(shape, ensure_ascii=False)
         if is_empty(call.result):
             return self._hide_details(call.result)
         self._known.update(_words(" ".join(map("".join, _LABEL.findall(call.result)))))
-        self._hide_new_words(call.result, "<text>")
+        self._hide_new_words(call.result, self._make_up(call.result))
         return self._hide(call.result)
 
     def _parse(self, call: Call) -> Any:
@@ -131,60 +135,81 @@ class _Shaper:
         rows = [line.strip("| \r").split(separator[0].strip(" "), len(header) - 1) for line in rest]
         return separator[0], header, [[cell.strip() for cell in row] for row in rows]
 
-    def _json(self, field: str, value: Any) -> Any:
+    def _json(self, value: Any) -> Any:
         if isinstance(value, list):
-            return [self._json(field, item) for item in value]
+            return [self._json(item) for item in value]
         if isinstance(value, bool):
             return "<boolean>"
         if not isinstance(value, dict):
-            return None if value is None else self._value(field, str(value))
+            return rewritten_value(value, self._value)
         shape = {}
         for key, inner in value.items():
             if FIELD_NAME.fullmatch(key):
                 self._known.update(_words(key))
-                shape[key] = self._json(key, inner)
+                shape[key] = self._json(inner)
             else:
-                shape[self._value("key", key)] = self._json(field, inner)
+                shape[self._value(key)] = self._json(inner)
         return shape
 
-    def _value(self, field: str, value: str) -> str:
-        """Return a value's placeholder, and hide the value in all later text."""
+    def _value(self, value: str) -> str:
+        """Return what is shown in place of a value, and hide the value in all later text."""
         words = _words(value)
         if not words or value == "NULL":
             return value
         shown = self._hide_details(value)
         if not _PLACEHOLDER.fullmatch(shown):
-            shown = self._placeholder(_kind(field, value), value)
+            shown = self._make_up(value)
         self._hide_new_words(value, shown)
         if len(words) > 1:
             self._phrases.add(value)
             self._hidden[value.casefold()] = shown
         elif words[0] not in _COMMON_WORDS.split():
             self._hidden[words[0]] = shown
+            if "." in words[0]:  # An answer may round it.
+                for places in range(3):
+                    self._hide_new_words(f"{float(words[0]):.{places}f}", shown)
         return shown
 
-    def _hide_new_words(self, text: str, placeholder: str) -> None:
+    def _make_up(self, value: str) -> str:
+        """Return a value's made-up number or word. A small model would copy a placeholder into its own answers."""
+        value = _normal(value)
+        while value not in self._made_up:
+            if _NUMBER.fullmatch(value):
+                drawn = str(self._random.randrange(2, 100 + len(self._made_up) + len(self._known)))
+            else:
+                drawn = "".join(self._random.choices(_SYLLABLES, k=3)).title()
+            if drawn not in self._made_up.values() and drawn not in self._known:
+                self._made_up[value] = drawn
+        return self._made_up[value]
+
+    def _hide_new_words(self, text: str, shown: str) -> None:
+        """Show each new word of a text as `shown`. A number among words, such as a house's, gets a number."""
         for word in _words(text):
             if word not in self._known:
-                self._hidden.setdefault(word, placeholder)
+                is_among_words = word[0].isdigit() and not shown.isdigit()
+                self._hidden.setdefault(word, self._make_up(word) if is_among_words else shown)
 
     def _hide(self, text: str) -> str:
         """Replace the values in a text, and any new number, which may have been worked out from them."""
+        used = set()
 
         def shown(found: re.Match[str]) -> str:
-            if _PLACEHOLDER.fullmatch(found[0]):
-                return found[0]
             word = _normal(found[0])
             if word in self._hidden:
+                used.add(self._hidden[word])
                 return self._hidden[word]
             is_new_number = word[0].isdigit() and len(word) > 1 and word not in self._known
-            return self._placeholder("number", word) if is_new_number and self._has_hidden_result else found[0]
+            return self._make_up(word) if is_new_number and self._has_hidden_result else found[0]
 
         text = self._hide_details(text)
-        quoted = sorted((phrase for phrase in self._phrases if phrase.casefold() in text.casefold()), key=len)
-        phrases = [rf"(?<!\w){re.escape(phrase)}(?!\w)" for phrase in reversed(quoted)]
-        pattern = "|".join([_PLACEHOLDER.pattern, *phrases, _WORD.pattern])
-        return _REPEATED_PLACEHOLDER.sub(r"\1", re.sub(pattern, shown, text, flags=re.IGNORECASE))
+        folded = text.casefold()
+        quoted = sorted((phrase for phrase in self._phrases if phrase.casefold() in folded), key=len, reverse=True)
+        phrases = [rf"(?<!\w){re.escape(phrase)}(?!\w)" for phrase in quoted]
+        text = re.sub("|".join([_PLACEHOLDER.pattern, *phrases, _WORD.pattern]), shown, text, flags=re.IGNORECASE)
+        for word in used:
+            if not word.isdigit():  # The words of one value become one word.
+                text = re.sub(rf"{word}(?:[ ,._'/-]{{0,2}}{word})+", word, text)
+        return text
 
 
 def _fields(field: str, value: Any) -> Iterator[tuple[str, str]]:
@@ -197,13 +222,6 @@ def _fields(field: str, value: Any) -> Iterator[tuple[str, str]]:
             yield from _fields(field, inner)
     elif value is not None:
         yield field, str(value)
-
-
-def _kind(field: str, value: str) -> str:
-    """Return the name for a value's placeholder: `number`, or else its field's name if that is a plain one."""
-    if _NUMBER.fullmatch(value):
-        return "number"
-    return field.lower() if re.fullmatch(r"[A-Za-z_]+", field) else "text"
 
 
 def _is_name_or_code(value: str) -> bool:
