@@ -94,7 +94,7 @@ def _from_python_files(
             factories.append(functions.pop("make_tools"))
             if episode_tools.is_state_function(functions.get("state")):
                 states.append(functions.pop("state"))
-                functions = _not_made_by(factories[-1], functions)
+            functions = _not_made_by(factories[-1], functions)
         tools += [Tool.of(function, read_only=read_only) for function in functions.values()]
     return tools, factories, states
 
@@ -128,7 +128,7 @@ def _joined(factories: Sequence[Callable[..., Tools]], hidden: list[Any], read_o
 
 
 def _not_made_by(make_tools: Callable[..., Tools], functions: dict[str, Any]) -> dict[str, Any]:
-    """Leave out the file's functions that `make_tools` returns, as one that resets the file's globals does."""
+    """Leave out the file's functions that `make_tools` returns. They belong to an episode, and are not shared."""
     if not functions:
         return functions
     with blaming("make_tools"):
