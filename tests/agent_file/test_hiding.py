@@ -69,6 +69,13 @@ def test_an_entry_outlives_an_override_of_the_tools_and_saving(overrides, expect
     assert names(Agent.from_file(save_agent(agent, "saved", portable=True))) == expected
 
 
+def test_a_function_that_the_files_make_tools_returns_is_offered_once():
+    Path("store.py").write_text(f"{STORE}\ndef make_tools():\n    return [delete_order]\n")
+    agent = load("tools: store.py")
+    assert [each.name for each in agent.resolved.all_tools()].count("delete_order") == 1
+    assert "delete_order" not in [each.name for each in agent.resolved.tools]
+
+
 def test_the_files_make_tools_cannot_hand_a_hidden_function_over():
     Path("store.py").write_text(f"{STORE}\ndef make_tools():\n    return [delete_order]\n")
     model = ScriptedModel(["Final Answer: Hello."])

@@ -17,8 +17,8 @@ from tests.support.desk import Desk
 class Front:
     """A chat front end, which sends back the text of the whole chat."""
 
-    def __init__(self, agent, access=None):
-        transport = httpx2.ASGITransport(make_app(agent, "desk", access or Access()))
+    def __init__(self, agent, access=None, name="desk"):
+        transport = httpx2.ASGITransport(make_app(agent, name, access or Access()))
         self.http = httpx2.AsyncClient(transport=transport, base_url="http://localhost")
 
     async def post(self, messages, headers=None, **body):
@@ -87,6 +87,12 @@ async def test_a_chat_is_known_by_its_text_among_its_callers_own(front, caller):
         await front.say(chat, "look", **caller(name))
     assert await front.say(list(chats["ana"]), "recall", **caller("cy")) == "Unknown."
     assert [await front.say(chat, "recall", **caller(name)) for name, chat in chats.items()] == ["code-1", "code-2"]
+
+
+async def test_another_agent_in_the_same_record_does_not_know_the_chat(desk, front, tmp_path):
+    chat = []
+    await front.say(chat, "look")
+    assert await Front(desk.agent(record=tmp_path), name="other").say(chat, "recall") == "Unknown."
 
 
 async def test_chats_that_read_alike_and_differ_unseen_are_not_guessed_at(front):

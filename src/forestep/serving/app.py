@@ -3,6 +3,7 @@
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, StrictBool
@@ -75,9 +76,9 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
     async def pause(request: Request) -> Response:
         return JSONResponse(completion(await service.run_of(request.path_params["id"]), name))
 
-    async def decide(request: Request) -> Response:
+    async def decide(request: Request, *, approves: bool) -> Response:
         decision = parse(PauseDecision, await request.body() or b"{}")
-        verdict = True if request.url.path.endswith("/approve") else decision.reason or False
+        verdict = approves or decision.reason or False
         return JSONResponse(completion(await service.decide(request.path_params["id"], verdict, decision.calls), name))
 
     async def delete_pause(request: Request) -> Response:
@@ -109,8 +110,8 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
         Route("/v1/pauses", pauses),
         Route("/v1/pauses/{id}", pause),
         Route("/v1/pauses/{id}", delete_pause, methods=["DELETE"]),
-        Route("/v1/pauses/{id}/approve", decide, methods=["POST"]),
-        Route("/v1/pauses/{id}/refuse", decide, methods=["POST"]),
+        Route("/v1/pauses/{id}/approve", partial(decide, approves=True), methods=["POST"]),
+        Route("/v1/pauses/{id}/refuse", partial(decide, approves=False), methods=["POST"]),
         Route("/v1/sessions/{name:path}", delete_session, methods=["DELETE"]),
         Route("/mcp", McpEndpoint(sessions), methods=["POST"]),
     ]

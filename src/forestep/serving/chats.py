@@ -33,6 +33,7 @@ class Chat:
         user: Who a front end says is writing. It keeps chats apart, and is not among the `deps`.
         key: The request's `Idempotency-Key`.
         is_retry: Whether the client says that it has sent this request before.
+        agent: The name of the agent that is asked, since several may share a record.
     """
 
     messages: Sequence[Said]
@@ -41,6 +42,7 @@ class Chat:
     user: str | None = None
     key: str | None = None
     is_retry: bool = False
+    agent: str = ""
 
     @property
     def request(self) -> str:
@@ -62,7 +64,7 @@ class Chat:
     @property
     def scoped_key(self) -> str | None:
         """The `key`, which means nothing to another caller."""
-        return self.key and digest("key", dict(self.deps), self.user, self.key)
+        return self.key and digest("key", self.agent, dict(self.deps), self.user, self.key)
 
     @property
     def pinned(self) -> tuple[str, ...]:
@@ -107,7 +109,7 @@ class Chat:
     @cached_property
     def _digests(self) -> list[str]:
         """A digest for each length of the chat. Only opening system messages count: front ends move the others."""
-        digests = [digest(dict(self.deps), self.user, self.session)]
+        digests = [digest(self.agent, dict(self.deps), self.user, self.session)]
         for place, said in enumerate(self.messages):
             is_left_out = said.role == "system" and place > self._users_places[0]
             digests.append(digests[-1] if is_left_out else digest(digests[-1], said.role, said.text))

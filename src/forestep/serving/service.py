@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from typing import Any
 
 from forestep.agent.agent import Agent
@@ -43,7 +44,7 @@ class Service:
         """
         async with AsyncExitStack() as locks:
             with self._slots.take():  # Not while sending, after which the client may ask again at once.
-                result = await self._result_of(chat, listener, locks)
+                result = await self._result_of(replace(chat, agent=self.name), listener, locks)
             await self._note_reply(result)
             yield result
             was_cut_short = result.checkpoint and not result.pending
