@@ -21,7 +21,8 @@ from tests.support.server import call, says
 from tests.support.services import SERVICES
 from tests.support.streams import streamed
 
-SEEDS = range(8)
+SEEDS = [*range(7), 28]
+"""In 28, several samples overflow at once before a pause."""
 STRATEGIES = ["act", "react", "preact", "preact:check=true", "preact+auto", "react+reflexion:feedback=judge"]
 TEXTS = [
     "Where is my order?",
@@ -290,7 +291,4 @@ async def test_a_conversation_sends_the_same_requests_however_it_is_run(seed, se
         assert len(measured) > 1
         for name, way in ways_to_run(conversation).items():
             sent = await requests_of(name, way)
-            if conversation.strategy.endswith("auto"):  # It sends several at once, which arrive in any order.
-                assert sorted(sent) == sorted(measured), name
-            else:
-                assert sent == measured, name
+            assert sorted(sent) == sorted(measured), name  # Those that are sent at once arrive in any order.

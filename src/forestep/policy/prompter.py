@@ -1,6 +1,8 @@
 """A policy joined to a model, for one episode."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
@@ -27,6 +29,7 @@ from forestep.policy.truncation import Truncation
 ToolCalls = Literal["auto", "native", "text"]
 Builder: TypeAlias = Callable[[Truncation], Request]
 """Builds a request, leaving out as much of the path as the truncation says."""
+_SHORTENED = "The prompt is too long for the model, so its history is shortened."
 
 
 class Prompter:
@@ -52,6 +55,7 @@ class Prompter:
         self._briefed = False
         self._truncations: dict[str, Truncation] = {}
         self._opening_block: ContextBlock | None = None
+        self._under_way: set[asyncio.Event] = set()
 
     async def prepare(self) -> None:
         """Encode what the context shows throughout. This comes before the episode's clock starts."""
@@ -164,17 +168,32 @@ class Prompter:
         if block:
             block = replace(block, task=path[0].text)
         truncation = self._truncations.get(purpose, Truncation())
-        while True:
-            request = build(truncation.within(self.setup.rules.prompt_words, path, build))
-            try:
-                return await self._send(block.on(request) if block else request, audience)
-            except ContextOverflow as error:
-                tighter = _next_tighter(truncation, path, build, request)
-                if tighter is None:
-                    raise ContextOverflow(f"The task is too long for the model, even alone. {error}") from None
-                truncation = tighter
-                self._truncations[purpose] = tighter
-                self._emit(Event("notice", text="The prompt is too long for the model, so its history is shortened."))
+        with self._in_line() as earlier:
+            while True:
+                request = build(truncation.within(self.setup.rules.prompt_words, path, build))
+                try:
+                    return await self._send(block.on(request) if block else request, audience)
+                except ContextOverflow as error:
+                    tighter = _next_tighter(truncation, path, build, request)
+                    if tighter is None:
+                        raise ContextOverflow(f"The task is too long for the model, even alone. {error}") from None
+                    for has_ended in earlier:  # Equal requests are numbered as they are sent, and a replay must agree.
+                        await has_ended.wait()
+                    truncation = tighter
+                    self._truncations[purpose] = tighter
+                    self._emit(Event("notice", text=_SHORTENED))
+
+    @contextmanager
+    def _in_line(self) -> Iterator[list[asyncio.Event]]:
+        """Count a request as under way, and give the ends of those that already are."""
+        earlier = list(self._under_way)
+        has_ended = asyncio.Event()
+        self._under_way.add(has_ended)
+        try:
+            yield earlier
+        finally:
+            self._under_way.remove(has_ended)
+            has_ended.set()
 
     async def _send(self, request: Request, audience: Audience | None) -> Reply:
         if request.continuations:
