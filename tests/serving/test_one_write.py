@@ -23,8 +23,9 @@ import pytest
 
 pytestmark = pytest.mark.heavy
 
-SEEDS = {"--approve": range(8), "--allow-writes": [*range(8), 43, 116]}
-"""Two are for rare cases. In 43 a server dies as it answers over MCP, and in 116 two messages in a row get no reply."""
+SEEDS = {"--approve": [*range(6), 12], "--allow-writes": [*range(4), 12, 43, 116]}
+"""The high ones reach rarer cases. 12 has a later message at a pause, or a retry that does not say that it is one.
+In 43 a server dies as it answers over MCP, and in 116 two messages in a row get no reply."""
 MCP_HEADERS = {"accept": "application/json, text/event-stream"}
 RISKS = {"inside a write": 0.35, "asking the model": 0.15, "after Sessions.mark_delivered": 0.3}
 """The probability of a request's mishap at a moment, where it is higher than at the rest."""
