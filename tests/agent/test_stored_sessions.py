@@ -11,6 +11,7 @@ import pytest
 from forestep import Agent, Call, Database, Result, RunContext, ScriptedModel, UsageError, load_report, read_tasks, tool
 from forestep.tasks.from_runs import recorded_tasks, write_tasks
 from tests.search.test_auto import scripted
+from tests.support import bank
 from tests.support.desk import Desk, approving
 from tests.support.scripts import Corridor
 
@@ -64,6 +65,14 @@ def test_a_turn_that_failed_after_its_write_goes_on_from_there_or_is_remembered(
     agent.run_sync("Hello?", session="moved on")
     assert "added" in desk.requests[-1].text
     assert len(desk.bags) == 2
+
+
+def test_a_session_keeps_the_sample_rows_that_it_began_with_as_an_evaluation_does(tmp_path):
+    file = bank.create(tmp_path / "bank.db")
+    model = scripted(Call("sql", {"query": "UPDATE accounts SET balance = 7"}))
+    for session in ("one", "one", "later"):
+        Agent(model, [Database(file, writable=True)], "act", record=tmp_path / "live").run_sync("Go.", session=session)
+    assert ["Ana | 100" in request.text for request in model.asked] == [True, True, True, False]
 
 
 def test_a_deleted_session_leaves_no_text_and_no_pause_behind(tmp_path):

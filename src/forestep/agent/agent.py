@@ -8,10 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, Self
 
-from forestep.agent.live import Approvals, Live, new_session
+from forestep.agent.live import Live, new_session
 from forestep.agent.resolve import as_tools, resolve
 from forestep.agent.settings import OPTIONS, Location, Settings
 from forestep.agent.strategy import Strategy
+from forestep.agent.verdicts import Approvals
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
 from forestep.core.events import Event, Listener

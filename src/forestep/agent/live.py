@@ -1,45 +1,37 @@
 """An agent at work: its conversations, sessions and pauses. `Agent`, the command line and the server all run it."""
 
-import json
-import logging
-import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from forestep.agent.identity import identify
+from forestep.agent.live_run import LiveRun, require_plain_deps, require_storable
 from forestep.agent.own_tools import Held, held_for, hold, require_lasting_state, with_own_tools
-from forestep.agent.resolve import ResolvedAgent, require_resettable
-from forestep.agent.saved import run_saved
+from forestep.agent.resolve import ResolvedAgent
+from forestep.agent.saved import question_id, run_saved
 from forestep.agent.session import Session, run_session
-from forestep.core.approval import Decision, Verdict, decision_key, is_refusal
+from forestep.agent.verdicts import Approvals, as_decisions, check_verdicts
+from forestep.core.approval import decision_key, is_refusal
 from forestep.core.concurrency import in_thread, to_the_end
-from forestep.core.errors import Abort, UsageError, explain_plainly
+from forestep.core.errors import UsageError
 from forestep.core.events import Listener
 from forestep.core.graph import Step
 from forestep.core.prompts import wording
 from forestep.core.result import Result
 from forestep.core.secrets import unmask
 from forestep.core.task import Task
-from forestep.core.text import digest, sanitize, without_surrogates
+from forestep.core.text import sanitize, without_surrogates
 from forestep.environments.toolbox import UNFINISHED
 from forestep.runs.journal import Journal
 from forestep.runs.pauses import Checkpoint, claim, pause_id, withdrawn
 from forestep.runs.recorder import Recorder
 from forestep.runs.sessions import Turn, owner_of
 from forestep.runs.variants import AgentIdentity
-from forestep.search.call_runner import as_decision
-
-log = logging.getLogger("forestep")
-
-Approvals = Mapping[str, Verdict]
-"""The verdicts on a pause's calls, by their ids."""
 
 _LONGEST_NAME = 200
-_CUT_SHORT = ("service_error", "interrupted")
 _EXPIRED = "Nobody decided in time, so nothing more was done."
 _OVERTAKEN = "A later message took its place, so nothing more was done."
 _REFUSED = "An operator refused it, so nothing more was done."
@@ -67,7 +59,7 @@ class Live:
             if previous or out:
                 raise UsageError("A session holds its own conversation, so it takes neither previous= nor out=.")
             self.check_session(session.name)
-            self.check_deps(session.task.data)
+            require_plain_deps(session.task.data)
             async with self.recorder.holding(session.name):
                 latest = await self.latest(session.name, session.task.data)
                 if latest and self._is_retry(session, latest):
@@ -88,13 +80,6 @@ class Live:
             raise UsageError(f"A session's name must be printable text of 1 to {_LONGEST_NAME} characters.")
         if self.agent.environment:
             raise UsageError("A session cannot store an environment. Write its actions as tools, and give them deps.")
-
-    def check_deps(self, deps: Mapping[str, Any]) -> None:
-        """Refuse deps that would not come back from storage as they are."""
-        with suppress(TypeError, ValueError):
-            if json.loads(json.dumps(dict(deps), allow_nan=False, ensure_ascii=False).encode()) == deps:
-                return
-        raise UsageError("A pause or a session stores its deps, so they must be plain JSON: ids, not live objects.")
 
     def check_tools(self) -> None:
         """Refuse tools that no session could bring back, where `make_tools` can build them without any deps."""
@@ -142,7 +127,7 @@ class Live:
         """Decide a pause and go on. If it was decided before, that stands, except that a refusal stops what is left."""
         if stopped.checkpoint is None:
             raise UsageError(f"Only a paused run can be resumed, and this one is {stopped.status}. Use previous=.")
-        _check_verdicts(stopped, approvals)
+        check_verdicts(stopped, approvals)
         async with self._as_it_stands(stopped) as latest:
             if _has_gone_on(latest, stopped):
                 return self._unchanged(latest, on_event, streams=streams)
@@ -162,7 +147,7 @@ class Live:
         if result.checkpoint and not result.pending:
             return await self._carry_on(result, on_event, streams=streams)
         if result.pending and not self.recorder.pauses.holds(result.id):  # Its process died between the two saves.
-            await self._save(result, acted=True)
+            await self.recorder.save(result)
         return self._unchanged(result, on_event, streams=streams)
 
     async def _carry_on(
@@ -186,14 +171,14 @@ class Live:
         session.pinned = steps[checkpoint.earlier_steps].pinned
         agent = with_own_tools(self.agent, session.opening, held, steps)
         checkpoint.adopt_calls(steps, [tool.name for tool in agent.own_tools or ()])
-        checkpoint.decisions |= _decisions(agent, stopped, approvals or {}, knows_values=bool(checkpoint.wording))
+        checkpoint.decisions |= as_decisions(agent, stopped, approvals or {}, knows_values=bool(checkpoint.wording))
         if self.agent.recorder is None and (earlier := claim(stopped, "resumed")):
             raise UsageError(f"This pause was already {earlier}. With record=, you would get the run as it stands.")
         checkpoint.resumed += 1
         decided = replace(stopped, pending=[], checkpoint=checkpoint.after(checkpoint.saved, checkpoint.seconds))
         if self.agent.recorder:
-            await self._save(decided, acted=True)
-        return await self._run(agent, session, checkpoint, decided)
+            await self.recorder.save(decided)
+        return self._finished(await LiveRun(agent, self.identity, session, checkpoint, decided).run(), agent, session)
 
     async def withdraw(self, stopped: Result[Any], why: str = _REFUSED) -> Result[Any]:
         """End a stopped run without running anything, unless it has gone on since. Return it as it then stands."""
@@ -229,7 +214,7 @@ class Live:
     async def _end(self, stopped: Result[Any], why: str) -> Result[Any]:
         result = withdrawn(stopped, why)
         if self.agent.recorder:
-            await self._save(result, acted=True)
+            await self.recorder.save(result)
         elif claim(stopped, "withdrawn") == "resumed":
             raise UsageError("This pause was already resumed, and may have written. Go on from the result of that.")
         return result
@@ -241,11 +226,6 @@ class Live:
         checkpoint = Checkpoint.read(latest.checkpoint)
         is_same = checkpoint.question == sanitize(session.task.question)
         return is_same and not (checkpoint.has_expired or self._cannot_resume(checkpoint))
-
-    def _require_storable(self, agent: ResolvedAgent, session: Session) -> None:
-        """Refuse a run that another process could not go on with."""
-        self.check_deps(session.task.data)
-        require_lasting_state(agent, session.opening)
 
     def _cannot_resume(self, checkpoint: Checkpoint) -> str | None:
         """Say why this agent cannot go on with a run, or return None if it can."""
@@ -264,97 +244,32 @@ class Live:
         self, session: Session, held: Held | None, out: Path | None = None, turn: Turn | None = None
     ) -> Result[Any]:
         """Run a new message, with the journal that it needs."""
-        task = session.task
-        conversation = [(step.text, step.answer) for step in session.earlier]
-        # With any key in it, since what is hidden may change.
-        session.task = replace(task, id=digest(task.question, *conversation, *filter(None, [dict(task.data)]))[:8])
+        if out:
+            require_plain_deps(session.task.data)
+        session.task = replace(session.task, id=question_id(session) if out else session.run_id)
         is_kept = not out and bool(self.agent.recorder or self.agent.settings.approve)
         identity = self.identity if is_kept else None  # Before the tools are built: it calls make_tools too.
         agent = with_own_tools(self.agent, session.opening, held, () if turn else session.earlier)
-        if turn or (agent.may_pause and not out):
-            self._require_storable(agent, session)
+        if identity is None:
+            result = await (run_saved(agent, session, out) if out else run_session(agent, session, Journal()))
+            return self._finished(result, agent, session)
+        if turn or agent.may_pause:
+            require_storable(agent, session)
+        checkpoint = Checkpoint(
+            agent={},
+            question=sanitize(session.task.question),
+            earlier_steps=len(session.earlier),
+            wording=wording(),
+            is_recorded=agent.recorder is not None,
+        )
         if turn:
-            await to_the_end(in_thread(self.recorder.sessions.begin, turn))
-        if identity:
-            session.task = replace(task, id=session.run_id)
-            checkpoint = Checkpoint(
-                agent={},
-                question=sanitize(task.question),
-                earlier_steps=len(session.earlier),
-                wording=wording(),
-                is_recorded=agent.recorder is not None,
-            )
-            return await self._run(agent, session, checkpoint, None)
-        result = await (run_saved(agent, session, out) if out else run_session(agent, session, Journal()))
-        hold(result, agent, task.data)
-        session.show_rest(result)
-        return result
+            checkpoint.inputs = await to_the_end(in_thread(self.recorder.sessions.begin, turn, identity))
+        return self._finished(await LiveRun(agent, identity, session, checkpoint).run(), agent, session)
 
-    async def _run(
-        self, agent: ResolvedAgent, session: Session, checkpoint: Checkpoint, stopped: Result[Any] | None
-    ) -> Result[Any]:
-        """Run a session with its journal in memory. It is saved around each write, and recorded when it ends."""
-        recorder = agent.recorder
-        journal = Journal(checkpoint.saved, is_live=True)
-        is_stored = bool(recorder and (stopped or session.name))
-
-        def with_checkpoint(result: Result[Any]) -> Result[Any]:
-            checkpoint.name_agent(self.identity)
-            checkpoint.deps = dict(session.task.data)
-            return replace(result, checkpoint=checkpoint.after(journal.saved, result.seconds))
-
-        def named(result: Result[Any]) -> Result[Any]:
-            if stopped and journal.is_replaying:  # Its steps so far lack writes that were made.
-                result = replace(result, graph=stopped.graph, last=stopped.last, seconds=stopped.seconds)
-            return replace(result, id=session.run_id, session=session.name)
-
-        async def save_progress() -> None:
-            result = named(session.so_far())
-            if checkpoint.has_paused:  # To a client that polls, it is paused until it is over.
-                result = replace(result, status="paused", error=None)
-            await self._save(with_checkpoint(result), acted=True)
-
-        async def keep(result: Result[Any]) -> Result[Any]:
-            result = named(result)
-            if result.status == "paused":
-                try:
-                    if not agent.may_pause:  # Only now is it known that its approver pauses.
-                        self._require_storable(agent, session)
-                        require_resettable(agent)
-                    checkpoint.expires = time.time() + agent.settings.pause_expiry
-                    result = with_checkpoint(result)
-                except UsageError as error:
-                    result = replace(result, status="error", error=f"The run cannot pause. {error}", pending=[])
-            acted = bool(stopped or result.checkpoint or journal.has_written)
-            # Asking again would repeat the writes of a run that was cut short, so it goes on from here.
-            if result.status in _CUT_SHORT and (stopped or (session.name and acted)):
-                result = with_checkpoint(result)
-            if recorder:
-                try:
-                    if acted and (is_stored or result.checkpoint):
-                        await self._save(result, acted=True)
-                    elif session.name and result.status == "answered":
-                        await self._save(result, acted=False)
-                    elif session.name:
-                        await in_thread(recorder.sessions.discard, result.id)
-                except Abort as error:  # Each write that has run was saved as it ran.
-                    if session.name:
-                        raise
-                    log.warning("%s", error)
-                await recorder.record(self.identity, session.task, journal)
-            return result
-
-        journal.persist = save_progress if is_stored else None
-        session.decisions = checkpoint.decisions if agent.settings.approve else None
-        session.spent_seconds = checkpoint.seconds
-        session.keep = keep
-        result = await run_session(agent, session, journal)
+    def _finished(self, result: Result[Any], agent: ResolvedAgent, session: Session) -> Result[Any]:
         hold(result, agent, session.task.data)
         session.show_rest(result)
         return result
-
-    async def _save(self, result: Result[Any], *, acted: bool) -> None:
-        await to_the_end(in_thread(self.recorder.save, result, acted=acted))
 
 
 def new_session(
@@ -394,34 +309,3 @@ def _has_gone_on(latest: Result[Any], stopped: Result[Any]) -> bool:
 
 def _has_expired(result: Result[Any]) -> bool:
     return result.checkpoint is not None and Checkpoint.read(result.checkpoint).has_expired
-
-
-def _check_verdicts(paused: Result[Any], approvals: Approvals) -> None:
-    pending = [call.id for call in paused.pending]
-    listed = ", ".join(pending) or "none"
-    verdicts = "True, False, a reason, or a dict of corrected arguments"
-    if not isinstance(approvals, Mapping):
-        raise UsageError(f"approvals must map the id of each pending call to {verdicts}. Pending: {listed}.")
-    if approvals.keys() != set(pending):
-        given = ", ".join(map(str, approvals)) or "none"
-        raise UsageError(f"Decide on each pending call, and no other. Pending: {listed}. Given: {given}.")
-    for call_id, verdict in approvals.items():
-        if not isinstance(verdict, bool | str | Mapping):
-            raise UsageError(f"The decision on {call_id} must be {verdicts}, not {verdict!r:.40}.")
-
-
-def _decisions(
-    agent: ResolvedAgent, paused: Result[Any], approvals: Approvals, *, knows_values: bool
-) -> dict[str, Decision]:
-    """Return the verdicts as decisions, by their keys. A correction that does not fit its tool is refused."""
-    tools = {tool.name: tool for tool in [*agent.tools, *(agent.own_tools or ())]}
-    written = {call.id: call for call in paused.last.calls}
-    decisions = {}
-    for shown in paused.pending:
-        verdict = approvals[shown.id]
-        try:
-            decision = as_decision(verdict, written[shown.id], shown, tools.get(shown.tool))
-        except ValueError as error:
-            raise UsageError(f"The correction of {shown.id} does not fit: {explain_plainly(error)}.") from None
-        decisions[decision_key(paused.last, shown.id)] = True if verdict is True and not knows_values else decision
-    return decisions

@@ -46,8 +46,9 @@ def with_own_tools(agent: ResolvedAgent, task: Task, held: Held | None, done: It
     make_tools = agent.settings.make_tools
     if make_tools is None:
         return agent
+    takes_task = episode_tools.takes_task(make_tools)
     if held and held.make_tools == make_tools:
-        if held.deps != task.data and episode_tools.takes_task(make_tools):
+        if takes_task and held.deps != task.data:
             raise UsageError("The tools of this conversation were made for other deps. Begin a new conversation.")
         return replace(agent, own_tools=held.tools)
     agent = replace(agent, own_tools=agent.build_tools(task))

@@ -48,6 +48,13 @@ async def run_saved(agent: ResolvedAgent, session: Session, out: Path) -> Result
             return await run_session(agent, session, journal)
 
 
+def question_id(session: Session) -> str:
+    """Name a question by its words, its conversation and its deps. Keys count, since what is hidden may change."""
+    conversation = [(step.text, step.answer) for step in session.earlier]
+    deps = [dict(session.task.data)] if session.task.data else []
+    return digest(session.task.question, *conversation, *deps)[:8]
+
+
 def _stored_result(agent: ResolvedAgent, session: Session, run: RunWriter, outcome: Outcome) -> Result[Any]:
     """Return a finished question's result, and show its steps as if they were happening."""
     graph, last = run.trace(outcome.id)

@@ -83,8 +83,15 @@ class Recorder:
         finally:
             lock.release()
 
-    def save(self, result: Result[Any], *, acted: bool) -> None:
-        """Save a run in its session, and among the pauses if it ever paused. Raises `Abort`."""
+    async def save(self, result: Result[Any], *, acted: bool = True) -> None:
+        """Save a run in its session, and among the pauses if it ever paused. Raises `Abort`.
+
+        Args:
+            acted: Whether it has begun a write, or paused before one.
+        """
+        await to_the_end(in_thread(self._save, result, acted=acted))
+
+    def _save(self, result: Result[Any], *, acted: bool) -> None:
         if result.session:
             self.sessions.save(result, acted=acted)
         if not result.session or result.status == "paused" or (acted and self.pauses.holds(result.id)):

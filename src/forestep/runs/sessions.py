@@ -1,5 +1,6 @@
 """The sessions of a record: each turn with all its steps, and what finds a turn again from a client's request."""
 
+import json
 import os
 import sqlite3
 import threading
@@ -7,7 +8,7 @@ import time
 import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ import filelock
 from forestep.core.errors import Abort, UsageError
 from forestep.core.result import Result
 from forestep.core.text import digest
+from forestep.runs.journal import PromptInputs
 from forestep.runs.private import FILE_MODE, make_private_file, make_private_folder
+from forestep.runs.variants import AgentIdentity
 
 FORMAT = 1
 _SCHEMA = """
@@ -45,6 +48,9 @@ _SCHEMA = """
         PRIMARY KEY (run, text)
     ) WITHOUT ROWID;
     CREATE INDEX IF NOT EXISTS chats_by_text ON chats (text, is_continued, calls, session);
+
+    -- What an agent's tools added to a session's first prompt. Its writes may since have changed the rows shown there.
+    CREATE TABLE IF NOT EXISTS inputs (session TEXT, agent TEXT, inputs TEXT NOT NULL, PRIMARY KEY (session, agent));
 """
 _TURNS = "SELECT run, session, owner, request, key, began, acted, delivered FROM turns"
 
@@ -97,9 +103,16 @@ class Sessions:
         self._is_durable: bool | None = None
         self._using = threading.Lock()
 
-    def begin(self, turn: Turn) -> None:
+    def begin(self, turn: Turn, agent: AgentIdentity) -> PromptInputs | None:
+        """Add a turn, and return the prompt inputs with which this agent began its session, if it had any."""
         with self._transaction() as db:
             db.execute("INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)", astuple(turn))
+        row = self._row("SELECT inputs FROM inputs WHERE session = ? AND agent = ?", turn.session, _tools_of(agent))
+        return PromptInputs(**json.loads(row[0])) if row else None
+
+    def save_inputs(self, session: str, agent: AgentIdentity, inputs: PromptInputs) -> None:
+        with self._transaction() as db:
+            db.execute("REPLACE INTO inputs VALUES (?, ?, ?)", [session, _tools_of(agent), json.dumps(asdict(inputs))])
 
     def save(self, result: Result[Any], *, acted: bool) -> None:
         """Store a turn as it stands. One that has `acted` survives a power cut too."""
@@ -187,6 +200,7 @@ class Sessions:
     def delete(self, session: str) -> None:
         with self._transaction() as db:
             db.execute("DELETE FROM chats WHERE run IN (SELECT run FROM turns WHERE session = ?)", [session])
+            db.execute("DELETE FROM inputs WHERE session = ?", [session])
             db.execute("DELETE FROM turns WHERE session = ?", [session])
         with self._transaction() as db:
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # The log still holds its text.
@@ -231,3 +245,7 @@ class Sessions:
                 db.executescript(f"PRAGMA journal_mode = WAL; {_SCHEMA} PRAGMA user_version = {FORMAT};")
         db.execute("PRAGMA secure_delete = ON")
         return db
+
+
+def _tools_of(agent: AgentIdentity) -> str:
+    return digest(agent.setup["tools"])

@@ -8,8 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from forestep.agent.agent import Agent
-from forestep.agent.live import Approvals, Live, conversation_of, new_session
+from forestep.agent.live import Live, conversation_of, new_session
+from forestep.agent.live_run import require_plain_deps
 from forestep.agent.session import Session
+from forestep.agent.verdicts import Approvals
 from forestep.core.approval import Verdict
 from forestep.core.concurrency import in_thread, to_the_end
 from forestep.core.errors import UsageError
@@ -99,7 +101,7 @@ class Service:
         try:
             if chat.session is not None:
                 self.live.check_session(chat.session)
-            self.live.check_deps(chat.deps)
+            require_plain_deps(chat.deps)
         except UsageError as error:
             raise ApiError(400, "invalid_request", str(error), "metadata") from None
         if chat.scoped_key:
