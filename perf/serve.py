@@ -25,6 +25,7 @@ import aiohttp
 from aiohttp import web
 
 from forestep import Agent, Call, ScriptedModel
+from forestep.agent.identity import identify
 from forestep.core.text import digest
 from forestep.runs.sessions import Sessions, Turn, owner_of
 
@@ -196,11 +197,14 @@ def filled(folder: Path, count: int) -> Sessions:
     def draw() -> str:
         return "code"
 
-    result = Agent(ScriptedModel([Call("draw", {}), "Final Answer: Done."]), [draw], "act").run_sync("Draw one.")
+    agent = Agent(ScriptedModel([Call("draw", {}), "Final Answer: Done."]), [draw], "act")
+    identity = identify(agent.resolved)
+    result = agent.run_sync("Draw one.")
     store = Sessions(folder)
     for number in range(count):
         result = replace(result, id=f"{number:031x}", session=digest("name", number))
-        store.begin(Turn(result.id, result.session, owner_of({"customer": number}), digest("request", number)))
+        turn = Turn(result.id, result.session, owner_of({"customer": number}), digest("request", number))
+        store.begin(turn, identity)
         store.save(result, acted=False)
         store.note_chat(digest("text", number), result)
     return store
@@ -214,6 +218,7 @@ def find(store: Sessions, number: int, *, by_text: bool) -> float:
     started = time.perf_counter()
     assert store.undelivered(request) is None
     if by_text:
+        assert store.acted_on(request, text) is None
         name = store.continue_chat(text).session
         assert store.with_request(request) is None
     store.require_owner(name, {"customer": number})

@@ -78,8 +78,18 @@ def test_a_later_message_knows_of_a_write_that_was_approved_meanwhile(tmp_path):
 
 def test_a_pause_from_a_record_is_not_resumed_without_it(tmp_path):
     paused = Desk().agent(approve="pause", record=tmp_path).run_sync("bag 1")
-    with pytest.raises(UsageError, match="kept in a record"):
-        Desk().agent(approve="pause").resume_sync(paused, approving(paused))
+    for record in (None, tmp_path / "other"):
+        with pytest.raises(UsageError, match="kept in a record"):
+            Desk().agent(approve="pause", record=record).resume_sync(paused, approving(paused))
+
+
+def test_adding_a_record_does_not_open_a_decided_pause_again(tmp_path):
+    desk = Desk()
+    paused = desk.agent(approve="pause").run_sync("bag 1")
+    desk.agent(approve="pause").resume_sync(paused, approving(paused))
+    with pytest.raises(UsageError, match="already resumed"):
+        desk.agent(approve="pause", record=tmp_path).resume_sync(paused, approving(paused))
+    assert len(desk.bags) == 1
 
 
 @with_or_without_record

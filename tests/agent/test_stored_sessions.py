@@ -1,6 +1,7 @@
 import asyncio
 import csv
 import sqlite3
+import uuid
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -205,12 +206,16 @@ def counting():
     return [add]
 
 
+def in_a_new_file():
+    return [Account(Path(f"orders-{uuid.uuid4().hex}"), "ana").add]
+
+
 def listing():
     items = []
     return [tool(lambda item: items.append(item), name="add")]
 
 
-@pytest.mark.parametrize("make_tools", [lambda: [Basket().add], counting, listing])
+@pytest.mark.parametrize("make_tools", [lambda: [Basket().add], counting, listing, in_a_new_file])
 def test_tools_that_may_hold_state_are_refused_before_a_pause_or_a_session_needs_it(tmp_path, make_tools):
     with pytest.raises(UsageError, match=r"add an object that may hold state.*deps"):
         with_own(make_tools, approve="pause").run_sync("Tea.")

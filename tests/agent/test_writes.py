@@ -1,7 +1,11 @@
 import asyncio
+import socket
+import threading
 import time
 
+import httpx2
 import pytest
+import requests
 
 from forestep import Agent, Call, Result, tool
 from forestep.core.secrets import keep_secret
@@ -73,6 +77,64 @@ def test_a_write_is_tried_again_only_if_it_is_known_to_have_failed(error, tries)
 
     Agent(scripted(*[Call("pay", {"order": order}) for order in (1, 1, 2)]), [pay], "act").run_sync("Go.")
     assert made == [1] * tries + [2]
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("client", [httpx2, requests])
+@pytest.mark.parametrize(("mishap", "tries"), [("silence", 1), ("hang-up", 1), ("nobody listens", 2)])
+def test_a_real_clients_error_counts_as_unknown_unless_nothing_was_sent(client, mishap, tries, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    made = []
+
+    def hang_up():
+        connection, _ = listener.accept()
+        with connection:
+            connection.recv(65536)
+
+    def pay():
+        made.append("pay")
+        client.post(f"http://127.0.0.1:{listener.getsockname()[1]}", timeout=0.2 if mishap == "silence" else 20)
+
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        if mishap != "nobody listens":
+            listener.listen()
+        if mishap == "hang-up":
+            threading.Thread(target=hang_up, daemon=True).start()
+        Agent(scripted(*[Call("pay", {})] * 2), [pay], "act").run_sync("Go.")
+    assert len(made) == tries
+
+
+def test_a_write_whose_result_cannot_be_read_is_not_repeated():
+    made = []
+
+    def pay():
+        made.append("pay")
+        yield "paid"
+        raise KeyError("receipt")
+
+    Agent(scripted(*[Call("pay", {})] * 2), [pay], "act").run_sync("Go.")
+    assert made == ["pay"]
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_program_that_ends_during_a_write_waits_for_it(is_async):
+    cellar = Cellar()
+
+    def move(count: int):
+        cellar.done.append("taken")
+        time.sleep(0.2)
+        cellar.done.append("put down")
+
+    async def main():
+        async for event in Agent(scripted(MOVE), [cellar.move if is_async else move], "act").stream("Go."):
+            if event.step and event.step.calls:
+                while not cellar.done:
+                    await asyncio.sleep(0.01)
+                break
+
+    asyncio.run(main())
+    assert cellar.done == ["taken", "put down"]
 
 
 def test_a_read_that_timed_out_is_tried_again():

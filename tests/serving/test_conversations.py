@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 
 import httpx2
 import pytest
@@ -9,7 +10,7 @@ from pydantic import BaseModel
 
 from forestep import Agent, ContextOverflow, ScriptedModel, UsageError
 from forestep.serving.app import make_app
-from forestep.serving.guards import Access
+from forestep.serving.guards import Access, Slots
 from tests.agent.test_stored_sessions import Basket, with_own
 from tests.support.desk import Desk
 
@@ -102,11 +103,82 @@ async def test_chats_that_read_alike_and_differ_unseen_are_not_guessed_at(front)
     assert [await front.say(chat, "recall") for chat in chats] == ["Unknown."] * 2
 
 
-async def test_the_same_chat_held_again_later_is_its_own(front):
-    for code in ("code-1", "code-2"):
+@pytest.mark.parametrize(("caller", "second"), [("ana", "code-2"), (None, "Unknown.")])
+async def test_the_same_chat_held_again_is_its_own_unless_it_may_be_a_strangers_edit(front, caller, second):
+    for code in ("code-1", second):
         chat = []
-        await front.say(chat, "look")
-        assert await front.say(chat, "recall") == code
+        await front.say(chat, "look", user=caller)
+        assert await front.say(chat, "recall", user=caller) == code
+
+
+@pytest.mark.parametrize("body", [{}, {"user": "ana"}, {"metadata": {"session": "one"}}])
+@pytest.mark.parametrize("chats_alike", [0, 1, 2])
+async def test_asking_for_another_reply_does_not_write_again(desk, front, body, chats_alike):
+    for _ in range(chats_alike):
+        await front.say([], "Hello.", **body)
+    opening = [user("Hello."), {"role": "assistant", "content": "Unknown."}]
+    for _ in range(2):
+        chat = list(opening)
+        assert await front.say(chat, "bag 1", **body) == "Done."
+        await front.say(chat, "Thanks.", **body)
+    assert len(desk.bags) == 1
+
+
+async def test_a_new_chat_in_the_same_words_writes_again(desk, front):
+    for _ in range(2):
+        chat = []
+        await front.say(chat, "Hello.")
+        await front.say(chat, "bag 1")
+    assert len(desk.bags) == 2
+
+
+async def test_a_clock_in_the_system_message_loses_neither_a_known_callers_results_nor_a_pause(desk, pausing):
+    async def at(hour, chat, text, **body):
+        chat[:1] = [{"role": "system", "content": f"It is {hour}."}]
+        return await pausing.say(chat, text, **body)
+
+    chat = []
+    await at(1, chat, "look", user="ana")
+    assert await at(2, chat, "recall", user="ana") == "code-1"
+    chat = []
+    await at(3, chat, "bag 1")
+    await at(4, chat, "No, stop.")
+    assert await pausing.waiting() == []
+
+
+async def test_the_retry_of_a_request_that_was_turned_away_is_no_repeat(desk, front, monkeypatch):
+    metadata = {"session": "one"}
+    await front.say([], "bag 1", metadata=metadata)
+    with monkeypatch.context() as patch:
+        patch.setattr(Slots, "is_full", True)
+        assert (await front.post([user("bag 1")], metadata=metadata)).status_code == 429
+    for retries in "12":
+        await front.say([], "bag 1", {"x-stainless-retry-count": retries}, metadata=metadata)
+    assert len(desk.bags) == 2
+
+
+@pytest.mark.parametrize("change", ["time", "agent"])
+async def test_a_message_is_not_stuck_on_a_try_that_failed_long_ago_or_with_another_agent(
+    desk, front, tmp_path, monkeypatch, change
+):
+    desk.is_down_after_a_write = True
+    assert (await front.post([user("bag 1")])).status_code == 502
+    desk.is_down_after_a_write = False
+    desk.requests.clear()
+    if change == "time":
+        later = time.time() + 86400
+        monkeypatch.setattr(time, "time", lambda: later)
+    else:
+        front = Front(desk.agent(record=tmp_path, instructions="Be brief."))
+    await front.say([], "bag 1")
+    assert desk.requests[0].messages[-1].role == "user"
+    assert ("added" in desk.requests[0].text) == (change == "agent")
+
+
+async def test_deps_bring_no_hidden_key_back_and_a_secret_among_them_is_not_listed(pausing):
+    assert (await pausing.post([user("bag 1")], metadata={"note": "[key hidden 0123456789]"})).status_code == 400
+    await pausing.say([], "bag 1", metadata={"customer": "ana", "access_token": "t-1"})
+    assert [pause["deps"] for pause in await pausing.waiting()] == [{"customer": "ana"}]
 
 
 async def test_an_edited_message_drops_what_followed_unless_that_wrote(desk, front):

@@ -1,7 +1,7 @@
 """An agent at work: its conversations, sessions and pauses. `Agent`, the command line and the server all run it."""
 
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 
 from forestep.agent.identity import identify
 from forestep.agent.live_run import LiveRun, require_plain_deps, require_storable
-from forestep.agent.own_tools import Held, held_for, hold, require_lasting_state, with_own_tools
+from forestep.agent.own_tools import CannotResumeError, Held, held_for, hold, require_lasting_state, with_own_tools
 from forestep.agent.resolve import ResolvedAgent
 from forestep.agent.saved import question_id, run_saved
 from forestep.agent.session import Session, run_session
@@ -26,7 +26,7 @@ from forestep.core.task import Task
 from forestep.core.text import sanitize, without_surrogates
 from forestep.environments.toolbox import UNFINISHED
 from forestep.runs.journal import Journal
-from forestep.runs.pauses import Checkpoint, claim, pause_id, withdrawn
+from forestep.runs.pauses import Checkpoint, Fate, claim, pause_id, withdrawn
 from forestep.runs.recorder import Recorder
 from forestep.runs.sessions import Turn, owner_of
 from forestep.runs.variants import AgentIdentity
@@ -62,8 +62,9 @@ class Live:
             require_plain_deps(session.task.data)
             async with self.recorder.holding(session.name):
                 latest = await self.latest(session.name, session.task.data)
-                if latest and self._is_retry(session, latest):
-                    return await self.try_again(latest, session.on_event, streams=session.streams)
+                if latest and _was_cut_short_on(latest, session.task.question):
+                    with suppress(CannotResumeError):
+                        return await self.try_again(latest, session.on_event, streams=session.streams)
                 session.earlier = conversation_of(latest) if latest else []
                 return await self.take_turn(session, latest)
         held = held_for(previous)
@@ -133,12 +134,16 @@ class Live:
                 return self._unchanged(latest, on_event, streams=streams)
             checkpoint = Checkpoint.read(latest.checkpoint or "")
             refusals = [call_id for call_id, verdict in approvals.items() if is_refusal(verdict)]
-            refuses_all = bool(refusals) and len(refusals) == len(approvals)
             decided = [checkpoint.decisions.get(decision_key(stopped.last, call_id), False) for call_id in refusals]
-            if not all(map(is_refusal, decided)) or (refuses_all and self._cannot_resume(checkpoint)):
+            if not all(map(is_refusal, decided)):
                 return await self._end(latest, _REFUSED)
             approvals = approvals if latest.pending else {}
-            return await self._carry_on(latest, on_event, approvals, held_for(stopped), streams=streams)
+            try:
+                return await self._carry_on(latest, on_event, approvals, held_for(stopped), streams=streams)
+            except CannotResumeError:
+                if not refusals or len(refusals) < len(stopped.pending):
+                    raise
+                return await self._end(latest, _REFUSED)
 
     async def try_again(self, result: Result[Any], on_event: Listener | None, *, streams: bool) -> Result[Any]:
         """Return a turn's result once more, or go on with it if it was cut short. The caller holds its lock."""
@@ -163,17 +168,18 @@ class Live:
         assert stopped.checkpoint
         checkpoint = Checkpoint.read(stopped.checkpoint)
         if obstacle := self._cannot_resume(checkpoint):
-            raise UsageError(obstacle)
+            raise CannotResumeError(obstacle)
         steps = list(stopped.graph)
         task = Task(stopped.id, checkpoint.question, data=unmask(checkpoint.deps))
         session = Session(task, steps[: checkpoint.earlier_steps], stopped.session, stopped.id, on_event=on_event)
         session.streams = streams
         session.pinned = steps[checkpoint.earlier_steps].pinned
+        checkpoint.mark_refusals(steps)
         agent = with_own_tools(self.agent, session.opening, held, steps)
         checkpoint.adopt_calls(steps, [tool.name for tool in agent.own_tools or ()])
-        checkpoint.decisions |= as_decisions(agent, stopped, approvals or {}, knows_values=bool(checkpoint.wording))
-        if self.agent.recorder is None and (earlier := claim(stopped, "resumed")):
-            raise UsageError(f"This pause was already {earlier}. With record=, you would get the run as it stands.")
+        checkpoint.decisions |= as_decisions(agent, stopped, approvals or {}, knows_values=not checkpoint.is_format_1)
+        if earlier := self._claim(stopped, "resumed"):
+            raise UsageError(f"This pause was already {earlier}, and is decided only once.")
         checkpoint.resumed += 1
         decided = replace(stopped, pending=[], checkpoint=checkpoint.after(checkpoint.saved, checkpoint.seconds))
         if self.agent.recorder:
@@ -202,30 +208,29 @@ class Live:
     async def _as_it_stands(self, stopped: Result[Any]) -> AsyncIterator[Result[Any]]:
         """Hold a stopped run's lock, and give what the record has of it: another process may have gone on with it."""
         recorder = self.agent.recorder
-        if recorder is None:
-            if Checkpoint.read(stopped.checkpoint or "").is_recorded:
-                raise UsageError("This pause is kept in a record, which knows if it is over. Give the agent record=.")
-            yield await self._end(stopped, _EXPIRED) if _has_expired(stopped) else stopped
-            return
-        async with recorder.holding(stopped.session, stopped.id):
-            latest = await in_thread(recorder.load, stopped.id) or stopped
+        async with recorder.holding(stopped.session, stopped.id) if recorder else nullcontext():
+            latest = await in_thread(recorder.load, stopped.id) if recorder else None
+            if latest is None and Checkpoint.read(stopped.checkpoint or "").is_recorded:
+                raise UsageError(
+                    "This paused run is kept in a record, which alone knows if it is over. Give the agent that record="
+                    + (f", which is not {recorder.folder}." if recorder else ".")
+                )
+            latest = latest or stopped
             yield await self._end(latest, _EXPIRED) if _has_expired(latest) else latest
 
     async def _end(self, stopped: Result[Any], why: str) -> Result[Any]:
+        if self._claim(stopped, "withdrawn") == "resumed":
+            raise UsageError("This pause was already resumed, and may have written. Go on from the result of that.")
         result = withdrawn(stopped, why)
         if self.agent.recorder:
-            await self.recorder.save(result)
-        elif claim(stopped, "withdrawn") == "resumed":
-            raise UsageError("This pause was already resumed, and may have written. Go on from the result of that.")
+            await self.agent.recorder.save(result)
         return result
 
-    def _is_retry(self, session: Session, latest: Result[Any]) -> bool:
-        """Say whether a message repeats that of a turn which was cut short, and with which this agent can go on."""
-        if latest.checkpoint is None or latest.pending:
-            return False
-        checkpoint = Checkpoint.read(latest.checkpoint)
-        is_same = checkpoint.question == sanitize(session.task.question)
-        return is_same and not (checkpoint.has_expired or self._cannot_resume(checkpoint))
+    def _claim(self, stopped: Result[Any], fate: Fate) -> str | None:
+        """Claim a pause that no record holds, or return what has become of it already."""
+        recorder = self.agent.recorder
+        is_recorded = recorder and (stopped.session or recorder.pauses.holds(stopped.id))
+        return None if is_recorded else claim(stopped, fate)
 
     def _cannot_resume(self, checkpoint: Checkpoint) -> str | None:
         """Say why this agent cannot go on with a run, or return None if it can."""
@@ -300,6 +305,12 @@ def conversation_of(result: Result[Any]) -> list[Step]:
             call.refused = not call.unsure
         calls.append(call)
     return [*steps, replace(last, calls=calls)]
+
+
+def _was_cut_short_on(result: Result[Any], question: str) -> bool:
+    if result.checkpoint is None or result.pending or _has_expired(result):
+        return False
+    return Checkpoint.read(result.checkpoint).question == sanitize(question)
 
 
 def _has_gone_on(latest: Result[Any], stopped: Result[Any]) -> bool:

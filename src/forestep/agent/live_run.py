@@ -14,6 +14,7 @@ from forestep.agent.session import Session, run_session
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Abort, UsageError
 from forestep.core.result import Result
+from forestep.core.secrets import holds_hidden_key
 from forestep.runs.journal import Journal
 from forestep.runs.pauses import Checkpoint
 from forestep.runs.recorder import Recorder
@@ -124,6 +125,8 @@ def require_storable(agent: ResolvedAgent, session: Session) -> None:
 
 def require_plain_deps(deps: Mapping[str, Any]) -> None:
     """Refuse deps that would not come back from storage as they are."""
+    if holds_hidden_key(repr(deps)):  # Reading them back would put the key in its place.
+        raise UsageError("deps must not hold the marker of a hidden key.")
     with suppress(TypeError, ValueError):
         if json.loads(json.dumps(dict(deps), allow_nan=False, ensure_ascii=False).encode()) == deps:
             return

@@ -16,6 +16,10 @@ from forestep.tools.function import Tool
 _USE_DEPS = "Keep that state in a database or a service, and tell the tools whose it is with deps and a RunContext."
 
 
+class CannotResumeError(UsageError):
+    """The agent has changed, or has lost its tools' state, since the run stopped."""
+
+
 @dataclass(frozen=True)
 class Held:
     """What this process still has of the conversation that ended in a result. It is no part of `to_json`."""
@@ -62,7 +66,7 @@ def require_no_lost_state(agent: ResolvedAgent, task: Task, called: set[str]) ->
     if called.isdisjoint(tool.name for tool in agent.own_tools or () if not tool.read_only):
         return
     if lost := [name for name in _stateful_writers(agent, task) if name in called]:
-        raise UsageError(
+        raise CannotResumeError(
             f"This run cannot go on: {', '.join(lost)} may have written to memory that is gone, "
             f"and no write is run twice. {_USE_DEPS}"
         )

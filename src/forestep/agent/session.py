@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -83,7 +83,7 @@ class Session:
     on_event: Listener | None = None
     streams: bool = False
     on_interrupt: Callable[[Result[Any]], object] | None = None
-    keep: Callable[[Result[Any]], Awaitable[Result[Any]]] | None = None
+    keep: Callable[[Result[Any]], Coroutine[Any, Any, Result[Any]]] | None = None
     decisions: dict[str, Decision] | None = None
     spent_seconds: float | None = None
     so_far: Callable[[], Result[Any]] = field(init=False, repr=False, compare=False)

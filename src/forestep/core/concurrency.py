@@ -28,6 +28,7 @@ _SECONDS_TO_CLEAN_UP = 5
 _nesting = contextvars.ContextVar("nesting", default=0)
 """How many loops of user code are blocked, waiting for this run. Its own user code needs the next one."""
 _loop_lock = threading.Lock()
+_lasting: set[asyncio.Future[Any]] = set()
 _unstoppable: set[asyncio.Future[Any]] = set()
 """The work that `to_the_end` is waiting for."""
 _idle_workers: "list[queue.SimpleQueue[Callable[[], None]]]" = []
@@ -149,6 +150,8 @@ async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) 
     if threading.current_thread().name == _AGENT_THREAD:
         # On a separate loop, a function that blocks by mistake cannot stop the time limits.
         loop = background_loop(f"{_USER_CODE_THREAD}-{_nesting.get()}")
+    elif isinstance(asyncio.current_task(), LastingTask):
+        return await _await_safely(result)
     else:
         # The caller's own loop may hold resources that the function needs.
         loop = asyncio.get_running_loop()
@@ -175,9 +178,33 @@ def _as_ordinary_error(error: BaseException) -> Exception:
     return RuntimeError(f"raised {error!r}")
 
 
-async def to_the_end(work: Awaitable[T]) -> T:
+class LastingTask(asyncio.Task[T]):
+    """A task that its event loop waits for. As `asyncio.run` ends, it cancels every other task."""
+
+    def __init__(self, work: Coroutine[Any, Any, T]) -> None:
+        super().__init__(work)
+        self._is_let_go = False
+        self._is_loop_ending = False
+        _lasting.add(self)  # A loop holds its tasks only weakly.
+        self.add_done_callback(_lasting.discard)
+        self.add_done_callback(lambda _: self.cancelled() or self.exception())  # Nobody may be left to read it.
+
+    def cancel(self, msg: Any = None) -> bool:
+        if self.get_loop().is_running() or self._is_let_go:  # Such as by a time limit inside the task.
+            return super().cancel(msg)
+        self._is_loop_ending = True
+        return False
+
+    def let_go(self) -> None:
+        """Let it end with its loop."""
+        self._is_let_go = True
+        if self._is_loop_ending:
+            self.cancel()
+
+
+async def to_the_end(work: Coroutine[Any, Any, T]) -> T:
     """Await work that must not be cut in half. A cancellation takes effect once it has ended."""
-    task = asyncio.ensure_future(work)
+    task = LastingTask(work)
     _unstoppable.add(task)
     task.add_done_callback(_unstoppable.discard)
     cancellation = None

@@ -2,6 +2,7 @@
 
 import errno
 import importlib.util
+import re
 from typing import Literal
 
 from pydantic import ValidationError
@@ -25,6 +26,8 @@ Status = Literal[
 ]
 ErrorCode = Literal["diverged", "scorer_failed"]
 """Marks the errors that are acted on: a replay left its record after a write, or only the scoring went wrong."""
+_NO_REPLY = re.compile("OutcomeUnknown|Timeout|Connection|Disconnected|RemoteProtocol|ReadError|WriteError")
+_NOT_SENT = re.compile("ConnectionRefused|NewConnection|ConnectError|ConnectTimeout|PoolTimeout|gaierror")
 SQLITE_DISK_FULL = ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
 
 
@@ -86,6 +89,23 @@ class Abort(ForestepError):
 
 class Unusable(ForestepError):
     """A reply that cannot be acted on. The message is addressed to the model."""
+
+
+class OutcomeUnknownError(ForestepError, ValueError):
+    """A tool failed after it may have taken effect."""
+
+
+def leaves_outcome_unknown(error: BaseException) -> bool:
+    """Say whether an error, or one behind it, is a time-out or a lost connection after a request may have been sent.
+
+    Libraries share no base class for these, so they are known by the names of their classes.
+    """
+    chain = [error]
+    for link in chain:  # The list grows as it is read.
+        behind = [link.__cause__ or link.__context__, *getattr(link, "exceptions", ())]
+        chain += [each for each in behind if isinstance(each, BaseException) and each not in chain]
+    names = " ".join(kind.__name__ for link in chain for kind in type(link).__mro__)
+    return bool(_NO_REPLY.search(names)) and not _NOT_SENT.search(names)
 
 
 def explain(error: BaseException) -> str:

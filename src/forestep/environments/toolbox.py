@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import NoReturn, Self
 
 from forestep.core import tracing
-from forestep.core.concurrency import to_the_end
+from forestep.core.concurrency import LastingTask, to_the_end
 from forestep.core.environment import AskApproval, Environment, Observation
-from forestep.core.errors import Abort, UsageError, explain_plainly
+from forestep.core.errors import Abort, UsageError, explain_plainly, leaves_outcome_unknown
 from forestep.core.graph import ERROR_LABEL, Call
 from forestep.core.run_context import RunContext
 from forestep.core.task import Task
@@ -31,7 +31,6 @@ log = logging.getLogger("forestep")
 UNFINISHED = "This call began before an interruption, so it may or may not have taken effect. It will not run again."
 _IN_DOUBT = "The same call was made before, and may or may not have taken effect. It will not run again."
 _SECONDS_FOR_LATE_WRITES = 10
-_unwatched: set[asyncio.Future[str]] = set()
 
 
 class Toolbox(Environment):
@@ -85,7 +84,7 @@ class Toolbox(Environment):
         self._in_doubt: set[str] = set()
         self._as_run: dict[str, Call] = {}
         """The calls that an approver has just corrected, by their keys before that."""
-        self._late_writes: dict[asyncio.Future[str], str] = {}
+        self._late_writes: dict[LastingTask[str], str] = {}
         self._shared = shared
         self._copies = copies
         self._limits = limits
@@ -139,6 +138,7 @@ class Toolbox(Environment):
         if self._late_writes:
             _, running = await to_the_end(asyncio.wait(self._late_writes, timeout=_SECONDS_FOR_LATE_WRITES))
             for write in running:
+                write.let_go()
                 log.warning("%s is still running, and is cut short if the process ends.", self._late_writes[write])
         for database in self._copies:
             database.delete_copy()
@@ -205,7 +205,7 @@ class Toolbox(Environment):
         """Run a call if it is approved, and save its result. From when a write is saved as begun, nothing stops it."""
         journal.check_replay()
         approved = await ask_approval(action)
-        may_write = not self.tools[action.tool].read_only
+        may_write = isinstance(approved, Call) and not self.only_reads(approved)
 
         async def run_and_save() -> Observation:
             result = approved if isinstance(approved, Observation) else await self._run(approved, key)
@@ -222,29 +222,28 @@ class Toolbox(Environment):
 
         if isinstance(approved, Observation) or not may_write:
             return await run_and_save()
-        action.unsure = not self.only_reads(approved)  # So it stands in the saved run, should the process die now.
+        action.unsure = True  # So it stands in the saved run, should the process die now.
         try:
             await journal.begin(key, approved)
         except BaseException:
             action.unsure = False
             raise
-        return await (to_the_end(run_and_save()) if action.unsure else run_and_save())
+        return await to_the_end(run_and_save())
 
     async def _run(self, action: Call, key: str) -> Observation:
         tool = self.tools[action.tool]
         context = replace(self.context, call_id=digest(self._run_id, key))
         if context.copy_of and tool in self._shared and not tool.read_only:
             context = replace(context, copy_of=partial(_refuse_copy, tool))
-        running: Awaitable[str] = tool.run(action.args, context)
+        running = tool.run(action.args, context)
         with tracing.tool_span(action) as span:
             if self.only_reads(action):
                 result = await self._observe(running, action.tool)
             else:
-                write = asyncio.ensure_future(running)
+                write = LastingTask(running)
                 result = await self._observe(asyncio.shield(write), action.tool, may_write=True)
                 if not write.done():
                     self._late_writes[write] = str(action)
-                    _keep_running(write)
             tracing.note_observation(span, result.text, failed=result.failed)
         return result
 
@@ -263,9 +262,9 @@ class Toolbox(Environment):
                 text = f"{ERROR_LABEL}{name} timed out after {self._limits.tool_timeout:g} seconds."
             else:
                 text = ERROR_LABEL + explain_plainly(error)
-            is_unsure = may_write and isinstance(error, TimeoutError)
+            is_unsure = may_write and leaves_outcome_unknown(error)
         if is_unsure:
-            text += " It may still take effect."
+            text += " It may still take effect." if clock.expired() else " It may have taken effect all the same."
         return Observation(shorten(sanitize(text), self._limits.max_observation), failed=failed, unsure=is_unsure)
 
     def _spellings(self, action: Call) -> list[str]:
@@ -274,13 +273,6 @@ class Toolbox(Environment):
         with suppress(ValueError):
             keys.append(Call(action.tool, self.tools[action.tool].real_values(action.args)).key)
         return keys
-
-
-def _keep_running(write: asyncio.Future[str]) -> None:
-    """Hold on to a write that nobody waits for any more, since its event loop does not."""
-    _unwatched.add(write)
-    write.add_done_callback(_unwatched.discard)
-    write.add_done_callback(lambda _: write.cancelled() or write.exception())
 
 
 def _refuse_copy(tool: Tool, path: Path) -> NoReturn:

@@ -60,6 +60,7 @@ class Journal:
     Attributes:
         requests: A live run's model calls that were not replayed, by key.
         persist: Awaited before and after each write. It must make `saved` durable, or raise.
+        has_written: Whether a write has begun that was not replayed.
         outcome: The episode's row, once it has ended.
     """
 
@@ -67,11 +68,11 @@ class Journal:
         self.saved = saved or Saved()
         self.requests: dict[str, Request] = {}
         self.persist: Callable[[], Awaitable[None]] | None = None
+        self.has_written = False
         self.outcome: Outcome | None = None
         self._result: Result[Any] | None = None
         self._is_live = is_live
         self._events: list[tuple[str, int | None, object]] = []
-        self._writers: Container[str] = ()
         self._earlier_writes: dict[str, str] = {}
         self._to_replay: set[str] = set()
         self._unmatched: list[str] = []
@@ -82,7 +83,6 @@ class Journal:
 
     def expect_writes(self, writers: Container[str], inputs: PromptInputs) -> PromptInputs:
         """Guard the replay of calls to these tools, and return the inputs to use: after a write, those from before."""
-        self._writers = writers
         self._earlier_writes = self.saved.calls_that_ran(writers)
         if self._earlier_writes:
             self._to_replay.update(self._earlier_writes)
@@ -92,11 +92,6 @@ class Journal:
             return self.saved.inputs
         self.save_inputs(inputs)  # Until it has written, the model had better see the data as it is now.
         return inputs
-
-    @property
-    def has_written(self) -> bool:
-        """Whether a call to a tool that may write has begun, in this run or before it was resumed."""
-        return bool(self.saved.calls_that_ran(self._writers))
 
     @property
     def is_replaying(self) -> bool:
@@ -156,6 +151,7 @@ class Journal:
         except BaseException:
             del self.saved.calls[key], self.saved.results[key]  # It never began.
             raise
+        self.has_written = True
 
     def save_result(self, key: str, call: Call, result: Observation) -> None:
         self._keep_call(key, call, result)

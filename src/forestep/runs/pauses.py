@@ -22,8 +22,11 @@ from forestep.core.result import Result
 from forestep.core.text import digest, scrub
 from forestep.runs.identity import as_stored, detail_differences, differences
 from forestep.runs.journal import PromptInputs, Saved, call_key
+from forestep.runs.old_formats import was_refused
 from forestep.runs.private import make_private_folder
 from forestep.runs.variants import AgentIdentity
+
+Fate = Literal["resumed", "withdrawn"]
 
 _ID = re.compile("[0-9a-f]{1,64}")
 
@@ -111,7 +114,7 @@ def withdrawn(stopped: Result[Any], why: str) -> Result[Any]:
     return replace(stopped, answer=None, status="withdrawn", error=why, pending=[], checkpoint=None)
 
 
-def claim(stopped: Result[Any], fate: Literal["resumed", "withdrawn"]) -> str | None:
+def claim(stopped: Result[Any], fate: Fate) -> str | None:
     """Note what becomes of a pause that has no record, or return what became of it before.
 
     The note is a file in the user's state folder, and holds nothing of the run.
@@ -176,17 +179,27 @@ class Checkpoint(BaseModel):
         return saved
 
     @property
+    def is_format_1(self) -> bool:
+        return not self.wording
+
+    @property
     def has_paused(self) -> bool:
         """False for a run that was only ever cut short."""
-        return self.expires is not None or not self.wording
+        return self.expires is not None or self.is_format_1
 
     @property
     def has_expired(self) -> bool:
         return self.expires is not None and time.time() > self.expires
 
+    def mark_refusals(self, steps: Sequence[Step]) -> None:
+        """Mark the calls that were refused, which format 1 only said in words."""
+        for step in steps if self.is_format_1 else ():
+            for call in step.calls:
+                call.refused |= was_refused(call.observation, call.failed)
+
     def adopt_calls(self, steps: Sequence[Step], tools: Container[str]) -> None:
         """Add the calls to the tools from `make_tools`, which format 1 ran again instead of saving them."""
-        if self.wording or self.resumed:
+        if not self.is_format_1 or self.resumed:
             return
         counts: Counter[str] = Counter()
         for step in steps[self.earlier_steps :]:

@@ -152,12 +152,12 @@ class Recorder:
             self._writer.add(task, journal)
 
 
-def _recordable(deps: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the deps that a task made from the run can have: plain data that is not named like a secret."""
+def without_secrets(deps: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the deps that people may be shown: plain data that is not named like a secret."""
     kept = {}
     for name, value in deps.items():
         if isinstance(value, Mapping):
-            value = _recordable(value)
+            value = without_secrets(value)
         with suppress(TypeError, ValueError):
             if not is_secret_name(name, json.dumps(value, allow_nan=False)):
                 kept[name] = value
@@ -238,6 +238,6 @@ class _SharedWriter(RunWriter):
             for key, result in journal.saved.results.items():
                 save_call(db, outcome.id, key, journal.saved.calls[key], result)
             query = "INSERT OR IGNORE INTO tasks (id, question, data) VALUES (?, ?, ?)"
-            if db.execute(query, storable(task.id, task.question, json.dumps(_recordable(task.data)))).rowcount:
+            if db.execute(query, storable(task.id, task.question, json.dumps(without_secrets(task.data)))).rowcount:
                 db.execute("UPDATE variants SET planned = planned + 1 WHERE key = ?", [self._variant])
         stored.save_episode(outcome, *journal.trace())

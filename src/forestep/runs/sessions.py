@@ -29,7 +29,7 @@ _SCHEMA = """
         owner TEXT NOT NULL,
         request TEXT,
         key TEXT,
-        began REAL NOT NULL,
+        saved REAL NOT NULL,
         acted INTEGER NOT NULL,
         delivered INTEGER NOT NULL,
         result TEXT  -- Result.to_json, with the whole conversation. NULL while the turn has left nothing to go on from.
@@ -52,7 +52,8 @@ _SCHEMA = """
     -- What an agent's tools added to a session's first prompt. Its writes may since have changed the rows shown there.
     CREATE TABLE IF NOT EXISTS inputs (session TEXT, agent TEXT, inputs TEXT NOT NULL, PRIMARY KEY (session, agent));
 """
-_TURNS = "SELECT run, session, owner, request, key, began, acted, delivered FROM turns"
+_LATER = "rowid > coalesce((SELECT rowid FROM turns WHERE run = ?), 0)"
+_TURNS = "SELECT run, session, owner, request, key, saved, acted, delivered FROM turns"
 
 
 class ForeignSessionError(UsageError):
@@ -71,8 +72,9 @@ class Turn:
         owner: A digest of its `deps`.
         request: In a server, a digest of the caller and the messages.
         key: In a server, a digest of the caller and its `Idempotency-Key`.
+        saved: When it was last saved.
         acted: Whether it began a write, or paused before one.
-        delivered: Whether its client was still there when its end was sent.
+        delivered: Whether its client was still there when its reply was sent. An error is no reply.
     """
 
     run: str
@@ -80,7 +82,7 @@ class Turn:
     owner: str
     request: str | None = None
     key: str | None = None
-    began: float = field(default_factory=time.time)
+    saved: float = field(default_factory=time.time)
     acted: bool = False
     delivered: bool = False
 
@@ -118,7 +120,8 @@ class Sessions:
         """Store a turn as it stands. One that has `acted` survives a power cut too."""
         text = result.to_json()
         with self._transaction(durable=acted) as db:
-            db.execute("UPDATE turns SET result = ?, acted = acted OR ? WHERE run = ?", [text, acted, result.id])
+            row = [text, time.time(), acted, result.id]
+            db.execute("UPDATE turns SET result = ?, saved = ?, acted = acted OR ? WHERE run = ?", row)
 
     def discard(self, run: str) -> None:
         """Take a turn that came to nothing out of its conversation."""
@@ -140,13 +143,13 @@ class Sessions:
         """Return the turn that a session goes on from."""
         return self._last_turn("session = ? AND result NOT NULL", session)
 
-    def has_acted(self, session: str) -> bool:
-        return self._last_turn("session = ? AND acted", session) is not None
+    def has_gone_past(self, turn: Turn) -> bool:
+        """Say whether a turn's session now goes on from a later one."""
+        return self._last_turn(f"session = ? AND result NOT NULL AND {_LATER}", turn.session, turn.run) is not None
 
-    def acted_since(self, run: str, session: str) -> Turn | None:
-        """Return the last turn of a session that acted, if it came after this run."""
-        later = "rowid > (SELECT rowid FROM turns WHERE run = ?)"
-        return self._last_turn(f"session = ? AND acted AND {later}", session, run)
+    def has_acted(self, session: str, since: str = "") -> bool:
+        """Say whether any turn of a session has acted, or any that came after the run `since`."""
+        return self._last_turn(f"session = ? AND acted AND {_LATER}", session, since) is not None
 
     def turn(self, run: str) -> Turn | None:
         return self._last_turn("run = ?", run)
@@ -156,6 +159,11 @@ class Sessions:
 
     def with_request(self, request: str) -> Turn | None:
         return self._last_turn("request = ?", request)
+
+    def acted_on(self, request: str, history: str) -> Turn | None:
+        """Return the last turn that acted on this request, unless another chat has since come to the same history."""
+        newer = "SELECT 1 FROM chats WHERE text = ? AND is_continued = 0 AND chats.run > turns.run"
+        return self._last_turn(f"request = ? AND acted AND NOT EXISTS ({newer})", request, history)
 
     def undelivered(self, request: str) -> Turn | None:
         """Return a turn that got somewhere with this request, and whose client never learnt how it ended."""
@@ -172,26 +180,31 @@ class Sessions:
             row = [result.id, text, digest(calls), result.session]
             db.execute("INSERT OR IGNORE INTO chats VALUES (?, ?, 0, ?, ?)", row)
 
-    def continue_chat(self, text: str) -> KnownChat | None:
+    def continue_chat(self, text: str, *, is_anonymous: bool = False) -> KnownChat | None:
         """Find a chat by its digest. Return None if it is unknown, or could be either of two that differ unseen.
 
-        A chat that has gone on since is only looked for after those that have not: its user may be editing it.
+        A chat that has gone on since still counts, as its user may be editing it. One that has not comes first,
+        unless the caller `is_anonymous`: then the two may be different people's.
         """
-        query = "SELECT run, calls, session FROM chats WHERE text = ? AND is_continued = ?"
+        query = "SELECT run, calls, session FROM chats WHERE text = ? AND is_continued = ? ORDER BY {} LIMIT 1"
         with self._transaction() as db:
-            for is_continued in (False, True):
-                first = db.execute(f"{query} ORDER BY calls, session", [text, is_continued]).fetchone()
-                if first is None:
-                    continue
-                run, calls, session = first
-                last = db.execute(f"{query} ORDER BY calls DESC, session DESC", [text, is_continued]).fetchone()
-                if last[1] != calls:
-                    return None
-                if last[2] != session:
-                    return KnownChat(run, None)
-                db.execute("UPDATE chats SET is_continued = 1 WHERE run = ? AND text = ?", [run, text])
-                return KnownChat(run, session)
-        return None
+            waiting, continued = (
+                [
+                    row
+                    for order in ("calls, session", "calls DESC, session DESC")  # Equal ends mean that all are equal.
+                    for row in db.execute(query.format(order), [text, is_continued])
+                ]
+                for is_continued in (False, True)
+            )
+            likely = waiting or continued
+            possible = waiting + continued if is_anonymous else likely
+            if len({calls for _, calls, _ in possible}) != 1:
+                return None
+            (run, _, session), (_, _, other_session) = likely
+            if other_session != session:
+                return KnownChat(run, None)
+            db.execute("UPDATE chats SET is_continued = 1 WHERE run = ? AND text = ?", [run, text])
+        return KnownChat(run, session)
 
     def runs_of(self, session: str) -> list[str]:
         with self._transaction() as db:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from forestep.core.graph import Step
 from forestep.core.text import digest, sanitize
-from forestep.serving.completions import ApiError
+from forestep.serving.completions import ApiError, run_waiting_in
 
 Role = Literal["system", "user", "assistant"]
 
@@ -62,6 +62,15 @@ class Chat:
         return [self._digests[place + 1] for place in reversed(earlier) if place >= replied_to]
 
     @property
+    def is_anonymous(self) -> bool:
+        return not (self.deps or self.user or self.session)
+
+    @property
+    def paused_run(self) -> str | None:
+        """The run whose pause the assistant's last reply names, if it names one."""
+        return run_waiting_in(self.messages[self._answered - 1].text) if self._answered else None
+
+    @property
     def scoped_key(self) -> str | None:
         """The `key`, which means nothing to another caller."""
         return self.key and digest("key", self.agent, dict(self.deps), self.user, self.key)
@@ -108,10 +117,14 @@ class Chat:
 
     @cached_property
     def _digests(self) -> list[str]:
-        """A digest for each length of the chat. Only opening system messages count: front ends move the others."""
+        """A digest for each length of the chat.
+
+        Front ends move system messages about, and put the time in them. So only an anonymous caller's opening ones
+        count, since they may be all that says who it is.
+        """
         digests = [digest(self.agent, dict(self.deps), self.user, self.session)]
         for place, said in enumerate(self.messages):
-            is_left_out = said.role == "system" and place > self._users_places[0]
+            is_left_out = said.role == "system" and not (self.is_anonymous and place < self._users_places[0])
             digests.append(digests[-1] if is_left_out else digest(digests[-1], said.role, said.text))
         return digests
 

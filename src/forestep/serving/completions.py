@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import secrets
 import time
 from typing import Any, TypeVar
@@ -15,6 +16,7 @@ from forestep.core.errors import explain
 from forestep.core.result import Result
 from forestep.core.text import scrub
 from forestep.runs.pauses import Checkpoint, pause_id
+from forestep.runs.recorder import without_secrets
 from forestep.runs.sessions import ForeignSessionError
 
 log = logging.getLogger("forestep")
@@ -99,7 +101,7 @@ def pause_for_approver(result: Result[Any]) -> Json:
             for call in step.calls:
                 if call.observation is not None or call.unsure:
                     conversation.append({"role": "tool", "tool": call.tool, "args": call.args, "content": call.result})
-    facts = {"session": result.session, "deps": checkpoint.deps, "expires": checkpoint.expires}
+    facts = {"session": result.session, "deps": without_secrets(checkpoint.deps), "expires": checkpoint.expires}
     return pause_of(result) | _scrubbed(facts | {"conversation": conversation})
 
 
@@ -126,6 +128,12 @@ def content_of(result: Result[Any]) -> str:
     if result.last.kind == "answer" and not isinstance(result.answer, str):
         return scrub(to_json(result.answer).decode())
     return scrub(result.last.answer or "")
+
+
+def run_waiting_in(content: str) -> str | None:
+    """Return the id of the run for which `content_of` gave this text, if that run was waiting."""
+    found = re.search(r"\(pause ([0-9a-f]+)-[0-9a-f]+\)\.$", content)
+    return found[1] if found else None
 
 
 def require_fit(content: str, schema: Json) -> None:

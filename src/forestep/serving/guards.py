@@ -192,9 +192,13 @@ class Slots:
         self._most = most
         self._taken = 0
 
+    @property
+    def is_full(self) -> bool:
+        return self._taken >= self._most
+
     @contextmanager
     def take(self) -> Iterator[None]:
-        if self._taken >= self._most:
+        if self.is_full:
             raise ApiError(429, "too_many_runs", f"The limit of {self._most} runs at once is reached. Try again soon.")
         self._taken += 1
         try:

@@ -2,14 +2,16 @@
 
 import secrets
 import time
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections import deque
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import replace
 from typing import Any
 
 from forestep.agent.agent import Agent
 from forestep.agent.live import Live, conversation_of, new_session
 from forestep.agent.live_run import require_plain_deps
+from forestep.agent.own_tools import CannotResumeError
 from forestep.agent.session import Session
 from forestep.agent.verdicts import Approvals
 from forestep.core.approval import Verdict
@@ -19,13 +21,13 @@ from forestep.core.events import Listener
 from forestep.core.graph import Step
 from forestep.core.result import Result
 from forestep.runs.pauses import as_paused, pause_id
-from forestep.runs.sessions import Turn
+from forestep.runs.sessions import KnownChat, Turn, owner_of
 from forestep.serving.chats import Chat, with_reply
 from forestep.serving.completions import ApiError, content_of, has_content
 from forestep.serving.guards import Slots
 
-_SECONDS_FOR_RETRIES = 900
-"""For how long a request that calls itself a retry is taken for an equal one that was answered."""
+_SECONDS_FOR_RETRIES = 1800
+"""Without an `Idempotency-Key`, an equal request that comes later than this is a new one."""
 
 
 class Service:
@@ -36,6 +38,8 @@ class Service:
         self.name = name
         self.live = Live(agent.resolved)
         self._slots = slots
+        self._turned_away: deque[str] = deque(maxlen=1000)
+        """The digests of new requests that got a 429. Their retries are no repeats of an equal, earlier request."""
 
     @asynccontextmanager
     async def answering(self, chat: Chat, listener: Listener | None = None) -> AsyncIterator[Result[Any]]:
@@ -44,13 +48,13 @@ class Service:
         Args:
             listener: Gets the run's events, with the pieces of an answer that is text.
         """
+        chat = replace(chat, agent=self.name)
         async with AsyncExitStack() as locks:
-            with self._slots.take():  # Not while sending, after which the client may ask again at once.
-                result = await self._result_of(replace(chat, agent=self.name), listener, locks)
+            with self._slot(chat):  # Not while sending, after which the client may ask again at once.
+                result = await self._result_of(chat, listener, locks)
             await self._note_reply(result)
             yield result
-            was_cut_short = result.checkpoint and not result.pending
-            if result.session and not was_cut_short:
+            if result.session and has_content(result):
                 await to_the_end(in_thread(self.live.recorder.sessions.mark_delivered, result.id))
 
     async def run_of(self, pause: str) -> Result[Any]:
@@ -95,6 +99,13 @@ class Service:
         except UsageError as error:
             raise ApiError(409, "cannot_resume", str(error)) from None
 
+    @contextmanager
+    def _slot(self, chat: Chat) -> Iterator[None]:
+        if self._slots.is_full and not chat.is_retry:
+            self._turned_away.append(chat.request)
+        with self._slots.take():
+            yield
+
     async def _result_of(self, chat: Chat, listener: Listener | None, locks: AsyncExitStack) -> Result[Any]:
         if self.agent.resolved.recorder is None:
             return await self.live.answer(self._session(chat, None, chat.earlier_steps(), listener), None)
@@ -111,69 +122,71 @@ class Service:
             tried.add(turn.run)
             async with AsyncExitStack() as lock:
                 await lock.enter_async_context(self.live.recorder.holding(turn.session))
-                if result := await in_thread(self._result_to_repeat, chat, turn.run):
+                if result := await in_thread(self._result_to_repeat, chat, turn):
                     locks.push_async_exit(lock.pop_all())
-                    return await self._repeat(result, listener)
+                    return await self._repeat(chat, result, listener)
+        if chat.request in self._turned_away:
+            self._turned_away.remove(chat.request)
         return await self._next_turn(chat, listener, locks)
 
     def _earlier_try(self, chat: Chat) -> Turn | None:
-        """Find a turn of which this request may be a retry. It may still be running."""
+        """Return the turn of which this request is a retry, as far as can be told now. It may still be running."""
         sessions = self.live.recorder.sessions
         if chat.scoped_key:
             turn = sessions.with_key(chat.scoped_key)
             if turn and turn.request != chat.request:
                 raise ApiError(422, "idempotency_key_reused", "This Idempotency-Key was used for another request.")
             return turn
-        return sessions.undelivered(chat.request) or (sessions.with_request(chat.request) if chat.is_retry else None)
+        says_so = chat.is_retry and chat.request not in self._turned_away
+        turn = sessions.undelivered(chat.request) or (sessions.with_request(chat.request) if says_so else None)
+        if turn and sessions.has_gone_past(turn):
+            turn = None
+        if turn is None and chat.history:  # Somebody who meant it twice would have sent the first reply along.
+            turn = sessions.acted_on(chat.request, chat.history)
+        return turn if turn and time.time() - turn.saved < _SECONDS_FOR_RETRIES else None
 
-    def _result_to_repeat(self, chat: Chat, run: str) -> Result[Any] | None:
+    def _result_to_repeat(self, chat: Chat, turn: Turn) -> Result[Any] | None:
         """Return the result of an earlier try that has stopped running, unless this request is a new one after all."""
-        sessions = self.live.recorder.sessions
-        turn = sessions.turn(run)
-        if turn is None:
-            return None
-        is_recent_retry = chat.is_retry and time.time() - turn.began < _SECONDS_FOR_RETRIES
-        is_unanswered = sessions.latest(turn.session) == turn and (is_recent_retry or not turn.delivered)
-        return sessions.result(run) if chat.key or is_unanswered else None
+        still = self._earlier_try(chat)
+        return self.live.recorder.sessions.result(turn.run) if still and still.run == turn.run else None
 
-    async def _repeat(self, result: Result[Any], listener: Listener | None) -> Result[Any]:
+    async def _repeat(self, chat: Chat, result: Result[Any], listener: Listener | None) -> Result[Any]:
         """Return an earlier try's result. One that was cut short goes on from its last write."""
         try:
             return await self.live.try_again(result, listener, streams=self._streams(listener))
-        except UsageError as error:
-            raise ApiError(409, "cannot_resume", str(error)) from None
+        except CannotResumeError:  # The model is asked again, and sees that write.
+            session = self._session(chat, result.session, conversation_of(result), listener)
+            return await self.live.take_turn(session, result, request=chat.request, key=chat.scoped_key)
 
     async def _next_turn(self, chat: Chat, listener: Listener | None, locks: AsyncExitStack) -> Result[Any]:
         """Run the chat's last message: in the session that it names, in one that it is known by, or in a new one."""
         sessions = self.live.recorder.sessions
-        known = None
-        if chat.session is None and chat.history:
-            known = await in_thread(sessions.continue_chat, chat.history)
-        unanswered = await in_thread(self._unanswered_write, chat) if chat.requests_before else None
+        known, unanswered = await in_thread(self._recognise, chat) if chat.requests_before else (None, None)
         name = chat.session or (unanswered and unanswered.session) or (known and known.session)
         name = name or f"chat-{secrets.token_hex(12)}"
         await locks.enter_async_context(self.live.recorder.holding(name))
-        latest = await self.live.latest(name, chat.deps)
-
-        follows = latest
-        if known and not unanswered and (latest is None or latest.id != known.run):  # It was edited, or has a twin.
-            acted = await in_thread(sessions.acted_since, known.run, name)
-            if acted and acted.request == chat.request and latest and latest.id == acted.run and not chat.key:
-                return await self._repeat(latest, listener)  # Asking for another reply must not write again.
-            if not acted:  # Else the model must know of that write.
-                follows = await in_thread(sessions.result, known.run)
+        follows = latest = await self.live.latest(name, chat.deps)
+        is_a_branch = known and not unanswered and (latest is None or latest.id != known.run)
+        if known and is_a_branch and not await in_thread(sessions.has_acted, name, since=known.run):
+            follows = await in_thread(sessions.result, known.run)  # What followed is dropped, unless it wrote.
         earlier = conversation_of(follows) if follows else chat.earlier_steps()
         session = self._session(chat, name, earlier, listener, unanswered.request if unanswered and latest else None)
         return await self.live.take_turn(session, latest, request=chat.request, key=chat.scoped_key)
 
-    def _unanswered_write(self, chat: Chat) -> Turn | None:
-        """Find the chat's last stored turn, if the client has no whole reply to it and its session has acted."""
+    def _recognise(self, chat: Chat) -> tuple[KnownChat | None, Turn | None]:
+        """Return the run whose reply the chat's history ends in, and any turn that it has no reply to."""
         sessions = self.live.recorder.sessions
+        known = None
+        if chat.session is None and chat.history:
+            known = sessions.continue_chat(chat.history, is_anonymous=chat.is_anonymous)
+            paused = sessions.turn(chat.paused_run) if chat.paused_run and not known else None
+            if paused and paused.owner == owner_of(chat.deps):  # Its text has changed, but the pause must go.
+                known = KnownChat(paused.run, paused.session)
         for turn in filter(None, map(sessions.with_request, chat.requests_before)):
-            if result := sessions.result(turn.run):
-                is_unanswered = sessions.latest(turn.session) == turn and not (turn.delivered and has_content(result))
-                return turn if is_unanswered and sessions.has_acted(turn.session) else None
-        return None
+            if sessions.result(turn.run):
+                is_unanswered = not (turn.delivered or sessions.has_gone_past(turn))
+                return known, turn if is_unanswered and sessions.has_acted(turn.session) else None
+        return known, None
 
     def _session(
         self, chat: Chat, name: str | None, earlier: list[Step], listener: Listener | None, after: str | None = None

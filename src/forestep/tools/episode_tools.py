@@ -12,6 +12,7 @@ from pathlib import PurePath
 from typing import Any
 
 from forestep.core.task import Task
+from forestep.tools.database.sqlite import SQLite
 from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool, is_marked
 from forestep.tools.mcp.tool import MCPTool
@@ -60,14 +61,18 @@ def reads_globals(state: Callable[..., Any]) -> bool:
 def may_hold_state(one: Any, other: Any, seen: set[int] | None = None) -> bool:
     """Tell whether a tool may keep state in memory, given the same tool from two calls of `make_tools`.
 
-    It does not if all that was made for it is constant: its writes then go to something that outlives it.
+    It does not if all that was made for it is constant, and the same both times: its writes then outlive it.
     """
     seen = set() if seen is None else seen
-    if one is other or id(one) in seen or isinstance(one, (*_CONSTANT, Shell)):
+    if one is other or id(one) in seen:
         return False
+    if isinstance(one, _CONSTANT) or type(one) is not type(other):
+        return bool(one != other)  # A name that is new each time, such as a temporary file's, leads to new state.
     seen.add(id(one))
+    if isinstance(one, Shell):
+        return bool(one.folder != other.folder)
     if isinstance(one, Database):
-        return one.temporary
+        return one.temporary or (isinstance(one.engine, SQLite) and one.engine.file != other.engine.file)
     if isinstance(one, MCPTool):
         return not one.connection.server.url  # A server that was started for it ends with it.
     parts = _constant_parts(one)

@@ -13,7 +13,7 @@ from pydantic import PydanticUserError
 from pydantic_core import to_jsonable_python
 
 from forestep.core.concurrency import call_user, in_thread
-from forestep.core.errors import UsageError, explain
+from forestep.core.errors import Abort, OutcomeUnknownError, UsageError, explain, explain_plainly
 from forestep.core.model import ToolSpec
 from forestep.core.run_context import RunContext
 from forestep.core.schema import compact_schema
@@ -199,8 +199,11 @@ class Tool(ToolSpec):
         values = self.arguments(args) | dict.fromkeys(self._contexts, context or RunContext())
         positional, named = self._converter.split(values)
         result = await call_user(function, *positional, **named)
-        if isinstance(result, AsyncIterator):
-            result = await call_user(collected, result)
-        if type(result) is str:
-            return result
-        return await in_thread(as_text, result)
+        try:
+            if isinstance(result, AsyncIterator):
+                result = await call_user(collected, result)
+            return result if type(result) is str else await in_thread(as_text, result)
+        except Abort:
+            raise
+        except Exception as error:  # The function itself has run.
+            raise OutcomeUnknownError(explain_plainly(error)) from error

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from forestep.core.errors import UsageError
+from forestep.core.errors import OutcomeUnknownError, UsageError
 from forestep.core.prompts import render, transcripts
 from forestep.tools.function import Tool
 from forestep.tools.sandbox.sandbox import FOLDER, Sandbox
@@ -36,7 +36,10 @@ class Shell(Tool):
             lines.append(f"[{note}]")
         if ran.status:
             lines.append(f"[Exit status {ran.status}.]")
-        return "\n".join(lines).lstrip("\n")
+        text = "\n".join(lines).lstrip("\n")
+        if ran.status is None and not self.read_only:
+            raise OutcomeUnknownError(text)
+        return text
 
     def _sandbox(self) -> Sandbox:
         return Sandbox(self.folder, writable=not self.read_only)
