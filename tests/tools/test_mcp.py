@@ -124,7 +124,7 @@ def test_command_line_restarts_a_dead_server_hides_its_secret_and_ends_it(server
     done = forestep("run", "Go.", *flags, env=os.environ | {"GIVEN": TOKEN})
     died, again = (step["calls"][0]["observation"] for step in json.loads(done.stdout)["steps"][:2])
     assert "The MCP server shop was lost" in died
-    assert died.endswith("fatal: [hidden] was revoked")
+    assert died.endswith("fatal: [hidden] was revoked\nIt may have taken effect all the same.")
     process, rest = again.split(" ", 1)
     assert rest == f"[key hidden] /srv/shop/data {tmp_path.resolve()}"
     assert TOKEN not in done.stdout + done.stderr

@@ -264,7 +264,7 @@ class Toolbox(Environment):
                 text = ERROR_LABEL + explain_plainly(error)
             is_unsure = may_write and leaves_outcome_unknown(error)
         if is_unsure:
-            text += " It may still take effect." if clock.expired() else " It may have taken effect all the same."
+            text += " It may still take effect." if clock.expired() else "\nIt may have taken effect all the same."
         return Observation(shorten(sanitize(text), self._limits.max_observation), failed=failed, unsure=is_unsure)
 
     def _spellings(self, action: Call) -> list[str]:
