@@ -49,7 +49,13 @@ async def test_a_cancelled_run_finishes_its_write_begins_no_other_and_remembers(
 @pytest.mark.parametrize(("limit", "status"), [("max_seconds", "time_limit"), ("tool_timeout", "answered")])
 def test_a_write_outlasts_a_time_limit_even_if_the_event_loop_then_ends(limit, status):
     cellar = Cellar()
-    result = asyncio.run(Agent(scripted(MOVE), [cellar.move], "act", **{limit: 0.1}).run("Go."))
+
+    async def move(count: int):
+        loop = asyncio.get_running_loop()
+        loop.time = lambda: time.monotonic() + 40
+        return await cellar.move(count)
+
+    result = asyncio.run(Agent(scripted(MOVE), [move], "act", **{limit: 30}).run("Go."))
     assert result.status == status
     assert cellar.done == ["taken", "put down"]
 
@@ -143,9 +149,9 @@ def test_a_read_that_timed_out_is_tried_again():
     @tool(read_only=True)
     def find():
         made.append("find")
-        time.sleep(0.2)
+        raise TimeoutError
 
-    Agent(scripted(*[Call("find", {})] * 2), [find], "act", tool_timeout=0.05).run_sync("Go.")
+    Agent(scripted(*[Call("find", {})] * 2), [find], "act").run_sync("Go.")
     assert len(made) == 2
 
 
