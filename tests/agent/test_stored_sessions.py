@@ -257,6 +257,24 @@ def test_tools_made_for_a_customer_write_once_however_often_the_run_pauses(tmp_p
     assert file.read_text().split() == ["ana-4471,a", "ana-4471,b", "ana-4471,c"]
 
 
+def test_a_connection_of_the_tools_own_is_fine_on_a_file_and_refused_in_memory(tmp_path):
+    def make_tools(file):
+        db = sqlite3.connect(file, isolation_level=None, check_same_thread=False)
+        db.row_factory = lambda cursor, row: {"count": row[0]}
+        db.execute("CREATE TABLE IF NOT EXISTS items (item)")
+
+        def add(item: str):
+            db.execute("INSERT INTO items VALUES (?)", [item])
+            return db.execute("SELECT count(*) FROM items").fetchone()["count"]
+
+        return [add]
+
+    agent = with_own(partial(make_tools, tmp_path / "shop.sqlite"), record=tmp_path / "live")
+    assert [agent.run_sync("Tea.", session="one").answer for _ in range(2)] == ["1", "2"]
+    with pytest.raises(UsageError, match="may hold state"):
+        agent.replace(make_tools=partial(make_tools, ":memory:")).run_sync("Tea.", session="other")
+
+
 def test_a_lasting_database_from_make_tools_is_written_once(tmp_path):
     file = tmp_path / "shop.sqlite"
     with closing(sqlite3.connect(file)) as db:

@@ -4,6 +4,7 @@ import dataclasses
 import dis
 import functools
 import inspect
+import sqlite3
 from collections.abc import Callable
 from datetime import date
 from enum import Enum
@@ -73,6 +74,9 @@ def may_hold_state(one: Any, other: Any, seen: set[int] | None = None) -> bool:
         return bool(one.folder != other.folder)
     if isinstance(one, Database):
         return one.temporary or (isinstance(one.engine, SQLite) and one.engine.file != other.engine.file)
+    if isinstance(one, sqlite3.Connection):
+        files = _files_of(one)
+        return not files or "" in files or files != _files_of(other)
     if isinstance(one, MCPTool):
         return not one.connection.server.url  # A server that was started for it ends with it.
     parts = _constant_parts(one)
@@ -80,6 +84,14 @@ def may_hold_state(one: Any, other: Any, seen: set[int] | None = None) -> bool:
     if parts is None or others is None or len(parts) != len(others):
         return True
     return any(may_hold_state(*pair, seen) for pair in zip(parts, others, strict=True))
+
+
+def _files_of(connection: sqlite3.Connection) -> list[str]:
+    """Return the files of a connection's databases. One in memory has an empty name, and a closed connection none."""
+    try:
+        return [str(row[2]) for row in sqlite3.Cursor(connection).execute("PRAGMA database_list")]
+    except sqlite3.Error:
+        return []
 
 
 def _constant_parts(value: Any) -> list[Any] | None:
