@@ -186,23 +186,26 @@ class Live:
             await self.recorder.save(decided)
         return self._finished(await LiveRun(agent, self.identity, session, checkpoint, decided).run(), agent, session)
 
-    async def withdraw(self, stopped: Result[Any], why: str = _REFUSED) -> Result[Any]:
+    async def withdraw(self, stopped: Result[Any]) -> Result[Any]:
         """End a stopped run without running anything, unless it has gone on since. Return it as it then stands."""
         async with self._as_it_stands(stopped) as latest:
-            return self._typed(latest) if _has_gone_on(latest, stopped) else await self._end(latest, why)
+            return self._typed(latest) if _has_gone_on(latest, stopped) else await self._end(latest, _REFUSED)
 
     async def load(self, run_id: str) -> Result[Any] | None:
         """Return a run of a session, or one that has paused, as it stands in the record."""
         result = await in_thread(self.recorder.load, run_id)
-        if result and _has_expired(result):
-            return await self.withdraw(result, _EXPIRED)
-        return result and self._typed(result)
+        return result and self._typed(await self._ended_if_expired(result))
 
     async def waiting(self) -> list[Result[Any]]:
         """Return the record's stopped runs that have paused, oldest first."""
-        results = await in_thread(self.recorder.waiting)
-        results = [await self.withdraw(each, _EXPIRED) if _has_expired(each) else each for each in results]
+        results = [await self._ended_if_expired(each) for each in await in_thread(self.recorder.waiting)]
         return [result for result in results if result.checkpoint]
+
+    async def _ended_if_expired(self, result: Result[Any]) -> Result[Any]:
+        if not _has_expired(result):
+            return result
+        async with self._as_it_stands(result) as latest:
+            return latest
 
     @asynccontextmanager
     async def _as_it_stands(self, stopped: Result[Any]) -> AsyncIterator[Result[Any]]:

@@ -188,6 +188,10 @@ def checked(observation: object) -> Observation:
     return observation
 
 
+def action_named(world: Environment, name: str) -> ToolSpec | None:
+    return next((action for action in world.actions or () if action.name == name), None)
+
+
 def is_read_only(world: Environment, call: Call) -> bool:
     """Say whether a call's action is declared read-only."""
     return any(action.name == call.tool and action.read_only for action in world.actions or ())

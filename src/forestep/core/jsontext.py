@@ -5,6 +5,7 @@ import json
 import math
 import re
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 _STRING = r""" "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' """
@@ -111,3 +112,15 @@ def _key(node: ast.expr | None, source: str) -> str:
     if isinstance(node, ast.Name):  # A key without quotes, as in {a: 1}.
         return node.id
     return str(_literal(node, source))
+
+
+def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each value within a JSON value that is no list, dict or null, after the key that it stands under."""
+    if isinstance(value, dict):
+        for inner_key, inner in value.items():
+            yield from leaves(inner, inner_key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from leaves(inner, key)
+    elif value is not None:
+        yield key, value

@@ -3,11 +3,12 @@
 import json
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from forestep.core.graph import Call, Step
+from forestep.core.jsontext import leaves
 from forestep.core.personal import FIELD_NAME, details_hider, rewritten, rewritten_value, texts_of
 from forestep.core.prompts import render
 from forestep.core.text import is_empty
@@ -81,10 +82,10 @@ class _Shaper:
         said = asked_in(self._steps).casefold()
         for step in self._steps:
             for call in step.calls:
-                for field, value in [*_fields("", call.args), *_CONDITION.findall(str(call))]:
+                for field, value in [*_fields(call.args), *_CONDITION.findall(str(call))]:
                     if _PERSONAL_ARGUMENT.search(field) and value.casefold() in said:
                         self._value(value)
-                for _, value in _fields("", self._parse(call)):
+                for _, value in _fields(self._parse(call)):
                     if _is_name_or_code(value) and value.casefold() in said:
                         self._value(value)
 
@@ -212,16 +213,8 @@ class _Shaper:
         return text
 
 
-def _fields(field: str, value: Any) -> Iterator[tuple[str, str]]:
-    """Yield each text or number within a JSON value, after the key that it stands under."""
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _fields(key, inner)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _fields(field, inner)
-    elif value is not None:
-        yield field, str(value)
+def _fields(value: Any) -> list[tuple[str, str]]:
+    return [(key, str(leaf)) for key, leaf in leaves(value)]
 
 
 def _is_name_or_code(value: str) -> bool:

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ from forestep.runs.records import episode_id
 from forestep.runs.sessions import Sessions
 from forestep.runs.stored_journal import StoredJournal, save_call
 from forestep.runs.variants import AgentIdentity, place
-from forestep.runs.writer import RunWriter, storable
+from forestep.runs.writer import RunWriter, reopened, storable
 
 log = logging.getLogger("forestep")
 
@@ -166,8 +166,7 @@ def without_secrets(deps: Mapping[str, Any]) -> dict[str, Any]:
 
 def _mark_withdrawn(file: Path, result: Result[Any]) -> None:
     """Note in a run that an episode's pause is over. As with all recording, a failure stops nothing."""
-    address = f"{file.resolve().as_uri()}?mode=rw"
-    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True, timeout=30)) as db, db:
+    with suppress(sqlite3.Error), reopened(file) as db, db:
         db.execute("PRAGMA secure_delete = ON")
         (version,) = db.execute("PRAGMA user_version").fetchone()
         if version < FORMAT:  # The release that wrote it can still read it, and knows no such status.
@@ -182,7 +181,7 @@ def _delete_episodes(file: Path, tasks: list[str]) -> None:
     if not file.exists():
         return
     try:
-        with closing(sqlite3.connect(file, timeout=30)) as db:
+        with reopened(file) as db:
             db.execute("PRAGMA secure_delete = ON")
             with db:
                 chosen = [json.dumps(tasks)]

@@ -135,6 +135,9 @@ class Sessions:
         except UsageError as error:
             raise UsageError(f"Cannot read the run {run} in {self.file}: {error}") from None
 
+    def has_result(self, run: str) -> bool:
+        return self._last_turn("run = ? AND result NOT NULL", run) is not None
+
     def require_owner(self, session: str, deps: Mapping[str, Any]) -> None:
         if self._row("SELECT owner FROM turns WHERE session = ?", session) not in (None, (owner_of(deps),)):
             raise ForeignSessionError(f"The session {session} was begun with other deps, and belongs to those.")

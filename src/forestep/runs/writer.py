@@ -117,7 +117,7 @@ class RunWriter(RunReader):
         """
         with (
             suppress(sqlite3.Error),
-            closing(sqlite3.connect(f"{self.file.resolve().as_uri()}?mode=rw", uri=True, timeout=2)) as db,
+            reopened(self.file, timeout=2) as db,
         ):
             _, logged, moved = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
             if moved < logged:
@@ -190,7 +190,7 @@ class RunWriter(RunReader):
             file = run.file
         tighten_run(file.parent)
         try:
-            with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=rw", uri=True, timeout=30)) as db, db:
+            with reopened(file) as db, db:
                 db.execute("DELETE FROM facts WHERE 0")
                 for name, value in facts.items():
                     db.execute("REPLACE INTO facts VALUES (?, ?)", storable(name, json.dumps(value)))
@@ -225,6 +225,11 @@ class RunWriter(RunReader):
     def save_judgement(self, judgement: Judgement) -> None:
         with self.writing() as db:
             db.execute("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", storable(*astuple(judgement)))
+
+
+def reopened(file: Path, timeout: float = 30) -> closing[sqlite3.Connection]:
+    """Open another connection to a run's file, beside any writer. It takes no lock, and never creates the file."""
+    return closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=rw", uri=True, timeout=timeout))
 
 
 def _save_variant(db: sqlite3.Connection, variant: StoredVariant) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from forestep.core.environment import Environment
+from forestep.core.environment import Environment, action_named
 from forestep.core.errors import UsageError, explain_plainly
 from forestep.core.graph import COMMAND, ERROR_LABEL, Call, Step
 from forestep.core.model import ToolSpec
@@ -86,14 +86,14 @@ class Ledger:
         writes = []
         for step in path:
             for call in step.calls:
-                action = self._action(call.tool)
+                action = action_named(self._environment, call.tool)
                 only_reads = action and action.read_only
                 if call.observation is not None and not (call.failed or self._is_tool(call) or only_reads):
                     writes.append(Write.of(action, call))
         return writes
 
     async def _replay(self, call: Call) -> None:
-        action = self._action(call.tool)
+        action = action_named(self._environment, call.tool)
         if action is None:
             if self._environment.actions is None and call.tool == COMMAND:
                 self.writes.append(Write.of(None, call))
@@ -122,12 +122,6 @@ class Ledger:
 
     def _is_tool(self, call: Call) -> bool:
         return self._toolbox is not None and call.tool in self._toolbox.tools
-
-    def _action(self, name: str) -> ToolSpec | None:
-        for action in self._environment.actions or ():
-            if action.name == name:
-                return action
-        return None
 
 
 def _is_write(action: ToolSpec, call: Call) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from forestep.core.approval import PAUSE, Approval, Approver, Decision, Paused, decision_key, is_refusal
 from forestep.core.concurrency import call_user
-from forestep.core.environment import Environment, Observation, checked, is_read_only
+from forestep.core.environment import Environment, Observation, action_named, checked, is_read_only
 from forestep.core.errors import Halt, explain, explain_plainly
 from forestep.core.graph import Call, Step
 from forestep.core.model import ToolSpec
@@ -119,7 +119,7 @@ class CallRunner:
         shown = _with_real_values(world, call)
         try:
             verdict = await call_user(self._approve, copy.deepcopy(shown))
-            decision = as_decision(verdict, call, shown, _action_of(world, call))
+            decision = as_decision(verdict, call, shown, action_named(world, call.tool))
         except Exception as error:
             message = f"The approve function failed, so {call} did not run: {explain(error)}"
             raise Halt(scrub(message), "error") from error
@@ -157,13 +157,9 @@ def _refusal(decision: Decision) -> Observation:
     return Observation(render("search/prompts/refused", reason=reason), failed=True, refused=True)
 
 
-def _action_of(world: Environment, call: Call) -> ToolSpec | None:
-    return next((action for action in world.actions or () if action.name == call.tool), None)
-
-
 def _with_real_values(world: Environment, call: Call) -> Call:
     """Return a copy of a call for its approver, with the values that the tool would get."""
-    action = _action_of(world, call)
+    action = action_named(world, call.tool)
     try:
         return Call(call.tool, action.real_values(call.args) if isinstance(action, Tool) else call.args, call.id)
     except ValueError as error:

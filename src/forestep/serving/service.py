@@ -183,7 +183,7 @@ class Service:
             if paused and paused.owner == owner_of(chat.deps):  # Its text has changed, but the pause must go.
                 known = KnownChat(paused.run, paused.session)
         for turn in filter(None, map(sessions.with_request, chat.requests_before)):
-            if sessions.result(turn.run):
+            if sessions.has_result(turn.run):
                 is_unanswered = not (turn.delivered or sessions.has_gone_past(turn))
                 return known, turn if is_unanswered and sessions.has_acted(turn.session) else None
         return known, None

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
+from forestep.core.jsontext import leaves
 from forestep.core.task import Task
 
 Phrase: TypeAlias = tuple[str, ...]
@@ -72,7 +73,7 @@ def _expected_values(task: Task) -> Iterator[str]:
         yield task.answer
     yield from task.alternatives
     for call in task.expected_calls or ():
-        yield from _argument_values("", call.args)
+        yield from _argument_values(call.args)
 
 
 def _wording(task: Task) -> str:
@@ -80,17 +81,12 @@ def _wording(task: Task) -> str:
     return "\n".join([task.question, task.user or "", *(task.turns or ())])
 
 
-def _argument_values(name: str, value: Any) -> Iterator[str]:
+def _argument_values(args: dict[str, Any]) -> Iterator[str]:
     """Yield each value alone and after its name, since "order 7" gives away what "7" does not."""
-    if isinstance(value, dict):
-        for inner_name, inner in value.items():
-            yield from _argument_values(inner_name, inner)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _argument_values(name, inner)
-    elif value not in (None, "") and not isinstance(value, bool):
-        yield str(value)
-        yield f"{name} {value}"
+    for name, value in leaves(args):
+        if value != "" and not isinstance(value, bool):
+            yield str(value)
+            yield f"{name} {value}"
 
 
 def _is_distinctive(value: str) -> bool:
