@@ -44,7 +44,8 @@ def test_an_evaluation_stays_its_owners_alone_when_it_is_read(tmp_path):
     assert set(open_to_others(tmp_path / "run")) <= {"agent.yaml"}
 
 
-def test_a_record_that_was_left_open_is_closed_by_the_next_write(tmp_path):
+@pytest.mark.parametrize("session", [None, "one"])
+def test_a_record_that_was_left_open_is_closed_by_the_next_write(tmp_path, session):
     earlier = agent(record=tmp_path)
     earlier.run_sync("I live at 12 Larch Row.")
     for name in ["ended/0a.json", "locks/0a"]:
@@ -52,7 +53,7 @@ def test_a_record_that_was_left_open_is_closed_by_the_next_write(tmp_path):
         (tmp_path / "pauses" / name).touch()
     for path in [tmp_path, *tmp_path.rglob("*")]:
         path.chmod(0o755 if path.is_dir() else 0o644)
-    agent(record=tmp_path).run_sync("I have moved.")
+    agent(record=tmp_path).run_sync("I have moved.", session=session)
     assert open_to_others(tmp_path) == []
     assert len(load_report(tmp_path).episodes) == 2
 
