@@ -97,24 +97,6 @@ def test_the_turn_limit_ends_a_conversation_with_a_warning(tmp_path):
     assert episode.reason == 'Missing write: refund({"order": 7}).'
 
 
-@pytest.mark.parametrize(
-    ("reply", "sent"),
-    [
-        ("[DONE]", []),
-        ("DONE.", []),
-        ("User: [DONE]", []),
-        ("###STOP###", []),
-        ("<think>I have what I need.</think>[DONE]", []),
-        ("Yes, it is 7. [DONE]", ["Yes, it is 7."]),
-        ("User: It is 7.\nAgent: Refunded.\nUser: [DONE]", ["It is 7."]),
-        ("I am not done: it is 7.", ["I am not done: it is 7."]),
-    ],
-)
-def test_what_the_agent_hears_of_a_users_reply(tmp_path, reply, sent):
-    evaluate_sync(support_agent(), [BRIEFED], user_model=ScriptedModel([reply, "[DONE]"]), out=tmp_path)
-    assert transcript(tmp_path)[2:3] == sent
-
-
 def test_a_turn_without_an_answer_ends_the_conversation():
     task = {"question": "Refund 1.", "turns": ["And 2."], "expected_calls": refunds_of(1, 2)}
     (episode,) = evaluate_sync(support_agent(max_steps=1), [task]).episodes
@@ -145,7 +127,7 @@ def test_an_outage_of_the_user_is_named_and_resumed_without_paying_again(tmp_pat
     down = ScriptedModel(["It is 7.", ServiceError("Down.")])
     (failed,) = evaluate_sync(agent, [BRIEFED], user_model=down, out=tmp_path).episodes
     (resumed,) = evaluate_sync(agent, [BRIEFED], user_model=ScriptedModel(["[DONE]"]), out=tmp_path).episodes
-    assert failed.status == "service_error"
+    assert (failed.status, failed.score) == ("service_error", None)
     assert failed.error == "The simulated user failed: Down."
     assert resumed.score == 1
     assert len(asked) == 3
@@ -178,7 +160,7 @@ def test_no_canary_reaches_the_agent_or_its_tools(strategy):
         "shop": "York",
     }
     to_agent = []
-    user = ScriptedModel(["It is 7.", "[DONE]"])
+    user = ScriptedModel(["It is 7.", "[DONE]", "[DONE]"])
     agent = Agent(recording(reply, to_agent), strategy=strategy, make_tools=make_tools, state=orders.state)
     (episode,) = evaluate_sync(agent, [task], user_model=user).episodes
     assert "CANARY in a call" in episode.reason

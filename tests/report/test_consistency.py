@@ -79,7 +79,7 @@ def test_it_does_not_say_so_of_repeats_that_did_differ():
 
 @pytest.mark.parametrize(("temperature", "is_noted"), [(0, True), (0.7, False)])
 def test_a_simulated_user_who_samples_makes_repeats_differ(server, temperature, is_noted):
-    server.script = lambda body: says("Say 1")
+    server.script = lambda body: says("Say 1 again")
     user = load_model("openai:user", temperature=temperature)
     task = {"question": "Say 1", "answer": "1", "user": "You want a number."}
     report = evaluate_sync(missing(), [task], user_model=user, max_turns=2, repeats=2)

@@ -24,8 +24,8 @@ Status = Literal[
     "paused",
     "withdrawn",
 ]
-ErrorCode = Literal["diverged", "scorer_failed"]
-"""Marks the errors that are acted on: a replay left its record after a write, or only the scoring went wrong."""
+ErrorCode = Literal["diverged", "scorer_failed", "user_failed"]
+"""Errors that are acted on: a replay left its record after a write, or the scorer or simulated user failed."""
 _NO_REPLY = re.compile("OutcomeUnknown|Timeout|Connection|Disconnected|RemoteProtocol|ReadError|WriteError")
 _NOT_SENT = re.compile("ConnectionRefused|NewConnection|ConnectError|ConnectTimeout|PoolTimeout|gaierror")
 SQLITE_DISK_FULL = ("SQLITE_FULL", "SQLITE_IOERR_WRITE")

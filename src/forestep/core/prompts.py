@@ -23,9 +23,10 @@ def transcripts(template: str) -> list[str]:
 
 @functools.cache
 def wording() -> str:
-    """Return a digest of the templates of an agent's prompts. It differs between releases that word them otherwise."""
+    """Return a digest of the templates of an episode's prompts. It differs if a release rewords them."""
     package = Path(__file__).parents[1]
-    files = sorted(file for folder in ("policy", "search") for file in (package / folder).rglob("*.jinja"))
+    folders = ("policy", "search", "evaluation")
+    files = sorted(file for folder in folders for file in (package / folder).rglob("*.jinja"))
     return digest([file.read_text(encoding="utf-8") for file in files])
 
 

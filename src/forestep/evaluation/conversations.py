@@ -1,17 +1,17 @@
 """The user in a conversation task: messages fixed in advance, or a model that follows a brief."""
 
 import logging
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 from forestep.agent.resolve import ResolvedAgent
-from forestep.core.errors import ContextOverflow, Halt, ServiceError, UsageError, explain
+from forestep.core.errors import ContextOverflow, ServiceError, UsageError, explain
 from forestep.core.graph import Step
-from forestep.core.model import Message, Model, Request
+from forestep.core.model import Message, Model, Reply, Request
 from forestep.core.prompts import render, transcripts
 from forestep.core.task import Task
 from forestep.core.text import sanitize
+from forestep.evaluation.user_replies import Exchange, Mistake, UserReply, awaits_answer, first_request, read_reply
 from forestep.models.session import ModelSession
 from forestep.policy import review
 from forestep.runs.identity import mark_defaults
@@ -20,10 +20,19 @@ from forestep.search.base import Search
 log = logging.getLogger("forestep")
 
 MAX_TURNS = 10
-_DONE = re.compile(r"\[(?:DONE|END|STOP)\]|#+ ?(?:DONE|END|STOP) ?#+|^\W*DONE\W*$", re.MULTILINE)
-_OWN_LABEL = re.compile(r"^\**(?:user|customer|you|me)\**:\**\s*", re.IGNORECASE)
-_AGENT_LABEL = re.compile(r"\n\**(?:agent|assistant)\**:", re.IGNORECASE)
-_GRAMMAR = r'start: "[DONE]" | "User: " /[^\s\[][^\n]{0,299}/'
+MOST_TRIES = 3
+"""How often the user's model is asked for one message, each time that an evaluation runs."""
+_RETRY_TEMPERATURE = 0.7
+_MESSAGE_GRAMMAR = r'start: "User: " /[^\s\[][^\n]{0,599}/'
+_GRAMMAR = f'{_MESSAGE_GRAMMAR} | "[DONE]"'
+_MISTAKES: dict[Mistake, str] = {
+    "empty": "gave an empty reply",
+    "form": "did not write one whole message",
+    "brief": "gave away its brief or its thoughts",
+    "agent": "played the agent",
+    "restart": "began the conversation again",
+    "unstated": "did not say what it wants",
+}
 
 
 def most_turns(task: Task, max_turns: int | None) -> int:
@@ -82,52 +91,99 @@ def require_can_converse(agent: ResolvedAgent, tasks: Iterable[Task]) -> None:
     raise UsageError(f"Task {task.id} is a conversation, but {problem}.")
 
 
+class UserFailed(ServiceError):
+    """The simulated user gave no usable message. As after an outage, the episode is tried again."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"The simulated user failed: {why}")
+        self.code = "user_failed"
+
+
 class FixedUser:
     """A user whose messages are fixed in advance."""
+
+    warning = None
 
     def __init__(self, turns: Sequence[str]) -> None:
         self._turns = turns
 
-    def is_done(self, turns: int) -> bool:
-        """Whether the user is known to have no more to say, after so many messages."""
-        return turns > len(self._turns)
+    def is_done(self, path: list[Step]) -> bool:
+        """Whether the user is known to have no more to say after `path`."""
+        return len(exchanges(path)) > len(self._turns)
 
     async def reply(self, path: list[Step]) -> str | None:
         return self._turns[len(exchanges(path)) - 1]
 
 
 class SimulatedUser:
-    """A model that plays the user. It sees its brief and what was said, and none of the agent's thoughts or calls."""
+    """A model that plays the user. It sees its brief and what was said, and none of the agent's thoughts or calls.
 
-    def __init__(self, brief: str, session: ModelSession) -> None:
+    Args:
+        replayed: The keys of the replies that an earlier attempt at this episode saved. They use up no try.
+
+    Attributes:
+        warning: Why a failure of this episode may be the user's doing.
+    """
+
+    def __init__(self, brief: str, session: ModelSession, replayed: Container[str]) -> None:
+        self.warning: str | None = None
         self._brief = sanitize(brief)
         self._session = session
-        self._has_left = False
+        self._replayed = replayed
+        self._farewells = 0
+        """How many messages in a row came with the end mark."""
 
-    def is_done(self, turns: int) -> bool:
-        return self._has_left
+    def is_done(self, path: list[Step]) -> bool:
+        """Whether the user has left. One mark beside a message is not enough, since that may have been a "yes"."""
+        return self._farewells > 1 and not awaits_answer(path[-1].answer or "")
 
     async def reply(self, path: list[Step]) -> str | None:
         """Return the message that follows the answer at the end of `path`, or None to end the conversation."""
         said = exchanges(path)
-        text = await self._ask(said)
-        message = _AGENT_LABEL.split(text)[0]
-        # Words beside the mark are still sent, since they may be the "yes" that the agent was waiting for.
-        self._has_left = bool(_DONE.search(message))
-        message = _OWN_LABEL.sub("", _DONE.sub("", message).strip()).strip()
-        if not message and not self._has_left:
-            raise Halt("The simulated user gave an empty reply. Try another user model.", "error")
-        return message or None
+        reply = await self._usable_reply(said)
+        if not reply.message and awaits_answer(said[-1][1]):
+            reply = await self._usable_reply(said, is_leaving=True)
+            if not reply.message:
+                self.warning = "The simulated user left without answering the agent's last question."
+        self._farewells = self._farewells + 1 if reply.ends else 0
+        return reply.message or None
 
-    async def _ask(self, said: list[tuple[str, str]]) -> str:
-        messages = (*_opening(), Message("user", render("evaluation/prompts/user", brief=self._brief, exchanges=said)))
+    async def _usable_reply(self, said: list[Exchange], *, is_leaving: bool = False) -> UserReply:
+        """Ask until a reply has no mistake, each time naming the last one. Raise `UserFailed` after `MOST_TRIES`."""
+        mistake: Mistake | None = None
+        tries = 0
+        while True:
+            written = await self._generate(self._request(said, mistake, is_leaving=is_leaving))
+            reply = read_reply(review.said(written), self._brief, said)
+            mistake = "form" if written.cut_off else reply.mistake
+            if mistake is None:
+                return reply
+            tries += written.key not in self._replayed
+            if tries == MOST_TRIES:
+                raise UserFailed(f"it {_MISTAKES[mistake]} at the last of {tries} tries. Try another user model.")
+
+    def _request(self, said: list[Exchange], mistake: Mistake | None, *, is_leaving: bool) -> Request:
+        has_asked = first_request(said) is not None
+        prompt = render(
+            "evaluation/prompts/user",
+            brief=self._brief,
+            exchanges=said,
+            has_asked=has_asked,
+            is_leaving=is_leaving,
+            mistake=mistake,
+        )
+        return Request(
+            (*_opening(), Message("user", prompt)),
+            "user",
+            grammar=_GRAMMAR if has_asked else _MESSAGE_GRAMMAR,
+            temperature=_RETRY_TEMPERATURE if mistake else 0.0,
+        )
+
+    async def _generate(self, request: Request) -> Reply:
         try:
-            reply = await self._session.generate(Request(messages, "user", grammar=_GRAMMAR))
-        except ServiceError as error:
-            raise ServiceError(f"The simulated user failed: {explain(error)}") from error
-        except ContextOverflow as error:
-            raise Halt(f"The conversation is too long for the simulated user. {error}", "error") from error
-        return review.said(reply)
+            return await self._session.generate(request)
+        except (ServiceError, ContextOverflow) as error:
+            raise UserFailed(explain(error)) from error
 
 
 def _opening() -> list[Message]:
@@ -139,7 +195,7 @@ def _opening() -> list[Message]:
     return messages
 
 
-def exchanges(path: list[Step]) -> list[tuple[str, str]]:
+def exchanges(path: list[Step]) -> list[Exchange]:
     """Return each of the user's messages, with the answer that the agent settled on."""
     said = []
     for step in path:

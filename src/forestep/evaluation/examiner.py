@@ -81,7 +81,7 @@ async def run_job(agent: ResolvedAgent, exam: Exam, job: Job, journal: Journal) 
         user = ModelSession(exam.user_model or agent.model, journal.hear, journal, seed=seed)
         closing.push_async_callback(judge.close)
         closing.push_async_callback(user.close)
-        examiner = _Examiner(agent, exam, job, judge, user)
+        examiner = _Examiner(agent, exam, job, judge, user, replayed=set(journal.saved.replies))
         await run_session(agent, Session(job.task, name=job.id, seed=seed, examiner=examiner), journal)
     assert journal.outcome
     return journal.outcome
@@ -90,14 +90,16 @@ async def run_job(agent: ResolvedAgent, exam: Exam, job: Job, journal: Journal) 
 class _Examiner:
     """The `Examiner` of one job. It scores each path only once, for the outcome and for `feedback=oracle`."""
 
-    def __init__(self, agent: ResolvedAgent, exam: Exam, job: Job, judge: ModelSession, user: ModelSession) -> None:
+    def __init__(
+        self, agent: ResolvedAgent, exam: Exam, job: Job, judge: ModelSession, user: ModelSession, replayed: set[str]
+    ) -> None:
         self._agent = agent
         self._exam = exam
         self._job = job
         self._task = task = job.task
         self._judge = judge
         self._user_calls = user
-        self._user = SimulatedUser(task.user, user) if task.user else FixedUser(task.turns or ())
+        self._user = SimulatedUser(task.user, user, replayed) if task.user else FixedUser(task.turns or ())
         self._turns = 1
         self._out_of_turns = False
         self._expected: Ledger | None = None
@@ -120,13 +122,14 @@ class _Examiner:
     async def reply(self, result: Result[Any]) -> str | None:
         """Ask the user, unless the turn gave no answer, the environment ended it, or the turns are used up."""
         awaits_reply = result.status == "answered" and result.error is None and result.last.kind == "answer"
-        if not awaits_reply or self._user.is_done(self._turns):
+        path = result.graph.path(result.last)
+        if not awaits_reply or self._user.is_done(path):
             return None
         if self._turns >= most_turns(self._task, self._exam.max_turns):
             self._out_of_turns = True
             return None
         self._turns += 1
-        return await self._user.reply(result.graph.path(result.last))
+        return await self._user.reply(path)
 
     async def score(self, episode: Episode, result: Result[Any]) -> None:
         if result.status not in ("service_error", "error"):
@@ -137,11 +140,13 @@ class _Examiner:
         warning = score.warning or outcome.warning
         if self._out_of_turns and not warning:
             warning = f"The conversation was stopped at its limit of turns ({self._turns})."
+        if score.value != 1:
+            warning = warning or self._user.warning
         return replace(
             outcome,
             variant=self._job.variant,
             repeat=self._job.repeat,
-            score=score.value,
+            score=None if outcome.error_code == "user_failed" else score.value,
             reason=score.reason and sanitize(score.reason),
             extracted=score.extracted and sanitize(score.extracted),
             unsure=score.unsure,

@@ -54,7 +54,7 @@ CREATE TABLE episodes (
     variant TEXT NOT NULL DEFAULT '',
     reason TEXT,
     user_usage TEXT,  -- JSON Usage, if a model played the user
-    error_code TEXT,  -- diverged, scorer_failed, or NULL for any other error
+    error_code TEXT,  -- diverged, scorer_failed, user_failed, or NULL for any other error
     shortfall TEXT,  -- JSON Shortfall: what the scorer found wrong
     out_of_turns INTEGER NOT NULL DEFAULT 0
 );

@@ -28,9 +28,9 @@ def collect_warnings(runs: Sequence[RunData], rows: Sequence[ReportRow]) -> list
 
 def _about_errors(runs: Sequence[RunData], rows: Sequence[ReportRow]) -> Iterator[str]:
     in_error = [outcome for run in runs for outcome in run.outcomes if outcome.is_error]
-    errors = Counter(outcome.error for outcome in in_error)
-    for error, count in errors.most_common(MAX_ERRORS):
-        yield f"Episodes scored 0 for this error ({count:,}): {error}"
+    errors = Counter((outcome.error, outcome.error_code == "user_failed") for outcome in in_error)
+    for (error, is_unscored), count in errors.most_common(MAX_ERRORS):
+        yield f"Episodes {'left unscored' if is_unscored else 'scored 0'} for this error ({count:,}): {error}"
     if len(errors) > MAX_ERRORS:
         yield f"There are {len(errors) - MAX_ERRORS:,} other errors; --csv lists every episode."
     if outages := sum(outcome.is_outage for outcome in in_error):
