@@ -1,4 +1,5 @@
 import random
+import re
 import sqlite3
 from contextlib import closing
 
@@ -7,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forestep import Agent, Call, Database, Environment, Observation, ScriptedModel, ServiceError, UsageError, tool
+from forestep.cli.display.steps import StepPrinter
 from forestep.core.text import is_empty
 
 
@@ -163,6 +165,7 @@ def test_a_resumed_episode_writes_and_pays_as_an_undisturbed_one(tmp_path_factor
     assert shop.refunds == whole_refunds
     assert resumed.status == whole.status
     assert resumed.usage == whole.usage
+    assert [step.why_chosen for step in resumed.graph] == [step.why_chosen for step in whole.graph]
     assert len(model.asked) == whole.usage.calls
 
 
@@ -237,6 +240,43 @@ def test_equal_ratings_go_to_what_works_then_to_the_votes_then_to_the_greedy_one
     shop = Shop(previews=True)
     run(scripted(*map(refund, proposed)), shop)
     assert shop.refunds == [committed]
+
+
+@pytest.mark.parametrize(
+    ("drafts", "why"),
+    [
+        ([refund(2), refund(2), refund(2)], "all 3 drafts agreed"),
+        ([refund(2), refund(9), refund(2)], "it had the highest value, 0.9 against 0.5"),
+        ([refund(0), refund(0), refund(4)], "it tied for the highest value, 0.5, with a write whose preview failed"),
+        (
+            [refund(2), refund(4), refund(4)],
+            "it tied for the highest value, 0.5, and more drafts proposed it, 2 against 1",
+        ),
+        ([refund(2), refund(3), refund(4)], "it tied for the highest value, 0.5, and was proposed first"),
+        ([refund(2), find(1), find(0)], "the others were run, and went wrong"),
+        ([find(0), find(0), find(1), find(2)], "it was the only read that found something"),
+        (
+            [find(0), find(0), find(0), find(2)],
+            "every other draft was unusable, or repeated a call that had just gone wrong",
+        ),
+        ([find(1), "Final Answer: none", find(0), find(0)], "no read found anything, and it was proposed first"),
+    ],
+)
+def test_the_chosen_step_says_why_it_won(drafts, why):
+    result = run(scripted(*drafts, rate=lambda text: 9 if "PREVIEW of 9" in text else 5), Shop(previews=True))
+    (chosen,) = [step for step in result.graph if step.why_chosen]
+    assert chosen in result.steps
+    assert chosen.why_chosen == why
+
+
+def test_the_terminal_numbers_steps_along_their_path_and_names_others_by_their_action(capsys):
+    model = scripted(find(2), refund(2), refund(4), find(3), rate=lambda text: 9 if "PREVIEW of 4" in text else "?")
+    Agent(model, Shop(previews=True).tools, "act+auto:samples=2").run_sync("Help me.", on_event=StepPrinter())
+    shown = " ".join(capsys.readouterr().err.split())
+    assert re.findall(r"[Ss]tep (\d+)", shown) == ["1", "2", "2", "2", "3"]
+    assert f"counts as 5 out of 10. It was for {refund(2)}" in shown
+    assert f"Chosen {refund(4)}, because it had the highest value, 0.9 against 0.5" in shown
+    assert f"Ran {refund(4)} Observation refunded 4 Step 3, after {refund(4)}" in shown
 
 
 def test_a_read_that_finds_nothing_never_takes_a_write_s_place():

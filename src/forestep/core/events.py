@@ -20,6 +20,7 @@ class Event:
     - `step_checked`: `step`, whose result `preact:check` has just set against its predictions.
     - `step_branched`: `step`, after which `auto` is about to add several.
     - `step_imagined`: `step`, whose outcome `auto` has just imagined.
+    - `step_chosen`: `step`, which `auto` has just chosen from several drafts.
     - `notice`: `text`, about something that was worked around, such as a retry.
     - `text`: `text`, the next piece of the answer. Only `Agent.stream` gives these.
     - `finished`: `result`. It is the last event of `Agent.stream`.
@@ -33,6 +34,7 @@ class Event:
         "step_checked",
         "step_branched",
         "step_imagined",
+        "step_chosen",
         "notice",
         "text",
         "finished",

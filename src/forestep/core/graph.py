@@ -125,6 +125,10 @@ class Step:
     """Whether its `notice` tells the model that it repeats itself."""
     pinned: tuple[str, ...] = ()
     """On a task: the parts of the conversation that a shortened prompt keeps, such as a client's system message."""
+    votes: int = 0
+    """How many of its drafts proposed this step, where `auto` drew several."""
+    why_chosen: str = ""
+    """Why `auto` went on from this step, where it drew several drafts."""
 
     @property
     def terminal(self) -> bool:
@@ -151,6 +155,8 @@ class Step:
             "surprise": self.surprise,
             "branched": self.branched,
             "imagined": self.imagined,
+            "votes": self.votes,
+            "why_chosen": self.why_chosen,
             "text": self.text,
             "answer": self.answer,
             "notice": self.notice,

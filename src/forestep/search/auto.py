@@ -17,10 +17,7 @@ from forestep.core.text import is_empty
 from forestep.policy.answers.voting import ballots
 from forestep.policy.preact import owes_verdict, reports_surprise
 from forestep.search.base import Costs, EvaluatedSearch, SearchConstraints
-from forestep.search.episode import Episode
-
-Votes = dict[Step, int]
-"""The distinct proposals, the greedy one first, with how often each was made."""
+from forestep.search.episode import Choice, Episode
 
 
 class Setback(StrEnum):
@@ -77,24 +74,37 @@ class Auto(EvaluatedSearch):
             return episode.add(greedy, parent)
 
         samples = await self._sample(episode, parent, setback)
-        votes = _tally(episode, [draft for draft in [greedy, *samples] if _is_usable(draft, spent)])
-        if not votes:
+        proposals = _tally(episode, [draft for draft in [greedy, *samples] if _is_usable(draft, spent)])
+        if not proposals:
             return episode.add(_turned_down(greedy), parent)
-        if len(votes) > 1:
+        if len(proposals) > 1:
             parent.branched = str(reason)
             episode.emit(Event("step_branched", parent))
-        proposals = [episode.add(proposal, parent) for proposal in votes]
+        for proposal in proposals:
+            episode.add(proposal, parent)
+
+        chosen, why = await self._pick(episode, parent, proposals, setback)
+        chosen.why_chosen = why
+        episode.emit(Event("step_chosen", chosen))
+        return chosen
+
+    async def _pick(self, episode: Episode, parent: Step, proposals: list[Step], setback: Setback | None) -> Choice:
+        """Pick one of the proposals. Where they differ, those that only read are run first."""
+        first = proposals[0]
+        if first.votes == 1 + self.samples:
+            return first, f"all {first.votes} drafts agreed"
         if len(proposals) == 1:
-            return proposals[0]
+            return first, "every other draft was unusable, or repeated a call that had just gone wrong"
 
         for proposal in filter(episode.only_reads, proposals):
             await episode.take(proposal)
         contenders = [step for step in proposals if not _setback_of(episode, step)]
+        why_if_alone = "the others were run, and went wrong"
         if setback:
-            contenders = _remedies(episode, proposals)
+            contenders, why_if_alone = _remedies(episode, proposals)
         if len(contenders) == 1:
-            return contenders[0]
-        return await episode.decide_once(contenders, partial(self._best, episode, parent, contenders, votes))
+            return contenders[0], why_if_alone
+        return await episode.decide_once(contenders, partial(self._best, episode, parent, contenders))
 
     def _is_final(self, episode: Episode, parent: Step, answer: Step) -> bool:
         """Say whether an answer that is still being written is sure to cause no branching."""
@@ -126,7 +136,7 @@ class Auto(EvaluatedSearch):
                 samples.append(replace(draft, verdict=None))
         return samples
 
-    async def _best(self, episode: Episode, parent: Step, steps: list[Step], votes: Votes) -> Step:
+    async def _best(self, episode: Episode, parent: Step, steps: list[Step]) -> Choice:
         """Look ahead at the writes, and rate all. A tie goes to what works, then by votes, then to the first."""
         failing = set()
         for step in steps:
@@ -136,7 +146,15 @@ class Auto(EvaluatedSearch):
         for step, rating in zip(steps, ratings, strict=True):
             step.value = self._evaluator.value(rating, step)
             episode.emit(Event("step_valued", step))
-        return max(steps, key=lambda step: (step.value, step not in failing, votes[step]))
+        best, second, *_ = sorted(steps, key=lambda step: (step.value, step not in failing, step.votes), reverse=True)
+        if best.value != second.value:
+            return best, f"it had the highest value, {best.value:.3g} against {second.value:.3g}"
+        tie = f"it tied for the highest value, {best.value:.3g}"
+        if second in failing and best not in failing:
+            return best, f"{tie}, with a write whose preview failed"
+        if best.votes != second.votes:
+            return best, f"{tie}, and more drafts proposed it, {best.votes} against {second.votes}"
+        return best, f"{tie}, and was proposed first"
 
     def most_calls(self, costs: Costs) -> int:
         proposals = 1 + self.samples
@@ -163,29 +181,30 @@ def _setback_to_mend(episode: Episode, parent: Step, greedy: Step, spent: set[st
     return _setback_of(episode, parent)
 
 
-def _remedies(episode: Episode, proposals: list[Step]) -> list[Step]:
-    """Return the reads that found something. If none did, return what is untried, unless it is only a guess."""
+def _remedies(episode: Episode, proposals: list[Step]) -> tuple[list[Step], str]:
+    """Return the reads that found something. If none did, return what is untried, unless it is only a guess.
+
+    With them comes the reason to give if there is just one.
+    """
     found = [step for step in proposals if episode.has_taken(step) and not _setback_of(episode, step)]
     if found:
-        return found
+        return found, "it was the only read that found something"
     untried = [step for step in proposals if not episode.has_taken(step)]
     if any(step.kind == "step" for step in untried):
-        return untried
-    return proposals[:1]
+        return untried, "the others were run, and went wrong"
+    return proposals[:1], "no read found anything, and it was proposed first"
 
 
-def _tally(episode: Episode, drafts: list[Step]) -> Votes:
-    """Count the drafts that agree: their calls are equal, or their answers say the same."""
+def _tally(episode: Episode, drafts: list[Step]) -> list[Step]:
+    """Return the distinct drafts, with their `votes`. Drafts agree if their calls are equal, or their answers alike."""
     answers = [draft for draft in drafts if draft.kind == "answer"]
     said = ballots([draft.answer or "" for draft in answers], episode.question)
     ballot_of = dict(zip(answers, said, strict=True))
     first: dict[Hashable, Step] = {}
-    votes: Votes = {}
     for draft in drafts:
         ballot = ballot_of.get(draft, tuple(call.key for call in draft.calls))
-        proposal = first.setdefault(ballot, draft)
-        votes[proposal] = votes.get(proposal, 0) + 1
-    return votes
+        first.setdefault(ballot, draft).votes += 1
+    return list(first.values())
 
 
 def _made(step: Step) -> list[Call]:

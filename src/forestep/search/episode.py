@@ -23,6 +23,8 @@ from forestep.search.call_runner import CallRunner, runnable
 
 Oracle: TypeAlias = Callable[["Episode", Step], Awaitable[bool]]
 """Says whether a path's answer is the expected one. Only a strategy that asks for one gets it."""
+Choice: TypeAlias = tuple[Step, str]
+"""A step that was chosen, and why, in words that follow "because"."""
 _REPLAY_DIFFERED = "The chosen trial was replayed for the scorer, and its actions gave other results than before."
 
 
@@ -218,15 +220,17 @@ class Episode:
         self.emit(Event("step_imagined", step))
         return any(preview.failed for preview in known)
 
-    async def decide_once(self, steps: list[Step], choose: Callable[[], Awaitable[Step]]) -> Step:
+    async def decide_once(self, steps: list[Step], choose: Callable[[], Awaitable[Choice]]) -> Choice:
         """Choose one of some siblings, and on a replay the same one, though the world may have changed since."""
 
-        async def chosen_id() -> str:
-            return str((await choose()).id)
+        async def id_and_reason() -> str:
+            step, why = await choose()
+            return f"{step.id} {why}"
 
         listed = "\n".join(f"{step.id}: {label(step)}" for step in steps)
         question = Request((Message("user", listed),), "choice")
-        return self.graph[int(await self._prompter.remember(question, chosen_id))]
+        chosen_id, _, why = (await self._prompter.remember(question, id_and_reason)).partition(" ")
+        return self.graph[int(chosen_id)], why
 
     async def context_blocks(self, parents: list[Step]) -> dict[Step, ContextBlock]:
         """Return what the strategy's context shows of the graph to each parent, while all of them are expanded."""

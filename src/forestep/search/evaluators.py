@@ -9,7 +9,7 @@ from typing import Any
 from forestep.core.concurrency import gather
 from forestep.core.errors import Halt
 from forestep.core.events import Event
-from forestep.core.graph import Step
+from forestep.core.graph import Step, label
 from forestep.core.hooks import Hook
 from forestep.core.text import digest
 from forestep.policy.context import ContextBlock
@@ -113,7 +113,8 @@ class Rating(StepEvaluator):
     async def rate_one(self, episode: Episode, step: Step, block: ContextBlock | None) -> float:
         mark = await episode.critic.rating(step, block)
         if mark is None:
-            episode.emit(Event("notice", text=f"The rating of step {step.id} could not be read, so it counts as 5."))
+            text = f"A rating could not be read, so it counts as 5 out of 10. It was for {label(step)}"
+            episode.emit(Event("notice", text=text))
             return 0.5
         return mark / 10
 
