@@ -63,7 +63,7 @@ def test_a_plain_option_is_saved_and_makes_another_stored_agent(name, tmp_path, 
     monkeypatch.setenv("OPENAI_API_KEY", "unused")
     plain = Agent("openai:gpt-4o", [calculator])
     changed = plain.replace(**{name: CHANGED[name]})
-    loaded = Agent.from_file(save_agent(changed, tmp_path, portable=False))
+    loaded = Agent.from_file(save_agent(changed, tmp_path))
     assert getattr(loaded.settings, name) == CHANGED[name]
     assert identify(loaded.resolved) == identify(changed.resolved) != identify(plain.resolved)
 
@@ -86,6 +86,6 @@ def test_an_agent_keeps_the_descriptions_that_it_was_given():
 def test_how_long_a_pause_waits_is_saved_and_makes_no_other_agent(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "unused")
     plain = Agent("openai:gpt-4o", [calculator])
-    loaded = Agent.from_file(save_agent(plain.replace(pause_expiry=60), tmp_path, portable=False))
+    loaded = Agent.from_file(save_agent(plain.replace(pause_expiry=60), tmp_path))
     assert loaded.settings.pause_expiry == 60
     assert identify(loaded.resolved) == identify(plain.resolved)

@@ -66,7 +66,7 @@ def test_an_entry_that_hides_nothing_is_refused(tools, entry, advice):
 def test_an_entry_outlives_an_override_of_the_tools_and_saving(overrides, expected):
     agent = load("tools: store.py\nnot_tools: delete_order", **overrides)
     assert names(agent) == expected
-    assert names(Agent.from_file(save_agent(agent, "saved", portable=True))) == expected
+    assert names(Agent.from_file(save_agent(agent, "saved"))) == expected
 
 
 def test_a_function_that_the_files_make_tools_returns_is_offered_once():
@@ -90,7 +90,7 @@ def test_a_servers_filter_holds_in_a_saved_agent_too(only_shelf):
     Path("mcp.json").write_text(json.dumps({"mcpServers": {"old": SERVER | only_shelf}}))
     agent = load("mcp: mcp.json")
     assert names(agent) == ["shelf"]
-    assert names(Agent.from_file(save_agent(agent, "saved", portable=True))) == ["shelf"]
+    assert names(Agent.from_file(save_agent(agent, "saved"))) == ["shelf"]
 
 
 @pytest.mark.heavy

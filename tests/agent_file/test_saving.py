@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import shutil
 import sys
 
 import pytest
@@ -60,16 +59,18 @@ def test_every_option_of_agent_is_a_key():
     assert [name for name in inspect.signature(Agent).parameters if key_for(name) not in KEYS] == []
 
 
-def test_a_portable_agent_works_when_moved_and_the_original_is_gone(project, tmp_path, server):
+def test_a_saved_agent_copies_nothing_and_moves_with_its_project(project, tmp_path, server, monkeypatch):
     example = LearnedExample([Step("task", text="What does a jug cost?"), Step("answer", answer="nineteen")])
     Memory(format=FORMAT, most_examples=1, most_tokens=500, examples=[example]).save(project / "memory.json")
     agent = Agent.from_file(project / "agent.yaml")
     agent = agent.replace(memory=project / "memory.json", tool_descriptions={"price": "With tax."})
     described = identify(agent.resolved).setup
-    save_agent(agent, "saved", portable=True)
-    shutil.rmtree(project)
+    monkeypatch.chdir(project)
+    save_agent(agent, "saved")
+    monkeypatch.chdir(tmp_path)
     del sys.modules["saved_shop_prices"]
-    moved = (tmp_path / "saved").rename(tmp_path / "else where")
+    moved = project.rename(tmp_path / "else where") / "saved"
+    assert [file.name for file in moved.iterdir()] == ["agent.yaml"]
 
     loaded = Agent.from_file(moved / "agent.yaml")
     server.script = [says(None, call("price", {"item": "mug"})), says("Final Answer: 8")]
@@ -81,30 +82,25 @@ def test_a_portable_agent_works_when_moved_and_the_original_is_gone(project, tmp
     assert str(tmp_path) not in (moved / "agent.yaml").read_text()
 
 
-def test_an_adapter_moves_with_the_agent(tmp_path):
-    adapter = tmp_path / "tuning/adapter"
-    adapter.mkdir(parents=True)
-    (adapter / "adapter_config.json").write_text('{"peft_type": "LORA", "r": 2, "lora_alpha": 4}')
-    (adapter / "adapter_model.safetensors").write_bytes(b"weights")
-    agent = Agent("local:some/model", adapter=adapter)
-    described = identify(agent.resolved).setup
-    save_agent(agent, tmp_path / "saved", portable=True)
-    shutil.rmtree(tmp_path / "tuning")
-    moved = (tmp_path / "saved").rename(tmp_path / "moved")
-    loaded = Agent.from_file(moved / "agent.yaml")
-    assert loaded.model.adapter.folder.is_relative_to(moved)
-    assert identify(loaded.resolved).setup == described
+def test_only_a_file_that_is_as_we_wrote_it_is_replaced(tmp_path, caplog):
+    def save(seed):
+        return save_agent(Agent("local:some/model", seed=seed), tmp_path)
 
-
-def test_code_that_holds_a_key_is_not_copied(project, tmp_path, caplog):
-    (project / "saved_shop_prices.py").write_text(f"KEY = {KEY!r}\nwith_tax = abs\n")
-    save_agent(Agent.from_file(project / "agent.yaml"), "saved", portable=True)
-    assert KEY not in all_text_in(tmp_path / "saved")
-    assert "saved_shop_prices.py holds a key" in caplog.text
+    first = save(1)
+    first.write_bytes(first.read_bytes().replace(b"\n", b"\r\n"))  # A checkout on Windows is no edit.
+    assert save(2) == first
+    first.write_text(first.read_text() + "max_steps: 3\n")
+    save(3)
+    second = save(4)
+    assert f"This run's file is {tmp_path / 'agent.new.yaml'}" in caplog.text
+    second.write_text(second.read_text() + "# Mine too.\n")
+    with pytest.raises(UsageError, match="are yours"):
+        save(5)
+    assert [read_agent_file(file).seed for file in (first, second)] == [2, 4]
 
 
 def test_a_key_that_no_variable_holds_becomes_a_new_one(tmp_path, monkeypatch, server):
-    file = save_agent(Agent(load_model("openai:m", api_key=KEY)), tmp_path, portable=False)
+    file = save_agent(Agent(load_model("openai:m", api_key=KEY)), tmp_path)
     assert KEY not in file.read_text()
     assert "Set AGENT_API_KEY" in file.read_text()
     monkeypatch.setenv("AGENT_API_KEY", KEY)
@@ -115,20 +111,20 @@ def test_a_key_that_no_variable_holds_becomes_a_new_one(tmp_path, monkeypatch, s
 
 def test_a_password_in_an_address_is_not_written(tmp_path, server):
     model = load_model("openai:m", base_url=server.url.replace("//", "//shop:tiny@"))
-    assert "//shop:${AGENT_PASSWORD}@" in save_agent(Agent(model), tmp_path, portable=False).read_text()
+    assert "//shop:${AGENT_PASSWORD}@" in save_agent(Agent(model), tmp_path).read_text()
 
 
 def test_an_agent_from_python_reads_back_the_same(project, tmp_path, server):
     tools = [tool(add, name="plus", read_only=True), calculator, Database(project / "stock.csv", max_rows=3)]
     agent = Agent("openai:m", tools, "react+vote:samples=2", examples=["one line"], tool_timeout=None, temperature=0.5)
-    loaded = Agent.from_file(save_agent(agent, tmp_path / "saved", portable=False))
+    loaded = Agent.from_file(save_agent(agent, tmp_path / "saved"))
     assert identify(loaded.resolved).setup == identify(agent.resolved).setup
     assert loaded.strategy == agent.strategy
 
 
 def test_what_cannot_be_written_is_asked_for_on_loading(tmp_path):
     model = ScriptedModel([])
-    file = save_agent(Agent(model, verify=lambda answer: True, seed=4), tmp_path, portable=True)
+    file = save_agent(Agent(model, verify=lambda answer: True, seed=4), tmp_path)
     with pytest.raises(UsageError, match=r"model=\.\.\., verify=\.\.\."):
         Agent.from_file(file)
     assert Agent.from_file(file, model=model, verify=lambda answer: False).resolved.settings.seed == 4
@@ -137,5 +133,5 @@ def test_what_cannot_be_written_is_asked_for_on_loading(tmp_path):
 @settings(max_examples=60)
 @given(st.lists(st.sampled_from([*"$${}\n \t#:-'\"\\\r\x85\x1bé", "${HOME}", "null", "~"]), max_size=12).map("".join))
 def test_any_instructions_read_back_unchanged(tmp_path_factory, text):
-    file = save_agent(Agent(ScriptedModel([]), instructions=text), tmp_path_factory.getbasetemp(), portable=False)
+    file = save_agent(Agent(ScriptedModel([]), instructions=text), tmp_path_factory.getbasetemp())
     assert read_agent_file(file).instructions == text

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tests.support.cli import forestep
+from tests.support.cli import forestep, forestep_here
 from tests.support.learner import learner_reply
 from tests.support.server import says
 
@@ -26,7 +26,7 @@ def project(tmp_path, server):
     return folder
 
 
-def test_the_result_is_printed_repeated_for_free_and_works_when_moved(project, server, tmp_path):
+def test_the_result_is_printed_repeated_for_free_and_works_when_the_project_is_moved(project, server, tmp_path):
     estimate = json.loads(forestep(*IMPROVE, "--dry-run", "--json", cwd=project).stdout)
     assert server.requests == []
     assert not (project / "better").exists()
@@ -46,10 +46,21 @@ def test_the_result_is_printed_repeated_for_free_and_works_when_moved(project, s
     assert result["usage"]["calls"] == calls
     assert result.keys() >= {"method", "before", "test_tasks", "interval", "p_value"}
 
-    shutil.move(project / "better", tmp_path / "elsewhere")
-    shutil.rmtree(project)
-    ran = forestep("run", "Double 101", "--agent", "elsewhere/agent.yaml", "--json", cwd=tmp_path)
+    shutil.move(project, tmp_path / "elsewhere")
+    ran = forestep("run", "Double 101", "--agent", "elsewhere/better/agent.yaml", "--json", cwd=tmp_path)
     assert json.loads(ran.stdout)["answer"] == "202"
+
+
+def test_the_output_names_a_candidate_that_was_not_adopted_and_says_when_nothing_was_tested(
+    project, server, monkeypatch, capsys
+):
+    monkeypatch.chdir(project)
+    server.script = lambda body: says("Final Answer: 2")
+    command = ["improve", "tasks.csv", "--agent", "agent.yaml", "--out", "better", "--limit", "30"]
+    assert forestep_here(*command, "--methods", "examples") == 0
+    assert "The candidate that was not adopted is in better/candidate.yaml." in capsys.readouterr().out
+    assert forestep_here(*command, "--export", "chats.jsonl") == 0
+    assert "was not run on the test tasks" in capsys.readouterr().out
 
 
 def test_a_limit_on_cost_stops_it_with_advice(project, server):

@@ -50,19 +50,19 @@ class SortedCorridor(Corridor):
 
 def test_agent_with_a_sort_key_is_saved_to_a_file_that_loads(tmp_path):
     agent = Agent("local:some/model", environment=SortedCorridor, environment_options={"sort_key": "created_at"})
-    loaded = Agent.from_file(save_agent(agent, tmp_path, portable=False))
+    loaded = Agent.from_file(save_agent(agent, tmp_path))
     assert loaded.settings.environment_options == {"sort_key": "created_at"}
 
 
 def test_random_value_under_an_ordinary_name_is_not_saved(tmp_path):
     agent = Agent("local:some/model", environment=SortedCorridor, environment_options={"primary_key": AZURE_KEY})
-    assert "primary_key: ${AGENT_PRIMARY_KEY}" in save_agent(agent, tmp_path, portable=False).read_text()
+    assert "primary_key: ${AGENT_PRIMARY_KEY}" in save_agent(agent, tmp_path).read_text()
 
 
 def test_key_in_an_address_and_cookie_are_hidden_and_not_saved(tmp_path):
     address = "http://127.0.0.1:9/v1?key=in-url-4711&sort_key=by-day-4711"
     model = load_model("openai:m", base_url=address, headers={"Cookie": "id=jar-4711"})
-    saved = save_agent(Agent(model), tmp_path, portable=False).read_text()
+    saved = save_agent(Agent(model), tmp_path).read_text()
     for text in (saved, mask(f"{address} id=jar-4711")):
         assert "in-url-4711" not in text
         assert "jar-4711" not in text

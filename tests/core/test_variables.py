@@ -65,6 +65,6 @@ def test_escaped_text_expands_to_itself(text):
 @pytest.mark.parametrize(("name", "saved_as"), [("SHOP_CITY", "${SHOP_CITY}"), ("SHOP_UNSET", "${AGENT_API_KEY}")])
 def test_secret_default_is_not_saved(tmp_path, name, saved_as):
     (tmp_path / "given.yaml").write_text(f"model: openai:m\nmodel_options:\n  api_key: ${{{name}:-sesame}}\n")
-    saved = save_agent(Agent.from_file(tmp_path / "given.yaml"), tmp_path, portable=False).read_text()
+    saved = save_agent(Agent.from_file(tmp_path / "given.yaml"), tmp_path).read_text()
     assert f"api_key: {saved_as}" in saved
     assert "sesame" not in saved

@@ -1,12 +1,17 @@
 import json
 import random
+import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from forestep import (
     Agent,
+    Call,
     ForestepError,
     ScriptedModel,
     ServiceError,
@@ -137,7 +142,7 @@ def test_an_outage_counts_against_nobody_and_is_tried_again(tmp_path):
     assert improve_sync(agent, doubling(60), out=tmp_path, methods="examples").after == 1
 
 
-def test_without_a_gain_the_original_is_kept(tmp_path):
+def test_without_a_gain_the_original_is_kept_and_the_candidate_is_written_beside_it(tmp_path):
     agent = agent_on(ScriptedModel(lambda request: "Final Answer: 2"))
     tasks = [(f"Question number {number}", 2 + number % 2) for number in range(60)]
     improvement = improve_sync(agent, tasks, out=tmp_path, methods="examples")
@@ -145,6 +150,82 @@ def test_without_a_gain_the_original_is_kept(tmp_path):
     assert improvement.agent is agent
     assert "memory" not in improvement.file.read_text()
     assert improvement.before == improvement.after
+    assert improvement.candidate_file == tmp_path / "candidate.yaml"
+    assert Agent.from_file(improvement.candidate_file, model=agent.model).resolved.prompt.memory.examples
+    assert json.loads((tmp_path / "improve.json").read_text())["candidate"] == "candidate.yaml"
+
+    later = improve_sync(agent, tasks, out=tmp_path, export=tmp_path / "chats.jsonl")
+    assert later.candidate_file is None
+    assert not (tmp_path / "candidate.yaml").exists()
+
+
+@pytest.mark.parametrize("options", [{"export": "chats.jsonl"}, {"methods": "examples:tokens=1"}])
+def test_with_no_candidate_only_the_training_tasks_are_paid_for(tmp_path, monkeypatch, options):
+    monkeypatch.chdir(tmp_path)
+    seen = []
+    improvement = improve_sync(agent_on(learner(seen)), doubling(30), out="better", **options)
+    assert len(seen) == len(tasks_in("better/runs/training"))
+    assert not Path("better/runs/test").exists()
+    assert (improvement.method, improvement.before, improvement.after, improvement.test_run) == (None,) * 4
+
+
+def test_a_rerun_keeps_the_users_edits_and_tests_an_edited_memory_anew(tmp_path):
+    def improve():
+        return improve_sync(agent_on(learner()), doubling(40), out=tmp_path, methods="examples")
+
+    first = improve()
+    memory = first.agent.settings.memory
+    remembered = json.loads(memory.read_text())
+    edits = {
+        memory: json.dumps(remembered | {"examples": remembered["examples"][:2]}),
+        first.file: first.file.read_text() + "max_steps: 3\n",
+    }
+    for file, text in edits.items():
+        file.write_text(text)
+    second = improve()
+    assert {file: file.read_text() for file in edits} == edits
+    assert second.file.name == json.loads((tmp_path / "improve.json").read_text())["agent"] == "agent.new.yaml"
+    assert "remembers 2 solved tasks" in second.changes[0]
+    assert second.p_value == pytest.approx(2 * first.p_value)
+
+
+TILL = """
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from forestep import RunContext
+
+def make_tools():
+    def sell(context: RunContext, item: str) -> str:
+        with closing(sqlite3.connect(context.database(Path(__file__).with_name("till.sqlite")))) as db, db:
+            db.execute("INSERT INTO sales VALUES (?)", [item])
+        return "Sold."
+
+    return [sell]
+"""
+
+
+def test_an_improved_agent_writes_to_the_users_own_databases_and_a_rerun_keeps_the_rows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with closing(sqlite3.connect("till.sqlite")) as db:
+        db.execute("CREATE TABLE sales(item TEXT)")
+    shutil.copy("till.sqlite", "books.sqlite")
+    Path("till.py").write_text(TILL)
+    Path("agent.yaml").write_text("strategy: act\ntools: [till.py, {db: books.sqlite, writable: true}]\n")
+
+    def improve():
+        return improve_sync(
+            Agent.from_file("agent.yaml", model=learner()), doubling(30), out="better", methods="examples"
+        )
+
+    calls = [Call("sell", {"item": "jug"}), Call("sql", {"query": "INSERT INTO sales VALUES ('mug')"})]
+    Agent.from_file(improve().file, model=ScriptedModel([*calls, "Final Answer: Sold."])).run_sync("Sell both.")
+    improve()
+    for name, item in {"till.sqlite": "jug", "books.sqlite": "mug"}.items():
+        assert list(tmp_path.rglob(name)) == [tmp_path / name]
+        with closing(sqlite3.connect(name)) as db:
+            assert db.execute("SELECT item FROM sales").fetchall() == [(item,)]
 
 
 def only_with_examples():
@@ -219,6 +300,6 @@ def test_bad_input_is_refused_before_anything_is_spent_or_written(tmp_path, opti
 
 def test_the_users_own_agent_file_is_never_overwritten(tmp_path):
     (tmp_path / "agent.yaml").write_text("strategy: act\n")
-    with pytest.raises(UsageError, match="would be overwritten"):
+    with pytest.raises(UsageError, match="of yours"):
         improve_sync(agent_on(learner()), doubling(60), out=tmp_path)
     assert (tmp_path / "agent.yaml").read_text() == "strategy: act\n"

@@ -1,7 +1,7 @@
 """Whether a candidate replaces the agent. docs/improve.md gives the rules and their reasons."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 
 from forestep.core.usage import Usage
@@ -13,24 +13,24 @@ MOST_BROKEN = 0.1
 """To count as equal, a candidate must be shown to break less than this share of tasks."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AdoptionDecision:
-    """Whether a candidate is adopted and why, with its figures on the test tasks."""
+    """Whether a candidate is adopted and why, with its figures on the test tasks. The defaults stand for no test."""
 
     adopted: bool
     reason: str
-    before: float
-    after: float
-    test_tasks: int
-    interval: tuple[float, float]
+    before: float | None = None
+    after: float | None = None
+    test_tasks: int = 0
+    interval: tuple[float, float] | None = None
     """The 95% interval of `after` minus `before`."""
-    p_value: float
+    p_value: float | None = None
     """Corrected for every candidate that has been tried on these test tasks."""
-    fixed: list[str]
-    broken: list[str]
-    usage_before: Usage
-    usage_after: Usage
-    tasks_needed: int | None
+    fixed: list[str] = field(default_factory=list)
+    broken: list[str] = field(default_factory=list)
+    usage_before: Usage = field(default_factory=Usage)
+    usage_after: Usage = field(default_factory=Usage)
+    tasks_needed: int | None = None
     """About how many test tasks would show the gain, or a gain of 10 points if there is none. `None` if settled."""
 
 

@@ -33,6 +33,24 @@ class Examples(Method):
             raise UsageError("This agent's compact prompt has no place for examples. Use --methods weights.")
 
     async def propose(self, training: Training) -> list[Candidate]:
+        """Learn a memory, unless an earlier run did. The user may have edited that one, and it is then tested anew."""
+        file = training.folder / "memory.json"
+        if not file.exists():
+            learned = self._learn(training)
+            if learned is None:
+                return []
+            file.parent.mkdir(parents=True, exist_ok=True)
+            partial = file.with_suffix(".partial")
+            learned.save(partial)
+            partial.replace(file)
+        memory = Memory.load(file)
+        change = (
+            f"It remembers {len(memory.examples):,} solved tasks. Each new task is shown up to {memory.most_examples} "
+            f"of the most similar, within {memory.most_tokens:,} tokens, in place of the general examples."
+        )
+        return [Candidate(self.name, {"memory": file}, [change])]
+
+    def _learn(self, training: Training) -> Memory | None:
         learned = self._for_others(_shortest_successes(training).values(), training)
         examples = [example for example in learned if example.tokens <= self.tokens]
         if len(examples) < len(learned):
@@ -42,7 +60,7 @@ class Examples(Method):
                 f"With examples:tokens={longest} each would fit."
             )
         if not examples:
-            return []
+            return None
 
         privileges = list(training.privileges)
         earlier = training.agent.resolved.prompt.memory
@@ -52,16 +70,9 @@ class Examples(Method):
             examples += [example for example in kept if example.question not in relearned]
             privileges = list(dict.fromkeys([*privileges, *earlier.privileges]))
 
-        file = training.folder / "memory.json"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        Memory(
+        return Memory(
             format=FORMAT, most_examples=self.shots, most_tokens=self.tokens, privileges=privileges, examples=examples
-        ).save(file)
-        change = (
-            f"It remembers {len(examples):,} solved tasks. Each new task is shown up to {self.shots} of the most "
-            f"similar, within {self.tokens:,} tokens, in place of the general examples."
         )
-        return [Candidate(self.name, {"memory": file}, [change])]
 
     def _for_others(self, examples: Iterable[LearnedExample], training: Training) -> list[LearnedExample]:
         """Return the examples as other people's tasks may be shown them."""

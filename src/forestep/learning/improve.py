@@ -57,7 +57,7 @@ async def improve(
     described here are `evaluate`'s.
 
     Args:
-        out: The folder for `agent.yaml`, all that it needs, and the stored runs.
+        out: The folder for `agent.yaml`, what was learned, and the stored runs.
         methods: Such as `examples,weights:epochs=2`. By default `examples,instructions`, or none with `export`.
         teacher: A model that plays the training tasks and rewrites instructions, or `gold` for a benchmark's own.
         test: Test tasks, or a benchmark's split. By default 30% of `tasks` are kept back.

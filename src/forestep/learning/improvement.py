@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from forestep.agent.agent import Agent
-from forestep.agent_file.saving import FILE_NAME
+from forestep.agent_file.generated import GeneratedFile
+from forestep.agent_file.saving import AGENT_FILE
 from forestep.core.errors import UsageError
 from forestep.core.text import scrub
 from forestep.core.usage import Usage
@@ -15,9 +16,14 @@ from forestep.learning.adoption import AdoptionDecision
 
 FORMAT = 1
 SUMMARY_NAME = "improve.json"
+CANDIDATE_FILE = GeneratedFile(
+    "candidate.yaml",
+    "candidate.new.yaml",
+    "A candidate that was tested and NOT adopted. The next improve replaces this file, unless you edit it.",
+)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Improvement(AdoptionDecision):
     """The result of `improve`: the agent to ship, and the evidence for it."""
 
@@ -25,6 +31,8 @@ class Improvement(AdoptionDecision):
     """The agent to ship: the chosen candidate if it was adopted, and else the original."""
     file: Path
     """The agent file that `agent` is saved in."""
+    candidate_file: Path | None
+    """The agent file of a candidate that was tested and not adopted."""
     method: str | None
     """The candidate that did best on the validation tasks, if any method made one."""
     changes: Sequence[str]
@@ -38,22 +46,25 @@ class Improvement(AdoptionDecision):
     """A scripted teacher's own score on the test tasks."""
     usage: Usage
     """What the whole process used, over all its restarts."""
-    test_run: Path
+    test_run: Path | None
+    """The stored run of the test tasks. Without a candidate they are not run."""
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the result as `forestep improve --json` prints it."""
-        fields = {name: value for name, value in vars(self).items() if name != "file"}
+    def to_dict(self, start: Path | None = None) -> dict[str, Any]:
+        """Return the result as `forestep improve --json` prints it, or with its paths relative to `start`."""
+        fields = {name: value for name, value in vars(self).items() if name not in ("file", "candidate_file")}
         for name in ("usage", "usage_before", "usage_after"):
             fields[name] = asdict(fields[name])
-        return fields | {"interval": list(self.interval), "agent": str(self.file), "test_run": str(self.test_run)}
+        for name, path in {"agent": self.file, "candidate": self.candidate_file, "test_run": self.test_run}.items():
+            fields[name] = path and (path.relative_to(start).as_posix() if start else str(path))
+        return fields | {"interval": self.interval and list(self.interval)}
 
 
 def check_folder(folder: Path, agent: Agent[Any]) -> None:
-    """Refuse a folder in which writing the result would overwrite what the user has."""
+    """Refuse a folder that holds the user's own agent, or what this agent learned before."""
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file. --out names a folder.")
-    if (folder / FILE_NAME).exists() and not (folder / SUMMARY_NAME).exists():
-        raise UsageError(f"{folder} already has an {FILE_NAME}, which would be overwritten. Choose a new --out.")
+    if (folder / AGENT_FILE.name).exists() and not (folder / SUMMARY_NAME).exists():
+        raise UsageError(f"{folder} already has an {AGENT_FILE.name} of yours. Choose a new --out.")
     for option in ("memory", "adapter"):
         learned = getattr(agent.settings, option)
         if learned and Path(learned).resolve().is_relative_to(folder.resolve()):
@@ -64,8 +75,7 @@ def save_summary(folder: Path, improvement: Improvement | None) -> None:
     """Write `improve.json`. Without an `improvement`, only mark the folder as one that `improve` may write in."""
     summary: dict[str, Any] = {"format": FORMAT}
     if improvement:
-        places = {"agent": FILE_NAME, "test_run": improvement.test_run.relative_to(folder).as_posix()}
-        summary |= improvement.to_dict() | places
+        summary |= improvement.to_dict(folder)
     elif (folder / SUMMARY_NAME).exists():
         return
     folder.mkdir(parents=True, exist_ok=True)

@@ -17,10 +17,10 @@ from forestep.evaluation.variants import Variant
 from forestep.evaluation.workers import RunOptions
 from forestep.learning.adoption import AdoptionDecision, decide, mean_score, total_usage
 from forestep.learning.experiences import TrainingData, read_experiences
-from forestep.learning.improvement import Improvement, save_summary
+from forestep.learning.improvement import CANDIDATE_FILE, Improvement, save_summary
 from forestep.learning.method import Candidate, Experience, Method, Training
 from forestep.learning.plan import ORIGINAL, ImprovementPlan
-from forestep.learning.stages import Display, Stage, Stages
+from forestep.learning.stages import RUNS_FOLDER, Display, Stage, Stages
 from forestep.learning.weights.export import export_chats
 from forestep.report.wording import counted
 from forestep.runs.identity import as_stored
@@ -54,12 +54,17 @@ class ImprovementLoop:
         teacher_score = await self._score_teacher()
 
         agent = plan.agent
+        candidate_file = None
+        CANDIDATE_FILE.remove(plan.out)
         if chosen and decision.adopted:
             agent = agent.replace(**chosen.options)
+        elif chosen:
+            candidate_file = save_agent(agent.replace(**chosen.options), plan.out, CANDIDATE_FILE)
         improvement = Improvement(
             **vars(decision),
             agent=agent,
-            file=await in_thread(lambda: save_agent(agent, plan.out, portable=True)),
+            file=save_agent(agent, plan.out),
+            candidate_file=candidate_file,
             method=chosen.name if chosen else None,
             changes=chosen.changes if chosen else [],
             learned_from=data.source,
@@ -67,7 +72,7 @@ class ImprovementLoop:
             validation=validation,
             teacher_score=teacher_score,
             usage=self.stages.usage,
-            test_run=self.stages.folder("test"),
+            test_run=self.stages.folder("test") if chosen else None,
         )
         save_summary(plan.out, improvement)
         return improvement
@@ -99,7 +104,7 @@ class ImprovementLoop:
         return TrainingData.of(experiences, plan.explorers_privileges, f"played by {player}")
 
     async def _export(self, data: TrainingData, file: Path) -> None:
-        chats = await in_thread(export_chats, self._training(data, self.plan.out), file)
+        chats = await in_thread(export_chats, self._training(data, self.plan.out / RUNS_FOLDER), file)
         self.display.say(f"Wrote {counted(chats, 'chat')} to {file}.")
 
     async def _propose(self, data: TrainingData) -> list[Candidate]:
@@ -142,11 +147,9 @@ class ImprovementLoop:
         return dict(zip(names, outcomes, strict=True))
 
     async def _test(self, chosen: Candidate | None) -> AdoptionDecision:
-        self.display.say("Running the test tasks.")
         if chosen is None:
-            (before,) = await self.stages.run("test", self.plan.original_on_test, self.display)
-            unchanged = decide(before, before, candidates_tested=1)
-            return replace(unchanged, reason="no other version was found to test", tasks_needed=None)
+            return AdoptionDecision(adopted=False, reason="no other version was found to test")
+        self.display.say("Running the test tasks.")
         evaluation = self.plan.on_test([self.plan.original, self._variant(chosen)])
         before, after = await self.stages.run("test", evaluation, self.display)
         with RunReader(self.stages.folder("test")) as run:

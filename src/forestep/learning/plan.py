@@ -140,7 +140,7 @@ class ImprovementPlan:
         for stage in get_args(Stage):
             self.original_on_test.check_models(stage_folder(out, stage))
         self.reused = reuse_run(recipe.from_run, self.splits.training, splitter) if recipe.from_run else None
-        if len(self.splits.test) < _FEW_TEST_TASKS:
+        if recipe.methods and len(self.splits.test) < _FEW_TEST_TASKS:
             log.warning("With %d test tasks, only a very large gain can be shown.", len(self.splits.test))
 
     def evaluation(self, variants: Sequence[Variant], tasks: Sequence[Task], repeats: int = 1) -> Evaluation:
@@ -179,7 +179,7 @@ class ImprovementPlan:
             estimates.append(self._estimate("validation", on_validation))
             estimates.append(_times(one_agent, candidates + combined, "validation, candidates"))
             estimates.append(_times(self.original_on_test.estimate(None)[0], 1, "test, the chosen candidate"))
-        estimates.append(self._estimate("test", self.original_on_test))
+            estimates.append(self._estimate("test", self.original_on_test))
         return estimates
 
     def _estimate(self, stage: Stage, evaluation: Evaluation) -> Estimate:

@@ -20,6 +20,8 @@ from forestep.runs.records import REPLY, Outcome
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.writer import Budget, RunWriter
 
+RUNS_FOLDER = "runs"
+
 Stage: TypeAlias = Literal["training", "trials", "validation", "test", "teacher"]
 """`trials` holds what methods try out and ask. `teacher` holds a scripted teacher's own test episodes."""
 OnStart: TypeAlias = Callable[[list[Outcome], int], object]
@@ -27,7 +29,7 @@ OnEpisode: TypeAlias = Callable[[Outcome], object]
 
 
 def stage_folder(out: Path, stage: Stage) -> Path:
-    return out / "runs" / stage
+    return out / RUNS_FOLDER / stage
 
 
 class Display:

@@ -39,6 +39,18 @@ def test_worked_examples_in_an_export_have_no_weight(tmp_path):
     assert learned == ['Action: add({"a": 1, "b": 2})', "Final Answer: 3"]
 
 
+def test_an_export_is_replaced_unless_it_was_edited(tmp_path):
+    file = tmp_path / "chats.jsonl"
+    export_chats(training(tmp_path, native=True), file)
+    export_chats(training(tmp_path, native=False), file)
+    assert "tools" not in json.loads(file.read_text())
+    edited = file.read_text().replace("Sum?", "Total?")
+    file.write_text(edited)
+    with pytest.raises(UsageError, match="was edited"):
+        export_chats(training(tmp_path, native=False), file)
+    assert file.read_text() == edited
+
+
 def test_a_file_that_cannot_be_written_is_named(tmp_path):
     with pytest.raises(UsageError, match="Cannot write"):
         export_chats(training(tmp_path, native=True), tmp_path)

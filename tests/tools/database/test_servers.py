@@ -92,7 +92,7 @@ async def test_model_sees_the_schema_and_rows_and_the_run_keeps_no_password(shop
 
 
 def test_a_saved_agent_reaches_its_server_once_the_password_is_in_the_environment(shop, tmp_path, monkeypatch):
-    file = save_agent(Agent(ScriptedModel([]), [Database(shop.url)]), tmp_path, portable=True)
+    file = save_agent(Agent(ScriptedModel([]), [Database(shop.url)]), tmp_path)
     assert "w0rd" not in file.read_text()
     monkeypatch.setenv("AGENT_PASSWORD", urlsplit(shop.url).password)
     model = ScriptedModel(["Action: sql[SELECT MAX(price) FROM items]", "Final Answer: 4"])

@@ -31,7 +31,7 @@ from forestep.runs.writer import Budget
 @with_flag_groups
 def improve(
     tasks: options.Tasks,
-    out: Annotated[Path, Option(metavar="DIR", help="For agent.yaml, all that it needs, and the stored runs.")],
+    out: Annotated[Path, Option(metavar="DIR", help="For agent.yaml, what was learned, and the stored runs.")],
     agent_flags: AgentFlags,
     task_flags: TaskFlags,
     methods: Annotated[
@@ -134,18 +134,10 @@ def _show(improvement: Improvement) -> None:
 
 
 def _details(improvement: Improvement) -> Iterator[str]:
-    tasks = improvement.test_tasks
     yield ""
-    yield f"On {counted(tasks, 'test task')}:"
-    yield f"  before  {percent(improvement.before):>6}  {_per_task(improvement.usage_before, tasks)}"
-    if improvement.method:
-        low, high = (f"{100 * end:+.1f}" for end in improvement.interval)
-        gain = f"{100 * (improvement.after - improvement.before):+.1f}"
-        yield f"  after   {percent(improvement.after):>6}  {_per_task(improvement.usage_after, tasks)}"
-        yield f"  {gain} points (95% interval {low} to {high}, p = {improvement.p_value:.2g})"
-        yield f"  {fixed_and_broke(improvement.fixed, improvement.broken)}"
+    yield from _test_figures(improvement)
     if improvement.teacher_score is not None:
-        yield f"  The teacher itself scores {percent(improvement.teacher_score)}."
+        yield f"The teacher itself scores {percent(improvement.teacher_score)} on the test tasks."
     if improvement.method:
         yield ""
         yield f"What {improvement.method} changes:"
@@ -158,7 +150,26 @@ def _details(improvement: Improvement) -> Iterator[str]:
         yield f"\nOn the validation tasks: {', '.join(scores)}."
     usage = improvement.usage
     yield f"All this took {counted(usage.calls, 'model call')} and {usage.tokens:,} tokens{_price(usage.dollars)}."
-    yield f"The agent is in {improvement.file}. To read the test episodes: forestep view {improvement.test_run}"
+    yield f"The {'improved' if improvement.adopted else 'original'} agent is in {improvement.file}."
+    if improvement.candidate_file:
+        yield f"The candidate that was not adopted is in {improvement.candidate_file}."
+    if improvement.test_run:
+        yield f"To read the test episodes: forestep view {improvement.test_run}"
+
+
+def _test_figures(improvement: Improvement) -> Iterator[str]:
+    before = improvement.before
+    after = improvement.after
+    if before is None or after is None or improvement.interval is None:
+        yield "With no candidate, the agent was not run on the test tasks."
+        return
+    tasks = improvement.test_tasks
+    low, high = (f"{100 * end:+.1f}" for end in improvement.interval)
+    yield f"On {counted(tasks, 'test task')}:"
+    yield f"  before  {percent(before):>6}  {_per_task(improvement.usage_before, tasks)}"
+    yield f"  after   {percent(after):>6}  {_per_task(improvement.usage_after, tasks)}"
+    yield f"  {100 * (after - before):+.1f} points (95% interval {low} to {high}, p = {improvement.p_value:.2g})"
+    yield f"  {fixed_and_broke(improvement.fixed, improvement.broken)}"
 
 
 def _per_task(usage: Usage, tasks: int) -> str:

@@ -8,22 +8,35 @@ from typing import Any
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
 from forestep.core.model import Message
-from forestep.core.text import scrub
+from forestep.core.text import digest, scrub
 from forestep.learning.method import Training
 from forestep.learning.weights.turns import TrainingTurn, dialogue_for, learnable_policy, successes, turns_to_learn
 from forestep.runs.private import make_private_file
 
 
 def export_chats(training: Training, file: Path) -> int:
-    """Write the episodes with the prompts that the agent itself sends, and return the number of lines."""
+    """Write the episodes with the prompts that the agent itself sends, and return the number of lines.
+
+    A receipt in the training's folder holds their digest, so that a rerun does not replace a file that was edited.
+    """
     lines = run_sync(_lines(training))
+    content = "".join(lines).encode()
+    receipt = training.folder / f"export-{digest(str(file.resolve()))[:8]}.json"
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
+        if receipt.exists() and file.is_file() and receipt.read_bytes() != _receipt_for(file.read_bytes()):
+            raise UsageError(f"{file} was edited after it was exported, so it stays. Move it, or name another file.")
+        receipt.unlink(missing_ok=True)  # A write that is cut short is no edit.
         make_private_file(file)
-        file.write_text("".join(lines), encoding="utf-8", newline="\n")
+        file.write_bytes(content)
+        receipt.parent.mkdir(parents=True, exist_ok=True)
+        receipt.write_bytes(_receipt_for(content))
     except OSError as error:
         raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
     return len(lines)
+
+
+def _receipt_for(content: bytes) -> bytes:
+    return json.dumps({"format": 1, "digest": digest(content)}).encode()
 
 
 async def _lines(training: Training) -> list[str]:
