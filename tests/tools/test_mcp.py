@@ -143,7 +143,7 @@ def test_command_line_restarts_a_dead_server_hides_its_secret_and_ends_it(server
         ("ftp://me:s3cret@host", "write the url as"),
         ("run 's3cret", "never closed"),
         ("absent.json", "Cannot read absent.json"),
-        ('{"mcpServers": {"a": {"env": {"K": "s3cret"}},}}', "line 1: this is not JSON"),
+        ('{"mcpServers": {"a": {"env": {"K": "s3cret"}} // The first.\n"b": {}}}', "line 2: this is not JSON"),
         ('{"mcpServers": {"a": {"command": "x", "args": "s3cret"}}}', "server a: args: Input should be a valid list"),
         ('{"mcpServers": {"a": {"env": {"K": "s3cret"}}}}', "either a command or a url"),
         ('{"mcpServers": {"a": {"command": "${NOT_SET_ANYWHERE}"}}}', "the variable NOT_SET_ANYWHERE is not set"),
@@ -156,6 +156,20 @@ def test_bad_server_is_refused_in_one_line_without_its_secret(address, source, c
         mcp_tools(source, timeout=1.5 if "within" in cause else 60)
     assert "s3cret" not in str(refusal.value)
     assert "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["mcp.json", "mcp.jsonc"])
+def test_an_editors_comments_and_trailing_commas_are_skipped(tmp_path, name):
+    lines = [
+        "// The team's servers.",
+        '{"servers": {',
+        '  "wiki": {"url": "https://wiki.example.com/*/mcp", /* Not "old". */ "headers": {"Note": "a,} // b",},},',
+        '  // "old": {"command": "old"},',
+        "}}",
+    ]
+    (tmp_path / name).write_text("\r\n".join(lines))
+    (server,) = read_servers(tmp_path / name)
+    assert (server.url, server.headers) == ("https://wiki.example.com/*/mcp", {"Note": "a,} // b"})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

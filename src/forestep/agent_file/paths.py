@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 from forestep.agent.settings import options_written_as
 from forestep.agent_file.keys import AgentFile, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry
 from forestep.agent_file.references import split_reference
-from forestep.tools.mcp.config import read_servers
+from forestep.tools.mcp.config import SUFFIXES, read_servers
 
 Kind: TypeAlias = Literal["code", "database", "data", "model", "working folder"]
 Move: TypeAlias = Callable[[str, Kind], str]
@@ -104,7 +104,7 @@ def _moved_tool(entry: ToolEntry, move: Move) -> ToolEntry:
 
 def _moved_server(server: str | dict[str, Any], move: Move) -> str | dict[str, Any]:
     """Move an MCP server's paths. A command is given a working folder, since its arguments may be paths."""
-    if isinstance(server, str) and server.lower().endswith(".json") and not re.search(r"://|\s-|\.\w+\s", server):
+    if isinstance(server, str) and server.lower().endswith(SUFFIXES) and not re.search(r"://|\s-|\.\w+\s", server):
         return move(server, "data")
     if isinstance(server, str) and re.match(r"\s*([\w+]+://|\{)", server):
         return server

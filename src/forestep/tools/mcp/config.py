@@ -12,10 +12,12 @@ from typing import Any
 from dotenv import dotenv_values
 from pydantic import ValidationError
 
-from forestep.core.errors import UsageError, explain
+from forestep.core.errors import UsageError, explain, require
 from forestep.core.variables import expand
-from forestep.tables.text import read_file
+from forestep.tables.text import read_file, unify_line_ends
 from forestep.tools.mcp.server import ServerConfig
+
+SUFFIXES = (".json", ".jsonc")
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _TRUE = ("true", "yes", "on", "1")
@@ -34,7 +36,7 @@ def read_servers(source: str | os.PathLike[str] | Mapping[str, Any]) -> list[Ser
         return [_validated_server({"url": text}, "The MCP server")]
     if text.startswith("{"):
         return _enabled_servers(_parse_json(text, "The MCP settings"), "The MCP settings", Path())
-    if text.lower().endswith(".json") and (os.path.lexists(text) or " " not in text):
+    if text.lower().endswith(SUFFIXES) and (os.path.lexists(text) or " " not in text):
         file = Path(text).expanduser()
         content = read_file(file, max_megabytes=10)
         return _enabled_servers(_parse_json(content, str(file)), str(file), file.parent)
@@ -59,10 +61,15 @@ def _entry_for_command(line: str) -> dict[str, Any]:
 
 
 def _parse_json(text: str, origin: str) -> Any:
+    """Parse JSON with the comments and trailing commas that editors allow in their settings."""
+    require("mcp", "An MCP server", "jsonc")
+    import jsonc
+
     try:
-        return json.loads(text)
+        # A comment takes the next line-end character with it. With two of them, the lines keep their numbers.
+        return jsonc.loads(unify_line_ends(text).replace("\n", "\r\n"))
     except json.JSONDecodeError as error:
-        raise UsageError(f"{origin}, line {error.lineno}: this is not JSON ({error.msg}).") from None
+        raise UsageError(f"{origin}, near line {error.lineno}: this is not JSON ({error.msg}).") from None
     except RecursionError:
         raise UsageError(f"{origin} is nested too deeply.") from None
 
