@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import pytest
 
@@ -145,6 +146,20 @@ def test_model_sees_no_label_and_no_row(data):
 async def test_rows_are_shown_as_tuples_of_text_and_cut(world):
     assert await run_sql(world, "SELECT * FROM `Island Ferries` WHERE Ferry LIKE 'pet%'") == "[('Petrel', '90%')]"
     assert await run_sql(world, f"SELECT '{'x' * 900}'") == f"[('{'x' * 797}[TRUNCATED]"
+
+
+async def test_what_cannot_be_shown_is_never_held(world):
+    copies = " UNION ALL ".join(["SELECT 1"] * 20)
+    wide = ", ".join([f"HEX(HEX(HEX(HEX('{'a' * 1000}'))))"] * 4)
+    tracemalloc.start()
+    try:
+        shown = await run_sql(world, f"SELECT {wide} FROM ({copies}) AS a, ({copies}) AS b")
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert shown.startswith("[('3333") and shown.endswith("[TRUNCATED]")
+    assert peak < 5_000_000  # The rows hold 25 MB.
+    assert await run_sql(world, "SELECT 1, NULL UNION ALL SELECT 2, 'b'") == "[(1, None), (2, 'b')]"
 
 
 async def test_a_trial_keeps_one_connection_and_commits_each_statement(world):

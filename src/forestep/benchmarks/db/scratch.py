@@ -1,7 +1,8 @@
 """A task's table, and the throwaway database in memory that holds it."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -40,8 +41,8 @@ class ScratchDatabase(Protocol):
     Unlike the `sql` tool's connections, it lasts for a whole trial, and so do temporary tables and variables.
     """
 
-    def fetch(self, statement: str, max_rows: int) -> list[tuple[object, ...]]:
-        """Run a statement, commit, and return its first rows. Raises `TimeoutError` or `ValueError`."""
+    def rows(self, statement: str) -> AbstractContextManager[Iterator[tuple[object, ...]]]:
+        """Yield a statement's rows, which are read on demand, and commit. Raises `TimeoutError` or `ValueError`."""
 
     def close(self) -> None: ...
 

@@ -84,14 +84,15 @@ class _OnServer:
             cursor.execute("CREATE USER %s@%s IDENTIFIED BY %s", (*self._account, _random_password()))
             cursor.execute(f"GRANT {_RIGHTS} ON {self._name}.* TO %s@%s", self._account)
 
-    def fetch(self, statement: str, max_rows: int) -> list[tuple[object, ...]]:
+    @contextmanager
+    def rows(self, statement: str) -> Iterator[Iterator[tuple[object, ...]]]:
         if not (self._connection and self._connection.driver.open):
             self._connection = self._connect()
         try:
-            rows = self._connection.fetch(statement, max_rows)
+            with self._connection.rows(statement) as rows:
+                yield (tuple(map(self._hide_random_name, row)) for row in rows)
         except ValueError as error:
             raise ValueError(self._hide_random_name(str(error))) from None
-        return [tuple(map(self._hide_random_name, row)) for row in rows]
 
     def close(self) -> None:
         if self._connection:

@@ -1,8 +1,9 @@
 """The world in which an agent reads or changes one table with SQL."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from pydantic import PositiveFloat, PositiveInt
 
@@ -103,14 +104,15 @@ class _DatabaseBackend(BlockingBackend):
     def step_blocking(self, action: str) -> Observation:
         assert self._database
         try:
-            rows = self._database.fetch(action, MAX_OUTPUT)  # More rows than characters could never be shown.
-            result = Observation(_truncate(str(rows)))
+            with self._database.rows(action) as rows:
+                result = Observation(_truncate(_printed(rows)))
         except TimeoutError:
             result = Observation(f"Error: the statement was stopped after {self._seconds:g} seconds", failed=True)
         except ValueError as error:
-            result = Observation(_truncate(f"Error: {error}"), failed=True)
+            result = Observation(_truncate(["Error: ", str(error)]), failed=True)
         try:
-            table = table_hash(self._database.fetch(self._table.selection, _MAX_TABLE_ROWS))
+            with self._database.rows(self._table.selection) as rows:
+                table = table_hash(islice(rows, _MAX_TABLE_ROWS))
         except (TimeoutError, ValueError):
             table = None
         self._state = TableState(table, self._state.seen | {(action, result.text)})
@@ -135,5 +137,22 @@ def _md5(text: str) -> str:
     return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
 
 
-def _truncate(text: str) -> str:
-    return text if len(text) <= MAX_OUTPUT else f"{text[:MAX_OUTPUT]}[TRUNCATED]"
+def _printed(rows: Iterable[tuple[object, ...]]) -> Iterator[str]:
+    """Yield what Python prints for a list of the rows, a value at a time, since one row may print as 250 MB."""
+    yield "["
+    for row_index, row in enumerate(rows):
+        yield ", (" if row_index else "("
+        for index, value in enumerate(row):
+            yield f", {value!r}" if index else repr(value)
+        yield ",)" if len(row) == 1 else ")"
+    yield "]"
+
+
+def _truncate(pieces: Iterable[str]) -> str:
+    """Join the pieces, reading no more of them than can be shown."""
+    text = ""
+    for piece in pieces:
+        text += piece
+        if len(text) > MAX_OUTPUT:
+            return f"{text[:MAX_OUTPUT]}[TRUNCATED]"
+    return text

@@ -107,17 +107,17 @@ class MySQLConnection:
         if timed_out.is_set():
             raise TimeoutError
 
-    def fetch(self, statement: str, max_rows: int) -> list[tuple[object, ...]]:
-        """Run a statement, commit, and return its first rows. Raises `TimeoutError` or `ValueError`."""
+    @contextmanager
+    def rows(self, statement: str) -> Iterator[Iterator[tuple[object, ...]]]:
+        """Yield a statement's rows, which are read on demand, and commit. Raises `TimeoutError` or `ValueError`."""
         try:
             with self.cursor() as cursor:
                 cursor.execute(statement)
-                rows = list(cursor.fetchmany(max_rows))
+                yield iter(cursor.fetchone, None)
                 cursor.close()
                 self.driver.commit()
         except (pymysql.Error, RuntimeError, ValueError) as error:
             raise ValueError(error_message(error)) from None
-        return rows
 
     def close(self) -> None:
         if self.driver.open:

@@ -69,11 +69,12 @@ class SQLiteConnection:
         with self.driver, closing(self.driver.execute(statement)) as cursor:
             yield cursor
 
-    def fetch(self, statement: str, max_rows: int) -> list[tuple[object, ...]]:
-        """Run a statement, commit, and return its first rows. Raises `TimeoutError` or `ValueError`."""
+    @contextmanager
+    def rows(self, statement: str) -> Iterator[Iterator[tuple[object, ...]]]:
+        """Yield a statement's rows, which are read on demand, and commit. Raises `TimeoutError` or `ValueError`."""
         try:
             with self.execute(statement) as cursor:
-                return cursor.fetchmany(max_rows)
+                yield cursor
         except sqlite3.Error as error:
             if _error_name(error) == "SQLITE_INTERRUPT":
                 raise TimeoutError(str(error)) from None
