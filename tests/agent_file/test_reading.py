@@ -140,6 +140,84 @@ def test_text_that_yaml_would_convert_stays_as_written(write, text):
     assert Agent.from_file(write(f"instructions: {text}"), model=ScriptedModel([])).resolved.prompt.instructions == text
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["Café tickets look like #42. Close none.", "Give the # of seats.", "Seat #4", "#42", "Ask for\n  #42 first."],
+)
+def test_text_is_never_cut_at_a_hash(write, text):
+    with pytest.raises(UsageError, match=r"line 2: YAML would drop .* put the text in quotes"):
+        Agent.from_file(write(f"seed: 1\ninstructions: {text}\n"))
+    agent = Agent.from_file(write(f'instructions: "{text}"\n'), model=ScriptedModel([]))
+    assert agent.resolved.prompt.instructions == " ".join(text.split())
+
+
+def test_plain_comments_are_skipped(write):
+    lines = ["#Shop", "seed: 3 #lucky", "strategy: react # for now", "instructions: Be brief.  # Or kind.", "#seed: 4"]
+    agent = Agent.from_file(write("\n".join(lines)), model=ScriptedModel([]))
+    assert (agent.settings.seed, agent.resolved.prompt.instructions) == (3, "Be brief.")
+
+
+ROOM = """
+from forestep import Environment
+
+class Room(Environment):
+    def __init__(self, task, *, free=None, label: str = "", lit=True, doors=1, width=1.0): ...
+    async def reset(self): ...
+    async def step(self, action): ...
+"""
+
+
+@pytest.fixture
+def room_option(write):
+    """Loads an environment with one option, from the file or as a flag gives it, and returns what the class gets."""
+
+    def room_option(name, written, *, as_flag=False):
+        file = write("env: room.py\n" + ("" if as_flag else f"env_options:\n  {name}: {written}\n"))
+        file.with_name("room.py").write_text(ROOM)
+        flags = {"env_option": f"{name}={written}"} if as_flag else {}
+        return Agent.from_file(file, model=ScriptedModel([]), **flags).resolved.environment.options[name]
+
+    return room_option
+
+
+@pytest.mark.parametrize(
+    "written", ["010", "12:30", "1:30.5", "no", "On", "0x1F", "1_000", "1.10", "+44", "2024-01-02"]
+)
+def test_an_untyped_option_never_becomes_another_value(room_option, written):
+    assert room_option("free", written) == room_option("free", written, as_flag=True) == written
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [("12", 12), ("-0.5", -0.5), ("False", False), ("1.0e-05", 1e-5), ("'12'", "12"), ("[7, 07]", [7, "07"])],
+)
+def test_a_plain_number_or_boolean_keeps_its_type(room_option, written, value):
+    assert repr(room_option("free", written)) == repr(value)
+
+
+@pytest.mark.parametrize("as_flag", [False, True])
+@pytest.mark.parametrize(
+    ("name", "written", "value"),
+    [
+        ("label", "12", "12"),
+        ("lit", "no", False),
+        ("doors", "010", 10),
+        ("doors", "all", "all"),
+        ("width", "2.50", 2.5),
+    ],
+)
+def test_an_option_takes_the_type_of_its_annotation_or_else_its_default(room_option, name, written, value, as_flag):
+    assert repr(room_option(name, written, as_flag=as_flag)) == repr(value)
+
+
+def test_numbers_and_booleans_reach_a_requests_body_as_such(write, server):
+    server.script = [says("Final Answer: 1")]
+    body = "{top_k: 5, min_p: 0.10, template: {thinking: false}, region: no, tier: '2'}"
+    Agent.from_file(write(f"model: openai:a\nmodel_options:\n  extra_body: {body}")).run_sync("One?")
+    sent = {"top_k": 5, "min_p": 0.1, "template": {"thinking": False}, "region": "no", "tier": "2"}
+    assert sent.items() <= server.requests[0].items()
+
+
 def test_instructions_that_name_a_file_get_a_warning(write, caplog):
     file = write("seed: 1")
     with caplog.at_level(logging.WARNING):

@@ -38,6 +38,7 @@ def test_other_yaml_fields_keep_their_types(read):
     "content",
     [
         "- {question: One, answer: a}\n- {question: Two, answer: a}",
+        "# Café 😀\n- question: One # easy\n  #answer: b\n  answer: a\n- question: 'Two' #hard\n  answer: a",
         "title: Quiz\ntasks:\n- &first {question: One, answer: a}\n- {<<: *first, question: Two}",
         "---\nquestion: One\nanswer: a\n---\nquestion: Two\nanswer: a\n---\n",
     ],
@@ -63,6 +64,10 @@ def laughs(template):
         ("Just a sentence.", "line 1: this is no task"),
         ("- question: One\n- question: Two: three", "line 2: cannot be read as YAML.*quotes"),
         ("question: One\nquestion: Two", "line 2: .*'question' comes twice"),
+        ("- question: Café 😀?\n- question: Who booked room #12?", "line 2: YAML would drop .* in quotes"),
+        ("question: Which red?\nanswer: #ff0000", "line 2: YAML would drop"),
+        ("question: Which room?\nanswer: Room # 12", "line 2: YAML would drop"),
+        ("- question: Who booked room\n    #12 today?", "line 1: YAML would drop"),
         ("question: {{name}}", "line 1: .*a key is not text"),
         ("question: !!python/name:len", "the tag !!python/name:len is not supported"),
         ("question: !!int many", "cannot be read as YAML"),

@@ -1,12 +1,13 @@
 """Reading what users give as text: `KEY=VALUE` options, and temperatures."""
 
 import inspect
+import json
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from forestep.core.errors import UsageError, explain
@@ -14,19 +15,22 @@ from forestep.core.errors import UsageError, explain
 Temperature: TypeAlias = float | Literal["default"]
 """A sampling temperature, or `default` to leave it to the server."""
 
+_TYPE_BY_DEFAULT: dict[type, Any] = {
+    bool: bool,
+    int: Annotated[int | float | str, Field(union_mode="left_to_right")],
+    float: Annotated[float | str, Field(union_mode="left_to_right")],
+}
+
 
 def typed_options(target: Callable[..., Any], options: Mapping[str, Any], owner: str) -> dict[str, Any]:
     """Convert options, which may be text from a command line, to the types of the target's keyword-only parameters."""
-    annotations = _keyword_only_annotations(target)
+    parameters = _keyword_only_parameters(target)
     converted = {}
     for name, value in options.items():
-        if name not in annotations:
-            raise UsageError(f"{owner} has no option {name}. Its options are: {', '.join(annotations) or 'none'}.")
-        if annotations[name] is inspect.Parameter.empty:
-            converted[name] = value
-            continue
+        if name not in parameters:
+            raise UsageError(f"{owner} has no option {name}. Its options are: {', '.join(parameters) or 'none'}.")
         try:
-            converted[name] = TypeAdapter(annotations[name]).validate_python(value)
+            converted[name] = _converted(value, parameters[name])
         except ValidationError as error:
             raise UsageError(f"Wrong value for the option {name} of {owner} ({explain(error)}).") from None
     return converted
@@ -37,12 +41,19 @@ def parsed_if_text(value: Any) -> Any:
     return from_json(value) if isinstance(value, str) else value
 
 
-def _keyword_only_annotations(target: Callable[..., Any]) -> dict[str, Any]:
-    annotations = {}
-    for name, parameter in inspect.signature(target, eval_str=True).parameters.items():
-        if parameter.kind is parameter.KEYWORD_ONLY:
-            annotations[name] = parameter.annotation
-    return annotations
+def _keyword_only_parameters(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    parameters = inspect.signature(target, eval_str=True).parameters
+    return {name: parameter for name, parameter in parameters.items() if parameter.kind is parameter.KEYWORD_ONLY}
+
+
+def _converted(value: Any, parameter: inspect.Parameter) -> Any:
+    """Convert a value to a parameter's type. If it declares none, text takes the type of its default."""
+    annotation = parameter.annotation
+    if annotation is parameter.empty:
+        annotation = _TYPE_BY_DEFAULT.get(type(parameter.default), Any) if isinstance(value, str) else Any
+    if annotation in (str, str | None) and isinstance(value, int | float):  # An agent file's `room: 12`.
+        return json.dumps(value)
+    return TypeAdapter(annotation).validate_python(value)
 
 
 def as_temperature(value: Any) -> Temperature | None:

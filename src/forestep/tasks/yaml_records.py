@@ -9,6 +9,7 @@ import yaml
 from yaml.constructor import ConstructorError
 
 from forestep.core.errors import UsageError
+from forestep.core.yamltext import HASH_ADVICE, line_cut_at_hash
 from forestep.tasks.columns import Columns
 from forestep.tasks.json_records import records_in
 from forestep.tasks.records import Record
@@ -60,7 +61,8 @@ def read_yaml(text: str, path: Path, columns: Columns, max_megabytes: int) -> It
 
 def _documents(text: str, path: Path, max_megabytes: int) -> Iterator[tuple[str, Any]]:
     """Yield each document that holds anything, with the line on which it starts."""
-    _check_depth(text, path)
+    if line := line_cut_at_hash(text, _events(text, path)):
+        raise UsageError(f"{path}, line {line}: {HASH_ADVICE}")
     loader = _Loader(text)
     size = 0
     while loader.check_node():
@@ -79,8 +81,8 @@ def _documents(text: str, path: Path, max_megabytes: int) -> Iterator[tuple[str,
             raise UsageError(f'{path}, {place}: this is no task. Start each one with "- question: ".')
 
 
-def _check_depth(text: str, path: Path) -> None:
-    """Refuse deep nesting. libyaml builds nodes by a recursion without a bound, and would crash the process."""
+def _events(text: str, path: Path) -> Iterator[yaml.Event]:
+    """Yield the parser's events, and refuse deep nesting, on which libyaml's recursion would crash the process."""
     depth = 0
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.CollectionStartEvent):
@@ -89,6 +91,7 @@ def _check_depth(text: str, path: Path) -> None:
             depth -= 1
         if depth > _MAX_DEPTH:
             raise UsageError(f"{path} is nested more than {_MAX_DEPTH} levels deep. Flatten it.")
+        yield event
 
 
 def _checked_size(node: yaml.Node, sizes: dict[yaml.Node, int]) -> int:
