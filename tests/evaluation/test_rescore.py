@@ -76,7 +76,7 @@ async def test_a_scorer_that_fails_changes_nothing(tmp_path):
 
 async def test_episodes_whose_scorer_broke_become_scored(tmp_path):
     await evaluate(agent(), TASKS, scorer=lambda answer: 1 / 0, out=tmp_path)
-    await rescore(tmp_path, lambda steps: "Bo" in steps[-1].answer)
+    await rescore(tmp_path, lambda answer: "Bo" in answer)
     assert column(tmp_path, "score") == [1, 1, 1]
     assert column(tmp_path, "status") == ["answered"] * 3
     assert column(tmp_path, "error") == [None] * 3

@@ -2,8 +2,10 @@
 
 import asyncio
 import random
+import re
 import time
 from collections import Counter
+from itertools import combinations
 
 import pytest
 
@@ -12,6 +14,7 @@ from forestep.agent_file.keys import AgentFile
 from forestep.agent_file.tools import load_tools
 from forestep.evaluation.rescore import rescore
 from forestep.runs.reader import RunReader
+from forestep.scoring.snapshots import Snapshot
 from tests.support import bank, orders
 from tests.support.orders import clerk, making, refunds_of
 from tests.support.scripts import Corridor
@@ -147,7 +150,7 @@ def test_an_environments_own_actions_are_compared_as_calls():
 )
 def test_an_expected_call_that_fails_is_refused_before_the_model_is_asked(call, message):
     model = ScriptedModel([])
-    with pytest.raises(UsageError, match=f"Task 1 cannot be scored: its expected call .* fails: .*{message}"):
+    with pytest.raises(UsageError, match=f"expected calls fail.*\n  Task 1: .*: .*{message}"):
         episode_of(store_agent(model), [call])
     assert model.requests == []
 
@@ -168,15 +171,99 @@ def test_an_answer_and_the_state_must_both_be_right_also_when_scored_again(tmp_p
     assert load_report(tmp_path).episodes[0].reason == reason
 
 
-def test_the_users_own_scorer_decides_alone_and_may_give_a_reason(tmp_path):
-    def score(steps):
-        return Score(0.5, f"refunded without asking, in {len(steps)} steps")
+LOOK = Call("refunds", {})
+LOOK_FIRST = [{"tool": "refunds"}, *refunds_of(1, 2)]
 
-    episode = episode_of(store_agent(making(refund(2))), refunds_of(1), scorer=score, out=tmp_path)
-    assert episode.score == 0.5
-    assert episode.reason == "refunded without asking, in 2 steps"
-    with pytest.raises(UsageError, match="expected_calls"):
-        asyncio.run(rescore(tmp_path, "auto"))
+
+@pytest.mark.parametrize("state", [orders.state, None])
+@pytest.mark.parametrize(
+    ("made", "expected", "reason"),
+    [
+        ([LOOK, refund(2), refund(1)], LOOK_FIRST, None),
+        ([refund(1), LOOK, refund(2)], LOOK_FIRST, None),
+        ([refund(1), refund(2)], LOOK_FIRST, "Missing call: refunds({})."),
+        ([refund(2), refund(1), LOOK], LOOK_FIRST, "Called only after the write: refunds({})."),
+        ([refund(1), LOOK], [*refunds_of(1), {"tool": "refunds"}], None),
+        ([], [{"tool": "refunds"}], "Missing call: refunds({})."),
+        ([], [{"tool": "refunds", "effect_only": True}], None),
+    ],
+)
+def test_an_expected_read_must_be_made_in_time(state, made, expected, reason):
+    episode = episode_of(store_agent(making(*made), state), expected)
+    assert episode.reason == reason
+    assert episode.score == (reason is None)
+
+
+def test_an_expected_call_that_changes_nothing_must_be_made_though_it_is_not_declared_read_only():
+    def make_tools():
+        return [tool(lambda email: "Known.", name="verify")], {"orders": []}
+
+    expected = [{"tool": "verify", "args": {"email": "ana"}}]
+    for email, score in [("ana", 1), ("bo", 0)]:
+        agent = Agent(making(Call("verify", {"email": email})), strategy="act", make_tools=make_tools)
+        assert episode_of(agent, expected).score == score
+
+
+def test_every_faulty_expected_call_is_listed_at_once():
+    tasks = [{"question": "Hi.", "expected_calls": refunds_of(*numbers)} for numbers in ([401, 1, 402], [2], [403])]
+    with pytest.raises(UsageError) as refusal:
+        evaluate_sync(store_agent(ScriptedModel([])), tasks)
+    assert re.findall(r"Task (\d): .* no order (\d+)", str(refusal.value)) == [("1", "401"), ("1", "402"), ("3", "403")]
+
+
+def test_a_call_of_which_only_the_effect_counts_may_fail(caplog):
+    expected = [call | {"effect_only": True} for call in refunds_of(404, 1)]
+    assert episode_of(store_agent(making(refund(1))), expected).score == 1
+    assert episode_of(store_agent(making()), expected).reason == 'Missing write: refund({"order": 1}).'
+    assert "Task 1: refund" in caplog.text
+
+
+BUILT_STORE = """
+from pydantic import BaseModel
+
+class Store(BaseModel):
+    refunded: dict[int, bool] = {}
+    calls: int = 0
+
+    def refund(self, order: int) -> str:
+        self.refunded[order] = True
+        self.calls += 1
+        return "Refunded."
+
+def make_tools():
+    store = Store()
+    return [store.refund], store
+"""
+
+
+@pytest.mark.parametrize(("state", "score"), [("", 0), ("def state(built):\n    return built.refunded", 1)])
+def test_the_object_that_make_tools_built_is_the_state_unless_a_function_picks_from_it(tmp_path, state, score):
+    agent = agent_from(tmp_path, BUILT_STORE + state)
+    task = {"question": "Refund 1.", "expected_calls": refunds_of(1)}
+    episodes = evaluate_sync(agent, [task, task | {"turns": ["Refund 1."]}]).episodes
+    assert [episode.score for episode in episodes] == [1, score]
+    assert agent.run_sync("Refund 1.").answer == "Refunded."
+
+
+def test_a_state_function_that_takes_what_was_never_built_is_refused():
+    with pytest.raises(UsageError, match="return tools, "):
+        episode_of(store_agent(making(), lambda built: built), [])
+
+
+def random_state(draw, depth=0):
+    if depth == 3 or draw.random() < 0.3:
+        return draw.choice([0, 2, "2", 0.5, None, frozenset(), frozenset({"'a'"})])
+    items = [random_state(draw, depth + 1) for _ in range(draw.randrange(3))]
+    return items if draw.random() < 0.5 else dict(zip(draw.sample("abc", len(items)), items, strict=True))
+
+
+def test_two_states_have_the_same_changes_exactly_when_they_are_equal():
+    draw = random.Random(0)
+    states = [random_state(draw) for _ in range(60)]
+    for start in states[:10]:
+        changes = [Snapshot(data=state).changes_since(Snapshot(data=start)) for state in states]
+        for (one, its), (other, others) in combinations(zip(states, changes, strict=True), 2):
+            assert (its == others) == (one == other)
 
 
 def test_a_score_out_of_range_is_an_error():
@@ -188,9 +275,10 @@ def test_doing_nothing_passes_the_tasks_whose_calls_change_nothing(tmp_path):
     undone = [*refunds_of(1), {"tool": "undo", "args": {"order": 1}}]
     columns = [{"expected_calls": calls} for calls in ([], undone, refunds_of(1))]
     columns += [{"expected_calls": [], "answer": "No"}, {"answer": "No"}]
+    columns += [{"expected_calls": [{"tool": "refunds"}]}, {"expected_calls": [], "must_say": "too old"}]
     evaluate_sync(store_agent(making()), [{"question": "Help me."} | task for task in columns], out=tmp_path)
     with RunReader(tmp_path) as run:
-        assert run.fact("do nothing") == {"1": 1, "2": 1, "3": 0, "4": 0}
+        assert run.fact("do nothing") == {"1": 1, "2": 1, "3": 0, "4": 0, "6": 0, "7": 0}
 
 
 GLOBAL_STORE = """

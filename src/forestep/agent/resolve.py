@@ -81,10 +81,8 @@ class ResolvedAgent:
 
     def build_tools(self, task: Task | None) -> list[Tool]:
         """Call `make_tools`, if the agent has one."""
-        if self.settings.make_tools is None:
-            return []
-        with blaming("make_tools"):
-            return as_tools(episode_tools.build(self.settings.make_tools, task))
+        tools, _ = self._build(task)
+        return tools
 
     def make_environment(self, task: Task, journal: Journal, *, is_live: bool = False) -> Environment:
         """Make the world for one episode. It never sees the expected answer.
@@ -142,14 +140,22 @@ class ResolvedAgent:
     def _encoder(self) -> Path | None:
         return Path(self.settings.encoder) if self.settings.encoder else None
 
+    def _build(self, task: Task | None) -> tuple[list[Tool], object]:
+        """Return the tools from `make_tools`, and the object that it gave with them, if any."""
+        if self.settings.make_tools is None:
+            return [], None
+        with blaming("make_tools"):
+            tools, built = episode_tools.build(self.settings.make_tools, task)
+            return as_tools(tools), built
+
     def _make_toolbox(self, task: Task | None, journal: Journal, *, is_live: bool = False) -> Toolbox:
         # An evaluation copies these, and its copies come last. So the model is always shown one order.
         last = [tool for tool in self.tools if isinstance(tool, Database) and tool.copyable and not tool.read_only]
         shared = [*(tool for tool in self.tools if tool not in last), *(self.own_tools or ()), *last]
-        private = self.build_tools(task) if self.own_tools is None else []
+        private, built = self._build(task) if self.own_tools is None else ([], None)
         copies = [database.copy() for database in self.copied]
         blind = task.without_expected() if task else Task("", "")
-        return Toolbox(blind, shared, private, self.limits, journal, copies, is_live=is_live)
+        return Toolbox(blind, shared, private, self.limits, journal, copies, built=built, is_live=is_live)
 
     def _check_world(self) -> None:
         if self.environment and is_built_in(self.environment.kind) and self.has_tools:

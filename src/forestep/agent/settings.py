@@ -15,6 +15,8 @@ from forestep.policy.prompter import ToolCalls
 from forestep.tools.function import Tool
 
 Tools: TypeAlias = Iterable[Tool | Callable[..., Any]]
+MadeTools: TypeAlias = Tools | tuple[Tools, object]
+"""What `make_tools` returns: its tools, perhaps followed by the object that holds their state."""
 Location: TypeAlias = str | os.PathLike[str]
 Function: TypeAlias = Callable[..., Any]
 
@@ -64,7 +66,7 @@ class Settings(Generic[Answer]):
     _: KW_ONLY
 
     # What it acts with.
-    make_tools: Callable[..., Tools] | None = _option(
+    make_tools: Callable[..., MadeTools] | None = _option(
         None, "code", "Builds tools whose state belongs to one run. It is called for each.", function="make_tools"
     )
     state: Function | None = _option(

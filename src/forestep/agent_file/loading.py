@@ -3,7 +3,7 @@
 import inspect
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -55,14 +55,14 @@ def load_arguments(
     file: AgentFile,
     objects: Mapping[str, Any],
     *,
-    scorer: object = None,
+    scorer: Sequence[object] = (),
     model_loader: Callable[..., Model] = load_model,
 ) -> AgentFile:
     """Return the file with its `arguments` loaded. An agent that would have nothing to act with gets the calculator.
 
     Args:
         objects: The arguments that the caller gives itself, whose keys are then not loaded.
-        scorer: The evaluation's scorer, which may share a file with the tools but must not become one.
+        scorer: The evaluation's scorers, which may share a file with the tools but must not become tools.
     """
     _check_needs(file, objects)
     if "tools" in objects:
@@ -82,7 +82,7 @@ def load_arguments(
     can_act = {*objects, *arguments} & {"tools", "make_tools", "environment"}
     if file.calculator is None and not (can_act or file.tools or file.db or file.shell or file.mcp):
         file = file.changed(calculator=True)
-    file = hiding(file, [scorer, *arguments.values(), *objects.values()])
+    file = hiding(file, [*scorer, *arguments.values(), *objects.values()])
     arguments = load_tools(file) | arguments
     if "tools" in objects:
         arguments["tools"] = [*as_tools(objects["tools"]), *arguments["tools"]]

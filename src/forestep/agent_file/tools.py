@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from forestep.agent.resolve import as_tools, blaming
-from forestep.agent.settings import Tools
+from forestep.agent.settings import MadeTools
 from forestep.agent_file.keys import AgentFile, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry
 from forestep.agent_file.references import is_whole_file, load_reference, split_reference
 from forestep.core.errors import UsageError
@@ -112,25 +112,34 @@ def _one_tool(entry: ToolEntry, read_only: bool) -> Tool:
     return Tool.of(load_reference(entry), read_only=read_only)
 
 
-def _joined(factories: Sequence[Callable[..., Tools]], hidden: list[Any], read_only: bool) -> Callable[..., Tools]:
+def _joined(
+    factories: Sequence[Callable[..., MadeTools]], hidden: list[Any], read_only: bool
+) -> Callable[..., MadeTools]:
     """Return one function that builds all their tools but the hidden ones. It takes a task only if one of them does."""
 
-    def make_tools_for(task: Task | None) -> Tools:
-        made: list[Any] = []
+    def make_tools_for(task: Task | None) -> MadeTools:
+        made: list[Tool] = []
+        objects = []
         for factory in factories:
-            made += episode_tools.build(factory, task)
-        return [Tool.of(function, read_only=read_only) for function in made if function not in hidden]
+            tools, built = episode_tools.build(factory, task)
+            made += [Tool.of(function, read_only=read_only) for function in tools if function not in hidden]
+            if built is not None:
+                objects.append(built)
+        if 0 < len(objects) < len(factories):
+            raise UsageError("One file's make_tools returns its state and another's does not. Have all return it.")
+        return (made, objects[0] if len(objects) == 1 else objects) if objects else made
 
-    def make_tools() -> Tools:
+    def make_tools() -> MadeTools:
         return make_tools_for(None)
 
     return make_tools_for if any(map(episode_tools.takes_task, factories)) else make_tools
 
 
-def _not_made_by(make_tools: Callable[..., Tools], functions: dict[str, Any]) -> dict[str, Any]:
+def _not_made_by(make_tools: Callable[..., MadeTools], functions: dict[str, Any]) -> dict[str, Any]:
     """Leave out the file's functions that `make_tools` returns. They belong to an episode, and are not shared."""
     if not functions:
         return functions
     with blaming("make_tools"):
-        made = {each.name for each in as_tools(episode_tools.build(make_tools, None))}
+        tools, _ = episode_tools.build(make_tools, None)
+        made = {each.name for each in as_tools(tools)}
     return {name: function for name, function in functions.items() if Tool.of(function).name not in made}

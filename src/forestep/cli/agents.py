@@ -70,7 +70,7 @@ class AgentSource:
         settings = self.settings.changed(calculator=bool(self.settings.calculator))
         return replace(self, settings=settings if settings.env else settings.without("env_options"))
 
-    def load(self, models: ModelCache, *, scorer: object = None, ask: Approver | None = None) -> Agent[Any]:
+    def load(self, models: ModelCache, *, scorer: Sequence[object] = (), ask: Approver | None = None) -> Agent[Any]:
         """Load the agent. `ask` stands for `approve: true`. `scorer` may be in a tools file, and is no tool."""
         if self.function:
             raise UsageError(f"{self.reference} is a plain function, which only eval takes. Name an Agent.")
@@ -81,7 +81,7 @@ class AgentSource:
         return agent_from(file.changed(approve=True) if objects else file)
 
     def _changed_agent(
-        self, agent: Agent[Any], objects: dict[str, Any], models: ModelCache, scorer: object
+        self, agent: Agent[Any], objects: dict[str, Any], models: ModelCache, scorer: Sequence[object]
     ) -> Agent[Any]:
         settings = self.settings.changed(calculator=bool(self.settings.calculator))
         model = load_model(agent.settings.model)

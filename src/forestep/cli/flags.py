@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -147,13 +147,13 @@ class AgentFlags:
         return bool(self.allow_writes) or is_in_every_file
 
     def load(
-        self, suite: Suite | None = None, scorer: object = None, *, ask: Approver | None = None, **settings: Any
+        self, suite: Suite | None = None, scorer: Sequence[object] = (), *, ask: Approver | None = None, **settings: Any
     ) -> Agent[Any]:
         """Load the agent of a command that takes only one. The last of a repeated flag counts.
 
         Args:
             suite: The tasks that it is for, since a benchmark brings its own environment.
-            scorer: It may share a file with the tools, and does not become one.
+            scorer: The scorers, which may share a file with the tools, and do not become tools.
             ask: Stands for `approve: true`.
             settings: From the command's own flags. `None` means not given.
         """

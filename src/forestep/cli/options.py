@@ -52,11 +52,14 @@ Data = Annotated[Path | None, Option(metavar="DIR", help="Benchmark data. By def
 Limit = Annotated[int | None, Option(metavar="N", help="Only the first N tasks.")]
 Csv = Annotated[Path | None, Option(metavar="FILE", help="Also write one row per episode.")]
 Scorer = Annotated[
-    str | None,
-    Option(metavar="NAME|FILE.py", help=f"{', '.join(scorers.NAMES)}, or a file with score()."),
+    list[str] | None,
+    Option(
+        metavar="NAME|FILE.py", help=f"{', '.join(scorers.NAMES)}, or a file with score(). Repeatable: all must pass."
+    ),
 ]
 JudgeModel = Annotated[
-    str | None, Option(metavar="PROVIDER:NAME", help="Decides unsure answers, or all with --scorer judge.")
+    str | None,
+    Option(metavar="PROVIDER:NAME", help="Decides assertions and unsure answers, or all with --scorer judge."),
 ]
 Concurrency = Annotated[int, Option(metavar="N", help="Episodes at once.")]
 TokenBudget = Annotated[int | None, Option(metavar="N", help="Stop when the whole run has used this many.")]
@@ -77,8 +80,6 @@ def pairs(settings: list[str] | None, flag: str) -> dict[str, str]:
     return options
 
 
-def scorer_from(flag: str | None) -> str | Callable[..., Any] | None:
-    """Return what `--scorer` names: a file's `score` function, or else a built-in scorer's name."""
-    if flag and flag.endswith(".py"):
-        return function_in(Path(flag), "score")
-    return flag
+def scorers_from(flags: list[str] | None) -> list[str | Callable[..., Any]]:
+    """Return what each `--scorer` names: a file's `score` function, or else a built-in scorer's name."""
+    return [function_in(Path(flag), "score") if flag.endswith(".py") else flag for flag in flags or ()]

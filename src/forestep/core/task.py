@@ -7,6 +7,10 @@ from typing import Any, Literal
 from forestep.core.graph import Call
 
 
+class EffectOnly(Call):
+    """An expected call of which only the effect counts. If it reads, fails or changes nothing, it need not be made."""
+
+
 @dataclass(frozen=True, slots=True)
 class Task:
     """A question for an agent, with what is needed to set it up and to score it."""
@@ -29,11 +33,20 @@ class Task:
     turns: Sequence[str] | None = None
     """The user's later messages, fixed in advance."""
     expected_calls: Sequence[Call] | None = None
-    """The writes that solve the task. Empty means that nothing may change."""
+    """The calls that solve the task. Empty means that nothing may change."""
+    must_say: Sequence[str] | None = None
+    """Texts that the agent's replies must hold."""
+    assertions: Sequence[str] | None = None
+    """Statements about the conversation, which a judge must find true."""
 
     @property
     def is_conversation(self) -> bool:
         return bool(self.user or self.turns)
+
+    @property
+    def has_checks(self) -> bool:
+        """Whether it can be scored without an expected answer."""
+        return self.expected_calls is not None or bool(self.must_say or self.assertions)
 
     def without_expected(self) -> "Task":
         """Return the task as an environment or `make_tools` may see it, with nothing that gives the answer away."""
@@ -59,14 +72,9 @@ def _without(data: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
 class Shortfall:
     """What the scorer found wrong with an episode, as data. The score's reason says the same to people."""
 
-    kind: Literal["answer", "writes", "state"]
-    """The answer was not accepted, the writes were not the expected ones, or no write accounts for a wrong state."""
+    kind: Literal["answer", "writes", "state", "reads", "must_say", "assertions"]
+    """What was wrong. `state` is a state that no write accounts for, and `reads` an expected read that was skipped."""
     missing: tuple[str, ...] = ()
-    """The tools of the expected writes that were not made."""
+    """The tools of the expected calls that were not made."""
     extra: tuple[str, ...] = ()
     """The tools of the writes that were not expected."""
-
-    @property
-    def is_in_state(self) -> bool:
-        """Whether the episode left the wrong state behind, whatever it answered."""
-        return self.kind != "answer"

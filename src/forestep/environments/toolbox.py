@@ -56,6 +56,7 @@ class Toolbox(Environment):
         journal: Journal,
         copies: Sequence[Database] = (),
         *,
+        built: object = None,
         is_live: bool = False,
     ) -> None:
         super().__init__(task)
@@ -74,6 +75,8 @@ class Toolbox(Environment):
         """The writes of this episode whose outcome nobody knows."""
         self.own_writers = [tool for tool in [*private, *copies] if not tool.read_only and not _is_on_server(tool)]
         """The tools whose writes stay inside this episode."""
+        self.built = built
+        """The object in which the private tools keep their state, if `make_tools` gave it."""
         self.after_write: Callable[[Call, bool], Awaitable[None]] | None = None
         """Called after each call that may have written, with whether it failed."""
         self.ask_approval: AskApproval = _approve_all

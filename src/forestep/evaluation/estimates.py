@@ -58,7 +58,7 @@ def estimate(
         agent_calls += turns * search.most_calls(costs)
         if task.user:
             user_calls += turns - 1
-    judge_calls = len(to_run) * exam.scorer.calls
+    judge_calls = sum(map(exam.rubric.judge_calls, to_run))
     may_rank = isinstance(search, TreeSearch) and search.generator != "sample"
     unpriced = Estimate(
         strategy=str(agent.strategy),

@@ -21,6 +21,7 @@ from forestep.models import load_model
 from forestep.report.report import Report, load_report
 from forestep.runs.records import Outcome
 from forestep.runs.writer import Budget
+from forestep.scoring.rubric import Scorers
 
 
 async def evaluate(
@@ -29,7 +30,7 @@ async def evaluate(
     strategies: str | Configurable | Sequence[StrategyLike] | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
-    scorer: str | Callable[..., Any] | None = None,
+    scorer: Scorers = None,
     judge_model: str | Model | None = None,
     user_model: str | Model | None = None,
     max_turns: int | None = None,
@@ -54,9 +55,10 @@ async def evaluate(
         strategies: A list, or one string with commas. By default each agent's own.
         out: The run's folder. The same call again resumes it, and an edited agent joins it as a new variant.
             The winner is written there as `agent.yaml`. Without a folder, nothing is kept.
-        scorer: A built-in scorer's name, `judge`, or a function.
-        judge_model: Decides the answers that the scorer is unsure of. With `scorer="judge"` it decides all, and is by
-            default the first agent's.
+        scorer: A built-in scorer's name, `judge`, a function, or a list of these. An episode must pass them all, and
+            its task's `expected_calls`, `must_say` and `assertions`.
+        judge_model: Decides the answers that the scorer is unsure of. For `scorer="judge"` and for `assertions`,
+            it is by default the first agent's model.
         user_model: Plays the user of the tasks that have a `user` brief. By default the first agent's model.
         max_turns: The most messages that a user sends in one conversation, the question included.
         limit: Use only the first tasks.

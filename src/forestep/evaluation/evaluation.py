@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -24,7 +24,7 @@ from forestep.core.task import Task
 from forestep.evaluation.conversations import choose_user_model, describe_user, require_can_converse
 from forestep.evaluation.estimates import Estimate, estimate
 from forestep.evaluation.examiner import Exam, Job
-from forestep.evaluation.expectations import score_of_doing_nothing
+from forestep.evaluation.expectations import check_expected_calls
 from forestep.evaluation.folders import default_folder, unfinished_writes_warning
 from forestep.evaluation.functions import NoModel, require_fair_tasks
 from forestep.evaluation.implicit_models import JUDGE, USER_MODEL, ImplicitModel, address_of, implicit_changes
@@ -37,7 +37,7 @@ from forestep.runs.reader import FILE_NAME, RunReader, folder_of
 from forestep.runs.records import Outcome, StoredVariant
 from forestep.runs.variants import AgentIdentity, place
 from forestep.runs.writer import RunWriter
-from forestep.scoring.scorers import choose_scorer
+from forestep.scoring.rubric import Rubric, Scorers
 
 log = logging.getLogger("forestep")
 
@@ -68,7 +68,7 @@ class Evaluation:
         variants: Sequence[Variant],
         suite: Suite,
         *,
-        scorer: str | Callable[..., Any] | None = None,
+        scorer: Scorers = None,
         judge: Model | None = None,
         user_model: Model | None = None,
         default_from: Agent[Any] | None = None,
@@ -92,20 +92,19 @@ class Evaluation:
         self.suite = suite
         self.tasks = _selected(suite.tasks[:limit], only)
         self.repeats = repeats
-        self.scorer = choose_scorer(
-            scorer or suite.scorer or self._default_scorer(), suite.tasks[:limit], has_judge=judge is not None
-        )
-        if self.scorer.calls and not (judge or first):
+        self.rubric = Rubric(scorer, suite.scorer or self._default_scorer(), suite.tasks, has_judge=judge is not None)
+        self.rubric.require_can_score(suite.tasks[:limit])
+        if self.rubric.asks_judge and not (judge or first):
             raise UsageError("A function has no model to judge its answers. Name a judge model.")
         self.judge = judge or (first.model if first else NoModel())
         self.user_model = choose_user_model(user_model, first, suite.tasks)
-        self._exam = Exam(self.scorer, self.judge, self.user_model, max_turns)
+        self._exam = Exam(self.rubric, self.judge, self.user_model, max_turns)
         for variant, agent in zip(variants, self._agents, strict=True):
             require_can_converse(agent, self.tasks)
             if not isinstance(variant.agent, Agent):
-                require_fair_tasks(variant.agent, self.tasks, self.scorer)
+                require_fair_tasks(variant.agent, self.tasks, self.rubric)
         self._implicit = [] if default_from else self._implicit_models(judge, user_model)
-        self._bound = BoundArguments({f"the scorer {self.scorer.name}": scorer}, self._agents)
+        self._bound = BoundArguments(self.rubric.described_functions, self._agents)
         self._shared = self._shared_identity(is_user_named=bool(user_model or default_from))
 
     def keys(self, folder: Path | None) -> dict[str, Variant]:
@@ -150,12 +149,14 @@ class Evaluation:
         *,
         is_kept: bool = True,
         on_start: Callable[[list[Outcome], int], object] = lambda finished, total: None,
+        on_check: Callable[[int, int], object] = lambda done, total: None,
         on_episode: Callable[[Outcome], object] = lambda outcome: None,
     ) -> str | None:
         """Run the episodes that the folder lacks. Returns the reason if it had to stop early.
 
         Args:
             is_kept: The folder may be resumed later. Only then is an environment made just to record its text.
+            on_check: Told how many tasks' expected calls have been tried, before any episode starts.
         """
         options = options or RunOptions()
         if options.budget.dollars:
@@ -174,7 +175,8 @@ class Evaluation:
                 return None
             _warn_of_unfinished_writes(run, plan, waiting)
             agents = {job.variant: plan.agents[job.variant] for job in waiting}
-            do_nothing = await self._scores_of_doing_nothing(plan, run.fact("do nothing") or {})
+            do_nothing = run.fact("do nothing") or {}
+            do_nothing |= await self.check_expected_calls(on_check, skip=do_nothing)
             async with Workers(agents, self._exam, options) as workers:
                 run.plan(self._shared, plan.to_store, self.tasks, self.repeats)
                 if do_nothing:
@@ -188,15 +190,12 @@ class Evaluation:
                     run.note("stopped", stopped)
                 return stopped
 
-    async def _scores_of_doing_nothing(self, plan: _Plan, known: Mapping[str, float]) -> dict[str, float]:
-        """Score doing nothing on each task. It replays the expected calls, so a broken one is found before paying."""
-        scores = dict(known)
-        for task in self.tasks:
-            if task.id not in scores and self._exam.checks_state(task):
-                score = await score_of_doing_nothing(plan.agents.values(), task)
-                if score is not None:
-                    scores[task.id] = score
-        return scores
+    async def check_expected_calls(
+        self, on_progress: Callable[[int, int], object], skip: Collection[str] = ()
+    ) -> dict[str, float]:
+        """Find the faulty expected calls before a model is paid, and return each task's score of doing nothing."""
+        tasks = [task for task in self.tasks if task.expected_calls is not None and task.id not in skip]
+        return await check_expected_calls(self._agents, tasks, on_progress)
 
     def _default_scorer(self) -> str:
         in_environment = any(agent.environment for agent in self._agents)
@@ -204,7 +203,7 @@ class Evaluation:
 
     def _implicit_models(self, named_judge: Model | None, named_user: Model | None) -> list[ImplicitModel]:
         implicit = []
-        if self.scorer.calls and named_judge is None:
+        if self.rubric.asks_judge and named_judge is None:
             implicit.append(ImplicitModel(JUDGE, self.judge))
         if self.user_model and named_user is None:
             implicit.append(ImplicitModel(USER_MODEL, self.user_model))
@@ -213,10 +212,10 @@ class Evaluation:
     def _shared_identity(self, *, is_user_named: bool) -> SharedIdentity:
         details = self._bound.details()
         judge_name = None
-        if self.scorer.calls:
+        if self.rubric.asks_judge:
             judge_name = self.judge.name
             details |= address_of(JUDGE, self.judge)
-        setup = {"benchmark": self.suite.benchmark, "scorer": self.scorer.name, "judge": judge_name}
+        setup = {"benchmark": self.suite.benchmark, "scorer": self.rubric.name, "judge": judge_name}
         if self.user_model:
             details |= address_of(USER_MODEL, self.user_model)
         conversation = describe_user(self.user_model, self._exam.max_turns, self.suite.tasks, is_named=is_user_named)
@@ -245,14 +244,14 @@ class Evaluation:
             outcomes = run.outcomes()
         placed = place(identities, stored)
         agents = {variant.key: agent for variant, agent in zip(placed, self._agents, strict=True)}
-        task_ids = {task.id for task in self.tasks}
+        tasks = {task.id: task for task in self.tasks}
         finished = []
         unwanted: Counter[str] = Counter()
         for outcome in outcomes:
-            wanted = outcome.variant in agents and outcome.task in task_ids and outcome.repeat < self.repeats
+            wanted = outcome.variant in agents and outcome.task in tasks and outcome.repeat < self.repeats
             if not wanted:
                 unwanted[outcome.variant] += 1
-            elif outcome.is_final:
+            elif outcome.is_final and not self.rubric.skipped_a_check(outcome, tasks[outcome.task]):
                 finished.append(outcome)
         to_store = []
         for variant in placed:

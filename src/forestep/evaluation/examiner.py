@@ -1,6 +1,6 @@
 """One episode of an evaluation: a session whose examiner plays the user and scores the result."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,14 +12,14 @@ from forestep.core.graph import Step
 from forestep.core.model import Model
 from forestep.core.result import Result
 from forestep.core.task import Task
-from forestep.core.text import digest, sanitize
+from forestep.core.text import digest
 from forestep.evaluation.conversations import FixedUser, SimulatedUser, most_turns
-from forestep.evaluation.expectations import StateCheck, replay_expected, sole_use_of_state
+from forestep.evaluation.expectations import StateCheck, expected_of, sole_use_of_state
 from forestep.models.session import ModelSession
 from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome, episode_id
+from forestep.scoring.rubric import EXPECTED_CALLS, Rubric, total, with_scores
 from forestep.scoring.score import Score
-from forestep.scoring.scorers import Scorer
 from forestep.scoring.writes import Ledger
 from forestep.search.episode import Episode
 
@@ -28,15 +28,12 @@ from forestep.search.episode import Episode
 class Exam:
     """How all of an evaluation's episodes are scored and spoken to."""
 
-    scorer: Scorer
+    rubric: Rubric
     judge: Model
     user_model: Model | None = None
     """Plays the user of the tasks that have a brief. It is `None` if no task has one."""
     max_turns: int | None = None
     """The most messages that a user sends, the question included."""
-
-    def checks_state(self, task: Task) -> bool:
-        return task.expected_calls is not None and self.scorer.heeds_expected_calls
 
     def models(self, agents: Iterable[ResolvedAgent]) -> list[Model]:
         """Return the models that are sure to be asked when these agents run."""
@@ -44,7 +41,7 @@ class Exam:
         for agent in agents:
             if agent.strategy.search.uses_model:
                 models += [model for model in (agent.model, agent.host) if model]
-        if self.scorer.calls:
+        if self.rubric.asks_judge:
             models.append(self.judge)
         if self.user_model:
             models.append(self.user_model)
@@ -104,20 +101,21 @@ class _Examiner:
         self._out_of_turns = False
         self._expected: Ledger | None = None
         self._state_check: StateCheck | None = None
-        self._scores: dict[Step, Score] = {}
-        self._score = Score(0.0)
+        self._known: dict[tuple[Step, str], Score] = {}
+        self._scores: dict[str, Score] = {}
+        """The results of the checks of the chosen path, by name."""
 
     async def prepare(self) -> None:
-        if self._exam.checks_state(self._task):
-            self._expected = await replay_expected(self._agent, self._task)
+        if self._task.expected_calls is not None:
+            self._expected = await expected_of(self._agent, self._task)
 
     async def watch(self, environment: Environment) -> None:
         if self._expected:
             self._state_check = await StateCheck.watch(self._agent, environment, self._expected)
 
     async def is_right(self, episode: Episode, leaf: Step) -> bool:
-        score = await self._score_path(episode, leaf)
-        return score.value == 1
+        scores = {name: score async for name, score in self._check(episode, leaf)}
+        return total(scores).value == 1
 
     async def reply(self, result: Result[Any]) -> str | None:
         """Ask the user, unless the turn gave no answer, the environment ended it, or the turns are used up."""
@@ -133,36 +131,34 @@ class _Examiner:
 
     async def score(self, episode: Episode, result: Result[Any]) -> None:
         if result.status not in ("service_error", "error"):
-            self._score = await self._score_path(episode, result.last)
+            async for name, score in self._check(episode, result.last):
+                self._scores[name] = score
 
     def completed(self, outcome: Outcome) -> Outcome:
-        score = Score(0.0) if outcome.status in ("service_error", "error") else self._score
-        warning = score.warning or outcome.warning
+        outcome = with_scores(outcome, self._scores)
+        if outcome.is_error:  # What was found before a scorer broke stays, since the state cannot be read again.
+            score = None if outcome.error_code == "user_failed" else 0.0
+            outcome = replace(outcome, score=score, extracted=None, unsure=False)
+        warning = outcome.warning
         if self._out_of_turns and not warning:
             warning = f"The conversation was stopped at its limit of turns ({self._turns})."
-        if score.value != 1:
+        if outcome.score != 1:
             warning = warning or self._user.warning
         return replace(
             outcome,
             variant=self._job.variant,
             repeat=self._job.repeat,
-            score=None if outcome.error_code == "user_failed" else score.value,
-            reason=score.reason and sanitize(score.reason),
-            extracted=score.extracted and sanitize(score.extracted),
-            unsure=score.unsure,
-            shortfall=score.shortfall,
             out_of_turns=self._out_of_turns,
             warning=warning,
             usage=outcome.usage + self._judge.usage,
             user_usage=self._user_calls.usage,
         )
 
-    async def _score_path(self, episode: Episode, leaf: Step) -> Score:
-        """Score a path. With `expected_calls` the state must be right too, besides any answer or verdict."""
+    async def _check(self, episode: Episode, leaf: Step) -> AsyncIterator[tuple[str, Score]]:
+        """Make each of the task's checks on a path. The state is read first, since a scorer may call tools."""
         if self._state_check:
-            state = await self._state_check.score(episode, leaf)
-            if state.value != 1 or (self._task.answer is None and leaf.success is None):
-                return state
-        if leaf not in self._scores:
-            self._scores[leaf] = await self._exam.scorer.score(self._task, episode, leaf, self._judge)
-        return self._scores[leaf]
+            yield EXPECTED_CALLS, await self._state_check.score(episode, leaf)
+        for name, scorer in self._exam.rubric.checks_of(self._task).items():
+            if (leaf, name) not in self._known:
+                self._known[leaf, name] = await scorer.score(self._task, episode, leaf, self._judge)
+            yield name, self._known[leaf, name]

@@ -1,8 +1,9 @@
 """A task's `expected_calls`, replayed on fresh tools, to hold an episode against."""
 
 import asyncio
+import logging
 import threading
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -10,13 +11,15 @@ from forestep.agent.resolve import ResolvedAgent
 from forestep.core.concurrency import in_thread
 from forestep.core.environment import Environment
 from forestep.core.errors import Halt, UsageError
-from forestep.core.graph import Step
-from forestep.core.task import Task
+from forestep.core.graph import Call, Step
+from forestep.core.task import EffectOnly, Task
 from forestep.runs.journal import Journal
-from forestep.scoring.score import Score
-from forestep.scoring.writes import Ledger, compare
+from forestep.scoring.score import NO_REPLY, Score
+from forestep.scoring.writes import Ledger, compare, compare_reads
 from forestep.search.episode import Episode
 from forestep.tools.episode_tools import reads_globals
+
+log = logging.getLogger("forestep")
 
 _globals_in_use = threading.Lock()
 _SECONDS_BETWEEN_TRIES = 0.01
@@ -36,32 +39,70 @@ async def sole_use_of_state(agent: ResolvedAgent) -> AsyncIterator[None]:
         _globals_in_use.release()
 
 
-async def replay_expected(agent: ResolvedAgent, task: Task) -> Ledger:
-    """Make the task's expected calls on fresh tools, with no approval. Raise `UsageError` if one fails."""
+async def replay_expected(agent: ResolvedAgent, task: Task) -> tuple[Ledger, list[tuple[Call, str]]]:
+    """Make the task's expected calls on fresh tools, with no approval. Also return those that fail, and why."""
     environment = await in_thread(agent.make_environment, task, Journal())
     try:
         ledger = Ledger(environment, agent.settings.state)
         await ledger.open()
-        await ledger.replay(task.expected_calls or ())
-    except (UsageError, Halt) as error:
+        failures = await ledger.replay(task.expected_calls or ())
+    except Halt as error:
         raise UsageError(f"Task {task.id} cannot be scored: {str(error).rstrip('.')}.") from None
     finally:
         await environment.close()
+    return ledger, failures
+
+
+async def expected_of(agent: ResolvedAgent, task: Task) -> Ledger:
+    """Return what the task's expected calls lead to. Raise `UsageError` if one fails that must not."""
+    ledger, failures = await replay_expected(agent, task)
+    _refuse(_described(task, failures, tolerated=False))
     return ledger
 
 
-async def score_of_doing_nothing(agents: Iterable[ResolvedAgent], task: Task) -> float | None:
-    """Return what an agent that changes nothing would score. Raise `UsageError` if none can replay the task's calls."""
-    errors = []
-    for agent in agents:
-        try:
+async def check_expected_calls(
+    agents: Collection[ResolvedAgent], tasks: Sequence[Task], on_progress: Callable[[int, int], object]
+) -> dict[str, float]:
+    """Replay the tasks' expected calls, and return what an agent that does nothing would score on each.
+
+    Raises one `UsageError` that lists every call that fails. A task is sound if any of the agents can make its calls.
+    """
+    scores = {}
+    faults = []
+    tolerated = []
+    for done, task in enumerate(tasks, 1):
+        for agent in agents:
             async with sole_use_of_state(agent):
-                expected = await replay_expected(agent, task)
-        except UsageError as error:
-            errors.append(error)
-            continue
-        return 0.0 if task.answer is not None else compare(expected, [], expected.start).value
-    raise errors[0]
+                expected, failures = await replay_expected(agent, task)
+            if not _described(task, failures, tolerated=False):
+                break
+        faults += _described(task, failures, tolerated=False)
+        tolerated += _described(task, failures, tolerated=True)
+        needs_more = expected.reads or task.answer is not None or task.must_say or task.assertions
+        scores[task.id] = 0.0 if needs_more else compare(expected, [], frozenset()).value or 0.0
+        on_progress(done, len(tasks))
+    _refuse(faults)
+    if tolerated:
+        log.warning(
+            "These expected calls fail. Only their effect counts, so they ask for no change:\n%s", _lines(tolerated)
+        )
+    return scores
+
+
+def _described(task: Task, failures: Sequence[tuple[Call, str]], *, tolerated: bool) -> list[str]:
+    """Describe the failures of the calls of which only the effect counts, or those of the others."""
+    return [
+        f"Task {task.id}: {call}: {error}." for call, error in failures if isinstance(call, EffectOnly) == tolerated
+    ]
+
+
+def _refuse(faults: Sequence[str]) -> None:
+    if faults:
+        raise UsageError(f"These expected calls fail. Correct them, or remove their tasks:\n{_lines(faults)}")
+
+
+def _lines(texts: Sequence[str]) -> str:
+    return "\n".join(f"  {text}" for text in texts)
 
 
 @dataclass(frozen=True)
@@ -75,8 +116,8 @@ class StateCheck:
     async def watch(cls, agent: ResolvedAgent, environment: Environment, expected: Ledger) -> "StateCheck":
         actual = Ledger(environment, agent.settings.state)
         await actual.open()
-        if actual.start != expected.start:
-            place = min(actual.start ^ expected.start).place
+        if differences := actual.start.changes_since(expected.start):
+            place = min(differences).place
             raise UsageError(
                 f"Fresh tools do not always begin in the same state: {place} differs. "
                 "Have make_tools reset all of it, and leave times and random ids out of what state returns."
@@ -84,10 +125,14 @@ class StateCheck:
         return cls(expected, actual)
 
     async def score(self, episode: Episode, last: Step) -> Score:
+        """Score the writes, then the reads. An episode that broke down fails, since it has neither done nor refused."""
         await self.actual.update()
         writes = list(self.actual.writes)
         if self.expected.compares_actions:
             # An environment is reset between trials, but never in a conversation.
             lasting = episode.trial(last) if episode.root.parent is None else episode.graph.path(last)
             writes += self.actual.actions_on(lasting)
-        return compare(self.expected, writes, self.actual.now)
+        score = compare(self.expected, writes, self.actual.changes)
+        if score.value == 1:
+            score = compare_reads(self.expected, self.actual.calls_on(episode.graph.path(last)))
+        return NO_REPLY if score.value == 1 and last.ending != "answered" else score

@@ -22,7 +22,8 @@ from forestep.core.task import Task
 from forestep.core.text import sanitize, scrub
 from forestep.policy.policies import Act
 from forestep.runs.records import FUNCTION
-from forestep.scoring.scorers import Function, Scorer, Success
+from forestep.scoring.rubric import Rubric
+from forestep.scoring.scorers import Success
 from forestep.search.base import Costs, Search
 from forestep.search.episode import Episode
 
@@ -79,7 +80,7 @@ def as_agent(function: Callable[..., Any], suite: Suite) -> ResolvedAgent:
     return replace(agent, settings=replace(agent.settings, strategy=strategy), strategy=strategy)
 
 
-def require_fair_tasks(function: Callable[..., Any], tasks: Sequence[Task], scorer: Scorer) -> None:
+def require_fair_tasks(function: Callable[..., Any], tasks: Sequence[Task], rubric: Rubric) -> None:
     """Refuse the tasks that a function would lose, or win, whatever it did."""
     name = name_of(function)
     for task in tasks:
@@ -88,13 +89,13 @@ def require_fair_tasks(function: Callable[..., Any], tasks: Sequence[Task], scor
                 f"Task {task.id} is a conversation, and {name} would not see its earlier turns. "
                 "Give it a parameter called history."
             )
-        by_calls = task.expected_calls is not None and scorer.heeds_expected_calls
-        by_world = isinstance(scorer, Success) and task.answer is None
-        by_state = isinstance(scorer, Function) and bool(scorer.wants & {"environment", "tools"})
+        by_calls = task.expected_calls is not None
+        by_world = Success.name in rubric.scorers and task.answer is None
+        by_state = any(scorer.wants & {"environment", "tools"} for scorer in rubric.functions)
         if by_calls or by_world or by_state:
             raise UsageError(
                 f"Task {task.id} is scored by what the agent changed, and the tools of {name} cannot be seen. "
-                "Use a scorer of your own that reads the answer, or give those tools to an Agent."
+                "Score it by its answer alone, or give those tools to an Agent."
             )
 
 

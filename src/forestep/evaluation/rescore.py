@@ -5,23 +5,23 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from forestep.core.concurrency import gather
 from forestep.core.errors import ForestepError, Halt, UsageError, explain
 from forestep.core.graph import Step
 from forestep.core.model import Model, Reply, Request
-from forestep.core.text import sanitize
 from forestep.core.usage import Limits, Usage
 from forestep.evaluation.functions import NoModel
 from forestep.models import load_model
 from forestep.models.session import ModelSession
 from forestep.policy.watchdog import describe_ending
 from forestep.runs.reader import RunReader
-from forestep.runs.records import Outcome, StoredVariant
+from forestep.runs.records import Outcome, StoredVariant, scorer_names
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.writer import RunWriter
-from forestep.scoring.scorers import NAMES, Function, Judge, PathScorer, choose_scorer
+from forestep.scoring.rubric import EXPECTED_CALLS, Rubric, ScorerLike, Scorers, listed_scorers, with_scores
+from forestep.scoring.score import NO_REPLY, Score
+from forestep.scoring.scorers import NAMES, Function, Judge, PathScorer
 from forestep.tasks.conversations import with_conversations
 
 _CONCURRENCY = 8
@@ -39,16 +39,16 @@ class Rescored:
 
 async def rescore(
     folder: Path,
-    scorer: str | Callable[..., Any] | None = None,
+    scorer: Scorers = None,
     judge: Model | None = None,
     *,
     on_progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Rescored:
     """Replace all of a run's scores, or none. Without a `scorer`, use the run's own, and its judge if it had one."""
     with RunReader(folder) as stored:  # A writer would create or migrate the run before any refusal.
-        chosen, judge = _choose(stored, scorer, judge)
+        rubric, judge = _choose(stored, listed_scorers(scorer), judge)
     with RunWriter(folder) as run:
-        rescoring = _Rescoring(run, chosen, judge)
+        rescoring = _Rescoring(run, rubric, judge)
         outcomes = run.outcomes()
         before = [outcome for outcome in outcomes if rescoring.can_score(outcome)]
         after = await rescoring.score_all(before, on_progress)
@@ -57,35 +57,53 @@ async def rescore(
     return Rescored(len(after), len(changed), len(outcomes) - len(after))
 
 
-def _choose(
-    run: RunReader, scorer: str | Callable[..., Any] | None, judge: Model | None
-) -> tuple[PathScorer, Model | None]:
+def _choose(run: RunReader, given: list[ScorerLike], judge: Model | None) -> tuple[Rubric, Model | None]:
+    """Return the rubric and its judge. Raise `UsageError` if they need what the run does not keep."""
     setup = run.fact("setup") or {}
-    if not setup.get("scorer"):
+    names = scorer_names(setup)
+    if not names:
         raise UsageError(f"{run.folder} holds no evaluation, so it has no scores. Give a folder that eval wrote.")
-    if scorer is None and setup["scorer"] not in NAMES:
+    if live := {"db", "checks"}.intersection(given):
+        raise UsageError(f"The scorer {min(live)} needs the live environment, which a stored run does not keep.")
+    built_in = [name for name in names if name in NAMES]
+    tasks = with_conversations(run.tasks())
+    needs_judge = Judge.name in given or any(task.assertions for task in tasks)
+    if judge is None and (needs_judge or (setup["judge"] and not given)):
+        judge = _load_judge(setup["judge"] or _first_model(run))
+    rubric = Rubric(given, built_in or "auto", tasks, has_judge=judge is not None)
+    lacks_default = setup["benchmark"] and not built_in and len(rubric.scorers) > len(given)
+    if lacks_default or (not given and built_in != names):
         raise UsageError(
             f"This run's scorer, {setup['scorer']}, is not stored with it or needs the live environment. "
             "Name another with --scorer NAME or --scorer FILE.py."
         )
-    if scorer in ("db", "checks"):
-        raise UsageError(f"The scorer {scorer} needs the live environment, which a stored run does not keep.")
-    if judge is None and scorer is None and setup["judge"]:
-        judge = _load_judge(setup["judge"])
-    elif judge is None and scorer == Judge.name:
-        judge = _load_judge(setup["judge"] or _first_model(run))
-    tasks = with_conversations(run.tasks())
-    chosen = choose_scorer(scorer or setup["scorer"], tasks, has_judge=judge is not None)
-    has_expected_calls = any(task.expected_calls is not None for task in tasks)
-    if has_expected_calls and chosen.heeds_expected_calls and setup["scorer"] not in NAMES:
+    rubric.require_can_score(tasks)
+    with_calls = {task.id for task in tasks if task.expected_calls is not None}
+    unchecked = {outcome.task for outcome in run.outcomes() if not outcome.checks and _has_ended(outcome)}
+    if unchecked & with_calls and not built_in:
         raise UsageError(
-            "This run's scores came from a function, so it does not hold whether its expected_calls were met. "
-            "Run eval again with a new --out."
+            "This run's scores came from a function alone, so it does not hold whether its expected_calls were met. "
+            "Run eval again."
         )
-    if isinstance(chosen, Function):
-        _refuse_live_arguments(chosen, run.variants())
-    assert isinstance(chosen, PathScorer)  # As every name and function gives.
-    return chosen, judge
+    for function in rubric.functions:
+        _refuse_live_arguments(function, run.variants())
+    return rubric, judge
+
+
+def _has_ended(outcome: Outcome) -> bool:
+    """Whether an episode ran to its end, whatever its scorer then did."""
+    return not outcome.is_error or outcome.error_code == "scorer_failed"
+
+
+def _calls_check(outcome: Outcome, last: Step) -> Score:
+    """Return what `eval` found of an episode's expected calls. The state is not stored, so that stands."""
+    shortfall = outcome.shortfall
+    is_about_calls = shortfall is not None and shortfall.kind in ("writes", "state", "reads")
+    if outcome.checks.get(EXPECTED_CALLS, not is_about_calls):  # Before format 5, only the shortfall says.
+        return Score(1.0) if last.ending == "answered" else NO_REPLY
+    if not is_about_calls:
+        return NO_REPLY
+    return Score(0.0, (outcome.reason or "").partition("\n")[0], shortfall=shortfall)  # Its line comes first.
 
 
 def _first_model(run: RunReader) -> str:
@@ -117,11 +135,11 @@ def _refuse_live_arguments(function: Function, variants: list[StoredVariant]) ->
 
 
 class _Rescoring:
-    """One scorer and judge at work on one run."""
+    """A rubric and a judge at work on one run."""
 
-    def __init__(self, run: RunWriter, scorer: PathScorer, judge: Model | None) -> None:
+    def __init__(self, run: RunWriter, rubric: Rubric, judge: Model | None) -> None:
         self._run = run
-        self._scorer = scorer
+        self._rubric = rubric
         self._judge = judge
         self._setup = run.fact("setup")
         self._judge_name = judge.name if judge else None
@@ -131,9 +149,7 @@ class _Rescoring:
 
     def can_score(self, outcome: Outcome) -> bool:
         """Whether the episode ran to its end. Under an oracle, a broken scorer cut the search itself short."""
-        if not outcome.is_error:
-            return True
-        return outcome.error_code == "scorer_failed" and outcome.variant not in self._oracles
+        return _has_ended(outcome) and not (outcome.is_error and outcome.variant in self._oracles)
 
     async def score_all(self, outcomes: list[Outcome], on_progress: Callable[[int, int], object]) -> list[Outcome]:
         slots = asyncio.Semaphore(_CONCURRENCY)
@@ -152,14 +168,16 @@ class _Rescoring:
 
     async def _score(self, outcome: Outcome, sessions: AsyncExitStack) -> Outcome:
         graph, last = self._run.trace(outcome.id)
-        if self._is_settled_by_state(outcome, last):
-            return outcome
+        task = self._tasks[outcome.task]
+        scores = {} if task.expected_calls is None else {EXPECTED_CALLS: _calls_check(outcome, last)}
         is_runs_judge = self._judge_name == self._setup["judge"]
         journal = _JudgeJournal(self._run, outcome.id, self._judge_name, is_runs_judge=is_runs_judge)
         session = ModelSession(self._judge or NoModel(), journal.hear, journal)
         sessions.push_async_callback(session.close)  # At the very end, so that a local judge is loaded only once.
         try:
-            score = await self._scorer.score_path(self._tasks[outcome.task], graph.path(last), session)
+            for name, scorer in self._rubric.checks_of(task).items():
+                assert isinstance(scorer, PathScorer)  # As every name and function gives.
+                scores[name] = await scorer.score_path(task, graph.path(last), session)
         except Halt as halt:
             raise ForestepError(f"No score was changed. On task {outcome.task}: {explain(halt)}") from halt
         if outcome.is_error:
@@ -167,24 +185,7 @@ class _Rescoring:
         usage = self._agent_usage(outcome)
         if session.usage.calls:
             usage += session.usage
-        reason = score.reason and sanitize(score.reason)
-        return replace(
-            outcome,
-            score=score.value,
-            reason=reason,
-            shortfall=score.shortfall,
-            extracted=score.extracted,
-            unsure=score.unsure,
-            usage=usage,
-        )
-
-    def _is_settled_by_state(self, outcome: Outcome, last: Step) -> bool:
-        """Whether the score came from the end state. That is not stored, so the score stands."""
-        task = self._tasks[outcome.task]
-        if task.expected_calls is None or not self._scorer.heeds_expected_calls:
-            return False
-        has_nothing_else = task.answer is None and last.success is None
-        return has_nothing_else or (outcome.shortfall is not None and outcome.shortfall.is_in_state)
+        return replace(with_scores(outcome, scores), usage=usage)
 
     def _without_error(self, outcome: Outcome, last: Step) -> Outcome:
         """Return the outcome as the episode ended, before its scorer broke."""
@@ -206,8 +207,7 @@ class _Rescoring:
         return usage
 
     def save(self, outcomes: list[Outcome]) -> None:
-        keeps_controls = self._scorer.heeds_expected_calls
-        self._run.replace_scores(outcomes, self._scorer.name, self._judge_name, keeps_controls=keeps_controls)
+        self._run.replace_scores(outcomes, self._rubric.name, self._judge_name)
 
 
 class _JudgeJournal(StoredJournal):

@@ -20,6 +20,7 @@ from forestep.learning.plan import ImprovementPlan, Recipe, choose_methods, load
 from forestep.learning.stages import Display
 from forestep.models import load_model
 from forestep.runs.writer import Budget
+from forestep.scoring.rubric import Scorers
 
 
 async def improve(
@@ -37,7 +38,7 @@ async def improve(
     max_validation: int | None = None,
     max_test: int | None = None,
     export: str | os.PathLike[str] | None = None,
-    scorer: str | Callable[..., Any] | None = None,
+    scorer: Scorers = None,
     judge_model: str | Model | None = None,
     user_model: str | Model | None = None,
     max_turns: int | None = None,

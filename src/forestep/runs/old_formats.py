@@ -1,6 +1,6 @@
-"""Reading and migrating runs in formats 1 to 3.
+"""Reading and migrating runs in earlier formats.
 
-Those formats stored messages where format 4 stores codes, so this module works the codes out from the wording. It is
+Formats 1 to 3 stored messages where later ones store codes, so this module works the codes out from the wording. It is
 the only one that may. Its copies of the messages are frozen: never change them to follow today's.
 """
 
@@ -55,6 +55,7 @@ _NEW_LAYOUT = {
         ALTER TABLE tool_calls ADD refused INTEGER;
         ALTER TABLE judgements ADD failed INTEGER NOT NULL DEFAULT 0;
     """,
+    4: "ALTER TABLE episodes ADD checks TEXT;",
 }
 """What turns the tables of each format into those of the next."""
 

@@ -21,7 +21,7 @@ from forestep.runs.private import FILE_MODE
 from forestep.runs.records import MESSAGE, REPLY, Judgement, Outcome, StoredVariant
 
 FILE_NAME = "run.sqlite"
-FORMAT = 4
+FORMAT = 5
 LOCK_NAME = "run.lock"
 APPLICATION_ID = 0x46535450  # "FSTP"
 

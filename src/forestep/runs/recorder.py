@@ -25,9 +25,10 @@ from forestep.core.text import digest, scrub
 from forestep.core.usage import Usage
 from forestep.runs.identity import SharedIdentity, refuse_differences
 from forestep.runs.journal import Journal
+from forestep.runs.old_formats import FIRST_WITH_CODES
 from forestep.runs.pauses import Pauses, withdrawn
 from forestep.runs.private import FILE_MODE, make_private_folder
-from forestep.runs.reader import FILE_NAME, FORMAT
+from forestep.runs.reader import FILE_NAME
 from forestep.runs.records import episode_id
 from forestep.runs.sessions import Sessions
 from forestep.runs.stored_journal import StoredJournal, save_call
@@ -169,7 +170,7 @@ def _mark_withdrawn(file: Path, result: Result[Any]) -> None:
     with suppress(sqlite3.Error), reopened(file) as db, db:
         db.execute("PRAGMA secure_delete = ON")
         (version,) = db.execute("PRAGMA user_version").fetchone()
-        if version < FORMAT:  # The release that wrote it can still read it, and knows no such status.
+        if version < FIRST_WITH_CODES:  # The release that wrote it can still read it, and knows no such status.
             return
         for (variant,) in db.execute("SELECT key FROM variants").fetchall():
             row = [result.error, episode_id(variant, result.id, 0)]

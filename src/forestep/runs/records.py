@@ -23,12 +23,18 @@ CODE_BEHIND = "the code behind "
 """How the name of a detail begins that lists the user's definitions, each with its digest."""
 SHARED_SETUP = ("benchmark", "scorer", "judge")
 """The keys of a run's setup that all its variants share. The others describe its first agent."""
+SCORER_SEPARATOR = " + "
 _USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars")
 _FLAG_COLUMNS = ("last_call_failed", "unsure", "refused", "out_of_turns")
 
 
 def as_json(value: Any) -> str:
     return sanitize(json.dumps(value, sort_keys=True, default=str))
+
+
+def scorer_names(setup: dict[str, Any]) -> list[str]:
+    """Return the names of the scorers in a run's setup."""
+    return str(setup["scorer"]).split(SCORER_SEPARATOR) if setup.get("scorer") else []
 
 
 def episode_id(variant: str, task: str, repeat: int) -> str:
@@ -68,6 +74,8 @@ class Outcome:
     """What `reason` says, as data."""
     out_of_turns: bool = False
     """Its conversation was stopped at the limit of turns."""
+    checks: dict[str, float] = field(default_factory=dict, hash=False)
+    """The value of each check that was made, by its name. The score is the least of them."""
 
     def __post_init__(self) -> None:
         if not self.variant:
@@ -104,6 +112,7 @@ class Outcome:
             row[name] = bool(row.get(name))
         user_usage = Usage(**json.loads(row.pop("user_usage", None) or "{}"))
         row["shortfall"] = row["shortfall"] and SHORTFALL.validate_json(row["shortfall"])
+        row["checks"] = json.loads(row.get("checks") or "{}")
         return cls(**row, usage=usage, user_usage=user_usage)
 
     def to_row(self) -> dict[str, Any]:
@@ -112,6 +121,7 @@ class Outcome:
             row[column.name] = getattr(self, column.name)
         row["user_usage"] = json.dumps(asdict(self.user_usage)) if self.user_usage.calls else None
         row["shortfall"] = self.shortfall and SHORTFALL.dump_json(self.shortfall).decode()
+        row["checks"] = json.dumps(self.checks) if self.checks else None
         usage = row.pop("usage")
         for name in _USAGE_COLUMNS:
             row[name] = getattr(usage, name)

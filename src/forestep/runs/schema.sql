@@ -56,7 +56,8 @@ CREATE TABLE episodes (
     user_usage TEXT,  -- JSON Usage, if a model played the user
     error_code TEXT,  -- diverged, scorer_failed, user_failed, or NULL for any other error
     shortfall TEXT,  -- JSON Shortfall: what the scorer found wrong
-    out_of_turns INTEGER NOT NULL DEFAULT 0
+    out_of_turns INTEGER NOT NULL DEFAULT 0,
+    checks TEXT  -- JSON: each check's value, by its name
 );
 
 CREATE TABLE traces (

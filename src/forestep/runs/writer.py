@@ -25,7 +25,7 @@ from forestep.runs.records import Judgement, Outcome, StoredVariant, as_json
 log = logging.getLogger("forestep")
 
 _SCORE_COLUMNS = (
-    *("status", "error", "error_code", "score", "extracted", "unsure", "reason", "shortfall"),
+    *("status", "error", "error_code", "score", "extracted", "unsure", "reason", "shortfall", "checks"),
     *("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars"),
 )
 _JUDGE_CALLS = "fields IN (SELECT digest FROM pieces WHERE json_extract(body, '$.purpose') = 'scorer')"
@@ -197,14 +197,8 @@ class RunWriter(RunReader):
         except sqlite3.OperationalError as error:
             raise UsageError(f"Cannot write to {file}: {error}. Use a copy of the run that can be written.") from None
 
-    def replace_scores(
-        self, outcomes: Iterable[Outcome], scorer: str, judge: str | None, *, keeps_controls: bool
-    ) -> None:
-        """Store new scores, with the scorer and judge that gave them, in one transaction.
-
-        Args:
-            keeps_controls: The stored scores of doing nothing still hold under this scorer.
-        """
+    def replace_scores(self, outcomes: Iterable[Outcome], scorer: str, judge: str | None) -> None:
+        """Store new scores, with the scorer and judge that gave them, in one transaction."""
         name = self.name()  # It comes from the setup until it is stored, and other runs know this one by it.
         setup = self.fact("setup")
         assignments = ", ".join(f"{column} = :{column}" for column in _SCORE_COLUMNS)
@@ -215,8 +209,6 @@ class RunWriter(RunReader):
             db.execute(
                 "REPLACE INTO facts VALUES ('setup', ?)", [json.dumps(setup | {"scorer": scorer, "judge": judge})]
             )
-            if not keeps_controls:
-                db.execute("DELETE FROM facts WHERE name = 'do nothing'")
             if setup["judge"] not in (None, judge):
                 # The outgoing judge's replies get its name, so that the next one is never taken to have said them.
                 unnamed = f"instr(key, ' ') = 0 AND {_JUDGE_CALLS}"

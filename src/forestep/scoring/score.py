@@ -23,6 +23,10 @@ class Score:
     """What `reason` says, as data."""
 
 
+NO_REPLY = Score(0.0)
+"""The score of an episode that stopped before its last reply. Its own error says why."""
+
+
 @dataclass(frozen=True)
 class Match:
     """The verdict of comparing an answer with the expected one: right, wrong or unsure."""

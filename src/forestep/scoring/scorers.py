@@ -1,10 +1,12 @@
 """From an episode's answer and final environment to a score between 0 and 1."""
 
+import inspect
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from forestep.agent.identity import code_fingerprint
@@ -24,6 +26,7 @@ from forestep.scoring.matching import MATCHERS, check_expected
 from forestep.scoring.score import Match, Score, best
 from forestep.search.episode import Episode
 from forestep.tools.function import Tool
+from forestep.tools.signatures import origin_of
 
 _MAX_QUOTED = 100
 _NOT_ACCEPTED = Shortfall("answer")
@@ -33,17 +36,21 @@ class Scorer(ABC):
     """Scores a finished episode. `judge` is the model that it may ask."""
 
     name: str
+    """What a run knows it by."""
     calls = 0
     """The most calls to the judge for one episode."""
-    heeds_expected_calls = True
-    """Whether a task's `expected_calls` must hold besides. They need not for the user's own function."""
+    needs_answer = False
+    """Whether it can only score a task that has an expected answer."""
+    judges_outcome = True
+    """Whether it decides if the task was solved, and so takes the default scorer's place."""
 
-    def check(self, task: Task) -> None:
+    @property
+    def label(self) -> str:
+        """The name of its check in reports."""
+        return self.name
+
+    def check(self, task: Task) -> None:  # noqa: B027
         """Raise `UsageError` if the task cannot be scored."""
-        if task.answer is None:
-            raise UsageError(
-                "it has no expected answer. Fill it in, name its column with --answer-column, or give --scorer FILE.py"
-            )
 
     @abstractmethod
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score: ...
@@ -63,12 +70,13 @@ class PathScorer(Scorer):
 class AnswerScorer(PathScorer):
     """Compares the answer with the expected one. With `has_judge`, a judge decides where the matcher is unsure."""
 
+    needs_answer = True
+
     def __init__(self, name: str, *, has_judge: bool = False) -> None:
         self.name = name
         self.calls = 1 if has_judge else 0
 
     def check(self, task: Task) -> None:
-        super().check(task)
         for expected in _right_answers(task):
             check_expected(self._kind(task), expected)
 
@@ -106,6 +114,7 @@ class Judge(PathScorer):
 
     name = "judge"
     calls = 1
+    needs_answer = True
 
     async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
         answers = _answers(task, path)
@@ -125,38 +134,48 @@ class Success(PathScorer):
 
     name = "environment"
 
-    def __init__(self, *, has_judge: bool = False) -> None:
+    def __init__(self, *, has_judge: bool = False, is_alone: bool = True) -> None:
+        self._is_alone = is_alone
         self._matcher = AnswerScorer("auto", has_judge=has_judge)
         self.calls = self._matcher.calls
 
     def check(self, task: Task) -> None:
-        if task.scorer:
+        if task.scorer and task.answer is not None:
             self._matcher.check(task)
 
     async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
         success = path[-1].success
         if success is None and task.answer is not None:
             return await self._matcher.score_path(task, path, judge)
+        others_decide = task.has_checks or (not self._is_alone and path[-1].ending == "answered")
+        if success is None and others_decide:
+            return Score(None)
         if success or path[-1].answer is None:
             return Score(float(bool(success)))
         said = path[-1].feedback or "The task was not achieved."
-        return Score(0.0, f"Rejected by the environment: {_quoted(said)}", shortfall=_NOT_ACCEPTED)
+        return Score(0.0, f"Rejected by the environment: {quoted(said)}", shortfall=_NOT_ACCEPTED)
 
 
 class Function(PathScorer):
     """Calls the user's function, even for an episode with no answer, since the final state may be what counts."""
 
-    heeds_expected_calls = False
-
     def __init__(self, function: Callable[..., Any]) -> None:
         offered = ("answer", "expected", "question", "task", "steps", "environment", "tools")
         self._hook = Hook(function, "scorer", offered, "scorer_failed")
+        self.function = function
         self.name = code_fingerprint(function)
         self.wants = set(self._hook.wants)
+        self.needs_answer = "expected" in self.wants
+        self.judges_outcome = bool(self.wants & {"answer", "expected", "task", "environment"})
 
-    def check(self, task: Task) -> None:
-        if "expected" in self.wants:
-            super().check(task)
+    @property
+    def label(self) -> str:
+        """Its function's name, or for one called `score`, its file's."""
+        function = origin_of(self.function)
+        name = str(getattr(function, "__name__", type(function).__name__))
+        if name == "score" and inspect.isfunction(function):
+            return Path(function.__code__.co_filename).name
+        return name
 
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
         world = episode.world(last)
@@ -224,10 +243,10 @@ def _as_asked(task: Task, path: list[Step]) -> Task:
 
 def _why_not(match: Match, task: Task, answer: str) -> str:
     kind = "Unsure" if match.unsure else "Wrong answer"
-    return f'{kind}: answered "{_quoted(answer)}", expected "{_quoted(task.answer or "")}".'
+    return f'{kind}: answered "{quoted(answer)}", expected "{quoted(task.answer or "")}".'
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     line = " ".join(sanitize(text).split())
     return line if len(line) <= _MAX_QUOTED else f"{line[:_MAX_QUOTED]}..."
 
@@ -256,24 +275,8 @@ async def _ask_judge(task: Task, answer: str, judge: ModelSession) -> Score:
 NAMES = (*MATCHERS, Judge.name, Success.name)
 
 
-def choose_scorer(
-    scorer: str | Scorer | Callable[..., Any], tasks: Sequence[Task], *, has_judge: bool = False
-) -> Scorer:
-    """Return the scorer, having checked that it can score every task, and that it uses a judge if one is named."""
-    chosen = _as_scorer(scorer, has_judge)
-    if has_judge and not chosen.calls:
-        raise UsageError(f"The scorer {chosen.name} never asks a judge. Leave out the judge model.")
-    for task in tasks:
-        if task.expected_calls is not None and task.answer is None and chosen.heeds_expected_calls:
-            continue
-        try:
-            chosen.check(task)
-        except UsageError as error:
-            raise UsageError(f"Task {task.id} cannot be scored: {str(error).rstrip('.')}.") from None
-    return chosen
-
-
-def _as_scorer(scorer: str | Scorer | Callable[..., Any], has_judge: bool) -> Scorer:
+def as_scorer(scorer: str | Scorer | Callable[..., Any], *, has_judge: bool, is_alone: bool = True) -> Scorer:
+    """Return the scorer that a name or a function stands for."""
     if isinstance(scorer, Scorer):
         return scorer
     if not isinstance(scorer, str):
@@ -283,5 +286,5 @@ def _as_scorer(scorer: str | Scorer | Callable[..., Any], has_judge: bool) -> Sc
     if scorer == Judge.name:
         return Judge()
     if scorer == Success.name:
-        return Success(has_judge=has_judge)
+        return Success(has_judge=has_judge, is_alone=is_alone)
     raise UsageError(f"There is no scorer called {scorer}. Choose from {', '.join(NAMES)}, or give a .py file.")

@@ -1,4 +1,4 @@
-"""The state that an episode's tools change, as a set of facts, so that two states can be subtracted."""
+"""The state that an episode's tools change, and the facts in which two such states differ."""
 
 import dataclasses
 from collections import Counter
@@ -19,15 +19,32 @@ from forestep.tools.episode_tools import STATE_PARAMETERS
 _DIGITS = 12
 """How many digits of a float are compared, so that sums in another order are equal."""
 _DEEPEST = 100
+_SINGLE_VALUES = frozenset({str, int, float, bool, bytes, Decimal, type(None)})
+_ABSENT = object()
 
 
 class Fact(NamedTuple):
     place: str
     """Where the state has the value, such as `orders.118.status` or a table."""
     value: str
+    is_gone: bool = False
+    """Whether it is the earlier of two states that has it, and not the later."""
 
 
-Snapshot: TypeAlias = frozenset[Fact]
+Changes: TypeAlias = frozenset[Fact]
+
+
+@dataclasses.dataclass(frozen=True)
+class Snapshot:
+    """A copy of the state at one time."""
+
+    rows: frozenset[Fact] = frozenset()
+    """The contents of the episode's own databases."""
+    data: Any = _ABSENT
+    """The user's own state, as dicts, lists, sets and single values."""
+
+    def changes_since(self, earlier: "Snapshot") -> Changes:
+        return frozenset([*_subtracted(earlier.rows, self.rows), *_changes(earlier.data, self.data, ())])
 
 
 def state_hook(state: Callable[..., Any]) -> Hook:
@@ -35,20 +52,22 @@ def state_hook(state: Callable[..., Any]) -> Hook:
 
 
 async def take_snapshot(toolbox: Toolbox, state: Callable[..., Any] | None) -> Snapshot:
-    """Return the facts of the episode's own databases, and of what the user's `state` function returns."""
-    facts: set[Fact] = set()
+    """Copy the episode's own databases, and what `state` returns, or else the object that `make_tools` built."""
+    rows: set[Fact] = set()
     for tool in toolbox.own_writers:
         if isinstance(tool, Database):
-            facts.update(await in_thread(_database_facts, tool))
-    if state:
-        facts.update(_facts(await _read_state(toolbox, state), ()))
-    return frozenset(facts)
+            rows.update(await in_thread(_database_facts, tool))
+    value = await _read_state(toolbox, state) if state else toolbox.built
+    return Snapshot(frozenset(rows), _ABSENT if value is None else _copied(value, ()))
 
 
 async def _read_state(toolbox: Toolbox, state: Callable[..., Any]) -> Any:
+    hook = state_hook(state)
+    if "built" in hook.wants and toolbox.built is None:
+        raise Halt("The state function takes built, so make_tools must end with: return tools, THE_OBJECT.", "error")
     tools = {name: tool.function for name, tool in toolbox.tools.items()}
     try:
-        value = await state_hook(state)(tools=tools, context=toolbox.context)
+        value = await hook(built=toolbox.built, tools=tools, context=toolbox.context)
     except Halt as error:
         if isinstance(error.__cause__, Abort):  # No room for a database's copy must not be scored as a failure.
             raise error.__cause__ from None
@@ -69,43 +88,78 @@ def _database_facts(database: Database) -> list[Fact]:
     return facts
 
 
-def _facts(value: Any, path: tuple[str, ...]) -> Iterator[Fact]:
-    """Yield a fact for each single value within this one. A list's order counts, and a dict's or a set's does not."""
-    place = ".".join(path) or "the state"
+def _copied(value: Any, path: tuple[Any, ...]) -> Any:
+    """Return a copy of a value that holds only dicts, lists, sets and single values."""
     if len(path) > _DEEPEST:
-        raise Halt(f"The state refers to itself, at {place:.60}. Return plain data from the state function.", "error")
-    value = _as_plain(value, place)
-    if isinstance(value, Mapping) and value:
-        for key, item in value.items():
-            yield from _facts(item, (*path, str(key)))
-    elif isinstance(value, list) and value:
-        for index, item in enumerate(value):
-            yield from _facts(item, (*path, str(index)))
-    elif isinstance(value, set | frozenset):
-        for item in value:
-            yield Fact(f"an item of {place}", _text(item))
-    else:
-        yield Fact(place, _text(value))
-
-
-def _as_plain(value: Any, place: str) -> Any:
-    """Return the outermost layer of a value as a mapping, a list, a set or a single value."""
-    if isinstance(value, str | bytes | int | float | Decimal | Mapping | list | set | frozenset | None):
-        return value
-    if isinstance(value, tuple):
-        return list(value)
+        place = _place(path)
+        raise Halt(f"The state refers to itself, at {place:.60}. Return plain data from a state function.", "error")
+    if isinstance(value, dict):
+        # Most of a large state is single values, and a call for each would triple the time.
+        return {
+            key: item if type(item) in _SINGLE_VALUES else _copied(item, (*path, key)) for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return list(_copied(dict(enumerate(value)), path).values())
     if isinstance(value, BaseModel):
-        return dict(value)
+        return _copied(vars(value) | (value.model_extra or {}), path)
+    if isinstance(value, Mapping):
+        return _copied(dict(value), path)
+    if isinstance(value, set | frozenset):
+        return frozenset(map(_text, value))
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return _copied({field.name: getattr(value, field.name) for field in dataclasses.fields(value)}, path)
+    if isinstance(value, tuple(_SINGLE_VALUES)):
+        return value
     try:
         return to_jsonable_python(value)
     except PydanticSerializationError:
         raise Halt(
-            f"The state function gave a {type(value).__name__} as {place}, which cannot be compared. "
-            "Return plain data: dicts, lists, sets, dataclasses, texts and numbers.",
+            f"The state has a {type(value).__name__} as {_place(path)}, which cannot be compared. "
+            "Have a state function return plain data: dicts, lists, sets, dataclasses, texts and numbers.",
             "error",
         ) from None
+
+
+def _changes(old: Any, new: Any, path: tuple[Any, ...]) -> Iterator[Fact]:
+    """Yield the facts that only one of two values has. Equal parts are passed over whole, which is what is quick."""
+    if old == new:
+        return
+    old_parts = _parts(old)
+    new_parts = _parts(new)
+    if not (old_parts and new_parts):
+        yield from _subtracted(frozenset(_facts(old, path)), frozenset(_facts(new, path)))
+        return
+    for key in old_parts.keys() | new_parts.keys():
+        yield from _changes(old_parts.get(key, _ABSENT), new_parts.get(key, _ABSENT), (*path, key))
+
+
+def _subtracted(old: frozenset[Fact], new: frozenset[Fact]) -> Iterator[Fact]:
+    yield from new - old
+    for fact in old - new:
+        yield fact._replace(is_gone=True)
+
+
+def _facts(value: Any, path: tuple[Any, ...]) -> Iterator[Fact]:
+    """Yield a fact for each single value within this one. A list's order counts, and a dict's or a set's does not."""
+    if parts := _parts(value):
+        for key, item in parts.items():
+            yield from _facts(item, (*path, key))
+    elif isinstance(value, frozenset):
+        for item in value:
+            yield Fact(f"an item of {_place(path)}", item)
+    elif value is not _ABSENT:
+        yield Fact(_place(path), _text(value))
+
+
+def _parts(value: Any) -> dict[str, Any]:
+    """Return the items of a dict or a list by their keys as text, and nothing for any other value."""
+    if isinstance(value, list):
+        value = dict(enumerate(value))
+    return {str(key): item for key, item in value.items()} if isinstance(value, dict) else {}
+
+
+def _place(path: tuple[Any, ...]) -> str:
+    return ".".join(map(str, path)) or "the state"
 
 
 def _text(value: Any) -> str:
@@ -114,6 +168,4 @@ def _text(value: Any) -> str:
         return f"{value.normalize():f}"
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else f"{value:.{_DIGITS}g}"
-    if isinstance(value, Mapping):
-        return repr(dict(value))
     return repr(value)

@@ -1,26 +1,23 @@
-"""Scoring what an episode changed against a task's `expected_calls`."""
+"""Scoring what an episode read and changed against a task's `expected_calls`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from forestep.core.environment import Environment, action_named
-from forestep.core.errors import UsageError, explain_plainly
+from forestep.core.errors import explain_plainly
 from forestep.core.graph import COMMAND, ERROR_LABEL, Call, Step
 from forestep.core.model import ToolSpec
-from forestep.core.task import Shortfall
+from forestep.core.task import EffectOnly, Shortfall
 from forestep.core.text import sanitize
 from forestep.environments.toolbox import Toolbox
 from forestep.environments.with_tools import toolbox_in
 from forestep.scoring.score import Score
-from forestep.scoring.snapshots import Snapshot, take_snapshot
+from forestep.scoring.snapshots import Changes, Snapshot, take_snapshot
 from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool
-
-MISSING = "Missing write: "
-EXTRA = "Extra write: "
-OTHER_STATE = "Wrong state: "
 
 _MAX_LISTED = 5
 _MAX_CHARACTERS = 300
@@ -33,11 +30,11 @@ class Write:
     call: Call
     arguments: dict[str, Any]
     """The arguments as the tool gets them, so that `"7"` equals 7 and a default equals its value."""
-    changed: Snapshot | None = None
+    changed: Changes | None = None
     """The facts that the call added or removed, or None if its tool's state cannot be read."""
 
     @classmethod
-    def of(cls, action: ToolSpec | None, call: Call, changed: Snapshot | None = None) -> "Write":
+    def of(cls, action: ToolSpec | None, call: Call, changed: Changes | None = None) -> "Write":
         arguments = action.arguments(call.args) if isinstance(action, Tool) else call.args
         return cls(call, arguments, changed)
 
@@ -45,13 +42,24 @@ class Write:
         return self.call.tool == other.call.tool and self.arguments == other.arguments
 
 
+@dataclass(frozen=True)
+class Read:
+    """An expected call that changes nothing, such as the look-up that a policy demands before a refund."""
+
+    call: Write
+    writes_before: int
+    """How many of the expected writes are listed before it."""
+
+
 class Ledger:
     """The writes made in one environment, and the state that they led to."""
 
     def __init__(self, environment: Environment, state: Callable[..., Any] | None) -> None:
         self.writes: list[Write] = []
-        self.start: Snapshot = frozenset()
-        self.now: Snapshot = frozenset()
+        self.reads: list[Read] = []
+        self.start = Snapshot()
+        self.changes: Changes = frozenset()
+        """How the state now differs from the start."""
         self._environment = environment
         self._toolbox = toolbox_in(environment)
         self._state = state
@@ -59,22 +67,31 @@ class Ledger:
     async def open(self) -> None:
         """Read the state, and from now on note every write."""
         if self._toolbox:
-            self.start = self.now = await take_snapshot(self._toolbox, self._state)
+            self.start = await take_snapshot(self._toolbox, self._state)
             self._toolbox.after_write = partial(self._note, self._toolbox)
 
-    async def replay(self, calls: Sequence[Call]) -> None:
-        """Run the calls to the episode's own tools. Any other call would reach the real world, so it is only noted."""
+    async def replay(self, calls: Sequence[Call]) -> list[tuple[Call, str]]:
+        """Run the calls to the episode's own tools, and return those that fail, each with its error.
+
+        Any other call would reach the real world, so it is only noted.
+        """
+        failures = []
         for call in calls:
+            written = len(self.writes)
             try:
-                await self._replay(call)
+                checked = await self._replay(call)
             except ValueError as error:
-                raise UsageError(f"its expected call {call} fails: {explain_plainly(error).rstrip('.')}") from None
-        await self.update()
+                failures.append((call, explain_plainly(error).rstrip(".")))
+                continue
+            if len(self.writes) == written and not isinstance(call, EffectOnly):
+                self.reads.append(Read(checked, written))
+        return failures
 
     async def update(self) -> None:
         """Read the state again. A tool that is wrongly declared read-only may have changed it without a write."""
         if self._toolbox:
-            self.now = await take_snapshot(self._toolbox, self._state)
+            now = await take_snapshot(self._toolbox, self._state)
+            self.changes = now.changes_since(self.start)
 
     @property
     def compares_actions(self) -> bool:
@@ -92,12 +109,22 @@ class Ledger:
                     writes.append(Write.of(action, call))
         return writes
 
-    async def _replay(self, call: Call) -> None:
+    def calls_on(self, path: Sequence[Step]) -> list[Write]:
+        """Return every call that ran on a path, in order."""
+        calls = []
+        for step in path:
+            for call in step.calls:
+                if call.observation is not None and not call.refused:
+                    with suppress(ValueError):  # Its arguments were unfit, so it did not run.
+                        calls.append(Write.of(action_named(self._environment, call.tool), call))
+        return calls
+
+    async def _replay(self, call: Call) -> Write:
         action = action_named(self._environment, call.tool)
         if action is None:
             if self._environment.actions is None and call.tool == COMMAND:
                 self.writes.append(Write.of(None, call))
-                return
+                return self.writes[-1]
             names = ", ".join(action.name for action in self._environment.actions or ()) or "none"
             raise ValueError(f"the agent has no tool called {call.tool} (its tools: {names})")
         call = replace(call, args=action.check(call.args))
@@ -107,18 +134,19 @@ class Ledger:
                 raise ValueError(result.text.removeprefix(ERROR_LABEL))
         elif _is_write(action, call):
             self.writes.append(Write.of(action, call))
+        return Write.of(action, call)
 
     async def _note(self, toolbox: Toolbox, call: Call, failed: bool) -> None:
         tool = toolbox.tools[call.tool]
-        has_state = tool in toolbox.own_writers and (self._state is not None or isinstance(tool, Database))
-        if not has_state:
+        can_be_read = self._state is not None or toolbox.built is not None or isinstance(tool, Database)
+        if not (can_be_read and tool in toolbox.own_writers):
             if not failed:
                 self.writes.append(Write.of(tool, call))
             return
-        before = self.now
+        before = self.changes
         await self.update()
-        if self.now != before:  # Even a call that failed may have changed something first.
-            self.writes.append(Write.of(tool, call, before ^ self.now))
+        if self.changes != before:  # Even a call that failed may have changed something first.
+            self.writes.append(Write.of(tool, call, before ^ self.changes))
 
     def _is_tool(self, call: Call) -> bool:
         return self._toolbox is not None and call.tool in self._toolbox.tools
@@ -128,22 +156,39 @@ def _is_write(action: ToolSpec, call: Call) -> bool:
     return action.is_write(call.args) if isinstance(action, Tool) else not action.read_only
 
 
-def compare(expected: Ledger, writes: Sequence[Write], state: Snapshot) -> Score:
+def compare(expected: Ledger, writes: Sequence[Write], changes: Changes) -> Score:
     """Score an episode's writes and its end state. Where a tool's state can be read, the route to it does not count."""
-    wrong_facts = expected.now ^ state
+    wrong_facts = expected.changes ^ changes
     not_made = _unmatched(expected.writes, writes)
     not_expected = _unmatched(writes, expected.writes)
-    missing = _to_blame(not_made, wrong_facts & (expected.start ^ expected.now))
-    extra = _to_blame(not_expected, wrong_facts & (expected.start ^ state))
+    missing = _to_blame(not_made, wrong_facts & expected.changes)
+    extra = _to_blame(not_expected, wrong_facts & changes)
     if not (missing or extra):  # One write may have undone another.
         missing = _to_blame(not_made, wrong_facts)
         extra = _to_blame(not_expected, wrong_facts)
     if missing or extra:
-        reason = " ".join([*_listed(MISSING, missing), *_listed(EXTRA, extra)])
+        reason = " ".join([*_listed("Missing write", missing), *_listed("Extra write", extra)])
         return Score(0.0, reason, shortfall=Shortfall("writes", _tools_of(missing), _tools_of(extra)))
     if wrong_facts:
-        return Score(0.0, _explain_state(state, expected.now), shortfall=Shortfall("state"))
+        return Score(0.0, _explain_state(changes, expected.changes), shortfall=Shortfall("state"))
     return Score(1.0)
+
+
+def compare_reads(expected: Ledger, made: Sequence[Write]) -> Score:
+    """Check that each expected read was made, and before at least one of the writes that are listed after it."""
+    missing = []
+    late = []
+    for read in expected.reads:
+        position = next((index for index, call in enumerate(made) if call.is_like(read.call)), None)
+        later_writes = expected.writes[read.writes_before :]
+        if position is None:
+            missing.append(read.call)
+        elif later_writes and not _unmatched(later_writes, made[:position]):
+            late.append(read.call)
+    if not (missing or late):
+        return Score(1.0)
+    reason = " ".join([*_listed("Missing call", missing), *_listed("Called only after the write", late)])
+    return Score(0.0, reason, shortfall=Shortfall("reads", _tools_of([*missing, *late])))
 
 
 def _unmatched(writes: Sequence[Write], others: Sequence[Write]) -> list[Write]:
@@ -160,7 +205,7 @@ def _unmatched(writes: Sequence[Write], others: Sequence[Write]) -> list[Write]:
     return unmatched
 
 
-def _to_blame(writes: Sequence[Write], facts: Snapshot) -> list[Write]:
+def _to_blame(writes: Sequence[Write], facts: Changes) -> list[Write]:
     """Return the writes that touched these facts, or whose effect cannot be read."""
     return [write for write in writes if write.changed is None or write.changed & facts]
 
@@ -171,24 +216,25 @@ def _tools_of(writes: Sequence[Write]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(sanitize, names)))
 
 
-def _explain_state(state: Snapshot, expected: Snapshot) -> str:
+def _explain_state(changes: Changes, expected: Changes) -> str:
     """Describe a wrong state that no write accounts for."""
-    found = _describe(state - expected)
-    wanted = _describe(expected - state)
+    only_in_episode = frozenset(fact for fact in changes ^ expected if (fact in changes) != fact.is_gone)
+    found = _describe(only_in_episode)
+    wanted = _describe((changes ^ expected) - only_in_episode)
     return (
-        f"{OTHER_STATE}found {found}, expected {wanted}. "
+        f"Wrong state: found {found}, expected {wanted}. "
         "The order of the writes may matter, or the state may hold a time or a random id."
     )
 
 
 def _listed(label: str, writes: Sequence[Write]) -> list[str]:
-    sentences = [f"{label}{_cut(str(write.call))}." for write in writes[:_MAX_LISTED]]
+    sentences = [f"{label}: {_cut(str(write.call))}." for write in writes[:_MAX_LISTED]]
     if len(writes) > _MAX_LISTED:
         sentences.append(f"And {len(writes) - _MAX_LISTED} more.")
     return sentences
 
 
-def _describe(facts: Snapshot) -> str:
+def _describe(facts: Changes) -> str:
     if not facts:
         return "nothing"
     fact = min(facts)
@@ -196,4 +242,6 @@ def _describe(facts: Snapshot) -> str:
 
 
 def _cut(text: str) -> str:
+    """Return the start of a text, on one line."""
+    text = text.replace("\n", " ")
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:_MAX_CHARACTERS]}..."

@@ -19,6 +19,7 @@ from forestep.tasks.layouts import (
     promptfoo,
     promptfoo_assertions,
     promptfoo_variables,
+    tau,
 )
 from forestep.tasks.records import Draft, Expected, Record, located
 from forestep.tasks.values import as_data, as_list, as_text
@@ -60,6 +61,7 @@ def _in_plain_layout(items: Sequence[Task | Record], source: str, columns: Colum
     for item in items:
         if isinstance(item, Record):
             with located(f"{source}, {item.place}"):
+                item = item if columns.question else tau.flatten(item)
                 item = promptfoo.flatten(exports.read_listed_task(exports.read_recorded_task(item)), columns)
         plain.append(item)
     return plain

@@ -1,6 +1,7 @@
-"""Reading the columns that make a task a conversation: `user`, `turns` and `expected_calls`.
+"""Reading the columns of a conversation: what the user says, and what the agent must do and say.
 
-A file may use these names for other things, such as a person's name or a count. Such a column stays plain data.
+A file may use `user`, `turns` and `expected_calls` for other things, such as a person's name or a count. Such a column
+stays plain data.
 """
 
 import json
@@ -8,19 +9,20 @@ import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from forestep.core import jsontext
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call
-from forestep.core.task import Task
+from forestep.core.task import EffectOnly, Task
 from forestep.tasks.columns import fold_name
 from forestep.tasks.records import located
 from forestep.tasks.values import as_data, as_list, as_text
 
 log = logging.getLogger("forestep")
 
-COLUMNS = ("user", "turns", "expected_calls")
+COLUMNS = ("user", "turns", "expected_calls", "must_say", "assertions")
 _CALLS_EXAMPLE = '[{"tool": "refund", "args": {"order": 118}}]'
 _UNSPACED_SENTENCE = re.compile(r"[\u3002\uff01\uff1f\uff0c]")
 _LIST_OF_TEXTS = re.compile(r"""\[\s*["'\u201c]""")
@@ -33,6 +35,8 @@ def with_conversations(tasks: Sequence[Task], places: Sequence[str] | None = Non
         "user": _names_of_column(tasks, "user", _holds_briefs),
         "turns": _names_of_column(tasks, "turns", _holds_turns),
         "expected_calls": _names_of_column(tasks, "expected_calls", _holds_calls),
+        "must_say": _names_of_column(tasks, "must_say", bool),
+        "assertions": _names_of_column(tasks, "assertions", bool),
     }
     read = []
     for index, task in enumerate(tasks):
@@ -98,7 +102,7 @@ def _with_conversation(task: Task, names: Mapping[str, list[str]]) -> Task:
     data = dict(task.data)
     private = list(task.private)
     fields: dict[str, Any] = {}
-    for field, read in (("user", _read_brief), ("turns", _read_turns), ("expected_calls", _read_calls)):
+    for field, read in _READERS.items():
         columns = [name for name in names[field] if name in data]
         cells = [data[name] for name in columns if as_text(data[name]).strip()]
         given = getattr(task, field)
@@ -120,23 +124,28 @@ def _with_conversation(task: Task, names: Mapping[str, list[str]]) -> Task:
 def _as_cell(value: str | tuple[Any, ...]) -> Any:
     if isinstance(value, str):
         return value
-    return [{"tool": item.tool, "args": as_data(item.args)} if isinstance(item, Call) else item for item in value]
+    return [_call_as_cell(item) if isinstance(item, Call) else item for item in value]
+
+
+def _call_as_cell(call: Call) -> dict[str, Any]:
+    cell = {"tool": call.tool, "args": as_data(call.args)}
+    return cell | {"effect_only": True} if isinstance(call, EffectOnly) else cell
 
 
 def _read_brief(cell: Any) -> str:
     return as_text(cell).strip()
 
 
-def _read_turns(cell: Any) -> tuple[str, ...]:
-    """Return the user's messages from a list of texts. A cell of plain text is one message."""
-    messages = as_list(cell)
-    if messages is None and isinstance(cell, str) and not cell.lstrip().startswith("["):
-        messages = [cell]
-    if messages is None or any(isinstance(message, Mapping | list) for message in messages):
-        raise UsageError('turns must be a list of texts in JSON, such as ["It is order 118.", "Yes, please."].')
-    texts = tuple(as_text(message).strip() for message in messages)
+def _read_texts(column: str, example: str, cell: Any) -> tuple[str, ...]:
+    """Return the texts of a list. A cell of plain text is a list of one."""
+    items = as_list(cell)
+    if items is None and not as_text(cell).lstrip().startswith("["):
+        items = [cell]
+    if items is None or any(isinstance(item, Mapping | list) for item in items):
+        raise UsageError(f"{column} must be a list of texts in JSON, such as {example}.")
+    texts = tuple(as_text(item).strip() for item in items)
     if not all(texts):
-        raise UsageError("one of its turns is empty. Fill it in, or remove it.")
+        raise UsageError(f"one of its {column} is empty. Fill it in, or remove it.")
     return texts
 
 
@@ -154,9 +163,23 @@ def _read_calls(cell: Any) -> tuple[Call, ...]:
 def _read_call(item: Any) -> Call:
     if isinstance(item, Call):
         return item
-    if isinstance(item, Mapping) and item.keys() <= {"tool", "args"} and isinstance(item.get("tool"), str):
+    if (
+        isinstance(item, Mapping)
+        and item.keys() <= {"tool", "args", "effect_only"}
+        and isinstance(item.get("tool"), str)
+    ):
         args = item.get("args") or {}
-        if isinstance(args, Mapping):
-            return Call(item["tool"], dict(args))
+        effect_only = item.get("effect_only", False)
+        if isinstance(args, Mapping) and isinstance(effect_only, bool):
+            return (EffectOnly if effect_only else Call)(item["tool"], dict(args))
     found = json.dumps(item, ensure_ascii=False, default=str)
     raise UsageError(f"expected_calls must be written as {_CALLS_EXAMPLE}, but holds {found:.80}.")
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "user": _read_brief,
+    "turns": partial(_read_texts, "turns", '["It is order 118.", "Yes, please."]'),
+    "expected_calls": _read_calls,
+    "must_say": partial(_read_texts, "must_say", '["5 working days", "$12.50"]'),
+    "assertions": partial(_read_texts, "assertions", '["The agent asks before it cancels."]'),
+}

@@ -20,7 +20,7 @@ from forestep.tools.mcp.tool import MCPTool
 from forestep.tools.shell import Shell
 
 _CONSTANT = (str, bytes, Number, PurePath, date, Enum, frozenset, Task)
-STATE_PARAMETERS = ("tools", "context")
+STATE_PARAMETERS = ("built", "tools", "context")
 
 
 def takes_task(make_tools: Callable[..., Any]) -> bool:
@@ -34,7 +34,16 @@ def takes_task(make_tools: Callable[..., Any]) -> bool:
     return parameter.default is parameter.empty or parameter.default is None
 
 
-def build(make_tools: Callable[..., Any], task: Task | None) -> Any:
+def build(make_tools: Callable[..., Any], task: Task | None) -> tuple[Any, object]:
+    """Call `make_tools`. Return its tools, and the object that holds their state if it gives that after them."""
+    returned = _call(make_tools, task)
+    match returned:
+        case tuple([list() | tuple() as tools, built]):
+            return tools, built
+    return returned, None
+
+
+def _call(make_tools: Callable[..., Any], task: Task | None) -> Any:
     """Call `make_tools`. One that takes a task builds nothing until there is one."""
     if not takes_task(make_tools):
         return make_tools()
@@ -47,7 +56,7 @@ def build(make_tools: Callable[..., Any], task: Task | None) -> Any:
 def is_state_function(function: object) -> bool:
     """Tell whether a function called `state` reads the tools' state.
 
-    One that takes anything but `tools` and `context`, or is marked with `@tool`, is an ordinary tool.
+    One that takes anything but `built`, `tools` and `context`, or is marked with `@tool`, is an ordinary tool.
     """
     if not inspect.isfunction(function) or is_marked(function):
         return False
@@ -55,7 +64,7 @@ def is_state_function(function: object) -> bool:
 
 
 def reads_globals(state: Callable[..., Any]) -> bool:
-    """Tell whether `state` takes neither `tools` nor `context`, and so can only read what all episodes share."""
+    """Tell whether `state` takes no argument, and so can only read what all episodes share."""
     return inspect.signature(state).parameters.keys().isdisjoint(STATE_PARAMETERS)
 
 

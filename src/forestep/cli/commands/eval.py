@@ -1,5 +1,6 @@
 """`forestep eval`: compare agents, models and strategies on a set of tasks."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -12,8 +13,9 @@ from forestep.benchmarks.suite import Suite
 from forestep.cli import gate, options
 from forestep.cli.display import terminal
 from forestep.cli.display.estimates import show_estimates
-from forestep.cli.display.progress import run_with_progress
+from forestep.cli.display.progress import CHECKED, counting, run_with_progress
 from forestep.cli.flags import AgentFlags, TaskFlags, fitted_to, with_flag_groups
+from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.variants import Variant
@@ -70,7 +72,7 @@ def evaluate(
     )
     run_options = RunOptions(concurrency, Budget(token_budget, max_cost), ray)
     suite = task_flags.open(tasks, agent_flags)
-    score = options.scorer_from(scorer)
+    score = options.scorers_from(scorer)
     evaluation = Evaluation(
         _variants(agent_flags, suite, score),
         suite,
@@ -85,6 +87,8 @@ def evaluate(
     folder = out or evaluation.default_folder(Path("runs"), Path(tasks).stem)
     review.check_plan(folder, evaluation.keys(folder), evaluation.tasks)
     if dry_run:
+        with counting(CHECKED) as show_progress:
+            run_sync(evaluation.check_expected_calls(show_progress))
         show_estimates(evaluation.estimate(folder), print_json)
         return
 
@@ -107,7 +111,7 @@ def evaluate(
         raise typer.Exit(gate.GATE_FAILED)
 
 
-def _variants(flags: AgentFlags, suite: Suite, scorer: object) -> list[Variant]:
+def _variants(flags: AgentFlags, suite: Suite, scorer: Sequence[object]) -> list[Variant]:
     """Return each agent with each model and each strategy. A function has neither, so it appears once."""
     strategies = listed(flags.strategy or ([] if flags.agent else DEFAULT_STRATEGIES))
     variants = []

@@ -75,7 +75,7 @@ def improve(
         return replace(task_flags, split=split).open(named, agent_flags)
 
     suite, test_suite = open_suites(open_tasks, tasks, task_flags.split, test)
-    score = options.scorer_from(scorer)
+    score = options.scorers_from(scorer)
     agent = agent_flags.load(suite, score)
     recipe = Recipe(
         methods=choose_methods(methods, agent, exports=bool(export)),

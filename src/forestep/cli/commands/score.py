@@ -19,18 +19,18 @@ from forestep.report.report import load_report
 def score(
     folder: Annotated[Path, Argument(metavar="DIR", help="The run, whose scores are replaced.")],
     scorer: Annotated[
-        str | None,
-        Option(metavar="NAME|FILE.py", help="A built-in scorer, or a file with score(). By default the run's own."),
+        list[str] | None,
+        Option(
+            metavar="NAME|FILE.py", help="A built-in one, or a file with score(). Repeatable. By default the run's."
+        ),
     ] = None,
-    judge_model: Annotated[
-        str | None, Option(metavar="PROVIDER:NAME", help="Decides unsure answers, or all with --scorer judge.")
-    ] = None,
+    judge_model: options.JudgeModel = None,
     env_file: options.EnvFile = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a stored run's episodes again, without running them."""
     print_json = terminal.reserve_stdout() if as_json else None
-    chosen = options.scorer_from(scorer)
+    chosen = options.scorers_from(scorer)
     judge = load_model(judge_model) if judge_model else None
     with resumable("A judge's replies so far are saved"), counting("scored") as show_progress:
         rescored = run_sync(rescore(folder, chosen, judge, on_progress=show_progress))

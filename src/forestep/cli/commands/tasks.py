@@ -107,7 +107,7 @@ def _show(tasks: Sequence[Task], limit: int) -> None:
         table.add_row(*map(terminal.plain, cells))
     terminal.out.print(table)
     notes = [f"{len(tasks):,} tasks"]
-    unanswered = [task for task in tasks if task.answer is None and task.expected_calls is None]
+    unanswered = [task for task in tasks if task.answer is None and not task.has_checks]
     if unanswered:
         notes.append(f"{len(unanswered):,} without an answer")
     if limit < len(tasks):

@@ -17,13 +17,17 @@ from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.workers import RunOptions
 from forestep.runs.records import Outcome
 
+CHECKED = "tasks' expected calls checked"
 _SECONDS_BETWEEN_LOG_LINES = 30
 
 
 def run_with_progress(evaluation: Evaluation, folder: Path, options: RunOptions) -> str | None:
     """Run an evaluation and show its progress. If it stops early, show the reason and return it."""
     with resumable(f"What was finished is in {folder}"), Progress(evaluation.names(folder)) as display:
-        stop_reason = run_sync(evaluation.run(folder, options, on_start=display.start, on_episode=display.advance))
+        running = evaluation.run(
+            folder, options, on_start=display.start, on_check=display.check, on_episode=display.advance
+        )
+        stop_reason = run_sync(running)
     if stop_reason:
         terminal.complain(stop_reason)
     terminal.err.print(terminal.plain(f"Saved in {folder}\n", "dim"), soft_wrap=True)
@@ -104,6 +108,14 @@ class Progress:
         self._show()
         self._bar.start()
 
+    def check(self, done: int, total: int) -> None:
+        """Show how far the check before the first episode is. Its time does not count towards the time left."""
+        self._started_at = time.monotonic()
+        if done < total:
+            self._show_line(f"{done:,}/{total:,} {CHECKED}", done, total)
+        else:
+            self._show()
+
     def advance(self, outcome: Outcome) -> None:
         self._done_since_start += 1
         self._count(outcome)
@@ -117,9 +129,11 @@ class Progress:
             self._score_sums[outcome.variant] += outcome.score
 
     def _show(self) -> None:
+        self._show_line(self._status_line(time.monotonic()), self._done, self._total)
+
+    def _show_line(self, line: str, done: int, total: int) -> None:
         now = time.monotonic()
-        line = self._status_line(now)
-        self._bar.update(self._bar_task, completed=self._done, total=self._total, description=line)
+        self._bar.update(self._bar_task, completed=done, total=total, description=line)
         if self._bar.disable and now - self._logged_at > _SECONDS_BETWEEN_LOG_LINES:
             self._logged_at = now
             terminal.err.print(line, soft_wrap=True)
