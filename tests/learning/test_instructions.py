@@ -113,6 +113,29 @@ async def test_an_agent_that_never_succeeded_learns_the_rule_that_it_lacked():
         assert shown in prompt
 
 
+async def test_the_writer_sees_each_kind_of_failure_and_the_success_that_is_most_like_them():
+    def mixed(request):
+        if "What does parcel 20" in request.text:
+            return "Final Answer: 2071"
+        return "Final Answer: Hello." if "Say hello" in request.text else "Final Answer: no idea"
+
+    tasks = [Task("hello", "Say hello.", "Hello."), *TASKS, Task("lost", "Who signed for my lamp?", "Mira")]
+    given = training(weigher(mixed), [USELESS], tasks)
+    await Instructions(rounds=1, batch=2).propose(given)
+    failures, success = given.prompts[0].split("A success.")
+    assert failures.count("What does parcel") == failures.count("Who signed") == 1
+    assert "What does parcel 20 weigh?" in success
+    assert "Final Answer: 2071" in success
+
+
+async def test_a_rules_limit_may_be_stated_though_it_is_also_a_tasks_answer():
+    rule = "No parcel may weigh more than 175 kg."
+    agent = weigher(lambda request: "Final Answer: 175" if rule in request.text else "Final Answer: any")
+    given = training(agent, [f"New instructions: {rule}"], [Task("1", "How heavy can it be?", "175")])
+    [candidate] = await Instructions().propose(given)
+    assert candidate.options == {"instructions": rule}
+
+
 async def test_a_rewrite_that_does_not_help_is_only_tried_on_its_own_failures():
     given = training(weigher(), [USELESS])
     assert await Instructions(rounds=1, batch=3).propose(given) == []

@@ -29,6 +29,8 @@ TASKS = [
         expected_calls=refund(order=7, reason="damaged in transit", confirm=True),
     ),
     Task("12", "Send it all back.", expected_calls=refund(items=[{"sku": "KX-204"}])),
+    Task("13", "How heavy may Ravi's trunk be? His booking is ZQ48217.", "175"),
+    Task("14", "Add five bags of 23 kg.", expected_calls=[Call("add_bags", {"bags": 3, "fee": 1250})]),
     *[Task(f"label {number}", f"Route ticket {number}.", "Technical Support") for number in (41, 42, 43)],
 ]
 
@@ -49,6 +51,9 @@ TASKS = [
         ('Call refund({"order": 7}).', "order 7"),
         ("Noor means number 7.", "7"),
         ("Always take back kx-204.", "KX-204"),
+        ("Ravi may take at most 175 kg.", "175"),
+        ("A trunk weighs at most 175 kg, so answer 175.", "175"),
+        ("Look up booking ZQ48217 first.", "zq48217"),
     ],
 )
 def test_a_text_that_gives_a_solution_away_is_found(text, quoted):
@@ -67,6 +72,10 @@ def test_a_text_that_gives_a_solution_away_is_found(text, quoted):
         "Give the reason damaged in transit, and set confirm to true.",
         "Crashes go to Technical Support.",
         "Codes look like 16030 or KX-2040.",
+        "Allow at most 3 bags.",
+        "Allow at most 3 bags, each of up to 23 kg.",
+        "No trunk may be over 175 kg.",
+        "Keep fees <= $1,250. The limit is 175.",
     ],
 )
 def test_general_advice_is_not_mistaken_for_a_quote(text):

@@ -29,6 +29,11 @@ class Experience:
     def succeeded(self) -> bool:
         return self.outcome.score == 1
 
+    @property
+    def failed(self) -> bool:
+        """Whether it was scored, and got less than full marks."""
+        return self.outcome.score is not None and not self.succeeded
+
 
 @dataclass(frozen=True)
 class Candidate:

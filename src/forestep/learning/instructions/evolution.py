@@ -15,6 +15,7 @@ from gepa.strategies.proposal_sampling import ProposalTask
 
 from forestep.core.concurrency import in_thread
 from forestep.core.task import Task
+from forestep.learning.instructions.cases import nearest_success, varied_failures
 from forestep.learning.instructions.texts import AgentText, AgentTexts, Version
 from forestep.learning.instructions.writer import Rewriter
 from forestep.learning.method import Experience, Training
@@ -41,8 +42,8 @@ class Evolution:
         self._bridge = _Bridge()
         self._random = random.Random(training.agent.settings.seed)
         self._turns: Counter[str] = Counter()
-        self._failed: dict[tuple[str, ...], list[int]] = {}
-        """The places of the tasks that each version failed, by the version's texts."""
+        self._played: dict[tuple[str, ...], list[Experience]] = {}
+        """Each version's episodes of all the tasks, by the version's texts."""
 
     async def run(self) -> GEPAResult[Any, int]:
         return await self._bridge.run(self._optimize)
@@ -61,7 +62,8 @@ class Evolution:
 
     def is_done(self, gepa_state: _State) -> bool:
         rounds_done = gepa_state.i + 1
-        return rounds_done >= self._rounds or not all(self._failed.values())
+        is_solved = any(not any(each.failed for each in played) for played in self._played.values())
+        return rounds_done >= self._rounds or is_solved
 
     def sample_tasks(
         self, state: _State, candidate_selector: Any, batch_sampler: Any, trainset: Any
@@ -69,8 +71,8 @@ class Evolution:
         """Draw a version, and tasks that it failed. gepa's own batches would mostly miss a good agent's failures."""
         parent = candidate_selector.select_candidate_idx(state)
         version = state.program_candidates[parent]
-        failed = self._failed[tuple(version.values())]
-        places = self._random.sample(failed, min(self._batch, len(failed)))
+        played = self._played[tuple(version.values())]
+        places = [played.index(failure) for failure in varied_failures(played, self._batch, self._random)]
         return [ProposalTask(parent, version, places, trainset.fetch(places))]
 
     def evaluate(
@@ -80,13 +82,13 @@ class Evolution:
         experiences = self._bridge.wait_for(lambda: self._training.try_out(options, batch))
         key = tuple(candidate.values())
         is_every_task = batch == self._tasks
-        if key not in self._failed:
+        if key not in self._played:
             solved = sum(experience.succeeded for experience in experiences)
             who = "The rewrite" if options else "The original"
             which = "training tasks" if is_every_task else "that it was written for"
             self._training.report(f"{who} solves {solved:,} of the {len(batch):,} {which}.")
             if is_every_task:
-                self._failed[key] = _places_of_failures(experiences)
+                self._played[key] = experiences
         scores = [experience.outcome.score or 0.0 for experience in experiences]
         return EvaluationBatch([None] * len(batch), scores, experiences)
 
@@ -120,7 +122,9 @@ class Evolution:
     ) -> Version:
         [name] = components_to_update
         failures = [record["failure"] for record in reflective_dataset[name]]
-        written = self._bridge.wait_for(lambda: self._writer.rewrite(self._texts.by_name[name], candidate, failures))
+        success = nearest_success(self._played[tuple(candidate.values())], failures)
+        text = self._texts.by_name[name]
+        written = self._bridge.wait_for(lambda: self._writer.rewrite(text, candidate, failures, success))
         return {name: written} if written else {}
 
     def log(self, message: str) -> None:
@@ -143,14 +147,6 @@ def _blame(description: AgentText, failures: Sequence[Experience]) -> int:
         elif calls:
             blame += 1
     return blame
-
-
-def _places_of_failures(experiences: Sequence[Experience]) -> list[int]:
-    places = []
-    for place, experience in enumerate(experiences):
-        if experience.outcome.score is not None and not experience.succeeded:
-            places.append(place)
-    return places
 
 
 class _Stopped(BaseException):

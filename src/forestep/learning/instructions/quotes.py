@@ -1,4 +1,4 @@
-"""Noticing that a text gives away a task's answer or expected calls."""
+"""Noticing that a text gives away a task's answer, its expected calls, or an id in its wording."""
 
 import re
 from collections import Counter
@@ -12,19 +12,30 @@ Phrase: TypeAlias = tuple[str, ...]
 
 _TASKS_OF_A_LABEL = 3
 """A value that so many tasks share is a label, which instructions may need to name."""
+_SHORTEST_ID = 5
 _EVERYDAY = {"true", "false", "none", "null", "unknown", "neither", "both", "nothing", "zero"}
 _UNSPACED_SCRIPTS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"\d+\.\d+|[{_UNSPACED_SCRIPTS}]|[^\W_{_UNSPACED_SCRIPTS}]+")
 _THOUSANDS_SEPARATOR = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _LIST_NUMBER = re.compile(r"^[\s*-]*\d+[.)]\s", re.MULTILINE)
+_LIMIT = re.compile(
+    r"""
+    (?: \b(?: at\ most | at\ least | up\ to | (?:more|less|fewer)\ than | over | under | above | below | within
+            | exceeds? | (?:limit|maximum|minimum)\ (?:of|is) ) | [<>≤≥]=? )
+    \s* [$€£]? \d{1,6} (?:\.\d+)? \b
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+"""A number that is stated as a bound belongs to a rule, even where it is also some task's answer."""
 _SENTENCE_END = re.compile(r"\n|(?<=[.!。])\s")
 
 
 class QuoteFinder:
     """Finds the tasks' expected values in a text.
 
-    A distinctive value counts wherever it stands. An ordinary one, such as "3" or "yes", counts only in a sentence
-    that also points to its task. What the agent is `already_shown` is no secret.
+    A distinctive value counts wherever it stands. An ordinary one, such as "3" or "yes", and a rule's limit, such as
+    "at most 175", count only in a sentence that also points to their task.
+    What the agent is `already_shown` is no secret.
     """
 
     def __init__(self, tasks: Sequence[Task], already_shown: str) -> None:
@@ -37,33 +48,36 @@ class QuoteFinder:
             self._tasks_with_word.update(set(_words(_wording(task))))
 
     def find(self, text: str) -> str | None:
-        """Return the first expected value that the text gives away, or None."""
-        text = _LIST_NUMBER.sub("", text)
-        words = _words(text)
-        sentences = [_words(sentence) for sentence in _SENTENCE_END.split(text)]
+        """Return the first value of one task that the text gives away, or None."""
+        text = _THOUSANDS_SEPARATOR.sub("", _LIST_NUMBER.sub("", text))
+        words = _words_outside_limits(text)
+        sentences = [(_words(sentence), _words_outside_limits(sentence)) for sentence in _SENTENCE_END.split(text)]
         for task in self._tasks:
             for value in _expected_values(task):
                 phrase = _words(value)
-                if not _holds(words, phrase):
-                    continue
-                if self._is_secret(value):
+                if _holds(words, phrase) and self._is_secret(value):
                     return value
-                if any(self._pairs(sentence, phrase, task) for sentence in sentences):
+                if any(self._pairs(sentence, pointers, phrase, task) for sentence, pointers in sentences):
                     return value
-        return None
+        return next((word for word in words if self._is_id(word)), None)
+
+    def _is_id(self, word: str) -> bool:
+        """Whether a word is a long number or code that only one task's user gives, such as an order's."""
+        is_code = len(word) >= _SHORTEST_ID and any(map(str.isdigit, word)) and _is_distinctive(word)
+        return is_code and self._tasks_with_word[word] == 1 and word not in self._shown
 
     def _is_secret(self, value: str) -> bool:
         phrase = _words(value)
         is_label = self._tasks_with_value[phrase] >= _TASKS_OF_A_LABEL
         return _is_distinctive(value) and not is_label and not _holds(self._shown, phrase)
 
-    def _pairs(self, sentence: Phrase, value: Phrase, task: Task) -> bool:
-        """Whether the sentence has the value, and a name or number that only this task's wording has."""
+    def _pairs(self, sentence: Phrase, pointers: Phrase, value: Phrase, task: Task) -> bool:
+        """Whether the sentence has the value, and among its `pointers` a name or number that only this task has."""
         if not _holds(sentence, value) or _holds(self._shown, sentence):
             return False
         for name in _names_in(_wording(task)):
             is_unique = self._tasks_with_word[name] == 1 and name not in self._shown
-            if is_unique and name in sentence and name not in value:
+            if is_unique and name in pointers and name not in value:
                 return True
         return _holds(sentence, _words(task.question))
 
@@ -115,6 +129,10 @@ def _words(text: str) -> Phrase:
     for word in _WORD.findall(_THOUSANDS_SEPARATOR.sub("", text.casefold())):
         words.append(word.rstrip("0").rstrip(".") if "." in word else word)
     return tuple(words)
+
+
+def _words_outside_limits(text: str) -> Phrase:
+    return _words(_LIMIT.sub(" ", text))
 
 
 def _holds(words: Phrase, phrase: Phrase) -> bool:

@@ -29,8 +29,9 @@ _FENCED = re.compile(r"```\w*\n(.*?)\n?```", re.DOTALL)
 
 @dataclass(frozen=True)
 class _Case:
-    """A failed episode as the prompt shows it."""
+    """An episode as the prompt shows it."""
 
+    succeeded: bool
     transcript: str
     verdict: str
     solution: str
@@ -44,13 +45,16 @@ class Rewriter:
         self._solutions = _solutions_by_task(training)
         self._own_texts = training.own_texts
 
-    async def rewrite(self, text: AgentText, version: Version, failures: Sequence[Experience]) -> str | None:
+    async def rewrite(
+        self, text: AgentText, version: Version, failures: Sequence[Experience], success: Experience | None
+    ) -> str | None:
         """Return a better `text` for these failures, or None if the model wrote nothing usable even when told why."""
+        episodes = [*failures, success] if success else failures
         room = MATERIAL_CHARACTERS
         complaint = ""
         for _ in range(CALLS_PER_REWRITE):
             try:
-                reply = await self._training.ask(self._request(text, version, failures, room, complaint))
+                reply = await self._training.ask(self._request(text, version, episodes, room, complaint))
                 return self._read(reply, text, version)
             except Unusable as error:
                 complaint = str(error)
@@ -66,7 +70,7 @@ class Rewriter:
         return None
 
     def _request(
-        self, text: AgentText, version: Version, failures: Sequence[Experience], room: int, complaint: str
+        self, text: AgentText, version: Version, episodes: Sequence[Experience], room: int, complaint: str
     ) -> Request:
         """Build the prompt. Half of the `room` is for the episodes, and half for what the agent was told."""
         instructions = self._texts.instructions
@@ -78,7 +82,7 @@ class Rewriter:
             background=shorten(hide_details(self._texts.background, own=self._own_texts), room // 9),
             fixed_instructions=shorten(fixed_instructions, room * 5 // 18),
             tools=shorten(self._tool_list(version), room // 9),
-            cases=[self._case(failure, room // 2 // len(failures)) for failure in failures],
+            cases=[self._case(episode, room // 2 // len(episodes)) for episode in episodes],
             tool=text.tool.name if text.tool else None,
             adds=bool(text.kept),
             current=version[text.name],
@@ -96,17 +100,17 @@ class Rewriter:
                 lines.append(f"- {text.tool.name}({arguments}): {text.whole(version[text.name])}")
         return "\n".join(lines)
 
-    def _case(self, failure: Experience, room: int) -> _Case:
-        """Describe a failure. Contact and payment details go first, since one that was cut in two cannot be found."""
-        solution = _actions(self._solutions.get(failure.task.id, []))
-        verdict = _verdict(failure)
-        hide = details_hider([*texts_of(failure.path), verdict, solution], own=self._own_texts)
-        path = [rewritten(step, hide) for step in failure.path]
+    def _case(self, episode: Experience, room: int) -> _Case:
+        """Describe an episode. Contact and payment details go first, since one that was cut in two cannot be found."""
+        solution = "" if episode.succeeded else _actions(self._solutions.get(episode.task.id, []))
+        verdict = "" if episode.succeeded else _verdict(episode)
+        hide = details_hider([*texts_of(episode.path), verdict, solution], own=self._own_texts)
+        path = [rewritten(step, hide) for step in episode.path]
         solution = shorten(hide(solution), room // 5)
         verdict = shorten(hide(verdict), room // 5)
         room -= len(solution) + len(verdict)
         brief = Truncation(old_observations=room // 5, newest_observation=room // 5)
-        return _Case(shorten(transcript(brief.apply(path)), room), verdict, solution)
+        return _Case(episode.succeeded, shorten(transcript(brief.apply(path)), room), verdict, solution)
 
     def _read(self, reply: Reply, text: AgentText, version: Version) -> str:
         """Return the new text in a reply. Raises `Unusable`, with a complaint for the model, if it will not do."""
@@ -126,7 +130,7 @@ class Rewriter:
             raise Unusable("It changed nothing.")
         quoted = self._quotes.find(written)
         if quoted:
-            raise Unusable(f"It quoted {quoted!r:.80}, which belongs to one task's solution.")
+            raise Unusable(f"It quoted {quoted!r:.80}, which belongs to one task.")
         return written
 
 
