@@ -20,6 +20,8 @@ from forestep import (
     improve_sync,
     load_report,
 )
+from forestep.learning.loop import _combined
+from forestep.learning.method import Candidate
 from tests.support.cluster import wait_for
 from tests.support.learner import learner
 from tests.support.needs import REPOSITORY
@@ -226,6 +228,13 @@ def test_an_improved_agent_writes_to_the_users_own_databases_and_a_rerun_keeps_t
         assert list(tmp_path.rglob(name)) == [tmp_path / name]
         with closing(sqlite3.connect(name)) as db:
             assert db.execute("SELECT item FROM sales").fetchall() == [(item,)]
+
+
+def test_an_adapter_is_never_combined_with_texts_that_its_prompt_would_not_show():
+    options = {"weights": {"adapter": "tuned"}, "instructions": {"instructions": "Add."}, "examples": {"memory": "m"}}
+    candidates = [Candidate(name, changed, []) for name, changed in options.items()]
+    assert _combined(candidates).name == "instructions+examples"
+    assert _combined(candidates[:2]) is None
 
 
 def only_with_examples():

@@ -31,7 +31,7 @@ class Ranker(ScriptedModel):
 
 def test_commands_and_observations_stand_alone():
     model = ScriptedModel(["right", "Action: right"])
-    agent = Agent(model, environment=Corridor, strategy="act", instructions="Be quick.", compact_prompt=True)
+    agent = Agent(model, environment=Corridor, strategy="act", compact_prompt=True)
     assert agent.run_sync("Go.").status == "answered"
     expected = [("system", ""), ("user", "Question: Go.\n\nAt 0."), ("assistant", "right"), ("user", "At 1.")]
     assert said(model.requests[1]) == expected

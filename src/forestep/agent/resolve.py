@@ -10,6 +10,7 @@ from typing import Any, Self, get_args
 
 from forestep.agent.settings import Settings, Tools
 from forestep.agent.strategy import Strategy
+from forestep.agent.tuned import refuse_ignored_texts
 from forestep.core.approval import PAUSE, Approver
 from forestep.core.environment import Environment
 from forestep.core.errors import Abort, UsageError, explain, is_disk_full
@@ -219,6 +220,7 @@ def resolve(settings: Settings[Any]) -> ResolvedAgent:
         limits=Limits(**{limit.name: getattr(settings, limit.name) for limit in fields(Limits)}),
         recorder=Recorder(Path(settings.record).expanduser().absolute()) if settings.record else None,
     )
+    refuse_ignored_texts(agent.prompt, model)
     if agent.may_pause:
         require_resettable(agent)
     if agent.limits.max_cost:

@@ -9,8 +9,10 @@ import torch
 import transformers
 
 from forestep import Agent, ScriptedModel, UsageError, improve_sync, load_model, load_report
+from forestep.agent_file.saving import save_agent
 from forestep.core.model import Message, Request
 from forestep.learning.weights.method import Weights
+from tests.support.cli import forestep_here
 from tests.support.needs import shared
 from tests.support.scripts import Corridor
 from tests.support.tiny import save_random_adapter, save_tiny_model
@@ -24,6 +26,10 @@ def model(name, **options):
     return load_model(name, precision="float32", device="cpu", cache_gb=0.01, **options)
 
 
+def pupil(tiny):
+    return Agent(model(tiny), environment=Corridor, instructions="Keep right.")
+
+
 def training(tiny, folder):
     """From a teacher that writes no thoughts, for an agent that would."""
     teacher = Agent(ScriptedModel(lambda request: "Action: right"), environment=Corridor, strategy="act")
@@ -33,7 +39,7 @@ def training(tiny, folder):
         experiences.append(experience_of(teacher.run_sync(question), question))
     loser = teacher.replace(model=ScriptedModel(["Action: left"]))
     experiences.append(experience_of(loser.run_sync("Fail."), "Fail.", score=0))
-    return training_on(experiences, Agent(model(tiny), environment=Corridor), folder, ["trained on gold solutions"])
+    return training_on(experiences, pupil(tiny), folder, ["trained on gold solutions"])
 
 
 def logprob(scorer):
@@ -52,11 +58,37 @@ def adapter(candidate, tmp_path):
 
 
 def test_the_tuned_agent_does_what_its_teacher_did(tiny, candidate):
-    tuned = Agent(model(tiny), environment=Corridor).replace(**candidate.options)
+    tuned = pupil(tiny).replace(**candidate.options)
     assert tuned.strategy == "act"
     assert tuned.run_sync("Reach door 99.").last.success
     assert logprob(tuned.model) > logprob(model(tiny)) + 1
     assert tuned.model.privileges == ["trained on gold solutions"]
+
+
+def test_a_tuned_agent_loads_with_the_instructions_that_it_was_tuned_with_and_no_others(
+    tiny, candidate, tmp_path, capsys
+):
+    file = save_agent(pupil(tiny).replace(**candidate.options), tmp_path)
+    tuned = Agent.from_file(file)
+    assert tuned.settings.instructions == "Keep right."
+    assert tuned.replace(instructions="").resolved.prompt.compact
+    with pytest.raises(UsageError, match="ignore its instructions"):
+        tuned.replace(instructions="Keep left.")
+    with pytest.raises(UsageError, match="ignore its examples,"):
+        Agent.from_file(file, examples=["Go left twice."])
+    assert forestep_here("run", "Go.", "--agent", str(file), "--instructions", "Keep left.") == 2
+    assert "ignore its instructions" in capsys.readouterr().err
+    file.write_text(file.read_text().replace("Keep right.", "Keep left."))
+    with pytest.raises(UsageError, match="tune that again"):
+        Agent.from_file(file)
+
+
+def test_an_adapter_that_does_not_record_its_instructions_loads_with_a_warning(tiny, adapter, caplog):
+    record = json.loads((adapter / "forestep.json").read_text())
+    del record["texts"]
+    (adapter / "forestep.json").write_text(json.dumps(record))
+    assert pupil(tiny).replace(adapter=adapter).resolved.prompt.compact
+    assert "is not shown its instructions" in caplog.text
 
 
 def test_improve_tunes_on_gold_plans_and_the_report_says_so(tiny, tmp_path):

@@ -10,6 +10,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from forestep.agent.agent import Agent
 from forestep.agent.strategy import Strategy
+from forestep.agent.tuned import text_digests
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Abort, UsageError, require
 from forestep.learning.method import Candidate, Experience, Method, Training
@@ -72,6 +73,7 @@ class Weights(Method):
             model=_model_to_tune(training.agent),
             episodes=await _turns_by_question(training, experiences, policy),
             privileges=list(training.privileges),
+            texts=text_digests(training.resolved.prompt),
             trained_on={
                 "benchmark": training.suite.benchmark,
                 "tasks": len({experience.task.id for experience in experiences}),

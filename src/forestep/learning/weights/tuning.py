@@ -47,6 +47,7 @@ class Tuning:
     episodes: Mapping[str, Sequence[Sequence[TrainingTurn]]]
     """The turns of each episode, by its task's question."""
     privileges: list[str]
+    texts: dict[str, str]
     trained_on: dict[str, Any]
     rank: int
     rate: float
@@ -72,6 +73,7 @@ class Tuning:
         record = TuningRecord(
             base_model=BaseModelIdentity.of(self.model.name, embedding),
             privileges=self.privileges,
+            texts=self.texts,
             trained_on=self.trained_on,
             training=asdict(schedule) | settings | {"data": data},
         )

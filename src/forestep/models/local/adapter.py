@@ -24,6 +24,8 @@ class TuningRecord(BaseModel):
     base_model: BaseModelIdentity
     privileges: list[str] = []
     """What its episodes were told that a shipped agent would not know."""
+    texts: dict[str, str] | None = None
+    """Digests of the tuned agent's instructions and other texts, by option. Earlier releases did not record them."""
     trained_on: dict[str, Any] = {}
     training: dict[str, Any] = {}
     losses: list[dict[str, float]] = []
