@@ -127,7 +127,9 @@ def test_calls_that_come_at_once_fill_the_new_file_once(shop):
 
 
 @pytest.mark.heavy
-def test_one_agent_file_is_measured_on_copies_and_shipped_on_the_real_file(shop, server, tmp_path):
+def test_one_agent_file_is_measured_on_copies_shipped_on_the_real_file_and_measured_on_its_record(
+    shop, server, tmp_path
+):
     server.script = canceller
     file = shop / "agent.yaml"
     model = ["--model", "openai:m"]
@@ -147,17 +149,26 @@ def test_one_agent_file_is_measured_on_copies_and_shipped_on_the_real_file(shop,
     assert say("Please cancel it.") == "Order 106 is cancelled."
     assert cancelled(shop) == [106]
 
-    with serving(file, *model, "--approve") as served:
+    with serving(file, *model, "--approve", "--record", tmp_path / "record") as served:
         served.ask("Please cancel order 101.", metadata=ANA)
         served.ask("Please cancel order 103.", metadata=ANA)
         own, foreign = served.waiting()
         assert "no order 103" in served.decide(foreign).json()["choices"][0]["message"]["content"]
     load_module(shop / "store.py").cancel_order(RunContext({"customer": "gus@example.com"}), 117)
     assert cancelled(shop) == [106, 117]
-    with serving(file, *model, "--approve") as served:  # The file has changed, and it is still the agent that paused.
+    with serving(
+        file, *model, "--approve", "--record", tmp_path / "record"
+    ) as served:  # The file has changed, and it is still the agent that paused.
         assert served.decide(own).json()["choices"][0]["message"]["content"] == "Order 101 is cancelled."
     assert cancelled(shop) == [101, 106, 117]
 
     before = (shop / "orders.sqlite").read_bytes()
     assert measure(2) == [("react", 1)] * 2
     assert (shop / "orders.sqlite").read_bytes() == before
+
+    (shop / "orders.sqlite").unlink()
+    assert not forestep_here("tasks", tmp_path / "record", "--out", tmp_path / "new.csv")
+    drafts = [[call.args["order"] for call in task.expected_calls] for task in read_tasks(tmp_path / "new.csv")]
+    assert drafts == [[106], [101], []]
+    flags = ["--agent", file, *model, "--out", tmp_path / "again", "--min-score", "1"]
+    assert not forestep_here("eval", tmp_path / "new.csv", *flags)

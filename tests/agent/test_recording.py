@@ -7,7 +7,7 @@ import pytest
 
 from forestep import Agent, Call, ScriptedModel, evaluate_sync, load_report, read_tasks
 from forestep.runs.reader import RunReader
-from tests.support.cli import forestep
+from tests.support.cli import forestep, forestep_here
 from tests.support.scripts import doubler
 from tests.support.tools import add
 
@@ -97,9 +97,10 @@ def test_diagnose_reads_a_record_and_a_pause_is_no_failure(live):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "json", "yaml"])
-def test_episodes_become_tasks_with_their_turns_and_no_answer(live, tmp_path, suffix):
+def test_episodes_become_tasks_with_their_turns_and_no_answer(live, tmp_path, suffix, capsys):
     file = tmp_path / f"tasks.{suffix}"
-    assert "Wrote 3 tasks" in forestep("tasks", live, "--out", file).stdout
+    assert not forestep_here("tasks", live, "--out", file)
+    assert "Wrote 3 tasks" in capsys.readouterr().out
     tasks = read_tasks(file)
     assert [task.question for task in tasks] == ["=SUM(A1) is what?", "=SUM(A1) is what?", "Refund me."]
     assert [task.turns for task in tasks] == [None, ('Say it "out loud",\nplease.',), None]

@@ -164,8 +164,8 @@ def test_recorded_runs_become_tasks_with_their_deps_but_no_secret(tmp_path, suff
     file = tmp_path / f"new{suffix}"
     write_tasks(recorded_tasks(tmp_path, only_failed=False), file)
     (task,) = read_tasks(file)
-    assert task.data.keys() - {"recorded_status", "recorded_reply"} == {"customer"}
-    assert task.data["customer"] == "ana-4471"
+    assert task.without_expected().data == {"customer": "ana-4471"}
+    assert "t-1" not in file.read_text()
 
 
 class Basket:

@@ -7,6 +7,7 @@ import pytest
 from forestep import Agent, ScriptedModel, UsageError, evaluate_sync
 from forestep.cli.commands import tasks as tasks_command
 from forestep.core.task import Task
+from forestep.tasks.files import tasks_from
 
 GAIA = {
     "task_id": "k1",
@@ -186,3 +187,31 @@ def test_listing_shows_alternatives_and_the_scorer(tmp_path, capsys):
 def test_listing_as_json_is_read_back(read):
     tasks = [Task("a", "Wall?", "ivy", {}, ("moss",), "icontains"), Task("b", "Door?", "oak")]
     assert read(json.dumps([tasks_command._as_json(task) for task in tasks]), "t.json") == tasks
+
+
+def turn(*texts, role="user"):
+    return [{"role": role, "content": text} for text in texts]
+
+
+def test_a_question_of_turns_is_the_first_message_and_later_turns():
+    opening = [*turn("Be brief.", role="system"), *turn("Open the vault.")]
+    several, one = tasks_from(
+        [{"question": [opening, turn("Count it.", "Twice."), turn("Shut it.")]}, {"question": [turn("Hello?")]}]
+    )
+    assert (several.question, several.turns) == ("Be brief.\n\nOpen the vault.", ("Count it.\n\nTwice.", "Shut it."))
+    assert (one.question, one.turns) == ("Hello?", None)
+    assert "turns" in several.private
+
+
+@pytest.mark.parametrize(
+    ("task", "problem"),
+    [
+        ({"question": [turn("Open it."), []]}, "turn 2 is not a list with a message of the user's"),
+        ({"question": [turn("Open it."), "Shut it."]}, "turn 2 is not a list"),
+        ({"question": [turn("Open it."), turn("Open.", role="assistant") + turn("Shut it.")]}, "only turn 1 may"),
+        ({"question": [turn("Open it."), turn("Shut it.")], "Turns": ["Lock it."]}, "Keep one of them"),
+    ],
+)
+def test_turns_that_cannot_be_sent_are_refused(task, problem):
+    with pytest.raises(UsageError, match=problem):
+        tasks_from([task])

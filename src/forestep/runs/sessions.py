@@ -96,7 +96,7 @@ class KnownChat:
 
 
 class Sessions:
-    """`sessions.sqlite`, which any number of threads and processes may use. Every query goes by an index."""
+    """`sessions.sqlite`, which any number of threads and processes may use. A turn's queries go by indexes."""
 
     def __init__(self, record: Path) -> None:
         self.file = record / "sessions.sqlite"
@@ -212,6 +212,13 @@ class Sessions:
     def runs_of(self, session: str) -> list[str]:
         with self._transaction() as db:
             return [run for (run,) in db.execute("SELECT run FROM turns WHERE session = ?", [session])]
+
+    def names(self) -> dict[str, str]:
+        """Return the name of each run's session, by the run's id."""
+        if not self.file.exists():
+            return {}
+        with self._transaction() as db:
+            return dict(db.execute("SELECT run, session FROM turns"))
 
     def delete(self, session: str) -> None:
         with self._transaction() as db:

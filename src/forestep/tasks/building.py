@@ -19,10 +19,11 @@ from forestep.tasks.layouts import (
     promptfoo,
     promptfoo_assertions,
     promptfoo_variables,
+    recorded,
     tau,
 )
 from forestep.tasks.records import Draft, Expected, Record, located
-from forestep.tasks.values import as_data, as_list, as_text
+from forestep.tasks.values import as_data, as_list, as_text, is_filled
 
 log = logging.getLogger("forestep")
 
@@ -34,7 +35,16 @@ Roles = Mapping[str, list[str]]
 
 def make_tasks(items: Sequence[Task | Record], source: str, columns: Columns) -> list[Task]:
     """Make a task of each record, and check all the tasks together. `source` names their file in errors."""
-    items = _in_plain_layout(items, source, columns)
+    names = _field_names(items)
+    if recorded.RECORDED_STATUS not in names:
+        return _make_tasks(_in_plain_layout(items, source, columns), source, columns)
+    roles = columns.require(names, source)
+    parts = [recorded.without_deps(item, roles) if isinstance(item, Record) else (item, {}) for item in items]
+    tasks = _make_tasks([item for item, _ in parts], source, columns)
+    return [recorded.with_deps(task, deps, source) for task, (_, deps) in zip(tasks, parts, strict=True)]
+
+
+def _make_tasks(items: Sequence[Task | Record], source: str, columns: Columns) -> list[Task]:
     drafts = _make_drafts(items, source, columns)
     tasks = []
     place_of_id: dict[str, str] = {}
@@ -62,7 +72,7 @@ def _in_plain_layout(items: Sequence[Task | Record], source: str, columns: Colum
         if isinstance(item, Record):
             with located(f"{source}, {item.place}"):
                 item = item if columns.question else tau.flatten(item)
-                item = promptfoo.flatten(exports.read_listed_task(exports.read_recorded_task(item)), columns)
+                item = promptfoo.flatten(exports.read_listed_task(item), columns)
         plain.append(item)
     return plain
 
@@ -130,6 +140,7 @@ def _is_inspect(roles: Roles) -> bool:
 def _make_draft(record: Record, default_id: str, roles: Roles, where: str) -> Draft:
     _, task_id = _field_for_role(record, "id", roles)
     _, question = _field_for_role(record, "question", roles)
+    question, *turns = messages.split_turns(question)
     chat = messages.as_question(question)
     text = as_text(question) if chat is None else chat
     _check_question(text)
@@ -143,6 +154,10 @@ def _make_draft(record: Record, default_id: str, roles: Roles, where: str) -> Dr
         foreign=record.foreign or chat is not None,
         private=list(record.private),
     )
+    if turns:
+        if any(fold_name(name) in ("turns", "user") and is_filled(value) for name, value in draft.data.items()):
+            raise UsageError("its question holds several turns, and it has turns or a user besides. Keep one of them.")
+        draft.data["turns"] = turns
     if record.expected is None:
         _fill_answer(draft, roles)
     return draft

@@ -3,7 +3,8 @@
 import csv
 import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,9 @@ from forestep.runs.private import open_private
 from forestep.runs.reader import FILE_NAME, RunReader, folder_of
 from forestep.tables.delimited import escape_formula
 from forestep.tasks.conversations import conversation_cells, with_conversations
-from forestep.tasks.layouts.exports import RECORDED_STATUS
+from forestep.tasks.layouts import giveaways, recorded
+from forestep.tasks.recorded_conversations import RecordedTurn, last_turns
+from forestep.tasks.records import Expected
 
 RecordedTask = dict[str, Any]
 """A task's columns, as they are written to a task file."""
@@ -42,28 +45,59 @@ def recorded_tasks(folder: Path, *, only_failed: bool) -> list[RecordedTask]:
     """Return a task for each distinct conversation. The agent's reply stands beside it, never as the answer."""
     distinct: dict[str, RecordedTask] = {}
     with RunReader(folder) as run:
-        tasks = stored_tasks(run)
-        for outcome in run.outcomes():
-            if only_failed and not outcome.has_failed:
-                continue
-            task = tasks[outcome.task]
-            columns: RecordedTask = {
-                "id": task.id,
-                "question": task.question,
-                "answer": task.answer,
-                **conversation_cells(task),
-            }
-            graph, last = run.trace(outcome.id)
-            messages = [step.text for step in graph.path(last) if step.kind == "task"]
-            if len(messages) > 1 and not task.is_conversation:
-                columns["question"] = messages[0]
-                columns["turns"] = [*messages[1:-1], task.question]
-            if outcome.score is None:  # A live run's data is its deps, which its tools will need again.
-                columns |= {name: value for name, value in task.data.items() if name not in columns}
-            asked = json.dumps([value for name, value in columns.items() if name != "id"])
-            distinct.setdefault(asked, columns | {RECORDED_STATUS: outcome.status, "recorded_reply": outcome.answer})
+        if (run.fact("setup") or {}).get("scorer"):
+            tasks = _evaluated_tasks(run, only_failed=only_failed)
+        else:
+            tasks = map(_live_task, last_turns(run, only_failed=only_failed))
+        for columns in tasks:
+            asked = {name: value for name, value in columns.items() if name not in ("id", *recorded.RECORDED_COLUMNS)}
+            distinct.setdefault(json.dumps(asked, sort_keys=True), columns)
     cleaned: list[RecordedTask] = json.loads(scrub(json.dumps(list(distinct.values()), ensure_ascii=False)))
     return cleaned
+
+
+def _evaluated_tasks(run: RunReader, *, only_failed: bool) -> Iterator[RecordedTask]:
+    """Yield each episode's task. A run does not store which columns were private, so any giveaway is left out."""
+    tasks = stored_tasks(run)
+    for outcome in run.outcomes():
+        if outcome.has_failed or not only_failed:
+            task = tasks[outcome.task]
+            telling = giveaways.find(task.data, Expected((task.answer or "",)))
+            private = (*task.private, *recorded.RECORDED_COLUMNS, *telling)
+            deps = replace(task, private=private).without_expected().data
+            columns = {"id": task.id, "question": task.question, "answer": task.answer, **conversation_cells(task)}
+            yield columns | recorded.as_columns(deps, outcome)
+
+
+def _live_task(last: RecordedTurn) -> RecordedTask:
+    """Return the task that a conversation's last turn ends. What its draft leaves out is noted."""
+    turns = last.so_far()
+    question, *later = last.messages
+    columns: RecordedTask = {"id": last.session or last.task.id, "question": question, "answer": None}
+    if later:
+        columns["turns"] = later
+    made = []
+    doubts = []
+    notes = []
+    for turn in turns:
+        for call in turn.writes or ():
+            if call.unsure:
+                doubts.append(f"May or may not have taken effect: {call}.")
+            elif call.observation is None and turn.outcome.status == "withdrawn":
+                notes.append(f"Withdrawn: {call}.")
+            elif call.observation is None:
+                doubts.append(f"Not decided or not run: {call}.")
+            elif call.failed:
+                notes.append(f"{'Refused' if call.refused else 'Failed'}: {call}.")
+            else:
+                made.append({"tool": call.tool, "args": call.args})
+    if any(turn.writes is not None for turn in turns):
+        if len(turns) < len(last.messages):
+            doubts.append("Its first turns are not in the record, nor is what they wrote.")
+        if last.outcome.has_failed:
+            doubts.append("Its last turn ended without an answer.")
+        columns["expected_calls"] = made if made or not doubts else None  # `[]` would say that nothing may change.
+    return columns | recorded.as_columns(last.task.data, last.outcome, [*notes, *doubts])
 
 
 def write_tasks(tasks: list[RecordedTask], file: Path) -> None:
@@ -81,6 +115,7 @@ def write_tasks(tasks: list[RecordedTask], file: Path) -> None:
 
 
 def _as_csv(tasks: list[RecordedTask]) -> str:
+    tasks = list(map(recorded.for_table, tasks))
     text = io.StringIO()
     text.write("\ufeff")  # Without it, Excel does not read UTF-8.
     writer = csv.DictWriter(text, dict.fromkeys(chain.from_iterable(tasks)), quoting=csv.QUOTE_ALL)

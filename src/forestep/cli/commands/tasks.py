@@ -11,12 +11,14 @@ from forestep.cli.display import tables, terminal
 from forestep.core.errors import UsageError, require_positive
 from forestep.core.task import Task
 from forestep.evaluation.suites import Tasks, names_benchmark, open_suite
-from forestep.report.wording import counted
+from forestep.report.wording import counted, listing
 from forestep.tasks.columns import list_names
 from forestep.tasks.conversations import conversation_cells
 from forestep.tasks.from_runs import is_run, recorded_tasks, write_tasks
+from forestep.tasks.layouts.recorded import RECORDED_NOTES
 
 _SHOWN = 100
+_CHECKS = ("answer", "expected_calls", "must_say", "assertions")
 
 
 def tasks(
@@ -69,8 +71,15 @@ def tasks(
 def _write(rows: list[dict[str, Any]], out: Path) -> None:
     write_tasks(rows, out)
     said = f"Wrote {counted(len(rows), 'task')} to {out}."
-    if any(row["answer"] is None for row in rows):
-        said += " Fill in the column answer, or evaluate with a scorer that needs none."
+    if any(row.get("expected_calls") is not None for row in rows):
+        said += " Read their expected_calls: from a live agent, these are only drafts."
+    if noted := sum(RECORDED_NOTES in row for row in rows):
+        said += f" {RECORDED_NOTES} says what was left out of {noted:,}."
+    if unchecked := [row["id"] for row in rows if all(row.get(name) is None for name in _CHECKS)]:
+        said += (
+            f" Fill in answer or expected_calls for {counted(len(unchecked), 'task')} ({listing(unchecked)}),"
+            " or evaluate with a scorer that needs neither."
+        )
     terminal.show(said)
 
 

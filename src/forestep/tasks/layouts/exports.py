@@ -10,8 +10,6 @@ from forestep.tasks.conversations import COLUMNS
 from forestep.tasks.records import Expected, Record
 from forestep.tasks.values import as_list, as_text
 
-RECORDED_STATUS = "recorded_status"
-"""The column that marks a file of tasks from a recorded run."""
 _COLUMN_FOR_ROLE = {"id": "task", "question": "question", "answer": "expected"}
 _EPISODE_COLUMNS = {"strategy", "task", "repeat", "status", "extracted", "lastcallfailed", "unfinishedwrites"}
 
@@ -55,14 +53,6 @@ def _expected(cells: dict[str, str]) -> Expected | None:
     if not alternatives and not scorer:
         return None
     return Expected((cells.get("expected", ""), *map(as_text, alternatives)), scorer)
-
-
-def read_recorded_task(record: Record) -> Record:
-    """Undo the escaping of formulas in a table of tasks from a run. Return other records as they are."""
-    if not record.from_table or RECORDED_STATUS not in dict(record.fields):
-        return record
-    fields = [(name, unescape_formula(value) if isinstance(value, str) else value) for name, value in record.fields]
-    return record._replace(fields=fields)
 
 
 def read_listed_task(record: Record) -> Record:

@@ -1,4 +1,4 @@
-"""A question that is written as chat messages, as OpenAI evals and Inspect allow."""
+"""A question that is written as chat messages, as OpenAI evals and Inspect allow, or as turns of them, as in BFCL."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -22,6 +22,25 @@ _TEXT_PARTS = ("text", "input_text", "output_text")
 class _Message(NamedTuple):
     speaker: str
     text: str
+
+
+def split_turns(value: Any) -> list[Any]:
+    """Split a list of turns, each a list of messages, into its first turn and the later ones' texts.
+
+    Any other value is one turn.
+    """
+    turns = as_list(value) or []
+    if not any(isinstance(turn, list) and any(map(_is_message, turn)) for turn in turns):
+        return [value]
+    texts = []
+    for number, turn in enumerate(turns, 1):
+        messages = [_read_message(message) for message in turn] if isinstance(turn, list) else []
+        if not any(message.speaker == "User" and message.text.strip() for message in messages):
+            raise UsageError(f"turn {number} is not a list with a message of the user's. Add one, or remove the task.")
+        if number > 1 and any(message.speaker != "User" for message in messages):
+            raise UsageError(f"turn {number} holds a message that is not the user's, which only turn 1 may. Remove it.")
+        texts.append("\n\n".join(message.text for message in messages))
+    return [turns[0], *texts[1:]]
 
 
 def as_question(value: Any) -> str | None:
