@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -13,6 +14,7 @@ from forestep import (
     Agent,
     Call,
     ForestepError,
+    Score,
     ScriptedModel,
     ServiceError,
     UsageError,
@@ -68,6 +70,33 @@ def test_no_test_task_reaches_a_prompt_before_the_test_and_no_answer_of_one_ever
     for file in learned:
         assert "CANARY" not in file.read_text()
         assert "please" not in file.read_text()
+
+
+def test_a_method_is_told_what_every_check_found_but_only_in_training_tasks(tmp_path):
+    def polite(answer):
+        return Score(0, "It never said thanks.")
+
+    def brief(answer):
+        return Score(0, "It went on too long.")
+
+    tasks = [
+        {"question": f"Where is box {number}?", "must_say": [f"aisle-{number}."], "assertions": [f"It is at-{number}."]}
+        for number in range(30)
+    ]
+    model = ScriptedModel(["Final Answer: Here."] * 60)
+    judge = ScriptedModel(lambda request: "Reason: No.\nVerdict: wrong")
+    teacher = ScriptedModel(["New instructions: Look first."])
+    options = {"methods": "instructions:rounds=1", "scorer": [polite, brief], "judge_model": judge}
+    improve_sync(agent_on(model), tasks, out=tmp_path, teacher=teacher, **options)
+
+    [shown] = [request.text for request in teacher.requests]
+    assert "never said thanks" in shown
+    assert "went on too long" in shown
+    training = {str(int(task) - 1) for task in tasks_in(tmp_path / "runs" / "trials")}
+    assert 0 < len(training) < 20
+    for prefix in ("aisle", "at"):
+        assert set() < set(re.findall(rf"\b{prefix}-(\d+)\.", shown)) <= training
+    assert {bool(re.search(r"(aisle|at)-\d", request.text)) for request in model.requests} == {False}
 
 
 def test_a_model_that_answers_at_random_is_seldom_adopted(tmp_path):
@@ -283,6 +312,13 @@ def test_an_earlier_run_lends_only_its_training_episodes(tmp_path):
     for task in tasks_in(out / "runs" / "test") | tasks_in(out / "runs" / "validation"):
         assert f'Double {task}"' not in memory
     assert "Double " in memory
+
+
+def test_an_earlier_run_lends_no_score_that_ignored_a_check(tmp_path):
+    evaluate_sync(agent_on(learner()), doubling(30), out=tmp_path / "earlier")
+    stricter = [{"question": question, "answer": answer, "must_say": ["Thanks"]} for question, answer in doubling(30)]
+    with pytest.raises(UsageError, match="no scored episode"):
+        improve_sync(agent_on(learner()), stricter, out=tmp_path / "better", from_run=tmp_path / "earlier")
 
 
 @pytest.mark.parametrize(

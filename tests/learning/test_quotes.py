@@ -31,6 +31,7 @@ TASKS = [
     Task("12", "Send it all back.", expected_calls=refund(items=[{"sku": "KX-204"}])),
     Task("13", "How heavy may Ravi's trunk be? His booking is ZQ48217.", "175"),
     Task("14", "Add five bags of 23 kg.", expected_calls=[Call("add_bags", {"bags": 3, "fee": 1250})]),
+    Task("15", "When is my money back?", must_say=["by 14 March"]),
     *[Task(f"label {number}", f"Route ticket {number}.", "Technical Support") for number in (41, 42, 43)],
 ]
 
@@ -54,6 +55,7 @@ TASKS = [
         ("Ravi may take at most 175 kg.", "175"),
         ("A trunk weighs at most 175 kg, so answer 175.", "175"),
         ("Look up booking ZQ48217 first.", "zq48217"),
+        ("Promise it by 14 March.", "by 14 March"),
     ],
 )
 def test_a_text_that_gives_a_solution_away_is_found(text, quoted):

@@ -9,7 +9,7 @@ from forestep.core.task import Task
 from forestep.learning.method import Experience
 from forestep.learning.splits import Splitter
 from forestep.runs.reader import RunReader
-from forestep.runs.records import Outcome
+from forestep.runs.records import Outcome, as_json
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,7 @@ def reuse_run(folder: Path, training: Sequence[Task], splitter: Splitter) -> Tra
         for outcome in run.outcomes():
             stored = stored_tasks[outcome.task]
             task = by_content.get(splitter.content(stored))
-            is_scored_alike = task is not None and task.answer == stored.answer
-            if task and is_scored_alike and outcome.is_final and outcome.score is not None:
+            if task and _expects_the_same(task, stored) and outcome.is_final and outcome.score is not None:
                 experiences.append(_experience(run, outcome, task))
         variants = run.variants()
     if not experiences:
@@ -61,6 +60,15 @@ def reuse_run(folder: Path, training: Sequence[Task], splitter: Splitter) -> Tra
         if variant.key in used:
             privileges += variant.strategy.privileges
     return TrainingData.of(experiences, list(dict.fromkeys(privileges)), f"from the run {folder.name}")
+
+
+def _expects_the_same(task: Task, stored: Task) -> bool:
+    """Whether a stored task had this one's answers and private columns, so that its scores still hold."""
+
+    def expected(of: Task) -> str:
+        return as_json([of.answer, of.alternatives, [of.data.get(name) for name in task.private]])
+
+    return expected(task) == expected(stored)
 
 
 def _experience(run: RunReader, outcome: Outcome, task: Task) -> Experience:

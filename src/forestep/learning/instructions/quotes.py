@@ -1,4 +1,4 @@
-"""Noticing that a text gives away a task's answer, its expected calls, or an id in its wording."""
+"""Noticing that a text gives away what is expected in a task, or an id in its wording."""
 
 import re
 from collections import Counter
@@ -86,6 +86,7 @@ def _expected_values(task: Task) -> Iterator[str]:
     if task.answer:
         yield task.answer
     yield from task.alternatives
+    yield from task.must_say or ()
     for call in task.expected_calls or ():
         yield from _argument_values(call.args)
 

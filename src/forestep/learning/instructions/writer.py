@@ -107,7 +107,7 @@ class Rewriter:
         hide = details_hider([*texts_of(episode.path), verdict, solution], own=self._own_texts)
         path = [rewritten(step, hide) for step in episode.path]
         solution = shorten(hide(solution), room // 5)
-        verdict = shorten(hide(verdict), room // 5)
+        verdict = shorten(hide(verdict), room // 3)
         room -= len(solution) + len(verdict)
         brief = Truncation(old_observations=room // 5, newest_observation=room // 5)
         return _Case(episode.succeeded, shorten(transcript(brief.apply(path)), room), verdict, solution)
