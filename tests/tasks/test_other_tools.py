@@ -180,7 +180,7 @@ def test_export_whose_rows_disagree_is_refused(read):
 
 def test_listing_shows_alternatives_and_the_scorer(tmp_path, capsys):
     (tmp_path / "t.csv").write_text('question,__expected\nWall?,"icontains-any: ivy, moss"')
-    tasks_command.tasks(str(tmp_path / "t.csv"))
+    tasks_command.tasks([str(tmp_path / "t.csv")])
     assert {"ivy", "moss", "icontains"} <= set(capsys.readouterr().out.split())
 
 

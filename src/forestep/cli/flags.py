@@ -18,7 +18,7 @@ from forestep.cli import options
 from forestep.cli.agents import AgentSource, ModelCache, read_sources
 from forestep.core.approval import Approver
 from forestep.core.errors import UsageError
-from forestep.evaluation.suites import open_suite
+from forestep.evaluation.suites import Tasks, open_suite, unwrapped
 
 Group = TypeVar("Group")
 
@@ -172,11 +172,11 @@ class TaskFlags:
     split: options.Split = None
     data: options.Data = None
 
-    def open(self, tasks: str, agent_flags: AgentFlags) -> Suite:
+    def open(self, tasks: Tasks, agent_flags: AgentFlags) -> Suite:
         """Open the tasks. A benchmark takes the agent's seed, and its environment options if it has no environment."""
         settings = agent_flags.sources[0].settings
         environment_options = {} if agent_flags.sources[0].has_environment else dict(settings.env_options)
-        if tasks == "db" and settings.db:  # The benchmark brings its own tables, so this only says where to put them.
+        if unwrapped(tasks) == "db" and settings.db:  # The benchmark brings its tables, so this says where to put them.
             environment_options["server"] = settings.db[-1]
         return open_suite(
             tasks,

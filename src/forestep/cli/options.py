@@ -33,9 +33,10 @@ EnvironmentOptions = Annotated[
     list[str] | None, Option("--env-option", metavar="KEY=VALUE", help="An option of the environment. Repeatable.")
 ]
 Tasks = Annotated[
-    str,
+    list[str],
     Argument(
-        metavar="TASKS", help="A CSV, TSV, JSON, JSON Lines, YAML, xlsx or Parquet file, a PDDL folder, or a benchmark."
+        metavar="TASKS...",
+        help="CSV, TSV, JSON, JSON Lines, YAML, xlsx or Parquet files, or else one PDDL folder or benchmark.",
     ),
 ]
 Runs = Annotated[list[Path], Argument(metavar="DIR...", help="One run, or several to compare.")]

@@ -51,7 +51,8 @@ async def evaluate(
     Args:
         agent: An agent, a list of them, or a dict of them by name. A function from a question to an answer, sync or
             async, may stand for any. In a conversation it also takes `history`.
-        tasks: A task file, a PDDL folder, a benchmark's name, or `Task`s, dicts or (question, answer) pairs.
+        tasks: A task file or a list of them, a PDDL folder, a benchmark's name, or `Task`s, dicts or
+            (question, answer) pairs.
         strategies: A list, or one string with commas. By default each agent's own.
         out: The run's folder. The same call again resumes it, and an edited agent joins it as a new variant.
             The winner is written there as `agent.yaml`. Without a folder, nothing is kept.

@@ -11,8 +11,18 @@ from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.tasks.files import read_tasks, tasks_from
+from forestep.tasks.several_files import file_names, in_file
 
-Tasks: TypeAlias = str | os.PathLike[str] | Iterable[Task | Mapping[str, Any] | tuple[str, Any]]
+_File: TypeAlias = str | os.PathLike[str]
+Tasks: TypeAlias = _File | Iterable[_File] | Iterable[Task | Mapping[str, Any] | tuple[str, Any]]
+
+
+def unwrapped(tasks: Tasks) -> Tasks:
+    """Return a list of one file or benchmark as that name alone, and any other iterable as a list."""
+    if isinstance(tasks, str | os.PathLike):
+        return tasks
+    items: list[Any] = list(tasks)
+    return items[0] if len(items) == 1 and isinstance(items[0], str | os.PathLike) else items
 
 
 def names_benchmark(tasks: Tasks) -> bool:
@@ -31,6 +41,7 @@ def open_suite(
     **reading: str | None,
 ) -> Suite:
     """Read a benchmark, a PDDL folder or tasks. `options` are for an environment, and `reading` for `read_tasks`."""
+    tasks = unwrapped(tasks)
     if names_benchmark(tasks):
         return benchmark_named(str(tasks)).suite(data, split, seed, options or {})
     if isinstance(tasks, str | os.PathLike) and Path(tasks).is_dir() and not split:
@@ -38,7 +49,20 @@ def open_suite(
     if split or options:
         raise UsageError("A split and environment options belong to a benchmark. These tasks have none.")
     if not isinstance(tasks, str | os.PathLike):
-        return Suite(tasks_from(tasks))
+        items: list[Any] = list(tasks)
+        if items and all(isinstance(item, str | os.PathLike) for item in items):
+            return Suite(_read_files(list(map(Path, items)), reading))
+        return Suite(tasks_from(items))
     if not Path(tasks).exists():
         raise UsageError(f"{tasks} is neither a file nor a benchmark. The benchmarks are: {', '.join(BENCHMARKS)}.")
     return Suite(read_tasks(tasks, **reading))
+
+
+def _read_files(files: list[Path], reading: Mapping[str, str | None]) -> list[Task]:
+    for file in files:
+        if not file.is_file():
+            raise UsageError(
+                f"{file} is not a task file. Only those can be given together, and no benchmark or folder."
+            )
+    named = zip(files, file_names(files), strict=True)
+    return [in_file(task, name) for file, name in named for task in read_tasks(file, **reading)]

@@ -12,7 +12,7 @@ from forestep.benchmarks.suite import Suite
 from forestep.core.concurrency import blocking, in_thread
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
-from forestep.evaluation.suites import Tasks, names_benchmark, open_suite
+from forestep.evaluation.suites import Tasks, names_benchmark, open_suite, unwrapped
 from forestep.evaluation.workers import RunOptions
 from forestep.learning.improvement import Improvement
 from forestep.learning.loop import ImprovementLoop
@@ -109,6 +109,7 @@ def open_suites(
     open_tasks: Callable[[Any, str | None], Suite], tasks: Tasks, split: str | None, test: Tasks | None
 ) -> tuple[Suite, Suite | None]:
     """Open the tasks to learn from, and the test tasks if they are named. `open_tasks` takes tasks and a split."""
+    tasks = unwrapped(tasks)
     if not names_benchmark(tasks):
         return open_tasks(tasks, split), None if test is None else open_tasks(test, None)
     splits = benchmark_named(str(tasks)).splits

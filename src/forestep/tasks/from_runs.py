@@ -21,6 +21,7 @@ from forestep.tasks.conversations import conversation_cells, with_conversations
 from forestep.tasks.layouts import giveaways, recorded
 from forestep.tasks.recorded_conversations import RecordedTurn, last_turns
 from forestep.tasks.records import Expected
+from forestep.tasks.several_files import FILE_COLUMN
 
 RecordedTask = dict[str, Any]
 """A task's columns, as they are written to a task file."""
@@ -63,7 +64,7 @@ def _evaluated_tasks(run: RunReader, *, only_failed: bool) -> Iterator[RecordedT
         if outcome.has_failed or not only_failed:
             task = tasks[outcome.task]
             telling = giveaways.find(task.data, Expected((task.answer or "",)))
-            private = (*task.private, *recorded.RECORDED_COLUMNS, *telling)
+            private = (*task.private, *recorded.RECORDED_COLUMNS, FILE_COLUMN, *telling)
             deps = replace(task, private=private).without_expected().data
             columns = {"id": task.id, "question": task.question, "answer": task.answer, **conversation_cells(task)}
             yield columns | recorded.as_columns(deps, outcome)

@@ -84,7 +84,7 @@ def evaluate(
         repeats=repeats,
         allow_writes=agent_flags.allows_writes,
     )
-    folder = out or evaluation.default_folder(Path("runs"), Path(tasks).stem)
+    folder = out or evaluation.default_folder(Path("runs"), Path(tasks[0]).stem if len(tasks) == 1 else "tasks")
     review.check_plan(folder, evaluation.keys(folder), evaluation.tasks)
     if dry_run:
         with counting(CHECKED) as show_progress:

@@ -17,6 +17,7 @@ from forestep.cli.display.progress import Progress
 from forestep.cli.flags import AgentFlags, TaskFlags, with_flag_groups
 from forestep.core.concurrency import run_sync
 from forestep.core.usage import Usage
+from forestep.evaluation.suites import Tasks
 from forestep.evaluation.workers import RunOptions
 from forestep.learning.improve import open_suites
 from forestep.learning.improvement import Improvement
@@ -71,7 +72,7 @@ def improve(
     print_json = terminal.reserve_stdout() if as_json else None
     run_options = RunOptions(concurrency, Budget(token_budget, max_cost), ray)
 
-    def open_tasks(named: str, split: str | None) -> Suite:
+    def open_tasks(named: Tasks, split: str | None) -> Suite:
         return replace(task_flags, split=split).open(named, agent_flags)
 
     suite, test_suite = open_suites(open_tasks, tasks, task_flags.split, test)

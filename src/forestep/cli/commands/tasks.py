@@ -10,7 +10,7 @@ from forestep.cli import options
 from forestep.cli.display import tables, terminal
 from forestep.core.errors import UsageError, require_positive
 from forestep.core.task import Task
-from forestep.evaluation.suites import Tasks, names_benchmark, open_suite
+from forestep.evaluation.suites import names_benchmark, open_suite, unwrapped
 from forestep.report.wording import counted, listing
 from forestep.tasks.columns import list_names
 from forestep.tasks.conversations import conversation_cells
@@ -40,16 +40,17 @@ def tasks(
 ) -> None:
     """Show tasks as they were read, or turn a stored run's episodes into tasks."""
     require_positive(limit=limit)
-    source: Tasks = tasks
-    if is_run(tasks) and (out or failed or not names_benchmark(tasks)):
-        source = rows = recorded_tasks(Path(tasks), only_failed=failed)[:limit]
+    source = unwrapped(tasks)
+    if isinstance(source, str) and is_run(source) and (out or failed or not names_benchmark(source)):
+        rows = recorded_tasks(Path(source), only_failed=failed)[:limit]
         if not rows:
-            raise UsageError(f"{tasks} holds no {'failed ' if failed else ''}episode.")
+            raise UsageError(f"{source} holds no {'failed ' if failed else ''}episode.")
         if out:
             _write(rows, out)
             return
+        source = rows
     elif out or failed:
-        raise UsageError(f"--out and --failed take the folder of a stored run, and {tasks} is none.")
+        raise UsageError(f"--out and --failed take the folder of one stored run, and {' '.join(tasks)} is none.")
     suite = open_suite(
         source,
         data,

@@ -18,10 +18,12 @@ from forestep.report.compare.baseline import (
     why_incomparable,
     why_unusable,
 )
+from forestep.report.compare.moved_tasks import with_ids_of
 from forestep.report.compare.summary import DIGITS, Comparison, compare
 from forestep.report.report import Report, load_report
 from forestep.report.wording import counted, fixed_and_broke, one_line, percent
 from forestep.runs.reader import folder_of
+from forestep.tasks.several_files import new_ids
 
 MAX_REASONS_SHOWN = 5
 _MAX_REASON_LENGTH = 200
@@ -117,7 +119,7 @@ class Gate:
                 f"The baseline {run.name} holds only the variants that this command runs, and none is its own "
                 "baseline. Change the agent, or name another run."
             )
-        if not any(task.id in run.tasks for task in tasks):
+        if not any(task.id in run.tasks for task in tasks) and not new_ids(run.tasks, tasks):
             raise UsageError(f"The baseline {run.name} has none of these tasks' ids. Run both on the same tasks.")
 
     def check(self, report: Report) -> GateResult:
@@ -155,6 +157,7 @@ class Gate:
         if baseline is None:
             message = f"The baseline has no other variant to compare {gated.name} with."
             return Check("baseline", variant, False, message)
+        baseline = with_ids_of(gated.run, baseline)
         against = f"the baseline ({baseline.name} in {baseline.run.name})"
         obstacle = why_incomparable(gated, baseline)
         if obstacle:
