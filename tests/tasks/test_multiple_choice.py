@@ -139,6 +139,7 @@ def test_list_under_ideal_gives_several_right_letters(read_rows):
         (["3", "4", "5", "6"], [4], r"B \(as an option's text\) or D \(counting from 1\)"),
         (["B", "A", "O"], ["A"], r"A \(as a letter\) or B \(as an option's text\)"),
         (OPTIONS, ["A", "D"], "2: the answer 'D' is not one of the 3 options"),
+        (OPTIONS, [40, 50, 3], "1: the answer '40' is not one of the 3 options.*rename"),
         (OPTIONS, [["A", "C"]], "several options are marked right"),
         (["basalt", "", "rowan"], ["A"], "option B is empty"),
         ([f"gate {number}" for number in range(27)], ["A"], "27 options"),
@@ -168,6 +169,16 @@ def test_doubtful_options_are_refused(choices, answers, cause):
 )
 def test_task_that_is_whole_without_options_stays_as_it_is(read_rows, question, answer, data):
     assert read_rows({"question": question, "answer": answer, **data}) == [Task("1", question, answer, data)]
+
+
+def test_two_columns_that_could_hold_the_key_must_agree(read_rows):
+    with pytest.raises(UsageError, match=r"could be the answer \(label, gold\)"):
+        read_rows({"question": "Which?", "choices": OPTIONS, "label": "A", "gold": "B"})
+
+
+def test_the_users_own_options_do_not_hide_the_choices(read_rows):
+    [task] = read_rows({"question": "Which is a tree?", "options": ["-l", "-a"], "choices": OPTIONS, "answer": "B"})
+    assert task.question == SHOWN
 
 
 def test_possible_options_that_are_not_shown_are_named(read, caplog):

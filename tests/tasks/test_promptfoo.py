@@ -68,7 +68,7 @@ def test_named_column_takes_the_place_of_assertions(read):
         ("Expected", "contains: ivy", "Rename 'Expected' to '__expected'"),
         ("__expected", "is-json", "'is-json' cannot be checked"),
         ("__expected", "file://check.py", "another file"),
-        ("__expected", "contains-all: ivy, moss", "'contains-all' needs 2 texts"),
+        ("__expected", "contains-all: ivy, moss", "'contains-all' cannot be checked"),
         ("__expected", "regex: (", "not valid in Python"),
         ("__expected", "contains:", "has no value"),
         ("__expected1;__expected2", "contains: ivy;moss", r"2 assertions must all hold \(contains, equals\)"),

@@ -50,7 +50,7 @@ class AnswerKey:
         if not meant:
             raise UsageError(
                 f"the answer {self.answer[:40]!r} is not one of the {self._option_count} options. "
-                "Write the letter of the one right option."
+                "Write the letter of the one right option, or rename their column if they are no options."
             )
         listed = " or ".join(f"{ascii_uppercase[index]} ({style})" for index, style in meant.items())
         raise UsageError(

@@ -12,7 +12,7 @@ from forestep.tasks.columns import fold_name, list_names
 from forestep.tasks.layouts.answer_key import AnswerKey, KeyStyle
 from forestep.tasks.layouts.options import Options, find_options
 from forestep.tasks.records import Draft, Expected, located
-from forestep.tasks.values import as_list, as_text, is_filled
+from forestep.tasks.values import as_list, as_text
 
 log = logging.getLogger("forestep")
 
@@ -42,11 +42,10 @@ def show_options(drafts: Sequence[Draft], is_inspect: bool) -> None:
 
 def _multiple_choice_among(candidates: Sequence[_Question]) -> list[_Question]:
     """Return the candidates whose answers show that their columns are options, and not plain data."""
-    certain = [question for question in candidates if question.options.certain]
-    doubtful = [question for question in candidates if not question.options.certain]
     questions = []
-    for group, are_options in ((certain, _answers_fit), (doubtful, _answers_prove_options)):
-        if are_options(group):
+    for certain in (True, False):
+        group = [question for question in candidates if question.options.certain == certain]
+        if _are_options(group):
             questions += group
         elif group and _has_usual_names(group[0]):
             log.warning(
@@ -58,9 +57,21 @@ def _multiple_choice_among(candidates: Sequence[_Question]) -> list[_Question]:
     return questions
 
 
+def _are_options(questions: Sequence[_Question]) -> bool:
+    """Whether the answers name the options. `choices` may hold a seat preference, and `a` and `b` numbers to add."""
+    keys = [key for question in questions for key in question.keys]
+    naming = [key for key in keys if key.names_an_option]
+    if all(question.options.certain for question in questions):  # One is enough: the other answers are then refused.
+        return bool(naming) if keys else any(question.options.texts for question in questions)
+    if 2 * sum(KeyStyle.LETTER in key.meanings for key in keys) > len(keys):
+        return True
+    in_words = any(not key.is_bare_number for key in naming)
+    return in_words and 2 * len(naming) > len(keys) and all(map(_has_usual_names, questions))
+
+
 def _fitting_styles(questions: Sequence[_Question], is_inspect: bool) -> list[KeyStyle]:
     """Return the styles that can read every answer, or only the one that the file's tool is known to use."""
-    keys = _all_keys(questions)
+    keys = [key for question in questions for key in question.keys]
     styles = [style for style in KeyStyle if all(style in key.meanings for key in keys)]
     if KeyStyle.FROM_ZERO in styles and any(map(_is_mmlu, questions)):
         return [KeyStyle.FROM_ZERO]
@@ -99,8 +110,15 @@ def _written_answers(draft: Draft, options: Options) -> list[str]:
         return [as_text(answer) for answer in listed]
     if answers:
         return answers
-    cells = [value for name, value in draft.data.items() if _KEY_COLUMN.fullmatch(fold_name(name)) and is_filled(value)]
-    return [as_text(cells[0])] if cells else []
+    cells = {
+        name: as_text(value).strip() for name, value in draft.data.items() if _KEY_COLUMN.fullmatch(fold_name(name))
+    }
+    written = set(cells.values()) - {""}
+    if len(written) > 1:
+        raise UsageError(
+            f"more than one column could be the answer ({list_names(cells)}). Name it with --answer-column."
+        )
+    return list(written)
 
 
 def _best_scored(scores: Mapping[str, object]) -> list[str]:
@@ -108,39 +126,6 @@ def _best_scored(scores: Mapping[str, object]) -> list[str]:
     if any(score not in (0, 1) for score in scores.values()):
         raise UsageError("'target_scores' gives partial credit, but an option is right or wrong. Score each 0 or 1.")
     return [f"({letter})" for letter, score in zip(ascii_uppercase, scores.values(), strict=False) if score == 1]
-
-
-def _all_keys(questions: Sequence[_Question]) -> list[AnswerKey]:
-    return [key for question in questions for key in question.keys]
-
-
-def _answers_fit(questions: Sequence[_Question]) -> bool:
-    """Whether columns that are named as options are options. `choices` may as well hold a seat preference."""
-    keys = _all_keys(questions)
-    if not keys:
-        return any(question.options.texts for question in questions)
-    # Not all of them, since a mistyped answer should be refused, and not hide every task's options.
-    return _most_name_an_option(keys) or _any_names_an_option_in_words(keys)
-
-
-def _answers_prove_options(questions: Sequence[_Question]) -> bool:
-    """Whether columns that may be the user's own are options. `a` and `b` may as well be two numbers to add."""
-    keys = _all_keys(questions)
-    letters = [key for key in keys if KeyStyle.LETTER in key.meanings]
-    if len(letters) > len(keys) / 2:
-        return True
-    if not all(map(_has_usual_names, questions)):
-        return False
-    return _most_name_an_option(keys) and _any_names_an_option_in_words(keys)
-
-
-def _most_name_an_option(keys: Sequence[AnswerKey]) -> bool:
-    return sum(key.names_an_option for key in keys) > len(keys) / 2
-
-
-def _any_names_an_option_in_words(keys: Sequence[AnswerKey]) -> bool:
-    """Whether some answer names an option other than by a number, which may fit by chance."""
-    return any(key.names_an_option and not key.is_bare_number for key in keys)
 
 
 def _has_usual_names(question: _Question) -> bool:

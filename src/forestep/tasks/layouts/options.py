@@ -30,7 +30,8 @@ class Options(NamedTuple):
 
 def find_options(data: Mapping[str, Any]) -> Options | None:
     """Return the options that a task lists in one field or in several, or None if it has none."""
-    for name, value in data.items():
+    for name in sorted(data, key=lambda name: fold_name(name) == "options"):  # It alone may be the user's own.
+        value = data[name]
         folded = fold_name(name)
         if folded not in _LIST_COLUMNS or not is_filled(value):
             continue
@@ -75,13 +76,10 @@ def _stated_labels(value: Any) -> list[str]:
 def _split(cell: str) -> list[str]:
     if cell.lstrip().startswith(("[", "{")):
         return []
-    for separator in _SEPARATORS:
-        if separator not in cell.strip():
-            continue
-        if separator == "," and ", " in cell and re.search(r",\S", cell):  # As in "1,000, 2,000".
-            return []
-        return [piece.strip() for piece in cell.strip().split(separator)]
-    return []
+    separator = next((sign for sign in _SEPARATORS if sign in cell.strip()), ",")
+    if separator == "," and ", " in cell and re.search(r",\S", cell):  # As in "1,000, 2,000".
+        return []
+    return [piece.strip() for piece in cell.strip().split(separator)]
 
 
 def _in_columns(data: Mapping[str, Any]) -> Options | None:

@@ -12,7 +12,7 @@ from forestep.tasks.records import Expected
 from forestep.tasks.values import as_list, as_text
 
 _SCORERS = ("equals", "contains", "icontains", "starts-with", "regex")
-_LIST_TYPES = ("contains-any", "icontains-any", "contains-all", "icontains-all")
+_LIST_TYPES = ("contains-any", "icontains-any")
 # What promptfoo takes for a type at the start of a cell. Any other cell, such as "Note: none", is the answer itself.
 _CELL = re.compile(
     r"""
@@ -82,26 +82,18 @@ def _read(assertion: Any, variables: Mapping[str, Any]) -> Expected:
         raise UsageError(f"the assertion {kind!r} has a transform, which is not run. Remove it, {_WAY_OUT}")
     if assertion.get("weight") == 0:
         raise UsageError(f"the assertion {kind!r} has the weight 0, so it always passes. Remove it or its weight.")
-    if kind is None:
-        return Expected((_fill_if_variable(as_text(assertion.get("value")), variables),))
-    values = _values(kind, assertion.get("value"), variables)
-    if kind.endswith("-all") and len(values) > 1:
-        raise UsageError(f"{kind!r} needs {len(values)} texts, but a task has one check. Keep one, {_WAY_OUT}")
+    value = assertion.get("value")
+    refuse_file(value, "the assertion")
+    if kind is None:  # A plain answer may have braces of its own.
+        is_template = any(name in variables for name in variables_in(as_text(value)))
+        return Expected((fill_template(as_text(value), variables) if is_template else as_text(value),))
+    values = _values(kind, value, variables)
     if kind == "regex":
         _check_pattern(values[0])
-    return Expected(values, kind.removesuffix("-any").removesuffix("-all"))
-
-
-def _fill_if_variable(answer: str, variables: Mapping[str, Any]) -> str:
-    """Fill in an answer only if it uses a test's variable, since it may have braces of its own."""
-    refuse_file(answer, "the assertion")
-    if any(name in variables for name in variables_in(answer)):
-        return fill_template(answer, variables)
-    return answer
+    return Expected(values, kind.removesuffix("-any"))
 
 
 def _values(kind: str, value: Any, variables: Mapping[str, Any]) -> tuple[str, ...]:
-    refuse_file(value, f"the value of {kind!r}")
     if kind not in _LIST_TYPES:
         written = [value]
     elif isinstance(value, str):
