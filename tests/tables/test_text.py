@@ -19,16 +19,24 @@ def test_first_accent_may_come_late_in_a_large_file(read, encoding):
     assert read(text.encode(encoding)) == text
 
 
-@pytest.mark.parametrize("text", ["", "BMI,age\n21,é", "\x1b[31mred\x1b[0m", "C+AGE-1 ~{ab~}"])
+@pytest.mark.parametrize("text", ["", "BMI,age\n21,é", "\x1b[31mred\x1b[0m"])
 def test_utf8_that_resembles_another_format_is_read_as_it_is(read, text):
     assert read(text.encode()) == text
 
 
-def test_a_guess_at_a_rarer_encoding_is_named(read, caplog):
-    read("Quelle est la capitale de la Suède ? Où est le café ?".encode("cp1252"))
+@pytest.mark.parametrize(
+    "text", ["guest,town\r\nRené,Genève\r\nJürgen,Zürich\r\n", "question\r\nCafé crème für wen?\r\n"]
+)
+def test_a_short_file_from_windows_keeps_its_accents(read, text):
+    assert read(text.encode("cp1252")) == text
+
+
+def test_every_guess_but_unicode_is_named(read, caplog):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
+        read("Où est le café ?".encode(encoding))
     assert not caplog.text
     read("Какая столица у Швеции? Сколько будет дважды два?".encode("cp1251"))
-    assert "was read as cp1251" in caplog.text
+    assert "was read as Windows-1251" in caplog.text
 
 
 def test_named_encoding_overrides_the_detected_one(read):

@@ -56,6 +56,8 @@ def edited(book, pattern, replacement):
 @pytest.mark.parametrize("separator", [",", ";", "\t", "|"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_table_is_read_however_it_was_saved(read, encoding, separator, line_end):
+    if (encoding, line_end) == ("cp1252", "\r"):  # Programs that end lines so are on the Mac.
+        encoding = "mac_roman"
     rows = [
         ["Spring quiz, part 2"],
         [],
@@ -140,6 +142,13 @@ def test_one_column_keeps_its_commas(read, top):
 
 def test_named_encoding_overrides_the_detected_one(read):
     assert pairs(read("question\n¿Cuál es el año?".encode("cp850"), encoding="cp850")) == [("¿Cuál es el año?", None)]
+
+
+def test_a_date_that_was_saved_as_a_count_of_days_is_pointed_out(read, caplog):
+    read("question,answer\nWhat is the rent?,44960\nWhen is it due?,03/02/2023")
+    assert not caplog.text
+    assert read("question,answer\nWhen is it due?,44960")[0].answer == "44960"
+    assert "task 1: the answer 44960 is read as a number" in caplog.text
 
 
 def test_flags_name_other_columns(read):

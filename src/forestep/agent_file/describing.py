@@ -22,7 +22,7 @@ from forestep.tools.function import Tool
 from forestep.tools.shell import Shell
 
 _TOOL_ARGUMENTS = ("tools", "make_tools", "state")
-_TOOL_KEYS = ("not_tools", "db", "shell", "mcp", "calculator", "read_only", "allow_writes", "encoding")
+_TOOL_KEYS = ("not_tools", "db", "shell", "mcp", "calculator", "read_only", "allow_writes", "encoding", "column_types")
 
 
 def describe(agent: Agent[Any], strategy: "StrategyLike | None" = None) -> AgentFile:
@@ -160,5 +160,10 @@ def _database_entry(database: Database) -> DatabaseEntry | None:
     else:
         return None
     return DatabaseEntry(
-        db=sources, writable=not database.read_only, max_rows=database.max_rows, timeout=engine.timeout
+        db=sources,
+        writable=not database.read_only,
+        max_rows=database.max_rows,
+        timeout=engine.timeout,
+        encoding=database.encoding,
+        column_types=database.column_types,
     )

@@ -35,6 +35,7 @@ OTHER_SPELLINGS = {
     "env_option": "env_options",
     "environment_options": "env_options",
     "example": "examples",
+    "column_type": "column_types",
 }
 _RIVALS = [("instructions", "instructions_file"), ("read_only", "allow_writes")]
 """Overriding one of a pair drops the other."""
@@ -126,6 +127,7 @@ class DatabaseEntry(_Strict):
     max_rows: int = 50
     timeout: float = 10.0
     encoding: str | None = None
+    column_types: Options = Field(default_factory=dict)
 
 
 class ShellEntry(_Strict):
@@ -175,6 +177,7 @@ class AgentFile(_Strict):
     read_only: bool = False
     allow_writes: bool = False
     encoding: str | None = None
+    column_types: Options = Field(default_factory=dict)
     env: Location | None = None
     env_options: Options = Field(default_factory=dict)
 
@@ -227,8 +230,10 @@ class AgentFile(_Strict):
                 kept = kept.without(first, second)
         if other.model and split_model(other.model)[0] != split_model(self.model or default_model())[0]:
             kept = kept.without("model_options")  # One provider's key and address must not go to another.
+        if "db" in other.given:
+            kept = kept.without("column_types")  # They name the columns of the files that are replaced.
         values = other.given
-        for key in ("model_options", "env_options"):
+        for key in ("model_options", "env_options", "column_types"):
             if key in values:
                 values[key] = getattr(kept, key) | values[key]
         if "tools" in values:

@@ -30,7 +30,11 @@ def load_tools(file: AgentFile) -> dict[str, Any]:
     if len(states) > 1:
         raise UsageError("Several tools files define state(). Keep one, and have it return all of the state.")
     if file.db:
-        tools.append(Database(*file.db, writable=file.allow_writes, encoding=file.encoding))
+        tools.append(
+            Database(*file.db, writable=file.allow_writes, encoding=file.encoding, column_types=file.column_types)
+        )
+    elif file.column_types:
+        raise UsageError("--column-type is for the files of --db. A db entry under tools takes its own column_types.")
     if file.shell:
         tools.append(Shell(Path(file.shell), writable=file.allow_writes))
     if file.calculator:

@@ -83,7 +83,13 @@ class AgentFlags:
     ] = None
     db: Annotated[
         list[str] | None,
-        Option(metavar="PATH|URL", help="A SQLite file, a postgresql:// or mysql:// URL, or CSV files or folders."),
+        Option(
+            metavar="PATH|URL", help="A SQLite file, a postgresql:// or mysql:// URL, or CSV or xlsx files or folders."
+        ),
+    ] = None
+    column_type: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=TYPE", help="How --db reads a column, such as paid_on=day-first. Repeatable."),
     ] = None
     shell: Annotated[
         Path | None, Option(metavar="DIR", help="Add bash, in a sandbox that shows this folder alone.")
@@ -126,6 +132,8 @@ class AgentFlags:
             given.pop(name, None)
         if self.model_option:
             given["model_option"] = options.pairs(self.model_option, "--model-option")
+        if self.column_type:
+            given["column_type"] = options.pairs(self.column_type, "--column-type")
         if self.env_option:
             given["env_option"] = options.pairs(self.env_option, "--env-option")
         sources = read_sources(self.agent or [], self.model or [], AgentFile.of(given))

@@ -1,10 +1,9 @@
 """CSV files as people save them: with any usual separator, and with every cell left as it was typed."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count, islice
 from pathlib import Path
@@ -18,6 +17,7 @@ _SAMPLE_CHARACTERS = 1_000_000
 _MAX_CELL_CHARACTERS = 2**31 - 1
 _DECLARED = re.compile(r'"?sep=([^"\w\n])"?[ \t,;]*\n', re.IGNORECASE)
 _FENCED = re.compile(r"(\s*)```\w*[ \t]*(\n.*\n)```\s*", re.DOTALL)
+_LINE = re.compile(r".*\n|.+")
 _QUOTED = r' *"((?:[^"]++|"")*+)" *'
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 _FORMULA_START = re.compile(r"[\t\r\n]|\s*[-=+@\uff0b\uff0d\uff1d\uff20]")  # The escapes are full-width + - = @.
@@ -30,24 +30,15 @@ def read_text(data: bytes, path: Path, encoding: str | None = None) -> str:
     return fenced[1] + fenced[2] if fenced else text
 
 
-def unfenced(lines: Iterable[str]) -> Iterator[str]:
-    """Yield the lines, with those of a Markdown code fence around them left blank."""
-    is_fenced = None
-    for line in lines:
-        if is_fenced is None and line.strip():
-            is_fenced = line.startswith("```")
-        yield "\n" if is_fenced and line.startswith("```") else line
-
-
-def split_lines(lines: Iterable[str], separator: str, path: Path) -> Iterator[Row]:
+def split_lines(text: str, separator: str, path: Path) -> Iterator[Row]:
     """Yield the rows that hold anything. An unclosed quote is an error, since it would swallow rows unseen."""
     csv.field_size_limit(_MAX_CELL_CHARACTERS)
     of_this_row: list[str] = []
 
     def noted() -> Iterator[str]:
-        for line in lines:
-            of_this_row.append(line)
-            yield line
+        for line in _LINE.finditer(text):  # A StringIO would copy the text, at four bytes a character.
+            of_this_row.append(line[0])
+            yield line[0]
 
     reader = csv.reader(noted(), delimiter=separator, skipinitialspace=True, strict=True)
     for number in count(1):
@@ -88,7 +79,7 @@ def first_rows(text: str, separator: str, path: Path, limit: int) -> list[Row]:
     """Return rows to judge a separator by. They end at a quoting fault, which a wrong separator may cause."""
     rows = []
     with suppress(UsageError):
-        for row in islice(split_lines(io.StringIO(text[:_SAMPLE_CHARACTERS]), separator, path), limit):
+        for row in islice(split_lines(text[:_SAMPLE_CHARACTERS], separator, path), limit):
             rows.append(row)
     return rows
 

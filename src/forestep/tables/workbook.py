@@ -15,8 +15,16 @@ from forestep.core.errors import UsageError, explain
 from forestep.tables.rows import MAX_CELLS, Row
 from forestep.tables.text import unify_line_ends
 
+LIKELY_SERIAL = re.compile(r"(3[6-9]|4[0-9]|5[01])[0-9]{3}([.,][0-9]{3,}|[.,]0)?")
+"""A spreadsheet's count of days, which a date from 1998 to 2042 turns into when its cell loses its format."""
+
 _STYLE_LITERAL = re.compile(r'"[^"]*"|\\.|\[[^]]*]')
 _ZERO_PADDING = re.compile(r"0[0 -]*0")
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})"')
+
+
+class NumberCell(str):
+    """The text of a cell that is stored as a number. Its point is a decimal point, whatever the workbook's language."""
 
 
 class Sheet:
@@ -29,15 +37,21 @@ class Sheet:
         self._formulas = formulas
         self._max_characters = max_characters
 
-    def rows(self, source: str, *, check_formulas: bool = True) -> Iterator[Row]:
-        """Yield the rows that hold anything. `source` names the sheet in errors."""
+    def rows(self, source: str, *, check_formulas: bool = True, keep_errors: bool = False) -> Iterator[Row]:
+        """Yield the rows that hold anything.
+
+        Args:
+            source: Names the sheet in errors.
+            check_formulas: Refuse a formula that has no saved result, or that gives an error.
+            keep_errors: Yield such an error as its text instead, such as `#N/A`.
+        """
         formula_rows = _cell_rows(self._formulas)
         cell_count = 0
         character_count = 0
         for number, cells in enumerate(_cell_rows(self._results), 1):
             where = f"{source}, row {number}"
             if check_formulas:
-                _check_formulas(cells, next(formula_rows), where)
+                _check_formulas(cells, next(formula_rows), where, keep_errors)
             texts = [_cell_text(cell) for cell in cells]
             # A few bytes can name a far-off cell, or repeat a long text, so the size of the XML is no bound.
             cell_count += max(len(texts), 1)
@@ -45,10 +59,18 @@ class Sheet:
             if cell_count > MAX_CELLS or character_count > self._max_characters:
                 raise UsageError(
                     f"{where}: past the limit of {MAX_CELLS:,} cells or {self._max_characters:,} characters. "
-                    "Copy the tasks, or a part of them, to a new workbook."
+                    "Copy the table, or a part of it, to a new workbook."
                 )
             if any(texts):
                 yield Row(number, texts)
+
+    def merged_cells(self) -> Iterator[tuple[int, int, int]]:
+        """Yield the index of each merged cell's first column, and the numbers of its first and last rows."""
+        from openpyxl.utils import column_index_from_string
+
+        with self._results._get_source() as xml:  # openpyxl lists them only for a sheet that it holds whole in memory.
+            for letters, first, last in _MERGED.findall(xml.read()):
+                yield column_index_from_string(letters.decode()) - 1, int(first), int(last)
 
 
 @contextmanager
@@ -83,11 +105,11 @@ def _cell_rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
     yield from sheet.iter_rows()
 
 
-def _check_formulas(results: tuple[Any, ...], formulas: tuple[Any, ...], where: str) -> None:
+def _check_formulas(results: tuple[Any, ...], formulas: tuple[Any, ...], where: str, keep_errors: bool) -> None:
     for result, formula in zip(results, formulas, strict=True):
         if formula.data_type != "f":
             continue
-        if result.data_type == "e":
+        if result.data_type == "e" and not keep_errors:
             raise UsageError(
                 f"{where}: the formula in {formula.coordinate} gives {result.value}. Correct or remove it."
             )
@@ -129,10 +151,10 @@ def _number_text(value: float, style: str) -> str:
     number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
     positive_style = style.partition(";")[0]
     if "%" in _STYLE_LITERAL.sub("", positive_style):
-        return f"{number.scaleb(2):f}%"
+        return NumberCell(f"{number.scaleb(2):f}%")
     text = f"{number:f}"
     mask = re.sub(r'["\\]', "", positive_style)  # Such as 00000-0000, for a postal code.
     mask_digits = mask.count("0")
     if text.isdigit() and _ZERO_PADDING.fullmatch(mask) and len(text) <= mask_digits:
         return mask.replace("0", "{}").format(*text.zfill(mask_digits))
-    return text
+    return NumberCell(text)

@@ -1,5 +1,6 @@
 """Tasks from a file or from rows in memory. What could be read in two ways is refused, never guessed."""
 
+import logging
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -11,10 +12,13 @@ from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.tables import delimited
 from forestep.tables.text import read_bytes
+from forestep.tables.workbook import LIKELY_SERIAL
 from forestep.tasks import json_records, parquet_records, table_records, yaml_records
 from forestep.tasks.building import make_tasks
 from forestep.tasks.columns import Columns
 from forestep.tasks.records import Record
+
+log = logging.getLogger("forestep")
 
 MAX_MEGABYTES = 50
 MAX_TASKS = 100_000
@@ -22,6 +26,7 @@ MAX_TASKS = 100_000
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _YAML_SUFFIXES = (".yaml", ".yml")
 _JSON_START = re.compile(r'[\s\[]*\{\s*"')
+_ASKS_FOR_DATE = re.compile(r"^when\b|\b(date|day|birthday|deadline)\b", re.IGNORECASE)
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or has a password",
     b"\x1f\x8b": "compressed with gzip",
@@ -55,7 +60,9 @@ def read_tasks(
         raise UsageError(f"{path} holds no tasks: it is empty, or has only a header.")
     if len(records) > MAX_TASKS:
         raise UsageError(f"{path} has more than the limit of {MAX_TASKS:,} tasks. Split it into smaller files.")
-    return make_tasks(records, str(path), columns)
+    tasks = make_tasks(records, str(path), columns)
+    _warn_of_serial(tasks, path)
+    return tasks
 
 
 def tasks_from(records: Iterable[Task | Mapping[str, Any] | tuple[str, Any]]) -> list[Task]:
@@ -77,6 +84,19 @@ def tasks_from(records: Iterable[Task | Mapping[str, Any] | tuple[str, Any]]) ->
                     "Give a Task, a mapping or a (question, answer) pair."
                 )
     return make_tasks(items, source, Columns())
+
+
+def _warn_of_serial(tasks: list[Task], path: str | os.PathLike[str]) -> None:
+    """Warn of the first answer that may be a date that a spreadsheet saved as a number. No agent would give it."""
+    for task in tasks:
+        if LIKELY_SERIAL.fullmatch(task.answer or "") and _ASKS_FOR_DATE.search(task.question):
+            log.warning(
+                "%s, task %s: the answer %s is read as a number. If it is a date, format its cell as one.",
+                path,
+                task.id,
+                task.answer,
+            )
+            return
 
 
 def _read_records(path: Path, sheet: str | None, encoding: str | None, columns: Columns) -> Iterable[Record]:

@@ -1,6 +1,5 @@
 """The records of a CSV file or a workbook. A table whose rows may have slipped is refused."""
 
-import io
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain, islice
@@ -28,7 +27,7 @@ def read_delimited(text: str, path: Path, columns: Columns) -> list[Record]:
             return _read_table(delimited.single_column(text), str(path), columns)
     else:
         separator = declared or delimited.likeliest_separator(text, path)
-    return _read_table(delimited.split_lines(io.StringIO(text), separator, path), str(path), columns, separator)
+    return _read_table(delimited.split_lines(text, separator, path), str(path), columns, separator)
 
 
 def read_workbook(
@@ -110,7 +109,7 @@ def _is_mmlu_row(row: Row) -> bool:
 
 
 def _mmlu_record(row: Row) -> Record:
-    question, *options, letter = row.cells[:6]
+    question, *options, letter = map(str, row.cells[:6])
     answer = f"({letter})"  # In brackets, it cannot be taken for the text of an option.
     return Record(f"row {row.number}", [("question", question), ("choices", options), ("answer", answer)])
 
@@ -143,11 +142,11 @@ def _column_names(header: Row, body: list[Row]) -> dict[int, str]:
     used: set[int] = set()
     for row in (header, *body):
         used.update(index for index, cell in enumerate(row.cells) if cell)
-    return {index: header.cell(index) or f"column_{index + 1}" for index in sorted(used)}
+    return {index: str(header.cell(index)) or f"column_{index + 1}" for index in sorted(used)}
 
 
 def _record(row: Row, names: dict[int, str]) -> Record:
-    fields = [(name, row.cell(index)) for index, name in names.items()]
+    fields = [(name, str(row.cell(index))) for index, name in names.items()]
     return Record(f"row {row.number}", fields, from_table=True)
 
 

@@ -1,4 +1,4 @@
-"""The `sql` tool's engine for SQLite and CSV files."""
+"""The `sql` tool's engine for SQLite files, CSV files and workbooks."""
 
 import hashlib
 import marshal
@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from forestep.core.errors import SQLITE_DISK_FULL, Abort, UsageError, explain
 from forestep.core.text import shorten
-from forestep.tools.database import csv_tables, sqlite_connection
+from forestep.tools.database import file_tables, sqlite_connection
 from forestep.tools.database.engine import (
     NO_SESSION,
     READ_ONLY,
@@ -36,7 +36,7 @@ _TEMPORARY_NAME = "database.sqlite"
 
 
 class SQLite(SQLEngine):
-    """A SQLite file, or CSV files loaded into a temporary one.
+    """A SQLite file, or CSV files and workbooks loaded into a temporary one.
 
     Pickling it takes its data along, and unpickling puts that in a temporary file.
     """
@@ -46,21 +46,28 @@ class SQLite(SQLEngine):
     _is_copy = False
     _carried_fingerprint: dict[str, Any] | None = None
 
-    def __init__(self, paths: Sequence[str], writable: bool, timeout: float, encoding: str | None) -> None:
+    def __init__(
+        self,
+        paths: Sequence[str],
+        writable: bool,
+        timeout: float,
+        encoding: str | None,
+        column_types: Mapping[str, str],
+    ) -> None:
         super().__init__(writable, timeout)
+        self._column_types = dict(column_types)
         self.sources: list[Path] = []
         for path in paths:
             self.sources += _files(Path(path))
         if not self.sources:
-            raise UsageError("Database needs a URL, or the path of a SQLite file, a CSV file or a folder of CSV files.")
-        if all(map(_is_csv, self.sources)):
+            raise UsageError("Database needs a URL, or the path of a SQLite file, a CSV file, a workbook or a folder.")
+        if all(map(_holds_tables, self.sources)):
             with closing(sqlite3.connect(self._move_to_temporary())) as connection, connection:
-                for source in self.sources:
-                    self.notes += csv_tables.load_csv(connection, source, encoding)
+                self.notes += file_tables.load_files(connection, self.sources, encoding, column_types)
         elif len(self.sources) == 1:
             self.file = self.sources[0].resolve()
         else:
-            raise UsageError("Give one SQLite file, or any number of CSV files, but not a mixture.")
+            raise UsageError("Give one SQLite file, or any number of CSV files and workbooks, but not a mixture.")
 
     @property
     def temporary(self) -> bool:
@@ -117,7 +124,8 @@ class SQLite(SQLEngine):
                 ]
         except sqlite3.Error as error:
             raise ValueError(
-                f"Cannot open {self.sources[0]} as SQLite ({error}). A CSV file must end in .csv"
+                f"Cannot open {self.sources[0]} as SQLite ({error}). A CSV file must end in .csv, "
+                "and a workbook must be saved as .xlsx"
             ) from None
 
     def contents(self) -> Iterator[tuple[str, list[str], list[tuple[Any, ...]]]]:
@@ -135,7 +143,8 @@ class SQLite(SQLEngine):
             return self._carried_fingerprint
         if self.writable and not self.temporary:  # The agent's own writes must not make it another tool.
             return {"data": {source.name: None for source in self.sources}}
-        return {"data": {source.name: _file_digest(source) for source in self.sources}}
+        data = {"data": {source.name: _file_digest(source) for source in self.sources}}
+        return data | {"column types": self._column_types} if self._column_types else data
 
     def copy(self) -> "SQLite":
         duplicate = object.__new__(SQLite)  # copy.copy would go through __getstate__, and so through memory.
@@ -273,14 +282,15 @@ def _files(path: Path) -> list[Path]:
         raise UsageError(f"There is no database at {path}.")
     if not path.is_dir():
         return [path]
-    files = sorted(filter(_is_csv, path.iterdir()))
+    # Excel keeps ~$NAME beside an open workbook, and macOS writes ._NAME to other systems' disks.
+    files = sorted(file for file in path.iterdir() if _holds_tables(file) and not file.name.startswith(("~$", "._")))
     if not files:
-        raise UsageError(f"The folder {path} holds no CSV files.")
+        raise UsageError(f"The folder {path} holds no CSV files or workbooks.")
     return files
 
 
-def _is_csv(path: Path) -> bool:
-    return path.suffix.lower() in csv_tables.SUFFIXES
+def _holds_tables(path: Path) -> bool:
+    return path.suffix.lower() in file_tables.SUFFIXES
 
 
 def _shown_name(name: str) -> str:

@@ -1,9 +1,9 @@
-"""The `sql` tool, over a SQLite file, CSV files, or a PostgreSQL or MySQL server."""
+"""The `sql` tool, over a SQLite file, CSV files and workbooks, or a PostgreSQL or MySQL server."""
 
 import copy
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -34,11 +34,13 @@ class Database(Tool):
     """Lets an agent query a database. The model is shown the tables.
 
     Args:
-        sources: One SQLite file, one `postgresql://` or `mysql://` URL, or CSV files and folders of them.
-        writable: Allow changes. CSV files are loaded into a temporary database, and never changed themselves.
+        sources: One SQLite file, one `postgresql://` or `mysql://` URL, or CSV files, workbooks and folders of them.
+        writable: Allow changes. CSV files and workbooks are loaded into a temporary database, and never change.
         max_rows: The most rows that one query shows.
         timeout: Seconds after which a query is stopped.
         encoding: Of the CSV files, such as cp1252. Needed if it is detected wrongly.
+        column_types: How to read a `COLUMN` or `TABLE.COLUMN` of those files whose values could be read in two ways:
+            `text`, `decimal-point`, `decimal-comma`, `day-first`, `month-first`, `year-first` or `serial`.
     """
 
     def __init__(
@@ -48,14 +50,19 @@ class Database(Tool):
         max_rows: int = 50,
         timeout: float = 10.0,
         encoding: str | None = None,
+        column_types: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(self.sql, read_only=not writable)
         if max_rows < 1 or timeout <= 0:
             raise UsageError("A database's max_rows and timeout must be above 0.")
         self.max_rows = max_rows
+        self.encoding = encoding
+        self.column_types = dict(column_types or {})
         self.table_lines: list[str] = []
         """The tables and sample rows that the model is shown, without our wording around them."""
-        self.engine = _open_engine([os.fspath(source) for source in sources], writable, timeout, encoding)
+        self.engine = _open_engine(list(map(os.fspath, sources)), writable, timeout, encoding, self.column_types)
+        if column_types and not self.temporary:
+            raise UsageError("Column types are for CSV files and workbooks. This database has its own: leave them out.")
         try:
             self.engine.probe()
             self.instructions = self._describe(self.engine.tables())
@@ -176,9 +183,11 @@ def _is_url(source: str) -> bool:
     return bool(re.search(r"://|password=|:[^/\\]+@", source)) and not os.path.lexists(source)
 
 
-def _open_engine(sources: list[str], writable: bool, timeout: float, encoding: str | None) -> SQLEngine:
+def _open_engine(
+    sources: list[str], writable: bool, timeout: float, encoding: str | None, column_types: Mapping[str, str]
+) -> SQLEngine:
     if not any(map(_is_url, sources)):
-        return SQLite(sources, writable, timeout, encoding)
+        return SQLite(sources, writable, timeout, encoding, column_types)
     if len(sources) > 1:
         raise UsageError("A database's URL cannot be given together with another database.")
     scheme, _, rest = sources[0].strip().partition("://")
