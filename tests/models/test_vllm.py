@@ -72,9 +72,21 @@ async def test_soft_tokens_travel_in_their_places(server):
         await load_model("vllm:m").generate(replace(request, soft=soft[:2]))
 
 
+async def test_embeddings_are_scaled_as_the_architecture_scales_them(server, tiny, tmp_path):
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny.removeprefix("local:"))
+    sizes = {"hidden_size": 16, "intermediate_size": 8, "num_hidden_layers": 1, "head_dim": 8}
+    network = transformers.Gemma2ForCausalLM(transformers.Gemma2Config(vocab_size=len(tokenizer), **sizes))
+    network.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    unscaled = network.get_input_embeddings().weight[tokenizer.encode(" red")].detach().numpy()
+    np.testing.assert_allclose(await load_model("vllm:alias", weights=str(tmp_path)).embed(["red"]), 4 * unscaled)
+
+
 async def test_embeddings_are_those_that_an_encoder_is_trained_on(server, tiny, tmp_path):
     texts = ["Pick up the red block.", "7"]
-    local = load_model(tiny, precision="float32")
+    local = load_model(tiny, precision="float32", device="cpu")
     expected = await local.embed(texts)
     whole = tiny.removeprefix("local:")
     import transformers

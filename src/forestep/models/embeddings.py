@@ -50,19 +50,32 @@ def mean_embeddings_from_files(source: str, texts: Sequence[str]) -> NDArray[np.
 
 
 @functools.lru_cache(maxsize=2)
-def _load(source: str) -> tuple[Any, torch.nn.Embedding]:
+def _load(source: str) -> tuple[Any, Any]:
     folder = Path(source).expanduser()
     location = folder if folder.is_dir() else source
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(location, trust_remote_code=False)
         with safe_open(_file_with_table(source), "pt") as tensors:
             table = tensors.get_tensor(_table_name(tensors.keys()))
-        return tokenizer.backend_tokenizer, torch.nn.Embedding.from_pretrained(table)
+        config = transformers.AutoConfig.from_pretrained(location, trust_remote_code=False)
+        return tokenizer.backend_tokenizer, _embedding_layer(config, table)
     except Exception as error:
         raise UsageError(
             f"Cannot read the embedding table of {source} ({scrub(explain(error))[:200]}). "
             "Name the served model's hub id or folder with the option weights."
         ) from error
+
+
+def _embedding_layer(config: Any, table: torch.Tensor) -> Any:
+    """Build the architecture's own layer around its table, since some, such as Gemma's, scale what they look up."""
+    with torch.device("meta"):
+        layer = transformers.AutoModelForCausalLM.from_config(config, trust_remote_code=False).get_input_embeddings()
+    layer.weight = torch.nn.Parameter(table, requires_grad=False)
+    if hasattr(layer, "scalar_embed_scale"):
+        layer.embed_scale = torch.tensor(layer.scalar_embed_scale)
+    if any(tensor.is_meta for tensor in [*layer.parameters(), *layer.buffers()]):
+        raise NotImplementedError("its embedding layer has other weights too")
+    return layer
 
 
 def _file_with_table(source: str) -> Path:
