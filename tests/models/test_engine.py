@@ -20,6 +20,7 @@ from forestep.models.local.runners import LogitsQuery, attention
 from forestep.models.local.runners.fallback import LongRopeRunner, SequentialRunner, SingleTokenRunner
 from forestep.models.local.runners.selection import choose_runner, has_plain_attention
 from forestep.models.local.runners.tree import TreeRunner
+from tests.support.tiny import DEVICE
 
 pytestmark = pytest.mark.heavy
 
@@ -64,7 +65,7 @@ def finish(runner, queries):
     while waiting := [index for index in range(len(queries)) if index not in results]:
         for index, rows in zip(waiting, runner.run([queries[index] for index in waiting]), strict=True):
             if rows is not None:
-                results[index] = rows
+                results[index] = rows.cpu()
     return [results[index] for index in range(len(queries))]
 
 
@@ -76,7 +77,7 @@ class Pair:
         self.plain.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
         (folder / "chat_template.jinja").write_text("{{ messages[0].content }}")
-        self.fast = load_model(f"local:{folder}", precision="float32", device="cpu", cache_gb=SLOTS * 641 / 1e9)
+        self.fast = load_model(f"local:{folder}", precision="float32", device=DEVICE, cache_gb=SLOTS * 641 / 1e9)
         self.vocabulary = self.fast.engine.vocabulary
 
     def logprob(self, prompt, continuation):
@@ -192,14 +193,14 @@ def branching_queries(generator, known):
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-@pytest.mark.parametrize("like", ["cpu", "gpu"])
-def test_any_tree_of_sequences_gets_the_network_s_own_logits(architecture, like, monkeypatch):
-    limits = replace(CPU, cache_bytes=1e5, tokens_per_pass=24, gather_below=4)
-    if like == "gpu":
-        limits = replace(limits, tokens_per_pass=2048, gather_below=4096)
-        monkeypatch.setattr(attention, "_has_fused_kernel", lambda device: False)
+@pytest.mark.parametrize(("tokens_per_pass", "gather_below", "fused"), [(24, 4, True), (2048, 4096, DEVICE == "cuda")])
+def test_any_tree_of_sequences_gets_the_network_s_own_logits(
+    architecture, tokens_per_pass, gather_below, fused, monkeypatch
+):
+    limits = replace(CPU, cache_bytes=1e5, tokens_per_pass=tokens_per_pass, gather_below=gather_below)
+    monkeypatch.setattr(attention, "_has_fused_kernel", lambda queries: fused)
     reference = tiny_network(architecture)
-    runner = choose_runner(tiny_network(architecture), limits)
+    runner = choose_runner(tiny_network(architecture).to(DEVICE), limits)
     generator = random.Random(0)
     known = [[]]
     for _ in range(12):
@@ -212,8 +213,8 @@ def test_any_tree_of_sequences_gets_the_network_s_own_logits(architecture, like,
 
 @pytest.mark.parametrize("fused", [True, False])
 def test_sixteen_bits_stay_close_to_float32(fused, monkeypatch):
-    monkeypatch.setattr(attention, "_has_fused_kernel", lambda device: fused)
-    runner = choose_runner(tiny_network("mistral").half(), replace(CPU, gather_below=4))
+    monkeypatch.setattr(attention, "_has_fused_kernel", lambda queries: fused)
+    runner = choose_runner(tiny_network("mistral").half().to(DEVICE), replace(CPU, gather_below=4))
     assert isinstance(runner, TreeRunner)
     queries = branching_queries(random.Random(5), [list(range(40))])
     for query, rows in zip(queries, finish(runner, queries), strict=True):

@@ -9,6 +9,7 @@ import torch
 from forestep import Request, load_model
 from forestep.core.model import Message
 from forestep.models.local import quantization
+from forestep.models.local.devices import choose_precision
 from forestep.models.local.quantization import Int8Linear, quantize
 from tests.support.needs import SMALL_MODEL
 from tests.support.tiny import save_tiny_model
@@ -20,8 +21,8 @@ def int8_layer(layer):
     return fast
 
 
-def test_int8_layer_keeps_small_activations_beside_a_huge_one(small_model):
-    if small_model.engine.precision != "int8":
+def test_int8_layer_keeps_small_activations_beside_a_huge_one():
+    if choose_precision("auto", torch.device("cpu")) != "int8":
         pytest.skip("int8 needs an x86 CPU")
     torch.manual_seed(0)
     layer = torch.nn.Linear(256, 64).requires_grad_(False)
@@ -39,7 +40,7 @@ async def test_default_precision_keeps_perplexity_within_two_per_cent(small_mode
         "up from the coast and take wool and cheese back down. In winter the water is too high for them to pass."
     )
     request = Request((Message("user", "Describe a river."),), continuations=(text,))
-    exact = load_model(SMALL_MODEL, precision="float32", cache_gb=0.1)
+    exact = load_model(SMALL_MODEL, precision="float32", device="cpu", cache_gb=0.1)
     (fast,) = (await small_model.score(request)).logprobs
     (plain,) = (await exact.score(request)).logprobs
     assert abs(fast - plain) / len(exact.engine.vocabulary.encode(text)) < 0.02
@@ -72,7 +73,7 @@ class Starts:
     def score(self):
         self.quantized.clear()
         request = Request((Message("user", "Name a colour."),), continuations=("Red, or blue.",))
-        return load_model(self.name, precision="int8").engine.score(request).result().logprobs
+        return load_model(self.name, precision="int8", device="cpu").engine.score(request).result().logprobs
 
     def files(self):
         return sorted(self.cache.rglob("*.safetensors"))
@@ -80,7 +81,7 @@ class Starts:
 
 @pytest.fixture
 def starts(small_model, tmp_path, monkeypatch):
-    if small_model.engine.precision != "int8":
+    if choose_precision("auto", torch.device("cpu")) != "int8":
         pytest.skip("int8 needs an x86 CPU")
     return Starts(tmp_path, small_model.engine.vocabulary.tokenizer, monkeypatch)
 

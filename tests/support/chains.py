@@ -3,7 +3,6 @@
 import random
 
 import torch
-from accelerate import Accelerator
 
 from forestep.core.model import Message
 from forestep.eot.config import EncoderConfig
@@ -12,6 +11,7 @@ from forestep.eot.soft_tokens import as_nodes
 from forestep.eot.training.examples import ActionExample
 from forestep.eot.training.frozen_model import FrozenModel
 from forestep.eot.training.trainer import SoftTokenTrainer
+from forestep.models.local.ranks import Rank
 
 WORDS = ["cat", "door", "rain", "gold", "ship", "tree", "milk", "king", "road", "fire", "snow", "book"]
 PROMPT = (Message("system", "Be brief."), Message("user", "Which follows start?"))
@@ -27,10 +27,11 @@ def chains(count, nodes, seed):
 
 def accuracy(model, folder, *, shuffled, nodes, schedule, tests=200):
     """Train an encoder, and count how often the next token that the frozen model prefers is the right word."""
-    frozen = FrozenModel(model, torch.device("cpu"))
+    rank = Rank.join(model.device)
+    frozen = FrozenModel(model, rank.device)
     config = EncoderConfig(base_model=frozen.identity(), token_scale=frozen.token_scale(), shuffled_edges=shuffled)
     training = list(chains(schedule.steps * schedule.batch_size, nodes, seed=0))
-    trainer = SoftTokenTrainer(frozen, config, schedule, training, [], Accelerator(cpu=True))
+    trainer = SoftTokenTrainer(frozen, config, schedule, training, [], rank)
     trainer.train(folder, at_once=schedule.batch_size, save_every=schedule.steps, report=lambda entry: None)
     batch = frozen.tokenize(list(chains(tests, nodes, seed=1)), as_nodes)
     views = [each.example.view for each in batch]

@@ -4,6 +4,8 @@ import peft
 import torch
 import transformers
 
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
 
 def save_tiny_model(folder, tokenizer, seed=0):
     torch.manual_seed(seed)
@@ -24,6 +26,7 @@ def save_tiny_model(folder, tokenizer, seed=0):
 
 def save_random_adapter(model, folder, **changes):
     """As another tool would make it, for the model or for one whose config has these changes."""
+    torch.manual_seed(0)
     config = transformers.AutoConfig.from_pretrained(model.removeprefix("local:"), **changes)
     lora = peft.LoraConfig(r=2, target_modules=["v_proj"], init_lora_weights=False, use_rslora=True)
     tuned = peft.get_peft_model(transformers.LlamaForCausalLM(config), lora)

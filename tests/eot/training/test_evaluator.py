@@ -19,13 +19,14 @@ from forestep.models.local.runners.fallback import SequentialRunner
 from forestep.models.local.training import Schedule
 from forestep.policy.context import ContextBlock
 from tests.support.cli import forestep
+from tests.support.tiny import DEVICE
 
 FORM = GraphForm(observations=True, path=True, siblings=True)
 SHORT = {"depth": 4}
 
 
 def model(name):
-    return load_model(name, precision="float32", device="cpu", cache_gb=0.01)
+    return load_model(name, precision="float32", device=DEVICE, cache_gb=0.01)
 
 
 @pytest.fixture(scope="module")

@@ -17,15 +17,16 @@ from forestep.models.local.training import Schedule
 from forestep.policy.context import ContextBlock
 from tests.support.cli import COMMAND, forestep
 from tests.support.scripts import Corridor
-from tests.support.tiny import save_tiny_model
+from tests.support.tiny import DEVICE, save_tiny_model
 
 
-def model(name):
-    return load_model(name, precision="float32", device="cpu", cache_gb=0.01)
+def model(name, device=DEVICE, precision="float32"):
+    return load_model(name, precision=precision, device=device, cache_gb=0.01)
 
 
-def trainer(tiny, searched, steps=4, **shape):
-    return prepare(model(tiny), [searched], Schedule(steps, 6, 1e-3), objective="action", held_out=0.3, **shape)
+def trainer(tiny, searched, steps=4, precision="float32", **shape):
+    frozen = model(tiny, precision=precision)
+    return prepare(frozen, [searched], Schedule(steps, 6, 1e-3), objective="action", held_out=0.3, **shape)
 
 
 def train(tiny, searched, folder, report=lambda entry: None, at_once=3, **options):
@@ -35,7 +36,7 @@ def train(tiny, searched, folder, report=lambda entry: None, at_once=3, **option
 
 
 def flattened(tensors):
-    return torch.cat([tensors[name].flatten() for name in sorted(tensors)])
+    return torch.cat([tensors[name].cpu().flatten() for name in sorted(tensors)])
 
 
 def weights(folder):
@@ -100,9 +101,17 @@ def test_two_processes_train_to_the_same_weights_as_one(tiny, searched, trained,
     assert (weights(tmp_path) - weights(trained / "eot")).norm() < 0.01 * (weights(trained / "eot") - start).norm()
 
 
+def test_gradients_that_overflow_are_an_error_and_reach_no_checkpoint(tiny, searched, tmp_path):
+    made = trainer(tiny, searched, precision="float16")
+    made.encoder.projector.bias.register_hook(lambda gradient: gradient * torch.inf)
+    with pytest.raises(UsageError, match=r"overflowed at step 1.*float32"):
+        made.train(tmp_path, at_once=3, save_every=1, report=lambda entry: None)
+    assert not list(tmp_path.iterdir())
+
+
 async def test_training_loss_is_the_engine_s_likelihood_of_the_action_alone(tiny, searched, trained):
     made = trainer(tiny, searched)
-    engine = model(tiny)
+    engine = model(tiny, device="cpu")  # Wherever it was trained.
     made.train(trained / "eot", at_once=3, save_every=2, report=lambda entry: None)
     batch = made.training[:6]
     assert all(tokenized.prefix for tokenized in batch)

@@ -15,22 +15,22 @@ from forestep.learning.weights.method import Weights
 from tests.support.cli import forestep_here
 from tests.support.needs import shared
 from tests.support.scripts import Corridor
-from tests.support.tiny import save_random_adapter, save_tiny_model
+from tests.support.tiny import DEVICE, save_random_adapter, save_tiny_model
 from tests.support.tuning import experience_of, training_on
 
 METHOD = Weights(rank=4, rate=0.02, epochs=2, batch=100)
 REQUEST = Request((Message("system", ""), Message("user", "Question: Go.")), continuations=("right",))
 
 
-def model(name, **options):
-    return load_model(name, precision="float32", device="cpu", cache_gb=0.01, **options)
+def model(name, device=DEVICE, **options):
+    return load_model(name, precision="float32", device=device, cache_gb=0.01, **options)
 
 
-def pupil(tiny):
-    return Agent(model(tiny), environment=Corridor, instructions="Keep right.")
+def pupil(tiny, device=DEVICE):
+    return Agent(model(tiny, device), environment=Corridor, instructions="Keep right.")
 
 
-def training(tiny, folder):
+def training(tiny, folder, device=DEVICE):
     """From a teacher that writes no thoughts, for an agent that would."""
     teacher = Agent(ScriptedModel(lambda request: "Action: right"), environment=Corridor, strategy="act")
     experiences = []
@@ -39,7 +39,7 @@ def training(tiny, folder):
         experiences.append(experience_of(teacher.run_sync(question), question))
     loser = teacher.replace(model=ScriptedModel(["Action: left"]))
     experiences.append(experience_of(loser.run_sync("Fail."), "Fail.", score=0))
-    return training_on(experiences, pupil(tiny), folder, ["trained on gold solutions"])
+    return training_on(experiences, pupil(tiny, device), folder, ["trained on gold solutions"])
 
 
 def logprob(scorer):
@@ -132,7 +132,7 @@ def test_interrupted_tuning_resumes_exactly(tiny, adapter, tmp_path):
 
 
 def test_two_processes_tune_as_one_does(tiny, adapter, tmp_path):
-    shared_work = training(tiny, tmp_path / "two")
+    shared_work = training(tiny, tmp_path / "two", DEVICE if torch.cuda.device_count() > 1 else "cpu")
     (proposed,) = asyncio.run(METHOD.model_copy(update={"processes": 2}).propose(shared_work))
     alone = json.loads((adapter / "forestep.json").read_text())["losses"]
     together = json.loads((proposed.options["adapter"] / "forestep.json").read_text())["losses"]
@@ -141,7 +141,7 @@ def test_two_processes_tune_as_one_does(tiny, adapter, tmp_path):
 
 
 def test_the_engine_agrees_with_peft_s_own_loading(tiny, adapter):
-    tuned = model(tiny, adapter=str(adapter))
+    tuned = model(tiny, "cpu", adapter=str(adapter))  # Wherever it was trained.
     vocabulary = tuned.engine.vocabulary
     prompt = vocabulary.encode(vocabulary.prompt(REQUEST.messages))
     (right,) = vocabulary.encode("right")

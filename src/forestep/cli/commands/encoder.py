@@ -220,7 +220,7 @@ def _model(name: str | None, settings: list[str] | None) -> Model:
 
 
 def _require_extra() -> None:
-    require("encoder", "The encoder", "torch", "transformers", "llguidance", "torch_geometric", "accelerate", "scipy")
+    require("encoder", "The encoder", "torch", "transformers", "llguidance", "torch_geometric", "scipy")
 
 
 def _form(show: str) -> GraphForm:

@@ -31,6 +31,7 @@ from forestep.eot.training.frozen_model import (
 )
 from forestep.eot.training.loss import action_loss
 from forestep.models.local.devices import choose_device
+from forestep.models.local.network import require_finite
 
 _SIZES_PER_ROW = 3
 _AT_ONCE = 8
@@ -92,7 +93,13 @@ def measure_losses(frozen: FrozenModel, encoder: Encoder | None, examples: Seque
     """Return each example with its loss, in the order given."""
     loss_by_id: dict[int, float] = {}
     for batch in micro_batches(examples, _AT_ONCE):
-        loss_by_id.update(zip(map(id, batch), action_loss(frozen, encoder, batch).tolist(), strict=True))
+        loss_by_id.update(
+            zip(
+                map(id, batch),
+                require_finite(action_loss(frozen, encoder, batch), frozen.network).tolist(),
+                strict=True,
+            )
+        )
     return [(tokenized, loss_by_id[id(tokenized)]) for tokenized in examples]
 
 

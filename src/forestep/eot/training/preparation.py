@@ -15,7 +15,8 @@ from forestep.eot.training.frozen_model import FrozenModel, require_local
 from forestep.eot.training.rankings import FeaturedRanking, Ranking, Rankings, read_rankings
 from forestep.eot.training.trainer import EvaluatorTrainer, SoftTokenTrainer
 from forestep.models.fingerprint import FINGERPRINT_TEXT, BaseModelIdentity
-from forestep.models.local.training import Schedule, choose_hardware
+from forestep.models.local.ranks import Rank
+from forestep.models.local.training import Schedule
 
 EXAMPLE_GRAPHS = 4
 _EVALUATOR_WIDTH = 128
@@ -35,8 +36,8 @@ def prepare(
         raise UsageError("A gold graph's values say which step is right, as no search's would. Leave out values.")
     _refuse_test_splits(collections)
     training, validation = _split(examples_of(collections, objective), held_out)
-    accelerator, device = choose_hardware(local_model)
-    frozen = FrozenModel(local_model, device)
+    rank = Rank.join(local_model.device)
+    frozen = FrozenModel(local_model, rank.device)
     config = EncoderConfig(
         base_model=frozen.identity(),
         token_scale=frozen.token_scale(),
@@ -44,7 +45,7 @@ def prepare(
         examples=_example_graphs(collections[0], training),
         **shape,
     )
-    return SoftTokenTrainer(frozen, config, schedule, training, validation, accelerator)
+    return SoftTokenTrainer(frozen, config, schedule, training, validation, rank)
 
 
 def prepare_evaluator(
@@ -70,6 +71,7 @@ def prepare_evaluator(
         raise UsageError(f"No solved episode in {names} had a right step beside a wrong one. Run a search there.")
     training, validation = _split(rankings, held_out)
 
+    rank = Rank.join(local_model.device)
     (embedding,) = run_sync(local_model.embed([FINGERPRINT_TEXT]))
     config = EncoderConfig(
         base_model=BaseModelIdentity.of(local_model.name, embedding.tolist()),
@@ -84,8 +86,7 @@ def prepare_evaluator(
         rows = run_sync(features.rows_of_all([ranking.view for ranking in rankings], config))
         return list(map(FeaturedRanking, rankings, rows))
 
-    accelerator, _ = choose_hardware(local_model)
-    return EvaluatorTrainer(config, schedule, read(training), read(validation), accelerator)
+    return EvaluatorTrainer(config, schedule, read(training), read(validation), rank)
 
 
 def _check_options(schedule: Schedule, held_out: float, shape: dict[str, Any]) -> None:

@@ -7,7 +7,6 @@ from statistics import fmean
 from typing import Any
 
 import torch
-from accelerate import Accelerator
 from torch import Tensor
 
 from forestep.core.errors import UsageError
@@ -20,6 +19,7 @@ from forestep.eot.training.examples import ActionExample
 from forestep.eot.training.frozen_model import FrozenModel, TokenizedExample, block_for, micro_batches
 from forestep.eot.training.loss import action_loss, ranking_loss, sibling_scores
 from forestep.eot.training.rankings import FeaturedRanking
+from forestep.models.local.ranks import Rank
 from forestep.models.local.training import CHECKPOINT_FILE, ExampleT, LossEntry, Schedule, TrainingLoop
 
 MAX_HELD_OUT = 256
@@ -30,6 +30,7 @@ class EncoderTrainer(TrainingLoop[ExampleT, EncoderConfig]):
     """The training loop, with an encoder's checkpoints and files."""
 
     rate_option = "--learning-rate"
+    memory_advice = "Lower --micro-batch, and the same command resumes."
     encoder: Encoder
 
     def train(self, folder: Path, *, at_once: int, save_every: int, report: Callable[[LossEntry], object]) -> None:
@@ -55,7 +56,7 @@ class SoftTokenTrainer(EncoderTrainer[TokenizedExample]):
         schedule: Schedule,
         training: Sequence[ActionExample],
         held_out: Sequence[ActionExample],
-        accelerator: Accelerator,
+        rank: Rank,
     ) -> None:
         contents = []
         for example in training:
@@ -67,7 +68,7 @@ class SoftTokenTrainer(EncoderTrainer[TokenizedExample]):
         tokenized = frozen.tokenize([*training, *held_out[:MAX_HELD_OUT]], block_for(config))
         parameters = dict(self.encoder.named_parameters())
         count = len(training)
-        super().__init__(parameters, config, schedule, tokenized[:count], tokenized[count:], accelerator)
+        super().__init__(parameters, config, schedule, tokenized[:count], tokenized[count:], rank)
 
     def _summed_losses(self, examples: Sequence[TokenizedExample], at_once: int) -> Iterator[Tensor]:
         for batch in micro_batches(examples, at_once):
@@ -83,13 +84,13 @@ class EvaluatorTrainer(EncoderTrainer[FeaturedRanking]):
         schedule: Schedule,
         training: Sequence[FeaturedRanking],
         held_out: Sequence[FeaturedRanking],
-        accelerator: Accelerator,
+        rank: Rank,
     ) -> None:
         contents = [(*_contents(each.ranking.view), each.ranking.succeeded) for each in training]
-        self.encoder = _new_encoder(config, schedule, contents, len(held_out)).to(accelerator.device)
+        self.encoder = _new_encoder(config, schedule, contents, len(held_out)).to(rank.device)
         sample = training[:_GRAPHS_TO_STANDARDISE_BY]
-        self.encoder.standardise_for([stacked(each.rows, accelerator.device) for each in sample])
-        super().__init__(dict(self.encoder.named_parameters()), config, schedule, training, held_out, accelerator)
+        self.encoder.standardise_for([stacked(each.rows, rank.device) for each in sample])
+        super().__init__(dict(self.encoder.named_parameters()), config, schedule, training, held_out, rank)
 
     @torch.no_grad()
     def held_out_accuracy(self) -> dict[str, float]:
@@ -112,7 +113,7 @@ def _new_encoder(config: EncoderConfig, schedule: Schedule, contents: Sequence[o
     """Make a seeded encoder. `contents` identify the data, so that a checkpoint resumes only with the same."""
     config.training = asdict(schedule) | {"examples": len(contents), "held_out": held_out, "data": digest(contents)}
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(schedule.seed)
+        torch.default_generator.manual_seed(schedule.seed)
         return Encoder(config)
 
 

@@ -1,4 +1,4 @@
-"""Tuning in several processes on this machine. They share each batch, and accelerate gives each its own GPU."""
+"""Tuning in several processes on this machine, which share each batch. Each has a GPU, or a part of the CPU."""
 
 import json
 import os
@@ -14,9 +14,9 @@ from pathlib import Path
 
 import torch
 
-from forestep.core.errors import ForestepError, UsageError, explain
+from forestep.core.errors import ForestepError, explain
 from forestep.learning.weights.tuning import Tuning
-from forestep.models.local.devices import choose_device
+from forestep.models.local.ranks import Rank, check_shareable
 from forestep.models.local.weights import fetch
 
 
@@ -24,9 +24,7 @@ def tune_in_processes(
     tuning: Tuning, count: int, show: Callable[[str], object], check_cancelled: Callable[[], object]
 ) -> None:
     """Do what `tuning.run` does, in `count` processes."""
-    device = choose_device(tuning.model.device)
-    if device.type == "mps" or (device.type == "cuda" and count > torch.cuda.device_count()):
-        raise UsageError(f"processes={count} needs as many CUDA GPUs. Lower it, or choose device=cpu.")
+    check_shareable(tuning.model.device, count)
     fetch(tuning.model.source)
     with tempfile.TemporaryDirectory(prefix="forestep-") as folder, ExitStack() as cleanup:
         workers = [cleanup.enter_context(_start(rank, count, Path(folder))) for rank in range(count)]
@@ -93,11 +91,7 @@ def _work(folder: Path) -> None:
     try:
         tuning: Tuning = pickle.load(sys.stdin.buffer)
         threading.Thread(target=_exit_with_parent, daemon=True).start()
-        backend = "nccl" if choose_device(tuning.model.device).type == "cuda" else "gloo"
-        meeting_place = (folder / "store").as_uri()
-        torch.distributed.init_process_group(
-            backend, meeting_place, rank=rank, world_size=int(os.environ["WORLD_SIZE"])
-        )
+        Rank.join(tuning.model.device, meeting_place=(folder / "store").as_uri())
         tuning.run(show, check_cancelled=show)
         torch.distributed.destroy_process_group()
     except Exception as error:

@@ -10,7 +10,6 @@ from typing import Any
 import peft
 import safetensors.torch
 import torch
-from accelerate import Accelerator
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -22,12 +21,12 @@ from forestep.models.fingerprint import FINGERPRINT_TEXT, BaseModelIdentity
 from forestep.models.local import LocalModel
 from forestep.models.local.adapter import CONFIG_FILE, RECORD_FILE, WEIGHTS_FILE, TuningRecord, checksum
 from forestep.models.local.network import context_length, logits_from
+from forestep.models.local.ranks import Rank
 from forestep.models.local.training import (
     LossEntry,
     Schedule,
     TrainingLog,
     TrainingLoop,
-    choose_hardware,
     load_for_training,
 )
 from forestep.models.local.vocabulary import Vocabulary
@@ -61,8 +60,8 @@ class Tuning:
 
     def run(self, show: Callable[[str], object], check_cancelled: Callable[[], object]) -> None:
         """Tune, or resume. `show` shows the user a line. `check_cancelled` follows each step, and raises to stop."""
-        accelerator, device = choose_hardware(self.model)
-        network, tokenizer = load_for_training(self.model, device)
+        process = Rank.join(self.model.device)
+        network, tokenizer = load_for_training(self.model, process.device)
         vocabulary = Vocabulary(tokenizer, network)
         training, held_out = _split(self._tokenize(vocabulary, context_length(network), show))
         schedule = self._schedule(training)
@@ -85,7 +84,7 @@ class Tuning:
             log(entry)
             check_cancelled()
 
-        trainer = LoraTrainer(network, record, self.rank, schedule, training, held_out, accelerator, self.out)
+        trainer = LoraTrainer(network, record, self.rank, schedule, training, held_out, process, self.out)
         save_every = min(math.ceil(schedule.steps / _CHECKPOINTS), _MOST_STEPS_BETWEEN_CHECKPOINTS)
         trainer.train(self.checkpoints, at_once=schedule.batch_size, save_every=save_every, report=after_step)
 
@@ -159,7 +158,7 @@ class LoraTrainer(TrainingLoop[TokenSequence, TuningRecord]):
         schedule: Schedule,
         training: Sequence[TokenSequence],
         held_out: Sequence[TokenSequence],
-        accelerator: Accelerator,
+        process: Rank,
         out: Path,
     ) -> None:
         self._out = out
@@ -170,7 +169,7 @@ class LoraTrainer(TrainingLoop[TokenSequence, TuningRecord]):
             torch.manual_seed(schedule.seed)
             self._tuned = peft.get_peft_model(network, config)  # This adds the layers to `network` itself.
         parameters = {name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad}
-        super().__init__(parameters, record, schedule, training, held_out, accelerator)
+        super().__init__(parameters, record, schedule, training, held_out, process)
 
     def _summed_losses(self, examples: Sequence[TokenSequence], at_once: int) -> Iterator[Tensor]:
         rows = pack(examples) if self._packs else map(PackedRow, examples)

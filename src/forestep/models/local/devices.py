@@ -1,5 +1,6 @@
 """Choosing a device, a precision, and how much work to give that device at once."""
 
+import os
 import platform
 from dataclasses import dataclass
 
@@ -41,20 +42,25 @@ def limits_for(device: torch.device, cache_gb: float | None = None) -> DeviceLim
 def _free_bytes(device: torch.device) -> int:
     if device.type == "mps":
         return torch.mps.recommended_max_memory() - torch.mps.driver_allocated_memory()
+    torch.cuda.empty_cache()  # What an earlier training or model left in torch's pool would count as used.
     return torch.accelerator.get_memory_info(device)[0]
 
 
 def choose_device(device: str | None) -> torch.device:
-    """Return the named device, checked to be usable, or by default the best one present."""
-    if device is None:
-        device = _best_device()
+    """Return the named device, checked to be usable, or by default the best one present.
+
+    Under a launcher of several processes, `cuda` means this process's own GPU, in every thread.
+    """
+    device = device or best_device()
+    if device == "cuda" and "LOCAL_RANK" in os.environ:
+        device = f"cuda:{os.environ['LOCAL_RANK']}"
     try:
         return torch.empty(0, device=device).device
     except (RuntimeError, AssertionError) as error:
         raise UsageError(f"The device {device!r} cannot be used: {explain(error)[:200]}") from None
 
 
-def _best_device() -> str:
+def best_device() -> str:
     if torch.cuda.is_available():
         return "cuda"
     if torch.backends.mps.is_available():
@@ -71,6 +77,11 @@ def choose_precision(precision: str, device: torch.device) -> str:
         return precision
     if device.type == "cpu":
         return "int8" if x86 else "float32"
-    if device.type == "cuda" and torch.cuda.is_bf16_supported():
-        return "bfloat16"
-    return "float16"
+    return "bfloat16" if has_fast_bfloat16(device) else "float16"
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Check that the device computes in bfloat16 itself. Older ones, such as a T4, emulate it slowly."""
+    if device.type == "cuda":
+        return bool(torch.cuda.get_device_properties(device).major >= 8)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

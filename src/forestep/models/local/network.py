@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from forestep.core.errors import ServiceError
 from forestep.models.local.vocabulary import Token
 
 _DEFAULT_CONTEXT = 4096
@@ -42,6 +43,15 @@ def inputs(network: Any, tokens: Sequence[Token]) -> dict[str, Tensor]:
     vectors = torch.frombuffer(bytearray().join(soft.values()), dtype=torch.float32)
     embedded[0, list(soft)] = vectors.view(len(soft), -1).to(embedded)
     return {"inputs_embeds": embedded}
+
+
+def require_finite(rows: Tensor, network: Any) -> Tensor:
+    """Return a network's outputs, unless they have overflowed, which would make replies and scores meaningless."""
+    if rows.amax().isfinite():  # NaN counts as the largest, and a logit of minus infinity is a token ruled out.
+        return rows
+    if network.dtype == torch.float16:
+        raise ServiceError("The model's numbers overflow float16. Pass --model-option precision=float32, or bfloat16.")
+    raise ServiceError("The model's outputs are not finite numbers. Its weights, adapter or encoder may be damaged.")
 
 
 def logits_from(network: Any, hidden: Tensor) -> Tensor:

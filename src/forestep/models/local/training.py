@@ -16,13 +16,13 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import safetensors.torch
 import torch
-from accelerate import Accelerator
 from torch import Tensor
 
 from forestep.core.errors import UsageError, explain
 from forestep.models.fingerprint import BaseModelIdentity
 from forestep.models.local import LocalModel, weights
-from forestep.models.local.devices import choose_device
+from forestep.models.local.devices import has_fast_bfloat16
+from forestep.models.local.ranks import Rank
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 _SECONDS_PER_LINE = 5
@@ -86,6 +86,8 @@ class TrainingLoop(ABC, Generic[ExampleT, RecordT]):
 
     rate_option: ClassVar[str]
     """How the user sets the learning rate, for an error to name."""
+    memory_advice: ClassVar[str] = "Use a smaller model, or shorter episodes."
+    """What the user can do when the GPU's memory runs out."""
 
     def __init__(
         self,
@@ -94,15 +96,15 @@ class TrainingLoop(ABC, Generic[ExampleT, RecordT]):
         schedule: Schedule,
         training: Sequence[ExampleT],
         held_out: Sequence[ExampleT],
-        accelerator: Accelerator,
+        rank: Rank,
     ) -> None:
         self.record = record
         self.training = training
         self.held_out = held_out
-        self.is_main: bool = accelerator.is_main_process
+        self.is_main = rank.index == 0
         self._parameters = parameters
         self._schedule = schedule
-        self._accelerator = accelerator
+        self._rank = rank
         self._optimizer = torch.optim.Adam(parameters.values())
 
     @abstractmethod
@@ -126,9 +128,12 @@ class TrainingLoop(ABC, Generic[ExampleT, RecordT]):
         folder.mkdir(parents=True, exist_ok=True)
         if (folder / CHECKPOINT_FILE).exists():
             self._load_checkpoint(folder / CHECKPOINT_FILE)
-        self._accelerator.wait_for_everyone()
+        self._rank.wait_for_others()
         while self.step < self._schedule.steps:
-            entry = {"loss": self._train_step(at_once), "step": self.step + 1}
+            try:
+                entry = {"loss": self._train_step(at_once), "step": self.step + 1}
+            except torch.OutOfMemoryError:
+                raise UsageError(f"The GPU ran out of memory at step {self.step + 1}. {self.memory_advice}") from None
             self.record.losses.append(entry)
             saves = self.step % save_every == 0 or self.step == self._schedule.steps
             if saves and self.held_out:
@@ -140,33 +145,31 @@ class TrainingLoop(ABC, Generic[ExampleT, RecordT]):
             report(entry)
         if self.is_main:
             self._save(folder)
-        self._accelerator.wait_for_everyone()
+        self._rank.wait_for_others()
 
     @torch.no_grad()
     def _held_out_loss(self, at_once: int) -> float:
         own = sum(map(float, self._summed_losses(self._shard(self.held_out), at_once)), 0.0)
-        device = next(iter(self._parameters.values())).device
-        total = float(self._accelerator.reduce(torch.tensor(own, device=device), "sum"))
+        total = float(self._rank.sum(torch.tensor(own, device=self._rank.device)))
         return total / sum(example.target_count for example in self.held_out)
 
     def _shard(self, examples: Sequence[ExampleT]) -> Sequence[ExampleT]:
-        return examples[self._accelerator.process_index :: self._accelerator.num_processes]
+        return examples[self._rank.index :: self._rank.count]
 
     def _sum_gradients(self, parameters: list[torch.nn.Parameter]) -> None:
         """Sum the gradients over all processes, in one exchange."""
         gradients = [parameter.grad.flatten() for parameter in parameters if parameter.grad is not None]
-        summed = self._accelerator.reduce(torch.cat(gradients), "sum")
+        summed = self._rank.sum(torch.cat(gradients))
         pieces = summed.split([parameter.numel() for parameter in parameters])
         for parameter, piece in zip(parameters, pieces, strict=True):
             parameter.grad = piece.view_as(parameter).to(parameter.dtype)
 
     def _train_step(self, at_once: int) -> float:
         """Take one optimiser step, and return the batch's mean loss per token."""
-        accelerator = self._accelerator
         parameters = list(self._parameters.values())
         batch = [self.training[index] for index in self._schedule.batch(self.step, len(self.training))]
         tokens = sum(example.target_count for example in batch)
-        total = torch.zeros((), device=parameters[0].device)
+        total = torch.zeros((), device=self._rank.device)
         for parameter in parameters:
             parameter.grad = torch.zeros_like(parameter)
         for summed in self._summed_losses(self._shard(batch), at_once):
@@ -174,12 +177,15 @@ class TrainingLoop(ABC, Generic[ExampleT, RecordT]):
             loss.backward()
             total += loss.detach()
         # Every shard's loss is divided by the whole batch's tokens, so the sum is what one process would have got.
-        if accelerator.num_processes > 1:
+        if self._rank.count > 1:
             self._sum_gradients(parameters)
-        mean = float(accelerator.reduce(total, "sum"))
-        if not math.isfinite(mean):
-            raise UsageError(f"The loss is {mean} at step {self.step + 1}. Lower {self.rate_option}, or use float32.")
-        torch.nn.utils.clip_grad_norm_(parameters, 1.0)
+        mean = float(self._rank.sum(total))
+        gradient_norm = float(torch.nn.utils.clip_grad_norm_(parameters, 1.0))
+        if not math.isfinite(mean + gradient_norm):  # In float16, gradients can overflow while the loss does not.
+            raise UsageError(
+                f"The loss or its gradient overflowed at step {self.step + 1}. "
+                f"Lower {self.rate_option}, or choose precision=float32."
+            )
         self._optimizer.param_groups[0]["lr"] = self._schedule.rate(self.step)
         self._optimizer.step()
         return mean
@@ -251,14 +257,6 @@ class TrainingLog:
         self._show(f"{line}  {seconds_left / 60:.1f} min left")
 
 
-def choose_hardware(model: LocalModel) -> tuple[Accelerator, torch.device]:
-    device = choose_device(model.device)
-    accelerator = Accelerator(cpu=device.type == "cpu")
-    if accelerator.num_processes > 1:
-        device = accelerator.device
-    return accelerator, device
-
-
 def load_for_training(model: LocalModel, device: torch.device) -> tuple[Any, Any]:
     """Load the network, with layers that gradients can pass through, and its tokenizer."""
     precision = _training_precision(model.precision, device)
@@ -270,14 +268,4 @@ def _training_precision(precision: str, device: torch.device) -> str:
         raise UsageError("Gradients cannot pass through int8 layers. Choose precision=float32 or bfloat16.")
     if precision != "auto":
         return precision
-    if _has_fast_bfloat16(device):
-        return "bfloat16"
-    return "float32"
-
-
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported())
-    if device.type == "mps":
-        return False
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return "bfloat16" if has_fast_bfloat16(device) else "float32"

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from forestep.models.local.network import context_length, inputs
+from forestep.models.local.network import context_length, inputs, require_finite
 from forestep.models.local.runners import LogitsQuery, Runner, attention
 from forestep.models.local.runners.tree import TreeRunner
 from forestep.models.local.vocabulary import Token, common_length
@@ -64,9 +64,9 @@ class SequentialRunner:
             rows = self._advance(state, query.tokens, logits_to_keep=1, output_hidden_states=True).hidden_states[-1]
         else:
             rows = self._advance(state, query.tokens, logits_to_keep=query.outputs).logits
-        self._latest = state
         results: list[Tensor | None] = [None] * len(queries)
-        results[0] = rows[0, -query.outputs :].float()
+        results[0] = require_finite(rows[0, -query.outputs :].float(), self._network)
+        self._latest = state
         return results
 
     def _state_before(self, query: LogitsQuery) -> _State:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from forestep.core.errors import explain
 from forestep.models.local.devices import DeviceLimits, limits_for
-from forestep.models.local.network import context_length, device_of
+from forestep.models.local.network import context_length, device_of, require_finite
 from forestep.models.local.runners import LogitsQuery, Runner
 from forestep.models.local.runners.fallback import LongRopeRunner, SequentialRunner, SingleTokenRunner
 from forestep.models.local.runners.tree import TreeRunner
@@ -23,8 +23,9 @@ def choose_runner(network: Any, limits: DeviceLimits) -> Runner:
     """Return the tree runner if it gives this network's own logits, and otherwise a slower one that does."""
     own_attention = network.config._attn_implementation
     config = network.config.get_text_config()
+    expected = _own_logits(network, _BRANCHES)
     try:
-        tree = _verified_tree_runner(network, limits)
+        tree = _verified_tree_runner(network, limits, expected)
     except Exception as error:
         reason = str(error) if isinstance(error, NotImplementedError) else explain(error)[:120]
         log.warning("%s runs one sequence at a time, and so more slowly: %s.", config.model_type, reason)
@@ -47,11 +48,10 @@ def has_plain_attention(network: Any) -> bool:
     return not any(kind.softcap or kind.has_sinks or (kind.window or context) < context for kind in runner.layer_kinds)
 
 
-def _verified_tree_runner(network: Any, limits: DeviceLimits) -> TreeRunner:
+def _verified_tree_runner(network: Any, limits: DeviceLimits, expected: Tensor) -> TreeRunner:
     """Return a tree runner that passed a small branching trial, or raise `NotImplementedError` with the reason."""
     config = network.config.get_text_config()
     _check_layers(config)
-    expected = _own_logits(network, _BRANCHES)
     runner = TreeRunner(network, limits)
     runner.run([LogitsQuery(_BRANCHES[0][:2])])  # So that the trial also reads from the cache.
     if not _agrees(runner.run(list(map(LogitsQuery, _BRANCHES))), expected, network):
@@ -77,7 +77,7 @@ def _resumes_with_several_tokens(network: Any) -> bool:
 @torch.inference_mode()
 def _own_logits(network: Any, sequences: list[list[Token]]) -> Tensor:
     logits: Tensor = network(torch.tensor(sequences, device=device_of(network)), use_cache=False).logits
-    return logits[:, -1].float()
+    return require_finite(logits[:, -1].float(), network)
 
 
 def _agrees(found: list[Any], expected: Tensor, network: Any) -> bool:

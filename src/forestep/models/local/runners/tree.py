@@ -10,7 +10,14 @@ import transformers
 from torch import Tensor
 
 from forestep.models.local.devices import DeviceLimits
-from forestep.models.local.network import bytes_per_token, context_length, device_of, inputs, logits_from
+from forestep.models.local.network import (
+    bytes_per_token,
+    context_length,
+    device_of,
+    inputs,
+    logits_from,
+    require_finite,
+)
 from forestep.models.local.runners import LogitsQuery, attention
 from forestep.models.local.runners.attention_plan import Extension
 from forestep.models.local.runners.prefix_cache import PrefixCache
@@ -65,14 +72,17 @@ class TreeRunner:
             output_slots = [self._add(query, batch) for query in queries]
             if batch.tokens:
                 self._forward(batch)
+            return self._results(queries, output_slots)
         except BaseException:
-            self.cache.clear()  # It may now list nodes whose tensors were never written.
+            self.cache.clear()  # It may now list nodes whose tensors were never written, or have overflowed.
             raise
+
+    def _results(self, queries: Sequence[LogitsQuery], output_slots: list[list[int]]) -> list[Tensor | None]:
         results: list[Tensor | None] = [None] * len(queries)
         need_logits = {}
         for index, slots in enumerate(output_slots):
             if slots and queries[index].hidden:
-                results[index] = self._hidden(slots).float()
+                results[index] = require_finite(self._hidden(slots).float(), self._network)
             elif slots:
                 need_logits[index] = slots
         if need_logits:
@@ -121,8 +131,8 @@ class TreeRunner:
     def _logits(self, slot_lists: list[list[int]]) -> Sequence[Tensor]:
         """Compute the logits at each list of slots from cached hidden states, once for each distinct slot."""
         slots, rows = np.unique(np.concatenate(slot_lists), return_inverse=True)
-        logits = logits_from(self._network, self._hidden(slots)).index_select(0, self._tensor(rows))
-        return torch.split(logits, list(map(len, slot_lists)))
+        logits = require_finite(logits_from(self._network, self._hidden(slots)), self._network)
+        return torch.split(logits.index_select(0, self._tensor(rows)), list(map(len, slot_lists)))
 
     def _tensor(self, indices: Any) -> Tensor:
         return torch.as_tensor(indices, device=self._device)
