@@ -1,17 +1,18 @@
 """The embedded engine beside its peers: same model, same prompts, one run. Each side starts with an empty cache.
 
 python perf/engine.py --data DIR [--llama-server PROGRAM --small-gguf FILE --large-gguf FILE]
-python perf/engine.py --device cuda --random-8b --only episodes long
+python perf/engine.py --device cuda --random-8b --rounds 3
 """
 
 import argparse
+import gc
 import math
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
-from engine_load import LLAMA_3_8B, episodes, long
+from engine_load import LLAMA_3_8B, SMALL, episodes, long, precisions
 from engine_peers import PlainTransformers, Wave, llama_server, replay_on_server
 from engine_table import misses, show, show_speed, timed
 
@@ -21,7 +22,6 @@ from forestep.models.local import LocalModel
 from forestep.tools.loading import public_functions
 
 REPOSITORY = Path(__file__).parents[1]
-SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LARGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
@@ -135,14 +135,17 @@ def preact(flags: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (blocksworld, gsm8k, preact, episodes, long)}
+    parts = {part.__name__: part for part in (blocksworld, gsm8k, preact, episodes, long, precisions)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, nargs="+")
     parser.add_argument("--device", default="cpu", help="A torch device.")
     parser.add_argument("--episodes", type=int, nargs="+", default=[1, 8, 64], help="How many run at once.")
     parser.add_argument(
-        "--random-8b", action="store_true", help="Random weights of Llama-3-8B's shape, for `episodes` and `long`."
+        "--random-8b",
+        action="store_true",
+        help="Random weights of Llama-3-8B's shape, in the parts that need no sense.",
     )
+    parser.add_argument("--rounds", type=int, default=1, help="`episodes` gives the median of so many.")
     parser.add_argument("--layers", type=int, default=LLAMA_3_8B["num_hidden_layers"], help="Of that network.")
     parser.add_argument("--data", help="Benchmark data. By default it is downloaded.")
     parser.add_argument("--small", default=SMALL, help="The model for all but `preact`.")
@@ -150,6 +153,7 @@ if __name__ == "__main__":
     for name in ("--llama-server", "--small-gguf", "--large-gguf"):
         parser.add_argument(name)
     flags = parser.parse_args()
-    for name in flags.only or parts:
+    for name in flags.only or (["episodes", "long", "precisions"] if flags.random_8b else parts):
         parts[name](flags)
+        gc.collect()  # Frees that part's network.
     sys.exit(bool(misses))

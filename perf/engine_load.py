@@ -5,6 +5,7 @@ import json
 import random
 import time
 import urllib.request
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 from typing import Any, NamedTuple
@@ -17,10 +18,14 @@ from engine_table import show, timed
 
 from forestep import Request
 from forestep.core.model import Message
-from forestep.models.local.devices import choose_device, choose_precision
+from forestep.models.local import weights
+from forestep.models.local.devices import choose_device, choose_precision, limits_for
 from forestep.models.local.engine import Engine
 from forestep.models.local.jobs import Drafter
+from forestep.models.local.runners import LogitsQuery, Runner
+from forestep.models.local.runners.selection import choose_runner
 
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROMPT_TOKENS = 1000
 LONG_PROMPT_TOKENS = 8000
 REPLY_TOKENS = 64
@@ -57,15 +62,22 @@ class Speed(NamedTuple):
         )
 
 
+def random_8b(flags: argparse.Namespace) -> Any:
+    """Make a network of Llama-3-8B's shape, with seeded random weights of 16 bits."""
+    device = choose_device(flags.device)
+    config = transformers.LlamaConfig(**LLAMA_3_8B | {"num_hidden_layers": flags.layers})
+    precision = "bfloat16" if device.type == "cpu" else choose_precision("auto", device)
+    torch.manual_seed(0)
+    with device:
+        network = transformers.AutoModelForCausalLM.from_config(config, dtype=getattr(torch, precision))
+    return network.eval().requires_grad_(False)
+
+
 def load_engine(flags: argparse.Namespace) -> Engine:
     if flags.random_8b:
-        device = choose_device(flags.device)
-        config = transformers.LlamaConfig(**LLAMA_3_8B | {"num_hidden_layers": flags.layers})
-        precision = "bfloat16" if device.type == "cpu" else choose_precision("auto", device)
-        with device:
-            network = transformers.AutoModelForCausalLM.from_config(config, dtype=getattr(torch, precision))
+        network = random_8b(flags)
         tokenizer = transformers.AutoTokenizer.from_pretrained(flags.small)
-        engine = Engine(network.eval().requires_grad_(False), tokenizer, precision)
+        engine = Engine(network, tokenizer, str(network.dtype).removeprefix("torch."))
     else:
         engine = Engine.load(flags.small, flags.device, "auto", None, None)
     engine.vocabulary.end_tokens = []  # So that every reply has its full length.
@@ -126,6 +138,11 @@ def on_transformers(network: Any, prompts: list[list[int]]) -> Speed:
     return Speed(len(prompts), times[1] - times[0], times[-1] - times[1])
 
 
+def median_of(rounds: int, measure: Callable[..., Speed], *arguments: Any) -> Speed:
+    counts, prompt_seconds, reply_seconds = zip(*(measure(*arguments) for _ in range(rounds)), strict=True)
+    return Speed(counts[0], median(prompt_seconds), median(reply_seconds))
+
+
 @without_drafts
 def episodes(flags: argparse.Namespace) -> None:
     engine = load_engine(flags)
@@ -134,7 +151,7 @@ def episodes(flags: argparse.Namespace) -> None:
     on_engine(engine, requests[:1])  # Warms up.
     speeds = []
     for count in sorted(flags.episodes):
-        speeds.append(on_engine(engine, requests[:count]))
+        speeds.append(median_of(flags.rounds, on_engine, engine, requests[:count]))
         show(f"{count} distinct episodes", str(speeds[-1]))
     most = speeds[-1]
     if len(speeds) > 1:
@@ -146,9 +163,11 @@ def episodes(flags: argparse.Namespace) -> None:
         show(f"{most.episodes} on llama-server", str(theirs))
         compare("against llama-server", most, theirs)
     engine.network.set_attn_implementation("sdpa")
-    theirs = on_transformers(engine.network, prompts)
-    show(f"{most.episodes} in transformers' batched generate", str(theirs))
-    compare("against generate", most, theirs, target=0)
+    on_transformers(engine.network, prompts[:1])  # Warms up.
+    for ours in speeds:
+        theirs = median_of(flags.rounds, on_transformers, engine.network, prompts[: ours.episodes])
+        show(f"{ours.episodes} in transformers' batched generate", str(theirs))
+        compare("against generate", ours, theirs, target=0)
 
 
 def compare(what: str, ours: Speed, theirs: Speed, target: float = 1) -> None:
@@ -189,6 +208,40 @@ def plain_pass(engine: Engine, prompt: list[int]) -> float:
     return median(seconds)
 
 
+def precisions(flags: argparse.Namespace) -> None:
+    """Compare the engine's logits in each precision, and transformers' own in the same, with those of float32."""
+    network = (
+        random_8b(flags) if flags.random_8b else weights.load(flags.small, choose_device(flags.device), "bfloat16")[0]
+    )
+    chance = random.Random(0)
+    vocabulary = range(network.config.vocab_size)
+    opening = chance.choices(vocabulary, k=PROMPT_TOKENS // 2)
+    sequences = [opening + chance.choices(vocabulary, k=chance.randint(9, PROMPT_TOKENS)) for _ in range(8)]
+    steps = 8
+    exact = None
+    for dtype in (torch.float32, torch.bfloat16, torch.float16):
+        for parameter in network.parameters():  # `to` would round the position encoding's frequencies too.
+            parameter.data = parameter.data.to(dtype)
+        network.set_attn_implementation("sdpa")
+        ids = [torch.tensor([tokens], device=network.device) for tokens in sequences]
+        theirs = torch.cat([network(row, logits_to_keep=steps).logits for row in ids]).float()
+        exact = theirs if exact is None else exact
+        runner = choose_runner(network, limits_for(network.device, cache_gb=4))
+        cuts = reversed(range(steps))
+        ours = torch.stack([next_logits(runner, [each[: len(each) - cut] for each in sequences]) for cut in cuts], 1)
+        our_error, their_error = (float((each - exact).norm() / exact.norm()) for each in (ours, theirs))
+        figure = f"{our_error:.1e} in a {type(runner).__name__}, and {their_error:.1e} in transformers"
+        show(f"Relative error of the logits in {dtype}", figure, our_error <= 1e-4 + 1.5 * their_error)
+
+
+def next_logits(runner: Runner, sequences: list[list[Any]]) -> torch.Tensor:
+    found: dict[int, torch.Tensor] = {}
+    while waiting := [index for index in range(len(sequences)) if index not in found]:
+        results = runner.run([LogitsQuery(sequences[index]) for index in waiting])
+        found |= {index: rows for index, rows in zip(waiting, results, strict=True) if rows is not None}
+    return torch.cat([found[index] for index in range(len(sequences))])
+
+
 def now(engine: Engine) -> float:
     if engine.device.type != "cpu":
         torch.accelerator.synchronize()
@@ -196,4 +249,4 @@ def now(engine: Engine) -> float:
 
 
 def show_step(what: str, ours: float, theirs: float) -> None:
-    show(what, f"{ours / theirs:.2f}x  ({ours * 1e3:.0f} ms against {theirs * 1e3:.0f} ms)", ours <= 1.15 * theirs)
+    show(what, f"{ours / theirs:.2f}x  ({ours * 1e3:.1f} ms against {theirs * 1e3:.1f} ms)", ours <= 1.15 * theirs)
