@@ -7,8 +7,9 @@ from forestep.core.errors import ContextOverflow
 from forestep.evaluation.user_replies import UserReply, read_reply
 from tests.support import orders
 from tests.support.orders import clerk, refunds_of, this_turn
+from tests.support.server import says
 
-BRIEF = "You want order 7 refunded. Tell your PIN, 4410, only when asked. If that is refused, give up."
+BRIEF = "You want order 7 refunded. How you act: Tell your PIN, 4410, only when asked. If that is refused, give up."
 SAID = [("I want a refund.", "Which order do you mean?")]
 
 
@@ -96,9 +97,11 @@ def test_a_mistake_is_found(text, mistake):
 
 
 def test_words_that_the_brief_dictates_or_the_chat_has_used_are_no_leak():
-    brief = 'You are a lawyer. Say "Good. Can you file it today?" at the end.'
+    brief = 'You are a lawyer. Say "Good. Can you file it today?" at the end. Then ask: Will you bill me for it?'
     said = [("Draft the brief.", "Here it is.")]
-    assert read_reply("Can you file it today? The brief is urgent.", brief, said).mistake is None
+    assert (
+        read_reply("Can you file it today? Will you bill me for it? The brief is urgent.", brief, said).mistake is None
+    )
 
 
 @pytest.mark.parametrize(
@@ -111,6 +114,14 @@ def test_after_a_mistake_the_model_is_asked_again_and_the_agent_hears_nothing_of
     assert report.episodes[0].score == 1
     assert second.text != first.text
     assert second.temperature > first.temperature
+
+
+def test_a_services_empty_reply_is_asked_for_in_other_words(server):
+    server.script = lambda body: says("[DONE]" if "one short line" in body["messages"][-1]["content"] else "")
+    agent = Agent(ScriptedModel(clerk), strategy="act", make_tools=orders.make_tools)
+    task = {"question": "Refund 7.", "user": BRIEF, "expected_calls": refunds_of(7)}
+    (episode,) = evaluate_sync(agent, [task], user_model="openai:user").episodes
+    assert (episode.score, episode.user_usage.calls) == (1, 2)
 
 
 def test_a_user_who_keeps_failing_leaves_no_score_and_fails_the_gate_until_a_rerun_mends_it(tmp_path):

@@ -34,6 +34,8 @@ _OUT_OF_ROLE = re.compile(
 )
 _OFFERS_HELP = re.compile(r"\b(?:(?:can|may) I|else I can) (?:help|assist|do for) you\b", re.IGNORECASE)
 _INSTRUCTION = re.compile(r"^ if | (?:you|your|yourself) ")
+_TO_BE_SAID = re.compile(r'"[^"]*"|\u201c[^\u201d]*\u201d|(?<![^.!?:\n])[^.!?:\n]*\?')
+"""The quotations and questions in a brief, whose "you" is the agent."""
 _GREETING = re.compile(
     r"(?: (?:hello|hi|hey|there|good (?:morning|afternoon|evening|day)|hallo|hola|bonjour|ciao|olá|你好|こんにちは))* "
 )
@@ -95,8 +97,8 @@ def _mistake_in(message: str, brief: str, said: Sequence[Exchange]) -> Mistake |
 
 def _quotes_brief(words: str, brief: str) -> bool:
     """Whether a message holds a sentence that instructs the user, or all of a brief of several sentences."""
-    unquoted = re.sub(r'"[^"]*"|\u201c[^\u201d]*\u201d', " quoted ", brief)  # The user is meant to say these.
-    sentences = [_words(sentence) for sentence in re.split(r"(?<=[.!?])\s+|[\n\u3002]", unquoted) if sentence]
+    unquoted = _TO_BE_SAID.sub(" quoted.\n", brief)
+    sentences = [_words(sentence) for sentence in re.split(r"(?<=[.!:])\s+|[\n\u3002]", unquoted) if sentence]
     if len(sentences) > 1 and _words(brief) in words:
         return True
     instructions = [sentence for sentence in sentences if len(sentence.split()) > 3 and _INSTRUCTION.search(sentence)]

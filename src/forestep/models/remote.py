@@ -244,7 +244,7 @@ class RemoteModel(Model):
             return
         if request.stop and completion.has_reasoned and "stop" not in self._refused:
             self._refused.add("stop")  # The model drafted a stop string while it thought, and was ended there.
-        elif completion.usage.tokens and request.purpose == "policy":
+        elif completion.usage.tokens and request.purpose in ("policy", "user"):  # These ask again in other words.
             return
         raise ServiceError(f"{source} sent an empty reply.", transient=True)
 

@@ -39,7 +39,7 @@ def make_tasks(items: Sequence[Task | Record], source: str, columns: Columns) ->
     if recorded.RECORDED_STATUS not in names:
         return _make_tasks(_in_plain_layout(items, source, columns), source, columns)
     roles = columns.require(names, source)
-    parts = [recorded.without_deps(item, roles) if isinstance(item, Record) else (item, {}) for item in items]
+    parts = [recorded.without_deps(item, roles) for item in items]
     tasks = _make_tasks([item for item, _ in parts], source, columns)
     return [recorded.with_deps(task, deps, source) for task, (_, deps) in zip(tasks, parts, strict=True)]
 

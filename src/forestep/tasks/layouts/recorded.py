@@ -50,8 +50,10 @@ def for_table(columns: Mapping[str, Any]) -> dict[str, Any]:
     return kept | {_DEPS: columns.get(_DEPS, {}) | moved} if moved else kept
 
 
-def without_deps(record: Record, roles: Mapping[str, list[str]]) -> tuple[Record, dict[str, Any]]:
+def without_deps(record: Task | Record, roles: Mapping[str, list[str]]) -> tuple[Task | Record, dict[str, Any]]:
     """Split a record into the task's own fields and its deps. An empty cell is a dep that this task lacks."""
+    if isinstance(record, Task):
+        return record, {}
     own = []
     deps = {}
     for name, cell in record.fields:
