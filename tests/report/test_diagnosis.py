@@ -117,7 +117,7 @@ def test_the_report_the_viewer_and_the_diagnosis_agree(failing, capsys):
     show_report(report)
     for text in capsys.readouterr().out, as_markdown(report):
         line = re.search("Why .* failed: (.*)", text)[1]
-        named = re.findall(r"([A-Z].*?)`? \((\d+)\)", line)
+        named = re.findall(r"([A-Z].*?)`? \((\d+) episodes?\)", line)
         assert [int(size) for _, size in named] == sorted(sizes.values(), reverse=True)[:3]
         assert [sizes[name] for name, _ in named] == [int(size) for _, size in named]
 

@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from forestep import Agent, Gate, ScriptedModel, Usage, UsageError, calculator, evaluate_sync, load_report
+from forestep import Agent, Gate, ScriptedModel, UsageError, calculator, evaluate_sync, load_report
 from forestep.cli.display import tables
+from forestep.report.compare.costs import MeanUsage
 from forestep.report.render.charts import unbeaten
 from forestep.report.render.junit import as_junit
 from forestep.report.render.markdown import as_markdown
@@ -79,8 +80,8 @@ def test_it_shows_privileges_and_the_simulated_users_cost_apart(read, history):
     later = replace(
         later,
         privileges=["trained on gold solutions"],
-        usage=Usage(10, 5550, dollars=0.2),
-        user_usage=Usage(10, 7770, dollars=0.3),
+        per_episode=MeanUsage(10, 1, 555, dollars=0.02),
+        user_per_episode=MeanUsage(10, 1, 777, dollars=0.03),
     )
     shown = read(replace(history, results=[earlier, later]))
     assert "(trained on gold solutions)" in shown
@@ -126,7 +127,7 @@ def test_it_shows_the_do_nothing_control_and_the_scorers_reasons(read):
     shown = read(report)
     assert "oing nothing 1/4 25.0%" in shown
     assert "does no better than an agent that does nothing: 25% against 25% on 4 tasks" in shown
-    assert "Missing write: refund (3)" in shown
+    assert "Missing write: refund (3 episodes)" in shown
     assert report.to_dict()["do_nothing"][0]["score"] == 0.25
 
 

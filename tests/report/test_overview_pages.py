@@ -94,7 +94,7 @@ def test_solved_and_failed_open_the_tasks_that_they_count(browser, url):
         expect_tasks(page, ["1", "2", "4", "5"])
         expect(page).to_have_url(re.compile("a=preact$"))
         page.go_back()
-        preact.get_by_role("link", name="1", exact=True).click()
+        preact.get_by_role("link", name="1/5").click()
         expect_tasks(page, ["3"])
         page.get_by_label("Filter").select_option("disagree")
         expect(page.get_by_label("Second variant")).to_have_value("react")
@@ -133,7 +133,7 @@ def test_unsure_answers_are_counted_filtered_and_explained(browser, uneven):
 
 def test_a_link_with_column_numbers_still_opens(browser, url):
     with visiting(browser, url, "#/tasks?show=disagree&a=1&b=0") as page:
-        expect_tasks(page, ["2", "4", "5"])
+        expect_tasks(page, ["2", "4"])
         expect(page.get_by_label("First variant")).to_have_value("preact")
         expect(page).to_have_url(re.compile("a=preact&b=react$"))
 

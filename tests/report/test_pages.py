@@ -39,7 +39,7 @@ def test_from_the_overview_to_the_exact_prompt(page, run, search, sample):
     ]
 
     page.get_by_role("link", name="Where they disagree").first.click()
-    expect(page.locator(".tally")).to_have_text("3 of 6 tasks")
+    expect(page.locator(".tally")).to_have_text("2 of 6 tasks")
     page.get_by_role("link", name="Double 2").click()
     react, preact = page.locator(".pair > div").nth(0), page.locator(".pair > div").nth(1)
     expect(page.locator("h1")).to_have_text(f"Double 2 {markup}")

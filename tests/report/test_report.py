@@ -22,7 +22,7 @@ async def test_p_values_are_exact_and_corrected():
     exact = [2 / 2**4, 2 / 2**10, 2 / 2**6]
     assert [each.uncorrected_p_value for each in report.comparisons] == pytest.approx(exact)
     assert [each.p_value for each in report.comparisons] == pytest.approx([exact[0], 3 * exact[1], 2 * exact[2]])
-    assert [each.difference for each in report.comparisons] == pytest.approx([-0.2, -0.5, -0.3])
+    assert [each.difference for each in report.comparisons] == pytest.approx([0.2, 0.5, 0.3])
 
 
 async def test_a_lead_that_the_correction_leaves_in_doubt_is_a_close_call_for_the_leader():
@@ -55,7 +55,7 @@ async def test_runs_of_two_models_are_compared_on_the_tasks_that_they_share(tmp_
     await evaluate(Agent(doubler(lambda *_: True), [add]), [*doubling(8), ("Double 99", 198)], out=tmp_path / "bad")
     (comparison,) = load_report(tmp_path / "good", tmp_path / "bad").comparisons
     assert comparison.tasks == 8
-    assert comparison.difference == 1
+    assert comparison.difference == -1
     assert comparison.a == f"{tmp_path / 'good'}: preact"
 
 

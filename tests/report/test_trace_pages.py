@@ -176,15 +176,18 @@ def test_the_first_step_that_differs_is_marked(browser, run, url):
 
 def test_next_and_previous_walk_the_tasks_on_which_the_two_disagree(browser, run, url):
     with visiting(browser, url, side_by_side(run, "react", "preact", 2)) as page:
-        expect(page.locator(".pager")).to_contain_text("1 of 3 tasks where they disagree")
+        expect(page.locator(".pager")).to_contain_text("1 of 2 tasks where they disagree")
         expect(page.get_by_role("link", name="Previous")).to_have_count(0)
         page.get_by_role("link", name="Next").click()
         expect(page.locator("h1")).to_contain_text("Double 4")
         expect(page).to_have_url(re.compile(r"#/compare/react/\w+/preact/\w+"))
-        page.keyboard.press("Enter")
-        expect(page.locator("h1")).to_contain_text("Double 5")
         expect(page.get_by_role("link", name="Next")).to_have_count(0)
         page.get_by_role("link", name="Previous").click()
+        expect(page.locator("h1")).to_contain_text("Double 2")
+        page.goto(url + side_by_side(run, "react", "preact", 2) + "?show=all")
+        page.get_by_role("link", name="Next").click()
+        expect(page.locator("h1")).to_contain_text("Double 3")
+        page.keyboard.press("Enter")
         expect(page.locator("h1")).to_contain_text("Double 4")
 
 

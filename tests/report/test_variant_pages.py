@@ -49,10 +49,10 @@ def row_of(page, card, index):
 
 def test_the_overview_has_the_control_the_users_cost_and_what_differs(page, report):
     new = report.results[1]
-    assert row_of(page, ".card", 1)["Tokens"] == f"{new.usage.tokens / 6:,.0f}"
-    assert row_of(page, ".card", 1)["User's tokens"] == f"{new.user_usage.tokens / 6:,.0f}"
+    assert row_of(page, ".costs", 2)["Tokens in"] == f"{new.usage.input_tokens / 6:,.0f}"
+    assert row_of(page, ".costs", 3)["Tokens in"] == f"{new.user_usage.input_tokens / 6:,.0f}"
     assert row_of(page, ".card", 2)["Variant"] == "Doing nothing"
-    assert row_of(page, ".card", 2)["Solved"] == "1/3"
+    assert row_of(page, ".card", 2)["Tasks solved"] == "1/3"
     expect(page.locator(".change .key code")).to_have_text(NEW)
     expect(page.locator(".settings")).to_have_text("temperature was 0, now 0.5")
     expect(page.locator(".diff .same")).to_contain_text(MARKUP)
@@ -64,8 +64,8 @@ def test_the_overview_has_the_control_the_users_cost_and_what_differs(page, repo
 def test_a_broken_task_leads_to_both_conversations(page):
     pair = row_of(page, ".differences", 0)
     assert pair["Points"] == "+16.7"
-    assert pair["Fixed"].split()[:2] == ["2", "valid,"]
-    assert pair["Broke"].split() == ["1", "late"]
+    assert pair["Tasks fixed"].split()[:2] == ["2", "valid,"]
+    assert pair["Tasks broken"].split() == ["1", "late"]
     page.locator(".differences").get_by_role("link", name="1", exact=True).click()
     expect(page.locator(".grid tbody td:first-child")).to_have_text(["late"])
     expect(page.locator(".reason")).to_contain_text(["B Extra write: refund("])
@@ -77,8 +77,8 @@ def test_a_broken_task_leads_to_both_conversations(page):
 
 def test_a_flaky_task_leads_to_a_failed_and_a_solved_repeat(page):
     consistency = row_of(page, ".consistency", 1)
-    assert consistency["pass^1"] == "50.0%"
-    assert consistency["pass^2"] == "33.3%"
+    assert consistency["pass^1"] == "50.0% of 3 tasks"
+    assert consistency["pass^2"] == "33.3% of 3 tasks"
     page.locator(".consistency").get_by_role("link", name="1").click()
     expect(page.locator(".grid tbody td:first-child")).to_have_text([MARKUP])
     page.get_by_role("link", name="Maybe refund me.").click()

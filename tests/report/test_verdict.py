@@ -16,6 +16,7 @@ from forestep.report.compare.variants import strategy_names
 from forestep.report.compare.verdict import cost_measure, decide
 from forestep.report.render.charts import charts
 from forestep.runs.records import Outcome, StoredStrategy, StoredVariant
+from tests.support.quiz import missing, take_quiz
 from tests.support.scripts import Corridor, doubler, doubling, question_in
 from tests.support.tools import add
 
@@ -29,7 +30,7 @@ def row(name, marks, tokens=100, dollars=None, oracle=False):
         if mark != ".":
             outcomes.append(Outcome(name, task, 0, "answered", float(mark), "", "", None, None, None, False, usage, 0))
     variant = StoredVariant(name, StoredStrategy(name, oracle, [], ""), {"model": ""}, {})
-    return summarise(variant, outcomes, tasks, label=name, name=name, pending=marks.count("."))
+    return summarise(variant, outcomes, tasks, label=name, name=name, pending=marks.count("."), failed=0, checks={})
 
 
 def verdict_on(*rows):
@@ -240,7 +241,7 @@ def test_being_refused_does_not_make_a_strategy_cheaper():
     assert evaluate_sync(Agent(ScriptedModel(reply), [add]), doubling(20), "react,act").best == "act"
 
 
-@pytest.mark.parametrize(("status", "expected"), [(400, "act"), (422, "act"), (429, "react"), (503, "react")])
+@pytest.mark.parametrize(("status", "expected"), [(400, "act"), (422, "act"), (429, None), (503, None)])
 def test_a_refusal_in_format_1_is_known_by_its_status(tmp_path, status, expected):
     failing_under_react(ServiceError(f"openai:m answered {status}: No."), tmp_path)
     execute(
@@ -378,6 +379,24 @@ def test_a_strategy_is_not_cheaper_for_having_missed_the_long_tasks():
     report = evaluate_sync(Agent(ScriptedModel(reply)), tasks, "react,act")
     assert report.results[0].errors == 10
     assert report.best == "act"
+
+
+@pytest.mark.parametrize(("lost", "expected"), [([1], "cheap"), ([1, 2], None)])
+def test_a_variant_wins_only_if_it_would_have_after_failing_what_it_lost(lost, expected):
+    wordy = missing().replace(instructions=f"{missing().settings.instructions} {'Take care. ' * 50}")
+    report = take_quiz({"wordy": wordy, "cheap": missing(down=lost)}, count=20)
+    assert report.best_variant == expected
+    assert ("not if it had failed the 2 episodes that it lost to an outage" in report.verdict) is (expected is None)
+
+
+def test_losing_repeats_of_a_long_task_makes_no_variant_cheaper():
+    short, long = (Reply("Final Answer: 2", usage=Usage(1, tokens)) for tokens in (100, 1000))
+    by_question = {"Short": iter([short, short]), "Long": iter([long, ServiceError("Down.")])}
+    unlucky = Agent(ScriptedModel(lambda request: next(by_question[question_in(request)])))
+    steady = Agent(ScriptedModel(lambda request: long if question_in(request) == "Long" else short))
+    report = evaluate_sync({"steady": steady, "unlucky": unlucky}, [("Short", 2), ("Long", 2)], "react", repeats=2)
+    assert [row.tokens_per_episode for row in report.results] == [550, 550]
+    assert report.best_variant == "steady"
 
 
 def test_a_recommended_edit_is_told_with_the_tasks_that_it_broke():

@@ -2,17 +2,18 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from forestep.core.task import Task
-from forestep.report.compare.summary import ReportRow, summarise
+from forestep.report.compare.checks import Checks
+from forestep.report.compare.summary import ReportRow, TaskKey, summarise
 from forestep.report.compare.variants import short_names
 from forestep.report.diagnosis import kinds
 from forestep.report.diagnosis.failures import Failure, read_failures
-from forestep.report.wording import one_line
+from forestep.report.wording import counted, one_line
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Judgement, Outcome, StoredVariant
 
@@ -55,12 +56,26 @@ class RunData:
             outcomes[outcome.variant].append(outcome)
         return outcomes
 
-    def row(self, key: str, keep: Callable[[Outcome], bool] = lambda outcome: True) -> ReportRow:
-        """Sum up a variant's episodes, or those of them that `keep` accepts."""
+    @cached_property
+    def checks(self) -> Checks:
+        return Checks(self.outcomes, self.tasks)
+
+    def row(self, key: str, uncosted: Collection[TaskKey], *, with_outages: bool = True) -> ReportRow:
+        """Sum up a variant's episodes. Its mean costs leave out the `uncosted` tasks."""
         variant = self.variants[key]
-        outcomes = list(filter(keep, self.by_variant[key]))
+        outcomes = [outcome for outcome in self.by_variant[key] if with_outages or not outcome.is_outage]
         pending = 0 if self._is_superseded(variant) else max(0, variant.planned - len(outcomes))
-        return summarise(variant, outcomes, self.tasks, label=self.labels[key], name=self.names[key], pending=pending)
+        return summarise(
+            variant,
+            outcomes,
+            self.tasks,
+            label=self.labels[key],
+            name=self.names[key],
+            pending=pending,
+            failed=sum(outcome.score != 1 and outcome in self.failures for outcome in outcomes),
+            checks=self.checks.rates(outcomes),
+            uncosted=uncosted,
+        )
 
     def _is_superseded(self, variant: StoredVariant) -> bool:
         """Check whether the latest evaluation ran another agent in its place, so that a rerun will not finish it."""
@@ -69,26 +84,31 @@ class RunData:
 
     def ending(self, outcome: Outcome) -> str:
         """Return how an episode ended, as one of `kinds.ENDINGS`."""
-        if outcome.has_failed:
+        if outcome.score != 1 and outcome in self.failures:
             return self.failures[outcome].kind.label
         if outcome.status in (kinds.PAUSED, kinds.WITHDRAWN):
             return outcome.status
         return kinds.NOT_SCORED if outcome.score is None else kinds.SOLVED
 
-    def reasons(self, key: str) -> dict[str, str]:
-        """Return, for each task on which a variant scored less than 1, the reason of the first such repeat."""
-        reasons = {}
-        for outcome, failure in self.failures.items():
-            if outcome.variant == key and outcome.score is not None and outcome.task not in reasons:
-                reasons[outcome.task] = failure.reason(self.tasks[outcome.task].answer)
-        return reasons
+    def failures_by_task(self, key: str) -> dict[str, Failure]:
+        """Return a variant's first repeat that scored less than 1 on each task. An outage is taken only if need be."""
+        failures = [failure for failure in self.failures.values() if failure.outcome.variant == key]
+        firsts: dict[str, Failure] = {}
+        for failure in sorted(failures, key=lambda failure: failure.outcome.is_outage):
+            if failure.outcome.score is not None:
+                firsts.setdefault(failure.outcome.task, failure)
+        return firsts
 
-    def largest_groups(self, key: str) -> list[tuple[str, int]]:
-        """Return a short name and the size of each of a variant's largest groups of failures."""
+    def reasons(self, key: str) -> dict[str, str]:
+        """Return, by task, why a variant scored less than 1 on it."""
+        return {task: failure.reason(self.tasks[task].answer) for task, failure in self.failures_by_task(key).items()}
+
+    def largest_groups(self, key: str) -> list[tuple[str, str]]:
+        """Return a short name and the size, in words, of each of a variant's largest groups of failures."""
         failures = [failure for failure in self.failures.values() if failure.outcome.variant == key]
         sizes = Counter((failure.kind.label.capitalize(), failure.subject) for failure in failures)
         return [
-            (one_line(f"{label}: {subject}", _MAX_GROUP_NAME) if subject else label, size)
+            (one_line(f"{label}: {subject}", _MAX_GROUP_NAME) if subject else label, counted(size, "episode"))
             for (label, subject), size in sizes.most_common(_MAX_GROUPS_NAMED)
         ]
 

@@ -1,7 +1,7 @@
 """A report on stored runs."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,15 +18,17 @@ from forestep.report.compare.breakdowns import (
     count_surprises,
     curves,
 )
-from forestep.report.compare.summary import Comparison, ReportRow, compare
+from forestep.report.compare.summary import Comparison, ReportRow, compare, scored_as, tasks_lost
 from forestep.report.compare.unsure import UnsureAnswer, unsure_answers, unsure_warning
 from forestep.report.compare.variants import variant_differences
-from forestep.report.compare.verdict import CostMeasure, Verdict, cost_measure, decide, no_verdict
+from forestep.report.compare.verdict import CostMeasure, Verdict, cost_measure, decide, decide_if, no_verdict
 from forestep.report.compare.warnings import collect_warnings, grading_differences
 from forestep.report.judging.scores import Contest, Metric, contests, correlations, metrics
 from forestep.report.loading import RunData, read_run
 from forestep.report.render.csv_export import write_csv
 from forestep.report.render.notebook import report_html
+from forestep.report.render.tables import Line, Table, tables
+from forestep.report.wording import counted, fixed_and_broke, listing
 from forestep.runs.records import Outcome
 
 
@@ -58,6 +60,30 @@ class Report:
     def do_nothing(self) -> list[DoNothing]:
         """The control: what an agent that changes nothing scores. One for each run whose tasks can tell."""
         return [DoNothing.of(run) for run in self.runs if run.do_nothing]
+
+    @property
+    def tables(self) -> list[Table]:
+        """The tables of figures that every form of the report shows."""
+        controls = {
+            "Doing nothing" if len(self.runs) == 1 else f"Doing nothing in {control.run}": control
+            for control in self.do_nothing
+        }
+        return tables(self.results, self.comparisons, controls)
+
+    def name_of(self, line: Line) -> str:
+        """Return what heads a line of a table: a letter and a name, two letters, or its caption."""
+        letters = " to ".join(self.letters[label] for label in line.labels)
+        if line.caption:
+            return f"   {line.caption}"
+        return f"{letters:3}{self.row(line.labels[0]).name}" if len(line.labels) == 1 else letters
+
+    def task_lists(self) -> Iterator[str]:
+        """Name the tasks that the tables count as fixed, broken or flaky."""
+        for pair in self.comparisons:
+            yield f"Against {self.letters[pair.a]}, {self.letters[pair.b]} {fixed_and_broke(pair.fixed, pair.broken)}"
+        for row in self.results:
+            if row.flaky:
+                yield f"Flaky under {self.letters[row.label]}: {counted(len(row.flaky), 'task')} ({listing(row.flaky)})"
 
     def differences(self, row: ReportRow) -> list[str]:
         """Describe how a row's agent differs from that of the first row."""
@@ -132,8 +158,12 @@ class Report:
         fields = vars(row) | {
             "usage": asdict(row.usage),
             "user_usage": asdict(row.user_usage),
+            "per_episode": asdict(row.per_episode),
+            "user_per_episode": asdict(row.user_per_episode),
+            "checks": {name: asdict(check) for name, check in row.checks.items()},
             "has_known_cost": row.has_known_cost,
             "pass_k": {str(k): chance for k, chance in row.pass_k.items()},
+            "pass_k_tasks": {str(k): tasks for k, tasks in row.pass_k_tasks.items()},
             "differences": self.differences(row),
             "latest": row.variant in self.run_of(row).latest,
         }
@@ -159,10 +189,7 @@ def reload_report(folders: Sequence[str | os.PathLike[str]], earlier: Report | N
         read_run(folder, is_alone=len(folders) == 1, earlier=earlier.runs[number] if earlier else None)
         for number, folder in enumerate(folders)
     ]
-    rows = [run.row(key) for run in runs for key in run.variants]
-    served = rows
-    if any(row.errors for row in rows):  # An outage would make a variant look both worse and cheaper than it is.
-        served = [run.row(key, lambda outcome: not outcome.is_outage) for run in runs for key in run.variants]
+    rows, served = _rows(runs)
     comparisons = compare(served)
     verdict, caveats = _verdict_with_caveats(runs, served, comparisons, cost_measure(rows))
     return Report(
@@ -170,13 +197,29 @@ def reload_report(folders: Sequence[str | os.PathLike[str]], earlier: Report | N
         best=verdict.choice.strategy if verdict.choice else None,
         results=rows,
         comparisons=comparisons,
-        warnings=collect_warnings(runs, rows) + caveats,
+        warnings=collect_warnings(runs, rows, served) + caveats,
         stopped=_stop_reasons(runs),
         planning=metrics(runs),
         contests=contests(runs),
         runs=runs,
         best_variant=verdict.choice.variant if verdict.choice else None,
     )
+
+
+def _rows(runs: list[RunData]) -> tuple[list[ReportRow], list[ReportRow]]:
+    """Return each variant's row, and the same without outages, which would make it lose comparisons.
+
+    A task that one variant lost is left out of every row's cost, or losing a long task would make it look cheap.
+    """
+    lost = {task for run in runs for outcomes in run.by_variant.values() for task in tasks_lost(outcomes, run.tasks)}
+    rows = []
+    served = []
+    for run in runs:
+        for key in run.variants:
+            row = run.row(key, lost)
+            rows.append(row)
+            served.append(run.row(key, lost, with_outages=False) if row.outages else row)
+    return rows, served
 
 
 def _verdict_with_caveats(
@@ -187,10 +230,33 @@ def _verdict_with_caveats(
         caveats = [f"Nothing wins, because {difference}." for difference in differences]
         return no_verdict("the runs were not scored alike"), caveats
     verdict = decide(rows, comparisons, measure)
+    if verdict.choice:
+        doubt = _doubt_from_lost_episodes(runs, rows, comparisons, measure, verdict.choice)
+        if doubt:
+            return no_verdict(doubt), []
     warning = unsure_warning(runs, rows, comparisons, measure, verdict)
     if warning:
         return replace(verdict, sentence=f"{verdict.sentence} Unsure answers could change this."), [warning]
     return verdict, []
+
+
+def _doubt_from_lost_episodes(
+    runs: list[RunData], rows: list[ReportRow], comparisons: list[Comparison], measure: CostMeasure, choice: ReportRow
+) -> str | None:
+    """Say so if the choice would not stand had it failed the episodes that it lost. Those may be the hard ones."""
+    run = next(run for run in runs if choice.label in run.labels.values())
+    outcomes = run.by_variant[choice.variant]
+    lost = [replace(outcome, score=0.0) for outcome in outcomes if outcome.is_outage]
+    if not lost:
+        return None
+    at_worst = scored_as(choice, [outcome for outcome in outcomes if not outcome.is_outage] + lost, run.tasks)
+    if decide_if([at_worst], rows, comparisons, measure).choice is at_worst:
+        return None
+    causes = dict.fromkeys("the simulated user" if outcome.is_spoilt else "an outage" for outcome in lost)
+    return (
+        f"{choice.name} would be chosen, but not if it had failed the {counted(len(lost), 'episode')} "
+        f"that it lost to {' or '.join(causes)}. Run the evaluation again"
+    )
 
 
 def _stop_reasons(runs: list[RunData]) -> str | None:

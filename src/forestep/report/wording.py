@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from forestep.core.text import scrub
 
 MAX_IDS_LISTED = 8
+SCORE_HEADINGS = ("Tasks solved", "Score", "95% interval")
 _MAX_ID_LENGTH = 60
 _MAX_DIFFERENCES_LISTED = 3
 _MAX_DIFFERENCE_LENGTH = 300
@@ -25,7 +26,7 @@ def dollars(amount: float | None) -> str:
 
 
 def score_cells(solved: float, tasks: int, interval: tuple[float, float] | None) -> list[str]:
-    """Return a table's cells for the tasks solved, the score and its interval. Without a score there is no interval."""
+    """Return a table's cells under `SCORE_HEADINGS`. Without a score there is no interval."""
     if interval is None:
         return ["-", "-", "-"]
     low, high = interval

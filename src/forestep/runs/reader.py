@@ -168,6 +168,11 @@ class RunReader:
         graph, last = self.trace(episode)
         return graph.path(last)
 
+    def may_hold_refusal(self, episode: str) -> bool:
+        """Check, without parsing its trace, whether an episode may have a call that an approver refused."""
+        mark = '"refused":true' if self._format >= old_formats.FIRST_WITH_CODES else '"failed":true'
+        return bool(self._value("SELECT instr(steps, ?) FROM traces WHERE episode = ?", mark, episode))
+
     def model_calls(self, episode: str) -> list[tuple[Request, Reply]]:
         """Return exactly what an episode asked and was told."""
         query = "SELECT thread, body, seed, reply FROM model_calls JOIN pieces ON digest = fields WHERE episode = ?"

@@ -139,7 +139,7 @@ class Outcome:
     def has_failed(self) -> bool:
         """Whether it scored less than 1 or, where nothing is scored, gave no answer and did not stop at a pause."""
         if self.score is None:
-            return self.status not in ("answered", "paused", "withdrawn")
+            return self.status not in ("answered", "paused", "withdrawn") and not self.is_spoilt
         return self.score < 1
 
     @property
@@ -151,6 +151,11 @@ class Outcome:
     def is_outage(self) -> bool:
         """Whether the service failed in a way that says nothing of the strategy."""
         return self.status == "service_error" and not self.refused
+
+    @property
+    def is_spoilt(self) -> bool:
+        """Whether it is an outage of the simulated user, which leaves it without a score."""
+        return self.error_code == "user_failed"
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ from forestep.report.diagnosis.causes import label_failures
 from forestep.report.diagnosis.groups import Causes, Diagnosis, FailureGroup
 from forestep.report.loading import RunData
 from forestep.report.report import load_report
+from forestep.report.wording import counted
 
 MAX_GROUPS_SHOWN = 15
 _SHORT_ID = 10
@@ -75,10 +76,15 @@ def _diagnose_with(model: Model, runs: Sequence[RunData], limit: int | None, con
 def _show_diagnosis(diagnosis: Diagnosis, runs: Sequence[RunData], episodes_shown: int) -> None:
     terminal.show(f"{diagnosis.failures:,} of {diagnosis.episodes:,} episodes failed.", "bold")
     if not all(run.setup.get("scorer") for run in runs):
-        terminal.show("In a run without scores, an episode has failed only if it gave no answer.", "dim")
-    if not diagnosis.failures:
+        terminal.show("Without scores, an episode has failed if it gave no answer or had a write refused.", "dim")
+    if diagnosis.unscored:
+        terminal.show(f"Episodes with no score, which did not fail: {diagnosis.unscored:,}.", "dim")
+    if not diagnosis.groups and not diagnosis.solved_anyway:
         return
     _show_groups(diagnosis.groups, episodes_shown)
+    if diagnosis.solved_anyway:
+        terminal.show("\nSolved all the same", "bold")
+        _show_groups(diagnosis.solved_anyway, episodes_shown)
     for causes in diagnosis.causes:
         _show_causes(causes, episodes_shown)
     folders = shlex.join(run.name for run in runs)
@@ -106,7 +112,7 @@ def _show_group(group: FailureGroup, episodes_shown: int) -> None:
     title = f"{group.title} ({group.subject})" if group.subject else group.title
     terminal.show(f"\n{group.count:>4,}  {title}", "bold")
     counts = [f"{count:,} under {variant}" for variant, count in group.by_variant.items()]
-    _show_indented(terminal.plain(", ".join(counts), "dim"))
+    _show_indented(terminal.plain(f"Episodes of {counted(group.tasks, 'task')}: {', '.join(counts)}", "dim"))
     _show_indented(Text("Try: ", "cyan") + terminal.plain(group.suggestion))
     for episode in group.episodes[:episodes_shown]:
         _show_indented(terminal.plain(f"Task {episode.task}, {episode.variant}: {episode.evidence}"))

@@ -1,7 +1,7 @@
 """A report on the terminal."""
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import groupby
 
 from rich import box
@@ -9,27 +9,18 @@ from rich.table import Table
 from rich.text import Text
 
 from forestep.cli.display import terminal
-from forestep.core.usage import Usage
 from forestep.report.compare.breakdowns import Breakdown, Surprises, curves
-from forestep.report.compare.summary import ReportRow, ks_to_show
 from forestep.report.compare.unsure import how_to_settle
 from forestep.report.judging.scores import Metric, correlations
+from forestep.report.render import tables
 from forestep.report.report import Report
-from forestep.report.wording import (
-    counted,
-    dollars,
-    fixed_and_broke,
-    listing,
-    one_line,
-    score_cells,
-    summarise_differences,
-)
+from forestep.report.wording import SCORE_HEADINGS, counted, one_line, score_cells, summarise_differences
 
 MAX_UNSURE_LISTED = 5
 MAX_ANSWER_SHOWN = 100
 MAX_CATEGORIES_LISTED = 30
 _MAX_CATEGORY_LENGTH = 24
-_ROOM_FOR_FIGURES = 50
+_LEAST_ROOM_FOR_NAMES = 14
 
 
 def table(*headings: str) -> Table:
@@ -58,14 +49,11 @@ def show_strategies(report: Report) -> None:
 
 def show_report(report: Report, breakdown: Breakdown | None = None) -> None:
     show_strategies(report)
-    _show_table(_score_table(report))
-    _show_table(_pass_k_table(report))
-    _show_lines(_flaky_tasks(report))
+    for figures in report.tables:
+        _show_figures(report, figures)
+    _show_lines(report.task_lists())
     if breakdown:
         _show_categories(breakdown, report.letters)
-    _show_table(_cost_table(report))
-    _show_table(_difference_table(report))
-    _show_lines(_changed_tasks(report))
     show_planning(report)
     _show_curves(report)
     _show_unsure(report)
@@ -99,24 +87,11 @@ def show_surprises(surprises: list[Surprises], letters: dict[str, str]) -> None:
     _show_table(shown)
 
 
-def _changed_tasks(report: Report) -> Iterator[str]:
-    """Say what each variant fixed and broke. The later one is the subject, since a change is read from old to new."""
-    for comparison in report.comparisons:
-        changes = fixed_and_broke(comparison.fixed, comparison.broken)
-        yield f"Against {report.letters[comparison.a]}, {report.letters[comparison.b]} {changes}"
-
-
-def _flaky_tasks(report: Report) -> Iterator[str]:
-    for row in report.results:
-        if row.flaky:
-            yield f"Flaky under {report.letters[row.label]}: {counted(len(row.flaky), 'task')} ({listing(row.flaky)})"
-
-
 def _common_failures(report: Report) -> list[str]:
     """Name the latest evaluation's largest groups of failures. An earlier one's may have been fixed since."""
     lines = []
     for row in report.latest:
-        groups = [f"{name} ({size:,})" for name, size in report.run_of(row).largest_groups(row.variant)]
+        groups = [f"{name} ({size})" for name, size in report.run_of(row).largest_groups(row.variant)]
         if groups:
             lines.append(f"Why {report.letters[row.label]} failed: {'; '.join(groups)}")
     if lines:
@@ -124,47 +99,26 @@ def _common_failures(report: Report) -> list[str]:
     return lines
 
 
-def _score_table(report: Report) -> Table:
-    shown = table("", "Solved", "Score", "95% interval", "Unsure", "Errors")
-    for row in report.results:
-        shown.add_row(
-            _row_heading(report, row),
-            *score_cells(row.solved, row.tasks, row.interval),
-            str(row.unsure),
-            str(row.errors),
-        )
-    for control in report.do_nothing:
-        name = "doing nothing" if len(report.runs) == 1 else f"{control.run}: doing nothing"
-        shown.add_row(_heading("", name), *score_cells(control.solved, control.tasks, control.interval), style="dim")
-    return shown
-
-
-def _cost_table(report: Report) -> Table:
-    shown = table("Per episode", "Calls", "Tokens in", "Tokens out", "Cost", "Seconds")
-    for row in report.results:
-        episodes = max(1, row.episodes)
-        usage = _usage_cells(row.usage, episodes) if row.has_known_cost else ["-", "-", "-", "unknown"]
-        shown.add_row(_row_heading(report, row), *usage, f"{row.seconds / episodes:.1f}")
-        if row.user_usage.calls:
-            shown.add_row("   simulated user", *_usage_cells(row.user_usage, episodes), "", style="dim")
-    return shown
-
-
-def _pass_k_table(report: Report) -> Table:
-    """Tabulate pass^k. Without repeats, the table is empty."""
-    repeats = max((len(row.pass_k) for row in report.results), default=0)
-    if repeats < 2:
-        return table()
-    ks = ks_to_show(repeats)
-    shown = table("All k repeats solved", *(f"pass^{k}" for k in ks))
-    for row in report.results:
-        cells = [f"{row.pass_k[k]:.1%}" if k in row.pass_k else "-" for k in ks]
-        shown.add_row(_row_heading(report, row), *cells)
-    return shown
+def _show_figures(report: Report, figures: tables.Table) -> None:
+    """Draw a table, wrapping its headings and cutting its names to fit. Each name stands whole above the tables."""
+    shown = table(figures.title)
+    room = terminal.out.width
+    for index, heading in enumerate(figures.headings):
+        width = max(map(len, [*heading.split(), *(line.cells[index] for line in figures.lines)]))
+        shown.add_column(terminal.plain(heading), max_width=width, overflow="fold")
+        room -= width + 2
+    for line in figures.lines:
+        name = terminal.plain(report.name_of(line))
+        name.truncate(max(_LEAST_ROOM_FOR_NAMES, room), overflow="ellipsis")
+        shown.add_row(name, *line.cells, style="dim" if line.caption else None)
+    shown.columns[0].no_wrap = True
+    _show_table(shown)
+    if figures.note:
+        terminal.show(figures.note, "dim")
 
 
 def _show_categories(breakdown: Breakdown, letters: dict[str, str]) -> None:
-    shown = table("", "", "Solved", "Score", "95% interval")
+    shown = table("", "", *SCORE_HEADINGS)
     shown.columns[0].header = terminal.plain(f"By {breakdown.column}")
     categories = [(name, list(scores)) for name, scores in groupby(breakdown.scores, lambda score: score.category)]
     for category, scores in categories[:MAX_CATEGORIES_LISTED]:
@@ -177,41 +131,6 @@ def _show_categories(breakdown: Breakdown, letters: dict[str, str]) -> None:
     _show_table(shown)
     if len(categories) > MAX_CATEGORIES_LISTED:
         terminal.show(f"--json has {counted(len(categories) - MAX_CATEGORIES_LISTED, 'more value')}.")
-
-
-def _row_heading(report: Report, row: ReportRow) -> Text:
-    return _heading(report.letters[row.label], row.name)
-
-
-def _heading(letter: str, name: str) -> Text:
-    """Head a row, cutting short a name that is too long for the table. It stands whole beside its letter, above."""
-    heading = terminal.plain(f"{letter:3}{name}")
-    heading.truncate(max(4, terminal.out.width - _ROOM_FOR_FIGURES), overflow="ellipsis")
-    return heading
-
-
-def _usage_cells(usage: Usage, episodes: int) -> list[str]:
-    cost = None if usage.dollars is None else usage.dollars / episodes
-    return [
-        f"{usage.calls / episodes:.1f}",
-        f"{usage.input_tokens / episodes:,.0f}",
-        f"{usage.output_tokens / episodes:,.0f}",
-        dollars(cost),
-    ]
-
-
-def _difference_table(report: Report) -> Table:
-    shown = table("", "Tasks", "Points", "95% interval", "p (Holm)")
-    for comparison in report.comparisons:
-        low, high = comparison.interval
-        shown.add_row(
-            f"{report.letters[comparison.a]} - {report.letters[comparison.b]}",
-            str(comparison.tasks),
-            f"{100 * comparison.difference:+.1f}",
-            f"{100 * low:+.1f} to {100 * high:+.1f}",
-            f"{comparison.p_value:.2g}",
-        )
-    return shown
 
 
 def _metric_table(metrics: list[Metric], letters: dict[str, str]) -> Table:

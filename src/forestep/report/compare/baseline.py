@@ -59,6 +59,11 @@ def varying_traits(sides: Sequence[Side]) -> list[str]:
 def why_unusable(side: Side) -> str | None:
     """Return why a side's scores say too little to pass a gate or to be a baseline, or None."""
     row = side.row
+    if row.spoilt:
+        return (
+            f"has no score for {counted(row.spoilt, 'episode')} that the simulated user spoilt. "
+            "Run its evaluation again, or with a stronger --user-model"
+        )
     # A rerun also tries a refused request again, but that is the variant's own failure.
     unfinished = sum(not outcome.is_final and not outcome.refused for outcome in side.run.by_variant[row.variant])
     if unfinished:

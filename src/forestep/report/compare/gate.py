@@ -180,8 +180,8 @@ class Gate:
         )
 
     def _rule_on(self, comparison: Comparison) -> tuple[bool, str]:
-        """Return whether the comparison, baseline minus gated variant, passes, and why."""
-        drop = comparison.difference
+        """Return whether the change from the baseline to the gated variant passes, and why."""
+        drop = -comparison.difference
         is_significant = drop > 0 and comparison.p_value < statistics.ALPHA
         tasks = counted(comparison.tasks, "task")
         if drop > 0:
@@ -249,7 +249,7 @@ def _check_score(side: Side, min_score: float) -> Check:
     passed = round(score - min_score, DIGITS) >= 0
     relation = "meets" if passed else "is below"
     message = (
-        f"{side.name} scored {percent(score)} ({round(row.solved, 2):g}/{row.tasks}), "
+        f"{side.name} scored {percent(score)} ({round(row.solved, 1):g}/{row.tasks} tasks), "
         f"which {relation} the minimum of {100 * min_score:g}%."
     )
     notes = []

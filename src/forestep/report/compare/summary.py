@@ -1,7 +1,7 @@
 """Each variant's figures, and the paired tests between variants."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from math import comb
@@ -10,6 +10,8 @@ from statistics import fmean
 from forestep.core.task import Task
 from forestep.core.usage import Usage
 from forestep.report.compare import statistics
+from forestep.report.compare.checks import CheckRate
+from forestep.report.compare.costs import MeanUsage
 from forestep.runs.records import FUNCTION, Outcome, StoredVariant
 
 TaskKey = tuple[str, str]
@@ -17,7 +19,6 @@ TaskKey = tuple[str, str]
 Trials = Mapping[str, Sequence[bool]]
 """By task id, whether each repeat was a success."""
 
-_MAX_KS_SHOWN = 5
 DIGITS = 9
 """Scores are rounded to this before they are compared: means that are equal on paper differ in their last bits."""
 
@@ -36,15 +37,28 @@ class ReportRow:
     solved: float
     score: float | None
     interval: tuple[float, float] | None
+    checks: dict[str, CheckRate]
+    """How well it did on each check that its score is made of, by the check's name."""
+    failed: int
+    """Episodes that failed, for any reason. They are those that `forestep diagnose` groups."""
     errors: int
+    """The failed episodes that ended in an error."""
     refused: int
     """The errors in which the service would not take a request."""
+    outages: int
+    """The errors in which the service was down."""
     unscored: int
     """Episodes that the score leaves out."""
+    spoilt: int
+    """The unscored episodes that the simulated user broke."""
     unsure: int
     """Episodes whose answer the scorer could not call right or wrong. They score 0."""
     usage: Usage
+    """What all its episodes used."""
     seconds: float
+    per_episode: MeanUsage
+    """Like the other means, it leaves out episodes that ended in an error, and tasks that errors took from any row."""
+    seconds_per_episode: float | None
     episodes: int
     pending: int
     endings: dict[str, int]
@@ -53,15 +67,18 @@ class ReportRow:
     privileges: list[str]
     by_task: dict[TaskKey, float] = field(repr=False)
     usage_by_task: dict[TaskKey, list[Usage]] = field(repr=False)
-    """Each episode's usage, except for those that were refused."""
+    """The usage of each episode that no error cut short."""
     variant: str
     """The variant's key in its run."""
     pass_k: dict[int, float]
     """By k, the chance that k repeats of a task all get the full score."""
+    pass_k_tasks: dict[int, int]
+    """By k, the number of tasks that `pass_k` rests on."""
     flaky: list[str]
     """The ids of the tasks that it solved in some repeats and not in others."""
     user_usage: Usage
     """What the simulated user of its conversations used. It is not part of `usage`."""
+    user_per_episode: MeanUsage
 
     @property
     def marks(self) -> list[str]:
@@ -80,32 +97,51 @@ class ReportRow:
 
     @property
     def tokens_per_episode(self) -> float:
-        return self.usage.tokens / max(1, self.episodes)
+        return self.per_episode.tokens
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`a` minus `b`, on the tasks that both have run, outages aside. `p_value` is corrected for the other tests."""
+    """The change from the earlier row `a` to the later row `b`, on the tasks that both have run, outages aside."""
 
     a: str
     b: str
     tasks: int
+    a_score: float
+    b_score: float
     difference: float
+    """`b_score` minus `a_score`."""
     interval: tuple[float, float]
     p_value: float
+    """Corrected for the report's other tests."""
     uncorrected_p_value: float
     fixed: list[str] = field(default_factory=list)
-    """The ids of the tasks on which `b`, the later row, has a higher mean score than `a`."""
+    """The ids of the tasks on which `b` has a higher mean score than `a`."""
     broken: list[str] = field(default_factory=list)
     """The ids of the tasks on which `b` has a lower mean score than `a`."""
 
 
 def summarise(
-    variant: StoredVariant, outcomes: Sequence[Outcome], tasks: dict[str, Task], *, label: str, name: str, pending: int
+    variant: StoredVariant,
+    outcomes: Sequence[Outcome],
+    tasks: dict[str, Task],
+    *,
+    label: str,
+    name: str,
+    pending: int,
+    failed: int,
+    checks: dict[str, CheckRate],
+    uncosted: Collection[TaskKey] = (),
 ) -> ReportRow:
+    """Sum up a variant's episodes. Its mean costs leave out the `uncosted` tasks, unless it has no others."""
     by_task = _mean_score_by_task(outcomes, tasks)
     solved = sum(by_task.values())
+    errors = [outcome for outcome in outcomes if outcome.is_error and not outcome.is_spoilt]
     trials = trials_by_task(outcomes)
+    chances = pass_k(trials)
+    whole = _whole_episodes_by_task(outcomes, tasks)
+    costed = [repeats for task, repeats in whole.items() if task not in uncosted] or list(whole.values())
+    seconds = [fmean([outcome.seconds for outcome in repeats]) for repeats in costed]
     return ReportRow(
         strategy=variant.strategy.name,
         label=label,
@@ -115,30 +151,37 @@ def summarise(
         solved=int(solved) if float(solved).is_integer() else solved,
         score=solved / len(by_task) if by_task else None,
         interval=statistics.interval(list(by_task.values())) if by_task else None,
-        errors=sum(outcome.is_error for outcome in outcomes),
-        refused=sum(outcome.refused and outcome.is_error for outcome in outcomes),
+        checks=checks,
+        failed=failed,
+        errors=len(errors),
+        refused=sum(outcome.refused for outcome in errors),
+        outages=sum(outcome.is_outage for outcome in errors),
         unscored=sum(outcome.score is None for outcome in outcomes),
+        spoilt=sum(outcome.is_spoilt for outcome in outcomes),
         unsure=sum(outcome.unsure for outcome in outcomes),
         usage=sum((outcome.usage for outcome in outcomes), Usage()),
         seconds=sum(outcome.seconds for outcome in outcomes),
+        per_episode=MeanUsage.of([[outcome.usage for outcome in repeats] for repeats in costed]),
+        seconds_per_episode=fmean(seconds) if seconds else None,
         episodes=len(outcomes),
         pending=pending,
         endings=dict(Counter(outcome.status for outcome in outcomes)),
         oracle=variant.strategy.oracle,
         privileges=variant.strategy.privileges,
         by_task=by_task,
-        usage_by_task={} if variant.is_function else _usage_by_task(outcomes, tasks),
+        usage_by_task={task: [outcome.usage for outcome in repeats] for task, repeats in whole.items()},
         variant=variant.key,
-        pass_k=pass_k(trials),
+        pass_k=chances,
+        pass_k_tasks={k: sum(len(results) >= k for results in trials.values()) for k in chances},
         flaky=[task for task, results in trials.items() if any(results) and not all(results)],
         user_usage=sum((outcome.user_usage for outcome in outcomes), Usage()),
+        user_per_episode=MeanUsage.of([[outcome.user_usage for outcome in repeats] for repeats in costed]),
     )
 
 
-def with_unsure_right(row: ReportRow, outcomes: Sequence[Outcome], tasks: dict[str, Task]) -> ReportRow:
-    """Return the row of these outcomes with the scores that it would have if every unsure answer were right."""
-    credited = [replace(outcome, score=1.0) if outcome.unsure else outcome for outcome in outcomes]
-    by_task = _mean_score_by_task(credited, tasks)
+def scored_as(row: ReportRow, outcomes: Sequence[Outcome], tasks: dict[str, Task]) -> ReportRow:
+    """Return a row with the scores that it would have if these were its outcomes."""
+    by_task = _mean_score_by_task(outcomes, tasks)
     return replace(row, by_task=by_task, score=fmean(by_task.values()))
 
 
@@ -150,12 +193,20 @@ def _mean_score_by_task(outcomes: Sequence[Outcome], tasks: dict[str, Task]) -> 
     return {task: fmean(repeats) for task, repeats in scores.items()}
 
 
-def _usage_by_task(outcomes: Sequence[Outcome], tasks: dict[str, Task]) -> dict[TaskKey, list[Usage]]:
-    usages: dict[TaskKey, list[Usage]] = {}
+def _whole_episodes_by_task(outcomes: Sequence[Outcome], tasks: dict[str, Task]) -> dict[TaskKey, list[Outcome]]:
+    """Group the episodes that no error cut short."""
+    episodes = defaultdict(list)
     for outcome in outcomes:
-        if not outcome.refused:
-            usages.setdefault((outcome.task, tasks[outcome.task].question), []).append(outcome.usage)
-    return usages
+        if not outcome.is_error:
+            episodes[outcome.task, tasks[outcome.task].question].append(outcome)
+    return episodes
+
+
+def tasks_lost(outcomes: Sequence[Outcome], tasks: dict[str, Task]) -> set[TaskKey]:
+    """Return the tasks of which a variant has only errors. One that has nothing else has no cost to compare."""
+    in_error = {outcome.task for outcome in outcomes if outcome.is_error}
+    whole = {outcome.task for outcome in outcomes if not outcome.is_error}
+    return {(task, tasks[task].question) for task in in_error - whole} if whole else set()
 
 
 def paired_scores(a: ReportRow, b: ReportRow) -> tuple[list[float], list[float]]:
@@ -186,11 +237,13 @@ def _uncorrected_comparison(a: ReportRow, b: ReportRow) -> Comparison | None:
     a_scores, b_scores = paired_scores(a, b)
     if not a_scores:
         return None
-    test = statistics.paired(a_scores, b_scores)
+    test = statistics.paired(b_scores, a_scores)
     return Comparison(
         a=a.label,
         b=b.label,
         tasks=len(a_scores),
+        a_score=fmean(a_scores),
+        b_score=fmean(b_scores),
         difference=test.difference,
         interval=test.interval,
         p_value=test.p_value,
@@ -217,8 +270,3 @@ def pass_k(trials: Trials) -> dict[int, float]:
         for k in range(1, len(results) + 1):
             chances[k].append(comb(successes, k) / comb(len(results), k))
     return {k: fmean(by_task) for k, by_task in chances.items()}
-
-
-def ks_to_show(repeats: int) -> list[int]:
-    """Return the values of k for which pass^k is shown: the first few, and the last."""
-    return [*range(1, min(repeats, _MAX_KS_SHOWN)), repeats]

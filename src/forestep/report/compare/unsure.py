@@ -2,10 +2,10 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from forestep.report.compare.summary import Comparison, ReportRow, compare, with_unsure_right
-from forestep.report.compare.verdict import CostMeasure, Verdict, decide
+from forestep.report.compare.summary import Comparison, ReportRow, scored_as
+from forestep.report.compare.verdict import CostMeasure, Verdict, decide_if
 from forestep.report.loading import RunData
 
 
@@ -47,15 +47,13 @@ def unsure_warning(
         for row in rows:
             if row.unsure and row.label in run.labels.values():
                 served = [outcome for outcome in run.by_variant[row.variant] if not outcome.is_outage]
-                credited_rows.append(with_unsure_right(row, served, run.tasks))
+                right = [replace(outcome, score=1.0) if outcome.unsure else outcome for outcome in served]
+                credited_rows.append(scored_as(row, right, run.tasks))
     choices = [[row] for row in credited_rows]
     if len(credited_rows) > 1:
         choices.append(credited_rows)
     for credited in choices:
-        by_label = {row.label: row for row in credited}
-        other_rows = [by_label.get(row.label, row) for row in rows]
-        unaffected = [test for test in comparisons if test.a not in by_label and test.b not in by_label]
-        other = decide(other_rows, compare(other_rows, known=unaffected), measure)
+        other = decide_if(credited, rows, comparisons, measure)
         if _gist(other) != _gist(verdict):
             names = ", ".join(row.name for row in credited)
             count = sum(row.unsure for row in credited)

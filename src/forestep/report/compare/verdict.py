@@ -4,17 +4,16 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
-from itertools import chain
 from statistics import fmean
 from typing import Literal
 
 from forestep.report.compare import statistics
-from forestep.report.compare.summary import DIGITS, Comparison, ReportRow, TaskKey, paired_scores, tasks_ahead
+from forestep.report.compare.costs import MeanUsage
+from forestep.report.compare.summary import DIGITS, Comparison, ReportRow, compare, paired_scores, tasks_ahead
 from forestep.report.wording import counted, listing, percent
 
 MARGIN = 0.05
 """The most score that a close call gives up for a cheaper variant."""
-_PRICE_DIGITS = 12  # Prices that are equal on paper differ in their last bits once they are added up.
 
 
 class CostMeasure(Enum):
@@ -23,44 +22,32 @@ class CostMeasure(Enum):
     DOLLARS = "dollars"
     TOKENS = "tokens"
 
-    def per_episode(self, row: ReportRow) -> float:
-        """Return a row's mean cost. Refused episodes are free, and are left out so that they make no variant cheap."""
-        episodes = max(1, row.episodes - row.refused)
-        if self is CostMeasure.TOKENS:
-            return row.usage.tokens / episodes
-        return round((row.usage.dollars or 0.0) / episodes, _PRICE_DIGITS)
+    def of(self, usage: MeanUsage) -> float:
+        return usage.tokens if self is CostMeasure.TOKENS else usage.dollars or 0.0
 
     def rank(self, row: ReportRow) -> tuple[float, float]:
         """Return a key that sorts the cheapest first. Tokens decide between rows that cost the same."""
         if not row.has_known_cost:
             return math.inf, math.inf
-        return self.per_episode(row), CostMeasure.TOKENS.per_episode(row)
-
-    def is_cheaper(self, row: ReportRow, other: ReportRow) -> bool:
-        """Compare costs on the tasks that both ran, or a row would look cheap for having missed the long ones."""
-        if not (row.has_known_cost and other.has_known_cost):
-            return False
-        shared = [task for task in row.usage_by_task if task in other.usage_by_task]
-        return bool(shared) and self._mean(row, shared) < self._mean(other, shared)
-
-    def _mean(self, row: ReportRow, tasks: Sequence[TaskKey]) -> float:
-        usages = list(chain.from_iterable(row.usage_by_task[task] for task in tasks))
-        if self is CostMeasure.TOKENS:
-            return fmean(usage.tokens for usage in usages)
-        return round(fmean(usage.dollars or 0.0 for usage in usages), _PRICE_DIGITS)
+        return self.of(row.per_episode), row.per_episode.tokens
 
     def saving(self, row: ReportRow, other: ReportRow) -> "CostMeasure | None":
-        """Return what `row` spends less of, if anything. Tokens only count between equal prices."""
-        if self.is_cheaper(row, other):
-            return self
-        if not self.is_cheaper(other, row) and CostMeasure.TOKENS.is_cheaper(row, other):
-            return CostMeasure.TOKENS
-        return None
+        """Return what `row` spends less of, if anything. Tokens only count between equal prices.
+
+        Costs are compared on the tasks that both ran, or a row would look cheap for having missed the long ones.
+        """
+        if not (row.has_known_cost and other.has_known_cost):
+            return None
+        shared = [task for task in row.usage_by_task if task in other.usage_by_task]
+        own = MeanUsage.of([row.usage_by_task[task] for task in shared])
+        others = MeanUsage.of([other.usage_by_task[task] for task in shared])
+        measure = CostMeasure.TOKENS if self.of(own) == self.of(others) else self
+        return measure if measure.of(own) < measure.of(others) else None
 
 
 def cost_measure(rows: Sequence[ReportRow]) -> CostMeasure:
     """Choose dollars if every row that called a model has a price and not all are free, and else tokens."""
-    prices = [row.usage.dollars for row in rows if row.usage.calls and row.has_known_cost]
+    prices = [row.per_episode.dollars for row in rows if row.per_episode.calls and row.has_known_cost]
     if None in prices or not any(prices):
         return CostMeasure.TOKENS
     return CostMeasure.DOLLARS
@@ -98,8 +85,8 @@ class _Standings:
             gap = round(test.difference, DIGITS)
             alone = test.uncorrected_p_value < statistics.ALPHA
             corrected = test.p_value < statistics.ALPHA
-            self._leads[test.a, test.b] = _Lead(gap, test.tasks, alone, corrected)
-            self._leads[test.b, test.a] = _Lead(-gap, test.tasks, alone, corrected)
+            self._leads[test.b, test.a] = _Lead(gap, test.tasks, alone, corrected)
+            self._leads[test.a, test.b] = _Lead(-gap, test.tasks, alone, corrected)
 
     def share_tasks(self, row: ReportRow, other: ReportRow) -> bool:
         return (row.label, other.label) in self._leads
@@ -140,6 +127,16 @@ def decide(rows: Sequence[ReportRow], comparisons: Sequence[Comparison], measure
         return verdict
     sentences = [verdict.sentence, *_losses(verdict.choice, candidates)]
     return replace(verdict, sentence=" ".join(sentences))
+
+
+def decide_if(
+    changed: Sequence[ReportRow], rows: Sequence[ReportRow], comparisons: Sequence[Comparison], measure: CostMeasure
+) -> Verdict:
+    """Return what the verdict would be with the `changed` rows in place of those with their labels."""
+    by_label = {row.label: row for row in changed}
+    other_rows = [by_label.get(row.label, row) for row in rows]
+    unaffected = [test for test in comparisons if test.a not in by_label and test.b not in by_label]
+    return decide(other_rows, compare(other_rows, known=unaffected), measure)
 
 
 def _losses(choice: ReportRow, candidates: Sequence[ReportRow]) -> Iterator[str]:

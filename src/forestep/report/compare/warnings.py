@@ -8,6 +8,7 @@ from typing import Any
 
 from forestep.core.task import Task
 from forestep.core.text import digest
+from forestep.report.compare.checks import TASK_COLUMNS
 from forestep.report.compare.summary import DIGITS, ReportRow
 from forestep.report.loading import RunData
 from forestep.report.wording import counted, percent
@@ -19,24 +20,25 @@ _ONE_TRIAL = re.compile(r":trials=1(?!\d)")
 _TREE_SEARCH = re.compile(r"\+(bfs|mcts):")
 
 
-def collect_warnings(runs: Sequence[RunData], rows: Sequence[ReportRow]) -> list[str]:
+def collect_warnings(runs: Sequence[RunData], rows: Sequence[ReportRow], served: Sequence[ReportRow]) -> list[str]:
+    """Return the warnings on these rows. `served` are the same rows without their outages."""
     warnings = [*_about_errors(runs, rows), *_about_episodes(runs, rows), *_grader_leaks(runs)]
     for run in runs:
-        warnings += _about_controls(run, rows)
+        warnings += _about_controls(run, served)
     return warnings
 
 
 def _about_errors(runs: Sequence[RunData], rows: Sequence[ReportRow]) -> Iterator[str]:
     in_error = [outcome for run in runs for outcome in run.outcomes if outcome.is_error]
-    errors = Counter((outcome.error, outcome.error_code == "user_failed") for outcome in in_error)
-    for (error, is_unscored), count in errors.most_common(MAX_ERRORS):
+    errors = Counter((outcome.score is None, outcome.error) for outcome in in_error)
+    for (is_unscored, error), count in errors.most_common(MAX_ERRORS):
         yield f"Episodes {'left unscored' if is_unscored else 'scored 0'} for this error ({count:,}): {error}"
     if len(errors) > MAX_ERRORS:
         yield f"There are {len(errors) - MAX_ERRORS:,} other errors; --csv lists every episode."
-    if outages := sum(outcome.is_outage for outcome in in_error):
+    if outages := sum(outcome.is_outage and outcome.score is not None for outcome in in_error):
         yield (
-            f"The verdict leaves out the episodes in which the service failed ({outages:,}), as do the paired tests. "
-            "The same evaluation tries them again."
+            f"The verdict leaves out the episodes in which the service failed ({outages:,}), as do the changes "
+            "between variants. The same evaluation tries them again."
         )
     if refusals := [f"{row.name} ({row.refused:,})" for row in rows if row.refused]:
         yield f"Episodes whose request the service refused count against their strategy: {', '.join(refusals)}."
@@ -130,7 +132,7 @@ def _answer_key(task: Task) -> object:
     """Return what a task is scored against: its expected answers, or else its other columns."""
     if task.answer is None:
         return task.data
-    return {task.answer, *task.alternatives}, task.scorer or "auto", task.data.get("expected_calls")
+    return {task.answer, *task.alternatives}, task.scorer or "auto", [task.data.get(name) for name in TASK_COLUMNS]
 
 
 def _grader_leaks(runs: Sequence[RunData]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from forestep.core.graph import ERROR_LABEL, Call, Step
@@ -23,6 +23,7 @@ _LIMITS = {
     "cost_limit": (kinds.LIMIT, "cost"),
     "time_limit": (kinds.LIMIT, "time"),
 }
+_SHORTFALLS = {"state": kinds.WRONG_STATE, "must_say": kinds.UNSAID, "assertions": kinds.FALSE_ASSERTION}
 _COUNT_OF_NONE = re.compile(r"count\([^\n|]+\n0", re.IGNORECASE)
 _VARYING = re.compile(
     r"""(?<!\w)'[^']*'(?!\w) | "[^"]*"  # Quoted text.
@@ -42,6 +43,8 @@ class Clues:
     """How often the last call was made, and gave the same result."""
     errors: list[str]
     """The `error_pattern` of each call that failed."""
+    refusal: Call | None
+    """The first write that an approver refused."""
     rejections: list[str]
     """What the agent was told of each reply that could not be used."""
     steps: int
@@ -55,6 +58,7 @@ class Clues:
             last_call=calls[-1] if calls else None,
             same_results=results.count(results[-1]) if calls else 0,
             errors=[error_pattern(call) for call in calls if call.failed],
+            refusal=next((call for call in calls if call.refused), None),
             rejections=[step.notice for step in steps if step.kind == "rejected"],
             steps=len(steps),
             asked_a_model=any(step.model_calls for step in steps),
@@ -77,8 +81,8 @@ class Failure:
 
     def evidence(self, expected: str | None) -> str:
         """Return what shows that the episode is of its kind."""
-        call = self.clues.last_call
-        if call and self.kind in (kinds.TOOL_ERROR, kinds.ERROR_ANSWERED, kinds.EMPTY_ANSWERED):
+        call = self._call_to_blame or self.clues.last_call
+        if call and (self._call_to_blame or self.kind is kinds.EMPTY_ANSWERED):
             return _call_and_result(call)
         if call and self.kind is kinds.LOOP and self.subject:
             return f"{self.clues.same_results} times: {_call_and_result(call)}"
@@ -89,7 +93,19 @@ class Failure:
         return self.reason(expected)
 
     def reason(self, expected: str | None) -> str:
-        """Return why the episode was stopped or marked wrong. If nothing says, return what it answered."""
+        """Return why the episode was stopped or marked wrong, after any failed call that its group is named for."""
+        call = self._call_to_blame
+        stated = self._stated_reason(expected)
+        return f"{self.kind.label.capitalize()}: {_call_and_result(call)} {stated}" if call else stated
+
+    @property
+    def _call_to_blame(self) -> Call | None:
+        if self.kind is kinds.REFUSED_WRITE:
+            return self.clues.refusal
+        return self.clues.last_call if self.kind in (kinds.TOOL_ERROR, kinds.ERROR_ANSWERED) else None
+
+    def _stated_reason(self, expected: str | None) -> str:
+        """Return the episode's error and the scorer's reason. If it has neither, return what it answered."""
         outcome = self.outcome
         if outcome.error or outcome.reason:
             return " ".join(filter(None, [outcome.error, outcome.reason]))
@@ -99,16 +115,38 @@ class Failure:
         return f"{answered}." if expected is None else f'{answered}, expected "{one_line(expected, _MAX_QUOTED)}".'
 
 
+def _clues_of_failures(
+    reader: RunReader, outcomes: Sequence[Outcome], known: Mapping[Outcome, Clues]
+) -> Iterator[tuple[Outcome, Clues]]:
+    """Yield each failed episode with its clues. Where nothing is scored, one with a refused write has failed too."""
+    is_live = not (reader.fact("setup") or {}).get("scorer")
+    for outcome in outcomes:
+        if outcome.has_failed or (is_live and reader.may_hold_refusal(outcome.id)):
+            clues = known.get(outcome) or Clues.of(_own_steps(reader.path(outcome.id), is_live=is_live))
+            if outcome.has_failed or clues.refusal:
+                yield outcome, clues
+
+
+def _own_steps(path: Sequence[Step], *, is_live: bool) -> Sequence[Step]:
+    """Return a path without its question. A live run's earlier turns go too, since each is an episode of its own."""
+    start = max(index for index, step in enumerate(path) if step.kind == "task") if is_live else 0
+    return path[start + 1 :]
+
+
+def solved_after_refusal(reader: RunReader, outcomes: Sequence[Outcome]) -> Iterator[Failure]:
+    """Yield the episodes that got the full score, though an approver had to refuse one of their writes."""
+    for outcome in outcomes:
+        if outcome.score == 1 and reader.may_hold_refusal(outcome.id):
+            clues = Clues.of(reader.path(outcome.id))
+            if clues.refusal:
+                yield Failure(outcome, clues, kinds.REFUSED_WRITE, clues.refusal.tool)
+
+
 def read_failures(
     reader: RunReader, outcomes: Sequence[Outcome], variants: dict[str, StoredVariant], earlier: Iterable[Failure]
 ) -> dict[Outcome, Failure]:
     """Classify those of a run's outcomes that failed. The traces of `earlier` failures are not read again."""
-    known = {failure.outcome: failure.clues for failure in earlier}
-    failed = {
-        outcome: known.get(outcome) or Clues.of(reader.path(outcome.id)[1:])
-        for outcome in outcomes
-        if outcome.has_failed
-    }
+    failed = dict(_clues_of_failures(reader, outcomes, {failure.outcome: failure.clues for failure in earlier}))
     tasks_by_error = defaultdict(set)
     for outcome, clues in failed.items():
         tasks_by_error[clues.last_error].add(outcome.task)
@@ -141,6 +179,8 @@ def _classify(
 
     if shortfall and shortfall.extra:
         return kinds.WRONG_WRITE if shortfall.missing else kinds.EXTRA_WRITE, shortfall.extra[0]
+    if clues.refusal:
+        return kinds.REFUSED_WRITE, clues.refusal.tool
 
     if error and (error in shared_errors or clues.errors.count(error) > 1):
         return kinds.TOOL_ERROR, error
@@ -155,15 +195,26 @@ def _classify(
 
     if status == "answered" and error:
         return kinds.ERROR_ANSWERED, ""
-    if shortfall and shortfall.missing:
-        return (kinds.MISSING_WRITE, shortfall.missing[0]) if call else (kinds.MISSING_WRITE_NO_TOOL, "")
-    if shortfall and shortfall.kind == "state":
-        return kinds.WRONG_STATE, ""
+    if fault := _fault_in_checks(outcome, made_a_call=call is not None):
+        return fault
     if status == "answered" and not call and clues.asked_a_model and _is_shown_tools(variant):
         return kinds.NO_TOOL, ""
     if status == "answered" and call and (is_empty(call.result) or _COUNT_OF_NONE.fullmatch(call.result.strip())):
         return kinds.EMPTY_ANSWERED, call.tool
     return kinds.TURN_LIMIT if outcome.out_of_turns else kinds.OTHER, ""
+
+
+def _fault_in_checks(outcome: Outcome, *, made_a_call: bool) -> tuple[FailureKind, str] | None:
+    """Return the kind and subject that the failed checks give, unless they only say that the answer is wrong."""
+    shortfall = outcome.shortfall
+    if shortfall is None:
+        failed = [name for name, value in outcome.checks.items() if value < 1]
+        return (kinds.FAILED_CHECK, failed[0]) if failed and len(outcome.checks) > 1 else None
+    if shortfall.kind == "reads":
+        return kinds.MISSING_READ, shortfall.missing[0]
+    if shortfall.missing:
+        return (kinds.MISSING_WRITE, shortfall.missing[0]) if made_a_call else (kinds.MISSING_WRITE_NO_TOOL, "")
+    return (_SHORTFALLS[shortfall.kind], "") if shortfall.kind in _SHORTFALLS else None
 
 
 def _is_shown_tools(variant: StoredVariant) -> bool:

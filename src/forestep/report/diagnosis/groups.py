@@ -1,7 +1,7 @@
 """A report's failures in groups: by their kind, and by the causes that models have given."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
@@ -9,9 +9,11 @@ from forestep.core.errors import UsageError
 from forestep.report.diagnosis import kinds
 from forestep.report.diagnosis.cause_prompts import Case, read_cases
 from forestep.report.diagnosis.causes import CauseLabel, read_labels
+from forestep.report.diagnosis.failures import Failure, solved_after_refusal
 from forestep.report.diagnosis.kinds import FailureKind
 from forestep.report.loading import RunData
 from forestep.report.wording import one_line
+from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome
 
 _MAX_EVIDENCE = 400
@@ -39,6 +41,8 @@ class FailureGroup:
     subject: str
     suggestion: str
     count: int
+    """Its number of episodes."""
+    tasks: int
     by_variant: dict[str, int]
     episodes: list[FailedEpisode]
 
@@ -60,9 +64,13 @@ class Diagnosis:
 
     episodes: int
     failures: int
+    unscored: int
+    """Episodes of scored runs that have no score, and so neither failed nor succeeded."""
     groups: list[FailureGroup]
     """The groups by kind, the largest first. Each failure is in exactly one."""
     causes: list[Causes]
+    solved_anyway: list[FailureGroup]
+    """Episodes with a refused write that got the full score, and so are not among the failures."""
 
 
 def narrowed(runs: Sequence[RunData], names: Sequence[str]) -> list[RunData]:
@@ -87,25 +95,35 @@ def narrowed(runs: Sequence[RunData], names: Sequence[str]) -> list[RunData]:
 
 def diagnose(runs: Sequence[RunData]) -> Diagnosis:
     """Group the runs' failures. No model is asked: the causes are those that the runs already hold."""
-    members = defaultdict(list)
-    for run in runs:
-        for outcome, failure in run.failures.items():
-            evidence = failure.evidence(run.tasks[outcome.task].answer)
-            members[failure.kind, failure.subject].append(_episode(run, outcome, evidence))
-    groups = [_group(kind, subject, episodes) for (kind, subject), episodes in members.items()]
-    groups.sort(key=lambda group: (group.kind == kinds.OTHER.name, -group.count))
-
     labels_by_model: dict[str, dict[str, CauseLabel]] = defaultdict(dict)
     for run in runs:
         for label in read_labels(run.name):
             labels_by_model[label.model].setdefault(label.evidence, label)
     cases = read_cases(runs) if labels_by_model else []
+    scored_runs = [run for run in runs if run.setup.get("scorer")]
     return Diagnosis(
         episodes=sum(len(run.outcomes) for run in runs),
         failures=sum(len(run.failures) for run in runs),
-        groups=groups,
+        unscored=sum(run.ending(outcome) == kinds.NOT_SCORED for run in scored_runs for outcome in run.outcomes),
+        groups=_by_kind((run, failure) for run in runs for failure in run.failures.values()),
         causes=[_by_cause(model, labels, cases) for model, labels in labels_by_model.items()],
+        solved_anyway=_by_kind(_solved_anyway(runs)),
     )
+
+
+def _by_kind(failures: Iterable[tuple[RunData, Failure]]) -> list[FailureGroup]:
+    members = defaultdict(list)
+    for run, failure in failures:
+        evidence = failure.evidence(run.tasks[failure.outcome.task].answer)
+        members[failure.kind, failure.subject].append(_episode(run, failure.outcome, evidence))
+    groups = [_group(kind, subject, episodes) for (kind, subject), episodes in members.items()]
+    return sorted(groups, key=lambda group: (group.kind == kinds.OTHER.name, -group.count))
+
+
+def _solved_anyway(runs: Sequence[RunData]) -> Iterator[tuple[RunData, Failure]]:
+    for run in runs:
+        with RunReader(run.name) as reader:
+            yield from ((run, failure) for failure in solved_after_refusal(reader, run.outcomes))
 
 
 def _by_cause(model: str, labels: dict[str, CauseLabel], cases: Iterable[Case]) -> Causes:
@@ -147,9 +165,17 @@ def _episode(run: RunData, outcome: Outcome, evidence: str) -> FailedEpisode:
 
 
 def _group(kind: FailureKind, subject: str, episodes: list[FailedEpisode]) -> FailureGroup:
-    by_variant = dict(Counter(episode.variant for episode in episodes))
-    listed = _each_task_first(episodes)
-    return FailureGroup(kind.name, kind.label, kind.title, subject, kind.suggestion, len(listed), by_variant, listed)
+    return FailureGroup(
+        kind=kind.name,
+        label=kind.label,
+        title=kind.title,
+        subject=subject,
+        suggestion=kind.suggestion,
+        count=len(episodes),
+        tasks=len({episode.task for episode in episodes}),
+        by_variant=dict(Counter(episode.variant for episode in episodes)),
+        episodes=_each_task_first(episodes),
+    )
 
 
 def _each_task_first(episodes: list[FailedEpisode]) -> list[FailedEpisode]:

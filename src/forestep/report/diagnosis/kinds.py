@@ -57,6 +57,13 @@ EXTRA_WRITE = FailureKind(
     "Say in the instructions when this write is not allowed, and what to check first. "
     "Safer still, make the tool refuse what the policy forbids.",
 )
+REFUSED_WRITE = FailureKind(
+    "refused_write",
+    "refused write",
+    "Tried a write that its approver refused",
+    "If the refusal was right, put its rule in the instructions, so that the agent does not try. "
+    "If not, change the approver.",
+)
 TOOL_ERROR = FailureKind(
     "tool_error",
     "tool error",
@@ -131,6 +138,30 @@ WRONG_STATE = FailureKind(
     "Made the expected writes, but left another state",
     "If their order matters, say so in the instructions. If the state holds times or random ids, leave them out.",
 )
+MISSING_READ = FailureKind(
+    "missing_read",
+    "missing read",
+    "Left out a look-up that was expected",
+    "It acted or refused without checking. Say in the instructions what must be looked up first.",
+)
+UNSAID = FailureKind(
+    "must_say",
+    "left unsaid",
+    "Did not tell the user what it must",
+    "Say in the instructions what the user must be told. If it did so in other words, shorten the text in must_say.",
+)
+FALSE_ASSERTION = FailureKind(
+    "assertions",
+    "failed assertion",
+    "The judge found an assertion false",
+    "Read the conversation, since a judge can be wrong. If it is right, put the assertion's rule in the instructions.",
+)
+FAILED_CHECK = FailureKind(
+    "failed_check",
+    "failed check",
+    "Failed one of your checks",
+    "Put what this check demands in the instructions. If it gives no reason, have it return a Score with one.",
+)
 EMPTY_ANSWERED = FailureKind(
     "empty_answered",
     "empty result",
@@ -146,7 +177,8 @@ OTHER = FailureKind(
 )
 
 KINDS = (
-    *(OTHER, NO_TOOL, EMPTY_ANSWERED, MISSING_WRITE, EXTRA_WRITE, WRONG_WRITE, WRONG_STATE, UNSURE),
+    *(OTHER, NO_TOOL, EMPTY_ANSWERED, MISSING_WRITE, EXTRA_WRITE, WRONG_WRITE, REFUSED_WRITE, WRONG_STATE),
+    *(MISSING_READ, UNSAID, FALSE_ASSERTION, FAILED_CHECK, UNSURE),
     *(ERROR_ANSWERED, TOOL_ERROR, LOOP, STEP_LIMIT, TURN_LIMIT, CONTEXT_OVERFLOW, LIMIT, UNUSABLE_REPLIES),
     *(OUTAGE, REFUSED_REQUEST, ERROR, INTERRUPTED),
 )

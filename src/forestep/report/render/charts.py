@@ -80,9 +80,18 @@ def charts(report: Report) -> list[Chart]:
 def unbeaten(rows: Sequence[ReportRow]) -> list[ReportRow]:
     """Return the Pareto frontier: the fair variants that no other beats on both score and cost, cheapest first."""
     measure = cost_measure(rows)
-    candidates = [row for row in rows if row.can_win and row.has_known_cost]
+    candidates = [row for row in rows if row.can_win and _has_cost(row) and not _has_holes(row)]
     frontier = [row for row in candidates if not any(_dominates(other, row, measure) for other in candidates)]
     return sorted(frontier, key=measure.rank)
+
+
+def _has_cost(row: ReportRow) -> bool:
+    return row.has_known_cost and row.per_episode.tasks > 0
+
+
+def _has_holes(row: ReportRow) -> bool:
+    """Check whether a row lost episodes, so that its score and its cost are not like those of the others."""
+    return bool(row.outages or row.spoilt)
 
 
 def _dominates(row: ReportRow, other: ReportRow, measure: CostMeasure) -> bool:
@@ -96,19 +105,23 @@ def _cost(report: Report) -> Iterator[Chart]:
         return
     measure = cost_measure(report.results)
     frontier = unbeaten(report.results)
-    others = [row for row in report.results if row.score is not None and row.has_known_cost and row not in frontier]
+    others = [row for row in report.results if row.score is not None and _has_cost(row) and row not in frontier]
+    fair = [row for row in others if not row.oracle]
 
     def points(rows: Iterable[ReportRow]) -> list[Point]:
-        return [_score_point(report, measure.per_episode(row), row) for row in rows]
+        return [_score_point(report, measure.of(row.per_episode), row) for row in rows]
 
     series = [
         Series("Nothing beats it on both", _BLUE, points(frontier)),
-        Series("Another beats it", _GREY, points(row for row in others if not row.oracle), joined=False),
+        Series("Another beats it", _GREY, points(row for row in fair if not _has_holes(row)), joined=False),
+        Series("Lost episodes", _RED, points(filter(_has_holes, fair)), joined=False),
         Series("Reads the expected answer", _ORANGE, points(row for row in others if row.oracle), joined=False),
     ]
     note = "Bars are 95% intervals."
     if not all(row.has_known_cost for row in report.results):
         note += " Functions are left out, since their cost is unknown."
+    if any(map(_has_holes, fair)):
+        note += " A variant that lost episodes to an outage is not ranked."
     axis = f"{measure.value.capitalize()} per episode"
     shown = [each for each in series if each.points]
     yield Chart("cost", f"Score against {measure.value}", axis, "Score", shown, note=note)

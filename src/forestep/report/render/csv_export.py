@@ -17,13 +17,14 @@ from forestep.tables.delimited import escape_formula
 
 def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData]) -> None:
     keep_environment_secrets()
-    records = [_record(run, outcome) for run in runs for outcome in run.outcomes]
+    checks = list(dict.fromkeys(name for run in runs for name in run.checks.names))
+    records = [_record(run, outcome) | _checks(run, outcome, checks) for run in runs for outcome in run.outcomes]
     try:
         with open(path, "w", newline="", encoding="utf-8-sig", opener=open_private) as file:
             # Every cell is quoted, or a spreadsheet that splits at semicolons would find new cells inside one.
             writer = csv.writer(file, quoting=csv.QUOTE_ALL)
             if records:
-                writer.writerow(records[0].keys())
+                writer.writerow(map(_safe, records[0]))
             for record in records:
                 writer.writerow(_safe(cell) for cell in record.values())
     except OSError as error:
@@ -37,7 +38,7 @@ def _record(run: RunData, outcome: Outcome) -> dict[str, Any]:
     fields["seconds"] = round(outcome.seconds, 3)
     usage = fields.pop("usage")
     flags = {name: fields.pop(name) for name in ("unsure", "refused")}
-    for name in ("variant", "reason", "user_usage", "error_code", "shortfall", "out_of_turns"):
+    for name in ("variant", "reason", "user_usage", "error_code", "shortfall", "out_of_turns", "checks"):
         del fields[name]
     return {
         "run": run.name,
@@ -56,6 +57,12 @@ def _record(run: RunData, outcome: Outcome) -> dict[str, Any]:
         "user_tokens": outcome.user_usage.tokens,
         "user_dollars": outcome.user_usage.dollars,
     }
+
+
+def _checks(run: RunData, outcome: Outcome, names: Sequence[str]) -> dict[str, float | None]:
+    """Return a column for each check, if there are several. It is empty where the check does not apply."""
+    values = run.checks.values(outcome)
+    return {f"check {name}": values.get(name) for name in names} if len(names) > 1 else {}
 
 
 def _safe(cell: object) -> object:

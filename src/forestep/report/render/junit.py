@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from statistics import fmean
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from forestep.core.task import Task
 from forestep.core.text import scrub, shorten
 from forestep.report.compare.gate import GateResult
 from forestep.report.compare.summary import ReportRow
+from forestep.report.diagnosis.failures import Failure
 from forestep.report.loading import RunData
 from forestep.report.report import Report
 from forestep.report.wording import one_line, spell_out_controls
@@ -46,7 +48,7 @@ def _gate_suite(gate: GateResult) -> Element:
 def _variant_suite(run: RunData, row: ReportRow) -> Element:
     name = _xml_text(row.name)
     suite = Element("testsuite", name=name, time=f"{row.seconds:.3f}")
-    reasons = run.reasons(row.variant)
+    failures = run.failures_by_task(row.variant)
     repeats_by_task = defaultdict(list)
     for outcome in run.by_variant[row.variant]:
         repeats_by_task[outcome.task].append(outcome)
@@ -54,22 +56,22 @@ def _variant_suite(run: RunData, row: ReportRow) -> Element:
         repeats = repeats_by_task[task.id]
         seconds = sum(outcome.seconds for outcome in repeats)
         case = SubElement(suite, "testcase", classname=name, name=_xml_text(task.id), time=f"{seconds:.3f}")
-        if task.id in reasons:
-            _add_failure(case, task.question, repeats, reasons[task.id])
+        if task.id in failures:
+            _add_failure(case, task, repeats, failures[task.id])
         elif not repeats:
             SubElement(case, "skipped", message="Not run.")
         elif all(outcome.score is None for outcome in repeats):
-            SubElement(case, "skipped", message="Not scored.")
+            SubElement(case, "skipped", message=_xml_text(f"Not scored. {repeats[0].error or ''}".strip()))
     return suite
 
 
-def _add_failure(case: Element, question: str, repeats: Sequence[Outcome], reason: str) -> None:
-    failed = [outcome for outcome in repeats if outcome.score is not None and outcome.has_failed]
-    score = fmean(outcome.score for outcome in repeats if outcome.score is not None)
-    lines = [reason, f"Question: {question}", f"Score: {score:.3g}"]
-    if len(repeats) > 1:
-        lines.append(f"Failed {len(failed)} of {len(repeats)} repeats.")
-    tag = "error" if failed[0].is_error else "failure"
+def _add_failure(case: Element, task: Task, repeats: Sequence[Outcome], failure: Failure) -> None:
+    scores = [outcome.score for outcome in repeats if outcome.score is not None]
+    reason = failure.reason(task.answer)
+    lines = [reason, f"Question: {task.question}", f"Score: {fmean(scores):.3g}"]
+    if len(scores) > 1:
+        lines.append(f"Failed {sum(score < 1 for score in scores)} of {len(scores)} repeats.")
+    tag = "error" if failure.outcome.is_error else "failure"
     _add_result(case, tag, reason, "\n".join(lines))
 
 

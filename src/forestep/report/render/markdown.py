@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from forestep.core.usage import Usage
 from forestep.report import wording
 from forestep.report.compare.baseline import Side, reasons_for_changes
 from forestep.report.compare.breakdowns import Breakdown
 from forestep.report.compare.gate import GateResult, verdict_beside
-from forestep.report.compare.summary import Comparison, ReportRow, ks_to_show
+from forestep.report.compare.summary import Comparison
+from forestep.report.render.tables import Line, Table
 from forestep.report.report import Report
-from forestep.report.wording import counted, one_line, score_cells, spell_out_controls
+from forestep.report.wording import SCORE_HEADINGS, counted, one_line, score_cells, spell_out_controls
 
 MAX_LENGTH = 60_000
 """GitHub takes a comment of up to 65,536 characters."""
@@ -33,7 +33,9 @@ def as_markdown(report: Report, gate: GateResult | None = None, breakdown: Break
     verdict = verdict_beside(gate, report)
     if verdict:
         blocks.append(f"**Verdict:** {_text(verdict)}")
-    blocks.append(_score_table(report))
+    for table in report.tables:
+        if table.name != "differences":  # Each of these is told below, with its tasks.
+            blocks += _figures(report, table)
     blocks += _about_variants(report)
     was_compared = gate is not None and any(check.p_value is not None for check in gate.checks)
     if not was_compared:
@@ -54,33 +56,26 @@ def _gate(gate: GateResult) -> Iterator[str]:
         yield from _task_lists(check.broken, check.fixed, check.reasons)
 
 
-def _score_table(report: Report) -> str:
-    """Tabulate the scores. The variants just run come first, so that a long history cannot push them out."""
-    latest = report.latest
-    rows = [_variant_cells(row, row.marks) for row in latest]
-    for control in report.do_nothing:
-        name = "Doing nothing" if len(report.runs) == 1 else f"Doing nothing in {_code(control.run)}"
-        rows.append([name, *score_cells(control.solved, control.tasks, control.interval), "", ""])
-    for row in report.results:
-        if row not in latest:
-            rows.append(_variant_cells(row, [*row.marks, "run earlier"]))
-    return _table(["Variant", "Solved", "Score", "95% interval", "Errors", "Cost per episode"], rows)
+def _figures(report: Report, table: Table) -> Iterator[str]:
+    """Draw a table. The variants just run come first, so that a long history cannot push them out."""
+    earlier = {row.label for row in report.results} - {row.label for row in report.latest}
+    rows = []
+    for line in sorted(table.lines, key=lambda line: not earlier.isdisjoint(line.labels)):
+        name = _text(line.caption) if line.caption else _code(report.row(line.labels[0]).name)
+        if table.name == "scores":
+            name += _marks(report, line, earlier)
+        rows.append([name, *(cell.replace("$", "\\$") for cell in line.cells)])
+    headings = map(_code, table.headings) if table.name == "checks" else table.headings
+    yield _table([table.title, *headings], rows)
+    if table.note:
+        yield table.note
 
 
-def _variant_cells(row: ReportRow, marks: Sequence[str]) -> list[str]:
-    name = _code(row.name)
-    if marks:
-        name += f" ({_text('; '.join(marks))})"
-    cost = _cost(row.usage, row.episodes) if row.has_known_cost else "unknown"
-    return [name, *score_cells(row.solved, row.tasks, row.interval), str(row.errors), cost]
-
-
-def _cost(usage: Usage, episodes: int) -> str:
-    episodes = max(1, episodes)
-    tokens = f"{usage.tokens / episodes:,.0f} tokens"
-    if not usage.dollars:
-        return tokens
-    return f"{tokens}, {_text(wording.dollars(usage.dollars / episodes))}"
+def _marks(report: Report, line: Line, earlier: set[str]) -> str:
+    marks = [mark for label in line.labels for mark in report.row(label).marks]
+    if earlier.intersection(line.labels):
+        marks.append("run earlier")
+    return f" ({_text('; '.join(marks))})" if marks else ""
 
 
 def _about_variants(report: Report) -> Iterator[str]:
@@ -89,17 +84,13 @@ def _about_variants(report: Report) -> Iterator[str]:
         if differences:
             changes = _text(wording.summarise_differences(differences))
             yield f"{_code(row.name)} differs from {_code(report.results[0].name)}: {changes}"
-        if len(row.pass_k) > 1:
-            chances = ", ".join(f"pass^{k} {wording.percent(row.pass_k[k])}" for k in ks_to_show(len(row.pass_k)))
-            yield f"{_code(row.name)} has {chances}. Flaky tasks: {_text(wording.listing(row.flaky) or 'none')}."
-        if row.user_usage.calls:
-            cost = _cost(row.user_usage, row.episodes)
-            yield f"The simulated user of {_code(row.name)} costs a further {cost} per episode."
+        if row.flaky:
+            yield f"Flaky under {_code(row.name)}: {_text(wording.listing(row.flaky))}."
 
 
 def _failures(report: Report) -> Iterator[str]:
     for row in report.latest:
-        groups = [f"{_code(name)} ({size:,})" for name, size in report.run_of(row).largest_groups(row.variant)]
+        groups = [f"{_code(name)} ({size})" for name, size in report.run_of(row).largest_groups(row.variant)]
         if groups:
             yield f"Why {_code(row.name)} failed: {', '.join(groups)}."
 
@@ -119,7 +110,8 @@ def _comparison(report: Report, comparison: Comparison) -> Iterator[str]:
     yield (
         f"Against {_code(earlier.name)}, {_code(later.name)} "
         f"**fixed {len(comparison.fixed):,}, broke {len(comparison.broken):,}** "
-        f"of {counted(comparison.tasks, 'task')} (p = {comparison.p_value:.2g})."
+        f"of {counted(comparison.tasks, 'task')} "
+        f"({comparison.a_score:.1%} to {comparison.b_score:.1%}, p = {comparison.p_value:.2g})."
     )
     reasons = reasons_for_changes(comparison, Side(report.run_of(earlier), earlier), Side(report.run_of(later), later))
     yield from _task_lists(comparison.broken, comparison.fixed, reasons)
@@ -138,7 +130,7 @@ def _categories(breakdown: Breakdown) -> Iterator[str]:
     rows = []
     for score in breakdown.scores:
         rows.append([_code(score.category), _code(score.name), *score_cells(score.solved, score.tasks, score.interval)])
-    yield _table([_code(breakdown.column), "Variant", "Solved", "Score", "95% interval"], rows)
+    yield _table([_code(breakdown.column), "Variant", *SCORE_HEADINGS], rows)
 
 
 def _warnings(report: Report) -> Iterator[str]:

@@ -6,7 +6,6 @@ from typing import Any
 import jinja2
 
 from forestep.core.result import Result
-from forestep.report import wording
 
 
 def result_html(result: Result[Any]) -> str:
@@ -22,5 +21,4 @@ def report_html(report: object) -> str:
 def _macros() -> Any:
     loader = jinja2.PackageLoader("forestep.report.render", "")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
-    environment.globals.update(wording=wording)
     return environment.get_template("notebook.html").module

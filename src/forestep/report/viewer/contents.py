@@ -9,7 +9,7 @@ from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.task import Task
 from forestep.core.text import SOFT, shorten
-from forestep.report.compare.summary import ReportRow, TaskKey, ks_to_show
+from forestep.report.compare.summary import ReportRow, TaskKey
 from forestep.report.diagnosis.kinds import ENDINGS
 from forestep.report.render.charts import charts
 from forestep.report.report import Report
@@ -29,17 +29,15 @@ def as_json(contents: Any) -> bytes:
 def overview(report: Report) -> dict[str, Any]:
     runs = [_run(run.name, about) for run, about in zip(report.runs, report.descriptions, strict=True)]
     tasks = {(task.id, task.question): task for run in report.runs for task in run.tasks.values()}
-    most_repeats = max((len(row.pass_k) for row in report.results), default=0)
     return {
         "runs": runs,
         "verdict": report.verdict,
         "stopped": report.stopped,
         "warnings": report.warnings,
         "variants": [_variant(report, row) for row in report.results],
-        "do_nothing": report.do_nothing,
         "changes": changes(report.runs),
         "comparisons": report.comparisons,
-        "ks": ks_to_show(most_repeats),
+        "tables": report.tables,
         "charts": charts(report),
         "endings": ENDINGS,
         "tasks": [[task.id, shorten(task.question, MAX_QUESTION)] for task in tasks.values()],

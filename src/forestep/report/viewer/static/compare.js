@@ -17,22 +17,19 @@ function showsChange(first, second, listName) {
   return second.score !== first.score;
 }
 
-/** Moves outages to the end, since they have no steps worth comparing. */
-function outagesLast(episodes) {
-  const isOutage = (episode) => episode.ending === "service error";
-  return [...episodes.filter((episode) => !isOutage(episode)), ...episodes.filter(isOutage)];
-}
-
 /** The address that compares two variants on a task. With repeats, it takes the first pair that shows the change. */
 function sideBySideAddress(task, a, b, query) {
-  const firsts = outagesLast(episodesOf(task, a));
-  const seconds = outagesLast(episodesOf(task, b));
+  const firsts = trialsOrAll(episodesOf(task, a));
+  const seconds = trialsOrAll(episodesOf(task, b));
   for (const first of firsts) {
     const second = seconds.find((episode) => showsChange(first, episode, query.show));
     if (second) return compareAddress(first, second, query);
   }
   return compareAddress(firsts[0], seconds[0], query);
 }
+
+/** Leaves out outages and unscored episodes, which show no change, unless there are no others. */
+const trialsOrAll = (episodes) => (episodes.some(isTrial) ? episodes.filter(isTrial) : episodes);
 
 function comparePage(first, second, query) {
   const firstSteps = shownTrials(first).flat();

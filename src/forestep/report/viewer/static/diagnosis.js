@@ -11,27 +11,40 @@ async function loadDiagnosis() {
   return latestDiagnosis;
 }
 
+/** The lists of groups on the page. `prefix` tells a list's groups from those of another in an address. */
+function diagnosisSections({ groups, solved_anyway: solvedAnyway, causes }) {
+  const sections = [
+    { heading: "By what the trace shows", groups, prefix: "" },
+    { heading: "Solved all the same", groups: solvedAnyway, prefix: "solved", areSolved: true },
+    ...causes.map((labelled) => ({ heading: "By cause", prefix: labelled.model, ...labelled })),
+  ];
+  return sections.filter((section) => section.groups.length > 0 || section.model);
+}
+
 /** What an address calls a group, to list all its episodes. */
-const groupKey = (group, model) => (model ? `${model} ${group.title}` : `${group.kind} ${group.subject}`.trim());
+function groupKey(group, { prefix, model }) {
+  return `${prefix} ${model ? group.title : `${group.kind} ${group.subject}`}`.trim();
+}
 
 function diagnosisPage(diagnosis, query) {
-  const sections = [{ groups: diagnosis.groups }, ...diagnosis.causes];
+  const sections = diagnosisSections(diagnosis);
   const outdated = livePart("div", () => diagnosis.version !== overview.version && outdatedNotice());
-  for (const { groups, model } of sections) {
-    const group = groups.find((candidate) => groupKey(candidate, model) === query.get("group"));
+  for (const section of sections) {
+    const group = section.groups.find((candidate) => groupKey(candidate, section) === query.get("group"));
     if (!group) continue;
     const back = h("p.back", h("a", { href: "#/diagnosis" }, "All groups"));
-    return h("div.narrow", back, outdated, groupCard(diagnosis, group, model, group.count));
+    return h("div.narrow", back, outdated, groupCard(diagnosis, group, section, group.count));
   }
-  const heading = h("h1", `${whole(diagnosis.failures)} of ${count(diagnosis.episodes, "episode")} failed.`);
-  if (!diagnosis.failures) return h("div.narrow", heading, outdated);
   return h(
     "div.narrow",
-    heading,
+    h("h1", `${whole(diagnosis.failures)} of ${count(diagnosis.episodes, "episode")} failed.`),
+    diagnosis.unscored > 0 && h("p.quiet", `Episodes with no score, which did not fail: ${whole(diagnosis.unscored)}.`),
     outdated,
-    h("h2.trial", "By what the trace shows"),
-    diagnosis.groups.map((group) => groupCard(diagnosis, group, null, EPISODES_IN_PREVIEW)),
-    diagnosis.causes.map((causes) => causesSection(diagnosis, causes)),
+    sections.map((section) => [
+      h("h2.trial", section.heading),
+      section.model && labellerCaption(section),
+      section.groups.map((group) => groupCard(diagnosis, group, section, EPISODES_IN_PREVIEW)),
+    ]),
   );
 }
 
@@ -40,34 +53,31 @@ function outdatedNotice() {
   return h("p.notice", "The run has changed since this was worked out. ", h("button", { onclick: showView }, "Update"));
 }
 
-function causesSection(diagnosis, { model, groups, unlabelled }) {
-  return [
-    h("h2.trial", "By cause"),
-    h(
-      "p.quiet.caption",
-      `Causes and suggestions are model-labelled by ${model}, and may be wrong.`,
-      unlabelled > 0 && ` It has given no cause for ${count(unlabelled, "failure")}.`,
-    ),
-    groups.map((group) => groupCard(diagnosis, group, model, EPISODES_IN_PREVIEW)),
-  ];
+function labellerCaption({ model, unlabelled }) {
+  return h(
+    "p.quiet.caption",
+    `Causes and suggestions are model-labelled by ${model}, and may be wrong.`,
+    unlabelled > 0 && ` It has given no cause for ${count(unlabelled, "failure")}.`,
+  );
 }
 
-/** Draws a group. `model` is the one that labelled it, if any did. */
-function groupCard(diagnosis, group, model, mostEpisodes) {
-  const share = group.count / diagnosis.failures;
+function groupCard(diagnosis, group, section, mostEpisodes) {
+  const { model, areSolved } = section;
+  const share = !areSolved && percent(group.count / diagnosis.failures, 0);
+  const size = `${count(group.count, "episode")} of ${count(group.tasks, "task")}`;
   const heading = h(
     "div.heading",
     h("b.amount", whole(group.count)),
     h("h3", group.title),
     group.subject && h("code.subject", group.subject),
-    model ? h("span.tag.warn", { title: model }, "model-labelled") : filterLink(group),
-    h("span.quiet.share", `${percent(share, 0)} of failures`),
+    model ? h("span.tag.warn", { title: model }, "model-labelled") : !areSolved && filterLink(group),
+    h("span.quiet.share", joinFacts([size, share && `${share} of failures`])),
   );
-  const href = `#/diagnosis?${new URLSearchParams({ group: groupKey(group, model) })}`;
+  const href = `#/diagnosis?${new URLSearchParams({ group: groupKey(group, section) })}`;
   return h(
     "section.card.group",
     heading,
-    h("div.meter", h("span", { style: { width: percent(share) } })),
+    share && h("div.meter", h("span", { style: { width: share } })),
     h("dl", definition("Under", variantCounts(group)), definition("Try", withCode(group.suggestion))),
     h("ul.failures", group.episodes.slice(0, mostEpisodes).map(failureItem)),
     group.count > mostEpisodes && h("a", { href }, `All ${count(group.count, "episode")}`),
@@ -79,7 +89,7 @@ const filterLink = ({ label }) => h("a.tag", { href: tasksAddress({ show: label 
 function variantCounts(group) {
   const items = overview.variants
     .filter((variant) => Object.hasOwn(group.by_variant, variant.name))
-    .map((variant) => h("li", bareName(variant), `× ${whole(group.by_variant[variant.name])}`));
+    .map((variant) => h("li", bareName(variant), count(group.by_variant[variant.name], "episode")));
   return h("ul.key", items);
 }
 

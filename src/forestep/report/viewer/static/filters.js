@@ -2,44 +2,40 @@
 
 const VARIANT_MENUS = { a: "First variant", b: "Second variant", under: "Under variant" };
 
-/** The mean of the episodes' scores, or null if none has one. */
-function meanScore(episodes) {
-  const scores = episodes.map((episode) => episode.score).filter((score) => score !== null);
-  if (!scores.length) return null;
-  return scores.reduce((sum, score) => sum + score) / scores.length;
-}
+const NOT_FAILURES = ["solved", "not scored", "paused", "withdrawn"];
 
 const episodesOf = (task, variant) => task.cells[variant.column];
 
-function variantsDisagree(task, a, b) {
-  const first = meanScore(episodesOf(task, a));
-  const second = meanScore(episodesOf(task, b));
-  return first !== null && second !== null && first !== second;
-}
+/** Whether an episode's score says something of its variant, which an outage's does not. */
+const isTrial = (episode) => episode.score !== null && episode.ending !== "service error";
 
 /** Whether a variant solved a task even in part, since that adds to its count of solved tasks. */
-const variantSolved = (task, variant) => meanScore(episodesOf(task, variant)) > 0;
+const variantSolved = (task, variant) => episodesOf(task, variant).some((episode) => episode.score > 0);
+const variantFailed = (task, variant) => episodesOf(task, variant).some(({ ending }) => !NOT_FAILURES.includes(ending));
 
-function variantFailed(task, variant) {
-  const score = meanScore(episodesOf(task, variant));
-  return score !== null && score < 1;
+/** Whether every variant has had a trial of the task, and all had the `wanted` score. */
+function allScored(task, wanted) {
+  const trials = task.cells.map((episodes) => episodes.filter(isTrial));
+  return trials.every((episodes) => episodes.length > 0 && episodes.every(({ score }) => score === wanted));
 }
-
-/** Whether every variant has the `wanted` score. One that has not run the task has none. */
-const allScored = (task, wanted) => task.cells.every((episodes) => meanScore(episodes) === wanted);
 
 function someEndedIn(task, ending, variant) {
   const episodes = variant ? episodesOf(task, variant) : task.cells.flat();
   return episodes.some((episode) => episode.ending === ending);
 }
 
-/** The ids of the tasks on which `b` scores more than `a`, as the report counts them: outages aside. */
-function tasksFixed({ comparisons }, a, b) {
-  for (const comparison of comparisons) {
-    if (comparison.a === a.label && comparison.b === b.label) return new Set(comparison.fixed);
-    if (comparison.a === b.label && comparison.b === a.label) return new Set(comparison.broken);
+/** The ids of the tasks on which `b` scores more than `a`, and less, as the report counts them: outages aside. */
+function changedTasks(a, b) {
+  for (const { a: earlier, b: later, fixed, broken } of overview.comparisons) {
+    if (earlier === a.label && later === b.label) return { fixed, broken };
+    if (earlier === b.label && later === a.label) return { fixed: broken, broken: fixed };
   }
-  return new Set();
+  return { fixed: [], broken: [] };
+}
+
+function variantsDisagree(task, a, b) {
+  const { fixed, broken } = changedTasks(a, b);
+  return fixed.includes(task.id) || broken.includes(task.id);
 }
 
 /** Whether a task has one of these ids, and these variants ran it. Tasks of different runs may share an id. */
@@ -52,9 +48,11 @@ function taskFilters(overview, { a, b, under }) {
   const add = (name, label, menus, keeps) => filters.set(name, { name, label, menus, keeps });
   add("all", "All tasks", [], () => true);
   if (overview.variants.length > 1) {
-    add("disagree", "Where these two disagree", ["a", "b"], (task) => variantsDisagree(task, a, b));
-    const fixed = tasksFixed(overview, a, b);
-    const broken = tasksFixed(overview, b, a);
+    const changed = changedTasks(a, b);
+    const fixed = new Set(changed.fixed);
+    const broken = new Set(changed.broken);
+    const either = new Set([...fixed, ...broken]);
+    add("disagree", "Where these two disagree", ["a", "b"], (task) => isAmong(task, either, a, b));
     add("fixed", "Fixed by the second", ["a", "b"], (task) => isAmong(task, fixed, a, b));
     add("broken", "Broken by the second", ["a", "b"], (task) => isAmong(task, broken, a, b));
   }

@@ -10,15 +10,15 @@ function overviewPage() {
     const next = standsAlone || overview.stopped ? "" : " This page will fill in as they do.";
     return [about, stoppedNotice(), h("h1", `No episode has finished yet.${next}`)];
   }
+  const [scores, ...otherTables] = overview.tables;
   return [
     about,
     stoppedNotice(),
     h("h1.verdict", overview.verdict),
     overview.warnings.map((warning) => h("p.notice", warning)),
-    h("section.card", scoreTable(overview), scoreNotes(overview), fullForms(overview)),
+    tableCard(scores, fullForms(overview)),
     changesCard(overview),
-    overview.comparisons.length > 0 && differenceCard(overview),
-    consistencyCard(overview),
+    otherTables.map((figures) => tableCard(figures)),
     h("div.charts", overview.charts.map(chartCard)),
   ];
 }
@@ -31,124 +31,52 @@ function fullForms({ variants }) {
   });
 }
 
-const anySimulatedUser = (variants) => variants.some((variant) => variant.user_usage.calls > 0);
-
-function scoreNotes({ variants, do_nothing: controls }) {
-  return h(
-    "p.quiet",
-    "Calls, tokens, cost and seconds are means over episodes.",
-    anySimulatedUser(variants) && " The simulated user's tokens and cost are not part of the agent's.",
-    controls.length > 0 && " Doing nothing is the control.",
-  );
-}
-
-function scoreTable({ variants, tasks, runs, do_nothing: controls }) {
-  const anyUnsure = variants.some((variant) => variant.unsure);
-  const failures = anyUnsure ? ["Failed", "Unsure", "Errors"] : ["Failed", "Errors"];
-  const headings = ["Variant", "Solved", "Score", "95% interval", ...failures, "Calls", "Tokens", "Cost", "Seconds"];
-  const anyUser = anySimulatedUser(variants);
-  if (anyUser) headings.push("User's tokens", "User's cost");
-  const rows = variants.map((variant) => {
-    const cells = [variantName(variant), ...scoreCells(variant, tasks)];
-    if (anyUnsure) cells.push(unsureCell(variant));
-    cells.push(whole(variant.errors), ...costCells(variant));
-    if (anyUser) cells.push(...spendingCells(variant.user_usage, variant.episodes));
-    return cells;
+/** Draws one of the report's tables. Its figures come as text, so that they are the same as on the terminal. */
+function tableCard({ name, title, headings, lines, note }, ...more) {
+  const rows = lines.map(({ labels, cells, caption }) => {
+    const variants = labels.map((label) => variantCalled(overview, label));
+    const links = (!caption && CELL_LINKS[name]?.(...variants)) || {};
+    const linked = cells.map((text, column) => linkedCell(text, links[headings[column]]));
+    return [lineName(name, variants, caption), ...linked];
   });
-  for (const control of controls) {
-    const name = runs.length > 1 ? `Doing nothing in ${control.run}` : "Doing nothing";
-    const cells = [h("span.control", name), solvedText(control), percent(control.score), intervalText(control)];
-    rows.push(headings.map((_, column) => cells[column]));
-  }
-  return table(headings, rows, "figures");
+  const figures = table([h("b", title), ...headings], rows, "figures");
+  return h(`section.card.${name}`, figures, note && h("p.quiet", note), more);
 }
 
-const solvedText = ({ solved, tasks }) => `${Number(solved.toFixed(1))}/${tasks}`;
-const intervalText = ({ interval }) => interval.map((end) => (100 * end).toFixed(1)).join(" to ");
-
-function scoreCells(variant, tasks) {
-  if (variant.score === null) return ["-", "-", "-", "-"];
-  const link = (show, title, text) => h("a", { href: tasksAddress({ show, a: variant.label }), title }, text);
-  const failed = tasks.filter((task) => variantFailed(task, variant));
-  return [
-    link("solved", "Show the tasks that it solved", solvedText(variant)),
-    h("b", percent(variant.score)),
-    intervalText(variant),
-    failed.length ? link("failed", "Show the tasks that it did not always solve", whole(failed.length)) : "0",
-  ];
+function lineName(tableName, [first, second], caption) {
+  if (caption) return h("span.control", caption);
+  if (!second) return tableName === "scores" ? variantName(first) : bareName(first);
+  const href = tasksAddress({ show: "disagree", a: first.label, b: second.label });
+  const pair = h("span.difference", bareName(first), h("span.quiet", " → "), bareName(second));
+  return [pair, h("a.quiet", { href }, "Where they disagree")];
 }
 
-function unsureCell({ unsure, label }) {
-  if (!unsure) return "0";
-  const href = tasksAddress({ show: "unsure", under: label });
-  return h("a", { href, title: "Show its unsure answers" }, whole(unsure));
+/** For each table, the figures that lead to their tasks, by heading: the filter, and a title or the tasks' ids. */
+const CELL_LINKS = {
+  scores: ({ label, failed, unsure, score }) => ({
+    "Tasks solved": score > 0 && { query: { show: "solved", a: label }, title: "Show the tasks that it ever solved" },
+    "Failed episodes": failed > 0 && { query: { show: "failed", a: label }, title: "Show their tasks" },
+    "Unsure episodes": unsure > 0 && { query: { show: "unsure", under: label }, title: "Show its unsure answers" },
+  }),
+  consistency: ({ label, flaky }) => ({
+    "Flaky tasks": flaky.length > 0 && { query: { show: "flaky", a: label }, ids: flaky },
+  }),
+  differences: (a, b) => {
+    const { fixed, broken } = changedTasks(a, b);
+    const link = (show, ids) => ids.length > 0 && { query: { show, a: a.label, b: b.label }, ids };
+    return { "Tasks fixed": link("fixed", fixed), "Tasks broken": link("broken", broken) };
+  },
+};
+
+function linkedCell(text, link) {
+  if (!link) return text;
+  return [h("a", { href: tasksAddress(link.query), title: link.title }, text), link.ids && firstIds(link.ids)];
 }
 
-const perEpisode = (total, episodes) => total / Math.max(1, episodes);
-
-function costCells({ usage, seconds, episodes, has_known_cost: hasKnownCost }) {
-  const meanSeconds = perEpisode(seconds, episodes).toFixed(1);
-  if (!hasKnownCost) return ["unknown", "unknown", "unknown", meanSeconds];
-  return [perEpisode(usage.calls, episodes).toFixed(1), ...spendingCells(usage, episodes), meanSeconds];
-}
-
-function spendingCells(usage, episodes) {
-  const tokens = whole(perEpisode(totalTokens(usage), episodes));
-  return [tokens, dollars(usage.dollars && perEpisode(usage.dollars, episodes))];
-}
-
-function signedPoints(share) {
-  const sign = share > 0 ? "+" : "";
-  return sign + (100 * share).toFixed(1);
-}
-
-function differenceCard(overview) {
-  const note = h("p.quiet", "Fixed and broke are the tasks on which the second of a pair scores more, or less.");
-  return h("section.card.differences", h("h2", "Paired differences"), differenceTable(overview), note);
-}
-
-/** A comparison holds `a` minus `b`, but a change is read from the earlier variant to the later. */
-function differenceTable(overview) {
-  const rows = overview.comparisons.map((comparison) => {
-    const { a, b } = comparison;
-    const [low, high] = comparison.interval;
-    const name = (label) => bareName(variantCalled(overview, label));
-    return [
-      h("span.difference", name(a), h("span.quiet", " → "), name(b)),
-      whole(comparison.tasks),
-      signedPoints(-comparison.difference),
-      `${signedPoints(-high)} to ${signedPoints(-low)}`,
-      significant(comparison.p_value, 2),
-      taskCount(comparison.fixed, { show: "fixed", a, b }),
-      taskCount(comparison.broken, { show: "broken", a, b }),
-      h("a", { href: tasksAddress({ show: "disagree", a, b }) }, "Where they disagree"),
-    ];
-  });
-  return table(["From → to", "Tasks", "Points", "95% interval", "p (Holm)", "Fixed", "Broke", ""], rows, "figures");
-}
-
-function consistencyCard({ variants, ks }) {
-  if (ks.length < 2) return null;
-  const rows = variants.map((variant) => [
-    bareName(variant),
-    ...ks.map((k) => (k in variant.pass_k ? percent(variant.pass_k[k]) : "-")),
-    taskCount(variant.flaky, { show: "flaky", a: variant.label }),
-  ]);
-  return h(
-    "section.card.consistency",
-    h("h2", "Consistency"),
-    table(["Variant", ...ks.map((k) => `pass^${k}`), "Flaky tasks"], rows, "figures"),
-    h("p.quiet", "pass^k is the chance that k repeats of a task all succeed. A flaky task is solved only sometimes."),
-  );
-}
-
-/** How many tasks there are, as a link to the filter that lists them, and the first few ids. */
-function taskCount(ids, query) {
-  if (!ids.length) return "0";
+function firstIds(ids) {
   const named = ids.slice(0, MOST_TASKS_NAMED).map((id) => cutMiddle(id, 28));
   if (ids.length > MOST_TASKS_NAMED) named.push("…");
-  const list = named.map((id, index) => [index > 0 && ", ", h("span", id)]);
-  return [h("a", { href: tasksAddress(query) }, whole(ids.length)), h("p.quiet.ids", list)];
+  return h("p.quiet.ids", named.map((id, index) => [index > 0 && ", ", h("span", id)]));
 }
 
 function changesCard({ changes, variants }) {
