@@ -163,6 +163,11 @@ def test_deps_reach_the_tools_as_they_were_whatever_their_names_and_types(tmp_pa
     assert seen[-1] == deps
 
 
+def test_a_header_may_be_respelt(tmp_path):
+    (tmp_path / "new.csv").write_text('Question,DEPS,Recorded Status\nHi?,"{""id"": 1}",answered\n')
+    assert read_tasks(tmp_path / "new.csv")[0].without_expected().data == {"id": 1}
+
+
 @pytest.mark.parametrize(("cell", "problem"), [("{id: 1", "must be an object"), ('"{""shop"": 1}"', "both a column")])
 def test_a_deps_cell_that_was_edited_wrongly_is_refused(tmp_path, cell, problem):
     (tmp_path / "new.csv").write_text(f"question,shop,deps,recorded_status\nHi?,York,{cell},answered\n")

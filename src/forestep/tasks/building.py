@@ -36,7 +36,7 @@ Roles = Mapping[str, list[str]]
 def make_tasks(items: Sequence[Task | Record], source: str, columns: Columns) -> list[Task]:
     """Make a task of each record, and check all the tasks together. `source` names their file in errors."""
     names = _field_names(items)
-    if recorded.RECORDED_STATUS not in names:
+    if not recorded.is_recorded(names):
         return _make_tasks(_in_plain_layout(items, source, columns), source, columns)
     roles = columns.require(names, source)
     parts = [recorded.without_deps(item, roles) for item in items]

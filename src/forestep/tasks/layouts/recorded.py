@@ -1,6 +1,6 @@
 """A task file that was written from a stored run. Its other columns are deps, whatever they mean to other tools."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -15,15 +15,18 @@ from forestep.tasks.conversations import COLUMNS
 from forestep.tasks.records import Record
 from forestep.tasks.values import as_data, as_text
 
-RECORDED_STATUS = "recorded_status"
-"""The column that marks such a file."""
+_RECORDED_STATUS = "recorded_status"
 _RECORDED_REPLY = "recorded_reply"
 RECORDED_NOTES = "recorded_notes"
-RECORDED_COLUMNS = (RECORDED_STATUS, _RECORDED_REPLY, RECORDED_NOTES)
+RECORDED_COLUMNS = (_RECORDED_STATUS, _RECORDED_REPLY, RECORDED_NOTES)
 _DEPS = "deps"
 """The column with an object of the deps that cannot be columns of their own."""
 _OWN_NAMES = frozenset(map(fold_name, [*COLUMNS, *RECORDED_COLUMNS]))
 _CONVERSATION_NAMES = frozenset(map(fold_name, COLUMNS)) - {"user"}
+
+
+def is_recorded(names: Iterable[str]) -> bool:
+    return fold_name(_RECORDED_STATUS) in map(fold_name, names)
 
 
 def as_columns(deps: Mapping[str, Any], outcome: Outcome, notes: Sequence[str] = ()) -> dict[str, Any]:
@@ -31,14 +34,14 @@ def as_columns(deps: Mapping[str, Any], outcome: Outcome, notes: Sequence[str] =
     columns: dict[str, Any] = {}
     notes = list(notes)
     for name, value in deps.items():
-        is_taken = name == _DEPS or fold_name(name) in _OWN_NAMES or Columns().roles([name])
+        is_taken = fold_name(name) in {_DEPS, *_OWN_NAMES} or Columns().roles([name])
         if fold_name(name) in _CONVERSATION_NAMES:
             notes.append(f"The dep {name} is left out, since a task's data has that name for something else.")
         elif _is_plain_text(name) and as_text(value).strip() and not is_taken:
             columns[name] = value
         else:
             columns.setdefault(_DEPS, {})[name] = value
-    columns |= {RECORDED_STATUS: outcome.status, _RECORDED_REPLY: outcome.answer}
+    columns |= {_RECORDED_STATUS: outcome.status, _RECORDED_REPLY: outcome.answer}
     return columns | {RECORDED_NOTES: " ".join(notes)} if notes else columns
 
 
@@ -61,8 +64,9 @@ def without_deps(record: Task | Record, roles: Mapping[str, list[str]]) -> tuple
         if fold_name(name) in _OWN_NAMES or any(name in names for names in roles.values()):
             own.append((name, value))
         elif as_text(value).strip():
-            deps[name] = as_data(value)
-    return record._replace(fields=own, private=RECORDED_COLUMNS), deps
+            deps[_DEPS if fold_name(name) == _DEPS else name] = as_data(value)
+    private = tuple(name for name, _ in own if fold_name(name) in map(fold_name, RECORDED_COLUMNS))
+    return record._replace(fields=own, private=private), deps
 
 
 def with_deps(task: Task, deps: Mapping[str, Any], source: str) -> Task:
@@ -77,8 +81,7 @@ def with_deps(task: Task, deps: Mapping[str, Any], source: str) -> Task:
     data = {**task.data, **columns}
     if repeated := data.keys() & others.keys():
         raise UsageError(f"{source}, task {task.id}: {min(repeated)} is both a column and among its deps. Keep one.")
-    private = tuple(name for name in task.private if name in data)
-    return replace(task, data=data | others, private=private)
+    return replace(task, data=data | others)
 
 
 def _is_plain_text(value: object) -> bool:
