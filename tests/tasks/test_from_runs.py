@@ -184,6 +184,11 @@ def test_an_evaluations_failures_keep_their_deps_and_checks_but_no_giveaway(tmp_
     assert failed.without_expected().data == {"customer": "c1"}
 
 
+def test_an_evaluations_task_keeps_what_the_agent_must_say(tmp_path):
+    evaluate_sync(shop(None), [{"question": "Hi.", "must_say": ["Welcome"]}], allow_writes=True, out=tmp_path)
+    assert round_trip(tmp_path, ".csv")[0].must_say == ("Welcome",)
+
+
 @pytest.mark.parametrize("is_journalled", [True, False])
 def test_a_record_of_format_3_gives_its_writes(tmp_path, is_journalled):
     stored = REPOSITORY / "tests/compatibility/format_3/stored/live"

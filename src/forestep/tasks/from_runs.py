@@ -17,6 +17,7 @@ from forestep.core.text import scrub
 from forestep.runs.private import open_private
 from forestep.runs.reader import FILE_NAME, RunReader, folder_of
 from forestep.tables.delimited import escape_formula
+from forestep.tasks.columns import fold_name
 from forestep.tasks.conversations import conversation_cells, with_conversations
 from forestep.tasks.layouts import giveaways, recorded
 from forestep.tasks.recorded_conversations import RecordedTurn, last_turns
@@ -34,10 +35,12 @@ def is_run(path: str) -> bool:
 def stored_tasks(run: RunReader) -> dict[str, Task]:
     """Return a run's tasks by id, as its evaluation read them.
 
-    In a run that neither simulated a user nor checked writes, the conversation columns are plain data.
+    In a run that neither simulated a user nor checked writes or replies, the conversation columns are plain data.
     """
     tasks = run.tasks()
-    if run.fact("conversation") or run.fact("do nothing"):
+    names = {fold_name(name) for task in tasks for name in task.data}
+    checks_replies = _is_evaluation(run) and not names.isdisjoint(("mustsay", "assertions"))
+    if run.fact("conversation") or run.fact("do nothing") or checks_replies:
         tasks = with_conversations(tasks)
     return {task.id: task for task in tasks}
 
@@ -46,7 +49,7 @@ def recorded_tasks(folder: Path, *, only_failed: bool) -> list[RecordedTask]:
     """Return a task for each distinct conversation. The agent's reply stands beside it, never as the answer."""
     distinct: dict[str, RecordedTask] = {}
     with RunReader(folder) as run:
-        if (run.fact("setup") or {}).get("scorer"):
+        if _is_evaluation(run):
             tasks = _evaluated_tasks(run, only_failed=only_failed)
         else:
             tasks = map(_live_task, last_turns(run, only_failed=only_failed))
@@ -55,6 +58,10 @@ def recorded_tasks(folder: Path, *, only_failed: bool) -> list[RecordedTask]:
             distinct.setdefault(json.dumps(asked, sort_keys=True), columns)
     cleaned: list[RecordedTask] = json.loads(scrub(json.dumps(list(distinct.values()), ensure_ascii=False)))
     return cleaned
+
+
+def _is_evaluation(run: RunReader) -> bool:
+    return bool((run.fact("setup") or {}).get("scorer"))
 
 
 def _evaluated_tasks(run: RunReader, *, only_failed: bool) -> Iterator[RecordedTask]:
