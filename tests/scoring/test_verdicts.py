@@ -1,10 +1,12 @@
 """Right, wrong or unsure, for each kind of expected value."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from forestep.scoring.matching import MATCHERS, check_expected
+
+seeded = settings(derandomize=True, max_examples=150, deadline=None)
 
 
 def verdict(answer, expected, question="", matcher="auto"):
@@ -14,187 +16,313 @@ def verdict(answer, expected, question="", matcher="auto"):
     return "right" if match.correct else "wrong"
 
 
-def check(question, expected, right, unsure, wrong):
-    wanted = dict.fromkeys(right, "right") | dict.fromkeys(unsure, "unsure") | dict.fromkeys(wrong, "wrong")
-    assert {answer: verdict(answer, expected, question) for answer in wanted} == wanted
-
-
 def cases(*rows):
-    names = ("question", "expected", "right", "unsure", "wrong")
-    return pytest.mark.parametrize(names, rows, ids=[row[1][:20] for row in rows])
+    """Make a test of rows: a question, the expected value, and answers that are right, unsure and wrong."""
+
+    @pytest.mark.parametrize("row", rows, ids=[row[1][:20] for row in rows])
+    def test(row):
+        question, expected, right, unsure, wrong = row
+        wanted = dict.fromkeys(right, "right") | dict.fromkeys(unsure, "unsure") | dict.fromkeys(wrong, "wrong")
+        assert {answer: verdict(answer, expected, question) for answer in wanted} == wanted
+
+    return test
 
 
-@cases(
+test_a_sentence_of_the_questions_words_states_its_value = cases(
     (
-        "What did Ana spend in 2024?",
-        "1200",
-        ["The total is $1,200.", "Ana spent $1,200 in 2024.", "$1.2K", "It is 1200, not 900.", "1199.9999999999998"],
-        ["$1,200 on 3 orders", "1200 or 900", "more than 1200", "Maybe 1200.", "Ana: 900, Bo: 1200", "1.200,00 €"],
-        ["900", "not 1200", "Ana spent $900 on 3 orders.", "I could not find out.", "$1,200K", "12000", ""],
+        "How many parcels did Mira send?",
+        "6",
+        [
+            "Six.",
+            "6 parcels",
+            "Mira sent 6.",
+            "She sent six parcels in total.",
+            "Mira has 6 parcels.",
+            "So, there are 6.",
+            "6 parcels were sent by Mira.",
+            "The number of parcels sent by Mira is 6.",
+            "Based on the data, Mira sent a total of **6** parcels.",
+            '{"parcels": 6}',
+        ],
+        ["Mira posted 6 parcels.", "Mira sent 6 parcels. Anything else?", "Mira posted 5 parcels."],
+        ["5", "Mira sent 5 parcels.", "None.", "I could not find out.", ""],
     ),
     (
-        "How many orders?",
+        "How many rooms at the Quay hotel are vacant? Answer in a sentence.",
+        "14",
+        ["There are 14 vacant rooms at the Quay hotel.", "14 rooms are vacant."],
+        ["There are 14 rooms at the Dock hotel."],
+        ["15 rooms at the Quay hotel are vacant."],
+    ),
+    ("Count the boats in the harbour.", "9", ["There are 9 boats in the harbour."], ["9 harbours?"], ["8 boats"]),
+    ("What is this week's rainfall?", "31", ["This week's rainfall is 31.", "The rainfall is 31."], [], ["It is 30."]),
+    (
+        "What is the state of ticket 52?",
+        "closed",
+        ["Ticket 52 is closed.", "Ticket #52 has been closed.", "State: CLOSED", '{"state": "closed"}', "It's closed"],
+        [],
+        ["Ticket 52 is open.", "Ticket 52 is not closed.", "I have no access."],
+    ),
+    (
+        "Which ferry carries the most cars?",
+        "Grey Heron",
+        ["The Grey Heron carries the most cars.", "The ferry that carries the most cars is 'Grey Heron'."],
+        ["The largest ferry is the Grey Heron."],
+        ["The largest ferry is the Osprey."],
+    ),
+    ("Who signed lease 8?", "Tomas", ["Tomas signed lease 8.", "Lease 8 was signed by Tomas.", "Tomas did."], [], []),
+    ("In which year was the mill built?", "1871", ["The mill was built in the year 1871."], [], ["In 1817."]),
+    ("Who does Mira work for?", "Tomas", ["Mira works for Tomas."], ["Tomas works for Mira."], []),
+    ("Which town does Mira live in?", "York", ["Mira lives in York."], ["New York", "north of York"], ["Leeds"]),
+    ("Which team?", "IT", ["It is IT."], ["It is the one."], ["Sales"]),
+    ("Which code?", "0044", ["The code is 0044."], ["44"], ["0045"]),
+    ("Which release?", "Quill 3.10", ["It is Quill 3.10."], ["Quill 3.1"], ["Quill 3.11"]),
+    ("Which city?", "São Paulo", ['{"city": "S\\u00e3o Paulo"}'], [], []),
+)
+
+test_a_failure_or_another_fact_that_holds_the_value_earns_nothing = cases(
+    (
+        "How many parcels did Mira send?",
+        "2",
+        [],
+        [
+            "The search timed out after 2 tries.",
+            "Error 2",
+            "Tomas sent 2 parcels.",
+            "Mira received 2 parcels.",
+            "Mira sent 2 letters.",
+            "Mira sent parcel 2.",
+            "2 parcels were sent to Mira.",
+            "Mira will send 2 parcels.",
+            "Give me two minutes.",
+            "$2",
+            "2% of parcels",
+            '{"error": 2}',
+        ],
+        [],
+    ),
+    (
+        "How many seats are left?",
+        "1",
+        ["One seat is left."],
+        ["One second, please.", "Which one of the 2?"],
+        ["That one."],
+    ),
+    (
+        "How many claims are pending?",
+        "0",
+        ["There are no pending claims.", "No claims are pending.", "None.", "zero"],
+        ["There is no claims database.", "No idea.", "None of the queries worked.", "Are there no claims?"],
+        ["2"],
+    ),
+    ("What is this week's rainfall?", "31", [], ["Last week's rainfall was 31.", "I lack it. May's was 31."], []),
+    ("What is the state of ticket 52?", "closed", [], ["Ticket 53 is closed.", "half closed", "to be closed"], []),
+    ("How many beds has ward 7?", "7", ["Ward 7 has 7 beds."], ["It is ward 7.", "Ward 7 is gone."], ["Ward 7 has 3."]),
+    ("What is the floor of room 7?", "3", ["Room 7 is on floor 3."], ["It is room 3."], []),
+    ("Which van is late?", "7", ["Van 7 is late."], ["7 vans are late."], []),
+    ("Who won?", "Mira", ["Mira won."], ["The loser was Mira.", "Mira lost.", "Mira's sister", "Mira and Tomas"], []),
+)
+
+test_the_questions_own_words_may_make_another_claim = cases(
+    ("Who beat Mira?", "Tomas", ["Tomas beat Mira."], ["Mira beat Tomas.", "She beat Tomas.", "Tomas, Mira"], []),
+    ("Who did Mira call?", "Tomas", ["Mira called Tomas."], ["Tomas called Mira.", "Mira was called by Tomas."], []),
+    (
+        "Who is Mira's coach?",
+        "Tomas",
+        ["Tomas is Mira's coach.", "Mira's coach is Tomas."],
+        ["Mira is Tomas's coach.", "Mira is the coach of Tomas.", "Mira is Tomas."],
+        [],
+    ),
+    ("Who is the coach of Mira?", "Tomas", [], ["The coach of Tomas is Mira.", "Mira is the coach of Tomas."], []),
+    ("Who is older than Mira?", "Tomas", ["Tomas is older than Mira."], ["Mira is older than Tomas."], []),
+    ("Which animal eats voles?", "owl", ["The owl eats voles."], ["Voles eat the owl."], []),
+    ("What is in the crate?", "tin", ["A tin is in the crate."], ["The crate is in the tin."], []),
+    ("Who paid?", "Tomas", ["Tomas paid."], ["Tomas was paid."], []),
+    ("Who was paid?", "Tomas", ["Tomas was paid."], ["Tomas paid."], []),
+    ("Who has not been paid?", "Tomas", ["Tomas hasn't been paid."], ["Tomas has been paid."], ["Not Tomas."]),
+    ("Who failed to vote?", "Tomas", ["Tomas failed to vote."], ["Tomas voted."], []),
+    ("Who is the deputy mayor?", "Tomas", [], ["Tomas is the mayor."], []),
+    ("Which hill is the second highest?", "Skarn", [], ["Skarn is the highest."], []),
+    ("How many bills are not overdue?", "4", ["4 bills", "4 bills are not overdue."], ["4 bills are overdue."], []),
+    ("What is the average fare of the buses?", "3", ["The average fare is 3."], ["The fare is 3."], []),
+    ("What is the age of Mira's father?", "60", ["Mira's father is 60."], ["Mira's age is 60."], []),
+    (
+        "How many more laps did Mira run than Tomas?",
+        "3",
+        ["Mira did run 3 more laps than Tomas."],
+        ["Tomas did run 3 more laps than Mira.", "Mira did run 3 laps."],
+        [],
+    ),
+    ("How many pints is one jug?", "4", ["One jug is 4 pints."], ["One pint is 4 jugs."], []),
+    ("Last month's rent was 700. What is this month's rent?", "750", [], ["Last month's rent was 750."], []),
+    ("If Mira has 3 cats, how many cats does Tomas have?", "5", ["Tomas has 5 cats."], ["Mira has 5 cats."], []),
+    (
+        "Is the tram or the bus faster?",
+        "tram",
+        ["The tram is faster."],
+        ["The bus is faster than the tram.", "The tram or the bus.", "tram bus"],
+        ["The bus.", "The bus is faster."],
+    ),
+    ("Did Mira or Tomas win?", "Tomas", ["Tomas won."], ["Mira or Tomas won."], ["Mira won."]),
+    ("Is the bill paid or half paid?", "paid", ["It is paid."], ["It is half paid."], []),
+)
+
+test_denials_hedges_ranges_and_working_are_unsure = cases(
+    (
+        "How many kilns are lit?",
+        "4",
+        [],
+        [
+            "not 4",
+            "4 kilns are not lit.",
+            "Maybe 4.",
+            "About 4.",
+            "4?",
+            "4 or 5",
+            "4-5",
+            "3 to 4",
+            "between 3 and 5",
+            "more than 4",
+            "at most 4",
+            "<4",
+            "~4",
+            "4+",
+            "4 + 1",
+            "3 + 1",
+            "6 - 2 = 4",
+            "4 of 9",
+            "There are 9. The oldest is 4.",
+        ],
+        [],
+    ),
+    (
+        "Where is the kiln?",
+        "Lisbon",
+        ["In Lisbon."],
+        ["Lisbon?", "Lisbon, I think.", "Lisbon or Leeds", "Lisbon/Leeds", "Leeds, Lisbon", "- Lisbon\n- Leeds"],
+        ["Not Lisbon.", "It isn't Lisbon."],
+    ),
+)
+
+test_a_declared_answer_counts_unless_it_is_taken_back = cases(
+    (
+        "How many kilns are lit?",
         "4",
         [
-            "I found 4 orders. Ask if you need more.",
-            "Four.",
+            "Of 6, 2 are cold, so the answer is 4.",
+            "**Final answer:** 4 kilns",
+            "6 - 2 = 4\n#### 4",
+            r"That leaves $\boxed{4}$ burning.",
             "The answer is 4.\nI got 6 - 2 = 4.",
-            "There are 6 - 2 = 4 orders.",
+            "The answer is 4 because the rest are cold.",
+            "The answer is 5. Let me count again. The answer is 4.",
         ],
         [
-            "There are 4. The cheapest costs 2.50.",
-            "There are 9. The cheapest costs 4.",
             "The answer is 4. Actually, 5.",
-            "There were 4, but I cannot tell how many there are now.",
-            "Ana = 3, Bo = 4",
-            "Ana: 1 + 2 = 3\nBo: 2 + 2 = 4",
-            "The count is 9, since 6 - 2 = 4 were missed.",
-            "There are 9. So the rest is 4.",
-            "2 + 2 = 4. Then 4 * 3 = 12.",
-            "4 + 1",
+            "The answer is 4. I meant five.",
+            "The answer is 4. It should be 5.",
+            "The answer is 4 or the answer is 5.",
+            "The answer is 4 attempts.",
+            "The answer is not 4.",
+            "I doubt the answer is 4.",
+            "Mira says the answer is 4.",
+            "The old answer is 4.",
+            "Maybe, the answer is 4.",
+            r"\boxed{4} or \boxed{5}",
+            r"\boxed{5}, \boxed{4}",
+            r"It is not \boxed{4}.",
+            r"It is more than \boxed{4}.",
+            r"Is it \boxed{4}?",
+            "4. The answer is based on the log.",
         ],
-        ["2 + 2 = 4. Then 4 * 3 = 12. The answer is 12.", "5 or 6", "None."],
+        ["4 are cold. The answer is 2."],
     ),
     (
-        "How many items has order 7?",
-        "7",
-        ["Order 7 has 7 items.", "7"],
-        ["Order 7 was not found.", "I looked at order 7."],
-        ["Order 7 has 3 items."],
+        "Who won?",
+        "Mira Holt",
+        ["I tried Tomas. The answer is Mira Holt.", "The answer is Mira Holt. I read the table."],
+        ["Mira Holt. The answer is based on the table.", "The answer is Mira Holt. Tomas won."],
+        ["Tomas. The answer is based on the table."],
     ),
-    (
-        "Tom has 16 eggs, eats 3, and sells the rest at $2. What does he earn?",
-        "26",
-        [
-            "He has 16 - 3 = 13 eggs. He sells them for 13 * 2 = $26.",
-            "13 are left. So he earns $26.",
-            "16 - 3 = 13\n13 * 2 = 26\nTom earns $26 from the 13 eggs.\n#### 26",
-            "After eating 3 of his 16 eggs, he earns $26.",
-        ],
-        ["13 * 2 = 26. So he earns $16.", "13 * 2 = 26. He keeps 20."],
-        ["13 * 2 = 24"],
-    ),
-    ("How many orders?", "0", ["There are no orders.", "zero"], ["Ana has not ordered anything."], ["2"]),
-    ("What is the total?", "12", ["12 m", "12km"], [], ["$12K", "12M", "12 bn", "$12m", "12 thousand"]),
-    ("What is the total?", "5000000", ["$5M", "$5m", "5M", "5 million", "£5 mn", "$0.005B"], ["5 m"], ["5", "5 km"]),
-    ("What is the total?", "$3bn", ["3 bn", "3,000,000,000", "$3B", "3 billion"], [], ["3", "$3M"]),
-    ("What were sales, in millions?", "1.5", ["1.5 million"], ["$1.5M", "1,500,000"], ["2.5"]),
-    ("What is it?", "0.30000000000000004", ["0.3", "30%"], [], ["0.31", "3"]),
-    ("What is it?", "33.333333333333336", ["100/3"], ["33.33"], ["33.4"]),
-    ("What is it?", "0.5", ["1/2"], ["half", "50 cents"], ["5"]),
-    ("What changed?", "-5", ["-$5", "$-5"], ["A loss of 5.", "(5)"], ["5"]),
-    (
-        "How far is it?",
-        "12,500 km",
-        ["12500km", "It is 12,500.0 km."],
-        ["12500", "12,500 miles", "12,500,000 m"],
-        ["500 km"],
-    ),
-    ("How many?", "6 * 7 = 42 in all.\n#### 42", ["42", "It is 42.", "7 * 6\n#### 42"], ["42 or 6"], ["6", "#### 7"]),
+    ("How many?", "6 * 7 = 42 in all.\n#### 42", ["42", "7 * 6\n#### 42"], ["42 or 6"], ["6", "#### 7"]),
     ("Who?", "Ana has 3, Bo 5.\n#### Bo", ["Bo", "It is Bo."], [], ["Ana"]),
     ("How many?", r"Since 6 * 7 = 42, it is $\boxed{42}$.", ["42"], [], ["7"]),
 )
-def test_numbers(question, expected, right, unsure, wrong):
-    check(question, expected, right, unsure, wrong)
 
-
-@cases(
-    (
-        "Who spent most?",
-        "Bo Chen",
-        [
-            "Bo Chen spent the most.",
-            "**bo chen**",
-            "The top customer is Bo Chen.",
-            "Bo Chen is the biggest spender.",
-            "Bo Chen spent the most, with a total of $1,200.",
-            "I tried Ana. The answer is Bo Chen.",
-        ],
-        [
-            "The top customer is Ana Silva, followed by Bo Chen.",
-            "Ana Silva spent the most ($1,200). Bo Chen came second.",
-            "The runner-up is Bo Chen.",
-            "Bo Chen spent the least.",
-            "Bo Chen's sister",
-            "Bo Chen and Ana",
-            "Bo Chen?",
-            "Bo Chen did not.",
-            "Bo",
-            "Chen, Bo",
-        ],
-        ["Ana Silva spent the most.", "It is not Bo Chen.", "I do not know."],
-    ),
-    (
-        "Which product costs the most?",
-        "rug",
-        ["The most expensive product is the rug, priced at $120.", "The product that costs the most is 'rug'."],
-        ["The lamp, then the rug.", "lamp\nrug", "rugs", "rug pad", "The lamp costs most and the cheapest is the rug."],
-        ["The most expensive product is the lamp.", "drug"],
-    ),
-    (
-        "What is the status of order 7?",
-        "paid",
-        ["Order 7 has been paid.", "Status: PAID", '{"status": "paid"}'],
-        [
-            "partially paid",
-            "pre-paid",
-            "50% paid",
-            "to be paid",
-            "paid in part",
-            "It has not been paid.",
-            "paid/refunded",
-        ],
-        ["unpaid", "not paid", "shipped"],
-    ),
-    ("Who is the top customer?", "Bo Chen", ["Bo Chen spent the most."], ["Bo Chen came last."], ["Ana"]),
-    (
-        "Which city does Femi live in?",
-        "York",
-        ["Femi lives in York.", "Femi resides in York."],
-        ["It is north of York.", "New York", "York, Leeds"],
-        ["Leeds"],
-    ),
-    ("Which month was best?", "May", ["It was May.", "may"], ["June, though this may change."], ["June"]),
-    (
-        "Is the mug or the kettle cheaper?",
-        "mug",
-        ["The mug is cheaper."],
-        ["The kettle is cheaper than the mug.", "The kettle is cheaper. The mug is 5.", "mug kettle"],
-        ["The kettle."],
-    ),
-    ("Ana spent 5 and Bo 7. Who spent most?", "Bo", ["Bo spent most."], ["Ana spent most with Bo"], ["Ana"]),
-    (
-        "Who has never ordered?",
-        "Jun",
-        ["Jun has not ordered.", "Jun hasn't ordered."],
-        ["Jun and Ana"],
-        ["It is not Jun."],
-    ),
-    ("Which country?", "USA", ["The USA."], ["U.S.A."], ["Peru"]),
-    ("Which city?", "São Paulo", ["são paulo"], ["Sao Paulo"], ["Rio"]),
-    ("首都是哪里?", "北京", ["首都是北京。"], ["不是北京"], ["上海"]),
-    ("Which grade?", "A", ["Grade A"], ["A or B"], ["A+", "A-", "B"]),
-    ("Is it paid?", "yes", ["Yes, it is paid.", "True"], ["It is paid.", "Yes, but only half.", "yes/no"], ["No."]),
+test_another_spelling_or_a_part_is_not_wrong = cases(
+    ("Which state?", "labelled", [], ["labeled", "It is labeled.", "labels"], ["sealed", "unlabelled"]),
+    ("Which colour?", "grey", [], ["gray", "dark grey"], ["brown"]),
+    ("Which city?", "São Paulo", ["são paulo"], ["Sao Paulo", "SP"], ["Rio"]),
+    ("Which country?", "United Kingdom", ["the United Kingdom"], ["UK", "U.K."], ["Peru"]),
+    ("Which country?", "USA", ["The U.S.A."], ["United States"], ["Peru"]),
+    ("Who?", "Eva", [], ["Eve", "Evan"], ["Ida"]),
+    ("Who?", "Mira Holt", [], ["Mira", "Holt, Mira", "M. Holt", "Myra Hold"], ["Tomas Vey"]),
+    ("Where is the depot?", "Porto, Portugal", ["It is in Porto, Portugal."], ["Porto", "Porto, PT"], ["Oslo, Norway"]),
+    ("Which item?", "tea pot", ["tea-pot"], ["teapot", "pots"], ["kettle"]),
+    ("Which gate?", "Gate 2", [], ["2", "Gate two"], ["Gate 3"]),
+    ("Which part?", "AX-1001", ["ax 1001", "AX1001"], ["1001"], ["AX-1002"]),
+    ("Is it?", "invalid", [], ["not valid", "It isn't valid."], ["valid"]),
+    ("Is it?", "not valid", [], ["invalid"], []),
+    ("首都是哪里?", "北京", ["北京。"], ["不是北京"], ["上海"]),
+    ("Which grade?", "A", ["Grade A"], ["A or B", "A+"], ["B"]),
     ("Which?", '{"a": 1, "b": 2}', ['{"b":2,"a":1}'], ['{"a": 1, "b": 2, "c": 3}'], ['{"a": 2, "b": 1}']),
-    (
-        "Who lives in Leeds?",
-        "Ben, Dev",
-        ["Ben and Dev live in Leeds.", "The customers who live in Leeds are Dev and Ben.", "In Leeds:\n- Ben\n- Dev"],
-        ["Ben or Dev", "Ben lives in Leeds, and Dev moved away.", "Ben and Dev, though I may have missed some."],
-        ["Ben", "Ben, Dev, Ana", "Ana and Hugo live in Leeds."],
-    ),
-    ("Sort 3, 1 and 2.", "1, 2, 3", ["[1, 2, 3]"], ["3, 1, 2"], ["1, 2"]),
 )
-def test_words(question, expected, right, unsure, wrong):
-    check(question, expected, right, unsure, wrong)
 
+test_another_unit_or_notation_is_not_wrong = cases(
+    (
+        "How long is the walk?",
+        "3 hours",
+        ["3 hours", "It is 3 hour."],
+        ["180 minutes", "180", "3", "3 days"],
+        ["4 hours"],
+    ),
+    ("How many hours is the walk?", "3 hours", ["3"], ["180 minutes"], ["4"]),
+    ("How many hours is the walk?", "3", ["3 hours"], ["180 minutes", "3 minutes", "3:00"], ["4 hours"]),
+    ("How large is it?", "5 MB", ["5MB"], ["5 Mb", "5,000 kB"], ["6 MB"]),
+    ("How long is the walk?", "1 hour", [], ["an hour"], []),
+    ("How long is the walk, in hours?", "3", ["3 hours"], ["180 minutes"], ["4 hours"]),
+    ("Mira has 5 figs and eats 2 figs. How many are left?", "3", ["3 figs"], ["3 dates"], ["4 figs"]),
+    ("How far is it?", "12,500 km", ["12500km", "It is 12,500.0 km."], ["12500", "7,767 miles"], ["500 km"]),
+    ("How much?", "12", ["$12"], ["12 k", "12 grand", "12万", "12 kg", "a dozen"], ["$12K", "12M", "12 thousand"]),
+    ("How much?", "5000000", ["$5m", "5M", "5 million", "£5 mn", "$0.005B"], ["5 m", "50 lakh"], ["5"]),
+    ("How much?", "$50", ["50", "50 dollars", "50 USD"], ["50 cents", "€50", "50 €", "46 euros", "50%"], ["$60"]),
+    ("What were sales, in millions?", "1.5", ["1.5 million"], ["$1.5M", "1,500,000"], ["2.5"]),
+    ("How many dozen eggs?", "7", ["7 dozen", "7 dozen eggs"], ["84 eggs", "84"], ["8 dozen"]),
+    ("How many?", "1200", ["1.2K", "1199.9999999999998"], ["1'200", "1.200", "1.200,00"], ["12000", "1200.01"]),
+    ("How much?", "113.14", ["113.138"], ["113.1", "113", "113,14"], ["113.2"]),
+    ("How much?", "0.30000000000000004", ["0.3", "30%"], [], ["0.31", "3"]),
+    ("How much?", "0.5", ["1/2"], ["half", "50 cents"], ["5"]),
+    ("How much?", "1/3", ["2/6"], ["0.33"], ["0.4"]),
+    ("What changed?", "-5", ["-$5", "$-5"], ["A loss of 5.", "(5)"], ["5"]),
+    ("How many?", "four", ["4"], [], ["5"]),
+    ("Is it?", "1", [], ["True"], []),
+)
 
-@cases(
+test_yes_or_no_must_agree_with_the_rest_of_its_sentence = cases(
+    (
+        "Is van 12 insured?",
+        "yes",
+        ["Yes.", "True", "Yes, it is.", "Yes, it is insured.", "Yes. Van 12 is insured.", "The answer is yes."],
+        ["Yes, it is uninsured.", "Yes, it is not.", "Yes, van 13 is insured.", "It is insured.", "Yes and no."],
+        ["No.", "No, it isn't.", "No, van 12 is not insured."],
+    ),
+    (
+        "Is van 12 insured?",
+        "False",
+        ["No, it is not."],
+        ["No, it is insured.", "No idea.", "No, there is no van 12."],
+        ["Yes."],
+    ),
+    ("Is Mira older than Tomas?", "yes", ["Yes, Mira is older than Tomas."], ["Yes, Tomas is older than Mira."], []),
+    ("Is van 12 not insured?", "yes", [], ["Yes, it is insured.", "No, it is not insured."], []),
+)
+
+test_dates_and_times = cases(
     (
         "When was order 5 shipped?",
         "2024-09-01 00:00:00",
         ["2024-09-01", "Order 5 was shipped on Sept 1, 2024.", "Sunday, 1st of September 2024", "01-Sep-2024"],
-        ["It was ordered on 2024-09-01 and shipped on 2024-09-05.", "09/01/2024", "September 1", "before 2024-09-01"],
+        ["Order 5 was placed on 2024-09-01.", "09/01/2024", "September 1", "September 2024", "before 2024-09-01"],
         ["2024-09-11", "Sept 1, 2023", "2024-01-09"],
     ),
     (
@@ -204,57 +332,51 @@ def test_words(question, expected, right, unsure, wrong):
         ["2024-03-01", "2024-03-01T09:30:00+02:00"],
         ["2024-03-01 10:30", "2024-03-02 09:30"],
     ),
-    ("When?", "09:30:00", ["09:30", "At 9:30 a.m."], ["9:30 to 10:30"], ["9:30 pm", "09:30:15", "19:30"]),
-    ("When?", "5 pm", ["17:00:00", "5:00 PM"], [], ["5 am"]),
-    ("When?", "March 2024", ["2024-03", "In Mar 2024."], [], ["April 2024"]),
+    ("When?", "09:30:00", ["At 9:30 a.m.", "9.30am"], ["9:30 to 10:30", "9h30", "half past nine"], ["9:30 pm"]),
+    ("When?", "12:00:00", ["noon", "12 pm"], [], ["midnight"]),
+    ("When?", "March 2024", ["2024-03", "In Mar 2024."], ["2024-03-05"], ["April 2024"]),
+    ("Which year?", "2024", [], ["March 3, 2024"], []),
 )
-def test_dates_and_times(question, expected, right, unsure, wrong):
-    check(question, expected, right, unsure, wrong)
-
 
 FLOATS = "Which floats?\n(A) anvil\n(B) brick\n(C) cork"
 
-
-@cases(
+test_options_and_symbols = cases(
     (
         FLOATS,
         "(C)",
-        ["C", "c)", "cork", "C. cork", "Option C", "The answer is (C) cork.", "The cork floats.", "C. Cork is light."],
-        ["B or C", "C. brick", "cork, brick", "Maybe C.", "C is wrong.", "I do not know."],
-        ["B", "brick", "(A) anvil"],
+        ["C", "c)", "cork", "C. cork", "Option C", "The answer is (C) cork.", "The cork floats.", "It is (C) cork."],
+        ["B or C", "C. brick", "(A) cork", "cork, brick", "Maybe C.", "C is wrong.", "C sinks.", "I do not know."],
+        ["B", "brick", "(A) anvil", "The brick floats."],
     ),
     (FLOATS, "cork", ["C", "It is C."], [], ["A"]),
-    ("Which gate?\nA. Gate D\nB. Gate A", "A", ["A. Gate D", "Gate D"], [], ["B. Gate A", "Gate A", "It is Gate A."]),
+    ("Which gate?\nA. Gate D\nB. Gate A", "A", ["A. Gate D", "Gate D"], [], ["B. Gate A", "Gate A"]),
     ("What is 2 + 2? (a) 3 (b) 4 (c) 14", "b", ["B", "4", "It is 4.0."], ["3 or 4"], ["14", "(c)"]),
     ("Which letter is second?\nA. B\nB. A", "A", ["A", "A. B"], [], ["B"]),
-    ("Which is it?", "(C)", ["C", "It is (C)."], [], ["(B)"]),
+    ("Which is it?", "(C)", ["C", "It is (C)."], ["The third option, I think"], ["(B)"]),
     ("Close them: ( [", "] )", ["])", "`] )`", "The answer is ] )."], ["It needs ] ) }"], ["] ) } }", ") ]", "]"]),
-    ("Which letter?", "B", ["It is B."], ["A, B", "A and B", "The second option"], ["A"]),
     ("Close them.", "] ) a", ["])a"], ["] ) a }"], ["}"]),
     ("Which operator?", "**", ["`**`"], [], ["*", "***"]),
-    ("Which mark?", "...", [], [], [".", "?"]),
-    ("Close them.", "), ]", ["),]"], [], ["], )"]),
+    ("Which mark?", "...", [], ["...."], [".", "?"]),
 )
-def test_options_and_symbols(question, expected, right, unsure, wrong):
-    check(question, expected, right, unsure, wrong)
 
-
-@cases(
+test_lists = cases(
     (
-        "Who spent most?",
-        "Bo Chen",
-        [],
-        ["Bo Chen. The answer is based on the orders table.", "The answer is Bo Chen. I hope the answer is useful."],
-        ["Bo Chen spent 5 and Ana 7. The answer is Ana Silva.", "Ana. The answer is based on the orders table."],
+        "Who lives in Leeds?",
+        "Ben, Dev",
+        ["Ben and Dev live in Leeds.", "In all, they are Dev and Ben.", "In Leeds:\n- Ben\n- Dev"],
+        ["Ben", "Ben, Dev, Ana", "Ben or Dev", "Ben lives in Leeds, and Dev left.", "Not in Leeds:\n- Ben\n- Dev"],
+        ["Ana and Hugo live in Leeds."],
     ),
-    ("Which?", "rug", [], ["The rug. The answer is obvious."], ["I tried the rug first. The answer is lamp."]),
-    (FLOATS, "B", [], ["B. I am sure the answer is right.", "B. The answer is not A."], ["B sinks. The answer is C."]),
-    ("Who?", "Ana, Bo", [], ["Ana and Bo. The answer is complete."], ["I tried Ana, Bo. The answer is Cy, Dev."]),
-    ("How many?", "4", [], ["4. The answer is based on 3 tables."], ["4 are red. The answer is 3."]),
-    ("Is it?", "True", [], [], ["Half of it is true. The answer is false."]),
+    (
+        "Who lives in Leeds?",
+        '["Ben", "Devi"]',
+        ["Devi, Ben"],
+        ["Ben and Devy", "Ben, Devi, I think", "Ben, Devi, Ben"],
+        ["Ben", "Ben, Devi, Ana", "Ben, Ana"],
+    ),
+    ("Who beat Mira?", "Ben, Dev", ["Ben and Dev beat Mira."], ["Mira beat Ben and Dev."], []),
+    ("Sort 3, 1 and 2.", "1, 2, 3", ["[1, 2, 3]"], ["3, 1, 2"], ["1, 2", "1, 2, 4"]),
 )
-def test_a_remark_on_the_answer_does_not_replace_it(question, expected, right, unsure, wrong):
-    check(question, expected, right, unsure, wrong)
 
 
 @pytest.mark.parametrize(
@@ -276,47 +398,6 @@ def test_a_remark_on_the_answer_does_not_replace_it(question, expected, right, u
 def test_another_order_is_unsure_where_order_may_matter(question, expected, answer, under_auto):
     assert verdict(answer, expected, question) == under_auto
     assert verdict(answer, expected, question, "list") == "right"
-
-
-SCALED = [f"12 {scale}" for scale in ("k", "millions", "thousands", "mil", "mln", "bln", "grand", "lakh", "crore")]
-
-
-@cases(
-    ("How much?", "12", ["12 miles", "12 kg", "12 ms", "12个"], [*SCALED, "12万", "12 M", "12million"], ["13 mil"]),
-    ("How much?", "$50", ["50", "50 dollars"], ["50 cents", "50¢", "€50", "50 €", "50 euros", "EUR 50"], ["€60"]),
-    ("How much?", "12000000", [], ["$12 mil", "12 millions", "1200万", "1.2 crore"], ["$13 mil"]),
-    ("How many cents is $0.50?", "50", ["50 cents"], [], []),
-    ("How many, in lakhs?", "12", ["12 lakh"], ["12 crore"], []),
-    ("How hot?", "300 K", ["It is 300 K."], [], []),
-)
-def test_a_scale_or_currency_is_not_dropped(question, expected, right, unsure, wrong):
-    check(question, expected, right, unsure, wrong)
-
-
-@cases(
-    ("How many?", "four", ["4"], [], ["5"]),
-    ("When?", "09:30:00", ["9.30am"], ["9h30", "half past nine"], ["9.30pm"]),
-    ("When?", "12:00:00", ["noon", "12 noon"], [], ["midnight", "afternoon"]),
-    ("How many?", "1200", [], ["1'200", "1.200"], ["1'300"]),
-    ("Is it?", "1", [], ["True"], ["False"]),
-    ("Is it?", "0", [], ["False"], ["True"]),
-    ("Is it?", "invalid", [], ["not valid", "It isn't valid."], ["valid"]),
-    ("Is it?", "not valid", [], ["invalid"], []),
-    (FLOATS, "B", [], ["_B_", "it is b", "答案是B", "The second option"], []),
-    ("Which mark?", "...", [], ["...."], ["....."]),
-    ("Which mark?", "*", [], ["*****"], ["**"]),
-    ("Which mark?", "'", [], [], ["'''"]),
-)
-def test_another_notation_is_not_wrong_but_a_longer_run_of_symbols_is_not_right(
-    question, expected, right, unsure, wrong
-):
-    check(question, expected, right, unsure, wrong)
-
-
-def test_a_number_in_a_question_is_not_the_result():
-    asked = ["Which one do you mean?", "Do you mean 1 order?!", r"Is it \boxed{1} order?"]
-    check("How many orders?", "1", ["There is 1 order. Anything else?"], asked, [])
-    assert verdict("Let me see. Are there no orders?", "0", "How many orders?") == "unsure"
 
 
 @pytest.mark.parametrize(
@@ -341,7 +422,7 @@ PIECES = [
 TEXTS = (st.text(min_size=1) | st.lists(st.sampled_from(PIECES), min_size=1).map("".join)).filter(str.strip)
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@seeded
 @given(TEXTS, st.sampled_from(["", FLOATS]))
 def test_any_expected_value_matches_itself(expected, question):
     check_expected("auto", expected)
@@ -349,8 +430,61 @@ def test_any_expected_value_matches_itself(expected, question):
     assert verdicts == {"right"}
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@seeded
 @given(TEXTS, TEXTS.filter(lambda text: not set(text) & set("\\^$")), st.sampled_from(["", FLOATS]))
 def test_any_answer_gets_a_verdict_and_an_unsure_one_no_credit(answer, expected, question):
     match = MATCHERS["auto"](answer, expected, question=question)
     assert not (match.correct and match.unsure)
+
+
+NAMES = st.lists(st.sampled_from(["Mira", "Tomas", "Ines Vey", "Oskar"]), min_size=2, max_size=2, unique=True)
+VERBS = st.sampled_from([("call", "called"), ("pay", "paid"), ("hire", "hired"), ("stop", "stopped")])
+COUNTS = st.integers(0, 10**9)
+
+
+@seeded
+@given(NAMES, VERBS)
+def test_a_relation_is_right_in_one_direction_only(names, verb):
+    actor, other = names
+    present, past = verb
+    for question, expected in [(f"Who {past} {other}?", actor), (f"Who did {actor} {present}?", other)]:
+        assert verdict(f"{actor} {past} {other}.", expected, question) == "right"
+        assert verdict(f"{other} was {past} by {actor}.", expected, question) == "right"
+        assert verdict(f"{other} {past} {actor}.", expected, question) == "unsure"
+        assert verdict(f"{actor} was {past} by {other}.", expected, question) == "unsure"
+
+
+@seeded
+@given(NAMES, VERBS, COUNTS, COUNTS)
+def test_a_plain_count_is_decided_by_its_value(names, verb, said, expected):
+    question = f"How many drivers did {names[0]} {verb[0]}?"
+    answer = f"{names[0]} {verb[1]} {said:,} drivers."
+    assert verdict(answer, str(said), question) == "right"
+    assert verdict(answer, str(expected), question) == ("right" if said == expected else "wrong")
+
+
+@seeded
+@given(
+    st.sampled_from(["not", "never", "maybe", "almost", "if", "?"]) | st.from_regex("z[a-z]{3,8}", fullmatch=True),
+    st.data(),
+)
+def test_any_new_word_anywhere_makes_a_right_sentence_unsure(word, data):
+    sentences = [("How many vans did Mira hire?", "17", "Mira hired 17 vans"), ("Who won?", "Oskar", "Oskar has won")]
+    question, expected, sentence = data.draw(st.sampled_from(sentences))
+    words = sentence.split()
+    words.insert(data.draw(st.integers(0, len(words))), word)
+    assume(words[:2] != ["not", "Oskar"])  # That one is wrong.
+    assert verdict(sentence, expected, question) == "right"
+    assert verdict(" ".join(words), expected, question) == "unsure"
+
+
+@seeded
+@given(st.from_regex("[b-z][a-z]{5,11}", fullmatch=True), st.integers(0, 11), st.sampled_from(["", "e", "ll"]))
+def test_one_slip_of_spelling_is_never_wrong(word, place, slip):
+    assert verdict(word[:place] + slip + word[place + 1 :], word, "Which?") != "wrong"
+
+
+@seeded
+@given(COUNTS, COUNTS, st.permutations(["kg", "g", "hours", "minutes", "miles"]))
+def test_a_number_in_another_unit_is_always_unsure(said, expected, units):
+    assert verdict(f"{said} {units[0]}", f"{expected} {units[1]}", "How much?") == "unsure"

@@ -18,13 +18,6 @@ _WHOLE_DATES = [
     caseless(rf"\b{_WEEKDAY}{_YEAR}[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?!\d)"),
 ]
 _MONTH_OF_YEAR = caseless(rf"\b{_MONTH},? {_YEAR}\b")
-_LOOSE_DATES = [
-    caseless(rf"\b{_MONTH} {_DAY}\b"),
-    caseless(rf"\b{_DAY}(?: of |[ -]){_MONTH}"),
-    re.compile(r"\b(?P<year>\d{4})[-.](?P<month>\d\d)[-.](?P<day>\d\d)\b"),
-    re.compile(r"\b(?P<month>\d\d?)[-/.](?P<day>\d\d?)[-/.](?P<year>\d{4}|\d\d)\b"),
-    re.compile(r"\b(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.](?P<year>\d{4}|\d\d)\b"),
-]
 _TIME = caseless(
     r"(?<![\w:.])(?P<hour>\d\d?)(?=:\d\d| ?[ap]\.?m\b)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.0+)?)?)?"
     r"(?: ?(?P<half>[ap])\.?m\b)?(?![\d:])"
@@ -34,7 +27,6 @@ _NOON = caseless(r"\b(?:12(?::00)? )?(?:noon|midday)\b")
 _MIDNIGHT_IN_WORDS = caseless(r"\b(?:12(?::00)? )?midnight\b")
 _BEFORE_TIME = re.compile(r"(?<=\d{4}-\d\d-\d\d)(?:T|,? at |, )(?=\d\d?(?::| ?[apAP]))")
 _MIDNIGHT = re.compile(r"(?<=\d{4}-\d\d-\d\d) 00:00(?![\d:])")
-_STANDARD = re.compile(r"\d{4}-\d\d|\d\d:\d\d")
 
 
 def standard_dates(text: str) -> str:
@@ -47,30 +39,6 @@ def standard_dates(text: str) -> str:
     text = _MIDNIGHT_IN_WORDS.sub("00:00", text)
     text = _TIME.sub(_standard_time, _BEFORE_TIME.sub(" ", text))
     return _MIDNIGHT.sub("", text)
-
-
-def has_date_or_time(text: str) -> bool:
-    return bool(_STANDARD.search(standard_dates(text)))
-
-
-def may_share_a_day(first: str, second: str) -> bool:
-    """Whether some reading of a date is in both texts. 03/01/2024 has two readings, and "March 1" fits any year."""
-    second_days = _possible_days(second)
-    for year, day in _possible_days(first):
-        for other_year, other_day in second_days:
-            if day == other_day and (year.endswith(other_year) or other_year.endswith(year)):
-                return True
-    return False
-
-
-def _possible_days(text: str) -> set[tuple[str, tuple[int, int]]]:
-    """Return each day that a text may name, as its year (which may be short or empty) and its month and day."""
-    text = standard_dates(text)
-    days = set()
-    for pattern in _LOOSE_DATES:
-        for date in pattern.finditer(text):
-            days.add((date.groupdict().get("year", ""), (_month(date), int(date["day"]))))
-    return days
 
 
 def _month(date: re.Match[str]) -> int:

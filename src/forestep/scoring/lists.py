@@ -4,46 +4,56 @@ import json
 import re
 
 from forestep.policy.answers.notation import caseless, fold, plain
-from forestep.policy.answers.statements import SENTENCE_END, conclusion
+from forestep.policy.answers.statements import DOUBT, conclusion
 from forestep.scoring.dates import standard_dates
-from forestep.scoring.numbers import as_quantity, is_number
-from forestep.scoring.phrases import is_neutral
+from forestep.scoring.numbers import as_quantity, match_quantity
+from forestep.scoring.question import read_question
 from forestep.scoring.score import Match, right, unsure, wrong
-from forestep.scoring.texts import match_item
+from forestep.scoring.sentences import repeats
+from forestep.scoring.texts import match_text
+from forestep.scoring.words import words_of
 
 _BULLET = re.compile(r"(?m)^ ?(?:[-*•]|\d{1,3}[.)]) ")
-_ANSWER_SEPARATOR = rf",\s|,(?!\d{{3}}\b)|;|\s&\s|\band\s|{SENTENCE_END.pattern}"
+_SEPARATOR = r",\s|,(?!\d{3}\b)|;|\s&\s|\band\s|\n"
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}\b)")
-_EXTREME = r"(?:\w+est|most|least|worst|last|high|low|old|new|left|right|small|large)"
-_ASKS_FOR_ORDER = caseless(
-    rf"""(?x) \b(?:
-        sort(?:ed|ing)? | rank\w* | (?:re)?arrange\w* | reorder\w* | revers\w* | backwards? | sequence | respectively
-      | (?:alphabetic|chronologic|lexicographic)\w* | ascending | descending | increasing | decreasing
-      | top | bottom | first(?![ ]names?\b) | (?:start|begin)\w*[ ](?:with|from)[ ]the
-      | {_EXTREME} (?:[ ]\w+){{0,2}} [ ]to[ ] (?:the[ ])? {_EXTREME} | {_EXTREME}[ ]last | a[ -]to[ -]z | a-z
+_SPEAKS_OF_ORDER = caseless(
+    r"""(?x) \b(?:
+        sort\w* | rank\w* | (?:re)?arrange\w* | reorder\w* | revers\w* | backwards? | sequence | respectively
+      | (?:alphabetic|chronologic|lexicographic)\w* | (?:asc|desc)ending | (?:in|de)creasing | a[ -]to[ -]z | a-z
+      | top | bottom | first(?![ ]name) | last(?![ ]name) | (?:start|begin)\w*[ ](?:with|from)
+      | (?:\w+est|most|least|high|low|old|new|left|small|large) (?:[ ]\w+){0,2} [ ]to
       # An order is also a purchase: "Who placed an order?", "What is in order 7?", "What was ordered by Ana?"
-      | (?:in|into)[ ](?!(?:an|each|any|his|her|their)[ ])(?:\w+[ ]){{0,2}}order(?![ ](?:\#?\d|to\b))
-      | order(?:ed)?[ ](?:by[ ](?-i:[a-z]+)|from[ ]{_EXTREME}) | order[ ](?:them|these|matters) | ordering
-    )\b | (?:^|[.:\n][ ]?)order[ ](?!\#?\d)"""
+      | in(?:to)?[ ](?!an[ ])(?:\w+[ ]){0,2}order(?![ ]\#?\d) | ordering
+      | order(?:ed)?[ ](?:by[ ](?-i:[a-z]+)|from|the|them|these|matters)
+    )\b"""
 )
 _MAX_WORDS_PER_ITEM = 4
 
 
-def match_list(answer: str, expected: str, *, question: str = "", may_be_ordered: bool = False) -> Match:
-    """Match every expected item and no other. With `may_be_ordered`, the same items in another order are unsure."""
+def match_item(answer: str, expected: str, *, question: str = "") -> Match:
+    """Match one value: as a number with its unit if the expected value is one, and otherwise as text."""
+    if quantity := as_quantity(expected):
+        return match_quantity(answer, *quantity, question)
+    return match_text(answer, expected, question=question)
+
+
+def match_list(answer: str, expected: str, *, question: str = "") -> Match:
+    """Match every expected item and no other, in any order."""
+    return _compare(answer, split_items(expected), question)[0]
+
+
+def match_likely_list(answer: str, expected: str, *, question: str = "") -> Match:
+    """Match a value that only looks like a list. It may have an order, or be one thing, as "Paris, France" is."""
     wanted = split_items(expected)
-    found = _read_items(answer, wanted)
-    written = ", ".join(found)
-    partners = _pair_up(found, wanted, question)
-    if partners is None:
-        is_missing_one = any(_lacks(item, [answer, *found], question) for item in wanted)
-        return wrong(written) if is_missing_one else unsure(written)
-    extras = [item for index, item in enumerate(found) if index not in partners and not _is_filler(item, wanted)]
-    if extras:
-        return wrong(written) if all(_is_like(item, wanted) for item in extras) else unsure(written)
-    if partners != sorted(partners) and may_be_ordered:
-        return unsure(written)
-    return right(written)
+    match, in_order = _compare(answer, wanted, question)
+    are_numbers = all(map(as_quantity, wanted))
+    if match.correct:
+        order_may_matter = are_numbers or _SPEAKS_OF_ORDER.search(question)
+        return unsure(match.extracted) if order_may_matter and not in_order else match
+    is_surely_a_list = are_numbers or _json_items(expected)
+    if is_surely_a_list or all(match_item(answer, item, question=question).is_wrong for item in wanted):
+        return match
+    return unsure(match.extracted)
 
 
 def looks_like_list(expected: str) -> bool:
@@ -52,16 +62,75 @@ def looks_like_list(expected: str) -> bool:
     if expected.lstrip().startswith("{"):
         return False
     items = split_items(_THOUSANDS_COMMA.sub("", standard_dates(expected)))
-    for item in items:
-        if len(item.split()) > _MAX_WORDS_PER_ITEM or not any(map(str.isalnum, item)):
-            return False
-    return len(items) > 1
+    are_short = all(len(item.split()) <= _MAX_WORDS_PER_ITEM and any(map(str.isalnum, item)) for item in items)
+    return len(items) > 1 and are_short
 
 
-def order_may_matter(expected: str, question: str) -> bool:
-    """Whether the items are numbers, which may be a sequence or a point, or the question speaks of order."""
-    are_numbers = all(is_number(item) or as_quantity(item) for item in split_items(expected))
-    return are_numbers or bool(_ASKS_FOR_ORDER.search(question))
+def split_items(text: str) -> list[str]:
+    """Return the items of a list with no prose around it, such as an expected value."""
+    items = _json_items(text)
+    if items is not None:
+        return items
+    separator = next((mark for mark in (r"[;\n]", ", ") if re.search(mark, text.strip())), ",")
+    return _trimmed(re.split(rf"(?:{separator})\s*(?:and )?", text))
+
+
+def _compare(answer: str, wanted: list[str], question: str) -> tuple[Match, bool]:
+    """Return the verdict where order is ignored, and whether the items came in the expected order."""
+    found = _read_items(answer, wanted, question)
+    written = ", ".join(found)
+    unmatched = dict(enumerate(found))
+    places = []
+    missing = []
+    for item in wanted:
+        place = _place_of(item, unmatched, question)
+        if place is None:
+            missing.append(item)
+        else:
+            places.append(place)
+            del unmatched[place]
+    extras = list(unmatched.values())
+    if not missing and not extras:
+        return right(written), places == sorted(places)
+    if missing:
+        texts = extras if places else [answer]  # "Ana and Bo. The answer is complete." has them outside its items.
+        is_wrong = any(all(match_item(text, item, question=question).is_wrong for text in texts) for item in missing)
+    else:
+        is_wrong = all(_is_one_more(extra, wanted) for extra in extras)
+    return wrong(written) if is_wrong else unsure(written), False
+
+
+def _place_of(item: str, found: dict[int, str], question: str) -> int | None:
+    """Return the key of the found item that states the wanted one. Equal texts are tried first, since that is fast."""
+    for place, candidate in found.items():
+        if candidate == item:
+            return place
+    return next((place for place in found if match_item(found[place], item, question=question).correct), None)
+
+
+def _is_one_more(extra: str, wanted: list[str]) -> bool:
+    """Whether an extra is plainly one more item and no remark: a number among numbers, or a name among names."""
+    if DOUBT.search(extra) or fold(extra) in map(fold, wanted):
+        return False
+    if as_quantity(extra):
+        return any(map(as_quantity, wanted))
+    return extra.istitle() and any(item.istitle() and len(item.split()) >= len(extra.split()) for item in wanted)
+
+
+def _read_items(answer: str, wanted: list[str], question: str) -> list[str]:
+    """Cut an answer at its separators, leaving any prose on. A `wanted` "Salt and Pepper" is not cut in two."""
+    text = conclusion(answer)
+    if items := _json_items(text):
+        return items
+    text = _BULLET.sub("", plain(text))
+    heading, colon, rest = text.partition(":\n")
+    if colon and repeats(words_of(heading), read_question(question)):
+        text = rest
+    separator = _SEPARATOR if " " in text else f",|{_SEPARATOR}"  # Without a space, "100,200" is two items.
+    kept_whole = [re.escape(plain(item)) for item in sorted(wanted, key=len, reverse=True) if " " in plain(item)]
+    pattern = caseless("|".join([*kept_whole, f"(?P<cut>{separator})"]))
+    items = pattern.sub(lambda found: "\0" if found["cut"] else found[0], text).split("\0")
+    return [item for item in _trimmed(items) if item in wanted or words_of(item)]  # "In all" has no words.
 
 
 def _json_items(text: str) -> list[str] | None:
@@ -75,73 +144,7 @@ def _json_items(text: str) -> list[str] | None:
     return [item if isinstance(item, str) else json.dumps(item) for item in value]
 
 
-def split_items(text: str) -> list[str]:
-    """Return the items of a list with no prose around it, such as an expected value."""
-    items = _json_items(text)
-    if items is not None:
-        return items
-    if re.search(r"[;\n]", text.strip()):
-        separator = r"[;\n]"
-    elif ", " in text:
-        separator = ", "
-    else:
-        separator = ","
-    return _trimmed(re.split(rf"(?:{separator})\s*(?:and )?", text))
-
-
-def _read_items(answer: str, wanted: list[str]) -> list[str]:
-    """Cut an answer at its separators, leaving any prose on. A `wanted` "Salt and Pepper" is not cut in two."""
-    text = conclusion(answer).text
-    if items := _json_items(text):
-        return items
-    text = _BULLET.sub("", plain(text)).replace(":\n", ": ")
-    separator = _ANSWER_SEPARATOR
-    if " " not in text:  # Then "100,200" is two items.
-        separator = f",|{separator}"
-    kept_whole = [re.escape(plain(item)) for item in sorted(wanted, key=len, reverse=True) if " " in plain(item)]
-    items = []
-    start = 0
-    for found in re.finditer("|".join([*kept_whole, rf"(?P<cut>{separator})"]), text, re.IGNORECASE):
-        if found["cut"]:
-            items.append(text[start : found.start()])
-            start = found.end()
-    items.append(text[start:])
-    return _trimmed(items)
-
-
 def _trimmed(items: list[str]) -> list[str]:
     """Strip the space, brackets and quotes around each item, and drop the empty ones."""
     bare = [item.strip(" \t\r\n[]{}\"'") for item in items]
     return list(filter(None, bare))
-
-
-def _pair_up(found: list[str], wanted: list[str], question: str) -> list[int] | None:
-    """Return the index of a matching found item for each wanted one, none used twice, or None if one has no match."""
-    partners: list[int] = []
-    for item in wanted:
-        for index, candidate in enumerate(found):
-            if index not in partners and (candidate == item or match_item(candidate, item, question).correct):
-                partners.append(index)
-                break
-        else:
-            return None
-    return partners
-
-
-def _lacks(item: str, texts: list[str], question: str) -> bool:
-    return all(match_item(text, item, question).is_wrong for text in texts)
-
-
-def _is_filler(extra: str, wanted: list[str]) -> bool:
-    """Whether an extra item is an opening such as "In all". In a list of such words, as of letters, none is."""
-    return is_neutral(extra) and len(extra) > 1 and not any(map(is_neutral, wanted))
-
-
-def _is_like(extra: str, wanted: list[str]) -> bool:
-    """Whether an extra is plainly one more item and no remark: as short as the wanted ones, and of their kind."""
-    if is_number(extra):
-        return any(map(is_number, wanted))
-    for item in wanted:
-        if len(extra.split()) <= len(item.split()) and extra[:1].isupper() == item[:1].isupper():
-            return fold(extra) not in map(fold, wanted)
-    return False

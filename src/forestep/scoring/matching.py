@@ -6,21 +6,18 @@ from collections.abc import Callable
 from typing import Protocol
 
 from forestep.core.errors import UsageError, require
-from forestep.policy.answers.notation import caseless, plain
-from forestep.policy.answers.numerals import find_mentions
-from forestep.policy.answers.options import as_option, named_options, read_options, split_label
-from forestep.policy.answers.statements import BOX, SENTENCE_END, conclusion, reservations, without_declarations
+from forestep.policy.answers.notation import plain
+from forestep.policy.answers.numerals import as_number
+from forestep.policy.answers.options import as_option, read_options
+from forestep.policy.answers.statements import BOX, conclusion
 from forestep.scoring.formulas import has_balanced_braces, match_math
-from forestep.scoring.lists import looks_like_list, match_list, order_may_matter, split_items
-from forestep.scoring.numbers import expected_number, is_number, match_number
-from forestep.scoring.phrases import is_neutral, stated
+from forestep.scoring.lists import looks_like_list, match_item, match_likely_list, match_list, split_items
+from forestep.scoring.numbers import expected_number, match_number
 from forestep.scoring.score import Match, right, unsure, wrong
-from forestep.scoring.texts import is_yes_or_no, match_item, match_text
+from forestep.scoring.texts import is_stated, match_text
 
 _LATEX = re.compile(r"(?<![\w:\\])\\[a-zA-Z]{2}|\d\\(?:pi|sqrt|frac)|\w\^[-\d{]|^\$(?=.*\w).+\$$")
 _WORKED_RESULT = re.compile(r"(?<!#)####(?!#) *([^\n]*\w[^\n]*)$")
-_CLAUSE_END = caseless(r"[,;]\s| \(| - |\s(?:and|because|since|with|who|which)\s")
-_OPENING_MARKS = caseless(r"^[\W_]*(?:(?:the|an?) )?")
 
 
 class Matcher(Protocol):
@@ -53,33 +50,27 @@ def _result_of(expected: str) -> str:
     if worked := _WORKED_RESULT.search(expected.strip()):
         return worked[1]
     if BOX.search(expected):
-        return conclusion(expected).text or expected
+        return conclusion(expected) or expected
     return expected
-
-
-# Choosing by the expected value
 
 
 def match_auto(answer: str, expected: str, *, question: str = "") -> Match:
     """Match as a number, a formula, a list or a text, whichever the expected value looks like."""
-    if is_number(expected):
+    if as_number(expected):
         return match_number(answer, expected, question=question)
     if _LATEX.search(expected) and has_balanced_braces(expected):
         return _match_math_if_installed(answer, expected, question)
     if looks_like_list(expected):
-        return match_list(answer, expected, question=question, may_be_ordered=order_may_matter(expected, question))
-    return match_item(answer, expected, question)
+        return match_likely_list(answer, expected, question=question)
+    return match_item(answer, expected, question=question)
 
 
 def _match_math_if_installed(answer: str, expected: str, question: str) -> Match:
     if importlib.util.find_spec("math_verify"):
         return match_math(answer, expected, question=question)
-    if conclusion(answer).text.strip("$. ") == expected.strip("$. "):
+    if conclusion(answer).strip("$. ") == expected.strip("$. "):
         return right(expected)
     return unsure('Comparing formulas needs the math extra: pip install ".[math]".')
-
-
-# Options
 
 
 def _or_option(matcher: Matcher) -> Matcher:
@@ -87,82 +78,26 @@ def _or_option(matcher: Matcher) -> Matcher:
 
     def match(answer: str, expected: str, *, question: str = "") -> Match:
         options = read_options(question)
-        if letter := as_option(expected, options):
-            return _match_option(answer, letter, options, question)
-        return matcher(answer, expected, question=question)
+        letter = as_option(expected, options)
+        if letter is None:
+            return matcher(answer, expected, question=question)
+        text = conclusion(answer)
+        chosen = as_option(text, options) or _option_stated(text, options, question)
+        return Match(chosen == letter, chosen) if chosen else unsure(text)
 
     return match
 
 
-def _match_option(answer: str, letter: str, options: dict[str, str], question: str) -> Match:
-    text = conclusion(answer).text
-    if chosen := as_option(text, options):
-        return Match(chosen == letter, chosen)
-    label, rest = split_label(text)
-    named = named_options(rest, options) | {label} & set(options)
-    by_text = match_auto(answer, options[letter])
-    if letter not in named:
-        if not named:
-            return by_text if by_text.correct else unsure(text)
-        return unsure(text) if by_text.correct else wrong(", ".join(sorted(named)))
-    if named != {letter}:
-        return unsure(", ".join(sorted(named)))
-    beside_option = re.sub(re.escape(options[letter].removesuffix(".")), " ", plain(text), flags=re.IGNORECASE)
-    if label == letter and not reservations(beside_option, question):
-        return right(letter)
-    stem = plain(question).partition(options["A"])[0]
-    if stated(letter, beside_option, stem) or stated(options[letter], plain(text), stem):
-        return right(letter)
-    return unsure(text)
-
-
-# Telling "The answer is Ana" from "The answer is based on the table", which declares no value
-
-
-def _may_answer_earlier(matcher: Matcher, answer: str, expected: str, question: str) -> bool:
-    """Whether what follows "the answer is" may be a remark on an expected value that came before it."""
-    ending = conclusion(answer)
-    if not ending.declared:
-        return False
-    whole = without_declarations(answer)
-    if not _is_rival_value(ending.text, expected, question):
-        return not matcher(whole, expected, question=question).is_wrong
-    # By its form alone, "obvious" in "The rug. The answer is obvious." is as good a value as "lamp".
-    may_be_prose = ending.text[:1].islower()
-    return may_be_prose and matcher(_first_sentence(whole), expected, question=question).correct
-
-
-def _first_sentence(text: str) -> str:
-    return SENTENCE_END.split(plain(text), maxsplit=1)[0]
-
-
-def _is_rival_value(declared: str, expected: str, question: str) -> bool:
-    """Whether a declared conclusion opens with a value of the expected one's kind, and not with a remark."""
-    sentence = _first_sentence(declared)
-    clause = _CLAUSE_END.split(sentence, maxsplit=1)[0]
-    options = read_options(question)
-    if as_option(expected, options):
-        is_named = as_option(sentence, options) or named_options(sentence, options)
-        return bool(is_named) and not reservations(clause, question)
-    if is_yes_or_no(expected):
-        return True  # Only a plain yes or no is ever wrong.
-    if not any(map(str.isalnum, expected)):
-        return not any(map(str.isalnum, sentence))
-    if _is_numeric(expected):
-        return _is_numeric(sentence)
-    value = _OPENING_MARKS.sub("", clause)
-    wanted = _OPENING_MARKS.sub("", expected)
-    if not value[:1].isalpha() or (len(value) > 1 and is_neutral(value)) or reservations(value, question):
-        return False
-    is_short = len(value.split()) <= len(wanted.split()) + 1
-    return is_short and (value[0].isupper() or not wanted[:1].isupper())
-
-
-def _is_numeric(text: str) -> bool:
-    return bool(re.search(r"[\d\\^]", text) or find_mentions(text))
-
-
-# The table of matchers
+def _option_stated(text: str, options: dict[str, str], question: str) -> str | None:
+    """Return the letter of the one option that a sentence states plainly, by its letter, its text or both."""
+    stem = plain(question).rpartition(options["A"])[0]
+    letters = [
+        letter
+        for letter, option in options.items()
+        if match_item(text, option, question=stem).correct
+        or any(is_stated(form, text, stem) for form in (letter, f"{letter}) {option}", f"{letter} {option}"))
+    ]
+    return letters[0] if len(letters) == 1 else None
 
 
 def _for_prose(matcher: Matcher) -> Matcher:
@@ -174,10 +109,7 @@ def _for_prose(matcher: Matcher) -> Matcher:
             return right(result.strip())
         if not answer.strip():
             return wrong(None)
-        verdict = matcher(answer, result, question=question)
-        if verdict.is_wrong and _may_answer_earlier(matcher, answer, result, question):
-            return unsure(verdict.extracted)
-        return verdict
+        return matcher(answer, result, question=question)
 
     return match
 

@@ -5,130 +5,98 @@ import json
 import re
 from typing import Any
 
-from forestep.policy.answers.notation import caseless, fold, plain
-from forestep.policy.answers.numerals import as_number, find_mentions
-from forestep.policy.answers.statements import NEGATIONS, conclusion, reservations
-from forestep.scoring.dates import has_date_or_time, may_share_a_day, standard_dates
-from forestep.scoring.numbers import as_quantity, is_number, match_number, match_quantity
-from forestep.scoring.phrases import holds, stated
+from forestep.policy.answers.notation import fold, plain
+from forestep.policy.answers.statements import conclusion
+from forestep.scoring.question import read_question
+from forestep.scoring.resemblance import resembles
 from forestep.scoring.score import Match, right, unsure, wrong
+from forestep.scoring.sentences import repeats, states
+from forestep.scoring.words import ARTICLES, Word, stems_of, words_of
 
-_TIME_OF_DAY = re.compile(r"\d\d:\d\d(?::\d\d)?")
 _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
-_YES_OR_NO = caseless(
-    r"\b(?a:yes|true|no|false)\b(?= ?(?:[^\w\s?/]|\n|$)| (?:it|there|he|she|they|the|that|this|because|and)\b)"
-)
-
-
-def match_item(answer: str, expected: str, question: str) -> Match:
-    """Match one value: as a number or a quantity if the expected value is one, and otherwise as text."""
-    if is_number(expected):
-        return match_number(answer, expected, question=question)
-    if quantity := as_quantity(expected):
-        return match_quantity(answer, *quantity, question)
-    return match_text(answer, expected, question=question)
 
 
 def match_text(answer: str, expected: str, *, question: str = "") -> Match:
-    ending = conclusion(answer).text
-    if not any(map(str.isalnum, expected)):
-        return _match_symbols(ending, expected)
-    text = plain(_unescaped(ending))
+    text = conclusion(answer)
+    opened, closed = (sum(map(expected.count, brackets)) for brackets in ("([{", ")]}"))
+    if opened != closed or not any(map(str.isalnum, expected)):
+        return _match_symbols(text, expected)
+    found_json = _as_json(text)
+    if isinstance(found_json, dict):
+        if isinstance(wanted_json := _as_json(expected), dict):
+            return _match_objects(found_json, wanted_json, text)
+        text = json.dumps(found_json, ensure_ascii=False)  # A typed answer is JSON, which may escape letters.
+    text = plain(text)
     if fold(expected) in (fold(text), fold(answer)):
         return right(text)
-    if is_yes_or_no(expected):
+    if fold(expected) in _TRUTH:
         return _match_yes_or_no(text, _TRUTH[fold(expected)], question)
-    wanted_object = _json_object(expected)
-    found_object = _json_object(ending)
-    if wanted_object is not None and found_object is not None:
-        return _match_objects(found_object, wanted_object, text)
-    match = _match_phrase(text, plain(expected), plain(question))
-    if match.is_wrong and as_number(expected) and not re.search(r"\d", expected):  # A number in words.
-        return match_number(answer, expected, question=question)
-    return match
+    if is_stated(expected, text, question):
+        return right(text)
+    if is_stated(f"not {expected}", text, question):
+        return wrong(text)
+    whole = words_of(answer if found_json is None else text)  # "Bo. The answer is based on the table."
+    return unsure(text) if resembles(whole, _phrase(expected), question) else wrong(text)
 
 
-def is_yes_or_no(text: str) -> bool:
-    return fold(text) in _TRUTH
+def is_stated(expected: str, text: str, question: str) -> bool:
+    """Whether a text is the expected words, alone or in a plain sentence."""
+    words = words_of(text)
+    phrase = _phrase(expected)
+    if not phrase:
+        return False
+    wanted = [word.key for word in phrase]
+    found = [word.key for word in words]
+    if not stems_of(phrase):  # A value that is also a filler, such as IT, must keep its capitals.
+        wanted = [word.text for word in phrase]
+        found = [word.text for word in words]
+    starts = [start for start in range(len(words)) if found[start : start + len(wanted)] == wanted]
+    return any(states(words, start, start + len(wanted), question) for start in starts)
 
 
-def _match_phrase(text: str, phrase: str, question: str) -> Match:
-    phrase = re.sub(r"^\((\w)\)$|^(?i:the|an?) (?=\w\w)", r"\1", phrase)
-    words = text
-    if has_date_or_time(phrase):
-        phrase = standard_dates(phrase)
-        words = standard_dates(text)
-        question = standard_dates(question)
-    if mention := stated(phrase, words, question):
-        return right(mention)
-    if holds(phrase, words, question):
-        return unsure(text)
-    times_differ = ":" in phrase and ":" in words and not holds(phrase.split()[-1], words, question)
-    if may_share_a_day(phrase, words) and not times_differ:
-        return unsure(text)
-    if re.fullmatch("[A-Z]", phrase) and not re.search(r"\b[A-Za-z]\b", text):
-        return unsure(text)  # It may describe an option that the question does not list in a known form.
-    if _TIME_OF_DAY.fullmatch(phrase) and _may_be_unread_time(words):
-        return unsure(text)
-    return wrong(text)
-
-
-def _may_be_unread_time(text: str) -> bool:
-    """Whether a text has a number but no time that was understood, as "9h30" and "half past nine" have."""
-    has_number = any(map(str.isdigit, text)) or bool(find_mentions(text))
-    return has_number and not has_date_or_time(text)
+def _phrase(expected: str) -> list[Word]:
+    """Return the words of an expected value, without an opening article or the brackets of "(C)"."""
+    words = words_of(re.sub(r"^\((\w)\)$", r"\1", expected.strip()))
+    return words[1:] if len(words) > 1 and words[0].key in ARTICLES else words
 
 
 def _match_yes_or_no(text: str, wanted: bool, question: str) -> Match:
-    """Match a plain yes or no. A sentence without one, such as "It was paid.", is unsure."""
-    said = list(_YES_OR_NO.finditer(text))
-    meanings = {_TRUTH[word[0].lower()] for word in said}
-    if len(meanings) != 1:
-        return unsure(text) if text else wrong(None)
-    word = said[0]
-    opens = not any(map(str.isalnum, text[: word.start()]))
-    is_plain = opens and not reservations(text, question) - NEGATIONS
-    if not is_plain and not stated(word[0], text, ""):
+    """Match a yes or no that stands alone, or opens a sentence that repeats the question."""
+    words = words_of(text)
+    said = next((word for word in words if not word.is_filler), None)
+    if said is None or said.key not in _TRUTH:
         return unsure(text)
-    return Match(meanings == {wanted}, word[0])
+    rest = words[words.index(said) + 1 :]
+    if rest and rest[0].key in (",", ".", "!", "-"):
+        rest = rest[1:]
+    if rest and not _TRUTH[said.key]:
+        if Word("not") not in rest:  # "No, it is paid."
+            return unsure(text)
+        rest.remove(Word("not"))
+    if not repeats(rest, read_question(question)):
+        return unsure(text)
+    return Match(_TRUTH[said.key] == wanted, said.text)
 
 
 def _match_symbols(text: str, expected: str) -> Match:
     """Match symbols as they are written, ignoring space, since Markdown's marks may be among them."""
     wanted = "".join(expected.split())
     found = "".join(text.split())
-    bare = found.removesuffix(".")
-    if wanted in (found, bare, bare.strip("`\"'")) or bare == f"**{wanted}**":
-        # A full stop, quote or bold mark that is also one of the symbols may be part of a longer run.
-        is_longer_run = any(found.count(symbol) > wanted.count(symbol) for symbol in wanted)
-        return unsure(text) if is_longer_run else right(text)
-    if wanted in found and any(map(str.isalnum, found)):
-        return unsure(text)
-    return wrong(text)
+    marks = "".join(set(".`\"'*") - set(wanted))
+    if found.strip(marks) == wanted:
+        return right(text)
+    may_hold_them = any(map(str.isalpha, found)) or found == f"{wanted}."
+    return unsure(text) if may_hold_them else wrong(text)
 
 
 def _match_objects(found: dict[str, Any], wanted: dict[str, Any], text: str) -> Match:
-    if _sorted_json(found) == _sorted_json(wanted):
+    if json.dumps(found, sort_keys=True) == json.dumps(wanted, sort_keys=True):
         return right(text)
     has_all_wanted = all(key in found and fold(str(found[key])) == fold(str(wanted[key])) for key in wanted)
     return unsure(text) if has_all_wanted or found == wanted else wrong(text)
 
 
-def _sorted_json(value: Any) -> str:
-    return json.dumps(value, sort_keys=True)
-
-
-def _json_object(text: str) -> dict[str, Any] | None:
+def _as_json(text: str) -> Any:
     with contextlib.suppress(ValueError, RecursionError):
-        value = json.loads(text.strip().strip("`").removeprefix("json"))
-        if isinstance(value, dict):
-            return value
+        return json.loads(text.strip().strip("`").removeprefix("json"))
     return None
-
-
-def _unescaped(text: str) -> str:
-    """Turn JSON's escapes into letters, since a typed answer is JSON."""
-    if "\\u" in text:
-        with contextlib.suppress(ValueError, RecursionError):
-            return json.dumps(json.loads(text), ensure_ascii=False)
-    return text

@@ -30,18 +30,13 @@ _REWRITES = [
 
 def plain(text: str) -> str:
     """Return the text with one way to write each thing: no Markdown, simple LaTeX or typographic signs."""
-    return typeset(text).replace("**", "").strip()
-
-
-def typeset(text: str) -> str:
-    """Return the text as `plain` does, but with its bold marks and the space at both ends."""
     # Left to Unicode normalisation, 10² would become 102 and 1½ would become 11/2.
     text = _SUPERSCRIPT.sub(r"^\g<0>", text)
     text = _VULGAR_FRACTION.sub(r" \g<0>", text)
     text = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
-    return text
+    return text.replace("**", "").strip()
 
 
 def fold(text: str) -> str:

@@ -17,7 +17,8 @@ SCALE_WORD = "(?a:dozen|hundred|thousand|million|billion|trillion)"
 _UNIT_WORD = "(?:one|two|three|four|five|six|seven|eight|nine)"
 _BELOW_100 = rf"(?:(?:{'|'.join(_TENS.split())})[- ]{_UNIT_WORD}|{'|'.join(_WORDS)})\b"
 _CURRENCY = "[$€£¥₹]"
-_NUMBER = caseless(
+_UNITS = {"dollar": "$", "usd": "$", "euro": "€", "eur": "€", "gbp": "£", "percent": "%", "per cent": "%"}
+NUMBER = caseless(
     rf"""(?x)
     (?<![\w^/{{]) (?<!\w[-.:]) (?<!\^-) (?<!\d,(?=\d{{3}}))     # not the tail of a code, a date or a power
     (?P<minus> {_CURRENCY}?- | (?:minus|negative)[ ] )? \+? {_CURRENCY}?
@@ -29,10 +30,11 @@ _NUMBER = caseless(
         (?:e(?P<power>[-+]?\d{{1,3}}))?
         (?P<scale> [ ]{SCALE_WORD}\b | (?a: (?-i: [kKMB] | [ ]?[bm]n ) ) \b
                  | (?(money) [ ]? (?a: mm | [bmt]n | [kmbt] ) \b | (?!) ) )?      # $5m is millions; 5 m is metres
-      | (?P<words> (?a: {_BELOW_100} (?:[ ]{SCALE_WORD}\b (?:[ ](?:and[ ])?{_BELOW_100})?){{0,6}} ) )
+      | (?! (?: (?<=the[ ]) | (?<=this[ ]) | (?<=that[ ]) | (?<=which[ ]) ) one\b )
+        (?P<words> (?a: {_BELOW_100} (?:[ ]{SCALE_WORD}\b (?:[ ](?:and[ ])?{_BELOW_100})?){{0,6}} ) )
     )
     (?! \d | [.:/]\d | -\d+-\d | [a-z]*+(?:_|\d\w|[014-9]) )    # nor the head of one; cm2 is a unit
-    (?P<percent> [ ]?% | [ ]per[ ]?cent\b )?
+    (?: [ ]? (?: % | {_CURRENCY}(?!\d) | (?a: dollars? | usd | euros? | eur | gbp | per[ ]?cent )\b ) )?
     """
 )
 
@@ -42,33 +44,30 @@ class Number:
     text: str
     value: Fraction
     """The value as it is written, so 50 for "50%"."""
-    percent: bool
+    unit: str
+    """A percent sign, a currency's sign, or nothing."""
     precision: Fraction | None
     """The place of a decimal's last digit. Whole numbers and fractions are exact, and have none."""
 
 
-@dataclass(frozen=True, eq=False)
-class Mention:
-    """A number, and where a text has it."""
-
-    number: Number
-    start: int
-    end: int
-
-
 def as_number(text: str) -> Number | None:
     """Return the number that the whole text is, or None. Codes such as 0044, dates and versions are no numbers."""
-    text = plain(text).removesuffix(".")
-    text = re.sub(rf"(?<=\d) ?{_CURRENCY}$", "", text)
-    found = _NUMBER.fullmatch(text)
-    return _number(found) if found else None
+    found = NUMBER.fullmatch(plain(text).removesuffix("."))
+    return read_number(found) if found else None
 
 
-def find_mentions(text: str) -> list[Mention]:
-    return [Mention(_number(found), found.start(), found.end()) for found in _NUMBER.finditer(text)]
+def numbers_in(text: str) -> list[Number]:
+    return [read_number(found) for found in NUMBER.finditer(text)]
 
 
-def _number(found: re.Match[str]) -> Number:
+def units_in(text: str) -> list[str]:
+    """Return the sign of each currency or percentage that a text has, by sign or by name."""
+    found = re.findall(rf"{_CURRENCY}|%|(?<![a-z])(?:{'|'.join(_UNITS)})(?=s?\b|age)", text.lower())
+    return [_UNITS.get(unit, unit) for unit in found]
+
+
+def read_number(found: re.Match[str]) -> Number:
+    """Return the number that `NUMBER` has matched."""
     precision = None
     if found["digits"]:
         value, precision = _from_digits(found)
@@ -78,7 +77,8 @@ def _number(found: re.Match[str]) -> Number:
         value = int(found["whole"] or 0) + Fraction(int(found["numerator"]), int(found["denominator"]))
     if found["minus"]:
         value = -value
-    return Number(found[0], value, bool(found["percent"]), precision)
+    unit = next(iter(units_in(found[0])), "")
+    return Number(found[0], value, unit, precision)
 
 
 def _from_digits(found: re.Match[str]) -> tuple[Fraction, Fraction | None]:

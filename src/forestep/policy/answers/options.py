@@ -1,4 +1,4 @@
-"""The options of a multiple-choice question, and which of them a text names."""
+"""The options of a multiple-choice question, and which of them a text is."""
 
 import re
 from string import ascii_uppercase
@@ -8,8 +8,6 @@ from forestep.policy.answers.notation import fold, plain
 _OPTION_LINE = re.compile(r"(?m)^ ?[(\[]?([A-Za-z])[.):\]] (.+)$")
 _OPTION_IN_LINE = re.compile(r"(?<!\w)\(?([A-Za-z])\) (.+?)(?=,? (?:or )?\(?[A-Za-z]\) |\n|$)")
 _LABEL = re.compile(r"(?is)(?:(?:option|choice) )?[(\[]?([a-z])(?:[.):\]]+(?:\s+|$)| - |\s*\n|$)(.*)")
-# "A" and "I" are also words: "A cork floats", "I think".
-_LETTER = re.compile(r"(?<![\w'-])(?:[B-HJ-Z]|[AI](?! (?!is |and |or )[a-z])|(?<=\()[a-z](?=\)))(?![\w'])")
 
 
 def read_options(question: str) -> dict[str, str]:
@@ -28,7 +26,7 @@ def read_options(question: str) -> dict[str, str]:
 
 def as_option(text: str, options: dict[str, str]) -> str | None:
     """Return the letter of the option that the whole text is, by its letter, its text or both. Otherwise None."""
-    letter, rest = split_label(text)
+    letter, rest = _split_label(text)
     if letter in options and fold(rest) in ("", fold(options[letter])):
         return letter
     for same in (str.strip, _fold_words):  # Options may differ only in case.
@@ -43,19 +41,7 @@ def _fold_words(text: str) -> str:
     return fold(text) if any(map(str.isalnum, text)) else text
 
 
-def split_label(text: str) -> tuple[str, str]:
+def _split_label(text: str) -> tuple[str, str]:
     """Split a text such as "(B) brick" into its letter and the rest. Without a letter, the first is ""."""
     labelled = _LABEL.fullmatch(plain(text).strip("\"'"))
     return (labelled[1].upper(), labelled[2]) if labelled else ("", text)
-
-
-def named_options(text: str, options: dict[str, str]) -> set[str]:
-    """Return the letters of all the options that a text names. The A of an option "Gate A" is no letter."""
-    text = plain(text)
-    named = set()
-    for letter in sorted(options, key=lambda letter: len(options[letter]), reverse=True):
-        option = re.escape(options[letter].removesuffix("."))
-        text, count = re.subn(rf"(?<!\w)(?<!\d\.){option}(?!\w|\.\d)", " ", text, flags=re.IGNORECASE)
-        if count:
-            named.add(letter)
-    return named | {letter.upper() for letter in _LETTER.findall(text)} & set(options)

@@ -2,21 +2,16 @@
 
 import contextlib
 import json
-import re
 from collections.abc import Sequence
 
-from forestep.policy.answers.guessing import guess_number
 from forestep.policy.answers.notation import fold, plain
-from forestep.policy.answers.numerals import Number, as_number
-from forestep.policy.answers.statements import BOX, SENTENCE_END, asserts, conclusion
+from forestep.policy.answers.numerals import Number, as_number, numbers_in
+from forestep.policy.answers.statements import BOX, DOUBT, conclusion, declared
 
 
 def stated_answer(solution: str) -> str | None:
     """Return the line that a worked solution marks as its result, or None if it marks none."""
-    ending = conclusion(solution)
-    if not ending.declared:
-        return None
-    text = ending.text
+    text = declared(solution) or ""
     if not BOX.search(solution):
         text = text.partition("\n")[0]
     return text.strip().removesuffix(".") or None
@@ -24,13 +19,13 @@ def stated_answer(solution: str) -> str | None:
 
 def canonical(answer: str) -> str:
     """Return a key that is equal for answers that say the same. In doubt, two answers get different keys."""
-    if number := _bare_number(answer):
+    text = conclusion(answer)
+    if number := as_number(text):
         return _key(number)
-    text = conclusion(answer).text
     if text.startswith(("{", "[")):
         with contextlib.suppress(ValueError, RecursionError):
             text = json.dumps(json.loads(text), sort_keys=True, ensure_ascii=False)
-    return fold(plain(text))
+    return fold(text)
 
 
 def ballots(answers: Sequence[str], question: str = "") -> list[str]:
@@ -39,29 +34,21 @@ def ballots(answers: Sequence[str], question: str = "") -> list[str]:
     One bare number among them shows that a number was asked for, and then "18 eggs" counts as 18. Without that sign,
     "Ana has 3" and "Ben has 3" may well be different answers.
     """
-    if not any(map(_bare_number, answers)):
+    if not any(as_number(conclusion(answer)) for answer in answers):
         return [canonical(answer) for answer in answers]
-    keys = []
-    for answer in answers:
-        number = _bare_number(answer) or guess_number(answer, question)
-        keys.append(_key(number) if number else canonical(answer))
-    return keys
+    return [_only_number(answer, question) or canonical(answer) for answer in answers]
 
 
-def _bare_number(answer: str) -> Number | None:
-    """Return the number that the answer's conclusion is, or None if it says anything more."""
-    ending = conclusion(answer)
-    text = plain(ending.text)
-    result = text
-    if ending.declared:  # Working may follow it.
-        result = SENTENCE_END.split(text, maxsplit=1)[0]
-    number = as_number(re.sub(r" (?:dollars?|euros?)\.?$", "", result))
-    if number and asserts(text, 0, len(result)):
-        return number
-    return None
+def _only_number(answer: str, question: str) -> str | None:
+    """Return the key of an answer's one number, not counting the question's. None if it has several, or doubts it."""
+    text = plain(conclusion(answer))
+    keys = set(map(_key, numbers_in(text)))
+    if len(keys) > 1:
+        keys -= set(map(_key, numbers_in(plain(question))))
+    return keys.pop() if len(keys) == 1 and not DOUBT.search(text) else None
 
 
 def _key(number: Number) -> str:
-    if number.percent:
+    if number.unit == "%":
         return f"{number.value}%"
     return str(number.value)

@@ -64,7 +64,7 @@ class SolutionDialogue(Dialogue):
     def _answer_within(self, reasoning: str) -> str:
         """Find the answer in reasoning that has no label for it. It ends with its line, but JSON may take several."""
         if self.setup.output:
-            ending = conclusion(reasoning).text
+            ending = conclusion(reasoning)
             if ending.startswith(("{", "[", "```")):
                 return ending
         return stated_answer(reasoning) or reasoning
