@@ -87,15 +87,15 @@ def _unit_key(word: Word) -> str:
 
 
 def _unit_asked_in(question: str) -> set[str]:
-    """Return the unit after the question's numbers, or after its closing "in", if there is just one."""
+    """Return the unit after the question's closing "in", or else the only one in the facts that it gives."""
     asked = read_question(question)
-    if asked.counts and asked.topic:
+    if asked.counts_things:
         return set()
     if closing := re.search(r"\bin ([a-z]+)\?", question):
         return {_unit_key(Word(closing[1]))}
     following = [second for first, second in pairwise(words_of(question)) if first.number and second.text.isalpha()]
     units = {_unit_key(word) for word in following if not word.is_filler}
-    return units if len(units) == 1 else set()
+    return units - set(map(_unit_key, asked.words)) if len(units) == 1 else set()
 
 
 def _with_zero(words: list[Word], question: str) -> list[Word]:
@@ -113,7 +113,7 @@ def _is_in_asked_unit(found: Number, wanted: Number, question: str) -> bool:
     asked = [wanted.unit] if wanted.unit else units_in(question)
     if not found.unit or found.unit in asked:
         return True
-    if wanted.unit or read_question(question).counts:
+    if wanted.unit or read_question(question).counts_things:
         return False
     return found.unit == "%" or set(asked) <= {"%"}
 

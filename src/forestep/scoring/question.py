@@ -24,6 +24,11 @@ class Question:
     counts: bool
     """Whether it asks "how many"."""
 
+    @property
+    def counts_things(self) -> bool:
+        """Whether it names what is counted, which "How many are left?" does not."""
+        return self.counts and bool(self.topic)
+
 
 @functools.lru_cache(maxsize=64)
 def read_question(question: str) -> Question:

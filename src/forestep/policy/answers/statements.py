@@ -5,10 +5,10 @@ import re
 from forestep.policy.answers.notation import brace_depths, caseless
 
 BOX = re.compile(r"\\(?:boxed|fbox)\s*\{")
+_HEDGE = r"\b(?:maybe|perhaps|possibly|probably|might|may|could|guess|think|doubt|whether|unsure|wrong|incorrect)\b"
 DOUBT = caseless(
-    r"\?|n['\u2019]t\b|\b(?:no|not|never|neither|nor|cannot|or|but|however|unless|if|whether|instead|actually|wait"
-    r"|sorry|mean|meant|maybe|perhaps|possibly|probably|might|may|could|guess\w*|unsure|wrong|incorrect|mistake"
-    r"|than|at least|at most)\b"
+    rf"{_HEDGE}|\?|n['\u2019]t\b|\b(?:no|not|never|neither|nor|cannot|or|but|however|unless|if|instead|actually|wait"
+    r"|sorry|mean|meant|mistake|than|at least|at most)\b"
 )
 """Words that may take back, bound or hedge what stands beside them."""
 
@@ -19,7 +19,8 @@ _DECLARATION = caseless(
     r"(?:(?:the|my|our) )?(?:(?:final|correct|right) )?answer(?:\*\*)?(?: is\b:?|:)(?:\*\*(?=\s))?"
     r"|####(?= *[-$]*\d[\d,.]*\s*$)"
 )
-_LAST_CLAUSE = re.compile(r"[^,.;\n]*[, ]*$")
+# Working is full of "not" and "than", so those count only right before a declaration. A hedge counts in all its clause.
+_LEADS_IN_DOUBT = caseless(rf"(?:{_HEDGE}[^,.;\n]*|(?:{DOUBT.pattern})(?: be)?)[ ,$\\(]*\Z")
 _REMARK = re.compile(r"(?:[.!]\s|\n)\s*(?=(?:I|We|It|This|That|Explanation)\b)|,? (?=because |since )")
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 
@@ -49,8 +50,7 @@ def conclusion(answer: str) -> str:
 
 
 def _follows_doubt(text: str, position: int) -> bool:
-    clause = _LAST_CLAUSE.search(text[max(0, position - 120) : position])
-    return bool(clause and DOUBT.search(clause[0]))
+    return bool(_LEADS_IN_DOUBT.search(text, max(0, position - 120), position))
 
 
 def _last_group(text: str, boxes: list[tuple[int, int]]) -> tuple[int, int]:
