@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from forestep.core.errors import UsageError
 from forestep.tables.workbook import LIKELY_SERIAL, NumberCell
 from forestep.tools.database import dates
+from forestep.tools.database.engine import double_quote, quote_unless_plain
 from forestep.tools.database.numbers import CURRENCY, MARKS, Value, read_numbers
 
 log = logging.getLogger("forestep")
@@ -53,6 +54,7 @@ class Column:
     """A column, which is shown every cell with `see`, then `decide`s on its type, and then `convert`s the cells.
 
     Args:
+        source: Names the file or the sheet in messages.
         declared: One of `TYPES`. An order of dates may be followed by the first year of its century: `day-first:1950`.
     """
 
@@ -73,6 +75,7 @@ class Column:
         self._samples: dict[object, _Sample] = {}
         self._sample_of_form: dict[str, _Sample] = {}
         self._lead_of_text = _SURELY_TEXT if declared == "text" else 0
+        """By how many the cells that no reading fits outnumber the others. Once it is large, no more are parsed."""
         self._reading: str | None = None
 
     def see(self, cell: str, row: int) -> None:
@@ -198,6 +201,7 @@ class Column:
         return None
 
     def _adopt(self, reading: str) -> None:
+        """Take on a reading, with the type, the notes for the model and the warnings that follow from it."""
         self._reading = reading
         samples = list(self._samples.values())
         values = [sample.values[reading] for sample in samples]
@@ -220,6 +224,7 @@ class Column:
             self._check_century(reading)
 
     def _check_century(self, reading: str) -> None:
+        """Refuse a year of two digits on whose century programs disagree, and warn of any other."""
         short = [sample for sample in self._samples.values() if sample.values[reading].has_short_year]
         for sample in short:
             if _has_unclear_century(sample.values[reading]):
@@ -259,7 +264,7 @@ class Column:
 
     @property
     def _shown(self) -> str:
-        return f"{self._table}.{self.name}"
+        return f"{self._table}.{quote_unless_plain(self.name, double_quote)}"
 
 
 def fold(name: str) -> str:

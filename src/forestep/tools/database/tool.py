@@ -60,7 +60,8 @@ class Database(Tool):
         self.column_types = dict(column_types or {})
         self.table_lines: list[str] = []
         """The tables and sample rows that the model is shown, without our wording around them."""
-        self.engine = _open_engine(list(map(os.fspath, sources)), writable, timeout, encoding, self.column_types)
+        names = [os.fspath(source) for source in sources]
+        self.engine = _open_engine(names, writable, timeout, encoding, self.column_types)
         if column_types and not self.temporary:
             raise UsageError("Column types are for CSV files and workbooks. This database has its own: leave them out.")
         try:
