@@ -1,10 +1,14 @@
+import shutil
+
 import pytest
 
 from forestep import Agent, ScriptedModel, ServiceError, evaluate_sync, tool
 from forestep.core.concurrency import run_sync
 from forestep.report.judging.judge import judge_runs
+from forestep.report.viewer import following
 from tests.report.shop import run_shop
 from tests.support import browser as browsing
+from tests.support.copies import SEED_RUN, add_copies
 from tests.support.needs import missing
 from tests.support.scripts import Corridor, question_in
 
@@ -74,6 +78,21 @@ def search(tmp_path_factory):
     agent = Agent(ScriptedModel([]), environment=Corridor, environment_options={"length": 3})
     evaluate_sync(agent, [{"question": "Reach the door."}], "act+mcts:iterations=1|4:evaluator=reward", out=folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def copied_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("copied")
+    exec(SEED_RUN, {"folder": folder})
+    add_copies(folder, range(2, 220))
+    return folder
+
+
+@pytest.fixture
+def large_run(copied_run, tmp_path, monkeypatch):
+    """220 tasks under two variants, which the viewer treats as it would many thousands. A test may add to it."""
+    monkeypatch.setattr(following, "SMALL_REPORT", 100)
+    return shutil.copytree(copied_run, tmp_path / "large")
 
 
 @pytest.fixture(scope="session")

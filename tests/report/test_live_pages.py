@@ -5,10 +5,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from forestep import load_report
+from forestep import Agent, ScriptedModel, evaluate_sync, load_report
 from forestep.report.viewer.page import save_html
 from forestep.runs.writer import RunWriter
 from tests.support.browser import episode_link, serving, visiting
+from tests.support.copies import add_copies
 
 SMALL_WINDOW = {"width": 420, "height": 300}
 DARK = "rgb(20, 23, 28)"
@@ -26,12 +27,11 @@ def report_file(run, tmp_path):
 
 
 def scroll_positions(page):
-    return page.evaluate("[scrollY, document.querySelector('.scrolls').scrollLeft]")
+    return page.evaluate("[scrollY, document.querySelector('.scrolls').scrollTop]")
 
 
-def scroll_away(page):
-    page.evaluate("scrollTo(0, 150); document.querySelector('.scrolls').scrollLeft = 40")
-    assert scroll_positions(page) == [150, 40]
+def top_of(locator):
+    return locator.bounding_box()["y"]
 
 
 def test_a_run_is_still_followed_while_the_filter_has_the_focus(browser, tmp_path, add_episodes):
@@ -51,14 +51,59 @@ def test_a_run_is_still_followed_while_the_filter_has_the_focus(browser, tmp_pat
         assert menu_before.evaluate("menu => menu.isConnected"), "Replacing a menu would close it while it is open."
 
 
-def test_new_episodes_leave_the_scroll_position_and_the_focus_alone(browser, tmp_path, add_episodes):
-    add_episodes(tmp_path, "preact", limit=1)
+def test_an_update_leaves_what_is_open_shut_selected_and_focused_alone(browser, tmp_path):
+    def add(limit):
+        agent = Agent(ScriptedModel(lambda request: "Final Answer: 1"), strategy="act", instructions="Be brief.")
+        agents = {"a": agent, "b": agent.replace(instructions="Be kind."), "c": agent.replace(instructions="x\n" * 40)}
+        evaluate_sync(agents, [("One?", 1), ("Still one?", 1)], out=tmp_path, limit=limit)
+
+    add(limit=1)
     with serving(tmp_path) as viewer, visiting(browser, viewer.url, viewport=SMALL_WINDOW) as page:
-        page.get_by_role("link", name="1/1").focus()
-        scroll_away(page)
-        add_episodes(tmp_path, "preact", limit=2)
-        expect(page.get_by_role("link", name="2/2")).to_be_focused()
-        assert scroll_positions(page) == [150, 40]
+        short, long = page.locator("summary").nth(0), page.locator("summary").nth(1)
+        short.click()
+        long.click()
+        page.locator(".diff .added").last.evaluate("line => getSelection().selectAllChildren(line)")
+        long.scroll_into_view_if_needed()
+        selected = page.evaluate("String(getSelection())")
+        top = top_of(long)
+        add(limit=2)
+        expect(page.get_by_role("link", name="2/2")).to_have_count(3)
+        assert page.locator("details").evaluate_all("all => all.map((each) => each.open)") == [False, True]
+        assert page.evaluate("String(getSelection())") == selected != ""
+        expect(long).to_be_focused()
+        assert top_of(long) == pytest.approx(top, abs=1)
+
+
+@pytest.mark.parametrize(("focused", "page_after"), [(50, "1 / 2"), (148, "2 / 2")])
+def test_the_focused_row_stays_where_it_is_when_rows_arrive_above_it(browser, large_run, focused, page_after):
+    def fail(numbers):
+        add_copies(large_run, numbers, ["react"], solves=lambda variant, number: False)
+
+    fail(range(50, 220))
+    with serving(large_run) as viewer, visiting(browser, viewer.url, "#/tasks?show=failed") as page:
+        link = page.locator(f"tr:has(span:text-is('copy-{focused}')) a").first
+        link.focus()
+        top = top_of(link)
+        fail(range(10, 20))
+        expect(page.locator(".tally")).to_have_text("181 of 220 tasks")
+        expect(link).to_be_focused()
+        expect(page.locator(".paging")).to_contain_text(page_after)
+        assert top_of(link) == pytest.approx(top, abs=1)
+
+
+def test_a_large_run_lists_new_episodes_at_once_and_counts_them_when_asked(browser, large_run):
+    with serving(large_run) as viewer, visiting(browser, viewer.url, "#/tasks?q=900") as page:
+        expect(page.locator(".tally")).to_have_text("0 of 220 tasks")
+        add_copies(large_run, [900])
+        page.locator(".grid a").first.click()
+        expect(page.locator(".summary")).to_be_visible()
+        page.get_by_role("link", name="Overview").click()
+        page.reload()
+        expect(page.locator(".uncounted")).to_contain_text("do not yet count 2 new episodes")
+        expect(page.get_by_role("link", name="219/220")).to_have_count(2)
+        page.get_by_role("button", name="Update").click()
+        expect(page.get_by_role("link", name="220/221")).to_have_count(2)
+        expect(page.locator(".uncounted")).to_have_count(0)
 
 
 @pytest.mark.parametrize("way_back", ["back", "reload"])
@@ -68,7 +113,7 @@ def test_back_and_reload_return_to_the_same_place(browser, report_file, way_back
         page.get_by_role("searchbox").fill("double")
         question = page.get_by_role("link", name="Double 4")
         question.focus()
-        scroll_away(page)
+        page.evaluate("scrollTo(0, 150); document.querySelector('.scrolls').scrollTop = 40")
         if way_back == "back":
             page.keyboard.press("Enter")
             expect(page.locator(".pair")).to_be_visible()

@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 from forestep import Agent, ScriptedModel, Task, calculator, evaluate_sync, load_report
-from tests.search.test_auto import Shop, refund, scripted
 from tests.support.browser import episode_link, serving, visiting
 from tests.support.scripts import Corridor, question_in
 
@@ -127,6 +126,27 @@ def test_the_view_follows_the_replay(graph):
         expect(graph.locator(".node.latest")).to_have_class(re.compile("selected"))
 
 
+def test_the_graph_keeps_its_step_and_its_point_in_the_replay(graph):
+    graph.get_by_role("slider").fill("5")
+    graph.locator(".node[data-step='2']").click()
+
+    def expect_the_same_step():
+        expect(graph.locator(".node.selected")).to_have_attribute("data-step", "2")
+        graph.wait_for_function(f"() => ({IS_IN_FRAME})(document.querySelector('.node.selected'))")
+
+    graph.reload()
+    expect_the_same_step()
+    graph.get_by_role("link", name="Read the path to this step").click()
+    expect(graph.locator(".summary")).to_be_visible()
+    graph.go_back()
+    expect_the_same_step()
+    graph.get_by_role("link", name="Trace", exact=True).click()
+    expect(graph.locator(".summary")).to_be_visible()
+    graph.get_by_role("link", name="Search graph").click()
+    expect_the_same_step()
+    expect(graph.get_by_role("slider")).to_have_value("5")
+
+
 def test_a_step_has_the_same_number_in_the_trace_and_the_graph(browser, run, url):
     episode = episode_link(load_report(run), "react+reflexion:feedback=oracle", 2)
     titles = ["Step 1", "Answer", "Reflection", "Step 1", "Answer"]
@@ -205,19 +225,3 @@ def test_the_links_to_other_strategies_name_them(browser, run, url):
         page.get_by_role("link", name="Beside react+reflexion").click()
         expect(page.locator(".pair .variant code")).to_have_text(["react", names[2]])
         expect(page.locator(".pager")).to_contain_text("1 of 5 tasks")
-
-
-def test_auto_shows_why_it_branched_and_what_it_only_imagined(browser, tmp_path):
-    model = scripted(refund(0), refund(2), refund(2), rate=lambda text: 9 if "PREVIEW of 2" in text else 1)
-    agent = Agent(model, Shop(previews=True).tools)
-    report = evaluate_sync(agent, [("Refund me.", "done")], "act+auto:samples=2", out=tmp_path, allow_writes=True)
-    (episode,) = report.episodes
-    with serving(tmp_path) as viewer, visiting(browser, viewer.url, f"#/graph/0/{episode.id}") as page:
-        imagined = page.locator(".node.imagined")
-        expect(imagined).to_have_count(1)
-        expect(imagined).to_contain_text('refund({"order": 0})')
-        imagined.click()
-        expect(page.locator(".card.imagined")).to_contain_text("PREVIEW of a failure")
-        page.goto(f"{viewer.url}#/episode/0/{episode.id}")
-        expect(page.get_by_text("one of 2 tried, since a write was next")).to_be_visible()
-        expect(page.locator(".card.imagined")).to_have_count(0)

@@ -11,6 +11,8 @@ from forestep.report.viewer.server import Viewer
 
 expect.set_options(timeout=20_000)
 
+POLL_SOONER = "const wait = setTimeout; setTimeout = (then, milliseconds) => wait(then, Math.min(milliseconds, 250));"
+
 
 def find_chromium():
     names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
@@ -43,6 +45,7 @@ def visiting(browser, url, view="", **options):
     page.on("pageerror", lambda error: problems.append(str(error)))
     page.on("dialog", lambda dialog: (problems.append(f"alert: {dialog.message}"), dialog.dismiss()))
     page.on("request", lambda request: request.url.startswith((url, "blob:")) or problems.append(request.url))
+    page.add_init_script(POLL_SOONER)
     try:
         page.goto(url + view)
         yield page

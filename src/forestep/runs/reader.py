@@ -89,6 +89,9 @@ class RunReader:
     def tasks(self) -> list[Task]:
         return [_task(row) for row in named_rows(self.query("SELECT * FROM tasks ORDER BY rowid"))]
 
+    def task(self, task_id: str) -> Task | None:
+        return next(map(_task, named_rows(self.query("SELECT * FROM tasks WHERE id = ?", task_id))), None)
+
     def tasks_that_hold(self, text: str) -> list[Task]:
         """Return the tasks whose question holds a text."""
         return [_task(row) for row in named_rows(self.query("SELECT * FROM tasks WHERE instr(question, ?)", text))]
@@ -135,17 +138,6 @@ class RunReader:
 
     def count_episodes(self, variant: str, *, apart_from: str) -> int:
         return int(self._value("SELECT count(*) FROM episodes WHERE variant = ? AND id != ?", variant, apart_from))
-
-    def version(self) -> list[Any]:
-        """Return a value that changes when anything that a report shows does. It is cheap to ask."""
-        tables = ("tasks", "variants" if self._format >= 3 else "strategies", "judgements")
-        sizes = [f"count(*) || ' ' || total(rowid) FROM {table}" for table in tables]
-        figures = [
-            *sizes,
-            "total(seconds) + total(score * rowid) + count(*) FROM episodes",
-            "group_concat(value) FROM facts",
-        ]
-        return [self.stop_reason(), *(self._value(f"SELECT {figure}") for figure in figures)]
 
     def events(self, episode: str) -> list[Any]:
         return list(json.loads(self._value("SELECT events FROM traces WHERE episode = ?", episode)))

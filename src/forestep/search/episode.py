@@ -25,6 +25,8 @@ Oracle: TypeAlias = Callable[["Episode", Step], Awaitable[bool]]
 """Says whether a path's answer is the expected one. Only a strategy that asks for one gets it."""
 Choice: TypeAlias = tuple[Step, str]
 """A step that was chosen, and why, in words that follow "because"."""
+CHOICE = "choice"
+"""The purpose under which a journal keeps a `Choice` among its model calls. No model is asked."""
 _REPLAY_DIFFERED = "The chosen trial was replayed for the scorer, and its actions gave other results than before."
 
 
@@ -228,7 +230,7 @@ class Episode:
             return f"{step.id} {why}"
 
         listed = "\n".join(f"{step.id}: {label(step)}" for step in steps)
-        question = Request((Message("user", listed),), "choice")
+        question = Request((Message("user", listed),), CHOICE)
         chosen_id, _, why = (await self._prompter.remember(question, id_and_reason)).partition(" ")
         return self.graph[int(chosen_id)], why
 

@@ -11,11 +11,13 @@ from forestep.core.task import Task
 from forestep.core.text import SOFT, shorten
 from forestep.report.compare.summary import ReportRow, TaskKey
 from forestep.report.diagnosis.kinds import ENDINGS
+from forestep.report.loading import RunData
 from forestep.report.render.charts import charts
 from forestep.report.report import Report
 from forestep.report.viewer.changes import changes
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome
+from forestep.search.episode import CHOICE
 
 MAX_QUESTION = 600
 """Characters shown, and searched, in the grid of tasks. A trace shows the whole question."""
@@ -26,9 +28,37 @@ def as_json(contents: Any) -> bytes:
     return to_json(contents, inf_nan_mode="null")
 
 
-def overview(report: Report) -> dict[str, Any]:
+class Listing:
+    """A report's tasks and episodes as short lists that point into each other, since there may be many thousands.
+
+    The lists only grow. An episode that was run again is listed again, and the later entry holds.
+    """
+
+    def __init__(self, report: Report) -> None:
+        self.tasks: list[list[str]] = []
+        self.episodes: list[list[Any]] = []
+        self._task_indexes: dict[TaskKey, int] = {}
+        self._variant_indexes = {row.label: index for index, row in enumerate(report.results)}
+        for run in report.runs:
+            self.add(run)
+
+    def add(self, run: RunData) -> None:
+        for task in run.tasks.values():
+            if (task.id, task.question) not in self._task_indexes:
+                self._task_indexes[task.id, task.question] = len(self.tasks)
+                self.tasks.append([task.id, shorten(task.question, MAX_QUESTION)])
+        for outcome in run.outcomes:
+            task_index = self._task_indexes[outcome.task, run.tasks[outcome.task].question]
+            variant_index = self._variant_indexes[run.labels[outcome.variant]]
+            ending_index = ENDINGS.index(run.ending(outcome))
+            entry = [task_index, variant_index, outcome.repeat, outcome.score, ending_index, outcome.id]
+            if outcome.reason and outcome.score != 1:
+                entry.append(shorten(outcome.reason, MAX_REASON))
+            self.episodes.append(entry)
+
+
+def overview(report: Report, listing: Listing) -> dict[str, Any]:
     runs = [_run(run.name, about) for run, about in zip(report.runs, report.descriptions, strict=True)]
-    tasks = {(task.id, task.question): task for run in report.runs for task in run.tasks.values()}
     return {
         "runs": runs,
         "verdict": report.verdict,
@@ -40,14 +70,16 @@ def overview(report: Report) -> dict[str, Any]:
         "tables": report.tables,
         "charts": charts(report),
         "endings": ENDINGS,
-        "tasks": [[task.id, shorten(task.question, MAX_QUESTION)] for task in tasks.values()],
-        "episodes": _episode_list(report, tasks),
+        "tasks": listing.tasks,
+        "episodes": listing.episodes,
+        "counted": len(listing.episodes),
     }
 
 
 def _run(name: str, about: str) -> dict[str, Any]:
     with RunReader(name) as reader:
-        return {"name": name, "about": about, "running": reader.is_being_written()}
+        folder = reader.folder.resolve().name
+        return {"name": name, "folder": folder, "about": about, "running": reader.is_being_written()}
 
 
 def _variant(report: Report, row: ReportRow) -> dict[str, Any]:
@@ -56,26 +88,10 @@ def _variant(report: Report, row: ReportRow) -> dict[str, Any]:
         "usage_by_task": None,
         "has_known_cost": row.has_known_cost,
         "marks": row.marks,
+        "short_name": report.run_of(row).short_names[row.variant],
         "letter": report.letters[row.label],
         "run": [run.name for run in report.runs].index(report.run_of(row).name),
     }
-
-
-def _episode_list(report: Report, tasks: dict[TaskKey, Task]) -> list[list[Any]]:
-    """List each episode as a short list that points into the overview's other lists, as there may be thousands."""
-    task_indexes = {key: index for index, key in enumerate(tasks)}
-    variant_indexes = {row.label: index for index, row in enumerate(report.results)}
-    episodes = []
-    for run in report.runs:
-        for outcome in run.outcomes:
-            task_index = task_indexes[outcome.task, run.tasks[outcome.task].question]
-            variant_index = variant_indexes[run.labels[outcome.variant]]
-            ending_index = ENDINGS.index(run.ending(outcome))
-            entry = [task_index, variant_index, outcome.repeat, outcome.score, ending_index, outcome.id]
-            if outcome.reason and outcome.score != 1:
-                entry.append(shorten(outcome.reason, MAX_REASON))
-            episodes.append(entry)
-    return episodes
 
 
 def episode(reader: RunReader, outcome: Outcome, task: Task) -> dict[str, Any]:
@@ -84,6 +100,8 @@ def episode(reader: RunReader, outcome: Outcome, task: Task) -> dict[str, Any]:
     message_indexes: dict[Message, int] = {}
     model_calls = []
     for request, reply in reader.model_calls(outcome.id):
+        if request.purpose == CHOICE:
+            continue
         for message in request.messages:
             message_indexes.setdefault(message, len(message_indexes))
         model_calls.append(_model_call(request, reply, message_indexes))

@@ -17,9 +17,9 @@ from forestep.runs.reader import RunReader
 from forestep.tasks.from_runs import stored_tasks
 
 _SCRIPTS = (
-    *("dom", "source", "links", "place", "live", "theme"),
+    *("dom", "source", "links", "patch", "place", "live", "theme"),
     *("labels", "charts", "overview", "filters", "tasks", "diagnosis"),
-    *("calls", "conversation", "trace", "compare", "layout", "graph", "replay"),
+    *("calls", "conversation", "choices", "trace", "compare", "layout", "graph", "replay"),
     "main",
 )
 _EPISODES_PER_BLOCK = 50
@@ -54,7 +54,7 @@ def save_html(report: Report, file: str | os.PathLike[str]) -> None:
 
 def _blocks(report: Report) -> Iterator[str]:
     """Pack a report's contents. Episodes are unpacked only when opened, so a large file opens as fast as any."""
-    yield _block("overview", contents.overview(report))
+    yield _block("overview", contents.overview(report, contents.Listing(report)))
     yield _block("diagnosis", diagnose(report.runs))
     for number, run in enumerate(report.runs):
         with RunReader(run.name) as reader:

@@ -15,16 +15,16 @@ from pathlib import Path
 from typing import Any
 
 from forestep.core.errors import UsageError, explain
-from forestep.core.text import digest
 from forestep.report.diagnosis.groups import diagnose, episode_link
 from forestep.report.loading import RunData
-from forestep.report.report import Report, reload_report
 from forestep.report.viewer import contents
+from forestep.report.viewer.following import Snapshot
 from forestep.report.viewer.page import page
 from forestep.runs.reader import RunReader
 from forestep.tasks.from_runs import stored_tasks
 
 _EPISODE = re.compile(r"/episode/(?P<run>\d{1,4})/(?P<episode>[0-9a-f]{24})")
+_POSITION = re.compile(r"version=(?P<version>\w+)&tasks=(?P<tasks>\d{1,12})&episodes=(?P<episodes>\d{1,12})")
 _LOCAL = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)  # Any port, since a tunnel may change it.
 
 
@@ -34,10 +34,7 @@ class Viewer(ThreadingHTTPServer):
     def __init__(self, folders: Sequence[Path], port: int = 0) -> None:
         self.folders = folders
         self._building = threading.Lock()
-        self._overview_version = ""
-        self._overview_json = b""
-        self._report: Report | None = None
-        self.overview()
+        self._snapshot = Snapshot(folders)
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
@@ -52,20 +49,20 @@ class Viewer(ThreadingHTTPServer):
         self.one_time_tokens.add(token)
         return self.url.replace(self.token, token)
 
-    def overview(self) -> tuple[str, bytes]:
-        """Return the overview's version and its JSON. It is built again only when the runs have changed."""
+    def overview(self, query: str = "") -> bytes:
+        """Return the JSON of the overview, or of what it has gained since the position that the query gives."""
+        position = _POSITION.fullmatch(query)
         with self._building:
-            version = digest([self._version(folder) for folder in self.folders])
-            if version != self._overview_version:
-                self._report = reload_report(self.folders, earlier=self._report)
-                built = contents.overview(self._report)
-                self._overview_json = contents.as_json(built | {"version": version})
-                self._overview_version = version
-            return version, self._overview_json
+            if query == "afresh" or not self._snapshot.catch_up():
+                self._snapshot = Snapshot(self.folders, earlier=self._snapshot.report)
+            if position is None:
+                return contents.as_json(self._snapshot.news())
+            news = self._snapshot.news(position["version"], int(position["tasks"]), int(position["episodes"]))
+            return contents.as_json(news)
 
     @property
     def _runs(self) -> list[RunData]:
-        return self._report.runs if self._report else []
+        return self._snapshot.report.runs
 
     def diagnosis(self) -> bytes:
         """Return the JSON of the groups of the failures in the latest overview."""
@@ -89,10 +86,6 @@ class Viewer(ThreadingHTTPServer):
             if outcome is None:
                 return None
             return contents.as_json(contents.episode(reader, outcome, stored_tasks(reader)[outcome.task]))
-
-    def _version(self, folder: Path) -> object:
-        with RunReader(folder) as reader:
-            return reader.version(), reader.is_being_written()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """Print nothing, since browsers often hang up before a reply ends."""
@@ -124,10 +117,7 @@ class _Handler(BaseHTTPRequestHandler):
         if path == "/":
             return HTTPStatus.OK, "".join(page()).encode(), "text/html"
         if path == "/overview":
-            version, body = self.server.overview()
-            if query == f"unless={version}":
-                body = b"null"
-            return HTTPStatus.OK, body, "application/json"
+            return HTTPStatus.OK, self.server.overview(query), "application/json"
         if path == "/diagnosis":
             return HTTPStatus.OK, self.server.diagnosis(), "application/json"
         if address := _EPISODE.fullmatch(path):

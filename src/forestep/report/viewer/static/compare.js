@@ -32,8 +32,8 @@ function sideBySideAddress(task, a, b, query) {
 const trialsOrAll = (episodes) => (episodes.some(isTrial) ? episodes.filter(isTrial) : episodes);
 
 function comparePage(first, second, query) {
-  const firstSteps = shownTrials(first).flat();
-  const secondSteps = shownTrials(second).flat();
+  const firstSteps = shownSteps(first);
+  const secondSteps = shownSteps(second);
   const index = firstDifference(firstSteps, secondSteps);
   const columns = h("div.pair", compareColumn(first, firstSteps[index]), compareColumn(second, secondSteps[index]));
   const showDifference = () => columns.querySelector(".differs").scrollIntoView({ block: "center" });

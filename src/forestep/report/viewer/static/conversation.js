@@ -6,42 +6,64 @@ function isConversation(episode) {
   return hasLaterMessage || episode.brief !== null;
 }
 
-/** `steps` is a path without its root. A simulated user was asked once after each of the agent's turns. */
-function conversation(episode, steps, differingStep) {
-  const path = new Set(steps);
-  const userCalls = episode.calls.filter((call) => call.purpose === "user");
-  const cards = [userTurn(episode, episode.steps[0])];
-  for (const step of steps) {
+function conversation(episode, turns, differingStep) {
+  const sent = sentAnswers(episode);
+  const { userCalls, lastUserCalls } = callsOfUser(episode);
+
+  function drawStep(step, verdict) {
     const differs = step === differingStep;
-    if (step.kind === "task") cards.push(userTurn(episode, step, userCalls.shift(), differs));
-    else if (step.kind === "answer") cards.push(agentTurn(episode, step, differs));
-    else cards.push(stepCard(episode, step, verdictOn(step, path), differs));
+    if (step.kind === "answer") return agentTurn(episode, step, sent.has(step), differs);
+    return stepCard(episode, step, verdict, differs);
   }
-  const userLeft = userCalls.length === 1 && steps.at(-1)?.id === episode.last && episode.outcome.error === null;
-  if (userLeft) cards.push(h("p.quiet.left", "The user ended the conversation.", callButton(episode, userCalls[0])));
-  return h("div.conversation", cards);
+
+  const cards = turns.map((turn) => {
+    const message = userTurn(episode, turn.task, userCalls.get(turn.task.id) ?? [], turn.task === differingStep);
+    return [message, trialCards(turn, drawStep)];
+  });
+  const userLeft = lastUserCalls.length > 0 && turns.at(-1).last?.id === episode.last && episode.outcome.error === null;
+  const buttons = lastUserCalls.map((call) => callButton(episode, call));
+  return h("div.conversation", cards, userLeft && h("p.quiet.left", "The user ended the conversation.", buttons));
 }
 
-/** `call` is the one in which a model wrote the message, if one did. */
-function userTurn(episode, step, call = null, differs = false) {
+/** The answers that reached the user: those on the chosen path that were not then revised. */
+function sentAnswers(episode) {
+  const path = pathTo(episode, episode.last);
+  const wasRevised = (index) => index + 1 < path.length && isLesson(path[index + 1]);
+  return new Set(path.filter((step, index) => step.kind === "answer" && !wasRevised(index)));
+}
+
+/** The simulated user's model calls, by the id of the message that they led to, and those after its last message. */
+function callsOfUser({ events, steps, callsByKey }) {
+  const userCalls = new Map();
+  const waiting = [];
+  for (const [kind, id, key] of events) {
+    if (kind === "model_call" && callsByKey.get(key)?.purpose === "user") waiting.push(callsByKey.get(key));
+    if (kind === "step_added" && steps[id].kind === "task") userCalls.set(id, waiting.splice(0));
+  }
+  return { userCalls, lastUserCalls: waiting };
+}
+
+/** `calls` are those in which a model wrote the message, if one did. */
+function userTurn(episode, step, calls, differs) {
   const heading = h(
     "div.heading",
-    h("h3", call ? "Simulated user" : "User"),
+    h("h3", calls.length ? "Simulated user" : "User"),
     differs && h("span.tag.strong", "First difference"),
-    call && h("span.calls", callButton(episode, call)),
+    h("span.calls", calls.map((call) => callButton(episode, call))),
   );
   return h(`article.card.message.from-user.${differs ? "differs" : ""}`, heading, h("p.said", step.text));
 }
 
-/** Of all that the agent does in a turn, only this answer reaches the user. */
-function agentTurn(episode, step, differs) {
-  const heading = stepHeading(episode, step, null, differs, "Agent");
+/** Of all that the agent does in a turn, only one answer reaches the user. */
+function agentTurn(episode, step, wasSent, differs) {
+  const heading = stepHeading(episode, step, null, differs, wasSent ? "Agent" : "Draft, not sent");
   const asides = h(
     "dl.quiet",
     step.thought && definition("Thought", step.thought),
     step.feedback && definition("Feedback", step.feedback),
   );
-  return h(`article.card.message.from-agent.${differs ? "differs" : ""}`, heading, h("p.said", step.answer), asides);
+  const selector = `article.card.message.${wasSent ? "from-agent" : "step.draft"}.${differs ? "differs" : ""}`;
+  return h(selector, heading, h("p.said", step.answer), asides, choice(episode, step));
 }
 
 function hiddenCard({ brief, expected_calls: expectedCalls }) {

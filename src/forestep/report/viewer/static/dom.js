@@ -3,7 +3,7 @@
 /** Adds attributes and children, leaving out null, undefined and false, so that `condition && child` works. */
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    if (name.startsWith("on")) element[name] = value;
     else if (name === "style") Object.assign(element.style, value);
     else if (value === true) element.setAttribute(name, "");
     else if (isPresent(value)) element.setAttribute(name, value);
@@ -46,16 +46,15 @@ function dollars(amount) {
   return `$${amount.toFixed(digits)}`;
 }
 
+/** Each cell carries its heading, since on a narrow screen a row wraps, and leaves the headings behind. */
 function table(headings, rows, className = "") {
   const headingCells = headings.map((heading) => h("th", { scope: "col" }, heading));
-  const head = h("thead", h("tr", headingCells));
-  const body = h("tbody", rows.map(tableRow));
-  return h("div.scrolls", h(`table.${className}`, head, body));
-}
-
-function tableRow(contents) {
-  const cells = contents.map((content) => h("td", content));
-  return h("tr", cells);
+  const labels = headingCells.map((cell) => cell.textContent);
+  const body = rows.map((contents) => {
+    const cells = contents.map((content, column) => h("td", { "data-label": labels[column] }, content));
+    return h("tr", { "data-key": cells[0].textContent }, cells);
+  });
+  return h("div.scrolls", h(`table.${className}`, h("thead", h("tr", headingCells)), h("tbody", body)));
 }
 
 /** Shortens a text but keeps both ends, since names start with a folder and differ at their end. */

@@ -9,7 +9,11 @@ const GRAPH_HELP =
   "A dotted step was only imagined. " +
   "Drag to pan, scroll to zoom, or use the arrow keys.";
 
-function graphPage(episode) {
+/** The query with which each graph was last shown, by its episode's key. */
+const graphsLeft = new Map();
+
+/** The address holds the picked `step`, and the replay's `frame`. */
+function graphPage(episode, query) {
   const { steps } = episode;
   const chosen = new Set(pathTo(episode, episode.last));
   const positions = layOut(steps);
@@ -20,10 +24,11 @@ function graphPage(episode) {
   const frame = svg("svg.graph", { tabindex: 0, role: "application", "aria-label": GRAPH_LABEL, onkeydown }, scene);
   const camera = new Camera(frame, scene);
   const panel = h("aside", { "aria-live": "polite" });
-  let moment = finalMoment(episode);
+  const replay = replayControls(episode, query.get("frame"), replayTo, (frame) => remember("frame", frame));
+  let { moment } = replay;
   let selected = steps[episode.last];
   /** The step that the reader picked. While there is none, or it does not exist yet, the panel follows the replay. */
-  let picked = null;
+  let picked = steps[Number(query.get("step") ?? NaN)] ?? null;
 
   const exists = (step) => step != null && moment.states.has(step.id);
   const verdictNow = (step) => verdictOn(step, chosen, step.children.filter(exists));
@@ -40,6 +45,15 @@ function graphPage(episode) {
   function pick(step) {
     picked = step;
     select(step);
+    remember("step", step.id);
+    if (getComputedStyle(panel).position === "sticky") frame.scrollIntoView({ block: "nearest" }); // It may cover that.
+  }
+
+  function remember(name, value) {
+    if (value === null) query.delete(name);
+    else query.set(name, value);
+    writeQuery(query);
+    graphsLeft.set(episode.key, String(query));
   }
 
   /** Touches only the steps that have changed since the moment `before`, if there was one. */
@@ -93,14 +107,16 @@ function graphPage(episode) {
     camera.fit(path, READABLE_SCALE);
   }
 
+  graphsLeft.set(episode.key, String(query));
   drawMoment();
   requestAnimationFrame(() => {
     camera.fit(positions);
     if (camera.scale < READABLE_SCALE) showChosenPath();
+    if (picked || moment.latest) camera.reveal(positions[selected.id]);
   });
   const controls = h(
     "div.controls",
-    replayControls(episode, replayTo),
+    replay.controls,
     h("button", { onclick: () => camera.zoom(1 / ZOOM_STEP), "aria-label": "Zoom out" }, "−"),
     h("button", { onclick: () => camera.zoom(ZOOM_STEP), "aria-label": "Zoom in" }, "+"),
     h("button", { onclick: () => camera.fit(positions) }, "Fit"),

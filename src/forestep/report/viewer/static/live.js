@@ -12,34 +12,48 @@ function livePart(selector, draw) {
   return part;
 }
 
-/** Redraws the live parts. One that would look the same is left as it is, so an open menu stays open. */
 function redrawLiveParts() {
-  const place = currentPlace();
-  for (const part of document.querySelectorAll(".live")) {
-    const draw = drawersOfParts.get(part);
-    const redrawn = fill(part.cloneNode(), {}, [draw()]);
-    if (!redrawn.isEqualNode(part)) part.replaceChildren(...redrawn.childNodes);
-  }
-  returnTo(place);
+  for (const part of document.querySelectorAll(".live")) patchChildren(part, h("div", drawersOfParts.get(part)()));
 }
 
-/** Polls the server for as long as the page is open. */
+/** Polls the server for as long as the page is open. `onChange` draws what is new. */
 async function follow(onChange) {
-  while (true) {
-    await new Promise((resolve) => setTimeout(resolve, 1000 * POLL_SECONDS));
-    if (document.hidden) continue;
+  let latestUpdate = Promise.resolve();
+
+  async function update(load) {
     try {
-      const newer = await loadOverview(overview.version);
-      const isMidClick = document.querySelector("main :is(a, button):active") !== null;
-      if (newer && !isMidClick) {
+      const newer = await load();
+      if (newer) {
         overview = newer;
-        onChange();
+        keepingFocusStill(onChange);
       }
       showStatus(progressText());
     } catch (error) {
       showStatus(error.message);
     }
   }
+
+  /** Updates take turns, since each asks for what has happened since the one before. */
+  const enqueue = (load) => (latestUpdate = latestUpdate.then(() => update(load)));
+
+  async function countAll({ target: button }) {
+    button.textContent = "Updating…";
+    await enqueue(() => loadOverview("afresh"));
+  }
+
+  document.querySelector("header").after(livePart("div", () => uncountedNotice(countAll)));
+  while (true) {
+    await new Promise((resolve) => setTimeout(resolve, 1000 * POLL_SECONDS));
+    if (!document.hidden) await enqueue(() => loadNews(overview));
+  }
+}
+
+/** A large run lists its new episodes at once, but works its figures out only now and then. */
+function uncountedNotice(onclick) {
+  const uncounted = overview.listed - overview.counted;
+  if (!uncounted) return null;
+  const text = `Scores, comparisons and the diagnosis do not yet count ${count(uncounted, "new episode")}. `;
+  return h("p.notice.uncounted", text, h("button", { onclick }, "Update"));
 }
 
 /** A screen reader announces every change, so the same text is not set twice. */
@@ -50,7 +64,8 @@ function showStatus(text) {
 
 function progressText() {
   const finished = overview.episodes.size;
-  const pending = overview.variants.reduce((sum, variant) => sum + variant.pending, 0);
+  const planned = overview.variants.reduce((sum, variant) => sum + variant.episodes + variant.pending, 0);
+  const pending = Math.max(0, planned - finished);
   const progress = `${whole(finished)} of ${count(finished + pending, "episode")} finished`;
   const isRunning = overview.runs.some((run) => run.running);
   if (pending && isRunning) return standsAlone ? `Saved while running: ${progress}` : `Running: ${progress}`;

@@ -1,21 +1,28 @@
 // From the address to a view.
 
+const EPISODE_VIEWS = new Map(Object.entries({ episode: tracePage, graph: graphPage, compare: comparePage }));
+
 const main = document.querySelector("main");
 let latestTurn = 0;
 
 /** `path` holds a variant and an episode's id, for each episode that the address names. */
 async function view(name, path, query) {
-  const episodeAt = (index) => loadEpisode(linkedEpisode(overview, path[index], path[index + 1]));
-  if (name === "episode") return tracePage(await episodeAt(0), query);
-  if (name === "graph") return graphPage(await episodeAt(0));
-  if (name === "compare") return comparePage(await episodeAt(0), await episodeAt(2), query);
+  if (EPISODE_VIEWS.has(name)) {
+    const episodeAt = (index) => linkedEpisode(path[index], path[index + 1], query);
+    const episodes = name === "compare" ? [episodeAt(0), episodeAt(2)] : [episodeAt(0)];
+    writeQuery(query);
+    return EPISODE_VIEWS.get(name)(...(await Promise.all(episodes.map(loadEpisode))), query);
+  }
   if (name === "diagnosis") return diagnosisPage(await loadDiagnosis(), query);
   if (name !== "tasks") return livePart("div", overviewPage);
   if (!overview.variants.length) return h("div.provisional", overviewPage());
   return tasksPage(query);
 }
 
-const errorNotice = (error) => h("p.notice.provisional", error.message);
+function errorNotice(error) {
+  if (error instanceof UnclearLink) return h("div.notice", error.message, h("ul.runs", error.choices));
+  return h("p.notice.provisional", error.message);
+}
 
 /** Draws the view that the address names. */
 async function showView() {
@@ -30,13 +37,13 @@ async function showView() {
   main.replaceChildren(h("div", content));
   main.focus({ preventScroll: true });
   markCurrentLink(name);
-  returnTo(enterHistoryEntry() ?? { top: 0, lefts: [], focus });
+  returnTo(enterHistoryEntry() ?? { focus });
 }
 
 /** A provisional view stands in for something that the run did not have yet, so it is tried again. */
 function refreshView() {
+  redrawLiveParts();
   if (main.querySelector(".provisional")) showView();
-  else redrawLiveParts();
 }
 
 /** The views of episodes count as part of Tasks. */
@@ -57,7 +64,7 @@ function focusSearchOnSlash(event) {
 addEventListener("keydown", focusSearchOnSlash);
 
 try {
-  overview = await loadOverview("");
+  overview = await loadOverview();
   const runNames = overview.runs.map((run) => run.name);
   document.title = `${runNames.join(", ")} · Forestep`;
   showStatus(progressText());

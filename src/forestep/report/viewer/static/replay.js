@@ -5,28 +5,37 @@ const MAX_REPLAY_FRAMES = 300;
 
 const isFrame = ([kind]) => kind === "step_added" || kind === "step_valued";
 
-/** Builds the slider and its button. `show` is given the moment that the slider has moved to. */
-function replayControls(episode, show) {
+/**
+ * Builds the slider and its button, at `firstFrame` or else at the end, and returns them with that moment.
+ * `show` is given each moment that the slider moves to, and `onRest` the frame at which it stops, or null for the end.
+ */
+function replayControls(episode, firstFrame, show, onRest) {
   const frames = episode.events.filter(isFrame).length;
   const tally = h("output.quiet");
   const slider = h("input", {
     type: "range",
     min: 1,
     max: frames,
-    value: frames,
+    value: Number(firstFrame) || frames,
     "aria-label": "Replay the search",
     oninput: draw,
+    onchange: rest,
   });
   const playButton = h("button", { onclick: () => (timer ? pause() : play()) }, "Replay");
   const isAtEnd = () => Number(slider.value) >= frames;
+  const currentMoment = () => (isAtEnd() ? finalMoment(episode) : momentAfter(episode, Number(slider.value)));
   let timer = null;
+
+  function rest() {
+    if (slider.isConnected) onRest(isAtEnd() ? null : slider.value);
+  }
 
   function showTally(made) {
     tally.value = `${whole(made)} of ${count(episode.steps.length, "node")}`;
   }
 
   function draw() {
-    const moment = isAtEnd() ? finalMoment(episode) : momentAfter(episode, Number(slider.value));
+    const moment = currentMoment();
     show(moment);
     showTally(moment.states.size);
   }
@@ -41,6 +50,7 @@ function replayControls(episode, show) {
     playButton.textContent = "Replay";
     clearInterval(timer);
     timer = null;
+    rest();
   }
 
   function advance() {
@@ -49,20 +59,21 @@ function replayControls(episode, show) {
     if (isAtEnd() || !slider.isConnected) pause();
   }
 
-  showTally(episode.steps.length);
-  return [playButton, slider, tally];
+  const moment = currentMoment();
+  showTally(moment.states.size);
+  return { controls: [playButton, slider, tally], moment };
 }
 
 /** A moment has the state of each step that exists, by its id, and the step that has just changed. */
 function finalMoment({ steps }) {
   const states = new Map();
-  for (const { id, value, q, visits } of steps) states.set(id, { value, q, visits, taken: true });
+  for (const { id, value, q, visits } of steps) states.set(id, { value, q, visits, taken: true, chosen: true });
   return { states, latest: null };
 }
 
 /** The moment just before the next frame, so a step's observation comes with the frame that led to it. */
 function momentAfter({ steps, events }, frames) {
-  const newState = () => ({ value: null, q: null, visits: 0, taken: false });
+  const newState = () => ({ value: null, q: null, visits: 0, taken: false, chosen: false });
   const states = new Map([[0, newState()]]); // The root is there from the start.
   let latest = steps[0];
   let framesLeft = frames;
@@ -75,6 +86,7 @@ function momentAfter({ steps, events }, frames) {
     }
     if (kind === "step_added") states.set(id, newState());
     if (kind === "tool_call") states.get(id).taken = true;
+    if (kind === "step_chosen") states.get(id).chosen = true;
     if (kind === "step_valued") {
       const [value, q, visits] = detail;
       Object.assign(states.get(id), { value, q, visits });
@@ -90,8 +102,9 @@ function isSameState(a, b) {
 }
 
 /** A copy of the step, without what was found out later. */
-function stepAsItWas(step, { value, q, visits, taken }) {
+function stepAsItWas(step, { value, q, visits, taken, chosen }) {
   const past = { ...step, value, q, visits };
+  if (!chosen) Object.assign(past, { kept: false, why_chosen: "" });
   if (taken) return past;
   past.same_as = null;
   past.calls = step.calls.map((call) => ({ ...call, observation: "(not run yet)", failed: false }));

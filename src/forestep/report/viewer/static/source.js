@@ -20,11 +20,6 @@ async function askServer(path) {
   return response.json();
 }
 
-function readOverview(version) {
-  if (standsAlone) return unpack(packedBlock("overview"));
-  return askServer(`overview?unless=${version}`);
-}
-
 function readDiagnosis() {
   if (standsAlone) return unpack(packedBlock("diagnosis"));
   return askServer("diagnosis");
@@ -36,28 +31,37 @@ async function readEpisode(key) {
   return episodes[key];
 }
 
-/** Loads the overview, or gives null if the server still has this version. */
-async function loadOverview(version) {
-  const overview = await readOverview(version);
-  if (!overview) return null;
-  for (const [column, variant] of overview.variants.entries()) variant.column = column;
-  overview.tasks = overview.tasks.map(([id, question]) => ({ id, question, cells: overview.variants.map(() => []) }));
-  overview.episodes = linkEpisodes(overview);
-  return overview;
+async function loadOverview(query = "") {
+  return linkOverview(await (standsAlone ? unpack(packedBlock("overview")) : askServer(`overview?${query}`)));
 }
 
-/** Turns each episode's short list into an object, and puts it in its task's cell. Returns them by key. */
-function linkEpisodes(overview) {
-  const episodes = new Map();
-  for (const [taskIndex, column, repeat, score, endingIndex, id, reason] of overview.episodes) {
+/** Brings an overview up to date, and returns it or the one that replaces it. Returns null if nothing is new. */
+async function loadNews(overview) {
+  const { version, tasks, listed } = overview;
+  const news = await askServer(`overview?version=${version}&tasks=${tasks.length}&episodes=${listed}`);
+  if (news.version) return linkOverview(news);
+  return news.episodes.length ? extend(overview, news) : null;
+}
+
+function linkOverview(contents) {
+  for (const [column, variant] of contents.variants.entries()) variant.column = column;
+  return extend({ ...contents, tasks: [], episodes: new Map(), listed: 0 }, contents);
+}
+
+/** Turns the short lists of tasks and episodes into objects, and puts each episode in its task's cell. */
+function extend(overview, { tasks, episodes }) {
+  for (const [id, question] of tasks) overview.tasks.push({ id, question, cells: overview.variants.map(() => []) });
+  for (const [taskIndex, column, repeat, score, endingIndex, id, reason] of episodes) {
     const task = overview.tasks[taskIndex];
     const variant = overview.variants[column];
     const key = `${variant.run}/${id}`;
     const episode = { id, key, task, variant, repeat, score, reason, ending: overview.endings[endingIndex] };
-    task.cells[column].push(episode);
-    episodes.set(key, episode);
+    const otherRepeats = task.cells[column].filter((other) => other.repeat !== repeat);
+    task.cells[column] = [...otherRepeats, episode].sort((a, b) => a.repeat - b.repeat);
+    overview.episodes.set(key, episode);
   }
-  return episodes;
+  overview.listed += episodes.length;
+  return overview;
 }
 
 /** An episode of the overview, with its steps and model calls. */

@@ -4,23 +4,35 @@ const ROWS_PER_PAGE = 100;
 const MOST_REASONS = 3;
 
 function tasksPage(query) {
-  let cached = {};
+  for (const menu of Object.keys(VARIANT_MENUS)) {
+    const variant = query.get(menu) && meantVariant(query.get(menu), query);
+    if (variant) query.set(menu, variant.label);
+  }
+  const progress = () => `${overview.version} ${overview.listed}`;
+  let selection;
+  let progressWhenRead;
+
+  function read(taskToKeep) {
+    selection = readPage(query, taskToKeep);
+    progressWhenRead = progress();
+    writeAddress(query, selection);
+  }
 
   /** Several parts show the same selection, and there may be many thousands of tasks to go through. */
   function currentPage() {
-    const key = `${overview.version} ${query}`;
-    if (cached.key !== key) cached = { key, page: readPage(query) };
-    return cached.page;
+    if (progress() !== progressWhenRead) read(focusedTask(selection));
+    return selection;
   }
 
   function setQuery(name, value) {
     query.delete("page");
     query.set(name, value);
-    writeAddress(query, currentPage());
+    read();
     redrawLiveParts();
+    main.querySelector(".scrolls")?.scrollTo({ top: 0 });
   }
 
-  writeAddress(query, currentPage());
+  read();
   const search = h("input", {
     id: "search",
     type: "search",
@@ -33,24 +45,37 @@ function tasksPage(query) {
   return [
     part("div", taskNotices),
     livePart("ul.key", () => overview.variants.map((variant) => h("li", variantName(variant)))),
-    h("div.controls", search, part("span.controls", filterMenus), part("span.controls.paging", pageControls)),
-    part("section.card", (selection) => taskGrid(selection, query.get("q"))),
+    h(
+      "div.sheet",
+      h("div.controls", search, part("span.controls", filterMenus), part("span.controls.paging", pageControls)),
+      part("section.card", (selection) => taskGrid(selection, query.get("q"))),
+    ),
   ];
 }
 
 /** Names the variants that the filter reads, so that the link means the same when the columns have changed. */
-function writeAddress(query, { filter, picked, unknown }) {
+function writeAddress(query, { filter, picked, unknown, page }) {
   for (const menu of filter.menus) {
     if (picked[menu] && !unknown.includes(query.get(menu))) query.set(menu, picked[menu].label);
   }
-  if (query.size) history.replaceState(history.state, "", tasksAddress(query));
+  if (page) query.set("page", page);
+  else query.delete("page");
+  writeQuery(query, filter.menus.length > 0);
 }
 
-function readPage(query) {
+/** The tasks that the address asks for. If new rows have pushed `taskToKeep` to another page, it is that page. */
+function readPage(query, taskToKeep) {
   const selection = readSelection(overview, query);
   const pages = Math.max(1, Math.ceil(selection.tasks.length / ROWS_PER_PAGE));
-  const askedPage = Math.floor(Number(query.get("page"))) || 0;
-  return { ...selection, pages, page: clamp(askedPage, 0, pages - 1) };
+  const isKept = ({ id, question }) => id === taskToKeep.id && question === taskToKeep.question;
+  const row = taskToKeep ? selection.tasks.findIndex(isKept) : -1;
+  const page = Math.floor(row < 0 ? Number(query.get("page")) : row / ROWS_PER_PAGE) || 0;
+  return { ...selection, pages, page: clamp(page, 0, pages - 1) };
+}
+
+function focusedTask({ tasks, page }) {
+  const row = document.activeElement.closest(".grid tbody tr");
+  return row && tasks[page * ROWS_PER_PAGE + row.sectionRowIndex];
 }
 
 function taskNotices({ unknown }) {
@@ -98,7 +123,8 @@ function taskGrid(selection, search) {
     [questionCell(task, selection, search), reasonList(task, selection)],
     ...task.cells.map(episodeLinks),
   ]);
-  return table(["Task", "Question", ...letters], rows, "grid");
+  const grid = table(["Task", "Question", ...letters], rows, "grid");
+  return fill(grid, { tabindex: 0, role: "region", "aria-label": "Tasks by variants" }, []);
 }
 
 function questionCell(task, { filter, picked }, search) {

@@ -18,7 +18,7 @@ const definition = (term, content) => [h("dt", term), h("dd", content)];
 
 function tracePage(episode, query) {
   const end = episode.steps[query.get("step")];
-  const top = [taskHeading(episode), episodeTabs(episode, "episode"), hiddenCard(episode)];
+  const top = [taskHeading(episode), episodeTabs(episode, "episode", end), hiddenCard(episode)];
   return h("div.narrow", top, traceColumn(episode, { end }));
 }
 
@@ -32,12 +32,16 @@ function variantHeading(episode) {
   return h("div.heading.unwrapped", h("div", variantName(episode.variant), origin), endingTag(episode));
 }
 
-function episodeTabs(episode, currentView) {
-  function tab(view, text) {
-    return h("a", { href: episodeAddress(episode, view), "aria-current": view === currentView && "page" }, text);
+/** The graph opens at the step whose path is shown, if one was asked for, and otherwise as it was left. */
+function episodeTabs(episode, currentView, end) {
+  function tab(view, text, query) {
+    const href = [episodeAddress(episode, view), query].filter(Boolean).join("?");
+    return h("a", { href, "aria-current": view === currentView && "page" }, text);
   }
 
-  const tabs = livePart("nav.tabs", () => [tab("episode", "Trace"), tab("graph", "Search graph"), rivalTabs(episode)]);
+  const graphQuery = end ? `step=${end.id}` : currentView !== "graph" && graphsLeft.get(episode.key);
+  const ownTabs = () => [tab("episode", "Trace"), tab("graph", "Search graph", graphQuery)];
+  const tabs = livePart("nav.tabs", () => [ownTabs(), rivalTabs(episode)]);
   tabs.ariaLabel = "Episode";
   return tabs;
 }
@@ -49,8 +53,9 @@ function rivalTabs(episode) {
   for (const episodes of task.cells) {
     const rival = episodes.find((other) => other.repeat === episode.repeat) ?? episodes[0];
     if (!rival || rival.variant === variant) continue;
-    const { name } = rival.variant;
-    tabs.push(h("a", { href: compareAddress(episode, rival), title: name }, `Beside ${cutMiddle(name, 36)}`));
+    const { name, label } = rival.variant;
+    const attributes = { href: compareAddress(episode, rival), title: name, "data-key": label };
+    tabs.push(h("a", attributes, `Beside ${cutMiddle(name, 36)}`));
   }
   return tabs;
 }
@@ -96,29 +101,33 @@ function distinctNotices(episode) {
   return [...notices].filter(Boolean);
 }
 
-/** Whether to show one path, as for a tree search, a conversation or a given `end`, and not every trial. */
-const showsOnePath = (episode, end) => Boolean(end) || isTreeSearch(episode) || isConversation(episode);
+/** Whether to show one path, as for a tree search or a given `end`, and not every trial. */
+const showsOnePath = (episode, end) => Boolean(end) || isTreeSearch(episode);
 
-function shownTrials(episode, end) {
-  if (showsOnePath(episode, end)) return [pathTo(episode, end?.id ?? episode.last).slice(1)];
-  return trialsOf(episode);
+/** Each of the user's messages, with the trials that followed it, and the step at which the path leaves that turn. */
+function shownTurns(episode, end) {
+  const turns = [];
+  for (const step of pathTo(episode, end?.id ?? episode.last)) {
+    if (step.kind === "task") turns.push({ task: step, path: [] });
+    else turns.at(-1).path.push(step);
+  }
+  return turns.map(({ task, path }) => {
+    const trials = showsOnePath(episode, end) ? [path] : trialsAfter(task);
+    return { task, trials, last: path.at(-1) };
+  });
+}
+
+/** The steps of a trace in the order in which they are shown, without the first message. */
+function shownSteps(episode) {
+  const steps = shownTurns(episode).flatMap(({ task, trials }) => [task, ...trials.flat()]);
+  return steps.slice(1);
 }
 
 function traceColumn(episode, { end, differingStep }) {
-  const trials = shownTrials(episode, end);
-  if (isConversation(episode)) {
-    const [steps] = trials;
-    const heading = steps.length + 1 < episode.steps.length && pathHeading(episode, end);
-    return [summaryCard(episode), heading, conversation(episode, steps, differingStep), allCalls(episode)];
-  }
-  const sections = trials.map((steps, index) => {
-    const cards = stepCards(episode, steps, differingStep);
-    if (showsOnePath(episode, end)) return [pathHeading(episode, end), cards];
-    if (trials.length === 1) return cards;
-    // A lesson looks back on the trial before, so it stands above the next one's heading.
-    return cards.toSpliced(isLesson(steps[0]) ? 1 : 0, 0, trialHeading(episode, steps, index));
-  });
-  return [summaryCard(episode), sections, allCalls(episode)];
+  const turns = shownTurns(episode, end);
+  const drawStep = (step, verdict) => stepCard(episode, step, verdict, step === differingStep);
+  const steps = isConversation(episode) ? conversation(episode, turns, differingStep) : trialCards(turns[0], drawStep);
+  return [summaryCard(episode), showsOnePath(episode, end) && pathHeading(episode, end), steps, allCalls(episode)];
 }
 
 function pathHeading(episode, end) {
@@ -126,23 +135,26 @@ function pathHeading(episode, end) {
   return h("h2.trial", `${which} among ${count(episode.steps.length - 1, "step")}`);
 }
 
-function trialHeading(episode, steps, index) {
-  const isKept = steps.at(-1).id === episode.last;
-  return h("h2.trial", `Trial ${index + 1}`, isKept && ", the one kept");
+/** Draws a turn's trials, under headings if there are several. `drawStep` is given each step and its verdict. */
+function trialCards({ trials, last }, drawStep) {
+  return trials.map((steps, index) => {
+    const path = new Set(steps);
+    const cards = steps.map((step) => drawStep(step, verdictOn(step, path)));
+    if (trials.length === 1) return cards;
+    const heading = h("h2.trial", `Trial ${index + 1}`, path.has(last) && ", the one kept");
+    // A lesson looks back on the trial before, so it stands above the next one's heading.
+    return cards.toSpliced(isLesson(steps[0]) ? 1 : 0, 0, heading);
+  });
 }
 
-function stepCards(episode, steps, differingStep) {
-  const path = new Set(steps);
-  return steps.map((step) => stepCard(episode, step, verdictOn(step, path), step === differingStep));
-}
-
-/** Walks the graph depth first. A trial begins at each branch, and at each reflection or critique. */
-function trialsOf(episode) {
+/** Walks a turn depth first. A trial begins at each branch, and at each reflection or critique. */
+function trialsAfter(task) {
   const trials = [];
-  const stack = episode.steps[0].children.toReversed();
+  const stack = task.children.toReversed();
   let previous;
   while (stack.length) {
     const step = stack.pop();
+    if (step.kind === "task") continue;
     if (step.parent !== previous?.id || isLesson(step)) trials.push([]);
     trials.at(-1).push(step);
     stack.push(...step.children.toReversed());
@@ -154,7 +166,7 @@ function trialsOf(episode) {
 /** Draws a step. `verdict` is the number of the prediction that came true, or 0 for a surprise. */
 function stepCard(episode, step, verdict, differs = false) {
   const heading = stepHeading(episode, step, verdict, differs);
-  const card = h(`article.card.step.${step.kind}`, heading, stepDetails(step, verdict));
+  const card = h(`article.card.step.${step.kind}`, heading, stepDetails(step, verdict), choice(episode, step));
   card.classList.toggle("surprise", verdict === 0);
   card.classList.toggle("differs", differs);
   card.classList.toggle("imagined", isImagined(step));
@@ -169,14 +181,14 @@ function stepTitle(step) {
 function stepHeading(episode, step, verdict, differs, title = stepTitle(step)) {
   const calls = step.model_calls.map((key) => episode.callsByKey.get(key)).filter(Boolean);
   const buttons = calls.map((call) => callButton(episode, call));
-  const parent = episode.steps[step.parent];
   return h(
     "div.heading",
     h("h3", title),
     differs && h("span.tag.strong", "First difference"),
     verdict === 0 && h("span.tag.warn", "! Surprise: no prediction came true"),
     isImagined(step) && h("span.tag", "imagined: it never ran"),
-    parent?.branched && h("span.tag.strong", `one of ${parent.children.length} tried, since ${parent.branched}`),
+    branchTag(episode, step),
+    votesTag(step),
     step.value !== null && h("span.tag", `value ${brief(step.value)}`),
     step.visits > 0 && h("span.tag", `Q ${brief(step.q ?? 0)} · ${count(step.visits, "visit")}`),
     step.same_as !== null && h("span.tag", "merged: this state was reached before"),
