@@ -91,6 +91,19 @@ def test_auto_shows_what_else_it_tried_and_why_one_step_won(open_trace):
     expect(page.locator("aside .choice")).to_have_count(0)
 
 
+def test_an_episode_shows_each_check_and_what_its_task_expected(browser, tmp_path):
+    def brevity(answer):
+        return 0.5
+
+    task = {"question": "When?", "must_say": ["5 days", "$3"], "assertions": ["The agent is polite."]}
+    agent = Agent(ScriptedModel("Final Answer: In 5 days."))
+    judge = ScriptedModel(lambda request: "Verdict: correct")
+    (episode,) = evaluate_sync(agent, [task], "act", scorer=brevity, judge_model=judge, out=tmp_path).episodes
+    with serving(tmp_path) as viewer, visiting(browser, viewer.url, f"#/episode/act/{episode.id}") as page:
+        expect(page.locator(".check-tags .tag")).to_have_text(["50% · brevity", "✕ must_say", "✓ assertions"])
+        expect(page.locator(".withheld li")).to_have_text(["5 days", "$3", "The agent is polite."])
+
+
 def test_the_list_of_model_calls_holds_only_what_a_model_was_asked(open_trace, attempts):
     (outcome,) = [outcome for outcome in load_report(attempts).episodes if outcome.variant == "auto"]
     page = open_trace("auto")

@@ -62,7 +62,7 @@ def test_an_update_leaves_what_is_open_shut_selected_and_focused_alone(browser, 
         short, long = page.locator("summary").nth(0), page.locator("summary").nth(1)
         short.click()
         long.click()
-        page.locator(".diff .added").last.evaluate("line => getSelection().selectAllChildren(line)")
+        page.locator(".diff .added").nth(1).evaluate("line => getSelection().selectAllChildren(line)")
         long.scroll_into_view_if_needed()
         selected = page.evaluate("String(getSelection())")
         top = top_of(long)

@@ -92,7 +92,7 @@ def test_solved_and_failed_open_the_tasks_that_they_count(browser, url):
         preact = page.locator("tbody tr").nth(1)
         preact.get_by_role("link", name="4/5").click()
         expect_tasks(page, ["1", "2", "4", "5"])
-        expect(page).to_have_url(re.compile("a=preact$"))
+        expect(page).to_have_url(re.compile("a=preact&run="))
         page.go_back()
         preact.get_by_role("link", name="1/5").click()
         expect_tasks(page, ["3"])
@@ -135,7 +135,7 @@ def test_a_link_with_column_numbers_still_opens(browser, url):
     with visiting(browser, url, "#/tasks?show=disagree&a=1&b=0") as page:
         expect_tasks(page, ["2", "4"])
         expect(page.get_by_label("First variant")).to_have_value("preact")
-        expect(page).to_have_url(re.compile("a=preact&b=react$"))
+        expect(page).to_have_url(re.compile("a=preact&b=react&run="))
 
 
 def test_a_link_to_a_strategy_that_is_not_there_says_so(browser, url):

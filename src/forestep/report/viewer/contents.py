@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from forestep.core.graph import Step
+from forestep.core.graph import Call, Step
 from forestep.core.model import Message, Reply, Request
-from forestep.core.task import Task
+from forestep.core.task import EffectOnly, Task
 from forestep.core.text import SOFT, shorten
 from forestep.report.compare.summary import ReportRow, TaskKey
 from forestep.report.diagnosis.kinds import ENDINGS
@@ -110,13 +110,19 @@ def episode(reader: RunReader, outcome: Outcome, task: Task) -> dict[str, Any]:
         "expected": task.answer,
         "alternatives": task.alternatives,
         "brief": task.user,
-        "expected_calls": None if task.expected_calls is None else [str(call) for call in task.expected_calls],
+        "expected_calls": None if task.expected_calls is None else list(map(_expected_call, task.expected_calls)),
+        "must_say": task.must_say or [],
+        "assertions": task.assertions or [],
         "steps": [_step(step) for step in graph],
         "last": last.id,
         "events": reader.events(outcome.id),
         "calls": model_calls,
         "messages": [_message(message) for message in message_indexes],
     }
+
+
+def _expected_call(call: Call) -> dict[str, Any]:
+    return {"text": str(call), "effect_only": isinstance(call, EffectOnly)}
 
 
 def _model_call(request: Request, reply: Reply, message_indexes: dict[Message, int]) -> dict[str, Any]:

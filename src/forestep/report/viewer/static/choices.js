@@ -15,7 +15,7 @@ function choice(episode, step) {
   return h(
     "dl.choice",
     step.why_chosen && definition("Chosen", `Because ${step.why_chosen}.`),
-    others.map((other) => definition("Passed over", passedOver(other))),
+    others.map((other) => definition("Also tried", passedOver(other))),
   );
 }
 

@@ -66,17 +66,21 @@ function agentTurn(episode, step, wasSent, differs) {
   return h(selector, heading, h("p.said", step.answer), asides, choice(episode, step));
 }
 
-function hiddenCard({ brief, expected_calls: expectedCalls }) {
-  if (brief === null && expectedCalls === null) return null;
-  const facts = h(
-    "dl",
+function hiddenCard({ brief, expected_calls: expectedCalls, must_say: mustSay, assertions }) {
+  const list = (term, texts) => texts.length > 0 && definition(term, h("ul", texts.map((text) => h("li", text))));
+  const facts = [
     brief !== null && definition("User's brief", brief),
     expectedCalls !== null && definition("Expected calls", expectedCallList(expectedCalls)),
-  );
-  return h("section.card.withheld", h("div.heading", h("span.tag", "Hidden from the agent")), facts);
+    list("Must say", mustSay),
+    list("Assertions", assertions),
+  ];
+  if (!facts.some(Boolean)) return null;
+  return h("section.card.withheld", h("div.heading", h("span.tag", "Hidden from the agent")), h("dl", facts));
 }
 
 function expectedCallList(calls) {
   if (!calls.length) return "None: nothing should change.";
-  return calls.map((call) => h("div", h("code.action", call)));
+  return calls.map(({ text, effect_only: isEffectOnly }) =>
+    h("div", h("code.action", text), isEffectOnly && h("span.quiet", " Only its effect counts.")),
+  );
 }

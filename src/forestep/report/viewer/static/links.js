@@ -34,7 +34,7 @@ function linkedVariant(overview, name) {
 /** A link that fits several of the open runs, or only others than the one that it names. */
 class UnclearLink extends Error {
   constructor(runs, query) {
-    super("The run that this link is for is not open, or the link does not say which it is. Open it in:");
+    super("This link names no run, or one that is not open. Choose a run to open it in:");
     const address = ({ name }) => withQuery(new URLSearchParams({ ...Object.fromEntries(query), run: name }));
     this.choices = [...new Set(runs)].map((run) => h("li", h("a", { href: address(run) }, run.name)));
   }
@@ -44,14 +44,16 @@ class UnclearLink extends Error {
 function readingsOf(name, variants) {
   for (const spelling of ["variant", "short_name", "strategy"]) {
     const fitting = variants.filter((variant) => `: ${name}`.endsWith(`: ${variant[spelling]}`));
-    const folderBefore = (variant) => name.slice(0, -`: ${variant[spelling]}`.length);
-    const readings = fitting.map((variant) => ({ variant, run: overview.runs[variant.run], folder: folderBefore(variant) }));
-    if (readings.length) return readings;
+    if (!fitting.length) continue;
+    return fitting.map((variant) => {
+      const folder = name.slice(0, -`: ${variant[spelling]}`.length);
+      return { variant, folder, run: overview.runs[variant.run] };
+    });
   }
   return [];
 }
 
-/** Finds the variant that a link means, whichever runs were open when it was made, and however their paths were given. */
+/** Finds the variant that a link means, whichever runs were open when it was made, and under whatever paths. */
 function meantVariant(name, query, variants = overview.variants) {
   const readings = readingsOf(name, variants);
   if (!readings.length) return null;

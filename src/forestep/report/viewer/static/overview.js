@@ -88,7 +88,8 @@ function changesCard({ changes, variants }) {
 function changeBlock({ labels, settings, texts }) {
   const names = labels.map((label) => h("li", bareName(variantCalled(overview, label))));
   const items = settings.map((setting) => h("li", setting));
-  return h("div.change", h("ul.key", names), items.length > 0 && h("ul.settings", items), texts.map(textChange));
+  const parts = [h("ul.key", names), items.length > 0 && h("ul.settings", items), texts.map(textChange)];
+  return h("div.change", { "data-key": labels[0] }, parts);
 }
 
 function textChange({ name, lines }) {

@@ -69,6 +69,7 @@ function summaryCard(episode) {
     episode.alternatives.map((answer) => fact("Also right", answer)),
     fact("Extracted", extractedText(episode)),
     outcome.answer !== outcome.extracted && !isConversation(episode) && fact("Answered", outcome.answer),
+    fact("Checks", checkTags(outcome)),
     fact("Reason", outcome.reason),
     fact("Stopped", outcome.error),
     episode.variant.has_known_cost && fact("Spent", spentText(outcome.usage, outcome.seconds)),
@@ -76,6 +77,16 @@ function summaryCard(episode) {
   );
   const notices = distinctNotices(episode).map((text) => h("p.notice", text));
   return h("section.card.summary", variantHeading(episode), facts, notices);
+}
+
+/** The score is the least of the checks, so a single one would only repeat it. */
+function checkTags({ checks, unsure }) {
+  const tags = Object.entries(checks).map(([name, value]) => {
+    if (value === 1) return h("span.tag.good", `✓ ${name}`);
+    if (unsure) return h("span.tag.warn", `? ${name}`);
+    return value > 0 ? h("span.tag.part", `${percent(value, 0)} · ${name}`) : h("span.tag.bad", `✕ ${name}`);
+  });
+  return tags.length > 1 ? h("div.check-tags", tags) : null;
 }
 
 function extractedText({ outcome, expected }) {
