@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from forestep import Agent, Call, Result, ScriptedModel, evaluate_sync, load_report
+from forestep import Agent, Call, Gate, Result, ScriptedModel, evaluate_sync, load_report
+from forestep.evaluation.used_files import UsedFiles
 from tests.compatibility import own_tools
 from tests.compatibility.format_3 import programs, tiny
 from tests.compatibility.format_3.programs import ENDINGS, Script
@@ -59,6 +60,15 @@ def test_the_same_agents_find_their_variants_and_run_nothing(server):
     programs.variants()
     assert server.requests == []
     assert_includes(programs.figures("variants"), EXPECTED["runs"]["variants"])
+
+
+def test_a_gate_judges_a_run_without_digests_as_it_was_stored_but_not_as_the_result_of_todays_files(caplog):
+    gate = Gate(min_score=0)
+    assert gate.check(load_report("labelled")).passed
+    for _ in range(2):
+        programs.labelled()
+        assert "kept no digests" in str(gate.check(load_report("labelled")))
+    assert "kept no digests" in caplog.text
 
 
 @pytest.mark.parametrize("run", ["own_scorer", "judge_as_scorer", "own_environment"])
@@ -127,6 +137,7 @@ def counts(run):
 @pytest.mark.parametrize("run", ["endings", "own_scorer", "judge_as_scorer", "own_environment"])
 def test_failures_are_counted_like_those_of_a_new_run(run, monkeypatch):
     monkeypatch.setattr(programs, "Script", ScriptForBareQuestions)
+    monkeypatch.setattr(UsedFiles, "_take", lambda *use, **when: None)  # Or the clock's file would make a new variant.
     Path(run).rename("old")
     programs.SCORED[run]()
     assert counts("old") == counts(run)

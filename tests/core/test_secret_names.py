@@ -8,7 +8,6 @@ import pytest
 from forestep import Agent, ScriptedModel, evaluate_sync, load_model
 from forestep.agent_file.saving import save_agent
 from forestep.core.secrets import hide_if_secret, is_secret_name, mask
-from forestep.evaluation.user_code import reached_code
 from forestep.tools.mcp.config import read_servers
 from tests.support.scripts import Corridor
 
@@ -81,39 +80,14 @@ def test_current_folder_is_no_password():
     assert mask("/srv/shop/2024") == "/srv/shop/2024"
 
 
-@pytest.mark.parametrize(
-    ("argument", "values", "variants"),
-    [
-        ("sort_key", ["day", "price"], 2),
-        ("key", ["day", "price"], 2),
-        ("password", ["day", "price"], 1),
-        ("stripe_key", ["sk_test_4eC39HqLyjWDarjtT1", "sk_test_9aB11HqLyjWDarjtT2"], 1),
-    ],
-)
-def test_changed_setting_makes_a_new_variant_and_changed_secret_does_not(tmp_path, argument, values, variants):
-    def orders(sort_key="", key="", password="", stripe_key="") -> str:
+@pytest.mark.parametrize("argument", ["sort_key", "secret_word"])
+def test_no_name_hides_a_changed_setting_from_an_evaluation(tmp_path, argument):
+    def orders(sort_key="", secret_word="") -> str:
         """List the orders."""
         return "None."
 
-    for value in values:
+    for value in ("day", "price"):
         bound = functools.partial(orders, **{argument: value})
         agent = Agent(ScriptedModel(lambda request: "Final Answer: 2"), [bound], "react")
         report = evaluate_sync(agent, TASKS, out=tmp_path, allow_writes=True)
-    assert len(report.results) == variants
-
-
-def answering(sort_key, api_key):
-    def answer(question):
-        return f"{sort_key} {len(api_key)}"
-
-    return answer
-
-
-def test_function_with_another_sort_key_is_a_new_variant_but_not_with_another_secret(tmp_path):
-    evaluate_sync(answering("day", "one"), TASKS, out=tmp_path)
-    assert len(evaluate_sync(answering("day", "two"), TASKS, out=tmp_path).results) == 1
-    assert len(evaluate_sync(answering("price", "two"), TASKS, out=tmp_path).results) == 2
-
-
-def test_sort_key_stays_out_of_the_code_that_stored_runs_are_matched_by():
-    assert "sort_key" not in reached_code([answering("day", "one")], with_texts=True)
+    assert len(report.results) == 2

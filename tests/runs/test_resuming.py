@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import re
 import resource
 import shutil
@@ -108,14 +109,16 @@ def test_a_replay_that_diverges_in_an_episode_that_wrote_is_stopped(tmp_path, sc
     assert paid == [1]
 
 
-def test_a_diverged_episode_goes_on_once_the_change_is_undone(tmp_path):
+def test_a_diverged_episode_goes_on_once_the_change_is_undone(tmp_path, monkeypatch):
     paid = []
 
     def pay() -> None:
         paid.append(1)
 
     def run(time, replies):
-        agent = Agent(ScriptedModel(replies), [pay], make_tools=lambda: [tool(lambda: time, name="clock")])
+        monkeypatch.setenv("CLOCK", time)
+        clock = tool(lambda: os.environ["CLOCK"], name="clock")
+        agent = Agent(ScriptedModel(replies), [pay], make_tools=lambda: [clock])
         return evaluate_sync(agent, doubling(1), "act", out=tmp_path, allow_writes=True).episodes[0]
 
     run("noon", [Call("clock", {}), Call("pay", {})])
@@ -222,16 +225,15 @@ def test_a_change_in_what_the_model_is_shown_is_a_new_variant_with_its_lines(tmp
     assert difference in difference_of_second_variant(report)
 
 
-def test_a_writers_own_state_and_a_new_key_leave_it_the_same_tool(tmp_path):
+def test_a_writers_own_state_and_a_new_key_leave_a_saved_question_the_same_tool(tmp_path):
     def pay(ledger, api_key) -> None:
         ledger.append(1)
 
     def run(ledger, api_key):
         agent = Agent(ANSWERS, [functools.partial(pay, ledger, api_key=api_key)])
-        return evaluate_sync(agent, doubling(1), out=tmp_path, allow_writes=True)
+        return agent.run_sync("Double 1", out=tmp_path)
 
-    run([], "first")
-    assert [row.solved for row in run([1], "second").results] == [1]
+    assert run([], "first").answer == run([1], "second").answer == "2"
 
 
 def test_a_bound_cache_that_the_run_fills_leaves_it_the_same_run(tmp_path):

@@ -20,7 +20,7 @@ from forestep.core.secrets import is_secret_name
 from forestep.core.text import digest
 from forestep.tools.signatures import partial_under
 
-_CONSTANTS = (str, bytes, Number, PurePath, date, time, timedelta, Enum, range, type(None))
+CONSTANTS = (str, bytes, Number, PurePath, date, time, timedelta, Enum, range, type(None))
 _DEEPEST = 8
 
 
@@ -38,7 +38,7 @@ class BoundArguments:
             for tool in agent.tools:
                 if not tool.read_only:
                     values = dict(_arguments_of(tool.function)).values()
-                    self._written_to.update(id(value) for value in values if not isinstance(value, _CONSTANTS))
+                    self._written_to.update(id(value) for value in values if not isinstance(value, CONSTANTS))
 
     @classmethod
     def of_agent(cls, agent: ResolvedAgent) -> Self:
@@ -58,7 +58,7 @@ class BoundArguments:
             arguments = dict(_arguments_of(function))
             details[f"the list of arguments bound to {name}"] = ", ".join(sorted(arguments))
             for argument, value in arguments.items():
-                if only_constants and not isinstance(value, _CONSTANTS):
+                if only_constants and not isinstance(value, CONSTANTS):
                     continue
                 is_secret = is_secret_name(argument, value if isinstance(value, str) else "", surely=True)
                 if id(value) not in self._written_to and not is_secret:
@@ -94,7 +94,7 @@ def _arguments_of(function: Any) -> Iterator[tuple[str, Any]]:
 
 def _comparable(value: Any, depth: int = 0) -> Any:
     """Return data as JSON values that are the same in every process. Of any other object, only its type counts."""
-    if isinstance(value, _CONSTANTS):
+    if isinstance(value, CONSTANTS):
         return str(value)
     if depth < _DEEPEST and not isinstance(value, type):
         value = _contents(value)

@@ -1,6 +1,7 @@
 """What a tool may know about the run that calls it."""
 
 import os
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,4 +28,5 @@ class RunContext:
 
     def database(self, path: str | os.PathLike[str]) -> Path:
         """Return the SQLite file to open: `path` itself in a live run, and in an evaluation the episode's own copy."""
+        sys.audit("forestep.read", path)  # An evaluation's results depend on the original, which only we open.
         return self.copy_of(Path(path)) if self.copy_of else Path(path)

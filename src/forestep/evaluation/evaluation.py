@@ -25,16 +25,18 @@ from forestep.evaluation.conversations import choose_user_model, describe_user, 
 from forestep.evaluation.estimates import Estimate, estimate
 from forestep.evaluation.examiner import Exam, Job
 from forestep.evaluation.expectations import check_expected_calls
-from forestep.evaluation.folders import default_folder, unfinished_writes_warning
+from forestep.evaluation.folders import default_folder, note_doubts, unfinished_writes_warning
 from forestep.evaluation.functions import NoModel, require_fair_tasks
 from forestep.evaluation.implicit_models import JUDGE, USER_MODEL, ImplicitModel, address_of, implicit_changes
-from forestep.evaluation.variants import Variant, first_agent, prepare
+from forestep.evaluation.used_files import UsedFiles
+from forestep.evaluation.user_code import UserCode
+from forestep.evaluation.variants import Variant, code_behind, first_agent, prepare
 from forestep.evaluation.workers import RunOptions, Workers
 from forestep.models import require_named_model
 from forestep.report.compare.variants import short_names
 from forestep.runs.identity import SharedIdentity, check_same
 from forestep.runs.reader import FILE_NAME, RunReader, folder_of
-from forestep.runs.records import Outcome, StoredVariant
+from forestep.runs.records import SCORER_CODE, Outcome, StoredVariant
 from forestep.runs.variants import AgentIdentity, place
 from forestep.runs.writer import RunWriter
 from forestep.scoring.rubric import Rubric, Scorers
@@ -86,8 +88,6 @@ class Evaluation:
         prepared = [prepare(variant, suite, allow_writes=allow_writes) for variant in variants]
         self._variants = variants
         self._agents = [agent for agent, _ in prepared]
-        self._identities_without_texts = [identity for _, identity in prepared]
-        _require_distinct(self._identities_without_texts)
         suite.check()
         self.suite = suite
         self.tasks = _selected(suite.tasks[:limit], only)
@@ -104,13 +104,22 @@ class Evaluation:
             if not isinstance(variant.agent, Agent):
                 require_fair_tasks(variant.agent, self.tasks, self.rubric)
         self._implicit = [] if default_from else self._implicit_models(judge, user_model)
+        scoring = {SCORER_CODE: UserCode(self.rubric.described_functions.values())}
+        self._code = [code_behind(*each) | scoring for each in zip(variants, self._agents, strict=True)]
+        self._identities_without_texts = [
+            identity.with_details({name: each.text() for name, each in code.items()})
+            for (_, identity), code in zip(prepared, self._code, strict=True)
+        ]
+        self._keys_run: dict[Path, list[str]] = {}
+        _require_distinct(self._identities_without_texts)
         self._bound = BoundArguments(self.rubric.described_functions, self._agents)
         self._shared = self._shared_identity(is_user_named=bool(user_model or default_from))
 
     def keys(self, folder: Path | None) -> dict[str, Variant]:
         """Return the variants in the order given, by the keys that they have or will get in the run in `folder`."""
-        placed = place(self._identities, _stored_variants(folder))
-        return {stored.key: variant for stored, variant in zip(placed, self._variants, strict=True)}
+        keys = self._keys_run.get(folder) if folder else None  # A file may have been edited since.
+        keys = keys or [stored.key for stored in place(self._identities, _stored_variants(folder))]
+        return dict(zip(keys, self._variants, strict=True))
 
     def names(self, folder: Path | None) -> dict[str, str]:
         """Return the short names that a report will give the variants, by key."""
@@ -166,6 +175,9 @@ class Evaluation:
             identities = await in_thread(lambda: self._identities)
         with RunWriter(folder, options.budget) as run:
             plan = self._plan(run, identities)
+            self._keys_run[folder] = list(plan.agents)
+            code = dict(zip(plan.agents, self._code, strict=True))
+            note_doubts(run, code, plan.to_store)
             on_start(plan.finished, len(plan.agents) * len(self.tasks) * self.repeats)
             waiting = list(self._waiting(plan, options.concurrency))
             if not waiting:
@@ -184,8 +196,8 @@ class Evaluation:
                 self._note_encoder_losses(run)
                 # Cleared when the run ends normally.
                 run.note("stopped", "The run was interrupted. The same command resumes it.")
-                with self._watching_arguments(run, plan):
-                    stopped = await workers.work_through(waiting, run, on_episode)
+                with self._watching_arguments(run, plan), UsedFiles.watching(run, code) as used:
+                    stopped = await workers.work_through(waiting, run, used, on_episode)
                 with suppress(Abort):  # The reason may be a full disk.
                     run.note("stopped", stopped)
                 return stopped

@@ -1,8 +1,8 @@
-"""What earlier runs hold: the folder that an evaluation joins by default, and writes that were left unfinished."""
+"""What earlier runs hold: the folder that an evaluation joins by default, doubtful results, and unfinished writes."""
 
 import glob
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,11 +10,13 @@ from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.evaluation.implicit_models import ImplicitModel, implicit_changes
+from forestep.evaluation.user_code import UserCode
 from forestep.runs.identity import SharedIdentity, as_stored, task_differences, task_fields
 from forestep.runs.reader import FILE_NAME, RunReader
-from forestep.runs.records import StoredVariant, episode_id
+from forestep.runs.records import DOUBTS, SCORER_CODE, StoredVariant, episode_id
 from forestep.runs.stored_journal import read_saved
 from forestep.runs.variants import AgentIdentity
+from forestep.runs.writer import RunWriter
 
 log = logging.getLogger("forestep")
 
@@ -70,6 +72,29 @@ def _count_held(run: RunReader, variants: Sequence[AgentIdentity]) -> tuple[int,
     held = [variant for variant in variants if any(map(variant.matches, stored))]
     agents_held = [variant for variant in variants if any(map(variant.has_agent_of, stored))]
     return len(held), len(agents_held)
+
+
+def note_doubts(run: RunWriter, code: Mapping[str, Mapping[str, UserCode]], placed: Sequence[StoredVariant]) -> None:
+    """Warn of the results that cannot be shown to be those of the user's files, and note them for the gate.
+
+    Args:
+        code: What is behind each variant of this evaluation, by key.
+    """
+    noted = run.fact("doubts") or {}
+    doubts = {key: doubt for key, doubt in noted.items() if doubt == "no digests" or key not in code}
+    old = {variant.key for variant in run.variants() if SCORER_CODE not in variant.details}
+    if any(each.text() for parts in code.values() for each in parts.values()):
+        doubts |= dict.fromkeys(old, "no digests")
+    run.save_variants(variant for variant in placed if variant.key in old)  # Edits count from now on.
+    for key, parts in code.items():
+        edited = sorted({name for each in parts.values() for name in each.edited_since_import()})
+        if edited:
+            doubts.setdefault(key, "old code")
+            log.warning("%s was edited after this process loaded it, so %s runs on the old version.", edited[0], key)
+        elif key in doubts:
+            log.warning("%s %s.", key, DOUBTS[doubts[key]])
+    if doubts != noted:
+        run.note("doubts", doubts)
 
 
 def unfinished_writes_warning(run: RunReader, resumed: Collection[str], task_ids: Sequence[str]) -> str | None:

@@ -12,6 +12,7 @@ from forestep.core.graph import Step
 from forestep.core.model import Model, Reply, Request
 from forestep.core.usage import Limits, Usage
 from forestep.evaluation.functions import NoModel
+from forestep.evaluation.used_files import scoring_again
 from forestep.models import load_model
 from forestep.models.session import ModelSession
 from forestep.policy.watchdog import describe_ending
@@ -47,7 +48,7 @@ async def rescore(
     """Replace all of a run's scores, or none. Without a `scorer`, use the run's own, and its judge if it had one."""
     with RunReader(folder) as stored:  # A writer would create or migrate the run before any refusal.
         rubric, judge = _choose(stored, listed_scorers(scorer), judge)
-    with RunWriter(folder) as run:
+    with RunWriter(folder) as run, scoring_again(run, rubric.described_functions.values()):
         rescoring = _Rescoring(run, rubric, judge)
         outcomes = run.outcomes()
         before = [outcome for outcome in outcomes if rescoring.can_score(outcome)]

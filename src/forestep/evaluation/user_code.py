@@ -1,256 +1,282 @@
-"""The user's code that some functions rely on, so that an edit to a helper or a constant makes a new variant.
+"""The user's code behind some functions: the files that it is in and imports, and the values that it holds.
 
-It is read from the source, not from values, since tools keep their state in the same variables.
+Files are known by their digests. Values count too, since a file cannot show what a notebook defined, what a closure
+was given, or what was read before Forestep was imported.
 """
 
-import ast
-import dis
+import dataclasses
 import functools
-import importlib.util
-import inspect
+import hashlib
 import logging
-import re
-import site
+import os
+import sqlite3
 import sys
-import sysconfig
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
+from pydantic import BaseModel
+
+from forestep.agent.bound_arguments import CONSTANTS
 from forestep.core.secrets import is_secret_name
 from forestep.core.text import digest
-from forestep.tools.signatures import is_built_in
+from forestep.evaluation import file_log
+from forestep.evaluation.file_log import TOP_LEVEL, Caller, is_own_namespace
+from forestep.evaluation.imports import code_in, files_named_in, imported_by, imports_by_name, nested, with_imports
+from forestep.runs.files import TREE, absolute, contents, is_newer, name_of, size_in, storable_digest, this_process
+from forestep.runs.records import VALUES
+from forestep.tools.function import Tool
+from forestep.tools.mcp.tool import MCPTool
+from forestep.tools.shell import Shell
 
-_LISTED_APART = re.compile(r"key|token|secret|password", re.IGNORECASE)
-"""Stored runs leave texts with these names out of `reached_code`, which must match theirs to the letter."""
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_ELSEWHERE = (
-    sysconfig.get_path("stdlib"),
-    *site.getsitepackages(),
-    site.getusersitepackages(),
-    str(Path(__file__).parents[1]),
-)
+_DEEPEST_IN_LIBRARY = 6
+_SHORTEST_KEY = 8
+_began_as: dict[tuple[str, str], str] = {}
+"""By a variable's name and the digest that some episodes left it with, the digest that it had before them."""
 
 
-def reached_code(roots: Iterable[Any], *, with_texts: bool = False) -> str:
-    """Return a line for each name that the `roots` lead to, with a digest of what defines it.
+class UserCode:
+    """What some tools, functions or classes rely on, as far as that can be told before they run.
 
-    Args:
-        with_texts: Count the value of each text variable too, which may be a prompt that was read from a file.
+    Attributes:
+        files: A hash of each Python file, by path. For one that is already imported, it is of what was imported.
+        data: The paths that it reads out of the sight of `file_log`, as in another process.
+        callers: Its functions, and the top levels of its files. What they open is its own.
+        builders: The files that made a library's object for it, with anything that they had read.
+        imports_by_name: It may reach any module, as with `importlib.import_module`.
     """
-    walk = _Walk(with_texts)
-    for root in roots:
-        walk.visit_value(root)
-    lines = [f"{name} {digest(sorted(sources))[:8]}" for name, sources in walk.sources.items()]
-    return "\n".join(sorted(lines))
 
+    def __init__(self, roots: Iterable[Any]) -> None:
+        self._roots = [root for root in roots if root is not None]
+        self.data: set[str] = set()
+        self.callers: set[Caller] = set()
+        self.builders: set[str] = set()
+        self.imports_by_name = False
+        self._sources: set[str] = set()
+        self._servers: set[str] = set()
+        self._values = self._read_values()
+        paths = with_imports(self._sources | self._servers)
+        running = {absolute(module.__file__) for module in file_log.own_modules().values()}
+        self.files = {path: (path in running and file_log.loaded.get(path)) or contents(path) for path in paths}
+        for server in self._servers & file_log.started.keys():
+            edited = [path for path in with_imports([server]) if is_newer(path, file_log.started[server])]
+            self.files |= dict.fromkeys(edited, this_process())
+        for path in paths:
+            self.callers.add((path, TOP_LEVEL))
+            self.imports_by_name |= imports_by_name(code_in(path))
+        for path in with_imports(self._servers) | (paths & file_log.loaded_unseen):
+            self.data |= files_named_in(path)
 
-def texts_named_like_keys(function: Any) -> str:
-    """Return a digest of the text variables that `reached_code` leaves out although they are no secrets."""
-    walk = _Walk(with_texts=True)
-    walk.visit_value(function)
-    return digest(sorted(walk.texts_apart))[:8]
+    def text(self) -> str:
+        """Return a line for each file and one for the values, each with a digest. It is empty if it is all ours."""
+        if not (self.files or self.callers):
+            return ""
+        values = sorted((name, _began_as.get((name, hashed), hashed)) for name, hashed in self._values.values())
+        lines = [f"{name_of(path)} {storable_digest(hashed)}" for path, hashed in self.files.items()]
+        everything = digest(values, file_log.is_full() and this_process())
+        return "\n".join([*sorted(lines), f"{VALUES} {storable_digest(everything)}"])
 
+    def edited_since_import(self) -> list[str]:
+        """Return the names of its files, and of those that they read as they loaded, that have changed since."""
+        edited = {path for path, hashed in self.files.items() if hashed != contents(path)}
+        top_levels = {(path, TOP_LEVEL) for path in self.files}
+        own = [use for use in file_log.uses if not self.callers.isdisjoint(use.callers)]
+        written = {use.path for use in own if use.mode in ("write", "update")}
+        read = {use.path: use for use in own if use.mode == "read" and not top_levels.isdisjoint(use.callers)}
+        edited |= {path for path, use in read.items() if size_in(use.stamp) and path not in written and use.is_outdated}
+        return sorted(map(name_of, edited))
 
-def own_modules() -> list[ModuleType]:
-    """Return the user's modules: those that are neither Python's, nor Forestep's, nor installed."""
-    own = []
-    for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__")  # A lazy module would load if it were asked directly.
-        is_own = isinstance(file, str) and file.endswith(".py") and not file.startswith(_ELSEWHERE)
-        if is_own and module.__name__ == name:
-            own.append(module)
-    return own
+    def excuse_changes(self) -> None:
+        """Take any change of its values since it was read as the episodes' own doing, and not as an edit."""
+        for variable, (name, after) in self._read_values().items():
+            _, before = self._values.get(variable, (name, after))
+            if after != before:
+                _began_as[name, after] = _began_as.get((name, before), before)
 
+    def _read_values(self) -> dict[tuple[int, str], tuple[str, str]]:
+        """Return the name and hash of each variable that the roots lead to, by its owner's id and its name."""
+        self._secrets = {value for name, value in os.environ.items() if _is_key(name, value)}
+        self._folders = [str(folder) for folder in (Path.cwd(), *Path.cwd().parents)][:-1]
+        self._waiting: list[tuple[Any, str, Any, dict[str, Any] | None]] = []
+        for root in self._roots:
+            self._add_root(root)
+        values = {}
+        while self._waiting:
+            owner, name, value, namespace = self._waiting.pop()
+            if (id(owner), name) not in values:
+                values[id(owner), name] = name, self._hash(value, namespace)
+        return values
 
-@dataclass
-class _Definition:
-    """The top-level statements of a file that make one name what it is."""
+    def _add_root(self, root: Any) -> None:
+        if isinstance(root, MCPTool):
+            server = root.connection.server
+            for path in file_log.command_files([server.command, *server.args], server.cwd):
+                (self._servers if is_script(path) else self.data).add(path)
+        elif isinstance(root, Shell):
+            self.data.add(f"{root.folder}{TREE}")
+        elif isinstance(root, Tool):
+            self._add_root(root.function)
+            self._add_root(root.preview_function)
+        elif root is not None and not isinstance(getattr(root, "__self__", None), Tool):
+            self._waiting.append((root, "", root, None))
 
-    sources: list[str] = field(default_factory=list)
-    statements: list[ast.stmt] = field(default_factory=list)
-    imported_from: tuple[str, str] | None = None
-    """A module, which may be relative, and the name in it."""
+    def _hash(self, value: Any, namespace: dict[str, Any] | None) -> str:
+        """Hash a value and all that is in it. Inside a library's object, only look for the user's own code."""
+        hashed = hashlib.sha256()
+        seen: dict[int, Any] = {}
+        stack = [(value, 0)]
+        while stack:
+            value, depth = stack.pop()
+            text: str | bytes = ""
+            parts: list[Any] | None = []
+            if issubclass(type(value), CONSTANTS):
+                text = self._constant(value)
+            elif id(value) not in seen or type(value) in (tuple, frozenset):  # Python shares equal ones as it likes.
+                seen[id(value)] = value
+                try:
+                    text, parts = self._describe(value, namespace)
+                except Exception:  # An object may do anything when it is looked into.
+                    parts = None
+            if parts is None:
+                text = self._library_object(value, namespace) if not depth else ""
+                if depth < _DEEPEST_IN_LIBRARY and not issubclass(type(value), logging.Logger):
+                    stack += [(part, depth + 1) for part in _attributes(value)]
+            else:
+                stack += [(part, depth) for part in parts]
+            if not depth:
+                hashed.update(text if isinstance(text, bytes) else f"{text}\0".encode(errors="backslashreplace"))
+        return hashed.hexdigest()
 
+    def _constant(self, value: Any) -> str:
+        """Return a constant as text, apart from the keys in environment variables and where the project lies."""
+        if isinstance(value, str) and value in self._secrets:
+            return "a key"
+        text = f"{type(value).__name__} {value!r}" if not isinstance(value, int) else f"int {value:x}"
+        if os.sep in text:
+            for height, folder in enumerate(self._folders):
+                text = text.replace(folder, f"<{height}>")
+        return text
 
-class _Walk:
-    """Follows names through the user's modules, and gathers the source that defines each."""
-
-    def __init__(self, with_texts: bool) -> None:
-        self.sources: dict[str, set[str]] = defaultdict(set)
-        self.texts_apart: set[tuple[str, str]] = set()
-        self._with_texts = with_texts
-        self._seen_values: dict[int, Any] = {}
-        self._seen_names: set[tuple[str, str]] = set()
-        self._definitions = functools.cache(_definitions)
-
-    @functools.cached_property
-    def _modules(self) -> dict[str, ModuleType]:
-        modules = {module.__name__: module for module in own_modules()}
-        return modules | {"__main__": sys.modules["__main__"]}  # A notebook has no file.
-
-    def visit_value(self, value: Any) -> None:
-        if value is None or id(value) in self._seen_values:
-            return
-        self._seen_values[id(value)] = value
-        if isinstance(value, functools.partial):
-            self.visit_value(value.func)
-        elif inspect.ismethod(value):
-            self.visit_value(value.__self__)
-        elif isinstance(value, FunctionType | type):
-            self._visit_code(value)
-        elif isinstance(value, ModuleType):
-            self._visit_module(value.__name__)
-        else:
-            self._visit_object(value)
-        if callable(value):
-            self.visit_value(getattr(value, "__wrapped__", None))
-
-    def _visit_code(self, code: FunctionType | type) -> None:
-        module = self._modules.get(code.__module__)
-        if module is None:
-            return
-        if code.__qualname__ in self._definitions(module):
-            self._visit_name(module, code.__qualname__)
-            return
-        with suppress(OSError, TypeError):
-            self.sources[code.__name__].add(inspect.getsource(code))
-        if isinstance(code, type):
-            for part in [*code.__bases__, *filter(inspect.isfunction, vars(code).values())]:
-                self.visit_value(part)
-            return
-        for name in _globals_read(code.__code__):
-            self._visit_name(module, name)
-        for name, cell in zip(code.__code__.co_freevars, code.__closure__ or (), strict=True):
-            with suppress(ValueError):  # It is not filled yet.
-                self._visit_variable(name, cell.cell_contents)
-
-    def _visit_object(self, value: Any) -> None:
-        """Visit an object's class, and the statements that built it if a file keeps it under a name."""
-        if is_built_in(type(value)):  # Such as a database, which has a fingerprint of its own.
-            return
-        self.visit_value(type(value))
-        for module in self._modules.values():
-            for name, held in list(vars(module).items()):
-                if held is value:
-                    self._visit_name(module, name)
-
-    def _visit_module(self, name: str) -> None:
-        """Visit all that a module and its submodules define, which is reached through it without being named."""
-        for module in self._modules.values():
-            if module.__name__ == name or module.__name__.startswith(f"{name}."):
-                for defined in self._definitions(module):
-                    self._visit_name(module, defined)
-
-    def _visit_name(self, module: ModuleType, name: str) -> None:
-        if (module.__name__, name) in self._seen_names or name not in vars(module) or name.startswith("__"):
-            return
-        self._seen_names.add((module.__name__, name))
-        value = vars(module)[name]
-        if isinstance(value, logging.Logger):  # All that a script logs would count as setting it up.
-            return
-        definition = self._definitions(module).get(name)
-        if definition is None or isinstance(value, str):
-            self._visit_variable(name, value)
-        if definition is None:
-            return
-        if definition.imported_from:
-            relative_name, original = definition.imported_from
-            source = self._modules.get(importlib.util.resolve_name(relative_name, module.__package__))
-            if source:
-                self._visit_name(source, original)
-        for text, statement in zip(definition.sources, definition.statements, strict=True):
-            self.sources[name].add(text)
-            for used in _globals_read(_compiled(statement)):
-                self._visit_name(module, used)
+    def _describe(self, value: Any, namespace: dict[str, Any] | None) -> tuple[str | bytes, list[Any] | None]:
+        """Return a text for the value itself, and its parts. A library's object has None for parts."""
+        kind = type(value)
+        name = kind.__name__
+        if isinstance(value, dict):
+            return f"{name} {len(value)}", [kind, *(part for pair in list(value.items()) for part in pair)]
+        if isinstance(value, list | tuple | deque):
+            return f"{name} {len(value)}", [kind, *value]
+        if isinstance(value, set | frozenset):
+            return str(sorted(self._hash(item, namespace) for item in list(value))), []
+        if isinstance(value, CodeType):
+            self.callers.add((value.co_filename, value.co_qualname))
+            self.imports_by_name |= imports_by_name(value)
+            return value.co_code, [value.co_consts, value.co_names]
+        if isinstance(value, FunctionType):
+            return value.__qualname__, self._add_function(value)
+        if isinstance(value, type):
+            self._add_class(value)
+            return value.__qualname__ if not value.__module__.startswith("forestep.") else "", []
         if isinstance(value, ModuleType):
-            self.visit_value(value)
+            self._add_file(vars(value))
+            return name, []
+        if isinstance(value, MethodType):
+            return name, [value.__func__, value.__self__]
+        if isinstance(value, functools.partial):
+            return name, [value.func, value.args, value.keywords]
+        if isinstance(value, property):
+            return name, [value.fget, value.fset]
+        if isinstance(value, functools.cached_property):
+            return name, [value.func]
+        if isinstance(value, classmethod | staticmethod) or (callable(value) and "__wrapped__" in vars(value)):
+            return name, [value.__wrapped__]
+        if hasattr(kind, "__array__"):
+            array = value.__array__()
+            return (name, [array.tolist()]) if array.dtype.hasobject else (array.tobytes(), [array.shape])
+        is_record = isinstance(value, BaseModel | SimpleNamespace) or dataclasses.is_dataclass(value)
+        if is_own_namespace(_namespace_of(kind)) or (is_record and not kind.__module__.startswith("forestep.")):
+            return name, [kind, vars(value) if isinstance(value, BaseModel) else object.__getstate__(value)]
+        return name, None
 
-    def _visit_variable(self, name: str, value: Any) -> None:
-        if isinstance(value, FunctionType | type | ModuleType):
-            self.visit_value(value)
-        elif isinstance(value, str) and self._with_texts:
-            if not _LISTED_APART.search(name):
-                self.sources[name].add(digest(value))
-            elif not is_secret_name(name, value):
-                self.texts_apart.add((name, value))
+    def _add_function(self, function: FunctionType) -> list[Any]:
+        """Queue the variables of one of the user's functions. Of any other, return the functions that it wraps."""
+        namespace = function.__globals__
+        cells = {}
+        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # It is not filled yet.
+                cells[name] = cell.cell_contents
+        if not is_own_namespace(namespace):
+            return [value for value in cells.values() if callable(value)]
+        self._add_file(namespace)
+        cells[function.__qualname__] = [function.__code__, function.__defaults__, function.__kwdefaults__]
+        self._waiting += [(function, name, value, namespace) for name, value in cells.items()]
+        self._sources |= imported_by(function.__code__, Path(namespace.get("__file__", "cell")).absolute().parent)
+        names = {name for code in nested(function.__code__) for name in code.co_names if not name.startswith("__")}
+        namespaces = [namespace]
+        for each in namespaces:  # It grows by the modules through which the function reads, as in `config.RATE`.
+            for name in sorted(names & each.keys()):
+                value = each[name]
+                self._waiting.append((each, name, value, each))
+                is_module = type(value) is ModuleType and is_own_namespace(vars(value))
+                if is_module and not any(vars(value) is other for other in namespaces):
+                    namespaces.append(vars(value))
+        return []
+
+    def _add_class(self, kind: type) -> None:
+        for base in kind.__mro__:
+            namespace = _namespace_of(base)
+            if not is_own_namespace(namespace):
+                continue
+            self._add_file(namespace)
+            for name, value in vars(base).items():
+                if name == "__pydantic_fields__":
+                    value = {key: field.default for key, field in value.items() if not field.is_required()}
+                elif name == "_abc_impl" or (name.startswith("__") and not isinstance(value, FunctionType)):
+                    continue
+                self._waiting.append((base, f"{base.__qualname__}.{name}", value, namespace))
+
+    def _add_file(self, namespace: dict[str, Any]) -> None:
+        """Count a module's file, unless it is the running script, whose other lines set the evaluation up."""
+        if is_own_namespace(namespace) and namespace["__name__"] != "__main__":
+            self._sources.add(absolute(namespace["__file__"]))
+
+    def _library_object(self, value: Any, namespace: dict[str, Any] | None) -> str:
+        """Count the file that built an object which cannot be read. With no file, only that very object is the same."""
+        if isinstance(value, sqlite3.Connection):
+            with suppress(sqlite3.Error):
+                self.data.update(file for _, _, file in sqlite3.Cursor(value).execute("PRAGMA database_list") if file)
+        holders = [namespace] if namespace else _namespaces_holding(value)
+        for holder in holders:
+            if "__file__" not in holder or holder["__file__"] == "<stdin>":
+                self.callers.add(("", TOP_LEVEL))
+                return f"{id(value)}@{this_process()}"
+            self.builders.add(absolute(holder["__file__"]))
+        self._sources |= self.builders
+        return type(value).__name__
 
 
-def _globals_read(code: CodeType) -> Iterator[str]:
-    for instruction in dis.get_instructions(code):
-        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            yield instruction.argval
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _globals_read(constant)
+def is_script(path: str) -> bool:
+    """Whether a file that a command names is a program, which the command will not write to."""
+    return path.endswith((".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".R")) or os.access(path, os.X_OK)
 
 
-def _compiled(statement: ast.stmt) -> CodeType:
-    """Compile a statement, only to read it. Unlike the tree, the code tells a global name from a local one."""
-    return compile(ast.Module([statement], []), "<statement>", "exec", dont_inherit=True)
+def _is_key(name: str, value: str) -> bool:
+    return is_secret_name(name, value) and len(value) >= _SHORTEST_KEY and not value.startswith(os.sep)
 
 
-def _definitions(module: ModuleType) -> Mapping[str, _Definition]:
+def _namespace_of(kind: type) -> dict[str, Any]:
+    return getattr(sys.modules.get(kind.__module__), "__dict__", {})
+
+
+def _namespaces_holding(value: Any) -> list[dict[str, Any]]:
+    namespaces = [vars(module) for module in (*file_log.own_modules().values(), sys.modules["__main__"])]
+    return [each for each in namespaces if is_own_namespace(each) and id(value) in map(id, list(each.values()))]
+
+
+def _attributes(value: Any) -> list[Any]:
     try:
-        return _definitions_in(inspect.getsource(module))
-    except (OSError, TypeError, SyntaxError):
-        return {}
-
-
-@functools.lru_cache(maxsize=256)
-def _definitions_in(source: str) -> Mapping[str, _Definition]:
-    lines = source.split("\n")
-    definitions: dict[str, _Definition] = defaultdict(_Definition)
-    for statement in _top_level(ast.parse(source)):
-        if isinstance(statement, ast.ImportFrom):
-            module = "." * statement.level + (statement.module or "")
-            for alias in statement.names:
-                definitions[alias.asname or alias.name].imported_from = (module, alias.name)
-            continue
-        decorators = getattr(statement, "decorator_list", [])
-        first_line = min(node.lineno for node in [statement, *decorators])
-        for name in _names_changed(statement, definitions):
-            definitions[name].sources.append("\n".join(lines[first_line - 1 : statement.end_lineno]))
-            definitions[name].statements.append(statement)
-    return dict(definitions)
-
-
-def _top_level(node: ast.AST) -> Iterator[ast.stmt]:
-    """Yield the statements that run when a file loads, taken out of any `if`, `try`, `with` or loop."""
-    for child in ast.iter_child_nodes(node):
-        is_block = hasattr(child, "body") and not isinstance(child, (*_DEFINITIONS, ast.expr))
-        if is_block or isinstance(child, ast.Match):
-            yield from _top_level(child)
-        elif isinstance(child, ast.stmt):
-            yield child
-
-
-def _names_changed(statement: ast.stmt, defined: Mapping[str, _Definition]) -> list[str]:
-    """Return the names that a statement defines, assigns or sets up, as `graph.add_node(...)` and `@agent.tool` do."""
-    names = []
-    calls: list[ast.expr] = []
-    if isinstance(statement, _DEFINITIONS):
-        names.append(statement.name)
-        calls = statement.decorator_list
-    elif isinstance(statement, ast.Expr):
-        calls = [statement.value]
-    elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign):
-        for node in ast.walk(statement):
-            if isinstance(getattr(node, "ctx", None), ast.Store):
-                names.append(_leftmost_name(node))
-    for call in calls:
-        callee = call.func if isinstance(call, ast.Call) else call
-        owner = _leftmost_name(callee)
-        if isinstance(callee, ast.Attribute) and owner in defined:
-            names.append(owner)
-    return list(filter(None, dict.fromkeys(names)))
-
-
-def _leftmost_name(node: ast.AST) -> str:
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""
+        return list(object.__getattribute__(value, "__dict__").values())
+    except (AttributeError, TypeError):
+        return []

@@ -12,7 +12,7 @@ from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError
 from forestep.core.text import scrub
 from forestep.evaluation import functions
-from forestep.evaluation.user_code import reached_code, texts_named_like_keys
+from forestep.evaluation.user_code import UserCode
 from forestep.runs.records import CODE_BEHIND
 from forestep.runs.variants import AgentIdentity
 from forestep.tools.database.tool import Database
@@ -93,26 +93,30 @@ def prepare(variant: Variant, suite: Suite, *, allow_writes: bool) -> tuple[Reso
 
     agent = _isolated(agent, allow_writes)
     # A deep search may have raised the limit on steps, but the agent is the same under each of its strategies.
-    identity = identify(replace(agent, limits=own_limits), privileges).with_details(_code_details(variant, agent))
+    identity = identify(replace(agent, limits=own_limits), privileges)
+    identity = identity.with_details({"approve": code_fingerprint(agent.approver) if agent.approver else "none"})
     source = variant.source and scrub(variant.source)
     return agent, replace(identity, name=name and scrub(name), source=source, samples=_samples(agent))
 
 
-def _code_details(variant: Variant, agent: ResolvedAgent) -> dict[str, str]:
-    """Digest the user's code that a variant reaches, so that editing a helper makes a new variant."""
-    approver = agent.approver
-    details = {"approve": code_fingerprint(approver) if approver else "none"}
-    if not isinstance(variant.agent, Agent):
-        details[f"{CODE_BEHIND}the function"] = reached_code([variant.agent], with_texts=True)
-        details["the digest of the function's other texts"] = texts_named_like_keys(variant.agent)
-        return details
+def code_behind(variant: Variant, agent: ResolvedAgent) -> dict[str, UserCode]:
+    """Return the user's code that a variant relies on, by the name of the detail that is stored of it."""
     settings = agent.settings
-    roots: dict[str, list[Any]] = {
-        "the tools": [*(tool.function for tool in agent.tools), settings.make_tools],
-        "the environment": [agent.environment.kind if agent.environment else None],
-        "the checks": [settings.verify, settings.evaluator, approver, settings.state],
+    search = agent.strategy.search
+    world = agent.environment
+    checks = [settings.verify, settings.evaluator, agent.approver, settings.state, settings.output_type]
+    roots = {
+        "its tools": [*agent.tools, settings.make_tools],
+        "its environment": [world.kind, *world.options.values()] if world and not is_built_in(world.kind) else [],
+        "its checks": checks,
+        "its model": [type(agent.model), type(agent.host)],
     }
-    return details | {CODE_BEHIND + role: reached_code(code) for role, code in roots.items()}
+    in_search = [value for _, value in search if callable(value) and not is_built_in(value) and value not in checks]
+    if not isinstance(variant.agent, Agent):
+        roots["its function"] = [variant.agent]
+    elif in_search or not is_built_in(type(search)):
+        roots[f"{agent.strategy}, its strategy"] = [type(search), *in_search]
+    return {CODE_BEHIND + role: UserCode(each) for role, each in roots.items()}
 
 
 def _samples(agent: ResolvedAgent) -> bool | None:

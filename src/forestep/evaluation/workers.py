@@ -7,8 +7,11 @@ from typing import Self
 
 from forestep.agent.resolve import ResolvedAgent
 from forestep.core.concurrency import gather
+from forestep.core.environment import Observation
 from forestep.core.errors import Abort, require, require_positive
+from forestep.core.graph import Call
 from forestep.evaluation.examiner import Exam, Job, run_job
+from forestep.evaluation.used_files import UsedFiles
 from forestep.runs.records import Outcome
 from forestep.runs.stored_journal import StoredJournal
 from forestep.runs.writer import Budget, RunWriter
@@ -26,6 +29,22 @@ class RunOptions:
 
     def __post_init__(self) -> None:
         require_positive(concurrency=self.concurrency)
+
+
+class _Journal(StoredJournal):
+    """Stores the digests of the files that were used before each result that may rest on them."""
+
+    def __init__(self, run: RunWriter, episode: str, used: UsedFiles) -> None:
+        super().__init__(run, episode)
+        self._used = used
+
+    def save_result(self, key: str, call: Call, result: Observation) -> None:
+        self._used.save()
+        super().save_result(key, call, result)
+
+    def save_episode(self, outcome: Outcome, steps: str, last: int, events: str) -> None:
+        self._used.save()
+        super().save_episode(outcome, steps, last, events)
 
 
 class Workers:
@@ -55,11 +74,11 @@ class Workers:
         await self._resources.aclose()
 
     async def work_through(
-        self, jobs: Iterable[Job], run: RunWriter, on_episode: Callable[[Outcome], object]
+        self, jobs: Iterable[Job], run: RunWriter, used: UsedFiles, on_episode: Callable[[Outcome], object]
     ) -> str | None:
         """Run the jobs, and return the reason if they had to stop early."""
         queue = iter(jobs)
-        await gather(self._work(queue, run, on_episode) for _ in range(self._count))
+        await gather(self._work(queue, run, used, on_episode) for _ in range(self._count))
         return self._stopped
 
     async def _run_here(self, job: Job, journal: StoredJournal) -> Outcome:
@@ -74,13 +93,15 @@ class Workers:
         self._run_job = cluster.run
         self._count = cluster.slots
 
-    async def _work(self, queue: Iterator[Job], run: RunWriter, on_episode: Callable[[Outcome], object]) -> None:
+    async def _work(
+        self, queue: Iterator[Job], run: RunWriter, used: UsedFiles, on_episode: Callable[[Outcome], object]
+    ) -> None:
         """Take jobs until one stops the run. Calls that other workers have begun finish, as they are paid for."""
         for job in queue:
             if self._stopped:
                 return
             try:
-                outcome = await self._run_job(job, StoredJournal(run, job.id))
+                outcome = await self._run_job(job, _Journal(run, job.id, used))
             except Abort as abort:
                 self._stopped = str(abort)
                 return

@@ -46,6 +46,8 @@ class RunData:
     do_nothing: dict[str, float]
     """By task id, the score of an agent that changes nothing, where that could be told."""
     stopped: str | None
+    doubts: dict[str, str]
+    """By a variant's key, one of `records.DOUBTS`."""
     encoder_losses: dict[str, list[dict[str, float]]]
     probe: list[dict[str, Any]]
 
@@ -136,6 +138,7 @@ def read_run(folder: str | os.PathLike[str], *, is_alone: bool, earlier: RunData
             names={key: prefix + name for key, name in names.items()},
             do_nothing=reader.fact("do nothing") or {},
             stopped=reader.stop_reason(),
+            doubts=reader.fact("doubts") or {},
             encoder_losses=reader.fact("encoder losses") or {},
             probe=reader.fact("probe") or [],
         )

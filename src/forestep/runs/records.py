@@ -20,10 +20,21 @@ SHORTFALL = TypeAdapter(Shortfall)
 FUNCTION = "function"
 """The strategy and the model of a variant that is a plain function."""
 CODE_BEHIND = "the code behind "
-"""How the name of a detail begins that lists the user's definitions, each with its digest."""
+"""How the name of a detail begins that lists the user's Python files, each with its digest."""
+SCORER_CODE = f"{CODE_BEHIND}its scorer"
+"""Every variant that is stored with the digests of its files has this detail."""
+VALUES = "its variables"
+"""The name in the last line of such a list."""
+THE_FILE = "the file "
+"""How the name of a detail begins that holds the digests of a file that the variant's episodes used."""
 SHARED_SETUP = ("benchmark", "scorer", "judge")
 """The keys of a run's setup that all its variants share. The others describe its first agent."""
 SCORER_SEPARATOR = " + "
+DOUBTS = {
+    "no digests": "has results from a release that kept no digests of your files. Evaluate it into a new --out",
+    "old code": "ran on a file that was edited after it was loaded. Restart the process, and evaluate again",
+}
+"""Why a variant's results may not be those of its files as they are now. The fact `doubts` holds these codes."""
 _USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens", "cached_tokens", "dollars")
 _FLAG_COLUMNS = ("last_call_failed", "unsure", "refused", "out_of_turns")
 
@@ -213,6 +224,15 @@ class StoredVariant:
     @property
     def model(self) -> str:
         return str(self.setup["model"])
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The digests of the files that its episodes used, by their paths from the working folder."""
+        return {
+            name.removeprefix(THE_FILE): text
+            for name, text in self.details.items()
+            if text and name.startswith(THE_FILE)
+        }
 
     @property
     def is_function(self) -> bool:

@@ -2,7 +2,8 @@
 -- Columns marked JSON hold the dataclass that they name. Messages are for people: code reads the codes beside them.
 
 -- JSON values: "setup", "details", "conversation", "name", "repeats", "stopped", "latest" (the keys of the variants
--- last evaluated), "do nothing" (scores by task), "encoder losses", "probe".
+-- last evaluated), "do nothing" (scores by task), "doubts" (by variant, why a gate may not trust it),
+-- "encoder losses", "probe".
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 CREATE TABLE tasks (

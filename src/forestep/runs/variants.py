@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from forestep.runs.files import absolute, accepts, contents
 from forestep.runs.identity import as_stored, detail_differences, differences
-from forestep.runs.records import StoredStrategy, StoredVariant
+from forestep.runs.records import THE_FILE, StoredStrategy, StoredVariant
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ class AgentIdentity:
         """Say how a stored variant differs from this agent, in anything but the strategy."""
         yield from detail_differences(stored.details, self.details)
         yield from differences(stored.setup, self.setup, "")
+        for name, digests in stored.files.items():
+            if not accepts(digests, contents(absolute(name))):
+                yield f"{THE_FILE}{name} has changed"
 
     def has_agent_of(self, stored: StoredVariant) -> bool:
         return self.name == stored.name and not any(self.agent_differences(stored))
@@ -50,13 +54,18 @@ def place(identities: Sequence[AgentIdentity], stored: Sequence[StoredVariant]) 
         matching = [variant for variant in known.values() if variant.key not in placed and identity.matches(variant)]
         if matching:
             # One that lacks a detail matches whatever the detail is, so a fuller match comes first.
-            exact = [variant for variant in matching if variant.details.keys() == identity.details.keys()]
+            exact = [variant for variant in matching if _described(variant) == identity.details.keys()]
             variant = _updated((exact or matching)[-1], identity)
         else:
             variant = _new(identity, _key_stem(identity, identities, stored), known)
         known[variant.key] = variant
         placed[variant.key] = variant
     return list(placed.values())
+
+
+def _described(variant: StoredVariant) -> set[str]:
+    """Return the names of the details that were known before its episodes ran."""
+    return {name for name in variant.details if not name.startswith(THE_FILE)}
 
 
 def _updated(stored: StoredVariant, identity: AgentIdentity) -> StoredVariant:

@@ -160,6 +160,11 @@ class RunWriter(RunReader):
                 for sibling in self._with_agent_of(variant):  # One from format 1 has no details of its own.
                     _save_variant(db, replace(sibling, details=variant.details | sibling.details))
 
+    def save_variants(self, variants: Iterable[StoredVariant]) -> None:
+        with self.writing() as db:
+            for variant in variants:
+                _save_variant(db, variant)
+
     def stop_comparing(self, names: Iterable[str], key: str | None = None) -> None:
         """Blank these details: the run's shared ones, or those of the agent of the variant `key`."""
         blanks = dict.fromkeys(names)

@@ -22,6 +22,7 @@ def load_module(path: Path) -> ModuleType:
     file = path.resolve()
     name = f"{file.stem}_{digest(str(file), file.read_bytes())}"  # A file called json.py must not replace that module.
     if name in sys.modules:
+        sys.audit("forestep.load", file)  # This version is the one in use again, whichever was loaded since.
         return sys.modules[name]
     spec = importlib.util.spec_from_file_location(name, file)
     if spec is None or spec.loader is None:

@@ -17,9 +17,9 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from forestep.agent.resolve import ResolvedAgent
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Abort, UsageError, explain
+from forestep.evaluation import file_log
 from forestep.evaluation.cluster.worker import Worker
 from forestep.evaluation.examiner import Exam, Job
-from forestep.evaluation.user_code import own_modules
 from forestep.runs.records import Outcome
 from forestep.runs.stored_journal import StoredJournal
 from forestep.tools.shell import Shell
@@ -148,7 +148,9 @@ async def _relay(actor: Any, job: Job, journal: StoredJournal) -> Outcome:
         for method, arguments in await actor.collect.remote(job.id, journal.reason_to_stop()):
             if method == "abort":
                 raise Abort(*arguments)
-            if method == "begin":
+            if method == "used":
+                file_log.uses.extend(arguments)
+            elif method == "begin":
                 await journal.begin(*arguments)
             else:
                 getattr(journal, method)(*arguments)
@@ -180,7 +182,7 @@ def _pack(agents: Mapping[str, ResolvedAgent], exam: Exam) -> bytes:
         if any(isinstance(tool, Shell) for tool in agent.tools):
             raise UsageError("--shell shows a folder of this machine, which Ray's workers do not have.")
         agent.strategy.read_encoders()
-    own = own_modules()
+    own = file_log.own_modules().values()
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:

@@ -15,12 +15,13 @@ from forestep.core.graph import Call
 from forestep.core.model import Reply, Request
 from forestep.core.result import Result
 from forestep.core.text import scrub
+from forestep.evaluation import file_log
 from forestep.evaluation.examiner import Exam, Job, run_job
 from forestep.runs.journal import Journal, PromptInputs, Saved
 from forestep.runs.records import Outcome
 
 Entry: TypeAlias = tuple[str, tuple[Any, ...]]
-"""A method of the driver's journal, or `abort`, with its arguments."""
+"""A method of the driver's journal, `used` or `abort`, with its arguments."""
 
 
 class Relay(Journal):
@@ -80,6 +81,8 @@ class Worker:
 
     def __init__(self) -> None:
         self._models = AsyncExitStack()
+        self._models.enter_context(file_log.evaluating())
+        self._relayed = 0
         self._episodes: dict[str, tuple[Relay, asyncio.Task[None]]] = {}
 
     async def prepare(self, release: str, packed: bytes) -> str | None:
@@ -103,7 +106,9 @@ class Worker:
         entries = await relay.collect()
         if entries[-1][0] in ("save_episode", "abort"):
             del self._episodes[episode]
-        return entries
+        used = file_log.uses[self._relayed :]
+        self._relayed += len(used)
+        return [("used", tuple(used)), *entries]
 
     async def _run(self, job: Job, relay: Relay) -> None:
         try:

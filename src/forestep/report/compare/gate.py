@@ -23,6 +23,7 @@ from forestep.report.compare.summary import DIGITS, Comparison, compare
 from forestep.report.report import Report, load_report
 from forestep.report.wording import counted, fixed_and_broke, one_line, percent
 from forestep.runs.reader import folder_of
+from forestep.runs.records import DOUBTS
 from forestep.tasks.several_files import new_ids
 
 MAX_REASONS_SHOWN = 5
@@ -233,7 +234,7 @@ def _is_same_run(folder: str | os.PathLike[str], other: str | os.PathLike[str]) 
 
 
 def _why_not_gated(side: Side) -> str | None:
-    unusable = why_unusable(side)
+    unusable = why_unusable(side) or DOUBTS.get(side.run.doubts.get(side.row.variant, ""))
     if unusable or not side.row.pending:
         return unusable
     total = side.row.episodes + side.row.pending

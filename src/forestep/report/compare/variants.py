@@ -8,7 +8,7 @@ from typing import Any
 from forestep.agent.strategy import PARTS, split
 from forestep.report.wording import listing
 from forestep.runs.identity import detail_differences, differences
-from forestep.runs.records import CODE_BEHIND, StoredStrategy, StoredVariant, as_json
+from forestep.runs.records import CODE_BEHIND, THE_FILE, VALUES, StoredStrategy, StoredVariant, as_json
 
 _MOST_ASPECTS = 2
 _OPTION_GROUPS = ("limits", "model options", "environment")
@@ -17,7 +17,7 @@ _BARE_VERSION = re.compile(r"v\d+")
 _NUMBERED = ("instructions", "examples", "output type", "memory", "adapter", "environment", "state")
 """Aspects that get a version number, since their values are texts or digests, however short they happen to be."""
 _UNSTORED_DEFAULTS = {"temperature": 0}
-_CODE_ASPECTS = {"the tools": "tools", "the environment": "environment", "the checks": "checks", "the function": "code"}
+_CODE_ASPECTS = ("tools", "environment", "checks", "scorer")
 
 
 def short_names(variants: Sequence[StoredVariant]) -> dict[str, str]:
@@ -140,7 +140,10 @@ def _aspect_of(detail: str, variant: StoredVariant) -> str:
     if detail.startswith("the environment's text"):
         return "environment"
     if detail.startswith(CODE_BEHIND):
-        return _CODE_ASPECTS[detail.removeprefix(CODE_BEHIND)]
+        role = detail.split()[-1]
+        return role if role in _CODE_ASPECTS else "code"
+    if detail.startswith(THE_FILE):
+        return "files"
     about_tool = any(detail.endswith(f" of {tool}") for tool in variant.setup.get("tools") or ())
     return "tools" if about_tool or "the tool " in detail else "settings"
 
@@ -187,8 +190,11 @@ def _differences(first: StoredVariant, variant: StoredVariant) -> Iterator[str]:
     if "the examples" in details and "the examples" in first.details:  # Their text says more than their digest.
         setup["examples"] = first.setup.get("examples")
     yield from differences(_UNSTORED_DEFAULTS | first.setup, setup, "")
-    texts = {name: text for name, text in details.items() if not name.startswith(CODE_BEHIND)}
+    texts = {name: text for name, text in details.items() if not name.startswith((CODE_BEHIND, THE_FILE))}
     yield from detail_differences(first.details, texts)
+    files = sorted(name for name, text in variant.files.items() if first.files.get(name, text) != text)
+    if files:
+        yield f"{THE_FILE}{listing(files)} differs"
     edited = _edited_definitions(first, variant)
     if edited:
         yield f"the code of {listing(edited)} differs"
@@ -202,14 +208,15 @@ def _has_edited_code(first: StoredStrategy, other: StoredStrategy) -> bool:
 
 
 def _edited_definitions(first: StoredVariant, variant: StoredVariant) -> list[str]:
-    """Return the names that both use, and define differently. A tool's own source is compared in the setup."""
+    """Return the Python files that both use, and that differ. Earlier releases stored the names of definitions."""
     edited: set[str] = set()
     for detail, text in variant.details.items():
         if detail.startswith(CODE_BEHIND):
             before = _digests(first.details.get(detail))
             after = _digests(text)
             edited.update(name for name in before.keys() & after.keys() if before[name] != after[name])
-    return sorted(edited - variant.setup["tools"].keys())
+    edited -= variant.setup["tools"].keys()
+    return sorted(edited - {VALUES} or edited)
 
 
 def _digests(text: str | None) -> dict[str, str]:
