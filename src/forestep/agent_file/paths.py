@@ -32,6 +32,19 @@ def anchored(file: AgentFile, folder: Path) -> AgentFile:
     return with_paths_moved(file, from_folder)
 
 
+def named_paths(file: AgentFile, *kinds: Kind) -> list[str]:
+    """Return the paths of these kinds that the keys name."""
+    paths = []
+
+    def collect(path: str, kind: Kind) -> str:
+        if kind in kinds:
+            paths.append(path)
+        return path
+
+    with_paths_moved(file, collect)
+    return paths
+
+
 def with_paths_moved(file: AgentFile, move: Move) -> AgentFile:
     moved = {}
     for key, value in file.given.items():

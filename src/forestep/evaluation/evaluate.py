@@ -15,7 +15,7 @@ from forestep.core.model import Model
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.suites import Tasks, open_suite
 from forestep.evaluation.variants import Agents, crossed, first_agent
-from forestep.evaluation.winner import save_winner
+from forestep.evaluation.winner import save_winner, withdraw_outdated_winner
 from forestep.evaluation.workers import RunOptions
 from forestep.models import load_model
 from forestep.report.report import Report, load_report
@@ -93,6 +93,8 @@ async def evaluate(
     with nullcontext(out) if out else tempfile.TemporaryDirectory(prefix="forestep-") as name:
         folder = Path(name)
         options = RunOptions(concurrency, Budget(token_budget, max_cost), ray)
+        if out:
+            await in_thread(withdraw_outdated_winner, folder)
         stopped = await evaluation.run(
             folder, options, is_kept=bool(out), on_episode=on_episode or (lambda outcome: None)
         )

@@ -1,16 +1,27 @@
-"""The variant that a run's verdict names, as an agent file in the run's folder."""
+"""The variant that a run's verdict names, as an agent file in the run's folder.
+
+The file points at the user's code, so it stands only while that code is what the winner ran.
+"""
 
 import logging
+import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import TypedDict
 
 from forestep.agent.agent import Agent
+from forestep.agent_file.describing import describe
 from forestep.agent_file.generated import GeneratedFile
+from forestep.agent_file.paths import named_paths
 from forestep.agent_file.saving import agent_file_text
-from forestep.core.errors import ForestepError, explain
+from forestep.core.errors import ForestepError, UsageError, explain
 from forestep.evaluation.variants import Variant
 from forestep.report.report import Report
-from forestep.runs.reader import folder_of
+from forestep.report.wording import listing
+from forestep.runs import files
+from forestep.runs.reader import RunReader, folder_of
+from forestep.runs.variants import edited_files
 from forestep.runs.writer import RunWriter
 
 log = logging.getLogger("forestep")
@@ -18,12 +29,20 @@ log = logging.getLogger("forestep")
 _FILE = GeneratedFile(
     "agent.yaml", "winner.yaml", "The winner of this run. The next evaluation replaces this file, unless you edit it."
 )
-_FACT = "agent files"
-_FROM_EARLIER = "# It was evaluated by an earlier command. The files that it names may have changed since.\n"
+_AGENTS = "saved agents"
+"""The fact that holds a `_SavedAgent` for each variant's key."""
+_WRITTEN = "winner"
+"""The fact that holds the key of the variant whose file was last written."""
+
+
+class _SavedAgent(TypedDict):
+    text: str
+    digests: dict[str, str]
+    """Of the code, memory, adapter and so on that the text names, by their paths from the run's folder."""
 
 
 def save_winner(report: Report, variants: Mapping[str, Variant], folder: Path) -> Path | None:
-    """Write the winner's file, or remove an outdated one. A failure is only logged, since the results are safe.
+    """Replace the winner's file. If there can be none, log why: the results are safe, so it is no error.
 
     Args:
         variants: Those of this evaluation, by key. The run remembers them, since one may win a later evaluation.
@@ -31,23 +50,67 @@ def save_winner(report: Report, variants: Mapping[str, Variant], folder: Path) -
     folder = folder_of(folder)
     try:
         _FILE.remove(folder)
-        text = _remember(variants, folder).get(report.best_variant or "")
-        if text and report.best_variant not in variants:
-            text = _FROM_EARLIER + text
-        return _FILE.write(folder, text) if text else None
+        with RunWriter(folder) as run:
+            _remember(variants, run)
+            key = report.best_variant
+            if key is None or any(variant.key == key and variant.is_function for variant in run.variants()):
+                return None
+            text = _text_if_unchanged(key, run)
+            if run.fact(_WRITTEN) != key:
+                run.note(_WRITTEN, key)
+        return _FILE.write(folder, text)
     except (ForestepError, OSError, ValueError) as error:
         log.warning("The winner was not written as an agent file: %s", explain(error))
         return None
 
 
-def _remember(variants: Mapping[str, Variant], folder: Path) -> dict[str, str]:
-    """Store these variants' agent files in the run, and return all that it holds, by key. A function has none."""
-    with RunWriter(folder) as run:
-        stored: dict[str, str] = run.fact(_FACT) or {}
-        texts = dict(stored)
-        for key, variant in variants.items():
-            if isinstance(variant.agent, Agent):
-                texts[key], _ = agent_file_text(variant.agent, folder, variant.strategy)
-        if texts != stored:
-            run.note(_FACT, texts)
-    return texts
+def withdraw_outdated_winner(folder: Path) -> None:
+    """Remove the winner's file if its code has changed. Call this before evaluating, which may be interrupted."""
+    with suppress(ForestepError, OSError), RunReader(folder) as run:  # The evaluation reports a folder's faults.
+        key = run.fact(_WRITTEN)
+        if key and _edited(key, run):
+            _FILE.remove(run.folder)
+
+
+def _remember(variants: Mapping[str, Variant], run: RunWriter) -> None:
+    stored: dict[str, _SavedAgent] = run.fact(_AGENTS) or {}
+    agents = dict(stored)
+    for key, variant in variants.items():
+        if isinstance(variant.agent, Agent):
+            text, _ = agent_file_text(variant.agent, run.folder, variant.strategy)
+            paths = named_paths(describe(variant.agent, variant.strategy), "code", "data")
+            digests = {os.path.relpath(path, run.folder.resolve()): _digest_of(Path(path)) for path in paths}
+            agents[key] = _SavedAgent(text=text, digests=digests)
+    if agents != stored:
+        run.note(_AGENTS, agents)
+
+
+def _text_if_unchanged(key: str, run: RunReader) -> str:
+    """Return a variant's agent file, or raise `UsageError` if that might now run something else."""
+    saved: _SavedAgent | None = (run.fact(_AGENTS) or {}).get(key)
+    if saved is None:
+        raise UsageError("the run cannot tell whether its code has changed since it ran. Evaluate that agent again.")
+    edited = _edited(key, run)
+    if edited:
+        raise UsageError(
+            f"{listing(edited)} changed after it was measured, so the file would run something else. "
+            "Undo that and evaluate again, or evaluate the present agent into a new --out."
+        )
+    return saved["text"]
+
+
+def _edited(key: str, run: RunReader) -> list[str]:
+    """Return the files that a remembered variant's agent file names, or that its code used, and that have changed."""
+    names = []
+    for name, digest in run.fact(_AGENTS)[key]["digests"].items():
+        path = run.folder.resolve() / name
+        if _digest_of(path) != digest:
+            names.append(files.name_of(str(path)))
+    for variant in run.variants():
+        if variant.key == key:
+            names += edited_files(variant)
+    return sorted(set(names))
+
+
+def _digest_of(path: Path) -> str:
+    return files.storable_digest(files.contents(f"{path}{files.TREE if path.is_dir() else ''}"))

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -67,7 +67,7 @@ class RunData:
         variant = self.variants[key]
         outcomes = [outcome for outcome in self.by_variant[key] if with_outages or not outcome.is_outage]
         pending = 0 if self._is_superseded(variant) else max(0, variant.planned - len(outcomes))
-        return summarise(
+        row = summarise(
             variant,
             outcomes,
             self.tasks,
@@ -78,6 +78,7 @@ class RunData:
             checks=self.checks.rates(outcomes),
             uncosted=uncosted,
         )
+        return replace(row, latest=key in self.latest)
 
     def _is_superseded(self, variant: StoredVariant) -> bool:
         """Check whether the latest evaluation ran another agent in its place, so that a rerun will not finish it."""

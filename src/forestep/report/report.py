@@ -165,7 +165,6 @@ class Report:
             "pass_k": {str(k): chance for k, chance in row.pass_k.items()},
             "pass_k_tasks": {str(k): tasks for k, tasks in row.pass_k_tasks.items()},
             "differences": self.differences(row),
-            "latest": row.variant in self.run_of(row).latest,
         }
         del fields["by_task"], fields["usage_by_task"]
         return fields

@@ -6,7 +6,7 @@ from typing import Any
 
 from forestep.runs.files import absolute, accepts, contents
 from forestep.runs.identity import as_stored, detail_differences, differences
-from forestep.runs.records import THE_FILE, StoredStrategy, StoredVariant
+from forestep.runs.records import CODE_BEHIND, SCORER_CODE, THE_FILE, VALUES, StoredStrategy, StoredVariant
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,17 @@ class AgentIdentity:
     def matches(self, stored: StoredVariant) -> bool:
         same_strategy = self.strategy.name == stored.strategy.name and not self.has_edited_code_of(stored)
         return same_strategy and self.has_agent_of(stored)
+
+
+def edited_files(stored: StoredVariant) -> list[str]:
+    """Return the files of a variant's agent, code and data alike, that are no longer as its episodes had them."""
+    digests = stored.files
+    for detail, text in stored.details.items():
+        if text and detail.startswith(CODE_BEHIND) and detail != SCORER_CODE:
+            *lines, last = text.split("\n")
+            if last.startswith(VALUES):  # Earlier releases listed definitions, and not files.
+                digests |= dict(line.rsplit(" ", 1) for line in lines)
+    return [name for name, digest in digests.items() if not accepts(digest, contents(absolute(name)))]
 
 
 def place(identities: Sequence[AgentIdentity], stored: Sequence[StoredVariant]) -> list[StoredVariant]:

@@ -19,7 +19,7 @@ from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.variants import Variant
-from forestep.evaluation.winner import save_winner
+from forestep.evaluation.winner import save_winner, withdraw_outdated_winner
 from forestep.evaluation.workers import RunOptions
 from forestep.report.report import load_report
 from forestep.runs.writer import Budget
@@ -92,6 +92,7 @@ def evaluate(
         show_estimates(evaluation.estimate(folder), print_json)
         return
 
+    withdraw_outdated_winner(folder)
     stopped = run_with_progress(evaluation, folder, run_options)
     report = replace(load_report(folder), stopped=stopped)
     variants = evaluation.keys(folder)

@@ -79,6 +79,8 @@ class ReportRow:
     user_usage: Usage
     """What the simulated user of its conversations used. It is not part of `usage`."""
     user_per_episode: MeanUsage
+    latest: bool = True
+    """Whether its run's latest evaluation asked for it."""
 
     @property
     def marks(self) -> list[str]:

@@ -173,6 +173,7 @@ def _choose(standings: _Standings, measure: CostMeasure) -> Verdict:
     contenders = [row for row in standings.candidates if row.score and not standings.is_shown_worse(row)]
     if not contenders:
         return no_verdict("each variant that scored is shown to be worse than another, on the tasks that both ran")
+    contenders.sort(key=lambda row: not row.latest)  # It takes a tie, since earlier code may be gone.
     leader = min(contenders, key=lambda row: (standings.worst_deficit(row, contenders), -row.tasks, measure.rank(row)))
     undecided = []
     for rival in standings.candidates:
