@@ -103,6 +103,9 @@ def _show(tasks: Sequence[Task], limit: int) -> None:
     has_calls = any(task.expected_calls is not None for task in tasks)
     if has_calls:
         headers.append("Expected calls")
+    has_wording = any(task.must_say or task.assertions for task in tasks)
+    if has_wording:
+        headers.append("Expected words")
     table = tables.table(*headers)
     for column in table.columns:
         column.overflow = "fold"
@@ -114,6 +117,8 @@ def _show(tasks: Sequence[Task], limit: int) -> None:
             cells.append(f"Brief: {task.user}" if task.user else "\n".join(task.turns or ()))
         if has_calls:
             cells.append(_expected_calls(task))
+        if has_wording:
+            cells.append("\n".join([*(f'Says "{text}"' for text in task.must_say or ()), *(task.assertions or ())]))
         table.add_row(*map(terminal.plain, cells))
     terminal.out.print(table)
     notes = [f"{len(tasks):,} tasks"]
