@@ -54,7 +54,7 @@ def test_eval_resumes_and_report_agrees(command, server):
     again = forestep(*command, *flags)
     assert again.returncode == 0
     assert server.requests == []
-    assert all(text in again.stdout for text in ("too close to call", "A - C*", "reads the expected answer"))
+    assert all(text in again.stdout for text in ("too close to call", "A to C*", "reads the expected answer"))
     assert json.loads(forestep("report", "run", "--json", "--csv", "all.csv").stdout) == first
 
 

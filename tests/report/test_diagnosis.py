@@ -17,7 +17,7 @@ from forestep.report.diagnosis.groups import diagnose, narrowed
 from forestep.report.diagnosis.kinds import ENDINGS, FailureKind
 from forestep.report.render.markdown import as_markdown
 from forestep.report.report import reload_report
-from forestep.report.viewer.contents import overview
+from forestep.report.viewer.contents import Listing, overview
 from forestep.runs.writer import RunWriter
 from tests.report.shop import MARKUP, NEW
 from tests.support.cli import forestep
@@ -107,7 +107,7 @@ def test_the_report_the_viewer_and_the_diagnosis_agree(failing, capsys):
     diagnosed = {episode.task: group.label for group in groups for episode in group.episodes} | {"solved": "solved"}
     assert len(set(diagnosed.values())) > 12
 
-    page = overview(report)
+    page = overview(report, Listing(report))
     tags = {page["tasks"][task][0]: page["endings"][ending] for task, _, _, _, ending, *_ in page["episodes"]}
     assert tags == diagnosed
     (chart,) = [chart for chart in page["charts"] if chart.name == "endings"]

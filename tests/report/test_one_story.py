@@ -119,6 +119,7 @@ def test_a_write_that_is_missing_because_its_tool_failed_is_a_tool_error_on_ever
     page.get_by_role("link", name="tool error", exact=True).click()
     expect_tasks(page, ["typo"])
     expect(page.locator(".grid .tag")).to_have_text(["✕ tool error"] * 4)
+    expect(page.locator(".reason")).to_contain_text("A, B Tool error: refund(")
 
 
 def test_the_viewer_has_a_group_for_refused_writes_and_one_for_those_that_did_no_harm(page):

@@ -159,3 +159,4 @@ def test_no_two_labels_of_a_saved_plot_overlap(browser, crowd, tmp_path):
         with visiting(browser, file.as_uri()) as page:
             expect(page.get_by_text("L", exact=True)).to_be_visible()
             assert overlapping_texts(page.locator("text")) == []
+    assert ">0</text>" in drawings[0].read_text(encoding="utf-8"), "The axis of costs starts at 0, as in the viewer."

@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 import pytest
 
 from forestep import Agent, ScriptedModel, calculator, load_report
+from forestep.report.compare.costs import MeanUsage
 from forestep.report.render.charts import charts, unbeaten
 from forestep.runs.writer import RunWriter
 from tests.support.browser import serving
@@ -124,10 +125,10 @@ def test_a_file_that_cannot_be_written_is_named_and_leaves_nothing(run, tmp_path
 
 
 def test_only_what_nothing_beats_on_both_is_on_the_frontier(run):
-    base = load_report(run).results[0]
+    base = load_report(run).results[1]
     figures = {"cheap": (0.2, 1), "good": (0.9, 5), "beaten": (0.9, 6), "twin": (0.9, 5), "oracle": (1, 1)}
     rows = [
-        replace(base, label=name, score=score, oracle=name == "oracle", usage=type(base.usage)(1, tokens))
+        replace(base, label=name, score=score, oracle=name == "oracle", per_episode=MeanUsage(1, tokens=tokens))
         for name, (score, tokens) in figures.items()
     ]
     assert [row.label for row in unbeaten(rows)] == ["cheap", "good", "twin"]

@@ -27,9 +27,10 @@ class Checks:
         self.names = list(dict.fromkeys(name for outcome in outcomes for name in outcome.checks))
         self._tasks = tasks
         self._made: dict[str, set[str]] = defaultdict(set)
-        """By task id, the checks of its episodes that were scored to the end."""
+        """For each task that met an error, the checks of its episodes that were scored to the end."""
+        in_error = {outcome.task for outcome in outcomes if outcome.is_error}
         for outcome in outcomes:
-            if outcome.checks and not outcome.is_error:
+            if outcome.task in in_error and outcome.checks and not outcome.is_error:
                 self._made[outcome.task].update(outcome.checks)
 
     def values(self, outcome: Outcome) -> dict[str, float]:
@@ -41,7 +42,7 @@ class Checks:
         return dict.fromkeys(self._applying_to(self._tasks[outcome.task]), 0.0) | outcome.checks
 
     def rates(self, outcomes: Sequence[Outcome]) -> dict[str, CheckRate]:
-        """Return the rates of one variant's episodes. One that was stored without its checks has none."""
+        """Return the rates of one variant's episodes. A variant that was stored without checks has none."""
         if not any(outcome.checks for outcome in outcomes):
             return {}
         values: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in self.names}

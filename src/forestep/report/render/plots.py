@@ -68,6 +68,7 @@ def _draw_points(axes: Any, chart: Chart) -> None:
     if chart.categories:
         axes.set_xticks(range(len(chart.categories)), chart.categories)
     else:
+        axes.update_datalim([(0, 0)], updatey=False)  # As in the viewer, or a small gap in cost would look large.
         axes.margins(x=0.08)  # Room for the last point's label.
     if chart.percent:
         axes.set_ylim(-0.03, 1.1)

@@ -53,7 +53,8 @@ class Listing:
             ending_index = ENDINGS.index(run.ending(outcome))
             entry = [task_index, variant_index, outcome.repeat, outcome.score, ending_index, outcome.id]
             if outcome.reason and outcome.score != 1:
-                entry.append(shorten(outcome.reason, MAX_REASON))
+                failure = run.failures.get(outcome)
+                entry.append(shorten(failure.reason(None) if failure else outcome.reason, MAX_REASON))
             self.episodes.append(entry)
 
 
