@@ -1,5 +1,6 @@
 """All the checks that an episode must pass, and the one score that they add up to."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -11,6 +12,8 @@ from forestep.runs.records import SCORER_SEPARATOR, Outcome
 from forestep.scoring.said import Assertions, MustSay
 from forestep.scoring.score import Score
 from forestep.scoring.scorers import Function, Scorer, as_scorer
+
+log = logging.getLogger("forestep")
 
 EXPECTED_CALLS = "expected_calls"
 """The name of the one check that is no `Scorer`, since it watches the episode from its start."""
@@ -49,6 +52,8 @@ class Rubric:
         self.scorers = _by_label([*self._added, *scorers])
         self.name = SCORER_SEPARATOR.join(sorted(scorer.name for scorer in self.scorers.values()))
         self.asks_judge = has_assertions or any(scorer.calls for scorer in self.scorers.values())
+        if len(self.functions) == len(self.scorers) and any(task.answer is not None for task in tasks):
+            _warn_if_answers_are_unread(self.functions)
         if has_judge and not self.asks_judge:
             raise UsageError(f"The scorer {self.name} never asks a judge. Leave out the judge model.")
 
@@ -129,6 +134,11 @@ def with_scores(outcome: Outcome, scores: Mapping[str, Score]) -> Outcome:
         warning=score.warning or outcome.warning,
         checks={label: check.value for label, check in scores.items() if check.value is not None},
     )
+
+
+def _warn_if_answers_are_unread(functions: Sequence[Function]) -> None:
+    if not any(function.wants & {"expected", "task"} for function in functions):
+        log.warning("No scorer reads the tasks' expected answers. To check them too, add the scorer auto.")
 
 
 def _by_label(scorers: Sequence[Scorer]) -> dict[str, Scorer]:

@@ -166,7 +166,7 @@ class Function(PathScorer):
         self.name = code_fingerprint(function)
         self.wants = set(self._hook.wants)
         self.needs_answer = "expected" in self.wants
-        self.judges_outcome = bool(self.wants & {"answer", "expected", "task", "environment"})
+        self.judges_outcome = not self.wants <= {"question", "steps"}
 
     @property
     def label(self) -> str:

@@ -12,7 +12,7 @@ from forestep.report.compare.checks import TASK_COLUMNS
 from forestep.report.compare.summary import DIGITS, ReportRow
 from forestep.report.loading import RunData
 from forestep.report.wording import counted, percent
-from forestep.runs.records import StoredStrategy
+from forestep.runs.records import StoredStrategy, scorer_names
 
 MAX_ERRORS = 5
 MAX_WARNINGS_PER_VARIANT = 5
@@ -148,7 +148,7 @@ def _grader_leaks(runs: Sequence[RunData]) -> Iterator[str]:
                 retrying.append(name)
             elif not _TREE_SEARCH.search(strategy.name):
                 single_path_rivals += 1
-            elif run.setup.get("scorer") == "environment" and not run.setup.get("benchmark"):
+            elif "environment" in scorer_names(run.setup) and not run.setup.get("benchmark"):
                 branching.append(name)  # On a benchmark, searching its world is the published method.
     if retrying:
         yield (
@@ -165,9 +165,9 @@ def _grader_leaks(runs: Sequence[RunData]) -> Iterator[str]:
 def _hears_its_grader(strategy: StoredStrategy, setup: dict[str, Any]) -> bool:
     if _ONE_TRIAL.search(strategy.name):
         return False
-    scorer = setup.get("scorer")
+    scorers = scorer_names(setup)
     if ":feedback=environment" in strategy.name:
-        return scorer == "environment"
+        return "environment" in scorers
     if ":feedback=judge" in strategy.name:
-        return scorer == "judge" and setup.get("judge") == setup.get("model")
-    return strategy.code == digest([scorer])  # Its verify function, or its evaluator, is the scorer.
+        return "judge" in scorers and setup.get("judge") == setup.get("model")
+    return any(strategy.code == digest([scorer]) for scorer in scorers)  # Its verifier or its evaluator is a scorer.
