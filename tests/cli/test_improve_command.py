@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -55,8 +56,9 @@ def test_the_output_names_a_candidate_that_was_not_adopted_and_says_when_nothing
     project, server, monkeypatch, capsys
 ):
     monkeypatch.chdir(project)
-    server.script = lambda body: says("Final Answer: 2")
-    command = ["improve", "tasks.csv", "--agent", "agent.yaml", "--out", "better", "--limit", "30"]
+    Path("tasks.csv").write_text("question,answer\n" + "".join(f"Coin {number},{number % 2}\n" for number in range(30)))
+    server.script = lambda body: says("Final Answer: 1")
+    command = ["improve", "tasks.csv", "--agent", "agent.yaml", "--out", "better"]
     assert forestep_here(*command, "--methods", "examples") == 0
     assert "The candidate that was not adopted is in better/candidate.yaml." in capsys.readouterr().out
     assert forestep_here(*command, "--export", "chats.jsonl") == 0
