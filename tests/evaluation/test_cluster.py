@@ -124,6 +124,25 @@ def test_agents_and_a_function_are_compared_on_the_workers(cluster):
     assert json.loads(printed.splitlines()[-1]) == {"present": 2, "old": 0, "new": 1}
 
 
+READING = """
+import sys
+from pathlib import Path
+from forestep import evaluate_sync
+
+word = Path(sys.argv[1], "word.txt")
+for text in ("good", "poor"):
+    word.write_text(text)
+    report = evaluate_sync(lambda question: word.read_text(), [("Say.", "good")], out=sys.argv[1], ray=sys.argv[2])
+print([row.solved for row in report.results])
+"""
+
+
+def test_an_edit_to_a_file_that_only_a_worker_opened_is_a_new_variant(cluster, tmp_path):
+    command = [sys.executable, "-c", READING, tmp_path, ADDRESS]
+    with cluster.start(*command, cwd=cluster.hidden, stdout=subprocess.PIPE) as driver:
+        assert json.loads(driver.stdout.read().splitlines()[-1]) == [1, 0]
+
+
 IMPROVE = """
 import sys
 from forestep import Agent, ScriptedModel, improve_sync

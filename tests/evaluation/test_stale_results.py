@@ -13,7 +13,9 @@ from string import Template
 
 import pytest
 
+from forestep import Shell, mcp_tools
 from forestep.core.text import digest
+from forestep.tools.sandbox.sandbox import Sandbox
 from tests.support.project import Project, agent, evaluate_here
 
 HEAD = """
@@ -170,8 +172,6 @@ for request in map(json.loads, sys.stdin):
 
 
 def test_the_source_of_an_mcp_server_counts_as_it_was_when_the_server_started(tmp_path, monkeypatch):
-    from forestep import mcp_tools
-
     monkeypatch.chdir(tmp_path)
     project = Project(tmp_path, {"server.py": SERVER, "helper.py": "WORD = 'good'"})
     command = {"command": sys.executable, "args": ["-BS", "server.py"]}
@@ -434,3 +434,18 @@ def run(only_score=False):
     assert rescored.ran == []
     project.edit("key.txt")
     assert not project.evaluate().passed
+
+
+def test_a_file_that_forestep_reads_for_a_tool_counts(tmp_path):
+    tools = "from forestep import read_tasks\ndef look() -> str:\n    return read_tasks('notes.csv')[0].question\n"
+    assert_is_noticed(Project(tmp_path, {"tools.py": tools, "notes.csv": "question\ngood\n"}), "notes.csv")
+
+
+def test_the_files_in_a_shells_folder_count_but_not_the_run_beside_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(Sandbox, "check", lambda sandbox: None)  # No command is run.
+    project = Project(tmp_path, {"docs/word.txt": "good"})
+    shell = agent(Shell(tmp_path))
+    assert evaluate_here(shell, out=tmp_path / "run").ran
+    assert not evaluate_here(shell, out=tmp_path / "run").ran
+    project.edit("docs/word.txt")
+    assert evaluate_here(shell, out=tmp_path / "run").ran

@@ -14,6 +14,7 @@ import sys
 import sysconfig
 import threading
 import time
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import pairwise
@@ -30,12 +31,13 @@ Caller: TypeAlias = tuple[str, str]
 """A function's file and qualified name."""
 
 TOP_LEVEL = "<module>"
+BEGAN_NS = time.time_ns()
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _SYSTEM = ("/proc", "/sys", "/dev", "/bin", "/usr/bin", "/usr/lib", "/usr/share", "/etc/ssl", "~/.cache")
 _INSTALLED = (sysconfig.get_path("stdlib"), sysconfig.get_path("scripts"), site.getusersitepackages(), _PACKAGE)
 _ELSEWHERE = tuple(os.path.join(os.path.expanduser(folder), "") for folder in (*_SYSTEM, *_INSTALLED))
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages", "__pycache__"}
-_ACTING_FOR_USER = ("core.concurrency", "tools.foreign", "tools.mcp.connection")
+_ACTING_FOR_USER = ("forestep.core.concurrency", "forestep.tools.foreign", "forestep.tools.mcp.connection")
 _READING_FOR_PYTHON = ("importlib._bootstrap", "importlib.metadata", "importlib_metadata", "linecache", "inspect")
 _MOST_USES = 100_000
 _QUICKLY_HASHED_BYTES = 1_000_000
@@ -63,7 +65,7 @@ loaded: dict[str, str] = {}
 started: dict[str, int] = {}
 """By path, when a command that names a script was last started."""
 loaded_unseen: set[str] = set()
-"""The modules that were imported before Forestep."""
+"""The modules that had finished loading before Forestep was imported."""
 _latest: dict[tuple[Any, ...], Stamp] = {}
 _hashed: set[str] = set()
 _scratch: set[str] = set()
@@ -82,6 +84,12 @@ def is_own_namespace(namespace: dict[str, Any]) -> bool:
     """Whether these are the globals of one of the user's files, or of a notebook."""
     file = namespace.get("__file__")
     return is_own(file) if isinstance(file, str) else namespace.get("__name__") == "__main__"
+
+
+def file_of(namespace: dict[str, Any]) -> str:
+    """Return the file that has these globals. A notebook has none, which is an empty text."""
+    file = namespace.get("__file__") or "<stdin>"
+    return "" if file == "<stdin>" else os.path.abspath(file)
 
 
 def own_modules() -> dict[str, Any]:
@@ -131,25 +139,23 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
             raise FileNotFoundError("Python compiles the source instead.")
         with suppress(Exception):  # The call itself will report a bad argument.
             for name, mode in _EVENTS[event](*arguments):
-                _note(event, os.path.abspath(os.fsdecode(name)), mode, sys._getframe().f_back)
+                _note(event, os.path.abspath(os.fsdecode(name)), mode)
     finally:
         _thread.is_busy = False
 
 
-def _note(event: str, path: str, mode: Mode, frame: FrameType | None) -> None:
+def _note(event: str, path: str, mode: Mode) -> None:
     if not is_own(path) or (is_full() and not _evaluations):
         return
     hashed = None
     if mode == "load":
         hashed = loaded[path] = contents(path)
-    callers, below = _callers(frame, is_loading=mode == "load")
-    is_under_forestep = below.startswith("forestep.")
+    callers, ours = _stack(is_loading=mode == "load")
     if event.startswith("tempfile."):
-        if is_under_forestep or _evaluations:
+        if ours or _evaluations:
             _scratch.add(path)
         return
-    is_ours = below.removeprefix("forestep.") not in ("", *_ACTING_FOR_USER)
-    if (not callers and is_ours) or _is_scratch(path):
+    if not (callers or ours.issubset(_ACTING_FOR_USER)) or _is_scratch(path):
         return
     if mode == "run":
         started[path] = time.time_ns()
@@ -160,22 +166,29 @@ def _note(event: str, path: str, mode: Mode, frame: FrameType | None) -> None:
         if is_worth_hashing and mode != "write":
             _hashed.add(path)
             hashed = contents(path)
-        uses.append(Use(path, mode, callers, not is_under_forestep or not callers, found, hashed))
+        uses.append(Use(path, mode, callers, not (ours and callers), found, hashed))
 
 
-def _callers(frame: FrameType | None, *, is_loading: bool) -> tuple[frozenset[Caller], str]:
-    """Return the user's functions on the stack, and the module that called them, if that is ours or Python's own."""
+def _stack(*, is_loading: bool) -> tuple[frozenset[Caller], set[str]]:
+    """Return the user's functions on the stack, down to where we called them, and the modules of ours there.
+
+    It has no functions if Python is only reading for itself, as to import a library or to show a traceback.
+    """
     callers: set[Caller] = set()
+    ours: set[str] = set()
+    frame: FrameType | None = sys._getframe()
     while frame and frame.f_code.co_name != "_keep_running":  # That is under every task of our event loops.
         module = str(frame.f_globals.get("__name__"))
         if is_own_namespace(frame.f_globals):
-            callers.add((frame.f_code.co_filename, frame.f_code.co_qualname))
-        elif module.startswith("forestep.") and module not in (__name__, "forestep.core.run_context"):
-            return frozenset(callers), module
+            callers.add((file_of(frame.f_globals), frame.f_code.co_qualname))
+        elif module.startswith("forestep.") and module != __name__:
+            ours.add(module)
+            if callers or module.startswith("forestep.evaluation."):
+                break
         elif module.startswith(_READING_FOR_PYTHON) and not callers and not is_loading:
-            return frozenset(), module
+            return frozenset(), {module}
         frame = frame.f_back
-    return frozenset(callers), ""
+    return frozenset(callers), ours
 
 
 def _is_scratch(path: str) -> bool:
@@ -199,7 +212,7 @@ def _may_be_outdated_bytecode(path: Any) -> bool:
 
 
 def _opened(path: Any, mode: Any, flags: int) -> list[tuple[Any, Mode]]:
-    if flags & (os.O_WRONLY | os.O_TRUNC):
+    if flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
         return [(path, "write")]
     return [(path, "update" if flags & os.O_RDWR else "read")]
 
@@ -248,10 +261,8 @@ _EVENTS: dict[str, Any] = {
     "tempfile.mkstemp": lambda path: [(path, "write")],
 }
 
-for _module in own_modules().values():
-    loaded[os.path.abspath(_module.__file__)] = contents(_module.__file__)
-    if _module.__name__ != "__main__":
-        loaded_unseen.add(os.path.abspath(_module.__file__))
+loaded |= {path: contents(path) for path in (file_of(vars(module)) for module in own_modules().values())}
+loaded_unseen |= loaded.keys() - {file_of(frame.f_globals) for frame, _ in traceback.walk_stack(sys._getframe())}
 uses += [Use(path, "load", frozenset(), True, stamp(path), loaded[path]) for path in loaded_unseen]
 for _functions in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):  # shutil looks it up in these.
     if _real_stat in _functions:

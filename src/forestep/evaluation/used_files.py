@@ -30,9 +30,10 @@ class _Reads:
 
     def __init__(self, code: Collection[UserCode]) -> None:
         self.code_files = {path: hashed for each in code for path, hashed in each.files.items()}
-        self.paths = {path for each in code for path in each.data}
-        self.earlier: dict[tuple[str, object], Use] = {}
-        """Reads from before the evaluation, which it has not made again. What they found may still be in memory."""
+        self.unseen = {path for each in code for path in each.read_unseen}
+        self.paths = self.unseen.union(*(each.data for each in code))
+        self.earlier: dict[str, dict[object, Use]] = defaultdict(dict)
+        """By path and callers, the reads from before the evaluation that it has not made again."""
         self.callers = {caller for each in code for caller in each.callers}
         self._sources = {file for file, _ in self.callers}
         self._builders = {file for each in code for file in each.builders}
@@ -45,6 +46,11 @@ class _Reads:
         if is_earlier:
             return not self._builders.isdisjoint(sources)
         return use.is_detached and (not sources or not self._sources.isdisjoint(sources))
+
+    def may_hold_old(self, path: str) -> bool:
+        """Whether a file has changed since it was last read, so that what is in memory may be of the old one."""
+        is_unseen_edit = path in self.unseen and files.is_newer(path, file_log.BEGAN_NS)
+        return is_unseen_edit or any(use.is_outdated for use in self.earlier[path].values())
 
 
 class UsedFiles:
@@ -62,7 +68,11 @@ class UsedFiles:
         self._stamps: dict[str, set[Stamp]] = defaultdict(set)
         self._found: dict[str, str] = {}
         """A hash of each file as this evaluation first saw it."""
-        self._writable: set[str] = set()
+        self._open = {path for parts in code.values() for each in parts.values() for path in each.data}
+        """The files that may be written at any moment, as a database is, and have not been yet."""
+        self._writable = set(self._open)
+        self._folder = files.absolute(".")
+        self._unsaved: set[str] = set()
         self._stored: dict[str, dict[str, str]] = {}
         """By variant and path, the stored texts that held when the evaluation began."""
         self._broken: dict[str, set[str]] = {}
@@ -71,34 +81,38 @@ class UsedFiles:
             texts = {files.absolute(name): text for name, text in variant.files.items()}
             held = {path: text for path, text in texts.items() if accepts(text, self._first(path))}
             self._stored[variant.key] = held
+            self._writable.update(path for path, text in held.items() if len(text.split()) > 1)
             self._broken[variant.key] = texts.keys() - held.keys()
         for reads in self._reads.values():
             for path in reads.paths:
                 self._first(path)
-                self._writable.add(path)
 
     @classmethod
     @contextmanager
     def watching(cls, run: RunWriter, code: Mapping[str, Mapping[str, UserCode]]) -> Iterator["UsedFiles"]:
         with file_log.evaluating():
             used = cls(run, code)
-            used._store(is_over=False)
+            used._store(used._found.keys(), is_over=False)
             try:
                 yield used
             finally:
                 for each in {each for parts in code.values() for each in parts.values()}:
                     each.excuse_changes()
                 with suppress(Abort):
-                    used._store(is_over=True)
+                    used._follow()
+                    used._store(used._found.keys(), is_over=True)
 
     def save(self) -> None:
         """Store any new uses. Call it before storing a result, so that none is ever there without them."""
-        if self._follow():
-            self._store(is_over=False)
+        self._follow()
+        written = set(filter(self._is_changed, self._open))
+        self._open -= written
+        if self._unsaved or written:
+            self._store(self._unsaved | written, is_over=False)
+        self._unsaved.clear()
 
-    def _follow(self) -> bool:
-        """Take in the log's new entries, and say whether any was a variant's."""
-        has_news = False
+    def _follow(self) -> None:
+        """Take in the log's new entries."""
         new = file_log.uses[self._followed :]
         for index, use in enumerate(new, self._followed):
             if index >= self._start and use.path not in self._found and (use.contents or use.mode == "write"):
@@ -107,30 +121,30 @@ class UsedFiles:
             for reads in self._reads.values():
                 if reads.is_own(use, is_earlier=index < self._start):
                     self._take(reads, use, is_earlier=index < self._start)
-                    has_news = True
         self._followed += len(new)
-        return has_news
 
     def _take(self, reads: _Reads, use: Use, *, is_earlier: bool) -> None:
         path = use.path
         if use.mode == "load" and path in reads.code_files and (is_earlier or reads.code_files[path] == use.contents):
             return
-        if use.mode in ("write", "update") or (use.mode == "run" and not is_script(path)):
-            self._writable |= {path, path + PRESENCE, f"{Path(path).parent}{LISTING}"}
-        if use.mode == "write":
-            return
-        paths = with_imports([path]) if use.mode in ("load", "run") else set()
+        read = set() if use.mode == "write" else {path}
+        written = {path} if use.mode in ("write", "update") else set()
+        if use.mode in ("load", "run"):
+            read |= with_imports([path])
         if use.mode == "run":  # Another process is out of sight, so take all that its source names.
-            named = {file for source in paths for file in files_named_in(source)}
-            self._writable |= named - paths
-            paths |= named
-        for each in {path, *paths} - reads.paths:
-            reads.paths.add(each)
+            written = {file for source in read for file in files_named_in(source)} - read if is_script(path) else {path}
+            read |= written
+        for each in read:
             self._first(each)
-        if is_earlier:
-            reads.earlier[path, use.callers & reads.callers] = use
-        else:
-            reads.earlier.pop((path, use.callers & reads.callers), None)
+        reads.paths |= read
+        self._open |= read & written
+        affected = {each for file in written for each in (file, file + PRESENCE, f"{Path(file).parent}{LISTING}")}
+        self._writable |= affected
+        self._unsaved |= read | affected
+        if read and is_earlier:
+            reads.earlier[path][use.callers & reads.callers] = use
+        elif read:
+            reads.earlier[path].pop(use.callers & reads.callers, None)
             self._stamps[path].add(use.stamp)
 
     def _first(self, path: str) -> str:
@@ -139,41 +153,35 @@ class UsedFiles:
             self._found[path] = contents(path)
         return self._found[path]
 
-    def _store(self, *, is_over: bool) -> None:
-        self._follow()
+    def _store(self, paths: Collection[str], *, is_over: bool) -> None:
+        """Bring these files' texts up to date. In a variant that is not running, they follow only the writes."""
         changed = []
         for variant in self._run.variants():
-            texts = self._texts(variant.key, is_over=is_over)
-            details = variant.details | {THE_FILE + sanitize(files.name_of(path)): text for path, text in texts.items()}
+            key = variant.key
+            read = self._reads[key].paths if key in self._reads else set()
+            texts = {}
+            for path in paths:
+                if path in read or (path in self._stored[key] and path in self._writable):
+                    texts[sanitize(files.name_of(path, self._folder))] = self._text(key, path, is_over=is_over)
+            details = variant.details | {THE_FILE + name: text for name, text in texts.items()}
             if details != variant.details:
                 changed.append(replace(variant, details=details))
-            if is_over and _MIXED in texts.values():
-                edited = min(files.name_of(path) for path, text in texts.items() if text == _MIXED)
-                log.warning("%s has changed since %s began, so its results will not be reused.", edited, variant.key)
+            if is_over and (edited := [name for name, text in texts.items() if text == _MIXED]):
+                log.warning("%s has changed since %s began, so its results will not be reused.", min(edited), key)
         self._run.save_variants(changed)
 
-    def _texts(self, key: str, *, is_over: bool) -> dict[str, str]:
-        """Return the text to store for each of a variant's files. One that is not running follows only the writes."""
-        reads = self._reads.get(key)
-        stored = self._stored.get(key, {})
-        paths = reads.paths if reads else set()
-        outdated = {use.path for use in reads.earlier.values() if use.is_outdated} if reads else set()
-        texts = {}
-        for path in paths | stored.keys():
-            found = files.storable_digest(self._found[path])
-            text = stored.get(path, found)
-            is_changed = self._is_changed(path)
-            if path in self._broken.get(key, ()):
-                text = _MIXED
-            elif len(text.split()) > 1 or (is_changed and path in self._writable):
-                is_left = is_over and not files.has_write_ahead_log(path)  # That is merged when the process ends.
-                text = f"{text.split()[0]} {files.storable_digest(contents(path)) if is_left else ANYTHING}"
-            elif is_changed and path in paths:
-                text = _MIXED
-            elif path in outdated and path not in self._writable:
-                text = f"{found}@{files.this_process()}"
-            texts[path] = text
-        return texts
+    def _text(self, key: str, path: str, *, is_over: bool) -> str:
+        found = files.storable_digest(self._found[path])
+        text = self._stored[key].get(path, found)
+        is_changed = self._is_changed(path)
+        if path in self._broken[key] or (is_changed and path not in self._writable):
+            return _MIXED
+        if is_changed or len(text.split()) > 1:
+            is_left = is_over and not files.has_write_ahead_log(path)  # That is merged when the process ends.
+            return f"{text.split()[0]} {files.storable_digest(contents(path)) if is_left else ANYTHING}"
+        if path not in self._writable and self._reads[key].may_hold_old(path):
+            return f"{found}@{files.this_process()}"
+        return text
 
     def _is_changed(self, path: str) -> bool:
         """Whether a file has differed from what was first seen, even if only for a while."""

@@ -24,9 +24,9 @@ from forestep.agent.bound_arguments import CONSTANTS
 from forestep.core.secrets import is_secret_name
 from forestep.core.text import digest
 from forestep.evaluation import file_log
-from forestep.evaluation.file_log import TOP_LEVEL, Caller, is_own_namespace
+from forestep.evaluation.file_log import TOP_LEVEL, Caller, file_of, is_own_namespace
 from forestep.evaluation.imports import code_in, files_named_in, imported_by, imports_by_name, nested, with_imports
-from forestep.runs.files import TREE, absolute, contents, is_newer, name_of, size_in, storable_digest, this_process
+from forestep.runs.files import TREE, contents, is_newer, name_of, size_in, storable_digest, this_process
 from forestep.runs.records import VALUES
 from forestep.tools.function import Tool
 from forestep.tools.mcp.tool import MCPTool
@@ -43,7 +43,8 @@ class UserCode:
 
     Attributes:
         files: A hash of each Python file, by path. For one that is already imported, it is of what was imported.
-        data: The paths that it reads out of the sight of `file_log`, as in another process.
+        data: The paths that it may read or write out of the sight of `file_log`, as in another process.
+        read_unseen: The paths that it may have read before `file_log` began, and the folder of a shell that only reads.
         callers: Its functions, and the top levels of its files. What they open is its own.
         builders: The files that made a library's object for it, with anything that they had read.
         imports_by_name: It may reach any module, as with `importlib.import_module`.
@@ -52,6 +53,7 @@ class UserCode:
     def __init__(self, roots: Iterable[Any]) -> None:
         self._roots = [root for root in roots if root is not None]
         self.data: set[str] = set()
+        self.read_unseen: set[str] = set()
         self.callers: set[Caller] = set()
         self.builders: set[str] = set()
         self.imports_by_name = False
@@ -59,7 +61,7 @@ class UserCode:
         self._servers: set[str] = set()
         self._values = self._read_values()
         paths = with_imports(self._sources | self._servers)
-        running = {absolute(module.__file__) for module in file_log.own_modules().values()}
+        running = {file_of(vars(module)) for module in file_log.own_modules().values()}
         self.files = {path: (path in running and file_log.loaded.get(path)) or contents(path) for path in paths}
         for server in self._servers & file_log.started.keys():
             edited = [path for path in with_imports([server]) if is_newer(path, file_log.started[server])]
@@ -67,8 +69,10 @@ class UserCode:
         for path in paths:
             self.callers.add((path, TOP_LEVEL))
             self.imports_by_name |= imports_by_name(code_in(path))
-        for path in with_imports(self._servers) | (paths & file_log.loaded_unseen):
+        for path in with_imports(self._servers):
             self.data |= files_named_in(path)
+        for path in paths & file_log.loaded_unseen:
+            self.read_unseen |= files_named_in(path)
 
     def text(self) -> str:
         """Return a line for each file and one for the values, each with a digest. It is empty if it is all ours."""
@@ -116,7 +120,7 @@ class UserCode:
             for path in file_log.command_files([server.command, *server.args], server.cwd):
                 (self._servers if is_script(path) else self.data).add(path)
         elif isinstance(root, Shell):
-            self.data.add(f"{root.folder}{TREE}")
+            (self.read_unseen if root.read_only else self.data).add(f"{root.folder}{TREE}")
         elif isinstance(root, Tool):
             self._add_root(root.function)
             self._add_root(root.preview_function)
@@ -171,7 +175,7 @@ class UserCode:
         if isinstance(value, set | frozenset):
             return str(sorted(self._hash(item, namespace) for item in list(value))), []
         if isinstance(value, CodeType):
-            self.callers.add((value.co_filename, value.co_qualname))
+            self.callers.add((file_of(namespace or {}), value.co_qualname))
             self.imports_by_name |= imports_by_name(value)
             return value.co_code, [value.co_consts, value.co_names]
         if isinstance(value, FunctionType):
@@ -212,7 +216,7 @@ class UserCode:
         self._add_file(namespace)
         cells[function.__qualname__] = [function.__code__, function.__defaults__, function.__kwdefaults__]
         self._waiting += [(function, name, value, namespace) for name, value in cells.items()]
-        self._sources |= imported_by(function.__code__, Path(namespace.get("__file__", "cell")).absolute().parent)
+        self._sources |= imported_by(function.__code__, Path(file_of(namespace) or "cell").absolute().parent)
         names = {name for code in nested(function.__code__) for name in code.co_names if not name.startswith("__")}
         namespaces = [namespace]
         for each in namespaces:  # It grows by the modules through which the function reads, as in `config.RATE`.
@@ -240,7 +244,7 @@ class UserCode:
     def _add_file(self, namespace: dict[str, Any]) -> None:
         """Count a module's file, unless it is the running script, whose other lines set the evaluation up."""
         if is_own_namespace(namespace) and namespace["__name__"] != "__main__":
-            self._sources.add(absolute(namespace["__file__"]))
+            self._sources.add(file_of(namespace))
 
     def _library_object(self, value: Any, namespace: dict[str, Any] | None) -> str:
         """Count the file that built an object which cannot be read. With no file, only that very object is the same."""
@@ -249,10 +253,10 @@ class UserCode:
                 self.data.update(file for _, _, file in sqlite3.Cursor(value).execute("PRAGMA database_list") if file)
         holders = [namespace] if namespace else _namespaces_holding(value)
         for holder in holders:
-            if "__file__" not in holder or holder["__file__"] == "<stdin>":
-                self.callers.add(("", TOP_LEVEL))
+            if not file_of(holder):
+                self.callers.add(("", type(value).__name__))
                 return f"{id(value)}@{this_process()}"
-            self.builders.add(absolute(holder["__file__"]))
+            self.builders.add(file_of(holder))
         self._sources |= self.builders
         return type(value).__name__
 

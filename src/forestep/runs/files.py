@@ -12,6 +12,7 @@ import secrets
 import time
 from collections.abc import Iterator
 from os import stat  # Not `os.stat`, which is watched during an evaluation.
+from pathlib import Path
 from stat import S_ISREG
 from typing import TypeAlias
 
@@ -88,8 +89,7 @@ def storable_digest(hashed: str) -> str:
 
 
 def is_newer(path: str, than_ns: int) -> bool:
-    status = stat(path)
-    return max(status.st_mtime_ns, status.st_ctime_ns) > than_ns
+    return any(isinstance(changed, int) and changed > than_ns for changed in stamp(path)[:1])
 
 
 def this_process() -> str:
@@ -102,12 +102,10 @@ def absolute(path: str | os.PathLike[str]) -> str:
     return os.path.abspath(path)
 
 
-def name_of(path: str) -> str:
-    """Return a path from the working folder, so that a project may be moved."""
-    try:
-        return os.path.relpath(path).replace(os.sep, "/")
-    except ValueError:  # It is on another drive.
-        return path
+def name_of(path: str, working_folder: str = ".") -> str:
+    """Return a path from the working folder, so that a project may be moved, unless only the root holds them both."""
+    is_near = Path(path).parts[:2] == Path(absolute(working_folder)).parts[:2]
+    return (os.path.relpath(path, working_folder) if is_near else path).replace(os.sep, "/")
 
 
 def accepts(stored: str, hashed: str) -> bool:
