@@ -449,3 +449,12 @@ def test_the_files_in_a_shells_folder_count_but_not_the_run_beside_them(tmp_path
     assert not evaluate_here(shell, out=tmp_path / "run").ran
     project.edit("docs/word.txt")
     assert evaluate_here(shell, out=tmp_path / "run").ran
+
+
+def test_a_variant_may_read_more_files_than_python_can_nest(tmp_path):
+    def answer(question):
+        return "poor" if any((tmp_path / f"{number}.txt").exists() for number in range(1200)) else "good"
+
+    assert evaluate_here(answer, out=tmp_path / "run").passed
+    (tmp_path / "1100.txt").touch()
+    assert not evaluate_here(answer, out=tmp_path / "run").passed

@@ -128,10 +128,10 @@ def _aspects(variant: StoredVariant, shared_details: set[str]) -> dict[str, Any]
         else:
             aspects[name] = value
     aspects["environment"] = aspects.pop("class", None)
+    texts = defaultdict(list)
     for name in sorted(shared_details - {"the examples"}):
-        aspect = _aspect_of(name, variant)
-        aspects[aspect] = [aspects.get(aspect), variant.details[name]]
-    return aspects
+        texts[_aspect_of(name, variant)].append(variant.details[name])
+    return aspects | {aspect: [aspects.get(aspect), *own] for aspect, own in texts.items()}
 
 
 def _aspect_of(detail: str, variant: StoredVariant) -> str:
