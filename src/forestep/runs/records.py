@@ -121,10 +121,10 @@ class Outcome:
         usage = Usage(*map(row.pop, _USAGE_COLUMNS))
         for name in _FLAG_COLUMNS:
             row[name] = bool(row.get(name))
-        user_usage = Usage(**json.loads(row.pop("user_usage", None) or "{}"))
+        row["user_usage"] = Usage(**json.loads(row["user_usage"])) if row.get("user_usage") else Usage()
         row["shortfall"] = row["shortfall"] and SHORTFALL.validate_json(row["shortfall"])
-        row["checks"] = json.loads(row.get("checks") or "{}")
-        return cls(**row, usage=usage, user_usage=user_usage)
+        row["checks"] = json.loads(row["checks"]) if row.get("checks") else {}
+        return cls(**row, usage=usage)
 
     def to_row(self) -> dict[str, Any]:
         row: dict[str, Any] = {"id": self.id}

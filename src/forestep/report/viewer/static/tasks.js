@@ -55,6 +55,7 @@ function tasksPage(query) {
 
 /** Names the variants that the filter reads, so that the link means the same when the columns have changed. */
 function writeAddress(query, { filter, picked, unknown, page }) {
+  if (!location.hash.startsWith("#/tasks")) return; // An update has come while the next view is loading.
   for (const menu of filter.menus) {
     if (picked[menu] && !unknown.includes(query.get(menu))) query.set(menu, picked[menu].label);
   }
