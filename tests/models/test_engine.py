@@ -193,12 +193,12 @@ def branching_queries(generator, known):
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-@pytest.mark.parametrize(("tokens_per_pass", "gather_below", "fused"), [(24, 4, True), (2048, 4096, DEVICE == "cuda")])
+@pytest.mark.parametrize(("tokens_per_pass", "gather_below", "fused"), [(24, 4, True), (2048, 4096, False)])
 def test_any_tree_of_sequences_gets_the_network_s_own_logits(
     architecture, tokens_per_pass, gather_below, fused, monkeypatch
 ):
     limits = replace(CPU, cache_bytes=1e5, tokens_per_pass=tokens_per_pass, gather_below=gather_below)
-    monkeypatch.setattr(attention, "_has_fused_kernel", lambda queries: fused)
+    monkeypatch.setattr(attention, "_has_fused_kernel", lambda device: fused and device.type == "cpu")
     reference = tiny_network(architecture)
     runner = choose_runner(tiny_network(architecture).to(DEVICE), limits)
     generator = random.Random(0)
@@ -213,7 +213,7 @@ def test_any_tree_of_sequences_gets_the_network_s_own_logits(
 
 @pytest.mark.parametrize("fused", [True, False])
 def test_sixteen_bits_stay_close_to_float32(fused, monkeypatch):
-    monkeypatch.setattr(attention, "_has_fused_kernel", lambda queries: fused)
+    monkeypatch.setattr(attention, "_has_fused_kernel", lambda device: fused and device.type == "cpu")
     runner = choose_runner(tiny_network("mistral").half().to(DEVICE), replace(CPU, gather_below=4))
     assert isinstance(runner, TreeRunner)
     queries = branching_queries(random.Random(5), [list(range(40))])

@@ -101,8 +101,9 @@ def _attend(
     queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, scaling: float, softcap: float | None
 ) -> tuple[Tensor, Tensor]:
     """Attend within one block. Also return the log of each softmax's denominator, by which blocks are merged."""
-    if _has_fused_kernel(queries) and not softcap and keys.shape == values.shape:
-        return _attend_fused(queries, keys, values, mask, scaling)
+    if _has_fused_kernel(queries.device) and not softcap and keys.shape == values.shape:
+        fused = torch._scaled_dot_product_flash_attention_for_cpu
+        return fused(queries, keys, values, attn_mask=mask, scale=scaling)
     scores = (queries * scaling @ keys.mT).float()
     if softcap:
         scores = scores.div_(softcap).tanh_().mul_(softcap)
@@ -112,21 +113,8 @@ def _attend(
     return weights.to(values.dtype) @ values, scores.amax(-1) - weights.amax(-1).log()
 
 
-def _has_fused_kernel(queries: Tensor) -> bool:
-    return queries.is_cpu or (queries.is_cuda and queries.shape[-1] % 8 == 0)
-
-
-def _attend_fused(
-    queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, scaling: float
-) -> tuple[Tensor, Tensor]:
-    """Call a kernel behind torch's `scaled_dot_product_attention`, which itself keeps the denominators back."""
-    if queries.is_cpu:
-        return torch._scaled_dot_product_flash_attention_for_cpu(queries, keys, values, attn_mask=mask, scale=scaling)
-    if mask is not None:
-        mask = mask.expand(len(queries), -1, -1, -1)
-    fused = torch._scaled_dot_product_efficient_attention
-    outputs, padded_log_sums, _, _ = fused(queries, keys, values, mask, compute_log_sumexp=True, scale=scaling)
-    return outputs, padded_log_sums[..., : queries.shape[2]]
+def _has_fused_kernel(device: torch.device) -> bool:
+    return device.type == "cpu"
 
 
 def _merge(outputs: Tensor, log_sums: Tensor, plan: AttentionPlan, sinks: Tensor | None) -> Tensor:

@@ -23,8 +23,6 @@ _LONGEST_SPAN = 8192
 _POOLED_LENGTH = 4
 _POOLED_PAIRS = 256
 """The limits of a pooled block, as multiples of `gather_below`: on a span's tokens, and on its rows times its keys."""
-_MASK_ALIGNMENT = 16
-"""CUDA's kernel needs each row of a mask to begin at a multiple of this."""
 _NEVER = 1 << 30
 """The position of padding among the keys, which no row reaches."""
 
@@ -170,11 +168,9 @@ class AttentionPlanner:
         """Build a causal, windowed mask from positions of the shapes (batch, row) and (batch, row or 1, key)."""
         distances = self._tensor(row_positions)[:, :, None] - self._tensor(key_positions)
         hidden = (distances < 0) | (distances >= self._window)
-        batch, rows, keys = hidden.shape
-        padded = self._like.new_zeros(batch, rows, self._group, keys + -keys % _MASK_ALIGNMENT)
-        # Finite, even once a kernel has scaled it, so that a row which sees nothing in a block gives it no weight.
-        padded[..., :keys].masked_fill_(hidden[:, :, None], torch.finfo(self._like.dtype).min / 2)
-        return padded.flatten(1, 2)[None, ..., :keys]
+        # Finite, so that a row which sees nothing in a block gives that block no weight, and not NaN.
+        mask = self._like.new_zeros(hidden.shape).masked_fill_(hidden, torch.finfo(self._like.dtype).min)
+        return mask.repeat_interleave(self._group, dim=1)[None]
 
     def _join(self, planned: list[tuple[Block, Indices]]) -> AttentionPlan:
         rows = np.concatenate([block_rows for _, block_rows in planned])
