@@ -10,13 +10,15 @@ from pathlib import Path
 
 from forestep import load_model
 from forestep.models.local.training import Schedule
-from tests.support.chains import accuracy
+from tests.support.chains import accuracy, chains, train
 from tests.support.needs import SMALL_MODEL
 
+schedule = Schedule(steps=200, batch_size=8)
 scores = []
 for shuffled in (False, True):
     with tempfile.TemporaryDirectory() as folder:
-        schedule = Schedule(steps=200, batch_size=8)
-        scores.append(accuracy(load_model(SMALL_MODEL), Path(folder), shuffled=shuffled, nodes=5, schedule=schedule))
+        examples = list(chains(schedule.steps * schedule.batch_size, nodes=5, seed=0))
+        frozen, encoder = train(load_model(SMALL_MODEL), Path(folder), examples, schedule, shuffled=shuffled)
+    scores.append(accuracy(frozen, encoder, list(chains(200, nodes=5, seed=1))))
     print(f"{'shuffled' if shuffled else 'true'} edges: {scores[-1]:.1%} of 200", flush=True)
 sys.exit(not (scores[0] >= 0.95 and scores[1] <= 0.4))

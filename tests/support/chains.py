@@ -1,6 +1,7 @@
 """A task that only the edges can solve: name the second node of a chain whose nodes are listed in random order."""
 
 import random
+from statistics import fmean
 
 import torch
 
@@ -17,25 +18,29 @@ WORDS = ["cat", "door", "rain", "gold", "ship", "tree", "milk", "king", "road", 
 PROMPT = (Message("system", "Be brief."), Message("user", "Which follows start?"))
 
 
-def chains(count, nodes, seed):
+def chains(count, nodes, seed, vocabulary=WORDS):
     chance = random.Random(seed)
     for number in range(count):
-        words = chance.sample(WORDS, nodes - 1)
+        words = chance.sample(vocabulary, nodes - 1)
         view = GraphView(("start", *words), (None, *range(nodes - 1))).reordered(chance.sample(range(nodes), nodes))
         yield ActionExample(str(number), view, PROMPT, "Answer:", f" {words[0]}")
 
 
-def accuracy(model, folder, *, shuffled, nodes, schedule, tests=200):
-    """Train an encoder, and count how often the next token that the frozen model prefers is the right word."""
+def train(model, folder, examples, schedule, *, shuffled=False):
+    """Return the frozen model, and an encoder that was trained through it."""
     rank = Rank.join(model.device)
     frozen = FrozenModel(model, rank.device)
     config = EncoderConfig(base_model=frozen.identity(), token_scale=frozen.token_scale(), shuffled_edges=shuffled)
-    training = list(chains(schedule.steps * schedule.batch_size, nodes, seed=0))
-    trainer = SoftTokenTrainer(frozen, config, schedule, training, [], rank)
+    trainer = SoftTokenTrainer(frozen, config, schedule, examples, [], rank)
     trainer.train(folder, at_once=schedule.batch_size, save_every=schedule.steps, report=lambda entry: None)
-    batch = frozen.tokenize(list(chains(tests, nodes, seed=1)), as_nodes)
-    views = [each.example.view for each in batch]
-    with torch.no_grad():
-        soft_tokens = trainer.encoder.encode_all(frozen.node_features(views, config), views)
-        logits = frozen.action_logits(batch, soft_tokens).split([each.target_count for each in batch])
-    return sum(int(own[-1].argmax()) == each.rest[-1] for own, each in zip(logits, batch, strict=True)) / tests
+    return frozen, trainer.encoder
+
+
+@torch.no_grad()
+def accuracy(frozen, encoder, examples):
+    """Count how often the next token that the frozen model prefers is the right word."""
+    batch = frozen.tokenize(examples, as_nodes)
+    views = [example.view for example in examples]
+    soft_tokens = encoder.encode_all(frozen.node_features(views, encoder.config), views)
+    logits = frozen.action_logits(batch, soft_tokens).split([each.target_count for each in batch])
+    return fmean(int(own[-1].argmax()) == each.rest[-1] for own, each in zip(logits, batch, strict=True))

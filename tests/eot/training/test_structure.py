@@ -1,11 +1,21 @@
 from forestep import load_model
 from forestep.models.local.training import Schedule
-from tests.support.chains import accuracy
+from tests.support.chains import WORDS, accuracy, chains, train
 from tests.support.needs import SMALL_MODEL
 
 
 def test_structure_gets_through_to_a_frozen_model_and_shuffled_edges_do_not(small_model, tmp_path):
-    """Three words follow the start in some order, so guessing among those listed is right a third of the time."""
-    case = {"nodes": 4, "schedule": Schedule(steps=50, batch_size=8, learning_rate=1e-3), "tests": 100}
-    assert accuracy(load_model(SMALL_MODEL), tmp_path / "true", shuffled=False, **case) >= 0.95
-    assert accuracy(load_model(SMALL_MODEL), tmp_path / "shuffled", shuffled=True, **case) <= 0.5
+    """The same three words follow the start in some order, so guessing is right a third of the time."""
+    schedule = Schedule(steps=24, batch_size=4, learning_rate=1e-3)
+    training = list(chains(schedule.steps * schedule.batch_size, nodes=4, seed=0, vocabulary=WORDS[:3]))
+    seen = {example.view for example in training}
+    others = {example.view: example for example in chains(200, nodes=4, seed=1, vocabulary=WORDS[:3])}
+    unseen = [example for view, example in others.items() if view not in seen][:30]
+    assert len(unseen) == 30
+
+    # In float32, so that the result does not depend on whether the CPU has bfloat16.
+    frozen, encoder = train(load_model(SMALL_MODEL, precision="float32"), tmp_path, training, schedule)
+
+    assert accuracy(frozen, encoder, unseen) >= 0.95
+    encoder.config.shuffled_edges = True
+    assert accuracy(frozen, encoder, unseen) <= 0.5
