@@ -346,8 +346,8 @@ print(len(ran), Gate(min_score=1).check(report).passed)
 
 
 def test_a_file_read_before_forestep_was_imported_counts_and_the_rest_of_the_script_does_not(tmp_path):
-    app = "import string\nTEXT = string.Template(open('word.txt').read())"
-    project = Project(tmp_path, {"script.py": SCRIPT, "app.py": app, "word.txt": "good"})
+    app = f"{HEAD}TEXT = string.Template((HERE / 'texts' / 'word.txt').read_text())\nimport forestep"
+    project = Project(tmp_path, {"script.py": SCRIPT, "app.py": app, "texts/word.txt": "good"})
 
     def run():
         done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, check=True)
@@ -357,7 +357,7 @@ def test_a_file_read_before_forestep_was_imported_counts_and_the_rest_of_the_scr
     assert run() == "1 True"
     project.edit("script.py", 'out="run"', 'out="run", token_budget=1000')
     assert run() == "0 True"
-    project.edit("word.txt")
+    project.edit("texts/word.txt")
     assert run() == "1 False"
 
 
@@ -369,7 +369,7 @@ def test_a_file_read_before_forestep_was_imported_counts_and_the_rest_of_the_scr
         ("def helper(): return 'poor'", True),
         ("KEYWORD_PROMPT = 'po'", True),
         ("RATES['a'] = 'x'", True),
-        ("TEXT = string.Template('x')", True),
+        ("del TEXT; TEXT = string.Template('x')", True),
     ],
 )
 def test_a_notebooks_code_is_known_by_what_it_holds(tmp_path, cell, runs_again):

@@ -64,8 +64,8 @@ loaded: dict[str, str] = {}
 """By path, a hash of each module as it was when it was last loaded."""
 started: dict[str, int] = {}
 """By path, when a command that names a script was last started."""
-loaded_unseen: set[str] = set()
-"""The modules that had finished loading before Forestep was imported."""
+loaded_unseen: dict[str, int] = {}
+"""By path, the line up to which a module had run when Forestep was imported."""
 _latest: dict[tuple[Any, ...], Stamp] = {}
 _hashed: set[str] = set()
 _scratch: set[str] = set()
@@ -262,8 +262,12 @@ _EVENTS: dict[str, Any] = {
 }
 
 loaded |= {path: contents(path) for path in (file_of(vars(module)) for module in own_modules().values())}
-loaded_unseen |= loaded.keys() - {file_of(frame.f_globals) for frame, _ in traceback.walk_stack(sys._getframe())}
-uses += [Use(path, "load", frozenset(), True, stamp(path), loaded[path]) for path in loaded_unseen]
+loaded_unseen |= dict.fromkeys(loaded, sys.maxsize)
+for _frame, _line in traceback.walk_stack(sys._getframe()):
+    if _frame.f_code.co_name == TOP_LEVEL and file_of(_frame.f_globals) in loaded:
+        loaded_unseen[file_of(_frame.f_globals)] = _line
+_script = file_of(vars(sys.modules["__main__"]))
+uses += [Use(path, "load", frozenset(), True, stamp(path), loaded[path]) for path in loaded if path != _script]
 for _functions in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):  # shutil looks it up in these.
     if _real_stat in _functions:
         _functions.add(_watched_stat)

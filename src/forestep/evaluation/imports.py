@@ -4,6 +4,7 @@ import dis
 import functools
 import importlib.util
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import CodeType
@@ -43,10 +44,15 @@ def imports_by_name(code: CodeType) -> bool:
     return any(not {"import_module", "__import__"}.isdisjoint(each.co_names) for each in nested(code))
 
 
-def files_named_in(source: str) -> set[str]:
-    """Return the files that a Python file's texts name, from the working folder or its own. A log is left out."""
-    texts = {text for code in nested(code_in(source)) for text in code.co_consts if isinstance(text, str)}
-    paths = {absolute(folder / text) for text in texts for folder in (Path(), Path(source).parent)}
+def files_named_in(source: str, before_line: int = sys.maxsize) -> set[str]:
+    """Return the files that a Python file's texts name, from its folder, the working one, or one that it names.
+
+    A log is left out, since it grows whenever the file is loaded.
+    """
+    texts = [text for text, line in _texts(code_in(source)) if line < before_line]
+    folders = {Path(), Path(source).parent}
+    folders |= set(filter(os.path.isdir, {folder / text for text in texts for folder in folders}))
+    paths = {absolute(folder / text) for text in texts for folder in folders}
     return {path for path in filter(os.path.isfile, paths) if is_own(path) and not path.endswith(".log")}
 
 
@@ -92,3 +98,11 @@ def _own_folders_with(name: str) -> list[Path]:
         return []
     places = map(Path, spec.submodule_search_locations or [spec.origin or ""]) if spec else ()
     return [place.parent for place in places if place.is_absolute() and is_own(str(place / "__init__.py"))]
+
+
+@functools.lru_cache(maxsize=1024)
+def _texts(code: CodeType) -> list[tuple[str, int]]:
+    """Return each text in some code, with its line."""
+    instructions = [instruction for each in nested(code) for instruction in dis.get_instructions(each)]
+    texts = [each for each in instructions if each.opname == "LOAD_CONST" and isinstance(each.argval, str)]
+    return [(each.argval, (each.positions and each.positions.lineno) or 0) for each in texts]

@@ -11,11 +11,13 @@ import logging
 import os
 import sqlite3
 import sys
+import uuid
+import weakref
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 from pydantic import BaseModel
@@ -34,6 +36,7 @@ from forestep.tools.shell import Shell
 
 _DEEPEST_IN_LIBRARY = 6
 _SHORTEST_KEY = 8
+_marks: dict[int, tuple[str, Any]] = {}
 _began_as: dict[tuple[str, str], str] = {}
 """By a variable's name and the digest that some episodes left it with, the digest that it had before them."""
 
@@ -71,8 +74,8 @@ class UserCode:
             self.imports_by_name |= imports_by_name(code_in(path))
         for path in with_imports(self._servers):
             self.data |= files_named_in(path)
-        for path in paths & file_log.loaded_unseen:
-            self.read_unseen |= files_named_in(path)
+        for path in paths & file_log.loaded_unseen.keys():
+            self.read_unseen |= files_named_in(path, before_line=file_log.loaded_unseen[path])
 
     def text(self) -> str:
         """Return a line for each file and one for the values, each with a digest. It is empty if it is all ours."""
@@ -146,7 +149,7 @@ class UserCode:
                     parts = None
             if parts is None:
                 text = self._library_object(value, namespace) if not depth else ""
-                if depth < _DEEPEST_IN_LIBRARY and not issubclass(type(value), logging.Logger):
+                if depth < _DEEPEST_IN_LIBRARY:
                     stack += [(part, depth + 1) for part in _attributes(value)]
             else:
                 stack += [(part, depth) for part in parts]
@@ -185,6 +188,10 @@ class UserCode:
             return value.__qualname__ if not value.__module__.startswith("forestep.") else "", []
         if isinstance(value, ModuleType):
             self._add_file(vars(value))
+            return name, []
+        if isinstance(value, BuiltinFunctionType):
+            return value.__qualname__, [value.__self__]
+        if isinstance(value, logging.Logger):
             return name, []
         if isinstance(value, MethodType):
             return name, [value.__func__, value.__self__]
@@ -255,7 +262,7 @@ class UserCode:
         for holder in holders:
             if not file_of(holder):
                 self.callers.add(("", type(value).__name__))
-                return f"{id(value)}@{this_process()}"
+                return _mark_of(value)
             self.builders.add(file_of(holder))
         self._sources |= self.builders
         return type(value).__name__
@@ -264,6 +271,16 @@ class UserCode:
 def is_script(path: str) -> bool:
     """Whether a file that a command names is a program, which the command will not write to."""
     return path.endswith((".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".R")) or os.access(path, os.X_OK)
+
+
+def _mark_of(value: Any) -> str:
+    """Return a text that no other object gets. An id would not do, since a later object may have the same one."""
+    if id(value) not in _marks:
+        kept = value
+        with suppress(TypeError):
+            kept = weakref.finalize(value, _marks.pop, id(value))
+        _marks[id(value)] = uuid.uuid4().hex, kept
+    return _marks[id(value)][0]
 
 
 def _is_key(name: str, value: str) -> bool:
