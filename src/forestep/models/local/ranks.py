@@ -29,6 +29,8 @@ class Rank:
         rank = cls(choose_device(device), int(os.environ["RANK"]), count)
         if not distributed.is_initialized():
             gpu = rank.device if rank.device.type == "cuda" else None
+            if gpu:
+                torch.cuda.set_device(gpu)
             backend = "nccl" if gpu else "gloo"
             distributed.init_process_group(backend, meeting_place, rank=rank.index, world_size=count, device_id=gpu)
         return rank
