@@ -25,6 +25,7 @@ LOSING_EDITS = {
     "fares.py": ("stops * RATE", "stops - RATE"),
     "winner_rates.py": ("3", "300"),
     "fee.txt": ("1", "20"),
+    "zones.csv": ("inner", "Just guess."),
     "memory.json": ("Fares are low.", "Just guess."),
 }
 
@@ -47,7 +48,10 @@ def project(tmp_path, monkeypatch):
     Path("fee.txt").write_text("1")
     example = LearnedExample([Step("task", text="What do trams cost?"), Step("answer", answer="Fares are low.")])
     Memory(format=FORMAT, most_examples=1, most_tokens=500, examples=[example]).save(Path("memory.json"))
-    Path("agent.yaml").write_text("strategy: act\ntools: fares.py\nread_only: true\nmemory: memory.json\n")
+    Path("zones.csv").write_text("zone\ninner\n")
+    Path("agent.yaml").write_text(
+        "strategy: act\ndb: zones.csv\ntools: fares.py\nread_only: true\nmemory: memory.json\n"
+    )
     yield
     forget_modules()
 

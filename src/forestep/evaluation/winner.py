@@ -13,7 +13,7 @@ from typing import TypedDict
 from forestep.agent.agent import Agent
 from forestep.agent_file.describing import describe
 from forestep.agent_file.generated import GeneratedFile
-from forestep.agent_file.paths import named_paths
+from forestep.agent_file.paths import paths_of_parts
 from forestep.agent_file.saving import agent_file_text
 from forestep.core.errors import ForestepError, UsageError, explain
 from forestep.evaluation.variants import Variant
@@ -23,6 +23,8 @@ from forestep.runs import files
 from forestep.runs.reader import RunReader, folder_of
 from forestep.runs.variants import edited_files
 from forestep.runs.writer import RunWriter
+from forestep.tools.database.sqlite import SQLite
+from forestep.tools.database.tool import Database
 
 log = logging.getLogger("forestep")
 
@@ -38,7 +40,7 @@ _WRITTEN = "winner"
 class _SavedAgent(TypedDict):
     text: str
     digests: dict[str, str]
-    """Of the code, memory, adapter and so on that the text names, by their paths from the run's folder."""
+    """Of the code, memory, databases and so on that the text names, by their paths from the run's folder."""
 
 
 def save_winner(report: Report, variants: Mapping[str, Variant], folder: Path) -> Path | None:
@@ -78,7 +80,10 @@ def _remember(variants: Mapping[str, Variant], run: RunWriter) -> None:
     for key, variant in variants.items():
         if isinstance(variant.agent, Agent):
             text, _ = agent_file_text(variant.agent, run.folder, variant.strategy)
-            paths = named_paths(describe(variant.agent, variant.strategy), "code", "data")
+            paths = paths_of_parts(describe(variant.agent, variant.strategy))
+            for tool in variant.agent.settings.tools:
+                if isinstance(tool, Database) and isinstance(tool.engine, SQLite):
+                    paths += [str(source.resolve()) for source in tool.engine.sources]
             digests = {os.path.relpath(path, run.folder.resolve()): _digest_of(Path(path)) for path in paths}
             agents[key] = _SavedAgent(text=text, digests=digests)
     if agents != stored:

@@ -58,7 +58,8 @@ def load(folder, name, cells, separator=",", **column_types):
         (["9,99", "1,234"], ",", [9.99, 1.234]),
         (["CHF 1'200.50", "\u22125"], ";", [1200.5, -5]),
         (["12%", "7.5 %", "+3%"], ",", [12, 7.5, 3]),
-        (["8 lb", "11.5lb", "0", "#DIV/0!"], ",", [8, 11.5, 0, None]),
+        (["$ 7.25", "$ -"], ",", [7.25, 0]),
+        (["8 lb", "11.5lbs", "0", "#DIV/0!"], ",", [8, 11.5, 0, None]),
         (["1.2005E+03", "１２．５"], ";", [1200.5, 12.5]),
         (["TRUE", "false", "", "WAHR"], ",", [1, 0, None, 1]),
         (["123456789012345678", "1"], ",", [123456789012345678, 1]),
@@ -73,7 +74,7 @@ def test_numbers_are_read_as_people_write_them(tmp_path, caplog, cells, separato
     ("name", "cells"),
     [
         ("version", ["1.10", "1.1"]),
-        ("appVersion", ["2.0", "2.5"]),
+        ("appVersion", ["2.0", "3.0"]),
         ("release", ["1.2.10", "1.4.12"]),
         ("seat", ["12A", "7A"]),
         ("answer", ["yes", "no"]),
@@ -121,7 +122,12 @@ def test_dates_and_times_are_written_as_sql_sorts_them(tmp_path, caplog, cells, 
         ("DueDate", ["44893", "44960.75"], ["2022-11-28", "2023-02-03 18:00:00"], "is read as the date 2022-11-28"),
         ("sent", ["44893", "44960"], [44893, 44960], "may save 2022-11-28 so. .* t.sent=serial"),
         ("paid_to_date", ["44893", "12000"], [44893, 12000], "^$"),
+        ("sold_at", ["15000"], [15000], "^$"),
+        ("salary", ["44893"], [44893], "^$"),
+        ("hours", ["7.5", "7.50"], [7.5, 7.5], "^$"),
         ("due_date", ["20221128"], ["2022-11-28"], "^$"),
+        ("sent", ["20221128"], [20221128], "may save 2022-11-28 so. .* t.sent=year-first"),
+        ("sent", ["28.11.22", "03/02/23"], ["2022-11-28", "2023-02-03"], "is read as 2022-11-28"),
         ("sent", ["11/28/22", "3-Feb-99"], ["2022-11-28", "1999-02-03"], "is read as 2022-11-28"),
         ("units", ["1,200", "950"], [1200, 950], "is read as 1200. .* t.units=decimal-comma"),
     ],
@@ -135,18 +141,18 @@ def test_a_reading_that_rests_on_a_custom_is_named(tmp_path, caplog, name, cells
     ("cells", "readings"),
     [
         (["2023-01-01", "03/02/2023"], {"day-first": "2023-02-03", "month-first": "2023-03-02"}),
-        (["11/11/11", "28/11/22"], {"day-first": "2022-11-28", "year-first": "2028-11-22"}),
+        (["11-11-11", "28-11-22"], {"day-first": "2022-11-28", "year-first": "2028-11-22"}),
         (["1/1/01", "11/28/55"], {"month-first:1930": "1955-11-28", "month-first:1969": "2055-11-28"}),
         (["950", "1.200"], {"decimal-point": 1.2, "decimal-comma": 1200}),
     ],
 )
 def test_a_value_with_two_readings_is_refused_and_each_way_out_works(tmp_path, cells, readings):
-    with pytest.raises(UsageError, match=f"t.csv, row 3: '{cells[1]}' in the column 'Sent on' may be") as refusal:
-        load(tmp_path, "Sent on", cells, ";")
+    with pytest.raises(UsageError, match=f"t.csv, row 3: '{cells[1]}' in the column 'Posted on' may be") as refusal:
+        load(tmp_path, "Posted on", cells, ";")
     key = re.search(r"--column-type (\S+)=", str(refusal.value))[1]
     for column_type, value in (readings | {"text": cells[1]}).items():
         assert column_type in str(refusal.value)
-        assert load(tmp_path, "Sent on", cells, ";", **{key: column_type})[1][1] == value
+        assert load(tmp_path, "Posted on", cells, ";", **{key: column_type})[1][1] == value
 
 
 @pytest.mark.parametrize(
@@ -183,6 +189,11 @@ def test_a_column_type_is_a_flag_and_is_saved_with_the_agent(tmp_path, monkeypat
         ["1.5", "2,5"],
         ["5", "6", "ask us"],
         ["3.9", "4", "3.10"],
+        ["3 A"],
+        ["2XL"],
+        ["1012 AB"],
+        ["10-11-12"],
+        ["5.15.12"],
         ["TRUE", "FALSE", "maybe"],
         ["28/11/2022", "11/28/2022"],
         ["28/02/2023", "30/02/2023"],
@@ -223,13 +234,43 @@ def test_the_layout_is_found(tmp_path, text, shown):
     assert Database(tmp_path).sql("SELECT * FROM t") == shown
 
 
-def test_a_company_called_total_keeps_its_row(tmp_path):
-    (tmp_path / "t.csv").write_text("firm,fines,sites\nAral,0,4\nEni,0,3\nTotal,0,9\n")
-    assert Database(tmp_path).sql("SELECT sites FROM t WHERE firm = 'Total'") == "sites\n9"
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        ("Aral,0,4 Eni,0,3 Total,0,9", 3),
+        ("Aral,0,0 Eni,0,0 Total,0,0", 3),
+        ("Aral,1,4 Eni,2,3 Total,3,9", 3),
+        ("Aral,DE,4 Eni,IT,3 Total,FR,7", 3),
+        ("Aral,1,4 Total,1,4", 2),
+        ("Aral,1,4 Eni,2,3 Total,3,7 Shell,1,1", 4),
+        ("North,a,4 North,b,3 North,Total,7", 3),
+        ("Aral,0,4 Eni,0,3 Total,0,7", 2),
+        ("Aral,9,0.1 Eni,9,0.2 Summe,,0.3", 2),
+        ("a,1,4 b,2,3 Subtotal,3,7 c,1,1 Subtotal,1,1 TOTAL:,4,8", 3),
+    ],
+)
+def test_a_total_is_left_out_only_if_it_plainly_adds_up_the_others(tmp_path, caplog, rows, kept):
+    (tmp_path / "t.csv").write_text("\n".join(["firm,rowid,sites", *rows.split()]))
+    ((_, _, loaded),) = Database(tmp_path).contents()
+    assert len(loaded) == kept
+    assert "adds up other rows" in caplog.text
+
+
+def test_a_file_without_a_header_does_not_lose_its_first_row_in_silence(tmp_path, caplog):
+    (tmp_path / "t.csv").write_text("town,2022,2023\nBern,1,2\n")
+    Database(tmp_path)
+    assert not caplog.records
+    (tmp_path / "t.csv").write_text("Basel,4.5\nBern,1\n")
+    Database(tmp_path)
+    assert "row 1 is read as the header" in caplog.text
+
+
+def test_tabs_go_with_a_decimal_point_as_commas_do(tmp_path):
+    assert load(tmp_path, "latitude", ["46.948", "47.559"], "\t")[1] == [46.948, 47.559]
 
 
 def test_a_row_of_totals_spoils_no_type_and_the_model_can_leave_it_out(tmp_path, caplog):
-    (tmp_path / "t.csv").write_text("sold,price\n28.11.2022,5\n\n03.02.2023,2.5\nTotal,7.5\n")
+    (tmp_path / "t.csv").write_text("sold,price\n28.11.2022,5\n\n03.02.2023,2.5\nTotal,9\n")
     database = Database(tmp_path)
     condition = re.search(r"WHERE .*\)", database.instructions)[0]
     assert database.sql(f"SELECT max(sold), sum(price) FROM t {condition}").endswith("2023-02-03 | 7.5")

@@ -137,5 +137,5 @@ def test_an_error_names_the_nearest_name_or_the_limit(tmp_path, query, cause):
 def test_our_own_queries_stop_at_the_time_limit_too(tmp_path):
     (tmp_path / "t.csv").write_text("id\n1\n")
     counting = "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r LIMIT 50000000) SELECT max(n) FROM r"
-    with pytest.raises(ValueError, match="interrupted"):
+    with pytest.raises(TimeoutError, match="interrupted"):
         Database(tmp_path, timeout=0.05).engine.select(counting)

@@ -13,28 +13,33 @@ from forestep.core.errors import UsageError
 from forestep.tables.workbook import LIKELY_SERIAL, NumberCell
 from forestep.tools.database import dates
 from forestep.tools.database.engine import double_quote, quote_unless_plain
-from forestep.tools.database.numbers import CURRENCY, MARKS, Value, read_numbers
+from forestep.tools.database.numbers import CURRENCY, MARKS, MEASURE, Value, read_numbers
 
 log = logging.getLogger("forestep")
 
 TYPES = ("text", *MARKS, *dates.ORDERS, "serial")
 """What a user may say that a column holds."""
-TOTALS = {f"{word}{colon}" for word in ("total", "totals", "subtotal", "grand total", "sum") for colon in ("", ":")}
+_READINGS = (*MARKS, *dates.ORDERS, "serial", "time", "boolean")
 
 _NO_VALUE = {"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "nil", "missing", "?", ".", "\\n"}
-_NO_VALUE |= {"-", "--", "\u2013", "\u2014", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "0000-00-00", *TOTALS}
+_NO_VALUE |= {"-", "--", "\u2013", "\u2014", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "0000-00-00"}
+_NO_VALUE |= {f"{word}{colon}" for word in ("total", "totals", "subtotal", "grand total", "sum") for colon in ("", ":")}
 _BOOLEANS = dict.fromkeys(["true", "wahr", "vrai", "verdadero"], "1")
 _BOOLEANS |= dict.fromkeys(["false", "falsch", "faux", "falso"], "0")
-_LABEL_NAME = re.compile(
-    r"(^|_)(id|ip|zip|postcode|code|sku|isbn|ean|phone|tel|mobile|fax|version|ver|release|firmware|section)$"
-)
-_DATE_NAME = re.compile(r"(^|(?<!_to)_)(date|datetime|timestamp|datum|fecha|dob|birthday)(_|$)|_(at|on)$")
-_QUANTITY_NAME = re.compile(r"price|cost|amount|total|fee|fine|rate|value|score|weight|length|size|tax")
+_VERSION_NAME = re.compile(r"(^|_)(version|ver|release|firmware|section)$")
+_LABEL_NAME = re.compile(r"(^|_)(id|ip|zip|plz|(zip|post|bar)?code|sku|isbn|ean|phone|tel|mobile|fax)$")
+_DATE_NAME = re.compile(r"(^|(?<!_to)_)(date|datetime|timestamp|fecha|dob|birthday)(_|$)|datum|ed_(at|on)$")
+_QUANTITY_NAME = re.compile(r"(price|cost|amount|salary|total|fee|fine|rate|value|score|weight|length|size|tax)s?(_|$)")
+_DAY_NUMBER = re.compile(r"([3-9][0-9]{3}|[1-7][0-9]{4})([.,][0-9]+)?|[0-9]{8}")
 _INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:[.,]0{1,2})?")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _SIMPLE_AMOUNT = re.compile(r"-?[^\w\s.,]?[0-9,]{0,30}\.?[0-9,]{0,30}( ?[^\w\s.,])?")
 _SQL_DATE = re.compile(r"[12]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])( ([01]\d|2[0-3])(:[0-5]\d){2})?", re.ASCII)
-_SHORT_DECIMAL = re.compile(r"[0-9]{1,2}\.(?:(?P<one>[0-9])|(?P<tens>[1-9]0)|(?P<two>[0-9]{2}))")
+_SHAPE = re.compile(
+    r"""\d\d?\.(?:(?P<one>\d)|(?P<tens>[12]0)|(?P<two>\d\d))  # 3.9 beside 3.10 may be a version.
+    |(?P<code>\d\d?-\d\d?-\d\d|(?!.{8})\d\d?\.\d\d?\.\d\d)  # 10-11-12 and 5.4.18 need be no dates.""",
+    re.VERBOSE,
+)
 _AS_ONES = str.maketrans("23456789", "11111111")
 _MOST_REMEMBERED = 10_000
 _SURELY_TEXT = 1000
@@ -68,10 +73,12 @@ class Column:
         self._source = source
         self._declared, _, first_year = declared.partition(":")
         self._first_year = int(first_year or 0)
-        self._words = fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-        self._is_label = not declared and bool(_LABEL_NAME.search(self._words))
-        self._is_named_date = not declared and not self._is_label and bool(_DATE_NAME.search(self._words))
-        self._may_be_serials = not declared and not self._is_label
+        words = fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+        self._is_version = not declared and bool(_VERSION_NAME.search(words))
+        self._is_label = self._is_version or (not declared and bool(_LABEL_NAME.search(words)))
+        self._is_named_date = not declared and not self._is_label and bool(_DATE_NAME.search(words))
+        self._is_quantity = bool(_QUANTITY_NAME.search(words))
+        self._may_be_days = not (declared or self._is_label or self._is_quantity)
         self._samples: dict[object, _Sample] = {}
         self._sample_of_form: dict[str, _Sample] = {}
         self._lead_of_text = _SURELY_TEXT if declared == "text" else 0
@@ -82,7 +89,7 @@ class Column:
         self.is_filled |= bool(cell)
         if self._lead_of_text >= _SURELY_TEXT or cell.lower() in _NO_VALUE:
             return
-        self._may_be_serials = self._may_be_serials and bool(LIKELY_SERIAL.fullmatch(cell))
+        self._may_be_days = self._may_be_days and bool(LIKELY_SERIAL.fullmatch(cell) or dates.COMPACT.fullmatch(cell))
         form = self._form(cell)
         if form not in self._sample_of_form:
             if len(self._sample_of_form) > _MOST_REMEMBERED:
@@ -95,36 +102,28 @@ class Column:
 
     def readings(self) -> list[str]:
         """Return the readings that fit every cell."""
-        samples = list(self._samples.values())
-        fitting = (
-            [name for name in samples[0].values if all(name in each.values for each in samples)] if samples else []
-        )
-        # Only a column that is named for dates has both kinds of reading.
-        return [name for name in fitting if name not in MARKS] or fitting
+        samples = self._samples.values()
+        fitting = [name for name in _READINGS if samples and all(name in sample.values for sample in samples)]
+        # The year is last in 15/01/24 by custom, but not in 15-01-24. Digits are a date only where the name says so.
+        unlikely = MARKS if any("-" in sample.cell for sample in samples) else (*MARKS, "year-first")
+        return [name for name in fitting if name not in unlikely] or fitting
 
-    def decide(self, proven: set[str], *, has_commas: bool) -> None:
+    def decide(self, proven: set[str], *, assume_point: bool) -> None:
         """Choose the type, warn of what is in doubt, and refuse values that have several readings.
 
         Args:
             proven: The readings that are the only one of some column in the same table.
-            has_commas: Whether commas separate the file's cells, which is the custom where the decimal mark is a point.
+            assume_point: Whether a decimal point is the custom in this kind of file.
         """
         readings = self.readings()
+        readings = [name for name in readings if name in proven] or readings
         if not readings:
             self._explain_text()
-            return
-        readings = [name for name in readings if name in proven] or readings
-        if doubt := self._doubt(readings[0]):
+        elif doubt := self._doubt(readings[0]):
             self._leave_as_text(*doubt)
-            return
-        for sample in self._samples.values():
-            if len({sample.values[name] for name in readings}) == 1:
-                continue
-            if not (has_commas and readings[0] == "decimal-point"):
-                raise self._ambiguous(sample, {name: sample.values[name].text for name in readings})
-            self._warn(sample, f"is read as {sample.values[readings[0]].text}", "decimal-comma")
-            break
-        self._adopt(readings[0])
+        else:
+            self._check_agreement(readings, assume_point)
+            self._adopt(readings[0])
 
     def convert(self, cell: str) -> str | None:
         """Return a cell as SQL writes its value, or None if it has none."""
@@ -140,9 +139,9 @@ class Column:
         """Return a text that is the same for cells that are surely read alike, so that few of them are parsed."""
         if isinstance(cell, NumberCell):
             return f"\0{cell}"
-        digits_may_be_date = self._is_named_date or self._declared not in ("", *MARKS)
-        if (not digits_may_be_date and _SIMPLE_AMOUNT.fullmatch(cell)) or _SQL_DATE.fullmatch(cell):
-            return cell.translate(_AS_ONES)
+        digits_matter = self._is_named_date or self._declared not in ("", *MARKS)
+        if (not digits_matter and _SIMPLE_AMOUNT.fullmatch(cell)) or _SQL_DATE.fullmatch(cell):
+            return f"{cell.translate(_AS_ONES)}\0{_shape(cell)}"
         return cell
 
     def _read(self, cell: str) -> dict[str, Value]:
@@ -150,13 +149,11 @@ class Column:
         if cell.lower() in _BOOLEANS and not self._declared:
             return {"boolean": Value(_BOOLEANS[cell.lower()], "BOOLEAN")}
         values = dates.read_dates(cell, self._first_year or dates.FIRST_YEAR) or read_numbers(cell)
-        if self._declared:
-            values = values | dates.read_serial(cell) | dates.read_compact(cell)
-            return {name: value for name, value in values.items() if name == self._declared}
-        if self._is_named_date and re.match(r"[1-7][0-9]{4}\b|[0-9]{8}\Z", cell):
-            return values | dates.read_serial(cell) | dates.read_compact(cell)
+        if self._declared or (self._is_named_date and _DAY_NUMBER.fullmatch(cell)):
+            values = values | dates.read_day_number(cell)
+            return {name: value for name, value in values.items() if self._declared in ("", name)}
         if self._is_label and not isinstance(cell, NumberCell):  # 2.0 is the id 2, but 1.10 is not the version 1.1.
-            if integer := _INTEGER.fullmatch(cell):
+            if (integer := _INTEGER.fullmatch(cell)) and (cell.isdigit() or not self._is_version):
                 return dict.fromkeys(MARKS, Value(integer[1], "INTEGER"))
             return {name: value for name, value in values.items() if name in dates.ORDERS and not value.has_short_year}
         return values
@@ -186,19 +183,40 @@ class Column:
         for sample in self._samples.values():
             value = sample.values[reading]
             if value.unit or value.text.strip("0."):  # Zero needs no unit.
-                by_unit.setdefault(
-                    value.unit + (value.kind if reading == "time" else ""), sample
-                )  # 3:45 may be minutes.
+                by_unit.setdefault(value.kind if reading == "time" else value.unit, sample)  # 3:45 may be minutes.
         if any(map(CURRENCY.fullmatch, by_unit)):
             by_unit.pop("", None)
         if len(by_unit) > 1:
             first, second, *_ = by_unit.values()
             return second, f"is not written in the unit of {first.cell[:40]!r}"
-        shapes = {_decimal_shape(sample.cell): sample for sample in self._samples.values() if not sample.cell.isdigit()}
-        may_be_versions = {"one", "tens"} <= shapes.keys() and None not in shapes
-        if may_be_versions and not self._declared and not _QUANTITY_NAME.search(self._words):
-            return shapes["tens"], f"may be a version (if it is a number, pass {self._flag('decimal-point')})"
+        shapes = {_shape(sample.cell): sample for sample in self._samples.values() if not sample.cell.isdigit()}
+        codes = [by_unit[unit] for unit in by_unit if unit and reading in MARKS and not MEASURE.fullmatch(unit)]
+        if "code" in shapes and not self._is_named_date:
+            codes.append(shapes["code"])
+        if {"one", "tens"} <= shapes.keys() and None not in shapes and not self._is_quantity:
+            codes.append(shapes["tens"])
+        if codes and not self._declared:
+            return codes[0], f"may be a code or a version (if not, give its type, as in {self._flag(reading)})"
         return None
+
+    def _check_agreement(self, readings: list[str], assume_point: bool) -> None:
+        """Refuse a cell on which the readings disagree, or on whose century programs do, unless a custom settles it."""
+        first = readings[0]
+        for sample in self._samples.values():
+            texts = {name: sample.values[name].text for name in readings}
+            if len(set(texts.values())) == 1 and not self._first_year and _has_unclear_century(sample.values[first]):
+                years = (dates.FIRST_YEAR, dates.POSIX_FIRST_YEAR)
+                texts = {f"{first}:{year}": dates.read_dates(sample.cell, year)[first].text for year in years}
+            if len(set(texts.values())) == 1:
+                continue
+            if assume_point and "decimal-point" in texts:
+                self._warn(sample, f"is read as {texts['decimal-point']}", "decimal-comma")
+                return
+            choices = " or ".join(f"{text} ({name})" for name, text in texts.items())
+            raise UsageError(
+                f"{self._about(sample)} may be {choices}. Say which, as in {self._flag(next(iter(texts)))}, "
+                "or under column_types in Python or an agent file. The type text keeps it as it is."
+            )
 
     def _adopt(self, reading: str) -> None:
         """Take on a reading, with the type, the notes for the model and the warnings that follow from it."""
@@ -208,10 +226,10 @@ class Column:
         kinds = {value.kind for value in values}
         if reading in MARKS:
             self.sql_type = "REAL" if "REAL" in kinds else "INTEGER"
-            if self._may_be_serials:
-                day = dates.read_serial(samples[0].cell)["serial"].text
-                self._warn(samples[0], f"is read as a number, though a spreadsheet may save {day} so", "serial")
-                self.notes.append(f"If {self._shown} holds dates, they count days from 1899-12-30.")
+            if self._may_be_days and (days := dates.read_day_number(samples[0].cell)):
+                other, day = days.popitem()
+                self._warn(samples[0], f"is read as a number, though a spreadsheet may save {day.text} so", other)
+                self.notes.append(f"If {self._shown} holds dates, {samples[0].cell} stands for {day.text}.")
         elif reading == "boolean":
             self.sql_type = "BOOLEAN"
             self.notes.append(f"{self._shown} is 1 for true and 0 for false.")
@@ -220,19 +238,9 @@ class Column:
         self.notes += [f"{self._shown} is in {unit}." for unit in {value.unit for value in values} if unit]
         if reading == "serial" and not self._declared:
             self._warn(samples[0], f"is read as the date {values[0].text}", "decimal-point")
-        if not self._first_year:
-            self._check_century(reading)
-
-    def _check_century(self, reading: str) -> None:
-        """Refuse a year of two digits on whose century programs disagree, and warn of any other."""
-        short = [sample for sample in self._samples.values() if sample.values[reading].has_short_year]
-        for sample in short:
-            if _has_unclear_century(sample.values[reading]):
-                years = (dates.FIRST_YEAR, dates.POSIX_FIRST_YEAR)
-                choices = {f"{reading}:{year}": dates.read_dates(sample.cell, year)[reading].text for year in years}
-                raise self._ambiguous(sample, choices)
-        if short:
-            self._warn(short[0], f"is read as {short[0].values[reading].text}", f"{reading}:FIRST_YEAR")
+        short = next((sample for sample in samples if sample.values[reading].has_short_year), None)
+        if short and not self._first_year:
+            self._warn(short, f"is read as {short.values[reading].text}", f"{reading}:FIRST_YEAR, or another order")
 
     def _leave_as_text(self, sample: _Sample, reason: str) -> None:
         log.warning(
@@ -248,13 +256,6 @@ class Column:
 
     def _warn(self, sample: _Sample, what: str, other_type: str) -> None:
         log.warning("%s %s. If that is wrong, pass %s.", self._about(sample), what, self._flag(other_type))
-
-    def _ambiguous(self, sample: _Sample, texts: dict[str, str]) -> UsageError:
-        choices = " or ".join(f"{text} ({name})" for name, text in texts.items())
-        return UsageError(
-            f"{self._about(sample)} may be {choices}. Say which, as in {self._flag(next(iter(texts)))}, "
-            "or under column_types in Python or an agent file. The type text keeps it as it is."
-        )
 
     def _about(self, sample: _Sample) -> str:
         return f"{self._source}, row {sample.row}: {sample.cell[:40]!r} in the column {self.name[:40]!r}"
@@ -281,13 +282,13 @@ def _traits(sample: _Sample) -> object:
         (name, value.kind, value.unit, value.has_short_year, _has_unclear_century(value), texts.index(value.text))
         for name, value in sample.values.items()
     ]
-    return *by_reading, texts[0] == sample.cell, bool(texts[0].strip("0.")), _decimal_shape(sample.cell)
+    return *by_reading, texts[0] == sample.cell, bool(texts[0].strip("0.")), _shape(sample.cell)
 
 
-def _decimal_shape(cell: str) -> str | None:
-    """Return whether a short decimal ends in `one` digit, `tens` or `two` other digits, as 3.9, 3.10 and 3.11 do."""
-    short = _SHORT_DECIMAL.fullmatch(cell)
-    return short.lastgroup if short else None
+def _shape(cell: str) -> str | None:
+    """Return the name of the group in `_SHAPE` that a cell fits, if any."""
+    match = _SHAPE.fullmatch(cell)
+    return match.lastgroup if match else None
 
 
 def _has_unclear_century(value: Value) -> bool:

@@ -13,6 +13,7 @@ FIRST_YEAR = 1930
 POSIX_FIRST_YEAR = 1969
 """Most other programs start here, so the years between the two are in doubt."""
 DATE = "YYYY-MM-DD"
+COMPACT = re.compile(r"(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])")
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
@@ -67,21 +68,16 @@ def read_dates(cell: str, first_year: int = FIRST_YEAR) -> dict[str, Value]:
     }
 
 
-def read_serial(cell: str) -> dict[str, Value]:
-    """Return, under `serial`, the date of a spreadsheet's count of days, in which 45292 is the first of 2024."""
+def read_day_number(cell: str) -> dict[str, Value]:
+    """Return the date of a spreadsheet's count of days such as 45322, under `serial`, or of digits such as 20240131."""
+    if COMPACT.fullmatch(cell):
+        return _days(f"{cell[:4]}-{cell[4:6]}-{cell[6:]}", FIRST_YEAR)
     serial = _SERIAL.fullmatch(cell)
     if serial is None:
         return {}
     seconds = round(float(f"0.{serial['fraction'] or 0}") * _SECONDS_A_DAY)
     moment = _SERIAL_ZERO + timedelta(days=int(serial["days"]), seconds=seconds)
     return {"serial": Value(str(moment), f"{DATE} HH:MM:SS") if seconds else Value(str(moment.date()), DATE)}
-
-
-def read_compact(cell: str) -> dict[str, Value]:
-    """Return the date of eight digits such as 20240131."""
-    if not re.fullmatch(r"(19|20)[0-9]{6}", cell):
-        return {}
-    return _days(f"{cell[:4]}-{cell[4:6]}-{cell[6:]}", FIRST_YEAR)
 
 
 def resembles_date(cell: str) -> bool:
@@ -134,7 +130,5 @@ def _time(text: str, *, with_seconds: bool) -> Value | None:
     if time["second"] or with_seconds:
         written += f":{time['second'] or '00'}" + f".{time['fraction'] or ''}".rstrip("0").rstrip(".")
         kind += ":SS"
-    if not (time["utc"] or time["offset"]):
-        return Value(written, kind)
-    zone = f"{time['offset'] or '+00'}:{time['offset_minutes'] or '00'}"
-    return Value(written, kind, f"UTC{zone}")
+    zone = f"UTC{time['offset'] or '+00'}:{time['offset_minutes'] or '00'}"
+    return Value(written, kind, zone if time["utc"] or time["offset"] else "")

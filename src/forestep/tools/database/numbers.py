@@ -9,6 +9,14 @@ MARKS = ("decimal-point", "decimal-comma")
 CURRENCY = re.compile(
     r"[A-Z]{0,2}[$\u00a2-\u00a5\u20a0-\u20c0]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\.?|z\u0142"
 )
+MEASURE = re.compile(
+    rf"""{CURRENCY.pattern}|%|\u00b0[CF]?|UTC.+|[gmlLht]|[KMGT]i?B|[kM]Wh?
+    |(?i:[kcm]m|[km]g|ml|lb|oz|ft|mi|ms|sec|min|hr|hour|day|week|month|year|pc|km/h|mph)""",
+    re.VERBOSE,
+)
+"""The units that surely make a quantity. Other letters may make a code, as in `3 A` or `2XL`."""
+_ACCOUNTING_ZERO = re.compile(rf"(?:{CURRENCY.pattern})\s*-|-\s*(?:{CURRENCY.pattern})")
+_PLURAL = re.compile(r"(?<=[a-z]{2})s?\.?$")
 _AMOUNT = re.compile(
     rf"""(?P<sign>[-\u2212(]|\+(?![\d ]{{7}}))?  # After a plus, many digits are a telephone number.
     (?:(?P<before>{CURRENCY.pattern})\s*(?P<late_sign>[-\u2212(])?)?
@@ -40,7 +48,7 @@ class Value(NamedTuple):
 
 def read_numbers(cell: str) -> dict[str, Value]:
     """Return a cell's number under each of the `MARKS` that can read it. The other mark then groups thousands."""
-    amount = _AMOUNT.fullmatch(cell.translate(_FROM_FULL_WIDTH))
+    amount = _AMOUNT.fullmatch("0" if _ACCOUNTING_ZERO.fullmatch(cell) else cell.translate(_FROM_FULL_WIDTH))
     if amount is None:
         return {}
     digits = amount["digits"]
@@ -60,4 +68,4 @@ def _number(amount: re.Match[str], digits: str) -> Value | None:
     if (rest and len(whole) > _EXACT_DIGITS) or (amount["exponent"] and whole != numeral["whole"]):
         return None
     unit = " ".join(filter(None, [amount["before"], amount["after"]]))
-    return Value(("" if sign == "+" else "-") + whole + rest, "REAL" if rest else "INTEGER", unit)
+    return Value(("" if sign == "+" else "-") + whole + rest, "REAL" if rest else "INTEGER", _PLURAL.sub("", unit))

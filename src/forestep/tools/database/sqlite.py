@@ -56,9 +56,7 @@ class SQLite(SQLEngine):
     ) -> None:
         super().__init__(writable, timeout)
         self._column_types = dict(column_types)
-        self.sources: list[Path] = []
-        for path in paths:
-            self.sources += _files(Path(path))
+        self.sources = [file for path in paths for file in _files(Path(path))]
         if not self.sources:
             raise UsageError("Database needs a URL, or the path of a SQLite file, a CSV file, a workbook or a folder.")
         if all(map(_holds_tables, self.sources)):
@@ -107,12 +105,8 @@ class SQLite(SQLEngine):
 
     def select(self, query: str) -> list[list[str]]:
         """Return the rows of one of our own queries, which need no process of their own."""
-        try:
-            connection = SQLiteConnection(self._connect(), self.timeout)
-            with closing(connection), connection.execute(query) as rows:
-                return [format_row(row) for row in rows]
-        except sqlite3.Error as error:
-            raise ValueError(str(error)) from None
+        with closing(SQLiteConnection(self._connect(), self.timeout)) as connection, connection.rows(query) as rows:
+            return [format_row(row) for row in rows]
 
     def tables(self) -> list[TableSchema]:
         query = "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"

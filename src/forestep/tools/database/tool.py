@@ -169,7 +169,7 @@ class Database(Tool):
             return []
         try:
             rows = self.engine.select(f"SELECT * FROM {table.quoted} LIMIT {_SAMPLE_ROWS}")
-        except ValueError:  # The account may be allowed only some of the columns.
+        except (ValueError, TimeoutError):  # The account may be allowed only some of the columns.
             return []
         return [_one_line(row) for row in rows]
 
@@ -179,7 +179,7 @@ def _one_line(row: list[str]) -> str:
     return " ".join(line.split())
 
 
-def _is_url(source: str) -> bool:
+def is_url(source: str) -> bool:
     """Tell whether a source may hold a password, and so must not be taken for a path, which errors quote."""
     return bool(re.search(r"://|password=|:[^/\\]+@", source)) and not os.path.lexists(source)
 
@@ -187,7 +187,7 @@ def _is_url(source: str) -> bool:
 def _open_engine(
     sources: list[str], writable: bool, timeout: float, encoding: str | None, column_types: Mapping[str, str]
 ) -> SQLEngine:
-    if not any(map(_is_url, sources)):
+    if not any(map(is_url, sources)):
         return SQLite(sources, writable, timeout, encoding, column_types)
     if len(sources) > 1:
         raise UsageError("A database's URL cannot be given together with another database.")
