@@ -151,10 +151,20 @@ def test_text_is_never_cut_at_a_hash(write, text):
     assert agent.resolved.prompt.instructions == " ".join(text.split())
 
 
-def test_plain_comments_are_skipped(write):
-    lines = ["#Shop", "seed: 3 #lucky", "strategy: react # for now", "instructions: Be brief.  # Or kind.", "#seed: 4"]
+@pytest.mark.parametrize(
+    ("line", "warns"),
+    [
+        ("Be brief.  # Or kind.", False),
+        ("Be brief. # 2 lines", False),
+        ("Brief # for now", False),
+        ("Be brief # ok", True),
+    ],
+)
+def test_plain_comments_are_skipped(write, caplog, line, warns):
+    lines = ["#Shop", "seed: 3 #lucky", "strategy: react #for now", f"instructions: {line}", "#seed: 4"]
     agent = Agent.from_file(write("\n".join(lines)), model=ScriptedModel([]))
-    assert (agent.settings.seed, agent.resolved.prompt.instructions) == (3, "Be brief.")
+    assert (agent.settings.seed, agent.resolved.prompt.instructions) == (3, line.partition("#")[0].strip())
+    assert ("line 4: YAML would drop" in caplog.text) == warns
 
 
 ROOM = """
@@ -212,7 +222,7 @@ def test_an_option_takes_the_type_of_its_annotation_or_else_its_default(room_opt
 
 def test_numbers_and_booleans_reach_a_requests_body_as_such(write, server):
     server.script = [says("Final Answer: 1")]
-    body = "{top_k: 5, min_p: 0.10, template: {thinking: false}, region: no, tier: '2'}"
+    body = "{top_k: 5, min_p: 1e-1, template: {thinking: false}, region: no, tier: '2'}"
     Agent.from_file(write(f"model: openai:a\nmodel_options:\n  extra_body: {body}")).run_sync("One?")
     sent = {"top_k": 5, "min_p": 0.1, "template": {"thinking": False}, "region": "no", "tier": "2"}
     assert sent.items() <= server.requests[0].items()

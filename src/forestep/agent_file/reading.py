@@ -1,7 +1,6 @@
 """Reading an agent file. Every complaint names the file and the line, and none quotes a value that may be secret."""
 
 import json
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,15 +12,13 @@ from forestep.agent_file.keys import KEYS, AgentFile, DatabaseEntry, FunctionEnt
 from forestep.agent_file.paths import anchored
 from forestep.core.errors import UsageError
 from forestep.core.variables import expand, without_defaults
-from forestep.core.yamltext import HASH_ADVICE, line_cut_at_hash
+from forestep.core.yamltext import check_hashes
 from forestep.tables.text import read_file, unify_line_ends
 
 VERSION = 1
 MAX_MEGABYTES = 5
 
 _YAML_TAG = "tag:yaml.org,2002:"
-_SCIENTIFIC = re.compile(r"-?([0-9]\.[0-9]+e[-+][0-9]+|\.inf)")
-"""How saved files write very small and very large numbers."""
 _INNER_KEYS = {"tools": [*FunctionEntry.model_fields, *DatabaseEntry.model_fields, *ShellEntry.model_fields]}
 
 
@@ -68,8 +65,7 @@ class _Reader:
             raise self._error(text[: error.position].count("\n") + 1, "this holds a control character.") from None
         if not isinstance(root, yaml.MappingNode):
             raise self._error(1, "an agent file holds keys with values, such as model: openai:NAME.")
-        if cut_line := line_cut_at_hash(text, yaml.parse(text, yaml.SafeLoader)):
-            raise self._error(cut_line, HASH_ADVICE)
+        check_hashes(text, yaml.parse(text, yaml.SafeLoader), self.path)
         return root
 
     def _check_version(self, root: yaml.MappingNode) -> None:
@@ -113,7 +109,7 @@ class _Reader:
         kind = node.tag.removeprefix(_YAML_TAG)
         if kind == "null":
             return None
-        if kind != "str" and (value := _untyped_option(node.value, place)) is not None:
+        if not node.style and (value := _untyped_option(node.value, place)) is not None:
             return value
         try:
             text = expand(node.value)
@@ -153,11 +149,9 @@ def _untyped_option(written: str, place: tuple[str | int, ...]) -> bool | float 
     is_in_body = place[:2] in (("model_options", "extra_body"), ("model_options", "extra-body"))
     if place[0] != "env_options" and not is_in_body:
         return None
-    if _SCIENTIFIC.fullmatch(written):
-        return float(written.replace(".inf", "inf"))
     with suppress(ValueError):
-        value = json.loads(written.lower())
-        if isinstance(value, int | float) and (is_in_body or json.dumps(value) == written.lower()):
+        value = json.loads(written.lower().replace(".inf", "Infinity"))
+        if isinstance(value, int | float) and (is_in_body or yaml.safe_dump(value).split()[0] == written.lower()):
             return value
     return None
 

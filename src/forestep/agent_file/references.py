@@ -58,18 +58,10 @@ def reference_to(value: Any) -> str | None:
     return f"{Path(file).resolve()}:{names[0]}"
 
 
-def import_root(file: Path) -> Path:
-    """Return the folder that a file's imports start from: its own, or the one that holds its package."""
-    folder = file.parent
-    while (folder / "__init__.py").is_file() and folder != folder.parent:
-        folder = folder.parent
-    return folder
-
-
 def _load_file(path: Path) -> ModuleType:
     """Import a file, as part of its package if it has one, so that its relative imports work."""
     file = path.resolve()
-    root = import_root(file)
+    root = next((folder for folder in file.parents if not (folder / "__init__.py").is_file()), file.parent)
     if root == file.parent or not file.is_file():
         return load_module(path)
     if str(root) not in sys.path:

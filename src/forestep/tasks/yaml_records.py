@@ -9,7 +9,7 @@ import yaml
 from yaml.constructor import ConstructorError
 
 from forestep.core.errors import UsageError
-from forestep.core.yamltext import HASH_ADVICE, line_cut_at_hash
+from forestep.core.yamltext import check_hashes
 from forestep.tasks.columns import Columns
 from forestep.tasks.json_records import records_in
 from forestep.tasks.records import Record
@@ -61,8 +61,7 @@ def read_yaml(text: str, path: Path, columns: Columns, max_megabytes: int) -> It
 
 def _documents(text: str, path: Path, max_megabytes: int) -> Iterator[tuple[str, Any]]:
     """Yield each document that holds anything, with the line on which it starts."""
-    if line := line_cut_at_hash(text, _events(text, path)):
-        raise UsageError(f"{path}, line {line}: {HASH_ADVICE}")
+    check_hashes(text, _events(text, path), path)
     loader = _Loader(text)
     size = 0
     while loader.check_node():

@@ -107,16 +107,13 @@ def _variables_in(file: Path) -> dict[str, str]:
 
 
 def _entries_by_name(settings: Any, origin: str) -> Mapping[str, Mapping[str, Any]]:
-    if not isinstance(settings, Mapping):
-        entries = None
-    elif "mcpServers" in settings:
-        entries = settings["mcpServers"]
-    elif "servers" in settings:
-        entries = settings["servers"]
-    elif "command" in settings or "url" in settings:
-        entries = {"": settings}
-    else:
-        entries = None
+    match settings:
+        case {"mcpServers": entries} | {"servers": entries}:
+            pass
+        case {"command": _} | {"url": _}:
+            entries = {"": settings}
+        case _:
+            entries = None
     if not isinstance(entries, Mapping) or not all(isinstance(entry, Mapping) for entry in entries.values()):
         raise UsageError(f'{origin} must have the form {{"mcpServers": {{"NAME": {{"command": ...}}}}}}.')
     return entries
