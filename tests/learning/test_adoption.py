@@ -48,6 +48,14 @@ def test_an_equal_score_is_adopted_only_at_clearly_less_cost_and_on_enough_tasks
     assert not decide(outcomes(scores[:10]), outcomes(scores[:10], tokens=50), 1).adopted
 
 
+def test_breaking_down_early_is_no_saving():
+    original = outcomes([1, 0] * 25)
+    crashed = [each if each.score else replace(each, status="error", usage=Usage()) for each in original]
+    decision = decide(original, crashed, 1)
+    assert not decision.adopted
+    assert decision.cost_before.tokens == decision.cost_after.tokens == 100
+
+
 def test_failing_everything_more_cheaply_is_no_improvement():
     assert not decide(outcomes([0] * 50), outcomes([0] * 50, tokens=1), 1).adopted
 

@@ -152,14 +152,14 @@ async def test_a_budget_that_nothing_fits_says_which_would(tmp_path):
 
 
 def test_a_compact_prompt_is_refused_before_anything_is_spent():
-    with pytest.raises(UsageError, match="no place for examples"):
+    with pytest.raises(UsageError, match="shows no examples"):
         Examples().check(Agent(ScriptedModel([]), compact_prompt=True))
 
 
 def test_improve_checks_its_default_methods_before_anything_is_spent(tmp_path):
     model = ScriptedModel(["Final Answer: 0"] * 100)
     tasks = [(f"What is {number} plus 0?", str(number)) for number in range(30)]
-    with pytest.raises(UsageError, match="no place for examples"):
+    with pytest.raises(UsageError, match="shows no examples"):
         improve_sync(Agent(model, compact_prompt=True), tasks, out=tmp_path / "better")
     assert not model.requests
     assert not (tmp_path / "better").exists()

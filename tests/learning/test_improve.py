@@ -53,6 +53,18 @@ def test_a_gain_is_adopted_and_every_stage_is_an_ordinary_run(tmp_path):
     assert len(load_report(improvement.test_run).episodes) == 2 * improvement.test_tasks
 
 
+def test_several_files_are_split_as_one_and_their_order_costs_nothing(tmp_path):
+    tasks = doubling(60)
+    files = [tmp_path / "small.json", tmp_path / "large.json"]
+    for file, part in zip(files, (tasks[:30], tasks[30:]), strict=True):
+        file.write_text(json.dumps(part))
+    first = improve_sync(agent_on(learner([])), files, out=tmp_path / "out", methods="examples")
+    assert first.adopted
+    assert {task.partition(":")[0] for task in tasks_in(first.test_run)} == {"small", "large"}
+    again = improve_sync(agent_on(learner([])), files[::-1], out=tmp_path / "out", methods="examples")
+    assert (again.usage, again.p_value) == (first.usage, first.p_value)
+
+
 def test_no_test_task_reaches_a_prompt_before_the_test_and_no_answer_of_one_ever_does(tmp_path):
     seen = []
     test = [(f"Double {number} please", f"CANARY{number}") for number in range(901, 911)]

@@ -7,7 +7,7 @@ from forestep.benchmarks.benchmark import benchmark_named
 from forestep.benchmarks.household.teacher import Teacher, search_order
 from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError
-from forestep.learning.teacher import gold_label, gold_strategy
+from forestep.learning.teacher import gold_strategy
 from forestep.policy.policies import Act, CoT
 from forestep.policy.preact import PreAct
 from forestep.runs.reader import RunReader
@@ -53,10 +53,9 @@ async def test_household_teacher_wins_and_says_truly_which_prediction_held(tmp_p
     assert steps[0].matched_prediction == 1
 
 
-@pytest.mark.parametrize("ask", [gold_strategy, gold_label])
-def test_tasks_without_a_teacher_name_the_way_out(ask):
+def test_tasks_without_a_teacher_name_the_way_out():
     with pytest.raises(UsageError, match="--teacher MODEL"):
-        ask(Suite([Task("1", "Why?")]))
+        gold_strategy(Suite([Task("1", "Why?")]))
 
 
 def play(goal, room, closed=()):

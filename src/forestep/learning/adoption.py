@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from statistics import fmean
 
 from forestep.core.usage import Usage
 from forestep.report.compare import statistics
+from forestep.report.compare.costs import MeanUsage
 from forestep.runs.records import Outcome
 
 LEAST_SAVING = 0.2
@@ -30,6 +32,9 @@ class AdoptionDecision:
     broken: list[str] = field(default_factory=list)
     usage_before: Usage = field(default_factory=Usage)
     usage_after: Usage = field(default_factory=Usage)
+    cost_before: MeanUsage = field(default_factory=MeanUsage)
+    cost_after: MeanUsage = field(default_factory=MeanUsage)
+    """Of an average episode, on the tasks where neither agent ended in an error."""
     tasks_needed: int | None = None
     """About how many test tasks would show the gain, or a gain of 10 points if there is none. `None` if settled."""
 
@@ -40,7 +45,8 @@ def decide(original: Sequence[Outcome], candidate: Sequence[Outcome], candidates
     after = scores(candidate)
     test = statistics.paired(after, before)
     p_value = min(1.0, test.p_value * candidates_tested)
-    saving = _clear_saving(original, candidate)
+    used_before, used_after = comparable_usage([original, candidate])
+    saving = _clear_saving(used_before, used_after)
     adopted = False
     tasks_needed = None
     if p_value < statistics.ALPHA:
@@ -67,8 +73,10 @@ def decide(original: Sequence[Outcome], candidate: Sequence[Outcome], candidates
         p_value=p_value,
         fixed=[task for task, gap in gaps.items() if gap > 0],
         broken=[task for task, gap in gaps.items() if gap < 0],
-        usage_before=total_usage(original),
-        usage_after=total_usage(candidate),
+        usage_before=sum((outcome.usage for outcome in original), Usage()),
+        usage_after=sum((outcome.usage for outcome in candidate), Usage()),
+        cost_before=MeanUsage.of([[usage] for usage in used_before]),
+        cost_after=MeanUsage.of([[usage] for usage in used_after]),
         tasks_needed=tasks_needed,
     )
 
@@ -81,8 +89,10 @@ def mean_score(outcomes: Sequence[Outcome]) -> float:
     return fmean(scores(outcomes))
 
 
-def total_usage(outcomes: Sequence[Outcome]) -> Usage:
-    return sum((outcome.usage for outcome in outcomes), Usage())
+def comparable_usage(agents: Sequence[Sequence[Outcome]]) -> list[list[Usage]]:
+    """Return what each agent used on each task, as reports do: without the tasks where any ended in an error."""
+    is_whole = [not any(outcome.is_error for outcome in of_task) for of_task in zip(*agents, strict=True)]
+    return [[outcome.usage for outcome in compress(outcomes, is_whole)] for outcomes in agents]
 
 
 def _is_equal(before: Sequence[float], after: Sequence[float]) -> bool:
@@ -92,25 +102,13 @@ def _is_equal(before: Sequence[float], after: Sequence[float]) -> bool:
     return any(after) and sum(after) >= sum(before) and most_lost < MOST_BROKEN
 
 
-def _clear_saving(original: Sequence[Outcome], candidate: Sequence[Outcome]) -> float | None:
-    """Return the share of the cost that the candidate saves, or None unless it is large and no luck.
-
-    The cost is in dollars if both have a price, and else in tokens.
-    """
-    in_dollars = total_usage(original).dollars and total_usage(candidate).dollars
-    before = _costs(original, in_dollars=bool(in_dollars))
-    after = _costs(candidate, in_dollars=bool(in_dollars))
+def _clear_saving(original: Sequence[Usage], candidate: Sequence[Usage]) -> float | None:
+    """Return the share of dollars, or else of tokens, that the candidate saves, if it is large and no luck."""
+    in_dollars = all(usage.dollars for usage in (*original, *candidate))
+    before, after = ([(in_dollars and each.dollars) or each.tokens for each in side] for side in (original, candidate))
     if not any(before):
         return None
     saving = 1 - sum(after) / sum(before)
     highest = max(*before, *after)
     test = statistics.paired([cost / highest for cost in before], [cost / highest for cost in after])
-    if saving < LEAST_SAVING or test.p_value >= statistics.ALPHA:
-        return None
-    return saving
-
-
-def _costs(outcomes: Sequence[Outcome], *, in_dollars: bool) -> list[float]:
-    if in_dollars:
-        return [outcome.usage.dollars or 0.0 for outcome in outcomes]
-    return [outcome.usage.tokens for outcome in outcomes]
+    return saving if saving >= LEAST_SAVING and test.p_value < statistics.ALPHA else None

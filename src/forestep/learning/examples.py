@@ -3,12 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Any
 
 from pydantic import PositiveInt
 
-from forestep.agent.agent import Agent
-from forestep.core.errors import UsageError
 from forestep.core.graph import Call, Step
 from forestep.core.text import shorten
 from forestep.learning.method import Candidate, Method, Training
@@ -27,10 +24,6 @@ class Examples(Method):
     tokens: PositiveInt = 2000
     values: bool = False
     """Whether examples keep what the tools returned, and not only its shape. A benchmark's always do."""
-
-    def check(self, agent: Agent[Any]) -> None:
-        if agent.resolved.prompt.compact:
-            raise UsageError("This agent's compact prompt has no place for examples. Use --methods weights.")
 
     async def propose(self, training: Training) -> list[Candidate]:
         """Learn a memory, unless an earlier run did. The user may have edited that one, and it is then tested anew."""

@@ -13,6 +13,7 @@ from forestep.core.errors import UsageError
 from forestep.core.text import scrub
 from forestep.core.usage import Usage
 from forestep.learning.adoption import AdoptionDecision
+from forestep.report.compare.costs import MeanUsage
 
 FORMAT = 1
 SUMMARY_NAME = "improve.json"
@@ -51,9 +52,10 @@ class Improvement(AdoptionDecision):
 
     def to_dict(self, start: Path | None = None) -> dict[str, Any]:
         """Return the result as `forestep improve --json` prints it, or with its paths relative to `start`."""
-        fields = {name: value for name, value in vars(self).items() if name not in ("file", "candidate_file")}
-        for name in ("usage", "usage_before", "usage_after"):
-            fields[name] = asdict(fields[name])
+        fields = {
+            name: asdict(value) if isinstance(value, Usage | MeanUsage) else value for name, value in vars(self).items()
+        }
+        del fields["file"], fields["candidate_file"]
         for name, path in {"agent": self.file, "candidate": self.candidate_file, "test_run": self.test_run}.items():
             fields[name] = path and (path.relative_to(start).as_posix() if start else str(path))
         return fields | {"interval": self.interval and list(self.interval)}

@@ -15,7 +15,7 @@ from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.evaluation.variants import Variant
 from forestep.evaluation.workers import RunOptions
-from forestep.learning.adoption import AdoptionDecision, decide, mean_score, total_usage
+from forestep.learning.adoption import AdoptionDecision, comparable_usage, decide, mean_score
 from forestep.learning.experiences import TrainingData, read_experiences
 from forestep.learning.improvement import CANDIDATE_FILE, Improvement, save_summary
 from forestep.learning.method import Candidate, Experience, Method, Training
@@ -132,12 +132,10 @@ class ImprovementLoop:
         if together := _combined(gainers):
             candidates = [*candidates, together]
             outcomes = await self._validate(candidates)
-
-        def rank(candidate: Candidate) -> tuple[float, int]:
-            own = outcomes[candidate.name]
-            return mean_score(own), -total_usage(own).tokens
-
-        return max(candidates, key=rank), {name: mean_score(own) for name, own in outcomes.items()}
+        scores = {name: mean_score(own) for name, own in outcomes.items()}
+        used = dict(zip(outcomes, comparable_usage(list(outcomes.values())), strict=True))
+        best = max(candidates, key=lambda each: (scores[each.name], -sum(usage.tokens for usage in used[each.name])))
+        return best, scores
 
     async def _validate(self, candidates: Sequence[Candidate]) -> dict[str, list[Outcome]]:
         variants = [self.plan.original, *map(self._variant, candidates)]

@@ -10,6 +10,7 @@ from forestep.agent.agent import Agent
 from forestep.agent.resolve import ResolvedAgent
 from forestep.benchmarks.suite import Suite
 from forestep.core.configurable import Configurable
+from forestep.core.errors import UsageError
 from forestep.core.graph import Step
 from forestep.core.model import Model, Reply, Request
 from forestep.core.task import Task
@@ -86,6 +87,8 @@ class Method(Configurable):
 
     def check(self, agent: Agent[Any]) -> None:
         """Raise `UsageError` if it cannot improve this agent. This comes before anything is spent."""
+        if agent.resolved.prompt.compact:
+            raise UsageError(f"This agent's compact prompt shows no {self.name}. Leave {self.name} out of --methods.")
 
     def most_calls(self, calls_per_episode: int) -> int:
         """Return the most model calls that `propose` makes, for `--dry-run`."""

@@ -143,11 +143,21 @@ class ImprovementPlan:
         if recipe.methods and len(self.splits.test) < _FEW_TEST_TASKS:
             log.warning("With %d test tasks, only a very large gain can be shown.", len(self.splits.test))
 
-    def evaluation(self, variants: Sequence[Variant], tasks: Sequence[Task], repeats: int = 1) -> Evaluation:
-        return self._evaluation(variants, self.suite, tasks, repeats)
+    def evaluation(
+        self, variants: Sequence[Variant], tasks: Sequence[Task], repeats: int = 1, suite: Suite | None = None
+    ) -> Evaluation:
+        return Evaluation(
+            variants,
+            suite or self.suite,
+            default_from=self.agent,  # Neither a teacher nor a tuned candidate becomes the judge or the user.
+            only=[task.id for task in tasks],
+            repeats=repeats,
+            allow_writes=self.recipe.allow_writes,
+            **self.recipe.scoring,
+        )
 
     def on_test(self, variants: Sequence[Variant]) -> Evaluation:
-        return self._evaluation(variants, self.test_suite, self.splits.test, repeats=1)
+        return self.evaluation(variants, self.splits.test, suite=self.test_suite)
 
     @property
     def explorers_privileges(self) -> Sequence[str]:
@@ -195,18 +205,6 @@ class ImprovementPlan:
         if usual.dollars is not None and teachers_price is not None:
             dollars = calls * max(usual.dollars / max(usual.most_calls, 1), teachers_price)
         return Estimate(str(method), episodes=0, most_calls=calls, dollars=dollars, name=method.name)
-
-    def _evaluation(self, variants: Sequence[Variant], suite: Suite, tasks: Sequence[Task], repeats: int) -> Evaluation:
-        task_ids = [task.id for task in tasks]
-        return Evaluation(
-            variants,
-            suite,
-            default_from=self.agent,  # Neither a teacher nor a tuned candidate becomes the judge or the user.
-            only=task_ids,
-            repeats=repeats,
-            allow_writes=self.recipe.allow_writes,
-            **self.recipe.scoring,
-        )
 
     def _prepare(self, variant: Variant) -> tuple[ResolvedAgent, AgentIdentity]:
         return prepare(variant, self.suite, allow_writes=self.recipe.allow_writes)

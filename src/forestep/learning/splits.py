@@ -1,6 +1,5 @@
 """Which tasks are learned from, which choose a candidate, and which judge it."""
 
-import inspect
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.core.text import digest, shorten
+from forestep.tools.episode_tools import takes_task
 
 VALIDATION_SHARE = 0.2
 TEST_SHARE = 0.3
@@ -40,11 +40,9 @@ class Splitter:
 
     @classmethod
     def of(cls, agent: ResolvedAgent, suite: Suite) -> "Splitter":
-        on_benchmark = suite.world is not None
-        tools_take_task = (
-            agent.settings.make_tools is not None and "task" in inspect.signature(agent.settings.make_tools).parameters
-        )
-        return cls(on_benchmark, reads_columns=agent.environment is not None or tools_take_task)
+        make_tools = agent.settings.make_tools
+        reads_columns = agent.environment is not None or (make_tools is not None and takes_task(make_tools))
+        return cls(on_benchmark=suite.world is not None, reads_columns=reads_columns)
 
     def content(self, task: Task) -> str:
         """Return a digest that is equal for a task and its repeat, whatever their case, spacing and punctuation."""

@@ -27,16 +27,15 @@ def gold_strategy(suite: Suite, policy: Policy | None = None) -> Strategy:
         return Strategy(policy, GoldAnswer(solution=suite.whole_solution))
     if suite.solution:
         return Strategy(Act(), GoldPath(solution=suite.solution))
-    raise _no_teacher()
+    raise UsageError(
+        "These tasks have no gold teacher: only household, blocksworld and gsm8k do. "
+        "Name a stronger model with --teacher MODEL, or let the agent find successes with --repeats or a search."
+    )
 
 
 def gold_label(suite: Suite) -> str:
     """Return the mark that reports show on whatever learned from the suite's teacher."""
-    if _is_household(suite):
-        return "trained on a scripted teacher's games"
-    if suite.solution:
-        return "trained on gold solutions"
-    raise _no_teacher()
+    return "trained on a scripted teacher's games" if _is_household(suite) else "trained on gold solutions"
 
 
 class _ModelFree(Search):
@@ -132,10 +131,3 @@ def _predictions(turn: TeacherMove) -> list[Prediction]:
 
 def _is_household(suite: Suite) -> bool:
     return suite.world is not None and suite.world.kind is Household
-
-
-def _no_teacher() -> UsageError:
-    return UsageError(
-        "These tasks have no gold teacher: only household, blocksworld and gsm8k do. "
-        "Name a stronger model with --teacher MODEL, or let the agent find successes with --repeats or a search."
-    )

@@ -51,6 +51,14 @@ def test_an_export_is_replaced_unless_it_was_edited(tmp_path):
     assert file.read_text() == edited
 
 
+def test_an_export_never_replaces_another_file_of_the_users(tmp_path):
+    file = tmp_path / "tasks.jsonl"
+    file.write_text("mine")
+    with pytest.raises(UsageError, match="not exported from here"):
+        export_chats(training(tmp_path, native=True), file)
+    assert file.read_text() == "mine"
+
+
 def test_a_file_that_cannot_be_written_is_named(tmp_path):
     with pytest.raises(UsageError, match="Cannot write"):
         export_chats(training(tmp_path, native=True), tmp_path)

@@ -16,7 +16,6 @@ from forestep.cli.display.estimates import show_estimates
 from forestep.cli.display.progress import Progress
 from forestep.cli.flags import AgentFlags, TaskFlags, with_flag_groups
 from forestep.core.concurrency import run_sync
-from forestep.core.usage import Usage
 from forestep.evaluation.suites import Tasks
 from forestep.evaluation.workers import RunOptions
 from forestep.learning.improve import open_suites
@@ -25,6 +24,7 @@ from forestep.learning.loop import ImprovementLoop
 from forestep.learning.plan import DEFAULT_METHODS, METHODS, ImprovementPlan, Recipe, choose_methods, load_teacher
 from forestep.learning.stages import Display, OnEpisode, OnStart
 from forestep.report import wording
+from forestep.report.compare.costs import MeanUsage
 from forestep.report.wording import counted, fixed_and_broke, percent
 from forestep.runs.writer import Budget
 
@@ -164,17 +164,16 @@ def _test_figures(improvement: Improvement) -> Iterator[str]:
     if before is None or after is None or improvement.interval is None:
         yield "With no candidate, the agent was not run on the test tasks."
         return
-    tasks = improvement.test_tasks
     low, high = (f"{100 * end:+.1f}" for end in improvement.interval)
-    yield f"On {counted(tasks, 'test task')}:"
-    yield f"  before  {percent(before):>6}  {_per_task(improvement.usage_before, tasks)}"
-    yield f"  after   {percent(after):>6}  {_per_task(improvement.usage_after, tasks)}"
+    yield f"On {counted(improvement.test_tasks, 'test task')}:"
+    yield f"  before  {percent(before):>6}  {_per_task(improvement.cost_before)}"
+    yield f"  after   {percent(after):>6}  {_per_task(improvement.cost_after)}"
     yield f"  {100 * (after - before):+.1f} points (95% interval {low} to {high}, p = {improvement.p_value:.2g})"
     yield f"  {fixed_and_broke(improvement.fixed, improvement.broken)}"
 
 
-def _per_task(usage: Usage, tasks: int) -> str:
-    return f"{usage.tokens / tasks:,.0f} tokens a task{_price(usage.dollars and usage.dollars / tasks)}"
+def _per_task(cost: MeanUsage) -> str:
+    return f"{cost.tokens:,.0f} tokens a task{_price(cost.dollars)}"
 
 
 def _price(dollars: float | None) -> str:

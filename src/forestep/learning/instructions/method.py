@@ -1,11 +1,7 @@
 """The `instructions` method: gepa's search over rewritten texts."""
 
-from typing import Any
-
 from pydantic import Field, PositiveInt
 
-from forestep.agent.agent import Agent
-from forestep.core.errors import UsageError
 from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.learning.instructions.texts import AgentText, AgentTexts
@@ -26,13 +22,6 @@ class Instructions(Method):
     """How many failures a rewrite is made from. It must do better on them to be tried on the rest."""
     length: int = Field(default=2000, ge=200, le=20_000)
     """The most characters in rewritten instructions. A tool's description gets a quarter."""
-
-    def check(self, agent: Agent[Any]) -> None:
-        if agent.resolved.prompt.compact:
-            raise UsageError(
-                "This agent's compact prompt shows no instructions, so rewriting them would change nothing. "
-                "Leave instructions out of --methods."
-            )
 
     def most_calls(self, calls_per_episode: int) -> int:
         """Count the calls if the original, and one new version a round, each meet every task once."""

@@ -17,26 +17,23 @@ from forestep.runs.private import make_private_file
 def export_chats(training: Training, file: Path) -> int:
     """Write the episodes with the prompts that the agent itself sends, and return the number of lines.
 
-    A receipt in the training's folder holds their digest, so that a rerun does not replace a file that was edited.
+    Each export leaves a receipt that is named for its digest. A file that has none is the user's, and is not replaced.
     """
     lines = run_sync(_lines(training))
     content = "".join(lines).encode()
-    receipt = training.folder / f"export-{digest(str(file.resolve()))[:8]}.json"
     try:
-        if receipt.exists() and file.is_file() and receipt.read_bytes() != _receipt_for(file.read_bytes()):
-            raise UsageError(f"{file} was edited after it was exported, so it stays. Move it, or name another file.")
-        receipt.unlink(missing_ok=True)  # A write that is cut short is no edit.
+        training.folder.mkdir(parents=True, exist_ok=True)
+        (training.folder / f"export-{digest(content)}").touch()
+        present = file.read_bytes() if file.is_file() else b""
+        if present and not (training.folder / f"export-{digest(present)}").exists():
+            raise UsageError(
+                f"{file} was edited, or was not exported from here, so it stays. Move it, or name another."
+            )
         make_private_file(file)
         file.write_bytes(content)
-        receipt.parent.mkdir(parents=True, exist_ok=True)
-        receipt.write_bytes(_receipt_for(content))
     except OSError as error:
         raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
     return len(lines)
-
-
-def _receipt_for(content: bytes) -> bytes:
-    return json.dumps({"format": 1, "digest": digest(content)}).encode()
 
 
 async def _lines(training: Training) -> list[str]:
