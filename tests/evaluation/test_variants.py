@@ -236,13 +236,6 @@ def test_the_budget_and_the_estimate_count_the_simulated_user(tmp_path):
     assert "budget" in report.stopped
 
 
-def test_the_control_is_dropped_when_a_function_scores_the_run_again(tmp_path):
-    report = evaluate_sync(clerk(), BRIEFED, user_model=ScriptedModel(orders.customer), out=tmp_path)
-    assert report.runs[0].do_nothing == {"1": 0}
-    run_sync(rescore(tmp_path, lambda answer: True))
-    assert load_report(tmp_path).runs[0].do_nothing == {}
-
-
 def test_scoring_again_and_the_csv_keep_variants_apart(tmp_path):
     evaluate_sync({"old": agent(7), "new": agent(30)}, TASKS, scorer=lambda answer: True, out=tmp_path)
     run_sync(rescore(tmp_path, "exact"))

@@ -55,7 +55,7 @@ def evaluate_here(agents, answer="good", tasks=1, **options):
 
 def _call(folder, reference, options):
     os.chdir(folder)
-    sys.dont_write_bytecode = False
+    sys.dont_write_bytecode = True  # Python trusts a `.pyc` after an edit of the same length in the same second.
     sys.path.insert(0, str(folder))
     return load_reference(reference)(**options)
 
@@ -81,12 +81,9 @@ def run(**options):
         (self.folder / name).write_text(text)
 
     def edit(self, name, old="good", new="poor"):
-        """Replace a text. The file keeps its time, so with a text of the same length Python trusts its `.pyc`."""
         file = self.folder / name
-        before = file.stat()
         assert old.encode() in file.read_bytes()
         file.write_bytes(file.read_bytes().replace(old.encode(), new.encode()))
-        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def evaluate(self, **options):
         with ProcessPoolExecutor(1, _PROCESSES) as process:

@@ -110,7 +110,7 @@ def _edited(key: str, run: RunReader) -> list[str]:
     for name, digest in run.fact(_AGENTS)[key]["digests"].items():
         path = run.folder.resolve() / name
         if _digest_of(path) != digest:
-            names.append(files.name_of(str(path)))
+            names.append(files.name_of(files.absolute(path)))
     for variant in run.variants():
         if variant.key == key:
             names += edited_files(variant)
@@ -118,4 +118,4 @@ def _edited(key: str, run: RunReader) -> list[str]:
 
 
 def _digest_of(path: Path) -> str:
-    return files.storable_digest(files.contents(f"{path}{files.TREE if path.is_dir() else ''}"))
+    return files.digest_of(path / files.TREE if path.is_dir() else path)

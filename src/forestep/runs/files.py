@@ -1,9 +1,4 @@
-"""Digests of the user's files, and whether those that a stored variant used are still as they were.
-
-A path may end in `LISTING`, `PRESENCE` or `TREE`, to stand for something other than a file's bytes.
-"""
-# Paths are text here, which is quicker and may have those endings.
-# ruff: noqa: PTH100, PTH116, PTH118, PTH123, PTH208
+"""Digests of the user's files, by which a stored variant knows that they are still as they were."""
 
 import functools
 import hashlib
@@ -11,9 +6,7 @@ import os
 import secrets
 import time
 from collections.abc import Iterator
-from os import stat  # Not `os.stat`, which is watched during an evaluation.
 from pathlib import Path
-from stat import S_ISREG
 from typing import TypeAlias
 
 from forestep.core.text import digest
@@ -21,120 +14,97 @@ from forestep.runs.reader import FILE_NAME
 
 Stamp: TypeAlias = tuple[object, ...]
 
-LISTING = "/*"
-PRESENCE = "/?"
-TREE = "/**"
-ABSENT = "absent"
+TREE = "**"
+"""As the last part of a path, it stands for all that is in a folder. The folder alone stands for its list of names."""
 ANYTHING = "anything"
-"""Stored for a file while the episodes themselves are writing it."""
+"""Stored in place of a digest while the episodes themselves are writing the file."""
 
 _TOKEN = secrets.token_hex(4)
 _GUESSABLE_BYTES = 4096
 _COARSEST_CLOCK_NS = 2 * 10**9
-_SKIPPED_FOLDERS = ("__pycache__", ".git", "runs")
+_SKIPPED_FOLDERS = {"__pycache__", ".git", "runs"}
 
 
-def stamp(path: str) -> Stamp:
+def stamp(path: Path) -> Stamp:
     """Return a value that is quick to get, and changes whenever what is at the path does. It is empty if nothing is."""
     try:
-        if path.endswith(LISTING):
-            folder = path.removesuffix(LISTING) or "/"
-            return ("folder", *_worth_listing(folder, os.listdir(folder)))
-        if path.endswith(TREE):
-            return ("folder", *map(stamp, _files_under(path.removesuffix(TREE))))
-        status = stat(path.removesuffix(PRESENCE))
+        if path.name == TREE:
+            return tuple(map(stamp, _files_under(path.parent)))
+        if path.is_dir():
+            return ("folder", *_listing(path))
+        status = path.stat()
     except (OSError, ValueError):
         return ()
-    if path.endswith(PRESENCE) or not S_ISREG(status.st_mode):
-        return ("present",)
-    log = stamp(f"{path}-wal") if has_write_ahead_log(path) else ()
-    return (max(status.st_mtime_ns, status.st_ctime_ns), status.st_size, status.st_ino, *log)
+    return (status.st_ctime_ns, status.st_mtime_ns, status.st_size, *map(stamp, write_ahead_logs(path)))
 
 
-def contents(path: str) -> str:
-    """Return a quick hash of what is at the path. Only `storable_digest` of it may be stored."""
-    if path.endswith(TREE):
-        root = path.removesuffix(TREE)
-        return digest([(file.removeprefix(root), contents(file)) for file in _files_under(root)])
-    found = stamp(path)
-    if not found:
-        return ABSENT
-    if not isinstance(found[0], int):
-        return digest(found)
-    is_settled = time.time_ns() - found[0] > _COARSEST_CLOCK_NS  # Until then, another edit could leave the same stamp.
-    hashed = _hash_once(path, found) if is_settled else _hash(path)
-    return hashed + _hash(f"{path}-wal") if has_write_ahead_log(path) else hashed
-
-
-def size_in(found: Stamp) -> int | None:
-    """Return the size in a file's stamp. That of a folder, a listing or a missing file has none."""
-    return found[1] if len(found) > 1 and isinstance(found[1], int) else None
-
-
-def has_write_ahead_log(path: str) -> bool:
-    """Whether the file is a SQLite database whose latest changes are in a file beside it."""
-    try:
-        return stat(f"{path}-wal").st_size > 0
-    except (OSError, ValueError):
-        return False
+def digest_of(path: Path) -> str:
+    """Return a short digest of a file's bytes, of a folder's names, or of there being nothing."""
+    if path.name == TREE:
+        return digest([(file.relative_to(path.parent), _hash(file)) for file in _files_under(path.parent)])[:10]
+    if not path.is_file():
+        return digest(stamp(path) if path.is_dir() else None)[:10]
+    hashed = "".join(map(_hash, [path, *write_ahead_logs(path)]))
+    return hard_to_guess(hashed) if path.stat().st_size <= _GUESSABLE_BYTES else digest(hashed)[:10]
 
 
 @functools.cache
-def storable_digest(hashed: str) -> str:
-    """Return a short digest that is slow to guess from, since what was hashed may be little more than a password."""
-    if hashed == ABSENT:
-        return ABSENT
-    rounds = 1 if hashed.startswith("large") else 20_000
-    return hashlib.pbkdf2_hmac("sha256", hashed.encode(), b"forestep files", rounds, 5).hex()
-
-
-def is_newer(path: str, than_ns: int) -> bool:
-    return any(isinstance(changed, int) and changed > than_ns for changed in stamp(path)[:1])
+def hard_to_guess(hashed: str) -> str:
+    """Return a short digest that is slow to compute, since what was hashed may be little more than a password."""
+    return hashlib.pbkdf2_hmac("sha256", hashed.encode(), b"forestep files", 20_000, 5).hex()
 
 
 def this_process() -> str:
-    """Return a mark for a digest that says nothing to any other process."""
-    return f"{_TOKEN}{os.getpid()}"
+    """Return the mark that follows a digest which holds only for what this process has in memory."""
+    return f"@{_TOKEN}{os.getpid()}"
 
 
-def absolute(path: str | os.PathLike[str]) -> str:
+def is_unchanged(name: str, stored: str) -> bool:
+    """Whether the file of this name is the one that a stored digest is of."""
+    return stored == ANYTHING or stored.removesuffix(this_process()) == digest_of(absolute(name))
+
+
+def write_ahead_logs(path: Path) -> list[Path]:
+    """Return the file beside a SQLite database that holds its latest changes, if there is one."""
+    log = Path(f"{path}-wal")
+    return [log] if log.is_file() and log.stat().st_size else []
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
     """Return a path in full. Links stay in it, so that pointing one elsewhere counts as an edit."""
-    return os.path.abspath(path)
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
-def name_of(path: str, working_folder: str = ".") -> str:
+def name_of(path: Path, working_folder: Path = Path()) -> str:
     """Return a path from the working folder, so that a project may be moved, unless only the root holds them both."""
-    is_near = Path(path).parts[:2] == Path(absolute(working_folder)).parts[:2]
-    return (os.path.relpath(path, working_folder) if is_near else path).replace(os.sep, "/")
+    is_near = path.parts[:2] == absolute(working_folder).parts[:2]
+    return (Path(os.path.relpath(path, working_folder)) if is_near else path).as_posix()
 
 
-def accepts(stored: str, hashed: str) -> bool:
-    """Whether a stored text, which lists the digests for which some results hold, lists that of this hash."""
-    short = storable_digest(hashed)
-    return not {ANYTHING, short, f"{short}@{this_process()}"}.isdisjoint(stored.split())
-
-
-def _hash(path: str) -> str:
+def _hash(path: Path) -> str:
     try:
-        with open(path, "rb") as file:
-            hashed = hashlib.file_digest(file, "sha256").hexdigest()
-            return f"large {hashed}" if file.tell() > _GUESSABLE_BYTES else hashed
+        is_settled = time.time_ns() - path.stat().st_ctime_ns > _COARSEST_CLOCK_NS  # Else an edit may keep the stamp.
+        return _hash_once(path, stamp(path) if is_settled else (time.time_ns(),))
     except OSError:
         return "unreadable"
 
 
 @functools.lru_cache(maxsize=100_000)
-def _hash_once(path: str, stamp: Stamp) -> str:
-    return _hash(path)
+def _hash_once(path: Path, stamp: Stamp) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _files_under(root: str) -> Iterator[str]:
-    for folder, folders, files in os.walk(root):
-        folders[:] = _worth_listing(folder, folders)
-        yield from (os.path.join(folder, file) for file in sorted(files))
+def _files_under(folder: Path) -> Iterator[Path]:
+    for name in _listing(folder) if os.access(folder, os.R_OK) else ():
+        path = folder / name
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not path.is_symlink():
+            yield from _files_under(path)
 
 
-def _worth_listing(folder: str, names: list[str]) -> list[str]:
-    """Sort the names in a folder, and leave out what evaluating makes there."""
-    kept = sorted(set(names).difference(_SKIPPED_FOLDERS))
-    return [name for name in kept if not os.access(os.path.join(folder, name, FILE_NAME), os.F_OK)]
+def _listing(folder: Path) -> list[str]:
+    """Return the sorted names in a folder, without those that evaluating makes there."""
+    kept = [path for path in folder.iterdir() if path.name not in _SKIPPED_FOLDERS]
+    return sorted(path.name for path in kept if not os.access(path / FILE_NAME, os.F_OK))

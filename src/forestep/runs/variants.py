@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from forestep.runs.files import absolute, accepts, contents
+from forestep.runs.files import absolute, digest_of, is_unchanged
 from forestep.runs.identity import as_stored, detail_differences, differences
 from forestep.runs.records import CODE_BEHIND, SCORER_CODE, THE_FILE, VALUES, StoredStrategy, StoredVariant
 
@@ -29,8 +29,8 @@ class AgentIdentity:
         """Say how a stored variant differs from this agent, in anything but the strategy."""
         yield from detail_differences(stored.details, self.details)
         yield from differences(stored.setup, self.setup, "")
-        for name, digests in stored.files.items():
-            if not accepts(digests, contents(absolute(name))):
+        for name, digest in stored.files.items():
+            if not is_unchanged(name, digest):
                 yield f"{THE_FILE}{name} has changed"
 
     def has_agent_of(self, stored: StoredVariant) -> bool:
@@ -48,13 +48,14 @@ class AgentIdentity:
 
 def edited_files(stored: StoredVariant) -> list[str]:
     """Return the files of a variant's agent, code and data alike, that are no longer as its episodes had them."""
-    digests = stored.files
+    edited = [name for name, digest in stored.files.items() if not is_unchanged(name, digest)]
     for detail, text in stored.details.items():
         if text and detail.startswith(CODE_BEHIND) and detail != SCORER_CODE:
             *lines, last = text.split("\n")
             if last.startswith(VALUES):  # Earlier releases listed definitions, and not files.
-                digests |= dict(line.rsplit(" ", 1) for line in lines)
-    return [name for name, digest in digests.items() if not accepts(digest, contents(absolute(name)))]
+                digests = dict(line.rsplit(" ", 1) for line in lines)
+                edited += [name for name, digest in digests.items() if digest != digest_of(absolute(name))]
+    return edited
 
 
 def place(identities: Sequence[AgentIdentity], stored: Sequence[StoredVariant]) -> list[StoredVariant]:

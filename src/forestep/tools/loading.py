@@ -20,7 +20,8 @@ def load_module(path: Path) -> ModuleType:
     if not path.is_file():
         raise UsageError(f"{path} is not a file.")
     file = path.resolve()
-    name = f"{file.stem}_{digest(str(file), file.read_bytes())}"  # A file called json.py must not replace that module.
+    source = file.read_bytes()
+    name = f"{file.stem}_{digest(str(file), source)}"  # A file called json.py must not replace that module.
     if name in sys.modules:
         sys.audit("forestep.load", file)  # This version is the one in use again, whichever was loaded since.
         return sys.modules[name]
@@ -32,7 +33,7 @@ def load_module(path: Path) -> ModuleType:
     if str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))
     try:
-        spec.loader.exec_module(module)
+        exec(compile(source, str(file), "exec", dont_inherit=True), vars(module))  # A `.pyc` may miss a quick edit.
     except (Exception, SystemExit) as error:
         del sys.modules[name]
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]

@@ -149,7 +149,8 @@ async def _relay(actor: Any, job: Job, journal: StoredJournal) -> Outcome:
             if method == "abort":
                 raise Abort(*arguments)
             if method == "used":
-                file_log.uses.extend(arguments)
+                for use in arguments:
+                    file_log.note(use)  # It is this machine's file that is stored.
             elif method == "begin":
                 await journal.begin(*arguments)
             else:
@@ -182,7 +183,7 @@ def _pack(agents: Mapping[str, ResolvedAgent], exam: Exam) -> bytes:
         if any(isinstance(tool, Shell) for tool in agent.tools):
             raise UsageError("--shell shows a folder of this machine, which Ray's workers do not have.")
         agent.strategy.read_encoders()
-    own = file_log.own_modules().values()
+    own = file_log.own_modules()
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:

@@ -81,8 +81,7 @@ class Worker:
 
     def __init__(self) -> None:
         self._models = AsyncExitStack()
-        self._models.enter_context(file_log.evaluating())
-        self._relayed = 0
+        self._heard = self._models.enter_context(file_log.listening())
         self._episodes: dict[str, tuple[Relay, asyncio.Task[None]]] = {}
 
     async def prepare(self, release: str, packed: bytes) -> str | None:
@@ -106,9 +105,9 @@ class Worker:
         entries = await relay.collect()
         if entries[-1][0] in ("save_episode", "abort"):
             del self._episodes[episode]
-        used = file_log.uses[self._relayed :]
-        self._relayed += len(used)
-        return [("used", tuple(used)), *entries]
+        used = tuple(use for use, _ in self._heard[:])
+        del self._heard[: len(used)]
+        return [("used", used), *entries]
 
     async def _run(self, job: Job, relay: Relay) -> None:
         try:

@@ -7,6 +7,7 @@ import logging
 import math
 import os
 import tempfile
+import time
 import weakref
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -46,6 +47,8 @@ class MCPConnection:
     def __init__(self, server: ServerConfig, timeout: float) -> None:
         self.server = server
         self.timeout = timeout
+        self.made_ns = time.time_ns()
+        """The server may be running its files as they were at this time."""
         self._session: _Session | None = None
         server.keep_secrets()
 
