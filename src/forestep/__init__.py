@@ -1,5 +1,8 @@
 """Language agents that plan. Everything public is named here."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from forestep.agent.agent import Agent
 from forestep.core.environment import Environment, Observation, Rules
 from forestep.core.errors import ContextOverflow, ForestepError, ServiceError, UsageError
@@ -12,8 +15,6 @@ from forestep.core.task import Task
 from forestep.core.usage import Usage
 from forestep.eot.baselines import SoftPrompt, TextGraph
 from forestep.eot.soft_tokens import EoT
-from forestep.evaluation.evaluate import evaluate, evaluate_sync
-from forestep.learning.improve import improve, improve_sync
 from forestep.learning.improvement import Improvement
 from forestep.models import load_model
 from forestep.models.scripted import ScriptedModel
@@ -37,6 +38,23 @@ from forestep.tools.database.tool import Database
 from forestep.tools.function import tool
 from forestep.tools.mcp.tool import mcp_tools
 from forestep.tools.shell import Shell
+
+if TYPE_CHECKING:
+    from forestep.evaluation.evaluate import evaluate, evaluate_sync
+    from forestep.learning.improve import improve, improve_sync
+else:
+
+    def __getattr__(name: str) -> object:
+        """Give a function that evaluates. A program that asks for one has the files that it reads logged from then."""
+        homes = {"evaluate": "forestep.evaluation.evaluate", "improve": "forestep.learning.improve"}
+        if name.removesuffix("_sync") not in homes:
+            raise AttributeError(f"module 'forestep' has no attribute {name!r}")
+        import_module("forestep.evaluation.file_log").begin()
+        return getattr(import_module(homes[name.removesuffix("_sync")]), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
     "BFS",

@@ -448,3 +448,16 @@ def test_the_files_in_a_shells_folder_count_but_not_the_run_beside_them(tmp_path
     assert not evaluate_here(shell, out=tmp_path / "run").ran
     project.edit("docs/word.txt")
     assert evaluate_here(shell, out=tmp_path / "run").ran
+
+
+def test_only_a_program_that_evaluates_gets_the_audit_hook():
+    code = """
+import sys
+hooks = []
+sys.addaudithook(lambda event, arguments: event == "sys.addaudithook" and hooks.append(event))
+import forestep.cli
+print(len(hooks))
+from forestep import evaluate_sync, improve_sync
+print(len(hooks))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["0", "1"]

@@ -18,7 +18,7 @@ SHOP_TASKS = [
     {"id": "swapped", "question": "Refund 3.", "expected_calls": refunds_of(4)},
     {"id": "state", "question": "Refund 9.", "expected_calls": refunds_of(9)},
     {"id": "answer", "question": "Hello.", "answer": "7"},
-    {"id": "turns", "question": "Hello.", "turns": ["Refund 5.", "Thanks."], "answer": "7"},
+    {"id": "turns", "question": "Hello.", "turns": ["Refund 5.", "Thanks."], "answer": "Welcome"},
     {"id": "loop", "question": "Stare.", "answer": "7"},
 ]
 _ticks = itertools.count()

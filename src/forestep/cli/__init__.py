@@ -32,6 +32,7 @@ from forestep.cli.display import terminal
 from forestep.cli.env_file import read_env_file
 from forestep.core import termination
 from forestep.core.errors import ForestepError, UsageError, explain
+from forestep.evaluation import file_log
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(init.init)
@@ -62,6 +63,8 @@ def forestep(
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Language agents that plan: run them, compare their strategies, ship the best."""
+    if context.invoked_subcommand in ("eval", "improve", "score"):
+        file_log.begin()  # Before any of the user's files is loaded.
     command = context.command.commands[context.invoked_subcommand]  # type: ignore[attr-defined]
     if not any(flag.name == "env_file" for flag in command.params):  # Otherwise that flag decides.
         read_env_file(None)

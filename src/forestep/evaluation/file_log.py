@@ -1,8 +1,9 @@
 """A log of the files that the user's code loads, opens, lists or runs, kept by one of Python's audit hooks.
 
-It begins when Forestep is imported, since a prompt is often read long before an evaluation starts.
+A hook cannot be removed, and slows some code down, so a program that only runs an agent never gets it.
 """
 
+import functools
 import os
 import shlex
 import site
@@ -80,9 +81,18 @@ def own_modules() -> list[ModuleType]:
     return own
 
 
+@functools.cache
+def begin() -> None:
+    """Start the log. Call it as early as can be, since a prompt is often read long before an evaluation starts."""
+    for module in own_modules():
+        note(Use(Path(file_of(vars(module))), "load", frozenset()))
+    sys.addaudithook(_hear)
+
+
 @contextmanager
 def listening() -> Iterator[list[tuple[Use, Stamp]]]:
     """Give a list to which every use in the block is added."""
+    begin()
     heard: list[tuple[Use, Stamp]] = []
     _listeners.append(heard)
     try:
@@ -172,7 +182,3 @@ _EVENTS: dict[str, Callable[..., list[tuple[Any, Mode]]]] = {
     "tempfile.mkdtemp": lambda path: [(path, "temporary")],
     "tempfile.mkstemp": lambda path: [(path, "temporary")],
 }
-
-for _module in own_modules():
-    note(Use(Path(file_of(vars(_module))), "load", frozenset()))
-sys.addaudithook(_hear)

@@ -47,6 +47,7 @@ class UserCode:
     """
 
     def __init__(self, roots: Iterable[Any]) -> None:
+        file_log.begin()
         self.data: set[Path] = set()
         self.only_read: set[Path] = set()
         self.callers: set[Caller] = set()
