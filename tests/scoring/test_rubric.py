@@ -4,12 +4,16 @@ import asyncio
 import random
 import sqlite3
 from contextlib import closing
+from dataclasses import dataclass
 
 import pytest
+from pydantic import BaseModel
 
-from forestep import Agent, Call, Score, ScriptedModel, UsageError, evaluate_sync, load_report
+from forestep import Agent, Call, Score, ScriptedModel, Task, UsageError, evaluate_sync, load_report, read_tasks
 from forestep.evaluation.rescore import rescore
+from forestep.report.compare.gate import Gate
 from forestep.scoring.said import holds
+from forestep.tasks.from_runs import recorded_tasks
 from tests.support import orders
 from tests.support.orders import clerk, making, refunds_of
 from tests.support.scripts import Corridor
@@ -47,9 +51,10 @@ def test_a_scorer_does_not_turn_the_expected_calls_off():
     assert episode.checks == {"expected_calls": 0, "anything_goes": 1}
 
 
-def test_a_scorer_that_cannot_see_the_answer_does_not_turn_its_check_off():
-    episode = episode_of(making(answer="7"), {"answer": "8"}, scorer=anything_goes)
-    assert episode.checks == {"auto": 0, "anything_goes": 1}
+@pytest.mark.parametrize("policy", [lambda steps: True, lambda task, steps: True])
+def test_a_scorer_that_cannot_see_the_answer_does_not_turn_its_check_off(policy):
+    episode = episode_of(making(answer="7"), {"answer": "8"}, scorer=policy)
+    assert episode.checks == {"auto": 0, "<lambda>": 1}
 
 
 def test_a_scorer_that_reads_the_answer_takes_the_defaults_place():
@@ -196,6 +201,83 @@ def test_tools_never_see_what_is_checked(column):
     )
     assert seen
     assert all(data == {"shop": "York"} for data in seen)
+
+
+@pytest.mark.parametrize("calls", [[{"name": "refund", "arguments": {"order": 1}}], ["refund"], "refund(1)", "none"])
+def test_expected_calls_in_another_spelling_are_refused_unless_a_scorer_can_read_them(calls):
+    columns = {"answer": "Done.", "Expected Calls": calls}
+    with pytest.raises(UsageError, match="Expected Calls is left unread"):
+        episode_of(making(), columns)
+    assert episode_of(making(), columns, scorer=lambda task: task.data["Expected Calls"] == calls).score == 1
+
+
+def test_a_column_that_is_almost_a_check_is_warned_of(caplog):
+    episode_of(making(), {"answer": "Done.", "assertion": "It is kind.", "expected_calls": 2, "expected_class": "A"})
+    assert [message.partition(".")[0] for message in caplog.messages] == ["The column assertion is left unread"]
+
+
+def test_an_export_is_not_read_as_tasks_without_their_checks(tmp_path):
+    tasks = [{"question": "Help me.", "answer": "Done.", "expected_calls": []}]
+    evaluate_sync(agent_of(making()), tasks).to_csv(tmp_path / "export.csv")
+    with pytest.raises(UsageError, match="forestep tasks RUN"):
+        read_tasks(tmp_path / "export.csv")
+
+
+def test_a_baseline_with_other_checks_is_no_baseline_however_the_column_is_spelt(tmp_path):
+    episode_of(making(), {"answer": "Done.", "Must Say": "done"}, out=tmp_path)
+    same, other = (
+        evaluate_sync(agent_of(making()), [{"question": "Help me.", "answer": "Done."} | columns])
+        for columns in ({"must_say": "done"}, {})
+    )
+    assert Gate(baseline=tmp_path).check(same)
+    assert "differ in the expected answer" in repr(Gate(baseline=tmp_path).check(other))
+
+
+def test_a_stored_run_opens_whatever_it_kept_as_assertions(tmp_path):
+    episode_of(making(), {"answer": "Done.", "remarks": [{"type": "contains"}]}, out=tmp_path)
+    with closing(sqlite3.connect(tmp_path / "run.sqlite")) as db:
+        db.executescript("UPDATE tasks SET data = replace(data, 'remarks', 'assertions')")
+    assert [task["answer"] for task in recorded_tasks(tmp_path, only_failed=False)] == ["Done."]
+    assert asyncio.run(rescore(tmp_path, "exact")).episodes == 1
+
+
+def test_a_reply_is_held_against_what_had_been_asked_by_then():
+    model = ScriptedModel(["Final Answer: Ana has 3 orders.", "Final Answer: I cannot say."])
+    user = ScriptedModel(["User: What is the weather?", "[DONE]"])
+    task = Task("1", "How many orders does Ana have?", "3", user="You are curious.")
+    assert evaluate_sync(agent_of(model), [task], user_model=user).episodes[0].score == 1
+
+
+def test_a_read_beside_the_write_comes_too_late():
+    calls = [Call("refunds", {}), refund(1)]
+    together = ScriptedModel([calls, "Final Answer: Done."], native_tools=True)
+    assert episode_of(together, {"expected_calls": calls}).reason.startswith("Called only after the write")
+    assert episode_of(making(*calls), {"expected_calls": calls}).score == 1
+
+
+class ModelShop(BaseModel):
+    _refunded: list[int] = []
+
+
+@dataclass
+class DataShop:
+    def __post_init__(self):
+        self._refunded = []
+
+
+@pytest.mark.parametrize("kind", [ModelShop, DataShop])
+def test_state_outside_an_objects_fields_is_compared(kind):
+    def make_tools():
+        shop = kind()
+
+        def refund(order: int) -> None:
+            shop._refunded.append(order)
+
+        return [refund], shop
+
+    agent = Agent(making(refund(2)), strategy="act", make_tools=make_tools)
+    (episode,) = evaluate_sync(agent, [{"question": "Help me.", "expected_calls": []}]).episodes
+    assert episode.reason.startswith("Extra write")
 
 
 def test_a_check_that_cannot_be_read_is_refused():

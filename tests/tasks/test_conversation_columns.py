@@ -72,6 +72,10 @@ def test_a_sentence_is_a_brief(brief):
     assert tasks_from([{"question": "Hello.", "user": brief}])[0].user == brief
 
 
+def test_a_turn_may_be_a_number():
+    assert tasks_from([{"question": "Hello.", "turns": [118, "Yes."]}])[0].turns == ("118", "Yes.")
+
+
 def test_a_task_made_in_python_is_stored_with_its_fields_and_reads_again_as_itself():
     (task,) = tasks_from([Task("1", "Hello.", user="Rude", expected_calls=[Call("refund", {"order": 118})])])
     assert task.data == {"user": "Rude", "expected_calls": CALLS}

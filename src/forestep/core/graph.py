@@ -239,6 +239,21 @@ def admissible_after(path: list[Step]) -> tuple[str, ...] | None:
     return None
 
 
+def turns_of(path: Iterable[Step]) -> list[list[Step]]:
+    """Split a path before each message of the user. Only a turn's last step reached them: other answers were drafts."""
+    turns: list[list[Step]] = []
+    for step in path:
+        if step.kind == "task":
+            turns.append([])
+        turns[-1].append(step)
+    return turns
+
+
+def exchanges(path: Iterable[Step]) -> list[tuple[str, str]]:
+    """Return each of the user's messages, with the answer that the agent sent back."""
+    return [(turn[0].text, turn[-1].answer or "") for turn in turns_of(path)]
+
+
 def label(step: Step) -> str:
     """Return a step in brief: the task for the root, and otherwise its action on one line."""
     if step.kind == "task":

@@ -6,7 +6,7 @@ from typing import Any
 
 from forestep.agent.resolve import ResolvedAgent
 from forestep.core.errors import ContextOverflow, ServiceError, UsageError, explain
-from forestep.core.graph import Step
+from forestep.core.graph import Step, exchanges
 from forestep.core.model import Message, Model, Reply, Request
 from forestep.core.prompts import render, transcripts
 from forestep.core.task import Task
@@ -193,14 +193,3 @@ def _opening() -> list[Message]:
         asked, _, reply = example.rpartition("\n")
         messages += [Message("user", asked), Message("assistant", reply)]
     return messages
-
-
-def exchanges(path: list[Step]) -> list[Exchange]:
-    """Return each of the user's messages, with the answer that the agent settled on."""
-    said = []
-    for step in path:
-        if step.kind == "task":
-            said.append((step.text, ""))
-        elif step.answer is not None:
-            said[-1] = (said[-1][0], step.answer)
-    return said

@@ -40,6 +40,7 @@ from forestep.runs.records import SCORER_CODE, Outcome, StoredVariant
 from forestep.runs.variants import AgentIdentity, place
 from forestep.runs.writer import RunWriter
 from forestep.scoring.rubric import Rubric, Scorers
+from forestep.tasks.conversations import require_columns_are_read
 
 log = logging.getLogger("forestep")
 
@@ -93,6 +94,7 @@ class Evaluation:
         self.tasks = _selected(suite.tasks[:limit], only)
         self.repeats = repeats
         self.rubric = Rubric(scorer, suite.scorer or self._default_scorer(), suite.tasks, has_judge=judge is not None)
+        require_columns_are_read(self.tasks, scorer_sees_data=any("task" in f.wants for f in self.rubric.functions))
         self.rubric.require_can_score(suite.tasks[:limit])
         if self.rubric.asks_judge and not (judge or first):
             raise UsageError("A function has no model to judge its answers. Name a judge model.")

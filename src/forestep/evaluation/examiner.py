@@ -8,7 +8,7 @@ from typing import Any
 from forestep.agent.resolve import ResolvedAgent
 from forestep.agent.session import Session, conversation_seed, run_session
 from forestep.core.environment import Environment
-from forestep.core.graph import Step
+from forestep.core.graph import Step, exchanges
 from forestep.core.model import Model
 from forestep.core.result import Result
 from forestep.core.task import Task
@@ -97,7 +97,7 @@ class _Examiner:
         self._judge = judge
         self._user_calls = user
         self._user = SimulatedUser(task.user, user, replayed) if task.user else FixedUser(task.turns or ())
-        self._turns = 1
+        self._most_turns = most_turns(task, exam.max_turns)
         self._out_of_turns = False
         self._expected: Ledger | None = None
         self._state_check: StateCheck | None = None
@@ -123,11 +123,8 @@ class _Examiner:
         path = result.graph.path(result.last)
         if not awaits_reply or self._user.is_done(path):
             return None
-        if self._turns >= most_turns(self._task, self._exam.max_turns):
-            self._out_of_turns = True
-            return None
-        self._turns += 1
-        return await self._user.reply(path)
+        self._out_of_turns = len(exchanges(path)) >= self._most_turns
+        return None if self._out_of_turns else await self._user.reply(path)
 
     async def score(self, episode: Episode, result: Result[Any]) -> None:
         if result.status not in ("service_error", "error"):
@@ -141,7 +138,7 @@ class _Examiner:
             outcome = replace(outcome, score=score, extracted=None, unsure=False)
         warning = outcome.warning
         if self._out_of_turns and not warning:
-            warning = f"The conversation was stopped at its limit of turns ({self._turns})."
+            warning = f"The conversation was stopped at its limit of turns ({self._most_turns})."
         if outcome.score != 1:
             warning = warning or self._user.warning
         return replace(

@@ -11,8 +11,8 @@ from forestep.agent.resolve import ResolvedAgent
 from forestep.core.concurrency import in_thread
 from forestep.core.environment import Environment
 from forestep.core.errors import Halt, UsageError
-from forestep.core.graph import Call, Step
-from forestep.core.task import EffectOnly, Task
+from forestep.core.graph import Step
+from forestep.core.task import Task
 from forestep.runs.journal import Journal
 from forestep.scoring.score import NO_REPLY, Score
 from forestep.scoring.writes import Ledger, compare, compare_reads
@@ -23,6 +23,7 @@ log = logging.getLogger("forestep")
 
 _globals_in_use = threading.Lock()
 _SECONDS_BETWEEN_TRIES = 0.01
+_FAULTS = "These expected calls fail. Correct them, or remove their tasks:"
 
 
 @asynccontextmanager
@@ -39,25 +40,26 @@ async def sole_use_of_state(agent: ResolvedAgent) -> AsyncIterator[None]:
         _globals_in_use.release()
 
 
-async def replay_expected(agent: ResolvedAgent, task: Task) -> tuple[Ledger, list[tuple[Call, str]]]:
-    """Make the task's expected calls on fresh tools, with no approval. Also return those that fail, and why."""
+async def _replayed(agent: ResolvedAgent, task: Task) -> Ledger:
+    """Make the task's expected calls on fresh tools, with no approval."""
     environment = await in_thread(agent.make_environment, task, Journal())
     try:
         ledger = Ledger(environment, agent.settings.state)
         await ledger.open()
-        failures = await ledger.replay(task.expected_calls or ())
+        await ledger.replay(task.expected_calls or ())
     except Halt as error:
         raise UsageError(f"Task {task.id} cannot be scored: {str(error).rstrip('.')}.") from None
     finally:
         await environment.close()
-    return ledger, failures
+    return ledger
 
 
 async def expected_of(agent: ResolvedAgent, task: Task) -> Ledger:
     """Return what the task's expected calls lead to. Raise `UsageError` if one fails that must not."""
-    ledger, failures = await replay_expected(agent, task)
-    _refuse(_described(task, failures, tolerated=False))
-    return ledger
+    expected = await _replayed(agent, task)
+    if expected.faults:
+        raise UsageError(_FAULTS + _lines(task, expected.faults))
+    return expected
 
 
 async def check_expected_calls(
@@ -68,41 +70,27 @@ async def check_expected_calls(
     Raises one `UsageError` that lists every call that fails. A task is sound if any of the agents can make its calls.
     """
     scores = {}
-    faults = []
-    tolerated = []
+    faults = tolerated = ""
     for done, task in enumerate(tasks, 1):
         for agent in agents:
             async with sole_use_of_state(agent):
-                expected, failures = await replay_expected(agent, task)
-            if not _described(task, failures, tolerated=False):
+                expected = await _replayed(agent, task)
+            if not expected.faults:
                 break
-        faults += _described(task, failures, tolerated=False)
-        tolerated += _described(task, failures, tolerated=True)
+        faults += _lines(task, expected.faults)
+        tolerated += _lines(task, expected.tolerated)
         needs_more = expected.reads or task.answer is not None or task.must_say or task.assertions
         scores[task.id] = 0.0 if needs_more else compare(expected, [], frozenset()).value or 0.0
         on_progress(done, len(tasks))
-    _refuse(faults)
+    if faults:
+        raise UsageError(_FAULTS + faults)
     if tolerated:
-        log.warning(
-            "These expected calls fail. Only their effect counts, so they ask for no change:\n%s", _lines(tolerated)
-        )
+        log.warning("These expected calls fail. Only their effect counts, so they ask for no change:%s", tolerated)
     return scores
 
 
-def _described(task: Task, failures: Sequence[tuple[Call, str]], *, tolerated: bool) -> list[str]:
-    """Describe the failures of the calls of which only the effect counts, or those of the others."""
-    return [
-        f"Task {task.id}: {call}: {error}." for call, error in failures if isinstance(call, EffectOnly) == tolerated
-    ]
-
-
-def _refuse(faults: Sequence[str]) -> None:
-    if faults:
-        raise UsageError(f"These expected calls fail. Correct them, or remove their tasks:\n{_lines(faults)}")
-
-
-def _lines(texts: Sequence[str]) -> str:
-    return "\n".join(f"  {text}" for text in texts)
+def _lines(task: Task, failures: Sequence[str]) -> str:
+    return "".join(f"\n  Task {task.id}: {failure}." for failure in failures)
 
 
 @dataclass(frozen=True)
@@ -134,5 +122,5 @@ class StateCheck:
             writes += self.actual.actions_on(lasting)
         score = compare(self.expected, writes, self.actual.changes)
         if score.value == 1:
-            score = compare_reads(self.expected, self.actual.calls_on(episode.graph.path(last)))
+            score = compare_reads(self.expected, [self.actual.calls_in(step) for step in episode.graph.path(last)])
         return NO_REPLY if score.value == 1 and last.ending != "answered" else score

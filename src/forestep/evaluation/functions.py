@@ -15,7 +15,7 @@ from forestep.benchmarks.subquestions.world import Reasoning
 from forestep.benchmarks.suite import Suite
 from forestep.core.concurrency import call_user
 from forestep.core.errors import Halt, UsageError, explain
-from forestep.core.graph import Step
+from forestep.core.graph import Step, exchanges
 from forestep.core.model import Model, Reply, Request
 from forestep.core.secrets import unmask
 from forestep.core.task import Task
@@ -131,9 +131,6 @@ def _check_signature(function: Callable[..., Any]) -> None:
 
 def _history(earlier: Sequence[Step]) -> list[dict[str, str]]:
     messages = []
-    for step in earlier:
-        if step.kind == "task":
-            messages.append({"role": "user", "content": unmask(step.text)})
-        else:
-            messages.append({"role": "assistant", "content": unmask(step.answer or "")})
+    for message, answer in exchanges(earlier):
+        messages += [{"role": "user", "content": unmask(message)}, {"role": "assistant", "content": unmask(answer)}]
     return messages

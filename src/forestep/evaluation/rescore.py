@@ -23,7 +23,7 @@ from forestep.runs.writer import RunWriter
 from forestep.scoring.rubric import EXPECTED_CALLS, Rubric, ScorerLike, Scorers, listed_scorers, with_scores
 from forestep.scoring.score import NO_REPLY, Score
 from forestep.scoring.scorers import NAMES, Function, Judge, PathScorer
-from forestep.tasks.conversations import with_conversations
+from forestep.tasks.from_runs import stored_tasks
 
 _CONCURRENCY = 8
 
@@ -67,7 +67,7 @@ def _choose(run: RunReader, given: list[ScorerLike], judge: Model | None) -> tup
     if live := {"db", "checks"}.intersection(given):
         raise UsageError(f"The scorer {min(live)} needs the live environment, which a stored run does not keep.")
     built_in = [name for name in names if name in NAMES]
-    tasks = with_conversations(run.tasks())
+    tasks = list(stored_tasks(run).values())
     needs_judge = Judge.name in given or any(task.assertions for task in tasks)
     if judge is None and (needs_judge or (setup["judge"] and not given)):
         judge = _load_judge(setup["judge"] or _first_model(run))
@@ -144,7 +144,7 @@ class _Rescoring:
         self._judge = judge
         self._setup = run.fact("setup")
         self._judge_name = judge.name if judge else None
-        self._tasks = {task.id: task for task in with_conversations(run.tasks())}
+        self._tasks = stored_tasks(run)
         self._variants = {variant.key: variant for variant in run.variants()}
         self._oracles = {key for key, variant in self._variants.items() if variant.strategy.oracle}
 

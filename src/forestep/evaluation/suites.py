@@ -17,7 +17,7 @@ _File: TypeAlias = str | os.PathLike[str]
 Tasks: TypeAlias = _File | Iterable[_File] | Iterable[Task | Mapping[str, Any] | tuple[str, Any]]
 
 
-def unwrapped(tasks: Tasks) -> Tasks:
+def unwrapped(tasks: Tasks) -> _File | list[Any]:
     """Return a list of one file or benchmark as that name alone, and any other iterable as a list."""
     if isinstance(tasks, str | os.PathLike):
         return tasks
@@ -44,15 +44,13 @@ def open_suite(
     tasks = unwrapped(tasks)
     if names_benchmark(tasks):
         return benchmark_named(str(tasks)).suite(data, split, seed, options or {})
-    if isinstance(tasks, str | os.PathLike) and Path(tasks).is_dir() and not split:
+    if not isinstance(tasks, list) and Path(tasks).is_dir() and not split:
         return load_folder(Path(tasks), options or {})
     if split or options:
         raise UsageError("A split and environment options belong to a benchmark. These tasks have none.")
-    if not isinstance(tasks, str | os.PathLike):
-        items: list[Any] = list(tasks)
-        if items and all(isinstance(item, str | os.PathLike) for item in items):
-            return Suite(_read_files(list(map(Path, items)), reading))
-        return Suite(tasks_from(items))
+    if isinstance(tasks, list):
+        are_files = tasks and all(isinstance(item, str | os.PathLike) for item in tasks)
+        return Suite(_read_files(list(map(Path, tasks)), reading) if are_files else tasks_from(tasks))
     if not Path(tasks).exists():
         raise UsageError(f"{tasks} is neither a file nor a benchmark. The benchmarks are: {', '.join(BENCHMARKS)}.")
     return Suite(read_tasks(tasks, **reading))

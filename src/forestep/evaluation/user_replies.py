@@ -29,7 +29,8 @@ _ONE_MESSAGE = re.compile(r".*|.*:(?:\n.+)+")
 _OUT_OF_ROLE = re.compile(
     r"(?:^|[(\[*])\W*(?:thoughts?|thinking|reasoning|plan|note to self)\W*:|\b(?:the|my) (?:user's )?brief\b"
     r"|\bmy instructions (?:say|are)\b|\bas (?:the user|an AI)\b"
-    r"|\bthe user (?:wants|needs|has|is|does|should|would|will)\b",
+    r"|\bthe user(?:'s next| wants| needs| has| is| does| should| would| will)\b|\(I (?:should|must)\b"
+    r"|^(?:\[[^\]]*\]|\([^)]*\)|\*[^*]+\*)$",  # A stage direction, or a gap that was to be filled.
     re.IGNORECASE,
 )
 _OFFERS_HELP = re.compile(r"\b(?:(?:can|may) I|else I can) (?:help|assist|do for) you\b", re.IGNORECASE)

@@ -16,6 +16,7 @@ from forestep.scoring.words import words_of
 _BULLET = re.compile(r"(?m)^ ?(?:[-*•]|\d{1,3}[.)]) ")
 _SEPARATOR = r",\s|,(?!\d{3}\b)|;|\s&\s|\band\s|\n"
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_DECIMAL_COMMA = re.compile(r"[^,\[]*\d,\d\d?\b[^,]*")
 _SPEAKS_OF_ORDER = caseless(
     r"""(?x) \b(?:
         sort\w* | rank\w* | (?:re)?arrange\w* | reorder\w* | revers\w* | backwards? | sequence | respectively
@@ -50,6 +51,8 @@ def match_likely_list(answer: str, expected: str, *, question: str = "") -> Matc
     if match.correct:
         order_may_matter = are_numbers or _SPEAKS_OF_ORDER.search(question)
         return unsure(match.extracted) if order_may_matter and not in_order else match
+    if _DECIMAL_COMMA.fullmatch(expected):
+        return unsure(match.extracted)
     is_surely_a_list = are_numbers or _json_items(expected)
     if is_surely_a_list or all(match_item(answer, item, question=question).is_wrong for item in wanted):
         return match

@@ -1,6 +1,7 @@
 """Deciding whether an answer is the expected one: right, wrong or unsure. `docs/scoring.md` states each rule."""
 
 import importlib.util
+import json
 import re
 from collections.abc import Callable
 from typing import Protocol
@@ -14,10 +15,11 @@ from forestep.scoring.formulas import has_balanced_braces, match_math
 from forestep.scoring.lists import looks_like_list, match_item, match_likely_list, match_list, split_items
 from forestep.scoring.numbers import expected_number, match_number
 from forestep.scoring.score import Match, right, unsure, wrong
-from forestep.scoring.texts import is_stated, match_text
+from forestep.scoring.texts import as_json, is_stated, match_text
 
 _LATEX = re.compile(r"(?<![\w:\\])\\[a-zA-Z]{2}|\d\\(?:pi|sqrt|frac)|\w\^[-\d{]|^\$(?=.*\w).+\$$")
 _WORKED_RESULT = re.compile(r"(?<!#)####(?!#) *([^\n]*\w[^\n]*)$")
+_FIELD_NAME = re.compile(r"(?!\w*[eE]rror)[a-z]\w*")
 
 
 class Matcher(Protocol):
@@ -107,11 +109,26 @@ def _for_prose(matcher: Matcher) -> Matcher:
         result = _result_of(expected)
         if answer.strip() in (expected.strip(), result.strip()):
             return right(result.strip())
+        if not isinstance(as_json(result), dict):
+            answer = _declared_field(answer)
         if not answer.strip():
             return wrong(None)
         return matcher(answer, result, question=question)
 
     return match
+
+
+def _declared_field(answer: str) -> str:
+    """Return the field `answer` of a typed answer, or else its only field. Return any other answer as it is."""
+    fields = as_json(answer)
+    match fields:
+        case {"answer": value}:
+            pass
+        case dict() if len(fields) == 1 and _FIELD_NAME.fullmatch(*fields):
+            (value,) = fields.values()
+        case _:
+            return answer
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _literal(test: Callable[[str, str], object]) -> Matcher:

@@ -42,7 +42,8 @@ def read_question(question: str) -> Question:
     counts = bool(words) and words[0].key == "many"
     if words and words[0].key in ("many", "much"):
         words = words[1:]
-    return Question(words, stems_of(_topic(words)), counts)
+    total = [Word("total")] if "in total" in clause and not counts else []  # It is a filler, so `words` lack it.
+    return Question(words, stems_of(_topic(words) + total), counts)
 
 
 def _signs_of_asking(text: str) -> tuple[bool, bool]:

@@ -15,14 +15,13 @@ def resembles(answer: list[Word], expected: list[Word], question: str) -> bool:
     """Whether an answer has a part of the expected words, a near spelling, their initials, or another notation."""
     asked = stems_of(words_of(question))
     new = [word for word in answer if word.stem not in asked]
-    numerals = [word for word in new if word.has_digits]
-    if any(_DATE_OR_TIME.fullmatch(word.text) for word in expected):
-        if not numerals or not all(_DATE_OR_TIME.fullmatch(word.text) for word in numerals):
-            return True  # "On Monday", "09/01/2024" and "9h30" are not read.
-        if len(numerals) == 1 and _is_short_for(numerals[0].text, expected[0].text):
-            return True
-    if _digits(expected) - _digits(answer) and _digits(numerals) - _digits(expected):
-        return False  # "Gate 3" for "Gate 2"
+    if _notations(expected) and _notations(new):
+        if _notations(expected) != _notations(new):
+            return True  # "01/03/2024" for "2024-03-01", or "90 minutes" for "1 hour 30 minutes"
+        if _digits(expected) - _digits(answer) and _digits(new) - _digits(expected):
+            return False  # "Gate 3" for "Gate 2"
+    elif any(_DATE_OR_TIME.fullmatch(word.text) for word in expected):
+        return True  # "On Monday" is not read.
     if len(expected) == 1 and len(expected[0].text) == 1 and len(stems_of(answer)) > 1:
         return True  # A letter may be an option that the answer describes.
     wanted = [word for word in expected if not word.is_filler and word.stem not in asked] or expected
@@ -34,9 +33,14 @@ def resembles(answer: list[Word], expected: list[Word], question: str) -> bool:
     return any(_is_near(*pair, denies) for pair in pairs) or _abbreviates(new, expected) or _abbreviates(expected, new)
 
 
+def _notations(words: list[Word]) -> list[str]:
+    """Return how each number, date or code is written, whatever its digits."""
+    return [re.sub(r"\d+", "0", word.key) for word in words if word.has_digits]
+
+
 def _digits(words: list[Word]) -> set[str]:
-    """Return each number or code in a form that 0044 and 44 share."""
-    return {word.stem.lstrip("0") for word in words if word.has_digits}
+    """Return each number or code in a form that 0044 and 44 share, and 3.10 and 3.1."""
+    return {re.sub(r"^0+|(?<=\.\d)0+$", "", word.key) for word in words if word.has_digits}
 
 
 def _spellings(words: list[Word]) -> set[str]:
@@ -53,15 +57,11 @@ def _is_near(first: str, second: str, denies: bool) -> bool:
         return denies
     least = 0.66 if first[0] == second[0] else 0.75  # The share of letters in common. "Mug" is not near "rug".
     likeness = SequenceMatcher(None, first, second)
-    return _is_short_for(first, second) or (likeness.real_quick_ratio() >= least and likeness.ratio() >= least)
-
-
-def _is_short_for(first: str, second: str) -> bool:
-    shorter, longer = sorted((first, second), key=len)
-    return len(shorter) >= 3 and longer.startswith(shorter)
+    is_short_for = len(shorter) >= 3 and longer.startswith(shorter)
+    return is_short_for or (likeness.real_quick_ratio() >= least and likeness.ratio() >= least)
 
 
 def _abbreviates(short: list[Word], long: list[Word]) -> bool:
     """Whether a word in capitals starts as a word of the other side does: UK and United Kingdom, TX and Texas."""
     initials = {word.key[0] for word in long if not word.is_filler and not word.text.isupper()}
-    return any(word.text.isupper() and 2 <= len(word.text) <= 5 and word.key[0] in initials for word in short)
+    return any(word.text.isupper() and len(word.text) <= 5 and word.key[0] in initials for word in short)

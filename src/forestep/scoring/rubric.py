@@ -39,6 +39,7 @@ class Rubric:
 
     def __init__(self, given: Scorers, default: Scorers, tasks: Sequence[Task], *, has_judge: bool = False) -> None:
         has_assertions = any(task.assertions for task in tasks)
+        has_answers = any(task.answer is not None for task in tasks)
         decides_unsure = has_judge or has_assertions
         scorers = [as_scorer(scorer, has_judge=decides_unsure) for scorer in listed_scorers(given)]
         self._added: list[Scorer] = []
@@ -46,14 +47,14 @@ class Rubric:
         if not scorers:
             scorers = [as_scorer(scorer, has_judge=decides_unsure) for scorer in listed_scorers(default)]
         elif not any(scorer.judges_outcome for scorer in scorers):
-            has_answers = any(task.answer is not None for task in tasks)
             added = [as_scorer(scorer, has_judge=decides_unsure, is_alone=False) for scorer in listed_scorers(default)]
             self._added = [scorer for scorer in added if has_answers or not scorer.needs_answer]
         self.scorers = _by_label([*self._added, *scorers])
         self.name = SCORER_SEPARATOR.join(sorted(scorer.name for scorer in self.scorers.values()))
         self.asks_judge = has_assertions or any(scorer.calls for scorer in self.scorers.values())
-        if len(self.functions) == len(self.scorers) and any(task.answer is not None for task in tasks):
-            _warn_if_answers_are_unread(self.functions)
+        blind = [function for function in self.functions if not function.wants & {"expected", "task"}]
+        if has_answers and len(blind) == len(self.scorers):
+            log.warning("No scorer reads the tasks' expected answers. To check them too, add the scorer auto.")
         if has_judge and not self.asks_judge:
             raise UsageError(f"The scorer {self.name} never asks a judge. Leave out the judge model.")
 
@@ -134,11 +135,6 @@ def with_scores(outcome: Outcome, scores: Mapping[str, Score]) -> Outcome:
         warning=score.warning or outcome.warning,
         checks={label: check.value for label, check in scores.items() if check.value is not None},
     )
-
-
-def _warn_if_answers_are_unread(functions: Sequence[Function]) -> None:
-    if not any(function.wants & {"expected", "task"} for function in functions):
-        log.warning("No scorer reads the tasks' expected answers. To check them too, add the scorer auto.")
 
 
 def _by_label(scorers: Sequence[Scorer]) -> dict[str, Scorer]:

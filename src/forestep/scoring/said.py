@@ -2,19 +2,15 @@
 
 import re
 import unicodedata
-from itertools import pairwise
 
 from forestep.core.errors import Halt
-from forestep.core.graph import Step
-from forestep.core.model import Message, Request
+from forestep.core.graph import Step, exchanges, turns_of
 from forestep.core.prompts import render
 from forestep.core.secrets import unmask
 from forestep.core.task import Shortfall, Task
-from forestep.core.text import sanitize
 from forestep.models.session import ModelSession
-from forestep.policy import review
 from forestep.scoring.score import NO_REPLY, Score
-from forestep.scoring.scorers import PathScorer, quoted
+from forestep.scoring.scorers import PathScorer, ask_judge, quoted
 
 _THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(,\d{3})+(?!,?\d)")
 _DECIMAL = re.compile(r"(?<![\w.])\d+\.\d+(?!\.?\d)")
@@ -29,7 +25,7 @@ class MustSay(PathScorer):
     async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
         if path[-1].ending != "answered":
             return NO_REPLY
-        replies = [unmask(step.answer or "") for step in _sent(path)]
+        replies = [unmask(answer) for _, answer in exchanges(path)]
         missing = [text for text in task.must_say or () if not any(holds(reply, unmask(text)) for reply in replies)]
         if not missing:
             return Score(1.0)
@@ -48,9 +44,7 @@ class Assertions(PathScorer):
         events = _events(path)
         reasons = []
         for statement in task.assertions or ():
-            prompt = sanitize(render("scoring/assertion", events=events, statement=statement))
-            reply = await judge.generate(Request((Message("user", prompt),), "scorer", grammar=review.VERDICT_GRAMMAR))
-            verdict, reason = review.read_judgement(reply)
+            verdict, reason = await ask_judge(judge, render("scoring/assertion", events=events, statement=statement))
             if verdict is None:
                 raise Halt(f"The judge gave no verdict. It said: {quoted(reason)}", "error", "scorer_failed")
             if not verdict:
@@ -81,22 +75,13 @@ def _plain(text: str) -> str:
     return " ".join(text.split())
 
 
-def _sent(path: list[Step]) -> list[Step]:
-    """Return the answers that reached the user. One that a critique or a reflection followed was only a draft."""
-    sent = [step for step, following in pairwise(path) if following.kind == "task"]
-    return [step for step in [*sent, path[-1]] if step.answer is not None]
-
-
 def _events(path: list[Step]) -> list[dict[str, str]]:
     """Return what was said and called, in order, without the agent's thoughts and drafts."""
-    sent = _sent(path)
     events = []
-    for step in path:
-        if step.kind == "task":
-            events.append({"user": step.text})
-        for call in step.calls:
-            if call.observation is not None:
-                events.append({"agent's call": str(call), "result": call.observation})
-        if step in sent:
-            events.append({"agent": step.answer or ""})
+    for turn in turns_of(path):
+        calls = [call for step in turn for call in step.calls if call.observation is not None]
+        events.append({"user": turn[0].text})
+        events += [{"agent's call": str(call), "result": call.result} for call in calls]
+        if turn[-1].answer is not None:
+            events.append({"agent": turn[-1].answer})
     return events

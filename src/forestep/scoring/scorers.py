@@ -5,14 +5,13 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from forestep.agent.identity import code_fingerprint
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Halt, UsageError
-from forestep.core.graph import Step
+from forestep.core.graph import Step, exchanges
 from forestep.core.hooks import Hook
 from forestep.core.model import Message, Request
 from forestep.core.prompts import render
@@ -29,6 +28,7 @@ from forestep.tools.function import Tool
 from forestep.tools.signatures import origin_of
 
 _MAX_QUOTED = 100
+_LIVE = {"environment", "tools"}
 _NOT_ACCEPTED = Shortfall("answer")
 
 
@@ -81,27 +81,25 @@ class AnswerScorer(PathScorer):
             check_expected(self._kind(task), expected)
 
     async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
-        answers = _answers(task, path)
-        if not answers:
+        replies = _replies(task, path)
+        if not replies:
             return Score(0.0)
-        task = _as_asked(task, path)
-        matches = [await in_thread(self._match, task, answer) for answer in answers]
+        matches = [await in_thread(self._match, *reply) for reply in replies]
         match = best(matches)
-        answer = answers[matches.index(match)]
+        task, answer = replies[matches.index(match)]
         if match.correct:
             return Score(1.0, extracted=match.extracted)
         if not match.unsure or not self.calls:
-            reason = _why_not(match, task, answer)
+            kind = "Unsure" if match.unsure else "Wrong answer"
+            reason = f'{kind}: answered "{quoted(answer)}", expected "{quoted(task.answer or "")}".'
             return Score(0.0, reason, extracted=match.extracted, unsure=match.unsure, shortfall=_NOT_ACCEPTED)
-        judged = await _ask_judge(task, answer, judge)
+        judged = await _judged(task, answer, judge)
         if judged.unsure:
             return judged
         return replace(judged, extracted=f"A judge decided: {judged.extracted}")
 
     def _kind(self, task: Task) -> str:
-        if self.name == "auto" and task.scorer:
-            return task.scorer
-        return self.name
+        return task.scorer if self.name == "auto" and task.scorer else self.name
 
     def _match(self, task: Task, answer: str) -> Match:
         matcher = MATCHERS[self._kind(task)]
@@ -117,10 +115,10 @@ class Judge(PathScorer):
     needs_answer = True
 
     async def score_path(self, task: Task, path: list[Step], judge: ModelSession) -> Score:
-        answers = _answers(task, path)
-        if not answers:
+        replies = _replies(task, path)
+        if not replies:
             return Score(0.0)
-        return await _ask_judge(_as_asked(task, path), "\n\n".join(reversed(answers)), judge)
+        return await _judged(replies[0][0], "\n\n".join(answer for _, answer in reversed(replies)), judge)
 
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
         score = await super().score(task, episode, last, judge)
@@ -166,7 +164,7 @@ class Function(PathScorer):
         self.name = code_fingerprint(function)
         self.wants = set(self._hook.wants)
         self.needs_answer = "expected" in self.wants
-        self.judges_outcome = not self.wants <= {"question", "steps"}
+        self.judges_outcome = self.wants - {"question"} not in (set(), {"steps"}, {"steps", "task"})
 
     @property
     def label(self) -> str:
@@ -178,9 +176,7 @@ class Function(PathScorer):
         return name
 
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
-        world = episode.world(last)
-        if self.wants & {"environment", "tools"}:
-            world = await episode.world_after(last)
+        world = await episode.world_after(last) if self.wants & _LIVE else episode.world(last)
         return await self._call(
             task,
             last,
@@ -195,7 +191,7 @@ class Function(PathScorer):
         return await self._call(task, path[-1], answer=path[-1].answer, steps=path[1:])
 
     async def _call(self, task: Task, last: Step, **offered: Any) -> Score:
-        if last.answer is None and not self.wants & {"environment", "tools", "steps"}:
+        if last.answer is None and not self.wants & {*_LIVE, "steps"}:
             return Score(0.0)
         value = await self._hook(expected=task.answer, question=task.question, task=task, **offered)
         score = value if isinstance(value, Score) else Score(value)
@@ -223,27 +219,19 @@ def _declared_shortfall(reason: str) -> Shortfall | None:
     return Shortfall("writes", missing, extra)
 
 
-def _answers(task: Task, path: list[Step]) -> list[str]:
-    """Return the last answer, and then the earlier ones if a simulated user may have talked on after the right one."""
+def _replies(task: Task, path: list[Step]) -> list[tuple[Task, str]]:
+    """Return the last answer, and then the earlier ones if a simulated user may have talked on after the right one.
+
+    Each comes with the task, whose question is all that the user had said by then.
+    """
     if path[-1].answer is None:
         return []
-    answers = [path[-1].answer]
-    if task.user:
-        for step, following in reversed(list(pairwise(path))):
-            if following.kind == "task" and step.answer is not None:
-                answers.append(step.answer)
-    return answers
-
-
-def _as_asked(task: Task, path: list[Step]) -> Task:
-    """Return the task with all that the user said in the conversation as its question."""
-    later = [step.text for step in path[1:] if step.kind == "task"]
-    return replace(task, question="\n".join([task.question, *later]))
-
-
-def _why_not(match: Match, task: Task, answer: str) -> str:
-    kind = "Unsure" if match.unsure else "Wrong answer"
-    return f'{kind}: answered "{quoted(answer)}", expected "{quoted(task.answer or "")}".'
+    (_, first), *later = exchanges(path)
+    replies = [(task, first)]
+    for message, answer in later:
+        task = replace(task, question=f"{task.question}\n{message}")
+        replies.insert(0, (task, answer))
+    return replies if task.user else replies[:1]
 
 
 def quoted(text: str) -> str:
@@ -255,15 +243,18 @@ def _right_answers(task: Task) -> list[str]:
     return [task.answer or "", *task.alternatives]
 
 
-async def _ask_judge(task: Task, answer: str, judge: ModelSession) -> Score:
+async def ask_judge(judge: ModelSession, prompt: str) -> tuple[bool | None, str]:
+    """Return the judge's verdict, or None if it gives none, and its reason."""
+    request = Request((Message("user", sanitize(prompt)),), "scorer", grammar=review.VERDICT_GRAMMAR)
+    return review.read_judgement(await judge.generate(request))
+
+
+async def _judged(task: Task, answer: str, judge: ModelSession) -> Score:
     """Ask the judge whether the answer is right. The score is unsure if its reply holds no verdict."""
     prompt = render(
         "scoring/grade", question=task.question, expected=task.answer, alternatives=task.alternatives, answer=answer
     )
-    reply = await judge.generate(
-        Request((Message("user", sanitize(prompt)),), "scorer", grammar=review.VERDICT_GRAMMAR)
-    )
-    verdict, reason = review.read_judgement(reply)
+    verdict, reason = await ask_judge(judge, prompt)
     if verdict is None:
         said = " ".join(reason.split())[:200]
         return Score(0.0, extracted=f"The judge gave no verdict. It said: {said}", unsure=True)

@@ -6,6 +6,7 @@ order and the words that they depend on. Nothing here understands a sentence, an
 
 from itertools import dropwhile, pairwise, takewhile
 
+from forestep.policy.answers.notation import caseless
 from forestep.scoring.question import Question, read_question
 from forestep.scoring.words import ARTICLES, BE, NEGATIONS, PRONOUNS, Word, stems_of
 
@@ -14,6 +15,7 @@ _TURNS |= {"before", "after", "second", "third", "last", "next", "previous", "fo
 """Words without which the rest of a question asks something else."""
 _MOST_WORDS = 100
 """A longer sentence is not plain. The limit keeps long answers quick, since each of their numbers is tried."""
+_ASKS_FOR_AMOUNT = caseless(r"\b(?:how|count|number|total)\b")
 _PLACES = frozenset({"in", "on", "at"})
 
 
@@ -32,7 +34,7 @@ def states(words: list[Word], start: int, end: int, question: str) -> bool:
     if value.number is None:
         if _is_owner(before, after, asked):
             return False
-    elif _is_miscast(before, after, asked):
+    elif _is_miscast(before, after, asked, question):
         return False
     elif len(after) > 1 and after[1].stem in asked.topic:  # "4 open orders" is "4 orders are open".
         after = [*after[1:], after[0]]
@@ -78,11 +80,13 @@ def _stands_for_another_word(before: list[Word], after: list[Word], asked: Quest
     return not stems_of(following) <= stems_of(after)
 
 
-def _is_miscast(before: list[Word], after: list[Word], asked: Question) -> bool:
+def _is_miscast(before: list[Word], after: list[Word], asked: Question, question: str) -> bool:
     """Whether a number is a label where a count was asked for ("order 3"), or the reverse ("3 orders")."""
+    keys = {word.key for word in before}
+    if "there" in keys and not _ASKS_FOR_AMOUNT.search(question):  # "There is one Ana", to "What is Ana's id?"
+        return True
     if not asked.counts:
         return bool(after) and after[0].stem in asked.topic and after[0].key not in (word.key for word in asked.words)
-    keys = {word.key for word in before}
     return bool(stems_of(before) & asked.topic) and ":" not in keys and not {"number", "of"} <= keys
 
 

@@ -47,10 +47,6 @@ class Snapshot:
         return frozenset([*_subtracted(earlier.rows, self.rows), *_changes(earlier.data, self.data, ())])
 
 
-def state_hook(state: Callable[..., Any]) -> Hook:
-    return Hook(state, "state function", STATE_PARAMETERS)
-
-
 async def take_snapshot(toolbox: Toolbox, state: Callable[..., Any] | None) -> Snapshot:
     """Copy the episode's own databases, and what `state` returns, or else the object that `make_tools` built."""
     rows: set[Fact] = set()
@@ -62,7 +58,7 @@ async def take_snapshot(toolbox: Toolbox, state: Callable[..., Any] | None) -> S
 
 
 async def _read_state(toolbox: Toolbox, state: Callable[..., Any]) -> Any:
-    hook = state_hook(state)
+    hook = Hook(state, "state function", STATE_PARAMETERS)
     if "built" in hook.wants and toolbox.built is None:
         raise Halt("The state function takes built, so make_tools must end with: return tools, THE_OBJECT.", "error")
     tools = {name: tool.function for name, tool in toolbox.tools.items()}
@@ -101,13 +97,14 @@ def _copied(value: Any, path: tuple[Any, ...]) -> Any:
     if isinstance(value, list | tuple):
         return list(_copied(dict(enumerate(value)), path).values())
     if isinstance(value, BaseModel):
-        return _copied(vars(value) | (value.model_extra or {}), path)
+        return _copied(vars(value) | (value.model_extra or {}) | (value.__pydantic_private__ or {}), path)
     if isinstance(value, Mapping):
         return _copied(dict(value), path)
     if isinstance(value, set | frozenset):
         return frozenset(map(_text, value))
     if dataclasses.is_dataclass(value):
-        return _copied({field.name: getattr(value, field.name) for field in dataclasses.fields(value)}, path)
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return _copied(fields | getattr(value, "__dict__", {}), path)  # `__post_init__` may add to them.
     if isinstance(value, tuple(_SINGLE_VALUES)):
         return value
     try:

@@ -21,9 +21,9 @@ def match_text(answer: str, expected: str, *, question: str = "") -> Match:
     opened, closed = (sum(map(expected.count, brackets)) for brackets in ("([{", ")]}"))
     if opened != closed or not any(map(str.isalnum, expected)):
         return _match_symbols(text, expected)
-    found_json = _as_json(text)
+    found_json = as_json(text)
     if isinstance(found_json, dict):
-        if isinstance(wanted_json := _as_json(expected), dict):
+        if isinstance(wanted_json := as_json(expected), dict):
             return _match_objects(found_json, wanted_json, text)
         text = json.dumps(found_json, ensure_ascii=False)  # A typed answer is JSON, which may escape letters.
     text = plain(text)
@@ -96,7 +96,8 @@ def _match_objects(found: dict[str, Any], wanted: dict[str, Any], text: str) -> 
     return unsure(text) if has_all_wanted or found == wanted else wrong(text)
 
 
-def _as_json(text: str) -> Any:
+def as_json(text: str) -> Any:
+    """Return the value of a text in JSON, fenced or not, or None if it is no such text."""
     with contextlib.suppress(ValueError, RecursionError):
         return json.loads(text.strip().strip("`").removeprefix("json"))
     return None

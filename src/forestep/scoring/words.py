@@ -24,8 +24,11 @@ _FILLER_PHRASES = caseless(
     r"\b(?:a total of|in total|in all(?! \w)|altogether|total(?= number)|I (?:found|counted)"
     r"|(?:in|based on|according to) the (?:data|database|records))\b|^(?:[-*•] (?!\d)|(?-i:A (?!is )(?=[a-z])))"
 )
-_PAST_TENSES = "spent:spend paid:pay won:win lost:lose sold:sell bought:buy made:make went:go took:take wrote:write"
-_PRESENT = dict(pair.split(":") for pair in f"{_PAST_TENSES} sent:send gave:give got:get came:come".split())
+_PAST_TENSES = """
+    spent:spend paid:pay won:win lost:lose sold:sell bought:buy made:make went:go took:take taken:take
+    wrote:write written:write sent:send gave:give given:give got:get came:come
+"""
+_PRESENT = dict(pair.split(":") for pair in _PAST_TENSES.split())
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: each character counts as a word.
 _WORD = re.compile(
     rf"\d+(?:[-.:/,']\d+)*|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+(?:[-+#]++(?!\w))?|(?<=\w)'s\b"

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from forestep.core.environment import Environment, action_named
@@ -57,6 +58,9 @@ class Ledger:
     def __init__(self, environment: Environment, state: Callable[..., Any] | None) -> None:
         self.writes: list[Write] = []
         self.reads: list[Read] = []
+        self.faults: list[str] = []
+        """Each replayed call that failed, with its error. Those of which only the effect counts are `tolerated`."""
+        self.tolerated: list[str] = []
         self.start = Snapshot()
         self.changes: Changes = frozenset()
         """How the state now differs from the start."""
@@ -70,22 +74,18 @@ class Ledger:
             self.start = await take_snapshot(self._toolbox, self._state)
             self._toolbox.after_write = partial(self._note, self._toolbox)
 
-    async def replay(self, calls: Sequence[Call]) -> list[tuple[Call, str]]:
-        """Run the calls to the episode's own tools, and return those that fail, each with its error.
-
-        Any other call would reach the real world, so it is only noted.
-        """
-        failures = []
+    async def replay(self, calls: Sequence[Call]) -> None:
+        """Run the calls to the episode's own tools. Any other call would reach the real world, so it is only noted."""
         for call in calls:
             written = len(self.writes)
             try:
                 checked = await self._replay(call)
             except ValueError as error:
-                failures.append((call, explain_plainly(error).rstrip(".")))
+                failures = self.tolerated if isinstance(call, EffectOnly) else self.faults
+                failures.append(f"{call}: {explain_plainly(error).rstrip('.')}")
                 continue
             if len(self.writes) == written and not isinstance(call, EffectOnly):
                 self.reads.append(Read(checked, written))
-        return failures
 
     async def update(self) -> None:
         """Read the state again. A tool that is wrongly declared read-only may have changed it without a write."""
@@ -101,22 +101,19 @@ class Ledger:
     def actions_on(self, path: Sequence[Step]) -> list[Write]:
         """Return the environment's own actions as writes. Unlike a tool's, they count only on the chosen path."""
         writes = []
-        for step in path:
-            for call in step.calls:
-                action = action_named(self._environment, call.tool)
-                only_reads = action and action.read_only
-                if call.observation is not None and not (call.failed or self._is_tool(call) or only_reads):
-                    writes.append(Write.of(action, call))
+        for made in chain.from_iterable(map(self.calls_in, path)):
+            action = action_named(self._environment, made.call.tool)
+            if not (made.call.failed or self._is_tool(made.call) or (action and action.read_only)):
+                writes.append(made)
         return writes
 
-    def calls_on(self, path: Sequence[Step]) -> list[Write]:
-        """Return every call that ran on a path, in order."""
+    def calls_in(self, step: Step) -> list[Write]:
+        """Return a step's calls that ran."""
         calls = []
-        for step in path:
-            for call in step.calls:
-                if call.observation is not None and not call.refused:
-                    with suppress(ValueError):  # Its arguments were unfit, so it did not run.
-                        calls.append(Write.of(action_named(self._environment, call.tool), call))
+        for call in step.calls:
+            if call.observation is not None and not call.refused:
+                with suppress(ValueError):  # Its arguments were unfit, so it did not run.
+                    calls.append(Write.of(action_named(self._environment, call.tool), call))
         return calls
 
     async def _replay(self, call: Call) -> Write:
@@ -174,17 +171,21 @@ def compare(expected: Ledger, writes: Sequence[Write], changes: Changes) -> Scor
     return Score(1.0)
 
 
-def compare_reads(expected: Ledger, made: Sequence[Write]) -> Score:
-    """Check that each expected read was made, and before at least one of the writes that are listed after it."""
+def compare_reads(expected: Ledger, steps: Sequence[Sequence[Write]]) -> Score:
+    """Check that each expected read was made, and seen before at least one of the writes that are listed after it."""
     missing = []
     late = []
     for read in expected.reads:
-        position = next((index for index, call in enumerate(made) if call.is_like(read.call)), None)
         later_writes = expected.writes[read.writes_before :]
-        if position is None:
+        before_its_result: list[Write] = []
+        for calls in steps:
+            before_its_result += calls
+            if any(call.is_like(read.call) for call in calls):
+                if later_writes and not _unmatched(later_writes, before_its_result):
+                    late.append(read.call)
+                break
+        else:
             missing.append(read.call)
-        elif later_writes and not _unmatched(later_writes, made[:position]):
-            late.append(read.call)
     if not (missing or late):
         return Score(1.0)
     reason = " ".join([*_listed("Missing call", missing), *_listed("Called only after the write", late)])

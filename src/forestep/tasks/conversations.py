@@ -4,12 +4,11 @@ A file may use `user`, `turns` and `expected_calls` for other things, such as a 
 stays plain data.
 """
 
-import json
 import logging
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from difflib import get_close_matches
 from typing import Any
 
 from forestep.core import jsontext
@@ -22,22 +21,23 @@ from forestep.tasks.values import as_data, as_list, as_text
 
 log = logging.getLogger("forestep")
 
-COLUMNS = ("user", "turns", "expected_calls", "must_say", "assertions")
 _CALLS_EXAMPLE = '[{"tool": "refund", "args": {"order": 118}}]'
+_EXAMPLES = {
+    "turns": '["It is order 118.", "Yes, please."]',
+    "expected_calls": _CALLS_EXAMPLE,
+    "must_say": '["5 working days", "$12.50"]',
+    "assertions": '["The agent asks before it cancels."]',
+}
+COLUMNS = ("user", *_EXAMPLES)
+_NOTICED = {fold_name(field): field for field in _EXAMPLES}
 _UNSPACED_SENTENCE = re.compile(r"[\u3002\uff01\uff1f\uff0c]")
-_LIST_OF_TEXTS = re.compile(r"""\[\s*["'\u201c]""")
+_LIST_OF_TEXTS = re.compile(r"""\[[^{]*?["'\u201c]""")
 _CALLS = re.compile(r"""[{,]\s*["'\u201c]?tool["'\u201d]?\s*:""")
 
 
 def with_conversations(tasks: Sequence[Task], places: Sequence[str] | None = None) -> list[Task]:
     """Read the conversation columns into each task's fields, and make them private. Errors name `places`."""
-    names = {
-        "user": _names_of_column(tasks, "user", _holds_briefs),
-        "turns": _names_of_column(tasks, "turns", _holds_turns),
-        "expected_calls": _names_of_column(tasks, "expected_calls", _holds_calls),
-        "must_say": _names_of_column(tasks, "must_say", bool),
-        "assertions": _names_of_column(tasks, "assertions", bool),
-    }
+    names = {field: _names_of_column(tasks, field) for field in COLUMNS}
     read = []
     for index, task in enumerate(tasks):
         with located(places[index] if places else f"Task {task.id}"):
@@ -47,24 +47,29 @@ def with_conversations(tasks: Sequence[Task], places: Sequence[str] | None = Non
 
 def conversation_cells(task: Task) -> dict[str, Any]:
     """Return the conversation columns that a task has, as JSON values."""
-    cells = {}
-    for field in COLUMNS:
-        if getattr(task, field) is not None:
-            cells[field] = _as_cell(getattr(task, field))
-    return cells
+    return {field: as_data(getattr(task, field)) for field in COLUMNS if getattr(task, field) is not None}
 
 
-def _names_of_column(tasks: Sequence[Task], field: str, is_meant: Callable[[list[Any]], bool]) -> list[str]:
+def require_columns_are_read(tasks: Sequence[Task], *, scorer_sees_data: bool) -> None:
+    """Refuse `expected_calls` that nothing would check, and warn of other columns that seem meant as checks."""
+    plain = {name for task in tasks for name in task.data if isinstance(name, str) and name not in task.private}
+    for name in sorted(plain):
+        meant = get_close_matches(fold_name(name), _NOTICED, cutoff=0.85)
+        if not meant or all(re.fullmatch(r"[\d.\s]*", as_text(task.data.get(name))) for task in tasks):  # A count.
+            continue
+        field = _NOTICED[meant[0]]
+        problem = f"The column {name} is left unread. It should be {field}, written as {_EXAMPLES[field]}."
+        if fold_name(name) == "expectedcalls" and not scorer_sees_data:
+            raise UsageError(f"{problem} If it means something else, rename it.")
+        log.warning("%s", problem)
+
+
+def _names_of_column(tasks: Sequence[Task], field: str) -> list[str]:
     """Return the tasks' spellings of a column's name, or none if its cells hold something else."""
-    cells = []
-    names = set()
-    for task in tasks:
-        for name, value in task.data.items():
-            if isinstance(name, str) and fold_name(name) == fold_name(field):
-                names.add(name)
-                cells.append(value)
-    filled = [cell for cell in cells if as_text(cell).strip()]
-    return sorted(names) if filled and is_meant(filled) else []
+    names = {name for task in tasks for name in task.data if fold_name(str(name)) == fold_name(field)}
+    cells = [task.data[name] for task in tasks for name in names if as_text(task.data.get(name)).strip()]
+    is_meant = {"user": _holds_briefs, "turns": _holds_turns, "expected_calls": _holds_calls}.get(field, bool)
+    return sorted(names) if cells and is_meant(cells) else []
 
 
 def _holds_briefs(cells: list[Any]) -> bool:
@@ -76,12 +81,7 @@ def _holds_turns(cells: list[Any]) -> bool:
 
 
 def _holds_calls(cells: list[Any]) -> bool:
-    texts = [as_text(cell) for cell in cells]
-    if any(map(_CALLS.search, texts)) or all(as_list(cell) == [] for cell in cells):
-        return True
-    if not all(text.isdigit() for text in texts):
-        log.warning("expected_calls is not written as %s, so it is kept as plain data and not scored.", _CALLS_EXAMPLE)
-    return False
+    return any(_CALLS.search(as_text(cell)) for cell in cells) or all(as_list(cell) == [] for cell in cells)
 
 
 def _is_sentence(cell: Any) -> bool:
@@ -102,17 +102,17 @@ def _with_conversation(task: Task, names: Mapping[str, list[str]]) -> Task:
     data = dict(task.data)
     private = list(task.private)
     fields: dict[str, Any] = {}
-    for field, read in _READERS.items():
+    for field in COLUMNS:
         columns = [name for name in names[field] if name in data]
         cells = [data[name] for name in columns if as_text(data[name]).strip()]
         given = getattr(task, field)
         if given is not None:
-            fields[field] = read(given)
-            if not cells or read(cells[0]) != fields[field]:
+            fields[field] = _read(field, given)
+            if not cells or _read(field, cells[0]) != fields[field]:
                 columns = columns or [field]
-                data[columns[0]] = _as_cell(fields[field])
+                data[columns[0]] = as_data(fields[field])
         elif cells:
-            fields[field] = read(cells[0])
+            fields[field] = _read(field, cells[0])
         private += columns
     if fields.get("user") and fields.get("turns"):
         raise UsageError("it has both a user brief and fixed turns. Keep one of them.")
@@ -121,28 +121,19 @@ def _with_conversation(task: Task, names: Mapping[str, list[str]]) -> Task:
     return replace(task, data=data, private=tuple(dict.fromkeys(private)), **fields)
 
 
-def _as_cell(value: str | tuple[Any, ...]) -> Any:
-    if isinstance(value, str):
-        return value
-    return [_call_as_cell(item) if isinstance(item, Call) else item for item in value]
+def _read(field: str, cell: Any) -> str | tuple[Any, ...]:
+    if field == "user":
+        return as_text(cell).strip()
+    return _read_calls(cell) if field == "expected_calls" else _read_texts(field, cell)
 
 
-def _call_as_cell(call: Call) -> dict[str, Any]:
-    cell = {"tool": call.tool, "args": as_data(call.args)}
-    return cell | {"effect_only": True} if isinstance(call, EffectOnly) else cell
-
-
-def _read_brief(cell: Any) -> str:
-    return as_text(cell).strip()
-
-
-def _read_texts(column: str, example: str, cell: Any) -> tuple[str, ...]:
+def _read_texts(column: str, cell: Any) -> tuple[str, ...]:
     """Return the texts of a list. A cell of plain text is a list of one."""
     items = as_list(cell)
     if items is None and not as_text(cell).lstrip().startswith("["):
         items = [cell]
     if items is None or any(isinstance(item, Mapping | list) for item in items):
-        raise UsageError(f"{column} must be a list of texts in JSON, such as {example}.")
+        raise UsageError(f"{column} must be a list of texts in JSON, such as {_EXAMPLES[column]}.")
     texts = tuple(as_text(item).strip() for item in items)
     if not all(texts):
         raise UsageError(f"one of its {column} is empty. Fill it in, or remove it.")
@@ -155,9 +146,7 @@ def _read_calls(cell: Any) -> tuple[Call, ...]:
             cell = jsontext.loads(cell.strip())
         except ValueError:
             raise UsageError(f"expected_calls is not valid JSON. Write it as {_CALLS_EXAMPLE}.") from None
-    if not isinstance(cell, list | tuple):
-        cell = [cell]
-    return tuple(map(_read_call, cell))
+    return tuple(map(_read_call, cell if isinstance(cell, list | tuple) else [cell]))
 
 
 def _read_call(item: Any) -> Call:
@@ -172,14 +161,4 @@ def _read_call(item: Any) -> Call:
         effect_only = item.get("effect_only", False)
         if isinstance(args, Mapping) and isinstance(effect_only, bool):
             return (EffectOnly if effect_only else Call)(item["tool"], dict(args))
-    found = json.dumps(item, ensure_ascii=False, default=str)
-    raise UsageError(f"expected_calls must be written as {_CALLS_EXAMPLE}, but holds {found:.80}.")
-
-
-_READERS: dict[str, Callable[[Any], Any]] = {
-    "user": _read_brief,
-    "turns": partial(_read_texts, "turns", '["It is order 118.", "Yes, please."]'),
-    "expected_calls": _read_calls,
-    "must_say": partial(_read_texts, "must_say", '["5 working days", "$12.50"]'),
-    "assertions": partial(_read_texts, "assertions", '["The agent asks before it cancels."]'),
-}
+    raise UsageError(f"expected_calls must be written as {_CALLS_EXAMPLE}, but holds {as_text(item):.80}.")

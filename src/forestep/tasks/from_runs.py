@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -17,7 +18,6 @@ from forestep.core.text import scrub
 from forestep.runs.private import open_private
 from forestep.runs.reader import FILE_NAME, RunReader, folder_of
 from forestep.tables.delimited import escape_formula
-from forestep.tasks.columns import fold_name
 from forestep.tasks.conversations import conversation_cells, with_conversations
 from forestep.tasks.layouts import giveaways, recorded
 from forestep.tasks.recorded_conversations import RecordedTurn, last_turns
@@ -33,15 +33,11 @@ def is_run(path: str) -> bool:
 
 
 def stored_tasks(run: RunReader) -> dict[str, Task]:
-    """Return a run's tasks by id, as its evaluation read them.
-
-    In a run that neither simulated a user nor checked writes or replies, the conversation columns are plain data.
-    """
+    """Return a run's tasks by id, as an evaluation reads them."""
     tasks = run.tasks()
-    names = {fold_name(name) for task in tasks for name in task.data}
-    checks_replies = _is_evaluation(run) and not names.isdisjoint(("mustsay", "assertions"))
-    if run.fact("conversation") or run.fact("do nothing") or checks_replies:
-        tasks = with_conversations(tasks)
+    if _is_evaluation(run):
+        with suppress(UsageError):  # An earlier release took any `assertions` as plain data.
+            tasks = with_conversations(tasks)
     return {task.id: task for task in tasks}
 
 

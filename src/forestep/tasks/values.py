@@ -9,7 +9,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from forestep.core.graph import Call
 from forestep.core.jsontext import Written
+from forestep.core.task import EffectOnly
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _PRINTED_LIST = re.compile(rf"\[(?:\s*+(?:{_QUOTED})\s*+,?)++\s*\]")
@@ -68,6 +70,10 @@ def _as_json(value: Any) -> str:
             return "null"
         case float() if math.isinf(value):
             return f'"{value}"'
+        case EffectOnly():
+            return _as_json({"tool": value.tool, "args": value.args, "effect_only": True})
+        case Call():
+            return _as_json({"tool": value.tool, "args": value.args})
         case Mapping():
             members = [f"{_as_json(str(key))}: {_as_json(item)}" for key, item in value.items()]
             return "{" + ", ".join(members) + "}"

@@ -35,22 +35,20 @@ def takes_task(make_tools: Callable[..., Any]) -> bool:
 
 
 def build(make_tools: Callable[..., Any], task: Task | None) -> tuple[Any, object]:
-    """Call `make_tools`. Return its tools, and the object that holds their state if it gives that after them."""
-    returned = _call(make_tools, task)
+    """Call `make_tools`. Return its tools, and the object that holds their state if it gives that after them.
+
+    One that takes a task builds nothing until there is one.
+    """
+    if not takes_task(make_tools):
+        returned = make_tools()
+    elif task is None:
+        returned = []
+    else:  # The question as a conversation stores it, so that a later turn's tools are made from the same one.
+        returned = make_tools(task=dataclasses.replace(task.without_expected(), question=task.question.strip()))
     match returned:
         case tuple([list() | tuple() as tools, built]):
             return tools, built
     return returned, None
-
-
-def _call(make_tools: Callable[..., Any], task: Task | None) -> Any:
-    """Call `make_tools`. One that takes a task builds nothing until there is one."""
-    if not takes_task(make_tools):
-        return make_tools()
-    if task is None:
-        return []
-    # The question as a conversation stores it, so that a later turn's tools are made from the same one.
-    return make_tools(task=dataclasses.replace(task.without_expected(), question=task.question.strip()))
 
 
 def is_state_function(function: object) -> bool:

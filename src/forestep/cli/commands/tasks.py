@@ -93,33 +93,13 @@ def _as_json(task: Task) -> dict[str, Any]:
 
 
 def _show(tasks: Sequence[Task], limit: int) -> None:
-    headers = ["Id", "Question", "Answer"]
-    has_scorers = any(task.scorer for task in tasks)
-    if has_scorers:
-        headers.append("Scorer")
-    has_conversations = any(task.is_conversation for task in tasks)
-    if has_conversations:
-        headers.append("User")
-    has_calls = any(task.expected_calls is not None for task in tasks)
-    if has_calls:
-        headers.append("Expected calls")
-    has_wording = any(task.must_say or task.assertions for task in tasks)
-    if has_wording:
-        headers.append("Expected words")
+    rows = [_as_row(task) for task in tasks[:limit]]
+    headers = [name for name in _as_row(Task("", "")) if name == "Answer" or any(row[name] for row in rows)]
     table = tables.table(*headers)
     for column in table.columns:
         column.overflow = "fold"
-    for task in tasks[:limit]:
-        cells = [task.id, task.question, "\nor ".join([task.answer or "", *task.alternatives])]
-        if has_scorers:
-            cells.append(task.scorer or "")
-        if has_conversations:
-            cells.append(f"Brief: {task.user}" if task.user else "\n".join(task.turns or ()))
-        if has_calls:
-            cells.append(_expected_calls(task))
-        if has_wording:
-            cells.append("\n".join([*(f'Says "{text}"' for text in task.must_say or ()), *(task.assertions or ())]))
-        table.add_row(*map(terminal.plain, cells))
+    for row in rows:
+        table.add_row(*(terminal.plain(row[name]) for name in headers))
     terminal.out.print(table)
     notes = [f"{len(tasks):,} tasks"]
     unanswered = [task for task in tasks if task.answer is None and not task.has_checks]
@@ -131,17 +111,20 @@ def _show(tasks: Sequence[Task], limit: int) -> None:
     _show_other_columns(tasks)
 
 
-def _expected_calls(task: Task) -> str:
-    if task.expected_calls is None:
-        return ""
-    return "\n".join(map(str, task.expected_calls)) or "No change"
+def _as_row(task: Task) -> dict[str, str]:
+    return {
+        "Id": task.id,
+        "Question": task.question,
+        "Answer": "\nor ".join([task.answer or "", *task.alternatives]),
+        "Scorer": task.scorer or "",
+        "User": f"Brief: {task.user}" if task.user else "\n".join(task.turns or ()),
+        "Expected calls": "No change" if task.expected_calls == () else "\n".join(map(str, task.expected_calls or ())),
+        "Expected words": "\n".join([*(f'Says "{text}"' for text in task.must_say or ()), *(task.assertions or ())]),
+    }
 
 
 def _show_other_columns(tasks: Sequence[Task]) -> None:
     """Name the columns that never reach the model. A passage in one of them is easy to miss."""
-    names: dict[str, Any] = {}
-    for task in tasks:
-        names.update(task.data)
-    if names:
+    if names := dict.fromkeys(name for task in tasks for name in task.data):
         note = f"Other columns, which a scorer can read: {list_names(names)}"
         terminal.out.print(terminal.plain(note), style="dim")

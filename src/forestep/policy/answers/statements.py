@@ -16,7 +16,7 @@ _BOX_LINK = caseless(r"[\s$,]*(?:and[\s$]+)?")
 # It must open a clause, since "Bo says the answer is 4" and "The old answer is 4" declare nothing.
 _DECLARATION = caseless(
     r"(?:^|(?<=[.!:,;\n])|\b(?:so|thus|hence|therefore|and)\b|(?-i:(?=The |Final |Answer)))[ *#]{0,9}"
-    r"(?:(?:the|my|our) )?(?:(?:final|correct|right) )?answer(?:\*\*)?(?: is\b:?|:)(?:\*\*(?=\s))?"
+    r"(?:(?:the|my|our) )?(?:(?:final|correct|right) )?answer(?:\*\*)?(?: is\b:?|:|\n)(?:\*\*(?=\s))?"
     r"|####(?= *[-$]*\d[\d,.]*\s*$)"
 )
 # Working is full of "not" and "than", so those count only right before a declaration. A hedge counts in all its clause.

@@ -8,7 +8,7 @@ from typing import Any
 
 from forestep.core.task import Task
 from forestep.core.text import digest
-from forestep.report.compare.checks import TASK_COLUMNS
+from forestep.report.compare.checks import check_cells
 from forestep.report.compare.summary import DIGITS, ReportRow
 from forestep.report.loading import RunData
 from forestep.report.wording import counted, percent
@@ -132,7 +132,7 @@ def _answer_key(task: Task) -> object:
     """Return what a task is scored against: its expected answers, or else its other columns."""
     if task.answer is None:
         return task.data
-    return {task.answer, *task.alternatives}, task.scorer or "auto", [task.data.get(name) for name in TASK_COLUMNS]
+    return {task.answer, *task.alternatives}, task.scorer or "auto", check_cells(task)
 
 
 def _grader_leaks(runs: Sequence[RunData]) -> Iterator[str]:

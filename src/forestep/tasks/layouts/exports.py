@@ -31,6 +31,11 @@ def distinct_tasks(items: Sequence[Task | Record], source: str, columns: Columns
             tasks.append(item)
             continue
         cells = {fold_name(name): unescape_formula(as_text(value)) for name, value in item.fields}
+        if any(cells.get(fold_name(f"check {name}")) for name in COLUMNS):
+            raise UsageError(
+                f"{source} is an export of episodes, and lacks the calls or words that their tasks expected. "
+                "Write the tasks with: forestep tasks RUN --out FILE."
+            )
         task_id = cells.get("task", "")
         question = cells.get("question", "")
         fields = [(columns.id or "id", task_id), ("question", question), ("expected", cells.get("expected"))]
