@@ -1,4 +1,5 @@
 import pytest
+from pydantic import BaseModel
 
 from forestep import Agent, ScriptedModel, Task, UsageError, evaluate
 
@@ -68,3 +69,15 @@ async def test_a_tasks_own_matcher_replaces_auto_and_no_other():
 async def test_a_bad_regular_expression_is_refused_before_the_run():
     with pytest.raises(UsageError, match=r"Task 1 .* not a regular expression"):
         await outcome("ivy", Task("1", "What grows?", "(ivy", scorer="regex"))
+
+
+class Total(BaseModel):
+    euros: int
+
+
+@pytest.mark.parametrize(("output_type", "euros", "score"), [(Total, 2, 1), (Total, 3, 0), (None, 2, 0)])
+async def test_an_objects_only_field_is_its_answer_if_the_user_chose_its_type(output_type, euros, score):
+    agent = answering(f'{{"euros": {euros}}}').replace(output_type=output_type)
+    (episode,) = (await evaluate(agent, [("How much is a mug?", "2")])).episodes
+    assert episode.score == score
+    assert episode.unsure == (output_type is None)

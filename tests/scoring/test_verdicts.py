@@ -43,7 +43,6 @@ test_a_sentence_of_the_questions_words_states_its_value = cases(
             "The number of parcels sent by Mira is 6.",
             "Based on the data, Mira sent a total of **6** parcels.",
             '{"parcels": 6}',
-            '{"value": 6}',
             '{"reasoning": "She sent 4, then 2.", "answer": "6"}',
         ],
         ["Mira posted 6 parcels.", "Mira sent 6 parcels. Anything else?", "Mira posted 5 parcels."],

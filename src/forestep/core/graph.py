@@ -125,6 +125,8 @@ class Step:
     """Whether its `notice` tells the model that it repeats itself."""
     pinned: tuple[str, ...] = ()
     """On a task: the parts of the conversation that a shortened prompt keeps, such as a client's system message."""
+    typed: bool = False
+    """Whether its answer is the JSON of a type that the user chose."""
     votes: int = 0
     """How many of its drafts proposed this step, where `auto` drew several."""
     why_chosen: str = ""

@@ -56,7 +56,8 @@ class CallFunction(Search):
             kind = "None" if returned is None else "a generator"
             raise Halt(f"{name_of(self.function)} returned {kind}. It must return its whole answer.", "error")
         answer = returned if isinstance(returned, str) else to_json(returned, fallback=str).decode()
-        await episode.take(episode.add(Step("answer", answer=sanitize(answer)), episode.root))
+        step = Step("answer", answer=sanitize(answer), typed=not isinstance(returned, str))
+        await episode.take(episode.add(step, episode.root))
 
     def most_calls(self, costs: Costs) -> int:
         return 0

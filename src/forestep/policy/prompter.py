@@ -101,6 +101,7 @@ class Prompter:
         step = dialogue.read(reply, path[-1])
         if self._live and audience:
             self._live.check(step, reply)
+        step.typed = self.setup.output is not None and step.answer is not None
         step.model_calls.append(reply.key)
         return step
 

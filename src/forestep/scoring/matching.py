@@ -19,7 +19,7 @@ from forestep.scoring.texts import as_json, is_stated, match_text
 
 _LATEX = re.compile(r"(?<![\w:\\])\\[a-zA-Z]{2}|\d\\(?:pi|sqrt|frac)|\w\^[-\d{]|^\$(?=.*\w).+\$$")
 _WORKED_RESULT = re.compile(r"(?<!#)####(?!#) *([^\n]*\w[^\n]*)$")
-_FIELD_NAME = re.compile(r"(?!\w*[eE]rror)[a-z]\w*")
+_READ_PROSE = ("auto", "number", "text", "list", "math")
 
 
 class Matcher(Protocol):
@@ -119,16 +119,21 @@ def _for_prose(matcher: Matcher) -> Matcher:
 
 
 def _declared_field(answer: str) -> str:
-    """Return the field `answer` of a typed answer, or else its only field. Return any other answer as it is."""
-    fields = as_json(answer)
-    match fields:
+    """Return the field `answer` of a JSON object, and any other answer as it is."""
+    match as_json(answer):
         case {"answer": value}:
-            pass
-        case dict() if len(fields) == 1 and _FIELD_NAME.fullmatch(*fields):
-            (value,) = fields.values()
-        case _:
-            return answer
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return answer
+
+
+def declaring_only_field(typed_answer: str, kind: str, expected: str) -> str:
+    """Rename a typed answer's only field to `answer`. The user chose that field to hold the answer."""
+    fields = as_json(typed_answer)
+    is_compared_whole = kind not in _READ_PROSE or isinstance(as_json(expected), dict)
+    if is_compared_whole or not isinstance(fields, dict) or len(fields) != 1:
+        return typed_answer
+    (value,) = fields.values()
+    return json.dumps({"answer": value}, ensure_ascii=False)
 
 
 def _literal(test: Callable[[str, str], object]) -> Matcher:

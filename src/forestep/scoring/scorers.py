@@ -21,7 +21,7 @@ from forestep.core.text import sanitize
 from forestep.environments.with_tools import EnvironmentWithTools
 from forestep.models.session import ModelSession
 from forestep.policy import review
-from forestep.scoring.matching import MATCHERS, check_expected
+from forestep.scoring.matching import MATCHERS, check_expected, declaring_only_field
 from forestep.scoring.score import Match, Score, best
 from forestep.search.episode import Episode
 from forestep.tools.function import Tool
@@ -84,7 +84,7 @@ class AnswerScorer(PathScorer):
         replies = _replies(task, path)
         if not replies:
             return Score(0.0)
-        matches = [await in_thread(self._match, *reply) for reply in replies]
+        matches = [await in_thread(self._match, *reply, path[-1].typed) for reply in replies]
         match = best(matches)
         task, answer = replies[matches.index(match)]
         if match.correct:
@@ -101,9 +101,11 @@ class AnswerScorer(PathScorer):
     def _kind(self, task: Task) -> str:
         return task.scorer if self.name == "auto" and task.scorer else self.name
 
-    def _match(self, task: Task, answer: str) -> Match:
+    def _match(self, task: Task, answer: str, is_typed: bool) -> Match:
         matcher = MATCHERS[self._kind(task)]
         answer = unmask(answer)
+        if is_typed:
+            answer = declaring_only_field(answer, self._kind(task), task.answer or "")
         return best([matcher(answer, expected, question=task.question) for expected in unmask(_right_answers(task))])
 
 
