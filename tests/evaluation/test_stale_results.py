@@ -192,17 +192,17 @@ from importlib.machinery import PathFinder
 
 class Finder:
     def find_spec(name, path, target=None):
-        return PathFinder.find_spec(name, [{str(tmp_path / "library")!r}]) if name == "shop" else None
+        return PathFinder.find_spec(name, [{str(tmp_path / "library")!r}]) if name == "florist" else None
 
 sys.meta_path.append(Finder)
 
 def look() -> str:
-    from shop import rules
+    from florist import rules
     return rules.WORD
 """
     package = {"__init__.py": "", "rules.py": "from .words import WORD", "words.py": "WORD = 'good'"}
-    files = {f"../library/shop/{name}": text for name, text in package.items()}
-    assert_is_noticed(Project(tmp_path / "app", files | {"tools.py": tools}), "../library/shop/words.py")
+    files = {f"../library/florist/{name}": text for name, text in package.items()}
+    assert_is_noticed(Project(tmp_path / "app", files | {"tools.py": tools}), "../library/florist/words.py")
 
 
 def test_only_the_variant_whose_file_was_edited_runs_again(tmp_path):

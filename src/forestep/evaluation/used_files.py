@@ -55,9 +55,11 @@ class UsedFiles:
                 self._add(key, part.data)
                 self._writable |= part.data - part.only_read
         for use, found in list(file_log.latest.items()):
-            now = stamp(use.path)
-            if (now or not found) and self._take(use, self._owners(use)) and now != found:
-                self._held_old.add(use.path)
+            if owners := self._owners(use):
+                now = stamp(use.path)
+                is_gone = found and not now  # As an earlier episode's temporary file is.
+                if not is_gone and self._take(use, owners) and now != found:
+                    self._held_old.add(use.path)
 
     @classmethod
     @contextmanager

@@ -190,7 +190,7 @@ class UserCode:
                 self._sources.add(Path(file_of(holder)))
             else:
                 _in_notebook[id(value)] = value
-                self.callers.add(("", TOP_LEVEL))
+                self.callers.add(("", type(value).__name__))  # It is no function, but shows that there is code.
                 parts.append(f"{id(value)}{this_process()}")
         return parts
 
