@@ -53,9 +53,10 @@ _listeners: list[list[tuple[Use, Stamp]]] = []
 _thread = threading.local()
 
 
+@functools.lru_cache(maxsize=4096)
 def is_own(path: str) -> bool:
     """Whether a file is the user's: not Python's, the system's, an installed library's, or a stored run."""
-    *folders, name = path.split(os.sep)  # noqa: PTH206 (This runs at every `open`, and text is quicker.)
+    *folders, name = Path(path).parts or [path]
     return not (path.startswith(_ELSEWHERE) or _LIBRARY_FOLDERS.intersection(folders) or name.startswith(FILE_NAME))
 
 
@@ -68,7 +69,7 @@ def is_own_namespace(namespace: dict[str, Any]) -> bool:
 def file_of(namespace: dict[str, Any]) -> str:
     """Return the file that has these globals. A notebook has none, which is an empty text."""
     file = namespace.get("__file__") or "<stdin>"
-    return "" if file == "<stdin>" else str(absolute(file))
+    return "" if file == "<stdin>" else os.path.abspath(file)  # noqa: PTH100 (It is quicker than a `Path`.)
 
 
 def own_modules() -> list[ModuleType]:

@@ -101,9 +101,7 @@ class UserCode:
 
     def _hash_values(self) -> str:
         """Hash all that the roots lead to, and note the files and functions on the way."""
-        keys = {
-            value for name, value in os.environ.items() if is_secret_name(name, value) and len(value) >= _SHORTEST_KEY
-        }
+        variables = {value: name for name, value in os.environ.items() if len(value) >= _SHORTEST_KEY}
         here = str(Path.cwd())
         hashed = hashlib.sha256()
         seen: dict[int, Any] = {}
@@ -111,7 +109,7 @@ class UserCode:
         while stack:
             value, namespace = stack.pop()
             if issubclass(type(value), CONSTANTS):
-                is_key = isinstance(value, str) and value in keys
+                is_key = isinstance(value, str) and value in variables and is_secret_name(variables[value], value)
                 text = "" if is_key else hex(value) if isinstance(value, int) else repr(value).replace(here, "")
                 hashed.update(f"{text}\0".encode(errors="backslashreplace"))
             elif id(value) not in seen or type(value) in (tuple, frozenset):  # Python shares equal ones as it likes.
