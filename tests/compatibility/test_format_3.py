@@ -85,7 +85,12 @@ def test_every_variants_unfinished_conversations_end_as_they_did(server):
     rows(Path("variants"), "DELETE FROM traces")
     programs.variants()
     assert not PAID.exists()
-    assert_includes(programs.figures("variants"), EXPECTED["runs"]["variants"])
+    # This agent has no output type, yet answered {"euros": 2}. That release gave credit for it.
+    assert {episode.variant for episode in load_report("variants").episodes if episode.unsure} == {"writing"}
+    expected = EXPECTED["runs"]["variants"]
+    rows_expected = [{} if row["variant"] == "writing" else row for row in expected["results"]]
+    episodes_expected = {key: each for key, each in expected["episodes"].items() if each["variant"] != "writing"}
+    assert_includes(programs.figures("variants"), {"results": rows_expected, "episodes": episodes_expected})
 
 
 @pytest.mark.parametrize(

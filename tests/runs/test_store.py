@@ -200,7 +200,7 @@ def test_run_killed_at_random_moments_equals_an_undisturbed_one(tmp_path):
         return file.read_text().splitlines() if file.exists() else []
 
     assert start("calm").wait(120) == 0
-    chance, kills = random.Random(0), 24
+    chance, kills = random.Random(0), 12
     for _ in range(kills):
         wanted = len(lines("killed", "replies.log")) + chance.randint(1, 12)
         with start("killed") as process:

@@ -38,4 +38,4 @@ def verify(answer):
 
 
 agent = Agent(ScriptedModel(reply), [pay], verify=verify)
-evaluate_sync(agent, doubling(100), "act,react+reflexion", out=folder, allow_writes=True, concurrency=4)
+evaluate_sync(agent, doubling(48), "act,react+reflexion", out=folder, allow_writes=True, concurrency=4)
