@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import sqlite3
+import statistics
 import subprocess
 import sys
 from concurrent.futures.process import BrokenProcessPool
@@ -16,6 +17,7 @@ import pytest
 from forestep import Shell, mcp_tools
 from forestep.core.text import digest
 from forestep.tools.sandbox.sandbox import Sandbox
+from tests.support.needs import REPOSITORY
 from tests.support.project import Project, agent, evaluate_here
 
 HEAD = """
@@ -461,3 +463,55 @@ from forestep import evaluate_sync, improve_sync
 print(len(hooks))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["0", "1"]
+
+
+ORDINARY = """
+import dataclasses, enum, functools, logging, re, threading, typing
+from collections import defaultdict
+from pathlib import Path
+import pydantic
+
+class Size(enum.Enum):
+    SMALL = object()
+
+class Item(pydantic.BaseModel):
+    name: typing.Annotated[str, pydantic.AfterValidator(lambda name: name)] = "good"
+    tags: set[str] = pydantic.Field(default_factory=lambda: {"a", "b", "c"})
+
+@dataclasses.dataclass(slots=True)
+class Shelf:
+    items: list[Item]
+
+class Pair(typing.NamedTuple):
+    left: int
+
+HERE, LOCK, LOG, WORD = Path(__file__).parent, threading.Lock(), logging.getLogger(__name__), re.compile("g.*")
+SHELF, SEEN, KINDS = Shelf([Item()]), defaultdict(list), {Item, Shelf, Pair, Size.SMALL}
+
+@functools.cache
+def first():
+    return SHELF.items[0].name
+
+def look() -> str:
+    with LOCK:
+        LOG.debug("%s", (HERE, KINDS, Pair(1)))
+        SEEN["look"].append(1)
+    return WORD.match(first())[0] if first() in {"good", "fine", "fair"} else "poor"
+"""
+
+
+def test_ordinary_values_have_the_same_digest_in_every_process_and_folder(tmp_path):
+    Project(tmp_path / "first", {"tools.py": ORDINARY}).evaluate()
+    shutil.copytree(tmp_path / "first", tmp_path / "second")
+    code = "import main; found = main.run(); print(found.ran, found.passed)"
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join([str(REPOSITORY / "src"), str(REPOSITORY)])}
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path / "second", env=variables, text=True)
+    assert printed == "[] True\n"
+
+
+def test_what_a_closure_was_given_counts(tmp_path):
+    def answering(average):
+        return lambda question: str(average([1, 2, 6]))
+
+    assert evaluate_here(answering(statistics.mean), "3", out=tmp_path).passed
+    assert not evaluate_here(answering(statistics.median), "3", out=tmp_path).passed

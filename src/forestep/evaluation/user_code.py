@@ -10,11 +10,13 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from enum import Enum
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 from forestep.agent.bound_arguments import CONSTANTS
 from forestep.core.secrets import is_secret_name
@@ -108,7 +110,9 @@ class UserCode:
         stack: list[tuple[Any, dict[str, Any]]] = [(root, {}) for root in self._roots]
         while stack:
             value, namespace = stack.pop()
-            if issubclass(type(value), CONSTANTS):
+            if issubclass(type(value), Enum):
+                stack += [(type(value), namespace), (value.name, namespace), (value.value, namespace)]
+            elif issubclass(type(value), CONSTANTS):
                 is_key = isinstance(value, str) and value in variables and is_secret_name(variables[value], value)
                 text = "" if is_key else hex(value) if isinstance(value, int) else repr(value).replace(here, "")
                 hashed.update(f"{text}\0".encode(errors="backslashreplace"))
@@ -136,8 +140,10 @@ class UserCode:
         if isinstance(value, type):
             own = [base for base in value.__mro__ if self._add_file(_namespace_of(base))]
             members = [member for base in own for member in vars(base).items()]
-            members += [(name, repr(field)) for name, field in getattr(value, "model_fields", {}).items() if own]
-            return [item for name, item in members if not name.startswith(("__", "_abc")) or callable(item)]
+            if own and issubclass(value, BaseModel):  # It keeps its defaults apart.
+                members += [(name, field.default) for name, field in value.model_fields.items() if _has_default(field)]
+            kept = [item for name, item in members if not name.startswith(("__", "_abc")) or callable(item)]
+            return [_name_of(value), *kept]
         if isinstance(value, ModuleType):
             self._add_file(vars(value))
             return []
@@ -164,7 +170,8 @@ class UserCode:
             with suppress(ValueError):  # It is not filled yet.
                 held.append(cell.cell_contents)
         if not self._add_file(function.__globals__):
-            return [each for value in held for each in (value if type(value) is list else [value]) if callable(each)]
+            wrapped = [each for value in held for each in (value if type(value) is list else [value]) if callable(each)]
+            return [_name_of(function), *wrapped]
         return [function.__code__, function.__defaults__, function.__kwdefaults__, *held]
 
     def _parts_of_code(self, code: CodeType, namespace: dict[str, Any]) -> list[Any]:
@@ -200,6 +207,11 @@ class UserCode:
         return is_own
 
 
+def _name_of(code: type | FunctionType) -> str:
+    """Return the name of a class or function, unless it is one of ours, which a release may change."""
+    return "" if str(code.__module__).startswith("forestep.") else code.__qualname__
+
+
 def _namespace_of(kind: type) -> dict[str, Any]:
     return getattr(sys.modules.get(kind.__module__), "__dict__", {})
 
@@ -207,3 +219,7 @@ def _namespace_of(kind: type) -> dict[str, Any]:
 def _namespaces_holding(value: Any) -> list[dict[str, Any]]:
     namespaces = [vars(module) for module in (*file_log.own_modules(), sys.modules["__main__"])]
     return [each for each in namespaces if is_own_namespace(each) and id(value) in map(id, list(each.values()))]
+
+
+def _has_default(field: FieldInfo) -> bool:
+    return not (field.is_required() or field.default_factory)
