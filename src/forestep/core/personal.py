@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from forestep.core.graph import Prediction, Step
+from forestep.core.text import UNSPACED
 
 Rewrite: TypeAlias = Callable[[str], str]
 Replacement: TypeAlias = Callable[[str, str], str]
@@ -17,7 +18,7 @@ Replacement: TypeAlias = Callable[[str, str], str]
 FIELD_NAME = re.compile(r"[^\W\d]+\d?(?:[ .-][a-z]+)*")
 """Tells a key or a column such as `first name` from data in its place, such as `Ana Silva` or `card_4421`."""
 _GAP = r"[ .\-\u00a0\u2010-\u2013\u202f]"
-_LETTER = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"  # In Thai, Japanese and Chinese no space ends an address.
+_LETTER = rf"[^\W{UNSPACED}]"  # In Thai, Japanese and Chinese no space ends an address.
 _NUMBER_START = r"(?<!\d)(?<!\d\.)"
 _AFTER_LABEL = r"""(?:[ _-]?(?:number|num|no|is|me|at|on)\b)*[\s\\"':=#.]{0,6}"""
 _DETAIL = re.compile(

@@ -6,6 +6,9 @@ from typing import Any, Literal
 
 from forestep.core.graph import Call
 
+CHECK_COLUMNS = ("expected_calls", "must_say", "assertions")
+"""The checks that apply only to a task which has the column of that name."""
+
 
 class EffectOnly(Call):
     """An expected call of which only the effect counts. If it reads, fails or changes nothing, it need not be made."""

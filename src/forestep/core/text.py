@@ -9,6 +9,8 @@ from forestep.core.secrets import HIDDEN, keep_environment_secrets, mask, withou
 
 SOFT = "\ufdd0"
 """Marks the place of a soft token in a prompt. Unicode reserves it for a program's own use."""
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+"""Thai, Japanese and Chinese, for a character class. They put no spaces between words."""
 _ROOM_FOR_NOTE = 40  # So that what was shortened once fits, and is not shortened again.
 
 NO_OUTPUT = "(no output)"

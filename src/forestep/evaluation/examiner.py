@@ -134,7 +134,7 @@ class _Examiner:
     def completed(self, outcome: Outcome) -> Outcome:
         outcome = with_scores(outcome, self._scores)
         if outcome.is_error:  # What was found before a scorer broke stays, since the state cannot be read again.
-            score = None if outcome.error_code == "user_failed" else 0.0
+            score = None if outcome.is_spoilt else 0.0
             outcome = replace(outcome, score=score, extracted=None, unsure=False)
         warning = outcome.warning
         if self._out_of_turns and not warning:

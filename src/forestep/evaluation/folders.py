@@ -83,7 +83,7 @@ def note_doubts(run: RunWriter, code: Mapping[str, Mapping[str, UserCode]], plac
     noted = run.fact("doubts") or {}
     doubts = {key: doubt for key, doubt in noted.items() if doubt == "no digests" or key not in code}
     old = {variant.key for variant in run.variants() if SCORER_CODE not in variant.details}
-    if any(each.text() for parts in code.values() for each in parts.values()):
+    if any(each.callers for parts in code.values() for each in parts.values()):
         doubts |= dict.fromkeys(old, "no digests")
     run.save_variants(variant for variant in placed if variant.key in old)  # Edits count from now on.
     for key, parts in code.items():

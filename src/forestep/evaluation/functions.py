@@ -92,7 +92,7 @@ def require_fair_tasks(function: Callable[..., Any], tasks: Sequence[Task], rubr
             )
         by_calls = task.expected_calls is not None
         by_world = Success.name in rubric.scorers and task.answer is None
-        by_state = any(scorer.wants & {"environment", "tools"} for scorer in rubric.functions)
+        by_state = any(scorer.live_arguments for scorer in rubric.functions)
         if by_calls or by_world or by_state:
             raise UsageError(
                 f"Task {task.id} is scored by what the agent changed, and the tools of {name} cannot be seen. "

@@ -122,8 +122,7 @@ def _load_judge(name: str) -> Model:
 
 
 def _refuse_live_arguments(function: Function, variants: list[StoredVariant]) -> None:
-    live = sorted(function.wants & {"environment", "tools"})
-    if live:
+    if live := function.live_arguments:
         raise UsageError(
             f"The scorer {function.name} asks for {' and '.join(live)}, which a stored run does not keep. "
             "Score from `steps`, or run eval again with a new --out."

@@ -11,14 +11,13 @@ from forestep.core.graph import Call, Step
 from forestep.core.jsontext import leaves
 from forestep.core.personal import FIELD_NAME, details_hider, rewritten, rewritten_value, texts_of
 from forestep.core.prompts import render
-from forestep.core.text import is_empty
+from forestep.core.text import UNSPACED, is_empty
 from forestep.policy.memory import asked_in
 from forestep.tools.calculator import calculator
 from forestep.tools.database.tool import Database
 from forestep.tools.function import Tool
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"\d+(?:,\d{{3}})*(?:\.\d+)?(?![A-Za-z\d])|[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_WORD = re.compile(rf"\d+(?:,\d{{3}})*(?:\.\d+)?(?![A-Za-z\d])|[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _NUMBER = re.compile(r"-?\d[\d,]*(\.\d+)?")
 _PLACEHOLDER = re.compile(r"<[a-z_]+(?: \d+)?>")
 _SYLLABLES = [consonant + vowel for consonant in "bdklmnprstv" for vowel in "aeiou"]

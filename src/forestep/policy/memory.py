@@ -15,15 +15,13 @@ from forestep.core.errors import UsageError, explain
 from forestep.core.graph import Call, Step
 from forestep.core.personal import details_hider, rewritten, texts_of
 from forestep.core.secrets import without_tags
-from forestep.core.text import digest
+from forestep.core.text import UNSPACED, digest
 
 FORMAT = 1
 _BYTES_PER_TOKEN = 3
 _TOKENS_PER_STEP = 12
 """The tokens that a step's labels take, with the marks that a chat template puts around each message."""
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-"""Thai, Japanese and Chinese put no spaces between words, so each character counts as one."""
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 
 
 def asked_in(steps: Sequence[Step]) -> str:

@@ -86,6 +86,10 @@ class RunReader:
         """Return the name by which another run refers to this one. Unlike a folder, it survives a move."""
         return self.fact("name") or f"run {digest(self.fact('setup'))[:6]}"
 
+    def is_evaluation(self) -> bool:
+        """Return whether its episodes are scored, as a live agent's are not."""
+        return bool((self.fact("setup") or {}).get("scorer"))
+
     def tasks(self) -> list[Task]:
         return [_task(row) for row in named_rows(self.query("SELECT * FROM tasks ORDER BY rowid"))]
 

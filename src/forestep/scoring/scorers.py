@@ -28,7 +28,6 @@ from forestep.tools.function import Tool
 from forestep.tools.signatures import origin_of
 
 _MAX_QUOTED = 100
-_LIVE = {"environment", "tools"}
 _NOT_ACCEPTED = Shortfall("answer")
 
 
@@ -177,8 +176,13 @@ class Function(PathScorer):
             return Path(function.__code__.co_filename).name
         return name
 
+    @property
+    def live_arguments(self) -> list[str]:
+        """The arguments that it asks for and that only a running episode can give."""
+        return [name for name in ("environment", "tools") if name in self.wants]
+
     async def score(self, task: Task, episode: Episode, last: Step, judge: ModelSession) -> Score:
-        world = await episode.world_after(last) if self.wants & _LIVE else episode.world(last)
+        world = await episode.world_after(last) if self.live_arguments else episode.world(last)
         return await self._call(
             task,
             last,
@@ -193,7 +197,7 @@ class Function(PathScorer):
         return await self._call(task, path[-1], answer=path[-1].answer, steps=path[1:])
 
     async def _call(self, task: Task, last: Step, **offered: Any) -> Score:
-        if last.answer is None and not self.wants & {*_LIVE, "steps"}:
+        if last.answer is None and not self.live_arguments and "steps" not in self.wants:
             return Score(0.0)
         value = await self._hook(expected=task.answer, question=task.question, task=task, **offered)
         score = value if isinstance(value, Score) else Score(value)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from forestep.core.text import UNSPACED
 from forestep.policy.answers.notation import caseless, plain
 from forestep.policy.answers.numerals import NUMBER, Number, read_number
 from forestep.scoring.dates import standard_dates
@@ -29,9 +30,8 @@ _PAST_TENSES = """
     wrote:write written:write sent:send gave:give given:give got:get came:come
 """
 _PRESENT = dict(pair.split(":") for pair in _PAST_TENSES.split())
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: each character counts as a word.
 _WORD = re.compile(
-    rf"\d+(?:[-.:/,']\d+)*|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+(?:[-+#]++(?!\w))?|(?<=\w)'s\b"
+    rf"\d+(?:[-.:/,']\d+)*|[{UNSPACED}]|[^\W\d_{UNSPACED}]+(?:[-+#]++(?!\w))?|(?<=\w)'s\b"
     r"|(?P<skipped>[\s\"'_]|(?<=\w)-(?=\w)|#(?=\d))|."
 )
 _INITIALS = re.compile(r"\b[A-Z](?:\.[A-Z]\b)+\.?")

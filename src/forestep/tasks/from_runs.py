@@ -35,7 +35,7 @@ def is_run(path: str) -> bool:
 def stored_tasks(run: RunReader) -> dict[str, Task]:
     """Return a run's tasks by id, as an evaluation reads them."""
     tasks = run.tasks()
-    if _is_evaluation(run):
+    if run.is_evaluation():
         with suppress(UsageError):  # An earlier release took any `assertions` as plain data.
             tasks = with_conversations(tasks)
     return {task.id: task for task in tasks}
@@ -45,7 +45,7 @@ def recorded_tasks(folder: Path, *, only_failed: bool) -> list[RecordedTask]:
     """Return a task for each distinct conversation. The agent's reply stands beside it, never as the answer."""
     distinct: dict[str, RecordedTask] = {}
     with RunReader(folder) as run:
-        if _is_evaluation(run):
+        if run.is_evaluation():
             tasks = _evaluated_tasks(run, only_failed=only_failed)
         else:
             tasks = map(_live_task, last_turns(run, only_failed=only_failed))
@@ -54,10 +54,6 @@ def recorded_tasks(folder: Path, *, only_failed: bool) -> list[RecordedTask]:
             distinct.setdefault(json.dumps(asked, sort_keys=True), columns)
     cleaned: list[RecordedTask] = json.loads(scrub(json.dumps(list(distinct.values()), ensure_ascii=False)))
     return cleaned
-
-
-def _is_evaluation(run: RunReader) -> bool:
-    return bool((run.fact("setup") or {}).get("scorer"))
 
 
 def _evaluated_tasks(run: RunReader, *, only_failed: bool) -> Iterator[RecordedTask]:

@@ -9,7 +9,7 @@ from typer import Option
 from forestep.cli import options
 from forestep.cli.display import tables, terminal
 from forestep.core.errors import UsageError, require_positive
-from forestep.core.task import Task
+from forestep.core.task import CHECK_COLUMNS, Task
 from forestep.evaluation.suites import names_benchmark, open_suite, unwrapped
 from forestep.report.wording import counted, listing
 from forestep.tasks.columns import list_names
@@ -18,7 +18,7 @@ from forestep.tasks.from_runs import is_run, recorded_tasks, write_tasks
 from forestep.tasks.layouts.recorded import RECORDED_NOTES
 
 _SHOWN = 100
-_CHECKS = ("answer", "expected_calls", "must_say", "assertions")
+_CHECKS = ("answer", *CHECK_COLUMNS)
 
 
 def tasks(

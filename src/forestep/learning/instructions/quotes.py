@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from forestep.core.jsontext import leaves
 from forestep.core.task import Task
+from forestep.core.text import UNSPACED
 
 Phrase: TypeAlias = tuple[str, ...]
 
@@ -14,8 +15,7 @@ _TASKS_OF_A_LABEL = 3
 """A value that so many tasks share is a label, which instructions may need to name."""
 _SHORTEST_ID = 5
 _EVERYDAY = {"true", "false", "none", "null", "unknown", "neither", "both", "nothing", "zero"}
-_UNSPACED_SCRIPTS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"\d+\.\d+|[{_UNSPACED_SCRIPTS}]|[^\W_{_UNSPACED_SCRIPTS}]+")
+_WORD = re.compile(rf"\d+\.\d+|[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _THOUSANDS_SEPARATOR = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _LIST_NUMBER = re.compile(r"^[\s*-]*\d+[.)]\s", re.MULTILINE)
 _LIMIT = re.compile(

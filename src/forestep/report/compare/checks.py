@@ -6,13 +6,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from forestep.core.task import Task
+from forestep.core.task import CHECK_COLUMNS, Task
 from forestep.runs.records import Outcome
 from forestep.tasks.columns import fold_name
 from forestep.tasks.values import as_text
-
-TASK_COLUMNS = ("expected_calls", "must_say", "assertions")
-"""The checks that apply only to a task which has the column of that name."""
 
 
 @dataclass(frozen=True)
@@ -61,10 +58,10 @@ class Checks:
     def _applying_to(self, task: Task) -> Iterable[str]:
         if task.id in self._made:
             return self._made[task.id]
-        return [name for name in self.names if name not in TASK_COLUMNS or name in check_cells(task)]
+        return [name for name in self.names if name not in CHECK_COLUMNS or name in check_cells(task)]
 
 
 def check_cells(task: Task) -> dict[str, Any]:
-    """Return what a stored task has in the `TASK_COLUMNS`, however its file spelt them."""
+    """Return what a stored task has in the `CHECK_COLUMNS`, however its file spelt them."""
     filled = {fold_name(name): cell for name, cell in task.data.items() if as_text(cell).strip()}
-    return {name: filled[fold_name(name)] for name in TASK_COLUMNS if fold_name(name) in filled}
+    return {name: filled[fold_name(name)] for name in CHECK_COLUMNS if fold_name(name) in filled}

@@ -119,7 +119,7 @@ def _clues_of_failures(
     reader: RunReader, outcomes: Sequence[Outcome], known: Mapping[Outcome, Clues]
 ) -> Iterator[tuple[Outcome, Clues]]:
     """Yield each failed episode with its clues. Where nothing is scored, one with a refused write has failed too."""
-    is_live = not (reader.fact("setup") or {}).get("scorer")
+    is_live = not reader.is_evaluation()
     for outcome in outcomes:
         if outcome.has_failed or (is_live and reader.may_hold_refusal(outcome.id)):
             clues = known.get(outcome) or Clues.of(_own_steps(reader.path(outcome.id), is_live=is_live))
