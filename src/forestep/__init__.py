@@ -7,6 +7,7 @@ from forestep.agent.agent import Agent
 from forestep.core.environment import Environment, Observation, Rules
 from forestep.core.errors import ContextOverflow, ForestepError, ServiceError, UsageError
 from forestep.core.events import Event
+from forestep.core.files import File
 from forestep.core.graph import Call, Step
 from forestep.core.model import Abilities, Message, Model, Reply, Request, ToolSpec
 from forestep.core.result import Result
@@ -71,6 +72,7 @@ __all__ = [
     "EoT",
     "Episode",
     "Event",
+    "File",
     "ForestepError",
     "Gate",
     "Improvement",

@@ -83,6 +83,10 @@ class NativeToolsRefused(ServiceError):
     """The server has no native tool calls, so the request must be made again in text."""
 
 
+class FilesRefused(ServiceError):
+    """The server refused images or PDFs. The model no longer claims that ability, so the request is written again."""
+
+
 class Abort(ForestepError):
     """Stops a whole evaluation, as a full disk does. Unfinished episodes are left to be resumed."""
 

@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 from forestep.core.errors import UsageError
+from forestep.core.files import File
 from forestep.core.options import Temperature
 from forestep.core.text import digest
 from forestep.core.usage import Usage
@@ -57,13 +58,15 @@ class Message:
     calls: tuple[NativeCall, ...] = ()
     call_id: str | None = None
     raw: dict[str, Any] | None = field(default=None, repr=False, hash=False)
+    files: tuple[File, ...] = ()
+    """The images and PDFs that come with a user's or a tool's message."""
 
     @property
     def digest(self) -> str:
         texts = [self.role, self.content, self.call_id or ""]
         for call in self.calls:
             texts += [call.id, call.name, call.arguments]
-        return _digest_texts(*texts)
+        return _digest_texts(*texts, *(file.digest for file in self.files))
 
 
 @functools.lru_cache(maxsize=4096)  # Each request repeats the messages of the one before.
@@ -158,6 +161,8 @@ class Abilities:
     soft_tokens: bool = False
     forms: bool = False
     """Whether the model is given a request's `form`."""
+    images: bool = False
+    pdfs: bool = False
 
 
 class Model(ABC):

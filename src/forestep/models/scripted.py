@@ -28,7 +28,7 @@ class ScriptedModel(Model):
         native_tools: bool = False,
     ) -> None:
         self.name = name
-        self.abilities = Abilities(native_tools=native_tools)
+        self.abilities = Abilities(native_tools=native_tools, images=True, pdfs=True)
         self.requests: list[Request] = []
         self._script: Iterator[Line] | Callable[[Request], Line | Awaitable[Line]]
         if callable(script):

@@ -95,7 +95,7 @@ def _save_messages(db: sqlite3.Connection, messages: tuple[Message, ...]) -> str
         row = [threads[index + 1], threads[index], message.digest]
         if not db.execute("INSERT OR IGNORE INTO threads VALUES (?, ?, ?)", row).rowcount:
             break  # It is there already, and so is all before it.
-        body = mask(MESSAGE.dump_json(message).decode())
+        body = mask(MESSAGE.dump_json(message, exclude_defaults=True).decode())
         db.execute("INSERT OR IGNORE INTO pieces VALUES (?, ?)", [message.digest, body])
     return threads[-1]
 
