@@ -145,7 +145,8 @@ class _Handler(BaseHTTPRequestHandler):
                 event(self.connection)
                 continue
             text = event if isinstance(event, str) else json.dumps(event, ensure_ascii=False)
-            line = f"data: {text}\r\n\r\n" if stream.kind == "text/event-stream" else f"{text}\n"
+            name = f"event: {event['type']}\r\n" if isinstance(event, dict) and "type" in event else ""
+            line = f"{name}data: {text}\r\n\r\n" if stream.kind == "text/event-stream" else f"{text}\n"
             self.wfile.write(b"%x\r\n%s\r\n" % (len(line.encode()), line.encode()))
         self.wfile.write(b"0\r\n\r\n")
 

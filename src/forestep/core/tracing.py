@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from typing import Any, TypeAlias
@@ -21,9 +21,12 @@ from forestep.core.usage import Usage
 CONTENT_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 _CONTENT_ON = ("true", "span_only", "span_and_event")
 _PROVIDER_NAMES = {"gemini": "gcp.gemini"}
+_LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "num_predict")
 _NO_SPAN = nullcontext()
 _tracer = trace.get_tracer("forestep")
 _session: ContextVar[str | None] = ContextVar("session", default=None)
+_exchange: ContextVar[dict[str, Any] | None] = ContextVar("exchange", default=None)
+"""The attributes of the open chat span that only its provider can know."""
 
 MaybeSpan: TypeAlias = AbstractContextManager[Span | None]
 
@@ -57,12 +60,13 @@ def note_result(span: Span | None, question: str, result: Result[Any], paid: Usa
             span.set_attribute("gen_ai.output.messages", _json([answer | {"finish_reason": "stop"}]))
 
 
-def chat_span(model: Model, request: Request, *, streams: bool) -> MaybeSpan:
+@contextmanager
+def chat_span(model: Model, request: Request, *, streams: bool) -> Iterator[Span | None]:
+    """Open a model call's span. It has the request's settings, unless the provider notes that it sent others."""
     if _is_off():
-        return _NO_SPAN
+        yield None
+        return
     attributes: dict[str, Any] = _model_attributes(model) | {
-        "gen_ai.request.temperature": request.temperature,
-        "gen_ai.request.seed": request.seed,
         "gen_ai.request.stream": streams or None,
         "forestep.purpose": request.purpose,
     }
@@ -74,7 +78,30 @@ def chat_span(model: Model, request: Request, *, streams: bool) -> MaybeSpan:
     if _captures_content():
         attributes["gen_ai.input.messages"] = _json([_message(message) for message in request.messages])
     kind = SpanKind.CLIENT if model.address else SpanKind.INTERNAL
-    return _span("chat", attributes["gen_ai.request.model"], kind, attributes)
+    exchange: dict[str, Any] = {}
+    outer = _exchange.set(exchange)
+    note_sent({"temperature": request.temperature, "seed": request.seed, **model.settings})
+    with _span("chat", attributes["gen_ai.request.model"], kind, attributes) as span:
+        try:
+            yield span
+        finally:
+            _exchange.reset(outer)
+            span.set_attributes({name: value for name, value in exchange.items() if value is not None})
+
+
+def note_sent(fields: Mapping[str, Any]) -> None:
+    """Record the settings that a request really went with, from the fields of its body."""
+    if (exchange := _exchange.get()) is not None:
+        exchange["gen_ai.request.temperature"] = fields.get("temperature")
+        exchange["gen_ai.request.seed"] = fields.get("seed")
+        exchange["gen_ai.request.max_tokens"] = next(filter(None, map(fields.get, _LIMIT_FIELDS)), None)
+
+
+def note_received(id: str | None, model: str | None) -> None:
+    """Record the service's own names for its reply, and for the model that wrote it."""
+    if (exchange := _exchange.get()) is not None:
+        exchange["gen_ai.response.id"] = id or None
+        exchange["gen_ai.response.model"] = model or None
 
 
 def note_reply(span: Span | None, reply: Reply) -> None:

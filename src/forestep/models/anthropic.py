@@ -3,77 +3,47 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveInt
 
 from forestep.core.errors import ServiceError, require
+from forestep.core.files import File
 from forestep.core.model import Message, Reply, Request, ToolSpec
 from forestep.core.usage import Usage
-from forestep.models.connection import TIMEOUT, ServiceDefaults
+from forestep.models.connection import Service
 from forestep.models.prices import Pricing
-from forestep.models.remote import (
-    Completion,
-    ExtraBody,
-    Headers,
-    Json,
-    RemoteModel,
-    finish_reason_of,
-    native_call,
-    token_count,
-)
+from forestep.models.remote import Completion, Json, RemoteModel, finish_reason_of, native_call, text_of, token_count
 from forestep.models.streams import Accumulator, AnthropicAccumulator
 
+_URL = "https://api.anthropic.com"
 _REPLY_TOKENS = 16_000
 _CACHE_BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 _THINKING = ("thinking", "redacted_thinking")
 _STALE_THINKING = re.compile(r"signature\W+in\W+thinking|thinking\W+blocks .*cannot be modified")
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class AnthropicModel(RemoteModel):
-    """A model behind `/v1/messages`.
+    """A model behind `/v1/messages`. By default `max_tokens` is 16,000 more than any budget for thinking.
 
     Args:
-        base_url: By default `ANTHROPIC_BASE_URL`, or else Anthropic.
-        api_key: By default `ANTHROPIC_API_KEY`.
-        timeout: Seconds to wait for one reply.
-        headers, extra_body: Added to every request.
-        max_tokens: The longest reply, thinking included. By default 16,000 more than any budget for thinking.
         effort: How hard the model works, in the service's own words.
         thinking: `adaptive`, `disabled`, or a budget in tokens. By default the model decides.
     """
 
-    service = ServiceDefaults(
-        "anthropic", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", sdk="anthropic"
+    effort: str | None = None
+    thinking: Literal["adaptive", "disabled"] | PositiveInt | None = None
+
+    service = Service(
+        "anthropic", _URL, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", sdk="anthropic"
     )
 
-    def __init__(
-        self,
-        model: str,
-        *,
-        base_url: str | None = None,
-        api_key: str | None = None,
-        timeout: PositiveFloat = TIMEOUT,
-        headers: Headers | None = None,
-        extra_body: ExtraBody | None = None,
-        max_tokens: PositiveInt | None = None,
-        effort: str | None = None,
-        thinking: Literal["adaptive", "disabled"] | PositiveInt | None = None,
-    ) -> None:
-        require("anthropic", f"anthropic:{model}", "anthropic")
-        super().__init__(
-            model,
-            base_url,
-            api_key,
-            timeout,
-            headers,
-            extra_body,
-            max_tokens=max_tokens,
-            effort=effort,
-            thinking=thinking,
-        )
-        self._pricing = Pricing(model, "anthropic")
+    def __post_init__(self) -> None:
+        require("anthropic", f"anthropic:{self.model}", "anthropic")
+        super().__post_init__()
+        self._pricing = Pricing(self.model, "anthropic")
 
     async def generate(self, request: Request) -> Reply:
         try:
@@ -86,9 +56,7 @@ class AnthropicModel(RemoteModel):
         return await super().generate(replace(request, messages=messages))
 
     def _write_request(self, request: Request) -> tuple[str, Json]:
-        effort = self.settings["effort"]
-        thinking = self.settings["thinking"]
-        thinking_budget = thinking if isinstance(thinking, int) else 0
+        thinking_budget = self.thinking if isinstance(self.thinking, int) else 0
         system = []
         conversation = []
         for message in request.messages:
@@ -99,21 +67,27 @@ class AnthropicModel(RemoteModel):
         turns = _turns(conversation)
         _add_cache_breakpoints(system, turns)
         return "/v1/messages", {
-            "model": self._model,
+            "model": self.model,
             "system": system,
             "messages": turns,
             "tools": [_tool(tool) for tool in request.tools],
             "stop_sequences": [stop for stop in request.stop if stop.strip()],
-            "temperature": request.temperature if thinking in (None, "disabled") else None,
-            "max_tokens": self.settings["max_tokens"] or _REPLY_TOKENS + thinking_budget,
-            "thinking": _thinking_field(thinking),
-            "output_config": {"effort": effort} if effort else None,
+            "temperature": request.temperature if self.thinking in (None, "disabled") else None,
+            "max_tokens": self.max_tokens or _REPLY_TOKENS + thinking_budget,
+            "thinking": _thinking_field(self.thinking),
+            "output_config": {"effort": self.effort} if self.effort else None,
         }
+
+    def _stream_fields(self, body: Json) -> Json:
+        """Ask for each argument as it is written. Otherwise an answer, which is an argument, comes only when whole."""
+        if "tools" not in body:
+            return {}
+        return {"tools": [tool | {"eager_input_streaming": True} for tool in body["tools"]]}
 
     def _accumulator(self, body: Json) -> Accumulator:
         return AnthropicAccumulator()
 
-    def _read_response(self, response: Json) -> Completion:
+    def _read_response(self, response: Json, request: Request) -> Completion:
         blocks = response["content"]
         text = ""
         calls = []
@@ -176,16 +150,18 @@ def _turns(messages: Sequence[Message]) -> list[Json]:
 
 def _blocks(message: Message) -> Iterator[Json]:
     """Yield a message's content blocks. A turn with calls keeps its original ones, such as signed thinking."""
+    content = [*map(_file_block, message.files), *_text_blocks(message.content)]
     if message.role == "tool":
-        yield {"type": "tool_result", "tool_use_id": message.call_id, "content": message.content}
+        result = content if message.files else message.content
+        yield {"type": "tool_result", "tool_use_id": message.call_id, "content": result}
         return
     if not message.calls:
-        yield from _text_blocks(message.content) or _text_blocks("(empty)")
+        yield from content or _text_blocks("(empty)")
         return
     raw = message.raw or {}
     blocks = raw.get("blocks", [])
     if not any(block["type"] == "tool_use" for block in blocks):  # Another model wrote this turn.
-        blocks = _text_blocks(str(raw.get("content") or message.content))
+        blocks = _text_blocks(text_of(raw.get("content")) or message.content)
         for _ in message.calls:
             blocks.append({"type": "tool_use"})
     calls = iter(message.calls)
@@ -195,6 +171,11 @@ def _blocks(message: Message) -> Iterator[Json]:
             yield block | {"id": call.id, "name": call.name, "input": json.loads(call.arguments)}
         elif block["type"] != "text" or block["text"].strip():
             yield block
+
+
+def _file_block(file: File) -> Json:
+    source = {"type": "base64", "media_type": file.media_type, "data": file.base64}
+    return {"type": "image" if file.is_image else "document", "source": source}
 
 
 def _text_blocks(text: str) -> list[Json]:

@@ -1,133 +1,107 @@
-"""JSON over HTTP to one service, with every way of failing turned into an error that says whether to try again."""
+"""Requests to one service, sent by its SDK. Every way of failing becomes an error that says whether to try again."""
 
 import asyncio
-import base64
 import functools
 import importlib
 import json
 import os
 import ssl
 from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Literal
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-import aiohttp
+import httpx2
 from pydantic_core import to_json
 
 from forestep.core.addresses import skips_proxy
 from forestep.core.errors import ForestepError, ServiceError, UsageError, explain
 from forestep.core.secrets import is_secret_name, keep_secret
 from forestep.core.text import scrub
-from forestep.models.failures import StatusError
+from forestep.models.failures import StatusError, unless_failed
 
-TIMEOUT = 600
-"""As in the services' own SDKs, since a model may reason for minutes."""
+_certificates: Callable[[], ssl.SSLContext] = functools.cache(httpx2.create_ssl_context)
+"""Loading them takes as long as ten steps, and each run opens a client."""
 
 
 @dataclass(frozen=True)
-class ServiceDefaults:
-    """Where a provider is found, unless the user says otherwise."""
+class Service:
+    """Where a provider is found, unless the user says otherwise.
+
+    Attributes:
+        token_variable: Holds a gateway's token, which is used when there is no key.
+        needs_key: Whether the provider's own URL needs a key. A server at another URL may not.
+    """
 
     provider: str
     url: str
     url_variable: str
     key_variable: str
+    token_variable: str = ""
     needs_key: bool = True
-    """Whether the provider's own URL needs a key. A server at another URL may not."""
     sdk: Literal["openai", "anthropic"] = "openai"
 
 
-class HttpConnection:
-    """A service's address, credentials and HTTP clients.
+class Connection:
+    """A service's address and credentials, with one SDK client for each event loop.
 
-    There is one client per event loop. The runs on a loop share it, and the last to leave closes it.
+    The runs on a loop share its client, and the last to leave closes it.
     """
 
     def __init__(
-        self,
-        service: ServiceDefaults,
-        name: str,
-        url: str | None,
-        key: str | None,
-        timeout: float,
-        headers: dict[str, str],
+        self, service: Service, name: str, url: str | None, key: str | None, timeout: float, headers: dict[str, str]
     ) -> None:
-        base, _, query = (url or os.environ.get(service.url_variable) or service.url).partition("?")
-        self.source = f"{name} at {_host(base, service)}"
-        address = urlsplit(base)
-        login, _, host = address.netloc.rpartition("@")
-        self.url = address._replace(netloc=host).geturl().rstrip("/")
-        self._login = f"{unquote(address.username or '')}:{unquote(address.password or '')}" if login else ""
-        self._password = address.password or ""
-        if proxy := _proxy_for(self.url):
-            self.source += f" (through the proxy {urlsplit(proxy).netloc.rpartition('@')[2]})"
-        self.address = _host(self.url, service) + urlsplit(self.url).path
         self._service = service
-        self._query = dict(parse_qsl(query))
+        self._timeout = timeout
+        self._parts = parts = _split(url or os.environ.get(service.url_variable) or service.url, service)
+        host = f"{parts.hostname}:{parts.port}" if parts.port else parts.hostname
+        path = parts.path.rstrip("/")
+        self.url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+        self.address = f"{host}{path}"
+        self.source = f"{name} at {host}"
+        if proxy := _proxy_for(parts):
+            self.source += f" (through the proxy {urlsplit(proxy).netloc.rpartition('@')[2]})"
+        self._query = dict(parse_qsl(parts.query))
         self._key = (key or os.environ.get(service.key_variable, "")).strip()
+        self._token = "" if self._key else os.environ.get(service.token_variable, "").strip()
         self._headers = dict(headers)
         if self._key and "api-version" in self._query:  # Azure's deployments take their key there.
             self._headers.setdefault("api-key", self._key)
-        self._timeout = timeout
-        if service.needs_key and not self._key and not headers and self.url == service.url:
+        if service.needs_key and not (self._key or self._token or headers) and self.url == service.url:
             way_out = f"Set {service.key_variable}, or {service.url_variable} for another server."
             raise UsageError(f"{name} needs a key. {way_out}")
-        if not (self._key.isascii() and self._key.isprintable()):
+        if not _is_printable(self._key, self._token):
             raise UsageError("The API key holds a character that no key has. Copy it again.")
-        if not all(text.isascii() and text.isprintable() for text in [*headers, *headers.values()]):
+        if not _is_printable(*headers, *headers.values()):
             raise UsageError("A header may hold only printable ASCII.")
-        self._set_up_process()
+        self.__setstate__({})
 
-    def _set_up_process(self) -> None:
-        """Set up the state that cannot be pickled, and so is made again in each process."""
-        self._clients: dict[asyncio.AbstractEventLoop, aiohttp.ClientSession] = {}
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_clients", "_users")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Set up what each process needs anew: its own clients, and to know which secrets to hide."""
+        vars(self).update(state)
+        self._clients: dict[asyncio.AbstractEventLoop, Any] = {}
         self._users: Counter[asyncio.AbstractEventLoop] = Counter()
-        keep_secret(self._key)
-        keep_secret(self._password)
-        keep_secret(unquote(self._password))
+        password = self._parts.password or ""
+        for secret in (self._key, self._token, password, unquote(password)):
+            keep_secret(secret)
         for name, value in (self._headers | self._query).items():
             if is_secret_name(name, value):
                 keep_secret(value.rpartition(" ")[2])  # The token of "Bearer TOKEN".
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_all_headers", "_clients", "_users")}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._set_up_process()
-
     def open(self) -> None:
         loop = asyncio.get_running_loop()
         if loop not in self._clients:
-            self._clients[loop] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=1000, keepalive_timeout=5, ssl=_certificates()),
-                headers=self._all_headers,
-                timeout=aiohttp.ClientTimeout(sock_connect=min(self._timeout, 10)),
-                proxy=_proxy_for(self.url) or None,
-            )
+            try:
+                self._clients[loop] = self._new_client()
+            except (ImportError, ValueError) as error:  # A kind of proxy that the SDK cannot use, such as SOCKS.
+                raise UsageError(f"Cannot reach {self.source}: {scrub(explain(error))}") from None
         self._users[loop] += 1
-
-    @functools.cached_property
-    def _all_headers(self) -> dict[str, str]:
-        """The headers of every request, as the service's SDK would write them.
-
-        The SDK does not send the requests, since that took a third of a step's CPU time.
-        """
-        sdk = importlib.import_module(self._service.sdk)
-        unused = sdk.DefaultAsyncHttpxClient(verify=_certificates(), trust_env=False)
-        client = sdk.AsyncClient(api_key=self._key or "none", default_headers=self._headers, http_client=unused)
-        headers = client.auth_headers | client.default_headers
-        if self._service.provider != self._service.sdk:
-            # This is not the SDK's own service, so what it read of the user's OpenAI account must not go along.
-            headers = client.auth_headers | {"Content-Type": "application/json"} | self._headers
-        named = {name.lower(): value for name, value in headers.items() if isinstance(value, str)}
-        if self._login:
-            named["authorization"] = f"Basic {base64.b64encode(self._login.encode()).decode()}"
-        return named
 
     async def close(self) -> None:
         loop = asyncio.get_running_loop()
@@ -137,113 +111,106 @@ class HttpConnection:
             await self._clients.pop(loop).close()
 
     async def send(self, path: str, body: dict[str, Any] | None = None) -> Any:
-        """POST a body, or GET without one. Raise `StatusError` for an error status, and else `ServiceError`."""
-        async with self._response(path, body) as response:
-            return self._checked(json.loads(await response.read()))
+        """POST a body, or GET without one. `path` follows the base URL, unless it is a whole URL."""
+        with self._translating_errors():
+            async with asyncio.timeout(self._timeout):  # A gateway may send blanks for ever while it waits.
+                response = await self._request(path, body, cast_to=httpx2.Response)
+            return unless_failed(self.source, response.json())
 
     async def stream(self, path: str, body: dict[str, Any], on_event: Callable[[Any], None]) -> Any:
         """POST a body, and pass on each event of the reply. If the server does not stream, return its whole reply."""
-        async with self._response(path, body) as response:
-            if "event-stream" not in response.content_type and "ndjson" not in response.content_type:
-                return self._checked(json.loads(await response.read()))
-            async with aclosing(_events(response.content.iter_any())) as events:
-                async for event in events:
-                    on_event(self._checked(event))
+        with self._translating_errors():
+            as_events = {"cast_to": object, "stream": True, "stream_cls": self._sdk.AsyncStream[object]}
+            async with await self._request(path, body, **as_events) as stream:
+                kind = stream.response.headers.get("content-type", "")
+                if "event-stream" not in kind and "ndjson" not in kind:
+                    return unless_failed(self.source, json.loads(await stream.response.aread()))
+                async for event in _json_lines(stream.response) if "ndjson" in kind else stream:
+                    on_event(unless_failed(self.source, event))
         return None
 
-    @asynccontextmanager
-    async def _response(self, path: str, body: dict[str, Any] | None) -> AsyncIterator[aiohttp.ClientResponse]:
-        """Open a request, and translate its failures. `path` follows the base URL, unless it is a whole URL."""
+    @property
+    def _sdk(self) -> Any:
+        return importlib.import_module(self._service.sdk)
+
+    def _new_client(self) -> Any:
+        parts = self._parts
+        login = (unquote(parts.username), unquote(parts.password or "")) if parts.username is not None else None
+        http = {"verify": _certificates(), "proxy": _proxy_for(parts), "trust_env": False, "auth": login}
+        options: dict[str, Any] = {"auth_token": self._token} if self._token else {"api_key": self._key or "none"}
+        if self._service.sdk == "anthropic":  # Its default transport sets TCP keep-alive, and its spans repeat ours.
+            options |= {"http_client": self._sdk.DefaultAsyncHttpxClient(**http), "open_telemetry": False}
+        else:
+            options |= {"http_client": self._sdk.DefaultAioHttpClient(**http)}
+        timeout = httpx2.Timeout(self._timeout, connect=min(self._timeout, 10))
+        return self._sdk.AsyncClient(
+            base_url=self.url, default_query=self._query, timeout=timeout, max_retries=0, **options
+        )
+
+    async def _request(self, path: str, body: dict[str, Any] | None, **reading: Any) -> Any:
         client = self._clients[asyncio.get_running_loop()]
-        method, data = ("POST", to_json(body)) if body else ("GET", None)
-        url = self.url + path if path.startswith("/") else path
-        deadline = asyncio.timeout(self._timeout)
+        headers: dict[str, Any] = {}
+        if self._service.provider != self._service.sdk:  # What the SDK read of the user's OpenAI account stays here.
+            headers = dict.fromkeys(client.default_headers, self._sdk.omit)
+            headers |= {"Content-Type": "application/json", "Authorization": f"Bearer {client.api_key}"}
+        options = {"headers": headers | self._headers}
+        if body is None:
+            return await client.get(path, options=options, **reading)
+        return await client.post(path, content=to_json(body), options=options, **reading)
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        """Raise `StatusError` for what the service reports, and `ServiceError` for any other failure."""
         try:
-            async with deadline, client.request(method, url, params=self._query, data=data) as response:
-                if not response.ok:
-                    error_body = _error_body(await response.read())
-                    raise StatusError(self.source, response.status, error_body, response.headers)
-                yield response
+            yield
         except (StatusError, ForestepError):
             raise
-        except TimeoutError as error:
-            problem = f"could not be reached, or gave no reply within {self._timeout:g} seconds"
-            was_sent = deadline.expired()  # Connecting is given up far sooner.
-            raise ServiceError(f"{self.source} {problem}.", transient=True, timed_out=was_sent) from error
         except (json.JSONDecodeError, UnicodeDecodeError) as error:
             raise ServiceError(f"{self.source} sent something that is not JSON.", transient=True) from error
+        except self._sdk.APIStatusError as error:
+            raise StatusError(self.source, error.status_code, error.body, error.response.headers) from None
+        except self._sdk.APIConnectionError as error:
+            raise self._lost(error.__cause__ or error) from error
+        except self._sdk.APIError as error:  # It came in mid-stream.
+            raise StatusError(self.source, 200, error.body, {}) from None
         except Exception as error:
-            cause = scrub(explain(error.__cause__ or error))
-            raise ServiceError(f"The connection to {self.source} failed ({cause}).", transient=True) from error
+            raise self._lost(error) from error
 
-    def _checked(self, response: Any) -> Any:
-        """Return a response or an event, unless it reports a failure.
-
-        Some gateways do that with status 200, and so must any service once it has begun to stream.
-        """
-        if not isinstance(response, dict):
-            return response
-        failure = response.get("error")
-        if response.get("type") == "response.failed":
-            failure = response["response"].get("error") or "the response failed"
-        elif response.get("type") == "error":
-            failure = failure or response
-        if failure:
-            raise StatusError(self.source, _status_of(failure), {"error": failure}, {})
-        return response
+    def _lost(self, cause: BaseException) -> ServiceError:
+        if isinstance(cause, TimeoutError | httpx2.ReadTimeout):
+            problem = f"{self.source} gave no reply within {self._timeout:g} seconds."
+            return ServiceError(problem, transient=True, timed_out=True)
+        problem = f"The connection to {self.source} failed ({scrub(explain(cause.__cause__ or cause))})."
+        return ServiceError(problem, transient=True)
 
 
-async def _events(chunks: AsyncIterator[bytes]) -> AsyncGenerator[Any]:
-    """Yield the JSON of each server-sent event or line. Lines are split as bytes, since JSON may hold U+2028."""
+async def _json_lines(response: httpx2.Response) -> AsyncIterator[Any]:
+    """Yield each line of Ollama's stream. `aiter_lines` would also break at a U+0085 inside a string."""
     unfinished = b""
-    async for chunk in chunks:
+    async for chunk in response.aiter_bytes():
         *lines, unfinished = (unfinished + chunk).split(b"\n")
-        for line in lines:
-            data = line.removeprefix(b"data:").strip()
-            if data.startswith(b"{"):
-                yield json.loads(data)
+        for line in filter(bytes.strip, lines):
+            yield json.loads(line)
 
 
-def _error_body(content: bytes) -> Any:
-    try:
-        return json.loads(content)
-    except ValueError:
-        return content.decode(errors="replace").strip()
+def _is_printable(*texts: str) -> bool:
+    return all(text.isascii() and text.isprintable() for text in texts)
 
 
-def _status_of(error: Any) -> int:
-    """Return the HTTP status that an error body names, or else Bad Gateway."""
-    if isinstance(error, dict) and isinstance(error.get("code"), int):
-        return int(error["code"])
-    return 502
-
-
-@functools.cache
-def _certificates() -> ssl.SSLContext:
-    """Load the trusted certificates once, since that takes as long as ten steps and each run opens a client."""
-    import httpx2
-
-    return httpx2.create_ssl_context()
-
-
-def _proxy_for(url: str) -> str:
-    """Return the proxy that the environment names for a URL, or an empty string."""
-    address = urlsplit(url)
+def _proxy_for(url: SplitResult) -> str | None:
+    """Return the proxy that the environment names for a URL, if any."""
     proxies = getproxies()
-    proxy = proxies.get(address.scheme) or proxies.get("all")
-    if not proxy or skips_proxy(address.hostname or "") or proxy_bypass(address.hostname or ""):
-        return ""
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    port = url.port or (443 if url.scheme == "https" else 80)
+    if not proxy or skips_proxy(url.hostname or "") or proxy_bypass(f"{url.hostname}:{port}"):
+        return None
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _host(url: str, service: ServiceDefaults) -> str:
-    """Return a base URL's host and port, or refuse a URL that is not HTTP."""
-    try:
-        address = urlsplit(url)
-        if address.scheme in ("http", "https") and address.hostname:
-            if address.port:
-                return f"{address.hostname}:{address.port}"
-            return address.hostname
-    except ValueError:
-        pass
+def _split(url: str, service: Service) -> SplitResult:
+    """Split a base URL, or refuse one that is not HTTP."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts
     raise UsageError(f"The base URL ({service.url_variable}) must look like {service.url}.")

@@ -1,4 +1,4 @@
-"""What a service's HTTP error means."""
+"""What a service's error means."""
 
 import re
 from collections.abc import Mapping
@@ -26,6 +26,16 @@ _FAILED_GENERATION = re.compile(
     r"|failed to parse input at pos|malformed.function.call",
     re.IGNORECASE,
 )
+_STATUS_BY_NAME = {
+    r"rate_limit|too_many_requests|insufficient_quota": 429,
+    r"overloaded": 529,
+    r"authentication|invalid_api_key": 401,
+    r"billing": 402,
+    r"permission": 403,
+    r"not_found": 404,
+    r"request_too_large": 413,
+    r"invalid|unsupported|image|policy|content_filter|mismatch": 400,
+}
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _LABELS = ("code", "type", "param", "loc")
 _NOT_ABOUT_THE_REQUEST = (401, 402, 407, 408, 429)  # The key, the bill, a proxy, the network, the quota.
@@ -68,15 +78,41 @@ class FailedGeneration(ServiceError):
 
 
 class StatusError(Exception):
-    """An HTTP error status. A backend either adapts its request and sends it again, or raises `error`."""
+    """An error that a service reported. A backend either adapts its request and sends it again, or raises `error`."""
 
     def __init__(self, source: str, status: int, body: Any, headers: Mapping[str, str]) -> None:
-        self.status = status
+        self.status = status = _status_named_in(body) if status == 200 else status
         self.text = error_text(body)
         self.error = _as_error(source, status, self.text, headers, _retry_after(headers, body))
         if _FAILED_GENERATION.search(self.text):
             self.error = FailedGeneration(str(self.error), self.text, body)
         super().__init__(str(self.error))
+
+
+def unless_failed(source: str, response: Any) -> Any:
+    """Return a response or an event, unless it reports a failure, as gateways and streams do with status 200."""
+    match response:
+        case {"type": "response.failed", "response": failed}:
+            raise StatusError(source, 200, failed.get("error") or "the response failed", {})
+        case {"type": "error"}:
+            raise StatusError(source, 200, response, {})
+        case {"error": error} if error:
+            raise StatusError(source, 200, error, {})
+    return response
+
+
+def _status_named_in(body: Any) -> int:
+    """Return the status that an error would have had before the reply began, or else Bad Gateway."""
+    error = (body.get("error") or body) if isinstance(body, dict) else None
+    if not isinstance(error, dict):
+        return 502
+    for label in (str(error.get(key)) for key in ("status_code", "code", "type")):
+        if re.fullmatch(r"[45]\d\d", label):
+            return int(label)
+        for names, status in _STATUS_BY_NAME.items():
+            if re.search(names, label):
+                return status
+    return 502
 
 
 def _as_error(source: str, status: int, text: str, headers: Mapping[str, str], wait: float | None) -> Halt:

@@ -3,81 +3,62 @@
 import json
 import os
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveInt
 
 from forestep.core.model import Abilities, Message, Reply, ReplyForm, Request
 from forestep.core.usage import Usage
 from forestep.models.chat import read_calls, write_tools
-from forestep.models.connection import TIMEOUT, ServiceDefaults
+from forestep.models.connection import Service
 from forestep.models.remote import (
     MALFORMED,
     Completion,
-    ExtraBody,
-    Headers,
     Json,
     RemoteModel,
     finish_reason_of,
+    text_of,
     token_count,
     without_empty,
 )
 from forestep.models.streams import Accumulator, OllamaAccumulator
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class OllamaModel(RemoteModel):
     """A model behind `/api/chat`.
 
     Args:
-        base_url: By default `OLLAMA_HOST`, or else this machine.
-        api_key: By default `OLLAMA_API_KEY`, if the server wants one.
-        timeout: Seconds to wait for one reply.
-        headers, extra_body: Added to every request.
-        max_tokens: The longest reply. By default the server decides.
         context: The context window in tokens. By default the server decides, and may choose as few as 4,096.
         thinking: Whether, or how hard, a reasoning model thinks.
     """
 
-    service = ServiceDefaults("ollama", "http://localhost:11434", "OLLAMA_HOST", "OLLAMA_API_KEY", needs_key=False)
-    abilities = Abilities(native_tools=True, forms=True)
+    context: PositiveInt | None = None
+    thinking: Literal["low", "medium", "high"] | bool | None = None
 
-    def __init__(
-        self,
-        model: str,
-        *,
-        base_url: str | None = None,
-        api_key: str | None = None,
-        timeout: PositiveFloat = TIMEOUT,
-        headers: Headers | None = None,
-        extra_body: ExtraBody | None = None,
-        max_tokens: PositiveInt | None = None,
-        context: PositiveInt | None = None,
-        thinking: Literal["low", "medium", "high"] | bool | None = None,
-    ) -> None:
-        url = _url(base_url or os.environ.get(self.service.url_variable, ""))
-        super().__init__(
-            model, url, api_key, timeout, headers, extra_body, max_tokens=max_tokens, context=context, thinking=thinking
-        )
+    service = Service("ollama", "http://localhost:11434", "OLLAMA_HOST", "OLLAMA_API_KEY", needs_key=False)
+    abilities = Abilities(native_tools=True, forms=True, images=True)
+
+    def __post_init__(self) -> None:
+        self.base_url = _url(self.base_url or os.environ.get(self.service.url_variable, ""))
+        super().__post_init__()
 
     def _write_request(self, request: Request) -> tuple[str, Json]:
-        tool_names = {}
-        for message in request.messages:
-            for call in message.calls:
-                tool_names[call.id] = call.name
+        tool_names = {call.id: call.name for message in request.messages for call in message.calls}
         options = {
-            "stop": None if "stop" in self._refused else list(request.stop),
+            "stop": None if "stop" in self._refusals.fields else list(request.stop),
             "temperature": request.temperature,
             "seed": request.seed,
-            "num_predict": self.settings["max_tokens"],
-            "num_ctx": self.settings["context"],
+            "num_predict": self.max_tokens,
+            "num_ctx": self.context,
         }
         return "/api/chat", {
-            "model": self._model,
+            "model": self.model,
             "messages": [_message(message, tool_names) for message in request.messages],
             "tools": write_tools(request),
             "options": without_empty(options),
-            "think": self.settings["thinking"],
+            "think": self.thinking,
             "stream": False,
             "truncate": False,
             "shift": False,
@@ -98,7 +79,7 @@ class OllamaModel(RemoteModel):
     def _accumulator(self, body: Json) -> Accumulator:
         return OllamaAccumulator()
 
-    def _read_response(self, response: Json) -> Completion:
+    def _read_response(self, response: Json, request: Request) -> Completion:
         message = response["message"]
         reason = "broken" if response.get("done") is False else finish_reason_of(response.get("done_reason"))
         usage = Usage(
@@ -123,13 +104,17 @@ def _url(address: str) -> str:
 
 
 def _message(message: Message, tool_names: dict[str, str]) -> Json:
-    written = {"role": message.role, "content": message.content}
-    if message.call_id:
-        return written | {"tool_call_id": message.call_id, "tool_name": tool_names.get(message.call_id)}
     raw = message.raw or {}
     calls = []
     for call in message.calls:
         calls.append({"id": call.id, "function": {"name": call.name, "arguments": json.loads(call.arguments)}})
-    return written | without_empty(
-        {"content": raw.get("content"), "thinking": raw.get("thinking"), "tool_calls": calls}
-    )
+    written = {
+        "role": message.role,
+        "content": text_of(raw.get("content")) or message.content,
+        "images": [file.base64 for file in message.files],
+        "thinking": raw.get("thinking"),
+        "tool_calls": calls,
+        "tool_call_id": message.call_id,
+        "tool_name": tool_names.get(message.call_id or ""),
+    }
+    return without_empty(written)

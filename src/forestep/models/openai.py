@@ -1,61 +1,44 @@
 """OpenAI, and every server that speaks its chat completions or its Responses API."""
 
 import re
+from dataclasses import dataclass
 from typing import Literal
-
-from pydantic import PositiveFloat, PositiveInt
 
 from forestep.core.errors import ServiceError
 from forestep.core.model import Abilities, Reply, ReplyForm, Request
 from forestep.models import gbnf, responses
 from forestep.models.chat import ChatModel
-from forestep.models.connection import TIMEOUT, ServiceDefaults
+from forestep.models.connection import Service
 from forestep.models.failures import StatusError
 from forestep.models.prices import Pricing, check_seller
-from forestep.models.remote import MALFORMED, Completion, ExtraBody, Headers, Json
+from forestep.models.remote import MALFORMED, Completion, Json
 from forestep.models.streams import Accumulator, ResponsesAccumulator
 
 _NOT_IN_CHAT = re.compile(r"v1/responses|responses api|not supported.* in (the )?/?v1/chat/completions", re.IGNORECASE)
+_AZURE_DEPLOYMENT = re.compile(r"(?<=/openai)/deployments/[^/]+$")
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class OpenAIModel(ChatModel):
     """A model behind `/chat/completions` or `/responses`.
 
     Args:
-        base_url: By default `OPENAI_BASE_URL`, or else OpenAI.
-        api_key: By default `OPENAI_API_KEY`. Only OpenAI itself insists on one.
-        timeout: Seconds to wait for one reply.
-        headers, extra_body: Added to every request.
-        max_tokens: The longest reply. By default the server decides.
-        effort: How hard a reasoning model thinks, in the service's own words.
         api: `auto` is chat, until the server says that a request needs the Responses API.
         prices: Whose prices apply behind a gateway, as an id in genai-prices. By default the base URL tells.
     """
 
-    service = ServiceDefaults("openai", "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY")
-    abilities = Abilities(native_tools=True, forms=True)
+    api: Literal["auto", "chat", "responses"] = "auto"
+    prices: str | None = None
 
-    def __init__(
-        self,
-        model: str,
-        *,
-        base_url: str | None = None,
-        api_key: str | None = None,
-        timeout: PositiveFloat = TIMEOUT,
-        headers: Headers | None = None,
-        extra_body: ExtraBody | None = None,
-        max_tokens: PositiveInt | None = None,
-        effort: str | None = None,
-        api: Literal["auto", "chat", "responses"] = "auto",
-        prices: str | None = None,
-    ) -> None:
-        super().__init__(
-            model, base_url, api_key, timeout, headers, extra_body, max_tokens=max_tokens, effort=effort, api=api
-        )
-        if prices:
-            check_seller(prices)
-        self._pricing = Pricing(model, prices, self._connection.url)
-        self._api = api
+    service = Service("openai", "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY")
+    abilities = Abilities(native_tools=True, forms=True, images=True, pdfs=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.prices:
+            check_seller(self.prices)
+        self._pricing = Pricing(self.model, self.prices, self._connection.url)
+        self._api = self.api
         self._template_has_tools: bool | None = None
         self._is_llama_cpp = False
 
@@ -86,19 +69,20 @@ class OpenAIModel(ChatModel):
     def _write_request(self, request: Request) -> tuple[str, Json]:
         if self._api != "responses":
             return super()._write_request(request)
-        return "/responses", responses.write(request, self._model, self.settings["max_tokens"], self.settings["effort"])
+        base_url = _AZURE_DEPLOYMENT.sub("", self._connection.url)  # Azure has this route only above its deployments.
+        return f"{base_url}/responses", responses.write(request, self.model, self.max_tokens, self.effort)
 
     def _accumulator(self, body: Json) -> Accumulator:
         return super()._accumulator(body) if "messages" in body else ResponsesAccumulator()
 
-    def _read_response(self, response: Json) -> Completion:
+    def _read_response(self, response: Json, request: Request) -> Completion:
         if "choices" in response:
-            return super()._read_response(response)
-        return responses.read(response)
+            return super()._read_response(response, request)
+        return responses.read(response, request)
 
-    def _adapt(self, refusal: StatusError, body: Json) -> bool:
+    def _adapt(self, refusal: StatusError, request: Request, body: Json) -> bool:
         self._is_llama_cpp |= "--jinja" in refusal.text
-        if self.settings["api"] == "auto":
+        if self.api == "auto":
             sent_as_chat = "messages" in body
             if sent_as_chat and self._api != "chat" and _NOT_IN_CHAT.search(refusal.text):
                 self._api = "responses"
@@ -108,6 +92,6 @@ class OpenAIModel(ChatModel):
                 self._api = "chat"
                 return True
         if "include" in body and "encrypted content is not supported" in refusal.text.lower():
-            self._refused.add("include")
+            self._refusals.fields.add("include")
             return True
-        return super()._adapt(refusal, body)
+        return super()._adapt(refusal, request, body)

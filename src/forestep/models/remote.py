@@ -4,45 +4,36 @@ import functools
 import json
 import re
 from abc import abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, PositiveFloat, PositiveInt
 
-from forestep.core.errors import ContextOverflow, NativeToolsRefused, ServiceError
+from forestep.core import tracing
+from forestep.core.errors import ContextOverflow, FilesRefused, NativeToolsRefused, ServiceError
 from forestep.core.model import Abilities, Model, NativeCall, Reply, ReplyForm, Request, ToolSpec, cut_at_stop
 from forestep.core.options import parsed_if_text
 from forestep.core.thinking import after_thinking
 from forestep.core.usage import Usage
-from forestep.models.connection import HttpConnection, ServiceDefaults
+from forestep.models.connection import Connection, Service
 from forestep.models.failures import FailedGeneration, StatusError
 from forestep.models.prices import Pricing
+from forestep.models.refusals import Refusals, refused_files, refuses_tools
 from forestep.models.streams import Accumulator
 
 Json = dict[str, Any]
 FinishReason = Literal["done", "length", "blocked", "malformed", "broken"]
-Headers = Annotated[dict[str, str], BeforeValidator(parsed_if_text)]
-ExtraBody = Annotated[Json, BeforeValidator(parsed_if_text)]
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
 """What reading JSON of an unexpected shape raises."""
 
-_OPTIONAL_FIELDS = ("stop", "stop_sequences", "temperature", "seed", "max_completion_tokens", "stream_options")
-_FORM_FIELDS = {"grammar", "structured_outputs", "format"}
+_NOT_SETTINGS = ("model", "base_url", "api_key", "timeout", "headers", "prices", "weights")
+"""The options that do not change a model's replies."""
 _REASONING_FIELDS = ("reasoning", "reasoning_content", "thinking")
 _BAD_REQUEST_STATUSES = (400, 404, 422, 500, 501)
 """What servers answer to a field or a route that they do not support."""
 _CHARACTERS_PER_TOKEN = 4
-_ABOUT_TOOLS = re.compile(r"\btools?\b|tool[_ -](choice|call|use)|function[_ ]call|--jinja", re.IGNORECASE)
-_ABOUT_A_FORM = re.compile(r"grammar|schema|format|structured.output|sampler", re.IGNORECASE)
-_ABOUT_STREAMING = re.compile(r"\bstream(ing)?\b", re.IGNORECASE)
-_ABOUT_A_VALUE = re.compile(r"\bvalue\b|range|between|must be|should be|(less|greater) than|at (most|least)|too ", re.I)
 _LOOPS_WHEN_GREEDY = re.compile(r"gemini-(?![12]\b)(\d|.*latest)", re.IGNORECASE)
 """The models that Google warns may repeat themselves at a temperature of 0: Gemini 3 and later."""
-_UNSUPPORTED = re.compile(
-    r"support|unrecogni[sz]ed|unknown|not (allowed|permitted|available|enabled)|requires?\b|cannot be used|disabled",
-    re.IGNORECASE,
-)
 _FINISH_REASONS: dict[FinishReason, str] = {
     "done": r"^(stop|stop_sequence|end_turn|eos|eos_token|completed?|tool_calls?|tool_use|function_call|)$",
     "malformed": r"malformed|unexpected_tool_call",
@@ -68,32 +59,39 @@ class Completion:
         return any(self.raw.get(field) for field in _REASONING_FIELDS)
 
 
+@dataclass(eq=False, repr=False)
 class RemoteModel(Model):
-    """A model behind HTTP. A field or a value that the server refuses once is left out of later requests."""
+    """A model behind HTTP. What its server refuses once is left out of later requests.
 
-    service: ClassVar[ServiceDefaults]
-    abilities = Abilities(native_tools=True)
+    Args:
+        base_url, api_key: By default those in the variables that its `service` names.
+        timeout: Seconds to wait for a reply, or for the next piece of a streamed one.
+        headers, extra_body: Added to every request.
+        max_tokens: The longest reply, thinking included. By default the server decides.
+    """
+
+    model: str
+    _: KW_ONLY
+    base_url: str | None = None
+    api_key: str | None = None
+    timeout: PositiveFloat = 600
+    headers: Annotated[dict[str, str], BeforeValidator(parsed_if_text)] | None = None
+    extra_body: Annotated[Json, BeforeValidator(parsed_if_text)] | None = None
+    max_tokens: PositiveInt | None = None
+
+    service: ClassVar[Service]
+    abilities = Abilities(native_tools=True, images=True, pdfs=True)
     default_temperature = None
-    _pricing: Pricing | None = None
 
-    def __init__(
-        self,
-        model: str,
-        base_url: str | None,
-        api_key: str | None,
-        timeout: float,
-        headers: dict[str, str] | None = None,
-        extra_body: Json | None = None,
-        **settings: Any,
-    ) -> None:
-        self.name = f"{self.service.provider}:{model}"
-        self.settings = settings | {"extra_body": extra_body}
-        self._model = model
-        self._connection = HttpConnection(self.service, self.name, base_url, api_key, timeout, headers or {})
+    def __post_init__(self) -> None:
+        self.name = f"{self.service.provider}:{self.model}"
+        self.settings = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in _NOT_SETTINGS}
+        self._connection = Connection(
+            self.service, self.name, self.base_url, self.api_key, self.timeout, self.headers or {}
+        )
         self.address = self._connection.address
-        self._refused: set[str] = set()
-        self._refused_values: set[tuple[str, str]] = set()
-        self._can_stream = True
+        self._pricing = Pricing(self.model)
+        self._refusals = Refusals()
         self._is_reasoning_model = False
 
     @abstractmethod
@@ -101,7 +99,7 @@ class RemoteModel(Model):
         """Return the path and the body of a request. Empty and refused fields are taken out afterwards."""
 
     @abstractmethod
-    def _read_response(self, response: Json) -> Completion:
+    def _read_response(self, response: Json, request: Request) -> Completion:
         """Parse a response. One of an unexpected shape may raise any of `MALFORMED`."""
 
     @abstractmethod
@@ -127,12 +125,10 @@ class RemoteModel(Model):
         await self._connection.close()
 
     def price(self, usage: Usage) -> float | None:
-        if self._pricing is None:
-            return None
         return self._pricing.dollars(usage)
 
     async def generate(self, request: Request) -> Reply:
-        if _LOOPS_WHEN_GREEDY.search(self._model) and request.temperature == 0 and not request.is_greedy_by_choice:
+        if _LOOPS_WHEN_GREEDY.search(self.model) and request.temperature == 0 and not request.is_greedy_by_choice:
             request = replace(request, temperature=None)
         try:
             return await self._generate(_with_placeholders(request))
@@ -147,41 +143,41 @@ class RemoteModel(Model):
         """Send a request, and send it again for as long as each refusal shows how to adapt it."""
         async with self:
             while True:
-                path, fields = self._write_request(request)
+                request = self._refusals.fit_request(request)
+                path, body = self._write_request(request)
                 if request.form and self._holds_to_forms():
-                    fields |= self._form_fields(request.form)
-                body = without_empty(_merged(fields, self.settings["extra_body"] or {}) | extra)
-                if request.on_partial and self._can_stream:
+                    body |= self._form_fields(request.form)
+                body = without_empty(_merged(body, self.extra_body or {}) | extra)
+                if request.on_partial and not self._refusals.streaming:
                     body |= {"stream": True} | self._stream_fields(body)
-                for name in self._refused:
-                    body.pop(name, None)
-                for name in _OPTIONAL_FIELDS:
-                    if (name, str(body.get(name))) in self._refused_values:
-                        del body[name]
+                body = self._refusals.fit_body(body)
+                tracing.note_sent(body | body.get("options", {}))
                 try:
                     if request.on_partial and body.get("stream"):
-                        return await self._stream(path, body, request.on_partial)
+                        return await self._stream(path, body, request)
                     return await self._connection.send(path, body)
                 except StatusError as refusal:
                     is_explained = isinstance(refusal.error, ContextOverflow | FailedGeneration)
-                    if is_explained or refusal.status not in _BAD_REQUEST_STATUSES or not self._adapt(refusal, body):
+                    may_adapt = refusal.status in _BAD_REQUEST_STATUSES and not is_explained
+                    if not (may_adapt and self._adapt(refusal, request, body)):
                         raise refusal.error from None
 
     def _stream_fields(self, body: Json) -> Json:
         """Return the fields that a streamed request needs besides `stream`."""
         return {}
 
-    async def _stream(self, path: str, body: Json, on_partial: Callable[[Reply], object]) -> Any:
-        """Stream a reply to `on_partial`, and return the whole response."""
+    async def _stream(self, path: str, body: Json, request: Request) -> Any:
+        """Stream a reply to the request's `on_partial`, and return the whole response."""
         accumulator = self._accumulator(body)
 
         def add(event: Json) -> None:
             try:
                 accumulator.add(event)
-                so_far = self._read_response(accumulator.response)
+                so_far = self._read_response(accumulator.response, request)
             except MALFORMED:
                 raise ServiceError(f"{self._connection.source} streamed an unknown event.", transient=True) from None
-            on_partial(Reply(so_far.text, so_far.calls))
+            assert request.on_partial
+            request.on_partial(Reply(so_far.text, so_far.calls))
 
         whole = await self._connection.stream(path, body, add)
         if whole is not None:
@@ -190,25 +186,14 @@ class RemoteModel(Model):
             raise ServiceError(f"The reply from {self._connection.source} broke off before its end.", transient=True)
         return accumulator.response
 
-    def _adapt(self, refusal: StatusError, body: Json) -> bool:
-        """Learn from a refusal how to write requests, and return whether this one is now worth sending again."""
-        text = refusal.text
-        unsupported = _UNSUPPORTED.search(text)
-        blamed = {field for field in _OPTIONAL_FIELDS if field in body and _mentions(text, field)}
-        if blamed and (unsupported or refusal.status in (400, 422)):
-            if _ABOUT_A_VALUE.search(text) and "seed" not in blamed:  # No seed is ever sent twice.
-                self._refused_values |= {(field, str(body[field])) for field in blamed}
-            else:
-                self._refused |= blamed
+    def _adapt(self, refusal: StatusError, request: Request, body: Json) -> bool:
+        """Learn from a refusal, and return whether its request is now worth sending again."""
+        if kind := refused_files(refusal, request):
+            self.abilities = replace(self.abilities, **{kind: False})
+            raise FilesRefused(str(refusal), refused=True) from None
+        if self._refusals.learn(refusal, request, body, self.extra_body or {}):
             return True
-        forms = body.keys() & _FORM_FIELDS - (self.settings["extra_body"] or {}).keys()
-        if forms and _ABOUT_A_FORM.search(text):
-            self._refused |= forms
-            return True
-        if body.get("stream") and _ABOUT_STREAMING.search(text):
-            self._can_stream = False
-            return True
-        if "tools" in body and unsupported and _ABOUT_TOOLS.search(text):
+        if "tools" in body and refuses_tools(refusal):
             raise self._disable_native_tools(str(refusal)) from None
         return False
 
@@ -219,10 +204,11 @@ class RemoteModel(Model):
     def _checked_reply(self, response: Any, request: Request) -> Reply:
         """Turn a response into a reply that is priced and cut at its stop string."""
         try:
-            completion = self._read_response(response)
+            completion = self._read_response(response, request)
         except MALFORMED:
             source = self._connection.source
             raise ServiceError(f"{source} sent a reply with no message in it.", transient=True) from None
+        tracing.note_received(response.get("id"), response.get("model"))
         answer = after_thinking(completion.text)
         self._is_reasoning_model |= completion.has_reasoned or "</think>" in completion.text
         self._check_finish_reason(completion, request)
@@ -242,8 +228,8 @@ class RemoteModel(Model):
             raise ServiceError(f"The reply from {source} broke off before its end.", transient=True)
         if completion.text or completion.calls or completion.finish_reason != "done":
             return
-        if request.stop and completion.has_reasoned and "stop" not in self._refused:
-            self._refused.add("stop")  # The model drafted a stop string while it thought, and was ended there.
+        if request.stop and completion.has_reasoned and "stop" not in self._refusals.fields:
+            self._refusals.fields.add("stop")  # The model drafted a stop string while it thought, and was ended there.
         elif completion.usage.tokens and request.purpose in ("policy", "user"):  # These ask again in other words.
             return
         raise ServiceError(f"{source} sent an empty reply.", transient=True)
@@ -256,14 +242,7 @@ class RemoteModel(Model):
                 input_tokens=len(request.text) // _CHARACTERS_PER_TOKEN,
                 output_tokens=len(json.dumps(completion.raw)) // _CHARACTERS_PER_TOKEN,
             )
-        if self._pricing:
-            usage = replace(usage, dollars=self._pricing.dollars(usage, completion.cache_writes))
-        return usage
-
-
-def _mentions(text: str, field: str) -> bool:
-    """Check whether an error names a field. Some servers say `stop_sequences` for `stop`."""
-    return bool(re.search(rf"\b{field}(\b|_seq)", text, re.IGNORECASE))
+        return replace(usage, dollars=self._pricing.dollars(usage, completion.cache_writes))
 
 
 def _merged(fields: Json, more: Json) -> Json:
@@ -284,6 +263,13 @@ def token_count(counts: Any, *path: str) -> int:
     for name in path:
         counts = (counts or {}).get(name)
     return int(counts or 0)
+
+
+def text_of(content: Any) -> str:
+    """Return a message's text, which may come as a list of parts, some of them thinking."""
+    if isinstance(content, list):
+        return "".join(part.get("text", "") for part in content)
+    return str(content or "")
 
 
 def native_call(id: Any, name: Any, arguments: Any) -> NativeCall:

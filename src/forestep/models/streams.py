@@ -1,4 +1,8 @@
-"""Putting a streamed reply together, into the shape that the same service gives when it does not stream."""
+"""Putting a streamed reply together, into the shape that the same service gives when it does not stream.
+
+The SDKs' accumulators do not serve. OpenAI's fails on, or garbles, real streams of Groq, OpenRouter and others.
+Anthropic's holds back an unfinished string, which is the answer, and passes a call that was cut off as a whole one.
+"""
 
 import contextlib
 import json
@@ -7,8 +11,10 @@ from typing import Any
 
 Json = dict[str, Any]
 
-_SENT_WHOLE = ("role", "id", "type", "name")
+_SENT_WHOLE = ("role", "id", "type", "name", "format")
 """The fields that are never appended to, since some servers repeat them in every piece."""
+_SENT_IN_PIECES = ("text", "thinking", "reasoning.text", "reasoning.summary")
+"""The types of a list's parts that may go on in the next event."""
 
 
 class Accumulator(ABC):
@@ -32,6 +38,8 @@ class ChatAccumulator(Accumulator):
 
     def add(self, event: Json) -> None:
         self.response.update({name: value for name, value in event.items() if value and name != "choices"})
+        if event.get("usage") and not event.get("choices") and len(self._message) > 1:
+            self.is_complete = True  # Snowflake gives no finish reason, and ends with its counts.
         for choice in event.get("choices") or ():
             delta = dict(choice.get("delta") or {})
             for piece in delta.pop("tool_calls", None) or ():
@@ -82,6 +90,7 @@ class AnthropicAccumulator(Accumulator):
     def add(self, event: Json) -> None:
         match event.get("type"):
             case "message_start":
+                self.response |= {name: event["message"].get(name) for name in ("id", "model")}
                 self._count(event["message"].get("usage"))
             case "content_block_start":
                 self._blocks[event["index"]] = event["content_block"]
@@ -127,8 +136,27 @@ def _extend(whole: Json, piece: Json) -> None:
             whole[name] = value
         elif isinstance(value, dict):
             _extend(whole[name], value)
-        elif isinstance(value, str | list) and name not in _SENT_WHOLE:
-            whole[name] = whole[name] + value
+        elif isinstance(value, list) or (value and isinstance(whole[name], list)):
+            whole[name] = _joined(_as_parts(whole[name]), _as_parts(value))
+        elif value and isinstance(value, str) and name not in _SENT_WHOLE:
+            whole[name] += value
+
+
+def _as_parts(content: str | list[Any]) -> list[Any]:
+    """Return content as a list of parts. Mistral streams its thinking as parts, and then its answer as text."""
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _joined(parts: list[Any], more: list[Any]) -> list[Any]:
+    """Add parts to a list, joining the pieces of one. A signed block is taken back only whole, and ends when signed."""
+    for part in more:
+        last = parts[-1]
+        goes_on = isinstance(part, dict) and part.get("type") in _SENT_IN_PIECES and not last.get("signature")
+        if goes_on and (last.get("type"), last.get("index")) == (part["type"], part.get("index")):
+            _extend(last, part)
+        else:
+            parts.append(part)
+    return parts
 
 
 def _starts_another(piece: Json, call: Json) -> bool:

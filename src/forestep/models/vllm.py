@@ -4,10 +4,8 @@ import base64
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
-
-from pydantic import PositiveFloat, PositiveInt
 
 from forestep.core.concurrency import gather, in_thread
 from forestep.core.errors import ServiceError, UsageError, require
@@ -16,8 +14,8 @@ from forestep.core.text import SOFT
 from forestep.core.usage import Usage
 from forestep.models import gbnf
 from forestep.models.chat import ChatModel
-from forestep.models.connection import TIMEOUT, ServiceDefaults
-from forestep.models.remote import MALFORMED, ExtraBody, Headers, Json, token_count
+from forestep.models.connection import Service
+from forestep.models.remote import MALFORMED, Json, text_of, token_count
 
 if TYPE_CHECKING:
     import numpy as np
@@ -32,37 +30,18 @@ _PROMPT_ONLY = {
 _CONTINUED = {"add_generation_prompt": False, "continue_final_message": True, "prompt_logprobs": 0}
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class VLLMModel(ChatModel):
     """A model that vLLM serves. For soft tokens, start the server with `--enable-prompt-embeds`.
 
     Args:
-        base_url: By default `VLLM_BASE_URL`, or else port 8000 of this machine.
-        api_key: By default `VLLM_API_KEY`, if the server wants one.
-        timeout: Seconds to wait for one reply.
-        headers, extra_body: Added to every request.
-        max_tokens: The longest reply. By default the server decides.
-        effort: How hard a reasoning model thinks.
         weights: The hub id or folder whose embedding table an encoder reads. By default the model's name.
     """
 
-    service = ServiceDefaults("vllm", "http://localhost:8000/v1", "VLLM_BASE_URL", "VLLM_API_KEY", needs_key=False)
-    abilities = Abilities(native_tools=True, scores=True, soft_tokens=True, forms=True)
+    weights: str | None = None
 
-    def __init__(
-        self,
-        model: str,
-        *,
-        base_url: str | None = None,
-        api_key: str | None = None,
-        timeout: PositiveFloat = TIMEOUT,
-        headers: Headers | None = None,
-        extra_body: ExtraBody | None = None,
-        max_tokens: PositiveInt | None = None,
-        effort: str | None = None,
-        weights: str | None = None,
-    ) -> None:
-        super().__init__(model, base_url, api_key, timeout, headers, extra_body, max_tokens=max_tokens, effort=effort)
-        self._weights = weights or model
+    service = Service("vllm", "http://localhost:8000/v1", "VLLM_BASE_URL", "VLLM_API_KEY", needs_key=False)
+    abilities = Abilities(native_tools=True, scores=True, soft_tokens=True, forms=True, images=True)
 
     def _write_request(self, request: Request) -> tuple[str, Json]:
         path, body = super()._write_request(request)
@@ -72,9 +51,9 @@ class VLLMModel(ChatModel):
                 problem = f"The prompt has {places} places for {len(request.soft)} soft tokens."
                 raise UsageError(f"{problem} Remove U+FDD0 from it.")
             vectors = iter(request.soft)
-            for message, written in zip(request.messages, body["messages"], strict=True):
-                if SOFT in message.content:
-                    written["content"] = list(_parts(message.content, vectors))
+            for message in body["messages"]:
+                if SOFT in text_of(message["content"]):
+                    message["content"] = list(_with_soft_tokens(message["content"], vectors))
         return path, body
 
     def _form_fields(self, form: ReplyForm) -> Json:
@@ -106,7 +85,7 @@ class VLLMModel(ChatModel):
         require("local", f"An encoder on {self.name}", "torch", "transformers")
         from forestep.models.embeddings import mean_embeddings_from_files
 
-        return await in_thread(mean_embeddings_from_files, self._weights, texts)
+        return await in_thread(mean_embeddings_from_files, self.weights or self.model, texts)
 
 
 def _common_length(prompts: list[list[int]]) -> int:
@@ -134,11 +113,13 @@ def _total_usage(responses: list[Any]) -> Usage:
     return Usage(calls=1, input_tokens=input_tokens, output_tokens=output_tokens)
 
 
-def _parts(text: str, vectors: Iterator[bytes]) -> Iterator[Json]:
-    """Yield a message's text and soft tokens in their order. Neighbouring soft tokens travel as one matrix."""
+def _with_soft_tokens(content: str | list[Json], vectors: Iterator[bytes]) -> Iterator[Json]:
+    """Yield a message's images, then its text and soft tokens. Neighbouring soft tokens travel as one matrix."""
     import torch
 
-    for piece in filter(None, re.split(f"({SOFT}+)", text)):
+    if isinstance(content, list):
+        yield from (part for part in content if part["type"] != "text")
+    for piece in filter(None, re.split(f"({SOFT}+)", text_of(content))):
         if SOFT not in piece:
             yield {"type": "text", "text": piece}
             continue

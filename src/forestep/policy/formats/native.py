@@ -33,6 +33,8 @@ _EXTRAS: dict[str, dict[str, Any]] = {
     "thought": {"type": "string", "description": "What you know so far, and why this is the next step."},
     "predictions": preact.PREDICTIONS_ARGUMENT,
 }
+_WANTED_ON_EVERY_TURN = ("reasoning_content", "reasoning_items", "phase")
+"""DeepSeek's and Kimi's reasoning, and the phase of OpenAI's messages."""
 _PLACEHOLDERS = {"integer": 0, "string": "", "array": []}
 
 
@@ -133,10 +135,10 @@ class NativeDialogue(Dialogue):
         return Step("answer", answer=arguments["answer"].strip(), verdict=verdict)
 
     def read(self, reply: Reply, parent: Step) -> Step:
-        """Read a reply and keep its reasoning, which DeepSeek and Kimi want back on every turn."""
+        """Read a reply, and keep what its service wants back even from a turn without calls."""
         step = super().read(reply, parent)
-        if step.raw is None and reply.raw and reply.raw.get("reasoning_content"):
-            step.raw = {"reasoning_content": reply.raw["reasoning_content"]}
+        if step.raw is None and reply.raw:
+            step.raw = {name: reply.raw[name] for name in _WANTED_ON_EVERY_TURN if reply.raw.get(name)} or None
         return step
 
     def _read(self, reply: Reply) -> Step:
