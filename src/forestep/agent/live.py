@@ -175,6 +175,7 @@ class Live:
         session.streams = streams
         session.pinned = steps[checkpoint.earlier_steps].pinned
         checkpoint.mark_refusals(steps)
+        checkpoint.keep_rejections(steps)
         agent = with_own_tools(self.agent, session.opening, held, steps)
         checkpoint.adopt_calls(steps, [tool.name for tool in agent.own_tools or ()])
         checkpoint.decisions |= as_decisions(agent, stopped, approvals or {}, knows_values=not checkpoint.is_format_1)

@@ -18,6 +18,7 @@ from forestep.core.environment import Observation
 from forestep.core.errors import Abort, UsageError, explain
 from forestep.core.graph import Step
 from forestep.core.model import Reply
+from forestep.core.prompts import wording
 from forestep.core.result import Result
 from forestep.core.text import digest, scrub
 from forestep.runs.identity import as_stored, detail_differences, differences
@@ -196,6 +197,15 @@ class Checkpoint(BaseModel):
         for step in steps if self.is_format_1 else ():
             for call in step.calls:
                 call.refused |= was_refused(call.observation, call.failed)
+
+    def keep_rejections(self, steps: Sequence[Step]) -> None:
+        """Have the replies that another release rejected fail again. If this one read them, the replay would stray."""
+        if self.wording == wording():
+            return
+        rejected = {key for step in steps if step.kind == "rejected" and not step.calls for key in step.model_calls}
+        for index, reply in enumerate(self.replies):
+            if reply.key in rejected and not reply.fault:
+                self.replies[index] = replace(reply, fault="it was not a usable step")
 
     def adopt_calls(self, steps: Sequence[Step], tools: Container[str]) -> None:
         """Add the calls to the tools from `make_tools`, which format 1 ran again instead of saving them."""

@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from forestep import Agent, ScriptedModel
 from forestep.core.thinking import without_thinking
 from forestep.policy.parsing.leaked_calls import holds_call, leaked_calls
+from forestep.policy.parsing.replies import read_reply
+from forestep.tools.function import Tool
 
 ARGS = '{"boat": "Heron"}'
 OBJECT = f'{{"name": "berth", "arguments": {ARGS}}}'
@@ -27,6 +29,18 @@ RUN = [
     '<function_calls><invoke name="berth"><parameter name="boat">Heron</parameter></invoke></function_calls>',
     '<tool_call>{"name": "berth", "arguments": {"thought": "I look.", "boat": "Heron"}}</tool_call>',
     f"<tool_call>{OBJECT}</tool_call><tool_response>7</tool_response><tool_call>{OBJECT}</tool_call>",
+]
+MARKED = RUN[4:-2] + RUN[-1:]
+TAGGED = [f"<tool_call>\n{XML}\n</tool_call>", f"<tool_call>\n{OBJECT}\n</tool_call>", f"[TOOL_CALLS]berth[ARGS]{ARGS}"]
+QUOTATIONS = [
+    "Write `{}` for that.",
+    "It looks like this:\n```xml\n{}\n```",
+    "It looks like this:\n```\n{}",
+    "It looks like this:\n{}\nThat would look Heron up.",
+    "Qwen would write {} here.",
+    'The log says "{}',
+    "The log says:\n> {}",
+    "Not `{0}`, but:\n{0}",
 ]
 ASKED_AGAIN = [
     'I will check.\n[berth(boat="Heron")]',
@@ -73,9 +87,51 @@ def test_a_call_in_a_models_markup_runs(reply):
     assert run(reply) == (["Heron"], "done")
 
 
+@pytest.mark.parametrize("native_tools", [True, False])
+@pytest.mark.parametrize("prose", ["", "I will look.\n", "Let me ask `berth`. ", "Thought: I will look.\n\n"])
+def test_a_call_in_markup_runs_after_prose_in_either_format(prose, native_tools):
+    assert [reply for reply in MARKED if run(prose + reply, native_tools) != (["Heron"], "done")] == []
+
+
+@pytest.mark.parametrize("native_tools", [True, False])
+@pytest.mark.parametrize("call", TAGGED)
+def test_an_example_of_a_call_never_runs(call, native_tools):
+    assert [each for each in QUOTATIONS if run(each.format(call), native_tools) != ([], "done")] == []
+    assert run(f"Final Answer: Like this:\n{call}", native_tools) == ([], f"Like this:\n{call}")
+    assert run(f"Thought: It is {call}\nFinal Answer: In tags.", native_tools) == ([], "In tags.")
+
+
+@pytest.mark.parametrize("call", TAGGED)
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Action: {}",
+        "{}\nI will wait for that.",
+        "I will look.\n{}\nFinal Answer: pier 3",
+        "I will look.\n{0}\nObservation: pier 3\n{0}",
+        "I will look.\n{}\nAction: berth(Heron)",
+    ],
+)
+def test_a_call_in_markup_among_labels_runs_once(reply, call):
+    assert run(reply.format(call), native_tools=False) == (["Heron"], "done")
+
+
+def test_calls_in_markup_keep_their_thought_predictions_and_exact_arguments():
+    def log(text: str, hours: int) -> None: ...
+
+    text = "Answer: 1.10\n  <b>`late`</b>"
+    call = f"<tool_call><function=log><parameter=text>\n{text}\n</parameter><parameter=hours>2</parameter></function>"
+    reply = f"I log it.\n{call}</tool_call>\n{call}</tool_call>\nPredictions:\n1. If it is saved, then I answer."
+    step = read_reply(reply, [Tool(log)])
+    assert step.thought == "I log it."
+    assert [Tool(log).arguments(call.args) for call in step.calls] == [{"text": text, "hours": 2}] * 2
+    assert len(step.predictions) == 1
+
+
+@pytest.mark.parametrize("native_tools", [True, False])
 @pytest.mark.parametrize("reply", ASKED_AGAIN)
-def test_a_call_that_is_broken_or_only_quoted_is_asked_for_again(reply):
-    assert run(reply) == ([], "done")
+def test_a_call_that_is_broken_or_only_quoted_is_asked_for_again(reply, native_tools):
+    assert run(reply, native_tools) == ([], "done")
 
 
 @pytest.mark.parametrize("reply", ANSWERS)

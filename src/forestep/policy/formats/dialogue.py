@@ -11,7 +11,7 @@ from forestep.core.model import Message, Reply, Request
 from forestep.core.prompts import render
 from forestep.core.text import sanitize, shorten
 from forestep.policy.memory import LearnedExample, asked_in
-from forestep.policy.parsing.replies import split_sections
+from forestep.policy.parsing.sections import split_sections
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation

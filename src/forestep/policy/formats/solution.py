@@ -13,7 +13,8 @@ from forestep.policy.answers.voting import stated_answer
 from forestep.policy.formats.dialogue import Dialogue, alternating, as_turns, is_transcript
 from forestep.policy.formats.text import learned_turns, write
 from forestep.policy.memory import LearnedExample
-from forestep.policy.parsing.replies import CUT_OFF, answer_step, split_sections
+from forestep.policy.parsing.replies import CUT_OFF, answer_step
+from forestep.policy.parsing.sections import split_sections
 from forestep.policy.truncation import Truncation
 
 

@@ -14,7 +14,8 @@ from forestep.policy import preact
 from forestep.policy.formats import grammar
 from forestep.policy.formats.dialogue import QUESTION, Dialogue, alternating, as_turns, is_transcript, user_label
 from forestep.policy.memory import LearnedExample
-from forestep.policy.parsing.replies import CUT_OFF, read_reply, split_sections
+from forestep.policy.parsing.replies import CUT_OFF, read_reply
+from forestep.policy.parsing.sections import split_sections
 from forestep.policy.policies import Policy
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation

@@ -1,12 +1,13 @@
 """Tool calls in a model's own markup, which its server should have parsed and left in the text instead."""
 
-import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
+from typing import Any, NamedTuple
 
 from forestep.core import jsontext
 from forestep.core.model import NativeCall
+from forestep.policy.parsing.sections import split_sections
 
 _NAME = r"([\w.-]{1,80})"
 _DEEPSEEK = "<\uff5ctool\u2581{}\uff5c>"
@@ -30,17 +31,74 @@ _MARKUP = re.compile(
 )
 _FENCE = re.compile(r"\A```(?:json)?\s|\s```\Z")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "action_input")
+_TAG = re.compile(
+    r"(?:<\|(?:start|channel)\|>\w*|<\|\w+\|>|(?:```)?<\uff5c[^<>]{1,40}>|</?(?:\w+:)?(?:tool|function)\w*>)\s*",
+    re.IGNORECASE,
+)
+"""A tag that stands around calls, and is no part of the prose."""
+_NEXT_OBJECT = re.compile(r"[\s,;]*(?=\{)")
+_QUOTING_LINE = re.compile(r"""\A\s*>|["'\u201c\u2018]\Z""")
+
+
+class MarkedCalls(NamedTuple):
+    """The calls that a reply makes in markup, and its prose before and after them."""
+
+    before: str
+    calls: list[Any]
+    """Each is a JSON value, normally an object with a name and arguments."""
+    after: str
 
 
 def leaked_calls(text: str, tools: Collection[str]) -> list[NativeCall]:
     """Return the calls that the model surely meant to make, or none if any is unreadable or they are only quoted."""
-    markup = _MARKUP.search(text)
     with suppress(ValueError, RecursionError):
-        if markup is None:
+        if not has_markup(text):
             return _bare_json_calls(_FENCE.sub("", text).strip(), tools)
-        if "`" not in text[: markup.start()]:
-            return list(_marked_calls(text))
+        if marked := marked_calls(text):
+            return _calls_in(marked.calls)
     return []
+
+
+def marked_calls(text: str) -> MarkedCalls | None:
+    """Return the calls in markup, or None if there are none, or any is unreadable or may be only an example."""
+    prose = []
+    calls: list[Any] = []
+    # Each call is sought after the one before, so that markup in an argument stays text.
+    while starts := [found for pattern in (_NAMED_JSON, _TAGGED_JSON, _XML_CALL) if (found := pattern.search(text))]:
+        first = min(starts, key=lambda found: found.start())
+        gap = text[: first.start()]
+        if calls and ("<tool_response>" in gap or len(split_sections(gap)) > 1):
+            break  # What follows rests on a result that the model imagined.
+        prose.append(_TAG.sub("", gap))
+        try:
+            found_calls, text = _read_marked(first)
+        except (ValueError, RecursionError):
+            return None
+        calls += found_calls
+    after = _TAG.sub("", text.partition("<tool_response>")[0])
+    if not calls or any(map(_ends_in_quotation, prose)) or _is_talked_about(prose[0], after):
+        return None
+    return MarkedCalls(prose[0], calls, after)
+
+
+def _ends_in_quotation(prose: str) -> bool:
+    """Say whether what follows this prose is inside code, quotation marks or a final answer."""
+    last_line = prose.rpartition("\n")[2]
+    in_code = prose.count("```") % 2 or last_line.count("`") % 2
+    in_answer = any(section.label == "answer" for section in split_sections(prose))
+    return bool(in_code or in_answer or _QUOTING_LINE.search(last_line))
+
+
+def _is_talked_about(before: str, after: str) -> bool:
+    """Say whether prose stands on both sides. A model that makes a call stops, or goes on to its next label."""
+    starts_line = not before.rpartition("\n")[2].strip()
+    going_on = split_sections(after)[0].text if starts_line else after
+    return bool(before.strip() and going_on.strip())
+
+
+def has_markup(text: str) -> bool:
+    """Say whether a text has any model's marker for a call."""
+    return _MARKUP.search(text) is not None
 
 
 def holds_call(text: str, tools: Collection[str]) -> bool:
@@ -54,7 +112,7 @@ def holds_call(text: str, tools: Collection[str]) -> bool:
         return True
     if ends_in_bracket and re.search(as_python, text, re.MULTILINE):
         return True
-    return _MARKUP.search(text) is not None
+    return has_markup(text)
 
 
 def _bare_json_calls(text: str, tools: Collection[str]) -> list[NativeCall]:
@@ -65,22 +123,31 @@ def _bare_json_calls(text: str, tools: Collection[str]) -> list[NativeCall]:
     return calls if all(call.name.removeprefix("functions.") in tools for call in calls) else []
 
 
-def _marked_calls(text: str) -> Iterator[NativeCall]:
-    """Yield the calls in markup. Each is sought after the one before, so that markup in an argument stays text."""
-    while starts := [found for pattern in (_NAMED_JSON, _TAGGED_JSON, _XML_CALL) if (found := pattern.search(text))]:
-        first = min(starts, key=lambda found: found.start())
-        if "<tool_response>" in text[: first.start()]:
-            return  # What follows rests on a result that the model imagined.
-        text = text[first.end() :]
-        if first.re is _XML_CALL:
-            yield NativeCall("", first[1], json.dumps(_xml_arguments(first[2])))
-            continue
-        written = jsontext.bracketed(text)
-        text = text[len(written) :]
-        if first.re is _NAMED_JSON:
-            yield NativeCall("", "".join(first.groups(default="")), written)
-        else:
-            yield from _calls_in(jsontext.loads(written))
+def _read_marked(markup: re.Match[str]) -> tuple[list[Any], str]:
+    """Return the calls that one piece of markup holds or opens, and the text after them."""
+    rest = markup.string[markup.end() :]
+    if markup.re is _XML_CALL:
+        return [{"name": markup[1], "arguments": _xml_arguments(markup[2])}], rest
+    value, rest = _leading_json(rest)
+    if markup.re is _NAMED_JSON:
+        return [{"name": "".join(markup.groups(default="")), "arguments": value}], rest
+    calls = _listed(value)
+    while gap := _NEXT_OBJECT.match(rest):
+        value, rest = _leading_json(rest[gap.end() :])
+        calls.append(value)
+    return calls, rest
+
+
+def _leading_json(text: str) -> tuple[Any, str]:
+    written = jsontext.bracketed(text)
+    return jsontext.loads(written), text[len(written) :]
+
+
+def _listed(value: Any) -> list[Any]:
+    """Return the calls of a list, of a message with `tool_calls`, or of one object."""
+    if isinstance(value, dict) and "tool_calls" in value:
+        value = value["tool_calls"]
+    return value if isinstance(value, list) else [value]
 
 
 def _xml_arguments(body: str) -> dict[str, str]:
@@ -91,10 +158,8 @@ def _xml_arguments(body: str) -> dict[str, str]:
 
 def _calls_in(value: object) -> list[NativeCall]:
     """Read calls from one object with a name and arguments, or from a list of them."""
-    if isinstance(value, dict) and "tool_calls" in value:
-        value = value["tool_calls"]
     calls = []
-    for fields in value if isinstance(value, list) else [value]:
+    for fields in _listed(value):
         if isinstance(fields, dict) and isinstance(fields.get("function"), dict):
             fields = fields["function"]
         if not isinstance(fields, dict) or "name" not in fields or fields.keys().isdisjoint(_ARGUMENT_KEYS):

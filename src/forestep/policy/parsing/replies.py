@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
 from forestep.core import jsontext
 from forestep.core.errors import Unusable
@@ -12,27 +12,13 @@ from forestep.core.graph import Call, Prediction, Step
 from forestep.core.model import ToolSpec
 from forestep.core.thinking import without_thinking
 from forestep.policy.parsing.calls import checked_call, find_tool, read_call
+from forestep.policy.parsing.leaked_calls import has_markup, marked_calls
 from forestep.policy.parsing.plain_replies import is_for_user, mentions_call
+from forestep.policy.parsing.sections import Section, split_sections
 from forestep.policy.preact import read_predictions, read_verdict
 
 CUT_OFF = "The reply was cut off before its end, so nothing ran. Write a shorter one."
 
-_LABEL = re.compile(
-    r"""^[ \t]*(?:\#+[ \t]*|[->][ \t]+)?(?P<emphasis>[*_]{0,3})
-    (?: (?P<input>(?:action|tool)[ _]?input|arguments)
-      | (?P<action>action|act)
-      | (?P<thought>thought|think|reasoning)
-      | (?P<observation>observation|tool[ _](?:result|output|response))
-      | (?P<answer>(?:final[ _])?answer)
-      | (?P<predictions>predictions?|predicted[ _](?:feedback|outcomes?))
-      | (?P<matched>matched(?:[ _]prediction)?)
-      | (?P<question>question) )
-    (?:[ ]?\d+)?(?:(?P=emphasis)[ ]?[:\uff1a]|[ ]?[:\uff1a](?P=emphasis))""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
-)
-_LABELS = [name for name in _LABEL.groupindex if name != "emphasis"]
-_OPENS_ARGUMENTS = re.compile(r"""\s*+(?:[\w.-]+[ ]?(?=\())?(?=\(?\s*\{|\(\s*(\w+\s*=\s*)?["'])""")
-_FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
 _FINISH = re.compile(
     r"\W*+(?:finish|(?:final[ _])?answer)\W?\s*+(?:\[(.*)\]|\((.*)\)|:(.*))?\W{0,40}", re.I | re.DOTALL
 )
@@ -42,53 +28,9 @@ _BOLD_LINE = re.compile(r"^\*\*((?:Final Answer|Action|Thought): .+)\*\*[ \t]*$"
 _ENDS_WITH_ANSWER = re.compile(r"answer\W*$", re.IGNORECASE)
 _LABEL_COLON = re.compile(r"[:\uff1a](?:[*_]{2,3}(?=\s|$))?")
 _FILLED_BRACKET = re.compile(r"[(\[{]\s*[^\s)\]}]")
-_JSON_STARTS = re.compile(r"(?:^|<tool_call>|```json)[ \t]*(?=\{)", re.MULTILINE)
+_JSON_START = re.compile(r"(?:^|```json)[ \t]*(?=\{)", re.MULTILINE)
 _NO_ACTION = re.compile(r"\W*+(none|n/?a|null|nothing|no (action|tool)s?\b.*|(final[ _])?answer)?\W*", re.I)
 """What models write in place of a tool's name when they want none."""
-
-
-class Section(NamedTuple):
-    label: str
-    """The kind of section, which is empty for the text before the first label."""
-    text: str
-    start: int
-    """Where its label begins in the reply."""
-
-
-def split_sections(reply: str) -> list[Section]:
-    """Split at each label (`Thought:`, `**Action 2:**`) that starts a line, except in arguments or a code block."""
-    sections = []
-    label = ""
-    start = 0
-    text_start = 0
-    arguments_end = 0
-    for match in _LABEL.finditer(reply):
-        in_arguments = match.start() < arguments_end
-        in_code_block = label == "answer" and _has_open_fence(reply, text_start, match.start())
-        if in_arguments or in_code_block:
-            continue
-        sections.append(Section(label, reply[text_start : match.start()].strip(), start))
-        label = next(name for name in _LABELS if match[name])
-        start, text_start = match.span()
-        if label in ("action", "input"):
-            arguments_end = _end_of_arguments(reply, text_start)
-    sections.append(Section(label, reply[text_start:].strip(), start))
-    return sections
-
-
-def _has_open_fence(reply: str, start: int, end: int) -> bool:
-    return len(_FENCE.findall(reply, start, end)) % 2 == 1
-
-
-def _end_of_arguments(reply: str, start: int) -> int:
-    """Return where the bracketed arguments after `start` end, or `start` if there are none or they never end."""
-    opening = _OPENS_ARGUMENTS.match(reply, start)
-    if opening is None:
-        return start
-    try:
-        return opening.end() + len(jsontext.bracketed(reply[opening.end() :]))
-    except ValueError:
-        return start
 
 
 def read_reply(reply: str, tools: Sequence[ToolSpec] | None, *, cut_off: bool = False, may_ask: bool = False) -> Step:
@@ -98,7 +40,7 @@ def read_reply(reply: str, tools: Sequence[ToolSpec] | None, *, cut_off: bool = 
         tools: With None, actions are plain text.
         may_ask: Words that are plainly meant for the user count as the answer, though they lack its label.
     """
-    reply = _unwrapped(reply)
+    reply = _markup_as_actions(_unwrapped(reply), tools)
     if not reply:
         raise Unusable("The reply was empty.")
     sections = split_sections(reply)
@@ -148,6 +90,19 @@ def _unwrapped(reply: str) -> str:
     if fenced := _WHOLE_FENCE.fullmatch(reply):
         return fenced[1]
     return reply
+
+
+def _markup_as_actions(reply: str, tools: Sequence[ToolSpec] | None) -> str:
+    """Rewrite calls in a model's own markup as `Action:` lines, unless the reply gives its decision in another way."""
+    marked = marked_calls(reply)
+    if marked is None or tools is None:
+        return reply
+    _, earlier_decision = _split_at_decision(split_sections(marked.before), tools)
+    _, *later = split_sections(marked.after)
+    if earlier_decision or (later and later[0].label in ("action", "input")):
+        return reply
+    actions = [f"Action: {jsontext.dumps(call)}" for call in marked.calls]
+    return "\n".join([marked.before, *actions, marked.after[later[0].start :] if later else ""])
 
 
 def _split_at_decision(
@@ -305,36 +260,21 @@ def _is_tool_name(name: str, tools: Sequence[ToolSpec] | None) -> bool:
     return any(tool.name.lower() == name.lower() for tool in tools or ())
 
 
-# Some models reply with a JSON object, or with <tool_call> tags, whatever they are asked.
+# Some models reply with a JSON object, whatever they are asked.
 
 
 def _read_json_reply(reply: str, tools: Sequence[ToolSpec]) -> Step:
-    """Read the reply's first object as a step. With <tool_call> tags, later objects add their calls to it."""
-    objects = _find_objects(reply)
-    if not objects:
+    """Read the reply's first object as a step. One inside markup is a call that `marked_calls` has turned down."""
+    opening = _JSON_START.search(reply)
+    if has_markup(reply[: opening.start()] if opening else reply):
+        raise Unusable("The call is broken, or only quoted, so nothing ran.")
+    if opening is None:
         raise Unusable("The reply has neither an action nor a final answer.")
-    step = _object_step(objects[0], tools)
-    if "<tool_call>" in reply:
-        for fields in objects[1:]:
-            later_step = _object_step(fields, tools)
-            if step.calls:
-                step.calls += later_step.calls
-    return step
-
-
-def _find_objects(reply: str) -> list[dict[str, Any]]:
-    objects = []
-    previous_end = 0
-    for opening in _JSON_STARTS.finditer(reply):
-        if opening.start() < previous_end:
-            continue  # It is nested in the previous object.
-        try:
-            written = jsontext.bracketed(reply[opening.end() :])
-            objects.append(jsontext.loads(written))
-        except ValueError as error:
-            raise Unusable(f"The JSON cannot be read: {error}.") from None
-        previous_end = opening.end() + len(written)
-    return objects
+    try:
+        fields = jsontext.loads(jsontext.bracketed(reply[opening.end() :]))
+    except ValueError as error:
+        raise Unusable(f"The JSON cannot be read: {error}.") from None
+    return _object_step(fields, tools)
 
 
 def _object_step(fields: dict[str, Any], tools: Sequence[ToolSpec]) -> Step:
