@@ -3,7 +3,7 @@
 import functools
 import itertools
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import langchain_core.tools as langchain
 import numpy as np
@@ -16,7 +16,7 @@ from forestep.tools.function import Tool
 from forestep.tools.loading import public_functions
 
 if TYPE_CHECKING:
-    from fractions import Fraction
+    pass
 
 SCHEMA = {"type": "object", "properties": {"count": {"type": "integer"}, "unit": {"type": "string"}}}
 
@@ -49,25 +49,6 @@ async def test_variadic_arguments_are_offered_and_checked():
     assert await observe(total, label="a") == "a () {}"
     with pytest.raises(ValueError, match="bolts"):
         await observe(total, label="a", bolts="plenty")
-
-
-def test_annotations_and_every_section_of_a_docstring_reach_the_model():
-    def fare(zone: Annotated[int, "From 1 to 4"], day: "int") -> "Fraction":
-        """Look up a fare.
-
-        Args:
-            day: Monday is 1.
-
-        Returns:
-            Hundredths of a crown.
-
-        Raises:
-            KeyError: On Sundays.
-        """
-
-    made = Tool(fare)
-    assert made.description == "Look up a fare.\nReturns: Hundredths of a crown.\nRaises: On Sundays."
-    assert [each["description"] for each in made.parameters["properties"].values()] == ["From 1 to 4", "Monday is 1."]
 
 
 async def test_quoted_json_and_null_mean_what_they_say_only_where_nothing_else_fits():

@@ -141,7 +141,8 @@ def _details(agent: ResolvedAgent) -> dict[str, str]:
             if not data_may_change:
                 details[f"the tables of {tool.name}"] = "\n".join(tool.table_lines)
         elif not isinstance(tool, Shell | MCPTool) and tool.function is not calculator:
-            details[f"the description of {tool.name}"] = _definition(tool)
+            details[f"the description of {tool.name}"] = _definition(tool.outline)
+            details[f"the notes of {tool.name}"] = _notes(tool)
     return details
 
 
@@ -168,3 +169,9 @@ def _environment_fingerprint(factory: EnvironmentFactory) -> dict[str, Any]:
 
 def _definition(tool: ToolSpec) -> str:
     return f"{tool.description}\n{json.dumps(tool.parameters, indent=1, ensure_ascii=False, sort_keys=True)}"
+
+
+def _notes(tool: Tool) -> str:
+    """Return the lines of a tool's description that its outline lacks. Earlier releases stored only the outline."""
+    outlined = set(map(str.strip, tool.outline.description.splitlines()))
+    return "\n".join(line for line in tool.description.splitlines() if line.strip() not in {"", *outlined})

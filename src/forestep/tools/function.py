@@ -1,5 +1,6 @@
 """Turning a typed function into a tool."""
 
+import copy
 import functools
 import inspect
 import json
@@ -8,7 +9,6 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
-import docstring_parser
 from pydantic import PydanticUserError
 from pydantic_core import to_jsonable_python
 
@@ -18,14 +18,16 @@ from forestep.core.model import ToolSpec
 from forestep.core.run_context import RunContext
 from forestep.core.schema import compact_schema
 from forestep.tools.arguments import SchemaArguments, SignatureArguments, as_shown, is_part_of
+from forestep.tools.docstrings import describe, outline
 from forestep.tools.foreign import as_function, is_foreign
 from forestep.tools.results import as_text, collected
-from forestep.tools.signatures import describe_parameters, description_in, open_signature, origin_of, takes_context
+from forestep.tools.signatures import open_signature, origin_of, takes_context
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _MARK = "__forestep_tool__"
 _NAME = re.compile(r"[^\W\d][\w-]{0,63}")
+_SIGNATURE_ERRORS = (NameError, AttributeError, SyntaxError, TypeError, ValueError)
 
 
 class _Options(TypedDict, total=False):
@@ -89,6 +91,8 @@ class Tool(ToolSpec):
     """What the model should know beyond the description, such as a database's tables."""
     examples: Sequence[str] = ()
     preview_function: Callable[..., Any] | None = None
+    outline: ToolSpec
+    """Its description and schema in the form by which stored runs know it."""
 
     def __init__(self, function: Callable[..., Any], *, read_only: bool = False) -> None:
         if is_foreign(function):
@@ -102,16 +106,18 @@ class Tool(ToolSpec):
             raise UsageError(f'{name!r} cannot be the name of a tool. Give it one: tool(function, name="...").')
         self.function = function
         self.read_only = marks.get("read_only", read_only)
-        doc = docstring_parser.parse(inspect.getdoc(origin) or "")
         try:
             self.name = name
             parameters = compact_schema(self._converter.json_schema())
-        except (NameError, AttributeError, SyntaxError, TypeError, ValueError, PydanticUserError) as error:
+        except (*_SIGNATURE_ERRORS, PydanticUserError) as error:
             cause = explain(error).split(". ")[0]
             raise UsageError(f"The tool {name} has a parameter that a model cannot supply ({cause}).") from None
-        describe_parameters(parameters["properties"], doc)
-        description = marks.get("description") or description_in(doc)
-        super().__init__(name, description, parameters)
+        docstring = inspect.getdoc(origin) or ""
+        self.outline = ToolSpec(name, "", copy.deepcopy(parameters))
+        outlined = outline(docstring, self.outline.parameters["properties"])
+        self.outline.description = marks.get("description") or outlined
+        described = describe(docstring, parameters["properties"], self._hidden())
+        super().__init__(name, marks.get("description") or described, parameters)
         self.preview_function = marks.get("preview")
         if self.preview_function is not None:
             self._check_preview(self.preview_function)
@@ -145,10 +151,17 @@ class Tool(ToolSpec):
     @functools.cached_property
     def _contexts(self) -> list[str]:
         """The names of the parameters that take the `RunContext`."""
-        with suppress(NameError, AttributeError, SyntaxError, TypeError, ValueError):  # Its schema is given, then.
+        with suppress(*_SIGNATURE_ERRORS):  # Its schema is given, then.
             signature, _ = open_signature(self.function)
             return [name for name, parameter in signature.parameters.items() if takes_context(parameter)]
         return []
+
+    def _hidden(self) -> set[str]:
+        """Return the names of the parameters that a partial or Forestep fills."""
+        with suppress(*_SIGNATURE_ERRORS):
+            _, bound = open_signature(self.function)
+            return {*bound, *self._contexts}
+        return set()
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out a converter whose generated class cannot be pickled. It is made again on first use."""

@@ -1,4 +1,4 @@
-"""What a model may pass to a function, and what it is told about it."""
+"""What a model may pass to a function."""
 
 import functools
 import inspect
@@ -7,8 +7,6 @@ import typing
 from collections.abc import Callable
 from types import UnionType
 from typing import Any
-
-import docstring_parser
 
 from forestep.core.run_context import RunContext
 
@@ -69,21 +67,3 @@ def _open_parameters(function: Callable[..., Any]) -> tuple[list[inspect.Paramet
         elif not (is_past_keyword and parameter.kind is parameter.VAR_POSITIONAL):
             kept.append(parameter)
     return kept, bound | partial.keywords.keys()
-
-
-def description_in(doc: docstring_parser.Docstring) -> str:
-    """Return a docstring without its parameters, which go in the schema. `Returns` stays: it often has the unit."""
-    lines = [(doc.description or "").strip()]
-    for section in doc.meta:
-        text = "\n".join(filter(None, [getattr(section, "snippet", None), section.description]))
-        if text and not isinstance(section, docstring_parser.DocstringParam):
-            lines.append(f"{section.args[0].capitalize()}: {text.strip()}")
-    return "\n".join(lines).strip()
-
-
-def describe_parameters(properties: dict[str, Any], doc: docstring_parser.Docstring) -> None:
-    """Add the docstring's description to each parameter's schema that has none."""
-    for documented in doc.params:
-        name = documented.arg_name.lstrip("*")
-        if documented.description and name in properties:
-            properties[name].setdefault("description", documented.description)
