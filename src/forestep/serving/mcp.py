@@ -1,9 +1,10 @@
 """The agent as the one tool of an MCP server."""
 
+import json
 from contextlib import AsyncExitStack
 from typing import Any
 
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
@@ -43,13 +44,17 @@ def mcp_sessions(service: Service, *, read_only: bool, max_body: int) -> Streama
     hints = types.ToolAnnotations(read_only_hint=read_only)
     tool = types.Tool(name=_TOOL, description=description, input_schema=_ARGUMENTS, annotations=hints)
 
-    async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
+    async def list_tools(context: Any, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        if params and params.cursor:
+            raise MCPError(types.INVALID_PARAMS, "There is no such cursor. The list has one page.")
         return types.ListToolsResult(tools=[tool])
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name != _TOOL:
+            raise MCPError(types.INVALID_PARAMS, f"There is no such tool. The only one is {_TOOL}.")
         question = (params.arguments or {}).get("question")
-        if params.name != _TOOL or not isinstance(question, str) or not question.strip():
-            return _failure(f"The only tool is {_TOOL}, which takes a question as text.")
+        if not isinstance(question, str) or not question.strip():
+            return _failure(f"{_TOOL} takes a question as text.")
         request = context.request
         chat = Chat([Said("user", sanitize(question.strip()))], key=request.headers.get("idempotency-key") or None)
         asking = ask(chat, request.state.until_sent)
@@ -60,13 +65,20 @@ def mcp_sessions(service: Service, *, read_only: bool, max_body: int) -> Streama
             result = await until_sent.enter_async_context(service.answering(chat))
             answer = content_of(result)
         except Exception as error:
-            return _failure(str(ApiError.of_exception(error)))
+            problem = ApiError.of_exception(error)
+            if problem.code == "internal_error":
+                raise MCPError(types.INTERNAL_ERROR, str(problem)) from None
+            return _failure(str(problem))
+        fields = forestep_fields(result)
         content: list[types.ContentBlock] = [types.TextContent(text=answer)]
-        return types.CallToolResult(content=content, structured_content={"answer": answer, **forestep_fields(result)})
+        if fields["pause"]:  # Many clients show only the text.
+            content.append(types.TextContent(text=json.dumps(fields, ensure_ascii=False)))
+        return types.CallToolResult(content=content, structured_content={"answer": answer, **fields})
 
     server = Server(service.name, on_list_tools=list_tools, on_call_tool=call_tool)
     return StreamableHTTPSessionManager(server, json_response=True, stateless=True, max_request_body_size=max_body)
 
 
 def _failure(message: str) -> types.CallToolResult:
+    """Return an error for the client's model to read. Those that no other question could mend are `MCPError`s."""
     return types.CallToolResult(content=[types.TextContent(text=scrub(message))], is_error=True)
