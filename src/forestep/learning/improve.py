@@ -68,7 +68,7 @@ async def improve(
         limit: Use only the first of `tasks`.
         max_validation: The most validation tasks. The others are trained on.
         max_test: The most test tasks.
-        export: A JSON Lines file for the successful episodes, in the chat format of hosted fine-tuning.
+        export: A JSON Lines file for the successful episodes, in OpenAI's chat format for fine-tuning.
         split: A benchmark's split to learn from. By default `train`, or else `dev`.
         on_progress: Called with a line of text at each stage.
     """

@@ -40,6 +40,14 @@ class Output:
         schema = json.dumps(self.schema, ensure_ascii=False)
         raise Unusable(f"The answer must be JSON that fits this schema: {schema}. {explain(problems[0])}.")
 
+    def as_json(self, answer: str) -> Any:
+        """Return the JSON value that an answer stands for, or its text if no reading of it fits the type."""
+        for reading in _readings(answer):
+            with contextlib.suppress(ValueError):
+                self._adapter.validate_json(reading)
+                return json.loads(reading)
+        return answer
+
 
 def _readings(answer: str) -> Iterator[str]:
     """Yield the JSON texts that an answer may stand for, the most literal first."""

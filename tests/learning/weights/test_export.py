@@ -1,5 +1,6 @@
 import json
 
+import jsonschema
 import pytest
 
 from forestep import Agent, Call, ScriptedModel, UsageError
@@ -26,8 +27,47 @@ def test_native_calls_are_exported_with_their_tools(tmp_path):
     assert question == {"role": "user", "content": "Sum?"}
     assert call["function"] == {"name": "add", "arguments": '{"a": 1, "b": 2}'}
     assert result == {"role": "tool", "tool_call_id": call["id"], "content": "3"}
-    assert answer == {"role": "assistant", "content": "3"}
+    assert answer["tool_calls"][0]["function"] == {"name": "final_answer", "arguments": '{"answer": "3"}'}
     assert [tool["function"]["name"] for tool in chat["tools"]] == ["add", "final_answer"]
+
+
+def exported(folder, agent, result):
+    export_chats(training_on([experience_of(result, "Sum?")], agent, folder), folder / "chats.jsonl")
+    return [json.loads(line) for line in (folder / "chats.jsonl").read_text().splitlines()]
+
+
+def learned_arguments(chat):
+    """Check each call against the tools beside it, and return the arguments of those that have weight."""
+    schemas = {tool["function"]["name"]: tool["function"]["parameters"] for tool in chat["tools"]}
+    learned = []
+    for message in chat["messages"]:
+        for call in message.get("tool_calls", ()):
+            arguments = json.loads(call["function"]["arguments"])
+            jsonschema.validate(arguments, schemas[call["function"]["name"]])
+            if message.get("weight") != 0:
+                learned.append(arguments)
+    return learned
+
+
+@pytest.mark.parametrize("strategy", ["preact", "preact:history=1"])
+def test_every_exported_call_fits_its_tool_and_a_typed_answer_is_a_value(tmp_path, strategy):
+    predictions = [{"outcome": "a sum", "plan": "go on"}]
+    first = Call("add", {"thought": "Add.", "a": 1, "b": 2, "predictions": predictions})
+    last = Call("final_answer", {"matched_prediction": 1, "thought": "Done.", "answer": [3, 7]})
+    model = ScriptedModel([[first, Call("add", {"a": 3, "b": 4})], first, last], native_tools=True)
+    agent = Agent(model, [add], strategy, output_type=list[int])
+    learned = [each for chat in exported(tmp_path, agent, agent.run_sync("Sum?")) for each in learned_arguments(chat)]
+    assert len(learned) == 4
+    assert learned[0] == {"matched_prediction": 0} | first.args
+    assert learned[-1] == last.args
+
+
+def test_an_earlier_answer_is_learned_as_a_call_and_then_shown_as_the_agent_shows_it(tmp_path):
+    agent = Agent(ScriptedModel(["Of what?", "3"], native_tools=True), [add], "act")
+    first, second = exported(tmp_path, agent, agent.run_sync("1 and 2.", previous=agent.run_sync("Sum?")))
+    assert learned_arguments(first) == [{"answer": "Of what?"}]
+    assert learned_arguments(second) == [{"answer": "3"}]
+    assert second["messages"][2] == {"role": "assistant", "content": "Of what?", "weight": 0}
 
 
 def test_worked_examples_in_an_export_have_no_weight(tmp_path):

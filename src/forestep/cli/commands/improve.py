@@ -55,7 +55,7 @@ def improve(
     max_validation: Annotated[int | None, Option(metavar="N", help="The most validation tasks.")] = None,
     max_test: Annotated[int | None, Option(metavar="N", help="The most test tasks.")] = None,
     export: Annotated[
-        Path | None, Option(metavar="FILE.jsonl", help="Write the successful episodes for hosted fine-tuning.")
+        Path | None, Option(metavar="FILE.jsonl", help="Write the successful episodes as chats to fine-tune on.")
     ] = None,
     scorer: options.Scorer = None,
     judge_model: options.JudgeModel = None,

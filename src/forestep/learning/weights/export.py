@@ -1,7 +1,8 @@
-"""Successful episodes as JSONL, in the chat format that OpenAI's fine-tuning takes, and others after it."""
+"""Successful episodes as JSONL, in OpenAI's chat format for fine-tuning, which other trainers take too."""
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -65,18 +66,21 @@ def _extends(later: TrainingTurn, earlier: TrainingTurn) -> bool:
 
 
 def _write_chat(chat: list[TrainingTurn]) -> dict[str, Any]:
+    # These load an SDK, which `import forestep` must not.
+    from forestep.models.chat import write_tools
+    from forestep.models.remote import _with_placeholders
+
     last = chat[-1]
+    whole = _with_placeholders(replace(last.request, messages=(*last.request.messages, last.reply)))
     learned = {len(turn.request.messages) for turn in chat}
     messages = []
-    for index, message in enumerate([*last.request.messages, last.reply]):
+    for index, message in enumerate(whole.messages):
         written = _write_message(message)
         if message.role == "assistant" and index not in learned:
             written["weight"] = 0  # A worked example, a mistake, or a step that another line teaches.
         messages.append(written)
-    if last.request.tools:
-        from forestep.models.chat import write_tools  # It loads the HTTP client, which `import forestep` must not.
-
-        return {"messages": messages, "tools": write_tools(last.request)}
+    if whole.tools:
+        return {"messages": messages, "tools": write_tools(whole)}
     return {"messages": messages}
 
 

@@ -91,16 +91,12 @@ def turns(dialogue: Dialogue, stored_path: list[Step]) -> Iterator[TrainingTurn]
     path = _as_policy_would_write(dialogue, stored_path)
     for index, step in enumerate(path):
         if _is_worth_learning(step, path[index + 1 :]):
-            yield TrainingTurn(_request(dialogue, path[:index]), _reply(dialogue, step))
+            yield TrainingTurn(_request(dialogue, path[:index]), dialogue.as_reply(step))
 
 
 def _request(dialogue: Dialogue, path: list[Step]) -> Request:
     build = partial(dialogue.request, path)
     return build(Truncation().within(dialogue.setup.rules.prompt_words, path, build))
-
-
-def _reply(dialogue: Dialogue, step: Step) -> Message:
-    return next(dialogue.step_messages(step, with_predictions=dialogue.policy.predicts))
 
 
 def _is_worth_learning(step: Step, later: list[Step]) -> bool:

@@ -45,6 +45,10 @@ class Dialogue(ABC):
     def step_messages(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
         """Yield a step or an answer as the model wrote it, and then what came back."""
 
+    def as_reply(self, step: Step) -> Message:
+        """Return a step as the reply that the prompt asks for, for a model to learn."""
+        return next(self.step_messages(step, with_predictions=self.policy.predicts))
+
     def read_partial(self, reply: Reply) -> Step | None:
         """Return the answer so far if an unfinished reply is giving one. In doubt, return None."""
         return None

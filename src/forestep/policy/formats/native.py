@@ -6,7 +6,7 @@ Many models write no text beside such a call, so the thought and the predictions
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
@@ -205,6 +205,14 @@ class NativeDialogue(Dialogue):
         yield Message("assistant", "", tuple(calls), raw=step.raw)
         for call in step.calls:
             yield Message("tool", call.result, call_id=call.id)
+
+    def as_reply(self, step: Step) -> Message:
+        """An answer is asked for as a call, though later prompts show it as text."""
+        if not step.calls:
+            text = step.answer or ""
+            answer = self.setup.output.as_json(text) if self.setup.output else text
+            step = replace(step, calls=[Call(self._answer_tool.name, {"answer": answer}, id=f"call_{step.depth}_0")])
+        return super().as_reply(step)
 
     def _arguments_with_extras(self, step: Step, *, with_predictions: bool) -> dict[str, Any]:
         """Return the arguments of a step's first call, which carries the extras for the whole step."""
