@@ -175,7 +175,7 @@ def test_a_key_is_neither_saved_nor_sent():
     [
         (lambda text: text[:-20], "damaged"),
         (lambda text: text.replace("Refund 2", "Refund 9"), "checksum"),
-        (lambda text: text.replace('"format": 2', '"format": 3'), "format 3"),
+        (lambda text: text.replace('"format": 2', '"format": 4'), "format 4"),
         (lambda text: "[1]", "not a saved result"),
         (lambda text: "{}", "not a saved result"),
     ],

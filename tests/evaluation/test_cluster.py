@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from forestep import Agent, Call, ScriptedModel, UsageError, evaluate_sync, load_report, tool
+from forestep.core.graph import files_of
 from forestep.evaluation.cluster.driver import Place, places
 from forestep.evaluation.cluster.worker import Relay
 from forestep.runs.journal import Saved
@@ -122,6 +123,34 @@ def test_agents_and_a_function_are_compared_on_the_workers(cluster):
     with cluster.start(sys.executable, "variants.py", ADDRESS, cwd=cluster.hidden, stdout=subprocess.PIPE) as driver:
         printed = driver.stdout.read()
     assert json.loads(printed.splitlines()[-1]) == {"present": 2, "old": 0, "new": 1}
+
+
+PICTURES = """
+import sys
+from pathlib import Path
+from forestep import Agent, File, ScriptedModel, evaluate_sync, tool
+
+def make_tools():
+    return [tool(lambda: File(data=b"GIF89a taken"), name="look", read_only=True)]
+
+def reply(request):
+    seen = [file.data[7:].decode() for message in request.messages for file in message.files]
+    return "Action: look()" if len(seen) < 2 else "Final Answer: " + " ".join(seen)
+
+Path("sent.gif").write_bytes(b"GIF89a sent")
+Path("pictures.csv").write_text("question,answer,files\\nWhat?,sent taken,sent.gif")
+agent = Agent(ScriptedModel(reply), make_tools=make_tools)
+evaluate_sync(agent, "pictures.csv", "act", out=sys.argv[1], ray=sys.argv[2])
+"""
+
+
+def test_a_tasks_picture_reaches_a_worker_and_a_tools_comes_back(cluster, tmp_path):
+    with cluster.start(sys.executable, "-c", PICTURES, tmp_path, ADDRESS, cwd=cluster.hidden):
+        pass
+    with RunReader(tmp_path) as run:
+        (outcome,) = run.outcomes()
+        assert outcome.score == 1
+        assert [file.data for file in files_of(run.path(outcome.id))] == [b"GIF89a sent", b"GIF89a taken"]
 
 
 READING = """

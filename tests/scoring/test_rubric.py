@@ -181,6 +181,7 @@ def test_a_score_that_left_the_expected_calls_out_is_not_reused(tmp_path):
     options = {"scorer": anything_goes, "out": tmp_path}
     episode_of(making(refund(2)), {"expected_calls": []}, **options)
     with closing(sqlite3.connect(tmp_path / "run.sqlite")) as db:
+        db.executescript("DROP TABLE files; ALTER TABLE tasks DROP files; ALTER TABLE tool_calls DROP files")
         db.executescript("UPDATE episodes SET score = 1; ALTER TABLE episodes DROP checks; PRAGMA user_version = 4")
     with pytest.raises(UsageError, match="expected_calls"):
         asyncio.run(rescore(tmp_path, "auto"))

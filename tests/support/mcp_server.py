@@ -1,5 +1,6 @@
 """A real MCP server on the SDK. As a script it speaks over stdio; `over_http` serves it on loopback."""
 
+import base64
 import os
 import socket
 import sys
@@ -41,8 +42,14 @@ def shop(*, endless=False):
 
     @server.tool()
     def photo() -> types.CallToolResult:
-        picture = types.ImageContent(data="AAAA", mime_type="image/png")
-        return types.CallToolResult(content=[types.TextContent(text="Found 1."), picture], structured_content={"id": 7})
+        bill = types.BlobResourceContents(uri="shop://bills/7.pdf", blob=base64.b64encode(b"%PDF-1.4").decode())
+        content = [
+            types.TextContent(text="Found 1."),
+            types.ImageContent(data=base64.b64encode(b"GIF89a").decode(), mime_type="image/gif"),
+            types.ImageContent(data=base64.b64encode(b"<svg/>").decode(), mime_type="image/svg+xml"),
+            types.EmbeddedResource(resource=bill),
+        ]
+        return types.CallToolResult(content=content, structured_content={"id": 7})
 
     @server.tool()
     async def hang() -> None:

@@ -56,7 +56,9 @@ async def test_results_errors_and_time_outs_become_observations(tools):
     (plain, structured, mixed, failed), prompt = await observe(tools, *calls)
     assert plain == "12 of 1.10 in 2"
     assert json.loads(structured) == {"city": "Rīga", "forward": None}
-    assert mixed == 'Found 1.\n[image of type image/png, which cannot be shown]\n{"id": 7}'
+    picture, bill = (await tools[3].run({})).files
+    assert (picture.data, bill.data, bill.name) == (b"GIF89a", b"%PDF-1.4", "7.pdf")
+    assert mixed == f'Found 1.\n{picture}\n[image of type image/svg+xml, which cannot be shown]\n{bill}\n{{"id": 7}}'
     assert failed.startswith("Error: ")
     assert failed.endswith("no such product")
     assert '"to" (Address)' in prompt

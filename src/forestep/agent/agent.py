@@ -16,6 +16,7 @@ from forestep.agent.verdicts import Approvals
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
 from forestep.core.events import Event, Listener
+from forestep.core.files import Files
 from forestep.core.result import Answer, Result
 from forestep.models import load_model
 
@@ -86,6 +87,7 @@ class Agent(Generic[Answer]):
         self,
         question: str,
         *,
+        files: Files = None,
         deps: Mapping[str, Any] | None = None,
         session: str | None = None,
         previous: Result[Any] | None = None,
@@ -95,19 +97,21 @@ class Agent(Generic[Answer]):
         """Solve one task. Limits and failed services do not raise: they show in the result's `status`.
 
         Args:
+            files: Images and PDFs for the model to see, as paths or `File`s.
             deps: For the tools, through their `RunContext`, such as who the customer is. The model never sees them.
             session: The name of a conversation in the agent's `record`, which this question begins or continues.
             previous: An earlier result, whose conversation this question continues.
             on_event: Called with each `Event` as it happens. It should return quickly.
             out: A folder to save the run in. The same call again resumes it. One call at a time may use a folder.
         """
-        message = new_session(question, deps, previous, name=session, on_event=_checked(on_event))
+        message = new_session(question, deps, previous, files=files, name=session, on_event=_checked(on_event))
         return await self._live.answer(message, previous, Path(out) if out else None)
 
     def run_sync(
         self,
         question: str,
         *,
+        files: Files = None,
         deps: Mapping[str, Any] | None = None,
         session: str | None = None,
         previous: Result[Any] | None = None,
@@ -115,12 +119,16 @@ class Agent(Generic[Answer]):
         out: Location | None = None,
     ) -> Result[Answer]:
         """Call `run` from code that is not async. It also works in a notebook."""
-        return run_sync(self.run(question, deps=deps, session=session, previous=previous, on_event=on_event, out=out))
+        running = self.run(
+            question, files=files, deps=deps, session=session, previous=previous, on_event=on_event, out=out
+        )
+        return run_sync(running)
 
     def stream(
         self,
         question: str,
         *,
+        files: Files = None,
         deps: Mapping[str, Any] | None = None,
         session: str | None = None,
         previous: Result[Any] | None = None,
@@ -129,7 +137,7 @@ class Agent(Generic[Answer]):
 
         The pieces are the whole answer only if the result's status is `answered`. Leaving the loop cancels the run.
         """
-        message = new_session(question, deps, previous, name=session, streams=True)
+        message = new_session(question, deps, previous, files=files, name=session, streams=True)
         return _events_of(lambda listener: self._live.answer(replace(message, on_event=listener), previous))
 
     async def resume(

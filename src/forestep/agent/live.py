@@ -18,6 +18,7 @@ from forestep.core.approval import decision_key, is_refusal
 from forestep.core.concurrency import in_thread, to_the_end
 from forestep.core.errors import UsageError
 from forestep.core.events import Listener
+from forestep.core.files import ONLY_FILES, Files, as_files
 from forestep.core.graph import Step
 from forestep.core.prompts import wording
 from forestep.core.result import Result
@@ -25,6 +26,7 @@ from forestep.core.secrets import unmask
 from forestep.core.task import Task
 from forestep.core.text import sanitize, without_surrogates
 from forestep.environments.toolbox import UNFINISHED
+from forestep.models.attachments import require_can_read
 from forestep.runs.journal import Journal
 from forestep.runs.pauses import Checkpoint, Fate, claim, pause_id, withdrawn
 from forestep.runs.recorder import Recorder
@@ -55,6 +57,7 @@ class Live:
 
     async def answer(self, session: Session, previous: Result[Any] | None, out: Path | None = None) -> Result[Any]:
         """Answer a message: by itself, after a `previous` result, or in the stored session that it names."""
+        require_can_read(self.agent.model, session.task.files)  # Before it withdraws a pause.
         if session.name is not None:
             if previous or out:
                 raise UsageError("A session holds its own conversation, so it takes neither previous= nor out=.")
@@ -62,7 +65,7 @@ class Live:
             require_plain_deps(session.task.data)
             async with self.recorder.holding(session.name):
                 latest = await self.latest(session.name, session.task.data)
-                if latest and _was_cut_short_on(latest, session.task.question):
+                if latest and _was_cut_short_on(latest, session.task):
                     with suppress(CannotResumeError):
                         return await self.try_again(latest, session.on_event, streams=session.streams)
                 session.earlier = conversation_of(latest) if latest else []
@@ -170,10 +173,11 @@ class Live:
         if obstacle := self._cannot_resume(checkpoint):
             raise CannotResumeError(obstacle)
         steps = list(stopped.graph)
-        task = Task(stopped.id, checkpoint.question, data=unmask(checkpoint.deps))
+        asked = steps[checkpoint.earlier_steps]
+        task = Task(stopped.id, checkpoint.question, data=unmask(checkpoint.deps), files=asked.files)
         session = Session(task, steps[: checkpoint.earlier_steps], stopped.session, stopped.id, on_event=on_event)
         session.streams = streams
-        session.pinned = steps[checkpoint.earlier_steps].pinned
+        session.pinned = asked.pinned
         checkpoint.mark_refusals(steps)
         checkpoint.keep_rejections(steps)
         agent = with_own_tools(self.agent, session.opening, held, steps)
@@ -182,7 +186,7 @@ class Live:
         if earlier := self._claim(stopped, "resumed"):
             raise UsageError(f"This pause was already {earlier}, and is decided only once.")
         checkpoint.resumed += 1
-        decided = replace(stopped, pending=[], checkpoint=checkpoint.after(checkpoint.saved, checkpoint.seconds))
+        decided = replace(stopped, pending=[], checkpoint=checkpoint.after(checkpoint.saved(steps), checkpoint.seconds))
         if self.agent.recorder:
             await self.recorder.save(decided)
         return self._finished(await LiveRun(agent, self.identity, session, checkpoint, decided).run(), agent, session)
@@ -282,10 +286,15 @@ class Live:
 
 
 def new_session(
-    question: str, deps: Mapping[str, Any] | None = None, previous: Result[Any] | None = None, **options: Any
+    question: str,
+    deps: Mapping[str, Any] | None = None,
+    previous: Result[Any] | None = None,
+    files: Files = None,
+    **options: Any,
 ) -> Session:
     """Return the session for a message. Without `deps`, it has those of the `previous` result, where they are known."""
-    if not isinstance(question, str) or not question.strip():
+    attached = as_files(files)
+    if not isinstance(question, str) or not (question.strip() or attached):
         raise UsageError("The question must be text, and not empty.")
     if not isinstance(previous, Result | None):
         raise UsageError(f"previous must be the Result of an earlier run, not a {type(previous).__name__}.")
@@ -294,7 +303,8 @@ def new_session(
         deps = held.deps if held else {}
     if not isinstance(deps, Mapping):
         raise UsageError(f'deps must be a dict, such as {{"customer": "c17"}}, not a {type(deps).__name__}.')
-    return Session(Task("", without_surrogates(question), data=dict(deps)), **options)
+    text = without_surrogates(question) if question.strip() else ONLY_FILES
+    return Session(Task("", text, data=dict(deps), files=attached), **options)
 
 
 def conversation_of(result: Result[Any]) -> list[Step]:
@@ -311,10 +321,11 @@ def conversation_of(result: Result[Any]) -> list[Step]:
     return [*steps, replace(last, calls=calls)]
 
 
-def _was_cut_short_on(result: Result[Any], question: str) -> bool:
+def _was_cut_short_on(result: Result[Any], task: Task) -> bool:
     if result.checkpoint is None or result.pending or _has_expired(result):
         return False
-    return Checkpoint.read(result.checkpoint).question == sanitize(question)
+    checkpoint = Checkpoint.read(result.checkpoint)
+    return checkpoint.question == sanitize(task.question) and result.graph[checkpoint.earlier_steps].files == task.files
 
 
 def _has_gone_on(latest: Result[Any], stopped: Result[Any]) -> bool:

@@ -48,7 +48,7 @@ class LiveRun:
         self._session = session
         self._checkpoint = checkpoint
         self._stopped = stopped
-        self._journal = Journal(checkpoint.saved, is_live=True)
+        self._journal = Journal(checkpoint.saved(stopped.graph if stopped else ()), is_live=True)
         self._is_stored = bool(stopped or session.name)
 
     async def run(self) -> Result[Any]:

@@ -12,6 +12,8 @@ from forestep.agent.resolve import ResolvedAgent
 from forestep.agent.session import Session, run_session
 from forestep.core.errors import UsageError
 from forestep.core.events import Event
+from forestep.core.files import digests
+from forestep.core.graph import files_of
 from forestep.core.result import Result
 from forestep.core.secrets import HIDDEN
 from forestep.core.task import Task
@@ -49,10 +51,11 @@ async def run_saved(agent: ResolvedAgent, session: Session, out: Path) -> Result
 
 
 def question_id(session: Session) -> str:
-    """Name a question by its words, its conversation and its deps. Keys count, since what is hidden may change."""
+    """Name a question by its words, conversation, deps and files. Keys count, since what is hidden may change."""
     conversation = [(step.text, step.answer) for step in session.earlier]
     deps = [dict(session.task.data)] if session.task.data else []
-    return digest(session.task.question, *conversation, *deps)[:8]
+    files = digests([*files_of(session.earlier), *session.task.files])
+    return digest(session.task.question, *conversation, *deps, *files)[:8]
 
 
 def _stored_result(agent: ResolvedAgent, session: Session, run: RunWriter, outcome: Outcome) -> Result[Any]:

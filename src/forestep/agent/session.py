@@ -14,9 +14,10 @@ from forestep.core import tracing
 from forestep.core.approval import Decision, Paused, without_pausing
 from forestep.core.concurrency import in_thread, to_the_end
 from forestep.core.environment import Environment
-from forestep.core.errors import Abort, Halt, ServiceError, Status, UsageError, explain
+from forestep.core.errors import Abort, Halt, ServiceError, Status, UnreadableFileError, UsageError, explain
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Graph, Step
+from forestep.core.model import Message
 from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.core.text import digest, sanitize, scrub
@@ -44,7 +45,7 @@ class Examiner(Protocol):
     async def is_right(self, episode: Episode, leaf: Step) -> bool:
         """Say whether a path's answer is the expected one, for `feedback=oracle`."""
 
-    async def reply(self, result: Result[Any]) -> str | None:
+    async def reply(self, result: Result[Any]) -> Message | None:
         """Return the user's next message, or None to end the conversation."""
 
     async def score(self, episode: Episode, result: Result[Any]) -> None:
@@ -92,7 +93,9 @@ class Session:
     @property
     def opening(self) -> Task:
         """The task with the conversation's first message, which is how an evaluation has it throughout."""
-        return replace(self.task, question=self.earlier[0].text) if self.earlier else self.task
+        if not self.earlier:
+            return self.task
+        return replace(self.task, question=self.earlier[0].text, files=self.earlier[0].files)
 
     def emit(self, event: Event) -> None:
         if self.on_event:
@@ -131,7 +134,7 @@ async def run_session(agent: ResolvedAgent, session: Session, journal: Journal) 
         except Abort:
             raise
         except (Exception, SystemExit) as error:
-            status: Status = "service_error" if isinstance(error, ServiceError) else "error"
+            status: Status = "service_error" if isinstance(error, ServiceError | UnreadableFileError) else "error"
             code = error.code if isinstance(error, Halt) else None
             result = attempt.stop(Halt(scrub(explain(error)), status, code))
         return await attempt.finish(result)
@@ -181,7 +184,7 @@ class _Attempt:
         if examiner:
             while (message := await examiner.reply(result)) is not None:
                 prompter = self._new_prompter()
-                follow_up = partial(episode.follow_up, message, result.last, prompter)
+                follow_up = partial(episode.follow_up, message.content, message.files, result.last, prompter)
                 result = await self._turn(episode, prompter, follow_up)
             await examiner.score(episode, result)
         return result
@@ -231,6 +234,7 @@ class _Attempt:
             agent.limits,
             self._emit,
             seed=self._seed,
+            files=session.task.files,
             earlier=session.earlier,
             pinned=session.pinned,
             oracle=examiner.is_right if examiner and agent.strategy.search.uses_oracle else None,
@@ -289,7 +293,9 @@ class _Attempt:
         if episode is None:  # Its environment could not be made.
             assert halt
             graph = Graph()
-            root = graph.add(Step("task", text=self._session.task.question), None)
+            root = graph.add(
+                Step("task", text=self._session.task.question, files=tuple(self._session.task.files)), None
+            )
             return Result(None, halt.status, str(halt), Usage(), 0.0, str(strategy), graph, root)
         last = halt.step if isinstance(halt, Paused) else strategy.search.choose(episode)
         if halt is self._halt:  # Not for a result so far, after which the search goes on.

@@ -8,6 +8,7 @@ from typing import Self, TypeAlias
 
 from forestep.core import tracing
 from forestep.core.errors import Halt
+from forestep.core.files import File
 from forestep.core.graph import Call
 from forestep.core.model import Reply, Request, ToolSpec
 from forestep.core.task import Task
@@ -36,6 +37,8 @@ class Observation:
     """Whether it `failed` because an approver would not let it run."""
     unsure: bool = False
     """Whether it is from a write that may or may not have taken effect."""
+    files: Sequence[File] = ()
+    """Images and PDFs for the model to see, after a reset or an action."""
 
     def note_on(self, call: Call) -> None:
         """Make this the result of a call."""
@@ -43,6 +46,7 @@ class Observation:
         call.failed = self.failed
         call.refused = self.refused
         call.unsure = self.unsure
+        call.files = tuple(self.files)
 
 
 AskApproval: TypeAlias = Callable[[Call], Awaitable[Call | Observation]]

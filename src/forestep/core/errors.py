@@ -39,6 +39,10 @@ class UsageError(ForestepError, ValueError):
     """A wrong argument, file or combination of options."""
 
 
+class UnreadableFileError(UsageError):
+    """A question comes with an image or a PDF that its model cannot read."""
+
+
 class Halt(ForestepError):
     """Ends an episode early. The steps so far are kept, and the result carries `status`."""
 

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Literal
 
 from forestep.core.errors import Status
+from forestep.core.files import File, references
 
 Kind = Literal["task", "step", "answer", "rejected", "reflection", "critique"]
 
@@ -29,6 +31,8 @@ class Call:
     """Whether it `failed` because an approver would not let it run."""
     unsure: bool = False
     """Whether it is a write that began, and of which nobody knows if it took effect."""
+    files: tuple[File, ...] = ()
+    """The images and PDFs that came back. The observation names each."""
 
     @classmethod
     def of_command(cls, command: str) -> "Call":
@@ -131,6 +135,14 @@ class Step:
     """How many of its drafts proposed this step, where `auto` drew several."""
     why_chosen: str = ""
     """Why `auto` went on from this step, where it drew several drafts."""
+    files: tuple[File, ...] = ()
+    """On a task: the images and PDFs that came with the user's message."""
+
+    @property
+    def text_with_files(self) -> str:
+        """Its text, and a mention of each of its files. Their names stay out, since one may give the answer away."""
+        mentions = ["(An image is attached.)" if file.is_image else "(A PDF is attached.)" for file in self.files]
+        return " ".join([self.text, *mentions])
 
     @property
     def terminal(self) -> bool:
@@ -150,6 +162,7 @@ class Step:
             "thought": self.thought,
             "calls": [
                 {"id": call.id, "tool": call.tool, "args": call.args, "observation": call.observation}
+                | references(call.files)
                 for call in self.calls
             ],
             "predictions": [{"outcome": guess.outcome, "plan": guess.plan} for guess in self.predictions],
@@ -165,6 +178,7 @@ class Step:
             "value": self.value,
             "visits": self.visits,
             "same_as": self.same_as,
+            **references(self.files),
         }
 
 
@@ -239,6 +253,11 @@ def admissible_after(path: list[Step]) -> tuple[str, ...] | None:
         if step.kind != "rejected":
             return step.admissible
     return None
+
+
+def files_of(steps: Iterable[Step]) -> tuple[File, ...]:
+    """Return the files of the steps' questions and results, in their order."""
+    return tuple(file for step in steps for file in chain(step.files, *(call.files for call in step.calls)))
 
 
 def turns_of(path: Iterable[Step]) -> list[list[Step]]:

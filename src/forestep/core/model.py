@@ -109,6 +109,8 @@ class Request:
     """Soft tokens as float32 vectors, one for each `SOFT` mark in the messages."""
     on_partial: "Callable[[Reply], object] | None" = field(default=None, repr=False, compare=False)
     """A model that can stream calls this, on the event loop, with all of its reply that is written so far."""
+    needed_files: tuple[File, ...] = field(default=(), repr=False, compare=False)
+    """Those of the messages' files without which it must not be sent. A note may stand for any other."""
     is_greedy_by_choice: bool = field(default=False, repr=False, compare=False)
     """Whether the user asked for a temperature of 0, which is otherwise only our default."""
     form: ReplyForm | None = field(default=None, repr=False, compare=False)
@@ -164,6 +166,9 @@ class Abilities:
     images: bool = False
     pdfs: bool = False
 
+    def reads(self, file: File) -> bool:
+        return self.images if file.is_image else self.pdfs
+
 
 class Model(ABC):
     """A backend. It makes one attempt per call: retries, budgets and recording are wrapped around it.
@@ -215,12 +220,14 @@ class Model(ABC):
         return None
 
 
-def few_shot(instructions: str, examples: Sequence[tuple[str, str]], asked: str) -> tuple[Message, ...]:
+def few_shot(
+    instructions: str, examples: Sequence[tuple[str, str]], asked: str, files: tuple[File, ...] = ()
+) -> tuple[Message, ...]:
     """Build a chat of instructions, example questions with their replies, and then the real question."""
     messages = [Message("system", instructions)]
     for case, reply in examples:
         messages += [Message("user", case), Message("assistant", reply)]
-    return (*messages, Message("user", asked))
+    return (*messages, Message("user", asked, files=files))
 
 
 def cut_at_stop(text: str, stop: Sequence[str]) -> str:

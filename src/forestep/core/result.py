@@ -1,5 +1,6 @@
 """What a run gives back."""
 
+import base64
 import importlib
 import json
 from dataclasses import asdict, dataclass, field
@@ -10,15 +11,18 @@ from pydantic_core import to_jsonable_python
 from typing_extensions import TypeVar
 
 from forestep.core.errors import Status, UsageError, explain
-from forestep.core.graph import Call, Graph, Step
+from forestep.core.files import Reader
+from forestep.core.graph import Call, Graph, Step, files_of
 from forestep.core.secrets import mask
 from forestep.core.text import digest
 from forestep.core.usage import Usage
 
 Answer = TypeVar("Answer", default=str)
 
-FORMAT = 2
-"""Of `Result.to_json`, with the checkpoint inside it. Format 1 only lacks fields that have defaults."""
+FORMAT = 3
+"""Of `Result.to_json`, with the checkpoint inside it. Earlier formats only lack fields that have defaults."""
+_FORMAT_WITHOUT_FILES = 2
+"""A result that has no image or PDF keeps this one, so that a release which shares its record can still read it."""
 STEPS = TypeAdapter(list[Step])
 
 
@@ -67,8 +71,12 @@ class Result(Generic[Answer]):
             "other_steps": [step.to_dict() for step in self.graph if step not in chosen],
         }
 
-    def to_json(self) -> str:
-        """Write the whole result, for `from_json`. It holds the conversation and tool results, but no API key."""
+    def to_json(self, *, with_files: bool = True) -> str:
+        """Write the whole result, for `from_json`. It holds the conversation and tool results, but no API key.
+
+        Args:
+            with_files: Whether it holds the bytes of its images and PDFs, each once, or only refers to them.
+        """
         # Inner parts are texts, since the order of their keys counts, and a database may not keep it.
         answer = to_jsonable_python(self.answer)
         by_field_names = to_jsonable_python(self.answer, by_alias=False, round_trip=True)
@@ -89,14 +97,25 @@ class Result(Generic[Answer]):
             checkpoint=self.checkpoint,
         )
         body = json.loads(mask(fields.model_dump_json()))
-        return json.dumps({"format": FORMAT, "checksum": _checksum(body), **body}, ensure_ascii=False)
+        files = dict.fromkeys(files_of(self.graph))
+        if files and with_files:
+            body["files"] = {file.digest: file.base64 for file in files}
+        version = FORMAT if files else _FORMAT_WITHOUT_FILES
+        return json.dumps({"format": version, "checksum": _checksum(body), **body}, ensure_ascii=False)
 
     @staticmethod
-    def from_json(text: str | bytes, output_type: Any = None) -> "Result[Any]":
-        """Read what `to_json` wrote. A typed answer comes back as plain data, unless its `output_type` is given."""
+    def from_json(text: str | bytes, output_type: Any = None, *, read_file: Reader | None = None) -> "Result[Any]":
+        """Read what `to_json` wrote. A typed answer comes back as plain data, unless its `output_type` is given.
+
+        Args:
+            read_file: Gives the bytes of the files that it only refers to.
+        """
         try:
-            fields = _Stored.model_validate(_checked_body(json.loads(text)))
-            graph = Graph.of(STEPS.validate_json(fields.steps))
+            body = _checked_body(json.loads(text))
+            if files := body.get("files"):
+                read_file = {digest: base64.b64decode(data) for digest, data in dict(files).items()}.__getitem__
+            fields = _Stored.model_validate(body)
+            graph = Graph.of(STEPS.validate_json(fields.steps, context=read_file))
             last = graph[fields.last]
         except UsageError:
             raise

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
+from forestep.core.files import File, as_files, digests
 from forestep.core.graph import Call
 
 CHECK_COLUMNS = ("expected_calls", "must_say", "assertions")
@@ -41,6 +42,31 @@ class Task:
     """Texts that the agent's replies must hold."""
     assertions: Sequence[str] | None = None
     """Statements about the conversation, which a judge must find true."""
+    files: Sequence[File] = ()
+    """The images and PDFs that come with the question. Paths are read as files."""
+    later_files: Sequence[Sequence[File]] = ()
+    """Those that come with each of the `turns`."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "files", as_files(self.files))
+        later = list(map(as_files, self.later_files))
+        while later and not later[-1]:
+            later.pop()
+        object.__setattr__(self, "later_files", tuple(later))
+
+    @property
+    def all_files(self) -> list[File]:
+        return [file for files in (self.files, *self.later_files) for file in files]
+
+    @property
+    def file_digests(self) -> list[list[str]]:
+        """The digests of each message's files. It is empty if the task has no file."""
+        return list(map(digests, (self.files, *self.later_files))) if self.files or self.later_files else []
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """Its id and what it asks, by which two runs are known to hold the same task."""
+        return self.id, f"{self.question}{self.file_digests or ''}"
 
     @property
     def is_conversation(self) -> bool:
@@ -54,7 +80,7 @@ class Task:
     def without_expected(self) -> "Task":
         """Return the task as an environment or `make_tools` may see it, with nothing that gives the answer away."""
         data = _without(self.data, self.private) if self.private else self.data
-        return Task(self.id, self.question, data=data, scorer=self.scorer)
+        return Task(self.id, self.question, data=data, scorer=self.scorer, files=self.files)
 
 
 def _without(data: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:

@@ -87,7 +87,7 @@ class Toolbox(Environment):
         self._in_doubt: set[str] = set()
         self._as_run: dict[str, Call] = {}
         """The calls that an approver has just corrected, by their keys before that."""
-        self._late_writes: dict[LastingTask[str], str] = {}
+        self._late_writes: dict[LastingTask[str | Observation], str] = {}
         self._shared = shared
         self._copies = copies
         self._limits = limits
@@ -250,14 +250,14 @@ class Toolbox(Environment):
             tracing.note_observation(span, result.text, failed=result.failed)
         return result
 
-    async def _observe(self, running: Awaitable[str], name: str, *, may_write: bool = False) -> Observation:
+    async def _observe(
+        self, running: Awaitable[str | Observation], name: str, *, may_write: bool = False
+    ) -> Observation:
         """Await a tool within the time limit. Any error but `Abort` becomes a failed result, for the model."""
-        failed = True
-        is_unsure = False
         try:
             async with asyncio.timeout(self._limits.tool_timeout) as clock:
-                text = await running or NO_OUTPUT
-            failed = False
+                returned = await running or NO_OUTPUT
+            result = Observation(returned) if isinstance(returned, str) else returned
         except Abort:
             raise
         except Exception as error:
@@ -266,9 +266,10 @@ class Toolbox(Environment):
             else:
                 text = ERROR_LABEL + explain_plainly(error)
             is_unsure = may_write and leaves_outcome_unknown(error)
-        if is_unsure:
-            text += " It may still take effect." if clock.expired() else "\nIt may have taken effect all the same."
-        return Observation(shorten(sanitize(text), self._limits.max_observation), failed=failed, unsure=is_unsure)
+            if is_unsure:
+                text += " It may still take effect." if clock.expired() else "\nIt may have taken effect all the same."
+            result = Observation(text, failed=True, unsure=is_unsure)
+        return replace(result, text=shorten(sanitize(result.text), self._limits.max_observation))
 
     def _spellings(self, action: Call) -> list[str]:
         """Return a call's key, and its key with defaults filled in, which equal calls share."""

@@ -116,7 +116,7 @@ class EnvironmentWithTools(Environment):
         """Return a tool's result, in a world that is as it was."""
         self._toolbox_state = result.state
         shown = replace(self._latest, text=result.text, failed=result.failed, refused=result.refused, warning="")
-        return self._from_both(shown)
+        return self._from_both(replace(shown, files=result.files))
 
     def _from_world(self, observation: Observation) -> Observation:
         if self.rules.lists_admissible and observation.admissible:

@@ -33,6 +33,7 @@ from forestep.evaluation.user_code import UserCode
 from forestep.evaluation.variants import Variant, code_behind, first_agent, prepare
 from forestep.evaluation.workers import RunOptions, Workers
 from forestep.models import require_named_model
+from forestep.models.attachments import require_can_read
 from forestep.report.compare.variants import short_names
 from forestep.runs.identity import SharedIdentity, check_same
 from forestep.runs.reader import FILE_NAME, RunReader, folder_of
@@ -103,8 +104,11 @@ class Evaluation:
         self._exam = Exam(self.rubric, self.judge, self.user_model, max_turns)
         for variant, agent in zip(variants, self._agents, strict=True):
             require_can_converse(agent, self.tasks)
-            if not isinstance(variant.agent, Agent):
+            if isinstance(variant.agent, Agent):
+                require_can_read(agent.model, (file for task in self.tasks for file in task.all_files))
+            else:
                 require_fair_tasks(variant.agent, self.tasks, self.rubric)
+        require_can_read(self.judge, (file for task in self.tasks if task.assertions for file in task.all_files))
         self._implicit = [] if default_from else self._implicit_models(judge, user_model)
         scoring = {SCORER_CODE: UserCode(self.rubric.described_functions.values())}
         self._code = [code_behind(*each) | scoring for each in zip(variants, self._agents, strict=True)]

@@ -9,7 +9,7 @@ from forestep.agent.resolve import ResolvedAgent
 from forestep.agent.session import Session, conversation_seed, run_session
 from forestep.core.environment import Environment
 from forestep.core.graph import Step, exchanges
-from forestep.core.model import Model
+from forestep.core.model import Message, Model
 from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.core.text import digest
@@ -117,14 +117,17 @@ class _Examiner:
         scores = {name: score async for name, score in self._check(episode, leaf)}
         return total(scores).value == 1
 
-    async def reply(self, result: Result[Any]) -> str | None:
+    async def reply(self, result: Result[Any]) -> Message | None:
         """Ask the user, unless the turn gave no answer, the environment ended it, or the turns are used up."""
         awaits_reply = result.status == "answered" and result.error is None and result.last.kind == "answer"
         path = result.graph.path(result.last)
         if not awaits_reply or self._user.is_done(path):
             return None
-        self._out_of_turns = len(exchanges(path)) >= self._most_turns
-        return None if self._out_of_turns else await self._user.reply(path)
+        sent = len(exchanges(path))
+        self._out_of_turns = sent >= self._most_turns
+        text = None if self._out_of_turns else await self._user.reply(path)
+        files = self._task.later_files[sent - 1] if sent <= len(self._task.later_files) else ()
+        return None if text is None else Message("user", text, files=tuple(files))
 
     async def score(self, episode: Episode, result: Result[Any]) -> None:
         if result.status not in ("service_error", "error"):

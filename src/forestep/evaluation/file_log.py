@@ -17,8 +17,8 @@ from types import FrameType, ModuleType
 from typing import Any, Literal, NamedTuple, TypeAlias
 from urllib.parse import unquote, urlsplit
 
+from forestep.runs import reader, record_files
 from forestep.runs.files import Stamp, absolute, stamp
-from forestep.runs.reader import FILE_NAME
 
 Mode: TypeAlias = Literal["load", "read", "update", "write", "temporary"]
 """To `update` is to read and perhaps write. A `temporary` file or folder has just been made by `tempfile`."""
@@ -31,6 +31,7 @@ _INSTALLED = (sysconfig.get_path("stdlib"), sysconfig.get_path("scripts"), site.
 _ELSEWHERE = tuple(
     f"{Path(folder).expanduser()}{os.sep}" for folder in (*_SYSTEM, *_INSTALLED, Path(__file__).parents[1])
 )
+_STORES = (reader.FILE_NAME, record_files.FILE_NAME)
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages", "__pycache__"}
 _CALLING_FOR_USER = {"forestep.core.concurrency", "forestep.tools.foreign"}
 _READING_FOR_PYTHON = ("importlib._bootstrap", "importlib.metadata", "importlib_metadata", "linecache", "inspect")
@@ -57,7 +58,7 @@ _thread = threading.local()
 def is_own(path: str) -> bool:
     """Whether a file is the user's: not Python's, the system's, an installed library's, or a stored run."""
     *folders, name = Path(path).parts or [path]
-    return not (path.startswith(_ELSEWHERE) or _LIBRARY_FOLDERS.intersection(folders) or name.startswith(FILE_NAME))
+    return not (path.startswith(_ELSEWHERE) or _LIBRARY_FOLDERS.intersection(folders) or name.startswith(_STORES))
 
 
 def is_own_namespace(namespace: dict[str, Any]) -> bool:

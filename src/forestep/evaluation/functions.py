@@ -15,7 +15,7 @@ from forestep.benchmarks.subquestions.world import Reasoning
 from forestep.benchmarks.suite import Suite
 from forestep.core.concurrency import call_user
 from forestep.core.errors import Halt, UsageError, explain
-from forestep.core.graph import Step, exchanges
+from forestep.core.graph import Step, exchanges, files_of
 from forestep.core.model import Model, Reply, Request
 from forestep.core.secrets import unmask
 from forestep.core.task import Task
@@ -45,9 +45,11 @@ class CallFunction(Search):
     function: Callable[..., Any]
 
     async def search(self, episode: Episode) -> None:
-        keywords = {}
-        if _takes_history(self.function):
+        keywords: dict[str, Any] = {}
+        if _takes(self.function, "history"):
             keywords["history"] = _history(episode.graph.path(episode.root)[:-1])
+        if _takes(self.function, "files"):
+            keywords["files"] = list(files_of(episode.graph.path(episode.root)))
         try:
             returned = await call_user(self.function, unmask(episode.root.text), **keywords)
         except Exception as error:
@@ -85,11 +87,13 @@ def require_fair_tasks(function: Callable[..., Any], tasks: Sequence[Task], rubr
     """Refuse the tasks that a function would lose, or win, whatever it did."""
     name = name_of(function)
     for task in tasks:
-        if task.is_conversation and not _takes_history(function):
+        if task.is_conversation and not _takes(function, "history"):
             raise UsageError(
                 f"Task {task.id} is a conversation, and {name} would not see its earlier turns. "
                 "Give it a parameter called history."
             )
+        if task.all_files and not _takes(function, "files"):
+            raise UsageError(f"Task {task.id} has files, which {name} would not see. Give it a parameter called files.")
         by_calls = task.expected_calls is not None
         by_world = Success.name in rubric.scorers and task.answer is None
         by_state = any(scorer.live_arguments for scorer in rubric.functions)
@@ -113,20 +117,20 @@ def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
         return None
 
 
-def _takes_history(function: Callable[..., Any]) -> bool:
+def _takes(function: Callable[..., Any], parameter: str) -> bool:
     signature = _signature(function)
-    return signature is not None and "history" in signature.parameters
+    return signature is not None and parameter in signature.parameters
 
 
 def _check_signature(function: Callable[..., Any]) -> None:
     signature = _signature(function)
-    keywords: dict[str, Any] = {"history": []} if _takes_history(function) else {}
+    keywords: dict[str, Any] = {name: [] for name in ("history", "files") if _takes(function, name)}
     try:
         if signature:
             signature.bind("question", **keywords)
     except TypeError as error:
         raise UsageError(
-            f"{name_of(function)} must take the question, and may take history by name ({error})."
+            f"{name_of(function)} must take the question, and may take history and files by name ({error})."
         ) from None
 
 

@@ -86,9 +86,7 @@ def _shortest_successes(training: Training) -> dict[str, LearnedExample]:
     read_only = {tool.name for tool in spec.all_tools() if tool.read_only}
     restarts = spec.environment is not None and spec.environment.kind.resettable
     shortest: dict[str, LearnedExample] = {}
-    for experience in training.experiences:
-        if not experience.succeeded:
-            continue
+    for experience in training.imitable():
         steps = _without_dead_ends(_last_trial(experience.path, restarts=restarts), read_only)
         if len(steps) < 2:
             continue

@@ -11,7 +11,7 @@ from forestep.agent.resolve import ResolvedAgent
 from forestep.benchmarks.suite import Suite
 from forestep.core.configurable import Configurable
 from forestep.core.errors import UsageError
-from forestep.core.graph import Step
+from forestep.core.graph import Step, files_of
 from forestep.core.model import Model, Reply, Request
 from forestep.core.task import Task
 from forestep.runs.records import Outcome
@@ -68,6 +68,16 @@ class Training(ABC):
         prompt = self.resolved.prompt
         descriptions = [prompt.description_of(tool) for tool in self.resolved.all_tools()]
         return "\n".join([prompt.instructions, *prompt.examples, *prompt.tool_descriptions.values(), *descriptions])
+
+    def imitable(self) -> list[Experience]:
+        """Return the successes that hold only text. Without its image or PDF, an episode would teach guessing."""
+        successes = [experience for experience in self.experiences if experience.succeeded]
+        in_text = [experience for experience in successes if not files_of(experience.path)]
+        if left_out := len(successes) - len(in_text):
+            self.report(
+                f"{left_out:,} of {len(successes):,} successful episodes hold images or PDFs, and are left out."
+            )
+        return in_text
 
     @abstractmethod
     async def try_out(self, options: Mapping[str, Any], tasks: Sequence[Task]) -> list[Experience]:

@@ -51,7 +51,7 @@ class Splitter:
             return digest(words, task.id)
         columns = task.without_expected().data if self.reads_columns else {}
         conversation = [task.data.get(name) for name in _CONVERSATION_COLUMNS]
-        return digest(words, str(sorted(columns.items())), str(conversation))
+        return digest(words, str(sorted(columns.items())), str(conversation), *task.file_digests)
 
     def split(
         self, tasks: Sequence[Task], test: Suite | None, max_validation: int | None, max_test: int | None

@@ -9,6 +9,7 @@ import weakref
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol, Self
 
 from forestep.core import tracing
@@ -18,6 +19,7 @@ from forestep.core.model import Model, Reply, Request
 from forestep.core.options import Temperature
 from forestep.core.text import digest, sanitize
 from forestep.core.usage import Limits, Usage
+from forestep.models.attachments import as_readable, send_readable
 from forestep.runs.journal import Journal
 
 ATTEMPTS = 6
@@ -160,12 +162,12 @@ class ModelSession:
         model = self._host if request.purpose == "host" else self.model
         recorded = replace(request, form=None)
         sent = request if model.abilities.forms else recorded
-        if audience is None:
-            return await self._call(key, recorded, model, lambda: model.generate(sent))
-        return await self._call(key, recorded, model, lambda: _stream(model, sent, audience), streams=True)
+        send = model.generate if audience is None else partial(_stream, model, audience=audience)
+        return await self._call(key, recorded, model, partial(send_readable, model, sent, send), streams=bool(audience))
 
     async def score(self, request: Request) -> Reply:
-        return await self._call(self._key(request), request, self.model, lambda: self.model.score(request))
+        attempt = partial(send_readable, self.model, request, self.model.score)
+        return await self._call(self._key(request), request, self.model, attempt)
 
     def record_unsent(self, request: Request) -> str:
         """Record a prompt without sending it, and return its key."""
@@ -242,6 +244,7 @@ class ModelSession:
             self.paid += reply.usage
             # Only now, since a request that was too long or refused is sent again in any replay.
             self._journal.check_replay()
+            request = as_readable(model, request)
             self._journal.save_reply(request, reply)
         self.usage += reply.usage
         self._answered.append(key)

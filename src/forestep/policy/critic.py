@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from forestep.core.environment import Briefing
-from forestep.core.graph import Graph, Step
+from forestep.core.graph import Graph, Step, files_of
 from forestep.core.model import Message, Reply, Request, few_shot
 from forestep.core.prompts import render, transcripts
 from forestep.policy import review
@@ -84,7 +84,8 @@ class Critic:
         def build(truncation: Truncation) -> Request:
             if briefing is None:
                 prompt = render("policy/prompts/good_or_bad", instructions=self._prompter.setup.instructions)
-                messages = few_shot(prompt, [], review.transcript(truncation.apply(self._graph.path(step))))
+                shown = truncation.apply(self._graph.path(step))
+                messages = few_shot(prompt, [], review.transcript(shown), files_of(shown))
             else:
                 prompt = render("policy/prompts/good_or_bad", instructions=briefing.rules)
                 messages = few_shot(prompt, briefing.ratings, f"{briefing.task}\nAction: {action_text(step)}")
@@ -106,10 +107,11 @@ class Critic:
         path = self._graph.path(step)
 
         def build(truncation: Truncation) -> Request:
-            shown = review.transcript(truncation.apply(path))
+            shown = truncation.apply(path)
+            transcript = review.transcript(shown)
             instructions = self._prompter.setup.instructions
-            prompt = render(f"policy/prompts/{template}", instructions=instructions, transcript=shown, **values)
-            return Request((Message("user", prompt),), template, grammar=_GRAMMARS[template])
+            prompt = render(f"policy/prompts/{template}", instructions=instructions, transcript=transcript, **values)
+            return Request((Message("user", prompt, files=files_of(shown)),), template, grammar=_GRAMMARS[template])
 
         return await self._prompter.ask(template, path, build, block)
 
@@ -126,11 +128,11 @@ def planned_actions(briefing: Briefing, steps: list[Step]) -> Request:
 def _usefulness_question(path: list[Step], truncation: Truncation) -> Request:
     """Show the last step without its result, so that its rating is the same before and after it is taken."""
     shown = [replace(step, thought="", predictions=[], verdict=None) for step in truncation.apply(path)]
-    shown[-1].calls = [replace(call, observation=None) for call in shown[-1].calls]
+    shown[-1].calls = [replace(call, observation=None, files=()) for call in shown[-1].calls]
     examples = []
     if truncation.examples:
         for example in transcripts("policy/prompts/useful_examples"):
             case, _, verdict = example.rpartition("\n")
             examples.append((case, verdict))
-    messages = few_shot(render("policy/prompts/useful"), examples, review.transcript(shown))
+    messages = few_shot(render("policy/prompts/useful"), examples, review.transcript(shown), files_of(shown))
     return Request(messages, "usefulness", continuations=("Yes", "No"))

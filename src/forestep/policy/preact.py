@@ -25,7 +25,7 @@ from pydantic import Field, NonNegativeInt
 
 from forestep.core import jsontext
 from forestep.core.errors import Unusable
-from forestep.core.graph import Prediction, Step
+from forestep.core.graph import Prediction, Step, files_of
 from forestep.core.model import Abilities, Message, Reply, Request, few_shot
 from forestep.core.prompts import render, transcripts
 from forestep.core.schema import Schema
@@ -237,7 +237,7 @@ def scored_question(step: Step) -> Request:
     for prediction in step.predictions:
         asked = render("policy/prompts/preact/check_question", outcome=prediction.outcome)
         continuations += [f"{asked} Yes", f"{asked} No"]
-    messages = few_shot(render("policy/prompts/preact/check"), examples, _actions_and_results(step))
+    messages = few_shot(render("policy/prompts/preact/check"), examples, _actions_and_results(step), files_of([step]))
     return Request(messages, "check", continuations=tuple(continuations))
 
 
@@ -259,7 +259,8 @@ def written_question(step: Step) -> Request:
     case = _actions_and_results(step)
     prompt = render("policy/prompts/preact/check_written", case=case, predictions=step.predictions)
     numbers = [f'"{number}"' for number in range(1, len(step.predictions) + 1)]
-    return Request((Message("user", prompt),), "check", grammar=f'start: "Matched: " ({" | ".join(numbers)} | "none")')
+    asked = Message("user", prompt, files=files_of([step]))
+    return Request((asked,), "check", grammar=f'start: "Matched: " ({" | ".join(numbers)} | "none")')
 
 
 def written_verdict(step: Step, reply: Reply) -> int | None:

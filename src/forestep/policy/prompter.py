@@ -173,7 +173,7 @@ class Prompter:
             while True:
                 request = build(truncation.within(self.setup.rules.prompt_words, path, build))
                 try:
-                    return await self._send(block.on(request) if block else request, audience)
+                    return await self._send(block.on(request) if block else request, path, audience)
                 except ContextOverflow as error:
                     tighter = _next_tighter(truncation, path, build, request)
                     if tighter is None:
@@ -196,7 +196,10 @@ class Prompter:
             self._under_way.remove(has_ended)
             has_ended.set()
 
-    async def _send(self, request: Request, audience: Audience | None) -> Reply:
+    async def _send(self, request: Request, path: list[Step], audience: Audience | None) -> Reply:
+        """Send a request. It needs the latest question's files, while earlier turns and tools may lose theirs."""
+        if asked := next((step.files for step in reversed(path) if step.kind == "task"), ()):
+            request = replace(request, needed_files=asked)
         if request.continuations:
             return await self._session.score(request)
         return await self._session.generate(request, audience)

@@ -26,7 +26,7 @@ def transcript(path: list[Step]) -> str:
         elif step.kind == "rejected":
             lines.append(f"Unusable reply: {shorten(step.text, 300)} ({step.notice})")
         elif step.kind == "task":
-            lines.append(f"{'User' if lines else 'Question'}: {step.text}")
+            lines.append(f"{'User' if lines else 'Question'}: {step.text_with_files}")
         else:
             lines.append(f"{step.kind.capitalize()}: {step.text}")
     return "\n".join(lines)

@@ -15,7 +15,10 @@ _WORD = re.compile(r"[A-Za-z]{1,7}|\S")
 
 @dataclass(frozen=True, slots=True)
 class Truncation:
-    """What is cut so that a prompt fits the model. The task is never cut, and `None` means no limit."""
+    """What is cut so that a prompt fits the model. The task is never cut, and `None` means no limit.
+
+    A result that is cut as short as can be loses its images and PDFs too.
+    """
 
     old_observations: int | None = None
     """The most characters in an observation of any step but the newest."""
@@ -86,7 +89,10 @@ class Truncation:
             observation = call.observation
             if observation:
                 observation = shorten(observation, limit)
-            calls.append(replace(call, observation=observation))
+            files = () if limit == _BRIEF_CHARACTERS else call.files
+            if files != call.files:
+                observation = f"{observation}\n(Its files are left out to save space.)"
+            calls.append(replace(call, observation=observation, files=files))
         text = shorten(step.text, limit) if step.kind == "rejected" else step.text
         return replace(step, calls=calls, text=text)
 

@@ -80,6 +80,6 @@ def _count_repeats(trial: list[Step]) -> int:
     return most
 
 
-def _calls_and_results(step: Step) -> list[tuple[str, str | None]]:
+def _calls_and_results(step: Step) -> list[tuple[object, ...]]:
     """Return what makes two steps the same. Results count, since polling until one changes is no loop."""
-    return [(call.key, call.observation) for call in step.calls]
+    return [(call.key, call.observation, call.files) for call in step.calls]

@@ -10,7 +10,7 @@ from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
-from forestep.core.text import differ_only_in_keys, scrub
+from forestep.core.text import differ_only_in_keys, digest, scrub
 from forestep.runs.reader import RunReader
 from forestep.runs.records import SHARED_SETUP, as_json
 
@@ -99,7 +99,8 @@ def task_differences(run: RunReader, tasks: Sequence[Task]) -> Iterator[str]:
 
 def task_fields(task: Task) -> dict[str, Any]:
     expected = {"answer": task.answer, "alternatives": list(task.alternatives), "scorer": task.scorer}
-    return {"question": task.question, **expected, "column": task.data}
+    files = {"files": digest(task.file_digests)[:8]} if task.file_digests else {}
+    return {"question": task.question, **expected, "column": task.data, **files}
 
 
 def detail_differences(stored: Mapping[str, str | None], details: Mapping[str, str]) -> Iterator[str]:

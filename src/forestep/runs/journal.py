@@ -8,7 +8,8 @@ from typing import Any
 from forestep.core.environment import Observation
 from forestep.core.errors import Halt
 from forestep.core.events import Event
-from forestep.core.graph import Call
+from forestep.core.files import File
+from forestep.core.graph import Call, files_of
 from forestep.core.model import Reply, Request
 from forestep.core.prompts import wording
 from forestep.core.result import STEPS, Result
@@ -176,6 +177,12 @@ class Journal:
         assert self._result
         steps = STEPS.dump_json(list(self._result.graph), exclude_defaults=True).decode()
         return steps, self._result.last.id, json.dumps(self._events)
+
+    @property
+    def files(self) -> list[File]:
+        """The images and PDFs to which a finished episode's steps refer."""
+        assert self._result
+        return list(dict.fromkeys(files_of(self._result.graph)))
 
     def _expect_replies(self) -> None:
         """Hold the replay to the saved replies, even if another release worded their requests."""

@@ -56,6 +56,11 @@ _NEW_LAYOUT = {
         ALTER TABLE judgements ADD failed INTEGER NOT NULL DEFAULT 0;
     """,
     4: "ALTER TABLE episodes ADD checks TEXT;",
+    5: """
+        ALTER TABLE tasks ADD files TEXT;
+        ALTER TABLE tool_calls ADD files TEXT;
+        CREATE TABLE files (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
+    """,
 }
 """What turns the tables of each format into those of the next."""
 

@@ -5,7 +5,7 @@ import re
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -16,7 +16,8 @@ from pydantic import BaseModel
 from forestep.core.approval import Decision, decision_key
 from forestep.core.environment import Observation
 from forestep.core.errors import Abort, UsageError, explain
-from forestep.core.graph import Step
+from forestep.core.files import digests
+from forestep.core.graph import Step, files_of
 from forestep.core.model import Reply
 from forestep.core.prompts import wording
 from forestep.core.result import Result
@@ -25,6 +26,7 @@ from forestep.runs.identity import as_stored, detail_differences, differences
 from forestep.runs.journal import PromptInputs, Saved, call_key
 from forestep.runs.old_formats import was_refused
 from forestep.runs.private import make_private_folder
+from forestep.runs.record_files import RecordFiles
 from forestep.runs.variants import AgentIdentity
 
 Fate = Literal["resumed", "withdrawn"]
@@ -37,6 +39,7 @@ class Pauses:
 
     def __init__(self, record: Path) -> None:
         self._folder = record / "pauses"
+        self._files = RecordFiles(record)
 
     def load(self, run_id: str) -> Result[Any] | None:
         """Return the run as it was last saved. Raises `UsageError` if that is damaged, since it may have written."""
@@ -44,7 +47,7 @@ class Pauses:
             return None
         for file in (self._ended(run_id), self._waiting(run_id), self._ended(run_id)):  # It may end meanwhile.
             try:
-                return Result.from_json(file.read_bytes())
+                return Result.from_json(file.read_bytes(), read_file=self._files.read)
             except FileNotFoundError:
                 continue
             except (OSError, UsageError) as error:
@@ -60,8 +63,10 @@ class Pauses:
 
     def save(self, result: Result[Any]) -> None:
         """Save a run durably, or raise `Abort`."""
+        self._files.keep(result.id, files_of(result.graph))
+        file = self._waiting(result.id) if result.checkpoint else self._ended(result.id)
         try:
-            _write(self._waiting(result.id) if result.checkpoint else self._ended(result.id), result.to_json())
+            _write(file, result.to_json(with_files=False))
             if not result.checkpoint:
                 self._waiting(result.id).unlink(missing_ok=True)
         except OSError as error:
@@ -141,6 +146,8 @@ class SavedCall(BaseModel):
     failed: bool = False
     refused: bool = False
     unsure: bool = False
+    files: list[str] = []
+    """The digests of the result's files, which the run's steps hold."""
 
 
 class Checkpoint(BaseModel):
@@ -170,12 +177,14 @@ class Checkpoint(BaseModel):
         except ValueError as error:
             raise UsageError(f"The result's checkpoint is damaged ({explain(error)[:120]}).") from None
 
-    @property
-    def saved(self) -> Saved:
+    def saved(self, steps: Iterable[Step]) -> Saved:
+        """Return what the run that has these steps has done so far."""
+        known = {file.digest: file for file in files_of(steps)}
         saved = Saved({reply.key: reply for reply in self.replies}, inputs=self.inputs, wording=self.wording)
         for call in self.calls:
             saved.calls[call.key] = call.call
             facts = call.model_dump(include={"failed", "refused", "unsure"})
+            facts["files"] = [known[name] for name in call.files if name in known]
             saved.results[call.key] = None if call.result is None else Observation(call.result, **facts)
         return saved
 
@@ -245,8 +254,11 @@ class Checkpoint(BaseModel):
         """Return this checkpoint as JSON, with all that the journal holds by now."""
         calls = []
         for key, result in saved.results.items():
-            facts = {"failed": result.failed, "refused": result.refused, "unsure": result.unsure} if result else {}
-            calls.append(SavedCall(key=key, call=saved.calls[key], result=result.text if result else None, **facts))
+            call = SavedCall(key=key, call=saved.calls[key], result=result.text if result else None)
+            if result:
+                call.failed, call.refused, call.unsure = result.failed, result.refused, result.unsure
+                call.files = digests(result.files)
+            calls.append(call)
         news = {"replies": list(saved.replies.values()), "calls": calls, "inputs": saved.inputs, "seconds": seconds}
         return self.model_copy(update=news).model_dump_json()
 

@@ -10,7 +10,7 @@ FILE_MODE = 0o600
 _FOLDER_MODE = 0o700
 _OTHERS = stat.S_IRWXG | stat.S_IRWXO
 _DATABASES = [name + suffix for name in ("run.sqlite", "sessions.sqlite") for suffix in ("", "-wal", "-shm")]
-_RUN_FILES = [*_DATABASES, "run.lock", "record.lock", "sessions.lock"]
+_RUN_FILES = [*_DATABASES, "run.lock", "record.lock", "sessions.lock", "files.sqlite"]
 
 
 def make_private_folder(path: Path) -> None:

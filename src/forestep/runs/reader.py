@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ import filelock
 
 from forestep.core.environment import Observation
 from forestep.core.errors import UsageError
+from forestep.core.files import Reader
 from forestep.core.graph import Graph, Step
 from forestep.core.model import Reply, Request, ToolSpec
 from forestep.core.result import STEPS
@@ -18,10 +20,11 @@ from forestep.core.task import Task
 from forestep.core.text import digest
 from forestep.runs import old_formats
 from forestep.runs.private import FILE_MODE
-from forestep.runs.records import MESSAGE, REPLY, Judgement, Outcome, StoredVariant
+from forestep.runs.record_files import RecordFiles
+from forestep.runs.records import FILES, FILES_BY_MESSAGE, MESSAGE, REPLY, Judgement, Outcome, StoredVariant
 
 FILE_NAME = "run.sqlite"
-FORMAT = 5
+FORMAT = 6
 LOCK_NAME = "run.lock"
 APPLICATION_ID = 0x46535450  # "FSTP"
 
@@ -37,6 +40,8 @@ class RunReader:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = folder_of(folder)
         self.file = self.folder / FILE_NAME
+        self.read_file: Reader = partial(_read_file, self.folder.absolute())
+        """Gives the bytes of an image or a PDF, even once this reader is closed."""
         try:
             self._db = self._connect()
         except sqlite3.Error as error:
@@ -91,14 +96,14 @@ class RunReader:
         return bool((self.fact("setup") or {}).get("scorer"))
 
     def tasks(self) -> list[Task]:
-        return [_task(row) for row in named_rows(self.query("SELECT * FROM tasks ORDER BY rowid"))]
+        return self._tasks(self.query("SELECT * FROM tasks ORDER BY rowid"))
 
     def task(self, task_id: str) -> Task | None:
-        return next(map(_task, named_rows(self.query("SELECT * FROM tasks WHERE id = ?", task_id))), None)
+        return next(iter(self._tasks(self.query("SELECT * FROM tasks WHERE id = ?", task_id))), None)
 
     def tasks_that_hold(self, text: str) -> list[Task]:
         """Return the tasks whose question holds a text."""
-        return [_task(row) for row in named_rows(self.query("SELECT * FROM tasks WHERE instr(question, ?)", text))]
+        return self._tasks(self.query("SELECT * FROM tasks WHERE instr(question, ?)", text))
 
     def variants(self) -> list[StoredVariant]:
         if self._format >= 3:
@@ -156,7 +161,7 @@ class RunReader:
         steps, last = self._db.execute("SELECT steps, last FROM traces WHERE episode = ?", [episode]).fetchone()
         if self._format < old_formats.FIRST_WITH_CODES:
             steps = old_formats.steps_with_codes(steps)
-        graph = Graph.of(STEPS.validate_json(steps))
+        graph = Graph.of(STEPS.validate_json(steps, context=self.read_file))
         return graph, graph[last]
 
     def path(self, episode: str) -> Sequence[Step]:
@@ -178,7 +183,10 @@ class RunReader:
     def tool_calls(self, episode: str) -> list[tuple[str, str, Observation | None]]:
         """Return the key, text and result of each journalled call. A write that never returned has no result."""
         rows = named_rows(self.query("SELECT * FROM tool_calls WHERE episode = ? ORDER BY rowid", episode))
-        return [(row["key"], row["call"], _tool_result(row)) for row in rows]
+        return [(row["key"], row["call"], _tool_result(row, self.read_file)) for row in rows]
+
+    def _tasks(self, rows: sqlite3.Cursor) -> list[Task]:
+        return [_task(row, self.read_file) for row in named_rows(rows)]
 
     def _outcomes(self, episodes: sqlite3.Cursor) -> list[Outcome]:
         rows = list(named_rows(episodes))
@@ -192,7 +200,7 @@ class RunReader:
         while thread:
             query = "SELECT parent, body FROM threads JOIN pieces ON digest = message WHERE id = ?"
             thread, message = self._db.execute(query, [thread]).fetchone()
-            messages.append(MESSAGE.validate_json(message))
+            messages.append(MESSAGE.validate_json(message, context=self.read_file))
         options = json.loads(body)
         options["tools"] = tuple(ToolSpec(*tool) for tool in options["tools"])
         options["stop"] = tuple(options["stop"])
@@ -215,16 +223,26 @@ def named_rows(rows: sqlite3.Cursor) -> Iterator[dict[str, Any]]:
         yield dict(zip(columns, row, strict=True))
 
 
-def _tool_result(row: dict[str, Any]) -> Observation | None:
+def _read_file(folder: Path, digest: str) -> bytes:
+    with RunReader(folder) as run:
+        row = run.query("SELECT data FROM files WHERE digest = ?", digest).fetchone()
+    return bytes(row[0]) if row else RecordFiles(folder).read(digest)
+
+
+def _tool_result(row: dict[str, Any], read_file: Reader) -> Observation | None:
     if row["result"] is None:
         return None
     refused = row["refused"] if "refused" in row else old_formats.was_refused(row["result"], row["failed"])
-    return Observation(row["result"], failed=row["failed"] != 0, refused=bool(refused), unsure=row["failed"] is None)
+    files = FILES.validate_json(row["files"], context=read_file) if row.get("files") else ()
+    failed = row["failed"]
+    return Observation(row["result"], failed=failed != 0, refused=bool(refused), unsure=failed is None, files=files)
 
 
-def _task(row: dict[str, Any]) -> Task:
+def _task(row: dict[str, Any], read_file: Reader) -> Task:
     alternatives = tuple(json.loads(row.get("alternatives", "[]")))
-    return Task(row["id"], row["question"], row["answer"], json.loads(row["data"]), alternatives, row.get("scorer"))
+    files, *later = FILES_BY_MESSAGE.validate_json(row["files"], context=read_file) if row.get("files") else [()]
+    fields = (row["id"], row["question"], row["answer"], json.loads(row["data"]), alternatives, row.get("scorer"))
+    return Task(*fields, files=files, later_files=later)
 
 
 def _judgement(row: dict[str, Any]) -> Judgement:

@@ -7,7 +7,7 @@ import os
 import sqlite3
 import threading
 import weakref
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +17,7 @@ import filelock
 
 from forestep.core.concurrency import in_thread, to_the_end
 from forestep.core.errors import Abort, UsageError, explain
+from forestep.core.files import File
 from forestep.core.graph import Graph, Step
 from forestep.core.result import Result
 from forestep.core.secrets import is_secret_name
@@ -29,7 +30,8 @@ from forestep.runs.old_formats import FIRST_WITH_CODES
 from forestep.runs.pauses import Pauses, withdrawn
 from forestep.runs.private import FILE_MODE, make_private_folder
 from forestep.runs.reader import FILE_NAME
-from forestep.runs.records import episode_id
+from forestep.runs.record_files import RecordFiles
+from forestep.runs.records import episode_id, files_cell
 from forestep.runs.sessions import Sessions
 from forestep.runs.stored_journal import StoredJournal, save_call
 from forestep.runs.variants import AgentIdentity, place
@@ -59,6 +61,7 @@ class Recorder:
         self.folder = folder
         self.pauses = Pauses(folder)
         self.sessions = Sessions(folder)
+        self._files = RecordFiles(folder)
         self._writer: _SharedWriter | None = None
         self._turn = threading.Lock()
 
@@ -136,6 +139,7 @@ class Recorder:
             self.pauses.save(withdrawn(blank, "Its session was deleted."))
         if runs:
             _delete_episodes(self.folder / FILE_NAME, runs)
+            self._files.forget(runs)
             self.sessions.delete(name)
         return bool(runs)
 
@@ -150,6 +154,7 @@ class Recorder:
         with self._turn:
             if self._writer is None or not self._writer.is_usable:
                 self._writer = _SharedWriter(self.folder, identity)
+            self._files.keep(task.id, journal.files)
             self._writer.add(task, journal)
 
 
@@ -226,6 +231,9 @@ class _SharedWriter(RunWriter):
         """False in a forked child, and once the folder has been moved away, as logs are."""
         return self._process == os.getpid() and self.file.exists()
 
+    def save_files(self, files: Iterable[File]) -> None:
+        """Store none in the run, since a record keeps them in `RecordFiles`, where its sessions find them too."""
+
     def add(self, task: Task, journal: Journal) -> None:
         """Store a finished run. One that was resumed replaces its earlier self."""
         assert journal.outcome
@@ -237,7 +245,8 @@ class _SharedWriter(RunWriter):
         with self.writing() as db:
             for key, result in journal.saved.results.items():
                 save_call(db, outcome.id, key, journal.saved.calls[key], result)
-            query = "INSERT OR IGNORE INTO tasks (id, question, data) VALUES (?, ?, ?)"
-            if db.execute(query, storable(task.id, task.question, json.dumps(without_secrets(task.data)))).rowcount:
+            query = "INSERT OR IGNORE INTO tasks (id, question, data, files) VALUES (?, ?, ?, ?)"
+            row = storable(task.id, task.question, json.dumps(without_secrets(task.data)), files_cell(task))
+            if db.execute(query, row).rowcount:
                 db.execute("UPDATE variants SET planned = planned + 1 WHERE key = ?", [self._variant])
         stored.save_episode(outcome, *journal.trace())

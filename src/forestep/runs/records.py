@@ -7,15 +7,18 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from forestep.core.errors import ErrorCode, Status
+from forestep.core.files import File
 from forestep.core.graph import Call
 from forestep.core.model import Message, Reply
 from forestep.core.result import Result
-from forestep.core.task import Shortfall
+from forestep.core.task import Shortfall, Task
 from forestep.core.text import digest, sanitize
 from forestep.core.usage import Usage
 
 REPLY = TypeAdapter(Reply)
 MESSAGE = TypeAdapter(Message)
+FILES = TypeAdapter(tuple[File, ...])
+FILES_BY_MESSAGE = TypeAdapter(list[tuple[File, ...]])
 SHORTFALL = TypeAdapter(Shortfall)
 FUNCTION = "function"
 """The strategy and the model of a variant that is a plain function."""
@@ -41,6 +44,12 @@ _FLAG_COLUMNS = ("last_call_failed", "unsure", "refused", "out_of_turns")
 
 def as_json(value: Any) -> str:
     return sanitize(json.dumps(value, sort_keys=True, default=str))
+
+
+def files_cell(task: Task) -> str | None:
+    """Return the column `files` of a task's row."""
+    by_message = [tuple(files) for files in (task.files, *task.later_files)]
+    return FILES_BY_MESSAGE.dump_json(by_message).decode() if any(by_message) else None
 
 
 def scorer_names(setup: dict[str, Any]) -> list[str]:

@@ -1,4 +1,4 @@
--- Format 4 of a stored run. old_formats.py leads here from earlier ones.
+-- Format 6 of a stored run. old_formats.py leads here from earlier ones.
 -- Columns marked JSON hold the dataclass that they name. Messages are for people: code reads the codes beside them.
 
 -- JSON values: "setup", "details", "conversation", "name", "repeats", "stopped", "latest" (the keys of the variants
@@ -12,8 +12,12 @@ CREATE TABLE tasks (
     answer TEXT,
     data TEXT NOT NULL,  -- JSON: its other columns
     alternatives TEXT NOT NULL DEFAULT '[]',  -- JSON list of other right answers
-    scorer TEXT
+    scorer TEXT,
+    files TEXT  -- JSON: for the question and each later turn, a list of File
 );
+
+-- Each image or PDF once, by its SHA-256. Elsewhere a File is only a reference. A record has them in files.sqlite.
+CREATE TABLE files (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
 
 CREATE TABLE variants (
     key TEXT PRIMARY KEY,  -- its name or else its strategy, with " #2" for a later version. Episode ids come from it.
@@ -96,6 +100,7 @@ CREATE TABLE tool_calls (
     result TEXT,  -- NULL from just before a write runs until it returns
     failed INTEGER,  -- NULL beside a result for a write that timed out, and may yet have worked
     refused INTEGER,  -- by an approver, so it never ran
+    files TEXT,  -- JSON list of File
     PRIMARY KEY (episode, key)
 );
 

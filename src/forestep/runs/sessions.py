@@ -15,10 +15,12 @@ from typing import Any
 import filelock
 
 from forestep.core.errors import Abort, UsageError
+from forestep.core.graph import files_of
 from forestep.core.result import Result
 from forestep.core.text import digest
 from forestep.runs.journal import PromptInputs
 from forestep.runs.private import FILE_MODE, make_private_file, make_private_folder
+from forestep.runs.record_files import RecordFiles
 from forestep.runs.variants import AgentIdentity
 
 FORMAT = 1
@@ -100,6 +102,7 @@ class Sessions:
 
     def __init__(self, record: Path) -> None:
         self.file = record / "sessions.sqlite"
+        self._files = RecordFiles(record)
         self._db: sqlite3.Connection | None = None
         self._process = 0
         self._is_durable: bool | None = None
@@ -118,7 +121,8 @@ class Sessions:
 
     def save(self, result: Result[Any], *, acted: bool) -> None:
         """Store a turn as it stands. One that has `acted` survives a power cut too."""
-        text = result.to_json()
+        self._files.keep(result.id, files_of(result.graph))
+        text = result.to_json(with_files=False)
         with self._transaction(durable=acted) as db:
             row = [text, time.time(), acted, result.id]
             db.execute("UPDATE turns SET result = ?, saved = ?, acted = acted OR ? WHERE run = ?", row)
@@ -131,7 +135,7 @@ class Sessions:
     def result(self, run: str) -> Result[Any] | None:
         row = self._row("SELECT result FROM turns WHERE run = ? AND result NOT NULL", run)
         try:
-            return Result.from_json(row[0]) if row else None
+            return Result.from_json(row[0], read_file=self._files.read) if row else None
         except UsageError as error:
             raise UsageError(f"Cannot read the run {run} in {self.file}: {error}") from None
 

@@ -3,11 +3,13 @@
 import functools
 import json
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 from forestep.core.environment import Observation
 from forestep.core.errors import Abort
+from forestep.core.files import File
 from forestep.core.graph import Call
 from forestep.core.model import Message, Reply, Request
 from forestep.core.prompts import wording
@@ -16,7 +18,7 @@ from forestep.core.secrets import mask
 from forestep.core.text import digest
 from forestep.runs.journal import Journal, PromptInputs, Saved
 from forestep.runs.reader import RunReader
-from forestep.runs.records import MESSAGE, REPLY, Outcome
+from forestep.runs.records import FILES, MESSAGE, REPLY, Outcome
 from forestep.runs.writer import RunWriter, storable
 
 _REQUEST_FIELDS = ("purpose", "stop", "grammar", "temperature", "max_tokens", "continuations")
@@ -62,13 +64,18 @@ class StoredJournal(Journal):
         await super().begin(key, call)
 
     def save_result(self, key: str, call: Call, result: Observation) -> None:
+        self.save_files(result.files)
         with self._run.writing() as db:
             save_call(db, self._episode, key, str(call), result)
         super().save_result(key, call, result)
 
     def finish(self, outcome: Outcome, result: Result[Any]) -> None:
         super().finish(outcome, result)
+        self.save_files(self.files)
         self.save_episode(outcome, *self.trace())
+
+    def save_files(self, files: Sequence[File]) -> None:
+        self._run.save_files(files)
 
     def save_episode(self, outcome: Outcome, steps: str, last: int, events: str) -> None:
         row = outcome.to_row()
@@ -80,10 +87,12 @@ class StoredJournal(Journal):
 
 def save_call(db: sqlite3.Connection, episode: str, key: str, call: str, result: Observation | None) -> None:
     """Store a call with its result, or without one if it has only begun."""
-    text, failed, refused = None, None, None
+    text, failed, refused, files = None, None, None, None
     if result:
         text, failed, refused = result.text, None if result.unsure else result.failed, result.refused
-    db.execute("REPLACE INTO tool_calls VALUES (?, ?, ?, ?, ?, ?)", storable(episode, key, call, text, failed, refused))
+        files = FILES.dump_json(tuple(result.files)).decode() if result.files else None
+    row = storable(episode, key, call, text, failed, refused, files)
+    db.execute("REPLACE INTO tool_calls VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def _save_messages(db: sqlite3.Connection, messages: tuple[Message, ...]) -> str | None:

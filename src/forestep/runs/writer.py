@@ -14,13 +14,15 @@ import filelock
 
 from forestep.core import termination
 from forestep.core.errors import Abort, UsageError
+from forestep.core.files import File
 from forestep.core.secrets import keep_environment_secrets, mask
 from forestep.core.task import Task
 from forestep.runs import old_formats, reader
 from forestep.runs.identity import SharedIdentity, as_stored
 from forestep.runs.private import FILE_MODE, make_private_file, make_private_folder, tighten_run
 from forestep.runs.reader import RunReader
-from forestep.runs.records import Judgement, Outcome, StoredVariant, as_json
+from forestep.runs.record_files import insert_files
+from forestep.runs.records import Judgement, Outcome, StoredVariant, as_json, files_cell
 
 log = logging.getLogger("forestep")
 
@@ -149,16 +151,23 @@ class RunWriter(RunReader):
             "repeats": max(repeats, self.fact("repeats") or 0),
             "latest": [variant.key for variant in variants],
         }
+        self.save_files(file for task in tasks for file in task.all_files)
         with self.writing() as db:
             for name, value in facts.items():
                 db.execute("REPLACE INTO facts VALUES (?, ?)", [name, as_json(value)])
             for task in tasks:
                 row = [task.id, task.question, task.answer, as_json(dict(task.data)), json.dumps(task.alternatives)]
-                db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?, ?, ?, ?, ?)", storable(*row, task.scorer))
+                row += [task.scorer, files_cell(task)]
+                db.execute("INSERT OR IGNORE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?)", storable(*row))
             for variant in variants:
                 _save_variant(db, variant)
                 for sibling in self._with_agent_of(variant):  # One from format 1 has no details of its own.
                     _save_variant(db, replace(sibling, details=variant.details | sibling.details))
+
+    def save_files(self, files: Iterable[File]) -> None:
+        """Store images and PDFs, each once. Call it before saving what refers to them."""
+        with self.writing() as db:
+            insert_files(db, files)
 
     def save_variants(self, variants: Iterable[StoredVariant]) -> None:
         with self.writing() as db:

@@ -44,7 +44,8 @@ class Assertions(PathScorer):
         events = _events(path)
         reasons = []
         for statement in task.assertions or ():
-            verdict, reason = await ask_judge(judge, render("scoring/assertion", events=events, statement=statement))
+            prompt = render("scoring/assertion", events=events, statement=statement)
+            verdict, reason = await ask_judge(judge, prompt, path)
             if verdict is None:
                 raise Halt(f"The judge gave no verdict. It said: {quoted(reason)}", "error", "scorer_failed")
             if not verdict:
@@ -80,7 +81,7 @@ def _events(path: list[Step]) -> list[dict[str, str]]:
     events = []
     for turn in turns_of(path):
         calls = [call for step in turn for call in step.calls if call.observation is not None]
-        events.append({"user": turn[0].text})
+        events.append({"user": turn[0].text_with_files})
         events += [{"agent's call": str(call), "result": call.result} for call in calls]
         if turn[-1].answer is not None:
             events.append({"agent": turn[-1].answer})

@@ -3,7 +3,7 @@
 import inspect
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from forestep.agent.identity import code_fingerprint
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Halt, UsageError
-from forestep.core.graph import Step, exchanges
+from forestep.core.graph import Step, exchanges, files_of
 from forestep.core.hooks import Hook
 from forestep.core.model import Message, Request
 from forestep.core.prompts import render
@@ -249,9 +249,14 @@ def _right_answers(task: Task) -> list[str]:
     return [task.answer or "", *task.alternatives]
 
 
-async def ask_judge(judge: ModelSession, prompt: str) -> tuple[bool | None, str]:
-    """Return the judge's verdict, or None if it gives none, and its reason."""
-    request = Request((Message("user", sanitize(prompt)),), "scorer", grammar=review.VERDICT_GRAMMAR)
+async def ask_judge(judge: ModelSession, prompt: str, path: Sequence[Step] = ()) -> tuple[bool | None, str]:
+    """Return the judge's verdict, or None if it gives none, and its reason.
+
+    It is shown the files of `path`, and must be able to read those that the user sent.
+    """
+    asked = Message("user", sanitize(prompt), files=files_of(path))
+    needed = tuple(file for step in path for file in step.files)
+    request = Request((asked,), "scorer", grammar=review.VERDICT_GRAMMAR, needed_files=needed)
     return review.read_judgement(await judge.generate(request))
 
 

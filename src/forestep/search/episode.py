@@ -11,6 +11,7 @@ from forestep.core.concurrency import gather
 from forestep.core.environment import Environment, Observation, checked
 from forestep.core.errors import Halt
 from forestep.core.events import Event, Listener
+from forestep.core.files import File
 from forestep.core.graph import Call, Graph, Step, admissible_after, label
 from forestep.core.model import Message, Request
 from forestep.core.text import sanitize
@@ -52,6 +53,7 @@ class Episode:
         emit: Listener,
         *,
         seed: int,
+        files: Sequence[File] = (),
         earlier: Sequence[Step] = (),
         pinned: tuple[str, ...] = (),
         oracle: Oracle | None = None,
@@ -68,7 +70,7 @@ class Episode:
         parent = None
         for step in earlier:
             parent = self.graph.add(replace(step, about=None, same_as=None), parent)
-        self.root = self.graph.add(Step("task", text=sanitize(question), pinned=pinned), parent)
+        self.root = self.graph.add(Step("task", text=sanitize(question), pinned=pinned, files=tuple(files)), parent)
         self.warning: str | None = None
         self._prompter = prompter
         self._calls = CallRunner(environment, approve, decisions, limits.max_observation)
@@ -84,13 +86,16 @@ class Episode:
         opening = checked(await self.environment.reset())
         self._prompter.enter(self.environment)
         self.root.text = f"{self.root.text}\n\n{sanitize(opening.text)}".strip()
+        self.root.files += tuple(
+            file for file in opening.files if file not in self.root.files
+        )  # A resumed one has them.
         self._absorb(self.root, opening)
         self.emit(Event("step_added", self.root))
 
-    async def follow_up(self, question: str, last: Step, prompter: Prompter) -> None:
+    async def follow_up(self, question: str, files: Sequence[File], last: Step, prompter: Prompter) -> None:
         """Begin a conversation's next turn after the answer `last`, in the world as it is now."""
         self.question = question
-        self.root = self.graph.add(Step("task", text=sanitize(question)), last)
+        self.root = self.graph.add(Step("task", text=sanitize(question), files=tuple(files)), last)
         self._prompter = prompter
         prompter.enter(self.environment)
         if opening := await self.environment.on_follow_up():

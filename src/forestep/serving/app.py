@@ -1,5 +1,6 @@
 """The server's routes: chat, models, pauses, sessions and MCP."""
 
+import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -15,15 +16,19 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from forestep.agent.agent import Agent
+from forestep.core.concurrency import in_thread
 from forestep.core.environment import Environment
 from forestep.core.errors import ForestepError
+from forestep.core.graph import files_of
 from forestep.serving.chats import ChatRequest
 from forestep.serving.completions import ApiError, completion, parse, pause_for_approver
-from forestep.serving.guards import Access, Guard, Slots
+from forestep.serving.guards import Access, Guard, Slots, too_large
 from forestep.serving.mcp import McpEndpoint, mcp_sessions
 from forestep.serving.replying import ChatResponse
 from forestep.serving.service import Service
 from forestep.tools.episode_tools import takes_task
+
+_FILE_DATA = re.compile(rb'"(?:url|image_url|file_data)"\s*:\s*"[^"]*+"')
 
 
 class PauseDecision(BaseModel):
@@ -63,7 +68,7 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
         return JSONResponse(listed[request.path_params["name"]])
 
     async def chat(request: Request) -> Response:
-        asked = parse(ChatRequest, await request.body())
+        asked = _chat_request(await request.body(), access.max_body)
         chosen = services.get(asked.model or name, service)
         if asked.answer_schema and chosen is service and agent.resolved.prompt.output is None:
             message = "This agent answers in text. For JSON, its owner must give it an output_type."
@@ -75,6 +80,14 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
 
     async def pause(request: Request) -> Response:
         return JSONResponse(completion(await service.run_of(request.path_params["id"]), name))
+
+    async def pause_file(request: Request) -> Response:
+        result = await service.run_of(request.path_params["id"])
+        for file in files_of(result.graph):
+            if file.digest == request.path_params["digest"]:
+                headers = {"content-disposition": "attachment", "x-content-type-options": "nosniff"}
+                return Response(await in_thread(getattr, file, "data"), headers=headers, media_type=file.media_type)
+        raise ApiError(404, "file_not_found", "That run has no file with this digest.")
 
     async def decide(request: Request, *, approves: bool) -> Response:
         decision = parse(PauseDecision, await request.body() or b"{}")
@@ -110,6 +123,7 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
         Route("/v1/pauses", pauses),
         Route("/v1/pauses/{id}", pause),
         Route("/v1/pauses/{id}", delete_pause, methods=["DELETE"]),
+        Route("/v1/pauses/{id}/files/{digest}", pause_file),
         Route("/v1/pauses/{id}/approve", partial(decide, approves=True), methods=["POST"]),
         Route("/v1/pauses/{id}/refuse", partial(decide, approves=False), methods=["POST"]),
         Route("/v1/sessions/{name:path}", delete_session, methods=["DELETE"]),
@@ -119,6 +133,17 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
     return Starlette(
         routes=routes, middleware=[Middleware(Guard, access)], exception_handlers=handlers, lifespan=lifespan
     )
+
+
+def _chat_request(body: bytes, max_body: int) -> ChatRequest:
+    """Read a chat's body, which may be larger than `max_body` by the data of its files."""
+    if len(body) <= max_body:
+        return parse(ChatRequest, body)
+    if len(_FILE_DATA.sub(b"0", body)) <= max_body:  # So that no large body of anything else is even parsed.
+        asked = parse(ChatRequest, body)
+        if len(str(asked.metadata)) <= max_body:  # It is stored, and may have a field called url.
+            return asked
+    raise too_large(max_body, "apart from its files")
 
 
 def writers_of(agent: Agent[Any]) -> list[str]:

@@ -7,12 +7,16 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from forestep.core.errors import UsageError
+from forestep.core.files import ONLY_FILES, File, as_files, digests, fit_one_message
 from forestep.core.graph import Step
+from forestep.core.model import Abilities
 from forestep.core.text import digest, sanitize
 from forestep.serving.completions import ApiError, run_waiting_in
 
 Role = Literal["system", "user", "assistant"]
 
+_ROLES: dict[str, Role] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 _ATTACHMENT = "(An attachment, which you cannot read.)"
 
 
@@ -22,6 +26,7 @@ class Said:
 
     role: Role
     text: str
+    files: tuple[File, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -86,25 +91,36 @@ class Chat:
             last = steps[-1] if steps else None
             if said.role != "assistant" and last and last.kind == "task":
                 last.text = f"{last.text}\n\n{said.text}"
+                last.files += said.files
             elif said.role != "assistant":
-                steps.append(Step("task", text=said.text))
+                steps.append(Step("task", text=said.text, files=said.files))
             elif last and last.kind == "answer":
                 last.answer = f"{last.answer}\n\n{said.text}"
             elif last:  # An opening greeting is left out.
                 steps.append(Step("answer", answer=said.text, ending="answered"))
         return steps
 
-    def question(self, earlier: Sequence[Step], after: str | None = None) -> str:
-        """Return the messages that are still to be answered, after any system message that `earlier` lacks.
+    def question(self, earlier: Sequence[Step], abilities: Abilities, after: str | None = None) -> Said:
+        """Join the messages that are still to be answered, after any system message that `earlier` lacks.
 
         Args:
+            abilities: The model's. Files that an earlier request was refused for are passed over, so the chat goes on.
             after: One of the `requests_before`, whose messages `earlier` holds, though they may have no reply.
         """
         held = self._digests.index(after) if after else self._answered
         start = min(place for place in self._users_places if place >= held)
         systems = [said.text for said in self.messages[:start] if said.role == "system"]
         unseen = [text for text in systems if not any(text in step.text for step in earlier)]
-        return "\n\n".join([*unseen, *(said.text for said in self.messages[start:])])
+        texts: list[str] = []
+        files: tuple[File, ...] = ()
+        for place, said in reversed(list(enumerate(self.messages))[start:]):
+            can_send = all(map(abilities.reads, said.files)) and fit_one_message(said.files + files)
+            if can_send or place == self._users_places[-1]:
+                texts.insert(0, said.text)
+                files = said.files + files
+            else:
+                texts.insert(0, f"{said.text}\n{_ATTACHMENT}")
+        return Said("user", "\n\n".join([*unseen, *texts]), files)
 
     @property
     def _users_places(self) -> list[int]:
@@ -122,11 +138,11 @@ class Chat:
         Front ends move system messages about, and put the time in them. So only an anonymous caller's opening ones
         count, since they may be all that says who it is.
         """
-        digests = [digest(self.agent, dict(self.deps), self.user, self.session)]
+        chain = [digest(self.agent, dict(self.deps), self.user, self.session)]
         for place, said in enumerate(self.messages):
             is_left_out = said.role == "system" and not (self.is_anonymous and place < self._users_places[0])
-            digests.append(digests[-1] if is_left_out else digest(digests[-1], said.role, said.text))
-        return digests
+            chain.append(chain[-1] if is_left_out else digest(chain[-1], said.role, said.text, *digests(said.files)))
+        return chain
 
 
 def with_reply(request: str, reply: str) -> str:
@@ -143,6 +159,19 @@ class _Lenient(BaseModel):
 class ContentPart(_Lenient):
     type: str
     text: str = ""
+    image_url: Any = None
+    file: Any = None
+
+    def as_file(self) -> File:
+        """Return the image or the PDF that it holds, or raise `UsageError`."""
+        match self.type, self.image_url, self.file:
+            case "image_url", {"url": str(url)} | str(url), _:
+                return File.from_base64(url)
+            case "file", _, {"file_data": str(data)}:
+                return File.from_base64(data, str(self.file.get("filename") or ""))
+        raise UsageError(
+            f"The agent cannot read this {self.type:.40}. It reads text, and a data URL in image_url or in file_data."
+        )
 
 
 class ChatMessage(_Lenient):
@@ -153,9 +182,24 @@ class ChatMessage(_Lenient):
     def parts(self) -> list[ContentPart]:
         return self.content if isinstance(self.content, list) else [ContentPart(type="text", text=self.content or "")]
 
-    @property
-    def text(self) -> str:
-        return sanitize("\n".join(part.text if part.type == "text" else _ATTACHMENT for part in self.parts).strip())
+    def said(self, role: Role, *, is_last: bool) -> Said:
+        """Read the message. A part that cannot be read raises `UsageError` if it `is_last`, and is else passed over."""
+        texts = []
+        files: tuple[File, ...] = ()
+        for part in self.parts:
+            if part.type == "text":
+                texts.append(part.text)
+                continue
+            try:
+                if role != "user":
+                    raise UsageError("Only the user's messages may hold files.")
+                files = as_files([*files, part.as_file()])
+            except UsageError:
+                if is_last:
+                    raise
+                texts.append(_ATTACHMENT)
+        text = sanitize("\n".join(texts).strip())
+        return Said(role, text or (ONLY_FILES if files else ""), files)
 
 
 class StreamOptions(_Lenient):
@@ -194,17 +238,25 @@ class ChatRequest(_Lenient):
         if self.tool_choice not in (None, "auto", "none"):
             raise ApiError(400, "unsupported_parameter", "The agent calls only its own tools.", "tool_choice")
         spoken = [message for message in self.messages if message.role not in ("system", "developer")]
-        if not spoken or spoken[-1].role != "user" or not spoken[-1].text:
-            raise ApiError(400, "invalid_messages", "The last message must be the user's, and not empty.", "messages")
-        for part in spoken[-1].parts:
-            if part.type != "text":
-                message = f"The agent reads only text, not {part.type:.40}."
-                raise ApiError(400, "unsupported_content", message, "messages")
-        roles: dict[str, Role] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
+        not_the_users = ApiError(
+            400, "invalid_messages", "The last message must be the user's, and not empty.", "messages"
+        )
+        if not spoken or spoken[-1].role != "user":
+            raise not_the_users
+        try:
+            said = [
+                each.said(_ROLES[each.role], is_last=each is spoken[-1])
+                for each in self.messages
+                if each.role in _ROLES
+            ]
+        except UsageError as error:
+            raise ApiError(400, "unsupported_content", str(error), "messages") from None
+        if not [each for each in said if each.role == "user"][-1].text:
+            raise not_the_users
         deps = dict(self.metadata or {})
         session = deps.pop("session", None)
         return Chat(
-            [Said(roles[each.role], each.text) for each in self.messages if each.role in roles and each.text],
+            [each for each in said if each.text],
             deps,
             session,
             user=self.user or self.safety_identifier or headers.get("x-openwebui-user-id"),

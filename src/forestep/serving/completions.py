@@ -12,7 +12,8 @@ from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-from forestep.core.errors import explain
+from forestep.core.errors import UnreadableFileError, explain
+from forestep.core.files import references
 from forestep.core.result import Result
 from forestep.core.text import scrub
 from forestep.runs.pauses import Checkpoint, pause_id
@@ -55,6 +56,8 @@ class ApiError(Exception):
             return cls(error.status_code, "no_such_route", f"{error.detail}. Chat is at POST /v1/chat/completions.")
         if isinstance(error, ForeignSessionError):
             return cls(403, "foreign_session", "That session was begun with other metadata.", "metadata")
+        if isinstance(error, UnreadableFileError):
+            return cls(400, "unsupported_content", str(error), "messages")
         log.error("A request failed: %s", scrub(explain(error)))
         return cls(500, "internal_error", "The server failed. Its log has the cause.")
 
@@ -94,13 +97,14 @@ def pause_for_approver(result: Result[Any]) -> Json:
     conversation: list[Json] = []
     for step in result.graph.path(result.last):
         if step.kind == "task":
-            conversation.append({"role": "user", "content": step.text})
+            conversation.append({"role": "user", "content": step.text} | references(step.files))
         elif step.kind == "answer":
             conversation.append({"role": "assistant", "content": step.answer})
         elif step.kind == "step":
             for call in step.calls:
                 if call.observation is not None or call.unsure:
-                    conversation.append({"role": "tool", "tool": call.tool, "args": call.args, "content": call.result})
+                    said = {"role": "tool", "tool": call.tool, "args": call.args, "content": call.result}
+                    conversation.append(said | references(call.files))
     facts = {"session": result.session, "deps": without_secrets(checkpoint.deps), "expires": checkpoint.expires}
     return pause_of(result) | _scrubbed(facts | {"conversation": conversation})
 

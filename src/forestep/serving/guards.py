@@ -36,6 +36,8 @@ class Access:
     token: str | None = field(default=None, repr=False)
     max_body: int = 1_000_000
     max_runs: int = 256
+    max_files: int = 30_000_000
+    """How many bytes a chat may have beyond `max_body`, for the base64 of its images and PDFs."""
     approver_token: str | None = field(default=None, repr=False)
     allowed_origins: frozenset[str] = frozenset()
     """The sites whose pages may call the server, as `parse_origin` returns them."""
@@ -161,20 +163,24 @@ class Guard:
 
     async def _read_body(self, request: Request) -> bytes:
         """Read the body, and count it as it arrives, since a request need not declare its length."""
-        most = self._access.max_body
-        too_large = ApiError(413, "request_too_large", f"The body is over the limit of {most:,} bytes.")
+        is_chat = request.scope["path"] == "/v1/chat/completions"
+        most = self._access.max_body + (self._access.max_files if is_chat else 0)
         if int(request.headers.get("content-length", 0)) > most:
-            raise too_large
+            raise too_large(most)
         body = bytearray()
         try:
             async with asyncio.timeout(SECONDS_FOR_BODY):
                 async for piece in request.stream():
                     body += piece
                     if len(body) > most:
-                        raise too_large
+                        raise too_large(most)
         except TimeoutError:
             raise ApiError(408, "request_timeout", f"The body took over {SECONDS_FOR_BODY} s to arrive.") from None
         return bytes(body)
+
+
+def too_large(most: int, counted: str = "in all") -> ApiError:
+    return ApiError(413, "request_too_large", f"The body is over the limit of {most:,} bytes, {counted}.")
 
 
 def _bears(request: Request, token: str | None) -> bool:

@@ -20,6 +20,7 @@ from forestep.core.errors import UsageError
 from forestep.core.events import Listener
 from forestep.core.graph import Step
 from forestep.core.result import Result
+from forestep.models.attachments import require_can_read
 from forestep.runs.pauses import as_paused, pause_id
 from forestep.runs.sessions import KnownChat, Turn, owner_of
 from forestep.serving.chats import Chat, with_reply
@@ -191,9 +192,12 @@ class Service:
     def _session(
         self, chat: Chat, name: str | None, earlier: list[Step], listener: Listener | None, after: str | None = None
     ) -> Session:
+        question = chat.question(earlier, self.agent.model.abilities, after)
+        require_can_read(self.agent.model, question.files)  # Before it withdraws a pause.
         return new_session(
-            chat.question(earlier, after),
+            question.text,
             chat.deps,
+            files=question.files,
             earlier=earlier,
             name=name,
             pinned=chat.pinned,

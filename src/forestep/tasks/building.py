@@ -4,10 +4,12 @@ import logging
 import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
+from forestep.tasks import attached
 from forestep.tasks.columns import Columns, fold_name, is_foreign_answer_name, list_names
 from forestep.tasks.conversations import with_conversations
 from forestep.tasks.layouts import (
@@ -33,25 +35,26 @@ Roles = Mapping[str, list[str]]
 """For "question", "answer" and "id", the names of the columns that may hold it."""
 
 
-def make_tasks(items: Sequence[Task | Record], source: str, columns: Columns) -> list[Task]:
-    """Make a task of each record, and check all the tasks together. `source` names their file in errors."""
+def make_tasks(items: Sequence[Task | Record], source: str, columns: Columns, folder: Path | None = None) -> list[Task]:
+    """Make a task of each record, and check all the tasks together. `source` names their file, which is in `folder`."""
     names = _field_names(items)
     if not recorded.is_recorded(names):
-        return _make_tasks(_in_plain_layout(items, source, columns), source, columns)
+        return _make_tasks(_in_plain_layout(items, source, columns), source, columns, folder)
     roles = columns.require(names, source)
     parts = [recorded.without_deps(item, roles) for item in items]
-    tasks = _make_tasks([item for item, _ in parts], source, columns)
+    tasks = _make_tasks([item for item, _ in parts], source, columns, folder)
     return [recorded.with_deps(task, deps, source) for task, (_, deps) in zip(tasks, parts, strict=True)]
 
 
-def _make_tasks(items: Sequence[Task | Record], source: str, columns: Columns) -> list[Task]:
+def _make_tasks(items: Sequence[Task | Record], source: str, columns: Columns, folder: Path | None) -> list[Task]:
     drafts = _make_drafts(items, source, columns)
+    reader = attached.FileReader(folder)
     tasks = []
     place_of_id: dict[str, str] = {}
     for number, item in enumerate(items, 1):
         place = item.place if isinstance(item, Record) else f"item {number}"
         with located(f"{source}, {place}"):
-            task = _finish(drafts[number]) if isinstance(item, Record) else item
+            task = _finish(drafts[number], reader) if isinstance(item, Record) else item
             _check_question(task.question)
             first_place = place_of_id.setdefault(task.id, place)
             if first_place != place:
@@ -104,6 +107,9 @@ def _make_drafts(items: Sequence[Task | Record], source: str, columns: Columns) 
             attachments.refuse_embedded(field for field in record.fields if field[0] in roles["question"])
             if is_inspect:
                 attachments.refuse_sandbox(draft.data)
+            attached.take_column(draft)
+            if is_gaia and attachments.names_file(draft.data.get("file_name")):
+                attached.take_column(draft, "file_name")
         if is_gaia and draft.expected.answers == ("?",):  # Its test split withholds the answers.
             draft.expected = Expected()
         for name, value in record.fields:
@@ -117,6 +123,8 @@ def _make_drafts(items: Sequence[Task | Record], source: str, columns: Columns) 
     multiple_choice.show_options(drafts, is_inspect)
     if any(draft.foreign for draft in drafts):  # A plain file's columns are the user's own, and all stay visible.
         _check_other_fields(drafts)
+    else:
+        attachments.warn_of_unshown(drafts)
     if is_inspect:
         _warn_of_listed_targets(drafts)
     if columns.question is None:
@@ -140,6 +148,7 @@ def _is_inspect(roles: Roles) -> bool:
 def _make_draft(record: Record, default_id: str, roles: Roles, where: str) -> Draft:
     _, task_id = _field_for_role(record, "id", roles)
     _, question = _field_for_role(record, "question", roles)
+    files = dict(enumerate(messages.files_by_turn(question)))
     question, *turns = messages.split_turns(question)
     chat = messages.as_question(question)
     text = as_text(question) if chat is None else chat
@@ -153,6 +162,7 @@ def _make_draft(record: Record, default_id: str, roles: Roles, where: str) -> Dr
         data=_other_fields(record, roles),
         foreign=record.foreign or chat is not None,
         private=list(record.private),
+        files=files,
     )
     if turns:
         if any(fold_name(name) in ("turns", "user") and is_filled(value) for name, value in draft.data.items()):
@@ -238,16 +248,16 @@ def _warn_of_listed_targets(drafts: Sequence[Draft]) -> None:
             return
 
 
-def _finish(draft: Draft) -> Task:
+def _finish(draft: Draft, reader: attached.FileReader) -> Task:
     answers = draft.expected.answers
     data = {name: as_data(value) for name, value in draft.data.items()}
     texts = [draft.id, draft.question, *answers, *data, *map(as_text, data.values())]
     if any(map(_SURROGATE.search, texts)):
         raise UsageError("a text holds half a character (a lone surrogate, such as \\ud83d). Remove it.")
     answer = answers[0] if answers else None
-    return Task(
-        draft.id, draft.question, answer, data, answers[1:], draft.expected.scorer, tuple(dict.fromkeys(draft.private))
-    )
+    fields = (draft.id, draft.question, answer, data, answers[1:], draft.expected.scorer)
+    files, *later = reader.by_message(draft)
+    return Task(*fields, tuple(dict.fromkeys(draft.private)), files=files, later_files=later)
 
 
 def _check_question(question: str) -> None:

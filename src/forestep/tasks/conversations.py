@@ -116,6 +116,8 @@ def _with_conversation(task: Task, names: Mapping[str, list[str]]) -> Task:
         private += columns
     if fields.get("user") and fields.get("turns"):
         raise UsageError("it has both a user brief and fixed turns. Keep one of them.")
+    if len(task.later_files) > len(fields.get("turns", ())):
+        raise UsageError("it has files for more turns than it has. Give one list of files for each message.")
     if not fields and len(private) == len(task.private):
         return task
     return replace(task, data=data, private=tuple(dict.fromkeys(private)), **fields)

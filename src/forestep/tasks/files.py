@@ -60,7 +60,7 @@ def read_tasks(
         raise UsageError(f"{path} holds no tasks: it is empty, or has only a header.")
     if len(records) > MAX_TASKS:
         raise UsageError(f"{path} has more than the limit of {MAX_TASKS:,} tasks. Split it into smaller files.")
-    tasks = make_tasks(records, str(path), columns)
+    tasks = make_tasks(records, str(path), columns, Path(path).parent)
     _warn_of_serial(tasks, path)
     return tasks
 

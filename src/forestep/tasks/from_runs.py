@@ -13,11 +13,13 @@ from typing import Any
 import yaml
 
 from forestep.core.errors import UsageError
+from forestep.core.files import File
 from forestep.core.task import Task
 from forestep.core.text import scrub
-from forestep.runs.private import open_private
+from forestep.runs.private import make_private_folder, open_private
 from forestep.runs.reader import FILE_NAME, RunReader, folder_of
 from forestep.tables.delimited import escape_formula
+from forestep.tasks import attached
 from forestep.tasks.conversations import conversation_cells, with_conversations
 from forestep.tasks.layouts import giveaways, recorded
 from forestep.tasks.recorded_conversations import RecordedTurn, last_turns
@@ -25,7 +27,7 @@ from forestep.tasks.records import Expected
 from forestep.tasks.several_files import FILE_COLUMN
 
 RecordedTask = dict[str, Any]
-"""A task's columns, as they are written to a task file."""
+"""A task's columns, as they are written to a task file. Under `files` it holds `File`s."""
 
 
 def is_run(path: str) -> bool:
@@ -51,9 +53,13 @@ def recorded_tasks(folder: Path, *, only_failed: bool) -> list[RecordedTask]:
             tasks = map(_live_task, last_turns(run, only_failed=only_failed))
         for columns in tasks:
             asked = {name: value for name, value in columns.items() if name not in ("id", *recorded.RECORDED_COLUMNS)}
-            distinct.setdefault(json.dumps(asked, sort_keys=True), columns)
-    cleaned: list[RecordedTask] = json.loads(scrub(json.dumps(list(distinct.values()), ensure_ascii=False)))
-    return cleaned
+            distinct.setdefault(json.dumps(asked, sort_keys=True, default=lambda file: file.digest), columns)
+    return list(map(_scrubbed, distinct.values()))
+
+
+def _scrubbed(columns: RecordedTask) -> RecordedTask:
+    cleaned: RecordedTask = json.loads(scrub(json.dumps(columns, ensure_ascii=False, default=str)))
+    return cleaned | {name: cell for name, cell in columns.items() if name == attached.COLUMN}
 
 
 def _evaluated_tasks(run: RunReader, *, only_failed: bool) -> Iterator[RecordedTask]:
@@ -66,6 +72,7 @@ def _evaluated_tasks(run: RunReader, *, only_failed: bool) -> Iterator[RecordedT
             private = (*task.private, *recorded.RECORDED_COLUMNS, FILE_COLUMN, *telling)
             deps = replace(task, private=private).without_expected().data
             columns = {"id": task.id, "question": task.question, "answer": task.answer, **conversation_cells(task)}
+            columns |= attached.as_cell([task.files, *task.later_files])
             yield columns | recorded.as_columns(deps, outcome)
 
 
@@ -76,6 +83,7 @@ def _live_task(last: RecordedTurn) -> RecordedTask:
     columns: RecordedTask = {"id": last.session or last.task.id, "question": question, "answer": None}
     if later:
         columns["turns"] = later
+    columns |= attached.as_cell(last.files)
     made = []
     doubts = []
     notes = []
@@ -101,13 +109,28 @@ def _live_task(last: RecordedTurn) -> RecordedTask:
 
 
 def write_tasks(tasks: list[RecordedTask], file: Path) -> None:
-    """Write a task file in the format that its suffix names. An existing file, which may hold answers, is kept."""
+    """Write a task file in the format that its suffix names. An existing file, which may hold answers, is kept.
+
+    The tasks' images and PDFs go in a folder beside it.
+    """
     writer = _WRITERS.get(file.suffix.lower())
     if writer is None:
         raise UsageError(f"{file} must end in {', '.join(_WRITERS)}.")
+    attachments: dict[str, File] = {}
+
+    def path_of(attachment: File) -> str:
+        path = f"{file.stem}-files/{attachment.digest[:12]}/{attachment.safe_name}"
+        attachments[path] = attachment
+        return path
+
+    text = writer(json.loads(json.dumps(tasks, default=path_of)))
     try:
         with open(file, "x", encoding="utf-8", newline="", opener=open_private) as opened:
-            opened.write(writer(tasks))
+            opened.write(text)
+        for path, attachment in attachments.items():
+            make_private_folder((file.parent / path).parent)
+            with open(file.parent / path, "wb", opener=open_private) as saved:
+                saved.write(attachment.data)
     except FileExistsError:
         raise UsageError(f"{file} is already there, and may hold your answers. Choose another --out.") from None
     except OSError as error:

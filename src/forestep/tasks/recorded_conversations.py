@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from forestep.core.files import File
 from forestep.core.graph import Call, Step
 from forestep.core.task import Task
 from forestep.core.text import digest
@@ -24,6 +25,8 @@ class RecordedTurn:
     session: str | None
     messages: list[str]
     """The user's messages up to this one."""
+    files: list[Sequence[File]]
+    """The images and PDFs of each of those messages."""
     writes: list[Call] | None
     """The writes that this turn made or tried, with the arguments that ran. None if no tool of its agent writes."""
     previous: "RecordedTurn | None" = field(default=None, repr=False)
@@ -77,7 +80,9 @@ def _linked_turns(run: RunReader) -> list[RecordedTurn]:
         *earlier, asked = [step for step in path if step.kind == "task"]
         messages = [*(step.text for step in earlier), task.question]
         writes = _writes(run, outcome, graph.after(asked), tools[outcome.variant])
-        turn = RecordedTurn(task, outcome, sessions.get(task.id), messages, writes)
+        turn = RecordedTurn(
+            task, outcome, sessions.get(task.id), messages, [*(step.files for step in earlier), task.files], writes
+        )
         alike = next((ended_as[name] for name in _names(turn, path[: asked.depth]) if name in ended_as), None)
         if alike:
             while len(alike) > 1 and alike[-1].is_continued:
@@ -93,7 +98,7 @@ def _linked_turns(run: RunReader) -> list[RecordedTurn]:
 def _names(turn: RecordedTurn, path: Sequence[Step]) -> list[str]:
     """Return digests by which a later turn finds this path, the surest first. A client sends back only the texts."""
     said = [(step.answer or step.text).strip() for step in path if step.kind == "task" or step.answer]
-    texts = digest(dict(turn.task.data), said)
+    texts = digest(dict(turn.task.data), said, [file.digest for step in path for file in step.files])
     results = [(call.key, None if call.failed else call.observation) for step in path for call in step.calls]
     return [digest(texts, results, turn.session), digest(texts, results), texts]
 

@@ -54,6 +54,8 @@ class Draft:
     answer_column: str | None = None
     option_columns: list[str] = field(default_factory=list)
     """The fields of `data` whose options the question shows."""
+    files: dict[int, list[Any]] = field(default_factory=dict)
+    """The paths or the data of its images and PDFs, by their message. The question is 0."""
 
 
 @contextmanager

@@ -45,6 +45,6 @@ def new_ids(earlier: Mapping[str, Task], later: Sequence[Task]) -> dict[str, str
 
 def _unique_within_file(tasks: Sequence[Task]) -> dict[tuple[str, str], str]:
     """Return the tasks' ids, by the id without its file's name and the question, where no other task has the same."""
-    keys = [(task.id.removeprefix(f"{task.data.get(FILE_COLUMN)}:"), task.question) for task in tasks]
+    keys = [(task.id.removeprefix(f"{task.data.get(FILE_COLUMN)}:"), task.key[1]) for task in tasks]
     counts = Counter(keys)
     return {key: task.id for key, task in zip(keys, tasks, strict=True) if counts[key] == 1}

@@ -13,6 +13,7 @@ from pydantic import PydanticUserError
 from pydantic_core import to_jsonable_python
 
 from forestep.core.concurrency import call_user, in_thread
+from forestep.core.environment import Observation
 from forestep.core.errors import Abort, OutcomeUnknownError, UsageError, explain, explain_plainly
 from forestep.core.model import ToolSpec
 from forestep.core.run_context import RunContext
@@ -20,7 +21,7 @@ from forestep.core.schema import compact_schema
 from forestep.tools.arguments import SchemaArguments, SignatureArguments, as_shown, is_part_of
 from forestep.tools.docstrings import describe, outline
 from forestep.tools.foreign import as_function, is_foreign
-from forestep.tools.results import as_text, collected
+from forestep.tools.results import as_result, collected
 from forestep.tools.signatures import open_signature, origin_of, takes_context
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -195,27 +196,29 @@ class Tool(ToolSpec):
         """Tell whether a call may change something."""
         return not self.read_only
 
-    async def run(self, args: dict[str, Any], context: RunContext | None = None) -> str:
-        """Call the function, and return its result as text."""
+    async def run(self, args: dict[str, Any], context: RunContext | None = None) -> str | Observation:
+        """Call the function, and return its result as text, or as an observation if it holds files."""
         return await self._call(self.function, args, context)
 
     @property
     def has_preview(self) -> bool:
         return self.preview_function is not None
 
-    async def preview(self, args: dict[str, Any], context: RunContext | None = None) -> str:
+    async def preview(self, args: dict[str, Any], context: RunContext | None = None) -> str | Observation:
         """Return what a call would do, for a tool that `has_preview`. It raises where the call would."""
         assert self.preview_function
         return await self._call(self.preview_function, args, context)
 
-    async def _call(self, function: Callable[..., Any], args: dict[str, Any], context: RunContext | None) -> str:
+    async def _call(
+        self, function: Callable[..., Any], args: dict[str, Any], context: RunContext | None
+    ) -> str | Observation:
         values = self.arguments(args) | dict.fromkeys(self._contexts, context or RunContext())
         positional, named = self._converter.split(values)
         result = await call_user(function, *positional, **named)
         try:
             if isinstance(result, AsyncIterator):
                 result = await call_user(collected, result)
-            return result if type(result) is str else await in_thread(as_text, result)
+            return result if type(result) is str else await in_thread(as_result, result)
         except Abort:
             raise
         except Exception as error:  # The function itself has run.

@@ -1,29 +1,58 @@
-"""What a function returned, as text for the model."""
+"""What a function returned, as text and files for the model."""
 
 import math
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import is_dataclass
 from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from forestep.core.environment import Observation
+from forestep.core.files import LIMITS, File, fit_one_message
+
 MAX_ITEMS = 100_000
 """The most items that are read from a generator, which may be endless, or from an array or a table."""
 _MORE = f"[there may be more than these {MAX_ITEMS:,}]"
 
 
-def as_text(result: Any) -> str:
-    """Write a function's result as text: JSON for a collection or a model, and `str` for anything else."""
+class ResultFiles:
+    """Gathers the files of one result while its text is written."""
+
+    def __init__(self) -> None:
+        self.files: list[File] = []
+
+    def write(self, value: object) -> str:
+        """Return a value as text, and keep it if it is a file. One too many is no error, since the tool has run."""
+        if isinstance(value, File) and value not in self.files:
+            if not fit_one_message([*self.files, value]):
+                return f"[{value.name} is left out, since a result may have at most {LIMITS}]"
+            self.files.append(value)
+        return str(value)
+
+    def beside(self, text: str) -> str | Observation:
+        return Observation(text, files=tuple(self.files)) if self.files else text
+
+
+def as_result(result: Any) -> str | Observation:
+    """Write a function's result as text: JSON for a collection or a model, and `str` for anything else.
+
+    If it holds files, at any depth, the text names each in its place, and comes with them in an observation.
+    """
+    found = ResultFiles()
     if isinstance(result, Iterator):
         result = _marked_if_full(list(islice(result, MAX_ITEMS)))
     try:
         plain = _plain(result)
-        if isinstance(plain, dict | list | tuple | set | BaseModel):
-            return to_json(plain, fallback=str).decode()
+        is_json = isinstance(plain, dict | list | tuple | set | BaseModel)
+        if is_json or is_dataclass(plain):
+            text = to_json(plain, fallback=found.write, context=found.write).decode()
+            if is_json or found.files:
+                return found.beside(text)
     except (ValueError, RecursionError):
         return str(result)
-    return str(plain)
+    return found.beside(found.write(plain))
 
 
 async def collected(items: AsyncIterator[Any]) -> list[Any]:

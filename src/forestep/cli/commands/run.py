@@ -17,6 +17,7 @@ from forestep.cli.flags import AgentFlags, with_flag_groups
 from forestep.core.approval import without_pausing
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
+from forestep.core.files import as_files
 from forestep.core.graph import Call
 from forestep.core.result import Result
 from forestep.report import wording
@@ -29,6 +30,10 @@ _EXIT_STATUSES = {"answered": 0, "interrupted": 130}
 def run(
     agent_flags: AgentFlags,
     question: Annotated[str | None, Argument(metavar="QUESTION", help="The task.")] = None,
+    file: Annotated[
+        list[str] | None,
+        Option("--file", metavar="PATH", help="An image or a PDF for the question. Repeat it for more."),
+    ] = None,
     approve: Annotated[bool | None, Option("--approve", help="Ask before each call that may write.")] = None,
     chat: Annotated[bool, Option("--chat", help="Read further messages, one a line, until the input ends.")] = False,
     stream: Annotated[bool, Option(help="Show the answer as it is written.")] = True,
@@ -46,6 +51,7 @@ def run(
         raise UsageError("Give a QUESTION, or --chat to type it.")
     if chat and as_json:
         raise UsageError("--json prints one result, so it cannot be used with --chat.")
+    files = as_files(file)
     print_json = terminal.reserve_stdout() if as_json else None
     agent = agent_flags.load(ask=_ask, approve=approve, max_cost=max_cost, record=record)
     if agent.resolved.may_pause:  # Here a person is at hand.
@@ -61,7 +67,8 @@ def run(
     result = None
     message = _next_message() if question is None else question
     while message is not None:
-        asked = new_session(message, given, name=session, streams=streams)
+        asked = new_session(message, given, files=files, name=session, streams=streams)
+        files = ()
         result = _turn(live, asked, None if session else result, out, shows_answer=not as_json)
         message = _next_message() if chat and result.status != "interrupted" else None
     if result and print_json:

@@ -31,7 +31,8 @@ def serve(
         str | None, Option(metavar="TEXT", help="The model's name for clients. By default the file's.")
     ] = None,
     max_runs: Annotated[int, Option(metavar="N", help="The most runs at once. Further requests get 429.")] = 256,
-    max_body: Annotated[int, Option(metavar="BYTES", help="The largest request. Larger ones get 413.")] = 1_000_000,
+    max_body: Annotated[int, Option(metavar="BYTES", help="The largest request, apart from its files.")] = 1_000_000,
+    max_files: Annotated[int, Option(metavar="BYTES", min=0, help="The most base64 of files in a chat.")] = 30_000_000,
     max_cost: Annotated[float | None, Option(metavar="DOLLARS", help="The most for one run.")] = None,
     *,
     agent_flags: AgentFlags,
@@ -68,6 +69,7 @@ def serve(
         allowed_hosts=frozenset(map(guards.parse_host, allow_host or [])),
         max_body=max_body,
         max_runs=max_runs,
+        max_files=max_files,
     )
     allow_writes = bool(agent_flags.allow_writes)
     server.serve(agent, name or place.stem, access, port, allow_writes=allow_writes, on_ready=announce)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
+from pydantic_core import to_jsonable_python
 from typer import Option
 
 from forestep.cli import options
@@ -12,6 +13,7 @@ from forestep.core.errors import UsageError, require_positive
 from forestep.core.task import CHECK_COLUMNS, Task
 from forestep.evaluation.suites import names_benchmark, open_suite, unwrapped
 from forestep.report.wording import counted, listing
+from forestep.tasks import attached
 from forestep.tasks.columns import list_names
 from forestep.tasks.conversations import conversation_cells
 from forestep.tasks.from_runs import is_run, recorded_tasks, write_tasks
@@ -89,7 +91,8 @@ def _as_json(task: Task) -> dict[str, Any]:
     if task.alternatives or task.scorer:
         fields["alternatives"] = list(task.alternatives)
         fields["scorer"] = task.scorer
-    return fields | conversation_cells(task)
+    files = attached.as_cell([task.files, *task.later_files])
+    return fields | conversation_cells(task) | dict(to_jsonable_python(files, fallback=lambda file: file.name))
 
 
 def _show(tasks: Sequence[Task], limit: int) -> None:
@@ -115,6 +118,7 @@ def _as_row(task: Task) -> dict[str, str]:
     return {
         "Id": task.id,
         "Question": task.question,
+        "Files": "\n".join(file.name for file in task.all_files),
         "Answer": "\nor ".join([task.answer or "", *task.alternatives]),
         "Scorer": task.scorer or "",
         "User": f"Brief: {task.user}" if task.user else "\n".join(task.turns or ()),

@@ -70,6 +70,7 @@ class Relay(Journal):
 
     def finish(self, outcome: Outcome, result: Result[Any]) -> None:
         super().finish(outcome, result)
+        self.post("save_files", self.files)
         self.post("save_episode", outcome, *self.trace())
 
 

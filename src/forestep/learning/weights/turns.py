@@ -29,8 +29,7 @@ class TrainingTurn:
 
 def successes(training: Training) -> list[Experience]:
     """Return the successful episodes, in an order that does not depend on which finished first."""
-    succeeded = [experience for experience in training.experiences if experience.succeeded]
-    return sorted(succeeded, key=lambda experience: (experience.task.id, experience.outcome.repeat))
+    return sorted(training.imitable(), key=lambda experience: (experience.task.id, experience.outcome.repeat))
 
 
 def learnable_policy(policy: Policy, experiences: Sequence[Experience]) -> Policy:

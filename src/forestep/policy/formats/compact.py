@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from forestep.core.graph import Step
+from forestep.core.graph import Step, files_of
 from forestep.core.model import Message, Reply, Request
 from forestep.policy.formats import grammar
 from forestep.policy.formats.dialogue import alternating
@@ -30,7 +30,7 @@ class CompactDialogue(TextDialogue):
 
     def request(self, path: list[Step], truncation: Truncation) -> Request:
         if self._briefed and _STATE in path[0].text:
-            shown = [Message("user", _restated_task(path))]
+            shown = [Message("user", _restated_task(path), files=path[0].files)]
         else:
             shown = list(self._history(path, truncation))
         messages = [_NO_INSTRUCTIONS, *map(self._abridged, shown)]
@@ -39,7 +39,7 @@ class CompactDialogue(TextDialogue):
     def _abridged(self, message: Message) -> Message:
         if message.role != "user":
             return message
-        return Message("user", self.setup.abridge(message.content))
+        return replace(message, content=self.setup.abridge(message.content))
 
     def write(self, step: Step, *, with_predictions: bool = False) -> str:
         """Write a step as the model is to write it."""
@@ -63,7 +63,7 @@ class CompactDialogue(TextDialogue):
     def step_messages(self, step: Step, *, with_predictions: bool) -> Iterator[Message]:
         yield Message("assistant", self.write(step, with_predictions=with_predictions))
         if step.calls:
-            yield Message("user", "\n".join(call.result or "(empty)" for call in step.calls))
+            yield Message("user", "\n".join(call.result or "(empty)" for call in step.calls), files=files_of([step]))
 
 
 class CompactSolutionDialogue(SolutionDialogue):

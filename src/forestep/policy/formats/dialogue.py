@@ -3,7 +3,6 @@
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from forestep.core.errors import Unusable
 from forestep.core.graph import Step
@@ -94,7 +93,7 @@ class Dialogue(ABC):
         for step in shown:
             if step.kind == "task":
                 label = QUESTION if after_examples and step.parent is None else self._user_label
-                yield Message("user", label + step.text)
+                yield Message("user", label + step.text, files=step.files)
             elif step.kind in ("reflection", "critique"):
                 yield Message("user", render(f"policy/formats/prompts/after_{step.kind}", step=step))
             elif step.kind == "rejected" and not step.calls:
@@ -132,7 +131,8 @@ def alternating(messages: Iterable[Message]) -> tuple[Message, ...]:
     joined: list[Message] = []
     for message in messages:
         if joined and message.role == joined[-1].role == "user":
-            joined[-1] = replace(message, content=f"{joined[-1].content}\n\n{message.content}")
+            last = joined.pop()
+            joined.append(Message("user", f"{last.content}\n\n{message.content}", files=last.files + message.files))
         else:
             joined.append(message)
     return tuple(joined)

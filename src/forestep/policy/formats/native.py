@@ -204,7 +204,7 @@ class NativeDialogue(Dialogue):
             calls.append(_native_call(call, call.args))
         yield Message("assistant", "", tuple(calls), raw=step.raw)
         for call in step.calls:
-            yield Message("tool", call.result, call_id=call.id)
+            yield Message("tool", call.result, call_id=call.id, files=call.files)
 
     def as_reply(self, step: Step) -> Message:
         """An answer is asked for as a call, though later prompts show it as text."""

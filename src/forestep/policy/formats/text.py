@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from forestep.core.errors import Unusable
-from forestep.core.graph import Step, admissible_after
+from forestep.core.graph import Step, admissible_after, files_of
 from forestep.core.model import Message, Reply, Request
 from forestep.core.prompts import render, transcripts
 from forestep.core.thinking import without_thinking
@@ -105,7 +105,7 @@ class TextDialogue(Dialogue):
 def _step_messages(step: Step, *, with_predictions: bool) -> Iterator[Message]:
     yield Message("assistant", write(step, with_predictions=with_predictions))
     if step.calls:
-        yield Message("user", "\n".join(f"Observation: {call.result}" for call in step.calls))
+        yield Message("user", "\n".join(f"Observation: {call.result}" for call in step.calls), files=files_of([step]))
 
 
 def learned_turns(examples: Sequence[LearnedExample], policy: Policy, setup: PromptSetup) -> Iterator[Message]:

@@ -90,7 +90,7 @@ def why_incomparable(gated: Side, baseline: Side) -> str | None:
     new = _scored_only_by(gated, baseline)
     shared = len(gated.row.by_task) - len(new)
     if not shared:
-        return "they share no scored task. Tasks are paired by id and question"
+        return "they share no scored task. Tasks are paired by id and question, with its files"
     dropped = _scored_only_by(baseline, gated)
     dropped_successes = [task_id for task_id, score in dropped.items() if score > 0]
     if dropped_successes:

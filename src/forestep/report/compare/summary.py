@@ -191,7 +191,7 @@ def _mean_score_by_task(outcomes: Sequence[Outcome], tasks: dict[str, Task]) -> 
     scores = defaultdict(list)
     for outcome in outcomes:
         if outcome.score is not None:
-            scores[outcome.task, tasks[outcome.task].question].append(outcome.score)
+            scores[tasks[outcome.task].key].append(outcome.score)
     return {task: fmean(repeats) for task, repeats in scores.items()}
 
 
@@ -200,7 +200,7 @@ def _whole_episodes_by_task(outcomes: Sequence[Outcome], tasks: dict[str, Task])
     episodes = defaultdict(list)
     for outcome in outcomes:
         if not outcome.is_error:
-            episodes[outcome.task, tasks[outcome.task].question].append(outcome)
+            episodes[tasks[outcome.task].key].append(outcome)
     return episodes
 
 
@@ -208,7 +208,7 @@ def tasks_lost(outcomes: Sequence[Outcome], tasks: dict[str, Task]) -> set[TaskK
     """Return the tasks of which a variant has only errors. One that has nothing else has no cost to compare."""
     in_error = {outcome.task for outcome in outcomes if outcome.is_error}
     whole = {outcome.task for outcome in outcomes if not outcome.is_error}
-    return {(task, tasks[task].question) for task in in_error - whole} if whole else set()
+    return {tasks[task].key for task in in_error - whole} if whole else set()
 
 
 def paired_scores(a: ReportRow, b: ReportRow) -> tuple[list[float], list[float]]:

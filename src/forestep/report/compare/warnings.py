@@ -123,7 +123,7 @@ def _tasks_with_different_keys(first: RunData, second: RunData) -> list[str]:
         if task.id not in ran_in_both:
             continue
         counterpart = second.tasks[task.id]
-        if task.question == counterpart.question and _answer_key(task) != _answer_key(counterpart):
+        if task.key == counterpart.key and _answer_key(task) != _answer_key(counterpart):
             task_ids.append(task.id)
     return task_ids
 

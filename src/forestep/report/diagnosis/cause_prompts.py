@@ -56,7 +56,7 @@ def read_cases(runs: Sequence[RunData]) -> list[Case]:
 def _evidence(task: Task, outcome: Outcome, path: Sequence[Step]) -> dict[str, str]:
     """Fill the prompt's fields. The score is left out, so that only a new reason from a scorer outdates a label."""
     fields = {
-        "task": path[0].text,
+        "task": path[0].text_with_files,
         "brief": task.user or "",
         "expected": task.answer or "",
         "expected_calls": _listed(task.expected_calls),
@@ -104,7 +104,7 @@ def _transcript_lines(steps: Sequence[Step]) -> Iterator[str]:
             yield f"Agent calls: {call}"
             yield f"Result: {call.result}"
         if step.kind == "task":
-            yield f"User: {step.text}"
+            yield f"User: {step.text_with_files}"
         elif step.kind == "answer":
             yield f"Agent answers: {step.answer}"
         elif step.kind == "rejected":

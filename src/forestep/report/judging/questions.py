@@ -81,7 +81,7 @@ def traces(run: RunWriter, limit: int | None) -> Iterator[Trace]:
         path = run.path(outcome.id)
         steps = _last_trials(path)
         if steps:
-            yield Trace(run, name, tasks[outcome.task], outcome, path[0].text, steps)
+            yield Trace(run, name, tasks[outcome.task], outcome, path[0].text_with_files, steps)
 
 
 def _last_trials(path: Sequence[Step]) -> list[Step]:
@@ -151,7 +151,7 @@ def _rival_name(trace: Trace, rival: Trace) -> str:
 def _by_task(traces: Sequence[Trace]) -> Iterable[list[Trace]]:
     groups = defaultdict(list)
     for trace in traces:
-        groups[trace.task.id, trace.task.question].append(trace)
+        groups[trace.task.key].append(trace)
     return groups.values()
 
 
@@ -168,7 +168,7 @@ def _transcript(steps: Sequence[Step], *, with_observations: bool = True) -> str
         if step.calls:
             continue
         if step.kind == "task":
-            lines.append(f"User: {step.text}")
+            lines.append(f"User: {step.text_with_files}")
         elif step.kind == "answer":
             lines.append(f"Final Answer: {step.answer}")
         else:

@@ -18,7 +18,12 @@ from forestep.tables.delimited import escape_formula
 def write_csv(path: str | os.PathLike[str], runs: Sequence[RunData]) -> None:
     keep_environment_secrets()
     checks = list(dict.fromkeys(name for run in runs for name in run.checks.names))
-    records = [_record(run, outcome) | _checks(run, outcome, checks) for run in runs for outcome in run.outcomes]
+    has_files = any(task.all_files for run in runs for task in run.tasks.values())
+    records = []
+    for run in runs:
+        for outcome in run.outcomes:
+            files = {"files": "\n".join(file.name for file in run.tasks[outcome.task].all_files)} if has_files else {}
+            records.append(_record(run, outcome) | _checks(run, outcome, checks) | files)
     try:
         with open(path, "w", newline="", encoding="utf-8-sig", opener=open_private) as file:
             # Every cell is quoted, or a spreadsheet that splits at semicolons would find new cells inside one.

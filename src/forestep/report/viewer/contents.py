@@ -5,6 +5,8 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from forestep.core.errors import UsageError
+from forestep.core.files import File, Reader
 from forestep.core.graph import Call, Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.task import EffectOnly, Task
@@ -24,8 +26,23 @@ MAX_QUESTION = 600
 MAX_REASON = 200
 
 
-def as_json(contents: Any) -> bytes:
-    return to_json(contents, inf_nan_mode="null")
+def as_json(contents: Any, files: set[File] | None = None) -> bytes:
+    """Write contents as JSON. A file is written as a reference, and added to `files`."""
+
+    def refer_to(file: File) -> dict[str, Any]:
+        if files is not None:
+            files.add(file)
+        return file.reference | {"name": file.safe_name}
+
+    return to_json(contents, inf_nan_mode="null", fallback=refer_to)
+
+
+def file_url(read: Reader, digest: str) -> str | None:
+    """Return a stored file as a data URL, or None if it is gone. Its own bytes give the type, so it is never a page."""
+    try:
+        return File(data=read(digest)).data_url
+    except UsageError:
+        return None
 
 
 class Listing:
@@ -44,11 +61,11 @@ class Listing:
 
     def add(self, run: RunData) -> None:
         for task in run.tasks.values():
-            if (task.id, task.question) not in self._task_indexes:
-                self._task_indexes[task.id, task.question] = len(self.tasks)
+            if task.key not in self._task_indexes:
+                self._task_indexes[task.key] = len(self.tasks)
                 self.tasks.append([task.id, shorten(task.question, MAX_QUESTION)])
         for outcome in run.outcomes:
-            task_index = self._task_indexes[outcome.task, run.tasks[outcome.task].question]
+            task_index = self._task_indexes[run.tasks[outcome.task].key]
             variant_index = self._variant_indexes[run.labels[outcome.variant]]
             ending_index = ENDINGS.index(run.ending(outcome))
             entry = [task_index, variant_index, outcome.repeat, outcome.score, ending_index, outcome.id]
@@ -143,4 +160,5 @@ def _step(step: Step) -> dict[str, Any]:
 
 
 def _message(message: Message) -> dict[str, Any]:
-    return {"role": message.role, "content": message.content.replace(SOFT, "[soft token]"), "calls": message.calls}
+    content = message.content.replace(SOFT, "[soft token]")
+    return {"role": message.role, "content": content, "calls": message.calls, "files": message.files}

@@ -9,6 +9,7 @@ from importlib import resources
 from pathlib import Path
 
 from forestep.core.errors import UsageError
+from forestep.core.files import File
 from forestep.report.diagnosis.groups import diagnose
 from forestep.report.report import Report
 from forestep.report.viewer import contents
@@ -19,7 +20,7 @@ from forestep.tasks.from_runs import stored_tasks
 _SCRIPTS = (
     *("dom", "source", "links", "patch", "place", "live", "theme"),
     *("labels", "charts", "overview", "filters", "tasks", "diagnosis"),
-    *("calls", "conversation", "choices", "trace", "compare", "layout", "graph", "replay"),
+    *("files", "calls", "conversation", "choices", "trace", "compare", "layout", "graph", "replay"),
     "main",
 )
 _EPISODES_PER_BLOCK = 50
@@ -56,19 +57,24 @@ def _blocks(report: Report) -> Iterator[str]:
     """Pack a report's contents. Episodes are unpacked only when opened, so a large file opens as fast as any."""
     yield _block("overview", contents.overview(report, contents.Listing(report)))
     yield _block("diagnosis", diagnose(report.runs))
+    packed: set[File] = set()
     for number, run in enumerate(report.runs):
+        files: set[File] = set()
         with RunReader(run.name) as reader:
             tasks = stored_tasks(reader)
             for start in range(0, len(run.outcomes), _EPISODES_PER_BLOCK):
                 episodes = {}
                 for outcome in run.outcomes[start : start + _EPISODES_PER_BLOCK]:
                     episodes[f"{number}/{outcome.id}"] = contents.episode(reader, outcome, tasks[outcome.task])
-                yield _block(" ".join(episodes), episodes)
+                yield _block(" ".join(episodes), episodes, files)
+        for digest in sorted(file.digest for file in files - packed):
+            yield _block(f"file/{digest}", contents.file_url(reader.read_file, digest))
+        packed |= files
 
 
-def _block(holds: str, value: object) -> str:
+def _block(holds: str, value: object, files: set[File] | None = None) -> str:
     """Pack a value into an element. It is in base64, so that no text in a run can close that element."""
-    compressed = gzip.compress(contents.as_json(value), compresslevel=6, mtime=0)
+    compressed = gzip.compress(contents.as_json(value, files), compresslevel=6, mtime=0)
     packed = base64.b64encode(compressed).decode()
     return f'<script type="application/gzip" data-holds="{holds}">{packed}</script>\n'
 

@@ -1,4 +1,4 @@
-"""Serving runs on this machine alone. It answers four kinds of address, and maps none of them to a file.
+"""Serving runs on this machine alone. It answers five kinds of address, and maps none of them to a file.
 
 Every address begins with a random token, since other users of the machine can reach the port. A cookie could not hold
 it, since a browser sends its cookies to every port of a host.
@@ -24,6 +24,7 @@ from forestep.runs.reader import RunReader
 from forestep.tasks.from_runs import stored_tasks
 
 _EPISODE = re.compile(r"/episode/(?P<run>\d{1,4})/(?P<episode>[0-9a-f]{24})")
+_FILE = re.compile(r"/file/(?P<digest>[0-9a-f]{64})")
 _POSITION = re.compile(r"version=(?P<version>\w+)&tasks=(?P<tasks>\d{1,12})&episodes=(?P<episodes>\d{1,12})")
 _LOCAL = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)  # Any port, since a tunnel may change it.
 
@@ -87,6 +88,14 @@ class Viewer(ThreadingHTTPServer):
                 return None
             return contents.as_json(contents.episode(reader, outcome, stored_tasks(reader)[outcome.task]))
 
+    def file(self, digest: str) -> bytes:
+        """Return the JSON of an image's or a PDF's data URL, which is null if no run holds it."""
+        url = None
+        for folder in self.folders:
+            with RunReader(folder) as reader:
+                url = url or contents.file_url(reader.read_file, digest)
+        return contents.as_json(url)
+
     def handle_error(self, request: Any, client_address: Any) -> None:
         """Print nothing, since browsers often hang up before a reply ends."""
 
@@ -120,6 +129,8 @@ class _Handler(BaseHTTPRequestHandler):
             return HTTPStatus.OK, self.server.overview(query), "application/json"
         if path == "/diagnosis":
             return HTTPStatus.OK, self.server.diagnosis(), "application/json"
+        if address := _FILE.fullmatch(path):
+            return HTTPStatus.OK, self.server.file(address["digest"]), "application/json"
         if address := _EPISODE.fullmatch(path):
             episode = self.server.episode(int(address["run"]), address["episode"])
             if episode:

@@ -31,9 +31,9 @@ def distinct_tasks(items: Sequence[Task | Record], source: str, columns: Columns
             tasks.append(item)
             continue
         cells = {fold_name(name): unescape_formula(as_text(value)) for name, value in item.fields}
-        if any(cells.get(fold_name(f"check {name}")) for name in COLUMNS):
+        if cells.get("files") or any(cells.get(fold_name(f"check {name}")) for name in COLUMNS):
             raise UsageError(
-                f"{source} is an export of episodes, and lacks the calls or words that their tasks expected. "
+                f"{source} is an export of episodes, and lacks the tasks' files, or their expected calls or words. "
                 "Write the tasks with: forestep tasks RUN --out FILE."
             )
         task_id = cells.get("task", "")
@@ -63,7 +63,7 @@ def _expected(cells: dict[str, str]) -> Expected | None:
 def read_listed_task(record: Record) -> Record:
     """Read the alternatives and scorer that `forestep tasks --json` prints. Return other records unchanged."""
     fields = dict(record.fields)
-    if fields.keys() - set(COLUMNS) != {"id", "question", "answer", "alternatives", "scorer"}:
+    if fields.keys() - {*COLUMNS, "files"} != {"id", "question", "answer", "alternatives", "scorer"}:
         return record
     alternatives = as_list(fields["alternatives"])
     if alternatives is None or not as_text(fields["answer"]):

@@ -1,9 +1,10 @@
 """A question that is written as chat messages, as OpenAI evals and Inspect allow, or as turns of them, as in BFCL."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from forestep.core.errors import UsageError
+from forestep.core.files import ONLY_FILES
 from forestep.tasks.columns import fold_name
 from forestep.tasks.values import as_list, as_text, is_filled
 
@@ -17,11 +18,22 @@ _SPEAKERS = {
 # OpenAI evals writes few-shot turns as system messages with these names.
 _EXAMPLE_SPEAKERS = {"example_user": "User", "example_assistant": "Assistant"}
 _TEXT_PARTS = ("text", "input_text", "output_text")
+_FILE_PARTS = {
+    "image": "image",
+    "document": "document",
+    "image_url": "image_url",
+    "input_image": "image_url",
+    "file": "file",
+    "input_file": "file_data",
+}
+"""The types of part that Inspect and OpenAI have for a file, each with the field that holds it."""
 
 
 class _Message(NamedTuple):
     speaker: str
     text: str
+    files: Sequence[str] = ()
+    """The paths or data URLs of its images and PDFs."""
 
 
 def split_turns(value: Any) -> list[Any]:
@@ -41,6 +53,15 @@ def split_turns(value: Any) -> list[Any]:
             raise UsageError(f"turn {number} holds a message that is not the user's, which only turn 1 may. Remove it.")
         texts.append("\n\n".join(message.text for message in messages))
     return [turns[0], *texts[1:]]
+
+
+def files_by_turn(value: Any) -> list[list[str]]:
+    """Return the paths or data URLs in each turn's messages. A value that is no messages has none."""
+    items = [value] if _is_message(value) else as_list(value) or []
+    by_turn = []
+    for turn in items if all(isinstance(item, list) for item in items) else [items]:
+        by_turn.append([file for message in filter(_is_message, turn) for file in _read_message(message).files])
+    return by_turn
 
 
 def as_question(value: Any) -> str | None:
@@ -75,7 +96,17 @@ def _read_message(message: Any) -> _Message:
     if isinstance(content, str):
         return _Message(speaker, content)
     parts = as_list(content) or [content]
-    return _Message(speaker, "\n".join(map(_part_text, parts)))
+    files = list(filter(None, map(_part_file, parts)))
+    text = "\n".join(_part_text(part) for part in parts if not _part_file(part))
+    return _Message(speaker, text if text.strip() or not files else ONLY_FILES, files)
+
+
+def _part_file(part: Any) -> str | None:
+    """Return the path or the data URL of a part that holds a file."""
+    held = part.get(_FILE_PARTS.get(as_text(part.get("type")), "")) if isinstance(part, Mapping) else None
+    if isinstance(held, Mapping):
+        held = held.get("url") or held.get("file_data")
+    return held if isinstance(held, str) else None
 
 
 def _part_text(part: Any) -> str:
@@ -85,7 +116,7 @@ def _part_text(part: Any) -> str:
     if kind not in _TEXT_PARTS or "text" not in part:
         name = kind if "type" in part else as_text(list(part))
         raise UsageError(
-            f"a message holds a part of type {name[:40]!r}, but a question is only text. "
+            f"a message holds a part of type {name[:40]!r}, but a question is only text, images and PDFs. "
             "Describe it in words, or remove the task."
         )
     return as_text(part["text"])

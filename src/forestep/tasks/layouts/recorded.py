@@ -21,7 +21,7 @@ RECORDED_NOTES = "recorded_notes"
 RECORDED_COLUMNS = (_RECORDED_STATUS, _RECORDED_REPLY, RECORDED_NOTES)
 _DEPS = "deps"
 """The column with an object of the deps that cannot be columns of their own."""
-_OWN_NAMES = frozenset(map(fold_name, [*COLUMNS, *RECORDED_COLUMNS]))
+_OWN_NAMES = frozenset(map(fold_name, [*COLUMNS, *RECORDED_COLUMNS, "files"]))
 _CONVERSATION_NAMES = frozenset(map(fold_name, COLUMNS)) - {"user"}
 
 
@@ -47,7 +47,7 @@ def as_columns(deps: Mapping[str, Any], outcome: Outcome, notes: Sequence[str] =
 
 def for_table(columns: Mapping[str, Any]) -> dict[str, Any]:
     """Move under `deps` those that a table would not give back as they are, such as numbers."""
-    own = ("id", "question", "answer", _DEPS, *COLUMNS, *RECORDED_COLUMNS)
+    own = ("id", "question", "answer", "files", _DEPS, *COLUMNS, *RECORDED_COLUMNS)
     moved = {name: value for name, value in columns.items() if name not in own and not _is_plain_text(value)}
     kept = {name: value for name, value in columns.items() if name not in moved}
     return kept | {_DEPS: columns.get(_DEPS, {}) | moved} if moved else kept

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from typing import Any
 
+from forestep.core.environment import Observation
 from forestep.core.errors import UsageError, require
 from forestep.core.prompts import render, transcripts
 from forestep.core.run_context import RunContext
@@ -106,7 +107,7 @@ class Database(Tool):
     def has_preview(self) -> bool:
         return isinstance(self.engine, SQLite) and self.engine.file.stat().st_size <= _MAX_PREVIEWED_MB * 1_000_000
 
-    async def preview(self, args: dict[str, Any], context: RunContext | None = None) -> str:
+    async def preview(self, args: dict[str, Any], context: RunContext | None = None) -> str | Observation:
         return await self._call(self._sql_on_copy, args, context)
 
     def _sql_on_copy(self, query: str) -> str:

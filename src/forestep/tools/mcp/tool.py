@@ -1,4 +1,4 @@
-"""The tools of MCP servers: listing them, naming them, and reading their results as text."""
+"""The tools of MCP servers: listing them, naming them, and reading their results."""
 
 import asyncio
 import json
@@ -9,13 +9,16 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from forestep.core.environment import Observation
 from forestep.core.errors import UsageError, require
+from forestep.core.files import File
 from forestep.core.model import ToolSpec
 from forestep.core.run_context import RunContext
 from forestep.core.text import digest, scrub
 from forestep.tools.arguments import SchemaArguments
 from forestep.tools.function import Tool
 from forestep.tools.mcp.config import read_servers
+from forestep.tools.results import ResultFiles
 
 if TYPE_CHECKING:
     from mcp import types
@@ -45,10 +48,13 @@ class MCPTool(Tool):
 
     def function(self, /, **args: Any) -> str:
         """Call the tool from blocking code, as a scorer does."""
-        return _result_text(self.connection.call(self.listed_name, args).result())
+        return _result_text(self.connection.call(self.listed_name, args).result(), ResultFiles())
 
-    async def run(self, args: dict[str, Any], context: RunContext | None = None) -> str:
-        return _result_text(await asyncio.wrap_future(self.connection.call(self.listed_name, args)))
+    async def run(self, args: dict[str, Any], context: RunContext | None = None) -> str | Observation:
+        found = ResultFiles()
+        return found.beside(
+            _result_text(await asyncio.wrap_future(self.connection.call(self.listed_name, args)), found)
+        )
 
     def fingerprint(self) -> dict[str, Any]:
         """Return what tells this tool from another. It is stored with runs, so no secret goes into it."""
@@ -139,9 +145,9 @@ def _numbered_if_taken(name: str, taken: Collection[str]) -> str:
     return candidate
 
 
-def _result_text(result: "types.CallToolResult") -> str:
+def _result_text(result: "types.CallToolResult", found: ResultFiles) -> str:
     """Return a result as text for the model, or raise `ValueError` with that text if the tool failed."""
-    parts = list(map(_block_text, result.content))
+    parts = [_block_text(block, found) for block in result.content]
     if result.structured_content is not None and not _is_repeated_in(result.structured_content, parts):
         parts.append(json.dumps(result.structured_content, ensure_ascii=False))
     if result.is_error:
@@ -149,14 +155,25 @@ def _result_text(result: "types.CallToolResult") -> str:
     return "\n".join(parts)
 
 
-def _block_text(block: "types.ContentBlock") -> str:
+def _block_text(block: "types.ContentBlock", found: ResultFiles) -> str:
     if block.type == "text":
         return block.text
     if block.type == "resource_link":
         return f"[link to {block.name}: {block.uri}]"
-    if block.type == "resource":
-        return getattr(block.resource, "text", f"[{block.resource.uri}: binary data, which cannot be shown]")
-    return f"[{block.type} of type {block.mime_type}, which cannot be shown]"
+    if block.type != "resource":
+        return _file_text(block.data, None, f"{block.type} of type {block.mime_type}", found)
+    resource = block.resource
+    if hasattr(resource, "text"):
+        return str(resource.text)
+    return _file_text(resource.blob, str(resource.uri), f"{resource.uri}: binary data", found)
+
+
+def _file_text(encoded: str, name: str | None, description: str, found: ResultFiles) -> str:
+    """Keep an image or a PDF, and return the text that stands for it. Anything else is only described."""
+    try:
+        return found.write(File.from_base64(encoded, name))
+    except UsageError:
+        return f"[{description}, which cannot be shown]"
 
 
 def _is_repeated_in(structured: Any, parts: list[str]) -> bool:

@@ -16,7 +16,7 @@ function showCall(episode, call) {
     h("button", { onclick: () => dialog.close() }, "Close"),
   );
   const messages = call.messages.map((index) => episode.messages[index]);
-  const prompt = messages.map((message) => turnBlock(message.role, message.content, message.calls));
+  const prompt = messages.map((message) => turnBlock(message.role, message.content, message.calls, message.files));
   const reply = replyBlock(call);
   dialog.replaceChildren(heading, h("div.turns", { tabindex: 0 }, toolList(call.tools), prompt, reply));
   dialog.showModal();
@@ -39,9 +39,9 @@ function toolList(tools) {
   return h("details", h("summary", count(tools.length, "tool")), h("pre", JSON.stringify(tools, null, 2)));
 }
 
-function turnBlock(role, text, toolCalls = []) {
+function turnBlock(role, text, toolCalls = [], files = []) {
   const calls = toolCalls.map((call) => h("pre", `${call.name}(${call.arguments})`));
-  return h(`div.turn.${role}`, h("h3", role), text && h("pre", text), calls);
+  return h(`div.turn.${role}`, h("h3", role), text && h("pre", text), fileList(files), calls);
 }
 
 /** A call that scored continuations gets a table of them, in place of a reply. */

@@ -51,7 +51,8 @@ function userTurn(episode, step, calls, differs) {
     differs && h("span.tag.strong", "First difference"),
     h("span.calls", calls.map((call) => callButton(episode, call))),
   );
-  return h(`article.card.message.from-user.${differs ? "differs" : ""}`, heading, h("p.said", step.text));
+  const said = [h("p.said", step.text), fileList(step.files)];
+  return h(`article.card.message.from-user.${differs ? "differs" : ""}`, heading, said);
 }
 
 /** Of all that the agent does in a turn, only one answer reaches the user. */

@@ -31,6 +31,11 @@ async function readEpisode(key) {
   return episodes[key];
 }
 
+/** The data URL of an image or a PDF, or null if the run no longer holds it. */
+function readFile(digest) {
+  return standsAlone ? unpack(packedBlock(`file/${digest}`)) : askServer(`file/${digest}`);
+}
+
 async function loadOverview(query = "") {
   return linkOverview(await (standsAlone ? unpack(packedBlock("overview")) : askServer(`overview?${query}`)));
 }

@@ -24,7 +24,8 @@ function tracePage(episode, query) {
 
 function taskHeading(episode) {
   if (isConversation(episode)) return h("h1", `Task ${episode.task.id}`); // Its first turn shows the question.
-  return [h("p.quiet", `Task ${episode.task.id}`), h("h1.question", { tabindex: 0 }, episode.steps[0].text)];
+  const { text, files } = episode.steps[0];
+  return [h("p.quiet", `Task ${episode.task.id}`), h("h1.question", { tabindex: 0 }, text), fileList(files)];
 }
 
 function variantHeading(episode) {
@@ -211,6 +212,7 @@ function stepDetails(step, verdict) {
   return h(
     "dl",
     step.text && definition(step.kind === "rejected" ? "Reply" : "Text", step.text),
+    step.files.length > 0 && definition("Files", fileList(step.files)),
     step.thought && definition("Thought", step.thought),
     step.calls.map((call) => definition("Action", h("code.action", call.text))),
     step.predictions.length > 0 && definition("Predicted", predictionList(step, verdict)),
@@ -234,5 +236,5 @@ function predictionList(step, verdict) {
 function observation(call) {
   const text = call.observation ?? "(not run)";
   if (call.failed) return definition("Failed", h("pre.failed", text));
-  return definition("Observed", h("pre", text));
+  return definition("Observed", [h("pre", text), fileList(call.files)]);
 }
