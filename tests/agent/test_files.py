@@ -162,6 +162,15 @@ async def test_a_pause_is_replayed_whatever_the_model_can_see_by_then(before, af
     assert result.usage.calls == 3
 
 
+async def test_a_write_is_not_lost_when_the_questions_file_is_refused_only_after_it():
+    paused = await Agent(ScriptedModel(clerk), [photograph, refund], "act", approve="pause").run("Go.", files=[DENT])
+    later = Agent(refusing_images(clerk), [photograph, refund], "act", approve="pause")
+    result = await later.resume(paused, {paused.pending[0].id: True})
+    assert result.status == "service_error"
+    assert "cannot read images" in result.error
+    assert result.steps[-1].calls[0].observation == "Refunded."
+
+
 @pytest.mark.parametrize("is_recorded", [False, True])
 async def test_files_survive_a_pause_without_their_originals(tmp_path, is_recorded):
     def agent(script):
@@ -174,6 +183,8 @@ async def test_files_survive_a_pause_without_their_originals(tmp_path, is_record
     text = paused.to_json()
     assert text.count(DENT.base64) == text.count(SCRATCH.base64) == 1
     assert json.loads(text)["format"] == 3
+    if is_recorded:
+        text = next(tmp_path.glob("record/pauses/waiting/*.json")).read_text()
 
     later = agent(["Final Answer: done"])
     assert (await later.resume(Result.from_json(text), {paused.pending[0].id: True})).answer == "done"

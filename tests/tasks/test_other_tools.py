@@ -132,7 +132,7 @@ def test_big_bench_hard_is_read_without_its_canary(read):
         ({**GAIA, "file_name": "kilns.xlsx"}, "an attachment, 'kilns.xlsx'.*'file_name'"),
         ({"input": "Flag?", "target": "x", "files": {"flag.txt": "x"}}, "a sandbox.*'files'"),
         ({"input": "Flag?", "target": "x", "sandbox": "docker"}, "a sandbox.*'sandbox'"),
-        ({"input": [message("user", [{"type": "image", "image": "kiln.png"}])]}, "a part of type 'image'"),
+        ({"input": [message("user", [{"type": "audio", "audio": "kiln.wav"}])]}, "a part of type 'audio'"),
         ({"question": "data:image/png;base64,AAAA"}, "'question' holds an image"),
         ({"input": [message("user", "Who?"), message("assistant", "Odo")]}, "end with the assistant's"),
         ({"input": [message("tool", "7"), message("user", "So?")]}, "the role 'tool'"),

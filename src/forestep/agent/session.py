@@ -134,7 +134,7 @@ async def run_session(agent: ResolvedAgent, session: Session, journal: Journal) 
         except Abort:
             raise
         except (Exception, SystemExit) as error:
-            status: Status = "service_error" if isinstance(error, ServiceError | UnreadableFileError) else "error"
+            status: Status = "service_error" if isinstance(error, ServiceError) else "error"
             code = error.code if isinstance(error, Halt) else None
             result = attempt.stop(Halt(scrub(explain(error)), status, code))
         return await attempt.finish(result)
@@ -256,6 +256,10 @@ class _Attempt:
                 await self._search(episode, begin)
             except Halt as error:
                 self._halt = error
+            except UnreadableFileError as error:
+                if not (episode.steps or self._session.examiner):
+                    raise
+                self._halt = ServiceError(str(error))  # Its steps must not be lost, and another try may work.
             except Exception as error:
                 if isinstance(error, UsageError | Abort) or not self._agent.environment:
                     raise

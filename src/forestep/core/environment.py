@@ -8,7 +8,7 @@ from typing import Self, TypeAlias
 
 from forestep.core import tracing
 from forestep.core.errors import Halt
-from forestep.core.files import File
+from forestep.core.files import File, as_files
 from forestep.core.graph import Call
 from forestep.core.model import Reply, Request, ToolSpec
 from forestep.core.task import Task
@@ -46,7 +46,7 @@ class Observation:
         call.failed = self.failed
         call.refused = self.refused
         call.unsure = self.unsure
-        call.files = tuple(self.files)
+        call.files = as_files(self.files)
 
 
 AskApproval: TypeAlias = Callable[[Call], Awaitable[Call | Observation]]

@@ -115,7 +115,7 @@ class Result(Generic[Answer]):
             if files := body.get("files"):
                 read_file = {digest: base64.b64decode(data) for digest, data in dict(files).items()}.__getitem__
             fields = _Stored.model_validate(body)
-            graph = Graph.of(STEPS.validate_json(fields.steps, context=read_file))
+            graph = Graph.of(STEPS.validate_json(fields.steps, context=read_file or _no_file))
             last = graph[fields.last]
         except UsageError:
             raise
@@ -152,6 +152,10 @@ class _Stored(BaseModel):
     pending_args: str | None = None
     answer_by_field_names: Any = None
     """A typed answer as its class reads it back, where aliases or computed fields make that differ from `answer`."""
+
+
+def _no_file(digest: str) -> bytes:
+    raise UsageError("This result only refers to its images and PDFs. Resume it with the record that holds them.")
 
 
 def _typed(fields: _Stored, output_type: Any) -> Any:

@@ -225,7 +225,8 @@ def named_rows(rows: sqlite3.Cursor) -> Iterator[dict[str, Any]]:
 
 def _read_file(folder: Path, digest: str) -> bytes:
     with RunReader(folder) as run:
-        row = run.query("SELECT data FROM files WHERE digest = ?", digest).fetchone()
+        has_table = run.query("SELECT 1 FROM sqlite_master WHERE name = 'files'").fetchone()
+        row = has_table and run.query("SELECT data FROM files WHERE digest = ?", digest).fetchone()
     return bytes(row[0]) if row else RecordFiles(folder).read(digest)
 
 

@@ -11,7 +11,7 @@ from forestep.core.concurrency import gather
 from forestep.core.environment import Environment, Observation, checked
 from forestep.core.errors import Halt
 from forestep.core.events import Event, Listener
-from forestep.core.files import File
+from forestep.core.files import File, as_files
 from forestep.core.graph import Call, Graph, Step, admissible_after, label
 from forestep.core.model import Message, Request
 from forestep.core.text import sanitize
@@ -86,9 +86,8 @@ class Episode:
         opening = checked(await self.environment.reset())
         self._prompter.enter(self.environment)
         self.root.text = f"{self.root.text}\n\n{sanitize(opening.text)}".strip()
-        self.root.files += tuple(
-            file for file in opening.files if file not in self.root.files
-        )  # A resumed one has them.
+        shown = as_files(opening.files)
+        self.root.files += tuple(file for file in shown if file not in self.root.files)  # A resumed root has them.
         self._absorb(self.root, opening)
         self.emit(Event("step_added", self.root))
 

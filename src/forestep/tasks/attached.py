@@ -10,6 +10,7 @@ from typing import Any
 from forestep.core.errors import UsageError
 from forestep.core.files import File, refuse_url
 from forestep.tasks.columns import fold_name
+from forestep.tasks.layouts.attachments import names_file
 from forestep.tasks.records import Draft
 from forestep.tasks.values import as_list, as_text, is_filled
 
@@ -73,9 +74,12 @@ class FileReader:
         path = Path(os.path.realpath(self._located(written)))
         if self._folder and not path.is_relative_to(self._folder):
             raise UsageError(f"{written[:200]} lies outside the task file's folder, or links there. Copy it inside.")
-        if not _is_file(path):
-            raise UsageError(f"{written[:200]} is not a file in {self._folder or Path.cwd()}. {_RENAME}")
-        return File.on_disk(path, written)
+        try:
+            if not _is_file(path):
+                raise UsageError(f"{written[:200]} is not a file in {self._folder or Path.cwd()}.")
+            return File.on_disk(path, written)
+        except UsageError as error:
+            raise error if names_file(written) else UsageError(f"{error} {_RENAME}") from None
 
 
 def _is_file(path: Path) -> bool:

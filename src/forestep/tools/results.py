@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from itertools import islice
 from typing import Any
 
@@ -45,11 +45,8 @@ def as_result(result: Any) -> str | Observation:
         result = _marked_if_full(list(islice(result, MAX_ITEMS)))
     try:
         plain = _plain(result)
-        is_json = isinstance(plain, dict | list | tuple | set | BaseModel)
-        if is_json or is_dataclass(plain):
-            text = to_json(plain, fallback=found.write, context=found.write).decode()
-            if is_json or found.files:
-                return found.beside(text)
+        if isinstance(plain, dict | list | tuple | set | BaseModel) or (is_dataclass(plain) and _holds_file(plain)):
+            return found.beside(to_json(plain, fallback=found.write, context=found.write).decode())
     except (ValueError, RecursionError):
         return str(result)
     return found.beside(found.write(plain))
@@ -63,6 +60,14 @@ async def collected(items: AsyncIterator[Any]) -> list[Any]:
         if len(found) == MAX_ITEMS:
             break
     return _marked_if_full(found)
+
+
+def _holds_file(value: Any) -> bool:
+    if is_dataclass(value):
+        return any(_holds_file(getattr(value, field.name, None)) for field in fields(value))
+    if isinstance(value, dict | BaseModel):
+        return any(map(_holds_file, dict(value).values()))
+    return any(map(_holds_file, value)) if isinstance(value, list | tuple | set) else isinstance(value, File)
 
 
 def _marked_if_full(items: list[Any]) -> list[Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from forestep.core.errors import UsageError
+from forestep.core.errors import ForestepError
 from forestep.core.files import File, Reader
 from forestep.core.graph import Call, Step
 from forestep.core.model import Message, Reply, Request
@@ -41,7 +41,7 @@ def file_url(read: Reader, digest: str) -> str | None:
     """Return a stored file as a data URL, or None if it is gone. Its own bytes give the type, so it is never a page."""
     try:
         return File(data=read(digest)).data_url
-    except UsageError:
+    except ForestepError:
         return None
 
 
