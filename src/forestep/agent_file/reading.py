@@ -20,6 +20,7 @@ MAX_MEGABYTES = 5
 
 _YAML_TAG = "tag:yaml.org,2002:"
 _INNER_KEYS = {"tools": [*FunctionEntry.model_fields, *DatabaseEntry.model_fields, *ShellEntry.model_fields]}
+_BODY_OPTIONS = ("extra_body", "extra-body", "model_settings", "model-settings")
 
 
 def read_agent_file(path: Path) -> AgentFile:
@@ -146,7 +147,7 @@ def _untyped_option(written: str, place: tuple[str | int, ...]) -> bool | float 
 
     A request's body takes JSON's numbers. An environment takes those that print as written, since `1.10` may be a code.
     """
-    is_in_body = place[:2] in (("model_options", "extra_body"), ("model_options", "extra-body"))
+    is_in_body = place[:2] in {("model_options", name) for name in _BODY_OPTIONS}
     if place[0] != "env_options" and not is_in_body:
         return None
     with suppress(ValueError):

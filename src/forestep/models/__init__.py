@@ -20,6 +20,9 @@ _PROVIDERS = {
     "gemini": ("forestep.models.gemini", "GeminiModel"),
     "ollama": ("forestep.models.ollama", "OllamaModel"),
     "vllm": ("forestep.models.vllm", "VLLMModel"),
+    "bedrock": ("forestep.models.bridge.bedrock", "BedrockModel"),
+    "vertex": ("forestep.models.bridge.vertex", "VertexModel"),
+    "pydantic-ai": ("forestep.models.bridge.model", "BridgedModel"),
 }
 _loaded: WeakKeyDictionary[Model, tuple[str, dict[str, Any]]] = WeakKeyDictionary()
 _unnamed: WeakSet[Model] = WeakSet()
