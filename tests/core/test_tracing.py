@@ -7,7 +7,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.trace import SpanKind, StatusCode
 
-from forestep import Agent, Call, ScriptedModel
+from forestep import Agent, Call, ScriptedModel, load_model
 from forestep.core import tracing
 from tests.support.desk import Desk
 from tests.support.server import call, error, says
@@ -67,6 +67,16 @@ def test_spans_nest_under_the_caller_s_with_tokens_and_errors_and_no_content(ser
     assert failed.attributes["error.type"] == "tool_error"
     assert agent.attributes["gen_ai.usage.input_tokens"] == 200
     assert not [span for span in spans() if span.name != "inside" and "PRIVATE" in span.to_json()]
+
+
+@pytest.mark.parametrize(("name", "temperature"), [("openai:m", 0), ("gemini:gemini-3-pro", None)])
+def test_a_chat_span_has_what_was_really_sent_and_who_replied(server, spans, name, temperature):
+    server.script = [says("Final Answer: 1")]
+    server.script[0].body |= {"id": "reply-1", "model": "m-2026"}
+    Agent(load_model(name, max_tokens=50)).run_sync("One?")
+    chat = spans()[0].attributes
+    assert (chat["gen_ai.response.id"], chat["gen_ai.response.model"]) == ("reply-1", "m-2026")
+    assert (chat["gen_ai.request.max_tokens"], chat.get("gen_ai.request.temperature")) == (50, temperature)
 
 
 def test_content_is_opt_in(server, spans, monkeypatch):

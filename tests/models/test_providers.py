@@ -10,6 +10,7 @@ from forestep.core.model import Message, NativeCall, Request
 from forestep.core.usage import Usage
 from tests.support.server import says
 from tests.support.services import SEAL, Anthropic, Gemini, Ollama
+from tests.support.streams import streamed
 from tests.support.tools import add
 
 HELLO = Request((Message("user", "Hello."),))
@@ -125,3 +126,17 @@ def test_price_is_the_seller_s_or_unknown(spec, options, dollars):
 def test_misspelt_seller_is_refused():
     with pytest.raises(UsageError, match=r"'opnai'.*openai"):
         load_model("openai:m", api_key="x", prices="opnai")
+
+
+@pytest.mark.parametrize(
+    ("last", "read"),
+    [
+        ({"input_tokens": 7, "cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}, 7),
+        ({"input_tokens": 0}, 100),
+    ],
+)
+async def test_anthropic_s_last_counts_hold_where_it_gives_them(server, last, read):
+    server.script = [streamed(CLAUDE.says("Hi."))]
+    server.script[0].events[-2]["usage"] |= last
+    reply = await load_model("anthropic:m").generate(Request(HELLO.messages, on_partial=repr))
+    assert reply.usage.input_tokens == read

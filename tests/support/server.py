@@ -106,6 +106,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self._answer(self.path)
 
+    def do_CONNECT(self):
+        """As a proxy, note the request and open no tunnel."""
+        self.server.envelopes.append((self.path, self.headers))
+        self.send_error(403)
+
     def do_POST(self):
         self._answer(json.loads(self.rfile.read(int(self.headers["content-length"]))))
 

@@ -41,9 +41,10 @@ class ResolvedAgent:
     """An agent with its models and files loaded, and every default decided. It can be pickled, for Ray."""
 
     settings: Settings[Any]
-    """With `temperature` and `compact_prompt` filled in. Where a field below covers an option, that field counts."""
+    """With what it left open filled in. Where a field below covers an option, that field counts."""
     model: Model
     host: Model | None
+    fallbacks: Sequence[Model]
     strategy: Strategy
     tools: Sequence[Tool]
     """The tools that all episodes share."""
@@ -201,11 +202,16 @@ def resolve(settings: Settings[Any]) -> ResolvedAgent:
     if settings.adapter:
         model = model.with_adapter(Path(settings.adapter))
     _check(settings, model)
+    fallbacks = _load_fallbacks(settings)
+    tool_calls = settings.tool_calls
+    if model.abilities.native_tools and not all(each.abilities.native_tools for each in fallbacks):
+        tool_calls = "text"  # A fallback is sent the very request that failed.
     environment = settings.environment
     agent = ResolvedAgent(
-        settings=replace(settings, temperature=temperature, compact_prompt=is_compact),
+        settings=replace(settings, temperature=temperature, compact_prompt=is_compact, tool_calls=tool_calls),
         model=model,
         host=load_model(settings.host_model) if settings.host_model else None,
+        fallbacks=fallbacks,
         strategy=Strategy.of(settings.strategy),
         tools=as_tools(settings.tools),
         environment=EnvironmentFactory.of(environment, settings.environment_options) if environment else None,
@@ -224,15 +230,29 @@ def resolve(settings: Settings[Any]) -> ResolvedAgent:
     if agent.may_pause:
         require_resettable(agent)
     if agent.limits.max_cost:
-        require_prices([agent.model, agent.host])
+        require_prices([agent.model, agent.host, *fallbacks])
     return agent.with_strategy(agent.strategy)
+
+
+def _load_fallbacks(settings: Settings[Any]) -> list[Model]:
+    named = settings.fallback_models or ()
+    if not isinstance(named, list | tuple) or not all(named):
+        raise UsageError("fallback_models must be a list of models, each PROVIDER:NAME or a Model.")
+    fallbacks = [load_model(each) for each in named]
+    for model in fallbacks:
+        _check_tool_calls(settings, model)
+    return fallbacks
+
+
+def _check_tool_calls(settings: Settings[Any], model: Model) -> None:
+    if settings.tool_calls == "native" and not model.abilities.native_tools:
+        raise UsageError(f"{model.name} has no native tool calls. Use text.")
 
 
 def _check(settings: Settings[Any], model: Model) -> None:
     if settings.tool_calls not in get_args(ToolCalls):
         raise UsageError(f"tool_calls must be auto, native or text, not {settings.tool_calls!r}.")
-    if settings.tool_calls == "native" and not model.abilities.native_tools:
-        raise UsageError(f"{model.name} has no native tool calls. Use text.")
+    _check_tool_calls(settings, model)
     if settings.environment_options and not settings.environment:
         raise UsageError("Environment options were given, but no environment.")
     if isinstance(settings.approve, str) and settings.approve != "pause":

@@ -67,7 +67,17 @@ def _stored_result(agent: ResolvedAgent, session: Session, run: RunWriter, outco
         for call in step.calls:
             session.emit(Event("tool_call", step, call))
     answer = agent.prompt.result_answer(last)
-    return Result(answer, outcome.status, outcome.error, outcome.usage, outcome.seconds, outcome.strategy, graph, last)
+    return Result(
+        answer,
+        outcome.status,
+        outcome.error,
+        outcome.usage,
+        outcome.seconds,
+        outcome.strategy,
+        graph,
+        last,
+        model=last.fallback or agent.model.name,
+    )
 
 
 def _require_same_agent(run: RunWriter, identity: AgentIdentity) -> None:

@@ -164,6 +164,7 @@ class _Attempt:
             self._emit,
             journal,
             host=agent.host,
+            fallbacks=() if session.examiner else agent.fallbacks,  # A score must be the named model's own.
             limits=agent.limits,
             seed=self._seed,
             temperature=agent.settings.temperature,
@@ -300,7 +301,7 @@ class _Attempt:
             root = graph.add(
                 Step("task", text=self._session.task.question, files=tuple(self._session.task.files)), None
             )
-            return Result(None, halt.status, str(halt), Usage(), 0.0, str(strategy), graph, root)
+            return Result(None, halt.status, str(halt), Usage(), 0.0, str(strategy), graph, root, model=self._agent.model.name)
         last = halt.step if isinstance(halt, Paused) else strategy.search.choose(episode)
         if halt is self._halt:  # Not for a result so far, after which the search goes on.
             episode.mark_chosen(last)
@@ -324,6 +325,7 @@ class _Attempt:
             graph=episode.graph,
             last=last,
             pending=halt.pending if isinstance(halt, Paused) else [],
+            model=last.fallback or self._agent.model.name,
         )
 
     def _new_prompter(self) -> Prompter:

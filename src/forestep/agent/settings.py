@@ -1,7 +1,7 @@
 """An agent's options. Each is declared here once, for `Agent`, the agent file, the flags and stored runs."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, Generic, Literal, TypeAlias
 
@@ -122,6 +122,9 @@ class Settings(Generic[Answer]):
     max_observation: int = _option(8000, "value", "The most characters of a tool's result that the model sees.")
 
     # Once it is shipped.
+    fallback_models: Sequence[str | Model] = _option(
+        (), "other", "Take over in an outage, in this order. An evaluation measures `model` alone."
+    )
     approve: Approver | Literal["pause"] | None = _option(
         None,
         "code",

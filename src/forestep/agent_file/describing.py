@@ -14,6 +14,7 @@ from forestep.agent_file.keys import AgentFile, DatabaseEntry, FunctionEntry, Sh
 from forestep.agent_file.paths import anchored
 from forestep.agent_file.references import reference_to
 from forestep.core.errors import UsageError
+from forestep.core.model import Model
 from forestep.models import name_and_options
 from forestep.tools.database.engine import ServerEngine
 from forestep.tools.database.sqlite import SQLite
@@ -76,6 +77,8 @@ class _Describer:
         elif host:
             name, options = name_and_options(host) or (None, {})
             self._add("host_model", None if options else name)
+        if entries := [_model_entry(model) for model in self.options["fallback_models"] or ()]:
+            self._add("fallback_models", None if None in entries else entries)
 
     def _add_code(self, name: str) -> None:
         value = self.options[name]
@@ -103,6 +106,11 @@ class _Describer:
             self.values["calculator"] = False
         self._add_code("make_tools")
         self._add_code("state")
+
+
+def _model_entry(model: str | Model) -> dict[str, Any] | None:
+    known = (model, {}) if isinstance(model, str) else name_and_options(model)
+    return {"model": known[0], "model_options": to_jsonable_python(known[1])} if known else None
 
 
 def _strategy_text(strategy: StrategyLike) -> str | None:

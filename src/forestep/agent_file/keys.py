@@ -31,6 +31,7 @@ T = TypeVar("T")
 
 OTHER_SPELLINGS = {
     "model_option": "model_options",
+    "fallback_model": "fallback_models",
     "environment": "env",
     "env_option": "env_options",
     "environment_options": "env_options",
@@ -147,6 +148,15 @@ ToolEntry = Annotated[
 ]
 
 
+class ModelEntry(_Strict):
+    model: ModelName
+    model_options: Options = Field(default_factory=dict)
+
+
+def _as_model_entry(value: Any) -> Any:
+    return {"model": value} if isinstance(value, str) else value
+
+
 def _with_keys_of_options(written_out: type[_Strict]) -> Any:
     """Add a key for each option of `Agent` that is written as a value, a path or a reference to code."""
     keys: dict[str, Any] = {}
@@ -166,6 +176,7 @@ class AgentFile(_Strict):
     strategy: Annotated[str, AfterValidator(_checked_strategy)] | None = None
     temperature: Annotated[Temperature | None, BeforeValidator(as_temperature)] = None
     host_model: ModelName | None = None
+    fallback_models: OneOrMany[Annotated[ModelEntry, BeforeValidator(_as_model_entry)]] = []
 
     tools: OneOrMany[ToolEntry] = []
     not_tools: OneOrMany[str] = []

@@ -76,6 +76,8 @@ def load_arguments(
         arguments["model"] = model_loader(file.model, **file.model_options)
     if file.host_model:
         arguments["host_model"] = model_loader(file.host_model)
+    if "fallback_models" in file.given:
+        arguments["fallback_models"] = [model_loader(each.model, **each.model_options) for each in file.fallback_models]
     arguments |= _texts(file)
     arguments |= _code(file)
 

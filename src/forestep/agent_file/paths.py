@@ -62,6 +62,8 @@ def _moved_value(key: str, value: Any, move: Move) -> Any:
     match key:
         case "model" | "host_model" if value.startswith("local:"):
             return "local:" + move(value.removeprefix("local:"), "model")
+        case "fallback_models":
+            return [each.model_copy(update={"model": _moved_value("model", each.model, move)}) for each in value]
         case "strategy":
             return _ENCODER_OPTION.sub(lambda option: _moved_encoder(option, move), value)
         case "tools":

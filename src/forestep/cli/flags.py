@@ -74,6 +74,10 @@ class AgentFlags:
         Option("--model", "-m", metavar="PROVIDER:NAME", help="By default FORESTEP_MODEL, or else the embedded model."),
     ] = None
     model_option: options.ModelOptions = None
+    fallback_model: Annotated[
+        list[str] | None,
+        Option(metavar="PROVIDER:NAME", help="Takes over in an outage, but never in an evaluation. Repeatable."),
+    ] = None
     strategy: Annotated[
         list[str] | None,
         Option("--strategy", "-s", metavar="STRATEGY", help="Such as react, or preact:history=1. eval takes A,B."),

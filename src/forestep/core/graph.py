@@ -135,6 +135,8 @@ class Step:
     """How many of its drafts proposed this step, where `auto` drew several."""
     why_chosen: str = ""
     """Why `auto` went on from this step, where it drew several drafts."""
+    fallback: str = ""
+    """The name of the model that wrote it, if that was one of the agent's `fallback_models`."""
     files: tuple[File, ...] = ()
     """On a task: the images and PDFs that came with the user's message."""
 

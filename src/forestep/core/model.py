@@ -151,6 +151,8 @@ class Reply:
     """Names this call within its episode. `Step.model_calls` holds such keys."""
     fault: str = ""
     """Why the service would not pass on what the model wrote, such as a call that it could not parse."""
+    fallback: str = ""
+    """The name of the model that wrote it, if that was one of the agent's `fallback_models`."""
 
 
 @dataclass(frozen=True, slots=True)

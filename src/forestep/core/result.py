@@ -47,6 +47,8 @@ class Result(Generic[Answer]):
     """What `Agent.resume` needs, while a run that has paused is not over."""
     session: str | None = None
     """The name of the stored session that the run is part of."""
+    model: str = ""
+    """The name of the model that wrote the last step: the agent's own, or one of its `fallback_models`."""
 
     @property
     def steps(self) -> list[Step]:
@@ -65,6 +67,7 @@ class Result(Generic[Answer]):
             "status": self.status,
             "error": self.error,
             "strategy": self.strategy,
+            "model": self.model,
             "usage": asdict(self.usage),
             "seconds": round(self.seconds, 3),
             "steps": [step.to_dict() for step in self.steps],
@@ -92,6 +95,7 @@ class Result(Generic[Answer]):
             pending=[call.id for call in self.pending],
             pending_args=json.dumps([call.args for call in self.pending], ensure_ascii=False),
             session=self.session,
+            model=self.model,
             steps=STEPS.dump_json(list(self.graph), exclude_defaults=True).decode(),
             last=self.last.id,
             checkpoint=self.checkpoint,
@@ -128,7 +132,9 @@ class Result(Generic[Answer]):
         if fields.pending_args is not None:
             values = json.loads(fields.pending_args)
             pending = [Call(call.tool, args, call.id) for call, args in zip(pending, values, strict=True)]
-        shared = fields.model_dump(include={"status", "error", "seconds", "strategy", "id", "checkpoint", "session"})
+        shared = fields.model_dump(
+            include={"status", "error", "seconds", "strategy", "id", "checkpoint", "session", "model"}
+        )
         return Result(answer, usage=fields.usage, graph=graph, last=last, pending=pending, **shared)
 
 
@@ -149,6 +155,7 @@ class _Stored(BaseModel):
     last: int
     checkpoint: str | None
     session: str | None = None
+    model: str = ""
     pending_args: str | None = None
     answer_by_field_names: Any = None
     """A typed answer as its class reads it back, where aliases or computed fields make that differ from `answer`."""

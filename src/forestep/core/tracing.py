@@ -20,7 +20,7 @@ from forestep.core.usage import Usage
 
 CONTENT_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 _CONTENT_ON = ("true", "span_only", "span_and_event")
-_PROVIDER_NAMES = {"gemini": "gcp.gemini"}
+_PROVIDER_NAMES = {"gemini": "gcp.gemini", "bedrock": "aws.bedrock", "vertex": "gcp.vertex_ai"}
 _LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "num_predict")
 _NO_SPAN = nullcontext()
 _tracer = trace.get_tracer("forestep")

@@ -136,15 +136,15 @@ class Connection:
     def _new_client(self) -> Any:
         parts = self._parts
         login = (unquote(parts.username), unquote(parts.password or "")) if parts.username is not None else None
-        http = {"verify": _certificates(), "proxy": _proxy_for(parts), "trust_env": False, "auth": login}
-        options: dict[str, Any] = {"auth_token": self._token} if self._token else {"api_key": self._key or "none"}
-        if self._service.sdk == "anthropic":  # Its default transport sets TCP keep-alive, and its spans repeat ours.
-            options |= {"http_client": self._sdk.DefaultAsyncHttpxClient(**http), "open_telemetry": False}
-        else:
-            options |= {"http_client": self._sdk.DefaultAioHttpClient(**http)}
+        # The aiohttp transport takes half the CPU, but only Anthropic's default one sets TCP keep-alive.
+        transport = "DefaultAsyncHttpxClient" if self._service.sdk == "anthropic" else "DefaultAioHttpClient"
+        http = getattr(self._sdk, transport)(
+            verify=_certificates(), proxy=_proxy_for(parts), trust_env=False, auth=login
+        )
+        credential = {"auth_token": self._token} if self._token else {"api_key": self._key or "none"}
         timeout = httpx2.Timeout(self._timeout, connect=min(self._timeout, 10))
         return self._sdk.AsyncClient(
-            base_url=self.url, default_query=self._query, timeout=timeout, max_retries=0, **options
+            base_url=self.url, default_query=self._query, timeout=timeout, max_retries=0, http_client=http, **credential
         )
 
     async def _request(self, path: str, body: dict[str, Any] | None, **reading: Any) -> Any:

@@ -30,7 +30,8 @@ _NO_SYSTEM_ROLE = re.compile(
 )
 _NO_USER_AFTER_TOOL = re.compile(r"role 'user' after role 'tool'")
 _NO_IMAGES = re.compile(
-    r"support (images|image input|vision|multimodal)|image input( modality)? is not|data required for image input"
+    r"support (images(?! (larger|over|of|with|in)\b)|image input|vision|multimodal)"
+    r"|image input( modality)? is not|data required for image input"
     r"|not a multimodal|image_url is only supported|(variant|type\W*|server\W*) `?image_url",
     re.IGNORECASE,
 )

@@ -7,7 +7,7 @@ import random
 import time
 import weakref
 from collections import Counter, deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol, Self
@@ -20,6 +20,7 @@ from forestep.core.options import Temperature
 from forestep.core.text import digest, sanitize
 from forestep.core.usage import Limits, Usage
 from forestep.models.attachments import as_readable, send_readable
+from forestep.models.fallbacks import Fallbacks
 from forestep.runs.journal import Journal
 
 ATTEMPTS = 6
@@ -28,6 +29,8 @@ ATTEMPTS_ONCE_SERVED = 10
 MOST_TIMEOUTS = 2
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120.0
+ATTEMPTS_BEFORE_FALLBACK = 3
+LONGEST_WAIT_BEFORE_FALLBACK = 10.0
 _throttles: dict[int, weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, "Throttle"]] = {}
 
 
@@ -109,6 +112,7 @@ class ModelSession:
 
     Args:
         host: Answers the requests whose purpose is `host`. By default `model` does.
+        fallbacks: Take over from `model` in an outage, in this order. They give no scores, which would not compare.
         temperature: For steps and a simulated user's messages, unless a search sets its own. By default the model's.
     """
 
@@ -119,12 +123,15 @@ class ModelSession:
         journal: Journal,
         *,
         host: Model | None = None,
+        fallbacks: Sequence[Model] = (),
         limits: Limits | None = None,
         seed: int = 0,
         temperature: Temperature | None = None,
     ) -> None:
         self.model = model
-        self._host = host or model
+        self._host = host
+        self._fallbacks = Fallbacks(model, fallbacks, self._notify) if fallbacks else None
+        self._fallback_by_name = {each.name: each for each in fallbacks}
         self.usage = Usage()
         self.paid = Usage()
         """The part of `usage` that was not replayed."""
@@ -159,15 +166,16 @@ class ModelSession:
         key = self._key(request)
         if request.temperature != 0:
             request = replace(request, seed=int(digest(self.seed, key), 16) % 2**31)
-        model = self._host if request.purpose == "host" else self.model
-        recorded = replace(request, form=None)
-        sent = request if model.abilities.forms else recorded
-        send = model.generate if audience is None else partial(_stream, model, audience=audience)
-        return await self._call(key, recorded, model, partial(send_readable, model, sent, send), streams=bool(audience))
+        model = self._host if request.purpose == "host" and self._host else self.model
+        ask = partial(self._ask, audience=audience)
+        send = partial(ask, model, request)
+        if self._fallbacks and model is self.model:
+            send = partial(self._fallbacks.ask, request, ask, lambda: bool(audience and audience.has_seen_text))
+        return await self._call(key, replace(request, form=None), model, send)
 
     async def score(self, request: Request) -> Reply:
-        attempt = partial(send_readable, self.model, request, self.model.score)
-        return await self._call(self._key(request), request, self.model, attempt)
+        send = partial(self._ask, self.model, request, scores=True)
+        return await self._call(self._key(request), request, self.model, send)
 
     def record_unsent(self, request: Request) -> str:
         """Record a prompt without sending it, and return its key."""
@@ -218,16 +226,8 @@ class ModelSession:
         self._asked[name] += 1
         return f"{name}-{self._asked[name]}"
 
-    async def _call(
-        self,
-        key: str,
-        request: Request,
-        model: Model,
-        attempt: Callable[[], Awaitable[Reply]],
-        *,
-        streams: bool = False,
-    ) -> Reply:
-        """Return the saved reply for this key, or else make the call and save its reply."""
+    async def _call(self, key: str, request: Request, model: Model, send: Callable[[], Awaitable[Reply]]) -> Reply:
+        """Return the saved reply for this key, or else send the request and save its reply."""
         reply = self._journal.reply(key)
         if reply is not None:
             self.replayed_seconds += reply.seconds
@@ -235,21 +235,42 @@ class ModelSession:
         else:
             self._check_limits()
             self._journal.before_call()
-            await self.open(model)
-            started = time.monotonic()
-            with tracing.chat_span(model, request, streams=streams) as span:
-                reply = await self._retrying(Throttle.of(model), attempt)
-                reply = _as_recorded(reply, key, time.monotonic() - started)
-                tracing.note_reply(span, reply)
+            reply = replace(await send(), key=key)
             self.paid += reply.usage
             # Only now, since a request that was too long or refused is sent again in any replay.
             self._journal.check_replay()
-            request = as_readable(model, request)
+            request = as_readable(self._fallback_by_name.get(reply.fallback, model), request)
             self._journal.save_reply(request, reply)
         self.usage += reply.usage
         self._answered.append(key)
         self._emit(Event("model_call", request=request, reply=reply))
         return reply
+
+    async def _ask(
+        self,
+        model: Model,
+        request: Request,
+        is_last: bool = True,
+        audience: Audience | None = None,
+        scores: bool = False,
+    ) -> Reply:
+        """Send a request to one model, with retries, and return its reply as it is stored."""
+        if not model.abilities.forms:
+            request = replace(request, form=None)
+        send: Callable[[Request], Awaitable[Reply]] = model.score if scores else model.generate
+        if audience:
+            send = partial(_stream, model, audience=audience)
+        attempt = partial(send_readable, model, request, send)
+        await self.open(model)
+        started = time.monotonic()
+        with tracing.chat_span(model, request, streams=bool(audience)) as span:
+            reply = await self._retrying(Throttle.of(model), attempt, is_last=is_last)
+            reply = _as_recorded(reply, time.monotonic() - started)
+            tracing.note_reply(span, reply)
+        return reply
+
+    def _notify(self, text: str) -> None:
+        self._emit(Event("notice", text=text))
 
     def _check_limits(self) -> None:
         tokens = self._limits.max_tokens
@@ -259,8 +280,8 @@ class ModelSession:
         if dollars and (self.usage.dollars or 0) >= dollars:
             raise Halt(f"The limit of ${dollars:g} was reached.", "cost_limit")
 
-    async def _retrying(self, throttle: Throttle, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
-        """Make a call, and try again after transient failures, with growing waits."""
+    async def _retrying(self, throttle: Throttle, attempt: Callable[[], Awaitable[Reply]], *, is_last: bool) -> Reply:
+        """Make a call, and try again after transient failures, with growing waits. Only the last model gets many."""
         failures = 0
         timeouts = 0
         while True:
@@ -272,14 +293,15 @@ class ModelSession:
                 if not error.transient:
                     raise
                 most_attempts = ATTEMPTS_ONCE_SERVED if throttle.successes else ATTEMPTS
-                if failures >= most_attempts or timeouts >= MOST_TIMEOUTS:
+                yields = not is_last and (timeouts or failures >= ATTEMPTS_BEFORE_FALLBACK)
+                if yields or failures >= most_attempts or timeouts >= MOST_TIMEOUTS:
                     raise ServiceError(f"{explain(error)} Gave up after {failures} attempts.") from error
                 wait = error.retry_after
                 if wait is None:
                     wait = FIRST_WAIT * 2 ** (min(failures, ATTEMPTS) - 1) * random.uniform(0.5, 1)
-                if wait > LONGEST_WAIT:
+                if wait > (LONGEST_WAIT if is_last else LONGEST_WAIT_BEFORE_FALLBACK):
                     raise ServiceError(f"{explain(error)} It asks for a wait of {wait:,.0f} seconds.") from error
-                self._emit(Event("notice", text=f"{explain(error)} Trying again in {wait:.1f} seconds."))
+                self._notify(f"{explain(error)} Trying again in {wait:.1f} seconds.")
                 await asyncio.sleep(wait)
             except Exception as error:
                 self.failure = error
@@ -299,9 +321,8 @@ async def _stream(model: Model, request: Request, audience: Audience) -> Reply:
         raise ServiceError(f"The answer is incomplete. {explain(halt)}") from halt
 
 
-def _as_recorded(reply: Reply, key: str, seconds: float) -> Reply:
-    """Return a reply in the form that is stored: with keys masked, and with its key and duration."""
+def _as_recorded(reply: Reply, seconds: float) -> Reply:
+    """Return a reply in the form that is stored: with keys masked, and with its duration."""
     calls = tuple(replace(call, name=sanitize(call.name), arguments=sanitize(call.arguments)) for call in reply.calls)
     raw = json.loads(sanitize(json.dumps(reply.raw, ensure_ascii=False))) if reply.raw else None
-    text = sanitize(reply.text)
-    return Reply(text, calls, reply.cut_off, reply.usage, raw, reply.logprobs, seconds, key, sanitize(reply.fault))
+    return replace(reply, text=sanitize(reply.text), calls=calls, raw=raw, seconds=seconds, fault=sanitize(reply.fault))

@@ -112,7 +112,10 @@ class AnthropicAccumulator(Accumulator):
             block["input"] = (block.get("input") or "") + delta["partial_json"]
 
     def _count(self, usage: Json | None) -> None:
-        self.response["usage"].update({name: count for name, count in (usage or {}).items() if count})
+        """Take in the totals so far. A gateway that does not repeat the prompt's counts writes 0 for them."""
+        counts = usage or {}
+        unstated = (None,) if counts.get("input_tokens") else (None, 0)
+        self.response["usage"] |= {name: count for name, count in counts.items() if count not in unstated}
 
 
 class OllamaAccumulator(Accumulator):

@@ -103,6 +103,7 @@ class Prompter:
             self._live.check(step, reply)
         step.typed = self.setup.output is not None and step.answer is not None
         step.model_calls.append(reply.key)
+        step.fallback = reply.fallback
         return step
 
     async def likelihoods(self, path: list[Step], steps: list[Step], block: ContextBlock | None) -> list[float]:

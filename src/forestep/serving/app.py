@@ -162,7 +162,7 @@ def _plain_agent(agent: Agent[Any]) -> Agent[Any]:
     """Return the agent's model with no tools and no record, for a front end's own requests, such as for a title."""
     settings = agent.settings
     limits = {name: getattr(settings, name) for name in ("max_tokens", "max_cost", "max_seconds")}
-    return Agent(settings.model, [], "act", **limits)
+    return Agent(settings.model, [], "act", fallback_models=agent.resolved.fallbacks, **limits)
 
 
 async def _error_response(request: Request, error: Exception) -> Response:

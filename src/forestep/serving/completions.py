@@ -155,9 +155,10 @@ def require_fit(content: str, schema: Json) -> None:
 
 
 def forestep_fields(result: Result[Any]) -> Json:
-    """Return what OpenAI's format has no place for: the run's status, id, session and pause."""
+    """Return what OpenAI's format has no place for: the run's status, id, session and pause, and any fallback."""
     pause = pause_of(result) if result.checkpoint else None
-    return {"status": result.status, "run": result.id or None, "session": result.session, "pause": pause}
+    fields = {"status": result.status, "run": result.id or None, "session": result.session, "pause": pause}
+    return fields | {"fallback": result.last.fallback} if result.last.fallback else fields
 
 
 def completion(result: Result[Any], model: str) -> Json:

@@ -33,8 +33,8 @@ _EXTRAS: dict[str, dict[str, Any]] = {
     "thought": {"type": "string", "description": "What you know so far, and why this is the next step."},
     "predictions": preact.PREDICTIONS_ARGUMENT,
 }
-_WANTED_ON_EVERY_TURN = ("reasoning_content", "reasoning_items", "phase")
-"""DeepSeek's and Kimi's reasoning, and the phase of OpenAI's messages."""
+_WANTED_ON_EVERY_TURN = ("reasoning_content", "reasoning_items", "phase", "fallback")
+"""DeepSeek's and Kimi's reasoning, the phase of OpenAI's messages, and which fallback model they came from."""
 _PLACEHOLDERS = {"integer": 0, "string": "", "array": []}
 
 

@@ -31,6 +31,7 @@ function callFacts({ reply, temperature }) {
     reply.usage.dollars && dollars(reply.usage.dollars),
     `temperature ${temperature}`,
     reply.cut_off && "cut off",
+    reply.fallback && `written by the fallback ${reply.fallback}`,
   ]);
 }
 
