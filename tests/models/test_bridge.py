@@ -16,7 +16,7 @@ from forestep.core import secrets
 from forestep.core.errors import ContextOverflow, FilesRefused, ServiceError, UsageError
 from forestep.core.files import File
 from forestep.core.model import Message, NativeCall, Request, ToolSpec
-from tests.support.server import DROP, Response, call, error, hang_for, says
+from tests.support.server import DROP, Response, Stream, call, error, hang_for, says
 from tests.support.tools import add
 
 CLAUDE = "bedrock:us.anthropic.claude-sonnet-4-5-20250929-v1:0"
@@ -295,6 +295,46 @@ async def test_claude_on_vertex_is_reached_in_its_project_and_region(server):
     with pytest.raises(ServiceError) as failure:
         await model.generate(HELLO)
     assert (failure.value.rate_limited, len(server.requests)) == (True, 2)
+
+
+def gemini_says(*parts, finish="STOP"):
+    candidate = {"content": {"role": "model", "parts": list(parts)}, "finishReason": finish}
+    counts = {
+        "promptTokenCount": 100,
+        "cachedContentTokenCount": 40,
+        "candidatesTokenCount": 4,
+        "thoughtsTokenCount": 6,
+    }
+    return {"candidates": [candidate], "usageMetadata": counts}
+
+
+async def test_gemini_on_vertex_gets_its_signatures_back_and_the_same_requests_each_time(server):
+    signed = {"functionCall": {"name": "add", "args": {"a": 1, "b": 2}}, "thoughtSignature": "c2VhbA=="}
+    server.script = [Response(gemini_says(signed)), Response(gemini_says({"text": "3"}))] * 2
+    agent = Agent(load_model("vertex:gemini-3-flash-preview", base_url=server.origin), [add], strategy="act")
+    await agent.run("1+2?")
+    result = await agent.run("1+2?")
+    path, headers = server.envelopes[0]
+    assert (result.answer, result.usage.output_tokens, result.usage.cached_tokens) == ("3", 20, 80)
+    assert result.usage.dollars > 0
+    assert server.requests[1]["contents"][1]["parts"][0]["thoughtSignature"] == "c2VhbA=="
+    assert server.requests[:2] == server.requests[2:]
+    assert "temperature" not in server.requests[0]["generationConfig"]
+    assert "/projects/shop/locations/global/" in path
+    assert headers["authorization"] == f"Bearer {GOOGLE_TOKEN}"
+
+
+async def test_gemini_on_vertex_streams_and_fails_in_one_attempt(server):
+    model = load_model("vertex:gemini-3-flash-preview", base_url=server.origin)
+    pieces = [gemini_says({"text": "Hé"}, finish=None), gemini_says({"text": "llo."})]
+    server.script = [Stream(pieces), Response(gemini_says(finish="MALFORMED_FUNCTION_CALL")), error(429, "Exhausted")]
+    shown = []
+    assert (await model.generate(replace(HELLO, on_partial=shown.append))).text == "Héllo."
+    assert shown[0].text == "Hé"
+    assert "malformed" in (await model.generate(HELLO)).fault
+    with pytest.raises(ServiceError, match="Exhausted") as failure:
+        await model.generate(HELLO)
+    assert (failure.value.rate_limited, len(server.requests)) == (True, 3)
 
 
 async def test_any_other_provider_is_reached_by_its_name_in_pydantic_ai(server, monkeypatch):
