@@ -59,16 +59,13 @@ def test_a_runs_one_file_holds_each_image_once_and_resumes_without_asking_a_tool
     assert stored.count(DENT.data) == stored.count(SCRATCH.data) == 1
 
 
-def test_an_edit_to_the_picture_that_a_tool_returns_is_a_new_variant(tmp_path, monkeypatch):
+@pytest.mark.parametrize("tool_for", [lambda file: lambda: File("car.png"), lambda file: lambda: file])
+def test_another_picture_in_a_tools_file_or_variable_is_a_new_variant(tmp_path, monkeypatch, tool_for):
     monkeypatch.chdir(tmp_path)
-
-    @tool(read_only=True)
-    def photograph():
-        return File("car.png")
-
-    agent = Agent(ScriptedModel(lambda r: recognise(r) if shown(r) else "Action: photograph()"), [photograph], "act")
+    model = ScriptedModel(lambda request: recognise(request) if shown(request) else "Action: photograph()")
     for file in (DENT, SCRATCH):
         Path("car.png").write_bytes(file.data)
+        agent = Agent(model, [tool(tool_for(file), name="photograph", read_only=True)], "act")
         report = evaluate_sync(agent, [("What?", "dent")], out="run")
     assert [row.solved for row in report.results] == [1, 0]
 

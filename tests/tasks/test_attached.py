@@ -17,6 +17,7 @@ def pictures(tmp_path):
     (tmp_path / "in" / "dent.png").write_bytes(DENT.data)
     (tmp_path / "May, 2.pdf").write_bytes(INVOICE.data)
     (tmp_path / "scratch.png").write_bytes(SCRATCH.data)
+    (tmp_path / "caf\u00e9.png").write_bytes(SCRATCH.data)
 
 
 @pytest.mark.parametrize(
@@ -29,6 +30,7 @@ def pictures(tmp_path):
         ("./in/dent.png; scratch.png", (DENT, SCRATCH)),
         ("scratch.png,in/dent.png\n", (SCRATCH, DENT)),
         ("['May, 2.pdf', 'scratch.png']", (INVOICE, SCRATCH)),
+        ("cafe\u0301.png", (SCRATCH,)),
         (DENT.data_url, (DENT,)),
     ],
 )

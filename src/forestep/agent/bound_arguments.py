@@ -16,11 +16,12 @@ from pydantic import BaseModel
 
 from forestep.agent.resolve import ResolvedAgent
 from forestep.core.errors import Abort
+from forestep.core.files import File
 from forestep.core.secrets import is_secret_name
 from forestep.core.text import digest
 from forestep.tools.signatures import partial_under
 
-CONSTANTS = (str, bytes, Number, PurePath, date, time, timedelta, Enum, range, type(None))
+CONSTANTS = (str, bytes, File, Number, PurePath, date, time, timedelta, Enum, range, type(None))
 _DEEPEST = 8
 
 

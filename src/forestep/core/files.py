@@ -46,6 +46,9 @@ class File:
     a `Reader` as the context, and the bytes are then fetched only when they are needed.
     """
 
+    named_as: str | None = None
+    """The path by which a task names it."""
+
     def __init__(
         self,
         path: str | os.PathLike[str] | None = None,
@@ -80,6 +83,7 @@ class File:
     def on_disk(cls, path: Path, name: str) -> Self:
         """Return a file whose bytes are read again when they are needed, as a set of tasks may not fit in memory."""
         file = cls(path, name=name)
+        file.named_as = name
         file._source = partial(_read_unchanged, path)
         return file
 
@@ -133,7 +137,7 @@ class File:
         return f"[{'image' if self.is_image else 'PDF'} {self.name}, {self.digest[:8]}]"
 
     def __repr__(self) -> str:
-        return f"File(name={self.name!r}, media_type={self.media_type!r})"
+        return f"File(name={self.name!r}, media_type={self.media_type!r}, digest={self.digest[:12]!r})"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, File) and other.digest == self.digest

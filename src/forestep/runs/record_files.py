@@ -13,6 +13,7 @@ from forestep.runs.private import make_private_file, make_private_folder
 FILE_NAME = "files.sqlite"
 FORMAT = 1
 _SCHEMA = f"""
+    PRAGMA auto_vacuum = FULL;
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS files (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
     CREATE TABLE IF NOT EXISTS uses (run TEXT, digest TEXT, PRIMARY KEY (run, digest)) WITHOUT ROWID;

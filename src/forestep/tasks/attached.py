@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -64,26 +65,27 @@ class FileReader:
         """Split a cell that lists several paths, unless it is one file's whole name."""
         refuse_url(cell)
         parts = [part.strip() for part in _SEPARATOR.split(cell) if part.strip()]
-        return [cell] if len(parts) > 1 and _is_file(self._located(cell)) else parts
+        return [cell] if len(parts) > 1 and self._find(cell) else parts
 
-    def _located(self, written: str) -> Path:
-        return (self._folder or Path()) / written.replace("\\", "/").replace("\0", "")
+    def _find(self, written: str) -> Path | None:
+        """Return the file at a path that any system may have written, with its own slashes and form of accents."""
+        for spelling in (written, *(unicodedata.normalize(form, written) for form in ("NFC", "NFD"))):
+            path = (self._folder or Path()) / spelling.replace("\\", "/")
+            if os.path.isfile(path):  # noqa: PTH113 (It never raises, even for a name that no file could have.)
+                return path.resolve()
+        return None
 
     def _read_path(self, written: str) -> File:
         refuse_url(written)
-        path = Path(os.path.realpath(self._located(written)))
-        if self._folder and not path.is_relative_to(self._folder):
+        path = self._find(written)
+        if path and self._folder and not path.is_relative_to(self._folder):
             raise UsageError(f"{written[:200]} lies outside the task file's folder, or links there. Copy it inside.")
         try:
-            if not _is_file(path):
+            if path is None:
                 raise UsageError(f"{written[:200]} is not a file in {self._folder or Path.cwd()}.")
             return File.on_disk(path, written)
         except UsageError as error:
             raise error if names_file(written) else UsageError(f"{error} {_RENAME}") from None
-
-
-def _is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113 (It never raises, even for a name that is too long.)
 
 
 def as_cell(by_message: Sequence[Sequence[File]]) -> dict[str, Any]:

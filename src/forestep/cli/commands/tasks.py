@@ -92,7 +92,8 @@ def _as_json(task: Task) -> dict[str, Any]:
         fields["alternatives"] = list(task.alternatives)
         fields["scorer"] = task.scorer
     files = attached.as_cell([task.files, *task.later_files])
-    return fields | conversation_cells(task) | dict(to_jsonable_python(files, fallback=lambda file: file.name))
+    fields |= to_jsonable_python(files, fallback=lambda file: file.named_as or file.data_url)
+    return fields | conversation_cells(task)
 
 
 def _show(tasks: Sequence[Task], limit: int) -> None:
