@@ -5,9 +5,7 @@ import json
 import pytest
 
 from forestep import Agent, Call, File, Result, ScriptedModel, ServiceError, UsageError, evaluate, load_model, tool
-from forestep.core.model import Message, Request
-from forestep.models.session import ATTEMPTS_BEFORE_FALLBACK, ModelSession
-from forestep.runs.journal import Journal
+from forestep.models.session import ATTEMPTS_BEFORE_FALLBACK
 from tests.support.cli import forestep
 from tests.support.server import DROP, MockServer, error
 from tests.support.services import SEAL, Anthropic, Chat, Responses

@@ -301,7 +301,9 @@ class _Attempt:
             root = graph.add(
                 Step("task", text=self._session.task.question, files=tuple(self._session.task.files)), None
             )
-            return Result(None, halt.status, str(halt), Usage(), 0.0, str(strategy), graph, root, model=self._agent.model.name)
+            return Result(
+                None, halt.status, str(halt), Usage(), 0.0, str(strategy), graph, root, model=self._agent.model.name
+            )
         last = halt.step if isinstance(halt, Paused) else strategy.search.choose(episode)
         if halt is self._halt:  # Not for a result so far, after which the search goes on.
             episode.mark_chosen(last)
