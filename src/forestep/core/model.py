@@ -4,7 +4,7 @@ import functools
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
@@ -60,6 +60,12 @@ class Message:
     raw: dict[str, Any] | None = field(default=None, repr=False, hash=False)
     files: tuple[File, ...] = ()
     """The images and PDFs that come with a user's or a tool's message."""
+
+    @property
+    def unsigned(self) -> "Message":
+        """The message with only the text of its `raw` form, and so without the reasoning that a provider signed."""
+        text = (self.raw or {}).get("content")
+        return replace(self, raw={"content": text} if isinstance(text, str) else None)
 
     @property
     def digest(self) -> str:

@@ -1,27 +1,25 @@
 """Anthropic's Messages API, with prompt caching on."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import PositiveInt
 
-from forestep.core.errors import ServiceError, require
+from forestep.core.errors import require
 from forestep.core.files import File
-from forestep.core.model import Message, Reply, Request, ToolSpec
+from forestep.core.model import Message, Request, ToolSpec
 from forestep.core.usage import Usage
+from forestep.models.completion import Completion, Json, finish_reason_of, native_call, text_of, token_count
 from forestep.models.connection import Service
 from forestep.models.prices import Pricing
-from forestep.models.remote import Completion, Json, RemoteModel, finish_reason_of, native_call, text_of, token_count
+from forestep.models.remote import RemoteModel
 from forestep.models.streams import Accumulator, AnthropicAccumulator
 
 _URL = "https://api.anthropic.com"
 _REPLY_TOKENS = 16_000
 _CACHE_BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
-_THINKING = ("thinking", "redacted_thinking")
-_STALE_THINKING = re.compile(r"signature\W+in\W+thinking|thinking\W+blocks .*cannot be modified")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -44,16 +42,6 @@ class AnthropicModel(RemoteModel):
         require("anthropic", f"anthropic:{self.model}", "anthropic")
         super().__post_init__()
         self._pricing = Pricing(self.model, "anthropic")
-
-    async def generate(self, request: Request) -> Reply:
-        try:
-            return await super().generate(request)
-        except ServiceError as error:
-            if not _STALE_THINKING.search(str(error)):
-                raise
-        # Thinking is signed with the prompt before it, and goes stale when truncation or a context edits that.
-        messages = tuple(map(_without_thinking, request.messages))
-        return await super().generate(replace(request, messages=messages))
 
     def _write_request(self, request: Request) -> tuple[str, Json]:
         thinking_budget = self.thinking if isinstance(self.thinking, int) else 0
@@ -183,10 +171,3 @@ def _text_blocks(text: str) -> list[Json]:
     if not text.strip():
         return []
     return [{"type": "text", "text": text}]
-
-
-def _without_thinking(message: Message) -> Message:
-    if not message.raw:
-        return message
-    blocks = [block for block in message.raw.get("blocks", ()) if block["type"] not in _THINKING]
-    return replace(message, raw=message.raw | {"blocks": blocks})

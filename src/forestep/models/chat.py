@@ -7,7 +7,8 @@ from itertools import groupby
 from forestep.core.files import File
 from forestep.core.model import Message, NativeCall, Request
 from forestep.core.usage import Usage
-from forestep.models.remote import Completion, Json, RemoteModel, finish_reason_of, native_call, text_of, token_count
+from forestep.models.completion import Completion, Json, finish_reason_of, native_call, text_of, token_count
+from forestep.models.remote import RemoteModel
 from forestep.models.streams import Accumulator, ChatAccumulator
 
 _SENT_BACK = (

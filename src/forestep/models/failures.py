@@ -39,7 +39,11 @@ _STATUS_BY_NAME = {
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _LABELS = ("code", "type", "param", "loc")
 _NOT_ABOUT_THE_REQUEST = (401, 402, 407, 408, 429)  # The key, the bill, a proxy, the network, the quota.
-_HINTS = {401: "Check the API key.", 403: "Check the API key.", 404: "Check the model's name and the base URL."}
+_HINTS = {
+    401: "Check the API key or login.",
+    403: "Check the API key or login.",
+    404: "Check the model's name and the base URL.",
+}
 
 
 def error_text(body: Any) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from forestep.core.errors import Halt, NativeToolsRefused, ServiceError, UnreadableFileError, explain
-from forestep.core.model import Message, Model, Reply, Request
+from forestep.core.model import Model, Reply, Request
 
 Ask = Callable[[Model, Request, bool], Awaitable[Reply]]
 """Sends a request to a model, with retries. It is told whether that model is the last that is left to try."""
@@ -53,12 +53,6 @@ def _can_take(model: Model, request: Request) -> bool:
 
 def _written_for(model: Model, name: str, request: Request) -> Request:
     """Leave out what other models signed or encrypted, which this one would refuse."""
-
-    def fitted(message: Message) -> Message:
-        if not message.raw or message.raw.get("fallback", "") == name:
-            return message
-        text = message.raw.get("content")
-        return replace(message, raw={"content": text} if isinstance(text, str) else None)
-
+    messages = [each if (each.raw or {}).get("fallback", "") == name else each.unsigned for each in request.messages]
     temperature = model.default_temperature if request.temperature is None else request.temperature
-    return replace(request, messages=tuple(map(fitted, request.messages)), temperature=temperature)
+    return replace(request, messages=tuple(messages), temperature=temperature)

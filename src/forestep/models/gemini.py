@@ -3,9 +3,9 @@
 from forestep.core.files import File
 from forestep.core.model import Request
 from forestep.models.chat import ChatModel
+from forestep.models.completion import Json
 from forestep.models.connection import Service
 from forestep.models.prices import Pricing
-from forestep.models.remote import Json
 
 _URL = "https://generativelanguage.googleapis.com/v1beta/openai"
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}

@@ -11,17 +11,17 @@ from pydantic import PositiveInt
 from forestep.core.model import Abilities, Message, Reply, ReplyForm, Request
 from forestep.core.usage import Usage
 from forestep.models.chat import read_calls, write_tools
-from forestep.models.connection import Service
-from forestep.models.remote import (
+from forestep.models.completion import (
     MALFORMED,
     Completion,
     Json,
-    RemoteModel,
     finish_reason_of,
     text_of,
     token_count,
     without_empty,
 )
+from forestep.models.connection import Service
+from forestep.models.remote import RemoteModel
 from forestep.models.streams import Accumulator, OllamaAccumulator
 
 

@@ -8,10 +8,10 @@ from forestep.core.errors import ServiceError
 from forestep.core.model import Abilities, Reply, ReplyForm, Request
 from forestep.models import gbnf, responses
 from forestep.models.chat import ChatModel
+from forestep.models.completion import MALFORMED, Completion, Json
 from forestep.models.connection import Service
 from forestep.models.failures import StatusError
 from forestep.models.prices import Pricing, check_seller
-from forestep.models.remote import MALFORMED, Completion, Json
 from forestep.models.streams import Accumulator, ResponsesAccumulator
 
 _NOT_IN_CHAT = re.compile(r"v1/responses|responses api|not supported.* in (the )?/?v1/chat/completions", re.IGNORECASE)

@@ -2,12 +2,11 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Literal
 
 from forestep.core.model import Message, Request
+from forestep.models.completion import Json
 from forestep.models.failures import StatusError
-
-Json = dict[str, Any]
 
 _OPTIONAL = ("stop", "stop_sequences", "temperature", "seed", "max_completion_tokens", "stream_options")
 _OPTIONAL_IN_ITEMS = ("reasoning", "reasoning_content", "reasoning_details", "phase", "eager_input_streaming")

@@ -5,7 +5,7 @@ import json
 import re
 from abc import abstractmethod
 from dataclasses import KW_ONLY, dataclass, fields, replace
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, PositiveFloat, PositiveInt
 
@@ -15,48 +15,24 @@ from forestep.core.model import Abilities, Model, NativeCall, Reply, ReplyForm, 
 from forestep.core.options import parsed_if_text
 from forestep.core.thinking import after_thinking
 from forestep.core.usage import Usage
+from forestep.models.completion import MALFORMED, Completion, Json, without_empty
 from forestep.models.connection import Connection, Service
 from forestep.models.failures import FailedGeneration, StatusError
 from forestep.models.prices import Pricing
 from forestep.models.refusals import Refusals, refused_files, refuses_tools
 from forestep.models.streams import Accumulator
 
-Json = dict[str, Any]
-FinishReason = Literal["done", "length", "blocked", "malformed", "broken"]
-MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
-"""What reading JSON of an unexpected shape raises."""
-
 _NOT_SETTINGS = ("model", "base_url", "api_key", "timeout", "headers", "prices", "weights")
 """The options that do not change a model's replies."""
-_REASONING_FIELDS = ("reasoning", "reasoning_content", "thinking")
 _BAD_REQUEST_STATUSES = (400, 404, 422, 500, 501)
 """What servers answer to a field or a route that they do not support."""
 _CHARACTERS_PER_TOKEN = 4
 _LOOPS_WHEN_GREEDY = re.compile(r"gemini-(?![12]\b)(\d|.*latest)", re.IGNORECASE)
 """The models that Google warns may repeat themselves at a temperature of 0: Gemini 3 and later."""
-_FINISH_REASONS: dict[FinishReason, str] = {
-    "done": r"^(stop|stop_sequence|end_turn|eos|eos_token|completed?|tool_calls?|tool_use|function_call|)$",
-    "malformed": r"malformed|unexpected_tool_call",
-    "blocked": r"content_filter|refusal|safety|recitation|prohibited|blocklist|spii|sensitive|guardrail",
-    "broken": r"error|abort|cancel|failed|insufficient_system_resource",
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Completion:
-    """A service's reply, before it is checked and priced."""
-
-    text: str
-    calls: tuple[NativeCall, ...]
-    finish_reason: FinishReason
-    raw: Json
-    """Kept for replay: a chat message, or else the text under `content` and the provider's own list under `blocks`."""
-    usage: Usage
-    cache_writes: int = 0
-
-    @property
-    def has_reasoned(self) -> bool:
-        return any(self.raw.get(field) for field in _REASONING_FIELDS)
+_STALE_REASONING = re.compile(
+    r"signature\W+in\W+thinking|thinking\W+blocks .*cannot be modified|invalid_encrypted_content"
+)
+"""Reasoning is signed with the prompt before it or with an account, and is refused once that has changed."""
 
 
 @dataclass(eq=False, repr=False)
@@ -135,6 +111,11 @@ class RemoteModel(Model):
         except FailedGeneration as failure:
             completion = Completion(failure.written, (), "malformed", {"content": failure.written}, Usage())
             return Reply(failure.written, usage=self._usage(completion, request), fault=failure.fault)
+        except ServiceError as error:
+            unsigned = tuple(message.unsigned for message in request.messages)
+            if unsigned == request.messages or not _STALE_REASONING.search(str(error)):
+                raise
+            return await self.generate(replace(request, messages=unsigned))
 
     async def _generate(self, request: Request) -> Reply:
         return self._checked_reply(await self._send(request), request)
@@ -252,39 +233,6 @@ def _merged(fields: Json, more: Json) -> Json:
         if isinstance(value, dict) and isinstance(fields.get(name), dict):
             merged[name] = fields[name] | value
     return merged
-
-
-def without_empty(fields: Json) -> Json:
-    return {name: value for name, value in fields.items() if value not in (None, [])}
-
-
-def token_count(counts: Any, *path: str) -> int:
-    """Return the number at a path of keys, or 0 where the service leaves it out."""
-    for name in path:
-        counts = (counts or {}).get(name)
-    return int(counts or 0)
-
-
-def text_of(content: Any) -> str:
-    """Return a message's text, which may come as a list of parts, some of them thinking."""
-    if isinstance(content, list):
-        return "".join(part.get("text", "") for part in content)
-    return str(content or "")
-
-
-def native_call(id: Any, name: Any, arguments: Any) -> NativeCall:
-    """Build a call from a service's fields, whose arguments may be JSON text or an object."""
-    if not isinstance(arguments, str):
-        arguments = json.dumps(arguments or {}, ensure_ascii=False)
-    return NativeCall(str(id or ""), str(name or "unnamed"), arguments)
-
-
-def finish_reason_of(word: object) -> FinishReason:
-    """Translate any service's word for why a reply ended. An unknown one counts as cut off, never as complete."""
-    for reason, pattern in _FINISH_REASONS.items():
-        if re.search(pattern, str(word or ""), re.IGNORECASE):
-            return reason
-    return "length"
 
 
 def _with_placeholders(request: Request) -> Request:

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from forestep.core.files import File
 from forestep.core.model import Message, Request, ToolSpec
 from forestep.core.usage import Usage
-from forestep.models.remote import Completion, Json, finish_reason_of, native_call, text_of, token_count, without_empty
+from forestep.models.completion import (
+    Completion,
+    Json,
+    finish_reason_of,
+    native_call,
+    text_of,
+    token_count,
+    without_empty,
+)
 
 
 def write(request: Request, model: str, max_tokens: int | None, effort: str | None) -> Json:

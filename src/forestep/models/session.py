@@ -2,11 +2,9 @@
 
 import asyncio
 import json
-import math
 import random
 import time
-import weakref
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,6 +19,7 @@ from forestep.core.text import digest, sanitize
 from forestep.core.usage import Limits, Usage
 from forestep.models.attachments import as_readable, send_readable
 from forestep.models.fallbacks import Fallbacks
+from forestep.models.throttle import Throttle
 from forestep.runs.journal import Journal
 
 ATTEMPTS = 6
@@ -31,7 +30,6 @@ FIRST_WAIT = 0.5
 LONGEST_WAIT = 120.0
 ATTEMPTS_BEFORE_FALLBACK = 3
 LONGEST_WAIT_BEFORE_FALLBACK = 10.0
-_throttles: dict[int, weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, "Throttle"]] = {}
 
 
 class Audience(Protocol):
@@ -41,70 +39,6 @@ class Audience(Protocol):
     def has_seen_text(self) -> bool: ...
 
     def hear(self, partial: Reply) -> None: ...
-
-
-class Throttle:
-    """Allows fewer calls at once while a service limits their rate.
-
-    As in TCP, a rate limit halves the calls allowed at once, and each round of successes allows one more.
-    """
-
-    def __init__(self) -> None:
-        self.limit = math.inf
-        self.successes = 0
-        self._running = 0
-        self._cuts = 0
-        self._waiting: deque[asyncio.Future[None]] = deque()
-
-    @classmethod
-    def of(cls, model: Model) -> "Throttle":
-        """Return the throttle that all of a model's callers on this event loop share."""
-        if id(model) not in _throttles:
-            _throttles[id(model)] = weakref.WeakKeyDictionary()
-            weakref.finalize(model, _throttles.pop, id(model))
-        by_loop = _throttles[id(model)]
-        loop = asyncio.get_running_loop()
-        if loop not in by_loop:
-            by_loop[loop] = cls()
-        return by_loop[loop]
-
-    async def call(self, attempt: Callable[[], Awaitable[Reply]]) -> Reply:
-        await self._acquire()
-        cuts_before = self._cuts
-        try:
-            reply = await attempt()
-        except ServiceError as error:
-            if error.rate_limited and cuts_before == self._cuts:  # Calls that were refused together count once.
-                self.limit = max(1, min(self.limit, self._running) / 2)
-                self._cuts += 1
-            raise
-        else:
-            self.successes += 1
-            self.limit += 1 / self.limit
-            return reply
-        finally:
-            self._release()
-
-    async def _acquire(self) -> None:
-        if not self._waiting and self._running + 1 <= self.limit:
-            self._running += 1
-            return
-        turn = asyncio.get_running_loop().create_future()
-        self._waiting.append(turn)
-        try:
-            await turn
-        except asyncio.CancelledError:
-            if not turn.cancelled():
-                self._release()
-            raise
-
-    def _release(self) -> None:
-        self._running -= 1
-        while self._waiting and self._running + 1 <= self.limit:
-            turn = self._waiting.popleft()
-            if not turn.cancelled():
-                self._running += 1
-                turn.set_result(None)
 
 
 class ModelSession:

@@ -9,7 +9,7 @@ import json
 from abc import ABC, abstractmethod
 from typing import Any
 
-Json = dict[str, Any]
+from forestep.models.completion import Json
 
 _SENT_WHOLE = ("role", "id", "type", "name", "format")
 """The fields that are never appended to, since some servers repeat them in every piece."""

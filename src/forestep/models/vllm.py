@@ -14,8 +14,8 @@ from forestep.core.text import SOFT
 from forestep.core.usage import Usage
 from forestep.models import gbnf
 from forestep.models.chat import ChatModel
+from forestep.models.completion import MALFORMED, Json, text_of, token_count
 from forestep.models.connection import Service
-from forestep.models.remote import MALFORMED, Json, text_of, token_count
 
 if TYPE_CHECKING:
     import numpy as np

@@ -15,9 +15,9 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from forestep.core.errors import ContextOverflow, ForestepError, ServiceError, explain
 from forestep.core.secrets import is_secret_name, keep_secret
 from forestep.core.text import scrub
+from forestep.models.completion import Json
 from forestep.models.connection import Connection
 from forestep.models.failures import FailedGeneration, StatusError
-from forestep.models.remote import Json
 
 _BEDROCK_WORDS = {"doesn't": "does not", "stopSequences": "stop", "support the": "support", "image content": "images"}
 """How Bedrock words a refusal, and how other services do."""

@@ -9,7 +9,7 @@ from pydantic_ai import messages as theirs
 
 from forestep.core.model import Message, NativeCall
 from forestep.core.usage import Usage
-from forestep.models.remote import Completion, Json, finish_reason_of, native_call
+from forestep.models.completion import Completion, Json, finish_reason_of, native_call, text_of
 
 _RESPONSE = TypeAdapter(theirs.ModelResponse)
 _REPLAYED_PARTS = (theirs.TextPart, theirs.ThinkingPart, theirs.ToolCallPart)
@@ -89,7 +89,7 @@ def _response(message: Message) -> theirs.ModelResponse:
     if "bridged" in raw:
         response = _RESPONSE.validate_python(raw["bridged"])
     else:  # Another provider wrote this turn.
-        text = theirs.TextPart(str(raw.get("content") or message.content))
+        text = theirs.TextPart(text_of(raw.get("content")) or message.content)
         response = theirs.ModelResponse([text, *(theirs.ToolCallPart("") for _ in message.calls)])
     parts = [part for part in response.parts if not isinstance(part, theirs.TextPart) or part.content.strip()]
     return replace(response, parts=_with_calls(parts, message.calls))

@@ -1,22 +1,22 @@
 """A model that Pydantic AI speaks to. It writes and reads the service's format, and we judge the outcome."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator
 from pydantic_ai import UserError, models
 from pydantic_ai.settings import ThinkingEffort
 
-from forestep.core.errors import ServiceError, UsageError
-from forestep.core.model import Abilities, Reply, Request
+from forestep.core.errors import UsageError
+from forestep.core.model import Abilities, Request
 from forestep.core.options import parsed_if_text
 from forestep.core.text import scrub
-from forestep.models.anthropic import _STALE_THINKING
 from forestep.models.bridge.connection import BridgedConnection, Client
 from forestep.models.bridge.messages import read_response, write_messages
+from forestep.models.completion import Completion, Json
 from forestep.models.connection import Service
 from forestep.models.prices import Pricing
-from forestep.models.remote import Completion, Json, RemoteModel
+from forestep.models.remote import RemoteModel
 from forestep.models.streams import Accumulator
 
 
@@ -77,15 +77,6 @@ class BridgedModel(RemoteModel):
     def __getstate__(self) -> Json:
         """Leave out a cloud's `_login`, so that each process finds its own credentials."""
         return {name: value for name, value in vars(self).items() if name != "_login"}
-
-    async def generate(self, request: Request) -> Reply:
-        try:
-            return await super().generate(request)
-        except ServiceError as error:
-            if not _STALE_THINKING.search(str(error)):
-                raise
-        unsigned = [replace(each, raw={"content": (each.raw or {}).get("content")}) for each in request.messages]
-        return await super().generate(replace(request, messages=tuple(unsigned)))
 
     def _write_request(self, request: Request) -> tuple[str, Json]:
         tools = [
