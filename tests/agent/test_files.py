@@ -2,7 +2,7 @@
 
 import json
 import stat
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pytest
 from pydantic import BaseModel
@@ -45,12 +45,10 @@ def refusing_images(script):
 
     def reply(request):
         if any(file.is_image for file in shown(request)):
-            model.abilities = replace(model.abilities, images=False)
             return FilesRefused("No projector is loaded.")
         return script(request)
 
-    model = ScriptedModel(reply)
-    return model
+    return ScriptedModel(reply)
 
 
 @pytest.mark.parametrize(("native", "options"), [(True, {}), (False, {}), (False, {"compact_prompt": True})])
@@ -140,7 +138,7 @@ async def test_the_critic_sees_what_the_agent_saw():
 
 @pytest.mark.parametrize("make_model", [blind, refusing_images])
 async def test_a_model_that_cannot_see_refuses_a_questions_file_and_is_told_of_any_other(make_model, tmp_path):
-    with pytest.raises(UsageError, match=r"cannot read images, such as dent\.png"):
+    with pytest.raises(UsageError, match=r"cannot read (images, such as|the image) dent\.png"):
         await Agent(make_model(recognise)).run("Look.", files=[DENT])
 
     earlier = await Agent(ScriptedModel(recognise)).run("Look.", files=[DENT])
@@ -167,7 +165,7 @@ async def test_a_write_is_not_lost_when_the_questions_file_is_refused_only_after
     later = Agent(refusing_images(clerk), [photograph, refund], "act", approve="pause")
     result = await later.resume(paused, {paused.pending[0].id: True})
     assert result.status == "service_error"
-    assert "cannot read images" in result.error
+    assert "cannot read the image" in result.error
     assert result.steps[-1].calls[0].observation == "Refunded."
 
 

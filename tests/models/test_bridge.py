@@ -262,11 +262,6 @@ async def test_files_go_with_questions_and_results_until_they_are_refused(server
     ]
     with pytest.raises(FilesRefused):
         await model.generate(request)
-    assert (model.abilities.images, model.abilities.pdfs) == (False, True)
-    server.script = [invalid("This model doesn't support the document content block.")]
-    with pytest.raises(FilesRefused):
-        await model.generate(Request(messages[:1]))
-    assert not model.abilities.pdfs
 
 
 def claude_says(text):

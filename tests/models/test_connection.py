@@ -10,7 +10,7 @@ import pytest
 from forestep import UsageError, load_model
 from forestep.core.errors import ContextOverflow, ServiceError
 from forestep.core.model import Message, Request
-from tests.support.server import MockServer, Response, Stream
+from tests.support.server import AWAIT_HANG_UP, MockServer, Response, Stream
 from tests.support.services import SERVICES, Anthropic, Chat, Responses
 from tests.support.streams import streamed
 
@@ -106,6 +106,40 @@ async def test_the_timeout_bounds_each_piece_of_a_stream_and_not_the_whole(servi
         await service.model(timeout=100).generate(request)
     assert raised.value.timed_out
     assert texts[-1] == "one..two..three"
+
+
+async def test_signs_of_life_do_not_put_off_the_timeout(server, monkeypatch):
+    loop = asyncio.get_running_loop()
+
+    async def skip():
+        await asyncio.sleep(0.01)
+        now = loop.time
+        monkeypatch.setattr(loop, "time", lambda: now() + 30)
+
+    def pause(connection):
+        asyncio.run_coroutine_threadsafe(skip(), loop).result(30)
+
+    server.script = [Stream(["", pause, "null", pause] * 2 + [AWAIT_HANG_UP])]
+    with pytest.raises(ServiceError) as raised:
+        await Chat().model(timeout=100).generate(STREAMED)
+    assert raised.value.timed_out
+
+
+async def test_a_redirect_to_another_host_carries_no_secret(service, server):
+    with MockServer() as other:
+        server.script = [Response({}, 307, {"location": other.url})]
+        other.script = [service.says("Hi.")]
+        await service.model(api_key=KEY, headers={"api-key": KEY}).generate(HELLO)
+    assert KEY in str(server.envelopes[0][1])
+    assert KEY not in str(other.envelopes[0][1])
+
+
+async def test_the_sdks_log_no_secret(service, server, caplog):
+    caplog.set_level("DEBUG")
+    server.script = [service.says("Hi.")]
+    await service.model(base_url=f"{server.url}?key={KEY}", headers={"X-Gateway-Key": KEY}).generate(HELLO)
+    assert "HTTP Request" in caplog.text
+    assert KEY not in caplog.text
 
 
 async def test_an_event_may_take_several_lines(server):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from forestep import Agent, Call, File, Result, ScriptedModel, ServiceError, UsageError, evaluate, load_model, tool
-from forestep.models.session import ATTEMPTS_BEFORE_FALLBACK
+from forestep.models.session import BRIEF_ATTEMPTS
 from tests.support.cli import forestep
 from tests.support.server import DROP, MockServer, error
 from tests.support.services import SEAL, Anthropic, Chat, Responses
@@ -30,10 +30,13 @@ def backed(spare, tools=(add,), **options):
 @pytest.mark.parametrize(
     ("outage", "attempts"),
     [
-        (DOWN, ATTEMPTS_BEFORE_FALLBACK),
-        (DROP, ATTEMPTS_BEFORE_FALLBACK),
+        (DOWN, BRIEF_ATTEMPTS),
+        (DROP, BRIEF_ATTEMPTS),
         (error(429, "Later.", {"retry-after": "60"}), 1),
         (error(429, "Pay up.", code="insufficient_quota"), 1),
+        (error(400, "Your credit balance is too low."), 1),
+        (error(403, "The security token has expired.", code="ExpiredTokenException"), 1),
+        (error(404, "The model is gone.", code="model_not_found"), 1),
     ],
 )
 async def test_a_fallback_keeps_the_run_and_the_next_run_tries_its_own_model_again(server, spare, outage, attempts):
@@ -43,7 +46,7 @@ async def test_a_fallback_keeps_the_run_and_the_next_run_tries_its_own_model_aga
     result = await agent.run("1+2?", on_event=events.append)
     assert (result.answer, result.model, result.usage.calls) == ("3", "openai:spare", 2)
     assert Result.from_json(result.to_json()).model == "openai:spare"
-    assert [event.text for event in events if event.kind == "notice"][-1].endswith("openai:spare takes over.")
+    assert [event.text for event in events if event.kind == "notice"][-1].endswith("Trying openai:spare.")
     assert spare.requests[0] | {"model": "m"} == server.requests[0]
     assert (await agent.run("2+2?")).model == "openai:m"
 
@@ -64,10 +67,24 @@ async def test_the_error_names_every_model_that_failed(server, spare):
     assert "No such model" in result.error
 
 
+async def test_a_broken_fallback_costs_the_own_model_none_of_its_attempts(server, spare):
+    server.script = [*[DOWN] * (BRIEF_ATTEMPTS + 2), CHAT.says("3")]
+    spare.script = [error(401, "Wrong key.")]
+    assert (await backed(spare).run("1+2?")).model == "openai:m"
+
+
+async def test_a_fallback_that_refuses_tools_is_asked_in_text(server, spare):
+    server.script = lambda body: DOWN
+    spare.script = lambda body: (
+        error(400, "It does not support tools") if "tools" in body else CHAT.says("Final Answer: 3")
+    )
+    assert (await backed(spare).run("1+2?")).answer == "3"
+
+
 async def test_each_model_gets_back_only_its_own_sealed_reasoning(server, spare):
     responses, claude = Responses(), Anthropic()
-    server.script = [responses.says("Adding.", ADDING), *[DOWN] * ATTEMPTS_BEFORE_FALLBACK, responses.says("3")]
-    spare.script = [claude.says("", ADDING), *[DOWN] * ATTEMPTS_BEFORE_FALLBACK]
+    server.script = [responses.says("Adding.", ADDING), *[DOWN] * BRIEF_ATTEMPTS, responses.says("3")]
+    spare.script = [claude.says("", ADDING), *[DOWN] * BRIEF_ATTEMPTS]
     agent = Agent(responses.model(), [add], "act", fallback_models=[claude.model(base_url=spare.origin)])
     assert (await agent.run("1+2?")).model == "openai:m"
     assert "Adding." in json.dumps(spare.requests[0])
@@ -82,7 +99,7 @@ async def test_a_fallback_s_write_is_resumed_once_after_the_outage_has_ended(ser
         paid.append(amount)
         return "Paid."
 
-    server.script = [*[DOWN] * ATTEMPTS_BEFORE_FALLBACK, CHAT.says("Done.")]
+    server.script = [*[DOWN] * BRIEF_ATTEMPTS, CHAT.says("Done.")]
     spare.script = [CHAT.says("", ("pay", {"amount": 5}))]
     paused = await backed(spare, [pay], approve="pause").run("Pay 5.")
     result = await Agent("openai:m", [pay], "act", approve="pause").resume(

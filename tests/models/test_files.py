@@ -1,16 +1,17 @@
 """Images and PDFs, in each service's own form."""
 
 import json
+import re
 
 import pytest
 
-from forestep import File
-from forestep.core.errors import FilesRefused, ServiceError
+from forestep import Agent, File, UsageError, tool
 from forestep.core.model import Message, NativeCall, Request
-from tests.support.server import error
-from tests.support.services import SERVICES, VLLM, Anthropic, Chat, Gemini, Ollama, Responses
+from tests.support.server import call, error, says
+from tests.support.services import VLLM, Anthropic, Chat, Gemini, Ollama, Responses
 
 IMAGE = File(data=b"\x89PNG\r\n\x1a\nscreen")
+OTHER = File(data=b"\x89PNG\r\n\x1a\nshelf")
 PDF = File(data=b"%PDF-1.4 receipt", name="receipt.pdf")
 AS_URL = {"type": "image_url", "image_url": {"url": IMAGE.data_url}}
 
@@ -68,41 +69,71 @@ async def test_in_chat_a_result_s_file_follows_all_the_results_and_for_mistral_a
     assert roles == [["tool", "tool", "user"], ["tool", "tool", "assistant", "user"]]
 
 
-@pytest.mark.parametrize(
-    ("status", "message", "lost"),
-    [
-        (400, "Invalid content type. image_url is only supported by certain models.", "images"),
-        (404, "No endpoints found that support image input", "images"),
-        (400, "messages[0]: unknown variant `image_url`, expected `text`", "images"),
-        (400, "m is not a multimodal model", "images"),
-        (500, "image input is not supported - hint: you may need to provide the mmproj", "images"),
-        (400, "Content blocks are expected to be either text or image_url type.", "pdfs"),
-        (400, "unsupported content[].type", "pdfs"),
-        (400, "Invalid value: file. Supported values are: 'text','image_url'.", "pdfs"),
-    ],
-)
-async def test_a_model_that_cannot_see_a_kind_of_file_is_known_by_its_refusal(server, status, message, lost):
-    server.script = [error(status, message)]
-    model = Chat().model()
-    with pytest.raises(FilesRefused):
-        await model.generate(asking(IMAGE, PDF))
-    assert [kind for kind in ("images", "pdfs") if not getattr(model.abilities, kind)] == [lost]
+def looking(*files):
+    """Return an agent whose tool gives one of these lists of files for each call."""
+
+    @tool(read_only=True)
+    def look(number: int) -> list[File]:
+        return files[number]
+
+    return Agent("openai:m", [look], "act")
+
+
+def service_that(refuses, refusal, calls):
+    """Return a script that calls `look` some times, and refuses a request if `refuses` its text."""
+
+    def script(body):
+        if refuses(json.dumps(body)):
+            return refusal
+        made = sum(message["role"] == "tool" for message in body["messages"])
+        return says(None, call("look", {"number": made}, f"c{made}")) if made < calls else says("Seen.")
+
+    return script
+
+
+def sent(server, *files):
+    return [file for file in files if file.base64 in json.dumps(server.requests[-1])]
 
 
 @pytest.mark.parametrize(
-    "message",
+    ("status", "message"),
     [
-        "Could not process image",
-        "You uploaded an unsupported image. Please make sure that it has one of these formats: png, jpeg.",
-        "Model does not support images larger than 8000 pixels",
-        "The PDF specified is password protected.",
+        (400, "Invalid content type. image_url is only supported by certain models."),
+        (404, "No endpoints found that support image input"),
+        (400, "messages[0].content must be a string"),
+        (400, "m is not a multimodal model"),
+        (500, "image input is not supported - hint: you may need to provide the mmproj"),
+        (400, "unsupported content[].type"),
+        (400, "image exceeds 5 MB maximum"),
     ],
 )
-@pytest.mark.parametrize("service", SERVICES[:3], ids=lambda service: type(service).__name__)
-async def test_one_bad_file_does_not_blind_the_model(server, service, message):
-    server.script = [service.error(400, message)]
-    model = service.model()
-    with pytest.raises(ServiceError):
-        await model.generate(asking(IMAGE, PDF))
-    assert model.abilities.images
-    assert model.abilities.pdfs
+async def test_a_refused_file_is_an_error_in_a_question_and_a_note_in_a_result(server, status, message):
+    server.script = service_that(lambda text: IMAGE.base64 in text, error(status, message), calls=1)
+    agent = looking([IMAGE])
+    with pytest.raises(UsageError, match=f"cannot read the image file.png.*{re.escape(message)}"):
+        await agent.run("What is this?", files=[IMAGE])
+    assert (await agent.run("Look.")).answer == "Seen."
+    assert "which you cannot see" in json.dumps(server.requests[-1])
+
+
+async def test_one_bad_file_hides_no_other_in_this_run_or_the_next(server):
+    server.script = service_that(lambda text: PDF.base64 in text, error(400, "Encrypted PDFs are not supported"), 2)
+    agent, events = looking([IMAGE], [PDF, OTHER]), []
+    result = await agent.run("Look.", on_event=events.append)
+    assert sent(server, IMAGE, PDF, OTHER) == [IMAGE, OTHER]
+    assert [event.text[:35] for event in events if event.kind == "notice"] == ["The model is not shown receipt.pdf."]
+    good = File(data=b"%PDF-1.4 open")
+    assert (await agent.run("And this?", files=[good], previous=result)).answer == "Seen."
+    assert sent(server, good) == [good]
+
+
+async def test_a_service_that_takes_few_images_gets_the_newest(server):
+    server.script = service_that(lambda text: text.count("base64,") > 1, error(400, "At most 1 image(s)."), calls=2)
+    await looking([IMAGE], [OTHER]).run("Look.")
+    assert sent(server, IMAGE, OTHER) == [OTHER]
+
+
+async def test_a_passing_failure_drops_no_file(server):
+    server.script = [error(500, "The image worker crashed."), says("Seen.")]
+    await looking().run("What is this?", files=[IMAGE])
+    assert sent(server, IMAGE) == [IMAGE]

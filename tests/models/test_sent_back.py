@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from forestep import Agent, load_model
+from forestep import Agent, ServiceError, load_model
 from forestep.core.model import Message, Request
 from tests.support.server import Response, Stream, call, error, says
 from tests.support.services import SERVICES, Anthropic, Chat
@@ -123,7 +123,8 @@ async def test_reasoning_that_came_as_text_goes_back_on_every_turn(server):
     "message",
     [
         "Unsupported value: 'messages[0].role' does not support 'system' with this model.",
-        "System role not supported",
+        "The 'system' role is not supported by this model",
+        "role: Input should be 'user' or 'assistant'",
         "Developer instruction is not enabled for models/gemma-3-27b-it",
         "Conversation roles must alternate user/assistant/user/assistant/...",
     ],
@@ -136,6 +137,15 @@ async def test_a_refused_system_prompt_moves_into_the_first_message(server, serv
         assert (await model.generate(BRIEFED)).text == "Hi."
     assert "system" not in json.dumps(server.requests[1:])
     assert json.dumps(server.requests[2]).count("Be brief.\\n\\nHello.") == 1
+
+
+async def test_a_guess_that_did_not_help_is_forgotten(server):
+    server.script = [*[error(400, "Bad question: what temperature is this?")] * 2, says("Hi.")]
+    model = load_model("openai:m")
+    with pytest.raises(ServiceError):
+        await model.generate(BRIEFED)
+    await model.generate(BRIEFED)
+    assert ["temperature" in body for body in server.requests] == [True, False, True]
 
 
 async def test_claude_streams_its_arguments_unless_a_gateway_refuses_that(server):
@@ -151,5 +161,7 @@ async def test_claude_streams_its_arguments_unless_a_gateway_refuses_that(server
 async def test_a_stream_that_ends_without_a_reason_or_its_counts_is_asked_for_again(server):
     whole, cut = streamed(Chat().says("3")), streamed(Chat().says("33"))
     del whole.events[-3], cut.events[-3:]
-    server.script = [cut, whole]
+    early = streamed(Chat().says("33"))
+    early.events[-3:] = [early.events[-2], early.events[1]]  # Counts, and then more text.
+    server.script = [cut, early, whole]
     assert (await streamed_run(Agent("openai:m", [add]))).answer == "3"

@@ -88,7 +88,7 @@ class NativeToolsRefused(ServiceError):
 
 
 class FilesRefused(ServiceError):
-    """The server refused images or PDFs. The model no longer claims that ability, so the request is written again."""
+    """The service will not take one of the request's images or PDFs."""
 
 
 class Abort(ForestepError):

@@ -202,6 +202,8 @@ def _read(path: str | os.PathLike[str]) -> bytes:
             return stream.read(_MAX_BYTES + 1)
     except OSError as error:
         raise UsageError(f"Cannot read {os.fspath(path):.200}: {error.strerror}.") from None
+    except (RuntimeError, ValueError):  # An unknown ~user, or a character that no path has.
+        raise UsageError(f"Cannot read {os.fspath(path)!r:.200}: there is no such path.") from None
 
 
 def _read_unchanged(path: Path, digest: str) -> bytes:

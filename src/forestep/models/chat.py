@@ -31,7 +31,6 @@ class ChatModel(RemoteModel):
     effort: str | None = None
 
     def _write_request(self, request: Request) -> tuple[str, Json]:
-        limit_field = "max_tokens" if "max_completion_tokens" in self._refusals.fields else "max_completion_tokens"
         return "/chat/completions", {
             "model": self.model,
             "messages": list(self._messages(request.messages)),
@@ -40,7 +39,7 @@ class ChatModel(RemoteModel):
             "temperature": request.temperature,
             "seed": request.seed,
             "reasoning_effort": self.effort,
-            limit_field: self.max_tokens,
+            "max_completion_tokens": self.max_tokens,
         }
 
     def _messages(self, messages: Sequence[Message]) -> Iterator[Json]:

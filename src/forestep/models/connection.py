@@ -4,11 +4,12 @@ import asyncio
 import functools
 import importlib
 import json
+import logging
 import os
 import ssl
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
@@ -119,14 +120,17 @@ class Connection:
 
     async def stream(self, path: str, body: dict[str, Any], on_event: Callable[[Any], None]) -> Any:
         """POST a body, and pass on each event of the reply. If the server does not stream, return its whole reply."""
+        as_stream = {"cast_to": object, "stream": True, "stream_cls": self._sdk.AsyncStream[object]}
         with self._translating_errors():
-            as_events = {"cast_to": object, "stream": True, "stream_cls": self._sdk.AsyncStream[object]}
-            async with await self._request(path, body, **as_events) as stream:
-                kind = stream.response.headers.get("content-type", "")
+            async with asyncio.timeout(self._timeout) as deadline, await self._request(path, body, **as_stream) as sent:
+                kind = sent.response.headers.get("content-type", "")
                 if "event-stream" not in kind and "ndjson" not in kind:
-                    return unless_failed(self.source, json.loads(await stream.response.aread()))
-                async for event in _json_lines(stream.response) if "ndjson" in kind else stream:
-                    on_event(unless_failed(self.source, event))
+                    return unless_failed(self.source, json.loads(await sent.response.aread()))
+                async with aclosing((_lines if "ndjson" in kind else _events)(sent.response)) as texts:
+                    async for text in texts:
+                        if text.lstrip().startswith("{"):  # Not `[DONE]`, nor a gateway's sign of life.
+                            deadline.reschedule(asyncio.get_running_loop().time() + self._timeout)
+                            on_event(unless_failed(self.source, json.loads(text)))
         return None
 
     @property
@@ -136,16 +140,23 @@ class Connection:
     def _new_client(self) -> Any:
         parts = self._parts
         login = (unquote(parts.username), unquote(parts.password or "")) if parts.username is not None else None
-        # The aiohttp transport takes half the CPU, but only Anthropic's default one sets TCP keep-alive.
-        transport = "DefaultAsyncHttpxClient" if self._service.sdk == "anthropic" else "DefaultAioHttpClient"
-        http = getattr(self._sdk, transport)(
-            verify=_certificates(), proxy=_proxy_for(parts), trust_env=False, auth=login
-        )
+        options: dict[str, Any] = {"verify": _certificates(), "proxy": _proxy_for(parts), "trust_env": False}
+        options |= {"auth": login, "event_hooks": {"request": [self._keep_secrets_from_other_hosts]}}
+        if self._service.sdk == "anthropic":
+            http = self._sdk.DefaultAsyncHttpxClient(**options)  # Only this one sets TCP keep-alive.
+        else:
+            http = self._sdk.DefaultAioHttpClient(**options)
         credential = {"auth_token": self._token} if self._token else {"api_key": self._key or "none"}
         timeout = httpx2.Timeout(self._timeout, connect=min(self._timeout, 10))
         return self._sdk.AsyncClient(
             base_url=self.url, default_query=self._query, timeout=timeout, max_retries=0, http_client=http, **credential
         )
+
+    async def _keep_secrets_from_other_hosts(self, request: httpx2.Request) -> None:
+        """Strip a redirected request. The SDK does that only for `Authorization`."""
+        if request.url.netloc != httpx2.URL(self.url).netloc:
+            for name in [name for name, value in request.headers.items() if is_secret_name(name, value)]:
+                del request.headers[name]
 
     async def _request(self, path: str, body: dict[str, Any] | None, **reading: Any) -> Any:
         client = self._clients[asyncio.get_running_loop()]
@@ -171,8 +182,6 @@ class Connection:
             raise StatusError(self.source, error.status_code, error.body, error.response.headers) from None
         except self._sdk.APIConnectionError as error:
             raise self._lost(error.__cause__ or error) from error
-        except self._sdk.APIError as error:  # It came in mid-stream.
-            raise StatusError(self.source, 200, error.body, {}) from None
         except Exception as error:
             raise self._lost(error) from error
 
@@ -184,13 +193,28 @@ class Connection:
         return ServiceError(problem, transient=True)
 
 
-async def _json_lines(response: httpx2.Response) -> AsyncIterator[Any]:
+async def _events(response: httpx2.Response) -> AsyncGenerator[str]:
+    """Yield the data of each server-sent event. The SDKs' own loops differ in which ones they hide or raise for."""
+    async for event in httpx2.EventSource(response, max_event_size=None):
+        yield event.data
+
+
+async def _lines(response: httpx2.Response) -> AsyncGenerator[str]:
     """Yield each line of Ollama's stream. `aiter_lines` would also break at a U+0085 inside a string."""
-    unfinished = b""
-    async for chunk in response.aiter_bytes():
-        *lines, unfinished = (unfinished + chunk).split(b"\n")
-        for line in filter(bytes.strip, lines):
-            yield json.loads(line)
+    unfinished = ""
+    async for chunk in response.aiter_text():
+        *lines, unfinished = (unfinished + chunk).split("\n")
+        for line in lines:
+            yield line
+
+
+def _hide_secrets(record: logging.LogRecord) -> bool:
+    record.msg, record.args = scrub(record.getMessage()), ()
+    return True
+
+
+for _logger in ("httpx2", "anthropic._base_client"):  # They log each request's URL, and its headers.
+    logging.getLogger(_logger).addFilter(_hide_secrets)
 
 
 def _is_printable(*texts: str) -> bool:

@@ -39,6 +39,11 @@ _STATUS_BY_NAME = {
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _LABELS = ("code", "type", "param", "loc")
 _NOT_ABOUT_THE_REQUEST = (401, 402, 407, 408, 429)  # The key, the bill, a proxy, the network, the quota.
+_ABOUT_THE_ACCOUNT = re.compile(
+    r"credit balance|quota|billing|api.key|expired.?token|unrecognized.?client|access.?denied|permission"
+    r"|model_not_found|not_found_error|resource.?not.?found|decommissioned",
+    re.IGNORECASE,
+)
 _HINTS = {
     401: "Check the API key or login.",
     403: "Check the API key or login.",
@@ -98,7 +103,7 @@ def unless_failed(source: str, response: Any) -> Any:
     match response:
         case {"type": "response.failed", "response": failed}:
             raise StatusError(source, 200, failed.get("error") or "the response failed", {})
-        case {"type": "error"}:
+        case {"type": "error"} | {"object": "error"}:
             raise StatusError(source, 200, response, {})
         case {"error": error} if error:
             raise StatusError(source, 200, error, {})
@@ -126,7 +131,8 @@ def _as_error(source: str, status: int, text: str, headers: Mapping[str, str], w
     if status == 413 or (_OVER_ANY_MINUTE if status == 429 else _OVERFLOW).search(text):
         return ContextOverflow(message)
     transient = _is_transient(status, text, headers)
-    refused = 400 <= status < 500 and status not in _NOT_ABOUT_THE_REQUEST and not transient
+    is_about_the_request = status not in _NOT_ABOUT_THE_REQUEST and not _ABOUT_THE_ACCOUNT.search(text)
+    refused = 400 <= status < 500 and is_about_the_request and not transient
     return ServiceError(
         message, transient=transient, retry_after=wait, rate_limited=status in (429, 529), refused=refused
     )

@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from forestep.core.errors import Halt, NativeToolsRefused, ServiceError, UnreadableFileError, explain
+from forestep.core.errors import ContextOverflow, Halt, NativeToolsRefused, ServiceError, UnreadableFileError, explain
 from forestep.core.model import Model, Reply, Request
 
 Ask = Callable[[Model, Request, bool], Awaitable[Reply]]
-"""Sends a request to a model, with retries. It is told whether that model is the last that is left to try."""
+"""Sends a request to a model. If told to be brief, it soon raises a transient error that it would else sit out."""
 
 
 class Fallbacks:
@@ -22,33 +22,32 @@ class Fallbacks:
         self._notify = notify
 
     async def ask(self, request: Request, ask: Ask, has_shown_text: Callable[[], bool]) -> Reply:
-        """Return the first reply that any model gives. A fault of the request itself is not an outage."""
-        models = [model for model in self._models if model is self._own or _can_take(model, request)]
-        failures = []
-        for model, following in zip(models, [*models[1:], None], strict=True):
+        """Return the first reply of any model. Each is tried briefly, and then at length if it may recover."""
+        tries = [(model, True) for model in self._models if model is self._own or not request.soft]
+        failures: dict[int, Exception] = {}
+        while tries:
+            model, briefly = tries.pop(0)
             name = "" if model is self._own else model.name
             try:
-                reply = await ask(model, _written_for(model, name, request), following is None)
+                reply = await ask(model, _written_for(model, name, request), briefly)
             except (Halt, UnreadableFileError) as error:
-                if len(models) == 1 or has_shown_text() or (model is self._own and not _is_outage(error)):
+                if has_shown_text() or (model is self._own and not _is_outage(error)):
                     raise
-                failures.append(explain(error))
-                if following:
-                    self._notify(f"{explain(error)} {following.name} takes over.")
+                failures[id(model)] = error
+                if briefly and isinstance(error, ServiceError) and error.transient:
+                    tries.append((model, False))
+                if tries:
+                    self._notify(f"{explain(error)} Trying {tries[0][0].name}.")
                 continue
             self._models.sort(key=lambda each: each is not model)
             raw = reply.raw | {"fallback": name} if reply.raw and name else reply.raw
             return replace(reply, raw=raw, fallback=name)
-        raise ServiceError(" ".join(failures))
+        mendable = [error for error in failures.values() if isinstance(error, ContextOverflow | NativeToolsRefused)]
+        raise mendable[0] if mendable else ServiceError(" ".join(map(explain, failures.values())))
 
 
 def _is_outage(error: Exception) -> bool:
     return isinstance(error, ServiceError) and not error.refused and not isinstance(error, NativeToolsRefused)
-
-
-def _can_take(model: Model, request: Request) -> bool:
-    can = model.abilities
-    return all(map(can.reads, request.needed_files)) and not request.soft and (can.native_tools or not request.tools)
 
 
 def _written_for(model: Model, name: str, request: Request) -> Request:

@@ -47,7 +47,7 @@ class OllamaModel(RemoteModel):
     def _write_request(self, request: Request) -> tuple[str, Json]:
         tool_names = {call.id: call.name for message in request.messages for call in message.calls}
         options = {
-            "stop": None if "stop" in self._refusals.fields else list(request.stop),
+            "stop": list(request.stop),
             "temperature": request.temperature,
             "seed": request.seed,
             "num_predict": self.max_tokens,

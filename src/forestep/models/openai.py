@@ -80,18 +80,15 @@ class OpenAIModel(ChatModel):
             return super()._read_response(response, request)
         return responses.read(response, request)
 
-    def _adapt(self, refusal: StatusError, request: Request, body: Json) -> bool:
+    def _changes_route(self, refusal: StatusError, body: Json) -> bool:
         self._is_llama_cpp |= "--jinja" in refusal.text
-        if self.api == "auto":
-            sent_as_chat = "messages" in body
-            if sent_as_chat and self._api != "chat" and _NOT_IN_CHAT.search(refusal.text):
-                self._api = "responses"
-                return True
-            # A gateway may pass on the advice to use the Responses API, and yet have no route for it.
-            if not sent_as_chat and refusal.status in (404, 501):
-                self._api = "chat"
-                return True
-        if "include" in body and "encrypted content is not supported" in refusal.text.lower():
-            self._refusals.fields.add("include")
+        if self.api != "auto":
+            return False
+        if "messages" in body and self._api != "chat" and _NOT_IN_CHAT.search(refusal.text):
+            self._api = "responses"
             return True
-        return super()._adapt(refusal, request, body)
+        # A gateway may pass on the advice to use the Responses API, and yet have no route for it.
+        if "messages" not in body and refusal.status in (404, 501):
+            self._api = "chat"
+            return True
+        return False

@@ -19,12 +19,12 @@ from forestep.models.completion import MALFORMED, Completion, Json, without_empt
 from forestep.models.connection import Connection, Service
 from forestep.models.failures import FailedGeneration, StatusError
 from forestep.models.prices import Pricing
-from forestep.models.refusals import Refusals, refused_files, refuses_tools
+from forestep.models.refusals import STREAMING, Refusals, blamed_by, blames_files, blames_tools, fit_body, fit_request
 from forestep.models.streams import Accumulator
 
 _NOT_SETTINGS = ("model", "base_url", "api_key", "timeout", "headers", "prices", "weights")
 """The options that do not change a model's replies."""
-_BAD_REQUEST_STATUSES = (400, 404, 422, 500, 501)
+_BAD_REQUEST_STATUSES = (400, 404, 415, 422, 500, 501)
 """What servers answer to a field or a route that they do not support."""
 _CHARACTERS_PER_TOKEN = 4
 _LOOPS_WHEN_GREEDY = re.compile(r"gemini-(?![12]\b)(\d|.*latest)", re.IGNORECASE)
@@ -67,7 +67,7 @@ class RemoteModel(Model):
         )
         self.address = self._connection.address
         self._pricing = Pricing(self.model)
-        self._refusals = Refusals()
+        self._refusals: Refusals = set()
         self._is_reasoning_model = False
 
     @abstractmethod
@@ -121,27 +121,29 @@ class RemoteModel(Model):
         return self._checked_reply(await self._send(request), request)
 
     async def _send(self, request: Request, **extra: Any) -> Any:
-        """Send a request, and send it again for as long as each refusal shows how to adapt it."""
+        """Send a request, and again for as long as each refusal shows how to adapt it. What worked is remembered."""
+        refusals = set(self._refusals)
         async with self:
             while True:
-                request = self._refusals.fit_request(request)
+                request = fit_request(request, refusals)
                 path, body = self._write_request(request)
                 if request.form and self._holds_to_forms():
                     body |= self._form_fields(request.form)
                 body = without_empty(_merged(body, self.extra_body or {}) | extra)
-                if request.on_partial and not self._refusals.streaming:
+                if request.on_partial and STREAMING not in refusals:
                     body |= {"stream": True} | self._stream_fields(body)
-                body = self._refusals.fit_body(body)
+                body = fit_body(body, refusals)
                 tracing.note_sent(body | body.get("options", {}))
+                streams = request.on_partial and body.get("stream")
                 try:
-                    if request.on_partial and body.get("stream"):
-                        return await self._stream(path, body, request)
-                    return await self._connection.send(path, body)
+                    response = await (
+                        self._stream(path, body, request) if streams else self._connection.send(path, body)
+                    )
                 except StatusError as refusal:
-                    is_explained = isinstance(refusal.error, ContextOverflow | FailedGeneration)
-                    may_adapt = refusal.status in _BAD_REQUEST_STATUSES and not is_explained
-                    if not (may_adapt and self._adapt(refusal, request, body)):
-                        raise refusal.error from None
+                    self._adapt(refusal, request, body, refusals)
+                else:
+                    self._refusals |= refusals
+                    return response
 
     def _stream_fields(self, body: Json) -> Json:
         """Return the fields that a streamed request needs besides `stream`."""
@@ -167,15 +169,24 @@ class RemoteModel(Model):
             raise ServiceError(f"The reply from {self._connection.source} broke off before its end.", transient=True)
         return accumulator.response
 
-    def _adapt(self, refusal: StatusError, request: Request, body: Json) -> bool:
-        """Learn from a refusal, and return whether its request is now worth sending again."""
-        if kind := refused_files(refusal, request):
-            self.abilities = replace(self.abilities, **{kind: False})
+    def _adapt(self, refusal: StatusError, request: Request, body: Json, refusals: Refusals) -> None:
+        """Add what a refusal blames to `refusals`, or raise if this request is not worth sending again."""
+        is_explained = isinstance(refusal.error, ContextOverflow | FailedGeneration)
+        if is_explained or refusal.status not in _BAD_REQUEST_STATUSES:
+            raise refusal.error from None
+        if self._changes_route(refusal, body):
+            return
+        if blames_files(refusal, request):
             raise FilesRefused(str(refusal), refused=True) from None
-        if self._refusals.learn(refusal, request, body, self.extra_body or {}):
-            return True
-        if "tools" in body and refuses_tools(refusal):
+        if blamed := blamed_by(refusal, request, body, self.extra_body or {}) - refusals:
+            refusals |= blamed
+        elif "tools" in body and blames_tools(refusal):
             raise self._disable_native_tools(str(refusal)) from None
+        else:
+            raise refusal.error from None
+
+    def _changes_route(self, refusal: StatusError, body: Json) -> bool:
+        """Move to another of the service's APIs if a refusal calls for that, and return whether it did."""
         return False
 
     def _disable_native_tools(self, reason: str) -> NativeToolsRefused:
@@ -209,8 +220,8 @@ class RemoteModel(Model):
             raise ServiceError(f"The reply from {source} broke off before its end.", transient=True)
         if completion.text or completion.calls or completion.finish_reason != "done":
             return
-        if request.stop and completion.has_reasoned and "stop" not in self._refusals.fields:
-            self._refusals.fields.add("stop")  # The model drafted a stop string while it thought, and was ended there.
+        if request.stop and completion.has_reasoned and "stop" not in self._refusals:
+            self._refusals.add("stop")  # The model drafted a stop string while it thought, and was ended there.
         elif completion.usage.tokens and request.purpose in ("policy", "user"):  # These ask again in other words.
             return
         raise ServiceError(f"{source} sent an empty reply.", transient=True)

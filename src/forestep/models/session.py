@@ -13,6 +13,7 @@ from typing import Any, Protocol, Self
 from forestep.core import tracing
 from forestep.core.errors import Halt, ServiceError, explain
 from forestep.core.events import Event, Listener
+from forestep.core.files import File
 from forestep.core.model import Model, Reply, Request
 from forestep.core.options import Temperature
 from forestep.core.text import digest, sanitize
@@ -28,8 +29,9 @@ ATTEMPTS_ONCE_SERVED = 10
 MOST_TIMEOUTS = 2
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120.0
-ATTEMPTS_BEFORE_FALLBACK = 3
-LONGEST_WAIT_BEFORE_FALLBACK = 10.0
+BRIEF_ATTEMPTS = 3
+BRIEF_WAIT = 10.0
+"""What a model gets while a fallback has yet to be tried."""
 
 
 class Audience(Protocol):
@@ -66,6 +68,7 @@ class ModelSession:
         self._host = host
         self._fallbacks = Fallbacks(model, fallbacks, self._notify) if fallbacks else None
         self._fallback_by_name = {each.name: each for each in fallbacks}
+        self._refused_files: set[File] = set()
         self.usage = Usage()
         self.paid = Usage()
         """The part of `usage` that was not replayed."""
@@ -173,7 +176,7 @@ class ModelSession:
             self.paid += reply.usage
             # Only now, since a request that was too long or refused is sent again in any replay.
             self._journal.check_replay()
-            request = as_readable(self._fallback_by_name.get(reply.fallback, model), request)
+            request = as_readable(self._fallback_by_name.get(reply.fallback, model), request, self._refused_files)
             self._journal.save_reply(request, reply)
         self.usage += reply.usage
         self._answered.append(key)
@@ -184,7 +187,7 @@ class ModelSession:
         self,
         model: Model,
         request: Request,
-        is_last: bool = True,
+        briefly: bool = False,
         audience: Audience | None = None,
         scores: bool = False,
     ) -> Reply:
@@ -194,11 +197,11 @@ class ModelSession:
         send: Callable[[Request], Awaitable[Reply]] = model.score if scores else model.generate
         if audience:
             send = partial(_stream, model, audience=audience)
-        attempt = partial(send_readable, model, request, send)
+        attempt = partial(send_readable, model, request, send, self._refused_files, self._notify)
         await self.open(model)
         started = time.monotonic()
         with tracing.chat_span(model, request, streams=bool(audience)) as span:
-            reply = await self._retrying(Throttle.of(model), attempt, is_last=is_last)
+            reply = await self._retrying(Throttle.of(model), attempt, briefly=briefly)
             reply = _as_recorded(reply, time.monotonic() - started)
             tracing.note_reply(span, reply)
         return reply
@@ -214,8 +217,8 @@ class ModelSession:
         if dollars and (self.usage.dollars or 0) >= dollars:
             raise Halt(f"The limit of ${dollars:g} was reached.", "cost_limit")
 
-    async def _retrying(self, throttle: Throttle, attempt: Callable[[], Awaitable[Reply]], *, is_last: bool) -> Reply:
-        """Make a call, and try again after transient failures, with growing waits. Only the last model gets many."""
+    async def _retrying(self, throttle: Throttle, attempt: Callable[[], Awaitable[Reply]], *, briefly: bool) -> Reply:
+        """Make a call, and try again after transient failures, with growing waits."""
         failures = 0
         timeouts = 0
         while True:
@@ -227,13 +230,14 @@ class ModelSession:
                 if not error.transient:
                     raise
                 most_attempts = ATTEMPTS_ONCE_SERVED if throttle.successes else ATTEMPTS
-                yields = not is_last and (timeouts or failures >= ATTEMPTS_BEFORE_FALLBACK)
-                if yields or failures >= most_attempts or timeouts >= MOST_TIMEOUTS:
+                if briefly and (timeouts or failures >= BRIEF_ATTEMPTS or (error.retry_after or 0) > BRIEF_WAIT):
+                    raise
+                if failures >= most_attempts or timeouts >= MOST_TIMEOUTS:
                     raise ServiceError(f"{explain(error)} Gave up after {failures} attempts.") from error
                 wait = error.retry_after
                 if wait is None:
                     wait = FIRST_WAIT * 2 ** (min(failures, ATTEMPTS) - 1) * random.uniform(0.5, 1)
-                if wait > (LONGEST_WAIT if is_last else LONGEST_WAIT_BEFORE_FALLBACK):
+                if wait > LONGEST_WAIT:
                     raise ServiceError(f"{explain(error)} It asks for a wait of {wait:,.0f} seconds.") from error
                 self._notify(f"{explain(error)} Trying again in {wait:.1f} seconds.")
                 await asyncio.sleep(wait)

@@ -38,8 +38,6 @@ class ChatAccumulator(Accumulator):
 
     def add(self, event: Json) -> None:
         self.response.update({name: value for name, value in event.items() if value and name != "choices"})
-        if event.get("usage") and not event.get("choices") and len(self._message) > 1:
-            self.is_complete = True  # Snowflake gives no finish reason, and ends with its counts.
         for choice in event.get("choices") or ():
             delta = dict(choice.get("delta") or {})
             for piece in delta.pop("tool_calls", None) or ():
@@ -47,7 +45,8 @@ class ChatAccumulator(Accumulator):
             _extend(self._message, delta)
             if reason := choice.get("finish_reason"):
                 self._choice["finish_reason"] = reason
-                self.is_complete = True
+        ends_with_counts = event.get("usage") and not event.get("choices") and len(self._message) > 1
+        self.is_complete = "finish_reason" in self._choice or bool(ends_with_counts)  # Snowflake gives no reason.
 
     def _add_to_call(self, piece: Json) -> None:
         """Add a piece to its tool call.

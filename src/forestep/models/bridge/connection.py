@@ -19,9 +19,6 @@ from forestep.models.completion import Json
 from forestep.models.connection import Connection
 from forestep.models.failures import FailedGeneration, StatusError
 
-_BEDROCK_WORDS = {"doesn't": "does not", "stopSequences": "stop", "support the": "support", "image content": "images"}
-"""How Bedrock words a refusal, and how other services do."""
-
 # Each of these is seen to here as well, and a temperature of 0 is only our default.
 warnings.filterwarnings("ignore", r"The `(stop_sequences|timeout|max_retries)` setting is not supported")
 warnings.filterwarnings("ignore", r"Sampling parameters \['temperature'\]")
@@ -119,8 +116,7 @@ class BridgedConnection(Connection):
             status.error = FailedGeneration(str(status), status.text, body)
         elif status.status == 424 and isinstance(error, exceptions.ModelServerError):  # A model behind Bedrock failed.
             status.error = ServiceError(str(status), transient=True)
-        for words, usual_words in _BEDROCK_WORDS.items():
-            status.text = status.text.replace(words, usual_words)
+        status.text = status.text.replace("stopSequences", "stop")  # As our body names it.
         return status
 
 
