@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.support.cli import COMMAND, forestep, forestep_here
+from tests.support.cli import COMMAND, forestep, forestep_here, json_here
 from tests.support.needs import REPOSITORY, SMALL_MODEL
 from tests.support.server import HANG, call, error, says
 
@@ -51,9 +51,12 @@ def test_outside_text_is_shown_as_text_and_keys_never(server, run):
     assert not any(text in done.stdout + done.stderr for text in ("\x1b", "\x07", "sk-secret"))
 
 
-def test_process_exits_although_a_tool_still_hangs(server, run):
+def test_process_exits_although_a_tool_still_hangs(server, tmp_path):
+    """Not in a forked process, which ends in another way."""
     server.script = [says(None, call("hangs", {})), says("Gave up.")]
-    done = run("--tool-timeout", "0.2")
+    (tmp_path / "tools.py").write_text(TOOLS)
+    command = [*COMMAND, "run", "Go.", "-m", "openai:m", "--tools", tmp_path / "tools.py", "--tool-timeout", "0.2"]
+    done = subprocess.run([*command, "--read-only"], input="", capture_output=True, text=True, timeout=240)
     assert done.returncode == 0
     assert ("timed out" in done.stderr) is True
 
@@ -96,18 +99,8 @@ def test_wrong_usage_exits_with_2_and_one_line(flags):
 
 def test_example_tools_run_on_the_embedded_engine(small_model):
     tools = REPOSITORY / "examples/geometry.py"
-    done = forestep(
-        "run",
-        "What is the area of a square with side 4?",
-        "-m",
-        SMALL_MODEL,
-        "--tools",
-        tools,
-        "--max-steps",
-        1,
-        "--json",
-    )
-    (call,) = json.loads(done.stdout)["steps"][0]["calls"]
+    flags = ["-m", SMALL_MODEL, "--tools", tools, "--max-steps", 1]
+    (call,) = json_here("run", "What is the area of a square with side 4?", *flags)["steps"][0]["calls"]
     assert call["tool"] in ("determine_formula", "calculate_expression")
 
 

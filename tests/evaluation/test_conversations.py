@@ -2,8 +2,6 @@
 
 import json
 import signal
-import subprocess
-import sys
 
 import pytest
 
@@ -12,6 +10,7 @@ from forestep.runs.reader import RunReader
 from tests.support import orders
 from tests.support.needs import REPOSITORY
 from tests.support.orders import clerk, customer, refunds_of, this_turn
+from tests.support.processes import run_module
 from tests.support.scripts import Corridor
 
 BRIEFED = {"question": "I want a refund.", "user": "Your order is 7.", "expected_calls": refunds_of(7)}
@@ -200,8 +199,7 @@ def test_what_cannot_hold_a_conversation_is_refused(strategy, environment, messa
 @pytest.mark.heavy
 def test_a_run_killed_in_the_middle_of_conversations_resumes_to_the_undisturbed_result(tmp_path):
     def run(name, *kill_at):
-        command = [sys.executable, "-m", "tests.support.killed_conversation", tmp_path / name, *kill_at]
-        return subprocess.run(command, cwd=REPOSITORY, timeout=120).returncode
+        return run_module("tests.support.killed_conversation", tmp_path / name, *kill_at, cwd=REPOSITORY).returncode
 
     def stored(name):
         with RunReader(tmp_path / name / "run") as reader:

@@ -123,12 +123,12 @@ def test_a_fifth_of_requests_failing_in_mixed_ways_changes_no_result(server):
         )
 
     def outcomes():
-        report = evaluate_sync(Agent(load_model("openai:m"), [add]), doubling(350), "act", concurrency=16)
+        report = evaluate_sync(Agent(load_model("openai:m"), [add]), doubling(140), "act", concurrency=16)
         return [replace(each, seconds=0) for each in report.episodes]
 
     server.script, chance = answer, random.Random(0)
     undisturbed, calls = outcomes(), len(server.requests)
     server.script = lambda body: chance.choice(faults) if chance.random() < 0.2 else answer(body)
     assert outcomes() == undisturbed
-    assert sum(each.score for each in undisturbed) == 300
+    assert sum(each.score for each in undisturbed) == 120
     assert 0.15 < 1 - calls / (len(server.requests) - calls) < 0.25

@@ -3,8 +3,6 @@ import random
 import re
 import shutil
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -27,6 +25,7 @@ from forestep.learning.method import Candidate
 from tests.support.cluster import wait_for
 from tests.support.learner import learner
 from tests.support.needs import REPOSITORY
+from tests.support.processes import Program
 from tests.support.scripts import doubling, question_in
 
 
@@ -133,21 +132,25 @@ def test_killed_in_every_stage_it_resumes_and_pays_for_nothing_twice(tmp_path):
     def start(folder):
         folder.mkdir(exist_ok=True)
         (folder / "replies.log").touch()
-        command = [sys.executable, "-m", "tests.support.learner", folder]
-        return subprocess.Popen(command, cwd=REPOSITORY, stdout=subprocess.PIPE, text=True)
+        return Program("tests.support.learner", folder, cwd=REPOSITORY)
+
+    def finish(folder):
+        with start(folder) as process:
+            assert process.wait() == 0
+            return json.loads(process.stdout)
 
     def replies(folder):
         return len((folder / "replies.log").read_text().splitlines())
 
     whole = tmp_path / "whole"
-    undisturbed = json.loads(start(whole).communicate()[0])
+    undisturbed = finish(whole)
     killed = tmp_path / "killed"
     moments = [replies(whole) * share for share in (0.1, 0.4, 0.8)]
     for moment in moments:
         with start(killed) as process:
             wait_for(lambda moment=moment: replies(killed) >= moment)
             process.kill()
-    resumed = json.loads(start(killed).communicate()[0])
+    resumed = finish(killed)
 
     for field in ("adopted", "method", "before", "after", "p_value", "validation", "usage"):
         assert resumed[field] == undisturbed[field]

@@ -1,8 +1,6 @@
 import asyncio
 import random
 import sqlite3
-import subprocess
-import sys
 import time
 from collections import Counter
 from contextlib import closing
@@ -14,6 +12,7 @@ from forestep.core.errors import Abort
 from forestep.runs.reader import RunReader
 from forestep.runs.writer import RunWriter
 from tests.support.needs import REPOSITORY
+from tests.support.processes import Program
 from tests.support.scripts import doubler, doubling
 from tests.support.tools import add, lookup
 
@@ -193,13 +192,14 @@ async def test_requests_come_back_whole_and_are_stored_in_linear_space(tmp_path,
 @pytest.mark.heavy
 def test_run_killed_at_random_moments_equals_an_undisturbed_one(tmp_path):
     def start(name):
-        return subprocess.Popen([sys.executable, "-m", "tests.support.killable", tmp_path / name], cwd=REPOSITORY)
+        return Program("tests.support.killable", tmp_path / name, cwd=REPOSITORY)
 
     def lines(name, log):
         file = tmp_path / name / log
         return file.read_text().splitlines() if file.exists() else []
 
-    assert start("calm").wait(120) == 0
+    with start("calm") as process:
+        assert process.wait() == 0
     chance, kills = random.Random(0), 12
     for _ in range(kills):
         wanted = len(lines("killed", "replies.log")) + chance.randint(1, 12)
@@ -208,8 +208,9 @@ def test_run_killed_at_random_moments_equals_an_undisturbed_one(tmp_path):
                 time.sleep(0.001)
             time.sleep(chance.uniform(0, 0.01))
             process.kill()
-        assert process.returncode == -9
-    assert start("killed").wait(120) == 0
+        assert process.poll() == -9
+    with start("killed") as process:
+        assert process.wait() == 0
 
     assert results(tmp_path / "killed") == results(tmp_path / "calm")
     writes = Counter(lines("killed", "writes.log"))

@@ -1,7 +1,7 @@
 """A user's project on disk, evaluated each time in a process that has none of its modules yet."""
 
+import gc
 import logging
-import multiprocessing
 import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -10,9 +10,7 @@ from pathlib import Path
 
 from forestep import Agent, Call, Gate, ScriptedModel, evaluate_sync
 from forestep.agent_file.references import load_reference
-
-_PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload([__name__])
+from tests.support.processes import FORKED
 
 
 @dataclass
@@ -54,6 +52,7 @@ def evaluate_here(agents, answer="good", tasks=1, **options):
 
 
 def _call(folder, reference, options):
+    gc.freeze()  # A collection would copy all the memory that the fork shares.
     os.chdir(folder)
     sys.dont_write_bytecode = True  # Python trusts a `.pyc` after an edit of the same length in the same second.
     sys.path.insert(0, str(folder))
@@ -86,5 +85,5 @@ def run(**options):
         file.write_bytes(file.read_bytes().replace(old.encode(), new.encode()))
 
     def evaluate(self, **options):
-        with ProcessPoolExecutor(1, _PROCESSES) as process:
+        with ProcessPoolExecutor(1, FORKED) as process:
             return process.submit(_call, self.folder, "main.py:run", options).result()

@@ -2,13 +2,13 @@
 
 import os
 import re
-import subprocess
+import time
 from contextlib import contextmanager
 
 import httpx2
 import openai
 
-from tests.support.cli import COMMAND
+from tests.support.processes import Program
 from tests.support.server import call, says
 from tests.support.streams import streamed
 
@@ -84,13 +84,11 @@ class Served:
 
 @contextmanager
 def serving(file, *flags, token="", approver_token="", **variables):
-    command = [*COMMAND, "serve", file, "--port", "0", *flags]
     variables = os.environ | {"FORESTEP_TOKEN": token, "FORESTEP_APPROVER_TOKEN": approver_token} | variables
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables, cwd=file.parent) as process:
-        try:
-            origin = re.search(r"(http://\S+)/v1", process.stdout.readline())[1]
-            served = Served(process, origin, token, approver_token)
-            with served.http:
-                yield served
-        finally:
-            process.kill()
+    with Program("forestep", "serve", file, "--port", "0", *flags, env=variables, cwd=file.parent) as process:
+        while not (address := re.search(r"(http://\S+)/v1", process.stdout)):
+            assert process.poll() is None, process.stderr
+            time.sleep(0.01)
+        served = Served(process, address[1], token, approver_token)
+        with served.http:
+            yield served

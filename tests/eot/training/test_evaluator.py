@@ -18,7 +18,7 @@ from forestep.eot.training.rankings import read_rankings
 from forestep.models.local.runners.fallback import SequentialRunner
 from forestep.models.local.training import Schedule
 from forestep.policy.context import ContextBlock
-from tests.support.cli import forestep
+from tests.support.cli import forestep, json_here
 from tests.support.tiny import DEVICE
 
 FORM = GraphForm(observations=True, path=True, siblings=True)
@@ -93,9 +93,9 @@ def test_auto_s_stored_choices_train_an_evaluator_that_auto_then_uses(tiny, tmp_
     assert first.succeeded == (False, True)
     assert [node.observation for node in first.view.details[1:]] == ["Far over the limit.", "Within the limit."]
 
-    flags = ["--objective", "value", "--features", "hidden", "--steps", 30, "--held-out", 0.3, "--json"]
-    done = forestep("encoder", "train", tmp_path / "run", "--model", tiny, "--out", tmp_path / "value", *flags)
-    assert json.loads(done.stdout)["accuracy"] == 1
+    flags = ["--objective", "value", "--features", "hidden", "--steps", 30, "--held-out", 0.3]
+    printed = json_here("encoder", "train", tmp_path / "run", "--model", tiny, "--out", tmp_path / "value", *flags)
+    assert printed["accuracy"] == 1
     learned = agent.replace(strategy="act+auto:samples=1:evaluator=learned", encoder=tmp_path / "value")
     result = learned.run_sync("Pay bill 99.")
     assert result.answer == "yes"

@@ -1,4 +1,3 @@
-import json
 import os
 import socket
 import subprocess
@@ -15,7 +14,7 @@ from forestep.eot.training.measuring import measure_losses
 from forestep.eot.training.preparation import prepare
 from forestep.models.local.training import Schedule
 from forestep.policy.context import ContextBlock
-from tests.support.cli import COMMAND, forestep
+from tests.support.cli import COMMAND, json_here
 from tests.support.scripts import Corridor
 from tests.support.tiny import DEVICE, save_tiny_model
 
@@ -229,8 +228,8 @@ def test_context_that_cannot_work_is_refused_with_the_reason(tiny, trained, name
 
 
 def test_loss_and_probe_measure_each_context_on_held_out_tasks(tiny, searched, trained):
-    flags = [searched, "--model", tiny, "--encoder", trained / "eot", "--held-out", "0.3", "--json"]
-    losses, rows = (json.loads(forestep("encoder", command, *flags).stdout) for command in ("loss", "probe"))
+    flags = [searched, "--model", tiny, "--encoder", trained / "eot", "--held-out", "0.3"]
+    losses, rows = (json_here("encoder", command, *flags) for command in ("loss", "probe"))
     assert [loss["name"] for loss in losses["losses"]] == ["no context", "textgraph", str(trained / "eot")]
     assert 0 < losses["tasks"] < 24
     assert losses["differences"][0]["mean"] == pytest.approx(losses["losses"][0]["mean"] - losses["losses"][1]["mean"])
