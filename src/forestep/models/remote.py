@@ -107,7 +107,7 @@ class RemoteModel(Model):
         if _LOOPS_WHEN_GREEDY.search(self.model) and request.temperature == 0 and not request.is_greedy_by_choice:
             request = replace(request, temperature=None)
         try:
-            return await self._generate(_with_placeholders(request))
+            return await self._generate(with_placeholders(request))
         except FailedGeneration as failure:
             completion = Completion(failure.written, (), "malformed", {"content": failure.written}, Usage())
             return Reply(failure.written, usage=self._usage(completion, request), fault=failure.fault)
@@ -246,7 +246,7 @@ def _merged(fields: Json, more: Json) -> Json:
     return merged
 
 
-def _with_placeholders(request: Request) -> Request:
+def with_placeholders(request: Request) -> Request:
     """Make past calls satisfy the schema that is sent with them. Models copy them, and some services enforce it."""
     tools = {tool.name: tool for tool in request.tools if tool.placeholders}
     if not tools:

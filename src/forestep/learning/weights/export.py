@@ -68,10 +68,10 @@ def _extends(later: TrainingTurn, earlier: TrainingTurn) -> bool:
 def _write_chat(chat: list[TrainingTurn]) -> dict[str, Any]:
     # These load an SDK, which `import forestep` must not.
     from forestep.models.chat import write_tools
-    from forestep.models.remote import _with_placeholders
+    from forestep.models.remote import with_placeholders
 
     last = chat[-1]
-    whole = _with_placeholders(replace(last.request, messages=(*last.request.messages, last.reply)))
+    whole = with_placeholders(replace(last.request, messages=(*last.request.messages, last.reply)))
     learned = {len(turn.request.messages) for turn in chat}
     messages = []
     for index, message in enumerate(whole.messages):
