@@ -104,6 +104,7 @@ def sent(server, *files):
         (400, "m is not a multimodal model"),
         (500, "image input is not supported - hint: you may need to provide the mmproj"),
         (400, "unsupported content[].type"),
+        (400, "'input_file' is not supported by llamacpp at this moment"),
         (400, "image exceeds 5 MB maximum"),
     ],
 )

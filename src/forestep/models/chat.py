@@ -51,15 +51,16 @@ class ChatModel(RemoteModel):
                     yield _message(message)
                 elif are_results:
                     yield _message(message)
-                    parts += self._parts(f"From the result of the call {message.call_id}:", message.files)
+                    parts += self._parts(f"That came with the result of the call {message.call_id}.", message.files)
                 else:
                     yield {"role": message.role, "content": self._parts(message.content, message.files)}
             if parts:
                 yield {"role": "user", "content": parts}
 
     def _parts(self, text: str, files: Sequence[File]) -> list[Json]:
+        """Write files and then the text about them. Small models overlook a question that comes first."""
         texts = [{"type": "text", "text": text}] if text else []
-        return [*texts, *map(self._file_part, files)]
+        return [*map(self._file_part, files), *texts]
 
     def _file_part(self, file: File) -> Json:
         if file.is_image:

@@ -29,7 +29,7 @@ _ABOUT_STREAMING = re.compile(r"\bstream(ing)?\b", re.IGNORECASE)
 _ABOUT_A_VALUE = re.compile(r"\bvalue\b|range|between|must be|should be|(less|greater) than|at (most|least)|too ", re.I)
 _ABOUT_ROLES = re.compile(r"\broles?\b|system (message|prompt|instruction)|developer instruction", re.IGNORECASE)
 _ABOUT_FILES = re.compile(
-    r"image|pdf|document(?!ation)|\bfiles?\b|multimodal|\bvision|media.type"
+    r"image|pdf|document(?!ation)|(\b|_)files?\b|multimodal|\bvision|media.type"
     r"|content\W*(must be a string|part|type|blocks)|part.type",
     re.IGNORECASE,
 )

@@ -120,7 +120,7 @@ def _message_item(role: str, content: str | list[Json], phase: str | None) -> Js
 def _content(message: Message) -> str | list[Json]:
     if not message.files:
         return message.content
-    return [{"type": "input_text", "text": message.content}, *map(_file_part, message.files)]
+    return [*map(_file_part, message.files), {"type": "input_text", "text": message.content}]
 
 
 def _file_part(file: File) -> Json:
