@@ -7,7 +7,7 @@ import pytest
 
 from forestep import Agent, File, UsageError, tool
 from forestep.core.model import Message, NativeCall, Request
-from tests.support.server import call, error, says
+from tests.support.server import Response, call, error, says
 from tests.support.services import VLLM, Anthropic, Chat, Gemini, Ollama, Responses
 
 IMAGE = File(data=b"\x89PNG\r\n\x1a\nscreen")
@@ -57,9 +57,16 @@ async def test_a_file_goes_once_in_the_service_s_form(server, service, file, par
 
 
 async def test_ollama_takes_images_beside_any_message(server):
-    server.script = [Ollama().says("Seen.")]
+    server.script = [Response({"capabilities": ["completion", "vision"]}), Ollama().says("Seen.")]
     await Ollama().model().generate(after_calls(IMAGE))
-    assert [message.get("images") for message in server.requests[0]["messages"]] == [None, None, [IMAGE.base64], None]
+    assert [message.get("images") for message in server.requests[1]["messages"]] == [None, None, [IMAGE.base64], None]
+
+
+async def test_ollama_is_not_asked_about_an_image_that_it_would_silently_drop(server):
+    server.script = [Response({"capabilities": ["completion"]})]
+    with pytest.raises(UsageError, match="has no vision"):
+        await Agent("ollama:m").run("What is this?", files=[IMAGE])
+    assert [path for path, _ in server.envelopes] == ["/api/show"]
 
 
 async def test_in_chat_a_result_s_file_follows_all_the_results_and_for_mistral_a_reply(server):

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import PositiveInt
 
+from forestep.core.errors import FilesRefused
 from forestep.core.model import Abilities, Message, Reply, ReplyForm, Request
 from forestep.core.usage import Usage
 from forestep.models.chat import read_calls, write_tools
@@ -21,6 +22,7 @@ from forestep.models.completion import (
     without_empty,
 )
 from forestep.models.connection import Service
+from forestep.models.failures import StatusError
 from forestep.models.remote import RemoteModel
 from forestep.models.streams import Accumulator, OllamaAccumulator
 
@@ -43,6 +45,7 @@ class OllamaModel(RemoteModel):
     def __post_init__(self) -> None:
         self.base_url = _url(self.base_url or os.environ.get(self.service.url_variable, ""))
         super().__post_init__()
+        self._shown: Json | None = None
 
     def _write_request(self, request: Request) -> tuple[str, Json]:
         tool_names = {call.id: call.name for message in request.messages for call in message.calls}
@@ -68,6 +71,8 @@ class OllamaModel(RemoteModel):
         return {"format": form.schema()}
 
     async def _generate(self, request: Request) -> Reply:
+        if any(message.files for message in request.messages) and not await self._has_vision():
+            raise FilesRefused(f"{self._connection.source} has no vision.", refused=True)
         if not request.form or not self._holds_to_forms():
             return await super()._generate(request)
         reply = await super()._generate(replace(request, on_partial=None))  # Pieces of JSON are no use to a reader.
@@ -75,6 +80,16 @@ class OllamaModel(RemoteModel):
             return replace(reply, text=request.form.as_text(json.loads(reply.text)))
         except MALFORMED:  # It was cut off, or the server ignored the schema.
             return reply
+
+    async def _has_vision(self) -> bool:
+        """Ask the server, since it silently leaves out the images for a model that cannot see."""
+        if self._shown is None:
+            try:
+                async with self:
+                    self._shown = await self._connection.send("/api/show", {"model": self.model})
+            except StatusError as refusal:
+                raise refusal.error from None
+        return "vision" in self._shown.get("capabilities", ["vision"])  # An old server does not say.
 
     def _accumulator(self, body: Json) -> Accumulator:
         return OllamaAccumulator()
