@@ -53,6 +53,7 @@ def test_the_parameters_go_in_the_schema_and_all_else_stays_as_written(style, en
         "Look up a fare.\n\nArgs:\n    day - Monday is 1.\n\nNote:\n    Children ride free.",
         "Look up a fare.\n\nKeyword Args:\n    dogs: They pay half.",
         "Look up a fare.\n\nArgs:\n    Note: Children ride free.",
+        "Look up a fare.\n\n: : Off-peak only.",
     ],
 )
 def test_what_is_no_parameters_entry_is_not_lost(docstring):

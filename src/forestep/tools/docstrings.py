@@ -5,7 +5,7 @@ from collections.abc import Container
 from typing import Any
 
 import docstring_parser
-from docstring_parser import DocstringParam, DocstringStyle
+from docstring_parser import Docstring, DocstringParam, DocstringStyle
 
 _TITLE = r"(?:Other[ ])?(?:Args|Arguments|Parameters|Params|Attributes)"
 _EMPTY_SECTION = re.compile(rf"^{_TITLE}(?::[ \t]*$(?!\n+[ \t])|\n-+[ \t]*$(?!\n.))\n?", re.MULTILINE)
@@ -31,13 +31,20 @@ def describe(docstring: str, properties: dict[str, Any], hidden: Container[str])
     return re.sub(r"\n{3,}", "\n\n", _EMPTY_SECTION.sub("", docstring)).strip()
 
 
+def _parse(docstring: str) -> Docstring:
+    try:
+        return docstring_parser.parse(docstring)
+    except IndexError:  # Its reader of Sphinx fields fails on one without a name.
+        return docstring_parser.parse(docstring, DocstringStyle.GOOGLE)
+
+
 def _entries(docstring: str) -> list[DocstringParam]:
-    parsed = docstring_parser.parse(docstring)
+    parsed = _parse(docstring)
     if parsed.style not in (DocstringStyle.REST, DocstringStyle.EPYDOC):
         return parsed.params
     # Given the whole, the parser lets a field run on into the paragraphs after it.
     paragraphs = re.split(r"\n(?=\n\S)", docstring)
-    return [entry for paragraph in paragraphs for entry in docstring_parser.parse(paragraph).params]
+    return [entry for paragraph in paragraphs for entry in _parse(paragraph).params]
 
 
 def _without_entry(docstring: str, name: str, text: str) -> str:
@@ -52,7 +59,7 @@ def _without_entry(docstring: str, name: str, text: str) -> str:
 
 def outline(docstring: str, properties: dict[str, Any]) -> str:
     """Like `describe`, but with only what the parser knows. Stored runs hold this form, so it must not change."""
-    parsed = docstring_parser.parse(docstring)
+    parsed = _parse(docstring)
     lines = [(parsed.description or "").strip()]
     for section in parsed.meta:
         text = "\n".join(filter(None, [getattr(section, "snippet", None), section.description]))
