@@ -19,9 +19,8 @@ from forestep import (
     UsageError,
     tool,
 )
-from forestep.core.errors import FilesRefused
 from forestep.runs.reader import RunReader
-from tests.support.pictures import DENT, INVOICE, SCRATCH, blind, png, recognise, shown
+from tests.support.pictures import DENT, INVOICE, SCRATCH, blind, png, recognise, refusing_images, shown
 
 
 @tool(read_only=True)
@@ -38,17 +37,6 @@ def clerk(request):
     if "Refunded." in request.text:
         return recognise(request)
     return Call("refund" if "scratch.png" in request.text else "photograph", {})
-
-
-def refusing_images(script):
-    """A model whose server turns out to take no images."""
-
-    def reply(request):
-        if any(file.is_image for file in shown(request)):
-            return FilesRefused("No projector is loaded.")
-        return script(request)
-
-    return ScriptedModel(reply)
 
 
 @pytest.mark.parametrize(("native", "options"), [(True, {}), (False, {}), (False, {"compact_prompt": True})])

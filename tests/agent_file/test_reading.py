@@ -228,6 +228,15 @@ def test_numbers_and_booleans_reach_a_requests_body_as_such(write, server):
     assert sent.items() <= server.requests[0].items()
 
 
+def test_a_fallbacks_options_are_read_as_the_models_own_are(write, server):
+    agent = Agent.from_file(
+        write("model: openai:a\nfallback_models:\n- model: openai:b\n  model_options: {extra_body: {top_k: 5}}")
+    )
+    assert agent.resolved.fallbacks[0].settings["extra_body"] == {"top_k": 5}
+    with pytest.raises(UsageError, match="nearest valid key is model_options"):
+        Agent.from_file(write("fallback_models:\n- {model: 'openai:b', options: {}}"))
+
+
 def test_instructions_that_name_a_file_get_a_warning(write, caplog):
     file = write("seed: 1")
     with caplog.at_level(logging.WARNING):

@@ -6,7 +6,7 @@ import pytest
 from forestep import Agent, Call, File, ScriptedModel, Task, evaluate
 from forestep.serving.app import make_app
 from forestep.serving.guards import Access
-from tests.support.pictures import DENT, INVOICE, SCRATCH, blind, png, recognise, shown
+from tests.support.pictures import DENT, INVOICE, SCRATCH, blind, png, recognise, refusing_images, shown
 
 
 def image(url):
@@ -68,12 +68,15 @@ async def test_nothing_is_fetched_and_a_chat_goes_on_after_a_part_that_was_refus
     assert server.requests == []
 
 
-async def test_a_model_that_cannot_see_refuses_only_the_message_with_the_picture(tmp_path):
+@pytest.mark.parametrize(
+    ("model", "cause"), [(blind, "cannot read images"), (refusing_images, "cannot read the image")]
+)
+async def test_a_model_that_cannot_see_refuses_only_the_message_with_the_picture(tmp_path, model, cause):
     asked = user("What?", image(DENT.data_url))
-    async with client(Agent(blind(recognise), record=tmp_path)) as http:
+    async with client(Agent(model(recognise), record=tmp_path)) as http:
         refusal = await chat(http, asked)
         assert refusal.status_code == 400
-        assert "cannot read images" in refusal.text
+        assert cause in refusal.text
         for between in ([], [{"role": "assistant", "content": "Sorry."}]):
             assert said(await chat(http, asked, *between, user("Never mind.")))["content"] == "nothing"
 

@@ -5,6 +5,7 @@ import struct
 import zlib
 
 from forestep import Abilities, File, ScriptedModel
+from forestep.core.errors import FilesRefused
 
 
 def png(seed, side=8):
@@ -36,3 +37,14 @@ def blind(script):
     model = ScriptedModel(script)
     model.abilities = Abilities()
     return model
+
+
+def refusing_images(script):
+    """A model whose server turns out to take no images."""
+
+    def reply(request):
+        if any(file.is_image for file in shown(request)):
+            return FilesRefused("No projector is loaded.")
+        return script(request)
+
+    return ScriptedModel(reply)

@@ -2,13 +2,23 @@
 
 import json
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
 
-from forestep.agent_file.keys import KEYS, AgentFile, DatabaseEntry, FunctionEntry, ShellEntry, key_for, nearest
+from forestep.agent_file.keys import (
+    KEYS,
+    AgentFile,
+    DatabaseEntry,
+    FunctionEntry,
+    ModelEntry,
+    ShellEntry,
+    key_for,
+    nearest,
+)
 from forestep.agent_file.paths import anchored
 from forestep.core.errors import UsageError
 from forestep.core.variables import expand, without_defaults
@@ -19,7 +29,10 @@ VERSION = 1
 MAX_MEGABYTES = 5
 
 _YAML_TAG = "tag:yaml.org,2002:"
-_INNER_KEYS = {"tools": [*FunctionEntry.model_fields, *DatabaseEntry.model_fields, *ShellEntry.model_fields]}
+_INNER_KEYS = {
+    "tools": [*FunctionEntry.model_fields, *DatabaseEntry.model_fields, *ShellEntry.model_fields],
+    "fallback_models": [*ModelEntry.model_fields],
+}
 _BODY_OPTIONS = ("extra_body", "extra-body", "model_settings", "model-settings")
 
 
@@ -147,7 +160,7 @@ def _untyped_option(written: str, place: tuple[str | int, ...]) -> bool | float 
 
     A request's body takes JSON's numbers. An environment takes those that print as written, since `1.10` may be a code.
     """
-    is_in_body = place[:2] in {("model_options", name) for name in _BODY_OPTIONS}
+    is_in_body = place[0] != "env_options" and any(("model_options", name) in pairwise(place) for name in _BODY_OPTIONS)
     if place[0] != "env_options" and not is_in_body:
         return None
     with suppress(ValueError):

@@ -1,6 +1,6 @@
 """A client's chat request: what it asks, for whom, and the digests by which it is known again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -10,7 +10,6 @@ from pydantic import BaseModel, ConfigDict
 from forestep.core.errors import UsageError
 from forestep.core.files import ONLY_FILES, File, as_files, digests, fit_one_message
 from forestep.core.graph import Step
-from forestep.core.model import Abilities
 from forestep.core.text import digest, sanitize
 from forestep.serving.completions import ApiError, run_waiting_in
 
@@ -100,11 +99,11 @@ class Chat:
                 steps.append(Step("answer", answer=said.text, ending="answered"))
         return steps
 
-    def question(self, earlier: Sequence[Step], abilities: Abilities, after: str | None = None) -> Said:
+    def question(self, earlier: Sequence[Step], can_read: Callable[[File], bool], after: str | None = None) -> Said:
         """Join the messages that are still to be answered, after any system message that `earlier` lacks.
 
         Args:
-            abilities: The model's. Files that an earlier request was refused for are passed over, so the chat goes on.
+            can_read: An earlier message's files that fail this are passed over, so that the chat goes on.
             after: One of the `requests_before`, whose messages `earlier` holds, though they may have no reply.
         """
         held = self._digests.index(after) if after else self._answered
@@ -114,7 +113,7 @@ class Chat:
         texts: list[str] = []
         files: tuple[File, ...] = ()
         for place, said in reversed(list(enumerate(self.messages))[start:]):
-            can_send = all(map(abilities.reads, said.files)) and fit_one_message(said.files + files)
+            can_send = all(map(can_read, said.files)) and fit_one_message(said.files + files)
             if can_send or place == self._users_places[-1]:
                 texts.insert(0, said.text)
                 files = said.files + files

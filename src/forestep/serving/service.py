@@ -16,8 +16,9 @@ from forestep.agent.session import Session
 from forestep.agent.verdicts import Approvals
 from forestep.core.approval import Verdict
 from forestep.core.concurrency import in_thread, to_the_end
-from forestep.core.errors import UsageError
+from forestep.core.errors import UnreadableFileError, UsageError
 from forestep.core.events import Listener
+from forestep.core.files import File
 from forestep.core.graph import Step
 from forestep.core.result import Result
 from forestep.models.attachments import require_can_read
@@ -41,6 +42,8 @@ class Service:
         self._slots = slots
         self._turned_away: deque[str] = deque(maxlen=1000)
         """The digests of new requests that got a 429. Their retries are no repeats of an equal, earlier request."""
+        self._unreadable: deque[str] = deque(maxlen=1000)
+        """The digests of the files of chats that were refused for one, since clients send them again."""
 
     @asynccontextmanager
     async def answering(self, chat: Chat, listener: Listener | None = None) -> AsyncIterator[Result[Any]]:
@@ -52,7 +55,11 @@ class Service:
         chat = replace(chat, agent=self.name)
         async with AsyncExitStack() as locks:
             with self._slot(chat):  # Not while sending, after which the client may ask again at once.
-                result = await self._result_of(chat, listener, locks)
+                try:
+                    result = await self._result_of(chat, listener, locks)
+                except UnreadableFileError:
+                    self._unreadable += [file.digest for said in chat.messages for file in said.files]
+                    raise
             await self._note_reply(result)
             yield result
             if result.session and has_content(result):
@@ -192,7 +199,7 @@ class Service:
     def _session(
         self, chat: Chat, name: str | None, earlier: list[Step], listener: Listener | None, after: str | None = None
     ) -> Session:
-        question = chat.question(earlier, self.agent.model.abilities, after)
+        question = chat.question(earlier, self._can_read, after)
         require_can_read(self.agent.model, question.files)  # Before it withdraws a pause.
         return new_session(
             question.text,
@@ -204,6 +211,9 @@ class Service:
             on_event=listener,
             streams=self._streams(listener),
         )
+
+    def _can_read(self, file: File) -> bool:
+        return self.agent.model.abilities.reads(file) and file.digest not in self._unreadable
 
     def _streams(self, listener: Listener | None) -> bool:
         return listener is not None and self.agent.resolved.prompt.output is None
