@@ -201,8 +201,8 @@ def resolve(settings: Settings[Any]) -> ResolvedAgent:
     is_compact = bool(settings.adapter) if settings.compact_prompt is None else settings.compact_prompt
     if settings.adapter:
         model = model.with_adapter(Path(settings.adapter))
-    _check(settings, model)
     fallbacks = _load_fallbacks(settings)
+    _check(settings, [model, *fallbacks])
     tool_calls = settings.tool_calls
     if model.abilities.native_tools and not all(each.abilities.native_tools for each in fallbacks):
         tool_calls = "text"  # A fallback is sent the very request that failed.
@@ -238,21 +238,15 @@ def _load_fallbacks(settings: Settings[Any]) -> list[Model]:
     named = settings.fallback_models or ()
     if not isinstance(named, list | tuple) or not all(named):
         raise UsageError("fallback_models must be a list of models, each PROVIDER:NAME or a Model.")
-    fallbacks = [load_model(each) for each in named]
-    for model in fallbacks:
-        _check_tool_calls(settings, model)
-    return fallbacks
+    return [load_model(each) for each in named]
 
 
-def _check_tool_calls(settings: Settings[Any], model: Model) -> None:
-    if settings.tool_calls == "native" and not model.abilities.native_tools:
-        raise UsageError(f"{model.name} has no native tool calls. Use text.")
-
-
-def _check(settings: Settings[Any], model: Model) -> None:
+def _check(settings: Settings[Any], models: Sequence[Model]) -> None:
     if settings.tool_calls not in get_args(ToolCalls):
         raise UsageError(f"tool_calls must be auto, native or text, not {settings.tool_calls!r}.")
-    _check_tool_calls(settings, model)
+    for model in models:
+        if settings.tool_calls == "native" and not model.abilities.native_tools:
+            raise UsageError(f"{model.name} has no native tool calls. Use text.")
     if settings.environment_options and not settings.environment:
         raise UsageError("Environment options were given, but no environment.")
     if isinstance(settings.approve, str) and settings.approve != "pause":

@@ -68,15 +68,12 @@ class _Describer:
         return getattr(self.origin, key) if self.origin else None
 
     def _add_models(self) -> None:
-        name, options = name_and_options(self.options["model"]) or (None, {})
-        self._add("model", name)
-        self.values["model_options"] = to_jsonable_python(options)
-        host = self.options["host_model"]
-        if isinstance(host, str):
-            self._add("host_model", host)
-        elif host:
-            name, options = name_and_options(host) or (None, {})
-            self._add("host_model", None if options else name)
+        own = _model_entry(self.options["model"]) or {}
+        self._add("model", own.get("model"))
+        self.values["model_options"] = own.get("model_options", {})
+        if self.options["host_model"]:
+            host = _model_entry(self.options["host_model"])
+            self._add("host_model", host["model"] if host and not host["model_options"] else None)
         if entries := [_model_entry(model) for model in self.options["fallback_models"] or ()]:
             self._add("fallback_models", None if None in entries else entries)
 
@@ -109,6 +106,7 @@ class _Describer:
 
 
 def _model_entry(model: str | Model) -> dict[str, Any] | None:
+    """Return a model's name and options as a file holds them, or None if `load_model` did not make it."""
     known = (model, {}) if isinstance(model, str) else name_and_options(model)
     return {"model": known[0], "model_options": to_jsonable_python(known[1])} if known else None
 

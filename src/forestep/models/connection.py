@@ -141,7 +141,8 @@ class Connection:
         parts = self._parts
         login = (unquote(parts.username), unquote(parts.password or "")) if parts.username is not None else None
         options: dict[str, Any] = {"verify": _certificates(), "proxy": _proxy_for(parts), "trust_env": False}
-        options |= {"auth": login, "event_hooks": {"request": [self._keep_secrets_from_other_hosts]}}
+        guard = functools.partial(_keep_secrets_at, httpx2.URL(self.url).netloc)
+        options |= {"auth": login, "event_hooks": {"request": [guard]}}
         if self._service.sdk == "anthropic":
             http = self._sdk.DefaultAsyncHttpxClient(**options)  # Only this one sets TCP keep-alive.
         else:
@@ -151,12 +152,6 @@ class Connection:
         return self._sdk.AsyncClient(
             base_url=self.url, default_query=self._query, timeout=timeout, max_retries=0, http_client=http, **credential
         )
-
-    async def _keep_secrets_from_other_hosts(self, request: httpx2.Request) -> None:
-        """Strip a redirected request. The SDK does that only for `Authorization`."""
-        if request.url.netloc != httpx2.URL(self.url).netloc:
-            for name in [name for name, value in request.headers.items() if is_secret_name(name, value)]:
-                del request.headers[name]
 
     async def _request(self, path: str, body: dict[str, Any] | None, **reading: Any) -> Any:
         client = self._clients[asyncio.get_running_loop()]
@@ -191,6 +186,13 @@ class Connection:
             return ServiceError(problem, transient=True, timed_out=True)
         problem = f"The connection to {self.source} failed ({scrub(explain(cause.__cause__ or cause))})."
         return ServiceError(problem, transient=True)
+
+
+async def _keep_secrets_at(host: bytes, request: httpx2.Request) -> None:
+    """Strip a request that was redirected to another host. The SDK does that only for `Authorization`."""
+    if request.url.netloc != host:
+        for name in [name for name, value in request.headers.items() if is_secret_name(name, value)]:
+            del request.headers[name]
 
 
 async def _events(response: httpx2.Response) -> AsyncGenerator[str]:

@@ -66,7 +66,7 @@ def _extends(later: TrainingTurn, earlier: TrainingTurn) -> bool:
 
 
 def _write_chat(chat: list[TrainingTurn]) -> dict[str, Any]:
-    # These load an SDK, which `import forestep` must not.
+    # These load the HTTP client, which `import forestep` must not.
     from forestep.models.chat import write_tools
     from forestep.models.remote import with_placeholders
 
