@@ -3,9 +3,6 @@ import json
 import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate, load_model
-from forestep.benchmarks.benchmark import benchmark_named
-from forestep.benchmarks.blocksworld.training_problems import shape
-from forestep.environments.strips.pddl import Domain
 from forestep.eot.training.examples import path_examples, read_collection
 from forestep.eot.training.preparation import prepare
 from forestep.models.local.training import Schedule
@@ -88,21 +85,6 @@ def test_gold_graphs_hold_the_solution_among_wrong_branches(name, tmp_path):
             assert max(len(example.view.path(node)) for node in range(len(example.view.texts))) == depth + 1
         places.add(each.graph.path(each.ends[0])[1].id)
     assert len(places) > 1
-
-
-def test_generated_problems_are_in_no_test_split_even_with_blocks_renamed():
-    folder = shared("data/blocksworld")
-    domain = Domain(folder / "examples/CoT/blocksworld/data/generated_domain.pddl")
-    tests = {shape(domain.problem(file)) for file in folder.rglob("instance-*.pddl")}
-    suite = benchmark_named("blocksworld").suite(folder.parent, "train-6", 0, {})
-    worlds = [suite.world.make(task) for task in suite.tasks]
-    shapes = {shape(world.problem) for world in worlds}
-    assert len(shapes) == len(worlds) > 100
-    assert not shapes & tests
-    assert all(
-        world.fault_in("\n".join(move.action for move in suite.solution(world.task.id))) is None for world in worlds
-    )
-    assert len(tests) < 602  # Upstream's own problems are often one another renamed, which `shape` sees.
 
 
 def test_test_problems_are_never_trained_on(tmp_path):

@@ -31,7 +31,7 @@ _FULL_LIST = f"{_LISTS}/full_data/step_{{}}.json"
 _LENGTHS = (4, 2, 6, 8, 10, 12)
 """The length of the shortest plans in each split, the default split first."""
 _JOINED_SPLIT = "6-12"
-JOINED_LENGTHS = (6, 8, 10, 12)
+_JOINED_LENGTHS = (6, 8, 10, 12)
 
 
 class Upstream:
@@ -44,9 +44,9 @@ class Upstream:
     def tests(self, length: int) -> dict[str, Case]:
         return {_task_id(row[0]): self._case(row) for row in self._rows(_TEST_LIST, length)}
 
-    def problems(self, length: int) -> list[Problem]:
-        """Return the test problems, and those that are held out as examples."""
-        return [self.domain.problem(self._folder / row[0]) for row in self._rows(_FULL_LIST, length)]
+    def test_problems(self) -> list[Problem]:
+        """Return the test problems of every length."""
+        return [problem for length in _LENGTHS for problem, _ in self.tests(length).values()]
 
     def examples(self, length: int, count: int, seed: int) -> list[Case]:
         test_rows = self._rows(_TEST_LIST, length)
@@ -64,26 +64,18 @@ class Upstream:
 def load(folder: Path, split: str, seed: int, options: Mapping[str, Any]) -> Suite:
     upstream = Upstream(folder)
     if split == "train":
-        return _mixed_suite(training_cases(upstream), upstream, seed, options)
+        mixed = mixed_problems(upstream.domain.operators, upstream.test_problems())
+        return _mixed_suite({f"train/{index}": case for index, case in enumerate(mixed)}, upstream, seed, options)
     if split == _JOINED_SPLIT:
-        cases = dict(interleave(upstream.tests(length).items() for length in JOINED_LENGTHS))
+        cases = dict(interleave(upstream.tests(length).items() for length in _JOINED_LENGTHS))
         return _mixed_suite(cases, upstream, seed, options)
     length = int(split.removeprefix("train-"))
     if split.startswith("train"):
-        # Renaming keeps a problem's length, so only upstream's problems of this length can be equal to one of ours.
-        unseen = unseen_problems(upstream.domain.operators, upstream.problems(length), length)
+        unseen = unseen_problems(upstream.domain.operators, upstream.test_problems(), length)
         cases = {f"{split}/{index}": case for index, case in enumerate(unseen)}
     else:
         cases = upstream.tests(length)
     return _suite(cases, upstream.examples(length, SHOTS, seed), options, length)
-
-
-def training_cases(upstream: Upstream) -> dict[str, Case]:
-    tests: list[Case] = []
-    for length in _LENGTHS:
-        tests += upstream.tests(length).values()
-    cases = mixed_problems(upstream.domain.operators, tests)
-    return {f"train/{index}": case for index, case in enumerate(cases)}
 
 
 def _suite(cases: Mapping[str, Case], examples: list[Case], options: Mapping[str, Any], depth: int) -> Suite:
@@ -111,7 +103,7 @@ def _suite(cases: Mapping[str, Case], examples: list[Case], options: Mapping[str
 def _mixed_suite(cases: Mapping[str, Case], upstream: Upstream, seed: int, options: Mapping[str, Any]) -> Suite:
     """Make a suite in which each task has its shortest plan's length in `steps`, which is also its depth limit."""
     examples = []
-    for length in JOINED_LENGTHS:
+    for length in _JOINED_LENGTHS:
         examples += upstream.examples(length, 1, seed)
     lengths = {task_id: len(plan) for task_id, (_, plan) in cases.items()}
     suite = _suite(cases, examples, options, max(lengths.values()))

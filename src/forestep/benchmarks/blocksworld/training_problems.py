@@ -1,7 +1,9 @@
-"""Blocksworld problems for training, generated so as to keep clear of the test problems."""
+"""Blocksworld problems for training. No plan of theirs passes through a test problem, whatever the blocks are called.
+
+The tests hold nearly every way to stack three or four blocks, so these problems stack five.
+"""
 
 import random
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise, permutations
@@ -11,63 +13,42 @@ from forestep.environments.strips.problem import Atom, Literals, Operator, Probl
 BLOCKS = "abcde"
 _BLOCK_TYPES = frozenset({"object"})
 
-Shape = tuple[tuple[Atom, ...], tuple[Atom, ...]]
 Case = tuple[Problem, list[Atom]]
 """A problem with a shortest plan."""
 Position = tuple[State, frozenset[Atom]]
 """A state and a goal."""
 
-MIXED_LENGTHS = (4, 6, 8, 10, 12, 14)
-_PROBLEMS_PER_LENGTH = {3: 8, 4: 60, 5: 12}
-"""How many problems of a length to draw for each number of blocks, in about the tests' proportions."""
-_DRAWS_PER_PROBLEM = 10
-
-
-def shape(problem: Problem) -> Shape:
-    """Return a key that two problems share exactly when renaming blocks turns one into the other."""
-    names = sorted(problem.objects)
-    shapes = []
-    for order in permutations(BLOCKS[: len(names)]):
-        renamed = _rename_problem(problem, dict(zip(names, order, strict=True)))
-        shapes.append((tuple(sorted(renamed.start)), tuple(sorted(renamed.goal.true))))
-    return min(shapes)
+_STACKINGS_BY_LENGTH = {4: 40, 6: 70, 8: 80, 10: 70, 12: 40, 14: 20}
+_DIGS_BY_BLOCKS = {3: 30, 4: 120}
 
 
 def unseen_problems(operators: Mapping[str, Operator], tests: Iterable[Problem], length: int) -> list[Case]:
-    """Return problems with their shortest plans, in a fixed random order and with blocks named at random.
-
-    No two have the same shape, and none has the shape of a test problem.
-    """
+    """Return every stacking problem of a length, in a fixed random order. No two are equal under a renaming."""
     rng = random.Random(length)
-    seen_shapes = {shape(problem) for problem in tests}
+    tested = _under_any_renaming(tests)
+    seen: set[Position] = set()
     unseen = []
-    for problem, plan in _all_problems(operators, [length]):
-        problem_shape = shape(problem)
-        if problem_shape in seen_shapes:
-            continue
-        seen_shapes.add(problem_shape)
-        blocks = list(problem.objects)
-        names = dict(zip(blocks, rng.sample(blocks, len(blocks)), strict=True))
-        renamed_plan = [_rename_atom(action, names) for action in plan]
-        unseen.append((_rename_problem(problem, names), renamed_plan))
+    for case in _stacking_problems(operators, length):
+        problem, _ = case
+        if _start_of(problem) not in seen and tested.isdisjoint(positions(case)):
+            seen |= _under_any_renaming([problem])
+            unseen.append(_named_at_random(case, rng))
     return rng.sample(unseen, len(unseen))
 
 
-def mixed_problems(operators: Mapping[str, Operator], tests: Iterable[Case]) -> list[Case]:
-    """Return problems of mixed lengths, in a fixed random order, whose plans share no position with the tests'.
+def mixed_problems(operators: Mapping[str, Operator], tests: Iterable[Problem]) -> list[Case]:
+    """Return problems of mixed lengths, in a fixed random order.
 
-    Positions are compared with the blocks' names. Four blocks allow so few shapes that the tests hold most of them.
+    Those of three and four blocks ask for a block to be dug out, as no test does. They show states of the tests' sizes.
     """
     rng = random.Random(0)
-    test_positions: set[Position] = set()
-    for case in tests:
-        test_positions |= positions(case)
-    candidates: dict[tuple[int, int], list[Case]] = defaultdict(list)
-    for problem, plan in _all_problems(operators, MIXED_LENGTHS):
-        candidates[len(problem.objects), len(plan)].append((problem, plan))
+    tested = _under_any_renaming(tests)
     cases = []
-    for (blocks, _), alike in sorted(candidates.items()):
-        cases += _draw(alike, _PROBLEMS_PER_LENGTH[blocks], test_positions, rng)
+    for length, count in _STACKINGS_BY_LENGTH.items():
+        unseen = [case for case in _stacking_problems(operators, length) if tested.isdisjoint(positions(case))]
+        cases += _draw(unseen, count, rng)
+    for blocks, count in _DIGS_BY_BLOCKS.items():
+        cases += _draw(list(_digging_problems(operators, blocks)), count, rng)
     return rng.sample(cases, len(cases))
 
 
@@ -78,34 +59,60 @@ def positions(case: Case) -> set[Position]:
     return {(state, goal) for state in problem.states(plan)}
 
 
-def _draw(candidates: Sequence[Case], count: int, avoided: set[Position], rng: random.Random) -> list[Case]:
-    """Draw up to `count` different problems, each a candidate whose blocks are named at random."""
-    drawn: list[Case] = []
-    for _ in range(count * _DRAWS_PER_PROBLEM):
-        problem, plan = rng.choice(candidates)
-        names = dict(zip(problem.objects, rng.sample(BLOCKS, len(problem.objects)), strict=True))
-        objects = dict.fromkeys(sorted(names.values()), _BLOCK_TYPES)
-        renamed = replace(_rename_problem(problem, names), objects=objects)
-        case = (renamed, [_rename_atom(action, names) for action in plan])
-        is_new = all(renamed != earlier for earlier, _ in drawn)
-        if is_new and avoided.isdisjoint(positions(case)):
-            drawn.append(case)
-        if len(drawn) == count:
-            break
-    return drawn
+def _start_of(problem: Problem) -> Position:
+    return problem.start, frozenset(problem.goal.true)
 
 
-def _all_problems(operators: Mapping[str, Operator], lengths: Sequence[int]) -> Iterator[Case]:
-    """Yield every problem of three or more blocks whose shortest plan has one of these lengths, with that plan."""
-    for count in range(3, len(BLOCKS) + 1):
-        blocks = BLOCKS[:count]
-        objects = dict.fromkeys(blocks, _BLOCK_TYPES)
-        for heights in _partitions(count, count):
-            start = _towers(blocks, heights)
-            plans = _shortest_plans(Problem(operators, objects, start, Literals()), max(lengths))
-            for length in lengths:
-                for goal, plan in _goals(plans, length):
-                    yield Problem(operators, objects, start, Literals(goal)), plan
+def _under_any_renaming(problems: Iterable[Problem]) -> set[Position]:
+    """Return the problems' starts and goals, under every way to name their blocks."""
+    renamed: set[Position] = set()
+    for problem in problems:
+        if _start_of(problem) in renamed:
+            continue
+        for order in permutations(BLOCKS, len(problem.objects)):
+            names = dict(zip(problem.objects, order, strict=True))
+            renamed.add(_start_of(_rename_problem(problem, names)))
+    return renamed
+
+
+def _draw(candidates: Sequence[Case], count: int, rng: random.Random) -> list[Case]:
+    """Draw `count` different problems, each a candidate whose blocks are named at random."""
+    drawn: dict[Position, Case] = {}
+    while len(drawn) < count:
+        problem, plan = _named_at_random(rng.choice(candidates), rng)
+        drawn[_start_of(problem)] = problem, plan
+    return list(drawn.values())
+
+
+def _named_at_random(case: Case, rng: random.Random) -> Case:
+    problem, plan = case
+    names = dict(zip(problem.objects, rng.sample(BLOCKS, len(problem.objects)), strict=True))
+    return _rename_problem(problem, names), [_rename_atom(action, names) for action in plan]
+
+
+def _stacking_problems(operators: Mapping[str, Operator], length: int) -> Iterator[Case]:
+    """Yield the problems of five blocks whose shortest plan has this length, with that plan."""
+    for start in _starts(operators, len(BLOCKS)):
+        for goal, plan in _goals(_shortest_plans(start, length), length):
+            yield replace(start, goal=Literals(goal)), plan
+
+
+def _digging_problems(operators: Mapping[str, Operator], blocks: int) -> Iterator[Case]:
+    """Yield the problems whose goal is to hold a block that has others on it."""
+    for start in _starts(operators, blocks):
+        plans = _shortest_plans(start, 2 * blocks)
+        for block in start.objects:
+            goal = ("holding", block)
+            if ("clear", block) not in start.start:
+                plan = next(plan for state, plan in plans.items() if goal in state)
+                yield replace(start, goal=Literals((goal,))), plan
+
+
+def _starts(operators: Mapping[str, Operator], count: int) -> Iterator[Problem]:
+    """Yield a problem, with no goal yet, for each way to stand `count` blocks in towers."""
+    blocks = BLOCKS[:count]
+    for heights in _partitions(count, count):
+        yield Problem(operators, dict.fromkeys(blocks, _BLOCK_TYPES), _towers(blocks, heights), Literals())
 
 
 def _goals(plans: Mapping[State, list[Atom]], length: int) -> Iterator[tuple[tuple[Atom, ...], list[Atom]]]:
@@ -166,4 +173,5 @@ def _rename_atom(atom: Atom, names: Mapping[str, str]) -> Atom:
 def _rename_problem(problem: Problem, names: Mapping[str, str]) -> Problem:
     goal = Literals(tuple(sorted(_rename_atom(fact, names) for fact in problem.goal.true)))
     start = frozenset(_rename_atom(fact, names) for fact in problem.start)
-    return Problem(problem.operators, problem.objects, start, goal)
+    objects = dict.fromkeys(sorted(names.values()), _BLOCK_TYPES)
+    return Problem(problem.operators, objects, start, goal)
