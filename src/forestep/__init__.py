@@ -28,6 +28,7 @@ from forestep.search.auto import Auto
 from forestep.search.base import Search
 from forestep.search.bfs import BFS
 from forestep.search.episode import Episode
+from forestep.search.lookahead import Lookahead
 from forestep.search.mcts import MCTS
 from forestep.search.refine import Refine
 from forestep.search.reflexion import Reflexion
@@ -76,6 +77,7 @@ __all__ = [
     "ForestepError",
     "Gate",
     "Improvement",
+    "Lookahead",
     "Message",
     "Model",
     "Observation",

@@ -1,12 +1,13 @@
 import json
 from collections import Counter
 from dataclasses import replace
+from functools import partial
+from itertools import chain, permutations
 
 import pytest
 
 from forestep import Agent, ScriptedModel, evaluate
 from forestep.benchmarks.benchmark import benchmark_named
-from forestep.benchmarks.blocksworld.training_problems import positions
 from forestep.benchmarks.blocksworld.world import English
 from forestep.environments.strips.problem import Literals
 from tests.support.needs import shared
@@ -89,15 +90,36 @@ def joined():
     return benchmark_named("blocksworld").suite(shared("data"), "6-12", 0, {})
 
 
-def test_no_state_and_goal_on_a_training_plan_is_on_a_test_plan(train, joined):
-    short = [benchmark_named("blocksworld").suite(shared("data"), split, 0, {}) for split in ("2", "4")]
-    tested = set()
-    for suite in [*short, joined]:
-        tested.update(*map(positions, cases_of(suite)))
-    trained = set().union(*map(positions, cases_of(train)))
-    assert len(tested) > 1000
-    assert len(trained) > 1000
-    assert not trained & tested
+def shape(state, goal):
+    """The least of the ways to number the blocks tower by tower, which no renaming changes."""
+
+    def numbered(order):
+        return tuple(
+            sorted(
+                (kind, name, *map(order.index, blocks))
+                for kind, facts in enumerate((state, goal))
+                for name, *blocks in facts
+            )
+        )
+
+    above = {fact[2]: fact[1] for fact in state if fact[0] == "on"}
+    towers = [[fact[1]] for fact in state if fact[0] in ("ontable", "holding")]
+    for tower in towers:
+        while tower[-1] in above:
+            tower.append(above[tower[-1]])
+    return min(numbered(list(chain(*order))) for order in permutations(towers))
+
+
+def test_no_training_plan_passes_through_a_test_problem_under_any_renaming(train, joined):
+    load = partial(benchmark_named("blocksworld").suite, shared("data"), seed=0, options={})
+    tests = [problem for suite in (load("2"), load("4"), joined) for problem, _ in cases_of(suite)]
+    tested = {shape(problem.start, problem.goal.true) for problem in tests}
+    assert len(tested) < len(tests) / 2  # Upstream's own problems are often one another renamed, which `shape` sees.
+
+    six_steps = list(cases_of(load("train-6")))
+    assert len({shape(problem.start, problem.goal.true) for problem, _ in six_steps}) == len(six_steps) > 100
+    for problem, plan in [*cases_of(train), *six_steps]:
+        assert tested.isdisjoint(shape(state, problem.goal.true) for state in problem.states(plan))
 
 
 def test_training_problems_are_distinct_and_solved_and_cover_the_tests_sizes(train):
@@ -105,7 +127,7 @@ def test_training_problems_are_distinct_and_solved_and_cover_the_tests_sizes(tra
     assert len({task.question for task in train.tasks}) == len(cases)
     assert all(problem.progress(problem.states(plan)[-1]) == 1 for problem, plan in cases)
     assert {len(problem.objects) for problem, _ in cases} == {3, 4, 5}
-    assert {len(plan) for _, plan in cases} == {4, 6, 8, 10, 12, 14}
+    assert {len(plan) for problem, plan in cases if len(problem.objects) == 5} == {4, 6, 8, 10, 12, 14}
 
 
 def test_joined_split_takes_the_lengths_in_turn(joined):
@@ -138,3 +160,15 @@ def test_abridging_keeps_different_positions_apart(joined):
         problem = replace(problem, goal=Literals(tuple(sorted(problem.goal.true))))
         tasks.update(english.task(problem, state) for state in problem.states(plan))
     assert len(set(map(english.abridge, tasks))) == len(tasks)
+
+
+def test_a_state_is_read_back_from_its_words_and_from_its_towers(joined):
+    for task in joined.tasks[:40]:
+        world = joined.world.make(task)
+        plan = world.wording.read_plan(joined.whole_solution(task.id).answer, world.problem)
+        for taken, state in enumerate(world.problem.states(plan)):
+            words = world.wording.facts(state)
+            read = world.read_outcome(world.abridge(words))
+            assert read == world.read_outcome(words)
+            assert (read.text, read.state, read.done) == (words, state, taken == len(plan))
+    assert world.read_outcome("I would rather not.").failed

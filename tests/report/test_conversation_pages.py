@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from forestep import Agent, ScriptedModel, evaluate_sync, load_report
 from tests.search.test_auto import Shop, find, refund, scripted
+from tests.search.test_lookahead import Cliff, guesser
 from tests.support.browser import episode_link, serving, visiting
 
 
@@ -109,3 +110,16 @@ def test_the_list_of_model_calls_holds_only_what_a_model_was_asked(open_trace, a
     page = open_trace("auto")
     page.locator("summary").click()
     expect(page.locator("details .call")).to_have_count(outcome.usage.calls + outcome.user_usage.calls)
+
+
+def test_each_plan_stands_beside_what_really_happened(browser, tmp_path):
+    model = guesser(lambda place, move, chance: "At 6." if (place, move) == (0, "back") else None)
+    agent = Agent(model, environment=Cliff, max_steps=8)
+    report = evaluate_sync({"planner": agent}, [{"question": "Get to 7."}], "act+lookahead:width=9", out=tmp_path)
+    link = f"#/episode/{episode_link(report, 'planner', 1)}"
+    with serving(tmp_path) as viewer, visiting(browser, viewer.url, link) as page:
+        first, second = page.locator(".plan").nth(0), page.locator(".plan").nth(1)
+        expect(first.locator("caption")).to_have_text("A plan of 2 steps, expected to reach the goal")
+        expect(first.locator("td")).to_have_text(["back", "At 6.", "! surpriseAt -1.", "step", "At 7.", "not taken"])
+        expect(second.locator(".tag")).to_have_text(["✓ as imagined"] * 4)
+        expect(page.locator(".step.surprise dd")).to_have_text(["back", "At 6.", "At -1."])

@@ -19,16 +19,17 @@ from forestep.policy.preact import PreAct
 from forestep.search.auto import Auto
 from forestep.search.base import Search
 from forestep.search.bfs import BFS
+from forestep.search.lookahead import Lookahead
 from forestep.search.mcts import MCTS
 from forestep.search.refine import Refine
 from forestep.search.reflexion import Reflexion
 from forestep.search.retry import Retry
 from forestep.search.vote import Vote
 
-PARTS: dict[str, type[Configurable]] = {
-    part.name: part
-    for part in (PreAct, ReAct, Act, CoT, Retry, Vote, Refine, Reflexion, BFS, MCTS, Auto, TextGraph, SoftPrompt, EoT)
-}
+_POLICIES = (PreAct, ReAct, Act, CoT)
+_SEARCHES = (Retry, Vote, Refine, Reflexion, BFS, MCTS, Auto, Lookahead)
+_CONTEXTS = (TextGraph, SoftPrompt, EoT)
+PARTS: dict[str, type[Configurable]] = {part.name: part for part in (*_POLICIES, *_SEARCHES, *_CONTEXTS)}
 
 OnePart = TypeVar("OnePart", bound=Configurable)
 StrategyLike: TypeAlias = "str | Configurable | Sequence[str | Configurable] | Strategy"

@@ -23,17 +23,18 @@ def planning_suite(
     options: Mapping[str, Any],
     search_options: str = "",
 ) -> Suite:
-    """Make a task of each problem. `search_options`, such as `:depth=4`, join both tree searches' defaults."""
+    """Make a task of each problem. `search_options`, such as `:depth=4`, join the defaults of BFS and MCTS."""
     wording = demonstrations.wording
-    tree_searches = {
+    searches = {
         "bfs": f"act+bfs:width=5{search_options}",
         "mcts": f"act+mcts:iterations=8:returns=sum{search_options}",
+        "lookahead": "act+lookahead:width=5",
     }
     return Suite(
         [Task(task_id, wording.task(problem, problem.start)) for task_id, problem in problems.items()],
         world=EnvironmentFactory.of(Planning, options, problems, demonstrations),
         scorer=true_simulator,
-        defaults=WHOLE_SOLUTIONS | tree_searches,
+        defaults=WHOLE_SOLUTIONS | searches,
     )
 
 

@@ -51,6 +51,8 @@ class Observation:
 
 AskApproval: TypeAlias = Callable[[Call], Awaitable[Call | Observation]]
 """Returns a call as it may run, or else the refusal that stands as its result."""
+Predict: TypeAlias = Callable[[Sequence[Call], Call], Awaitable[Observation]]
+"""Given the calls so far with their results, returns what another is expected to give."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +81,8 @@ class Briefing:
     """Other tasks, each with its plan."""
     ratings: Sequence[tuple[str, str]]
     """Other tasks with an action, each rated `good` or `bad`."""
+    outcomes: Sequence[tuple[str, str]] = ()
+    """Other tasks with an action, each with what it gave."""
 
 
 class Environment(ABC):
@@ -148,6 +152,14 @@ class Environment(ABC):
         """Return what an action would give, with no effect on this world, or None to let the model guess."""
         return None
 
+    def read_outcome(self, text: str) -> Observation | None:
+        """Return the whole observation that has this text, for `lookahead` to test the goal on an imagined state.
+
+        Only a world whose observations show all of its state can. The result must not depend on the present state.
+        A text that is no state gives a `failed` observation. The text may be one from `abridge`.
+        """
+        return None
+
     def briefing(self) -> Briefing | None:
         """Restate the task from the present state, or return None if the path must be shown instead."""
         return None
@@ -160,7 +172,7 @@ class Environment(ABC):
         """Free what this world holds. It is called once for the original and once for each fork."""
         return
 
-    # An episode calls these too. Only a world whose actions reach outside the episode, as tools do, overrides them.
+    # An episode calls these too. Only our own worlds override them.
 
     async def step_if_approved(self, action: Call, ask_approval: AskApproval) -> Observation:
         """Carry out an action, in a span of its own, unless it is refused."""
@@ -182,6 +194,10 @@ class Environment(ABC):
 
     def on_tree_search(self) -> None:
         """Prepare for a search that takes the same actions on many branches."""
+        return
+
+    def on_begin(self, predict: Predict) -> None:
+        """Take the episode's predictor, in a world that the model plays."""
         return
 
 

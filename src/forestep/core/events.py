@@ -21,6 +21,8 @@ class Event:
     - `step_branched`: `step`, after which `auto` is about to add several.
     - `step_imagined`: `step`, whose outcome `auto` has just imagined.
     - `step_chosen`: `step`, which `auto` has just chosen from several drafts.
+    - `step_planned`: `step`, the first of a `plan` that `lookahead` is about to follow.
+    - `step_surprised`: `step`, whose result was not the one that `lookahead` had imagined.
     - `notice`: `text`, about something that was worked around, such as a retry.
     - `text`: `text`, the next piece of the answer. Only `Agent.stream` gives these.
     - `finished`: `result`. It is the last event of `Agent.stream`.
@@ -35,6 +37,8 @@ class Event:
         "step_branched",
         "step_imagined",
         "step_chosen",
+        "step_planned",
+        "step_surprised",
         "notice",
         "text",
         "finished",

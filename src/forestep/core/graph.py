@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import chain
 from typing import Any, Literal
 
@@ -68,6 +68,17 @@ class Prediction:
 
     def __str__(self) -> str:
         return f"If {self.outcome}, then {self.plan}." if self.plan else self.outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """What `lookahead` meant to do. Nothing in it is an observation."""
+
+    actions: tuple[str, ...]
+    outcomes: tuple[str, ...]
+    """What it imagined that each action would give."""
+    reaches_goal: bool
+    """Whether it expected the last action to reach the goal."""
 
 
 @dataclass(slots=True, eq=False)
@@ -139,6 +150,10 @@ class Step:
     """The name of the model that wrote it, if that was one of the agent's `fallback_models`."""
     files: tuple[File, ...] = ()
     """On a task: the images and PDFs that came with the user's message."""
+    plan: Plan | None = None
+    """The plan that `lookahead` began with this step."""
+    as_imagined: bool | None = None
+    """Whether its real result was the one that `lookahead` had imagined."""
 
     @property
     def text_with_files(self) -> str:
@@ -172,6 +187,8 @@ class Step:
             "surprise": self.surprise,
             "branched": self.branched,
             "imagined": self.imagined,
+            "as_imagined": self.as_imagined,
+            "plan": self.plan and asdict(self.plan),
             "votes": self.votes,
             "why_chosen": self.why_chosen,
             "text": self.text,

@@ -173,6 +173,8 @@ class Abilities:
     """Whether the model is given a request's `form`."""
     images: bool = False
     pdfs: bool = False
+    forecasts: bool = False
+    """Whether `weights:predict` has taught the model to write an action's outcome."""
 
     def reads(self, file: File) -> bool:
         return self.images if file.is_image else self.pdfs

@@ -28,7 +28,7 @@ def unwrapped(tasks: Tasks) -> _File | list[Any]:
 def names_benchmark(tasks: Tasks) -> bool:
     if not isinstance(tasks, str) or tasks not in BENCHMARKS:
         return False
-    is_own_domain = tasks == "maze" and any(Path(tasks).rglob("*.[pP][dD][dD][lL]"))  # A likely name for one.
+    is_own_domain = tasks in ("maze", "sokoban") and any(Path(tasks).rglob("*.[pP][dD][dD][lL]"))  # Likely names.
     return not (is_own_domain or Path(tasks).is_file())
 
 

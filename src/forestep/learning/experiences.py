@@ -73,4 +73,4 @@ def _expects_the_same(task: Task, stored: Task) -> bool:
 
 def _experience(run: RunReader, outcome: Outcome, task: Task) -> Experience:
     graph, last = run.trace(outcome.id)
-    return Experience(task, outcome, graph.path(last))
+    return Experience(task, outcome, graph.path(last), graph)

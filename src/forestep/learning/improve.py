@@ -34,6 +34,7 @@ async def improve(
     from_run: str | os.PathLike[str] | None = None,
     train_strategy: "StrategyLike | None" = None,
     repeats: int = 1,
+    rounds: int = 0,
     limit: int | None = None,
     max_validation: int | None = None,
     max_test: int | None = None,
@@ -65,6 +66,7 @@ async def improve(
         from_run: Learn from this run's episodes of the training tasks, and do not run them again.
         train_strategy: For the training tasks alone, such as a search.
         repeats: Episodes for each training task. They are sampled, even if the agent is not.
+        rounds: For `weights`: how often the tuned agent plays the training tasks again, and learns from that.
         limit: Use only the first of `tasks`.
         max_validation: The most validation tasks. The others are trained on.
         max_test: The most test tasks.
@@ -80,6 +82,7 @@ async def improve(
         from_run=Path(from_run) if from_run else None,
         train_strategy=train_strategy,
         repeats=repeats,
+        rounds=rounds,
         limit=limit,
         max_validation=max_validation,
         max_test=max_test,

@@ -80,13 +80,14 @@ class ImprovementLoop:
     async def _gather(self) -> TrainingData:
         """Return the episodes to learn from: an earlier run's, new ones, or none if no method needs any."""
         plan = self.plan
-        if not plan.recipe.needs_successes:
+        if not plan.recipe.needs_episodes:
             return plan.reused or TrainingData([], [], "its own trials on the training tasks")
         data = plan.reused or await self._explore()
-        if data.has_successes:
+        in_need = [method for method in plan.recipe.methods if method.needs_successes]
+        if data.has_successes or not (in_need or plan.recipe.export):
             return data
         problem = _explain_no_success(data)
-        if all(method.needs_successes for method in plan.recipe.methods):
+        if len(in_need) == len(plan.recipe.methods):
             raise UsageError(problem)
         self.display.say(problem)
         return data
@@ -172,6 +173,7 @@ class ImprovementLoop:
             experiences=data.experiences,
             privileges=data.privileges,
             teacher=plan.recipe.teacher_model,
+            rounds=plan.recipe.rounds,
             folder=folder,
             plan=plan,
             stages=self.stages,
@@ -194,7 +196,8 @@ def _explain_no_success(data: TrainingData) -> str:
         return f"{problem} All ended in an error. The last said: {outcomes[-1].error}"
     return (
         f"{problem} Name a stronger model with --teacher, "
-        "or search with --repeats 4 or --train-strategy react+retry:feedback=oracle."
+        "search with --repeats 4 or --train-strategy react+retry:feedback=oracle, "
+        "or learn from failures too with --methods weights:predict --rounds 1."
     )
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from forestep.agent.resolve import ResolvedAgent
 from forestep.benchmarks.suite import Suite
 from forestep.core.configurable import Configurable
 from forestep.core.errors import UsageError
-from forestep.core.graph import Step, files_of
+from forestep.core.graph import Graph, Step, files_of
 from forestep.core.model import Model, Reply, Request
 from forestep.core.task import Task
 from forestep.runs.records import Outcome
@@ -25,6 +25,8 @@ class Experience:
     outcome: Outcome
     path: list[Step]
     """The chosen path, from the task's own step."""
+    graph: Graph = field(default_factory=Graph)
+    """Every step, on any path."""
 
     @property
     def succeeded(self) -> bool:
@@ -59,6 +61,8 @@ class Training(ABC):
     privileges: Sequence[str]
     """What the experiences were told that a shipped agent would not know. Whatever is learned must carry these."""
     teacher: Model | None
+    rounds: int = 0
+    """How many times a tuned agent is to play the training tasks, and be tuned further."""
     folder: Path
     """The method's own folder, where a resumed run finds what it had saved."""
 
@@ -105,9 +109,14 @@ class Method(Configurable):
         return 0
 
     @property
-    def needs_successes(self) -> bool:
-        """Whether it learns from successful episodes, so that the training tasks must be played first."""
+    def needs_episodes(self) -> bool:
+        """Whether the training tasks must be played first."""
         return True
+
+    @property
+    def needs_successes(self) -> bool:
+        """Whether it can learn nothing unless one of those episodes succeeded."""
+        return self.needs_episodes
 
     @abstractmethod
     async def propose(self, training: Training) -> list[Candidate]:

@@ -86,6 +86,7 @@ class Recipe:
     from_run: Path | None = None
     train_strategy: "StrategyLike | None" = None
     repeats: int = 1
+    rounds: int = 0
     limit: int | None = None
     max_validation: int | None = None
     max_test: int | None = None
@@ -98,6 +99,10 @@ class Recipe:
         require_positive(
             repeats=self.repeats, limit=self.limit, max_validation=self.max_validation, max_test=self.max_test
         )
+        if not isinstance(self.rounds, int) or self.rounds < 0:
+            raise UsageError(f"rounds must be a whole number of 0 or more, not {self.rounds!r}.")
+        if self.rounds and not any(isinstance(method, Weights) for method in self.methods):
+            raise UsageError("--rounds tunes a tuned agent further, so it needs --methods weights or weights:predict.")
         explores = self.train_strategy or self.repeats > 1
         if explores and (self.from_run or self.teacher == "gold"):
             raise UsageError(
@@ -113,8 +118,8 @@ class Recipe:
         return self.teacher if isinstance(self.teacher, Model) else None
 
     @property
-    def needs_successes(self) -> bool:
-        return bool(self.export) or any(method.needs_successes for method in self.methods)
+    def needs_episodes(self) -> bool:
+        return bool(self.export) or any(method.needs_episodes for method in self.methods)
 
 
 class ImprovementPlan:
@@ -178,12 +183,14 @@ class ImprovementPlan:
     def estimate(self) -> list[Estimate]:
         """Estimate what is still to run. Candidates do not exist yet, so each counts as the original, in full."""
         estimates = []
-        if self.recipe.needs_successes and not self.reused:
+        if self.recipe.needs_episodes and not self.reused:
             estimates.append(self._estimate("training", self.exploration))
         on_validation = self.evaluation([self.original], self.splits.validation)
         (one_agent,) = on_validation.estimate(None)
         for method in self.recipe.methods:
             estimates.append(self._estimate_method(method, one_agent))
+            if self.recipe.rounds and isinstance(method, Weights):
+                estimates.append(self._estimate_rounds(method))
         if candidates := len(self.recipe.methods):
             combined = 1 if candidates > 1 else 0
             estimates.append(self._estimate("validation", on_validation))
@@ -205,6 +212,11 @@ class ImprovementPlan:
         if usual.dollars is not None and teachers_price is not None:
             dollars = calls * max(usual.dollars / max(usual.most_calls, 1), teachers_price)
         return Estimate(str(method), episodes=0, most_calls=calls, dollars=dollars, name=method.name)
+
+    def _estimate_rounds(self, method: Weights) -> Estimate:
+        strategy = method.strategy_for(self.resolved, self.suite, self.resolved.strategy.policy)
+        (one_round,) = self.evaluation([Variant(self.agent, strategy)], self.splits.training).estimate(None)
+        return _times(one_round, self.recipe.rounds, f"{method.name}, rounds")
 
     def _prepare(self, variant: Variant) -> tuple[ResolvedAgent, AgentIdentity]:
         return prepare(variant, self.suite, allow_writes=self.recipe.allow_writes)

@@ -28,7 +28,7 @@ def gold_strategy(suite: Suite, policy: Policy | None = None) -> Strategy:
     if suite.solution:
         return Strategy(Act(), GoldPath(solution=suite.solution))
     raise UsageError(
-        "These tasks have no gold teacher: only household, blocksworld and gsm8k do. "
+        "These tasks have no gold teacher: only household, blocksworld, sokoban, maze and gsm8k do. "
         "Name a stronger model with --teacher MODEL, or let the agent find successes with --repeats or a search."
     )
 
@@ -38,7 +38,9 @@ def gold_label(suite: Suite) -> str:
     return "trained on a scripted teacher's games" if _is_household(suite) else "trained on gold solutions"
 
 
-class _ModelFree(Search):
+class ModelFree(Search):
+    """A search that plays without the model."""
+
     def options(self) -> dict[str, Any]:
         return {}  # They all follow from the suite and the policy.
 
@@ -50,7 +52,7 @@ class _ModelFree(Search):
         return False
 
 
-class HouseholdTeacher(_ModelFree):
+class HouseholdTeacher(ModelFree):
     """The scripted teacher, which is given only the text that an agent gets."""
 
     name = "teacher"
@@ -79,7 +81,7 @@ class HouseholdTeacher(_ModelFree):
             verdict = 1 if went_well else 2
 
 
-class GoldPath(_ModelFree):
+class GoldPath(ModelFree):
     """Plays the known solution step by step."""
 
     name = "gold-path"
@@ -104,7 +106,7 @@ class GoldPath(_ModelFree):
         return True
 
 
-class GoldAnswer(_ModelFree):
+class GoldAnswer(ModelFree):
     """Gives the known solution in one reply."""
 
     name = "gold-answer"

@@ -18,7 +18,6 @@ _GRAMMARS = {
     "verify": review.VERDICT_GRAMMAR,
     "reflect": r'start: "Diagnosis: " /[^\s][^\n]{0,399}/ "\nPlan: " /[^\s][^\n]{0,399}/',
     "rate": r'start: "Reason: " /[^\s][^\n]{0,199}/ "\nRating: " /10|[0-9]/',
-    "imagine": r"start: /[^\s][^\n]{0,199}/",
     "critique": r"start: /[^\s][^\n]{0,499}/",
 }
 
@@ -60,12 +59,6 @@ class Critic:
         reply = await self._review("rate", step, block)
         step.model_calls.append(reply.key)
         return review.read_rating(reply)
-
-    async def imagined_outcome(self, step: Step) -> str:
-        """Ask what would come of a step that has not been taken."""
-        reply = await self._review("imagine", step)
-        step.model_calls.append(reply.key)
-        return review.said(reply)
 
     async def action_logprobs(
         self, parent: Step, steps: list[Step], briefing: Briefing | None, block: ContextBlock | None = None

@@ -66,7 +66,7 @@ class Prompter:
         """Take in the environment's instructions, examples and actions."""
         self.setup = self.setup.within(environment, self.policy)
         self._briefed = self.setup.compact and environment.briefing() is not None
-        self._dialogue = self._choose_dialogue()
+        self.dialogue = self._choose_dialogue()
 
     async def next_step(
         self,
@@ -78,7 +78,7 @@ class Prompter:
         is_final: Callable[[Step], bool] | None = None,
     ) -> Step:
         """Ask for the step after `path`, or with `closing` for an answer. An answer that `is_final` may be streamed."""
-        dialogue = self._dialogue
+        dialogue = self.dialogue
         audience = None
         if self._live and is_final and not self.setup.output:  # An answer that does not fit its type is asked again.
             audience = DraftAudience(self._live, dialogue.read_partial, is_final)
@@ -95,7 +95,7 @@ class Prompter:
             if not isinstance(dialogue, NativeDialogue):
                 raise
             self._allows_native_calls = False
-            self._dialogue = self._choose_dialogue()
+            self.dialogue = self._choose_dialogue()
             self._emit(Event("notice", text="The server has no native tool calls, so they are written as text."))
             return await self.next_step(path, temperature, block, closing=closing, is_final=is_final)
         step = dialogue.read(reply, path[-1])
@@ -108,7 +108,7 @@ class Prompter:
 
     async def likelihoods(self, path: list[Step], steps: list[Step], block: ContextBlock | None) -> list[float]:
         """Return the log-likelihood of each step's action after `path`, given the step's own thought."""
-        dialogue = self._dialogue
+        dialogue = self.dialogue
         if isinstance(dialogue, CompactDialogue):
             replies = [dialogue.write(step) for step in steps]
         else:

@@ -75,7 +75,7 @@ class CallRunner:
             observation = await world.step_if_approved(call, partial(self._ask, step, world))
         if not observation.refused:
             self._calls_run.setdefault(step, []).append(call)
-        replace(observation, text=self.as_shown(observation)).note_on(call)
+        replace(observation, text=self.as_shown(observation.text)).note_on(call)
         return observation
 
     async def replay(self, trial: list[Step]) -> bool:
@@ -86,12 +86,12 @@ class CallRunner:
                 await self._environment.submit(step.answer or "")
             for call in filter(self._environment.is_undone_by_reset, self._calls_run.get(step, ())):
                 observation = checked(await self._environment.step(call))
-                is_same &= self.as_shown(observation) == call.observation
+                is_same &= self.as_shown(observation.text) == call.observation
         return is_same
 
-    def as_shown(self, observation: Observation) -> str:
+    def as_shown(self, text: str) -> str:
         """Return an observation's text as the model is shown it."""
-        return shorten(sanitize(observation.text), self._max_observation)
+        return shorten(sanitize(text), self._max_observation)
 
     def _decision(self, step: Step | None, call: Call) -> Decision | None:
         return self._decisions.get(decision_key(step, call.id)) if step and self._decisions else None

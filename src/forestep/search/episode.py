@@ -18,6 +18,7 @@ from forestep.core.text import sanitize
 from forestep.core.usage import Limits
 from forestep.policy.context import ContextBlock
 from forestep.policy.critic import Critic, planned_actions
+from forestep.policy.predictor import Predictor
 from forestep.policy.prompter import Prompter
 from forestep.policy.watchdog import describe_ending, watch
 from forestep.search.call_runner import CallRunner, runnable
@@ -27,7 +28,7 @@ Oracle: TypeAlias = Callable[["Episode", Step], Awaitable[bool]]
 Choice: TypeAlias = tuple[Step, str]
 """A step that was chosen, and why, in words that follow "because"."""
 CHOICE = "choice"
-"""The purpose under which a journal keeps a `Choice` among its model calls. No model is asked."""
+"""The purpose under which a journal keeps what `remember` gave, among its model calls. No model is asked."""
 _REPLAY_DIFFERED = "The chosen trial was replayed for the scorer, and its actions gave other results than before."
 
 
@@ -83,6 +84,7 @@ class Episode:
 
     async def begin(self) -> None:
         """Reset the environment, and add what it says to the task."""
+        self.environment.on_begin(self._predict)
         opening = checked(await self.environment.reset())
         self._prompter.enter(self.environment)
         self.root.text = f"{self.root.text}\n\n{sanitize(opening.text)}".strip()
@@ -213,29 +215,30 @@ class Episode:
         return step.kind == "step"
 
     async def imagine(self, step: Step) -> bool:
-        """Note in `step.imagined` what a step would do, without taking it. Return whether a preview of it failed."""
-        world = self.world(self.graph.parent(step) or step)
-        previews = []
+        """Note in `step.imagined` what a step's writes would do. Return whether a preview of one failed."""
+        parent = self.graph.parent(step) or step
+        world = self.world(parent)
+        forecasts = []
         for call in filter(world.is_write, runnable(step)):
-            previews.append(await world.preview(call))
-        known = [checked(preview) for preview in previews if preview is not None]
-        if known and len(known) == len(previews):
-            step.imagined = "\n".join(map(self._calls.as_shown, known))
-        else:
-            step.imagined = await self.critic.imagined_outcome(step)
+            forecasts.append(await self.predictor.forecast(self.graph.path(parent), call, world.preview))
+        step.imagined = "\n".join(self._calls.as_shown(forecast.text) for forecast in forecasts)
+        step.model_calls += [forecast.model_call for forecast in forecasts if forecast.model_call]
         self.emit(Event("step_imagined", step))
-        return any(preview.failed for preview in known)
+        return any(forecast.failed and not forecast.model_call for forecast in forecasts)
+
+    async def remember(self, question: str, work: Callable[[], Awaitable[str]]) -> str:
+        """Do some work once, and on a replay return what it gave then, though the world may have changed since."""
+        return await self._prompter.remember(Request((Message("user", question),), CHOICE), work)
 
     async def decide_once(self, steps: list[Step], choose: Callable[[], Awaitable[Choice]]) -> Choice:
-        """Choose one of some siblings, and on a replay the same one, though the world may have changed since."""
+        """Choose one of some siblings, and on a replay the same one."""
 
         async def id_and_reason() -> str:
             step, why = await choose()
             return f"{step.id} {why}"
 
         listed = "\n".join(f"{step.id}: {label(step)}" for step in steps)
-        question = Request((Message("user", listed),), CHOICE)
-        chosen_id, _, why = (await self._prompter.remember(question, id_and_reason)).partition(" ")
+        chosen_id, _, why = (await self.remember(listed, id_and_reason)).partition(" ")
         return self.graph[int(chosen_id)], why
 
     async def context_blocks(self, parents: list[Step]) -> dict[Step, ContextBlock]:
@@ -293,6 +296,11 @@ class Episode:
         return Critic(self._prompter, self.graph)
 
     @property
+    def predictor(self) -> Predictor:
+        """What actions are expected to give."""
+        return Predictor(self._prompter, self.environment)
+
+    @property
     def steps(self) -> list[Step]:
         """Every step that this episode has made, on any path."""
         return self.graph.after(self.root)
@@ -332,6 +340,11 @@ class Episode:
             before = step if step in self._states else self.graph.parent(step) or step
             observation = replace(observation, admissible=self.admissible(before), state=self.state(before))
         self._absorb(step, observation)
+
+    async def _predict(self, made: Sequence[Call], call: Call) -> Observation:
+        path = [self.root, *(Step("step", calls=[each]) for each in made)]
+        forecast = await self.predictor.forecast(path, call)
+        return Observation(forecast.text, failed=forecast.failed)
 
     async def _fork(self, world: Environment) -> Environment:
         try:

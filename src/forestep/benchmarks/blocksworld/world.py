@@ -1,6 +1,7 @@
 """Blocksworld in English. The world itself is the general one for PDDL, in `environments/strips/`."""
 
 import re
+from itertools import pairwise
 
 from forestep.core.prompts import render
 from forestep.environments.strips.problem import Atom, Problem, State
@@ -9,6 +10,7 @@ from forestep.environments.strips.wording import Wording
 _COLOURS = {"a": "red", "b": "blue", "c": "orange", "d": "yellow", "e": "white"}
 _BLOCKS = {colour: block for block, colour in _COLOURS.items()}
 _COLOUR = f"({'|'.join(_BLOCKS)})"
+_TOWER = re.compile(rf"({_COLOUR} on )+table|holding {_COLOUR}")
 _FACTS = {
     "on": "{} is on {}",
     "ontable": "{} is on the table",
@@ -41,10 +43,15 @@ class English(Wording):
     def action(self, action: Atom) -> str:
         return _ACTIONS[action[0]].format(*(_COLOURS[block] for block in action[1:]))
 
-    def abridge(self, task: str) -> str:
-        """Write a task's goal and state as towers. Adapters depend on this wording, so it must not change."""
-        goal, _, state = task.partition("The state is:")
-        return f"Goal: {_towers(self.read_facts(goal))}\nState: {_towers(self.read_facts(state))}"
+    def abridge(self, text: str) -> str:
+        """Write a state, or a task's goal and state, as towers. Adapters depend on this, so it must not change."""
+        goal, _, state = text.rpartition("The state is:")
+        towers = _towers(self.read_facts(state))
+        return f"Goal: {_towers(self.read_facts(goal))}\nState: {towers}" if goal else towers
+
+    def read_state(self, text: str) -> State:
+        parts = text.split(", ")
+        return _read_towers(parts) if all(map(_TOWER.fullmatch, parts)) else self.read_facts(text)
 
     def read_facts(self, text: str) -> State:
         text = re.sub(rf"(?:the )?{_COLOUR}(?: block)?", r"\1", text.lower()).replace(" on top of ", " on ")
@@ -86,3 +93,18 @@ def _towers(facts: State) -> str:
             tower.append(below.pop(tower[-1]))
         towers.append(" on ".join(tower))
     return ", ".join(towers + held)
+
+
+def _read_towers(parts: list[str]) -> State:
+    """Return the facts that `_towers` wrote, from its text between the commas."""
+    facts: set[Atom] = set()
+    is_hand_empty = True
+    for part in parts:
+        blocks = [_BLOCKS[colour] for colour in re.findall(_COLOUR, part)]
+        if part.startswith("holding"):
+            facts.add(("holding", blocks[0]))
+            is_hand_empty = False
+        else:
+            facts |= {("clear", blocks[0]), ("ontable", blocks[-1])}
+            facts |= {("on", upper, lower) for upper, lower in pairwise(blocks)}
+    return frozenset(facts | {("handempty",)} if is_hand_empty else facts)

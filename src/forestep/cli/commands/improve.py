@@ -51,6 +51,9 @@ def improve(
         str | None, Option(metavar="STRATEGY", help="For the training tasks alone, such as a search.")
     ] = None,
     repeats: Annotated[int, Option(metavar="N", help="Sampled episodes for each training task.")] = 1,
+    rounds: Annotated[
+        int, Option(metavar="N", help="How often a tuned agent plays the training tasks again, and learns from that.")
+    ] = 0,
     limit: options.Limit = None,
     max_validation: Annotated[int | None, Option(metavar="N", help="The most validation tasks.")] = None,
     max_test: Annotated[int | None, Option(metavar="N", help="The most test tasks.")] = None,
@@ -84,6 +87,7 @@ def improve(
         from_run=from_run,
         train_strategy=train_strategy,
         repeats=repeats,
+        rounds=rounds,
         limit=limit,
         max_validation=max_validation,
         max_test=max_test,

@@ -4,7 +4,7 @@ from rich.table import Table
 
 from forestep.cli.display import terminal
 from forestep.core.events import Event
-from forestep.core.graph import Call, Step, label
+from forestep.core.graph import Call, Plan, Step, label
 from forestep.core.text import shorten
 
 _MAX_ROW_CHARACTERS = 1200
@@ -45,6 +45,10 @@ class StepPrinter:
             _print_row("Branching", f"because {step.branched}", "bold yellow")
         elif event.kind == "step_imagined" and step:
             _print_row("Imagined", f"{label(step)} would give: {step.imagined}", "dim")
+        elif event.kind == "step_planned" and step and step.plan:
+            _print_plan(step.plan)
+        elif event.kind == "step_surprised" and step:
+            _print_row("Surprise", f"it had imagined: {step.imagined}", "bold yellow")
         elif event.kind == "step_chosen" and step and step.why_chosen:
             _print_row("Chosen", f"{label(step)}, because {step.why_chosen}", "bold yellow")
 
@@ -89,6 +93,12 @@ class StepPrinter:
         if step and step.id != self._last_step_id:  # A search may run a step's calls after it has added other steps.
             _print_row("Ran", str(call), "bold blue")
         _print_row("Observation", call.result, "red" if call.failed else "green")
+
+
+def _print_plan(plan: Plan) -> None:
+    actions = [f"{number}. {action}" for number, action in enumerate(plan.actions, 1)]
+    aim = "It is expected to reach the goal." if plan.reaches_goal else "It is not expected to reach the goal."
+    _print_row("Plan", "\n".join([*actions, aim]), "magenta")
 
 
 def _print_verdict(verdict: int | None) -> None:

@@ -60,10 +60,11 @@ class Demonstrations:
         return pairs
 
     @cached_property
-    def transitions(self) -> Pairs:
-        """A state and an action, with the state that follows: one for each kind of action that the plans use."""
+    def outcomes(self) -> Pairs:
+        """A task and an action, with the state that follows: one for each kind of action that the plans use."""
         by_operator = {}
-        for _, plan, states in self._solved:
+        for problem, plan, states in self._solved:
             for action, before, after in zip(plan, states, states[1:], strict=False):
-                by_operator[action[0]] = (self.wording.transition(before, action), self.wording.facts(after))
+                asked = f"{self.wording.task(problem, before)}\nAction: {self.wording.action(action)}"
+                by_operator[action[0]] = (asked, self.wording.facts(after))
         return list(by_operator.values())

@@ -26,6 +26,10 @@ class Wording:
     def read_facts(self, text: str) -> State:
         return frozenset(tuple(found.split()) for found in re.findall(r"(?<!not )\(\s*([^()\s][^()]*)\)", text.lower()))
 
+    def read_state(self, text: str) -> State:
+        """Return the state that `facts` wrote, whether or not it was abridged since."""
+        return self.read_facts(text)
+
     def read_action(self, line: str, problem: Problem) -> Atom | None:
         """Return the action on one line, or None."""
         words = re.findall(r"[\w-]+", line.lower())
@@ -46,12 +50,9 @@ class Wording:
     def task(self, problem: Problem, state: State) -> str:
         return f"The goal is: {self.literals(problem.goal)}. The state is: {self.facts(state)}."
 
-    def abridge(self, task: str) -> str:
-        """Return what `task` wrote in fewer words, for a tuned model."""
-        return task
-
-    def transition(self, state: State, action: Atom) -> str:
-        return f"State: {self.facts(state)}\nAction: {self.action(action)}"
+    def abridge(self, text: str) -> str:
+        """Return what `task` or `facts` wrote in fewer words, for a tuned model."""
+        return text
 
     def plan(self, plan: Iterable[Atom]) -> str:
         return "\n".join(map(self.action, plan))

@@ -2,14 +2,13 @@
 
 import copy
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal, Self
 
-from forestep.core.environment import Briefing, Environment, Observation
+from forestep.core.environment import Briefing, Environment, Observation, Predict
 from forestep.core.graph import Call
-from forestep.core.model import Request, few_shot
 from forestep.core.prompts import render
 from forestep.core.task import Task
-from forestep.core.thinking import after_thinking
 from forestep.environments.strips.demonstrations import Demonstrations
 from forestep.environments.strips.problem import Atom, Problem, State
 
@@ -48,6 +47,9 @@ class Planning(Environment):
         self.most_calls = 1 if self._model_is_world else 0
         self.most_actions = self.wording.most_actions(self.problem, any_state=self._model_is_world)
 
+    def on_begin(self, predict: Predict) -> None:
+        self._predict = predict
+
     async def reset(self) -> Observation:
         self._state = self.problem.start
         self._plan: tuple[Atom, ...] = ()
@@ -60,7 +62,11 @@ class Planning(Environment):
         if obstacle := self._obstacle(self._state, chosen):
             return self._observe(f"Nothing happens: {obstacle}.", failed=True)
         if self._model_is_world:
-            self._state = await self._predict(chosen)
+            so_far = [replace(action, observation=self.wording.facts(self._state))]  # Only the state counts.
+            predicted = await self._predict(so_far, Call.of_command(self.wording.action(chosen)))
+            if predicted.failed:
+                return self._observe("Nothing happens: the model expects the action to fail.", failed=True)
+            self._state = self._read_state(predicted.text)
         else:
             self._state = self.problem.after(self._state, chosen)
         self._plan += (chosen,)
@@ -76,9 +82,14 @@ class Planning(Environment):
     async def preview(self, action: Call) -> Observation:
         return await copy.copy(self).step(action)
 
+    def read_outcome(self, text: str) -> Observation:
+        state = self._read_state(text)
+        return self._observation_of(state) if state else Observation(text, failed=True)
+
     def briefing(self) -> Briefing:
-        plans = self._demonstrations.plans(len(self._plan))
-        return Briefing(self._rules, self.wording.task(self.problem, self._state), plans, self._demonstrations.ratings)
+        shown = self._demonstrations
+        task = self.wording.task(self.problem, self._state)
+        return Briefing(self._rules, task, shown.plans(len(self._plan)), shown.ratings, shown.outcomes)
 
     def abridge(self, text: str) -> str:
         return self.wording.abridge(text)
@@ -101,30 +112,17 @@ class Planning(Environment):
         return f"it needs {self.wording.literals(unmet)}" if unmet else None
 
     def _observe(self, text: str, *, failed: bool = False) -> Observation:
-        progress = self.problem.progress(self._state)
-        done = progress == 1
-        answer = None
-        if done:
-            answer = self.wording.plan(self._plan) or "No action is needed."
-        return Observation(
-            text,
-            done=done,
-            reward=progress,
-            answer=answer,
-            admissible=[self.wording.action(action) for action in self.problem.actions(self._state)],
-            state=self._state,
-            failed=failed,
-        )
+        observation = self._observation_of(self._state)
+        answer = (self.wording.plan(self._plan) or "No action is needed.") if observation.done else None
+        return replace(observation, text=text, answer=answer, failed=failed)
 
-    async def _predict(self, action: Atom) -> State:
-        transition = self.wording.transition(self._state, action)
-        messages = few_shot(
-            render("environments/strips/prompts/predict", rules=self._rules),
-            self._demonstrations.transitions,
-            transition,
-        )
-        reply = await self.ask(Request(messages, "world", stop=("\nState",), max_tokens=40 + 12 * len(self._state)))
-        facts = self.wording.read_facts(after_thinking(reply.text))
+    def _observation_of(self, state: State) -> Observation:
+        progress = self.problem.progress(state)
+        admissible = [self.wording.action(action) for action in self.problem.actions(state)]
+        return Observation(self.wording.facts(state), progress == 1, progress, admissible=admissible, state=state)
+
+    def _read_state(self, text: str) -> State:
+        facts = self.wording.read_state(text)
         return frozenset(fact for fact in facts if set(fact[1:]).issubset(self.problem.objects))
 
 

@@ -29,7 +29,7 @@ class Instructions(Method):
         return episodes * calls_per_episode + self.rounds * CALLS_PER_REWRITE
 
     @property
-    def needs_successes(self) -> bool:
+    def needs_episodes(self) -> bool:
         return False
 
     async def propose(self, training: Training) -> list[Candidate]:

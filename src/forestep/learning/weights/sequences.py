@@ -1,17 +1,24 @@
 """From turns to the very tokens that the engine would read and write, packed in rows for the network."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from forestep.core.model import Message
+from forestep.learning.weights.outcomes import is_outcome
 from forestep.learning.weights.turns import TrainingTurn
 from forestep.models.local.vocabulary import Token, Vocabulary, common_length
 
 _MOST_TOKENS = 512
 """Attention costs the square of a row's length, even where the mask hides it."""
+_MOST_IN_GROUP = 4096
+"""A group's row may be longer, since it saves computing a long prompt again and again."""
 
 
 @dataclass(frozen=True)
@@ -21,10 +28,57 @@ class TokenSequence:
     """Where the loss is taken."""
     targets: tuple[Token, ...]
     """The token that should follow each of those positions."""
+    is_outcome: bool = False
+
+
+@dataclass(frozen=True)
+class SequenceGroup:
+    """Sequences that begin alike. They share a batch and a pass, which computes their common tokens once."""
+
+    sequences: tuple[TokenSequence, ...]
+    has_surprise: bool = False
+
+    @cached_property
+    def size(self) -> int:
+        """How many tokens a pass computes."""
+        return len(PackedRow(*self.sequences).tokens)
+
+    @property
+    def longest(self) -> int:
+        return max(len(sequence.tokens) for sequence in self.sequences)
 
     @property
     def target_count(self) -> int:
-        return len(self.targets)
+        return sum(len(sequence.targets) for sequence in self.sequences)
+
+
+def group(turns: Sequence[TrainingTurn], vocabulary: Vocabulary) -> Iterator[SequenceGroup]:
+    """Tokenize turns. The predictor's go with those whose prompt they share, or extend."""
+    if not any(turn.cue for turn in turns):
+        yield from (SequenceGroup((sequence,)) for sequence in tokenize(turns, vocabulary))
+        return
+    by_opening: dict[tuple[Message, ...], list[TrainingTurn]] = defaultdict(list)
+    for turn in turns:
+        by_opening[turn.request.messages[:2]].append(turn)  # The system message, and the task or the present state.
+    for alike in by_opening.values():
+        sequences = tokenize([turn for turn in alike if not turn.cue], vocabulary)
+        sequences += [_tokenize_turn(turn, vocabulary) for turn in alike if turn.cue]
+        for row in _fill_rows(dict.fromkeys(sequences)):
+            yield SequenceGroup(tuple(row), has_surprise=any(turn.is_surprise for turn in alike))
+
+
+def _fill_rows(sequences: Iterable[TokenSequence]) -> Iterator[list[TokenSequence]]:
+    """Split sequences wherever their tree of prefixes would outgrow a group."""
+    members: list[TokenSequence] = []
+    row = PackedRow()
+    for sequence in sequences:
+        row.add(sequence)
+        if members and len(row.tokens) > _MOST_IN_GROUP:
+            yield members
+            members = []
+            row = PackedRow(sequence)
+        members.append(sequence)
+    yield members
 
 
 def tokenize(turns: Iterable[TrainingTurn], vocabulary: Vocabulary) -> list[TokenSequence]:
@@ -43,9 +97,10 @@ def tokenize(turns: Iterable[TrainingTurn], vocabulary: Vocabulary) -> list[Toke
 def _tokenize_turn(turn: TrainingTurn, vocabulary: Vocabulary) -> TokenSequence:
     prompt = vocabulary.prompt(turn.request.messages)
     tokens = vocabulary.encode(prompt + turn.reply.content)
-    reply_start = common_length(vocabulary.encode(prompt), tokens)
+    reply_start = common_length(vocabulary.encode(prompt + turn.cue), tokens)
     positions = range(reply_start - 1, len(tokens))
-    return TokenSequence(tuple(tokens), tuple(positions), (*tokens[reply_start:], vocabulary.end_of_turn))
+    targets = (*tokens[reply_start:], vocabulary.end_of_turn)
+    return TokenSequence(tuple(tokens), tuple(positions), targets, is_outcome(turn))
 
 
 def _extends(later: TokenSequence, earlier: TokenSequence) -> bool:
@@ -89,15 +144,18 @@ class PackedRow:
         return torch.zeros(visible.shape, dtype=dtype).masked_fill(~visible.tril(), -torch.inf)
 
 
-def pack(sequences: Sequence[TokenSequence]) -> Iterator[PackedRow]:
-    """Pack short sequences together. A long one gets a row of its own."""
-    row = PackedRow()
-    for sequence in sequences:
-        if row.tokens and len(row.tokens) + len(sequence.tokens) > _MOST_TOKENS:
+def pack(groups: Iterable[SequenceGroup], longest: float) -> Iterator[list[TokenSequence]]:
+    """Yield the sequences of each row. Small groups share one. A sequence of over `longest` tokens must run alone."""
+    row: list[TokenSequence] = []
+    for each in groups:
+        if each.longest > longest:
+            yield from ([sequence] for sequence in each.sequences)
+            continue
+        if row and len(PackedRow(*row).tokens) + each.size > _MOST_TOKENS:
             yield row
-            row = PackedRow()
-        row.add(sequence)
-    if row.tokens:
+            row = []
+        row += each.sequences
+    if row:
         yield row
 
 
@@ -113,17 +171,16 @@ def hidden_states(network: Any, row: PackedRow) -> Tensor:
 
 
 @torch.no_grad()
-def can_pack(network: Any) -> bool:
-    """Whether the network obeys a row's mask and depths. Recurrent layers do not, nor does a short sliding window."""
+def longest_packable(network: Any) -> float:
+    """Return the longest sequence that may share a row. A row's mask has no sliding window, and recurrence no mask."""
     window = getattr(network.config.get_text_config(), "sliding_window", None)
-    if window and window < _MOST_TOKENS:
-        return False
     first = TokenSequence((10, 11, 12, 13, 14, 15), positions=(), targets=())
     second = TokenSequence((10, 21, 22), positions=(1, 2), targets=())
     alone = hidden_states(network, PackedRow(second)).float()
     try:
         packed = hidden_states(network, PackedRow(first, second)).float()
     except (RuntimeError, TypeError, ValueError, IndexError):
-        return False
+        return 0
     tolerance = max(1e-4, 4 * torch.finfo(network.dtype).eps)
-    return bool((packed - alone).norm() <= tolerance * alone.norm())
+    obeys_mask = (packed - alone).norm() <= tolerance * alone.norm()
+    return (window or math.inf) if obeys_mask else 0

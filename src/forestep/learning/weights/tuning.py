@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from torch.nn.functional import cross_entropy
 
 from forestep.core.errors import UsageError
 from forestep.core.text import digest
-from forestep.learning.weights.sequences import PackedRow, TokenSequence, can_pack, hidden_states, pack, tokenize
+from forestep.learning.weights.sequences import PackedRow, SequenceGroup, group, hidden_states, longest_packable, pack
 from forestep.learning.weights.turns import TrainingTurn
 from forestep.models.fingerprint import FINGERPRINT_TEXT, BaseModelIdentity
 from forestep.models.local import LocalModel
@@ -36,6 +36,10 @@ _MOST_STEPS_BETWEEN_CHECKPOINTS = 50
 _HELD_OUT_SHARE = 0.05
 _MOST_HELD_OUT_TOKENS = 2000
 """The held-out loss is measured at every checkpoint, so it has to be cheap."""
+_MOST_HELD_OUT_FOR_FORECASTS = 10_000
+"""The accuracy of forecasts is measured only once, and needs more."""
+_TIMES_FOR_A_SURPRISE = 3
+"""How often in an epoch a surprise is shown. It is the one sure sign of what the model has yet to learn."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +49,10 @@ class Tuning:
     model: LocalModel
     episodes: Mapping[str, Sequence[Sequence[TrainingTurn]]]
     """The turns of each episode, by its task's question."""
+    forecasts: bool = False
+    """Whether the turns teach outcomes too."""
+    start: Path | None = None
+    """The folder of an adapter to go on from."""
     privileges: list[str]
     texts: dict[str, str]
     trained_on: dict[str, Any]
@@ -63,16 +71,18 @@ class Tuning:
         process = Rank.join(self.model.device)
         network, tokenizer = load_for_training(self.model, process.device)
         vocabulary = Vocabulary(tokenizer, network)
-        training, held_out = _split(self._tokenize(vocabulary, context_length(network), show))
+        most_held_out = _MOST_HELD_OUT_FOR_FORECASTS if self.forecasts else _MOST_HELD_OUT_TOKENS
+        training, held_out = _split(self._tokenize(vocabulary, context_length(network), show), most_held_out)
         schedule = self._schedule(training)
         tokens = _tokens_seen(schedule, training)
         settings = {"rank": self.rank, "sequences": len(training), "held_out": len(held_out), "tokens": tokens}
-        data = digest([(sequence.tokens, sequence.positions) for sequence in training])
+        data = digest([(sequence.tokens, sequence.positions) for each in training for sequence in each.sequences])
         embedding = vocabulary.mean_embeddings([FINGERPRINT_TEXT], network.get_input_embeddings())[0].tolist()
         record = TuningRecord(
             base_model=BaseModelIdentity.of(self.model.name, embedding),
             privileges=self.privileges,
             texts=self.texts,
+            forecasts=self.forecasts,
             trained_on=self.trained_on,
             training=asdict(schedule) | settings | {"data": data},
         )
@@ -85,32 +95,34 @@ class Tuning:
             check_cancelled()
 
         trainer = LoraTrainer(network, record, self.rank, schedule, training, held_out, process, self.out)
+        if self.start:
+            trainer.start_from(self.start)
         save_every = min(math.ceil(schedule.steps / _CHECKPOINTS), _MOST_STEPS_BETWEEN_CHECKPOINTS)
         trainer.train(self.checkpoints, at_once=schedule.batch_size, save_every=save_every, report=after_step)
 
     def _tokenize(
         self, vocabulary: Vocabulary, context: int, show: Callable[[str], object]
-    ) -> dict[str, list[TokenSequence]]:
+    ) -> dict[str, list[SequenceGroup]]:
         """Return each task's sequences, without those that are too long for the model."""
-        by_task: dict[str, list[TokenSequence]] = {}
+        by_task: dict[str, list[SequenceGroup]] = {}
         too_long = 0
         for question, task_episodes in self.episodes.items():
             for turns in task_episodes:
-                for sequence in tokenize(turns, vocabulary):
-                    if len(sequence.tokens) > context:
-                        too_long += 1
-                    else:
-                        by_task.setdefault(question, []).append(sequence)
+                for each in group(turns, vocabulary):
+                    fitting = tuple(sequence for sequence in each.sequences if len(sequence.tokens) <= context)
+                    too_long += len(each.sequences) - len(fitting)
+                    if fitting:
+                        by_task.setdefault(question, []).append(replace(each, sequences=fitting))
         if not by_task:
             raise UsageError(
-                f"No successful episode has a step to learn within the model's {context:,} tokens. "
+                f"No episode has a step to learn within the model's {context:,} tokens. "
                 "Lower --max-observation, or tune a model with a longer context."
             )
         if too_long:
             show(f"Sequences left out for being longer than the model's {context:,} tokens: {too_long:,}.")
         return by_task
 
-    def _schedule(self, training: Sequence[TokenSequence]) -> Schedule:
+    def _schedule(self, training: Sequence[SequenceGroup]) -> Schedule:
         epoch_tokens = _count_tokens(training)
         mean_length = epoch_tokens / len(training)
         batch_size = min(max(1, round(self.batch_tokens / mean_length)), len(training))
@@ -119,33 +131,41 @@ class Tuning:
         return Schedule(steps, batch_size, self.rate, self.seed)
 
 
-def _split(by_task: dict[str, list[TokenSequence]]) -> tuple[list[TokenSequence], list[TokenSequence]]:
-    """Return the training and the held-out sequences, each once. A task is wholly on one side."""
-    training: list[TokenSequence] = []
-    held_out: list[TokenSequence] = []
+def _split(
+    by_task: dict[str, list[SequenceGroup]], most_held_out: int
+) -> tuple[list[SequenceGroup], list[SequenceGroup]]:
+    """Return the groups of an epoch, and the held-out ones. A task is wholly on one side."""
+    training: list[SequenceGroup] = []
+    held_out: list[SequenceGroup] = []
     most_held_out_tasks = int(_HELD_OUT_SHARE * len(by_task))
     for index, question in enumerate(sorted(by_task, key=digest)):
-        if index < most_held_out_tasks and _count_tokens(held_out) < _MOST_HELD_OUT_TOKENS:
+        if index < most_held_out_tasks and _count_tokens(held_out) < most_held_out:
             held_out += by_task[question]
         else:
             training += by_task[question]
-    distinct = dict.fromkeys(training)
-    unseen = [sequence for sequence in dict.fromkeys(held_out) if sequence not in distinct]
-    return list(distinct), unseen
+    epoch = []
+    for each in dict.fromkeys(training):
+        epoch += [each] * (_TIMES_FOR_A_SURPRISE if each.has_surprise else 1)
+    seen = {sequence for each in training for sequence in each.sequences}
+    unseen = []
+    for each in dict.fromkeys(held_out):
+        if new := tuple(sequence for sequence in each.sequences if sequence not in seen):
+            unseen.append(SequenceGroup(new))
+    return epoch, unseen
 
 
-def _tokens_seen(schedule: Schedule, training: Sequence[TokenSequence]) -> int:
+def _tokens_seen(schedule: Schedule, training: Sequence[SequenceGroup]) -> int:
     total = 0
     for step in range(schedule.steps):
         total += _count_tokens([training[index] for index in schedule.batch(step, len(training))])
     return total
 
 
-def _count_tokens(sequences: Sequence[TokenSequence]) -> int:
-    return sum(len(sequence.tokens) for sequence in sequences)
+def _count_tokens(groups: Sequence[SequenceGroup]) -> int:
+    return sum(each.size for each in groups)
 
 
-class LoraTrainer(TrainingLoop[TokenSequence, TuningRecord]):
+class LoraTrainer(TrainingLoop[SequenceGroup, TuningRecord]):
     """Trains an adapter on every linear layer, by the loss on the replies' tokens, and saves it in `out`."""
 
     rate_option = "the rate of weights"
@@ -156,30 +176,50 @@ class LoraTrainer(TrainingLoop[TokenSequence, TuningRecord]):
         record: TuningRecord,
         rank: int,
         schedule: Schedule,
-        training: Sequence[TokenSequence],
-        held_out: Sequence[TokenSequence],
+        training: Sequence[SequenceGroup],
+        held_out: Sequence[SequenceGroup],
         process: Rank,
         out: Path,
     ) -> None:
         self._out = out
         self._network = network
-        self._packs = can_pack(network)
+        self._longest_packable = longest_packable(network)
+        self._all_held_out = held_out
         config = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear", task_type="CAUSAL_LM")
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(schedule.seed)
             self._tuned = peft.get_peft_model(network, config)  # This adds the layers to `network` itself.
         parameters = {name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad}
-        super().__init__(parameters, record, schedule, training, held_out, process)
+        every = math.ceil(_count_tokens(held_out) / _MOST_HELD_OUT_TOKENS) if record.forecasts else 1
+        super().__init__(parameters, record, schedule, training, held_out[:: every or 1], process)
 
-    def _summed_losses(self, examples: Sequence[TokenSequence], at_once: int) -> Iterator[Tensor]:
-        rows = pack(examples) if self._packs else map(PackedRow, examples)
-        for row in rows:
-            # Logits cost a small model a fifth of its time, so they are computed only where there is a loss.
-            logits = logits_from(self._network, hidden_states(self._network, row))
-            yield cross_entropy(logits, torch.tensor(row.targets, device=logits.device), reduction="sum")
+    def start_from(self, adapter: Path) -> None:
+        """Begin with the weights of an adapter that this class saved."""
+        peft.set_peft_model_state_dict(self._tuned, safetensors.torch.load_file(adapter / WEIGHTS_FILE))
+
+    def _summed_losses(self, examples: Sequence[SequenceGroup], at_once: int) -> Iterator[Tensor]:
+        for sequences in pack(examples, self._longest_packable):
+            logits, targets = self._logits_and_targets(PackedRow(*sequences))
+            yield cross_entropy(logits, targets, reduction="sum")
+
+    @torch.no_grad()
+    def _judge_forecasts(self) -> Iterator[bool]:
+        """Yield, for each held-out outcome, whether the likeliest token is the right one all the way."""
+        for sequences in pack(self._all_held_out, self._longest_packable):
+            logits, targets = self._logits_and_targets(PackedRow(*sequences))
+            hits = (logits.argmax(-1) == targets).split([len(sequence.targets) for sequence in sequences])
+            yield from (bool(own.all()) for own, sequence in zip(hits, sequences, strict=True) if sequence.is_outcome)
+
+    def _logits_and_targets(self, row: PackedRow) -> tuple[Tensor, Tensor]:
+        # Logits cost a small model a fifth of its time, so they are computed only where there is a loss.
+        logits = logits_from(self._network, hidden_states(self._network, row))
+        return logits, torch.tensor(row.targets, device=logits.device)
 
     def _save(self, folder: Path) -> None:
         """Write our record first. It holds the checksum, so files that were cut short are never taken for whole."""
+        if self.record.forecasts:
+            rights = list(self._judge_forecasts())
+            self.record.held_out_forecasts = (sum(rights), len(rights))
         tensors = peft.get_peft_model_state_dict(self._tuned, save_embedding_layers=False)
         weights = safetensors.torch.save({name: tensor.cpu() for name, tensor in tensors.items()}, {"format": "pt"})
         fields = self._tuned.peft_config["default"].to_dict()

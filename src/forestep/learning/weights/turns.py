@@ -1,10 +1,12 @@
 """From a stored episode to what a model should learn: each prompt of its path, with the reply to it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
 from forestep.agent.resolve import ResolvedAgent
+from forestep.core.environment import Environment
 from forestep.core.errors import UsageError
 from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
@@ -14,7 +16,7 @@ from forestep.learning.method import Experience, Training
 from forestep.policy.formats.compact import CompactDialogue
 from forestep.policy.formats.dialogue import Dialogue
 from forestep.policy.policies import Act, Policy, ReAct
-from forestep.policy.prompter import choose_dialogue
+from forestep.policy.prompter import Builder, choose_dialogue
 from forestep.policy.truncation import Truncation
 from forestep.runs.journal import Journal
 
@@ -25,6 +27,10 @@ class TrainingTurn:
 
     request: Request
     reply: Message
+    cue: str = ""
+    """For the predictor: the start of the reply, which is given to the model and not learned."""
+    is_surprise: bool = False
+    """Whether the model once expected another reply, and acted on that."""
 
 
 def successes(training: Training) -> list[Experience]:
@@ -44,16 +50,23 @@ def learnable_policy(policy: Policy, experiences: Sequence[Experience]) -> Polic
     return policy
 
 
-async def dialogue_for(agent: ResolvedAgent, policy: Policy, task: Task) -> Dialogue:
-    """Return the dialogue that an episode of this task would use. A world may name its actions only once reset."""
+@asynccontextmanager
+async def world_of(agent: ResolvedAgent, task: Task) -> AsyncIterator[Environment]:
+    """Give a task's environment, to ask it about itself. It is reset, since it may name its actions only then."""
     environment = agent.make_environment(task, Journal())
     environment.ask = _refuse_to_ask
     try:
         await environment.reset()
-        setup = agent.prompt.within(environment, policy)
-        briefed = environment.briefing() is not None
+        yield environment
     finally:
         await environment.close()
+
+
+async def dialogue_for(agent: ResolvedAgent, policy: Policy, task: Task) -> Dialogue:
+    """Return the dialogue that an episode of this task would use."""
+    async with world_of(agent, task) as environment:
+        setup = agent.prompt.within(environment, policy)
+        briefed = environment.briefing() is not None
     return choose_dialogue(
         policy, setup, agent.model.abilities, native=agent.settings.tool_calls != "text", briefed=briefed
     )
@@ -64,19 +77,24 @@ async def _refuse_to_ask(request: Request) -> Reply:
 
 
 def turns_to_learn(training: Training, dialogue: Dialogue, experience: Experience) -> list[TrainingTurn]:
-    """Return an episode's turns with made-up contact and payment details. A model would recite the real ones."""
-    episode = list(turns(dialogue, experience.path))
+    """Return the turns that teach an episode's steps."""
+    return with_details_hidden(training, experience.task, list(turns(dialogue, experience.path)))
+
+
+def with_details_hidden(training: Training, task: Task, episode: list[TrainingTurn]) -> list[TrainingTurn]:
+    """Return a task's turns with made-up contact and payment details. A model would recite the real ones."""
     if training.suite.benchmark:
         return episode
     texts = []
     for turn in episode:
         for message in (*turn.request.messages, turn.reply):
             texts += [message.content, *(call.arguments for call in message.calls)]
-    hide = details_hider(dict.fromkeys(texts), StandIns(experience.task.id), own=training.own_texts)
+    hide = details_hider(dict.fromkeys(texts), StandIns(task.id), own=training.own_texts)
     hidden = []
     for turn in episode:
         messages = tuple(_rewritten(message, hide) for message in turn.request.messages)
-        hidden.append(TrainingTurn(replace(turn.request, messages=messages), _rewritten(turn.reply, hide)))
+        request = replace(turn.request, messages=messages)
+        hidden.append(replace(turn, request=request, reply=_rewritten(turn.reply, hide), cue=hide(turn.cue)))
     return hidden
 
 
@@ -87,14 +105,15 @@ def _rewritten(message: Message, rewrite: Rewrite) -> Message:
 
 def turns(dialogue: Dialogue, stored_path: list[Step]) -> Iterator[TrainingTurn]:
     """Yield a turn for each step of the path that is worth learning."""
-    path = _as_policy_would_write(dialogue, stored_path)
+    path = as_policy_would_write(dialogue, stored_path)
     for index, step in enumerate(path):
         if _is_worth_learning(step, path[index + 1 :]):
-            yield TrainingTurn(_request(dialogue, path[:index]), dialogue.as_reply(step))
+            request = as_sent(dialogue, path[:index], partial(dialogue.request, path[:index]))
+            yield TrainingTurn(request, dialogue.as_reply(step))
 
 
-def _request(dialogue: Dialogue, path: list[Step]) -> Request:
-    build = partial(dialogue.request, path)
+def as_sent(dialogue: Dialogue, path: list[Step], build: Builder) -> Request:
+    """Return a request about a path, within the environment's limit on words."""
     return build(Truncation().within(dialogue.setup.rules.prompt_words, path, build))
 
 
@@ -106,7 +125,7 @@ def _is_worth_learning(step: Step, later: list[Step]) -> bool:
     return not was_criticised and not any(call.failed for call in step.calls)
 
 
-def _as_policy_would_write(dialogue: Dialogue, path: list[Step]) -> list[Step]:
+def as_policy_would_write(dialogue: Dialogue, path: list[Step]) -> list[Step]:
     """Recast a path in the learner's form. A teacher may have had another policy, or made several calls at once."""
     policy = dialogue.policy
     if not policy.takes_actions and any(step.calls for step in path):

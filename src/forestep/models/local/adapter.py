@@ -26,6 +26,10 @@ class TuningRecord(BaseModel):
     """What its episodes were told that a shipped agent would not know."""
     texts: dict[str, str] | None = None
     """Digests of the tuned agent's instructions and other texts, by option. Earlier releases did not record them."""
+    forecasts: bool = False
+    """Whether it learned the outcomes of actions."""
+    held_out_forecasts: tuple[int, int] = (0, 0)
+    """Of the outcomes on held-out tasks, how many it writes exactly right, and how many there are."""
     trained_on: dict[str, Any] = {}
     training: dict[str, Any] = {}
     losses: list[dict[str, float]] = []

@@ -64,6 +64,8 @@ class LocalModel(Model):
         if self.adapter:
             self.settings = {**self.settings, "adapter": self.adapter.sha256[:24]}
             self.privileges = self.adapter.privileges
+            if self.adapter.record and self.adapter.record.forecasts:
+                self.abilities = replace(self.abilities, forecasts=True)
         self._tuned: weakref.WeakValueDictionary[str, LocalModel] = weakref.WeakValueDictionary()
         self._engine: Engine | None = None
         self._loading = threading.Lock()

@@ -29,8 +29,8 @@ class CompactDialogue(TextDialogue):
         self._bare = setup.tools is None and not setup.takes_answer and not policy.thinks
 
     def request(self, path: list[Step], truncation: Truncation) -> Request:
-        if self._briefed and _STATE in path[0].text:
-            shown = [Message("user", _restated_task(path), files=path[0].files)]
+        if self._briefed and (task := restated_task(path)):
+            shown = [Message("user", task, files=path[0].files)]
         else:
             shown = list(self._history(path, truncation))
         messages = [_NO_INSTRUCTIONS, *map(self._abridged, shown)]
@@ -72,8 +72,11 @@ class CompactSolutionDialogue(SolutionDialogue):
         return Request(alternating(messages), max_tokens=512)
 
 
-def _restated_task(path: list[Step]) -> str:
+def restated_task(path: list[Step]) -> str | None:
+    """Return the task with the latest state in place of the first, or None if it shows no state."""
     task = path[0].text
+    if _STATE not in task:
+        return None
     goal = task.partition(_STATE)[0]
     for step in path:
         for call in step.calls:

@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from forestep.core.errors import UsageError
+from forestep.core.graph import Step
 from forestep.core.task import Task
 from forestep.report.compare import statistics
 from forestep.report.compare.summary import ReportRow
@@ -128,18 +129,19 @@ def count_surprises(run: RunData) -> Iterator[Surprises]:
     """Count the surprises of each variant whose predictions were checked. This reads every trace of the run."""
     with RunReader(run.name) as reader:
         for key, outcomes in run.by_variant.items():
-            matches = 0
+            checked = 0
             surprises = 0
             scores_after_surprise = []
             for outcome in outcomes:
                 graph, _ = reader.trace(outcome.id)
-                matches += sum(step.matched_prediction is not None for step in graph)
-                surprises += sum(step.surprise for step in graph)
-                if any(step.surprise for step in graph) and outcome.score is not None and not outcome.is_error:
+                own = sum(step.surprise or step.as_imagined is False for step in graph)
+                checked += sum(_was_checked(step) for step in graph)
+                surprises += own
+                if own and outcome.score is not None and not outcome.is_error:
                     scores_after_surprise.append(outcome.score)
-            if matches or surprises:
+            if checked:
                 recovered = scores_after_surprise.count(1)
-                yield Surprises(run.labels[key], matches + surprises, surprises, len(scores_after_surprise), recovered)
+                yield Surprises(run.labels[key], checked, surprises, len(scores_after_surprise), recovered)
 
 
 @dataclass(frozen=True)
@@ -156,3 +158,7 @@ class DoNothing:
     def of(cls, run: RunData) -> "DoNothing":
         scores = list(run.do_nothing.values())
         return cls(run.name, len(scores), sum(scores), sum(scores) / len(scores), statistics.interval(scores))
+
+
+def _was_checked(step: Step) -> bool:
+    return step.surprise or step.matched_prediction is not None or step.as_imagined is not None

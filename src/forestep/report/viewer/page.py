@@ -20,7 +20,7 @@ from forestep.tasks.from_runs import stored_tasks
 _SCRIPTS = (
     *("dom", "source", "links", "patch", "place", "live", "theme"),
     *("labels", "charts", "overview", "filters", "tasks", "diagnosis"),
-    *("files", "calls", "conversation", "choices", "trace", "compare", "layout", "graph", "replay"),
+    *("files", "calls", "conversation", "choices", "plans", "trace", "compare", "layout", "graph", "replay"),
     "main",
 )
 _EPISODES_PER_BLOCK = 50

@@ -178,8 +178,9 @@ function trialsAfter(task) {
 /** Draws a step. `verdict` is the number of the prediction that came true, or 0 for a surprise. */
 function stepCard(episode, step, verdict, differs = false) {
   const heading = stepHeading(episode, step, verdict, differs);
-  const card = h(`article.card.step.${step.kind}`, heading, stepDetails(step, verdict), choice(episode, step));
-  card.classList.toggle("surprise", verdict === 0);
+  const details = [stepDetails(step, verdict), choice(episode, step), planTable(step)];
+  const card = h(`article.card.step.${step.kind}`, heading, details);
+  card.classList.toggle("surprise", verdict === 0 || step.as_imagined === false);
   card.classList.toggle("differs", differs);
   card.classList.toggle("imagined", isImagined(step));
   return card;
@@ -198,6 +199,8 @@ function stepHeading(episode, step, verdict, differs, title = stepTitle(step)) {
     h("h3", title),
     differs && h("span.tag.strong", "First difference"),
     verdict === 0 && h("span.tag.warn", "! Surprise: no prediction came true"),
+    step.as_imagined === false && h("span.tag.warn", "! Surprise: not as imagined"),
+    step.as_imagined && h("span.tag.good", "✓ as imagined"),
     isImagined(step) && h("span.tag", "imagined: it never ran"),
     branchTag(episode, step),
     votesTag(step),
@@ -216,7 +219,7 @@ function stepDetails(step, verdict) {
     step.thought && definition("Thought", step.thought),
     step.calls.map((call) => definition("Action", h("code.action", call.text))),
     step.predictions.length > 0 && definition("Predicted", predictionList(step, verdict)),
-    step.imagined !== null && definition("Imagined", h("pre.imagined", step.imagined)),
+    step.imagined !== null && !step.as_imagined && definition("Imagined", h("pre.imagined", step.imagined)),
     !isImagined(step) && step.calls.map(observation),
     step.kind === "answer" && definition("Answer", h("b", step.answer)),
     step.notice && definition("Told", step.notice),

@@ -1,0 +1,1 @@
+"""Sokoban: pushing boxes onto targets, on small generated boards."""
