@@ -6,6 +6,7 @@ from forestep import Agent, Call, ScriptedModel, evaluate_sync
 from forestep.benchmarks.benchmark import benchmark_named
 from forestep.benchmarks.sokoban.board import MOVES, Board
 from forestep.benchmarks.sokoban.loader import cases_of
+from forestep.evaluation.suites import names_benchmark
 from forestep.learning.teacher import gold_strategy
 
 
@@ -85,3 +86,11 @@ def test_a_move_that_is_blocked_or_unknown_changes_nothing():
     report = evaluate_sync(Agent(model), "sokoban", "act", limit=1)
     assert "Nothing happens: the way is blocked." in model.requests[2].text
     assert report.episodes[0].answer == " ".join(plan)
+
+
+def test_a_folder_of_pddl_that_is_called_sokoban_is_still_the_users_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert names_benchmark("sokoban")
+    (tmp_path / "sokoban").mkdir()
+    (tmp_path / "sokoban" / "domain.pddl").touch()
+    assert not names_benchmark("sokoban")

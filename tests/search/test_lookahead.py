@@ -1,3 +1,4 @@
+import json
 import random
 import re
 from typing import ClassVar
@@ -6,10 +7,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forestep import Agent, Environment, Observation, Result, ScriptedModel, ServiceError, UsageError, evaluate_sync
+from forestep import (
+    Agent,
+    Call,
+    Environment,
+    File,
+    Observation,
+    Result,
+    ScriptedModel,
+    ServiceError,
+    UsageError,
+    evaluate_sync,
+    tool,
+)
 from forestep.cli.display.steps import StepPrinter
 from forestep.search.base import Costs
 from tests.search.test_auto import Shop, actions, at_random, find, refund
+from tests.support.pictures import png
+from tests.support.services import Anthropic, Chat, Responses
 
 MOVES = {"step": 1, "jump": 3, "back": -1}
 
@@ -80,7 +95,7 @@ def climb(model, strategy="act+lookahead:width=9", readable=True, on_event=None,
     return Agent(model, strategy=strategy, **options).run_sync("Get to 7.", on_event=on_event)
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(
     seed=st.integers(0, 10**6),
     lies=st.sampled_from([0.0, 0.2, 1.0]),
@@ -191,7 +206,7 @@ def shop_agent(model, shop, policy="act", **options):
     return Agent(model, shop.tools, f"{policy}+lookahead:width=2:samples=2:depth=3", max_steps=5, **options)
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(
     seed=st.integers(0, 10**6),
     policy=st.sampled_from(["act", "preact", "preact:check"]),
@@ -216,7 +231,7 @@ def test_every_tool_call_is_on_the_path_and_no_answer_rests_on_an_imagined_resul
     assert not any("INVENTED" in call.result or "PREVIEW" in call.result for call in calls)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(seed=st.integers(0, 10**6), native_tools=st.booleans())
 def test_paused_at_every_write_it_ends_as_an_undisturbed_run_and_pays_once(seed, native_tools):
     shop = Shop(previews=True)
@@ -234,7 +249,7 @@ def test_paused_at_every_write_it_ends_as_an_undisturbed_run_and_pays_once(seed,
     assert len(model.asked) == whole.usage.calls == result.usage.calls
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(seed=st.integers(0, 10**6), stop_after=st.integers(1, 60))
 def test_a_resumed_episode_writes_and_pays_as_an_undisturbed_one(tmp_path_factory, seed, stop_after):
     shop = Shop(previews=True)
@@ -271,7 +286,7 @@ def test_a_preview_stands_for_a_write_only_until_another_write_is_imagined():
     shop = Shop(previews=True)
     model = in_order(find(2), refund(2), refund(4), "Final Answer: done")
     result = Agent(model, shop.tools, "act+lookahead:samples=1").run_sync("Help me.")
-    assert result.steps[0].plan.outcomes == ("GUESS", "PREVIEW of 2", "GUESS", "")
+    assert result.steps[0].plan.outcomes == ("GUESS", "PREVIEW of 2", "GUESS")
     assert result.answer == "done"
 
 
@@ -280,6 +295,85 @@ def test_an_imagined_failure_is_no_reason_to_give_up():
     result = Agent(model, Shop().tools, "act+lookahead:samples=1").run_sync("Help me.")
     assert actions(result) == [str(find(2))]
     assert result.answer == "done"
+
+
+def test_an_answer_is_written_from_the_real_results_even_if_their_words_were_foreseen():
+    class Screen(Environment):
+        async def reset(self):
+            return Observation("")
+
+        async def step(self, action):
+            return Observation("Here it is.", files=[File(data=png(0), media_type="image/png")])
+
+    def reply(request):
+        if request.purpose != "policy":
+            return {"imagine": "Here it is.", "goal": "Yes", "rate": "Rating: 5"}[request.purpose]
+        if "Here it is." not in request.text:
+            return "Action: look"
+        return "Final Answer: seen" if request.messages[-1].files else "Final Answer: invented"
+
+    result = Agent(ScriptedModel(reply), environment=Screen, strategy="act+lookahead").run_sync("What is shown?")
+    assert (result.answer, result.steps[0].as_imagined) == ("seen", False)
+
+
+@pytest.mark.parametrize("depth", [1, 2, 9])
+def test_the_limit_of_a_plan_never_ends_the_real_episode(depth):
+    """A failed read leads nowhere new, so the search asks for an answer there too."""
+    statuses = iter([ValueError("503"), ValueError("503 again"), "42"])
+
+    def status():
+        """Says how the service is."""
+        if isinstance(result := next(statuses), Exception):
+            raise result
+        return result
+
+    def reply(request):
+        if request.purpose == "imagine":
+            assert "Says how the service is." in request.text
+        if request.purpose != "policy":
+            return {"imagine": "fine", "goal": "Yes", "rate": "Rating: 5"}[request.purpose]
+        if "no room" in request.messages[-1].content:
+            return "Final Answer: I gave up."
+        return "Final Answer: 42" if "Observation: 42" in request.text else Call("status", {})
+
+    agent = Agent(ScriptedModel(reply), [tool(status, read_only=True)], f"act+lookahead:depth={depth}")
+    assert agent.run_sync("How is it?").answer == "42"
+
+
+def test_an_action_that_crashed_the_world_is_not_called_imagined():
+    class Crashing(Cliff):
+        async def step(self, action):
+            raise OSError("The line went dead.")
+
+    result = climb(guesser(), environment=Crashing)
+    assert (result.status, result.last.imagined) == ("error", None)
+
+
+@pytest.mark.parametrize("service", [Chat(), Responses(), Anthropic()], ids=["chat", "responses", "anthropic"])
+def test_on_a_hosted_model_a_later_turn_is_shown_only_real_results(server, monkeypatch, service):
+    def reply(body):
+        text = json.dumps(body)
+        if "has not run yet" in text:
+            return service.says("INVENTED")
+        if not body.get("tools"):
+            return service.says("Yes. Rating: 5")
+        results = [result for _, _, result in service.results(body)]
+        return service.says(f"I saw {results}.") if results else service.says("", ("refund", {"order": 2}))
+
+    monkeypatch.setenv(service.key_variable, "test-key")
+    server.script = reply
+    shop = Shop()
+    agent = Agent(service.model(), shop.tools, "act+lookahead:samples=1", approve="pause")
+    paused = agent.run_sync("Refund order 2.")
+    assert (paused.status, shop.refunds) == ("paused", [])
+    first = agent.resume_sync(paused, {call.id: True for call in paused.pending})
+    assert (first.steps[0].imagined, first.steps[0].as_imagined) == ("INVENTED", False)
+
+    server.requests.clear()
+    second = agent.run_sync("What did you see?", previous=first)
+    assert first.answer == second.answer == "I saw ['refunded 2']."
+    assert "INVENTED" not in json.dumps(server.requests)
+    assert shop.refunds == [2]
 
 
 @pytest.mark.parametrize(

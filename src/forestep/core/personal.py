@@ -144,6 +144,8 @@ def rewritten(step: Step, rewrite: Rewrite) -> Step:
         predictions=[Prediction(rewrite(guess.outcome), rewrite(guess.plan)) for guess in step.predictions],
         answer=step.answer and rewrite(step.answer),
         notice=rewrite(step.notice),
+        imagined=None,  # A preview may hold details that no result does.
+        plan=None,
     )
 
 

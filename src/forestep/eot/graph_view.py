@@ -43,7 +43,7 @@ class NodeDetails:
         details = cls()
         if form.observations:
             # Of several writes only one ran, so what really came of it would give the choice away.
-            reward = step.reward if step.imagined is None else None
+            reward = step.reward if _guess(step) is None else None
             details = replace(details, observation=_outcome(step), reward=reward)
         if form.values:
             details = replace(details, value=step.value)
@@ -138,8 +138,13 @@ class GraphView:
         return replace(self, parents=self.reordered(order).parents)
 
 
+def _guess(step: Step) -> str | None:
+    """Return what `auto` imagined of a step. One that `lookahead` took is known by its real result."""
+    return step.imagined if step.as_imagined is None else None
+
+
 def _outcome(step: Step) -> str:
-    text = step.imagined
+    text = _guess(step)
     if text is None:
         text = "; ".join(call.observation for call in step.calls if call.observation)
     return " ".join(text.split())[:MAX_OBSERVATION]

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias
 
-from forestep.core.environment import Environment, Observation, checked
+from forestep.core.environment import Environment, Observation, action_named, checked
 from forestep.core.graph import Call, Step, files_of
 from forestep.core.model import Message, Reply, Request, few_shot
 from forestep.core.prompts import render
@@ -75,18 +75,11 @@ class Predictor:
         path[-1].model_calls.append(reply.key)
         return is_done
 
-    def agrees(self, imagined: Call, real: Call) -> bool:
-        """Say whether a call gave what was imagined: a failure, the same state, or else the very same words."""
-        if imagined.failed or real.failed:
-            return imagined.failed == real.failed
-        return self._meaning(imagined.result) == self._meaning(real.result)
-
-    def _meaning(self, text: str) -> object:
-        read = self._environment.read_outcome(text)
-        if read and not read.failed and read.state is not None:
-            return read.state
+    def agrees(self, forecast: str, result: str) -> bool:
+        """Say whether a result has the very words of a forecast, as the policy is shown both."""
         setup = self._prompter.setup
-        return (setup.abridge(text) if setup.compact else text).split()
+        abridge = setup.abridge if setup.compact else str
+        return abridge(forecast).split() == abridge(result).split()
 
     @property
     def _tuned_dialogue(self) -> CompactDialogue | None:
@@ -101,11 +94,15 @@ class Predictor:
         briefing = self._environment.briefing()
         task = restated_task(path)
         if briefing and task:
-            rules = render("policy/prompts/imagine", instructions=briefing.rules)
+            rules = render("policy/prompts/imagine", instructions=briefing.rules, tool="")
             messages = few_shot(rules, briefing.outcomes if truncation.examples else (), f"{task}\nAction: {call}")
             return Request(messages, "imagine", stop=("\nAction:",), max_tokens=max(_MOST_TOKENS, len(task)))
         shown = truncation.apply(path)
-        rules = render("policy/prompts/imagine", instructions=self._prompter.setup.instructions)
+        setup = self._prompter.setup
+        tool = action_named(self._environment, call.tool)
+        rules = render(
+            "policy/prompts/imagine", instructions=setup.instructions, tool=tool and setup.description_of(tool)
+        )
         messages = few_shot(rules, (), f"{review.transcript(shown)}\nAction: {call}", files_of(shown))
         return Request(messages, "imagine", stop=("\nAction:",), max_tokens=_MOST_TOKENS)
 

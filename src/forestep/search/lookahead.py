@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import takewhile
 from typing import Any, Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveInt, TypeAdapter
 
 from forestep.core.errors import UsageError
 from forestep.core.events import Event
-from forestep.core.graph import Plan, Step, label
+from forestep.core.graph import Call, Plan, Step, label
 from forestep.core.text import digest
 from forestep.search.base import Costs, EvaluatedSearch, SearchConstraints
 from forestep.search.bfs import BFS
@@ -20,14 +19,17 @@ from forestep.search.tree import TreeSearch
 
 
 @dataclass(frozen=True)
-class _Intention:
-    """One step of a plan: the draft to take for real, and the same step as it was imagined."""
+class _Intentions:
+    """A plan as the journal keeps it: the drafts to take for real, and the same steps as they were imagined."""
 
-    draft: Step
-    imagined: Step
+    format: Literal[1]
+    drafts: list[Step]
+    imagined: list[Step]
+    leaves_ending: bool
+    """Whether the policy is to write the step after them, most often the answer."""
 
 
-_INTENTIONS = TypeAdapter(list[_Intention])
+_INTENTIONS = TypeAdapter(_Intentions)
 
 
 class Lookahead(EvaluatedSearch):
@@ -35,7 +37,7 @@ class Lookahead(EvaluatedSearch):
 
     Attributes:
         planner: The tree search that plans. `bfs` takes `width`, and `mcts` takes `iterations`.
-        depth: The longest plan. By default all the steps that are left.
+        depth: The most actions in a plan. By default all the steps that are left.
         samples: Replies drawn for each expansion, at `temperature`, where admissible actions are not ranked.
         evaluator: By default the user's function if there is one, else `logprob` if the model has
             log-probabilities, else `rating`.
@@ -67,20 +69,12 @@ class Lookahead(EvaluatedSearch):
         knowledge = Knowledge(Situation(episode.state(step)))
         while not step.terminal:
             plan = await self._plan_once(episode, step, knowledge)
-            if not plan:  # Nothing looked better than standing still, so the policy acts alone.
-                step = episode.add(await episode.draft(step, 0.0), step)
-                await episode.take(step)
-                knowledge.learn(step, episode.environment)
-            for intention in plan:
-                step = await _follow(episode, step, intention)
-                knowledge.learn(step, episode.environment)
-                if step.terminal or not _went_to_plan(step):
-                    break
+            step = await _follow(episode, step, plan, knowledge)
 
     def choose(self, episode: Episode) -> Step:
         return episode.graph[-1]
 
-    async def _plan_once(self, episode: Episode, present: Step, knowledge: Knowledge) -> list[_Intention]:
+    async def _plan_once(self, episode: Episode, present: Step, knowledge: Knowledge) -> _Intentions:
         """Plan, or on a replay return the plan that was made then. A preview may give another result by now."""
         so_far = [(call.key, call.result) for step in episode.graph.path(present) for call in step.calls]
         question = f"The plan after step {present.id}, {digest(episode.question, so_far)}"
@@ -90,26 +84,38 @@ class Lookahead(EvaluatedSearch):
     async def _plan(self, episode: Episode, present: Step, knowledge: Knowledge) -> str:
         """Search over imagined outcomes, and return the best plan as JSON."""
         steps_left = episode.limits.steps - len(episode.trial(present))
-        depth = min(self.depth or steps_left, steps_left)
+        has_ending = episode.takes_answer or episode.closing_action is not None
         imagination = Imagination(episode, present, knowledge)
-        await self._tree_search.model_copy(update={"depth": depth}).search(imagination)
+        await self._planner(steps_left, has_ending=has_ending).search(imagination)
 
-        path = imagination.graph.path(_best_end(imagination))[present.depth + 1 :]
-        steps = list(takewhile(_may_be_followed, path))
-        plan = [_Intention(imagination.draft_of(step), step) for step in steps]
-        if any(step.calls for step in steps):
-            outcomes = tuple(map(_results, steps))
-            plan[0].draft.plan = Plan(tuple(map(label, steps)), outcomes, reaches_goal=bool(steps[-1].success))
-        return _INTENTIONS.dump_json(plan, exclude_defaults=True).decode()
+        end = _best_end(imagination)
+        steps = imagination.graph.path(end)[present.depth + 1 :]
+        # An imagined ending is never taken. It rests on guesses, and the plan's own limit may have forced it.
+        leaves_ending = not steps or end.kind == "answer" or end.forced
+        if leaves_ending:
+            del steps[-1:]
+        drafts = list(map(imagination.draft_of, steps))
+        if drafts:
+            drafts[0].plan = Plan(tuple(map(label, steps)), tuple(map(_results, steps)), bool(end.success))
+        return _INTENTIONS.dump_json(_Intentions(1, drafts, steps, leaves_ending), exclude_defaults=True).decode()
+
+    def _planner(self, steps_left: int, *, has_ending: bool) -> TreeSearch:
+        """Return the tree search, with room for `depth` actions and then the ending."""
+        depth = min((self.depth or steps_left) + has_ending, steps_left)
+        return self._tree_search.model_copy(update={"depth": depth})
 
     def options(self) -> dict[str, Any]:
         options = super().options()
         del options["iterations" if self.planner == "bfs" else "width"]
         return options
 
+    @property
+    def longest_path(self) -> int | None:
+        return self.depth
+
     def most_calls(self, costs: Costs) -> int:
-        depth = min(self.depth or costs.steps, costs.steps)
-        to_plan = self._tree_search.model_copy(update={"depth": depth}).most_calls(replace(costs, world_calls=2))
+        to_forecast_and_test_the_goal = replace(costs, world_calls=2)
+        to_plan = self._planner(costs.steps, has_ending=True).most_calls(to_forecast_and_test_the_goal)
         return costs.steps * to_plan + costs.trial
 
 
@@ -126,30 +132,34 @@ def _best_end(imagination: Imagination) -> Step:
     return max(open_ends, key=lambda step: (step.depth, step.value), default=imagination.root)
 
 
-def _may_be_followed(step: Step) -> bool:
-    """Say whether an imagined step may be taken for real. An ending may have come only from the plan's own limit."""
-    return bool(step.success) or not (step.kind == "answer" or step.forced)
-
-
-async def _follow(episode: Episode, parent: Step, intention: _Intention) -> Step:
-    """Take a planned step for real, and note whether it went as imagined."""
-    step = intention.draft
-    if step.kind == "step":
-        step.imagined = _results(intention.imagined)
-    episode.add(step, parent)
-    if step.plan:
-        episode.emit(Event("step_planned", step))
-    await episode.take(step)
-    if step.kind == "step":
-        step.as_imagined = all(map(episode.predictor.agrees, intention.imagined.calls, step.calls))
-        if not step.as_imagined:
+async def _follow(episode: Episode, step: Step, plan: _Intentions, knowledge: Knowledge) -> Step:
+    """Take a plan's steps for real, for as long as it holds, and return the last that was taken."""
+    for draft, imagined in zip(plan.drafts, plan.imagined, strict=True):
+        step = episode.add(draft, step)
+        if step.plan:
+            episode.emit(Event("step_planned", step))
+        await episode.take(step)
+        knowledge.learn(step, episode.environment)
+        if step.kind == "step":
+            step.imagined = _results(imagined)
+            step.as_imagined = all(map(partial(_is_as_imagined, episode), imagined.calls, step.calls))
+        if step.as_imagined is False:
             episode.emit(Event("step_surprised", step))
+        has_failed = any(call.failed for call in step.calls)  # Even if that was expected, its words were a guess.
+        if step.terminal or step.as_imagined is False or has_failed:
+            return step
+    if plan.leaves_ending:
+        step = episode.add(await episode.draft(step, 0.0), step)
+        await episode.take(step)
+        knowledge.learn(step, episode.environment)
     return step
 
 
-def _went_to_plan(step: Step) -> bool:
-    """Say whether the rest of the plan still holds. After a failure it does not, since its words were only guessed."""
-    return step.kind != "step" or (bool(step.as_imagined) and not any(call.failed for call in step.calls))
+def _is_as_imagined(episode: Episode, imagined: Call, real: Call) -> bool:
+    """Say whether a call failed as expected, or gave the expected words. No image or PDF can be foreseen."""
+    if imagined.failed or real.failed:
+        return imagined.failed == real.failed
+    return not real.files and episode.predictor.agrees(imagined.result, real.result)
 
 
 def _results(step: Step) -> str:

@@ -1,4 +1,5 @@
 import asyncio
+import copy
 import json
 import re
 from collections import Counter
@@ -6,13 +7,14 @@ from dataclasses import replace
 
 import pytest
 
-from forestep import Agent, Call, ScriptedModel, evaluate_sync, improve_sync, load_model
+from forestep import Agent, Call, ScriptedModel, UsageError, evaluate_sync, improve_sync, load_model
 from forestep.benchmarks.sokoban.board import Board
 from forestep.learning.weights.method import Weights
 from forestep.learning.weights.sequences import SequenceGroup, TokenSequence
 from forestep.learning.weights.tuning import Tuning, _split
 from tests.search.test_auto import Shop, find, refund
 from tests.support.cli import forestep_here
+from tests.support.needs import shared
 from tests.support.scripts import Corridor
 from tests.support.tiny import DEVICE
 from tests.support.tuning import experience_of, training_on
@@ -120,15 +122,28 @@ def test_failed_episodes_and_calls_teach_outcomes_but_no_step_and_tools_are_neve
     assert (shop.reads, shop.refunds) == ([0, 2], [2])
 
 
-def test_a_world_that_cannot_be_reset_is_not_probed(tiny, taught, tmp_path):
-    class Lasting(Corridor):
+def test_other_actions_are_tried_only_in_a_world_that_is_known_to_be_safe_to_copy(tiny, taught, tmp_path):
+    class Forking(Corridor):
+        async def fork(self):
+            return copy.copy(self)
+
+    class Lasting(Forking):
         resettable = False
 
-    for world, is_probed in ((Corridor, True), (Lasting, False)):
+    cases = [(Forking, "", True), (Corridor, "", False), (Corridor, ":others=2", True), (Lasting, ":others=2", False)]
+    for number, (world, option, is_probed) in enumerate(cases):
         teacher = ScriptedModel(lambda request: "Action: right")
-        options = {"methods": "weights:predict", "teacher": teacher, "out": tmp_path / world.__name__}
+        options = {"methods": f"weights:predict{option}", "teacher": teacher, "out": tmp_path / str(number)}
         turns = next(iter(taught(improve_sync, pupil(tiny, environment=world), TASKS, **options).values()))
         assert ("left -> At -1." in replies(turns)) == is_probed
+
+
+def test_the_guesses_of_a_model_that_plays_the_world_are_not_learned(tiny, tmp_path):
+    agent = pupil(tiny, max_steps=1)
+    options = {"split": "train-2", "test": "2", "data": shared("data"), "environment_options": {"world": "model"}}
+    teacher = ScriptedModel(lambda request: "Action: wait")
+    with pytest.raises(UsageError, match="own guess"):
+        improve_sync(agent, "blocksworld", methods="weights:predict", teacher=teacher, out=tmp_path, **options)
 
 
 def test_with_no_teacher_and_no_success_it_learns_to_predict_then_plans_and_learns_from_that(tiny, tmp_path):
@@ -139,7 +154,7 @@ def test_with_no_teacher_and_no_success_it_learns_to_predict_then_plans_and_lear
     improvement = improve_sync(
         agent,
         TASKS,
-        methods="weights:predict:rank=4:rate=0.02:epochs=6:batch=100",
+        methods="weights:predict:others=1:rank=4:rate=0.02:epochs=6:batch=100",
         from_run=tmp_path / "lost",
         rounds=1,
         max_validation=2,

@@ -91,6 +91,9 @@ class Weights(Method):
         imitated = successes(training)
         if not (imitated or self.predict):
             return []
+        world = training.resolved.environment
+        if self.predict and world and world.options.get("world") == "model":
+            raise UsageError("With world=model every outcome is the model's own guess. Learn from world=simulator.")
         own_policy = training.resolved.strategy.policy
         policy = learnable_policy(own_policy, imitated)
         options: dict[str, Any] = {"compact_prompt": True}
@@ -99,6 +102,8 @@ class Weights(Method):
             options["strategy"] = strategy
         if policy != own_policy:
             changes.append(f"The policy is now {policy}, since the episodes do not show all that {own_policy} writes.")
+        if self.shuffle:
+            changes.append("As a control, its outcomes were shuffled, the held-out ones too.")
         if self._adds_lookahead(training.resolved):
             changes.append("It now plans over its predictions, with lookahead.")
 
@@ -112,7 +117,8 @@ class Weights(Method):
                 training.report(_describe_round(played))
                 imitated += successes(replace(training, experiences=played))
             if self.predict:
-                observed += [*played, *await probe(training, played, self.others)]
+                observed += played
+                observed += await probe(training, played, self.others, is_asked="others" in self.model_fields_set)
             folder = training.folder / f"round-{number}" if number else training.folder
             await self._tune(training, policy, imitated, observed, folder, adapters[-1] if number else None)
             adapters.append(folder / ADAPTER_FOLDER)
@@ -215,11 +221,11 @@ async def _turns_by_question(
 
     assert isinstance(dialogue, CompactDialogue)
     async with world_of(agent, first_task) as world:
-        reads_outcomes = world.read_outcome("") is not None
+        is_asked_about_goal = world.takes_answer or world.read_outcome("") is None
     by_task: dict[str, list[TrainingTurn]] = defaultdict(list)  # Together, turns with one prompt can share it.
     for experience in imitated:
         by_task[experience.task.id] += turns(dialogue, experience.path)
-        by_task[experience.task.id] += [] if reads_outcomes else goal_turns(dialogue, experience.path)
+        by_task[experience.task.id] += goal_turns(dialogue, experience.path) if is_asked_about_goal else []
     for experience in observed:
         by_task[experience.task.id] += outcome_turns(dialogue, experience.graph)
     for task in training.suite.tasks:

@@ -18,7 +18,8 @@ def outcome_turns(dialogue: CompactDialogue, graph: Graph) -> Iterator[TrainingT
         if step.kind != "step" or files_of(graph.path(step)):
             continue
         path = as_policy_would_write(dialogue, graph.path(step))
-        for place in range(len(path) - len(step.calls), len(path)):  # There, each call has a step of its own.
+        places = range(len(path) - len(step.calls), len(path))  # There, each call has a step of its own.
+        for place in places[:1] if step.ending == "answered" else places:  # Calls after the end do not run.
             (call,) = path[place].calls
             if call.observation is not None and not call.refused and not call.unsure:
                 turn = _turn(dialogue, path[:place], outcome_cue(dialogue, call), written_outcome(dialogue, call))

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from forestep.agent.strategy import Strategy
+from forestep.core.environment import Environment
 from forestep.core.graph import Call, Step
 from forestep.core.text import digest
 from forestep.learning.method import Experience, Training
@@ -17,10 +18,22 @@ _IMPOSSIBLE_SHARE = 0.25
 """Of the states, those at which one of the other actions is one that is not admissible."""
 
 
-async def probe(training: Training, experiences: Sequence[Experience], others: int) -> list[Experience]:
-    """Play these episodes again, with branches. Return none where the world cannot be copied, as tools cannot."""
+async def probe(
+    training: Training, experiences: Sequence[Experience], others: int, *, is_asked: bool
+) -> list[Experience]:
+    """Play these episodes again, with branches. Return none where the world cannot be copied, as tools cannot.
+
+    Args:
+        is_asked: The user named `others`. Only then is a deep copy trusted, since its actions may reach a real service.
+    """
     agent = training.resolved
     if not others or agent.has_tools or not (agent.environment and agent.environment.kind.resettable):
+        return []
+    if agent.environment.kind.fork is Environment.fork and not is_asked:
+        training.report(
+            f"No other actions are tried, since {agent.environment.kind.__name__} has no fork method of its own. "
+            "If acting in a deep copy of it changes nothing else, ask for them with weights:predict:others=2."
+        )
         return []
     paths = defaultdict(list)
     for experience in experiences:
@@ -28,7 +41,10 @@ async def probe(training: Training, experiences: Sequence[Experience], others: i
         calls = [call for step in steps if step.kind == "step" for call in step.calls]
         paths[experience.task.id].append([Call(call.tool, call.args) for call in calls if not call.failed])
     tasks = [task for task in training.suite.tasks if task.id in paths]
-    return await training.try_out({"strategy": Strategy(Act(), Probe(paths=paths, others=others))}, tasks)
+    probed = await training.try_out({"strategy": Strategy(Act(), Probe(paths=paths, others=others))}, tasks)
+    if errors := [each.outcome.error for each in probed if each.outcome.is_error]:
+        training.report(f"Trying other actions failed on {len(errors):,} of {len(probed):,} tasks: {errors[-1]}")
+    return probed
 
 
 class Probe(ModelFree):

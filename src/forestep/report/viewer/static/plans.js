@@ -5,7 +5,7 @@ function stepsOfPlan(first) {
   const steps = [first];
   while (steps.length < first.plan.actions.length && steps.at(-1).as_imagined !== false) {
     const [next] = steps.at(-1).children;
-    if (!next || next.plan || (next.kind === "step" && next.imagined === null)) break;
+    if (!next || next.plan || steps.at(-1).calls.some((call) => call.failed)) break;
     steps.push(next);
   }
   return steps;
@@ -28,7 +28,8 @@ function planTable(first) {
 }
 
 function realOutcome(step) {
-  if (!step || step.calls.some((call) => call.observation === null)) return h("span.tag", "not taken");
+  if (!step) return h("span.tag", "not taken");
+  if (step.calls.some((call) => call.observation === null)) return h("span.tag", "no result");
   if (step.as_imagined !== false) return h("span.tag.good", step.as_imagined ? "✓ as imagined" : "taken");
   return [h("span.tag.warn", "! surprise"), step.calls.map((call) => h("pre", call.observation))];
 }
