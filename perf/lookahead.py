@@ -23,19 +23,20 @@ WIDTHS = {"blocksworld": 5, "sokoban": 16}
 TUNING = "batch=400:rate=0.0007"
 TUNED = {
     "greedy": {"methods": f"weights:tokens=200000:{TUNING}", "teacher": "gold"},
+    "whole-plan": {"methods": f"weights:tokens=200000:{TUNING}", "teacher": "gold"},
     "lookahead": {"methods": f"weights:predict:tokens=200000:{TUNING}", "teacher": "gold"},
     "shuffled": {"methods": f"weights:predict:shuffle:tokens=200000:{TUNING}", "teacher": "gold"},
     "own-play": {"methods": f"weights:predict:tokens=100000:{TUNING}", "rounds": 1, "limit": 150},
 }
 AGENTS = {
-    "blocksworld": ["untuned", "greedy", "lookahead", "simulator"],
+    "blocksworld": ["greedy", "whole-plan", "lookahead", "simulator"],
     "sokoban": ["untuned", "greedy", "lookahead", "simulator", "shuffled", "own-play"],
 }
 
 
 def tuned(benchmark, folder, name):
     """Tune an agent. `improve` gets few validation and test tasks, all from `train`, since nothing is chosen here."""
-    agent = Agent(MODEL, strategy="act")
+    agent = Agent(MODEL, strategy="cot" if name == "whole-plan" else "act")
     out = folder / name / "tuning"
     sizes = {"max_validation": 4, "max_test": 6}
     improvement = improve_sync(agent, benchmark, out=out, on_progress=print, **sizes, **TUNED[name])
@@ -61,7 +62,8 @@ def read_scores(run):
             graph, last = reader.trace(outcome.id)
             path = graph.trial(last)
             is_solved = outcome.score == 1
-            is_shortest = is_solved and len(path) == shortest[outcome.task]
+            actions = last.answer.splitlines() if last.kind == "answer" else path
+            is_shortest = is_solved and len(actions) == shortest[outcome.task]
             surprises = sum(step.as_imagined is False for step in path)
             rows[outcome.task] = (float(is_solved), float(is_shortest), surprises, outcome.usage.tokens)
     return dict(sorted(rows.items()))
