@@ -26,7 +26,7 @@ TUNED = {
     "whole-plan": {"methods": f"weights:tokens=200000:{TUNING}", "teacher": "gold"},
     "lookahead": {"methods": f"weights:predict:tokens=200000:{TUNING}", "teacher": "gold"},
     "shuffled": {"methods": f"weights:predict:shuffle:tokens=200000:{TUNING}", "teacher": "gold"},
-    "own-play": {"methods": f"weights:predict:tokens=100000:{TUNING}", "rounds": 1, "limit": 150},
+    "own-play": {"methods": f"weights:predict:tokens=70000:{TUNING}", "rounds": 1, "limit": 100},
 }
 AGENTS = {
     "blocksworld": ["greedy", "whole-plan", "lookahead", "simulator"],
