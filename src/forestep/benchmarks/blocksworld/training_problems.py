@@ -24,7 +24,7 @@ _DIGS_BY_BLOCKS = {3: 30, 4: 120}
 
 def unseen_problems(operators: Mapping[str, Operator], tests: Iterable[Problem], length: int) -> list[Case]:
     """Return every stacking problem of a length, in a fixed random order. No two are equal under a renaming."""
-    rng = random.Random(length)
+    rng = random.Random(f"{length} steps")
     tested = _under_any_renaming(tests)
     seen: set[Position] = set()
     unseen = []
