@@ -196,7 +196,7 @@ class Environment(ABC):
         """Prepare for a search that takes the same actions on many branches."""
         return
 
-    def on_begin(self, predict: Predict) -> None:
+    def on_predictor(self, predict: Predict) -> None:
         """Take the episode's predictor, in a world that the model plays."""
         return
 

@@ -84,7 +84,7 @@ class Episode:
 
     async def begin(self) -> None:
         """Reset the environment, and add what it says to the task."""
-        self.environment.on_begin(self._predict)
+        self.environment.on_predictor(self._predict)
         opening = checked(await self.environment.reset())
         self._prompter.enter(self.environment)
         self.root.text = f"{self.root.text}\n\n{sanitize(opening.text)}".strip()

@@ -1,6 +1,6 @@
 """The rules of Sokoban, and its shortest plans."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Self, TypeAlias
@@ -46,6 +46,13 @@ class Board:
     def successors(self) -> dict[str, Self]:
         """Return the board after each move that is possible."""
         return {move: board for move in MOVES if (board := self.after(move))}
+
+    def along(self, plan: Iterable[str]) -> list[Self]:
+        """Return this board, and the board after each move of a legal plan."""
+        boards = [self]
+        for move in plan:
+            boards.append(boards[-1].successors()[move])
+        return boards
 
     def is_plainly_lost(self) -> bool:
         """Say whether more boxes than targets lie along an outer wall, from which no push can take a box."""

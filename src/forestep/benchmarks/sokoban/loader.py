@@ -53,11 +53,11 @@ def _generate(rng: random.Random, avoided: Container[object]) -> Iterator[Case]:
     """Yield boards of different shapes, with one box and with two in turn."""
     seen = set()
     for boxes in cycle([1, 2]):
-        for case in _solvable(rng, boxes):
-            shapes = [board.shape() for board in _boards_along(case)]
+        for start, plan in _solvable(rng, boxes):
+            shapes = [board.shape() for board in start.along(plan)]
             if shapes[0] not in seen and not any(shape in avoided for shape in shapes):
                 seen.add(shapes[0])
-                yield case
+                yield start, plan
                 break
 
 
@@ -70,14 +70,6 @@ def _solvable(rng: random.Random, boxes: int) -> Iterator[Case]:
         plan = None if board.is_plainly_lost() else board.shortest_plan(_LONGEST)
         if plan and len(plan) >= _SHORTEST:
             yield board, plan
-
-
-def _boards_along(case: Case) -> Iterator[Board]:
-    board, plan = case
-    yield board
-    for move in plan:
-        board = board.successors()[move]
-        yield board
 
 
 BENCHMARK = Benchmark("sokoban", list(_COUNTS), [], load)

@@ -109,12 +109,9 @@ def _worked_example() -> str:
 
 
 def _example_moves() -> Iterator[tuple[Board, str, Board]]:
-    """Yield each move of the example, between the boards before and after it."""
-    board = _EXAMPLE
-    for move in _EXAMPLE_PLAN:
-        after = board.successors()[move]
-        yield board, move, after
-        board = after
+    """Return each move of the example, between the boards before and after it."""
+    boards = _EXAMPLE.along(_EXAMPLE_PLAN)
+    return zip(boards, _EXAMPLE_PLAN, boards[1:], strict=False)
 
 
 def _names(cells: Iterable[Cell]) -> str:

@@ -47,7 +47,7 @@ class Planning(Environment):
         self.most_calls = 1 if self._model_is_world else 0
         self.most_actions = self.wording.most_actions(self.problem, any_state=self._model_is_world)
 
-    def on_begin(self, predict: Predict) -> None:
+    def on_predictor(self, predict: Predict) -> None:
         self._predict = predict
 
     async def reset(self) -> Observation:
