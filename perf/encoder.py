@@ -1,114 +1,96 @@
-"""Does the graph help? Train each kind of encoder with three seeds, and solve test problems with BFS of width 2.
+"""Do soft tokens pay? The Encoder of Thoughts beside its controls, each trained as long, with three seeds.
 
-python perf/encoder.py maze|blocksworld tokens|evaluator FOLDER
+python perf/encoder.py maze FOLDER [AGENT[-SEED] ...]
 
-The same command again resumes. It first collects searches that the world's reward guides, on training problems.
+It trains and tests the named agents, by default all of them, and then compares those that FOLDER holds. It prints each
+command that it runs. Nothing finished is run again, so several processes may share a folder, each with its own agents.
 """
 
+import os
+import shlex
+import subprocess
 import sys
-from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
-from forestep import Agent, evaluate_sync, load_model
-from forestep.cli.display.progress import run_with_progress
-from forestep.eot.config import CONFIG_FILE
-from forestep.eot.graph_view import GraphForm
-from forestep.eot.training.collect import collection
-from forestep.eot.training.preparation import prepare, prepare_evaluator
-from forestep.evaluation.workers import RunOptions
-from forestep.models.local.training import Schedule
+from forestep.report.compare.statistics import interval, paired
+from forestep.runs.reader import RunReader
 
-MODEL = load_model("local:HuggingFaceTB/SmolLM2-135M-Instruct", cache_gb=1)
+MODEL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 SEEDS = (0, 1, 2)
-FORM = GraphForm(observations=True, path=True, siblings=True)
-BFS = "act+bfs:width=2"
+TEST_TASKS = 200
 
-
-@dataclass(frozen=True)
-class World:
-    training_splits: tuple[str, ...]
-    test_split: str
-    graph: str
-    """The steps that a prompt shows."""
-    evaluator_features: str
-    sizes: dict[str, tuple[int, int]]
-    """For each kind, the steps of training and the number of test problems."""
-
-
-WORLDS = {
-    "maze": World(("train",), "test", "tree", "embeddings", {"evaluator": (800, 80), "tokens": (40, 40)}),
-    "blocksworld": World(("train-4", "train-6"), "4", "search", "hidden", {"evaluator": (80, 40), "tokens": (12, 20)}),
+FROZEN = {
+    "eot": "--learning-rate 3e-4",
+    "shuffled": "--learning-rate 3e-4 --shuffle-edges",
+    "softprompt": "--architecture softprompt",
+    "nodelist": "--architecture softprompt --text nodes",
+    "textgraph": "--architecture softprompt --text paths",
 }
-name, kind, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
-world = WORLDS[name]
-steps, tests = world.sizes[kind]
+"""The flags of `encoder train`. A frozen model's text controls get prompt tuning, so that they are trained too."""
 
 
-def collect(split):
-    out = folder / f"{name}-{split}"
-    options = {"strategy": BFS, "split": split, "data": None, "options": {}, "limit": None, "repeats": None}
-    run_with_progress(collection(Agent(MODEL), name, source="reward", **options), out, RunOptions(8))
-    return out
+def forestep(command):
+    print("forestep", command, flush=True)
+    arguments = [sys.executable, "-m", "forestep", *shlex.split(command)]
+    subprocess.run(arguments, env=os.environ | {"FORESTEP_MODEL": MODEL}, check=True)
 
 
-def train(label, make, schedule, **shape):
-    """The folders of one kind of encoder, one for each seed."""
-    folders = []
-    for seed in SEEDS:
-        out = folder / f"{name}-{kind}-{label}-{seed}"
-        if not (out / CONFIG_FILE).exists():
-            trainer = make(
-                MODEL, runs, replace(schedule, seed=seed), held_out=0.02 if kind == "tokens" else 0.1, **shape
-            )
-            at_once = 4 if kind == "tokens" else schedule.batch_size
-            trainer.train(out, at_once=at_once, save_every=schedule.steps, report=lambda entry: None)
-            print(out.name, trainer.record.losses[-1], flush=True)
-        folders.append(out)
-    return folders
+def maze(agent, seed):
+    forestep("encoder collect maze --from gold --limit 600 --out searches")
+    out = f"{agent}-{seed}"
+    if not Path(out, "encoder.json").exists():
+        schedule = f"--steps 100 --batch-size 8 --save-every 25 --held-out 0.02 --seed {seed}"
+        forestep(f"encoder train searches {FROZEN[agent]} {schedule} --out {out}")
+    context = "softprompt" if "softprompt" in FROZEN[agent] else "eot"
+    forestep(f"eval maze -s bfs:evaluator=logprob+{context} --encoder {out} --limit {TEST_TASKS} --out {out}/test")
 
 
-def prepare_tokens(*arguments, **options):
-    return prepare(*arguments, objective="action", **options)
+def read_test(folder):
+    """Return each task's score and the mean tokens of a prompt, or None unless the test is finished."""
+    if not folder.exists():
+        return None
+    with RunReader(folder) as run:
+        outcomes = sorted(run.outcomes(), key=lambda outcome: outcome.task)
+    if len(outcomes) < TEST_TASKS:
+        return None
+    calls = sum(outcome.usage.calls for outcome in outcomes)
+    tokens = sum(outcome.usage.input_tokens for outcome in outcomes)
+    return [outcome.score for outcome in outcomes], tokens / max(calls, 1)
 
 
-def token_strategies():
-    search = f"{BFS}:evaluator=logprob"
-    schedule = Schedule(steps, batch_size=8, learning_rate=1e-3)
-    shape = {"form": FORM, "graph": world.graph}
-    trained = {
-        "eot": train("eot", prepare_tokens, schedule, **shape),
-        "shuffled edges": train("shuffled", prepare_tokens, schedule, shuffled_edges=True, **shape),
-        "no edges": train("none", prepare_tokens, schedule, architecture="none", **shape),
-    }
-    rows = {label: [f"{search}+eot:encoder={out}" for out in folders] for label, folders in trained.items()}
-    prompts = train("soft", prepare_tokens, replace(schedule, learning_rate=0.1), architecture="softprompt")
-    rows["softprompt"] = [f"{search}+softprompt:encoder={out}" for out in prompts]
-    rows["no context"] = [search]
-    return rows
+def compare(agents):
+    """Print each agent's mean over its seeds. An interval is over the tasks, and says nothing of other seeds."""
+    means = {}
+    for agent in agents:
+        tests = list(filter(None, (read_test(Path(f"{agent}-{seed}/test")) for seed in SEEDS)))
+        if not tests:
+            continue
+        by_seed, tokens = zip(*tests, strict=True)
+        means[agent] = list(map(fmean, zip(*by_seed, strict=True)))
+        low, high = interval(means[agent])
+        line = f"{agent:11} {fmean(means[agent]):6.1%} ({100 * low:.1f} to {100 * high:.1f}); by seed "
+        line += " ".join(f"{100 * fmean(scores):.1f}" for scores in by_seed) + f"; {fmean(tokens):.0f} tokens a call"
+        if agent != "eot" and "eot" in means:
+            lead = paired(means["eot"], means[agent])
+            low, high = lead.interval
+            line += f"; eot leads by {100 * lead.difference:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
+        print(line)
 
 
-def evaluator_strategies():
-    schedule = Schedule(steps, batch_size=32, learning_rate=1e-3)
-    shape = {"form": FORM, "graph": "tree", "features": world.evaluator_features}
-    trained = {
-        "learned": train("learned", prepare_evaluator, schedule, **shape),
-        "shuffled edges": train("shuffled", prepare_evaluator, schedule, shuffled_edges=True, **shape),
-        "no edges": train("none", prepare_evaluator, schedule, architecture="none", **shape),
-    }
-    rows = {label: [f"{BFS}:evaluator=learned:encoder={out}" for out in outs] for label, outs in trained.items()}
-    rows["the world's reward"] = [f"{BFS}:evaluator=reward"]
-    rows["random"] = [f"{BFS}:evaluator=random"]
-    return rows
+WORK = {"maze": (maze, FROZEN)}
 
 
-runs = [collect(split) for split in world.training_splits]
-rows = token_strategies() if kind == "tokens" else evaluator_strategies()
-everything = list(chain(*rows.values()))
-out = folder / f"{name}-{kind}-tests"
-report = evaluate_sync(Agent(MODEL), name, everything, split=world.test_split, limit=tests, out=out)
-solved = {strategy: 100 * row.score for strategy, row in zip(everything, report.results, strict=True)}
-for label, strategies in rows.items():
-    scores = [solved[strategy] for strategy in strategies]
-    print(f"{label:20} {fmean(scores):5.1f}  by seed:", *(f"{score:.1f}" for score in scores))
+def main(work, folder, *names):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    os.chdir(folder)
+    run, agents = WORK[work]
+    for name in names or agents:
+        agent, _, seed = name.partition("-")
+        for each in [int(seed)] if seed else SEEDS:
+            run(agent, each)
+    compare(agents)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

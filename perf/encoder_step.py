@@ -22,10 +22,10 @@ from forestep.core.model import Message
 from forestep.eot.config import EncoderConfig
 from forestep.eot.graph_view import GraphView
 from forestep.eot.training.examples import ActionExample
-from forestep.eot.training.frozen_model import FrozenModel
 from forestep.eot.training.trainer import SoftTokenTrainer
 from forestep.models.local import LocalModel, weights
 from forestep.models.local.ranks import Rank
+from forestep.models.local.trainable import TrainableModel
 from forestep.models.local.training import Schedule
 
 NODES = 11
@@ -48,7 +48,7 @@ def example(seed: int) -> ActionExample:
     return ActionExample(str(seed), view, (instructions, state), "Action:", f" {text(ACTION_TOKENS, chance)}")
 
 
-def time_steps(frozen: FrozenModel, schedule: Schedule, at_once: int) -> None:
+def time_steps(frozen: TrainableModel, schedule: Schedule, at_once: int) -> None:
     config = EncoderConfig(base_model=frozen.identity(), token_scale=frozen.token_scale())
     examples = list(map(example, range(schedule.steps * schedule.batch_size)))
     trainer = SoftTokenTrainer(frozen, config, schedule, examples, [], Rank(frozen.device))
@@ -60,7 +60,7 @@ def time_steps(frozen: FrozenModel, schedule: Schedule, at_once: int) -> None:
     # The last step also saves a checkpoint.
     seconds = [after - before for before, after in pairwise(times[WARM_UP_STEPS - 1 : -1])]
     shared = len(trainer.training[0].prefix)
-    own = fmean(len(tokenized.rest) for tokenized in trainer.training)
+    own = fmean(group.size for group in trainer.training)
     line = f"--micro-batch {at_once}: {median(seconds):.2f} s a step ({min(seconds):.2f} to {max(seconds):.2f})"
     line += f", with {shared} shared tokens and {own:.0f} of each example's own"
     if frozen.device.type == "cuda":
@@ -79,6 +79,6 @@ if __name__ == "__main__":
     flags = parser.parse_args()
     network = random_8b(flags)
     with mock.patch.object(weights, "load", return_value=(network, transformers.AutoTokenizer.from_pretrained(SMALL))):
-        frozen = FrozenModel(LocalModel("random-8b"), network.device)
+        frozen = TrainableModel(LocalModel("random-8b"), network.device)
     for at_once in flags.micro_batch:
         time_steps(frozen, Schedule(flags.steps, flags.batch_size), at_once)

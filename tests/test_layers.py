@@ -19,7 +19,8 @@ ROWS = [
     ["tasks", "scoring", "agent_file"],
     ["benchmarks", "report"],
     ["evaluation"],
-    ["eot/training", "learning", "serving"],
+    ["eot/training"],
+    ["learning", "serving"],
     ["cli"],
     ["__init__", "__main__"],
 ]

@@ -14,7 +14,7 @@ from forestep.core.result import Result
 from forestep.core.run_context import RunContext
 from forestep.core.task import Task
 from forestep.core.usage import Usage
-from forestep.eot.baselines import SoftPrompt, TextGraph
+from forestep.eot.baselines import NodeList, SoftPrompt, TextGraph
 from forestep.eot.soft_tokens import EoT
 from forestep.learning.improvement import Improvement
 from forestep.models import load_model
@@ -80,6 +80,7 @@ __all__ = [
     "Lookahead",
     "Message",
     "Model",
+    "NodeList",
     "Observation",
     "PreAct",
     "ReAct",

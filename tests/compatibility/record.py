@@ -31,7 +31,9 @@ def figures(run):
 def train_encoder(run, out):
     """The smallest that there can be. With a checkpoint in `out`, this resumes."""
     model = load_model(SMALL_MODEL, precision="float32", cache_gb=0.1)
-    trainer = prepare(model, [run], Schedule(2, 2, 1e-3, 0), objective="action", held_out=0, hidden=2, heads=1)
+    trainer = prepare(
+        model, [run], Schedule(2, 2, 1e-3, 0), objective="action", held_out=0, paper=True, hidden=2, heads=1
+    )
     steps = []
     trainer.train(out, at_once=2, save_every=2, report=steps.append)
     return steps

@@ -16,9 +16,10 @@ from forestep import Request, load_model
 from forestep.core.model import Message
 from forestep.models.local import devices
 from forestep.models.local.jobs import Drafter
+from forestep.models.local.packing import PackedNetwork, PackedRow, SequenceGroup, TokenSequence
 from forestep.models.local.runners import LogitsQuery, attention
 from forestep.models.local.runners.fallback import LongRopeRunner, SequentialRunner, SingleTokenRunner
-from forestep.models.local.runners.selection import choose_runner, has_plain_attention
+from forestep.models.local.runners.selection import choose_runner
 from forestep.models.local.runners.tree import TreeRunner
 from tests.support.tiny import DEVICE
 
@@ -233,9 +234,14 @@ def test_gemma_3_with_its_vision_tower_uses_the_tree():
     torch.testing.assert_close(runner.run([LogitsQuery(tokens)])[0], expected)
 
 
-def test_only_plain_causal_attention_may_share_a_prefix_in_training():
-    plain = [name for name in ARCHITECTURES if has_plain_attention(tiny_network(name))]
-    assert plain == ["llama", "qwen3", "gpt2", "granite"]
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_training_shares_rows_and_prefixes_only_where_that_changes_nothing(architecture):
+    packed = PackedNetwork(tiny_network(architecture))
+    sequences = [TokenSequence((3, 4, *range(start, start + 4)), (3, 5), (1, 2)) for start in (10, 20)]
+    rows = list(packed.rows(SequenceGroup((sequence,), prefix=(3, 4)) for sequence in sequences))
+    alone = [packed.hidden_states(PackedRow(sequence)) for sequence in sequences]
+    torch.testing.assert_close(torch.cat(list(map(packed.hidden_states, rows))), torch.cat(alone), atol=1e-4, rtol=0)
+    assert len(rows) == (2 if architecture in ("qwen3_5_text", "mamba") else 1)
 
 
 @pytest.fixture

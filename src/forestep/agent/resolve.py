@@ -130,7 +130,11 @@ class ResolvedAgent:
                 raise UsageError(
                     f"{context.name} changes what the model is shown, but this search never asks the model."
                 )
-        return replace(agent, strategy=Strategy(strategy.policy, search, context))
+        is_trained_so = bool(context and context.needs_compact_prompt and search.grows_tree)
+        prompt = replace(self.prompt, compact=is_trained_so or bool(self.settings.compact_prompt))
+        if prompt.compact and not self.settings.compact_prompt:
+            refuse_ignored_texts(prompt, self.model)
+        return replace(agent, strategy=Strategy(strategy.policy, search, context), prompt=prompt)
 
     def check_tools(self, environment: Environment) -> None:
         """Refuse tools that the search cannot use, which a `make_tools` that takes the task may have built."""

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 from forestep.core.configurable import Configurable
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
-from forestep.eot.baselines import SoftPrompt, TextGraph
+from forestep.eot.baselines import NodeList, SoftPrompt, TextGraph
 from forestep.eot.config import EncoderConfig
 from forestep.eot.evaluator import learned_evaluator
 from forestep.eot.soft_tokens import EoT, SoftTokenContext
@@ -28,7 +28,7 @@ from forestep.search.vote import Vote
 
 _POLICIES = (PreAct, ReAct, Act, CoT)
 _SEARCHES = (Retry, Vote, Refine, Reflexion, BFS, MCTS, Auto, Lookahead)
-_CONTEXTS = (TextGraph, SoftPrompt, EoT)
+_CONTEXTS = (TextGraph, NodeList, SoftPrompt, EoT)
 PARTS: dict[str, type[Configurable]] = {part.name: part for part in (*_POLICIES, *_SEARCHES, *_CONTEXTS)}
 
 OnePart = TypeVar("OnePart", bound=Configurable)

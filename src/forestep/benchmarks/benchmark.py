@@ -16,7 +16,7 @@ from forestep.benchmarks.download import ArchiveDownload, Download
 from forestep.benchmarks.suite import Suite
 from forestep.core.errors import UsageError, explain
 
-BENCHMARKS = ("gsm8k", "math", "blocksworld", "household", "os", "db", "ltp", "maze", "sokoban")
+BENCHMARKS = ("gsm8k", "math", "blocksworld", "household", "os", "db", "ltp", "maze", "sokoban", "countdown")
 """The benchmarks' names. Each is a folder here, whose `loader.py` has a `BENCHMARK`."""
 
 T = TypeVar("T")

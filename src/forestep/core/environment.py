@@ -69,6 +69,8 @@ class Rules:
     """Whether the admissible commands follow the newest observation. They never stay with older ones."""
     outcomes: Sequence[str] = ()
     """The only kinds of outcome that an action has. PreAct then makes one prediction for each."""
+    shows_path: bool = True
+    """Whether a compact prompt shows the whole path, or else only its latest observation."""
 
 
 @dataclass(frozen=True, slots=True)

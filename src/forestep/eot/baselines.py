@@ -1,12 +1,8 @@
-"""The controls for `eot`, from the paper's "Alternative Approaches": the textual graph, and prompt tuning."""
+"""The controls for `eot`: the paper's "Alternative Approaches", and the list of nodes without their tokens."""
 
-from forestep.core.graph import Graph, Step
-from forestep.core.model import Model
-from forestep.core.prompts import render
-from forestep.core.text import SOFT
+from forestep.eot.blocks import as_nodes, as_paths
 from forestep.eot.graph_view import GraphForm, GraphView
 from forestep.eot.soft_tokens import GraphContext, SoftTokenContext
-from forestep.policy.context import ContextBlock
 
 
 class TextGraph(GraphContext):
@@ -28,22 +24,20 @@ class TextGraph(GraphContext):
     def form(self) -> GraphForm:
         return GraphForm(self.observations, self.values, self.path)
 
-    async def show(self, view: GraphView, model: Model) -> ContextBlock:
-        return ContextBlock(as_paths(view))
+    def write(self, view: GraphView) -> str:
+        return as_paths(view)
+
+
+class NodeList(GraphContext):
+    """Each node's action once, with no edges and no tokens. It is the control for what the list alone gains."""
+
+    name = "nodelist"
+
+    def write(self, view: GraphView) -> str:
+        return as_nodes(view)
 
 
 class SoftPrompt(SoftTokenContext):
     """Prompt tuning: trained tokens that ignore the graph. It is the control for what training alone gains."""
 
     name = "softprompt"
-
-    async def block(
-        self, graph: Graph, root: Step, parents: list[Step], here: Step | None, model: Model
-    ) -> ContextBlock:
-        view = GraphView.of(graph, root, parents, cap=2)  # The tokens ignore it, so the smallest will do.
-        return ContextBlock(SOFT * self.trained.config.prompt_tokens, await self._soft_tokens(view, model))
-
-
-def as_paths(view: GraphView) -> str:
-    """Write out every path of the graph."""
-    return render("eot/prompts/graph_paths", view=view)

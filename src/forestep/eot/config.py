@@ -1,26 +1,43 @@
 """An encoder's `encoder.json`: its shape, and how it was trained. Reading it needs no torch.
 
-The defaults are the paper's "Model Setup". The other architectures, and `projector=False`, are its ablations.
+The fields' defaults are the paper's "Model Setup". The other architectures, and `projector=False`, are its ablations.
 """
 
 import hashlib
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, PositiveFloat, PositiveInt
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 from pydantic_core import from_json
 
 from forestep.core.errors import UsageError, explain
-from forestep.eot.graph_view import PAPER, GraphForm, GraphView
+from forestep.core.model import Model
+from forestep.eot.graph_view import MAX_NODES, PAPER, GraphForm, GraphView, ViewRules
 from forestep.models.fingerprint import BaseModelIdentity
+from forestep.models.local import LocalModel
 
-FORMAT = 2
+FORMAT = 3
 CONFIG_FILE = "encoder.json"
 WEIGHTS_FILE = "encoder.safetensors"
 
 Architecture = Literal["transformer", "gcn", "none", "softprompt"]
 Objective = Literal["action", "path", "value"]
 FeatureKind = Literal["embeddings", "hidden"]
+GraphText = Literal["nodes", "paths", "none"]
+
+
+def usual_shape(architecture: Architecture, text: GraphText) -> dict[str, Any]:
+    """Return the fields in which our soft tokens depart from the paper's, so that a small model can read them."""
+    if architecture != "softprompt":
+        form = GraphForm(observations=True, siblings=True)
+        return {"scaled": True, "ends_with_here": True, "form": form, "graph": "tree"}
+    form = GraphForm(observations=True, path=True) if text == "paths" else PAPER
+    return {"scaled": True, "form": form, "graph": "search" if text == "none" else "tree"}
+
+
+def usual_rate(architecture: Architecture) -> float:
+    """Return the paper's learning rate. Prompt tuning moves its tokens directly, and needs a far higher one."""
+    return 0.1 if architecture == "softprompt" else 1e-4
 
 
 class ExampleGraph(BaseModel):
@@ -32,7 +49,7 @@ class ExampleGraph(BaseModel):
 
 
 class EncoderConfig(BaseModel):
-    """An encoder's settings. Format 1 lacks those from `is_evaluator` to `features`, and means their defaults."""
+    """An encoder's settings. An older format lacks some of them, and means their defaults."""
 
     format: int = FORMAT
     base_model: BaseModelIdentity
@@ -47,7 +64,18 @@ class EncoderConfig(BaseModel):
     form: GraphForm = PAPER
     graph: Literal["search", "tree"] = "search"
     """Which steps were in its training graphs, as in the option of `eot`."""
+    nodes: int = Field(default=MAX_NODES, ge=2)
     features: FeatureKind = "embeddings"
+    scaled: bool = False
+    """Whether all texts' features are given one length, and every token that of the model's own embeddings."""
+    ends_with_here: bool = False
+    """Whether the block ends with the token of the step that is being expanded."""
+    text: GraphText = Field(default_factory=lambda fields: "none" if _is_prompt_tuning(fields) else "nodes")
+    """What is written of the graph beside the tokens."""
+    compact: bool = False
+    """Whether it was trained on the compact prompt."""
+    adapter_sha256: str = ""
+    """The checksum of the adapter that it was trained with, if any."""
     prompt_tokens: PositiveInt = 20
     """How many tokens a `softprompt` has."""
     token_scale: PositiveFloat = 1.0
@@ -58,6 +86,20 @@ class EncoderConfig(BaseModel):
     training: dict[str, object] = {}
     losses: list[dict[str, float]] = []
     weights_sha256: str = ""
+    reference_losses: dict[str, float] = {}
+    """The held-out loss of the `model` with no block, and that of the finished encoder on `shuffled` edges."""
+
+    @property
+    def rules(self) -> ViewRules:
+        return ViewRules(self.form, self.graph == "tree", self.nodes, self.ends_with_here or self.form.path)
+
+    @property
+    def reads_edges(self) -> bool:
+        return self.architecture in ("transformer", "gcn") and not self.shuffled_edges
+
+    @property
+    def shows_graph(self) -> bool:
+        return self.architecture != "softprompt" or self.text != "none"
 
     @property
     def has_paper_features(self) -> bool:
@@ -82,6 +124,12 @@ class EncoderConfig(BaseModel):
             raise UsageError(f"{folder / WEIGHTS_FILE} is damaged: its checksum is not the one in {CONFIG_FILE}.")
         return config
 
+    def describe_losses(self) -> str:
+        """Say what the held-out loss came to, beside the `reference_losses`."""
+        words = {"model": "The model's own is", "shuffled": "With the graph's edges shuffled it is"}
+        references = [f"{words[name]} {loss:.3f}." for name, loss in self.reference_losses.items()]
+        return " ".join([f"The held-out loss is {self.losses[-1]['held_out_loss']:.3f} nats a token.", *references])
+
     def check_model(self, name: str, embedding: list[float], folder: Path) -> None:
         """Refuse a model unless its `embedding` of `FINGERPRINT_TEXT` is that of the model used in training."""
         if not self.base_model.matches(embedding):
@@ -89,6 +137,24 @@ class EncoderConfig(BaseModel):
                 f"The encoder in {folder} was trained for {self.base_model.name}, and {name} has other embeddings. "
                 f"Pass --model {self.base_model.name}, or train an encoder for this one."
             )
+
+    def check_adapter(self, model: Model, folder: Path) -> None:
+        """Refuse a model that lacks the adapter with which the encoder was trained. Only that can read its tokens."""
+        adapter = model.adapter if isinstance(model, LocalModel) else None
+        if self.adapter_sha256 and not (adapter and adapter.sha256 == self.adapter_sha256):
+            raise UsageError(
+                f"The encoder in {folder} was trained with an adapter, which this model lacks. "
+                "Use the agent file that improve wrote, or name that adapter too."
+            )
+
+
+def rules_of(shape: dict[str, Any]) -> ViewRules:
+    """Return the rules of an encoder that will have these fields, before its model is loaded."""
+    return EncoderConfig.model_construct(**shape).rules
+
+
+def _is_prompt_tuning(fields: dict[str, Any]) -> bool:
+    return fields.get("architecture") == "softprompt"
 
 
 def _check_format(fields: object, folder: Path) -> None:

@@ -1,13 +1,14 @@
 """The action graph G of the paper's "Problem Definition", as a model is shown it: a text a node, and the edges."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 
 from forestep.core.graph import Graph, Step, label
 from forestep.core.text import digest
 
+MAX_NODES = 32
 MAX_OBSERVATION = 500
 _MAX_EARLIER_NODES = 48
 
@@ -26,6 +27,24 @@ class GraphForm:
 
 
 PAPER = GraphForm()
+
+
+@dataclass(frozen=True)
+class ViewRules:
+    """Which part of a search's graph is shown, and how. Training must follow the same rules as the search."""
+
+    form: GraphForm = PAPER
+    whole_tree: bool = False
+    """Whether every unmerged step is shown, or only those that the search kept."""
+    nodes: int = MAX_NODES
+    has_here: bool = False
+    """Whether a view knows which step is being expanded, so that each parent needs its own."""
+
+    def shows(self, step: Step) -> bool:
+        return step.kept or (self.whole_tree and step.same_as is None)
+
+    def view(self, graph: Graph, root: Step, steps: Iterable[Step], here: Step | None) -> "GraphView":
+        return GraphView.of(graph, root, steps, self.nodes, self.form, here if self.has_here else None)
 
 
 @dataclass(frozen=True)
@@ -60,6 +79,8 @@ class GraphView:
     parents: tuple[int | None, ...]
     details: tuple[NodeDetails, ...] = ()
     """One for each node, or none in the paper's form."""
+    here: int | None = None
+    """The node that is being expanded, where that is shown."""
 
     @classmethod
     def of(
@@ -84,7 +105,7 @@ class GraphView:
                 parents.append(None)
             else:  # A step whose parent did not fit hangs from the root.
                 parents.append(node_of.get(step.parent or 0, 0))
-        view = cls(tuple(map(label, shown)), tuple(parents))
+        view = cls(tuple(map(label, shown)), tuple(parents), here=node_of[here.id] if here else None)
         if form == PAPER:
             return view
         path = graph.path(here) if here else []
@@ -128,7 +149,13 @@ class GraphView:
             parent = self.parents[node]
             parents.append(None if parent is None else nodes.index(parent))
         details = [self.details[node] for node in nodes] if self.details else []
-        return GraphView(tuple(texts), tuple(parents), tuple(details))
+        here = nodes.index(self.here) if self.here in nodes else None
+        return GraphView(tuple(texts), tuple(parents), tuple(details), here)
+
+    def rewritten(self, rewrite: Callable[[str], str]) -> "GraphView":
+        """Return the same graph with each action and observation rewritten."""
+        details = tuple(replace(each, observation=rewrite(each.observation)) for each in self.details)
+        return replace(self, texts=tuple(map(rewrite, self.texts)), details=details)
 
     def shuffled(self) -> "GraphView":
         """Return the same nodes in the same order, dealt at random to the places of a tree of the same shape."""

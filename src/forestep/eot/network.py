@@ -7,7 +7,8 @@
 import hashlib
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
@@ -25,6 +26,7 @@ with warnings.catch_warnings(action="ignore"):  # It warns of its own use of tor
     from torch_geometric.nn import GCNConv, TransformerConv
 
 
+_FIRST_NOISE = 0.3
 _NUMBERS = 6
 _NUMBER_SIZE = 8.0
 """A few numbers stand beside hundreds of features from text, and would be drowned at the same size."""
@@ -80,10 +82,21 @@ class Encoder(nn.Module):
         """Set the mean and spread from some training graphs. Most of a raw feature is common to all texts."""
         if self.config.has_paper_features:
             return
-        rows = torch.cat([self._by_node(each) for each in features])
+        graphs = [self._by_node(each) for each in features]
+        steps = [graph[1:] for graph in graphs if len(graph) > 1]
+        # The task is so unlike any step that it would set the spread, and drown what tells steps apart.
+        rows = torch.cat(steps if self.config.scaled and steps else graphs)
         spread = rows.std(0, correction=0)
         self.feature_mean.copy_(rows.mean(0))
         self.feature_spread.copy_(spread + 0.1 * spread.mean() + 1e-6)
+
+    @torch.no_grad()
+    def start_near(self, embedding: Tensor) -> None:
+        """Make the first tokens resemble one that the model knows. It takes far longer to learn from random ones."""
+        if self.config.architecture == "softprompt":
+            self.prompt.mul_(_FIRST_NOISE).add_(_of_size_one(embedding))
+        elif isinstance(self.projector, nn.Linear):
+            self.projector.bias.copy_(_of_size_one(embedding))
 
     def forward(self, features: Tensor, view: GraphView) -> Tensor:
         """Encode one graph. `features` are the rows that `NodeFeatures` gives for the view."""
@@ -92,7 +105,7 @@ class Encoder(nn.Module):
     def encode_all(self, features: Sequence[Tensor], views: Sequence[GraphView]) -> Sequence[Tensor]:
         """Encode several graphs in one pass, as one graph with no edge between them."""
         if self.config.architecture == "softprompt":
-            return [self.prompt * self.config.token_scale] * len(views)
+            return [self._as_tokens(self.prompt)] * len(views)
         if self.config.shuffled_edges:
             views = [view.shuffled() for view in views]
         nodes = self._inputs(features, views)
@@ -109,14 +122,29 @@ class Encoder(nn.Module):
         if self.config.is_evaluator:
             outputs = self.projector(nn.functional.gelu(nodes))[:, 0]
         else:
-            outputs = self.projector(nodes) * self.config.token_scale
+            outputs = self._as_tokens(self.projector(nodes))
         return torch.split(outputs, [len(view.texts) for view in views])
+
+    @contextmanager
+    def on_shuffled_edges(self) -> Iterator[None]:
+        """Deal every graph's nodes at random for a while, to measure what the edges are worth."""
+        was_shuffled = self.config.shuffled_edges
+        self.config.shuffled_edges = True
+        try:
+            yield
+        finally:
+            self.config.shuffled_edges = was_shuffled
+
+    def _as_tokens(self, outputs: Tensor) -> Tensor:
+        return (_of_size_one(outputs) if self.config.scaled else outputs) * self.config.token_scale
 
     def _inputs(self, features: Sequence[Tensor], views: Sequence[GraphView]) -> Tensor:
         nodes = torch.cat([self._by_node(each) for each in features])
         if self.config.has_paper_features:
             return nodes / self.config.token_scale
         nodes = (nodes - self.feature_mean) / self.feature_spread
+        if self.config.scaled:
+            nodes = torch.cat([_of_size_one(text) for text in nodes.chunk(self._texts_per_node, 1)], 1)
         if self.config.form == PAPER:
             return nodes
         numbers: list[list[float]] = []
@@ -147,6 +175,10 @@ class Encoder(nn.Module):
 
 def stacked(rows: Sequence[Vector], device: torch.device | None = None) -> Tensor:
     return torch.from_numpy(np.stack(rows)).to(device)
+
+
+def _of_size_one(rows: Tensor) -> Tensor:
+    return nn.functional.rms_norm(rows, rows.shape[-1:])
 
 
 def _numbers(details: NodeDetails) -> list[float]:

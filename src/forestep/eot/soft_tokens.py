@@ -5,6 +5,7 @@ With `cot`, it shows the graphs of solved examples instead: "Impact of structura
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
@@ -14,10 +15,10 @@ from pydantic import Field
 from forestep.core.errors import UsageError, require
 from forestep.core.graph import Graph, Step
 from forestep.core.model import Model
-from forestep.core.prompts import render
 from forestep.core.text import SOFT
+from forestep.eot.blocks import as_nodes, block_of
 from forestep.eot.config import ExampleGraph
-from forestep.eot.graph_view import PAPER, GraphForm, GraphView
+from forestep.eot.graph_view import MAX_NODES, PAPER, GraphForm, GraphView, ViewRules
 from forestep.eot.trained import TrainedEncoder
 from forestep.policy.context import Context, ContextBlock
 
@@ -30,7 +31,7 @@ class GraphContext(Context):
         graph: `search` is BFS's kept steps or MCTS's present path, as in the paper; `tree` is every unmerged step.
     """
 
-    nodes: int = Field(default=32, ge=2)
+    nodes: int = Field(default=MAX_NODES, ge=2)
     graph: Literal["search", "tree"] = "search"
 
     @property
@@ -38,25 +39,31 @@ class GraphContext(Context):
         return PAPER
 
     @property
+    def rules(self) -> ViewRules:
+        return ViewRules(self.form, self.graph == "tree", self.nodes, has_here=self.form.path)
+
+    @property
     def marks_path(self) -> bool:
-        return self.form.path
+        return self.rules.has_here
 
     async def block(
         self, graph: Graph, root: Step, parents: list[Step], here: Step | None, model: Model
     ) -> ContextBlock:
-        shown = list(parents)
-        for step in graph.after(root):
-            if step.kept or (self.graph == "tree" and step.same_as is None):
-                shown.append(step)
-        return await self.show(GraphView.of(graph, root, shown, self.nodes, self.form, here), model)
+        rules = self.rules
+        shown = [*parents, *filter(rules.shows, graph.after(root))]
+        return await self.show(rules.view(graph, root, shown, here), model)
 
     async def show(self, view: GraphView, model: Model) -> ContextBlock:
-        """Write a view of the graph as text and soft tokens."""
+        """Return the block for a view of the graph."""
+        return ContextBlock(self.write(view))
+
+    def write(self, view: GraphView) -> str:
+        """Write a view, in a context that is all text."""
         raise NotImplementedError
 
 
-class SoftTokenContext(Context):
-    """A context made of soft tokens, from the folder that `forestep encoder train` wrote."""
+class SoftTokenContext(GraphContext):
+    """A context made of soft tokens, from a trained encoder's folder."""
 
     encoder: Path | None = None
 
@@ -69,17 +76,20 @@ class SoftTokenContext(Context):
         folder = self.encoder or default_encoder
         if not folder:
             raise UsageError(
-                f"{self.name} needs a trained encoder: write {self.name}:encoder=DIR, or pass --encoder DIR."
+                f"{self.name} needs a trained encoder: write {self.name}:encoder=DIR, or pass --encoder DIR. "
+                "To train one, run forestep improve with --methods weights:encoder."
             )
         require("encoder", self.name, "torch", "torch_geometric")
-        resolved = type(self)(**dict(self.model_dump(exclude_unset=True), encoder=folder))
+        resolved = self.model_validate(self.model_dump(exclude_unset=True) | {"encoder": folder})
         config = resolved.trained.config
         if config.is_evaluator:
             raise UsageError(
                 f"The encoder in {folder} is an evaluator. Write evaluator=learned in the search, and no {self.name}."
             )
-        if config.graph == "tree" and isinstance(self, GraphContext) and "graph" not in self.model_fields_set:
-            resolved = resolved.model_copy(update={"graph": "tree"})
+        config.check_adapter(model, folder)
+        if config.shows_graph:
+            as_trained = {name: getattr(config, name) for name in {"graph", "nodes"} - self.model_fields_set}
+            resolved = resolved.model_copy(update=as_trained)
         kind = "softprompt" if config.architecture == "softprompt" else "eot"
         if kind != self.name:
             raise UsageError(f"The encoder in {resolved.encoder} is for the context {kind}, not {self.name}.")
@@ -98,12 +108,23 @@ class SoftTokenContext(Context):
     async def check(self, model: Model) -> None:
         await self.trained.check(model)
 
-    async def _soft_tokens(self, view: GraphView, model: Model) -> tuple[bytes, ...]:
-        return tuple(token.numpy().tobytes() for token in await self.trained.encode(view, model))
+    @property
+    def rules(self) -> ViewRules:
+        return replace(self.trained.config.rules, whole_tree=self.graph == "tree", nodes=self.nodes)
+
+    @property
+    def needs_compact_prompt(self) -> bool:
+        return self.trained.config.compact
+
+    async def show(self, view: GraphView, model: Model) -> ContextBlock:
+        return block_of(view, self.trained.config, await self._soft_tokens(view, model))
+
+    async def _soft_tokens(self, view: GraphView, model: Model) -> list[bytes]:
+        return [token.numpy().tobytes() for token in await self.trained.encode(view, model)]
 
 
-class EoT(GraphContext, SoftTokenContext):
-    """The Encoder of Thoughts: each node's text, beside a soft token that carries its place in the graph.
+class EoT(SoftTokenContext):
+    """The Encoder of Thoughts: a soft token for each node, which carries its content and its place in the graph.
 
     Attributes:
         edges: `shuffled` moves the nodes to random places in the tree, to test whether the structure is used.
@@ -115,10 +136,6 @@ class EoT(GraphContext, SoftTokenContext):
     edges: Literal["true", "shuffled"] = "true"
     paths: Literal["all", "random", "wrong", "right"] | None = None
 
-    @property
-    def form(self) -> GraphForm:
-        return self.trained.config.form
-
     def _check_search(self, *, searches_tree: bool, solves_alone: bool) -> None:
         if not searches_tree and not solves_alone:
             raise UsageError("eot shows a graph, so it needs bfs or mcts, or cot, which shows graphs of examples.")
@@ -127,18 +144,16 @@ class EoT(GraphContext, SoftTokenContext):
         if solves_alone and not self.trained.config.examples:
             raise UsageError(f"The encoder in {self.encoder} holds no example graph with both right and wrong paths.")
 
-    async def show(self, view: GraphView, model: Model) -> ContextBlock:
-        encoded = view.shuffled() if self.edges == "shuffled" else view
-        return ContextBlock(as_nodes(view), await self._soft_tokens(encoded, model))
+    async def _soft_tokens(self, view: GraphView, model: Model) -> list[bytes]:
+        return await super()._soft_tokens(view.shuffled() if self.edges == "shuffled" else view, model)
 
     async def opening(self, model: Model) -> ContextBlock:
         texts = []
         tokens: list[bytes] = []
         for example in self.trained.config.examples:
             view = _with_paths(example, self.paths or "right")
-            block = await self.show(view, model)
-            texts.append(as_nodes(view, hide_task=False))
-            tokens += block.soft
+            texts.append(as_nodes(view, SOFT, hide_task=False))
+            tokens += await self._soft_tokens(view, model)
         return ContextBlock("\n\n".join(texts), tuple(tokens))
 
 
@@ -160,8 +175,3 @@ def _chosen_leaves(example: ExampleGraph, paths: str) -> Sequence[int]:
         half = max(1, len(view.leaves) // 2)
         return random.Random(view.texts[0]).sample(view.leaves, half)  # Seeded by the task, so the same every time.
     return view.leaves
-
-
-def as_nodes(view: GraphView, mark: str = SOFT, *, hide_task: bool = True) -> str:
-    """Write each node once, after the `mark` for its soft token. The task is hidden, since the prompt has it."""
-    return render("eot/prompts/graph_nodes", view=view, mark=mark, hide_task=hide_task)

@@ -16,6 +16,9 @@ from forestep.tasks.several_files import file_names, in_file
 _File: TypeAlias = str | os.PathLike[str]
 Tasks: TypeAlias = _File | Iterable[_File] | Iterable[Task | Mapping[str, Any] | tuple[str, Any]]
 
+_LIKELY_DOMAINS = ("maze", "sokoban", "countdown")
+"""Benchmarks whose names a folder of the user's own PDDL may well have."""
+
 
 def unwrapped(tasks: Tasks) -> _File | list[Any]:
     """Return a list of one file or benchmark as that name alone, and any other iterable as a list."""
@@ -28,7 +31,7 @@ def unwrapped(tasks: Tasks) -> _File | list[Any]:
 def names_benchmark(tasks: Tasks) -> bool:
     if not isinstance(tasks, str) or tasks not in BENCHMARKS:
         return False
-    is_own_domain = tasks in ("maze", "sokoban") and any(Path(tasks).rglob("*.[pP][dD][dD][lL]"))  # Likely names.
+    is_own_domain = tasks in _LIKELY_DOMAINS and any(Path(tasks).rglob("*.[pP][dD][dD][lL]"))
     return not (is_own_domain or Path(tasks).is_file())
 
 

@@ -104,6 +104,10 @@ class Method(Configurable):
         if agent.resolved.prompt.compact:
             raise UsageError(f"This agent's compact prompt shows no {self.name}. Leave {self.name} out of --methods.")
 
+    def check_on_tasks(self, agent: ResolvedAgent) -> None:
+        """Do the same, once a benchmark has given the agent its environment and its strategy's defaults."""
+        return
+
     def most_calls(self, calls_per_episode: int) -> int:
         """Return the most model calls that `propose` makes, for `--dry-run`."""
         return 0
@@ -117,6 +121,10 @@ class Method(Configurable):
     def needs_successes(self) -> bool:
         """Whether it can learn nothing unless one of those episodes succeeded."""
         return self.needs_episodes
+
+    def needs_graphs(self, agent: ResolvedAgent) -> bool:
+        """Say whether it learns from an episode's other branches too, so that a teacher must show some."""
+        return False
 
     @abstractmethod
     async def propose(self, training: Training) -> list[Candidate]:

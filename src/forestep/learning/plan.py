@@ -59,6 +59,16 @@ def choose_methods(written: str | Sequence[str] | None, agent: Agent[Any], *, ex
     return methods
 
 
+def before_training(strategy: str, methods: str) -> str:
+    """Return `--strategy` without the `eot` that `--methods` is to train, since that cannot run yet."""
+    if not any(isinstance(method, Weights) and method.encoder for method in _parse_methods(methods)):
+        return strategy
+    parts = split(strategy, "+")
+    if any(part.lower().startswith("eot:") for part in parts):
+        raise UsageError("Write eot with no options here. Give them to the method, as in weights:encoder:nodes=16.")
+    return "+".join(part for part in parts if part.lower() != "eot") or "bfs"
+
+
 def _parse_methods(written: str) -> list[Method]:
     methods = []
     for text in split(written, ","):
@@ -137,6 +147,8 @@ class ImprovementPlan:
         self.recipe = recipe
         self.original = Variant(agent, name=ORIGINAL)
         self.resolved, self.identity = self._prepare(self.original)
+        for method in recipe.methods:
+            method.check_on_tasks(self.resolved)
         self.explorer = self._choose_explorer()
         splitter = Splitter.of(agent.resolved, suite)
         self.splits = splitter.split(suite.tasks[: recipe.limit], test, recipe.max_validation, recipe.max_test)
@@ -225,7 +237,9 @@ class ImprovementPlan:
         """Return the variant that plays the training tasks."""
         recipe = self.recipe
         if recipe.teacher == "gold":
-            strategy = gold_strategy(self.suite, self.resolved.strategy.policy)
+            own = self.resolved.strategy
+            needs_graphs = any(method.needs_graphs(self.resolved) for method in recipe.methods)
+            strategy = gold_strategy(self.suite, own.policy, like=own.search if needs_graphs else None)
             # It reads no prompt, so its stored episodes serve either kind.
             return Variant(self.agent.replace(compact_prompt=None), strategy, name="teacher")
         agent = self.agent

@@ -9,14 +9,16 @@ from forestep.benchmarks.household.world import Household
 from forestep.benchmarks.suite import Move, Suite, WholeSolution
 from forestep.core.errors import UsageError
 from forestep.core.graph import Call, Prediction, Step
+from forestep.eot.training.collect import GoldSearch
 from forestep.policy.parsing.replies import answer_step
 from forestep.policy.policies import Act, Policy
 from forestep.search.base import Costs, Search
+from forestep.search.bfs import BFS
 from forestep.search.episode import Episode
 
 
-def gold_strategy(suite: Suite, policy: Policy | None = None) -> Strategy:
-    """Return the suite's teacher, as a strategy that plays one path.
+def gold_strategy(suite: Suite, policy: Policy | None = None, *, like: Search | None = None) -> Strategy:
+    """Return the suite's teacher, as a strategy that plays one path, or one among wrong branches `like` a search's.
 
     Its steps have the form of the agent's `policy` where the teacher can write that form, and otherwise that of `act`.
     """
@@ -25,10 +27,13 @@ def gold_strategy(suite: Suite, policy: Policy | None = None) -> Strategy:
         return Strategy(policy, HouseholdTeacher(thinks=policy.thinks, predicts=policy.predicts))
     if suite.whole_solution and not policy.takes_actions:
         return Strategy(policy, GoldAnswer(solution=suite.whole_solution))
+    if suite.solution and like:
+        width = {"width": like.width} if isinstance(like, BFS) else {}
+        return Strategy(Act(), GoldSearch(solution=suite.solution, **width))
     if suite.solution:
         return Strategy(Act(), GoldPath(solution=suite.solution))
     raise UsageError(
-        "These tasks have no gold teacher: only household, blocksworld, sokoban, maze and gsm8k do. "
+        "These tasks have no gold teacher: only household, blocksworld, sokoban, maze, countdown and gsm8k do. "
         "Name a stronger model with --teacher MODEL, or let the agent find successes with --repeats or a search."
     )
 

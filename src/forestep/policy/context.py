@@ -16,27 +16,31 @@ class ContextBlock:
 
     text: str
     soft: tuple[bytes, ...] = ()
-    """One vector for each `SOFT` mark in the text."""
-    task: str = ""
-    """The question, by which the end of the examples is found."""
+    """One vector for each `SOFT` mark in the text and the ending."""
+    ending: str = ""
+    """What follows the message's own words, and so stands nearest to the reply."""
 
-    def on(self, request: Request) -> Request:
+    def on(self, request: Request, task: str = "") -> Request:
         """Put this block in a request's last user message, after any example's turn that was joined to it.
 
         It goes that late so that all before it, above all the instructions and examples, stays cached.
+        The examples end where the question `task` begins.
         """
         messages = list(request.messages)
         last = messages[-1]
         if last.role == "user":
-            start = self._end_of_examples(last.content)
-            messages[-1] = replace(last, content=f"{last.content[:start]}{self.text}\n\n{last.content[start:]}")
+            start = _end_of_examples(last.content, task)
+            messages[-1] = replace(
+                last, content=f"{last.content[:start]}{self.text}\n\n{last.content[start:]}{self.ending}"
+            )
         else:
-            messages.append(Message("user", self.text))
+            messages.append(Message("user", self.text + self.ending))
         return replace(request, messages=tuple(messages), soft=self.soft)
 
-    def _end_of_examples(self, content: str) -> int:
-        position = content.rfind(f"\n\nQuestion: {self.task}")
-        return position + 2 if self.task and position >= 0 else 0
+
+def _end_of_examples(content: str, task: str) -> int:
+    position = content.rfind(f"\n\nQuestion: {task}")
+    return position + 2 if task and position >= 0 else 0
 
 
 class Context(Configurable):
@@ -64,6 +68,11 @@ class Context(Configurable):
     @property
     def marks_path(self) -> bool:
         """Whether the block depends on `here`, so that each parent needs its own."""
+        return False
+
+    @property
+    def needs_compact_prompt(self) -> bool:
+        """Whether it was trained on a search's compact prompts, so that a search must send those."""
         return False
 
     def options(self) -> dict[str, Any]:

@@ -151,9 +151,14 @@ class Prompter:
         """Do some work once, and on a replay return what it gave then."""
         return await self._session.remember(question, work)
 
-    def record_prompt(self, path: list[Step], request: Request | None) -> str:
-        """Store a prompt without sending it, and give its key. By default the one for the step after `path`."""
-        if request is None:
+    def record_prompt(self, path: list[Step], step: Step, briefed: Request | None) -> str:
+        """Store the prompt for the step after `path` without sending it, and return its key."""
+        if isinstance(self.dialogue, CompactDialogue):
+            messages = self.dialogue.request(path, Truncation()).messages
+            request = Request(messages, "likelihood", continuations=(self.dialogue.write(step),))
+        elif briefed:
+            request = briefed
+        else:
             request = TextDialogue(self.policy, self.setup, constrained=True).request(path, Truncation())
         return self._session.record_unsent(request)
 
@@ -167,14 +172,12 @@ class Prompter:
     ) -> Reply:
         """Send a request about `path`, shortened until it fits. Later ones of the same `purpose` start as short."""
         block = block or self._opening_block
-        if block:
-            block = replace(block, task=path[0].text)
         truncation = self._truncations.get(purpose, Truncation())
         with self._in_line() as earlier:
             while True:
                 request = build(truncation.within(self.setup.rules.prompt_words, path, build))
                 try:
-                    return await self._send(block.on(request) if block else request, path, audience)
+                    return await self._send(block.on(request, path[0].text) if block else request, path, audience)
                 except ContextOverflow as error:
                     tighter = _next_tighter(truncation, path, build, request)
                     if tighter is None:

@@ -249,7 +249,7 @@ class Episode:
         """Store the prompt that would have asked for a step that no model wrote, to train on."""
         briefing = self.world(parent).briefing()
         request = planned_actions(briefing, [step]) if briefing else None
-        step.model_calls.append(self._prompter.record_prompt(self.graph.path(parent), request))
+        step.model_calls.append(self._prompter.record_prompt(self.graph.path(parent), step, request))
 
     def mark_chosen(self, last: Step) -> None:
         """Tell the policy which path is reported."""

@@ -91,3 +91,17 @@ def test_test_problems_are_never_trained_on(tmp_path):
     collect(tmp_path, "blocksworld", "--from", "gold", "--split", "4", "--limit", 2)
     with pytest.raises(UsageError, match="must stay unseen"):
         prepare(load_model("local:any"), [tmp_path], Schedule(), objective="action", held_out=0.1)
+
+
+def test_a_dry_run_counts_the_calls_and_stores_nothing(tmp_path):
+    done = forestep("encoder", "collect", "maze", "--limit", 4, "--dry-run", "--out", tmp_path / "run")
+    assert "12 episodes to run, at most 324 model calls" in done.stdout
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_gold_graph_has_the_shape_of_a_search_s(tmp_path):
+    _, found = collect(tmp_path, "maze", "--from", "gold", "--limit", 6)
+    for solved in found.solved:
+        assert len(solved.graph) == 1 + 2 + 4 * 4
+        assert len(solved.nodes) == 1 + 2 * 5
+        assert {example.messages[-1].content for example in solved.examples} == {"Door:"}

@@ -8,7 +8,7 @@ from forestep import Agent, Call, Request, ScriptedModel, Task, UsageError, eval
 from forestep.benchmarks.maze.world import Maze
 from forestep.core.model import Message
 from forestep.eot.config import EncoderConfig
-from forestep.eot.graph_view import GraphForm, GraphView
+from forestep.eot.graph_view import GraphForm, GraphView, ViewRules
 from forestep.eot.node_features import NodeFeatures
 from forestep.eot.soft_tokens import EoT
 from forestep.eot.training.examples import read_collection
@@ -112,19 +112,19 @@ def test_a_search_shows_its_evaluator_the_graphs_that_training_read(mazes):
 
 
 async def test_eot_sees_in_a_search_the_prompt_and_graph_that_it_was_trained_on(tiny, mazes, tmp_path):
-    shape = {"form": FORM, "graph": "tree", "features": "hidden", "hidden": 16}
+    shape = {"form": FORM, "graph": "tree", "features": "hidden", "hidden": 16, "text": "nodes"}
     run = tmp_path / "few"
     forestep("encoder", "collect", "maze", "--from", "reward", "--limit", 30, "--out", run)
     trainer = prepare(model(tiny), [run], Schedule(2, 4, 1e-3), objective="action", held_out=0, **shape)
     trainer.train(tmp_path / "eot", at_once=4, save_every=2, report=lambda entry: None)
     engine = model(tiny)
     context = EoT(encoder=tmp_path / "eot")
-    batch = trainer.training[:5]
-    for tokenized, loss in measure_losses(trainer.frozen, trainer.encoder, batch):
-        example = tokenized.example
+    batch = read_collection(run, trainer.record.rules).examples[:5]
+    for measured in measure_losses(trainer.model, batch, trainer.tokens.block, trainer.tokens):
+        example = measured.example
         block = await context.show(example.view, engine)
         reply = await engine.score(block.on(Request(example.messages, continuations=(example.action,))))
-        assert -reply.logprobs[0] == pytest.approx(loss, abs=1e-3)
+        assert -reply.logprobs[0] == pytest.approx(measured.loss, abs=1e-3)
 
     prompts = []
     agent = Agent(engine, [], f"act+bfs:width=2:evaluator=logprob+eot:encoder={tmp_path / 'eot'}", environment=Maze)
@@ -156,7 +156,7 @@ async def test_hidden_states_are_the_network_s_own_and_each_text_is_read_once(ti
 
 def test_the_graph_follows_an_example_s_last_turn():
     joined = Message("user", "Observation: the example's end\n\nQuestion: Go.\n\nQuestion: really?")
-    request = ContextBlock("GRAPH", task="Go.\n\nQuestion: really?").on(Request((joined,)))
+    request = ContextBlock("GRAPH").on(Request((joined,)), "Go.\n\nQuestion: really?")
     assert request.text == "Observation: the example's end\n\nGRAPH\n\nQuestion: Go.\n\nQuestion: really?"
 
 
@@ -175,9 +175,8 @@ def test_textgraph_can_show_observations_values_and_the_present_step():
 
 
 def test_an_example_s_graph_has_every_earlier_level_and_nothing_later(mazes):
-    examples = read_collection(mazes, FORM, whole_tree=True).examples[:4]
+    examples = read_collection(mazes, ViewRules(FORM, whole_tree=True)).examples[:4]
     assert [len(example.view.texts) for example in examples] == [1, 3, 7, 11]
-    assert examples[1].messages[-1].content == f"Doors taken: {examples[0].action}."
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ def test_structure_gets_through_to_a_frozen_model_and_shuffled_edges_do_not(smal
     assert len(unseen) == 30
 
     # In float32, so that the result does not depend on whether the CPU has bfloat16.
-    frozen, encoder = train(load_model(SMALL_MODEL, precision="float32"), tmp_path, training, schedule)
+    trainer = train(load_model(SMALL_MODEL, precision="float32"), tmp_path, training, schedule)
 
-    assert accuracy(frozen, encoder, unseen) >= 0.95
-    encoder.config.shuffled_edges = True
-    assert accuracy(frozen, encoder, unseen) <= 0.5
+    assert accuracy(trainer, unseen) >= 0.95
+    with trainer.encoder.on_shuffled_edges():
+        assert accuracy(trainer, unseen) <= 0.5

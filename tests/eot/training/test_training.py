@@ -1,19 +1,25 @@
 import os
 import socket
 import subprocess
+from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 import safetensors.torch
 import torch
 
 from forestep import Agent, Request, ScriptedModel, UsageError, evaluate, evaluate_sync, load_model
-from forestep.core.text import SOFT
-from forestep.eot.soft_tokens import EoT, as_nodes
-from forestep.eot.training.examples import read_collection
+from forestep.agent.strategy import Strategy
+from forestep.core.concurrency import run_sync
+from forestep.core.text import SOFT, digest
+from forestep.eot.blocks import as_nodes
+from forestep.eot.soft_tokens import EoT
+from forestep.eot.training.examples import read_collection, view_before
 from forestep.eot.training.measuring import measure_losses
 from forestep.eot.training.preparation import prepare
 from forestep.models.local.training import Schedule
 from forestep.policy.context import ContextBlock
+from forestep.runs.reader import RunReader
 from tests.support.cli import COMMAND, json_here
 from tests.support.scripts import Corridor
 from tests.support.tiny import DEVICE, save_tiny_model
@@ -52,14 +58,12 @@ def trained(tiny, searched, tmp_path_factory):
 
 def test_encoder_learns_and_the_language_model_does_not_change(tiny, searched, tmp_path):
     made = trainer(tiny, searched, steps=20)
-    before = {name: tensor.clone() for name, tensor in made.frozen.network.state_dict().items()}
+    before = {name: tensor.clone() for name, tensor in made.model.network.state_dict().items()}
     made.train(tmp_path, at_once=6, save_every=2, report=lambda entry: None)
-    assert all(torch.equal(before[name], tensor) for name, tensor in made.frozen.network.state_dict().items())
+    assert all(torch.equal(before[name], tensor) for name, tensor in made.model.network.state_dict().items())
     held_out = [entry["held_out_loss"] for entry in made.encoder.config.losses if "held_out_loss" in entry]
     assert held_out[-1] < held_out[0]
-    training_tasks = {tokenized.example.task for tokenized in made.training}
-    held_out_tasks = {tokenized.example.task for tokenized in made.held_out}
-    assert not training_tasks & held_out_tasks
+    assert not set(made.training) & set(made.held_out)
 
 
 def test_interrupted_training_resumes_exactly(tiny, searched, trained, tmp_path):
@@ -108,17 +112,90 @@ def test_gradients_that_overflow_are_an_error_and_reach_no_checkpoint(tiny, sear
     assert not list(tmp_path.iterdir())
 
 
-async def test_training_loss_is_the_engine_s_likelihood_of_the_action_alone(tiny, searched, trained):
+SHAPES = {
+    "ours": {},
+    "the paper's": {"paper": True},
+    "beside the nodes": {"text": "nodes", "nodes": 5},
+    "prompt tuning": {"architecture": "softprompt"},
+    "prompt tuning beside the paths": {"architecture": "softprompt", "text": "paths"},
+}
+
+
+@pytest.mark.parametrize("prompt", [[], ["--full-prompt"]])
+@pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
+def test_training_s_loss_is_what_a_search_computes_for_the_same_graph(tiny, tmp_path, shape, prompt):
+    maze = ["maze", "--split", "train", "--limit", 2, "--env-option", "depth=3", "--model", tiny]
+    json_here("encoder", "collect", *maze, "--from", "reward", "-s", "bfs:width=4", *prompt, "--out", tmp_path / "run")
+    made = prepare(model(tiny), [tmp_path / "run"], Schedule(1, 2), objective="action", held_out=0, **shape)
+    made.train(tmp_path / "encoder", save_every=1, report=lambda entry: None)
+    config = made.encoder.config
+    assert config.compact == (not prompt)
+    assert all(group.prefix for group in made.training)
+
+    context = "softprompt" if "architecture" in shape else "eot"
+    searcher = Agent(model(tiny, device="cpu"), encoder=tmp_path / "encoder")  # Wherever it was trained.
+    strategy = f"bfs:width=4:evaluator=logprob+{context}"
+    options = {"split": "train", "limit": 2, "environment_options": {"depth": 3}}
+    evaluate_sync(searcher, "maze", strategy, out=tmp_path / "test", **options)
+    stored = {
+        (each.task, len(each.view.path(each.view.leaves[-1]))): each
+        for each in read_collection(tmp_path / "run").examples
+    }
+    examples = []
+    searched = []
+    with RunReader(tmp_path / "test") as run:
+        for outcome in run.outcomes():
+            graph, last = run.trace(outcome.id)
+            for before, step in pairwise(graph.path(last)):
+                view = view_before(step, graph, config.rules, is_mcts=False)
+                examples.append(replace(stored[digest(graph[0].text), step.depth], view=view))
+                searched.append((before.value or 0) - step.value)
+    measured = measure_losses(made.model, examples, made.tokens.block, made.tokens)
+    assert len(searched) == 6
+    assert searched == pytest.approx([each.loss for each in measured], abs=1e-3)
+
+
+def test_tokens_have_the_length_of_the_model_s_own_and_the_present_node_s_comes_last(tiny, searched, trained):
     made = trainer(tiny, searched)
-    engine = model(tiny, device="cpu")  # Wherever it was trained.
-    made.train(trained / "eot", at_once=3, save_every=2, report=lambda entry: None)
-    batch = made.training[:6]
-    assert all(tokenized.prefix for tokenized in batch)
-    for tokenized, loss in measure_losses(made.frozen, made.encoder, batch):
-        example = tokenized.example
-        block = await EoT(encoder=trained / "eot").show(example.view, engine)
-        reply = await engine.score(block.on(Request(example.messages, continuations=(example.action,))))
-        assert -reply.logprobs[0] == pytest.approx(loss, abs=1e-3)
+    example = read_collection(searched, made.encoder.config.rules).examples[2]
+    engine = model(tiny)
+    block = run_sync(EoT(encoder=trained / "eot").show(example.view, engine))
+    tokens = torch.stack([torch.frombuffer(bytearray(token), dtype=torch.float32) for token in block.soft])
+    assert tokens.square().mean(1).sqrt().tolist() == pytest.approx([made.model.token_scale()] * len(tokens), rel=1e-3)
+    assert example.view.texts[example.view.here] == "right"
+    assert len(example.view.path(example.view.here)) == 3
+    assert block.soft[-1] == block.soft[example.view.here]
+    assert block.on(Request(example.messages)).messages[-1].content.endswith(f"At 2.{SOFT}")
+
+
+def test_training_warns_unless_it_has_beaten_the_model_s_own_loss(tiny, searched, tmp_path, caplog):
+    made = train(tiny, searched, tmp_path / "long", steps=20)
+    assert made.record.losses[-1]["held_out_loss"] < made.record.reference_losses["model"]
+    assert not caplog.text
+
+    made = trainer(tiny, searched)
+    made.encoder.projector.bias.register_hook(lambda gradient: -gradient)
+    made.encoder.projector.weight.register_hook(lambda gradient: -gradient)
+    made._schedule = replace(made._schedule, learning_rate=0.05)
+    made.encoder.layers.requires_grad_(False)
+    made.train(tmp_path / "astray", save_every=4, report=lambda entry: None)
+    assert "the tokens do not help yet" in caplog.text
+
+
+def test_compact_and_full_prompts_are_not_mixed(tiny, searched, tmp_path):
+    json_here("encoder", "collect", "maze", "--from", "gold", "--limit", 2, "--out", tmp_path)
+    with pytest.raises(UsageError, match="--full-prompt"):
+        prepare(model(tiny), [searched, tmp_path], Schedule(), objective="action", held_out=0)
+
+
+def test_only_the_strategy_with_a_compact_encoder_gets_compact_prompts(tiny, tmp_path):
+    json_here("encoder", "collect", "maze", "--from", "gold", "--limit", 2, "--out", tmp_path / "run")
+    json_here("encoder", "train", tmp_path / "run", "-m", tiny, "--steps", 1, "--held-out", 0, "--out", tmp_path / "e")
+    agent = Agent(tiny, strategy="act+bfs+eot", environment=Corridor, encoder=tmp_path / "e")
+    assert agent.resolved.prompt.compact
+    assert not agent.resolved.with_strategy(Strategy.of("act+bfs")).prompt.compact
+    with pytest.raises(UsageError, match="would ignore its instructions"):
+        agent.replace(instructions="Keep right.")
 
 
 async def test_cache_never_reuses_a_stale_soft_token_and_still_hits_before_it(tiny, searched):
@@ -127,7 +204,7 @@ async def test_cache_never_reuses_a_stale_soft_token_and_still_hits_before_it(ti
 
     def asking(fill):
         soft = tuple(torch.full((32,), fill).numpy().tobytes() for _ in example.view.texts)
-        return ContextBlock(as_nodes(example.view), soft).on(Request(example.messages, continuations=("right",)))
+        return ContextBlock(as_nodes(example.view, SOFT), soft).on(Request(example.messages, continuations=("right",)))
 
     first = await warm.score(asking(0.1))
     second = await warm.score(asking(-0.3))
@@ -155,7 +232,7 @@ async def test_graph_is_encoded_afresh_for_generator_and_evaluator(tiny, trained
     assert all(request.text.count(SOFT) == len(request.soft) > 0 for request in requests)
     assert {request.purpose for request in requests} == {"policy", "likelihood", "self-rating"}
     seen = list(dict.fromkeys(len(request.soft) for request in requests))
-    assert seen[0] == 1
+    assert seen[0] == 2  # The start's token, twice.
     assert seen == sorted(seen)
     assert len(seen) > 1
     assert len({request.soft[0] for request in requests}) == len(seen)

@@ -10,8 +10,8 @@ import pytest
 from forestep import Agent, Call, ScriptedModel, UsageError, evaluate_sync, improve_sync, load_model
 from forestep.benchmarks.sokoban.board import Board
 from forestep.learning.weights.method import Weights
-from forestep.learning.weights.sequences import SequenceGroup, TokenSequence
 from forestep.learning.weights.tuning import Tuning, _split
+from forestep.models.local.packing import SequenceGroup, TokenSequence
 from tests.search.test_auto import Shop, find, refund
 from tests.support.cli import forestep_here
 from tests.support.needs import shared

@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import PositiveInt
 
-from forestep.core.environment import Briefing, Environment, Observation
+from forestep.core.environment import Briefing, Environment, Observation, Rules
 from forestep.core.graph import Call
 from forestep.core.prompts import render
 from forestep.core.task import Task
@@ -30,6 +30,7 @@ class Maze(Environment):
 
     takes_answer = False
     most_actions = len(DOORS)
+    rules = Rules(shows_path=False)
 
     def __init__(self, task: Task, *, depth: PositiveInt = 5) -> None:
         super().__init__(task)
@@ -64,6 +65,10 @@ class Maze(Environment):
     def briefing(self) -> Briefing:
         doors = ", ".join(self._path) or "none"
         return Briefing(self.instructions, f"Doors taken: {doors}.", plans=_EXAMPLES, ratings=[])
+
+    def abridge(self, text: str) -> str:
+        """Only ask for a door. Neither the maze's number nor a room's own sign says anything of that room's doors."""
+        return "Door:"
 
     def _sign(self) -> str:
         *before, door = self._path

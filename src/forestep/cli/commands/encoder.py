@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -11,10 +11,11 @@ from typer import Argument, Option
 from forestep.agent.agent import Agent
 from forestep.cli import options
 from forestep.cli.display import tables, terminal
+from forestep.cli.display.estimates import show_estimates
 from forestep.cli.display.progress import run_with_progress
 from forestep.core.errors import ForestepError, UsageError, require, require_positive
 from forestep.core.model import Model
-from forestep.eot.config import Architecture, FeatureKind, Objective
+from forestep.eot.config import Architecture, FeatureKind, GraphText, Objective, usual_rate
 from forestep.eot.graph_view import PAPER, GraphForm
 from forestep.eot.training.collect import Source, collection
 from forestep.eot.training.examples import read_collection
@@ -33,7 +34,7 @@ HeldOut = Annotated[
 
 @app.command()
 def collect(
-    name: Annotated[str, Argument(metavar="BENCHMARK", help="gsm8k, blocksworld or maze.")],
+    name: Annotated[str, Argument(metavar="BENCHMARK", help="gsm8k, blocksworld, maze or countdown.")],
     out: Annotated[Path, Option(metavar="DIR", help="The run's folder.")],
     source: Annotated[
         Source, Option("--from", help="The model's searches, known solutions, or searches by the world's reward.")
@@ -47,8 +48,12 @@ def collect(
     limit: options.Limit = None,
     repeats: Annotated[int | None, Option(metavar="N", help="Searches for each task: 3, or 1 with no model.")] = None,
     concurrency: Annotated[int, Option(metavar="N", help="Episodes at once.")] = 8,
+    full_prompt: Annotated[
+        bool, Option("--full-prompt", help="With no model, store prompts with instructions, and not compact ones.")
+    ] = False,
     ray: options.Cluster = None,
     seed: options.Seed = 0,
+    dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
     """Gather search graphs to train on. The same command again resumes."""
@@ -63,7 +68,11 @@ def collect(
         options=options.pairs(env_option, "--env-option"),
         limit=limit,
         repeats=repeats,
+        full_prompt=full_prompt,
     )
+    if dry_run:
+        show_estimates(evaluation.estimate(out), print_json)
+        return
     stopped = run_with_progress(evaluation, out, RunOptions(concurrency, ray=ray))
     figures = read_collection(out).statistics()
     if print_json:
@@ -80,6 +89,9 @@ def train(
     out: Annotated[Path, Option(metavar="DIR", help="The encoder's folder.")],
     model: options.ModelName = None,
     model_option: options.ModelOptions = None,
+    paper: Annotated[
+        bool, Option("--paper", help="The paper's form: unscaled tokens beside the kept steps' actions, and no more.")
+    ] = False,
     architecture: Annotated[Architecture, Option(help="With none, only the projector is left.")] = "transformer",
     projector: Annotated[bool, Option(help="Without it, the last graph layer is as wide as the model.")] = True,
     shuffle_edges: Annotated[bool, Option("--shuffle-edges", help="Train and run on a tree dealt at random.")] = False,
@@ -91,18 +103,23 @@ def train(
         Option(
             metavar="LIST",
             help="What the graph holds besides actions: any of observations, values, path and siblings, or none. "
-            "By default none, and for an evaluator all but values.",
+            "By default observations and siblings, and for an evaluator path too.",
         ),
     ] = None,
-    graph: Annotated[Literal["search", "tree"], Option(help="The kept steps, or every step.")] = "search",
+    graph: Annotated[Literal["search", "tree"] | None, Option(help="The kept steps, or by default every step.")] = None,
+    nodes: Annotated[int | None, Option(metavar="N", min=2, help="The most nodes shown: 32.")] = None,
+    text: Annotated[
+        GraphText | None, Option(help="What is written beside the tokens: nodes, or on compact prompts none.")
+    ] = None,
     features: Annotated[FeatureKind, Option(help="A text's input embeddings, or its hidden states.")] = "embeddings",
     steps: Annotated[int, Option(metavar="N")] = 2000,
     batch_size: Annotated[int, Option(metavar="N", help="Examples per step, over all processes.")] = 32,
     micro_batch: Annotated[
-        int | None, Option(metavar="N", help="Examples per pass: 4, or all for an evaluator. Gradients accumulate.")
+        int | None, Option(metavar="N", help="Examples per pass, by default what fits 512 tokens. Gradients add up.")
     ] = None,
     learning_rate: Annotated[
-        float | None, Option(metavar="RATE", help="Adam's, before a cosine decay: 1e-4, or 1e-3 for an evaluator.")
+        float | None,
+        Option(metavar="RATE", help="Adam's, before a cosine decay: 1e-4; softprompt 0.1; an evaluator 1e-3."),
     ] = None,
     held_out: HeldOut = 0.1,
     save_every: Annotated[int, Option(metavar="N", help="Steps between checkpoints and held-out losses.")] = 100,
@@ -119,10 +136,12 @@ def train(
 
     is_evaluator = objective == "value"
     if learning_rate is None:
-        learning_rate = 1e-3 if is_evaluator else 1e-4
-    if show is None:
-        show = "observations,path,siblings" if is_evaluator else "none"
-    preparer = prepare_evaluator if is_evaluator else partial(prepare, objective=objective)
+        learning_rate = 1e-3 if is_evaluator else usual_rate(architecture)
+    if is_evaluator:
+        show = show or "observations,path,siblings"
+        graph = "tree"
+    asked: dict[str, Any] = {"form": show and _form(show), "graph": graph, "nodes": nodes, "text": text}
+    preparer = prepare_evaluator if is_evaluator else partial(prepare, objective=objective, paper=paper)
     trainer = preparer(
         _model(model, model_option),
         runs,
@@ -131,24 +150,25 @@ def train(
         architecture=architecture,
         projector=projector,
         shuffled_edges=shuffle_edges,
-        form=_form(show),
-        graph="tree" if is_evaluator else graph,
         features=features,
+        **{name: value for name, value in asked.items() if value},
     )
-    at_once = micro_batch or (batch_size if is_evaluator else 4)
-    trainer.train(out, at_once=at_once, save_every=save_every, report=TrainingLog(steps, terminal.err.print))
+    trainer.train(out, at_once=micro_batch, save_every=save_every, report=TrainingLog(steps, terminal.err.print))
     if not trainer.is_main:
         return
     config = trainer.encoder.config
     accuracy = trainer.held_out_accuracy() if isinstance(trainer, EvaluatorTrainer) else {}
     if print_json:
-        print_json({"folder": str(out), "gold": config.gold, **config.training, **accuracy, "losses": config.losses})
+        losses = config.model_dump(include={"losses", "reference_losses"})
+        print_json({"folder": str(out), "gold": config.gold, **config.training, **accuracy, **losses})
         return
     if accuracy:
         sentence = (
             "Its top choice led to success in {accuracy:.0%} of {held_out:,} held-out choices (chance: {chance:.0%})."
         )
         terminal.out.print(sentence.format(**accuracy, **config.training))
+    if config.reference_losses:
+        terminal.out.print(config.describe_losses())
     if config.gold:
         terminal.out.print(terminal.plain(f"Saved in {out}, labelled as trained on gold solutions"))
     else:

@@ -21,7 +21,15 @@ from forestep.evaluation.workers import RunOptions
 from forestep.learning.improve import open_suites
 from forestep.learning.improvement import Improvement
 from forestep.learning.loop import ImprovementLoop
-from forestep.learning.plan import DEFAULT_METHODS, METHODS, ImprovementPlan, Recipe, choose_methods, load_teacher
+from forestep.learning.plan import (
+    DEFAULT_METHODS,
+    METHODS,
+    ImprovementPlan,
+    Recipe,
+    before_training,
+    choose_methods,
+    load_teacher,
+)
 from forestep.learning.stages import Display, OnEpisode, OnStart
 from forestep.report import wording
 from forestep.report.compare.costs import MeanUsage
@@ -80,6 +88,8 @@ def improve(
 
     suite, test_suite = open_suites(open_tasks, tasks, task_flags.split, test)
     score = options.scorers_from(scorer)
+    if methods and agent_flags.strategy:
+        agent_flags.strategy = [before_training(agent_flags.strategy[-1], methods)]
     agent = agent_flags.load(suite, score)
     recipe = Recipe(
         methods=choose_methods(methods, agent, exports=bool(export)),

@@ -4,7 +4,7 @@ A small model rarely finds a right path, so there are also two searches that cal
 """
 
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
@@ -30,9 +30,12 @@ _USUAL = {
     "gsm8k": ("train", "bfs:width=4:samples=3:depth=5:merge=false"),
     "blocksworld": ("train-4", "bfs:width=5:samples=3:merge=false"),
     "maze": ("train", "bfs"),
+    "countdown": ("train", "bfs"),
 }
 """Each benchmark's split and search. The first two searches are the paper's."""
 _PAPER_REPEATS = 3
+_GOLD_WIDTHS = {"maze": 2, "countdown": 4}
+"""Those that `bfs` has on these benchmarks."""
 
 
 class RewardSearch(BFS):
@@ -45,7 +48,7 @@ class RewardSearch(BFS):
 
 
 class GoldSearch(Search):
-    """Builds a graph from the known solution, with wrong steps beside it up to `width` a level."""
+    """Builds a graph from the known solution, as a BFS of this `width` would that always kept the right step."""
 
     name = "gold"
 
@@ -60,16 +63,14 @@ class GoldSearch(Search):
         right = episode.root
         level = [episode.root]
         for move in self.solution(episode.environment.task.id):
-            wrong = _wrong_moves(episode, level, right, move, chance)
-            drafts = [(right, move), *wrong[: self.width - 1]]
-            chance.shuffle(drafts)  # The right step's place in the list must say nothing.
-            level = []
-            for parent, chosen in drafts:
-                step = await _take(episode, parent, chosen, is_right=chosen is move)
-                if chosen is move:
-                    right = step
-                if not step.terminal:
-                    level.append(step)
+            steps = []
+            for parent, chosen in _moves(episode, level, right, move, chance):
+                steps.append(await _take(episode, parent, chosen, is_right=chosen is move))
+            (right,) = (step for step in steps if step.value)
+            wrong = [step for step in steps if step is not right]
+            for step in [right, *chance.sample(wrong, min(self.width - 1, len(wrong)))]:
+                step.kept = True
+            level = [step for step in steps if step.kept and not step.terminal]
 
     def choose(self, episode: Episode) -> Step:
         right = [step for step in episode.steps if step.value]
@@ -87,23 +88,23 @@ class GoldSearch(Search):
         return True
 
 
-def _wrong_moves(
+def _moves(
     episode: Episode, level: list[Step], right: Step, move: Move, chance: random.Random
-) -> list[tuple[Step, Move]]:
-    """Return each (parent, move) that `level` allows, in random order, except the right move from `right`."""
-    moves = []
+) -> Iterator[tuple[Step, Move]]:
+    """Yield each (parent, move) that `level` allows. The right move's place among them says nothing."""
     for parent in level:
         admissible = episode.admissible(parent)
-        for other in move.mistakes if admissible is None else map(Move, admissible):
-            moves.append((parent, other))
-    chance.shuffle(moves)
-    return [(parent, other) for parent, other in moves if parent is not right or other.action != move.action]
+        moves = {other.action: other for other in (map(Move, admissible) if admissible else move.mistakes)}
+        if parent is right:
+            moves[move.action] = move
+        ordered = list(moves.values()) if admissible else chance.sample(list(moves.values()), len(moves))
+        yield from ((parent, other) for other in ordered)
 
 
 async def _take(episode: Episode, parent: Step, move: Move, *, is_right: bool) -> Step:
     call = Call.of_command(move.action)
     call.observation = move.observation
-    step = Step("step", calls=[call], value=float(is_right), kept=True)
+    step = Step("step", calls=[call], value=float(is_right))
     if is_right:
         episode.record_prompt(parent, step)
     await episode.take(episode.add(step, parent), branch=True)
@@ -124,8 +125,12 @@ def collection(
     options: Mapping[str, Any],
     limit: int | None,
     repeats: int | None,
+    full_prompt: bool = False,
 ) -> Evaluation:
-    """Return the evaluation that collects graphs on the benchmark `name`. What is `None` gets its usual value."""
+    """Return the evaluation that collects graphs on the benchmark `name`. What is `None` gets its usual value.
+
+    A search with no model stores compact prompts, unless `full_prompt` is set or its world needs instructions.
+    """
     if name not in _USUAL:
         raise UsageError(f"collect knows {', '.join(_USUAL)}. For other tasks, train on a search run of forestep eval.")
     usual_split, search = _USUAL[name]
@@ -134,10 +139,12 @@ def collection(
     if source == "gold":
         if strategy or options or suite.solution is None:
             raise UsageError("--from gold builds graphs without a model, so it takes no --strategy or --env-option.")
-        chosen = [Act(), GoldSearch(solution=suite.solution)]
+        chosen = [Act(), GoldSearch(solution=suite.solution, width=_GOLD_WIDTHS.get(name, 3))]
         agent = agent.replace(max_steps=20)
     if source == "reward":
         chosen = Strategy(Act(), _by_reward(Strategy.of(chosen, suite.defaults), name))
+    if source != "model" and name != "gsm8k" and not full_prompt:
+        agent = agent.replace(compact_prompt=True)
     default_repeats = _PAPER_REPEATS if source == "model" else 1
     return Evaluation([Variant(agent, chosen)], suite, limit=limit, repeats=repeats or default_repeats)
 

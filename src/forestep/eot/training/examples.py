@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
 from typing import Protocol, TypeVar
@@ -15,8 +15,9 @@ from forestep.core.model import Message, Request
 from forestep.core.prompts import render
 from forestep.core.text import digest
 from forestep.eot.config import ExampleGraph, Objective
-from forestep.eot.graph_view import PAPER, GraphForm, GraphView
+from forestep.eot.graph_view import PAPER, GraphForm, GraphView, ViewRules
 from forestep.policy.answers.voting import canonical
+from forestep.policy.formats.compact import is_compact
 from forestep.policy.formats.text import TextDialogue, action_text, lead_in, write
 from forestep.policy.policies import Act, ReAct
 from forestep.policy.setup import PromptSetup
@@ -27,7 +28,7 @@ from forestep.runs.records import StoredVariant
 log = logging.getLogger("forestep")
 
 BEST_PATHS = 4
-MAX_NODES = 32
+_PAPER_RULES = ViewRules()
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class ActionExample:
     lead_in: str
     """What the reply says before its action, such as a thought. No loss is taken on it."""
     action: str
+    compact: bool = False
+    """Whether the prompt is the compact one."""
 
 
 @dataclass(frozen=True)
@@ -101,8 +104,8 @@ class Collection:
         }
 
 
-def read_collection(folder: str | os.PathLike[str], form: GraphForm = PAPER, *, whole_tree: bool = False) -> Collection:
-    """Read a run's solved searches. With `whole_tree`, an example's graph has every step, not only the kept ones."""
+def read_collection(folder: str | os.PathLike[str], rules: ViewRules = _PAPER_RULES) -> Collection:
+    """Read a run's solved searches. Their examples show the graph by these `rules`."""
     with RunReader(folder) as run:
         variants = {variant.key: variant for variant in run.variants()}
         searches = {}
@@ -122,9 +125,9 @@ def read_collection(folder: str | os.PathLike[str], form: GraphForm = PAPER, *, 
                 ends = correct_ends(graph, last, variants[outcome.variant])
                 requests = {reply.key: request for request, reply in run.model_calls(outcome.id)}
                 search = searches[outcome.variant]
-                view_before = partial(_view_before, graph=graph, search=search, form=form, whole_tree=whole_tree)
-                examples = _action_examples(graph, ends, view_before, requests)
-                solved.append(SolvedSearch(graph, ends, search, examples, form))
+                view_of = partial(view_before, graph=graph, rules=rules, is_mcts=search == "mcts")
+                examples = _action_examples(graph, ends, view_of, requests)
+                solved.append(SolvedSearch(graph, ends, search, examples, rules.form))
         return Collection(str(folder), solved, len(outcomes), is_on_test_split(run))
 
 
@@ -167,7 +170,7 @@ def _mean_value(path: Sequence[Step]) -> float:
 
 
 def _action_examples(
-    graph: Graph, ends: list[Step], view_before: Callable[[Step], GraphView], requests: dict[str, Request]
+    graph: Graph, ends: list[Step], view_of: Callable[[Step], GraphView], requests: dict[str, Request]
 ) -> list[ActionExample]:
     """Return an example for each step that the model chose on the best correct paths."""
     steps: list[Step] = []
@@ -178,30 +181,27 @@ def _action_examples(
     for step in dict.fromkeys(steps):
         if step.kind == "rejected" or step.forced:
             continue
-        view = view_before(step)
+        view = view_of(step)
         request = _request_for(step, graph, requests)
         if action_text(step) in request.continuations:
-            lead = ""
-            action = action_text(step)
+            examples.append(ActionExample(task, view, request.messages, "", action_text(step), is_compact(request)))
         else:
             lead = lead_in(step)
-            action = write(step).removeprefix(lead)
-        examples.append(ActionExample(task, view, request.messages, lead, action))
+            examples.append(ActionExample(task, view, request.messages, lead, write(step).removeprefix(lead)))
     return examples
 
 
-def _view_before(step: Step, graph: Graph, search: str, form: GraphForm, whole_tree: bool) -> GraphView:
+def view_before(step: Step, graph: Graph, rules: ViewRules, *, is_mcts: bool) -> GraphView:
     """Return the graph as it was when this step was proposed: without the step, its siblings or anything later."""
     *path, _ = graph.path(step)
-    if search == "mcts" and whole_tree:
-        first_sibling = graph.children(path[-1])[0]
-        earlier = [other for other in graph if other.id < first_sibling.id and other.same_as is None]
-    elif search == "mcts":
-        earlier = path
+    parent = path[-1]
+    root = [earlier for earlier in path if earlier.kind == "task"][-1]
+    if is_mcts:
+        first_sibling = graph.children(parent)[0]
+        earlier = [other for other in graph.after(root) if other.id < first_sibling.id and rules.whole_tree]
     else:
-        shallower = [other for other in graph if other.depth < step.depth]
-        earlier = [other for other in shallower if other.kept or (whole_tree and other.same_as is None)]
-    return GraphView.of(graph, graph[0], earlier, MAX_NODES, form, here=path[-1] if form.path else None)
+        earlier = [other for other in graph.after(root) if other.depth < step.depth]
+    return rules.view(graph, root, [parent, *filter(rules.shows, earlier)], parent)
 
 
 def _request_for(step: Step, graph: Graph, requests: dict[str, Request]) -> Request:
@@ -238,6 +238,7 @@ def path_examples(searches: Sequence[SolvedSearch]) -> list[ActionExample]:
         for end in graph.path(solved.ends[0])[2:]:
             nodes = [step for step in solved.nodes if step.depth <= end.depth]
             view = GraphView.of(graph, graph[0], nodes, len(nodes), solved.form)
+            view = replace(view, here=nodes.index(end))
             path = [view.texts[node] for node in view.path(nodes.index(end))[1:]]
             question = Message("user", render("eot/prompts/rebuild_path", leaf=path[-1]))
             examples.append(ActionExample(solved.task, view, (question,), "", "\n".join(path)))

@@ -9,30 +9,20 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from forestep.eot.network import Encoder, stacked
-from forestep.eot.training.frozen_model import FrozenModel, TokenizedExample
+from forestep.eot.training.graph_tokens import GraphTokens
 from forestep.eot.training.rankings import FeaturedRanking
-from forestep.models.local.vocabulary import Token
+from forestep.models.local.packing import PackedRow
+from forestep.models.local.trainable import TrainableModel
 
 
-def action_loss(frozen: FrozenModel, encoder: Encoder | None, batch: Sequence[TokenizedExample]) -> Tensor:
-    """Return minus the log-probability of each example's action, given its prompt with the encoder's soft tokens.
+def action_loss(model: TrainableModel, tokens: GraphTokens | None, row: PackedRow) -> Tensor:
+    """Return minus the log-probability of each action in a row, given its prompt with the encoder's soft tokens.
 
-    `batch` is one of `micro_batches`. Only the action's tokens count, and only the encoder gets gradients.
+    Only the action's tokens count. The model is the paper's frozen "Generator", so only the encoder gets gradients.
     """
-    soft_tokens: Sequence[Tensor | None] = [None] * len(batch)
-    if encoder is not None:
-        views = [tokenized.example.view for tokenized in batch]
-        soft_tokens = encoder.encode_all(frozen.node_features(views, encoder.config), views)
-    logits = frozen.action_logits(batch, soft_tokens)
-    targets: list[Token] = []
-    for tokenized in batch:
-        targets += tokenized.rest[-tokenized.target_count :]
-    token_losses = cross_entropy(logits, torch.tensor(targets, device=frozen.device), reduction="none")
-    by_example = token_losses.split([tokenized.target_count for tokenized in batch])
-    return torch.stack([losses.sum() for losses in by_example])
+    return torch.stack([losses.sum() for losses in row.by_sequence(model.losses(row, tokens))])
 
 
 def ranking_loss(encoder: Encoder, batch: Sequence[FeaturedRanking]) -> Tensor:

@@ -15,26 +15,22 @@ from scipy import stats
 
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
-from forestep.eot.baselines import as_paths
+from forestep.eot.blocks import as_nodes, as_paths
 from forestep.eot.config import Objective
-from forestep.eot.graph_view import PAPER, GraphForm
+from forestep.eot.graph_view import GraphView, ViewRules
 from forestep.eot.network import Encoder
-from forestep.eot.soft_tokens import as_nodes
 from forestep.eot.training.examples import ActionExample, examples_of, read_collection, split
-from forestep.eot.training.frozen_model import (
-    BlockWriter,
-    FrozenModel,
-    TokenizedExample,
-    block_for,
-    micro_batches,
-    require_local,
-)
+from forestep.eot.training.graph_tokens import GraphTokens
 from forestep.eot.training.loss import action_loss
+from forestep.eot.training.preparation import require_local
+from forestep.eot.training.sequences import BlockWriter, tokenize
 from forestep.models.local.devices import choose_device
 from forestep.models.local.network import require_finite
+from forestep.models.local.packing import TokenSequence
+from forestep.models.local.trainable import TrainableModel
+from forestep.policy.context import ContextBlock
 
 _SIZES_PER_ROW = 3
-_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -56,14 +52,19 @@ class LossComparison:
     differences: list[MeanLoss]
 
 
-Measured = list[tuple[TokenizedExample, float]]
-"""Examples, each with the summed loss of its action."""
+@dataclass(frozen=True)
+class Measured:
+    """An example, with the summed loss of its action and the action's length in tokens."""
+
+    example: ActionExample
+    loss: float
+    tokens: int
 
 
 def compare_losses(model: Model, runs: Sequence[Path], held_out: float, encoders: Sequence[Path]) -> LossComparison:
     """Measure the loss of the next action with no context, with the graph as text, and with each encoder."""
     examples_in = partial(_unseen_examples, runs, "action", held_out)
-    measured = _measure(model, examples_in, {"no context": None, "textgraph": as_paths}, encoders)
+    measured = _measure(model, examples_in, {"no context": None, "textgraph": _in_text(as_paths)}, encoders)
     by_context = {name: _loss_per_token(losses, lambda example: example.task) for name, losses in measured.items()}
     means = [_mean_loss(name, list(by_task.values())) for name, by_task in by_context.items()]
     differences = []
@@ -76,10 +77,10 @@ def compare_losses(model: Model, runs: Sequence[Path], held_out: float, encoders
 def probe(model: Model, runs: Sequence[Path], held_out: float, encoders: Sequence[Path]) -> list[dict[str, Any]]:
     """Measure the perplexity of rebuilding a path. Returns Figure 1 as a table, with a row for each range of sizes."""
     examples_in = partial(_unseen_examples, runs, "path", held_out)
-    text_contexts: dict[str, BlockWriter] = {"nodes only": partial(as_nodes, mark="-"), "textgraph": as_paths}
+    text_contexts = {"nodes only": _in_text(as_nodes), "textgraph": _in_text(as_paths)}
     measured = _measure(model, examples_in, text_contexts, encoders)
     by_context = {name: _loss_per_token(losses, _row_of) for name, losses in measured.items()}
-    paths_in_row = Counter(_row_of(tokenized.example) for tokenized, _ in measured["textgraph"])
+    paths_in_row = Counter(_row_of(each.example) for each in measured["textgraph"])
     table = []
     for row, paths in sorted(paths_in_row.items()):
         sizes = [row * _SIZES_PER_ROW + 1, (row + 1) * _SIZES_PER_ROW]
@@ -89,18 +90,21 @@ def probe(model: Model, runs: Sequence[Path], held_out: float, encoders: Sequenc
 
 
 @torch.no_grad()
-def measure_losses(frozen: FrozenModel, encoder: Encoder | None, examples: Sequence[TokenizedExample]) -> Measured:
-    """Return each example with its loss, in the order given."""
-    loss_by_id: dict[int, float] = {}
-    for batch in micro_batches(examples, _AT_ONCE):
-        loss_by_id.update(
-            zip(
-                map(id, batch),
-                require_finite(action_loss(frozen, encoder, batch), frozen.network).tolist(),
-                strict=True,
-            )
-        )
-    return [(tokenized, loss_by_id[id(tokenized)]) for tokenized in examples]
+def measure_losses(
+    model: TrainableModel, examples: Sequence[ActionExample], block: BlockWriter | None, tokens: GraphTokens | None
+) -> list[Measured]:
+    """Measure each example with a `block` in its prompt, whose soft tokens, if it has any, are from `tokens`."""
+    groups = tokenize(model, examples, block)
+    losses: dict[TokenSequence, float] = {}
+    for row in model.packed.rows(groups):
+        of_row = require_finite(action_loss(model, tokens, row), model.network)
+        losses.update(zip(row.sequences, of_row.tolist(), strict=True))
+    pairs = zip(examples, groups, strict=True)
+    return [Measured(example, losses[group.sequences[0]], group.target_count) for example, group in pairs]
+
+
+def _in_text(write: Callable[[GraphView], str]) -> BlockWriter:
+    return lambda view: ContextBlock(write(view))
 
 
 def _row_of(example: ActionExample) -> int:
@@ -108,12 +112,12 @@ def _row_of(example: ActionExample) -> int:
 
 
 def _unseen_examples(
-    runs: Sequence[Path], objective: Objective, held_out: float, form: GraphForm, graph: str
+    runs: Sequence[Path], objective: Objective, held_out: float, rules: ViewRules
 ) -> list[ActionExample]:
     """Return all the examples of a run on test problems, and only those of the held-out tasks of any other."""
     examples = []
     for run in runs:
-        collection = read_collection(run, form, whole_tree=graph == "tree")
+        collection = read_collection(run, rules)
         _, unseen = split(examples_of([collection], objective), 1 if collection.test_split else held_out)
         examples += unseen
     if not examples:
@@ -125,38 +129,40 @@ def _unseen_examples(
 
 def _measure(
     model: Model,
-    examples_in: Callable[[GraphForm, str], list[ActionExample]],
+    examples_in: Callable[[ViewRules], list[ActionExample]],
     text_contexts: Mapping[str, BlockWriter | None],
     folders: Sequence[Path],
-) -> dict[str, Measured]:
+) -> dict[str, list[Measured]]:
     """Measure every example with each text context, and with the encoder in each folder, in its own form of graph."""
     examples_in = cache(examples_in)
-    blocks = dict(text_contexts)
-    examples = dict.fromkeys(blocks, examples_in(PAPER, "search"))  # This may refuse, so it comes before any loading.
-    encoders = {str(folder): Encoder.load(folder) for folder in folders}
+    plain = examples_in(ViewRules())  # This may refuse, so it comes before any loading.
+    encoders = {folder: Encoder.load(folder) for folder in folders}
     local_model = require_local(model)
-    frozen = FrozenModel(local_model, choose_device(local_model.device))
-    for name, encoder in encoders.items():
+    frozen = TrainableModel(local_model, choose_device(local_model.device))
+    for folder, encoder in encoders.items():
         if encoder.config.is_evaluator:
-            raise UsageError(f"{name} is an evaluator, which adds nothing to a prompt. Measure it with forestep eval.")
-        examples[name] = examples_in(encoder.config.form, encoder.config.graph)
-        encoder.config.check_model(model.name, frozen.fingerprint(), Path(name))
-        encoder.to(frozen.device)
-        blocks[name] = block_for(encoder.config)
-    measured = {}
-    for name, block in blocks.items():
-        measured[name] = measure_losses(frozen, encoders.get(name), frozen.tokenize(examples[name], block))
+            raise UsageError(
+                f"{folder} is an evaluator, which adds nothing to a prompt. Measure it with forestep eval."
+            )
+        encoder.config.check_model(model.name, frozen.fingerprint(), folder)
+        encoder.config.check_adapter(model, folder)
+    measured = {name: measure_losses(frozen, plain, block, None) for name, block in text_contexts.items()}
+    for folder, encoder in encoders.items():
+        tokens = GraphTokens(encoder, frozen)
+        measured[str(folder)] = measure_losses(frozen, examples_in(encoder.config.rules), tokens.block, tokens)
     return measured
 
 
-def _loss_per_token(measured: Measured, group_of: Callable[[ActionExample], Hashable]) -> dict[Hashable, float]:
+def _loss_per_token(
+    measured: Sequence[Measured], group_of: Callable[[ActionExample], Hashable]
+) -> dict[Hashable, float]:
     """Return the nats per token of each group, with its examples pooled."""
     nats: dict[Hashable, float] = defaultdict(float)
     tokens: Counter[Hashable] = Counter()
-    for tokenized, loss in measured:
-        group = group_of(tokenized.example)
-        nats[group] += loss
-        tokens[group] += tokenized.target_count
+    for each in measured:
+        group = group_of(each.example)
+        nats[group] += each.loss
+        tokens[group] += each.tokens
     return {group: nats[group] / tokens[group] for group in nats}
 
 

@@ -7,15 +7,16 @@ from typing import Any
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
-from forestep.eot.config import EncoderConfig, ExampleGraph, Objective
+from forestep.eot.config import EncoderConfig, ExampleGraph, Objective, rules_of, usual_shape
 from forestep.eot.graph_view import PAPER
 from forestep.eot.node_features import NodeFeatures
 from forestep.eot.training.examples import ActionExample, Collection, OfTask, examples_of, read_collection, split
-from forestep.eot.training.frozen_model import FrozenModel, require_local
 from forestep.eot.training.rankings import FeaturedRanking, Ranking, Rankings, read_rankings
 from forestep.eot.training.trainer import EvaluatorTrainer, SoftTokenTrainer
 from forestep.models.fingerprint import FINGERPRINT_TEXT, BaseModelIdentity
+from forestep.models.local import LocalModel
 from forestep.models.local.ranks import Rank
+from forestep.models.local.trainable import TrainableModel
 from forestep.models.local.training import Schedule
 
 EXAMPLE_GRAPHS = 4
@@ -23,24 +24,40 @@ _EVALUATOR_WIDTH = 128
 
 
 def prepare(
-    model: Model, runs: Sequence[Path], schedule: Schedule, *, objective: Objective, held_out: float, **shape: Any
+    model: Model,
+    runs: Sequence[Path],
+    schedule: Schedule,
+    *,
+    objective: Objective,
+    held_out: float,
+    paper: bool = False,
+    **shape: Any,
 ) -> SoftTokenTrainer:
-    """Return a trainer of soft tokens for `model`. `shape` holds fields of `EncoderConfig`."""
+    """Return a trainer of soft tokens for `model`.
+
+    `shape` holds fields of `EncoderConfig`. Those that it lacks are our usual ones, or with `paper` the paper's.
+    """
     local_model = require_local(model)
     _check_options(schedule, held_out, shape)
-    form = shape.get("form", PAPER)
-    whole_tree = shape.get("graph") == "tree"
-    collections = [read_collection(run, form, whole_tree=whole_tree) for run in runs]
+    if not paper:
+        shape = usual_shape(shape.get("architecture", "transformer"), shape.get("text", "none")) | shape
+    rules = rules_of(shape)
+    collections = [read_collection(run, rules) for run in runs]
     has_gold = any(collection.has_gold for collection in collections)
-    if has_gold and form.values:
+    if has_gold and rules.form.values:
         raise UsageError("A gold graph's values say which step is right, as no search's would. Leave out values.")
     _refuse_test_splits(collections)
-    training, validation = _split(examples_of(collections, objective), held_out)
+    examples = examples_of(collections, objective)
+    compact = are_compact(examples)
+    if compact and not paper:
+        shape.setdefault("text", "none")
+    training, validation = _split(examples, held_out)
     rank = Rank.join(local_model.device)
-    frozen = FrozenModel(local_model, rank.device)
+    frozen = TrainableModel(local_model, rank.device)
     config = EncoderConfig(
         base_model=frozen.identity(),
         token_scale=frozen.token_scale(),
+        compact=compact,
         gold=has_gold,
         examples=_example_graphs(collections[0], training),
         **shape,
@@ -59,6 +76,8 @@ def prepare_evaluator(
         raise UsageError("An evaluator makes the values, so it cannot learn from another's. Leave out values.")
     if shape.get("architecture") == "softprompt" or not shape.get("projector", True):
         raise UsageError("An evaluator makes no soft tokens, so softprompt and --no-projector mean nothing for it.")
+    if "text" in shape or "nodes" in shape:
+        raise UsageError("An evaluator writes no prompt, so --text and --nodes mean nothing for it.")
     if local_model.adapter:
         raise UsageError("An evaluator loads its model by name alone. Train it without the adapter.")
     collections = [read_rankings(run, form) for run in runs]
@@ -94,9 +113,26 @@ def _check_options(schedule: Schedule, held_out: float, shape: dict[str, Any]) -
         raise UsageError("--held-out must be from 0 to below 1, and --learning-rate above 0.")
     if not shape.get("projector", True) and shape.get("architecture") in ("none", "softprompt"):
         raise UsageError("--no-projector needs a graph layer to take its place. Use transformer or gcn.")
-    reads_graph = shape.get("form", PAPER) != PAPER or shape.get("features") == "hidden"
-    if shape.get("architecture") == "softprompt" and reads_graph:
-        raise UsageError("softprompt ignores the graph, so it takes no --show or --features.")
+    is_blind = shape.get("text", "none") == "none" and shape.get("form", PAPER) != PAPER
+    if shape.get("architecture") == "softprompt" and (is_blind or shape.get("features") == "hidden"):
+        raise UsageError("softprompt ignores the graph, so it takes no --features, and --show only with --text.")
+
+
+def require_local(model: Model) -> LocalModel:
+    if not isinstance(model, LocalModel):
+        raise UsageError(f"This needs the model's own weights, which {model.name} does not give. Use a local: model.")
+    return model
+
+
+def are_compact(examples: Sequence[ActionExample]) -> bool:
+    """Say whether the examples have compact prompts. An encoder is used with one kind, so a mixture is refused."""
+    kinds = {example.compact for example in examples}
+    if len(kinds) > 1:
+        raise UsageError(
+            "Some of these searches have compact prompts and some full ones. "
+            "Collect the compact ones again in a new folder, with --full-prompt."
+        )
+    return kinds == {True}
 
 
 def _refuse_test_splits(collections: Sequence[Collection | Rankings]) -> None:

@@ -1,6 +1,7 @@
 """Training an encoder by the paper's "Training Details": Adam with a cosine decay, on one of the two losses."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
@@ -13,17 +14,22 @@ from forestep.core.errors import UsageError
 from forestep.core.model import Request
 from forestep.core.text import digest
 from forestep.eot.config import CONFIG_FILE, EncoderConfig
-from forestep.eot.graph_view import GraphView
 from forestep.eot.network import Encoder, stacked
 from forestep.eot.training.examples import ActionExample
-from forestep.eot.training.frozen_model import FrozenModel, TokenizedExample, block_for, micro_batches
+from forestep.eot.training.graph_tokens import GRAPHS_TO_STANDARDISE_BY, GraphTokens, contents, seeded_encoder
 from forestep.eot.training.loss import action_loss, ranking_loss, sibling_scores
 from forestep.eot.training.rankings import FeaturedRanking
+from forestep.eot.training.sequences import tokenize
+from forestep.models.local.packing import SequenceGroup
 from forestep.models.local.ranks import Rank
-from forestep.models.local.training import CHECKPOINT_FILE, ExampleT, LossEntry, Schedule, TrainingLoop
+from forestep.models.local.trainable import TrainableModel
+from forestep.models.local.training import CHECKPOINT_FILE, ExampleT, Schedule, TrainingLoop
+
+log = logging.getLogger("forestep")
 
 MAX_HELD_OUT = 256
-_GRAPHS_TO_STANDARDISE_BY = 256
+_NOT_SETTINGS = {"format", "base_model", "token_scale", "examples", "training"}
+_RESULTS = {"losses", "reference_losses", "weights_sha256"}
 
 
 class EncoderTrainer(TrainingLoop[ExampleT, EncoderConfig]):
@@ -33,46 +39,61 @@ class EncoderTrainer(TrainingLoop[ExampleT, EncoderConfig]):
     memory_advice = "Lower --micro-batch, and the same command resumes."
     encoder: Encoder
 
-    def train(self, folder: Path, *, at_once: int, save_every: int, report: Callable[[LossEntry], object]) -> None:
+    def train(self, folder: Path, **options: Any) -> None:
         if (folder / CONFIG_FILE).exists() and not (folder / CHECKPOINT_FILE).exists():
             raise UsageError(f"{folder} already holds an encoder, with no checkpoint to resume. Choose a new --out.")
-        super().train(folder, at_once=at_once, save_every=save_every, report=report)
+        super().train(folder, **options)
 
     def _settings(self, record: EncoderConfig) -> dict[str, Any]:
-        not_settings = {"format", "base_model", "token_scale", "examples", "training", "losses", "weights_sha256"}
-        return record.model_dump(exclude=not_settings) | super()._settings(record)
+        return record.model_dump(exclude=_NOT_SETTINGS | _RESULTS) | super()._settings(record)
 
     def _save(self, folder: Path) -> None:
         self.encoder.save(folder)
 
 
-class SoftTokenTrainer(EncoderTrainer[TokenizedExample]):
+class SoftTokenTrainer(EncoderTrainer[SequenceGroup]):
     """Trains soft tokens through a frozen language model, by `action_loss`."""
 
     def __init__(
         self,
-        frozen: FrozenModel,
+        model: TrainableModel,
         config: EncoderConfig,
         schedule: Schedule,
         training: Sequence[ActionExample],
         held_out: Sequence[ActionExample],
         rank: Rank,
     ) -> None:
-        contents = []
-        for example in training:
-            contents.append((*_contents(example.view), Request(example.messages).digest, example.action))
-        self.encoder = _new_encoder(config, schedule, contents, len(held_out)).to(frozen.device)
-        sample = [example.view for example in training[:_GRAPHS_TO_STANDARDISE_BY]]
-        self.encoder.standardise_for(frozen.node_features(sample, config))
-        self.frozen = frozen
-        tokenized = frozen.tokenize([*training, *held_out[:MAX_HELD_OUT]], block_for(config))
-        parameters = dict(self.encoder.named_parameters())
+        data = [(*contents(each.view), Request(each.messages).digest, each.action) for each in training]
+        self.model = model
+        self.encoder = _new_encoder(config, schedule, data, len(held_out))
+        self.tokens = GraphTokens(self.encoder, model)
+        self.tokens.initialise([example.view for example in training])
+        self._held_out_examples = held_out[:MAX_HELD_OUT]
+        groups = tokenize(model, [*training, *self._held_out_examples], self.tokens.block)
         count = len(training)
-        super().__init__(parameters, config, schedule, tokenized[:count], tokenized[count:], rank)
+        super().__init__(dict(self.encoder.named_parameters()), config, schedule, groups[:count], groups[count:], rank)
 
-    def _summed_losses(self, examples: Sequence[TokenizedExample], at_once: int) -> Iterator[Tensor]:
-        for batch in micro_batches(examples, at_once):
-            yield action_loss(self.frozen, self.encoder, batch).sum()
+    def _summed_losses(self, examples: Sequence[SequenceGroup]) -> Iterator[Tensor]:
+        for row in self.model.packed.rows(examples, self._at_once):
+            yield action_loss(self.model, self.tokens, row).sum()
+
+    def _finish(self) -> None:
+        """Set the held-out loss beside the model's own, and beside that on shuffled edges."""
+        if not self.held_out:
+            return
+        references = self.record.reference_losses
+        references["model"] = self._mean_loss(tokenize(self.model, self._held_out_examples, None))
+        if self.record.reads_edges:
+            with self.encoder.on_shuffled_edges():
+                references["shuffled"] = self._mean_loss(self.held_out)
+        reached = self.record.losses[-1]["held_out_loss"]
+        if reached >= references["model"] and self.is_main:
+            log.warning(
+                "Training ended with a held-out loss of %.3f, and the model's own is %.3f, so the tokens do not help "
+                "yet. Train for more --steps, on more searches, or at another --learning-rate.",
+                reached,
+                references["model"],
+            )
 
 
 class EvaluatorTrainer(EncoderTrainer[FeaturedRanking]):
@@ -86,9 +107,9 @@ class EvaluatorTrainer(EncoderTrainer[FeaturedRanking]):
         held_out: Sequence[FeaturedRanking],
         rank: Rank,
     ) -> None:
-        contents = [(*_contents(each.ranking.view), each.ranking.succeeded) for each in training]
-        self.encoder = _new_encoder(config, schedule, contents, len(held_out)).to(rank.device)
-        sample = training[:_GRAPHS_TO_STANDARDISE_BY]
+        data = [(*contents(each.ranking.view), each.ranking.succeeded) for each in training]
+        self.encoder = _new_encoder(config, schedule, data, len(held_out)).to(rank.device)
+        sample = training[:GRAPHS_TO_STANDARDISE_BY]
         self.encoder.standardise_for([stacked(each.rows, rank.device) for each in sample])
         super().__init__(dict(self.encoder.named_parameters()), config, schedule, training, held_out, rank)
 
@@ -104,18 +125,13 @@ class EvaluatorTrainer(EncoderTrainer[FeaturedRanking]):
         chance = fmean(fmean(each.ranking.succeeded) for each in self.held_out)
         return {"accuracy": fmean(hits), "chance": chance}
 
-    def _summed_losses(self, examples: Sequence[FeaturedRanking], at_once: int) -> Iterator[Tensor]:
+    def _summed_losses(self, examples: Sequence[FeaturedRanking]) -> Iterator[Tensor]:
+        at_once = self._at_once or self._schedule.batch_size
         for start in range(0, len(examples), at_once):
             yield ranking_loss(self.encoder, examples[start : start + at_once]).sum()
 
 
-def _new_encoder(config: EncoderConfig, schedule: Schedule, contents: Sequence[object], held_out: int) -> Encoder:
-    """Make a seeded encoder. `contents` identify the data, so that a checkpoint resumes only with the same."""
-    config.training = asdict(schedule) | {"examples": len(contents), "held_out": held_out, "data": digest(contents)}
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(schedule.seed)
-        return Encoder(config)
-
-
-def _contents(view: GraphView) -> tuple[object, ...]:
-    return (view.texts, view.parents, *view.details)
+def _new_encoder(config: EncoderConfig, schedule: Schedule, data: Sequence[object], held_out: int) -> Encoder:
+    """Make a seeded encoder. Its config notes the `data`, so that a checkpoint resumes only with the same."""
+    config.training = asdict(schedule) | {"examples": len(data), "held_out": held_out, "data": digest(data)}
+    return seeded_encoder(config, schedule.seed)

@@ -2,22 +2,27 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from forestep.agent.agent import Agent
 from forestep.agent.resolve import ResolvedAgent
-from forestep.agent.strategy import Strategy
+from forestep.agent.strategy import Strategy, as_written
 from forestep.agent.tuned import text_digests
 from forestep.benchmarks.suite import Suite
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Abort, UsageError, require
+from forestep.eot.config import Architecture, GraphText, rules_of, usual_rate, usual_shape
+from forestep.eot.graph_view import MAX_NODES, ViewRules
+from forestep.eot.soft_tokens import GraphContext, SoftTokenContext
 from forestep.learning.method import Candidate, Experience, Method, Training
+from forestep.learning.weights.folders import ADAPTER_FOLDER, ENCODER_FOLDER, describe_adapters, describe_encoder
 from forestep.learning.weights.outcomes import goal_turns, outcome_turns, shuffle_outcomes
 from forestep.learning.weights.probing import probe
 from forestep.learning.weights.turns import (
@@ -31,14 +36,14 @@ from forestep.learning.weights.turns import (
     world_of,
 )
 from forestep.models.local import LocalModel
-from forestep.models.local.adapter import RECORD_FILE, TuningRecord
 from forestep.policy.formats.compact import CompactDialogue
 from forestep.policy.policies import Policy
 from forestep.report.wording import counted
 from forestep.search.base import Search
 from forestep.search.lookahead import Lookahead
 
-ADAPTER_FOLDER = "adapter"
+_FOR_PREDICT = ("predict", "others", "shuffle")
+_FOR_ENCODER = ("encoder", "architecture", "graph", "nodes", "text", "encoder_rate")
 
 
 class Weights(Method):
@@ -53,7 +58,9 @@ class Weights(Method):
         processes: How many share each batch: one for each GPU, or for a part of the CPU's cores.
         predict: Whether it also learns the outcome of every call, in failed episodes too.
         others: With `predict`, how many other actions are tried from each state, in a world that can be copied.
-        shuffle: With `predict`, a control: each action is taught the outcome of another.
+        shuffle: A control. With `predict` each action is taught another's outcome, and an `encoder` gets wrong edges.
+        encoder: Whether an Encoder of Thoughts is trained with the adapter, to show it the search's graph.
+            `architecture`, `graph`, `nodes`, `text` and `encoder_rate` are as in `forestep encoder train`.
     """
 
     name = "weights"
@@ -68,44 +75,61 @@ class Weights(Method):
     predict: bool = False
     others: NonNegativeInt = 2
     shuffle: bool = False
+    encoder: bool = False
+    architecture: Architecture = "transformer"
+    graph: Literal["search", "tree"] | None = None
+    nodes: int = Field(default=MAX_NODES, ge=2)
+    text: GraphText | None = None
+    encoder_rate: PositiveFloat | None = None
 
     def check(self, agent: Agent[Any]) -> None:
         _model_to_tune(agent)
-        if not self.predict and (self.shuffle or "others" in self.model_fields_set):
-            raise UsageError("others and shuffle are about outcomes, which only weights:predict learns. Add :predict.")
+        if stray := self.model_fields_set.difference(self.options(), [name for name, value in self if not value]):
+            switch = "encoder" if min(stray) in _FOR_ENCODER else "predict"
+            raise UsageError(f"{min(stray)} is an option of weights:{switch}. Add :{switch}.")
+        if isinstance(agent.resolved.strategy.context, SoftTokenContext):
+            raise UsageError(
+                "An adapter would change how the model reads this agent's soft tokens. Remove its context."
+            )
+        if self.predict and (self.encoder or agent.resolved.strategy.context):
+            raise UsageError("Only lookahead uses what weights:predict learns, and it shows no graph. Choose one.")
+        if self.encoder and (agent.resolved.strategy.context or agent.settings.encoder):
+            raise UsageError("weights:encoder gives the agent its context and its encoder. Remove those that it has.")
         if self.predict and not agent.resolved.strategy.policy.takes_actions:
             raise UsageError("cot takes no actions, so weights:predict has no outcomes to learn. Use act.")
         require("tuning", "Tuning weights", "torch", "transformers", "llguidance", "peft", "accelerate")
+        if self.encoder:
+            require("encoder", "weights:encoder", "torch_geometric")
+
+    def check_on_tasks(self, agent: ResolvedAgent) -> None:
+        if self.predict and agent.environment and agent.environment.options.get("world") == "model":
+            raise UsageError("With world=model every outcome is the model's own guess. Learn from world=simulator.")
+        search = agent.strategy.search
+        if self.encoder and not (search.grows_tree and search.uses_model):
+            raise UsageError("weights:encoder shows a search's graph to the model. Search with it, as in -s bfs+eot.")
 
     def options(self) -> dict[str, Any]:
-        options = super().options()
-        if not self.predict:  # The name of a method's folder comes from its options.
-            del options["predict"], options["others"], options["shuffle"]
-        return options
+        """Leave out those of a switch that is off, since the name of a method's folder comes from its options."""
+        unused = {*(() if self.predict else _FOR_PREDICT), *(() if self.encoder else _FOR_ENCODER)}
+        if self.encoder:
+            unused.discard("shuffle")
+        return {name: value for name, value in super().options().items() if name not in unused}
 
     @property
     def needs_successes(self) -> bool:
         return not self.predict
 
+    def needs_graphs(self, agent: ResolvedAgent) -> bool:
+        return self._rules(agent) is not None
+
     async def propose(self, training: Training) -> list[Candidate]:
         imitated = successes(training)
         if not (imitated or self.predict):
             return []
-        world = training.resolved.environment
-        if self.predict and world and world.options.get("world") == "model":
-            raise UsageError("With world=model every outcome is the model's own guess. Learn from world=simulator.")
-        own_policy = training.resolved.strategy.policy
-        policy = learnable_policy(own_policy, imitated)
+        policy = learnable_policy(training.resolved.strategy.policy, imitated)
         options: dict[str, Any] = {"compact_prompt": True}
-        changes = ["Prompts now show the path alone, without instructions or examples."]
         if strategy := self.strategy_for(training.resolved, training.suite, policy):
             options["strategy"] = strategy
-        if policy != own_policy:
-            changes.append(f"The policy is now {policy}, since the episodes do not show all that {own_policy} writes.")
-        if self.shuffle:
-            changes.append("As a control, its outcomes were shuffled, the held-out ones too.")
-        if self._adds_lookahead(training.resolved):
-            changes.append("It now plans over its predictions, with lookahead.")
 
         adapters: list[Path] = []
         played = training.experiences
@@ -113,7 +137,7 @@ class Weights(Method):
         for number in range(1 + training.rounds):
             if number:
                 training.report(f"Round {number}: the tuned agent plays the training tasks.")
-                played = await training.try_out(options | {"adapter": adapters[-1]}, training.suite.tasks)
+                played = await training.try_out(options, training.suite.tasks)
                 training.report(_describe_round(played))
                 imitated += successes(replace(training, experiences=played))
             if self.predict:
@@ -122,15 +146,47 @@ class Weights(Method):
             folder = training.folder / f"round-{number}" if number else training.folder
             await self._tune(training, policy, imitated, observed, folder, adapters[-1] if number else None)
             adapters.append(folder / ADAPTER_FOLDER)
-        return [Candidate(self.name, options | {"adapter": adapters[-1]}, [*_describe(adapters), *changes])]
+            options["adapter"] = adapters[-1]
+            if self.encoder:
+                options["encoder"] = folder / ENCODER_FOLDER
+        return [Candidate(self.name, options, list(self._changes(training.resolved, policy, adapters)))]
+
+    def _changes(self, agent: ResolvedAgent, policy: Policy, adapters: Sequence[Path]) -> Iterator[str]:
+        yield from describe_adapters(adapters)
+        if self.encoder:
+            yield describe_encoder(adapters[-1].with_name(ENCODER_FOLDER))
+        yield "Prompts now show the path alone, without instructions or examples."
+        if policy != (own := agent.strategy.policy):
+            yield f"The policy is now {policy}, since the episodes do not show all that {own} writes."
+        if self.shuffle and self.predict:
+            yield "As a control, its outcomes were shuffled, the held-out ones too."
+        if self._adds_lookahead(agent):
+            yield "It now plans over its predictions, with lookahead."
 
     def strategy_for(self, agent: ResolvedAgent, suite: Suite, policy: Policy) -> str | None:
         """Return the tuned agent's strategy, or None if it stays as it is."""
         if self._adds_lookahead(agent):
             return f"{policy}+{Lookahead.name}"
-        if policy == agent.strategy.policy:
-            return None
-        return str(replace(Strategy.of(agent.settings.strategy, suite.defaults), policy=policy))
+        strategy = None
+        if policy != agent.strategy.policy:
+            strategy = str(replace(Strategy.of(agent.settings.strategy, suite.defaults), policy=policy))
+        if not self.encoder:
+            return strategy
+        context = "softprompt" if self.architecture == "softprompt" else "eot"
+        return f"{strategy or as_written(agent.settings.strategy)}+{context}"
+
+    def _shape(self) -> dict[str, Any]:
+        """Return the fields of the encoder's config. Beside an adapter, the tokens come with the list of nodes."""
+        text = self.text or ("none" if self.architecture == "softprompt" else "nodes")
+        shape = usual_shape(self.architecture, text) | {"text": text, "compact": True, "shuffled_edges": self.shuffle}
+        return shape | self.model_dump(include={"architecture", "graph", "nodes"}, exclude_none=True)
+
+    def _rules(self, agent: ResolvedAgent) -> ViewRules | None:
+        """Return how the tuned agent will be shown its graph, or None if it will not."""
+        if self.encoder:
+            return rules_of(self._shape())
+        context = _graph_context(agent)
+        return context.rules if context else None
 
     def _adds_lookahead(self, agent: ResolvedAgent) -> bool:
         """Say whether the agent gets a search, since a single path would never ask what it has learned to predict."""
@@ -149,13 +205,20 @@ class Weights(Method):
         from forestep.learning.weights.processes import tune_in_processes
         from forestep.learning.weights.tuning import Tuning
 
-        episodes = await _turns_by_question(training, policy, imitated, observed)
-        if self.shuffle:
+        episodes = await _turns_by_question(training, policy, imitated, observed, self._rules(training.resolved))
+        if self.shuffle and self.predict:
             shuffle_outcomes(list(chain.from_iterable(episodes.values())), self.seed)
-        tuning = Tuning(
+        make_tuning: Callable[..., Tuning] = Tuning
+        if self.encoder:
+            from forestep.learning.weights.encoder import EncoderTuning
+
+            rate = self.encoder_rate or usual_rate(self.architecture)
+            make_tuning = partial(EncoderTuning, shape=self._shape(), encoder_rate=rate)
+        tuning = make_tuning(
             model=_model_to_tune(training.agent),
             episodes=episodes,
             forecasts=self.predict,
+            context=_graph_context(training.resolved),
             start=start,
             privileges=list(training.privileges),
             texts=text_digests(training.resolved.prompt),
@@ -189,6 +252,11 @@ class Weights(Method):
             cancelled.set()  # Cancelling this coroutine would leave the thread running.
 
 
+def _graph_context(agent: ResolvedAgent) -> GraphContext | None:
+    context = agent.strategy.context
+    return context if isinstance(context, GraphContext) else None
+
+
 def _model_to_tune(agent: Agent[Any]) -> LocalModel:
     model = agent.model
     if not isinstance(model, LocalModel):
@@ -207,7 +275,7 @@ def _model_to_tune(agent: Agent[Any]) -> LocalModel:
 
 
 async def _turns_by_question(
-    training: Training, policy: Policy, imitated: list[Experience], observed: list[Experience]
+    training: Training, policy: Policy, imitated: list[Experience], observed: list[Experience], rules: ViewRules | None
 ) -> dict[str, list[list[TrainingTurn]]]:
     agent = replace(training.resolved, prompt=replace(training.resolved.prompt, compact=True))
     # A compact prompt holds nothing of a task but its path, so one dialogue serves them all.
@@ -216,7 +284,7 @@ async def _turns_by_question(
     episodes = defaultdict(list)
     if not observed:
         for experience in imitated:
-            episodes[experience.path[0].text].append(turns_to_learn(training, dialogue, experience))
+            episodes[experience.path[0].text].append(turns_to_learn(training, dialogue, experience, rules))
         return episodes
 
     assert isinstance(dialogue, CompactDialogue)
@@ -238,20 +306,3 @@ def _describe_round(played: Sequence[Experience]) -> str:
     solved = sum(experience.succeeded for experience in played)
     surprises = sum(step.as_imagined is False for experience in played for step in experience.path)
     return f"It solved {solved:,} of {len(played):,}, and met {counted(surprises, 'surprise')}."
-
-
-def _describe(adapters: Sequence[Path]) -> list[str]:
-    """Describe the last of the adapters, each of which went on from the one before."""
-    records = [TuningRecord.model_validate_json((adapter / RECORD_FILE).read_bytes()) for adapter in adapters]
-    last = records[-1]
-    tokens = sum(record.training["tokens"] for record in records)
-    source = f"{last.trained_on['episodes']:,} successful episodes"
-    if last.forecasts:
-        source += " and the outcomes of all"
-    lines = [f"A LoRA adapter of rank {last.training['rank']} was trained on {source}, for {tokens:,} tokens."]
-    right, count = last.held_out_forecasts
-    if count:
-        lines.append(f"On held-out tasks it predicts {right:,} of {count:,} outcomes exactly ({right / count:.0%}).")
-    elif last.forecasts:
-        lines.append("There were too few tasks to hold any out, so the accuracy of its predictions is unknown.")
-    return lines

@@ -11,25 +11,20 @@ import peft
 import safetensors.torch
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from forestep.core.errors import UsageError
 from forestep.core.text import digest
-from forestep.learning.weights.sequences import PackedRow, SequenceGroup, group, hidden_states, longest_packable, pack
+from forestep.eot.soft_tokens import GraphContext
+from forestep.eot.training.sequences import BlockWriter
+from forestep.learning.weights.sequences import group
 from forestep.learning.weights.turns import TrainingTurn
-from forestep.models.fingerprint import FINGERPRINT_TEXT, BaseModelIdentity
 from forestep.models.local import LocalModel
 from forestep.models.local.adapter import CONFIG_FILE, RECORD_FILE, WEIGHTS_FILE, TuningRecord, checksum
-from forestep.models.local.network import context_length, logits_from
+from forestep.models.local.packing import SequenceGroup, SoftTokens
 from forestep.models.local.ranks import Rank
-from forestep.models.local.training import (
-    LossEntry,
-    Schedule,
-    TrainingLog,
-    TrainingLoop,
-    load_for_training,
-)
-from forestep.models.local.vocabulary import Vocabulary
+from forestep.models.local.trainable import TrainableModel
+from forestep.models.local.training import LossEntry, Schedule, TrainingLog, TrainingLoop
+from forestep.policy.context import ContextBlock
 
 _CHECKPOINTS = 5
 _MOST_STEPS_BETWEEN_CHECKPOINTS = 50
@@ -51,6 +46,8 @@ class Tuning:
     """The turns of each episode, by its task's question."""
     forecasts: bool = False
     """Whether the turns teach outcomes too."""
+    context: GraphContext | None = None
+    """Writes the graphs of turns that have one."""
     start: Path | None = None
     """The folder of an adapter to go on from."""
     privileges: list[str]
@@ -69,17 +66,17 @@ class Tuning:
     def run(self, show: Callable[[str], object], check_cancelled: Callable[[], object]) -> None:
         """Tune, or resume. `show` shows the user a line. `check_cancelled` follows each step, and raises to stop."""
         process = Rank.join(self.model.device)
-        network, tokenizer = load_for_training(self.model, process.device)
-        vocabulary = Vocabulary(tokenizer, network)
+        model = TrainableModel(self.model, process.device)
+        turns = [turn for episodes in self.episodes.values() for episode in episodes for turn in episode]
+        block, make_trainer = self._prepare(model, turns)
         most_held_out = _MOST_HELD_OUT_FOR_FORECASTS if self.forecasts else _MOST_HELD_OUT_TOKENS
-        training, held_out = _split(self._tokenize(vocabulary, context_length(network), show), most_held_out)
+        training, held_out = _split(self._tokenize(model, block, show), most_held_out)
         schedule = self._schedule(training)
         tokens = _tokens_seen(schedule, training)
         settings = {"rank": self.rank, "sequences": len(training), "held_out": len(held_out), "tokens": tokens}
         data = digest([(sequence.tokens, sequence.positions) for each in training for sequence in each.sequences])
-        embedding = vocabulary.mean_embeddings([FINGERPRINT_TEXT], network.get_input_embeddings())[0].tolist()
         record = TuningRecord(
-            base_model=BaseModelIdentity.of(self.model.name, embedding),
+            base_model=model.identity(),
             privileges=self.privileges,
             texts=self.texts,
             forecasts=self.forecasts,
@@ -94,21 +91,36 @@ class Tuning:
             log(entry)
             check_cancelled()
 
-        trainer = LoraTrainer(network, record, self.rank, schedule, training, held_out, process, self.out)
+        trainer = make_trainer(
+            model=model,
+            record=record,
+            schedule=schedule,
+            training=training,
+            held_out=held_out,
+            process=process,
+            out=self.out,
+        )
         if self.start:
             trainer.start_from(self.start)
         save_every = min(math.ceil(schedule.steps / _CHECKPOINTS), _MOST_STEPS_BETWEEN_CHECKPOINTS)
-        trainer.train(self.checkpoints, at_once=schedule.batch_size, save_every=save_every, report=after_step)
+        trainer.train(self.checkpoints, save_every=save_every, report=after_step)
+
+    def _prepare(
+        self, model: TrainableModel, turns: Sequence[TrainingTurn]
+    ) -> tuple[BlockWriter, Callable[..., "LoraTrainer"]]:
+        """Return what writes a turn's graph as a block, and what makes the trainer."""
+        return lambda view: ContextBlock(self.context.write(view) if self.context else ""), LoraTrainer
 
     def _tokenize(
-        self, vocabulary: Vocabulary, context: int, show: Callable[[str], object]
+        self, model: TrainableModel, block: BlockWriter, show: Callable[[str], object]
     ) -> dict[str, list[SequenceGroup]]:
         """Return each task's sequences, without those that are too long for the model."""
         by_task: dict[str, list[SequenceGroup]] = {}
         too_long = 0
+        context = model.context
         for question, task_episodes in self.episodes.items():
             for turns in task_episodes:
-                for each in group(turns, vocabulary):
+                for each in group([_showing_graph(turn, block) for turn in turns], model.vocabulary):
                     fitting = tuple(sequence for sequence in each.sequences if len(sequence.tokens) <= context)
                     too_long += len(each.sequences) - len(fitting)
                     if fitting:
@@ -129,6 +141,10 @@ class Tuning:
         tokens = min(self.epochs * epoch_tokens, self.most_tokens or math.inf)
         steps = max(1, round(tokens / (batch_size * mean_length)))
         return Schedule(steps, batch_size, self.rate, self.seed)
+
+
+def _showing_graph(turn: TrainingTurn, block: BlockWriter) -> TrainingTurn:
+    return replace(turn, request=block(turn.view).on(turn.request)) if turn.view else turn
 
 
 def _split(
@@ -172,24 +188,29 @@ class LoraTrainer(TrainingLoop[SequenceGroup, TuningRecord]):
 
     def __init__(
         self,
-        network: Any,
+        *,
+        model: TrainableModel,
         record: TuningRecord,
-        rank: int,
         schedule: Schedule,
         training: Sequence[SequenceGroup],
         held_out: Sequence[SequenceGroup],
         process: Rank,
         out: Path,
+        soft_tokens: SoftTokens | None = None,
+        other_parameters: Mapping[str, torch.nn.Parameter] | None = None,
     ) -> None:
-        self._out = out
-        self._network = network
-        self._longest_packable = longest_packable(network)
+        self.out = out
+        self._model = model
+        self._soft_tokens = soft_tokens
+        network = model.network
+        rank = record.training["rank"]
         self._all_held_out = held_out
         config = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear", task_type="CAUSAL_LM")
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(schedule.seed)
             self._tuned = peft.get_peft_model(network, config)  # This adds the layers to `network` itself.
         parameters = {name: parameter for name, parameter in network.named_parameters() if parameter.requires_grad}
+        parameters |= other_parameters or {}
         every = math.ceil(_count_tokens(held_out) / _MOST_HELD_OUT_TOKENS) if record.forecasts else 1
         super().__init__(parameters, record, schedule, training, held_out[:: every or 1], process)
 
@@ -197,23 +218,18 @@ class LoraTrainer(TrainingLoop[SequenceGroup, TuningRecord]):
         """Begin with the weights of an adapter that this class saved."""
         peft.set_peft_model_state_dict(self._tuned, safetensors.torch.load_file(adapter / WEIGHTS_FILE))
 
-    def _summed_losses(self, examples: Sequence[SequenceGroup], at_once: int) -> Iterator[Tensor]:
-        for sequences in pack(examples, self._longest_packable):
-            logits, targets = self._logits_and_targets(PackedRow(*sequences))
-            yield cross_entropy(logits, targets, reduction="sum")
+    def _summed_losses(self, examples: Sequence[SequenceGroup]) -> Iterator[Tensor]:
+        for row in self._model.packed.rows(examples):
+            yield self._model.losses(row, self._soft_tokens).sum()
 
     @torch.no_grad()
     def _judge_forecasts(self) -> Iterator[bool]:
         """Yield, for each held-out outcome, whether the likeliest token is the right one all the way."""
-        for sequences in pack(self._all_held_out, self._longest_packable):
-            logits, targets = self._logits_and_targets(PackedRow(*sequences))
-            hits = (logits.argmax(-1) == targets).split([len(sequence.targets) for sequence in sequences])
-            yield from (bool(own.all()) for own, sequence in zip(hits, sequences, strict=True) if sequence.is_outcome)
-
-    def _logits_and_targets(self, row: PackedRow) -> tuple[Tensor, Tensor]:
-        # Logits cost a small model a fifth of its time, so they are computed only where there is a loss.
-        logits = logits_from(self._network, hidden_states(self._network, row))
-        return logits, torch.tensor(row.targets, device=logits.device)
+        for row in self._model.packed.rows(self._all_held_out):
+            hits = self._model.logits(row).argmax(-1).cpu() == torch.tensor(row.targets)
+            for sequence, own in zip(row.sequences, row.by_sequence(hits), strict=True):
+                if sequence.is_outcome:
+                    yield bool(own.all())
 
     def _save(self, folder: Path) -> None:
         """Write our record first. It holds the checksum, so files that were cut short are never taken for whole."""
@@ -227,7 +243,7 @@ class LoraTrainer(TrainingLoop[SequenceGroup, TuningRecord]):
         fields["inference_mode"] = True
         config = json.dumps(fields, indent=2, default=sorted)  # Some of its values are sets.
         self.record.sha256 = checksum(json.loads(config), weights)
-        self._out.mkdir(exist_ok=True)
-        (self._out / RECORD_FILE).write_text(self.record.model_dump_json(indent=2), encoding="utf-8")
-        (self._out / CONFIG_FILE).write_text(config, encoding="utf-8")
-        (self._out / WEIGHTS_FILE).write_bytes(weights)
+        self.out.mkdir(exist_ok=True)
+        (self.out / RECORD_FILE).write_text(self.record.model_dump_json(indent=2), encoding="utf-8")
+        (self.out / CONFIG_FILE).write_text(config, encoding="utf-8")
+        (self.out / WEIGHTS_FILE).write_bytes(weights)

@@ -1,6 +1,6 @@
 """From a stored episode to what a model should learn: each prompt of its path, with the reply to it."""
 
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,6 +12,8 @@ from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.personal import Rewrite, StandIns, details_hider
 from forestep.core.task import Task
+from forestep.eot.graph_view import GraphView, ViewRules
+from forestep.eot.training.examples import view_before
 from forestep.learning.method import Experience, Training
 from forestep.policy.formats.compact import CompactDialogue
 from forestep.policy.formats.dialogue import Dialogue
@@ -19,6 +21,7 @@ from forestep.policy.policies import Act, Policy, ReAct
 from forestep.policy.prompter import Builder, choose_dialogue
 from forestep.policy.truncation import Truncation
 from forestep.runs.journal import Journal
+from forestep.search.mcts import MCTS
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class TrainingTurn:
     """For the predictor: the start of the reply, which is given to the model and not learned."""
     is_surprise: bool = False
     """Whether the model once expected another reply, and acted on that."""
+    view: GraphView | None = None
+    """The search's graph, where the agent has a context. The request does not show it yet."""
 
 
 def successes(training: Training) -> list[Experience]:
@@ -76,9 +81,17 @@ async def _refuse_to_ask(request: Request) -> Reply:
     raise UsageError("This environment asks the model as it is reset, so its prompts cannot be rebuilt to train on.")
 
 
-def turns_to_learn(training: Training, dialogue: Dialogue, experience: Experience) -> list[TrainingTurn]:
-    """Return the turns that teach an episode's steps."""
-    return with_details_hidden(training, experience.task, list(turns(dialogue, experience.path)))
+def turns_to_learn(
+    training: Training, dialogue: Dialogue, experience: Experience, rules: ViewRules | None = None
+) -> list[TrainingTurn]:
+    """Return the turns that teach an episode's steps. With `rules`, each has the graph as the search would show it."""
+    graph = experience.graph
+    is_mcts = isinstance(training.resolved.strategy.search, MCTS)
+
+    def view_of(step: Step) -> GraphView | None:
+        return view_before(graph[step.id], graph, rules, is_mcts=is_mcts) if rules else None
+
+    return with_details_hidden(training, experience.task, list(turns(dialogue, experience.path, view_of)))
 
 
 def with_details_hidden(training: Training, task: Task, episode: list[TrainingTurn]) -> list[TrainingTurn]:
@@ -89,12 +102,15 @@ def with_details_hidden(training: Training, task: Task, episode: list[TrainingTu
     for turn in episode:
         for message in (*turn.request.messages, turn.reply):
             texts += [message.content, *(call.arguments for call in message.calls)]
+        if turn.view:
+            texts += [*turn.view.texts, *(details.observation for details in turn.view.details)]
     hide = details_hider(dict.fromkeys(texts), StandIns(task.id), own=training.own_texts)
     hidden = []
     for turn in episode:
         messages = tuple(_rewritten(message, hide) for message in turn.request.messages)
         request = replace(turn.request, messages=messages)
-        hidden.append(replace(turn, request=request, reply=_rewritten(turn.reply, hide), cue=hide(turn.cue)))
+        view = turn.view and turn.view.rewritten(hide)
+        hidden.append(replace(turn, request=request, reply=_rewritten(turn.reply, hide), cue=hide(turn.cue), view=view))
     return hidden
 
 
@@ -103,13 +119,15 @@ def _rewritten(message: Message, rewrite: Rewrite) -> Message:
     return replace(message, content=rewrite(message.content), calls=calls)
 
 
-def turns(dialogue: Dialogue, stored_path: list[Step]) -> Iterator[TrainingTurn]:
+def turns(
+    dialogue: Dialogue, stored_path: list[Step], view_of: Callable[[Step], GraphView | None] = lambda step: None
+) -> Iterator[TrainingTurn]:
     """Yield a turn for each step of the path that is worth learning."""
     path = as_policy_would_write(dialogue, stored_path)
     for index, step in enumerate(path):
         if _is_worth_learning(step, path[index + 1 :]):
             request = as_sent(dialogue, path[:index], partial(dialogue.request, path[:index]))
-            yield TrainingTurn(request, dialogue.as_reply(step))
+            yield TrainingTurn(request, dialogue.as_reply(step), view=view_of(step))
 
 
 def as_sent(dialogue: Dialogue, path: list[Step], build: Builder) -> Request:

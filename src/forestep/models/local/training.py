@@ -11,6 +11,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
@@ -20,8 +21,6 @@ from torch import Tensor
 
 from forestep.core.errors import UsageError, explain
 from forestep.models.fingerprint import BaseModelIdentity
-from forestep.models.local import LocalModel, weights
-from forestep.models.local.devices import has_fast_bfloat16
 from forestep.models.local.ranks import Rank
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
@@ -105,15 +104,26 @@ class TrainingLoop(ABC, Generic[ExampleT, RecordT]):
         self._parameters = parameters
         self._schedule = schedule
         self._rank = rank
-        self._optimizer = torch.optim.Adam(parameters.values())
+        self._at_once: int | None = None
+        by_share = groupby(parameters, key=self._share_of_rate)
+        groups = [{"params": [parameters[name] for name in names], "share": share} for share, names in by_share]
+        self._optimizer = torch.optim.Adam(groups)
 
     @abstractmethod
-    def _summed_losses(self, examples: Sequence[ExampleT], at_once: int) -> Iterator[Tensor]:
+    def _summed_losses(self, examples: Sequence[ExampleT]) -> Iterator[Tensor]:
         """Yield the summed loss of each pass through the network."""
 
     @abstractmethod
     def _save(self, folder: Path) -> None:
         """Write the finished weights."""
+
+    def _finish(self) -> None:
+        """Measure the finished weights, in every process, before they are saved."""
+        return
+
+    def _share_of_rate(self, parameter_name: str) -> float:
+        """Return by what the schedule's learning rate is multiplied for a parameter."""
+        return 1.0
 
     def _settings(self, record: RecordT) -> dict[str, Any]:
         """Return the settings that a resumed run must share with its checkpoint."""
@@ -123,35 +133,40 @@ class TrainingLoop(ABC, Generic[ExampleT, RecordT]):
     def step(self) -> int:
         return len(self.record.losses)
 
-    def train(self, folder: Path, *, at_once: int, save_every: int, report: Callable[[LossEntry], object]) -> None:
-        """Carry on from the folder's checkpoint, if any. `at_once` examples share a pass; the rest accumulate."""
+    def train(
+        self, folder: Path, *, save_every: int, report: Callable[[LossEntry], object], at_once: int | None = None
+    ) -> None:
+        """Carry on from the folder's checkpoint, if any. With `at_once`, so many examples share a pass."""
+        self._at_once = at_once
         folder.mkdir(parents=True, exist_ok=True)
         if (folder / CHECKPOINT_FILE).exists():
             self._load_checkpoint(folder / CHECKPOINT_FILE)
         self._rank.wait_for_others()
         while self.step < self._schedule.steps:
             try:
-                entry = {"loss": self._train_step(at_once), "step": self.step + 1}
+                entry = {"loss": self._train_step(), "step": self.step + 1}
             except torch.OutOfMemoryError:
                 raise UsageError(f"The GPU ran out of memory at step {self.step + 1}. {self.memory_advice}") from None
             self.record.losses.append(entry)
             saves = self.step % save_every == 0 or self.step == self._schedule.steps
             if saves and self.held_out:
-                entry["held_out_loss"] = self._held_out_loss(at_once)
+                entry["held_out_loss"] = self._mean_loss(self.held_out)
             if not self.is_main:
                 continue
             if saves:
                 self._save_checkpoint(folder / CHECKPOINT_FILE)
             report(entry)
+        self._finish()
         if self.is_main:
             self._save(folder)
         self._rank.wait_for_others()
 
     @torch.no_grad()
-    def _held_out_loss(self, at_once: int) -> float:
-        own = sum(map(float, self._summed_losses(self._shard(self.held_out), at_once)), 0.0)
+    def _mean_loss(self, examples: Sequence[ExampleT]) -> float:
+        """Return the loss per token. Every process must call it."""
+        own = sum(map(float, self._summed_losses(self._shard(examples))), 0.0)
         total = float(self._rank.sum(torch.tensor(own, device=self._rank.device)))
-        return total / sum(example.target_count for example in self.held_out)
+        return total / sum(example.target_count for example in examples)
 
     def _shard(self, examples: Sequence[ExampleT]) -> Sequence[ExampleT]:
         return examples[self._rank.index :: self._rank.count]
@@ -164,7 +179,7 @@ class TrainingLoop(ABC, Generic[ExampleT, RecordT]):
         for parameter, piece in zip(parameters, pieces, strict=True):
             parameter.grad = piece.view_as(parameter).to(parameter.dtype)
 
-    def _train_step(self, at_once: int) -> float:
+    def _train_step(self) -> float:
         """Take one optimiser step, and return the batch's mean loss per token."""
         parameters = list(self._parameters.values())
         batch = [self.training[index] for index in self._schedule.batch(self.step, len(self.training))]
@@ -172,7 +187,7 @@ class TrainingLoop(ABC, Generic[ExampleT, RecordT]):
         total = torch.zeros((), device=self._rank.device)
         for parameter in parameters:
             parameter.grad = torch.zeros_like(parameter)
-        for summed in self._summed_losses(self._shard(batch), at_once):
+        for summed in self._summed_losses(self._shard(batch)):
             loss = summed / tokens
             loss.backward()
             total += loss.detach()
@@ -186,7 +201,8 @@ class TrainingLoop(ABC, Generic[ExampleT, RecordT]):
                 f"The loss or its gradient overflowed at step {self.step + 1}. "
                 f"Lower {self.rate_option}, or choose precision=float32."
             )
-        self._optimizer.param_groups[0]["lr"] = self._schedule.rate(self.step)
+        for group in self._optimizer.param_groups:
+            group["lr"] = group["share"] * self._schedule.rate(self.step)
         self._optimizer.step()
         return mean
 
@@ -255,17 +271,3 @@ class TrainingLog:
         if "held_out_loss" in entry:
             line += f"  held-out {entry['held_out_loss']:.4f}"
         self._show(f"{line}  {seconds_left / 60:.1f} min left")
-
-
-def load_for_training(model: LocalModel, device: torch.device) -> tuple[Any, Any]:
-    """Load the network, with layers that gradients can pass through, and its tokenizer."""
-    precision = _training_precision(model.precision, device)
-    return weights.load(model.source, device, precision, differentiable=True, adapter=model.adapter)
-
-
-def _training_precision(precision: str, device: torch.device) -> str:
-    if precision == "int8":
-        raise UsageError("Gradients cannot pass through int8 layers. Choose precision=float32 or bfloat16.")
-    if precision != "auto":
-        return precision
-    return "bfloat16" if has_fast_bfloat16(device) else "float32"

@@ -31,6 +31,8 @@ class CompactDialogue(TextDialogue):
     def request(self, path: list[Step], truncation: Truncation) -> Request:
         if self._briefed and (task := restated_task(path)):
             shown = [Message("user", task, files=path[0].files)]
+        elif not self.setup.rules.shows_path and path[-1].calls:
+            shown = [Message("user", path[-1].calls[-1].result)]
         else:
             shown = list(self._history(path, truncation))
         messages = [_NO_INSTRUCTIONS, *map(self._abridged, shown)]
@@ -70,6 +72,11 @@ class CompactSolutionDialogue(SolutionDialogue):
     def request(self, path: list[Step], truncation: Truncation) -> Request:
         messages = [_NO_INSTRUCTIONS, *self._history(path, truncation)]
         return Request(alternating(messages), max_tokens=512)
+
+
+def is_compact(request: Request) -> bool:
+    """Say whether a stored request has the compact prompt."""
+    return request.messages[0] == _NO_INSTRUCTIONS
 
 
 def restated_task(path: list[Step]) -> str | None:

@@ -1,14 +1,13 @@
 """Choosing a runner, by trying the prefix tree against the network's own logits."""
 
 import logging
-from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from forestep.core.errors import explain
-from forestep.models.local.devices import DeviceLimits, limits_for
+from forestep.models.local.devices import DeviceLimits
 from forestep.models.local.network import context_length, device_of, require_finite
 from forestep.models.local.runners import LogitsQuery, Runner
 from forestep.models.local.runners.fallback import LongRopeRunner, SequentialRunner, SingleTokenRunner
@@ -35,17 +34,6 @@ def choose_runner(network: Any, limits: DeviceLimits) -> Runner:
     if rope.get("rope_type") == "longrope":
         return LongRopeRunner(network, tree, rope["original_max_position_embeddings"], own_attention)
     return tree
-
-
-def has_plain_attention(network: Any) -> bool:
-    """Check that every layer is plain causal attention, with no window, cap, sinks or recurrent state."""
-    own_attention = network.config._attn_implementation
-    runner = choose_runner(network, replace(limits_for(device_of(network)), cache_bytes=0))
-    network.set_attn_implementation(own_attention)
-    if not isinstance(runner, TreeRunner):
-        return False
-    context = context_length(network)
-    return not any(kind.softcap or kind.has_sinks or (kind.window or context) < context for kind in runner.layer_kinds)
 
 
 def _verified_tree_runner(network: Any, limits: DeviceLimits, expected: Tensor) -> TreeRunner:

@@ -1,0 +1,1 @@
+"""Generated puzzles, in which a few numbers are combined into a target."""
