@@ -1,9 +1,10 @@
 """Do soft tokens pay? The Encoder of Thoughts beside its controls, each trained as long, with three seeds.
 
-python perf/encoder.py maze FOLDER [AGENT[-SEED] ...]
+python perf/encoder.py maze|countdown FOLDER [AGENT[-SEED] ...]
 
 It trains and tests the named agents, by default all of them, and then compares those that FOLDER holds. It prints each
 command that it runs. Nothing finished is run again, so several processes may share a folder, each with its own agents.
+After `maze`, the work `large` in the same folder tries those encoders on graphs of 32 nodes.
 """
 
 import os
@@ -29,21 +30,58 @@ FROZEN = {
 }
 """The flags of `encoder train`. A frozen model's text controls get prompt tuning, so that they are trained too."""
 
+TUNED = {
+    "eot": ("bfs+eot", "weights:encoder:graph=search:encoder_rate=0.0003"),
+    "shuffled": ("bfs+eot", "weights:encoder:graph=search:encoder_rate=0.0003:shuffle"),
+    "softprompt": ("bfs+softprompt", "weights:encoder:architecture=softprompt"),
+    "nodelist": ("bfs+nodelist", "weights"),
+    "textgraph": ("bfs+textgraph:observations", "weights"),
+    "plain": ("bfs", "weights"),
+}
+"""The strategy and the method of `improve`."""
 
-def forestep(command):
+
+def forestep(command, **options):
     print("forestep", command, flush=True)
     arguments = [sys.executable, "-m", "forestep", *shlex.split(command)]
-    subprocess.run(arguments, env=os.environ | {"FORESTEP_MODEL": MODEL}, check=True)
+    return subprocess.run(arguments, env=os.environ | {"FORESTEP_MODEL": MODEL}, check=True, **options)
 
 
 def maze(agent, seed):
-    forestep("encoder collect maze --from gold --limit 600 --out searches")
     out = f"{agent}-{seed}"
     if not Path(out, "encoder.json").exists():
+        forestep("encoder collect maze --from gold --limit 600 --out searches")
         schedule = f"--steps 100 --batch-size 8 --save-every 25 --held-out 0.02 --seed {seed}"
         forestep(f"encoder train searches {FROZEN[agent]} {schedule} --out {out}")
+    search_maze(agent, seed, f"--limit {TEST_TASKS} --out {out}/maze")
+
+
+def large(agent, seed):
+    """The last level of a maze of ten doors has 32 nodes. As text that is slow, so only its length is measured."""
+    out = f"{agent}-{seed}/large"
+    search_maze(agent, seed, f"--env-option depth=10 --limit {TEST_TASKS if agent == 'eot' else 3} --out {out}")
+    with RunReader(out) as run:
+        last_calls = [run.model_calls(outcome.id)[-1] for outcome in run.outcomes()]
+    print(f"{agent} at 32 nodes: {fmean(reply.usage.input_tokens for _, reply in last_calls):.0f} tokens a prompt")
+
+
+def search_maze(agent, seed, flags):
     context = "softprompt" if "softprompt" in FROZEN[agent] else "eot"
-    forestep(f"eval maze -s bfs:evaluator=logprob+{context} --encoder {out} --limit {TEST_TASKS} --out {out}/test")
+    forestep(f"eval maze -s bfs:evaluator=logprob+{context} --encoder {agent}-{seed} {flags}")
+
+
+def countdown(agent, seed):
+    """`improve` gets few validation and test tasks, all from `train`, since nothing is chosen here."""
+    out = f"{agent}-{seed}"
+    if agent == "random":
+        forestep(f"eval countdown -s bfs:evaluator=random --seed {seed} --out {out}/countdown")
+        return
+    strategy, method = TUNED[agent]
+    method += f":epochs=1:batch=400:rate=0.0007:seed={seed}"
+    sizes = "--limit 600 --max-validation 2 --max-test 6"
+    forestep(f"improve countdown --teacher gold -s {strategy} --methods {method} {sizes} --out {out}")
+    file = next(Path(out).glob("candidate.yaml"), f"{out}/agent.yaml")
+    forestep(f"eval countdown --agent {file} --out {out}/countdown")
 
 
 def read_test(folder):
@@ -59,11 +97,11 @@ def read_test(folder):
     return [outcome.score for outcome in outcomes], tokens / max(calls, 1)
 
 
-def compare(agents):
+def compare(work, agents):
     """Print each agent's mean over its seeds. An interval is over the tasks, and says nothing of other seeds."""
     means = {}
     for agent in agents:
-        tests = list(filter(None, (read_test(Path(f"{agent}-{seed}/test")) for seed in SEEDS)))
+        tests = list(filter(None, (read_test(Path(f"{agent}-{seed}", work)) for seed in SEEDS)))
         if not tests:
             continue
         by_seed, tokens = zip(*tests, strict=True)
@@ -78,18 +116,27 @@ def compare(agents):
         print(line)
 
 
-WORK = {"maze": (maze, FROZEN)}
+def each_named(names):
+    """Yield each (agent, seed) that some names such as `eot` and `eot-1` stand for."""
+    for name in names:
+        agent, _, seed = name.partition("-")
+        yield from ((agent, each) for each in ([int(seed)] if seed else SEEDS))
+
+
+WORK = {
+    "maze": (maze, list(FROZEN)),
+    "large": (large, ["eot", "textgraph"]),
+    "countdown": (countdown, [*TUNED, "random"]),
+}
 
 
 def main(work, folder, *names):
     Path(folder).mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
     run, agents = WORK[work]
-    for name in names or agents:
-        agent, _, seed = name.partition("-")
-        for each in [int(seed)] if seed else SEEDS:
-            run(agent, each)
-    compare(agents)
+    for agent, seed in each_named(names or agents):
+        run(agent, seed)
+    compare(work, agents)
 
 
 if __name__ == "__main__":

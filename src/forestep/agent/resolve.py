@@ -10,7 +10,7 @@ from typing import Any, Self, get_args
 
 from forestep.agent.settings import Settings, Tools
 from forestep.agent.strategy import Strategy
-from forestep.agent.tuned import refuse_ignored_texts
+from forestep.agent.tuned import refuse_ignored_texts, text_digests
 from forestep.core.approval import PAUSE, Approver
 from forestep.core.environment import Environment
 from forestep.core.errors import Abort, UsageError, explain, is_disk_full
@@ -132,8 +132,11 @@ class ResolvedAgent:
                 )
         is_trained_so = bool(context and context.needs_compact_prompt and search.grows_tree)
         prompt = replace(self.prompt, compact=is_trained_so or bool(self.settings.compact_prompt))
-        if prompt.compact and not self.settings.compact_prompt:
-            refuse_ignored_texts(prompt, self.model)
+        if prompt.compact and not self.settings.compact_prompt and (texts := text_digests(prompt)):
+            raise UsageError(
+                f"This agent would ignore its {' and '.join(texts)}, since its encoder was trained on compact prompts. "
+                "Remove them, or train it on full prompts."
+            )
         return replace(agent, strategy=Strategy(strategy.policy, search, context), prompt=prompt)
 
     def check_tools(self, environment: Environment) -> None:

@@ -1,7 +1,7 @@
 """The graph of steps that every strategy grows."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import chain
 from typing import Any, Literal
@@ -154,6 +154,8 @@ class Step:
     """The plan that `lookahead` began with this step."""
     as_imagined: bool | None = None
     """Whether its real result was the one that `lookahead` had imagined."""
+    taken_late: int = 0
+    """Where MCTS rated it first and took it later: how many steps the graph held by then."""
 
     @property
     def text_with_files(self) -> str:
@@ -294,10 +296,10 @@ def exchanges(path: Iterable[Step]) -> list[tuple[str, str]]:
     return [(turn[0].text, turn[-1].answer or "") for turn in turns_of(path)]
 
 
-def label(step: Step) -> str:
-    """Return a step in brief: the task for the root, and otherwise its action on one line."""
+def label(step: Step, rewrite: Callable[[str], str] = str) -> str:
+    """Return a step in brief: the root's task, or else its action on one line, rewritten and then cut."""
     if step.kind == "task":
-        return step.text
+        return rewrite(step.text)
     calls = "; ".join(map(str, step.calls))
     if calls:
         text = calls
@@ -305,4 +307,4 @@ def label(step: Step) -> str:
         text = f"Final Answer: {step.answer}"
     else:
         text = "(unusable reply)"
-    return " ".join(text.split())[:MAX_LABEL]
+    return " ".join(rewrite(text).split())[:MAX_LABEL]

@@ -1,11 +1,12 @@
 """The action graph G of the paper's "Problem Definition", as a model is shown it: a text a node, and the edges."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 
 from forestep.core.graph import Graph, Step, label
+from forestep.core.personal import Rewrite
 from forestep.core.text import digest
 
 MAX_NODES = 32
@@ -39,12 +40,14 @@ class ViewRules:
     nodes: int = MAX_NODES
     has_here: bool = False
     """Whether a view knows which step is being expanded, so that each parent needs its own."""
+    rewrite: Rewrite = str
+    """Changes each text before it is cut. Training hides personal details with it."""
 
     def shows(self, step: Step) -> bool:
         return step.kept or (self.whole_tree and step.same_as is None)
 
     def view(self, graph: Graph, root: Step, steps: Iterable[Step], here: Step | None) -> "GraphView":
-        return GraphView.of(graph, root, steps, self.nodes, self.form, here if self.has_here else None)
+        return GraphView.of(graph, root, steps, self.nodes, self.form, here if self.has_here else None, self.rewrite)
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,13 @@ class NodeDetails:
     is_here: bool = False
 
     @classmethod
-    def of(cls, step: Step, form: GraphForm, path: Sequence[Step]) -> "NodeDetails":
+    def of(cls, step: Step, form: GraphForm, path: Sequence[Step], rewrite: Rewrite) -> "NodeDetails":
         details = cls()
         if form.observations:
             # Of several writes only one ran, so what really came of it would give the choice away.
             reward = step.reward if _guess(step) is None else None
-            details = replace(details, observation=_outcome(step), reward=reward)
+            observation = " ".join(rewrite(_outcome(step)).split())[:MAX_OBSERVATION]
+            details = replace(details, observation=observation, reward=reward)
         if form.values:
             details = replace(details, value=step.value)
         if form.path and step in path:
@@ -91,6 +95,7 @@ class GraphView:
         cap: int,
         form: GraphForm = PAPER,
         here: Step | None = None,
+        rewrite: Rewrite = str,
     ) -> "GraphView":
         """Return a view of the root and `steps`, oldest first.
 
@@ -105,15 +110,23 @@ class GraphView:
                 parents.append(None)
             else:  # A step whose parent did not fit hangs from the root.
                 parents.append(node_of.get(step.parent or 0, 0))
-        view = cls(tuple(map(label, shown)), tuple(parents), here=node_of[here.id] if here else None)
+        texts = tuple(label(step, rewrite) for step in shown)
+        view = cls(texts, tuple(parents), here=node_of[here.id] if here else None)
         if form == PAPER:
             return view
         path = graph.path(here) if here else []
-        return replace(view, details=tuple(NodeDetails.of(step, form, path) for step in shown))
+        return replace(view, details=tuple(NodeDetails.of(step, form, path, rewrite) for step in shown))
 
     @property
     def task(self) -> str:
         return self.texts[self.parents.index(None)]
+
+    @property
+    def marks_here(self) -> bool:
+        """Whether a text must point to `here`: the form asks for it, or else its words alone do not say which it is."""
+        if self.here is None:
+            return False
+        return any(each.is_here for each in self.details) or self.texts.count(self.texts[self.here]) > 1
 
     @property
     def edges(self) -> list[tuple[int, int]]:
@@ -152,11 +165,6 @@ class GraphView:
         here = nodes.index(self.here) if self.here in nodes else None
         return GraphView(tuple(texts), tuple(parents), tuple(details), here)
 
-    def rewritten(self, rewrite: Callable[[str], str]) -> "GraphView":
-        """Return the same graph with each action and observation rewritten."""
-        details = tuple(replace(each, observation=rewrite(each.observation)) for each in self.details)
-        return replace(self, texts=tuple(map(rewrite, self.texts)), details=details)
-
     def shuffled(self) -> "GraphView":
         """Return the same nodes in the same order, dealt at random to the places of a tree of the same shape."""
         order = list(range(len(self.texts)))
@@ -174,7 +182,13 @@ def _outcome(step: Step) -> str:
     text = _guess(step)
     if text is None:
         text = "; ".join(call.observation for call in step.calls if call.observation)
-    return " ".join(text.split())[:MAX_OBSERVATION]
+    return text
+
+
+def whole_texts(graph: Graph) -> Iterator[str]:
+    """Yield, uncut, every text that a view of this graph could show."""
+    for step in graph:
+        yield from (step.text, step.answer or "", *map(str, step.calls), _outcome(step))
 
 
 def _first_that_fit(graph: Graph, root: Step, steps: Iterable[Step], cap: int) -> set[Step]:

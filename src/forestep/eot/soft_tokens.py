@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -77,7 +77,7 @@ class SoftTokenContext(GraphContext):
         if not folder:
             raise UsageError(
                 f"{self.name} needs a trained encoder: write {self.name}:encoder=DIR, or pass --encoder DIR. "
-                "To train one, run forestep improve with --methods weights:encoder."
+                "To train one, give forestep improve both -s bfs+eot and --methods weights:encoder."
             )
         require("encoder", self.name, "torch", "torch_geometric")
         resolved = self.model_validate(self.model_dump(exclude_unset=True) | {"encoder": folder})
@@ -95,6 +95,10 @@ class SoftTokenContext(GraphContext):
             raise UsageError(f"The encoder in {resolved.encoder} is for the context {kind}, not {self.name}.")
         resolved._check_search(searches_tree=searches_tree, solves_alone=solves_alone)
         return resolved
+
+    def options(self) -> dict[str, Any]:
+        """Write `encoder` first. Episode ids come from a strategy's text, so the order must not change."""
+        return dict(sorted(super().options().items(), key=lambda option: option[0] != "encoder"))
 
     def _check_search(self, *, searches_tree: bool, solves_alone: bool) -> None:
         if not searches_tree:

@@ -14,6 +14,7 @@ from forestep.core.errors import UsageError
 from forestep.core.graph import Graph, Step, files_of
 from forestep.core.model import Model, Reply, Request
 from forestep.core.task import Task
+from forestep.eot.graph_view import ViewRules
 from forestep.runs.records import Outcome
 
 
@@ -122,9 +123,9 @@ class Method(Configurable):
         """Whether it can learn nothing unless one of those episodes succeeded."""
         return self.needs_episodes
 
-    def needs_graphs(self, agent: ResolvedAgent) -> bool:
-        """Say whether it learns from an episode's other branches too, so that a teacher must show some."""
-        return False
+    def view_rules(self, agent: ResolvedAgent) -> ViewRules | None:
+        """Return how it shows the model a search's graph, if it does. A teacher must then play other branches too."""
+        return None
 
     @abstractmethod
     async def propose(self, training: Training) -> list[Candidate]:

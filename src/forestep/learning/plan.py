@@ -14,6 +14,7 @@ from forestep.core.errors import UsageError, require_positive
 from forestep.core.model import Model
 from forestep.core.task import Task
 from forestep.core.usage import Usage
+from forestep.eot.training.collect import GOLD_VALUES
 from forestep.evaluation.estimates import Estimate
 from forestep.evaluation.evaluation import Evaluation
 from forestep.evaluation.variants import Variant, prepare
@@ -60,13 +61,15 @@ def choose_methods(written: str | Sequence[str] | None, agent: Agent[Any], *, ex
 
 
 def before_training(strategy: str, methods: str) -> str:
-    """Return `--strategy` without the `eot` that `--methods` is to train, since that cannot run yet."""
-    if not any(isinstance(method, Weights) and method.encoder for method in _parse_methods(methods)):
+    """Return `--strategy` without the context that `--methods` is to train, since that cannot run yet."""
+    trainers = [method for method in _parse_methods(methods) if isinstance(method, Weights) and method.encoder]
+    if not trainers:
         return strategy
+    context = trainers[0].context
     parts = split(strategy, "+")
-    if any(part.lower().startswith("eot:") for part in parts):
-        raise UsageError("Write eot with no options here. Give them to the method, as in weights:encoder:nodes=16.")
-    return "+".join(part for part in parts if part.lower() != "eot") or "bfs"
+    if any(part.lower().startswith(f"{context}:") for part in parts):
+        raise UsageError(f"Write {context} with no options. Give them to the method, as in weights:encoder:nodes=16.")
+    return "+".join(part for part in parts if part.lower() != context) or "bfs"
 
 
 def _parse_methods(written: str) -> list[Method]:
@@ -238,8 +241,10 @@ class ImprovementPlan:
         recipe = self.recipe
         if recipe.teacher == "gold":
             own = self.resolved.strategy
-            needs_graphs = any(method.needs_graphs(self.resolved) for method in recipe.methods)
-            strategy = gold_strategy(self.suite, own.policy, like=own.search if needs_graphs else None)
+            shown = list(filter(None, (method.view_rules(self.resolved) for method in recipe.methods)))
+            if any(rules.form.values for rules in shown):
+                raise UsageError(GOLD_VALUES)
+            strategy = gold_strategy(self.suite, own.policy, like=own.search if shown else None)
             # It reads no prompt, so its stored episodes serve either kind.
             return Variant(self.agent.replace(compact_prompt=None), strategy, name="teacher")
         agent = self.agent

@@ -13,7 +13,6 @@ from forestep.eot.training.collect import GoldSearch
 from forestep.policy.parsing.replies import answer_step
 from forestep.policy.policies import Act, Policy
 from forestep.search.base import Costs, Search
-from forestep.search.bfs import BFS
 from forestep.search.episode import Episode
 
 
@@ -28,8 +27,7 @@ def gold_strategy(suite: Suite, policy: Policy | None = None, *, like: Search | 
     if suite.whole_solution and not policy.takes_actions:
         return Strategy(policy, GoldAnswer(solution=suite.whole_solution))
     if suite.solution and like:
-        width = {"width": like.width} if isinstance(like, BFS) else {}
-        return Strategy(Act(), GoldSearch(solution=suite.solution, **width))
+        return Strategy(Act(), GoldSearch.like(like, suite.solution))
     if suite.solution:
         return Strategy(Act(), GoldPath(solution=suite.solution))
     raise UsageError(

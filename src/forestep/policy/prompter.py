@@ -121,6 +121,8 @@ class Prompter:
             return Request(dialogue.request(path, truncation).messages, "likelihood", continuations=continuations)
 
         scored = await self.ask("policy", path, build, block)
+        for step in steps:
+            step.model_calls.append(scored.key)
         logprobs = dict(zip(continuations, scored.logprobs, strict=True))
         logprobs[""] = 0.0
         return [logprobs[reply] - logprobs[start] for reply, start in zip(replies, lead_ins, strict=True)]

@@ -76,6 +76,7 @@ class Tree:
             if step.depth >= self._deepest and not step.terminal:
                 step.ending = "step_limit"
             if step in self._ratings:
+                step.taken_late = len(self.episode.graph)
                 self._revalue(step)
 
     def children(self, parent: Step) -> list[Step]:

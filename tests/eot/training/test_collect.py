@@ -1,9 +1,13 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from forestep import Agent, ScriptedModel, UsageError, evaluate, load_model
-from forestep.eot.training.examples import path_examples, read_collection
+from forestep.benchmarks.maze.world import Maze
+from forestep.eot.blocks import as_paths
+from forestep.eot.graph_view import GraphForm, ViewRules
+from forestep.eot.training.examples import path_examples, read_collection, view_before
 from forestep.eot.training.preparation import prepare
 from forestep.models.local.training import Schedule
 from tests.support.cli import forestep
@@ -81,7 +85,8 @@ def test_gold_graphs_hold_the_solution_among_wrong_branches(name, tmp_path):
     assert figures["average_nodes"] > 2 * figures["examples"] / 12
     places = set()
     for each in found.solved:
-        for depth, example in enumerate(each.examples):
+        assert {example.compact for example in each.examples} == {name != "gsm8k"}
+        for depth, example in enumerate(each.examples[: each.ends[0].depth]):
             assert max(len(example.view.path(node)) for node in range(len(example.view.texts))) == depth + 1
         places.add(each.graph.path(each.ends[0])[1].id)
     assert len(places) > 1
@@ -105,3 +110,46 @@ def test_a_gold_graph_has_the_shape_of_a_search_s(tmp_path):
         assert len(solved.graph) == 1 + 2 + 4 * 4
         assert len(solved.nodes) == 1 + 2 * 5
         assert {example.messages[-1].content for example in solved.examples} == {"Door:"}
+
+
+def test_a_gold_graph_merges_equal_states_but_never_the_right_step(tmp_path):
+    _, found = collect(tmp_path, "countdown", "--from", "gold", "--limit", 8)
+    for solved in found.solved:
+        states = [step.calls[0].result for step in solved.graph if step.depth in (1, 2) and step.same_as is None]
+        assert len(states) == len(set(states))
+        assert all(step.same_as is None for step in solved.graph.path(solved.ends[0]))
+
+
+@pytest.mark.parametrize("search", ["mcts:iterations=12:merge=true", "bfs:width=3"])
+def test_an_example_shows_what_the_search_knew_at_that_time(tiny, search):
+    sent = []
+    strategy = f"act+{search}:evaluator=logprob+textgraph:observations:path:graph=tree"
+    agent = Agent(tiny, strategy=strategy, environment=Maze, environment_options={"depth": 4}, compact_prompt=True)
+    graph = agent.run_sync("Go.", on_event=lambda event: event.request and sent.append(event.request.text)).graph
+    rules = agent.resolved.strategy.context.rules
+    rebuilt = {as_paths(view_before(step, graph, rules)) for step in graph if step.depth}
+    assert len(rebuilt) > 4
+    assert rebuilt == {text.strip().removesuffix("Door:").strip() for text in sent}
+
+
+@pytest.mark.parametrize("generator", ["rank", "sample:samples=16:temperature=50"])
+async def test_a_search_on_compact_prompts_teaches_those(tiny, tmp_path, generator):
+    agent = Agent(tiny, environment=Corridor, compact_prompt=True)
+    await evaluate(agent, [{"question": "Go."}], f"act+bfs:evaluator=logprob:generator={generator}", out=tmp_path)
+    examples = read_collection(tmp_path).examples
+    assert [(example.compact, example.action) for example in examples] == [(True, "right")] * 2
+
+
+async def test_an_example_graph_keeps_no_detail_even_of_one_that_is_cut(tmp_path):
+    class Till(Corridor):
+        def look(self):
+            return replace(super().look(), text=f"ann@corp.example {'x' * 465} 4111 1111 1111 1111")
+
+    await evaluate(
+        Agent(ScriptedModel([]), environment=Till), [{"question": "Go."}], "act+bfs:evaluator=reward", out=tmp_path
+    )
+    (solved,) = read_collection(tmp_path, ViewRules(GraphForm(observations=True))).solved
+    stored = solved.as_example_graph().model_dump_json()
+    assert "xxx" in stored
+    assert "ann@" not in stored
+    assert "4111" not in stored

@@ -15,7 +15,7 @@ from forestep.core.text import SOFT, digest
 from forestep.eot.blocks import as_nodes
 from forestep.eot.soft_tokens import EoT
 from forestep.eot.training.examples import read_collection, view_before
-from forestep.eot.training.measuring import measure_losses
+from forestep.eot.training.measuring import compare_losses, measure_losses
 from forestep.eot.training.preparation import prepare
 from forestep.models.local.training import Schedule
 from forestep.policy.context import ContextBlock
@@ -147,7 +147,7 @@ def test_training_s_loss_is_what_a_search_computes_for_the_same_graph(tiny, tmp_
         for outcome in run.outcomes():
             graph, last = run.trace(outcome.id)
             for before, step in pairwise(graph.path(last)):
-                view = view_before(step, graph, config.rules, is_mcts=False)
+                view = view_before(step, graph, config.rules)
                 examples.append(replace(stored[digest(graph[0].text), step.depth], view=view))
                 searched.append((before.value or 0) - step.value)
     measured = measure_losses(made.model, examples, made.tokens.block, made.tokens)
@@ -315,3 +315,22 @@ def test_loss_and_probe_measure_each_context_on_held_out_tasks(tiny, searched, t
     for row in rows:
         perplexities.update(row["perplexity"].values())
     assert len(perplexities) == 3 * len(rows)
+
+
+def test_a_strategy_s_text_keeps_the_order_from_which_stored_runs_have_their_ids():
+    assert str(Strategy.of("act+bfs+eot:graph=tree:nodes=16:encoder=e").context) == "eot:encoder=e:nodes=16:graph=tree"
+
+
+def test_the_loss_is_not_measured_on_the_other_kind_of_prompt(tiny, trained, tmp_path):
+    json_here("encoder", "collect", "maze", "--from", "gold", "--limit", 2, "--out", tmp_path)
+    with pytest.raises(UsageError, match="other kind"):
+        compare_losses(model(tiny), [tmp_path], 1, [trained / "eot"])
+
+
+def test_the_paths_of_one_graph_share_its_tokens(tiny, tmp_path):
+    json_here("encoder", "collect", "countdown", "--from", "gold", "--limit", 2, "--out", tmp_path)
+    made = prepare(model(tiny), [tmp_path], Schedule(), objective="path", held_out=0)
+    assert len(made.training) == 2 * 2
+    for group in made.training:
+        assert len(group.sequences) >= 4
+        assert group.size < sum(len(sequence.tokens) - len(group.prefix) for sequence in group.sequences) / 2

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from forestep import Agent, UsageError, improve_sync, load_model
+from forestep import Agent, ScriptedModel, UsageError, improve_sync, load_model
 from forestep.eot.config import EncoderConfig
 from forestep.eot.network import Encoder
 from forestep.learning.weights.method import Weights
@@ -70,7 +70,7 @@ def test_one_command_trains_both_and_writes_an_agent_that_needs_both(tiny, tmp_p
 
     moved = shutil.move(tmp_path / "out", tmp_path / "moved")
     agent = Agent.from_file(next(moved.glob("candidate.yaml"), moved / "agent.yaml"))
-    assert agent.strategy.endswith("+eot")
+    assert f"+eot:encoder={moved}" in agent.strategy
     assert agent.model.privileges == ["trained on gold solutions"]
     with pytest.raises(UsageError, match="trained with an adapter"):
         agent.replace(adapter=None)
@@ -125,6 +125,8 @@ def test_a_round_goes_on_from_the_encoder_and_a_repeat_changes_nothing(tiny, tmp
         ("bfs+eot:nodes=8", "weights:encoder", "weights:encoder:nodes=16"),
         ("bfs+eot", "weights", "--methods weights:encoder"),
         ("bfs+eot", "weights:encoder:predict", "Choose one"),
+        ("bfs+textgraph:values", "weights", "Leave out values"),
+        ("bfs+softprompt", "weights:encoder:architecture=softprompt:shuffle", "no edges"),
         ("bfs", "weights:nodes=8", "Add :encoder"),
         ("bfs+eot", "weights:encoder:others=1", "Add :predict"),
     ],
@@ -132,9 +134,35 @@ def test_a_round_goes_on_from_the_encoder_and_a_repeat_changes_nothing(tiny, tmp
 def test_what_cannot_work_is_refused_before_anything_runs(tiny, tmp_path, capsys, strategy, methods, cause):
     assert (
         forestep_here(
-            "improve", "maze", "-m", tiny, "-s", strategy, "--methods", methods, "--limit", 30, "--out", tmp_path
+            "improve",
+            "maze",
+            "-m",
+            tiny,
+            "-s",
+            strategy,
+            "--methods",
+            methods,
+            "--teacher",
+            "gold",
+            "--limit",
+            30,
+            "--out",
+            tmp_path,
         )
         == 2
     )
     assert cause in " ".join(capsys.readouterr().err.split())
     assert not list(tmp_path.iterdir())
+
+
+def test_a_dry_run_counts_the_rounds(tiny, tmp_path, capsys):
+    flags = ["-m", tiny, "-s", "bfs+eot", "--methods", "weights:encoder", "--rounds", 1, "--limit", 30, "--dry-run"]
+    assert forestep_here("improve", "maze", *flags, "--out", tmp_path) == 0
+    assert "weights, rounds" in capsys.readouterr().out
+
+
+def test_episodes_without_branches_are_refused(tiny, tmp_path):
+    walker = Agent(ScriptedModel(lambda request: "Action: right"), strategy="act", environment=Corridor)
+    experiences = [experience_of(walker.run_sync("Go."), "Go.")]
+    with pytest.raises(UsageError, match="has a branch"):
+        asyncio.run(Weights(encoder=True).propose(training_on(experiences, searcher(tiny), tmp_path, [])))

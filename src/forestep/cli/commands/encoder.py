@@ -140,8 +140,8 @@ def train(
     if is_evaluator:
         show = show or "observations,path,siblings"
         graph = "tree"
-    asked: dict[str, Any] = {"form": show and _form(show), "graph": graph, "nodes": nodes, "text": text}
-    preparer = prepare_evaluator if is_evaluator else partial(prepare, objective=objective, paper=paper)
+    asked: dict[str, Any] = {"form": show and _form(show), "graph": graph, "nodes": nodes, "text": text, "paper": paper}
+    preparer = prepare_evaluator if is_evaluator else partial(prepare, objective=objective)
     trainer = preparer(
         _model(model, model_option),
         runs,

@@ -4,10 +4,10 @@ A small model rarely finds a right path, so there are also two searches that cal
 """
 
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise, product
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import PositiveInt
 
@@ -34,17 +34,15 @@ _USUAL = {
 }
 """Each benchmark's split and search. The first two searches are the paper's."""
 _PAPER_REPEATS = 3
-_GOLD_WIDTHS = {"maze": 2, "countdown": 4}
-"""Those that `bfs` has on these benchmarks."""
+GOLD_VALUES = "A gold graph's values say which step is right, as no search's would. Leave out values."
 
 
 class RewardSearch(BFS):
-    """BFS that calls no model, and stores the prompts that would have asked for the steps of the path it finds."""
+    """BFS that calls no model, and stores the prompts that would have asked for the steps of the paths it finds."""
 
     async def search(self, episode: Episode) -> None:
         await super().search(episode)
-        for parent, step in pairwise(episode.graph.path(self.choose(episode))):
-            episode.record_prompt(parent, step)
+        _record_prompts(episode, self.choose(episode))
 
 
 class GoldSearch(Search):
@@ -53,24 +51,56 @@ class GoldSearch(Search):
     name = "gold"
 
     width: PositiveInt = 3
+    merge: bool = True
     solution: Callable[[str], Sequence[Move]]
 
+    @classmethod
+    def like(cls, search: Search, solution: Callable[[str], Sequence[Move]]) -> Self:
+        """Return the one whose graphs come nearest to those of a search."""
+        return cls(solution=solution, **search.model_dump(include={"width", "merge"}))
+
     def options(self) -> dict[str, Any]:
-        return {"width": self.width}
+        return {"width": self.width} | ({} if self.merge else {"merge": False})
 
     async def search(self, episode: Episode) -> None:
         chance = random.Random(episode.seed)
         right = episode.root
         level = [episode.root]
+        first_to_reach = {episode.state(episode.root): episode.root}
         for move in self.solution(episode.environment.task.id):
             steps = []
-            for parent, chosen in _moves(episode, level, right, move, chance):
+            for parent, chosen in self._moves(episode, level, right, move, chance):
                 steps.append(await _take(episode, parent, chosen, is_right=chosen is move))
             (right,) = (step for step in steps if step.value)
-            wrong = [step for step in steps if step is not right]
-            for step in [right, *chance.sample(wrong, min(self.width - 1, len(wrong)))]:
+            for step in [right, *steps] if self.merge else []:
+                first = first_to_reach.setdefault(episode.state(step), step)
+                if step not in (first, right) and episode.state(step) is not None and not step.terminal:
+                    step.same_as = first.id
+            wrong = [step for step in steps if step is not right and step.same_as is None]
+            if len(wrong) >= self.width:
+                wrong = chance.sample(wrong, self.width - 1)
+            for step in [right, *wrong]:
                 step.kept = True
             level = [step for step in steps if step.kept and not step.terminal]
+        _record_prompts(episode, right)
+
+    def _moves(
+        self, episode: Episode, level: list[Step], right: Step, move: Move, chance: random.Random
+    ) -> list[tuple[Step, Move]]:
+        """Return each (parent, move) to take after `level`. The right move's place among them says nothing."""
+        if episode.admissible(right) is None:
+            wrong = list(product(level, move.mistakes))
+            chance.shuffle(wrong)
+            moves = [(right, move), *wrong[: self.width - 1]]
+            chance.shuffle(moves)
+            return moves
+        moves = []
+        for parent in level:
+            by_action = {action: Move(action) for action in episode.admissible(parent) or ()}
+            if parent is right:
+                by_action[move.action] = move
+            moves += product([parent], by_action.values())
+        return moves
 
     def choose(self, episode: Episode) -> Step:
         right = [step for step in episode.steps if step.value]
@@ -88,25 +118,17 @@ class GoldSearch(Search):
         return True
 
 
-def _moves(
-    episode: Episode, level: list[Step], right: Step, move: Move, chance: random.Random
-) -> Iterator[tuple[Step, Move]]:
-    """Yield each (parent, move) that `level` allows. The right move's place among them says nothing."""
-    for parent in level:
-        admissible = episode.admissible(parent)
-        moves = {other.action: other for other in (map(Move, admissible) if admissible else move.mistakes)}
-        if parent is right:
-            moves[move.action] = move
-        ordered = list(moves.values()) if admissible else chance.sample(list(moves.values()), len(moves))
-        yield from ((parent, other) for other in ordered)
+def _record_prompts(episode: Episode, chosen: Step) -> None:
+    """Store the prompts that would have asked for each step on the chosen path, and on any other that succeeded."""
+    ends = [chosen, *(step for step in episode.steps if step.success)]
+    for parent, step in dict.fromkeys(pair for end in ends for pair in pairwise(episode.graph.path(end))):
+        episode.record_prompt(parent, step)
 
 
 async def _take(episode: Episode, parent: Step, move: Move, *, is_right: bool) -> Step:
     call = Call.of_command(move.action)
     call.observation = move.observation
     step = Step("step", calls=[call], value=float(is_right))
-    if is_right:
-        episode.record_prompt(parent, step)
     await episode.take(episode.add(step, parent), branch=True)
     if move.answer:
         step.ending = "answered"
@@ -139,7 +161,7 @@ def collection(
     if source == "gold":
         if strategy or options or suite.solution is None:
             raise UsageError("--from gold builds graphs without a model, so it takes no --strategy or --env-option.")
-        chosen = [Act(), GoldSearch(solution=suite.solution, width=_GOLD_WIDTHS.get(name, 3))]
+        chosen = [Act(), GoldSearch.like(Strategy.of("bfs", suite.defaults).search, suite.solution)]
         agent = agent.replace(max_steps=20)
     if source == "reward":
         chosen = Strategy(Act(), _by_reward(Strategy.of(chosen, suite.defaults), name))

@@ -5,17 +5,19 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from statistics import fmean
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 from forestep.agent.strategy import split as split_strategy
 from forestep.core.errors import UsageError
 from forestep.core.graph import Graph, Step
-from forestep.core.model import Message, Request
+from forestep.core.model import Message, Reply, Request
+from forestep.core.personal import details_hider
 from forestep.core.prompts import render
 from forestep.core.text import digest
 from forestep.eot.config import ExampleGraph, Objective
-from forestep.eot.graph_view import PAPER, GraphForm, GraphView, ViewRules
+from forestep.eot.graph_view import PAPER, GraphForm, GraphView, ViewRules, whole_texts
 from forestep.policy.answers.voting import canonical
 from forestep.policy.formats.compact import is_compact
 from forestep.policy.formats.text import TextDialogue, action_text, lead_in, write
@@ -29,6 +31,8 @@ log = logging.getLogger("forestep")
 
 BEST_PATHS = 4
 _PAPER_RULES = ViewRules()
+_Calls: TypeAlias = dict[str, tuple[Request, Reply]]
+"""An episode's model calls, by their keys."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,9 @@ class SolvedSearch:
         return [step for step in self.graph if step.kept or step.visits or step in ends or step.parent is None]
 
     def as_example_graph(self) -> ExampleGraph:
-        view = GraphView.of(self.graph, self.graph[0], self.nodes, len(self.graph), self.form)
+        """Return the whole graph, with no contact or payment detail, since an encoder's file keeps it."""
+        hide = details_hider(whole_texts(self.graph))
+        view = GraphView.of(self.graph, self.graph[0], self.nodes, len(self.graph), self.form, rewrite=hide)
         return ExampleGraph(view=view, right=sorted(self.nodes.index(end) for end in self.ends))
 
 
@@ -123,10 +129,10 @@ def read_collection(folder: str | os.PathLike[str], rules: ViewRules = _PAPER_RU
             if outcome.score == 1:
                 graph, last = run.trace(outcome.id)
                 ends = correct_ends(graph, last, variants[outcome.variant])
-                requests = {reply.key: request for request, reply in run.model_calls(outcome.id)}
+                calls = {reply.key: (request, reply) for request, reply in run.model_calls(outcome.id)}
                 search = searches[outcome.variant]
-                view_of = partial(view_before, graph=graph, rules=rules, is_mcts=search == "mcts")
-                examples = _action_examples(graph, ends, view_of, requests)
+                view_of = partial(view_before, graph=graph, rules=rules)
+                examples = _action_examples(graph, ends, view_of, calls)
                 solved.append(SolvedSearch(graph, ends, search, examples, rules.form))
         return Collection(str(folder), solved, len(outcomes), is_on_test_split(run))
 
@@ -170,7 +176,7 @@ def _mean_value(path: Sequence[Step]) -> float:
 
 
 def _action_examples(
-    graph: Graph, ends: list[Step], view_of: Callable[[Step], GraphView], requests: dict[str, Request]
+    graph: Graph, ends: list[Step], view_of: Callable[[Step], GraphView], calls: _Calls
 ) -> list[ActionExample]:
     """Return an example for each step that the model chose on the best correct paths."""
     steps: list[Step] = []
@@ -181,67 +187,85 @@ def _action_examples(
     for step in dict.fromkeys(steps):
         if step.kind == "rejected" or step.forced:
             continue
-        view = view_of(step)
-        request = _request_for(step, graph, requests)
+        request, reply = _call_for(step, graph, calls)
+        lead = lead_in(step)
         if action_text(step) in request.continuations:
-            examples.append(ActionExample(task, view, request.messages, "", action_text(step), is_compact(request)))
+            lead = ""
+            written = action_text(step)
+        elif is_compact(request) and reply.text.strip() == action_text(step):
+            written = action_text(step)
         else:
-            lead = lead_in(step)
-            examples.append(ActionExample(task, view, request.messages, lead, write(step).removeprefix(lead)))
+            written = write(step)
+        action = written.removeprefix(lead)
+        examples.append(ActionExample(task, view_of(step), request.messages, lead, action, is_compact(request)))
     return examples
 
 
-def view_before(step: Step, graph: Graph, rules: ViewRules, *, is_mcts: bool) -> GraphView:
+def view_before(step: Step, graph: Graph, rules: ViewRules) -> GraphView:
     """Return the graph as it was when this step was proposed: without the step, its siblings or anything later."""
     *path, _ = graph.path(step)
-    parent = path[-1]
     root = [earlier for earlier in path if earlier.kind == "task"][-1]
-    if is_mcts:
-        first_sibling = graph.children(parent)[0]
-        earlier = [other for other in graph.after(root) if other.id < first_sibling.id and rules.whole_tree]
+    if root.visits:  # MCTS expands one step at a time, and BFS a whole level.
+        graph = _when_it_held(graph.children(path[-1])[0].id, graph)
+        earlier = graph.after(root)
     else:
         earlier = [other for other in graph.after(root) if other.depth < step.depth]
-    return rules.view(graph, root, [parent, *filter(rules.shows, earlier)], parent)
+    parent = graph[path[-1].id]
+    return rules.view(graph, graph[root.id], [parent, *filter(rules.shows, earlier)], parent)
 
 
-def _request_for(step: Step, graph: Graph, requests: dict[str, Request]) -> Request:
-    """Return the recorded request that led to a step, or else the one that a local model would have been sent."""
-    for key in step.model_calls:
-        request = requests.get(key)
-        if request and request.purpose in ("policy", "likelihood") and not request.tools:
-            return request
+def _when_it_held(count: int, graph: Graph) -> Graph:
+    """Return a copy of a graph's first `count` steps, without the results of those that were only taken later."""
+    steps = [replace(step) for step in islice(graph, count)]
+    for step in steps:
+        if step.taken_late > count:
+            step.calls = [replace(call, observation=None) for call in step.calls]
+            step.reward = None
+            step.same_as = None
+    return Graph.of(steps)
+
+
+def _call_for(step: Step, graph: Graph, calls: _Calls) -> tuple[Request, Reply]:
+    """Return the recorded call that led to a step, or else the request that a local model would have been sent."""
+    for request, reply in (calls[key] for key in step.model_calls if key in calls):
+        if request.purpose in ("policy", "likelihood") and not request.tools:
+            return request, reply
     # Nothing was asked, or it was asked with native tools, which a local model lacks.
     policy = ReAct() if step.thought else Act()
     dialogue = TextDialogue(policy, PromptSetup(tools=None))
-    return dialogue.request(graph.path(step)[:-1], Truncation())
+    return dialogue.request(graph.path(step)[:-1], Truncation()), Reply()
 
 
-def examples_of(collections: Sequence[Collection], objective: Objective) -> list[ActionExample]:
+def examples_of(collections: Sequence[Collection], objective: Objective, paths: int = 1) -> list[ActionExample]:
     """Return the runs' examples for an objective. Raises `UsageError` if there are none."""
     examples = []
     for collection in collections:
         if objective == "action":
             examples += collection.examples
         else:
-            examples += path_examples(collection.solved)
+            examples += path_examples(collection.solved, paths)
     if not examples:
         names = ", ".join(collection.name for collection in collections)
         raise UsageError(f"No search in {names} found a right path to use. Collect more, or use --from gold.")
     return examples
 
 
-def path_examples(searches: Sequence[SolvedSearch]) -> list[ActionExample]:
-    """Return the examples of Figure 1: given a graph as it stood at each depth, rebuild its correct path."""
+def path_examples(searches: Sequence[SolvedSearch], paths: int = 1) -> list[ActionExample]:
+    """Return the examples of Figure 1: given a graph as it stood at each depth, rebuild a path to that depth.
+
+    Each graph gives up to `paths` of them, one after another. The first is the correct one.
+    """
     examples = []
     for solved in searches:
         graph = solved.graph
-        for end in graph.path(solved.ends[0])[2:]:
-            nodes = [step for step in solved.nodes if step.depth <= end.depth]
+        for right in graph.path(solved.ends[0])[2:]:
+            nodes = [step for step in solved.nodes if step.depth <= right.depth]
             view = GraphView.of(graph, graph[0], nodes, len(nodes), solved.form)
-            view = replace(view, here=nodes.index(end))
-            path = [view.texts[node] for node in view.path(nodes.index(end))[1:]]
-            question = Message("user", render("eot/prompts/rebuild_path", leaf=path[-1]))
-            examples.append(ActionExample(solved.task, view, (question,), "", "\n".join(path)))
+            ends = dict.fromkeys([right, *(step for step in nodes if step.depth == right.depth)])
+            for end in map(nodes.index, islice(ends, paths)):
+                path = [view.texts[node] for node in view.path(end)[1:]]
+                question = Message("user", render("eot/prompts/rebuild_path", leaf=path[-1]))
+                examples.append(ActionExample(solved.task, replace(view, here=end), (question,), "", "\n".join(path)))
     return list(dict.fromkeys(examples))
 
 

@@ -1,6 +1,7 @@
 """Soft tokens during training. A prompt holds placeholders, and each pass makes their vectors with gradients."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -36,7 +37,7 @@ class GraphTokens:
         is_prompt_tuning = config.architecture == "softprompt"
         name = "prompt" if is_prompt_tuning else digest(contents(view))
         count = config.prompt_tokens if is_prompt_tuning else len(view.texts)
-        sources = {f"{name} {place}".encode(): (view, place) for place in range(count)}
+        sources = {f"{name} {place}".encode(): (replace(view, here=None), place) for place in range(count)}
         self._sources |= sources
         return block_of(view, config, list(sources))
 

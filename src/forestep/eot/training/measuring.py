@@ -16,13 +16,13 @@ from scipy import stats
 from forestep.core.errors import UsageError
 from forestep.core.model import Model
 from forestep.eot.blocks import as_nodes, as_paths
-from forestep.eot.config import Objective
+from forestep.eot.config import EncoderConfig, Objective
 from forestep.eot.graph_view import GraphView, ViewRules
 from forestep.eot.network import Encoder
 from forestep.eot.training.examples import ActionExample, examples_of, read_collection, split
 from forestep.eot.training.graph_tokens import GraphTokens
 from forestep.eot.training.loss import action_loss
-from forestep.eot.training.preparation import require_local
+from forestep.eot.training.preparation import are_compact, require_local
 from forestep.eot.training.sequences import BlockWriter, tokenize
 from forestep.models.local.devices import choose_device
 from forestep.models.local.network import require_finite
@@ -63,7 +63,14 @@ class Measured:
 
 def compare_losses(model: Model, runs: Sequence[Path], held_out: float, encoders: Sequence[Path]) -> LossComparison:
     """Measure the loss of the next action with no context, with the graph as text, and with each encoder."""
-    examples_in = partial(_unseen_examples, runs, "action", held_out)
+    examples_in = cache(partial(_unseen_examples, runs, "action", held_out))
+    compact = are_compact(examples_in(ViewRules()))
+    for folder in encoders:
+        if EncoderConfig.read(folder).compact != compact:
+            raise UsageError(
+                f"These runs have {'compact' if compact else 'full'} prompts, and {folder} was trained on the other "
+                "kind. Collect them as its training runs were."
+            )
     measured = _measure(model, examples_in, {"no context": None, "textgraph": _in_text(as_paths)}, encoders)
     by_context = {name: _loss_per_token(losses, lambda example: example.task) for name, losses in measured.items()}
     means = [_mean_loss(name, list(by_task.values())) for name, by_task in by_context.items()]
@@ -76,7 +83,7 @@ def compare_losses(model: Model, runs: Sequence[Path], held_out: float, encoders
 
 def probe(model: Model, runs: Sequence[Path], held_out: float, encoders: Sequence[Path]) -> list[dict[str, Any]]:
     """Measure the perplexity of rebuilding a path. Returns Figure 1 as a table, with a row for each range of sizes."""
-    examples_in = partial(_unseen_examples, runs, "path", held_out)
+    examples_in = cache(partial(_unseen_examples, runs, "path", held_out))
     text_contexts = {"nodes only": _in_text(as_nodes), "textgraph": _in_text(as_paths)}
     measured = _measure(model, examples_in, text_contexts, encoders)
     by_context = {name: _loss_per_token(losses, _row_of) for name, losses in measured.items()}
@@ -134,7 +141,6 @@ def _measure(
     folders: Sequence[Path],
 ) -> dict[str, list[Measured]]:
     """Measure every example with each text context, and with the encoder in each folder, in its own form of graph."""
-    examples_in = cache(examples_in)
     plain = examples_in(ViewRules())  # This may refuse, so it comes before any loading.
     encoders = {folder: Encoder.load(folder) for folder in folders}
     local_model = require_local(model)

@@ -10,6 +10,7 @@ from forestep.core.model import Model
 from forestep.eot.config import EncoderConfig, ExampleGraph, Objective, rules_of, usual_shape
 from forestep.eot.graph_view import PAPER
 from forestep.eot.node_features import NodeFeatures
+from forestep.eot.training.collect import GOLD_VALUES
 from forestep.eot.training.examples import ActionExample, Collection, OfTask, examples_of, read_collection, split
 from forestep.eot.training.rankings import FeaturedRanking, Ranking, Rankings, read_rankings
 from forestep.eot.training.trainer import EvaluatorTrainer, SoftTokenTrainer
@@ -21,6 +22,8 @@ from forestep.models.local.training import Schedule
 
 EXAMPLE_GRAPHS = 4
 _EVALUATOR_WIDTH = 128
+_PATHS_PER_GRAPH = 6
+"""They share their graph's tokens, so each further one costs little."""
 
 
 def prepare(
@@ -39,15 +42,17 @@ def prepare(
     """
     local_model = require_local(model)
     _check_options(schedule, held_out, shape)
+    if objective == "path" and ("nodes" in shape or "graph" in shape):
+        raise UsageError("--objective path shows all the steps that a search kept, so it takes no --nodes or --graph.")
     if not paper:
         shape = usual_shape(shape.get("architecture", "transformer"), shape.get("text", "none")) | shape
     rules = rules_of(shape)
     collections = [read_collection(run, rules) for run in runs]
     has_gold = any(collection.has_gold for collection in collections)
     if has_gold and rules.form.values:
-        raise UsageError("A gold graph's values say which step is right, as no search's would. Leave out values.")
+        raise UsageError(GOLD_VALUES)
     _refuse_test_splits(collections)
-    examples = examples_of(collections, objective)
+    examples = examples_of(collections, objective, 1 if paper else _PATHS_PER_GRAPH)
     compact = are_compact(examples)
     if compact and not paper:
         shape.setdefault("text", "none")
@@ -58,11 +63,14 @@ def prepare(
         base_model=frozen.identity(),
         token_scale=frozen.token_scale(),
         compact=compact,
+        adapter_sha256=local_model.adapter.sha256 if local_model.adapter else "",
         gold=has_gold,
         examples=_example_graphs(collections[0], training),
         **shape,
     )
-    return SoftTokenTrainer(frozen, config, schedule, training, validation, rank)
+    return SoftTokenTrainer(
+        frozen, config, schedule, training, validation, rank, by_graph=objective == "path" and not paper
+    )
 
 
 def prepare_evaluator(
@@ -76,8 +84,8 @@ def prepare_evaluator(
         raise UsageError("An evaluator makes the values, so it cannot learn from another's. Leave out values.")
     if shape.get("architecture") == "softprompt" or not shape.get("projector", True):
         raise UsageError("An evaluator makes no soft tokens, so softprompt and --no-projector mean nothing for it.")
-    if "text" in shape or "nodes" in shape:
-        raise UsageError("An evaluator writes no prompt, so --text and --nodes mean nothing for it.")
+    if shape.keys() & {"text", "nodes", "paper"}:
+        raise UsageError("An evaluator writes no prompt, so --text, --nodes and --paper mean nothing for it.")
     if local_model.adapter:
         raise UsageError("An evaluator loads its model by name alone. Train it without the adapter.")
     collections = [read_rankings(run, form) for run in runs]
@@ -113,9 +121,12 @@ def _check_options(schedule: Schedule, held_out: float, shape: dict[str, Any]) -
         raise UsageError("--held-out must be from 0 to below 1, and --learning-rate above 0.")
     if not shape.get("projector", True) and shape.get("architecture") in ("none", "softprompt"):
         raise UsageError("--no-projector needs a graph layer to take its place. Use transformer or gcn.")
-    is_blind = shape.get("text", "none") == "none" and shape.get("form", PAPER) != PAPER
-    if shape.get("architecture") == "softprompt" and (is_blind or shape.get("features") == "hidden"):
-        raise UsageError("softprompt ignores the graph, so it takes no --features, and --show only with --text.")
+    if shape.get("architecture") != "softprompt":
+        return
+    if shape.get("features") == "hidden" or shape.get("shuffled_edges"):
+        raise UsageError("softprompt ignores the graph, so it takes no --features or --shuffle-edges.")
+    if shape.get("text", "none") == "none" and shape.get("form", PAPER) != PAPER:
+        raise UsageError("softprompt ignores the graph, so it takes --show only beside --text.")
 
 
 def require_local(model: Model) -> LocalModel:

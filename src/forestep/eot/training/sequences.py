@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import reduce
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import TypeAlias
 
 from forestep.core.errors import UsageError
@@ -31,6 +32,15 @@ def tokenize(
     return [
         SequenceGroup((sequence,), prefix=prefixes[own]) for own, sequence in zip(instructions, sequences, strict=True)
     ]
+
+
+def joined_by_graph(examples: Sequence[ActionExample], groups: Sequence[SequenceGroup]) -> list[SequenceGroup]:
+    """Join the groups of neighbouring examples that have the same graph."""
+    joined = []
+    for _, pairs in groupby(zip(examples, groups, strict=True), key=lambda pair: replace(pair[0].view, here=None)):
+        alike = [group for _, group in pairs]
+        joined.append(replace(alike[0], sequences=tuple(group.sequences[0] for group in alike)))
+    return joined
 
 
 def _sequence(model: TrainableModel, example: ActionExample, block: BlockWriter | None) -> TokenSequence:

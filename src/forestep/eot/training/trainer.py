@@ -19,7 +19,7 @@ from forestep.eot.training.examples import ActionExample
 from forestep.eot.training.graph_tokens import GRAPHS_TO_STANDARDISE_BY, GraphTokens, contents, seeded_encoder
 from forestep.eot.training.loss import action_loss, ranking_loss, sibling_scores
 from forestep.eot.training.rankings import FeaturedRanking
-from forestep.eot.training.sequences import tokenize
+from forestep.eot.training.sequences import joined_by_graph, tokenize
 from forestep.models.local.packing import SequenceGroup
 from forestep.models.local.ranks import Rank
 from forestep.models.local.trainable import TrainableModel
@@ -62,7 +62,10 @@ class SoftTokenTrainer(EncoderTrainer[SequenceGroup]):
         training: Sequence[ActionExample],
         held_out: Sequence[ActionExample],
         rank: Rank,
+        *,
+        by_graph: bool = False,
     ) -> None:
+        """With `by_graph`, neighbouring examples of one graph count as one, and share a pass."""
         data = [(*contents(each.view), Request(each.messages).digest, each.action) for each in training]
         self.model = model
         self.encoder = _new_encoder(config, schedule, data, len(held_out))
@@ -71,7 +74,8 @@ class SoftTokenTrainer(EncoderTrainer[SequenceGroup]):
         self._held_out_examples = held_out[:MAX_HELD_OUT]
         groups = tokenize(model, [*training, *self._held_out_examples], self.tokens.block)
         count = len(training)
-        super().__init__(dict(self.encoder.named_parameters()), config, schedule, groups[:count], groups[count:], rank)
+        epoch = joined_by_graph(training, groups[:count]) if by_graph else groups[:count]
+        super().__init__(dict(self.encoder.named_parameters()), config, schedule, epoch, groups[count:], rank)
 
     def _summed_losses(self, examples: Sequence[SequenceGroup]) -> Iterator[Tensor]:
         for row in self.model.packed.rows(examples, self._at_once):

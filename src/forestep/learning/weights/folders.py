@@ -35,4 +35,8 @@ def describe_encoder(folder: Path) -> str:
     line = "An encoder was trained with it, which shows it the search's graph."
     if config.shuffled_edges:
         return f"{line} As a control, its edges are shuffled."
-    return f"{line} {config.describe_losses()}" if config.reference_losses else line
+    if not config.reads_edges:
+        return line
+    if not config.reference_losses:
+        return f"{line} There were too few tasks to hold any out, so whether it uses the edges is unknown."
+    return f"{line} {config.describe_losses()}"

@@ -97,6 +97,8 @@ class Weights(Method):
             raise UsageError("weights:encoder gives the agent its context and its encoder. Remove those that it has.")
         if self.predict and not agent.resolved.strategy.policy.takes_actions:
             raise UsageError("cot takes no actions, so weights:predict has no outcomes to learn. Use act.")
+        if self.shuffle and self.architecture == "softprompt":
+            raise UsageError("softprompt ignores the graph, so it has no edges to shuffle.")
         require("tuning", "Tuning weights", "torch", "transformers", "llguidance", "peft", "accelerate")
         if self.encoder:
             require("encoder", "weights:encoder", "torch_geometric")
@@ -119,9 +121,6 @@ class Weights(Method):
     def needs_successes(self) -> bool:
         return not self.predict
 
-    def needs_graphs(self, agent: ResolvedAgent) -> bool:
-        return self._rules(agent) is not None
-
     async def propose(self, training: Training) -> list[Candidate]:
         imitated = successes(training)
         if not (imitated or self.predict):
@@ -130,6 +129,9 @@ class Weights(Method):
         options: dict[str, Any] = {"compact_prompt": True}
         if strategy := self.strategy_for(training.resolved, training.suite, policy):
             options["strategy"] = strategy
+        if self.encoder:
+            _require_branches(imitated)
+            options["strategy"] = f"{strategy or as_written(training.resolved.settings.strategy)}+{self.context}"
 
         adapters: list[Path] = []
         played = training.experiences
@@ -164,16 +166,17 @@ class Weights(Method):
             yield "It now plans over its predictions, with lookahead."
 
     def strategy_for(self, agent: ResolvedAgent, suite: Suite, policy: Policy) -> str | None:
-        """Return the tuned agent's strategy, or None if it stays as it is."""
+        """Return the tuned agent's policy and search, or None if it stays as it is."""
         if self._adds_lookahead(agent):
             return f"{policy}+{Lookahead.name}"
-        strategy = None
-        if policy != agent.strategy.policy:
-            strategy = str(replace(Strategy.of(agent.settings.strategy, suite.defaults), policy=policy))
-        if not self.encoder:
-            return strategy
-        context = "softprompt" if self.architecture == "softprompt" else "eot"
-        return f"{strategy or as_written(agent.settings.strategy)}+{context}"
+        if policy == agent.strategy.policy:
+            return None
+        return str(replace(Strategy.of(agent.settings.strategy, suite.defaults), policy=policy))
+
+    @property
+    def context(self) -> str:
+        """The name of the context that shows its `encoder`'s tokens."""
+        return "softprompt" if self.architecture == "softprompt" else "eot"
 
     def _shape(self) -> dict[str, Any]:
         """Return the fields of the encoder's config. Beside an adapter, the tokens come with the list of nodes."""
@@ -181,8 +184,7 @@ class Weights(Method):
         shape = usual_shape(self.architecture, text) | {"text": text, "compact": True, "shuffled_edges": self.shuffle}
         return shape | self.model_dump(include={"architecture", "graph", "nodes"}, exclude_none=True)
 
-    def _rules(self, agent: ResolvedAgent) -> ViewRules | None:
-        """Return how the tuned agent will be shown its graph, or None if it will not."""
+    def view_rules(self, agent: ResolvedAgent) -> ViewRules | None:
         if self.encoder:
             return rules_of(self._shape())
         context = _graph_context(agent)
@@ -205,7 +207,7 @@ class Weights(Method):
         from forestep.learning.weights.processes import tune_in_processes
         from forestep.learning.weights.tuning import Tuning
 
-        episodes = await _turns_by_question(training, policy, imitated, observed, self._rules(training.resolved))
+        episodes = await _turns_by_question(training, policy, imitated, observed, self.view_rules(training.resolved))
         if self.shuffle and self.predict:
             shuffle_outcomes(list(chain.from_iterable(episodes.values())), self.seed)
         make_tuning: Callable[..., Tuning] = Tuning
@@ -250,6 +252,13 @@ class Weights(Method):
                 await in_thread(tune_in_processes, tuning, self.processes, training.report, check_cancelled)
         finally:
             cancelled.set()  # Cancelling this coroutine would leave the thread running.
+
+
+def _require_branches(experiences: Sequence[Experience]) -> None:
+    if not any(len(each.graph.children(step)) > 1 for each in experiences for step in each.graph):
+        raise UsageError(
+            "No successful episode has a branch for the encoder to learn from. Play them with bfs or mcts."
+        )
 
 
 def _graph_context(agent: ResolvedAgent) -> GraphContext | None:

@@ -1,6 +1,6 @@
 """From a stored episode to what a model should learn: each prompt of its path, with the reply to it."""
 
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +12,7 @@ from forestep.core.graph import Step
 from forestep.core.model import Message, Reply, Request
 from forestep.core.personal import Rewrite, StandIns, details_hider
 from forestep.core.task import Task
-from forestep.eot.graph_view import GraphView, ViewRules
+from forestep.eot.graph_view import GraphView, ViewRules, whole_texts
 from forestep.eot.training.examples import view_before
 from forestep.learning.method import Experience, Training
 from forestep.policy.formats.compact import CompactDialogue
@@ -21,7 +21,6 @@ from forestep.policy.policies import Act, Policy, ReAct
 from forestep.policy.prompter import Builder, choose_dialogue
 from forestep.policy.truncation import Truncation
 from forestep.runs.journal import Journal
-from forestep.search.mcts import MCTS
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,8 @@ class TrainingTurn:
     """For the predictor: the start of the reply, which is given to the model and not learned."""
     is_surprise: bool = False
     """Whether the model once expected another reply, and acted on that."""
+    step: int = 0
+    """The id of the step that the reply writes, where it writes one."""
     view: GraphView | None = None
     """The search's graph, where the agent has a context. The request does not show it yet."""
 
@@ -85,33 +86,34 @@ def turns_to_learn(
     training: Training, dialogue: Dialogue, experience: Experience, rules: ViewRules | None = None
 ) -> list[TrainingTurn]:
     """Return the turns that teach an episode's steps. With `rules`, each has the graph as the search would show it."""
+    episode = list(turns(dialogue, experience.path))
+    if rules is None:
+        return with_details_hidden(training, experience.task, episode)
     graph = experience.graph
-    is_mcts = isinstance(training.resolved.strategy.search, MCTS)
-
-    def view_of(step: Step) -> GraphView | None:
-        return view_before(graph[step.id], graph, rules, is_mcts=is_mcts) if rules else None
-
-    return with_details_hidden(training, experience.task, list(turns(dialogue, experience.path, view_of)))
+    hide = _hider(training, experience.task, episode, whole_texts(graph))
+    rules = replace(rules, rewrite=hide)
+    return [replace(_hidden(turn, hide), view=view_before(graph[turn.step], graph, rules)) for turn in episode]
 
 
 def with_details_hidden(training: Training, task: Task, episode: list[TrainingTurn]) -> list[TrainingTurn]:
     """Return a task's turns with made-up contact and payment details. A model would recite the real ones."""
+    hide = _hider(training, task, episode)
+    return [_hidden(turn, hide) for turn in episode]
+
+
+def _hider(training: Training, task: Task, episode: list[TrainingTurn], other_texts: Iterable[str] = ()) -> Rewrite:
     if training.suite.benchmark:
-        return episode
+        return str
     texts = []
     for turn in episode:
         for message in (*turn.request.messages, turn.reply):
             texts += [message.content, *(call.arguments for call in message.calls)]
-        if turn.view:
-            texts += [*turn.view.texts, *(details.observation for details in turn.view.details)]
-    hide = details_hider(dict.fromkeys(texts), StandIns(task.id), own=training.own_texts)
-    hidden = []
-    for turn in episode:
-        messages = tuple(_rewritten(message, hide) for message in turn.request.messages)
-        request = replace(turn.request, messages=messages)
-        view = turn.view and turn.view.rewritten(hide)
-        hidden.append(replace(turn, request=request, reply=_rewritten(turn.reply, hide), cue=hide(turn.cue), view=view))
-    return hidden
+    return details_hider(dict.fromkeys([*texts, *other_texts]), StandIns(task.id), own=training.own_texts)
+
+
+def _hidden(turn: TrainingTurn, hide: Rewrite) -> TrainingTurn:
+    request = replace(turn.request, messages=tuple(_rewritten(message, hide) for message in turn.request.messages))
+    return replace(turn, request=request, reply=_rewritten(turn.reply, hide), cue=hide(turn.cue))
 
 
 def _rewritten(message: Message, rewrite: Rewrite) -> Message:
@@ -119,15 +121,13 @@ def _rewritten(message: Message, rewrite: Rewrite) -> Message:
     return replace(message, content=rewrite(message.content), calls=calls)
 
 
-def turns(
-    dialogue: Dialogue, stored_path: list[Step], view_of: Callable[[Step], GraphView | None] = lambda step: None
-) -> Iterator[TrainingTurn]:
+def turns(dialogue: Dialogue, stored_path: list[Step]) -> Iterator[TrainingTurn]:
     """Yield a turn for each step of the path that is worth learning."""
     path = as_policy_would_write(dialogue, stored_path)
     for index, step in enumerate(path):
         if _is_worth_learning(step, path[index + 1 :]):
             request = as_sent(dialogue, path[:index], partial(dialogue.request, path[:index]))
-            yield TrainingTurn(request, dialogue.as_reply(step), view=view_of(step))
+            yield TrainingTurn(request, dialogue.as_reply(step), step=step.id)
 
 
 def as_sent(dialogue: Dialogue, path: list[Step], build: Builder) -> Request:
