@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 import torch
 
-from forestep import Agent, ScriptedModel, UsageError, improve_sync, load_model
+from forestep import MCTS, Act, Agent, ScriptedModel, UsageError, improve_sync, load_model
+from forestep.core.text import SOFT
 from forestep.eot.config import EncoderConfig
 from forestep.eot.network import Encoder
 from forestep.learning.weights.method import Weights
@@ -14,6 +15,7 @@ from forestep.runs.reader import RunReader
 from tests.support.cli import forestep_here, json_here
 from tests.support.scripts import Corridor
 from tests.support.tiny import DEVICE
+from tests.support.tools import add
 from tests.support.tuning import experience_of, training_on
 
 SEARCH = "act+bfs:width=2:evaluator=logprob:merge=false"
@@ -166,3 +168,25 @@ def test_episodes_without_branches_are_refused(tiny, tmp_path):
     experiences = [experience_of(walker.run_sync("Go."), "Go.")]
     with pytest.raises(UsageError, match="has a branch"):
         asyncio.run(Weights(encoder=True).propose(training_on(experiences, searcher(tiny), tmp_path, [])))
+
+
+def test_it_learns_from_a_teacher_s_searches_with_tools_in_two_processes(tiny, tmp_path):
+    def teach(request):
+        if request.purpose == "rate":
+            return "Rating: 9"
+        if request.messages[-1].content.startswith("Observation"):
+            return "Final Answer: 3"
+        return f'Action: add({{"a": {request.seed % 50}, "b": 2}})'
+
+    model = load_model(tiny, precision="float32", device="cpu", cache_gb=0.01, max_tokens=12)
+    agent = Agent(model, [add], [Act(), MCTS(iterations=1, samples=2)], max_steps=2)
+    tasks = [{"question": f"Sum {number}?", "answer": "3"} for number in range(40)]
+    methods = f"weights:encoder:processes=2:{SMALL}"
+    improvement = improve_sync(
+        agent, tasks, methods=methods, teacher=ScriptedModel(teach), max_validation=1, max_test=6, out=tmp_path
+    )
+    assert improvement.method == "weights"
+    with RunReader(improvement.test_run) as run:
+        (tuned,) = (variant for variant in run.variants() if "+eot" in variant.strategy.name)
+        episode = next(outcome for outcome in run.outcomes() if outcome.variant == tuned.key)
+        assert all(request.text.endswith(SOFT) for request, _ in run.model_calls(episode.id)[:2])

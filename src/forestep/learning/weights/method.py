@@ -13,7 +13,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from forestep.agent.agent import Agent
 from forestep.agent.resolve import ResolvedAgent
-from forestep.agent.strategy import Strategy, as_written
+from forestep.agent.strategy import Strategy, StrategyLike
 from forestep.agent.tuned import text_digests
 from forestep.benchmarks.suite import Suite
 from forestep.core.concurrency import in_thread
@@ -131,7 +131,7 @@ class Weights(Method):
             options["strategy"] = strategy
         if self.encoder:
             _require_branches(imitated)
-            options["strategy"] = f"{strategy or as_written(training.resolved.settings.strategy)}+{self.context}"
+            options["strategy"] = self._with_context(strategy or training.resolved.settings.strategy, training.suite)
 
         adapters: list[Path] = []
         played = training.experiences
@@ -177,6 +177,11 @@ class Weights(Method):
     def context(self) -> str:
         """The name of the context that shows its `encoder`'s tokens."""
         return "softprompt" if self.architecture == "softprompt" else "eot"
+
+    def _with_context(self, strategy: StrategyLike, suite: Suite) -> StrategyLike:
+        if isinstance(strategy, str):
+            return f"{strategy}+{self.context}"
+        return replace(Strategy.of(strategy, suite.defaults), context=Strategy.of(self.context).context)
 
     def _shape(self) -> dict[str, Any]:
         """Return the fields of the encoder's config. Beside an adapter, the tokens come with the list of nodes."""
