@@ -17,7 +17,7 @@ from forestep.models.local import devices
 from forestep.models.local.ranks import check_shareable
 from forestep.models.local.runners import LogitsQuery
 from forestep.models.local.runners.fallback import SequentialRunner
-from forestep.models.local.training import _training_precision
+from forestep.models.local.trainable import _training_precision
 from tests.support.tiny import DEVICE, save_random_adapter
 
 TOLERANCES = {"float32": 1e-3, "bfloat16": 0.3, "float16": 0.05}
