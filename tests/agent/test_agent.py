@@ -10,7 +10,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel
 
-from forestep import Agent, Call, ContextOverflow, ScriptedModel, ServiceError, UsageError
+from forestep import Agent, Call, ScriptedModel, ServiceError, UsageError
 from tests.support.tools import add, lookup
 
 
@@ -169,7 +169,7 @@ async def test_huge_result_is_visibly_cut():
         return "start" + "x" * 50_000_000 + "end"
 
     (text,) = observations(await Agent(ScriptedModel(["Action: dump", "Final Answer: ok"]), [dump]).run("Go."))
-    assert re.fullmatch(r"startx{5965}\n\[... 49,992,048 characters cut ...\]\nx{1987}end", text)
+    assert re.fullmatch(r"startx{5928}\n\[... 49,992,098 of 50,000,008 characters cut. .* ...\]\nx{1974}end", text)
 
 
 @pytest.mark.parametrize(("cycle", "steps"), [(["add(1, 1)"], 4), (["add(1, 1)", "lookup[x]"], 8)])
@@ -207,43 +207,6 @@ async def test_run_that_ends_early_keeps_its_steps(second, limits, status):
     assert result.answer is None
     assert observations(result) == ["2"]
     assert result.error
-
-
-def overflowing(window, steps):
-    accepted = []
-
-    def reply(request):
-        if len(request.text) > window:
-            return ContextOverflow("Too long.")
-        accepted.append(request.text)
-        return f"Action: page({len(accepted)})" if len(accepted) <= steps else "Final Answer: read"
-
-    def page(number: int) -> str:
-        return f"page-{number} " + "x" * 2000
-
-    example = "Question: Read.\nAction: page(0)\nObservation: text\nFinal Answer: done"
-    return Agent(ScriptedModel(reply), [page], "act", examples=[example]), accepted
-
-
-async def test_overflow_first_shortens_old_observations():
-    agent, prompts = overflowing(window=4500, steps=3)
-    result = await agent.run("THE TASK")
-    assert all(f"page-{number} " in prompts[-1] for number in (1, 2, 3))
-    assert prompts[-1].count("characters cut") == 2
-    assert all(len(text) > 2000 for text in observations(result))
-
-
-async def test_overflow_then_drops_old_steps_but_never_the_task():
-    agent, prompts = overflowing(window=3500, steps=12)
-    assert (await agent.run("THE TASK")).answer == "read"
-    assert all("THE TASK" in prompt for prompt in prompts)
-    assert "page-1 " not in prompts[-1]
-    assert "page-12 " in prompts[-1]
-
-
-async def test_task_that_cannot_fit_ends_with_a_status():
-    agent, _ = overflowing(window=3500, steps=1)
-    assert (await agent.run("word " * 2000)).status == "context_overflow"
 
 
 @pytest.mark.parametrize(

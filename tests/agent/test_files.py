@@ -107,6 +107,8 @@ async def test_a_changing_picture_is_no_loop_and_old_ones_go_first_when_the_prom
     def reply(request):
         if len(shown(request)) > 3:
             return ContextOverflow("Too many images.")
+        if request.purpose == "summary":
+            return "The screen kept changing."
         seen.append(shown(request))
         return "Action: screen()" if len(seen) < 7 else "Final Answer: done"
 
@@ -114,7 +116,7 @@ async def test_a_changing_picture_is_no_loop_and_old_ones_go_first_when_the_prom
     screen = tool(lambda: File(data=png(10 + next(frames))), name="screen", read_only=True)
     result = await Agent(ScriptedModel(reply), [screen], "act").run("Watch.", files=DENT)
     assert result.answer == "done"
-    assert seen[-1] == [DENT, File(data=png(15))]
+    assert (seen[-1][0], seen[-1][-1]) == (DENT, File(data=png(15)))
 
 
 async def test_the_critic_sees_what_the_agent_saw():
@@ -168,7 +170,7 @@ async def test_files_survive_a_pause_without_their_originals(tmp_path, is_record
     (tmp_path / "dent.png").unlink()
     text = paused.to_json()
     assert text.count(DENT.base64) == text.count(SCRATCH.base64) == 1
-    assert json.loads(text)["format"] == 3
+    assert json.loads(text)["format"] == 4
     if is_recorded:
         text = next(tmp_path.glob("record/pauses/waiting/*.json")).read_text()
 

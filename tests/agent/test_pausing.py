@@ -85,7 +85,7 @@ def test_pausing_gives_what_an_approver_at_hand_would(seed, strategy, native_too
         approvals = {call.id: approve(call) for call in result.pending}
         result = pausing(model, shop, strategy, **options).resume_sync(reloaded(result), approvals)
     assert shop.refunds == at_hand.refunds
-    assert shop.reads == at_hand.reads
+    assert sorted(shop.reads) == sorted(at_hand.reads)
     assert result.usage == expected.usage
     assert len(model.asked) == expected.usage.calls
 
@@ -175,7 +175,7 @@ def test_a_key_is_neither_saved_nor_sent():
     [
         (lambda text: text[:-20], "damaged"),
         (lambda text: text.replace("Refund 2", "Refund 9"), "checksum"),
-        (lambda text: text.replace('"format": 2', '"format": 4'), "format 4"),
+        (lambda text: text.replace('"format": 4', '"format": 5'), "format 5"),
         (lambda text: "[1]", "not a saved result"),
         (lambda text: "{}", "not a saved result"),
     ],

@@ -22,6 +22,7 @@ CHANGED = {
     "max_cost": 0.25,
     "max_seconds": 30.0,
     "tool_timeout": 5.0,
+    "max_context": 9000,
     "max_observation": 100,
 }
 

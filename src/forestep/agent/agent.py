@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, Self
 
 from forestep.agent.live import Live, new_session
-from forestep.agent.resolve import as_tools, resolve
+from forestep.agent.resolve import AgentTool, as_tools, resolve
 from forestep.agent.settings import OPTIONS, Location, Settings
 from forestep.agent.strategy import Strategy
 from forestep.agent.verdicts import Approvals
@@ -19,6 +19,7 @@ from forestep.core.events import Event, Listener
 from forestep.core.files import Files
 from forestep.core.result import Answer, Result
 from forestep.models import load_model
+from forestep.tools.function import Tool
 
 Parameters = ParamSpec("Parameters")
 
@@ -82,6 +83,14 @@ class Agent(Generic[Answer]):
         agent = copy.copy(self)
         agent._build(replace(self.settings, **options))
         return agent
+
+    def as_tool(self, name: str = "ask_agent", description: str = "") -> Tool:
+        """Return this agent as a tool for another, which hands it a task in words and gets its answer back.
+
+        It keeps its own model, strategy and limits. Its usage counts in the outer run, it gets that run's `deps`,
+        and its writes wait for that run's approver.
+        """
+        return AgentTool(self.resolved, name, description)
 
     async def run(
         self,

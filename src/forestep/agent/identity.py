@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from forestep.agent.bound_arguments import BoundArguments
-from forestep.agent.resolve import ResolvedAgent
+from forestep.agent.resolve import AgentTool, ResolvedAgent
 from forestep.agent.settings import OPTIONS, options_written_as
 from forestep.agent.strategy import as_written
 from forestep.core.model import Model, ToolSpec
@@ -41,6 +41,14 @@ def identify(agent: ResolvedAgent, privileges: Iterable[str] = (), *, with_data:
             details.pop(f"the tables of {name}", None)
             if "data" in tool:
                 tool["data"] = dict.fromkeys(tool["data"])
+    privileges = list(privileges)
+    for sub_agent in agent.sub_agents:
+        copied = [tool for tool in (*agent.copied, *agent.copied_inside) if tool in sub_agent.agent.shared_writers]
+        inner = identify(sub_agent.agent.with_own_copies(copied), with_data=with_data)
+        strategy = {"strategy": inner.strategy.name, "the strategy's code": inner.strategy.code}
+        setup["tools"][sub_agent.name] |= strategy | dict(inner.setup)
+        details |= {f"{name} in {sub_agent.name}": text for name, text in inner.details.items()}
+        privileges += inner.strategy.privileges
     return AgentIdentity(_strategy(agent, privileges), setup, details)
 
 
@@ -140,7 +148,7 @@ def _details(agent: ResolvedAgent) -> dict[str, str]:
                 details[f"the data of {tool.name}"] = tool.content_digest()
             if not data_may_change:
                 details[f"the tables of {tool.name}"] = "\n".join(tool.table_lines)
-        elif not isinstance(tool, Shell | MCPTool) and tool.function is not calculator:
+        elif not isinstance(tool, Shell | MCPTool | AgentTool) and tool.function is not calculator:
             details[f"the description of {tool.name}"] = _definition(tool.outline)
             details[f"the notes of {tool.name}"] = _notes(tool)
     return details
@@ -154,11 +162,13 @@ def _tool_fingerprint(tool: Tool) -> dict[str, Any]:
         fingerprint = tool.engine.fingerprint()
     elif isinstance(tool, MCPTool):
         fingerprint = tool.fingerprint()
+    elif isinstance(tool, AgentTool):
+        fingerprint = {"description": tool.description}
     else:
         fingerprint = {"code": code_fingerprint(tool.function), "parameters": list(tool.parameters["properties"])}
         if tool.preview_function:
             fingerprint["preview"] = code_fingerprint(tool.preview_function)
-    return fingerprint | {"read-only": tool.read_only}
+    return fingerprint | {"read-only": tool.read_only} | ({"polls": True} if tool.polls else {})
 
 
 def _environment_fingerprint(factory: EnvironmentFactory) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from forestep.agent.delegation import writes_of
 from forestep.agent.identity import identify
 from forestep.agent.live_run import LiveRun, require_plain_deps, require_storable
 from forestep.agent.own_tools import CannotResumeError, Held, held_for, hold, require_lasting_state, with_own_tools
@@ -182,7 +183,8 @@ class Live:
         checkpoint.keep_rejections(steps)
         agent = with_own_tools(self.agent, session.opening, held, steps)
         checkpoint.adopt_calls(steps, [tool.name for tool in agent.own_tools or ()])
-        checkpoint.decisions |= as_decisions(agent, stopped, approvals or {}, knows_values=not checkpoint.is_format_1)
+        knows_values = not checkpoint.is_format_1
+        checkpoint.decisions |= as_decisions(agent, stopped, approvals or {}, task.data, knows_values=knows_values)
         if earlier := self._claim(stopped, "resumed"):
             raise UsageError(f"This pause was already {earlier}, and is decided only once.")
         checkpoint.resumed += 1
@@ -242,7 +244,7 @@ class Live:
 
     def _cannot_resume(self, checkpoint: Checkpoint) -> str | None:
         """Say why this agent cannot go on with a run, or return None if it can."""
-        if checkpoint.has_paused and not self.agent.settings.approve:
+        if checkpoint.has_paused and not self.agent.asks_approval:
             return 'This agent does not pause, so later writes would not wait. Give it approve="pause".'
         return checkpoint.other_agent(self.identity)
 
@@ -260,7 +262,7 @@ class Live:
         if out:
             require_plain_deps(session.task.data)
         session.task = replace(session.task, id=question_id(session) if out else session.run_id)
-        is_kept = not out and bool(self.agent.recorder or self.agent.settings.approve)
+        is_kept = not out and bool(self.agent.recorder or self.agent.asks_approval)
         identity = self.identity if is_kept else None  # Before the tools are built: it calls make_tools too.
         agent = with_own_tools(self.agent, session.opening, held, () if turn else session.earlier)
         if identity is None:
@@ -314,7 +316,9 @@ def conversation_of(result: Result[Any]) -> list[Step]:
     why = "it was waiting for approval, which it never got" if waited else "the run had stopped"
     calls = []
     for call in last.calls:
-        if call.observation is None:
+        if call.observation is None and call.inner and (writes := writes_of(call.inner)):
+            call = replace(call, observation=f"Not finished: {why}.{writes}", failed=True)
+        elif call.observation is None:
             call = replace(call, observation=UNFINISHED if call.unsure else f"Not run: {why}.", failed=True)
             call.refused = not call.unsure
         calls.append(call)

@@ -53,7 +53,7 @@ class LiveRun:
 
     async def run(self) -> Result[Any]:
         session = self._session
-        session.decisions = self._checkpoint.decisions if self._agent.settings.approve else None
+        session.decisions = self._checkpoint.decisions if self._agent.asks_approval else None
         session.spent_seconds = self._checkpoint.seconds
         session.keep = self._keep
         self._journal.persist = self._save_progress
@@ -96,7 +96,7 @@ class LiveRun:
             await recorder.save(result, acted=acted)
 
     def _paused(self, result: Result[Any]) -> Result[Any]:
-        if self._agent.approver:  # It was not known at the start that this run would pause.
+        if not self._agent.may_pause:  # It was not known at the start that this run would pause.
             try:
                 require_storable(self._agent, self._session)
                 require_resettable(self._agent)

@@ -32,7 +32,7 @@ from forestep.runs.recorder import Recorder
 from forestep.search.base import SearchConstraints
 from forestep.tools import episode_tools
 from forestep.tools.database.tool import Database
-from forestep.tools.function import Tool
+from forestep.tools.function import Tool, tool
 from forestep.tools.signatures import is_built_in
 
 
@@ -54,6 +54,10 @@ class ResolvedAgent:
     recorder: Recorder | None
     copied: Sequence[Database] = ()
     """Each episode gets its own copy of these. A resumed one rebuilds it by making its calls again."""
+    copied_inside: Sequence[Database] = ()
+    """The same, for those of its sub-agents' databases that it has not itself."""
+    outer_copies: Sequence[Database] = ()
+    """In a sub-agent: the outer episode's copies, which stand in for some of its tools."""
     sample_task: Task | None = None
     """A `make_tools` that takes a task builds this one's tools, to describe the agent before it runs."""
     own_tools: Sequence[Tool] | None = None
@@ -61,12 +65,33 @@ class ResolvedAgent:
 
     @property
     def has_tools(self) -> bool:
-        return bool(self.tools or self.settings.make_tools or self.copied)
+        return bool(self.tools or self.settings.make_tools or self.copied or self.outer_copies)
 
     @property
     def may_pause(self) -> bool:
-        """Whether every write waits for a person. An `approver` may ask for a pause too."""
-        return self.settings.approve == PAUSE
+        """Whether every write of it, or of a sub-agent, waits for a person. An `approver` may ask for a pause too."""
+        if self.settings.approve:
+            return self.settings.approve == PAUSE
+        return any(tool.agent.may_pause for tool in self.sub_agents)
+
+    @property
+    def asks_approval(self) -> bool:
+        return any(agent.settings.approve for agent in self.all_agents)
+
+    @property
+    def sub_agents(self) -> list["AgentTool"]:
+        return [tool for tool in self.tools if isinstance(tool, AgentTool)]
+
+    @property
+    def all_agents(self) -> list["ResolvedAgent"]:
+        """This agent, and its sub-agents at any depth."""
+        return [self, *(agent for tool in self.sub_agents for agent in tool.agent.all_agents)]
+
+    @property
+    def shared_writers(self) -> list[Tool]:
+        """The tools that may write and that all episodes share, with its sub-agents' in place of those."""
+        tools = dict.fromkeys(tool for agent in self.all_agents for tool in agent.tools)
+        return [tool for tool in tools if not tool.read_only and not isinstance(tool, AgentTool)]
 
     @property
     def approver(self) -> Approver | None:
@@ -76,7 +101,7 @@ class ResolvedAgent:
     @property
     def temporary_databases(self) -> list[Database]:
         """The databases that the agent may change, but whose changes are not kept."""
-        return [tool for tool in self.tools if isinstance(tool, Database) and tool.temporary and not tool.read_only]
+        return [tool for tool in self.shared_writers if isinstance(tool, Database) and tool.temporary]
 
     def all_tools(self) -> list[Tool]:
         return [*self.tools, *self.build_tools(self.sample_task), *self.copied]
@@ -104,7 +129,9 @@ class ResolvedAgent:
     def with_own_copies(self, databases: Sequence[Database]) -> Self:
         """Return this agent with each episode writing to its own copy of these databases."""
         shared = [tool for tool in self.tools if tool not in databases]
-        return replace(self, tools=shared, copied=[*self.copied, *databases])
+        own = [tool for tool in databases if tool in self.tools]
+        inside = [tool for tool in databases if tool not in self.tools]
+        return replace(self, tools=shared, copied=[*self.copied, *own], copied_inside=[*self.copied_inside, *inside])
 
     def with_strategy(self, strategy: Strategy, *, has_oracle: bool = False) -> Self:
         """Check a strategy against the agent's model and world, and return the agent with its open options decided.
@@ -162,6 +189,7 @@ class ResolvedAgent:
         last = [tool for tool in self.tools if isinstance(tool, Database) and tool.copyable and not tool.read_only]
         shared = [*(tool for tool in self.tools if tool not in last), *(self.own_tools or ()), *last]
         private, built = self._build(task) if self.own_tools is None else ([], None)
+        private += self.outer_copies
         copies = [database.copy() for database in self.copied]
         blind = task.without_expected() if task else Task("", "")
         return Toolbox(blind, shared, private, self.limits, journal, copies, built=built, is_live=is_live)
@@ -201,6 +229,28 @@ class ResolvedAgent:
         )
 
 
+class AgentTool(Tool):
+    """An agent as another's tool. The outer episode runs it as a part of itself: see `delegation.py`."""
+
+    def __init__(self, agent: ResolvedAgent, name: str, description: str) -> None:
+        world = agent.environment
+        make_tools = agent.settings.make_tools
+        has_unknown_tools = make_tools is not None and episode_tools.takes_task(make_tools)
+        has_own_world = world is None or (world.kind.resettable and not agent.settings.approve)
+        only_reads = has_own_world and not has_unknown_tools and all(tool.read_only for tool in agent.all_tools())
+        super().__init__(tool(_hand_over, name=name, description=description), read_only=only_reads)
+        self.agent = agent
+
+
+def _hand_over(task: str) -> str:
+    """Hand a task to another agent.
+
+    Args:
+        task: What to do, with all that it must know. It sees nothing else of this conversation.
+    """
+    raise UsageError("A sub-agent runs only as the tool of another agent. To run it alone, use Agent.run.")
+
+
 def resolve(settings: Settings[Any]) -> ResolvedAgent:
     """Load what the settings name, and decide what they leave open."""
     model = load_model(settings.model)
@@ -237,7 +287,7 @@ def resolve(settings: Settings[Any]) -> ResolvedAgent:
     if agent.may_pause:
         require_resettable(agent)
     if agent.limits.max_cost:
-        require_prices([agent.model, agent.host, *fallbacks])
+        require_prices(model for each in agent.all_agents for model in (each.model, each.host, *each.fallbacks))
     return agent.with_strategy(agent.strategy)
 
 
@@ -266,11 +316,12 @@ def _check(settings: Settings[Any], models: Sequence[Model]) -> None:
 
 def require_resettable(agent: ResolvedAgent) -> None:
     """Refuse to pause in an environment whose actions last."""
-    if agent.environment and not agent.environment.kind.resettable:
-        raise UsageError(
-            f"Resuming repeats the actions before the pause, which {agent.environment.kind.__name__} cannot undo. "
-            "Give approve a function that never pauses, or write the actions as tools."
-        )
+    for world in (each.environment for each in agent.all_agents):
+        if world and not world.kind.resettable:
+            raise UsageError(
+                f"Resuming repeats the actions before the pause, which {world.kind.__name__} cannot undo. "
+                "Give approve a function that never pauses, or write the actions as tools."
+            )
 
 
 def require_prices(models: Iterable[Model | None]) -> None:

@@ -9,25 +9,29 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Protocol
 
-from forestep.agent.resolve import ResolvedAgent
+from forestep.agent.delegation import Outer, as_observation, new_inner_run, sub_agent
+from forestep.agent.resolve import AgentTool, ResolvedAgent
 from forestep.core import tracing
 from forestep.core.approval import Decision, Paused, without_pausing
 from forestep.core.concurrency import in_thread, to_the_end
-from forestep.core.environment import Environment
+from forestep.core.environment import Environment, Observation
 from forestep.core.errors import Abort, Halt, ServiceError, Status, UnreadableFileError, UsageError, explain
 from forestep.core.events import Event, Listener
-from forestep.core.graph import Graph, Step
+from forestep.core.graph import Call, Graph, InnerRun, Step, calls_at_any_depth
 from forestep.core.model import Message
 from forestep.core.result import Result
 from forestep.core.task import Task
 from forestep.core.text import digest, sanitize, scrub
 from forestep.core.usage import Usage
+from forestep.environments.toolbox import Toolbox
 from forestep.environments.with_tools import toolbox_in
 from forestep.models.session import ModelSession
 from forestep.policy.live_answer import LiveAnswer
 from forestep.policy.prompter import Prompter
+from forestep.runs.inner_journal import InnerJournal
 from forestep.runs.journal import Journal
 from forestep.runs.records import Outcome
+from forestep.runs.stored_journal import StoredJournal
 from forestep.search.episode import Episode
 
 _OUT_OF_ROOM = ("token_limit", "cost_limit", "time_limit", "context_overflow")
@@ -71,6 +75,7 @@ class Session:
         keep: Stores the result before the environment is closed, and returns it as the caller is to get it.
         decisions: The verdicts on calls, in a run that may pause.
         spent_seconds: The time used before a pause. It includes that of the calls that are now replayed.
+        outer: In a sub-agent's run, the episode that called it.
         so_far: Set while it runs. Returns the result that it would have, were it interrupted now.
     """
 
@@ -87,6 +92,7 @@ class Session:
     keep: Callable[[Result[Any]], Coroutine[Any, Any, Result[Any]]] | None = None
     decisions: dict[str, Decision] | None = None
     spent_seconds: float | None = None
+    outer: Outer | None = None
     so_far: Callable[[], Result[Any]] = field(init=False, repr=False, compare=False)
     _characters_shown: int = 0
 
@@ -96,6 +102,10 @@ class Session:
         if not self.earlier:
             return self.task
         return replace(self.task, question=self.earlier[0].text, files=self.earlier[0].files)
+
+    @property
+    def is_evaluated(self) -> bool:
+        return self.outer.is_evaluated if self.outer else self.examiner is not None
 
     def emit(self, event: Event) -> None:
         if self.on_event:
@@ -164,10 +174,11 @@ class _Attempt:
             self._emit,
             journal,
             host=agent.host,
-            fallbacks=() if session.examiner else agent.fallbacks,  # A score must be the named model's own.
+            fallbacks=() if session.is_evaluated else agent.fallbacks,  # A score must be the named model's own.
             limits=agent.limits,
             seed=self._seed,
             temperature=agent.settings.temperature,
+            outer=session.outer.calls if session.outer else None,
         )
         self._live = LiveAnswer(session.show) if session.streams else None
         self._episode: Episode | None = None
@@ -224,9 +235,9 @@ class _Attempt:
         closing.push_async_callback(environment.close)
         environment.ask = self._calls.generate
         if toolbox := toolbox_in(environment):
-            toolbox.join(session.run_id, session.name, [call for step in session.earlier for call in step.calls])
+            self._join(toolbox, closing)
         approver = agent.approver
-        if approver and examiner:  # An evaluation has nobody to wait for.
+        if approver and session.is_evaluated:  # An evaluation has nobody to wait for.
             approver = without_pausing(approver, lambda call: True)
         self._episode = Episode(
             session.task.question,
@@ -240,13 +251,68 @@ class _Attempt:
             pinned=session.pinned,
             oracle=examiner.is_right if examiner and agent.strategy.search.uses_oracle else None,
             approve=approver,
-            decisions=session.decisions,
+            decisions=session.decisions if agent.settings.approve else None,
+            scope=self._journal.scope,
         )
         closing.push_async_callback(self._episode.close)
         if examiner:
             await examiner.watch(environment)
         agent.check_tools(environment)
         return self._episode
+
+    def _join(self, toolbox: Toolbox, closing: AsyncExitStack) -> None:
+        """Connect the tools to this run, and let them run its sub-agents."""
+        session = self._session
+        outer = session.outer
+        if outer is None:
+            inside = {database: database.copy() for database in self._agent.copied_inside}
+            for copy in inside.values():
+                closing.callback(copy.delete_copy)
+            is_stored = bool(session.name) or isinstance(self._journal, StoredJournal)
+            outer = Outer(
+                self._calls,
+                toolbox,
+                earlier=list(calls_at_any_depth(session.earlier)),
+                copies=dict(zip(self._agent.copied, toolbox.copies, strict=True)) | inside,
+                is_evaluated=session.is_evaluated,
+                may_resume=is_stored or session.decisions is not None,
+            )
+        toolbox.join(session.run_id, session.name, outer.earlier)
+        toolbox.count_usage = self._calls.count_tool_usage
+        if session.outer:
+            toolbox.work_for(outer.toolbox)
+        for tool in toolbox.tools.values():
+            if isinstance(tool, AgentTool):
+                toolbox.add_sub_agent(tool, partial(self._delegate, tool, replace(outer, calls=self._calls)))
+
+    async def _delegate(self, tool: AgentTool, outer: Outer, call: Call, key: str) -> Observation:
+        """Run a sub-agent on the task of a call, and keep its steps on that call."""
+        session = self._session
+        task = Task(key, str(call.args["task"]), data=outer.toolbox.task.data)
+        agent = sub_agent(tool, task, self._agent, outer, can_pause=session.decisions is not None)
+        journal = InnerJournal(self._journal, f"{key}/", tool.name)
+        call.inner = run = new_inner_run(agent, journal.scope)
+        inner = Session(
+            task,
+            name=session.name,
+            run_id=session.run_id,
+            seed=int(digest(self._seed, key), 16),
+            on_event=partial(self._hear_sub_agent, run),
+            decisions=session.decisions,
+            outer=outer,
+        )
+        result = await run_session(agent, inner, journal)
+        run.last = result.last.id
+        run.usage = result.usage
+        assert journal.outcome
+        return as_observation(result, journal.outcome, run)
+
+    def _hear_sub_agent(self, run: InnerRun, event: Event) -> None:
+        if event.kind == "step_added" and event.step:
+            run.steps.append(event.step)
+            run.last = event.step.id
+        elif event.kind in ("model_call", "notice"):
+            self._emit(replace(event, step=None))
 
     async def _turn(self, episode: Episode, prompter: Prompter, begin: Callable[[], Awaitable[None]]) -> Result[Any]:
         """Answer one message. Steps are counted afresh, while tokens, dollars and seconds add up."""
@@ -335,7 +401,14 @@ class _Attempt:
         strategy = agent.strategy
         tool_calls = agent.settings.tool_calls
         return Prompter(
-            strategy.policy, strategy.context, agent.prompt, self._calls, self._emit, tool_calls, self._live
+            strategy.policy,
+            strategy.context,
+            agent.prompt,
+            self._calls,
+            self._emit,
+            tool_calls,
+            agent.limits,
+            self._live,
         )
 
     def _emit(self, event: Event) -> None:

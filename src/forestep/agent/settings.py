@@ -119,7 +119,13 @@ class Settings(Generic[Answer]):
     tool_timeout: float | None = _option(
         60.0, "value", "Give up on a tool call after this long. By default 60.", flag="SECONDS"
     )
-    max_observation: int = _option(8000, "value", "The most characters of a tool's result that the model sees.")
+    max_observation: int = _option(8000, "value", "The most characters of a result that the model sees at once.")
+    max_context: int | None = _option(
+        None,
+        "value",
+        "The most tokens in a prompt. Older steps are summarised. By default the model's window.",
+        flag="N",
+    )
 
     # Once it is shipped.
     fallback_models: Sequence[str | Model] = _option(

@@ -1,13 +1,18 @@
 """Reading what a person says of a pause's calls."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from forestep.agent.resolve import ResolvedAgent
-from forestep.core.approval import Decision, Verdict, decision_key
+from forestep.agent.resolve import AgentTool, ResolvedAgent
+from forestep.core.approval import Decision, Verdict, call_chains, decision_key
 from forestep.core.errors import UsageError, explain_plainly
+from forestep.core.graph import Call
 from forestep.core.result import Result
+from forestep.core.task import Task
 from forestep.search.call_runner import as_decision
+from forestep.tools.function import Tool
+from forestep.tools.shell import with_file_tools
 
 Approvals = Mapping[str, Verdict]
 """The verdicts on a pause's calls, by their ids."""
@@ -29,17 +34,28 @@ def check_verdicts(paused: Result[Any], approvals: Approvals) -> None:
 
 
 def as_decisions(
-    agent: ResolvedAgent, paused: Result[Any], approvals: Approvals, *, knows_values: bool
+    agent: ResolvedAgent, paused: Result[Any], approvals: Approvals, deps: Mapping[str, Any], *, knows_values: bool
 ) -> dict[str, Decision]:
     """Return the verdicts as decisions, by their keys. A correction that does not fit its tool is refused."""
-    tools = {tool.name: tool for tool in [*agent.tools, *(agent.own_tools or ())]}
-    written = {call.id: call for call in paused.last.calls}
+    chains = call_chains(paused.last)
     decisions = {}
     for shown in paused.pending:
         verdict = approvals[shown.id]
+        calls = [call for _, call in chains[shown.id]]
         try:
-            decision = as_decision(verdict, written[shown.id], shown, tools.get(shown.tool))
+            decision = as_decision(verdict, calls[-1], shown, _tool_of(agent, calls, deps))
         except ValueError as error:
             raise UsageError(f"The correction of {shown.id} does not fit: {explain_plainly(error)}.") from None
         decisions[decision_key(paused.last, shown.id)] = True if verdict is True and not knows_values else decision
     return decisions
+
+
+def _tool_of(agent: ResolvedAgent, calls: list[Call], deps: Mapping[str, Any]) -> Tool | None:
+    """Return the tool of the last of some calls, each of which was made by the sub-agent of the one before."""
+    call, *inner_calls = calls
+    own = [*agent.tools, *(agent.own_tools or ())]
+    tool = next((each for each in with_file_tools(own, [each.name for each in own]) if each.name == call.tool), None)
+    if not inner_calls or not isinstance(tool, AgentTool):
+        return tool
+    task = Task("", str(call.args["task"]), data=deps)
+    return _tool_of(replace(tool.agent, own_tools=tool.agent.build_tools(task)), inner_calls, deps)

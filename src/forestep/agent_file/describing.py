@@ -147,7 +147,7 @@ def _tool_entry(tool: Tool) -> ToolEntry | None:
         return None
     plain = Tool(function)
     marks = {}
-    for mark in ("name", "description", "read_only"):
+    for mark in ("name", "description", "read_only", "polls"):
         if getattr(tool, mark) != getattr(plain, mark):
             marks[mark] = getattr(tool, mark)
     if tool.preview_function is not plain.preview_function:

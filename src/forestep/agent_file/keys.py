@@ -87,9 +87,9 @@ def _kind_of_tool(entry: Any) -> str:
         entry = dict(entry)
     if not isinstance(entry, Mapping):
         return "a file"
-    for kind in ("db", "shell"):
+    for kind in ("db", "shell", "agent"):
         if kind in entry:
-            return f"a {kind}"
+            return f"{kind} entry"
     return "a function"
 
 
@@ -117,6 +117,7 @@ class FunctionEntry(_Strict):
     name: str | None = None
     description: str | None = None
     read_only: bool | None = None
+    polls: bool | None = None
     preview: Location | None = None
 
 
@@ -139,12 +140,27 @@ class ShellEntry(_Strict):
     timeout: float = 20.0
 
 
+class AgentEntry(_Strict):
+    """Another agent's file, with the arguments of `as_tool`. The name is by default the file's."""
+
+    agent: Location
+    name: str | None = None
+    description: str = ""
+
+
+def _as_tool_entry(entry: Any) -> Any:
+    is_agent_file = isinstance(entry, str | os.PathLike) and os.fspath(entry).lower().endswith((".yaml", ".yml"))
+    return {"agent": entry} if is_agent_file else entry
+
+
 ToolEntry = Annotated[
     Annotated[Location, Tag("a file")]
     | Annotated[FunctionEntry, Tag("a function")]
-    | Annotated[DatabaseEntry, Tag("a db")]
-    | Annotated[ShellEntry, Tag("a shell")],
+    | Annotated[DatabaseEntry, Tag("db entry")]
+    | Annotated[ShellEntry, Tag("shell entry")]
+    | Annotated[AgentEntry, Tag("agent entry")],
     Discriminator(_kind_of_tool),
+    BeforeValidator(_as_tool_entry),
 ]
 
 

@@ -3,14 +3,16 @@
 import inspect
 import logging
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from forestep.agent.agent import Agent
 from forestep.agent.resolve import as_tools
 from forestep.agent.settings import OPTIONS, options_written_as
-from forestep.agent_file.keys import KEYS, AgentFile, ExampleEntry, key_for, nearest
+from forestep.agent_file.keys import KEYS, AgentEntry, AgentFile, ExampleEntry, key_for, nearest
 from forestep.agent_file.paths import anchored
 from forestep.agent_file.reading import read_agent_file
 from forestep.agent_file.references import is_whole_file, load_reference
@@ -20,6 +22,7 @@ from forestep.core.model import Model
 from forestep.environments.factory import environment_in
 from forestep.models import load_model
 from forestep.tables.text import read_file, unify_line_ends
+from forestep.tools.function import Tool
 
 log = logging.getLogger("forestep")
 
@@ -57,12 +60,14 @@ def load_arguments(
     *,
     scorer: Sequence[object] = (),
     model_loader: Callable[..., Model] = load_model,
+    within: tuple[Path, ...] = (),
 ) -> AgentFile:
     """Return the file with its `arguments` loaded. An agent that would have nothing to act with gets the calculator.
 
     Args:
         objects: The arguments that the caller gives itself, whose keys are then not loaded.
         scorer: The evaluation's scorers, which may share a file with the tools but must not become tools.
+        within: The files of the sub-agents that are being loaded, around this one.
     """
     _check_needs(file, objects)
     if "tools" in objects:
@@ -85,11 +90,22 @@ def load_arguments(
     if file.calculator is None and not (can_act or file.tools or file.db or file.shell or file.mcp):
         file = file.changed(calculator=True)
     file = hiding(file, [*scorer, *arguments.values(), *objects.values()])
-    arguments = load_tools(file) | arguments
+    arguments = load_tools(file, partial(_load_sub_agent, model_loader, within)) | arguments
     if "tools" in objects:
         arguments["tools"] = [*as_tools(objects["tools"]), *arguments["tools"]]
         file = file.changed(needs=["tools"])
     return anchored(file, Path()).changed(arguments=dict(objects) | arguments)
+
+
+def _load_sub_agent(model_loader: Callable[..., Model], within: tuple[Path, ...], entry: AgentEntry) -> Tool:
+    path = Path(entry.agent).resolve()
+    if path in within:
+        raise UsageError(f"{path.name} is among its own tools, or those of its sub-agents. Take it out there.")
+    file = read_agent_file(path)
+    if file.approve is True:  # The outer agent knows whom to ask.
+        file = file.changed(approve="pause")
+    agent = agent_from(load_arguments(file, {}, model_loader=model_loader, within=(*within, path)))
+    return agent.as_tool(entry.name or re.sub(r"[^\w-]", "_", path.stem), entry.description)
 
 
 def _holds_only_names(value: Any) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from forestep.agent.settings import options_written_as
-from forestep.agent_file.keys import AgentFile, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry
+from forestep.agent_file.keys import AgentEntry, AgentFile, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry
 from forestep.agent_file.references import split_reference
 from forestep.tools.database.tool import is_url
 from forestep.tools.mcp.config import SUFFIXES, read_servers
@@ -105,6 +105,8 @@ def _moved_tool(entry: ToolEntry, move: Move) -> ToolEntry:
         return entry.model_copy(update={"db": [_moved_database(source, move) for source in entry.db]})
     if isinstance(entry, ShellEntry):
         return entry.model_copy(update={"shell": move(entry.shell, "place")})
+    if isinstance(entry, AgentEntry):  # A place, since its own paths start from where it lies.
+        return entry.model_copy(update={"agent": move(entry.agent, "place")})
     return _moved_code(entry, move)
 
 

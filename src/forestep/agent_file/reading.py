@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from forestep.agent_file.keys import (
     KEYS,
+    AgentEntry,
     AgentFile,
     DatabaseEntry,
     FunctionEntry,
@@ -30,7 +31,7 @@ MAX_MEGABYTES = 5
 
 _YAML_TAG = "tag:yaml.org,2002:"
 _INNER_KEYS = {
-    "tools": [*FunctionEntry.model_fields, *DatabaseEntry.model_fields, *ShellEntry.model_fields],
+    "tools": [key for entry in (FunctionEntry, DatabaseEntry, ShellEntry, AgentEntry) for key in entry.model_fields],
     "fallback_models": [*ModelEntry.model_fields],
 }
 _BODY_OPTIONS = ("extra_body", "extra-body", "model_settings", "model-settings")

@@ -7,7 +7,7 @@ from typing import Any
 
 from forestep.agent.resolve import as_tools, blaming
 from forestep.agent.settings import MadeTools
-from forestep.agent_file.keys import AgentFile, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry
+from forestep.agent_file.keys import AgentEntry, AgentFile, DatabaseEntry, FunctionEntry, ShellEntry, ToolEntry
 from forestep.agent_file.references import is_whole_file, load_reference, split_reference
 from forestep.core.errors import UsageError
 from forestep.core.task import Task
@@ -20,7 +20,7 @@ from forestep.tools.mcp.tool import gather_mcp, name_apart
 from forestep.tools.shell import Shell
 
 
-def load_tools(file: AgentFile) -> dict[str, Any]:
+def load_tools(file: AgentFile, load_sub_agent: Callable[[AgentEntry], Tool]) -> dict[str, Any]:
     """Return the argument `tools`, with `make_tools` and `state` if the tools files define them."""
     if file.read_only and file.allow_writes:
         raise UsageError("--read-only and --allow-writes contradict each other. Give one of them.")
@@ -42,7 +42,7 @@ def load_tools(file: AgentFile) -> dict[str, Any]:
     if file.mcp:
         offered = gather_mcp(file.mcp, read_only=file.read_only)
         tools += name_apart(offered, taken=[each.name for each in tools])
-    named = [_one_tool(entry, file.read_only) for entry in file.tools if not is_whole_file(entry)]
+    named = [_one_tool(entry, file.read_only, load_sub_agent) for entry in file.tools if not is_whole_file(entry)]
     arguments: dict[str, Any] = {"tools": [*named, *tools]}
     if factories:
         arguments["make_tools"] = _joined(factories, hidden, file.read_only)
@@ -103,7 +103,9 @@ def _from_python_files(
     return tools, factories, states
 
 
-def _one_tool(entry: ToolEntry, read_only: bool) -> Tool:
+def _one_tool(entry: ToolEntry, read_only: bool, load_sub_agent: Callable[[AgentEntry], Tool]) -> Tool:
+    if isinstance(entry, AgentEntry):
+        return load_sub_agent(entry)
     if isinstance(entry, DatabaseEntry):
         return Database(*entry.db, **entry.model_dump(exclude={"db"}))
     if isinstance(entry, ShellEntry):

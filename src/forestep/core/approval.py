@@ -41,10 +41,27 @@ class Paused(Halt):
         self.pending = pending
 
 
+def calls_to_decide(step: Step) -> dict[str, Call]:
+    """Return a step's calls, and those of its sub-agents, by the ids that a pause gives them."""
+    return {name: chain[-1][1] for name, chain in call_chains(step).items()}
+
+
+def call_chains(step: Step) -> dict[str, list[tuple[Step, Call]]]:
+    """Return, by its id in a pause, each call that a step has led to, after the calls to sub-agents that hold it."""
+    chains = {}
+    for call in step.calls:
+        chains[call.id] = [(step, call)]
+        for inner_step in call.inner.path if call.inner else ():
+            for name, chain in call_chains(inner_step).items():
+                chains[f"{call.id}/{name}"] = [(step, call), *chain]
+    return chains
+
+
 def decision_key(step: Step, call_id: str) -> str:
-    """Return the key of the decision on one of a step's calls. It holds for no equal call later."""
-    (call,) = [call for call in step.calls if call.id == call_id]
-    return digest(step.id, call.id, call.key)
+    """Return the key of the decision on a call that a step has led to. It holds for no equal call later."""
+    *outer, (step, call) = call_chains(step)[call_id]
+    sub_agent = outer[-1][1].inner if outer else None
+    return (sub_agent.key if sub_agent else "") + digest(step.id, call.id, call.key)
 
 
 def is_refusal(verdict: object) -> bool:

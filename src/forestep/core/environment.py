@@ -3,7 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self, TypeAlias
 
 from forestep.core import tracing
@@ -12,6 +12,7 @@ from forestep.core.files import File, as_files
 from forestep.core.graph import Call
 from forestep.core.model import Reply, Request, ToolSpec
 from forestep.core.task import Task
+from forestep.core.text import as_kept, cut_result
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,14 +40,19 @@ class Observation:
     """Whether it is from a write that may or may not have taken effect."""
     files: Sequence[File] = ()
     """Images and PDFs for the model to see, after a reset or an action."""
+    shell_state: str | None = field(default=None, repr=False)
+    """What a `Shell` remembers after this call, if the call changed that."""
 
-    def note_on(self, call: Call) -> None:
-        """Make this the result of a call."""
-        call.observation = self.text
+    def note_on(self, call: Call, max_observation: int) -> None:
+        """Make this the result of a call, cut to what the model may be shown at once."""
+        whole = as_kept(self.text)
+        call.observation = cut_result(whole, max_observation)
+        call.whole = whole if len(whole) > max_observation else ""
         call.failed = self.failed
         call.refused = self.refused
         call.unsure = self.unsure
         call.files = as_files(self.files)
+        call.shell_state = self.shell_state
 
 
 AskApproval: TypeAlias = Callable[[Call], Awaitable[Call | Observation]]

@@ -8,8 +8,10 @@ from typing import Any, Literal
 
 from forestep.core.errors import Status
 from forestep.core.files import File, references
+from forestep.core.usage import Usage
 
-Kind = Literal["task", "step", "answer", "rejected", "reflection", "critique"]
+Kind = Literal["task", "step", "answer", "rejected", "reflection", "critique", "summary"]
+"""A `summary` is never in a graph. It stands in a prompt for the steps that it replaces."""
 
 COMMAND = "act"
 """The tool that stands for a plain-text command, in worlds that have no named tools."""
@@ -33,6 +35,16 @@ class Call:
     """Whether it is a write that began, and of which nobody knows if it took effect."""
     files: tuple[File, ...] = ()
     """The images and PDFs that came back. The observation names each."""
+    whole: str = field(default="", repr=False)
+    """The whole result, where the observation had to be cut."""
+    polls: bool = False
+    """Whether its tool is meant to be called again and again."""
+    rereads: bool = False
+    """Whether it reads an earlier result again. Forestep answers that itself, so no world sees it."""
+    shell_state: str | None = field(default=None, repr=False)
+    """The working folder, variables and `/tmp` of the shell after this call, if it changed them."""
+    inner: "InnerRun | None" = field(default=None, repr=False, compare=False)
+    """The run of the sub-agent that it called."""
 
     @classmethod
     def of_command(cls, command: str) -> "Call":
@@ -49,6 +61,15 @@ class Call:
     def result(self) -> str:
         """The observation as the model is shown it."""
         return "(the run stopped before this call returned)" if self.observation is None else self.observation
+
+    @property
+    def whole_result(self) -> str:
+        return self.whole or self.result
+
+    @property
+    def may_have_worked(self) -> bool:
+        """Whether it ran without failing, or began with an outcome that nobody knows."""
+        return self.unsure or (self.observation is not None and not self.failed)
 
     @property
     def key(self) -> str:
@@ -79,6 +100,46 @@ class Plan:
     """What it imagined that each action would give."""
     reaches_goal: bool
     """Whether it expected the last action to reach the goal."""
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """What prompts show in place of the oldest steps of a path."""
+
+    end: int
+    """How many of the path's first steps it replaces."""
+    kept: tuple[int, ...]
+    """The depths of those among them that are shown all the same, such as the user's messages."""
+    notes: str
+    """What the model wrote. It is empty if the model could not."""
+    text: str
+    """All that is shown: the notes, and a list of the writes and results."""
+    model_call: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class InnerRun:
+    """What a sub-agent did for one call. It grows as the sub-agent works."""
+
+    key: str
+    """Names the call in its episode. The keys of the sub-agent's own calls and decisions begin with it."""
+    writers: tuple[str, ...] = ()
+    """The sub-agent's tools that may write."""
+    steps: "list[Step]" = field(default_factory=list)
+    last: int = 0
+    """The id of the step that ends the chosen path."""
+    usage: Usage = field(default_factory=Usage)
+
+    @property
+    def path(self) -> "list[Step]":
+        """The chosen path, from after the task."""
+        return Graph.of(self.steps).path(self.steps[self.last])[1:] if self.steps else []
+
+    def writes(self) -> Iterator[Call]:
+        """Yield the writes that it has made, or may have."""
+        for call in calls_at_any_depth(self.steps):
+            if call.tool in self.writers and call.may_have_worked and not call.inner:
+                yield call
 
 
 @dataclass(slots=True, eq=False)
@@ -156,6 +217,10 @@ class Step:
     """Whether its real result was the one that `lookahead` had imagined."""
     taken_late: int = 0
     """Where MCTS rated it first and took it later: how many steps the graph held by then."""
+    prompt_size: tuple[int, int] | None = field(default=None, repr=False)
+    """The bytes and the tokens of the prompt that asked for it. Later prompts' tokens are estimated from them."""
+    summary: Summary | None = field(default=None, repr=False)
+    """The summary that was written after this step. It holds for all that follows, until the next."""
 
     @property
     def text_with_files(self) -> str:
@@ -182,6 +247,7 @@ class Step:
             "calls": [
                 {"id": call.id, "tool": call.tool, "args": call.args, "observation": call.observation}
                 | references(call.files)
+                | ({"steps": [step.to_dict() for step in call.inner.path]} if call.inner else {})
                 for call in self.calls
             ],
             "predictions": [{"outcome": guess.outcome, "plan": guess.plan} for guess in self.predictions],
@@ -200,6 +266,7 @@ class Step:
             "visits": self.visits,
             "same_as": self.same_as,
             **references(self.files),
+            **({"summary": self.summary.text} if self.summary else {}),
         }
 
 
@@ -279,6 +346,24 @@ def admissible_after(path: list[Step]) -> tuple[str, ...] | None:
 def files_of(steps: Iterable[Step]) -> tuple[File, ...]:
     """Return the files of the steps' questions and results, in their order."""
     return tuple(file for step in steps for file in chain(step.files, *(call.files for call in step.calls)))
+
+
+def with_inner_steps(steps: Iterable[Step]) -> Iterator[Step]:
+    """Yield each step, and after it those of the sub-agents that it called."""
+    for step in steps:
+        yield step
+        for call in step.calls:
+            if call.inner:
+                yield from with_inner_steps(call.inner.steps)
+
+
+def calls_at_any_depth(steps: Iterable[Step]) -> Iterator[Call]:
+    return (call for step in with_inner_steps(steps) for call in step.calls)
+
+
+def files_to_store(steps: Iterable[Step]) -> tuple[File, ...]:
+    """Return every file that the steps refer to, also those that only a sub-agent saw."""
+    return files_of(with_inner_steps(steps))
 
 
 def turns_of(path: Iterable[Step]) -> list[list[Step]]:

@@ -24,6 +24,8 @@ class ToolSpec:
     """A named action as the model sees it. `parameters` is the JSON Schema of its arguments."""
 
     read_only = False
+    polls = False
+    """Whether it is meant to be called again and again, until its result changes."""
     placeholders: Mapping[str, Any] = MappingProxyType({})
     """Values for the required arguments that a past call may lack, such as predictions that are no longer shown."""
 
@@ -198,6 +200,8 @@ class Model(ABC):
     """What a temperature of `default` means here."""
     privileges: Sequence[str] = ()
     """What it was tuned on that a shipped agent would not have, such as gold solutions. Reports mark it."""
+    context_window: int | None = None
+    """The most tokens that it reads at once, if that is known. It is asked for inside `async with`."""
 
     @abstractmethod
     async def generate(self, request: Request) -> Reply:

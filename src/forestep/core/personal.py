@@ -135,12 +135,14 @@ def rewritten(step: Step, rewrite: Rewrite) -> Step:
     calls = []
     for call in step.calls:
         args = rewritten_value(call.args, rewrite)
-        calls.append(replace(call, args=args, observation=call.observation and rewrite(call.observation)))
+        observation = call.observation and rewrite(call.observation)
+        calls.append(replace(call, args=args, observation=observation, whole="", shell_state=None, inner=None))
     return replace(
         step,
         text=rewrite(step.text),
         thought=rewrite(step.thought),
         calls=calls,
+        summary=None,
         predictions=[Prediction(rewrite(guess.outcome), rewrite(guess.plan)) for guess in step.predictions],
         answer=step.answer and rewrite(step.answer),
         notice=rewrite(step.notice),

@@ -3,26 +3,25 @@
 import base64
 import importlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Generic
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypeVar
 
+from forestep.core.approval import calls_to_decide
 from forestep.core.errors import Status, UsageError, explain
 from forestep.core.files import Reader
-from forestep.core.graph import Call, Graph, Step, files_of
+from forestep.core.graph import Call, Graph, Step, files_to_store
 from forestep.core.secrets import mask
 from forestep.core.text import digest
 from forestep.core.usage import Usage
 
 Answer = TypeVar("Answer", default=str)
 
-FORMAT = 3
+FORMAT = 4
 """Of `Result.to_json`, with the checkpoint inside it. Earlier formats only lack fields that have defaults."""
-_FORMAT_WITHOUT_FILES = 2
-"""A result that has no image or PDF keeps this one, so that a release which shares its record can still read it."""
 STEPS = TypeAdapter(list[Step])
 
 
@@ -101,11 +100,10 @@ class Result(Generic[Answer]):
             checkpoint=self.checkpoint,
         )
         body = json.loads(mask(fields.model_dump_json()))
-        files = dict.fromkeys(files_of(self.graph))
+        files = dict.fromkeys(files_to_store(self.graph))
         if files and with_files:
             body["files"] = {file.digest: file.base64 for file in files}
-        version = FORMAT if files else _FORMAT_WITHOUT_FILES
-        return json.dumps({"format": version, "checksum": _checksum(body), **body}, ensure_ascii=False)
+        return json.dumps({"format": FORMAT, "checksum": _checksum(body), **body}, ensure_ascii=False)
 
     @staticmethod
     def from_json(text: str | bytes, output_type: Any = None, *, read_file: Reader | None = None) -> "Result[Any]":
@@ -128,7 +126,7 @@ class Result(Generic[Answer]):
         answer = fields.answer
         if output_type is not None and answer is not None:
             answer = _typed(fields, output_type)
-        pending = [call for call in last.calls if call.id in fields.pending]
+        pending = [replace(call, id=name) for name, call in calls_to_decide(last).items() if name in fields.pending]
         if fields.pending_args is not None:
             values = json.loads(fields.pending_args)
             pending = [Call(call.tool, args, call.id) for call, args in zip(pending, values, strict=True)]

@@ -12,6 +12,11 @@ SOFT = "\ufdd0"
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 """Thai, Japanese and Chinese, for a character class. They put no spaces between words."""
 _ROOM_FOR_NOTE = 40  # So that what was shortened once fits, and is not shortened again.
+_ROOM_FOR_RESULT_NOTE = 90
+MAX_RESULT = 1_000_000
+"""The most characters that are kept of a result, for the model to read again."""
+_KEPT_HEAD = MAX_RESULT * 3 // 4
+_NOT_KEPT = re.compile(r"\n\[\.\.\. (\d+) characters were not kept \.\.\.\]\n")
 
 NO_OUTPUT = "(no output)"
 """Shown to the model in place of an empty result."""
@@ -65,6 +70,32 @@ def shorten(text: str, limit: int | None) -> str:
     head = text[: kept - tail_length]
     tail = text[len(text) - tail_length :]
     return f"{head}\n[... {len(text) - kept:,} characters cut ...]\n{tail}"
+
+
+def as_kept(text: str) -> str:
+    """Return a result's text as it is stored: with keys hidden, and without its middle if it is past `MAX_RESULT`."""
+    text = sanitize(text)
+    if len(text) <= MAX_RESULT + _ROOM_FOR_RESULT_NOTE:
+        return text
+    gap = f"\n[... {len(text) - MAX_RESULT} characters were not kept ...]\n"
+    return text[:_KEPT_HEAD] + gap + text[_KEPT_HEAD - MAX_RESULT :]
+
+
+def cut_result(text: str, limit: int | None) -> str:
+    """Keep the two ends of a long result, with a note of its size and of where `read_result` finds the rest."""
+    if limit is None or len(text) <= limit:
+        return text
+    kept = max(0, limit - _ROOM_FOR_RESULT_NOTE)
+    head = kept - kept // 4
+    gap = _NOT_KEPT.match(text, _KEPT_HEAD)
+    size = len(text) - len(gap[0]) + int(gap[1]) if gap else len(text)
+    note = f"{size - kept:,} of {size:,} characters cut. Result {result_id(text)} goes on at {head}"
+    return f"{text[:head]}\n[... {note} ...]\n{text[len(text) - kept // 4 :]}"
+
+
+def result_id(text: str) -> str:
+    """Name a result by its text alone, so that equal results stay equal when they are cut."""
+    return hashlib.blake2b(text.encode(), digest_size=4).hexdigest()
 
 
 def digest(*parts: Any) -> str:

@@ -1,6 +1,8 @@
 """What an episode has spent, and what it may spend."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, fields
 
 from forestep.core.errors import UsageError
@@ -41,6 +43,25 @@ class Usage:
         )
 
 
+_reported: ContextVar[list[Usage] | None] = ContextVar("reported usage", default=None)
+
+
+@contextmanager
+def collecting_usage() -> Iterator[list[Usage]]:
+    """Collect the usage of the agents that run inside the block, also in the tasks and threads that it starts."""
+    collected: list[Usage] = []
+    token = _reported.set(collected)
+    try:
+        yield collected
+    finally:
+        _reported.reset(token)
+
+
+def report_usage(usage: Usage) -> None:
+    if (collected := _reported.get()) is not None:
+        collected.append(usage)
+
+
 def total_dollars(prices: Iterable[float | None]) -> float | None:
     """Add up prices. Return None if any is unknown."""
     total = 0.0
@@ -64,6 +85,7 @@ class Limits:
     tool_timeout: float | None = 60.0
     max_observation: int = 8000
     max_cost: float | None = None
+    max_context: int | None = None
 
     @property
     def steps(self) -> int:

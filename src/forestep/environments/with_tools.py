@@ -53,6 +53,9 @@ class EnvironmentWithTools(Environment):
             return self._from_tool(await self.toolbox.step_if_approved(action, ask_approval))
         return await super().step_if_approved(action, ask_approval)
 
+    def on_tree_search(self) -> None:
+        self.toolbox.on_tree_search()
+
     def is_undone_by_reset(self, action: Call) -> bool:
         return action.tool not in self.toolbox.tools
 
@@ -116,7 +119,7 @@ class EnvironmentWithTools(Environment):
         """Return a tool's result, in a world that is as it was."""
         self._toolbox_state = result.state
         shown = replace(self._latest, text=result.text, failed=result.failed, refused=result.refused, warning="")
-        return self._from_both(replace(shown, files=result.files))
+        return self._from_both(replace(shown, files=result.files, unsure=result.unsure, shell_state=result.shell_state))
 
     def _from_world(self, observation: Observation) -> Observation:
         if self.rules.lists_admissible and observation.admissible:

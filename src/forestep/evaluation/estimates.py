@@ -91,6 +91,16 @@ def estimate(
     return replace(unpriced, dollars=dollars)
 
 
+def _most_delegated(agent: ResolvedAgent) -> int:
+    """Return the most model calls that one call to a sub-agent makes."""
+    most = 0
+    for inner in (tool.agent for tool in agent.sub_agents):
+        world_calls = inner.environment.kind.most_calls if inner.environment else 0
+        costs = Costs(inner.limits.steps, world_calls + inner.strategy.policy.checks_results + _most_delegated(inner))
+        most = max(most, inner.strategy.search.most_calls(costs))
+    return most
+
+
 def _costs(agent: ResolvedAgent, environments: Sequence[Environment]) -> Costs:
     steps = agent.limits.steps
     if not agent.strategy.policy.takes_actions:  # It only takes another step after a reply that was rejected.
@@ -99,7 +109,7 @@ def _costs(agent: ResolvedAgent, environments: Sequence[Environment]) -> Costs:
     checks = 1 if policy.checks_results else 0
     return Costs(
         steps,
-        world_calls=max(environment.most_calls for environment in environments) + checks,
+        world_calls=max(environment.most_calls for environment in environments) + checks + _most_delegated(agent),
         most_actions=max(environment.most_actions or 0 for environment in environments) or None,
         takes_answer=environments[0].takes_answer,
     )

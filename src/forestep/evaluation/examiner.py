@@ -36,9 +36,9 @@ class Exam:
     """The most messages that a user sends, the question included."""
 
     def models(self, agents: Iterable[ResolvedAgent]) -> list[Model]:
-        """Return the models that are sure to be asked when these agents run."""
+        """Return the models that these agents, their sub-agents and the exam may ask."""
         models = []
-        for agent in agents:
+        for agent in (each for outer in agents for each in outer.all_agents):
             if agent.strategy.search.uses_model:
                 models += [model for model in (agent.model, agent.host) if model]
         if self.rubric.asks_judge:

@@ -91,6 +91,13 @@ def prepare(variant: Variant, suite: Suite, *, allow_writes: bool) -> tuple[Reso
     if agent.host and not agent.environment:
         raise UsageError("A host model answers for an environment, such as ltp's. These tasks have none.")
 
+    writing = [tool.name for tool in agent.sub_agents if not tool.read_only]
+    if writing and any(task.expected_calls is not None for task in suite.tasks):
+        raise UsageError(
+            f"expected_calls cannot check the writes of a sub-agent, and {writing[0]} may write. "
+            "Evaluate that agent by itself, or give its tools that write to the outer agent."
+        )
+
     agent = _isolated(agent, allow_writes)
     # A deep search may have raised the limit on steps, but the agent is the same under each of its strategies.
     identity = identify(replace(agent, limits=own_limits), privileges)
@@ -111,6 +118,8 @@ def code_behind(variant: Variant, agent: ResolvedAgent) -> dict[str, UserCode]:
         "its checks": checks,
         "its model": [type(agent.model), type(agent.host)],
     }
+    for inner in agent.all_agents[1:]:
+        roots.setdefault("its sub-agents", []).extend(_code_of_sub_agent(inner))
     in_search = [value for _, value in search if callable(value) and not is_built_in(value) and value not in checks]
     if not isinstance(variant.agent, Agent):
         roots["its function"] = [variant.agent]
@@ -119,10 +128,19 @@ def code_behind(variant: Variant, agent: ResolvedAgent) -> dict[str, UserCode]:
     return {CODE_BEHIND + role: UserCode(each) for role, each in roots.items()}
 
 
+def _code_of_sub_agent(agent: ResolvedAgent) -> list[Any]:
+    settings = agent.settings
+    search = agent.strategy.search
+    world = [agent.environment.kind, *agent.environment.options.values()] if agent.environment else []
+    checks = [settings.verify, settings.evaluator, agent.approver, settings.output_type]
+    in_search = [type(search), *(value for _, value in search if callable(value))]
+    return [*agent.tools, settings.make_tools, *world, *checks, *in_search, type(agent.model), type(agent.host)]
+
+
 def _samples(agent: ResolvedAgent) -> bool | None:
     """Whether any of its requests is sampled. `None` where that cannot be told, as for the user's own code."""
     search = agent.strategy.search
-    if agent.settings.temperature:
+    if agent.settings.temperature or any(_samples(tool.agent) for tool in agent.sub_agents):
         return True
     if not search.uses_model or not is_built_in(type(search)):
         return None
@@ -139,7 +157,7 @@ def _on_suite(agent: ResolvedAgent, suite: Suite) -> ResolvedAgent:
 
 def _isolated(agent: ResolvedAgent, allow_writes: bool) -> ResolvedAgent:
     """Give each episode its own copy of a writable database, and refuse other writers unless they are allowed."""
-    writers = [tool for tool in agent.tools if not tool.read_only]
+    writers = agent.shared_writers
     copied = [tool for tool in writers if isinstance(tool, Database) and tool.copyable]
     shared = [tool.name for tool in writers if tool not in copied]
     if shared and agent.strategy.policy.takes_actions and not allow_writes:

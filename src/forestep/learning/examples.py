@@ -160,4 +160,5 @@ def _as_shown(steps: list[Step]) -> list[Step]:
 
 
 def _shortened(call: Call) -> Call:
-    return replace(call, id="", observation=shorten(call.result, _MAX_OBSERVATION))
+    observation = shorten(call.result, _MAX_OBSERVATION)
+    return Call(call.tool, call.args, "", observation, call.failed, call.refused, call.unsure)

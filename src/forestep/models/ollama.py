@@ -45,6 +45,7 @@ class OllamaModel(RemoteModel):
     def __post_init__(self) -> None:
         self.base_url = _url(self.base_url or os.environ.get(self.service.url_variable, ""))
         super().__post_init__()
+        self.context_window = self.context
         self._shown: Json | None = None
 
     def _write_request(self, request: Request) -> tuple[str, Json]:

@@ -41,6 +41,11 @@ class Pricing:
         except ValueError:  # Counts that contradict each other.
             return None
 
+    def context_window(self) -> int | None:
+        """Return the model's window in tokens, which the price list gives too."""
+        listing = _listing(self)
+        return listing[1].context_window if listing else None
+
 
 def check_seller(seller: str) -> None:
     from genai_prices.data_snapshot import get_snapshot

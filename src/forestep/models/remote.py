@@ -95,6 +95,7 @@ class RemoteModel(Model):
 
     async def __aenter__(self) -> Self:
         self._connection.open()
+        self.context_window = self.context_window or self._pricing.context_window()
         return self
 
     async def __aexit__(self, *exception: object) -> None:

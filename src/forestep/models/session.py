@@ -14,10 +14,10 @@ from forestep.core import tracing
 from forestep.core.errors import Halt, ServiceError, explain
 from forestep.core.events import Event, Listener
 from forestep.core.files import File
-from forestep.core.model import Model, Reply, Request
+from forestep.core.model import Message, Model, Reply, Request
 from forestep.core.options import Temperature
 from forestep.core.text import digest, sanitize
-from forestep.core.usage import Limits, Usage
+from forestep.core.usage import Limits, Usage, report_usage
 from forestep.models.attachments import as_readable, send_readable
 from forestep.models.fallbacks import Fallbacks
 from forestep.models.throttle import Throttle
@@ -32,6 +32,9 @@ LONGEST_WAIT = 120.0
 BRIEF_ATTEMPTS = 3
 BRIEF_WAIT = 10.0
 """What a model gets while a fallback has yet to be tried."""
+SUMMARY = "summary"
+"""The purpose of a request for notes on the steps that a prompt is about to lose."""
+_TOOL_USAGE = "This stands for the model calls of agents that a tool ran."
 
 
 class Audience(Protocol):
@@ -50,6 +53,7 @@ class ModelSession:
         host: Answers the requests whose purpose is `host`. By default `model` does.
         fallbacks: Take over from `model` in an outage, in this order. They give no scores, which would not compare.
         temperature: For steps and a simulated user's messages, unless a search sets its own. By default the model's.
+        outer: That of the agent whose sub-agent this is. Its usage and limits count these calls too.
     """
 
     def __init__(
@@ -63,8 +67,10 @@ class ModelSession:
         limits: Limits | None = None,
         seed: int = 0,
         temperature: Temperature | None = None,
+        outer: "ModelSession | None" = None,
     ) -> None:
         self.model = model
+        self._outer = outer
         self._host = host
         self._fallbacks = Fallbacks(model, fallbacks, self._notify) if fallbacks else None
         self._fallback_by_name = {each.name: each for each in fallbacks}
@@ -114,6 +120,21 @@ class ModelSession:
         send = partial(self._ask, self.model, request, scores=True)
         return await self._call(self._key(request), request, self.model, send)
 
+    @property
+    def replays_by_order(self) -> bool:
+        """Whether the saved replies answer another release's prompts, and so are handed out by their order."""
+        return self._journal.replays_by_order(self._journal.scope)
+
+    def count_tool_usage(self, call_key: str, used: Usage) -> None:
+        """Count what agents used that a tool ran. It is saved as a reply, since a replay does not run the tool."""
+        key = f"{call_key}/usage-1"
+        reply = self._journal.reply(key)
+        if reply is None and used.calls:
+            self._journal.save_reply(Request((Message("user", _TOOL_USAGE),), "tool"), Reply(usage=used, key=key))
+            self._count(used, is_paid=True)
+        elif reply:
+            self._count(reply.usage, is_paid=False)
+
     def record_unsent(self, request: Request) -> str:
         """Record a prompt without sending it, and return its key."""
         key = self._key(request)
@@ -144,8 +165,17 @@ class ModelSession:
         reply = self._journal.reply(key)
         assert reply
         self._asked[key.rpartition("-")[0]] += 1
-        self.usage += reply.usage
+        self._count(reply.usage, is_paid=False)
         self.replayed_seconds += reply.seconds
+
+    def _count(self, usage: Usage, *, is_paid: bool) -> None:
+        self.usage += usage
+        if is_paid:
+            self.paid += usage
+        if self._outer:
+            self._outer._count(usage, is_paid=is_paid)
+        else:
+            report_usage(usage)
 
     def _with_temperature(self, request: Request) -> Request:
         """Apply the user's temperature to steps and simulated users. Verdicts stay greedy, to keep noise out."""
@@ -159,7 +189,7 @@ class ModelSession:
 
     def _key(self, request: Request) -> str:
         """Name a call by what it asks, and by how often this episode has asked the same before."""
-        name = request.digest
+        name = self._journal.scope + (f"{SUMMARY}/" if request.purpose == SUMMARY else "") + request.digest
         self._asked[name] += 1
         return f"{name}-{self._asked[name]}"
 
@@ -169,16 +199,16 @@ class ModelSession:
         if reply is not None:
             self.replayed_seconds += reply.seconds
             await asyncio.sleep(0)  # Calls made together passed the limit's check together, and must again.
+            self._count(reply.usage, is_paid=False)
         else:
             self._check_limits()
             self._journal.before_call()
             reply = replace(await send(), key=key)
-            self.paid += reply.usage
+            self._count(reply.usage, is_paid=True)
             # Only now, since a request that was too long or refused is sent again in any replay.
             self._journal.check_replay()
             request = as_readable(self._fallback_by_name.get(reply.fallback, model), request, self._refused_files)
             self._journal.save_reply(request, reply)
-        self.usage += reply.usage
         self._answered.append(key)
         self._emit(Event("model_call", request=request, reply=reply))
         return reply
@@ -216,6 +246,8 @@ class ModelSession:
             raise Halt(f"The limit of {tokens:,} tokens was reached.", "token_limit")
         if dollars and (self.usage.dollars or 0) >= dollars:
             raise Halt(f"The limit of ${dollars:g} was reached.", "cost_limit")
+        if self._outer:
+            self._outer._check_limits()
 
     async def _retrying(self, throttle: Throttle, attempt: Callable[[], Awaitable[Reply]], *, briefly: bool) -> Reply:
         """Make a call, and try again after transient failures, with growing waits."""

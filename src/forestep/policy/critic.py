@@ -11,8 +11,8 @@ from forestep.core.prompts import render, transcripts
 from forestep.policy import review
 from forestep.policy.context import ContextBlock
 from forestep.policy.formats.text import action_text
-from forestep.policy.prompter import Builder, Prompter
-from forestep.policy.truncation import Truncation
+from forestep.policy.prompter import Prompter
+from forestep.policy.truncation import Builder, Truncation
 
 _GRAMMARS = {
     "verify": review.VERDICT_GRAMMAR,

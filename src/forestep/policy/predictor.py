@@ -21,8 +21,8 @@ from forestep.core.model import Message, Reply, Request, few_shot
 from forestep.core.prompts import render
 from forestep.policy import review
 from forestep.policy.formats.compact import CompactDialogue, restated_task
-from forestep.policy.prompter import Builder, Prompter
-from forestep.policy.truncation import Truncation
+from forestep.policy.prompter import Prompter
+from forestep.policy.truncation import Builder, Truncation
 
 Preview: TypeAlias = Callable[[Call], Awaitable[Observation | None]]
 

@@ -1,20 +1,22 @@
 """A policy joined to a model, for one episode."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Literal, TypeAlias
+from functools import partial
+from typing import Literal
 
 from forestep.core.concurrency import gather
 from forestep.core.environment import Environment
-from forestep.core.errors import ContextOverflow, NativeToolsRefused
+from forestep.core.errors import NativeToolsRefused
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Graph, Step
 from forestep.core.model import Abilities, Message, Reply, Request
 from forestep.core.prompts import render
-from forestep.models.session import Audience, ModelSession
+from forestep.core.usage import Limits
+from forestep.models.session import SUMMARY, Audience, ModelSession
+from forestep.policy import review
 from forestep.policy.context import Context, ContextBlock
+from forestep.policy.fitting import Accepted, Fitter
 from forestep.policy.formats import grammar
 from forestep.policy.formats.compact import CompactDialogue, CompactSolutionDialogue
 from forestep.policy.formats.dialogue import Dialogue, alternating
@@ -23,13 +25,14 @@ from forestep.policy.formats.solution import SolutionDialogue
 from forestep.policy.formats.text import TextDialogue, lead_in, write
 from forestep.policy.live_answer import DraftAudience, LiveAnswer
 from forestep.policy.policies import Policy
+from forestep.policy.rereading import answer_rereads, has_hidden_text
 from forestep.policy.setup import PromptSetup
-from forestep.policy.truncation import Truncation
+from forestep.policy.summaries import Summariser
+from forestep.policy.tokens import request_size
+from forestep.policy.truncation import Builder, Truncation
 
 ToolCalls = Literal["auto", "native", "text"]
-Builder: TypeAlias = Callable[[Truncation], Request]
-"""Builds a request, leaving out as much of the path as the truncation says."""
-_SHORTENED = "The prompt is too long for the model, so its history is shortened."
+_NOTES_GRAMMAR = r'start: "Notes:\n- " /(?s:.+)/'
 
 
 class Prompter:
@@ -43,6 +46,7 @@ class Prompter:
         session: ModelSession,
         emit: Listener,
         tool_calls: ToolCalls,
+        limits: Limits,
         live: LiveAnswer | None = None,
     ) -> None:
         self._live = live
@@ -53,9 +57,9 @@ class Prompter:
         self._emit = emit
         self._allows_native_calls = tool_calls != "text"
         self._briefed = False
-        self._truncations: dict[str, Truncation] = {}
+        self._fitter = Fitter(session, limits.max_context, emit)
+        self._page_size = min(limits.max_observation, limits.max_context or limits.max_observation)
         self._opening_block: ContextBlock | None = None
-        self._under_way: set[asyncio.Event] = set()
 
     async def prepare(self) -> None:
         """Encode what the context shows throughout. This comes before the episode's clock starts."""
@@ -66,7 +70,8 @@ class Prompter:
         """Take in the environment's instructions, examples and actions."""
         self.setup = self.setup.within(environment, self.policy)
         self._briefed = self.setup.compact and environment.briefing() is not None
-        self.dialogue = self._choose_dialogue()
+        self._summariser = Summariser(self._write_notes, environment.is_write, self._emit)
+        self._choose_dialogues()
 
     async def next_step(
         self,
@@ -79,31 +84,38 @@ class Prompter:
     ) -> Step:
         """Ask for the step after `path`, or with `closing` for an answer. An answer that `is_final` may be streamed."""
         dialogue = self.dialogue
+        with_reader = self._with_reader  # Another branch may find meanwhile that the server has no native calls.
         audience = None
         if self._live and is_final and not self.setup.output:  # An answer that does not fit its type is asked again.
             audience = DraftAudience(self._live, dialogue.read_partial, is_final)
 
+        def dialogue_for(truncation: Truncation) -> Dialogue:
+            return with_reader if with_reader and has_hidden_text(path, truncation.results) else dialogue
+
         def build(truncation: Truncation) -> Request:
-            request = replace(dialogue.request(path, truncation), temperature=temperature)
+            request = replace(dialogue_for(truncation).request(path, truncation), temperature=temperature)
             if closing and self.setup.takes_answer:
                 return self._asking_for_answer(request, path)
             return request
 
         try:
-            reply = await self.ask("policy", path, build, block, audience)
+            truncation, request, reply = await self._ask("policy", path, build, block, audience, may_summarise=True)
         except NativeToolsRefused:
             if not isinstance(dialogue, NativeDialogue):
                 raise
             self._allows_native_calls = False
-            self.dialogue = self._choose_dialogue()
+            self._choose_dialogues()
             self._emit(Event("notice", text="The server has no native tool calls, so they are written as text."))
             return await self.next_step(path, temperature, block, closing=closing, is_final=is_final)
+        dialogue = dialogue_for(truncation)
         step = dialogue.read(reply, path[-1])
+        answer_rereads(step, dialogue.setup.tools or (), path, self._page_size)
         if self._live and audience:
             self._live.check(step, reply)
         step.typed = self.setup.output is not None and step.answer is not None
         step.model_calls.append(reply.key)
         step.fallback = reply.fallback
+        step.prompt_size = (request_size(request), reply.usage.input_tokens) if reply.usage.input_tokens else None
         return step
 
     async def likelihoods(self, path: list[Step], steps: list[Step], block: ContextBlock | None) -> list[float]:
@@ -120,7 +132,7 @@ class Prompter:
         def build(truncation: Truncation) -> Request:
             return Request(dialogue.request(path, truncation).messages, "likelihood", continuations=continuations)
 
-        scored = await self.ask("policy", path, build, block)
+        scored = await self.ask("likelihood", path, build, block)
         for step in steps:
             step.model_calls.append(scored.key)
         logprobs = dict(zip(continuations, scored.logprobs, strict=True))
@@ -164,43 +176,48 @@ class Prompter:
             request = TextDialogue(self.policy, self.setup, constrained=True).request(path, Truncation())
         return self._session.record_unsent(request)
 
-    async def ask(
+    async def ask(self, purpose: str, path: list[Step], build: Builder, block: ContextBlock | None) -> Reply:
+        """Send a request about `path`, cut until it fits. It shows the path's summary, and never writes one."""
+        return (await self._ask(purpose, path, build, block)).reply
+
+    async def _ask(
         self,
         purpose: str,
         path: list[Step],
         build: Builder,
         block: ContextBlock | None,
         audience: Audience | None = None,
-    ) -> Reply:
-        """Send a request about `path`, shortened until it fits. Later ones of the same `purpose` start as short."""
+        *,
+        may_summarise: bool = False,
+    ) -> Accepted:
         block = block or self._opening_block
-        truncation = self._truncations.get(purpose, Truncation())
-        with self._in_line() as earlier:
-            while True:
-                request = build(truncation.within(self.setup.rules.prompt_words, path, build))
-                try:
-                    return await self._send(block.on(request, path[0].text) if block else request, path, audience)
-                except ContextOverflow as error:
-                    tighter = _next_tighter(truncation, path, build, request)
-                    if tighter is None:
-                        raise ContextOverflow(f"The task is too long for the model, even alone. {error}") from None
-                    for has_ended in earlier:  # Equal requests are numbered as they are sent, and a replay must agree.
-                        await has_ended.wait()
-                    truncation = tighter
-                    self._truncations[purpose] = tighter
-                    self._emit(Event("notice", text=_SHORTENED))
 
-    @contextmanager
-    def _in_line(self) -> Iterator[list[asyncio.Event]]:
-        """Count a request as under way, and give the ends of those that already are."""
-        earlier = list(self._under_way)
-        has_ended = asyncio.Event()
-        self._under_way.add(has_ended)
-        try:
-            yield earlier
-        finally:
-            self._under_way.remove(has_ended)
-            has_ended.set()
+        def build_whole(truncation: Truncation) -> Request:
+            request = build(truncation.within(self.setup.rules.prompt_words, path, build))
+            return block.on(request, path[0].text) if block else request
+
+        send = partial(self._send, path=path, audience=audience)
+        make_room = partial(self._summariser.make_room, path, build_whole) if may_summarise else None
+        return await self._fitter.ask(purpose, path, build_whole, send, make_room)
+
+    async def _write_notes(self, path: list[Step], most_tokens: int) -> tuple[str, str]:
+        """Ask for notes on a path. The request begins as the path's prompts did, so that a cache holds most of it."""
+        if self.setup.compact:  # A tuned model has only learned to write the next step.
+            return "", ""
+        dialogue = self._with_reader if self._with_reader and has_hidden_text(path, None) else self.dialogue
+        asked = Message("user", render("policy/prompts/summarise", words=most_tokens // 2))
+
+        def build(truncation: Truncation) -> Request:
+            request = dialogue.request(path, truncation)
+            messages = alternating([*request.messages, asked])
+            grammar = _NOTES_GRAMMAR if self.abilities.grammar else None
+            return Request(messages, SUMMARY, request.tools, ("\nObservation:",), grammar, max_tokens=most_tokens)
+
+        reply = await self.ask(SUMMARY, path, build, None)
+        step = dialogue.read(reply, path[-1])
+        if step.kind == "step":
+            return "", reply.key
+        return review.said(reply) or step.answer or "", reply.key
 
     async def _send(self, request: Request, path: list[Step], audience: Audience | None) -> Reply:
         """Send a request. It needs the latest question's files, while earlier turns and tools may lose theirs."""
@@ -219,9 +236,17 @@ class Prompter:
             request = replace(request, form=grammar.StepForm(self.policy, answers_only, path))
         return replace(request, messages=messages)
 
-    def _choose_dialogue(self) -> Dialogue:
-        native = self._allows_native_calls
-        return choose_dialogue(self.policy, self.setup, self.abilities, native=native, briefed=self._briefed)
+    def _choose_dialogues(self) -> None:
+        choose = partial(
+            choose_dialogue,
+            self.policy,
+            abilities=self.abilities,
+            native=self._allows_native_calls,
+            briefed=self._briefed,
+        )
+        self.dialogue = choose(self.setup)
+        setup = self.setup.with_reader()
+        self._with_reader = choose(setup) if setup else None
 
 
 def choose_dialogue(
@@ -237,11 +262,3 @@ def choose_dialogue(
     if setup.tools and abilities.native_tools and native:
         return NativeDialogue(policy, setup)
     return TextDialogue(policy, setup, constrained=abilities.grammar)
-
-
-def _next_tighter(truncation: Truncation, path: list[Step], build: Builder, too_long: Request) -> Truncation | None:
-    """Return the first tighter truncation that changes the request, or None if nothing more can be cut."""
-    for tighter in truncation.tighter(path):
-        if build(tighter) != too_long:
-            return tighter
-    return None

@@ -17,6 +17,7 @@ from forestep.core.schema import compact_schema
 from forestep.core.secrets import unmask, without_tags
 from forestep.policy.memory import LearnedExample, Memory
 from forestep.policy.policies import Policy
+from forestep.policy.rereading import ResultReader
 
 
 class Output:
@@ -145,6 +146,12 @@ class PromptSetup:
         if memory and _is_built_in(environment):
             return list(self.examples)
         return [*its_own, *self.examples]
+
+    def with_reader(self) -> "PromptSetup | None":
+        """Return this setup with `read_result` as its last tool, or None where the model could not call that."""
+        if not self.tools or self.compact:
+            return None
+        return replace(self, tools=[*self.tools, ResultReader(self.tools)])
 
     def description_of(self, tool: ToolSpec) -> str:
         return self.tool_descriptions.get(tool.name, tool.description)

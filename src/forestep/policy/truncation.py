@@ -3,51 +3,50 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
-from forestep.core.graph import Step
+from forestep.core.graph import Step, Summary
 from forestep.core.model import Request
-from forestep.core.text import shorten
+from forestep.core.text import cut_result, shorten
 
-_BRIEF_CHARACTERS = 200
+BRIEFEST = 250
+"""The fewest characters that a result is cut to. It then loses its images and PDFs too."""
 _DROPPABLE_KINDS = ("step", "rejected")
 _WORD = re.compile(r"[A-Za-z]{1,7}|\S")
+
+Builder: TypeAlias = Callable[["Truncation"], Request]
+"""Builds a request, leaving out as much of the path as the truncation says."""
 
 
 @dataclass(frozen=True, slots=True)
 class Truncation:
-    """What is cut so that a prompt fits the model. The task is never cut, and `None` means no limit.
+    """What one request leaves out, besides the steps that a summary has replaced. `None` means no limit."""
 
-    A result that is cut as short as can be loses its images and PDFs too.
-    """
-
-    old_observations: int | None = None
-    """The most characters in an observation of any step but the newest."""
-    newest_observation: int | None = None
-    """The most characters in an observation of the newest step."""
+    results: int | None = None
+    """The most characters in a result."""
     steps: int | None = None
-    """How many of the newest steps stay."""
+    """How many of the newest steps stay. The task and the summary always do."""
     examples: bool = True
     """Whether the worked examples stay."""
 
     def tighter(self, path: list[Step]) -> Iterator["Truncation"]:
-        """Yield truncations that give ever smaller prompts, cutting the least useful text first."""
-        truncation = replace(self, old_observations=_BRIEF_CHARACTERS)
+        """Yield truncations that give ever smaller prompts. Results go first, since they can be read again."""
+        shown = self.apply(path)
+        limit = max((len(call.result) for step in shown for call in step.calls), default=0)
+        while (limit := limit * 2 // 3) > BRIEFEST:
+            yield replace(self, results=limit)
+        truncation = replace(self, results=BRIEFEST)
         yield truncation
 
-        steps = truncation.steps or len(path)
+        truncation = replace(truncation, examples=False)
+        yield truncation
+
+        steps = len(shown)
         while steps > 1:
             steps = steps * 2 // 3
-            truncation = replace(truncation, steps=steps)
-            yield truncation
+            yield replace(truncation, steps=steps)
 
-        for limit in (4000, 1000, _BRIEF_CHARACTERS):
-            current = truncation.newest_observation or limit
-            truncation = replace(truncation, newest_observation=min(limit, current))
-            yield truncation
-
-        yield replace(truncation, examples=False)
-
-    def within(self, words: int | None, path: list[Step], build: Callable[["Truncation"], Request]) -> "Truncation":
+    def within(self, words: int | None, path: list[Step], build: Builder) -> "Truncation":
         """Drop the oldest steps until the prompt that `build` makes has at most `words` words, or one step is left."""
         if not words:
             return self
@@ -60,41 +59,57 @@ class Truncation:
 
     def apply(self, path: list[Step]) -> list[Step]:
         """Return the path as it will be shown. Steps that change are copies."""
-        if self.old_observations is None and self.steps is None:
-            return path
-        dropped = self._dropped(path)
-        shown = [self._shortened(step, newest=step is path[-1]) for step in path if step not in dropped]
-        while shown[0].kind != "task":  # What is left of an earlier conversation makes no sense without its question.
-            del shown[0]
-        if dropped:
-            pinned = next((step.pinned for step in reversed(path) if step.pinned), ())
-            lost = [text for text in pinned if not any(text in step.text for step in shown)]
-            note = f"(Earlier steps left out to save space: {len(dropped)}.)"
-            shown[0] = replace(shown[0], text="\n\n".join([*lost, shown[0].text, note]))
-        return shown
+        shown = path
+        if summary := latest_summary(path):
+            kept = [path[depth] for depth in summary.kept]
+            shown = _with_pinned([*kept, Step("summary", text=summary.text), *path[summary.end :]])
+        if dropped := self._dropped(shown):
+            shown = [step for step in shown if step not in dropped]
+            while shown[0].kind not in ("task", "summary"):  # An earlier turn makes no sense without its question.
+                del shown[0]
+            shown[0] = replace(
+                shown[0], text=f"{shown[0].text}\n\n(Earlier steps left out to save space: {len(dropped)}.)"
+            )
+            shown = _with_pinned(shown)
+        return [self._shortened(step) for step in shown] if self.results else shown
 
     def _dropped(self, path: list[Step]) -> set[Step]:
         """Return the oldest steps past the limit. Anything from an earlier turn may go, even its question."""
         if not self.steps:
             return set()
         current_task = max(index for index, step in enumerate(path) if step.kind == "task")
-        droppable = path[:current_task]
+        droppable = [step for step in path[:current_task] if step.kind != "summary"]
         droppable += [step for step in path[current_task:] if step.kind in _DROPPABLE_KINDS]
         return set(droppable[: -self.steps])
 
-    def _shortened(self, step: Step, *, newest: bool) -> Step:
-        limit = self.newest_observation if newest else self.old_observations
+    def _shortened(self, step: Step) -> Step:
         calls = []
         for call in step.calls:
             observation = call.observation
-            if observation:
-                observation = shorten(observation, limit)
-            files = () if limit == _BRIEF_CHARACTERS else call.files
+            if observation and self.results and len(observation) > self.results:
+                observation = cut_result(call.whole_result, self.results)
+            files = () if self.results == BRIEFEST else call.files
             if files != call.files:
                 observation = f"{observation}\n(Its files are left out to save space.)"
             calls.append(replace(call, observation=observation, files=files))
-        text = shorten(step.text, limit) if step.kind == "rejected" else step.text
+        text = shorten(step.text, self.results) if step.kind == "rejected" else step.text
         return replace(step, calls=calls, text=text)
+
+
+def latest_summary(path: list[Step]) -> Summary | None:
+    """Return the summary that holds at the end of a path. A piece of a path has none, since its places differ."""
+    for depth in reversed(range(len(path))):
+        if summary := path[depth].summary:
+            return summary if path[depth].depth == depth else None
+    return None
+
+
+def _with_pinned(shown: list[Step]) -> list[Step]:
+    """Put the conversation's pinned texts before the first step, unless they are shown already."""
+    task = next(step for step in reversed(shown) if step.kind == "task")
+    if lost := [text for text in task.pinned if not any(text in step.text for step in shown)]:
+        return [replace(shown[0], text="\n\n".join([*lost, shown[0].text])), *shown[1:]]
+    return shown
 
 
 def _count_words(request: Request) -> int:

@@ -37,7 +37,7 @@ def watch(trial: list[Step], max_steps: int, rules: Rules) -> None:
 def is_repeat(trial: list[Step]) -> bool:
     """Say whether the last step's calls were made before, with the same results."""
     *earlier, last = map(_calls_and_results, trial)
-    return last in earlier
+    return last in earlier and not _polls(trial[-1])
 
 
 def describe_ending(ending: Status | None, max_steps: int) -> str:
@@ -72,12 +72,18 @@ def _count_repeats(trial: list[Step]) -> int:
     history = [_calls_and_results(step) for step in steps[-STOP_AT * _LONGEST_CYCLE :]]
     most = 0
     for length in range(1, min(_LONGEST_CYCLE, len(history)) + 1):
+        if all(map(_polls, steps[-length:])):
+            continue
         cycle = history[-length:]
         for repeats in range(1, STOP_AT + 1):
             if history[-length * repeats :] != cycle * repeats:
                 break
             most = max(most, repeats)
     return most
+
+
+def _polls(step: Step) -> bool:
+    return bool(step.calls) and all(call.polls for call in step.calls)
 
 
 def _calls_and_results(step: Step) -> list[tuple[object, ...]]:

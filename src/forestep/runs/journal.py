@@ -9,7 +9,7 @@ from forestep.core.environment import Observation
 from forestep.core.errors import Halt
 from forestep.core.events import Event
 from forestep.core.files import File
-from forestep.core.graph import Call, files_of
+from forestep.core.graph import Call, files_to_store
 from forestep.core.model import Reply, Request
 from forestep.core.prompts import wording
 from forestep.core.result import STEPS, Result
@@ -63,7 +63,10 @@ class Journal:
         persist: Awaited before and after each write. It must make `saved` durable, or raise.
         has_written: Whether a write has begun that was not replayed.
         outcome: The episode's row, once it has ended.
+        scope: What its keys begin with. That of a sub-agent ends in a slash.
     """
+
+    scope = ""
 
     def __init__(self, saved: Saved | None = None, *, is_live: bool = False) -> None:
         self.saved = saved or Saved()
@@ -98,6 +101,10 @@ class Journal:
     def is_replaying(self) -> bool:
         """Whether a guarded replay has yet to come to the end of its record."""
         return bool(self._to_replay)
+
+    def replays_by_order(self, scope: str) -> bool:
+        """Say whether replies to another release's prompts are still to be handed out in a scope."""
+        return any(_scope_of(request) == scope for request in self._unmatched)
 
     def check_replay(self) -> None:
         """Halt a resumed episode that has left its recorded course. Call it before anything new.
@@ -157,6 +164,10 @@ class Journal:
     def save_result(self, key: str, call: Call, result: Observation) -> None:
         self._keep_call(key, call, result)
 
+    def save_note(self, key: str, text: str) -> None:
+        """Save a text that a replay needs besides the results. `result` gives it back."""
+        self.save_result(key, Call("[note]", {}), Observation(text))
+
     async def after_write(self) -> None:
         """Make the saved result of a call that writes durable."""
         if self.persist:
@@ -182,11 +193,12 @@ class Journal:
     def files(self) -> list[File]:
         """The images and PDFs to which a finished episode's steps refer."""
         assert self._result
-        return list(dict.fromkeys(files_of(self._result.graph)))
+        return list(dict.fromkeys(files_to_store(self._result.graph)))
 
     def _expect_replies(self) -> None:
         """Hold the replay to the saved replies, even if another release worded their requests."""
-        self._to_replay.update(list(self.saved.replies)[-1:])
+        own = [key for key in self.saved.replies if not _scope_of(key)]  # Sub-agents at work together have no order.
+        self._to_replay.update(own[-1:])
         if self.saved.wording != wording():
             self._unmatched = list(dict.fromkeys(key.rpartition("-")[0] for key in self.saved.replies))
 
@@ -204,13 +216,19 @@ class Journal:
             if request in self._unmatched:
                 self._unmatched.remove(request)
             return key
-        if request not in self._matched and self._unmatched:
-            self._matched[request] = self._unmatched.pop(0)
+        alike = (saved for saved in self._unmatched if _scope_of(saved) == _scope_of(request))
+        if request not in self._matched and (oldest := next(alike, None)):
+            self._matched[request] = oldest
+            self._unmatched.remove(oldest)
         return f"{self._matched[request]}-{number}" if request in self._matched else key
 
     def _keep_call(self, key: str, call: Call, result: Observation | None) -> None:
         self.saved.calls[key] = mask(str(call))
         self.saved.results[key] = result
+
+
+def _scope_of(key: str) -> str:
+    return key[: key.rfind("/") + 1]
 
 
 def call_key(call: Call, count: int) -> str:

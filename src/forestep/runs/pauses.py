@@ -13,11 +13,11 @@ from typing import Any, Literal, Self
 import platformdirs
 from pydantic import BaseModel
 
-from forestep.core.approval import Decision, decision_key
+from forestep.core.approval import Decision, calls_to_decide, decision_key
 from forestep.core.environment import Observation
 from forestep.core.errors import Abort, UsageError, explain
 from forestep.core.files import digests
-from forestep.core.graph import Step, files_of
+from forestep.core.graph import Step, files_to_store
 from forestep.core.model import Reply
 from forestep.core.prompts import wording
 from forestep.core.result import Result
@@ -63,7 +63,7 @@ class Pauses:
 
     def save(self, result: Result[Any]) -> None:
         """Save a run durably, or raise `Abort`."""
-        self._files.keep(result.id, files_of(result.graph))
+        self._files.keep(result.id, files_to_store(result.graph))
         file = self._waiting(result.id) if result.checkpoint else self._ended(result.id)
         try:
             _write(file, result.to_json(with_files=False))
@@ -107,7 +107,8 @@ def as_paused(stopped: Result[Any], pause: str) -> Result[Any] | None:
         return stopped if stopped.pending and pause_id(stopped) == pause else None
     decisions = Checkpoint.read(stopped.checkpoint).decisions
     for step in stopped.graph:
-        decided = [call for call in step.calls if decision_key(step, call.id) in decisions]
+        calls = [replace(call, id=name) for name, call in calls_to_decide(step).items()]
+        decided = [call for call in calls if decision_key(step, call.id) in decisions]
         for pending in [decided, *([call] for call in decided)]:  # An approver function pauses for one at a time.
             paused = replace(stopped, last=step, pending=pending)
             if pending and pause_id(paused) == pause:
@@ -179,7 +180,7 @@ class Checkpoint(BaseModel):
 
     def saved(self, steps: Iterable[Step]) -> Saved:
         """Return what the run that has these steps has done so far."""
-        known = {file.digest: file for file in files_of(steps)}
+        known = {file.digest: file for file in files_to_store(steps)}
         saved = Saved({reply.key: reply for reply in self.replies}, inputs=self.inputs, wording=self.wording)
         for call in self.calls:
             saved.calls[call.key] = call.call

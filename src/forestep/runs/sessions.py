@@ -15,7 +15,7 @@ from typing import Any
 import filelock
 
 from forestep.core.errors import Abort, UsageError
-from forestep.core.graph import files_of
+from forestep.core.graph import files_to_store
 from forestep.core.result import Result
 from forestep.core.text import digest
 from forestep.runs.journal import PromptInputs
@@ -121,7 +121,7 @@ class Sessions:
 
     def save(self, result: Result[Any], *, acted: bool) -> None:
         """Store a turn as it stands. One that has `acted` survives a power cut too."""
-        self._files.keep(result.id, files_of(result.graph))
+        self._files.keep(result.id, files_to_store(result.graph))
         text = result.to_json(with_files=False)
         with self._transaction(durable=acted) as db:
             row = [text, time.time(), acted, result.id]

@@ -111,7 +111,7 @@ class Ledger:
         """Return a step's calls that ran."""
         calls = []
         for call in step.calls:
-            if call.observation is not None and not call.refused:
+            if call.observation is not None and not (call.refused or call.rereads):
                 with suppress(ValueError):  # Its arguments were unfit, so it did not run.
                     calls.append(Write.of(action_named(self._environment, call.tool), call))
         return calls

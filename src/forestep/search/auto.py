@@ -260,10 +260,10 @@ def _spent_calls(episode: Episode, last: Step) -> set[str]:
         for sibling in episode.graph.children(episode.graph.parent(step) or step):
             if _setback_of(episode, sibling):
                 at_fault = [call for call in sibling.calls if call.failed or _found_nothing(episode, call)]
-                keys.update(call.key for call in at_fault or sibling.calls)
+                keys.update(call.key for call in at_fault or sibling.calls if not call.polls)
     return keys
 
 
 def _found_nothing(episode: Episode, call: Call) -> bool:
-    """Say whether a read came back empty. A write has no need to return anything."""
-    return is_empty(call.result) and not episode.environment.is_write(call)
+    """Say whether a read came back empty. A write has no need to return anything, and a poll may be early."""
+    return is_empty(call.result) and not call.polls and not episode.environment.is_write(call)

@@ -1,9 +1,10 @@
 """Carrying out a step's calls, and deciding which of them may run."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from forestep.core.approval import PAUSE, Approval, Approver, Decision, Paused, decision_key, is_refusal
@@ -13,7 +14,7 @@ from forestep.core.errors import Halt, explain, explain_plainly
 from forestep.core.graph import Call, Step
 from forestep.core.model import ToolSpec
 from forestep.core.prompts import render
-from forestep.core.text import sanitize, scrub, shorten
+from forestep.core.text import as_kept, cut_result, sanitize, scrub
 from forestep.environments.with_tools import toolbox_in
 from forestep.tools.function import Tool
 
@@ -27,6 +28,7 @@ class CallRunner:
         approve: Asked before each action that is not declared read-only.
         decisions: What has been decided so far, in a run that may pause. Without `approve`, every write needs one.
         max_observation: The most characters of a result that the model is shown.
+        scope: What the keys of its decisions begin with.
     """
 
     def __init__(
@@ -35,11 +37,13 @@ class CallRunner:
         approve: Approver | None,
         decisions: dict[str, Decision] | None,
         max_observation: int,
+        scope: str,
     ) -> None:
         self._environment = environment
         self._approve = approve
         self._decisions = decisions
         self._max_observation = max_observation
+        self._scope = scope
         self._calls_run: dict[Step, list[Call]] = {}
         self._pauses_always = decisions is not None and approve is None
         if toolbox := toolbox_in(environment):
@@ -56,11 +60,23 @@ class CallRunner:
         toolbox = toolbox_in(self._environment)
         pending = []
         for call in runnable(step):
-            cannot_write = self._environment.only_reads(call) or (toolbox and toolbox.is_in_doubt(call))
+            is_not_asked = toolbox and (toolbox.is_in_doubt(call) or call.tool in toolbox.sub_agents)
+            cannot_write = is_not_asked or self._environment.only_reads(call)
             if not cannot_write and self._decision(step, call) is None:
                 pending.append(_with_real_values(self._environment, call))
         if pending:
             raise Paused(step, pending)
+
+    def batches(self, step: Step) -> Iterator[list[Call]]:
+        """Yield a step's calls in order. Neighbours that only read come together, and may run at once."""
+        toolbox = toolbox_in(self._environment)
+
+        def is_free(call: Call) -> bool:
+            return call.observation is not None or bool(toolbox and toolbox.runs_beside_others(call))
+
+        for are_free, calls in groupby(step.calls, is_free):
+            batch = list(calls)
+            yield from [batch] if are_free else ([call] for call in batch)
 
     async def run(self, call: Call, step: Step, world: Environment) -> Observation:
         """Run one of a step's calls in `world` unless it is refused, and note the result on the call.
@@ -72,10 +88,15 @@ class CallRunner:
         if decision is not None and is_refusal(decision):
             observation = _refusal(decision)
         else:
-            observation = await world.step_if_approved(call, partial(self._ask, step, world))
+            try:
+                observation = await world.step_if_approved(call, partial(self._ask, step, world))
+            except Paused as pause:
+                if not call.inner:
+                    raise
+                raise Paused(step, [replace(each, id=f"{call.id}/{each.id}") for each in pause.pending]) from None
         if not observation.refused:
             self._calls_run.setdefault(step, []).append(call)
-        replace(observation, text=self.as_shown(observation.text)).note_on(call)
+        observation.note_on(call, self._max_observation)
         return observation
 
     async def replay(self, trial: list[Step]) -> bool:
@@ -91,10 +112,10 @@ class CallRunner:
 
     def as_shown(self, text: str) -> str:
         """Return an observation's text as the model is shown it."""
-        return shorten(sanitize(text), self._max_observation)
+        return cut_result(as_kept(text), self._max_observation)
 
     def _decision(self, step: Step | None, call: Call) -> Decision | None:
-        return self._decisions.get(decision_key(step, call.id)) if step and self._decisions else None
+        return self._decisions.get(self._scope + decision_key(step, call.id)) if step and self._decisions else None
 
     async def _ask(self, step: Step | None, world: Environment, call: Call) -> Call | Observation:
         """Return the call as it may run, or else its refusal. `step` is None where a user's code made the call."""
@@ -129,7 +150,7 @@ class CallRunner:
         elif verdict == PAUSE:
             raise Paused(step, [shown])
         elif world.is_undone_by_reset(call):  # A replay takes this action again, and must not ask again.
-            self._decisions[decision_key(step, call.id)] = decision
+            self._decisions[self._scope + decision_key(step, call.id)] = decision
         return decision
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from forestep.core.approval import Approver, Decision
 from forestep.core.concurrency import gather
-from forestep.core.environment import Environment, Observation, checked
+from forestep.core.environment import Environment, Observation, action_named, checked
 from forestep.core.errors import Halt
 from forestep.core.events import Event, Listener
 from forestep.core.files import File, as_files
@@ -16,12 +16,14 @@ from forestep.core.graph import Call, Graph, Step, admissible_after, label
 from forestep.core.model import Message, Request
 from forestep.core.text import sanitize
 from forestep.core.usage import Limits
+from forestep.environments.with_tools import toolbox_in
 from forestep.policy.context import ContextBlock
 from forestep.policy.critic import Critic, planned_actions
 from forestep.policy.predictor import Predictor
 from forestep.policy.prompter import Prompter
 from forestep.policy.watchdog import describe_ending, watch
 from forestep.search.call_runner import CallRunner, runnable
+from forestep.tools.shell import SandboxTool, shell_state_after
 
 Oracle: TypeAlias = Callable[["Episode", Step], Awaitable[bool]]
 """Says whether a path's answer is the expected one. Only a strategy that asks for one gets it."""
@@ -38,6 +40,7 @@ class Episode:
     Args:
         approve: Asked before each action that is not declared read-only.
         decisions: What has been decided so far, if the episode may pause.
+        scope: What the keys of its decisions begin with, in a sub-agent.
         pinned: Parts of the conversation that no shortened prompt leaves out.
 
     Attributes:
@@ -60,6 +63,7 @@ class Episode:
         oracle: Oracle | None = None,
         approve: Approver | None = None,
         decisions: dict[str, Decision] | None = None,
+        scope: str = "",
     ) -> None:
         self.question = question
         self.environment = environment
@@ -74,7 +78,9 @@ class Episode:
         self.root = self.graph.add(Step("task", text=sanitize(question), pinned=pinned, files=tuple(files)), parent)
         self.warning: str | None = None
         self._prompter = prompter
-        self._calls = CallRunner(environment, approve, decisions, limits.max_observation)
+        self._calls = CallRunner(environment, approve, decisions, limits.max_observation, scope)
+        self._call_ids = {call.id for step in earlier for call in step.calls}
+        """Those of every branch, so that a path is only searched for an id that is not new."""
         self._undone: set[Step] = set()
         """The steps whose effects a restart has wiped out."""
         self._worlds: dict[Step, Environment] = {}
@@ -177,7 +183,10 @@ class Episode:
         """Put a draft in the graph."""
         self.graph.add(step, parent)
         if step.calls:
-            self._make_call_ids_unique(step, parent)
+            self._make_call_ids_unique(step)
+        for call in step.calls:
+            action = action_named(self.environment, call.tool)
+            call.polls = action.polls if action else call.polls
         self._prompter.policy.on_step_added(step, parent)
         self.emit(Event("step_added", step))
         return step
@@ -193,10 +202,11 @@ class Episode:
             verdict = checked(await world.submit(step.answer))
             self._absorb(step, replace(verdict, done=True))
             step.feedback = sanitize(verdict.text)
-        for call in step.calls:
-            if call.observation is None:
-                await self._run(call, step, world)
-            self.emit(Event("tool_call", step, call))
+        for batch in self._calls.batches(step):
+            runs = [self._run(call, step, world) for call in batch if call.observation is None]
+            await (runs[0] if len(runs) == 1 else gather(runs))
+            for call in batch:
+                self.emit(Event("tool_call", step, call))
         self._taken.add(step)
         watch(self.trial(step), self.limits.steps, self._prompter.setup.rules)
         if self._prompter.policy.checks_results and step.kind == "step" and not step.terminal:
@@ -288,7 +298,11 @@ class Episode:
 
     def describe_ending(self, step: Step) -> str:
         """Say why the path that ends at `step` has no answer."""
-        return describe_ending(step.ending, len(self.trial(step)))  # A search's depth may be below the limit.
+        described = describe_ending(step.ending, len(self.trial(step)))  # A search's depth may be below the limit.
+        toolbox = toolbox_in(self.environment)
+        if step.ending == "loop" and toolbox and any(call.tool in toolbox.tools for call in step.calls):
+            return f"{described} If a tool is meant to be called until its result changes, give it polls=True."
+        return described
 
     @property
     def critic(self) -> Critic:
@@ -320,21 +334,23 @@ class Episode:
         """The command that ends a path, where there is one."""
         return self._prompter.setup.closing_action
 
-    def _make_call_ids_unique(self, step: Step, parent: Step) -> None:
+    def _make_call_ids_unique(self, step: Step) -> None:
         """Give a call a new id where the server sent none, or one that the path already has."""
-        used: set[str] = set()
-        for earlier in self.graph.path(parent):
-            for call in earlier.calls:
-                used.add(call.id)
         for index, call in enumerate(step.calls):
-            if not call.id or call.id in used:
+            if not call.id or (call.id in self._call_ids and call.id in self._ids_before(step, index)):
                 call.id = f"call_{step.depth}_{index}"
-            used.add(call.id)
+            self._call_ids.add(call.id)
+
+    def _ids_before(self, step: Step, index: int) -> set[str]:
+        calls = [call for earlier in self.graph.path(step)[:-1] for call in earlier.calls]
+        return {call.id for call in [*calls, *step.calls[:index]]}
 
     async def _run(self, call: Call, step: Step, world: Environment) -> None:
         if step.terminal:
             call.observation = "Not run: the task had already ended."
             return
+        if isinstance(action_named(world, call.tool), SandboxTool):
+            call.shell_state = shell_state_after(self.graph.path(step))
         observation = await self._calls.run(call, step, world)
         if observation.refused:  # The world is as the step's previous call left it, or else as its parent did.
             before = step if step in self._states else self.graph.parent(step) or step

@@ -61,6 +61,7 @@ class Imagination(Episode):
         super().__init__(real.question, nowhere, real._prompter, real.limits, lambda event: None, seed=real.seed)
         self.graph = Graph.of(map(copy.copy, real.graph))
         self.root = self.graph[present.id]
+        self._call_ids = set(real._call_ids)
         self._real = real
         self._known = knowledge.outcomes
         self._situations = {self.root: knowledge.situation}
@@ -91,7 +92,7 @@ class Imagination(Episode):
             forecast = self._known.get((situation, call.key)) or await self._forecast(step, call)
             read = None if forecast.failed else self._real.environment.read_outcome(forecast.text)
             outcome = read or Observation(forecast.text, failed=forecast.failed)
-            replace(outcome, text=self._calls.as_shown(outcome.text)).note_on(call)
+            outcome.note_on(call, self.limits.max_observation)
             self._absorb(step, outcome)
             situation = situation.after(call, self._real.environment)
             is_read = read is not None

@@ -42,6 +42,6 @@ def _lasting_effects(episode: Episode, leaf: Step) -> str:
     writes = []
     for step in episode.trial(leaf):
         for call in step.calls:
-            if call.tool not in read_only and (call.unsure or not call.failed):
+            if call.tool not in read_only and call.may_have_worked and not call.rereads:
                 writes.append((call, shorten(call.result, 300)))
     return render("search/prompts/lasting_effects", calls=writes) if writes else ""

@@ -19,7 +19,7 @@ from forestep.agent.agent import Agent
 from forestep.core.concurrency import in_thread
 from forestep.core.environment import Environment
 from forestep.core.errors import ForestepError
-from forestep.core.graph import files_of
+from forestep.core.graph import files_to_store
 from forestep.serving.chats import ChatRequest
 from forestep.serving.completions import ApiError, completion, parse, pause_for_approver
 from forestep.serving.guards import Access, Guard, Slots, too_large
@@ -83,7 +83,7 @@ def make_app(agent: Agent[Any], name: str, access: Access) -> Starlette:
 
     async def pause_file(request: Request) -> Response:
         result = await service.run_of(request.path_params["id"])
-        for file in files_of(result.graph):
+        for file in files_to_store(result.graph):
             if file.digest == request.path_params["digest"]:
                 headers = {"content-disposition": "attachment", "x-content-type-options": "nosniff"}
                 return Response(await in_thread(getattr, file, "data"), headers=headers, media_type=file.media_type)

@@ -113,7 +113,7 @@ def _check_access(agent: Agent[Any], access: Access, *, allow_writes: bool) -> N
             f"{APPROVER_TOKEN_VARIABLE} is the same as {TOKEN_VARIABLE}, so clients could approve their own writes. "
             "Give it another value."
         )
-    if access.token and not access.approver_token and agent.settings.approve == "pause":
+    if access.token and not access.approver_token and agent.resolved.may_pause:
         raise UsageError(
             f"Writes wait for approval, which the clients' {TOKEN_VARIABLE} cannot give. "
             f"Set {APPROVER_TOKEN_VARIABLE} to another token, for those who approve."

@@ -9,7 +9,7 @@ from typing import Any
 from forestep.core.files import File
 from forestep.core.graph import Call, Step
 from forestep.core.task import Task
-from forestep.core.text import digest
+from forestep.core.text import MAX_RESULT, digest
 from forestep.runs.reader import RunReader
 from forestep.runs.records import Outcome
 from forestep.runs.sessions import Sessions
@@ -106,15 +106,17 @@ def _names(turn: RecordedTurn, path: Sequence[Step]) -> list[str]:
 def _writes(run: RunReader, outcome: Outcome, steps: Sequence[Step], tools: Mapping[str, Any]) -> list[Call] | None:
     """Return a turn's writes on every branch. The journal has an approver's corrections, which the steps lack."""
     writers = {name: tool for name, tool in tools.items() if not tool["read-only"]}
-    if not writers:
+    if not writers or any("strategy" in tool for tool in writers.values()):  # A sub-agent's cannot be expected.
         return None
+    if any("folder" in tool for tool in writers.values()):
+        writers.setdefault("replace_in_file", {})  # A writable shell brings it.
     calls = []
     for _, text, result in run.tool_calls(outcome.id):
         name, _, arguments = text.partition("(")
         if name in writers and not (result and result.refused):
             call = Call(name, json.loads(arguments.removesuffix(")")), unsure=result is None)
             if result:
-                result.note_on(call)
+                result.note_on(call, MAX_RESULT)
             calls.append(call)
     journalled = {call.tool for call in calls}  # Earlier releases journalled no tool from make_tools.
     for call in (call for step in steps for call in step.calls if call.tool in writers):

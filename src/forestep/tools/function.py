@@ -35,6 +35,7 @@ class _Options(TypedDict, total=False):
     name: str
     description: str
     read_only: bool
+    polls: bool
     preview: Callable[..., Any]
     parameters: dict[str, Any]
 
@@ -46,6 +47,7 @@ def tool(**options: Unpack[_Options]) -> Callable[[Function], Function]: ...
 def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Name or describe a tool, or declare that it changes nothing. The function can still be called as before.
 
+    `polls` says that it is meant to be called until its result changes, so that repeating it is no loop.
     `preview` takes the same arguments, and says what the call would do without doing it. The `auto` search uses it.
     `parameters` is a JSON Schema to use in place of the signature. Its arguments are passed by name.
     """
@@ -107,6 +109,7 @@ class Tool(ToolSpec):
             raise UsageError(f'{name!r} cannot be the name of a tool. Give it one: tool(function, name="...").')
         self.function = function
         self.read_only = marks.get("read_only", read_only)
+        self.polls = marks.get("polls", False)
         try:
             self.name = name
             parameters = compact_schema(self._converter.json_schema())

@@ -92,6 +92,9 @@ class StepPrinter:
     def _print_observation(self, call: Call, step: Step | None) -> None:
         if step and step.id != self._last_step_id:  # A search may run a step's calls after it has added other steps.
             _print_row("Ran", str(call), "bold blue")
+        for inner_step in call.inner.path if call.inner else ():
+            if inner_step.kind == "step":
+                _print_row("Sub-agent", label(inner_step), "dim")
         _print_row("Observation", call.result, "red" if call.failed else "green")
 
 

@@ -179,7 +179,7 @@ def _first_line(error: Exception) -> str:
 
 def _pack(agents: Mapping[str, ResolvedAgent], exam: Exam) -> bytes:
     """Pickle what a worker needs. The user's own code goes by value, since a worker has none of the user's files."""
-    for agent in agents.values():
+    for agent in (each for outer in agents.values() for each in outer.all_agents):
         if any(isinstance(tool, Shell) for tool in agent.tools):
             raise UsageError("--shell shows a folder of this machine, which Ray's workers do not have.")
         agent.strategy.read_encoders()

@@ -109,7 +109,7 @@ class Rewriter:
         solution = shorten(hide(solution), room // 5)
         verdict = shorten(hide(verdict), room // 3)
         room -= len(solution) + len(verdict)
-        brief = Truncation(old_observations=room // 5, newest_observation=room // 5)
+        brief = Truncation(results=room // 5)
         return _Case(episode.succeeded, shorten(transcript(brief.apply(path)), room), verdict, solution)
 
     def _read(self, reply: Reply, text: AgentText, version: Version) -> str:

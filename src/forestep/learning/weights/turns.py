@@ -18,8 +18,8 @@ from forestep.learning.method import Experience, Training
 from forestep.policy.formats.compact import CompactDialogue
 from forestep.policy.formats.dialogue import Dialogue
 from forestep.policy.policies import Act, Policy, ReAct
-from forestep.policy.prompter import Builder, choose_dialogue
-from forestep.policy.truncation import Truncation
+from forestep.policy.prompter import choose_dialogue
+from forestep.policy.truncation import Builder, Truncation
 from forestep.runs.journal import Journal
 
 
@@ -125,6 +125,8 @@ def turns(dialogue: Dialogue, stored_path: list[Step]) -> Iterator[TrainingTurn]
     """Yield a turn for each step of the path that is worth learning."""
     path = as_policy_would_write(dialogue, stored_path)
     for index, step in enumerate(path):
+        if any(call.rereads for call in step.calls):  # These prompts do not offer that tool.
+            return
         if _is_worth_learning(step, path[index + 1 :]):
             request = as_sent(dialogue, path[:index], partial(dialogue.request, path[:index]))
             yield TrainingTurn(request, dialogue.as_reply(step), step=step.id)

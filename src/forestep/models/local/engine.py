@@ -11,7 +11,7 @@ from forestep.models.local import weights
 from forestep.models.local.adapter import Adapter
 from forestep.models.local.devices import choose_device, choose_precision, limits_for
 from forestep.models.local.jobs import generate, hidden_states, score
-from forestep.models.local.network import device_of
+from forestep.models.local.network import context_length, device_of
 from forestep.models.local.runners.selection import choose_runner
 from forestep.models.local.scheduler import Scheduler
 from forestep.models.local.vocabulary import Vocabulary
@@ -24,6 +24,7 @@ class Engine:
         self.network = network
         self.precision = precision
         self.device = device_of(network)
+        self.context_window = context_length(network)
         self.vocabulary = Vocabulary(tokenizer, network)
         limits = limits_for(self.device, cache_gb)
         self.runner = choose_runner(network, limits)

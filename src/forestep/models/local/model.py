@@ -103,6 +103,7 @@ class LocalModel(Model):
                 from forestep.models.local.engine import Engine
 
                 self._engine = Engine.load(self.source, self.device, self.precision, self.cache_gb, self.adapter)
+                self.context_window = self._engine.context_window
             return self._engine
 
     async def __aenter__(self) -> Self:

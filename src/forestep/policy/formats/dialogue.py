@@ -88,12 +88,14 @@ class Dialogue(ABC):
         """Yield a path as messages. `after_examples`, it opens as they do, to show a small model where they end."""
         shown = truncation.apply(path)
         # A step on a path never changes, so its messages are cached. Shortened steps are new copies each time.
-        cache = self._message_cache if shown is path else {}
+        cache = {} if truncation.results else self._message_cache
         age = len([step for step in shown if step.kind == "step"])  # It counts down to 1 at the newest step.
         for step in shown:
             if step.kind == "task":
                 label = QUESTION if after_examples and step.parent is None else self._user_label
                 yield Message("user", label + step.text, files=step.files)
+            elif step.kind == "summary":
+                yield Message("user", step.text)
             elif step.kind in ("reflection", "critique"):
                 yield Message("user", render(f"policy/formats/prompts/after_{step.kind}", step=step))
             elif step.kind == "rejected" and not step.calls:

@@ -17,6 +17,7 @@ from forestep.policy.memory import LearnedExample
 from forestep.policy.parsing.replies import CUT_OFF, read_reply
 from forestep.policy.parsing.sections import split_sections
 from forestep.policy.policies import Policy
+from forestep.policy.rereading import ResultReader
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
 
@@ -62,7 +63,8 @@ class TextDialogue(Dialogue):
         """The setup's worked examples. General ones come first, unless it has a memory or its own show every tool."""
         own_examples = list(filter(is_transcript, self.setup.examples))
         own_text = "\n".join(own_examples)
-        shows_every_tool = all(f"Action: {tool.name}" in own_text for tool in self.setup.tools or ())
+        tools = [tool for tool in self.setup.tools or () if not isinstance(tool, ResultReader)]
+        shows_every_tool = all(f"Action: {tool.name}" in own_text for tool in tools)
         messages: list[Message] = []
         if not shows_every_tool and not self.setup.memory:
             for example in transcripts("policy/formats/prompts/tool_examples"):

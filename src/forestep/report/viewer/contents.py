@@ -1,6 +1,6 @@
 """What the page is given: one overview, and each episode when it is opened."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from pydantic_core import to_json
@@ -155,8 +155,15 @@ def _model_call(request: Request, reply: Reply, message_indexes: dict[Message, i
 
 
 def _step(step: Step) -> dict[str, Any]:
-    calls = [asdict(call) | {"text": str(call), "key": call.key} for call in step.calls]
-    return asdict(step) | {"raw": None, "calls": calls}
+    return asdict(replace(step, raw=None, calls=[])) | {"calls": list(map(_call, step.calls))}
+
+
+def _call(call: Call) -> dict[str, Any]:
+    """Describe a call as the model saw it, with the chosen path of the sub-agent that it ran."""
+    described = asdict(replace(call, whole="", shell_state=None, inner=None)) | {"text": str(call), "key": call.key}
+    if run := call.inner:
+        described["inner"] = {"steps": list(map(_step, run.path)), "total": len(run.steps) - 1, "usage": run.usage}
+    return described
 
 
 def _message(message: Message) -> dict[str, Any]:

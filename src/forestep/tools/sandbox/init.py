@@ -57,6 +57,8 @@ class Init:
         self.shell: subprocess.Popen[bytes] | None = None
         self.shell_input = -1
         self.shell_output = -1
+        self.left_open: list[int] = []
+        """The pipes of programs that have ended, to which their background jobs may still write."""
         self.notes: set[str] = set()
         self.last_supervised = 0.0
 
@@ -82,16 +84,22 @@ class Init:
         except (OSError, ValueError) as error:
             status = 126
             output.head = f"Cannot start the command: {error}".encode()
-        return {"output": output.head.decode(errors="replace"), "status": status, "notes": sorted(self.notes)}
+        text = output.head.decode(errors="replace")
+        return {"output": text, "status": status, "notes": sorted(self.notes), "size": output.size}
 
-    def run_program(self, output: CapturedOutput, program: list[str], seconds: float) -> int | None:
+    def run_program(self, output: CapturedOutput, program: list[str], stdin: str, seconds: float) -> int | None:
         """Run a program in a process of its own. The pipe stays open afterwards, for what it leaves running."""
         earlier = _processes()
         deadline = time.monotonic() + seconds
-        process, pipe = self.spawn(program, subprocess.DEVNULL)
+        with os.fdopen(os.memfd_create("stdin"), "w+") as given:
+            given.write(stdin)
+            given.seek(0)
+            process, pipe, write_end = self.spawn(program, given.fileno() if stdin else subprocess.DEVNULL)
         while process.poll() is None and time.monotonic() < deadline:
             self.wait(output, pipe, 0.005)
         output.read(pipe)
+        os.close(write_end)
+        self.left_open.append(pipe)
         status = process.returncode
         if status is None:
             self.kill_all_but(earlier, seconds)
@@ -129,22 +137,22 @@ class Init:
         read_end, write_end = os.pipe()
         os.set_blocking(write_end, False)
         try:
-            self.shell, self.shell_output = self.spawn(["bash", "--login", "-O", "expand_aliases"], read_end)
+            self.shell, self.shell_output, _ = self.spawn(["bash", "--login", "-O", "expand_aliases"], read_end)
         finally:
             os.close(read_end)
         self.shell_input = write_end
         for pipe in stale_pipes:
             os.close(pipe)
 
-    def spawn(self, program: list[str], stdin: int) -> tuple[subprocess.Popen[bytes], int]:
-        """Start a program, and return its process and the pipe that its output comes through."""
+    def spawn(self, program: list[str], stdin: int) -> tuple[subprocess.Popen[bytes], int, int]:
+        """Start a program, and return its process and both ends of the pipe that its output comes through."""
         # Our copy of the write end stays open, so that the pipe is only ready when it holds something.
         read_end, write_end = os.pipe()
         os.set_blocking(read_end, False)
         os.fchmod(write_end, 0o666)  # So that /dev/stderr still works after `su`.
         process = subprocess.Popen(program, stdin=stdin, stdout=write_end, stderr=write_end, start_new_session=True)
         self.children[process.pid] = process
-        return process, read_end
+        return process, read_end, write_end
 
     def wait(self, output: CapturedOutput, pipe: int, seconds: float) -> None:
         control = self.control.fileno()
@@ -165,6 +173,7 @@ class Init:
         if time.monotonic() < self.last_supervised + _TICK:
             return
         self.reap_children()
+        self.drain_pipes()
         self.enforce_limits()
         self.last_supervised = time.monotonic()
 
@@ -178,6 +187,13 @@ class Init:
                 else:
                     child.wait()
         self.children = {pid: child for pid, child in self.children.items() if child.returncode is None}
+
+    def drain_pipes(self) -> None:
+        """Drop what background jobs print, so that none blocks, and close each pipe that has no writer left."""
+        for pipe in _readable(self.left_open, 0):
+            if not os.read(pipe, 1 << 20):
+                self.left_open.remove(pipe)
+                os.close(pipe)
 
     def enforce_limits(self) -> None:
         """Apply to the whole sandbox the limits that the kernel only applies to each process or user."""

@@ -48,6 +48,8 @@ class CommandResult:
     """The exit status, or `None` if the command was stopped."""
     notes: Sequence[str] = ()
     """Sentences on the limits that the command met."""
+    size: int = 0
+    """The bytes that it printed, of which `output` may be only the start."""
 
 
 class Sandbox:
@@ -72,9 +74,9 @@ class Sandbox:
         """Run a command in the lasting shell. It has no input, unless it is `typed`: then it reads later commands."""
         return await self._ask({"command": command, "typed": typed}, seconds)
 
-    async def run(self, program: Sequence[str], seconds: float) -> CommandResult:
+    async def run(self, program: Sequence[str], seconds: float, *, stdin: str = "") -> CommandResult:
         """Run a program with its arguments in a new process, apart from the shell."""
-        return await self._ask({"program": program}, seconds)
+        return await self._ask({"program": program, "stdin": stdin}, seconds)
 
     async def close(self) -> None:
         process = self._process

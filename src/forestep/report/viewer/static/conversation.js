@@ -51,7 +51,7 @@ function userTurn(episode, step, calls, differs) {
     differs && h("span.tag.strong", "First difference"),
     h("span.calls", calls.map((call) => callButton(episode, call))),
   );
-  const said = [h("p.said", step.text), fileList(step.files)];
+  const said = [h("p.said", step.text), fileList(step.files), summaryAfter(episode, step)];
   return h(`article.card.message.from-user.${differs ? "differs" : ""}`, heading, said);
 }
 

@@ -178,12 +178,42 @@ function trialsAfter(task) {
 /** Draws a step. `verdict` is the number of the prediction that came true, or 0 for a surprise. */
 function stepCard(episode, step, verdict, differs = false) {
   const heading = stepHeading(episode, step, verdict, differs);
-  const details = [stepDetails(step, verdict), choice(episode, step), planTable(step)];
-  const card = h(`article.card.step.${step.kind}`, heading, details);
+  const innerRuns = step.calls.map((call) => call.inner && innerRun(episode, call));
+  const details = [stepDetails(step, verdict), innerRuns, choice(episode, step), planTable(step)];
+  const card = h(`article.card.step.${step.kind}`, heading, details, summaryAfter(episode, step));
   card.classList.toggle("surprise", verdict === 0 || step.as_imagined === false);
   card.classList.toggle("differs", differs);
   card.classList.toggle("imagined", isImagined(step));
   return card;
+}
+
+/** The chosen path of the sub-agent that a call ran. */
+function innerRun(episode, { tool, inner }) {
+  const cards = inner.steps.map((step, index) => {
+    const verdict = step.surprise ? 0 : step.matched_prediction;
+    const heading = h("div.heading", h("h3", STEP_TITLES[step.kind] ?? `Step ${index + 1}`), callButtons(episode, step));
+    const innerRuns = step.calls.map((call) => call.inner && innerRun(episode, call));
+    return h(`article.card.${step.kind}`, heading, stepDetails(step, verdict), innerRuns, summaryAfter(episode, step));
+  });
+  const others = inner.total > cards.length && `of ${whole(inner.total)} tried`;
+  const facts = joinFacts([count(cards.length, "step"), others, spentText(inner.usage)]);
+  return h("details.inner-run", h("summary", `The trace of ${tool}: ${facts}`), cards);
+}
+
+/** What later prompts show in place of the oldest steps. */
+function summaryAfter(episode, { summary }) {
+  if (!summary) return null;
+  const call = episode.callsByKey.get(summary.model_call);
+  const title = h("summary", `From here on, a summary replaces the first ${count(summary.end - 1, "step")}`);
+  return h("details.summarised", title, h("pre", summary.text), call && callButton(episode, call));
+}
+
+function callButtons(episode, step) {
+  const calls = step.model_calls.map((key) => episode.callsByKey.get(key)).filter(Boolean);
+  return h(
+    "span.calls",
+    calls.map((call) => callButton(episode, call)),
+  );
 }
 
 function stepTitle(step) {
@@ -192,8 +222,6 @@ function stepTitle(step) {
 }
 
 function stepHeading(episode, step, verdict, differs, title = stepTitle(step)) {
-  const calls = step.model_calls.map((key) => episode.callsByKey.get(key)).filter(Boolean);
-  const buttons = calls.map((call) => callButton(episode, call));
   return h(
     "div.heading",
     h("h3", title),
@@ -207,7 +235,7 @@ function stepHeading(episode, step, verdict, differs, title = stepTitle(step)) {
     step.value !== null && h("span.tag", `value ${brief(step.value)}`),
     step.visits > 0 && h("span.tag", `Q ${brief(step.q ?? 0)} · ${count(step.visits, "visit")}`),
     step.same_as !== null && h("span.tag", "merged: this state was reached before"),
-    h("span.calls", buttons),
+    callButtons(episode, step),
   );
 }
 

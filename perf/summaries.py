@@ -1,0 +1,95 @@
+"""Do summaries keep what a task needs? A small budget with summaries, beside plain truncation and no limit.
+
+python perf/summaries.py FOLDER [test|dev] [TASKS]
+
+Each task is a log, read page by page. Only its last page says which parcel the question is about, and that parcel's
+driver is on one of the first three. It uses FORESTEP_MODEL, or else the default model.
+"""
+
+import random
+import sys
+
+from forestep import Agent, Model, Reply, Usage, evaluate_sync, load_model, tool
+from forestep.runs.reader import RunReader
+
+BUDGET = 1200
+PAGES = 7
+PARCELS = ["lamp", "kettle", "violin", "printer", "saddle", "mirror", "tent", "globe", "drill", "quilt", "oven", "vase"]
+DRIVERS = ["Okafor", "Lindqvist", "Moreau", "Tanaka", "Haddad", "Novak", "Reyes", "Brennan", "Iyer", "Kowalski"]
+REMARKS = [
+    "The van was washed before it left, and its tyres were checked at the gate.",
+    "Traffic on the ring road was slow for most of the morning, and cleared by noon.",
+    "The loading bay was swept, and the empty pallets were stacked against the north wall.",
+    "A light rain fell in the afternoon, so the ramp was covered with rubber mats.",
+    "The canteen closed early, because its dishwasher was being serviced.",
+    "The night guard reported nothing unusual, apart from a fox near the bins.",
+    "New rolls of tape and labels arrived, and were put in the cupboard by the office.",
+    "The forklift was charged overnight, and its horn was tested as the rules require.",
+    "The fire doors were inspected, and all of them closed as they should.",
+    "The radio in the sorting hall was turned down at the request of the office.",
+]
+EXAMPLE = """Question: Read log demo from page 1 to its last page. Who drove the parcel that was damaged?
+Action: read_page({"log": "demo", "page": 1})
+Observation: Page 1 of 2. The clock was driven by Smith. Go on with page 2.
+Action: read_page({"log": "demo", "page": 2})
+Observation: Page 2 of 2. The damaged parcel was the clock.
+Final Answer: Smith"""
+
+
+def facts(log):
+    """Return a log's deliveries, one for each page but the last, and the one that was damaged."""
+    rng = random.Random(log)
+    deliveries = list(zip(rng.sample(PARCELS, PAGES - 1), rng.sample(DRIVERS, PAGES - 1), strict=True))
+    return deliveries, rng.choice(deliveries[:3])
+
+
+@tool(read_only=True)
+def read_page(log: str, page: int) -> str:
+    """Read one page of a delivery log."""
+    deliveries, (damaged, _) = facts(log)
+    if not 1 <= page <= PAGES:
+        raise ValueError(f"The pages are 1 to {PAGES}.")
+    if page == PAGES:
+        return f"Page {page} of {PAGES}. The damaged parcel was the {damaged}."
+    rng = random.Random(f"{log} {page}")
+    lines = rng.sample(REMARKS, 7)
+    lines.insert(rng.randrange(8), "The {} was driven by {}.".format(*deliveries[page - 1]))
+    return f"Page {page} of {PAGES}. {' '.join(lines)} Go on with page {page + 1}."
+
+
+class WithoutSummaries(Model):
+    """The same model, with nothing to say when it is asked for a summary. So the oldest steps are just dropped."""
+
+    def __init__(self, model):
+        self.model = model
+        self.name = model.name
+        self.abilities = model.abilities
+
+    async def generate(self, request):
+        return Reply(usage=Usage()) if request.purpose == "summary" else await self.model.generate(request)
+
+
+def main(folder, split="test", count="20"):
+    logs = [f"{split}{number}" for number in range(int(count))]
+    question = "Read log {} from page 1 to its last page. Who drove the parcel that was damaged?"
+    tasks = [(question.format(log), facts(log)[1][1]) for log in logs]
+    model = load_model()
+    unlimited = Agent(model, [read_page], "act", examples=[EXAMPLE], max_steps=12)
+    agents = {
+        "no limit": unlimited,
+        "summaries": unlimited.replace(max_context=BUDGET),
+        "truncation": unlimited.replace(max_context=BUDGET, model=WithoutSummaries(model)),
+    }
+    print(evaluate_sync(agents, tasks, out=folder))
+    with RunReader(folder) as run:
+        for name in agents:
+            outcomes = [outcome for outcome in run.outcomes() if outcome.variant == name]
+            calls = [call for outcome in outcomes for call in run.model_calls(outcome.id)]
+            longest = max(reply.usage.input_tokens for _, reply in calls)
+            summaries = sum(request.purpose == "summary" for request, _ in calls)
+            rereads = sum(call.rereads for each in outcomes for step in run.trace(each.id)[0] for call in step.calls)
+            print(f"{name}: longest prompt {longest} tokens, {summaries} strides, {rereads} calls to read_result")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
