@@ -29,14 +29,10 @@ def calling(*calls, asked=None):
     def reply(request):
         if asked is not None:
             asked.append(request)
-        made = sum(message.role == "assistant" for message in request.messages[last_question(request) :])
-        return calls[made] if made < len(calls) else f"Final Answer: {request.messages[-1].content}"
+        results = [message.content for message in request.messages if message.role == "tool"]
+        return calls[len(results)] if len(results) < len(calls) else f"Final Answer: {results[-1]}"
 
     return ScriptedModel(reply, native_tools=True)
-
-
-def last_question(request):
-    return max(index for index, message in enumerate(request.messages) if message.role == "user")
 
 
 ASK = Call("desk", {"task": "Refund 50."})

@@ -302,7 +302,7 @@ def state():
 
 def agent_from(folder, source):
     (folder / "store.py").write_text(source)
-    loaded = load_tools(AgentFile(tools=[folder / "store.py"]))
+    loaded = load_tools(AgentFile(tools=[folder / "store.py"]), None)
     return Agent(ScriptedModel(clerk), strategy="act", **loaded)
 
 

@@ -84,7 +84,7 @@ def test_wrong_arguments_never_reach_the_server(tools, index, args, cause):
 
 def test_read_only_drops_writers_and_clashing_names_gain_their_server(remote, caplog):
     settings = json.dumps({"mcpServers": {"east": remote, "off": {"command": "absent", "disabled": True}}})
-    found = load_tools(AgentFile(mcp=[settings], calculator=True, read_only=True))["tools"]
+    found = load_tools(AgentFile(mcp=[settings], calculator=True, read_only=True), None)["tools"]
     assert [tool.name for tool in found] == ["calculator", "stock", "east_calculator", "photo", "hang", "die"]
     assert all(tool.read_only for tool in found)
     assert "orders/ship.now" in caplog.text

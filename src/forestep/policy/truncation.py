@@ -10,7 +10,7 @@ from forestep.core.model import Request
 from forestep.core.text import cut_result, shorten
 
 BRIEFEST = 250
-"""The fewest characters that a result is cut to. It then loses its images and PDFs too."""
+"""The fewest characters that a result is cut to. All but the newest then lose their images and PDFs too."""
 _DROPPABLE_KINDS = ("step", "rejected")
 _WORD = re.compile(r"[A-Za-z]{1,7}|\S")
 
@@ -28,6 +28,8 @@ class Truncation:
     """How many of the newest steps stay. The task and the summary always do."""
     examples: bool = True
     """Whether the worked examples stay."""
+    newest_files: bool = True
+    """Whether the last step's images and PDFs stay. The model has not seen them yet, so they go last."""
 
     def tighter(self, path: list[Step]) -> Iterator["Truncation"]:
         """Yield truncations that give ever smaller prompts. Results go first, since they can be read again."""
@@ -45,6 +47,7 @@ class Truncation:
         while steps > 1:
             steps = steps * 2 // 3
             yield replace(truncation, steps=steps)
+        yield replace(truncation, steps=1, newest_files=False)
 
     def within(self, words: int | None, path: list[Step], build: Builder) -> "Truncation":
         """Drop the oldest steps until the prompt that `build` makes has at most `words` words, or one step is left."""
@@ -71,7 +74,7 @@ class Truncation:
                 shown[0], text=f"{shown[0].text}\n\n(Earlier steps left out to save space: {len(dropped)}.)"
             )
             shown = _with_pinned(shown)
-        return [self._shortened(step) for step in shown] if self.results else shown
+        return [self._shortened(step, is_newest=step is path[-1]) for step in shown] if self.results else shown
 
     def _dropped(self, path: list[Step]) -> set[Step]:
         """Return the oldest steps past the limit. Anything from an earlier turn may go, even its question."""
@@ -82,13 +85,14 @@ class Truncation:
         droppable += [step for step in path[current_task:] if step.kind in _DROPPABLE_KINDS]
         return set(droppable[: -self.steps])
 
-    def _shortened(self, step: Step) -> Step:
+    def _shortened(self, step: Step, *, is_newest: bool) -> Step:
+        keeps_files = self.newest_files if is_newest else self.results != BRIEFEST
         calls = []
         for call in step.calls:
             observation = call.observation
             if observation and self.results and len(observation) > self.results:
                 observation = cut_result(call.whole_result, self.results)
-            files = () if self.results == BRIEFEST else call.files
+            files = call.files if keeps_files else ()
             if files != call.files:
                 observation = f"{observation}\n(Its files are left out to save space.)"
             calls.append(replace(call, observation=observation, files=files))
