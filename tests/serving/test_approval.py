@@ -5,7 +5,7 @@ import pytest
 
 from forestep import load_report
 from tests.support.cli import forestep
-from tests.support.server import error
+from tests.support.server import call, error, says
 from tests.support.serving import clerk, make_shop, refunds, serving
 
 pytestmark = pytest.mark.heavy
@@ -87,3 +87,21 @@ def test_an_unsafe_server_does_not_start(shop, flags, message, monkeypatch):
     done = forestep("serve", shop, "--port", "0", *flags)
     assert done.returncode == 2
     assert message in done.stderr
+
+
+def test_a_sub_agents_write_waits_for_the_servers_approver(server, shop):
+    def team(request):
+        if request["model"] == "m":
+            return clerk(request)
+        last = request["messages"][-1]
+        return says(last["content"]) if last["role"] == "tool" else says(None, call("desk", {"task": "refund 7"}))
+
+    server.script = team
+    shop.rename(shop.with_name("desk.yaml"))
+    shop.write_text("model: openai:lead\nstrategy: act\ntools: [desk.yaml]\n")
+    with serving(shop, "--approve") as served:
+        pause = served.ask("I want my money back.").forestep["pause"]
+    assert [(each["tool"], each["args"]) for each in pause["pending"]] == [("refund", {"order": 7})]
+    with serving(shop, "--approve") as served:
+        assert [content(served.decide(pause)) for _ in range(2)] == ["order 7 is refunded"] * 2
+    assert (refunds(shop), len(server.requests)) == (["7"], 4)
