@@ -165,4 +165,4 @@ def _one_line(text: str, limit: int) -> str:
 
 def _announcement(summary: Summary) -> str:
     fate = "summarised" if summary.notes else "left out, with no summary by the model"
-    return f"The prompt was nearly full, so the steps before step {summary.end} are {fate}."
+    return f"The prompt was nearly full, so its oldest steps are {fate}."
