@@ -9,7 +9,9 @@ from forestep import (
     Agent,
     Call,
     Database,
+    Environment,
     File,
+    Observation,
     Reply,
     Result,
     RunContext,
@@ -128,7 +130,6 @@ def test_each_equal_write_at_any_depth_waits_for_its_own_decision(desk, tmp_path
     [
         (None, True, [50], [50]),
         ("pause", False, [], [50]),
-        (lambda call: "pause", True, [50], [50]),
         (lambda call: "No.", True, [], []),
         (lambda call: True, False, [], [50]),
         (lambda call: {"amount": 10}, True, [10], [10]),
@@ -143,6 +144,37 @@ def test_a_write_needs_both_approvers(desk, inner, outer, refunds, shown):
 
     assert desk.outer(desk.inner(approve=inner), approve=approve).run_sync("Go.").status == "answered"
     assert (desk.refunds, seen) == (refunds, shown)
+
+
+@pytest.mark.parametrize(
+    ("inner", "outer", "shown"),
+    [
+        (lambda call: {"amount": 10}, "pause", 10),
+        (lambda call: {"amount": 10}, lambda call: "pause", 10),
+        ("pause", lambda call: {"amount": 20}, 20),
+        ("pause", lambda call: True, 50),
+        (lambda call: "pause", lambda call: True, 50),
+    ],
+)
+def test_a_person_whom_either_approver_asks_for_decides_on_the_corrected_call(desk, inner, outer, shown):
+    agent = desk.outer(desk.inner(approve=inner), approve=outer)
+    paused = reloaded(agent.run_sync("Go."))
+    assert ([call.args for call in paused.pending], desk.refunds) == ([{"amount": shown}], [])
+    assert agent.resume_sync(paused, {paused.pending[0].id: True}).status == "answered"
+    evaluate_sync(agent, [("Go.", "paid")], allow_writes=True)
+    assert desk.refunds == [shown, shown]
+
+
+def test_a_session_refuses_a_sub_agent_with_an_environment(desk, tmp_path):
+    class Door(Environment):
+        async def reset(self):
+            return Observation("A door.")
+
+        async def step(self, action):
+            return Observation("Open.")
+
+    with pytest.raises(UsageError, match="cannot store an environment"):
+        desk.outer(desk.inner(environment=Door), record=tmp_path).run_sync("Go.", session="a")
 
 
 def test_a_pause_that_nobody_could_take_runs_no_write(desk):

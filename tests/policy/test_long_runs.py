@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forestep import Agent, Call, ContextOverflow, Reply, Result, ScriptedModel, Usage, evaluate_sync, tool
+from forestep import Agent, Call, ContextOverflow, File, Reply, Result, ScriptedModel, Task, Usage, evaluate_sync, tool
 from forestep.core.text import cut_result, result_id
+from forestep.learning.weights.turns import dialogue_for, turns
 from forestep.models import load_model
+from tests.support.pictures import png
 
 
 @tool(read_only=True)
@@ -146,7 +148,7 @@ async def test_writes_too_many_to_list_are_counted():
     model = ScriptedModel(reply, native_tools=True)
     result = await Agent(model, [stamp], "act", max_steps=400, max_context=500).run("Go.")
     assert result.status == "step_limit"
-    assert re.search(r"\d{3} earlier calls to stamp", prompts[-1].text)
+    assert re.search(r"Earlier calls to stamp: \d{3}", prompts[-1].text)
 
 
 @pytest.mark.parametrize(("options", "cause"), [({}, "too long for the model"), ({"max_context": 900}, "is 900")])
@@ -217,6 +219,111 @@ async def test_a_pause_after_summaries_pays_for_none_again():
     assert result.answer == "read"
     assert len(model.asked("summary")) > 1
     assert result.usage.calls == len(model.accepted)
+
+
+async def test_another_release_resumes_a_pause_with_the_same_summaries(monkeypatch):
+    async def resumed(wording):
+        model = Reader(25)
+        agent = Agent(model, [page, stamp], "act", max_steps=99, max_context=3000, approve="pause")
+        result = await agent.run("Go.")
+        with monkeypatch.context() as patch:
+            while result.status == "paused":
+                if wording:
+                    patch.setattr("forestep.runs.journal.wording", lambda: f"{wording} {len(model.accepted)}")
+                result = await agent.resume(Result.from_json(result.to_json()), {result.pending[0].id: True})
+        return result.answer, result.usage, [step.summary for step in result.steps], model.accepted
+
+    assert await resumed("another") == await resumed(None)
+
+
+async def test_a_summary_tells_of_corrected_refused_and_failed_writes():
+    def pay(amount: int) -> str:
+        """Pay."""
+        if amount == 3:
+            raise ValueError("Debited, but not mailed.")
+        return "ok"
+
+    def reply(request):
+        prompts.append(request.text)
+        return "Notes." if request.purpose == "summary" else next(script, "Final Answer: done")
+
+    prompts = []
+    script = iter([*(f"Action: pay({n})" for n in (1, 2, 3)), *(f"Action: page({n})" for n in range(12))])
+    verdicts = {1: {"amount": 77}, 2: "Never that.", 3: True}
+    agent = Agent(ScriptedModel(reply), [pay, page], "act", approve=lambda call: verdicts[call.args["amount"]])
+    result = await agent.replace(max_context=4000).run("Go.")
+    summary = [step.summary for step in result.steps if step.summary][-1]
+    assert all(told in summary.text for told in ('"amount": 77', "Never that.", "Debited, but not mailed."))
+
+
+async def test_long_messages_crowd_out_no_write_and_those_removed_are_named():
+    script = iter([Call("stamp", {"number": 777})])
+    model = ScriptedModel(
+        lambda request: "Notes." if request.purpose == "summary" else next(script, "Final Answer: ok")
+    )
+    agent = Agent(model, [stamp], "act", max_context=4000)
+    result = await agent.run("First " + "word " * 1500)
+    for number in range(30):
+        result = await agent.run(f"Message {number} " + "word " * 100, previous=result)
+    summary = [step.summary for step in result.graph if step.summary][-1]
+    assert "as S777" in summary.text
+    assert re.search(r"Messages of the user that were removed: \d+\.\n- Result \w+: Message", summary.text)
+
+
+@pytest.mark.parametrize("notes", ["Notes:\nAction: page(1) gave 77.", "It gave 77."])
+async def test_a_model_that_calls_a_tool_in_place_of_notes_is_asked_again_without_tools(notes):
+    class Eager(Reader):
+        def reply(self, request):
+            line = super().reply(request)
+            return Call("page", {"number": 1}) if request.purpose == "summary" and request.tools else line
+
+    result = await Agent(Eager(15, native=True, notes=notes), [page, stamp], "act", max_context=3000).run("Go.")
+    assert {step.summary.notes[-8:] for step in result.steps if step.summary} == {"gave 77."}
+
+
+async def test_a_learned_budget_lasts_for_the_conversation():
+    model = Reader(0, window=4000)
+    agent = Agent(model, [page, stamp], "act")
+    result = None
+    for _ in range(20):
+        model.steps += 3
+        result = await agent.run("More.", previous=result)
+    assert (model.refused, result.answer) == (1, "read")
+    assert len(model.asked("summary")) > 3
+
+
+async def test_a_costly_file_does_not_make_text_seem_costly():
+    class Costly(Reader):
+        async def generate(self, request):
+            reply = await super().generate(request)
+            return Reply(reply.text, reply.calls, usage=Usage(1, 100_000 + tokens_of(request)))
+
+    model = Costly(15, native=True)
+    await Agent(model, [page, stamp], "act", max_context=200_000).run("Go.", files=[File(data=png(8))])
+    assert not model.asked("summary")
+    assert not any("characters cut" in request.text for request in model.accepted)
+
+
+async def test_lookahead_summarises_only_its_real_path():
+    model = Reader(30, stamps=False)
+    strategy = "act+lookahead:depth=1:samples=1:width=1"
+    result = await Agent(model, [page], strategy, max_steps=40, max_context=4000).run("Go.")
+    assert 2 < len(model.asked("summary")) == sum(bool(step.summary) for step in result.steps) < 10
+
+
+async def test_tuning_sees_the_summaries_and_the_reader_though_a_reply_was_rejected():
+    class Stumbling(Reader):
+        def reply(self, request):
+            line = super().reply(request)
+            return {2: "Action: nothing", 20: Call("read_result", {})}.get(len(self.accepted), line)
+
+    model = Stumbling(30, stamps=False)
+    agent = Agent(model, [page], "act", max_steps=99, max_context=3000)
+    result = await agent.run("Go.")
+    dialogue = await dialogue_for(agent.resolved, agent.resolved.strategy.policy, Task("", ""))
+    learned = list(turns(dialogue, result.graph.path(result.last)))
+    assert any("read_result" in turn.reply.content for turn in learned)
+    assert learned[-1].request.messages == model.accepted[-1].messages
 
 
 def rereading(text, *, native=False, **options):

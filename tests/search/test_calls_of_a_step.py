@@ -71,4 +71,19 @@ def test_polling_is_no_loop(strategy, waiting):
 def test_the_error_for_a_loop_names_the_option():
     result = polling("running", "act")
     assert result.status == "loop"
-    assert "polls=True" in result.error
+    assert "If status is meant to be called again and again, give it polls=True" in result.error
+
+
+async def test_at_most_sixteen_reads_run_at_once():
+    running = []
+
+    async def look(number: int) -> int:
+        running.append(number)
+        await asyncio.sleep(0.01)
+        most = len(running)
+        running.remove(number)
+        return most
+
+    model = one_reply(*(Call("look", {"number": number}) for number in range(40)))
+    result = await Agent(model, [tool(look, read_only=True)], "act").run("Go.")
+    assert max(int(call.observation) for call in result.steps[0].calls) == 16

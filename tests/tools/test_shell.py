@@ -41,7 +41,35 @@ def test_it_remembers_through_an_exit_and_a_time_out_and_in_one_reply(folder):
     shown = run(
         Shell(folder, timeout=1), [bash(f"{SET_UP}; set -e; exit 3"), bash(CHECK)], bash("sleep 9"), bash(CHECK)
     )
-    assert shown == ["[Exit status 3.]", REMEMBERED, "[Stopped after 1 seconds.]", REMEMBERED]
+    assert shown.pop(2).startswith("[Stopped after 1 seconds.]")
+    assert shown == ["[Exit status 3.]", REMEMBERED, REMEMBERED]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "trap 'true' EXIT",
+        "export BIG=$(seq 1 40000)",
+        "PATH=; IFS=x; set -u",
+        "shopt -s extglob\nf() { case a in @(a|b)) ;; esac; }\nz() { :; }",
+        "cat <<END >/dev/null\nunfinished",
+    ],
+)
+def test_no_ordinary_command_makes_it_forget(folder, command):
+    _, shown = run(Shell(folder), bash(f"cd sub; X=1; {command}"), bash('echo "$PWD $X $#"'))
+    assert shown == "/work/sub 1 0"
+
+
+@pytest.mark.parametrize("command", ["exec true", "kill -9 $$", "trap 'true' EXIT; exit"])
+def test_changes_that_cannot_be_kept_are_reported(folder, command):
+    _, told, shown = run(Shell(folder), bash("cd sub; X=1"), bash(f"cd /; X=2; {command}"), bash("echo $PWD $X"))
+    assert "not kept. The next command starts in /work/sub." in told
+    assert shown == "/work/sub 1"
+
+
+def test_a_command_that_keeps_changing_the_shell_is_no_loop(folder):
+    shown = run(Shell(folder), bash("mkdir -p /tmp/a/b/c/d/e; cd /tmp/a/b/c/d/e"), *[bash("cd ..")] * 5, bash("pwd"))
+    assert shown[-1] == "/tmp"
 
 
 def test_runs_share_nothing(folder):

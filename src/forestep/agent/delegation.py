@@ -10,8 +10,7 @@ from typing import Any
 
 from forestep.agent.own_tools import require_lasting_state, with_own_tools
 from forestep.agent.resolve import AgentTool, ResolvedAgent
-from forestep.core.approval import PAUSE, Approver, Paused, Verdict, is_refusal
-from forestep.core.concurrency import call_user
+from forestep.core.approval import PAUSE, Paused, joined
 from forestep.core.environment import Observation
 from forestep.core.errors import Halt, ServiceError
 from forestep.core.graph import ERROR_LABEL, Call, InnerRun
@@ -50,7 +49,7 @@ def sub_agent(
     agent = tool.agent
     approve: Any = agent.settings.approve
     if not tool.read_only:
-        approve = _joined(approve, outer_agent.settings.approve)
+        approve = joined(approve, outer_agent.settings.approve)
     if approve == PAUSE and not can_pause:
         approve = _pause  # The word alone would let every write run.
     agent = replace(
@@ -93,26 +92,6 @@ def writes_of(run: InnerRun) -> str:
         outcome = "It may or may not have taken effect." if call.unsure else shorten(call.result, 300)
         lines.append(f"\n- {call}: {outcome}")
     return "\nIt had already made these calls:" + "".join(lines) if lines else ""
-
-
-def _joined(own: Approver | str | None, outer: Approver | str | None) -> Approver | str | None:
-    """Return the approver of a sub-agent's writes. Its own may refuse or correct one, and the outer decides last."""
-    if own is None or outer is None or isinstance(own, str):
-        return outer or own
-    ask_own = own
-    ask_outer = _pause if isinstance(outer, str) else outer
-
-    async def approve(call: Call) -> Verdict:
-        first: Verdict = await call_user(ask_own, call)
-        if first != PAUSE and is_refusal(first):
-            return first
-        corrections = dict(first) if isinstance(first, Mapping) else {}
-        second: Verdict = await call_user(ask_outer, replace(call, args=call.args | corrections))
-        if isinstance(second, Mapping):
-            return corrections | dict(second)
-        return (corrections or True) if second is True else second
-
-    return approve
 
 
 def _pause(call: Call) -> str:

@@ -83,7 +83,7 @@ class Live:
         """Refuse a session that cannot be stored."""
         if not (isinstance(name, str) and 0 < len(name) <= _LONGEST_NAME and name.isprintable()):
             raise UsageError(f"A session's name must be printable text of 1 to {_LONGEST_NAME} characters.")
-        if self.agent.environment:
+        if any(agent.environment for agent in self.agent.all_agents):
             raise UsageError("A session cannot store an environment. Write its actions as tools, and give them deps.")
 
     def check_tools(self) -> None:

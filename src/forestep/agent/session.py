@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from forestep.agent.delegation import Outer, as_observation, new_inner_run, sub_agent
 from forestep.agent.resolve import AgentTool, ResolvedAgent
 from forestep.core import tracing
-from forestep.core.approval import Decision, Paused, without_pausing
+from forestep.core.approval import Attended, Decision, Paused
 from forestep.core.concurrency import in_thread, to_the_end
 from forestep.core.environment import Environment, Observation
 from forestep.core.errors import Abort, Halt, ServiceError, Status, UnreadableFileError, UsageError, explain
@@ -238,7 +238,7 @@ class _Attempt:
             self._join(toolbox, closing)
         approver = agent.approver
         if approver and session.is_evaluated:  # An evaluation has nobody to wait for.
-            approver = without_pausing(approver, lambda call: True)
+            approver = Attended(approver, lambda call: True)
         self._episode = Episode(
             session.task.question,
             environment,
@@ -312,6 +312,7 @@ class _Attempt:
             run.steps.append(event.step)
             run.last = event.step.id
         elif event.kind in ("model_call", "notice"):
+            run.usage += event.reply.usage if event.reply else Usage()  # For a run that is cut short.
             self._emit(replace(event, step=None))
 
     async def _turn(self, episode: Episode, prompter: Prompter, begin: Callable[[], Awaitable[None]]) -> Result[Any]:

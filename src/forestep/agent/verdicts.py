@@ -42,8 +42,9 @@ def as_decisions(
     for shown in paused.pending:
         verdict = approvals[shown.id]
         calls = [call for _, call in chains[shown.id]]
+        written = calls[-1] if len(calls) == 1 else shown  # A sub-agent's approver may have corrected it.
         try:
-            decision = as_decision(verdict, calls[-1], shown, _tool_of(agent, calls, deps))
+            decision = as_decision(verdict, written, shown, _tool_of(agent, calls, deps))
         except ValueError as error:
             raise UsageError(f"The correction of {shown.id} does not fit: {explain_plainly(error)}.") from None
         decisions[decision_key(paused.last, shown.id)] = True if verdict is True and not knows_values else decision

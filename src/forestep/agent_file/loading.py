@@ -89,22 +89,29 @@ def load_arguments(
     can_act = {*objects, *arguments} & {"tools", "make_tools", "environment"}
     if file.calculator is None and not (can_act or file.tools or file.db or file.shell or file.mcp):
         file = file.changed(calculator=True)
+    model = objects["model"] if "model" in objects else arguments["model"]
     file = hiding(file, [*scorer, *arguments.values(), *objects.values()])
-    arguments = load_tools(file, partial(_load_sub_agent, model_loader, within)) | arguments
+    arguments = load_tools(file, partial(_load_sub_agent, model_loader, within, model, file.read_only)) | arguments
     if "tools" in objects:
         arguments["tools"] = [*as_tools(objects["tools"]), *arguments["tools"]]
         file = file.changed(needs=["tools"])
     return anchored(file, Path()).changed(arguments=dict(objects) | arguments)
 
 
-def _load_sub_agent(model_loader: Callable[..., Model], within: tuple[Path, ...], entry: AgentEntry) -> Tool:
+def _load_sub_agent(
+    model_loader: Callable[..., Model], within: tuple[Path, ...], model: Model, read_only: bool, entry: AgentEntry
+) -> Tool:
+    """Load a sub-agent's file. It takes `read_only` from the outer agent, and its `model` unless it names one."""
     path = Path(entry.agent).resolve()
     if path in within:
         raise UsageError(f"{path.name} is among its own tools, or those of its sub-agents. Take it out there.")
     file = read_agent_file(path)
     if file.approve is True:  # The outer agent knows whom to ask.
         file = file.changed(approve="pause")
-    agent = agent_from(load_arguments(file, {}, model_loader=model_loader, within=(*within, path)))
+    if read_only:
+        file = file.overridden_by(AgentFile(read_only=True))
+    objects = {} if file.model or file.model_options else {"model": model}
+    agent = agent_from(load_arguments(file, objects, model_loader=model_loader, within=(*within, path)))
     return agent.as_tool(entry.name or re.sub(r"[^\w-]", "_", path.stem), entry.description)
 
 

@@ -173,3 +173,15 @@ def _untyped_option(written: str, place: tuple[str | int, ...]) -> bool | float 
 
 def _line(node: yaml.Node) -> int:
     return int(node.start_mark.line) + 1
+
+
+def with_sub_agents(file: AgentFile) -> dict[Path | None, AgentFile]:
+    """Return a file under None, and by their paths the files of its sub-agents at any depth."""
+    files: dict[Path | None, AgentFile] = {None: file}
+    unread = [*file.tools]
+    while unread:
+        entry = unread.pop()
+        if isinstance(entry, AgentEntry) and (path := Path(entry.agent).resolve()) not in files:
+            files[path] = read_agent_file(path)
+            unread += files[path].tools
+    return files

@@ -12,7 +12,6 @@ from forestep.agent_file.keys import AgentFile
 from forestep.agent_file.loading import agent_from, load_arguments
 from forestep.agent_file.reading import read_agent_file
 from forestep.agent_file.references import load_reference, split_reference
-from forestep.core.approval import Approver
 from forestep.core.errors import ForestepError, UsageError, explain
 from forestep.core.model import Model
 from forestep.models import load_model, name_and_options
@@ -70,7 +69,7 @@ class AgentSource:
         settings = self.settings.changed(calculator=bool(self.settings.calculator))
         return replace(self, settings=settings if settings.env else settings.without("env_options"))
 
-    def load(self, models: ModelCache, *, scorer: Sequence[object] = (), ask: Approver | None = None) -> Agent[Any]:
+    def load(self, models: ModelCache, *, scorer: Sequence[object] = (), ask: str | None = None) -> Agent[Any]:
         """Load the agent. `ask` stands for `approve: true`. `scorer` may be in a tools file, and is no tool."""
         if self.function:
             raise UsageError(f"{self.reference} is a plain function, which only eval takes. Name an Agent.")

@@ -13,10 +13,10 @@ from typer import Option
 from forestep.agent.agent import Agent
 from forestep.agent.settings import OPTIONS
 from forestep.agent_file.keys import AgentFile
+from forestep.agent_file.reading import with_sub_agents
 from forestep.benchmarks.suite import Suite
 from forestep.cli import options
 from forestep.cli.agents import AgentSource, ModelCache, read_sources
-from forestep.core.approval import Approver
 from forestep.core.errors import UsageError
 from forestep.evaluation.suites import Tasks, open_suite, unwrapped
 
@@ -153,13 +153,12 @@ class AgentFlags:
         Without the flag, every agent's file must allow it, and not on condition of an approval that nobody will give.
         """
         settings = [source.settings for source in self.sources if not source.function]
-        is_in_every_file = bool(settings) and all(
-            one.allow_writes and one.approve not in (True, "pause") for one in settings
-        )
+        waits = any(each.approve in (True, "pause") for one in settings for each in with_sub_agents(one).values())
+        is_in_every_file = bool(settings) and not waits and all(one.allow_writes for one in settings)
         return bool(self.allow_writes) or is_in_every_file
 
     def load(
-        self, suite: Suite | None = None, scorer: Sequence[object] = (), *, ask: Approver | None = None, **settings: Any
+        self, suite: Suite | None = None, scorer: Sequence[object] = (), *, ask: str | None = None, **settings: Any
     ) -> Agent[Any]:
         """Load the agent of a command that takes only one. The last of a repeated flag counts.
 

@@ -1,7 +1,7 @@
 """Asking a person before a call that may write."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from forestep.core.concurrency import call_user
@@ -68,11 +68,62 @@ def is_refusal(verdict: object) -> bool:
     return not (verdict is True or isinstance(verdict, Approval | Mapping))
 
 
-def without_pausing(approve: Approver, instead: Approver) -> Approver:
-    """Return an approver that asks `instead` wherever `approve` answers "pause"."""
+class CorrectedPause(dict[str, Any]):
+    """The verdict that a person must decide on a call, with these arguments corrected."""
 
-    async def approve_now(call: Call) -> Verdict:
-        verdict: Verdict = await call_user(approve, call)
-        return await call_user(instead, call) if verdict == PAUSE else verdict
 
-    return approve_now
+def is_pause(verdict: object) -> bool:
+    return verdict == PAUSE or isinstance(verdict, CorrectedPause)
+
+
+@dataclass(frozen=True)
+class Attended:
+    """An approver that never pauses: it asks `person` wherever `approve`, or a sub-agent's approver, would."""
+
+    approve: Approver | str | None
+    person: Approver
+
+    async def __call__(self, call: Call) -> Verdict:
+        verdict = await _verdict_of(self.approve, call)
+        if not is_pause(verdict):
+            return verdict
+        return await _ask_next(self.person, call, verdict)
+
+
+def joined(own: Approver | str | None, outer: Approver | str | None) -> Approver | str | None:
+    """Return the approver of a sub-agent's writes. Each of the two may refuse or correct one, or ask for a person."""
+    if isinstance(outer, Attended):
+        return Attended(joined(own, outer.approve), outer.person)
+    if own is None or outer is None or own == outer == PAUSE:
+        return own or outer
+
+    async def approve(call: Call) -> Verdict:
+        first = await _verdict_of(own, call)
+        if is_refusal(first) and not is_pause(first):
+            return first
+        second = await _ask_next(outer, call, first)
+        if is_pause(second) or (is_pause(first) and not is_refusal(second)):
+            corrections = _corrections(first) | _corrections(second)
+            return CorrectedPause(corrections) if corrections else PAUSE
+        return second
+
+    return approve
+
+
+async def _verdict_of(approve: Approver | str | None, call: Call) -> Verdict:
+    if approve is None or isinstance(approve, str):
+        return approve or True
+    verdict: Verdict = await call_user(approve, call)
+    return verdict
+
+
+async def _ask_next(approve: Approver | str, call: Call, earlier: Verdict) -> Verdict:
+    """Ask about a call as an earlier verdict corrected it. If it may run, the verdict has both corrections."""
+    verdict = await _verdict_of(approve, replace(call, args=call.args | _corrections(earlier)))
+    if is_refusal(verdict) or is_pause(verdict):
+        return verdict
+    return _corrections(earlier) | _corrections(verdict) or verdict
+
+
+def _corrections(verdict: Verdict) -> dict[str, Any]:
+    return dict(verdict) if isinstance(verdict, Mapping) else {}

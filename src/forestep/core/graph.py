@@ -114,7 +114,9 @@ class Summary:
     """What the model wrote. It is empty if the model could not."""
     text: str
     """All that is shown: the notes, and a list of the writes and results."""
-    model_call: str = ""
+    model_calls: tuple[str, ...] = ()
+    learned_budget: float | None = None
+    """The budget that a refusal had shown, for the conversation's later turns."""
 
 
 @dataclass(slots=True, eq=False)
@@ -217,8 +219,8 @@ class Step:
     """Whether its real result was the one that `lookahead` had imagined."""
     taken_late: int = 0
     """Where MCTS rated it first and took it later: how many steps the graph held by then."""
-    prompt_size: tuple[int, int] | None = field(default=None, repr=False)
-    """The bytes and the tokens of the prompt that asked for it. Later prompts' tokens are estimated from them."""
+    prompt_size: tuple[int, int, int] | None = field(default=None, repr=False)
+    """The bytes, tokens and files of the prompt that asked for it. Later prompts' tokens are estimated from them."""
     summary: Summary | None = field(default=None, repr=False)
     """The summary that was written after this step. It holds for all that follows, until the next."""
 

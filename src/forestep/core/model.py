@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+SUMMARY = "summary"
+"""The purpose of a request for notes on the steps that a prompt is about to lose."""
+
 
 class ToolSpec:
     """A named action as the model sees it. `parameters` is the JSON Schema of its arguments."""

@@ -48,7 +48,7 @@ _reported: ContextVar[list[Usage] | None] = ContextVar("reported usage", default
 
 @contextmanager
 def collecting_usage() -> Iterator[list[Usage]]:
-    """Collect the usage of the agents that run inside the block, also in the tasks and threads that it starts."""
+    """Collect the usage of the agents that run inside the block, also in the tasks that it starts."""
     collected: list[Usage] = []
     token = _reported.set(collected)
     try:

@@ -14,6 +14,7 @@ from forestep.agent.agent import Agent
 from forestep.agent_file.describing import describe
 from forestep.agent_file.generated import GeneratedFile
 from forestep.agent_file.paths import paths_of_parts
+from forestep.agent_file.reading import with_sub_agents
 from forestep.agent_file.saving import agent_file_text
 from forestep.core.errors import ForestepError, UsageError, explain
 from forestep.evaluation.variants import Variant
@@ -80,7 +81,9 @@ def _remember(variants: Mapping[str, Variant], run: RunWriter) -> None:
     for key, variant in variants.items():
         if isinstance(variant.agent, Agent):
             text, _ = agent_file_text(variant.agent, run.folder, variant.strategy)
-            paths = paths_of_parts(describe(variant.agent, variant.strategy))
+            described = with_sub_agents(describe(variant.agent, variant.strategy))
+            paths = [path for file in described.values() for path in paths_of_parts(file)]
+            paths += [str(path) for path in described if path]
             for tool in variant.agent.settings.tools:
                 if isinstance(tool, Database) and isinstance(tool.engine, SQLite):
                     paths += [str(source.resolve()) for source in tool.engine.sources]

@@ -109,6 +109,8 @@ def _last_trial(path: Sequence[Step], *, restarts: bool) -> list[Step]:
         if step.kind == "critique":
             while steps[-1].kind == "answer" or (restarts and steps[-1].kind == "step"):
                 steps.pop()
+        elif any(call.rereads for call in step.calls):
+            return []  # It would teach a tool that a prompt has only after a cut.
         elif step.kind in ("task", "step", "answer"):
             steps.append(step)
     return steps

@@ -14,7 +14,7 @@ from forestep.core import tracing
 from forestep.core.errors import Halt, ServiceError, explain
 from forestep.core.events import Event, Listener
 from forestep.core.files import File
-from forestep.core.model import Message, Model, Reply, Request
+from forestep.core.model import SUMMARY, Message, Model, Reply, Request
 from forestep.core.options import Temperature
 from forestep.core.text import digest, sanitize
 from forestep.core.usage import Limits, Usage, report_usage
@@ -32,8 +32,6 @@ LONGEST_WAIT = 120.0
 BRIEF_ATTEMPTS = 3
 BRIEF_WAIT = 10.0
 """What a model gets while a fallback has yet to be tried."""
-SUMMARY = "summary"
-"""The purpose of a request for notes on the steps that a prompt is about to lose."""
 _TOOL_USAGE = "This stands for the model calls of agents that a tool ran."
 
 
@@ -157,10 +155,17 @@ class ModelSession:
             self._journal.save_reply(question, saved)
             return saved.text
         for call in (saved.raw or {})["calls"]:
-            self._count_skipped(call)
+            self.count_skipped(call)
         return saved.text
 
-    def _count_skipped(self, key: str) -> None:
+    def save_note(self, name: str, text: str) -> None:
+        self._journal.save_note(self._journal.scope + name, text)
+
+    def saved_note(self, name: str) -> str | None:
+        note = self._journal.result(self._journal.scope + name)
+        return note.text if note else None
+
+    def count_skipped(self, key: str) -> None:
         """Account for a saved call that this replay will not make."""
         reply = self._journal.reply(key)
         assert reply

@@ -11,7 +11,7 @@ from forestep.core.graph import Step
 from forestep.core.model import Reply, Request
 from forestep.models.session import ModelSession
 from forestep.policy.tokens import Gauge, request_size
-from forestep.policy.truncation import Builder, Truncation
+from forestep.policy.truncation import Builder, Truncation, latest_summary
 
 FULL = 0.9
 """The share of the budget that a prompt may fill. The rest is for the reply, and for errors of the estimate."""
@@ -51,7 +51,7 @@ class Fitter:
     ) -> Accepted:
         """Send a request about `path`, and again for as long as a refusal leaves something to cut."""
         gauge = Gauge.along(path)
-        budget = self._budget(purpose)
+        budget = self._budget(purpose, path)
         refused: tuple[int, ContextOverflow] | None = None
         with self._in_line() as earlier:
             while True:
@@ -73,11 +73,17 @@ class Fitter:
                     for has_ended in earlier:  # Equal requests are numbered as they are sent, and a replay must agree.
                         await has_ended.wait()
 
-    def _budget(self, purpose: str) -> float | None:
+    @property
+    def known_budget(self) -> int | None:
+        """The budget before any refusal."""
+        return self._max_context or self._session.model.context_window
+
+    def _budget(self, purpose: str, path: list[Step]) -> float | None:
         if self._session.replays_by_order:  # Another release fitted the prompts, and no call may come between them.
             return None
-        known = [self._learned.get(purpose), self._max_context or self._session.model.context_window]
-        return min(filter(None, known), default=None)
+        summary = None if self.known_budget else latest_summary(path)
+        budgets = [self.known_budget, self._learned.get(purpose), summary and summary.learned_budget]
+        return min((budget for budget in budgets if budget), default=None)
 
     def _learn(self, purpose: str, gauge: Gauge, refused: Request) -> float:
         """Return the budget that a refusal shows, and keep it for later requests."""

@@ -10,10 +10,11 @@ from forestep.core.environment import Environment
 from forestep.core.errors import NativeToolsRefused
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Graph, Step
-from forestep.core.model import Abilities, Message, Reply, Request
+from forestep.core.model import SUMMARY, Abilities, Message, Reply, Request
 from forestep.core.prompts import render
+from forestep.core.text import shorten
 from forestep.core.usage import Limits
-from forestep.models.session import SUMMARY, Audience, ModelSession
+from forestep.models.session import Audience, ModelSession
 from forestep.policy import review
 from forestep.policy.context import Context, ContextBlock
 from forestep.policy.fitting import Accepted, Fitter
@@ -25,14 +26,15 @@ from forestep.policy.formats.solution import SolutionDialogue
 from forestep.policy.formats.text import TextDialogue, lead_in, write
 from forestep.policy.live_answer import DraftAudience, LiveAnswer
 from forestep.policy.policies import Policy
-from forestep.policy.rereading import answer_rereads, has_hidden_text
+from forestep.policy.rereading import answer_rereads
 from forestep.policy.setup import PromptSetup
-from forestep.policy.summaries import Summariser
-from forestep.policy.tokens import request_size
+from forestep.policy.summaries import Notes, Summariser
+from forestep.policy.tokens import count_files, request_size
 from forestep.policy.truncation import Builder, Truncation
 
 ToolCalls = Literal["auto", "native", "text"]
-_NOTES_GRAMMAR = r'start: "Notes:\n- " /(?s:.+)/'
+_NOTES_LABEL = "Notes:"
+_NOTES_GRAMMAR = rf'start: "{_NOTES_LABEL}\n- " /(?s:.+)/'
 
 
 class Prompter:
@@ -58,7 +60,7 @@ class Prompter:
         self._allows_native_calls = tool_calls != "text"
         self._briefed = False
         self._fitter = Fitter(session, limits.max_context, emit)
-        self._page_size = min(limits.max_observation, limits.max_context or limits.max_observation)
+        self._max_observation = limits.max_observation
         self._opening_block: ContextBlock | None = None
 
     async def prepare(self) -> None:
@@ -70,8 +72,8 @@ class Prompter:
         """Take in the environment's instructions, examples and actions."""
         self.setup = self.setup.within(environment, self.policy)
         self._briefed = self.setup.compact and environment.briefing() is not None
-        self._summariser = Summariser(self._write_notes, environment.is_write, self._emit)
-        self._choose_dialogues()
+        self._summariser = Summariser(self._write_notes, environment.is_write, self._session, self._emit)
+        self._choose_dialogue()
 
     async def next_step(
         self,
@@ -81,42 +83,55 @@ class Prompter:
         *,
         closing: bool = False,
         is_final: Callable[[Step], bool] | None = None,
+        may_summarise: bool = True,
     ) -> Step:
         """Ask for the step after `path`, or with `closing` for an answer. An answer that `is_final` may be streamed."""
-        dialogue = self.dialogue
-        with_reader = self._with_reader  # Another branch may find meanwhile that the server has no native calls.
+        dialogue = self.dialogue  # Another branch may find meanwhile that the server has no native calls.
+        is_reworded = self._session.replays_by_order
+        if is_reworded and may_summarise:
+            self._summariser.restore(path[-1])
         audience = None
         if self._live and is_final and not self.setup.output:  # An answer that does not fit its type is asked again.
             audience = DraftAudience(self._live, dialogue.read_partial, is_final)
 
-        def dialogue_for(truncation: Truncation) -> Dialogue:
-            return with_reader if with_reader and has_hidden_text(path, truncation.results) else dialogue
-
         def build(truncation: Truncation) -> Request:
-            request = replace(dialogue_for(truncation).request(path, truncation), temperature=temperature)
+            request = dialogue.for_path(path, truncation.results).request(path, truncation)
+            request = replace(request, temperature=temperature)
             if closing and self.setup.takes_answer:
                 return self._asking_for_answer(request, path)
             return request
 
         try:
-            truncation, request, reply = await self._ask("policy", path, build, block, audience, may_summarise=True)
+            truncation, request, reply = await self._ask("policy", path, build, block, audience, may_summarise)
         except NativeToolsRefused:
             if not isinstance(dialogue, NativeDialogue):
                 raise
             self._allows_native_calls = False
-            self._choose_dialogues()
+            self._choose_dialogue()
             self._emit(Event("notice", text="The server has no native tool calls, so they are written as text."))
-            return await self.next_step(path, temperature, block, closing=closing, is_final=is_final)
-        dialogue = dialogue_for(truncation)
+            return await self.next_step(
+                path, temperature, block, closing=closing, is_final=is_final, may_summarise=may_summarise
+            )
+        # Another release may have cut a result that is whole here.
+        dialogue = dialogue.for_path(path, 1 if is_reworded else truncation.results)
         step = dialogue.read(reply, path[-1])
-        answer_rereads(step, dialogue.setup.tools or (), path, self._page_size)
+        page_size = min(self._max_observation, self._fitter.known_budget or self._max_observation)
+        answer_rereads(step, dialogue.setup.tools or (), path, page_size)
         if self._live and audience:
             self._live.check(step, reply)
         step.typed = self.setup.output is not None and step.answer is not None
         step.model_calls.append(reply.key)
         step.fallback = reply.fallback
-        step.prompt_size = (request_size(request), reply.usage.input_tokens) if reply.usage.input_tokens else None
+        if reply.usage.input_tokens:
+            step.prompt_size = (request_size(request), reply.usage.input_tokens, count_files(request))
         return step
+
+    async def make_room(self, path: list[Step]) -> None:
+        """Summarise now if the next prompt would be too full. It is for a search whose drafts are only imagined."""
+        if self._session.replays_by_order:
+            self._summariser.restore(path[-1])
+        elif budget := self._fitter.known_budget:
+            await self._summarise(path, lambda cut: self.dialogue.for_path(path).request(path, cut), budget)
 
     async def likelihoods(self, path: list[Step], steps: list[Step], block: ContextBlock | None) -> list[float]:
         """Return the log-likelihood of each step's action after `path`, given the step's own thought."""
@@ -187,7 +202,6 @@ class Prompter:
         build: Builder,
         block: ContextBlock | None,
         audience: Audience | None = None,
-        *,
         may_summarise: bool = False,
     ) -> Accepted:
         block = block or self._opening_block
@@ -197,27 +211,39 @@ class Prompter:
             return block.on(request, path[0].text) if block else request
 
         send = partial(self._send, path=path, audience=audience)
-        make_room = partial(self._summariser.make_room, path, build_whole) if may_summarise else None
+        make_room = partial(self._summarise, path, build_whole) if may_summarise else None
         return await self._fitter.ask(purpose, path, build_whole, send, make_room)
 
-    async def _write_notes(self, path: list[Step], most_tokens: int) -> tuple[str, str]:
+    async def _summarise(self, path: list[Step], build: Builder, budget: float) -> None:
+        await self._summariser.make_room(path, build, budget, is_learned=not self._fitter.known_budget)
+
+    async def _write_notes(self, path: list[Step], most_tokens: int) -> Notes:
         """Ask for notes on a path. The request begins as the path's prompts did, so that a cache holds most of it."""
         if self.setup.compact:  # A tuned model has only learned to write the next step.
-            return "", ""
-        dialogue = self._with_reader if self._with_reader and has_hidden_text(path, None) else self.dialogue
-        asked = Message("user", render("policy/prompts/summarise", words=most_tokens // 2))
+            return Notes()
+        notes = await self._ask_for_notes(self.dialogue.for_path(path), path, most_tokens)
+        if notes.text or not isinstance(self.dialogue, NativeDialogue):
+            return notes
+        without_tools = TextDialogue(self.policy, self.setup, constrained=False)
+        again = await self._ask_for_notes(without_tools, path, most_tokens)
+        return Notes(again.text, notes.model_calls + again.model_calls)
+
+    async def _ask_for_notes(self, dialogue: Dialogue, path: list[Step], most_tokens: int) -> Notes:
+        task = next(step.text for step in reversed(path) if step.kind == "task")
+        asked = Message("user", render("policy/prompts/summarise", task=shorten(task, 300), words=most_tokens // 2))
 
         def build(truncation: Truncation) -> Request:
             request = dialogue.request(path, truncation)
             messages = alternating([*request.messages, asked])
             grammar = _NOTES_GRAMMAR if self.abilities.grammar else None
-            return Request(messages, SUMMARY, request.tools, ("\nObservation:",), grammar, max_tokens=most_tokens)
+            return Request(messages, SUMMARY, request.tools, grammar=grammar, max_tokens=most_tokens)
 
         reply = await self.ask(SUMMARY, path, build, None)
-        step = dialogue.read(reply, path[-1])
-        if step.kind == "step":
-            return "", reply.key
-        return review.said(reply) or step.answer or "", reply.key
+        text = review.said(reply)
+        if _NOTES_LABEL not in text:
+            step = dialogue.read(reply, path[-1])
+            text = "" if step.kind == "step" else text or step.answer or ""
+        return Notes(text.strip().removeprefix(_NOTES_LABEL).strip(), (reply.key,))
 
     async def _send(self, request: Request, path: list[Step], audience: Audience | None) -> Reply:
         """Send a request. It needs the latest question's files, while earlier turns and tools may lose theirs."""
@@ -236,23 +262,23 @@ class Prompter:
             request = replace(request, form=grammar.StepForm(self.policy, answers_only, path))
         return replace(request, messages=messages)
 
-    def _choose_dialogues(self) -> None:
-        choose = partial(
-            choose_dialogue,
-            self.policy,
-            abilities=self.abilities,
-            native=self._allows_native_calls,
-            briefed=self._briefed,
+    def _choose_dialogue(self) -> None:
+        self.dialogue = choose_dialogue(
+            self.policy, self.setup, self.abilities, native=self._allows_native_calls, briefed=self._briefed
         )
-        self.dialogue = choose(self.setup)
-        setup = self.setup.with_reader()
-        self._with_reader = choose(setup) if setup else None
 
 
 def choose_dialogue(
     policy: Policy, setup: PromptSetup, abilities: Abilities, *, native: bool, briefed: bool
 ) -> Dialogue:
     """Choose the format. `native` allows the provider's own tool calls; `briefed` says the world gives a briefing."""
+    dialogue = _dialogue(policy, setup, abilities, native=native, briefed=briefed)
+    if with_reader := setup.with_reader():
+        dialogue.with_reader = _dialogue(policy, with_reader, abilities, native=native, briefed=briefed)
+    return dialogue
+
+
+def _dialogue(policy: Policy, setup: PromptSetup, abilities: Abilities, *, native: bool, briefed: bool) -> Dialogue:
     if setup.compact and not policy.takes_actions:
         return CompactSolutionDialogue(policy, setup)
     if setup.compact:

@@ -7,12 +7,15 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
+
+from pydantic import TypeAdapter
 
 from forestep.core.events import Event, Listener
 from forestep.core.graph import Call, Step, Summary
 from forestep.core.prompts import render
 from forestep.core.text import result_id, shorten
+from forestep.models.session import ModelSession
 from forestep.policy.fitting import FULL
 from forestep.policy.tokens import Gauge, request_size, step_size, text_size
 from forestep.policy.truncation import BRIEFEST, Builder, Truncation, latest_summary
@@ -25,70 +28,114 @@ _MOST_READ = 0.8
 """The longest prompt that is summarised at once. A longer history, such as a client's, takes several strides."""
 _FOR_NOTES = 0.1
 _FOR_MESSAGES_AND_WRITES = 0.4
+"""Either may take what the other leaves of its half."""
 _FOR_READS = 0.05
 
 _MOST_NOTE_TOKENS = 4000
+_LISTED_CHARACTERS = 250
 _LESSONS = ("reflection", "critique")
+_SUMMARY = TypeAdapter(Summary)
 
-WriteNotes: TypeAlias = Callable[[list[Step], int], Awaitable[tuple[str, str]]]
-"""Asks for notes on a path, of at most some tokens. Returns them, or nothing, with the key of the model call."""
+
+class Notes(NamedTuple):
+    """What the model wrote on a path, which may be nothing."""
+
+    text: str = ""
+    model_calls: tuple[str, ...] = ()
+
+
+WriteNotes: TypeAlias = Callable[[list[Step], int], Awaitable[Notes]]
+"""Asks for notes on a path, of at most some tokens."""
 
 
 class Summariser:
-    """Writes one episode's summaries. Branches that replace the same steps share one."""
+    """Writes one episode's summaries. Branches that replace the same steps share the notes on them."""
 
-    def __init__(self, write_notes: WriteNotes, is_write: Callable[[Call], bool], emit: Listener) -> None:
+    def __init__(
+        self, write_notes: WriteNotes, is_write: Callable[[Call], bool], session: ModelSession, emit: Listener
+    ) -> None:
         self._write_notes = write_notes
         self._is_write = is_write
+        self._session = session
         self._emit = emit
         self._lock = asyncio.Lock()
-        self._notes: dict[tuple[Step, Summary | None], tuple[str, str]] = {}
+        self._notes: dict[tuple[Step, Summary | None], Notes] = {}
+        self._restored_calls: set[str] = set()
 
-    async def make_room(self, path: list[Step], build: Builder, budget: float) -> None:
+    async def make_room(self, path: list[Step], build: Builder, budget: float, *, is_learned: bool) -> None:
         """Summarise until the prompt after `path` fits, or too little is left to replace.
 
         The summary goes on the path's last step. On an earlier one it would change other branches' prompts.
         """
         gauge = Gauge.along(path)
+        last = path[-1]
         async with self._lock:
             while end := _end_of_stride(path, build, gauge, budget):
-                path[-1].summary = await self._summary(path, end, gauge, budget)
-                self._emit(Event("notice", text=_announcement(path[-1].summary)))
+                summary = await self._summary(path, end, gauge, budget)
+                earlier_calls = last.summary.model_calls if last.summary else ()
+                last.summary = replace(
+                    summary,
+                    model_calls=(*earlier_calls, *summary.model_calls),
+                    learned_budget=budget if is_learned else None,
+                )
+                self._session.save_note(_name_after(last), _SUMMARY.dump_json(last.summary).decode())
+                self._emit(Event("notice", text=_announcement(summary)))
+
+    def restore(self, step: Step) -> None:
+        """Give a step the summary that another release wrote after it. This one might not choose the same steps."""
+        if saved := self._session.saved_note(_name_after(step)):
+            step.summary = _SUMMARY.validate_json(saved)
+            for key in set(step.summary.model_calls) - self._restored_calls:
+                self._restored_calls.add(key)
+                self._session.count_skipped(key)
 
     async def _summary(self, path: list[Step], end: int, gauge: Gauge, budget: float) -> Summary:
         previous = latest_summary(path)
-        *earlier, last = replaced = path[:end]
+        *earlier, last = path[:end]
         most_tokens = min(_MOST_NOTE_TOKENS, int(_FOR_NOTES * budget))
         if (last, previous) not in self._notes:
             as_shown = [*earlier, replace(last, summary=previous)]
             self._notes[last, previous] = await self._write_notes(as_shown, most_tokens)
-        written, model_call = self._notes[last, previous]
-        notes = shorten(written, int(most_tokens / gauge.rate)) or (previous.notes if previous else "")
+        written = self._notes[last, previous]
+        notes = shorten(written.text, int(most_tokens / gauge.rate)) or (previous.notes if previous else "")
+        kept, text = self._kept_steps_and_text(path, end, notes, gauge.room(budget))
+        return Summary(end, kept, notes, text, written.model_calls)
 
-        room = budget / gauge.rate
-        kept, room_left = _kept_steps(path, end, _FOR_MESSAGES_AND_WRITES * room)
-        writes, reads = self._writes_and_reads(replaced)
-        listed_writes = _lines_within(room_left, writes, _with_result)
-        if len(listed_writes) < len(writes):
-            listed_writes = _lines_within(room_left, writes, _action)
+    def _kept_steps_and_text(self, path: list[Step], end: int, notes: str, room: float) -> tuple[tuple[int, ...], str]:
+        writes, reads = self._writes_and_reads(path[:end])
+        write_lines = list(map(_with_result, writes))
+        share = _FOR_MESSAGES_AND_WRITES * room
+        for_writes = min(share / 2, sum(map(text_size, write_lines)))
+        kept, left = _kept_steps(path, end, share - for_writes)
+        listed = _newest_within(for_writes + left, write_lines)
+        messages = [step.text for step in path[:end] if step.kind == "task" and step.depth not in kept]
         text = render(
             "policy/prompts/summary",
             notes=notes,
-            writes=listed_writes,
-            unlisted=Counter(call.tool for call in writes[: len(writes) - len(listed_writes)]),
-            reads=_lines_within(_FOR_READS * room, reads, _with_id),
+            writes=listed,
+            unlisted=Counter(call.tool for call in writes[: len(writes) - len(listed)]),
+            removed_messages=len(messages),
+            messages=_newest_within(_FOR_READS * room, [f"{result_id(each)}: {_start(each)}" for each in messages]),
+            reads=_newest_within(_FOR_READS * room, list(map(_with_id, reads))),
         )
-        return Summary(end, kept, notes, text, model_call)
+        return kept, text
 
     def _writes_and_reads(self, steps: list[Step]) -> tuple[list[Call], list[Call]]:
+        """Return every write, also those that failed or were refused, and the reads that worked."""
         writes: list[Call] = []
         reads: list[Call] = []
         for call in (call for step in steps for call in step.calls if not call.rereads):
             if call.inner:
                 writes += call.inner.writes()
-            if call.may_have_worked:
-                (writes if not call.inner and self._is_write(call) else reads).append(call)
+            if self._is_write(call) and not call.inner:
+                writes.append(call)
+            elif not call.failed:
+                reads.append(call)
         return writes, reads
+
+
+def _name_after(step: Step) -> str:
+    return f"summary after {step.id}"
 
 
 def _end_of_stride(path: list[Step], build: Builder, gauge: Gauge, budget: float) -> int | None:
@@ -99,7 +146,7 @@ def _end_of_stride(path: list[Step], build: Builder, gauge: Gauge, budget: float
     previous = latest_summary(path)
     start = previous.end if previous else 1
     sizes = [step_size(step) for step in path[start:]]
-    room = budget / gauge.rate
+    room = gauge.room(budget)
     fixed = request_size(request) - sum(sizes)
     most_freed = min(request_size(request) - _LEFT * room, _MOST_READ * room - fixed)
     count = 0
@@ -135,32 +182,30 @@ def _kept_steps(path: list[Step], end: int, room: float) -> tuple[tuple[int, ...
     return tuple(sorted(kept)), room
 
 
-def _lines_within(room: float, calls: list[Call], describe: Callable[[Call], str]) -> list[str]:
-    """Describe the newest calls, as many as fit in this many bytes."""
-    lines = []
-    for line in map(describe, reversed(calls)):
+def _newest_within(room: float, lines: list[str]) -> list[str]:
+    """Return the last lines, as many as fit in this many bytes."""
+    fitting = []
+    for line in reversed(lines):
         room -= text_size(line)
         if room < 0:
             break
-        lines.append(line)
-    return lines[::-1]
-
-
-def _action(call: Call) -> str:
-    doubt = " (it may or may not have taken effect)" if call.unsure else ""
-    return _one_line(str(call), 300) + doubt
+        fitting.append(line)
+    return fitting[::-1]
 
 
 def _with_id(call: Call) -> str:
-    return f"{_action(call)} gave result {result_id(call.whole_result)}"
+    doubt = " (it may or may not have taken effect)" if call.unsure else ""
+    return f"{_start(str(call))}{doubt} gave result {result_id(call.whole_result)}"
 
 
 def _with_result(call: Call) -> str:
-    return f"{_with_id(call)}: {_one_line(call.whole_result, 200)}"
+    """Describe a write. Only its result says whether it was refused, or ran with corrected arguments."""
+    return f"{_with_id(call)}: {_start(call.whole_result)}"
 
 
-def _one_line(text: str, limit: int) -> str:
-    return " ".join(shorten(text, limit).split())
+def _start(text: str) -> str:
+    line = " ".join(text[:_LISTED_CHARACTERS].split())
+    return line if len(text) <= _LISTED_CHARACTERS else f"{line} ..."
 
 
 def _announcement(summary: Summary) -> str:

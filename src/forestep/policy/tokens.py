@@ -18,10 +18,11 @@ _FILE_BYTES = 4000
 
 @dataclass(frozen=True)
 class Gauge:
-    """Turns bytes into tokens, from a prompt whose size in both is known."""
+    """Turns bytes into tokens, from a prompt whose size in both is known, with its number of images and PDFs."""
 
     size: int = 0
     tokens: int = 0
+    files: int = 0
 
     @classmethod
     def along(cls, path: list[Step]) -> Self:
@@ -33,13 +34,27 @@ class Gauge:
 
     @property
     def rate(self) -> float:
-        return self.tokens / self.size if self.tokens else _USUAL_RATE
+        """Tokens a byte of text. One PDF may hold most of a prompt's tokens, which says nothing of the text."""
+        rate = self.tokens / self.size if self.tokens else _USUAL_RATE
+        return min(rate, _DENSE_RATE) if self.files else rate
+
+    def room(self, tokens: float) -> float:
+        """Return how many bytes of text fit in this many tokens, beside the files."""
+        return max(0, tokens - self._for_files) / self.rate
 
     def estimate(self, request: Request) -> float:
         size = request_size(request)
-        if size <= self.size or not self.tokens:
-            return size * self.rate
-        return self.tokens + (size - self.size) * max(self.rate, _DENSE_RATE)
+        counted = min(size, self.size) if self.tokens else size
+        tokens = counted * self.rate + (size - counted) * max(self.rate, _DENSE_RATE)
+        return tokens + (self._for_files * min(1, count_files(request) / self.files) if self.files else 0)
+
+    @property
+    def _for_files(self) -> float:
+        return self.tokens - self.size * self.rate if self.files else 0
+
+
+def count_files(request: Request) -> int:
+    return sum(len(message.files) for message in request.messages)
 
 
 def text_size(text: str) -> int:

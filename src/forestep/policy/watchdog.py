@@ -88,4 +88,4 @@ def _polls(step: Step) -> bool:
 
 def _calls_and_results(step: Step) -> list[tuple[object, ...]]:
     """Return what makes two steps the same. Results count, since polling until one changes is no loop."""
-    return [(call.key, call.observation, call.files) for call in step.calls]
+    return [(call.key, call.observation, call.files, call.shell_state) for call in step.calls]

@@ -10,7 +10,7 @@ from forestep.core.errors import Halt
 from forestep.core.events import Event
 from forestep.core.files import File
 from forestep.core.graph import Call, files_to_store
-from forestep.core.model import Reply, Request
+from forestep.core.model import SUMMARY, Reply, Request
 from forestep.core.prompts import wording
 from forestep.core.result import STEPS, Result
 from forestep.core.secrets import mask
@@ -200,7 +200,8 @@ class Journal:
         own = [key for key in self.saved.replies if not _scope_of(key)]  # Sub-agents at work together have no order.
         self._to_replay.update(own[-1:])
         if self.saved.wording != wording():
-            self._unmatched = list(dict.fromkeys(key.rpartition("-")[0] for key in self.saved.replies))
+            in_order = [key for key in self.saved.replies if not _scope_of(key).endswith(f"{SUMMARY}/")]
+            self._unmatched = list(dict.fromkeys(key.rpartition("-")[0] for key in in_order))
 
     def _is_news(self, observation: str) -> bool:
         is_saved = any(result and result.text == observation for result in self.saved.results.values())

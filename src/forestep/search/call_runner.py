@@ -4,10 +4,10 @@ import copy
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
-from forestep.core.approval import PAUSE, Approval, Approver, Decision, Paused, decision_key, is_refusal
+from forestep.core.approval import Approval, Approver, Decision, Paused, decision_key, is_pause, is_refusal
 from forestep.core.concurrency import call_user
 from forestep.core.environment import Environment, Observation, action_named, checked, is_read_only
 from forestep.core.errors import Halt, explain, explain_plainly
@@ -18,6 +18,7 @@ from forestep.core.text import as_kept, cut_result, sanitize, scrub
 from forestep.environments.with_tools import toolbox_in
 from forestep.tools.function import Tool
 
+_MOST_AT_ONCE = 16
 _VALUES_CHANGED = "This call did not run: its arguments no longer give the values that were approved."
 
 
@@ -75,8 +76,8 @@ class CallRunner:
             return call.observation is not None or bool(toolbox and toolbox.runs_beside_others(call))
 
         for are_free, calls in groupby(step.calls, is_free):
-            batch = list(calls)
-            yield from [batch] if are_free else ([call] for call in batch)
+            while batch := list(islice(calls, _MOST_AT_ONCE if are_free else 1)):
+                yield batch
 
     async def run(self, call: Call, step: Step, world: Environment) -> Observation:
         """Run one of a step's calls in `world` unless it is refused, and note the result on the call.
@@ -145,10 +146,10 @@ class CallRunner:
             message = f"The approve function failed, so {call} did not run: {explain(error)}"
             raise Halt(scrub(message), "error") from error
         if step is None or self._decisions is None:
-            if verdict == PAUSE:
+            if is_pause(verdict):
                 raise Halt(f"The approve function paused {call}, which cannot wait here, as with out=.", "error")
-        elif verdict == PAUSE:
-            raise Paused(step, [shown])
+        elif is_pause(verdict):
+            raise Paused(step, [replace(shown, args=decision.values) if isinstance(decision, Approval) else shown])
         elif world.is_undone_by_reset(call):  # A replay takes this action again, and must not ask again.
             self._decisions[self._scope + decision_key(step, call.id)] = decision
         return decision

@@ -48,6 +48,8 @@ class Episode:
         warning: The first warning that the environment gave.
     """
 
+    _may_summarise = True
+
     def __init__(
         self,
         question: str,
@@ -151,7 +153,13 @@ class Episode:
         if self.environment.may_replace_answer:
             is_final = None
         path = self.graph.path(parent)
-        return await self._prompter.next_step(path, temperature, block, closing=closing, is_final=is_final)
+        return await self._prompter.next_step(
+            path, temperature, block, closing=closing, is_final=is_final, may_summarise=self._may_summarise
+        )
+
+    async def make_room(self, step: Step) -> None:
+        """Summarise the oldest steps before `step` if its next prompt would be too full. `draft` does that itself."""
+        await self._prompter.make_room(self.graph.path(step))
 
     async def drafts(
         self,
@@ -300,8 +308,11 @@ class Episode:
         """Say why the path that ends at `step` has no answer."""
         described = describe_ending(step.ending, len(self.trial(step)))  # A search's depth may be below the limit.
         toolbox = toolbox_in(self.environment)
-        if step.ending == "loop" and toolbox and any(call.tool in toolbox.tools for call in step.calls):
-            return f"{described} If a tool is meant to be called until its result changes, give it polls=True."
+        latest = (call for each in reversed(self.trial(step)) for call in each.calls if not call.polls)
+        repeated = next(latest, None) if step.ending == "loop" else None
+        tool = toolbox.tools.get(repeated.tool) if repeated and toolbox else None
+        if tool and not isinstance(tool, SandboxTool):
+            return f"{described} If {tool.name} is meant to be called again and again, give it polls=True."
         return described
 
     @property

@@ -55,6 +55,8 @@ class Imagination(Episode):
     The real world is only asked to read outcomes, and its tools for previews.
     """
 
+    _may_summarise = False  # The summary would be thrown away with the graph.
+
     def __init__(self, real: Episode, present: Step, knowledge: Knowledge) -> None:
         nowhere = _Nowhere(real.environment.task)
         nowhere.knows_success = real.environment.knows_success

@@ -68,6 +68,7 @@ class Lookahead(EvaluatedSearch):
         step = episode.root
         knowledge = Knowledge(Situation(episode.state(step)))
         while not step.terminal:
+            await episode.make_room(step)
             plan = await self._plan_once(episode, step, knowledge)
             step = await _follow(episode, step, plan, knowledge)
 

@@ -14,7 +14,7 @@ from forestep.cli import options
 from forestep.cli.display import terminal
 from forestep.cli.display.steps import StepPrinter
 from forestep.cli.flags import AgentFlags, with_flag_groups
-from forestep.core.approval import without_pausing
+from forestep.core.approval import PAUSE, Attended
 from forestep.core.concurrency import run_sync
 from forestep.core.errors import UsageError
 from forestep.core.files import as_files
@@ -53,11 +53,9 @@ def run(
         raise UsageError("--json prints one result, so it cannot be used with --chat.")
     files = as_files(file)
     print_json = terminal.reserve_stdout() if as_json else None
-    agent = agent_flags.load(ask=_ask, approve=approve, max_cost=max_cost, record=record)
-    if agent.resolved.may_pause:  # Here a person is at hand.
-        agent = agent.replace(approve=_ask)
-    elif agent.resolved.approver and agent.resolved.approver is not _ask:
-        agent = agent.replace(approve=without_pausing(agent.resolved.approver, _ask))
+    agent = agent_flags.load(ask=PAUSE, approve=approve, max_cost=max_cost, record=record)
+    if agent.resolved.asks_approval:  # Here a person is at hand.
+        agent = agent.replace(approve=Attended(agent.settings.approve, _ask))
     if agent.resolved.temporary_databases:
         terminal.remark("Changes go to a temporary copy. The CSV files stay as they are.")
 

@@ -125,11 +125,13 @@ def turns(dialogue: Dialogue, stored_path: list[Step]) -> Iterator[TrainingTurn]
     """Yield a turn for each step of the path that is worth learning."""
     path = as_policy_would_write(dialogue, stored_path)
     for index, step in enumerate(path):
-        if any(call.rereads for call in step.calls):  # These prompts do not offer that tool.
+        rereads = any(call.rereads for call in step.calls)
+        if rereads and not dialogue.with_reader:  # The learner could not read on, so the rest would be unfounded.
             return
         if _is_worth_learning(step, path[index + 1 :]):
-            request = as_sent(dialogue, path[:index], partial(dialogue.request, path[:index]))
-            yield TrainingTurn(request, dialogue.as_reply(step), step=step.id)
+            shown = dialogue.for_path(path[:index], 1 if rereads else None)
+            request = as_sent(shown, path[:index], partial(shown.request, path[:index]))
+            yield TrainingTurn(request, shown.as_reply(step), step=step.id)
 
 
 def as_sent(dialogue: Dialogue, path: list[Step], build: Builder) -> Request:
@@ -150,21 +152,26 @@ def as_policy_would_write(dialogue: Dialogue, path: list[Step]) -> list[Step]:
     policy = dialogue.policy
     if not policy.takes_actions and any(step.calls for step in path):
         return [path[0], _as_solution(path)]
-    steps = []
+    steps: list[Step] = []
+    places = []
     for stored in path:
-        if stored.kind == "rejected":  # It changed nothing.
-            continue
-        step = replace(stored, raw=None)
-        if not policy.thinks:
-            step.thought = ""
-        if not policy.predicts:
-            step.predictions = []
-            step.verdict = None
-        if isinstance(dialogue, CompactDialogue):
-            steps += _within_grammar(step)
-        else:
-            steps.append(step)
+        places.append(len(steps))
+        if stored.kind != "rejected":  # It changed nothing.
+            steps += _recast(dialogue, stored)
+        if summary := stored.summary:
+            moved = replace(summary, end=places[summary.end], kept=tuple(places[depth] for depth in summary.kept))
+            steps[-1] = replace(steps[-1], summary=moved, depth=len(steps) - 1)
     return steps
+
+
+def _recast(dialogue: Dialogue, stored: Step) -> list[Step]:
+    step = replace(stored, raw=None, summary=None)
+    if not dialogue.policy.thinks:
+        step.thought = ""
+    if not dialogue.policy.predicts:
+        step.predictions = []
+        step.verdict = None
+    return _within_grammar(step) if isinstance(dialogue, CompactDialogue) else [step]
 
 
 def _within_grammar(step: Step) -> list[Step]:

@@ -12,6 +12,7 @@ from forestep.core.text import sanitize, shorten
 from forestep.policy.memory import LearnedExample, asked_in
 from forestep.policy.parsing.sections import split_sections
 from forestep.policy.policies import Policy
+from forestep.policy.rereading import has_hidden_text
 from forestep.policy.setup import PromptSetup
 from forestep.policy.truncation import Truncation
 
@@ -29,8 +30,14 @@ class Dialogue(ABC):
     def __init__(self, policy: Policy, setup: PromptSetup) -> None:
         self.policy = policy
         self.setup = setup
+        self.with_reader: Dialogue | None = None
+        """The same dialogue with `read_result` among its tools, where the model could call that."""
         self._message_cache: _MessageCache = {}
         self._recalled: dict[str, list[LearnedExample]] = {}
+
+    def for_path(self, path: list[Step], limit: int | None = None) -> "Dialogue":
+        """Return the dialogue for a prompt that cuts results to `limit`. After a cut, it offers `read_result`."""
+        return self.with_reader if self.with_reader and has_hidden_text(path, limit) else self
 
     @abstractmethod
     def request(self, path: list[Step], truncation: Truncation) -> Request:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import stat
 import sys
 from itertools import islice
@@ -15,6 +16,11 @@ _BYTES_AS_TEXT = "latin-1"
 """It gives every byte a character, and leaves a key legible to the code that must keep it out of storage."""
 _MOST_EDITED_BYTES = 20_000_000
 _BYTES_PER_ENTRY = 50
+_OWN_VARIABLE = re.compile(
+    rb"declare -\S+ (_|BASH\w*|FUNCNAME|PIPESTATUS|DIRSTACK|GROUPS|LINENO"
+    rb"|S?RANDOM|SECONDS|EPOCH\w*|SHELLOPTS|HISTCMD)(=|$)"
+)
+_OWN_FUNCTION = re.compile(rb"^__(settings|write_down) \(\) $.*?^}[^\n]*\n", re.MULTILINE | re.DOTALL)
 
 
 def view(path: str, start: int, lines: int) -> str:
@@ -61,6 +67,22 @@ def _existing_file(path: str) -> Path:
     return file
 
 
+def keep() -> str:
+    """Keep what the last command wrote down for the next one. If it could not, return a note for the model."""
+    ended = _SHELL / "ended"
+    parts = ended.read_bytes().split(b"\0")
+    ended.write_bytes(b"")
+    if len(parts) < 4:
+        folder = os.fsdecode((_SHELL / "folder").read_bytes())
+        return f"[Its changes of folder and variables were not kept. The next command starts in {folder}.]"
+    settings, functions, new_folder, _ = parts[-4:]
+    defaults = set((_SHELL / "defaults").read_bytes().split(b"\n"))
+    changed = [line + b"\n" for line in settings.split(b"\n") if line not in defaults and not _OWN_VARIABLE.match(line)]
+    (_SHELL / "variables").write_bytes(b"".join(changed) + _OWN_FUNCTION.sub(b"", functions))
+    (_SHELL / "folder").write_bytes(new_folder)
+    return ""
+
+
 def save(most_bytes: int) -> str:
     """Return the state. For a part that is too large, `lost` has a digest, so that unequal states stay unequal."""
     state: dict[str, Any] = {}
@@ -89,10 +111,10 @@ def _content(path: Path, mode: int) -> str:
     return path.read_bytes().decode(_BYTES_AS_TEXT) if stat.S_ISREG(mode) else ""
 
 
-def restore(start: str, variables: list[str] | None, tmp: list[tuple[str, int, str]] | None) -> str:
+def restore(variables: list[str] | None, tmp: list[tuple[str, int, str]] | None) -> str:
     declarations, folder = variables or ("", str(Path.cwd()))
     _SHELL.mkdir()
-    (_SHELL / "start").write_text(start)
+    (_SHELL / "ended").touch()
     (_SHELL / "variables").write_bytes(declarations.encode(_BYTES_AS_TEXT))
     (_SHELL / "folder").write_bytes(folder.encode(_BYTES_AS_TEXT))
     for name, mode, content in tmp or ():
@@ -108,7 +130,7 @@ def restore(start: str, variables: list[str] | None, tmp: list[tuple[str, int, s
 
 
 if __name__ == "__main__":
-    jobs: dict[str, Any] = {"view": view, "replace": replace, "save": save, "restore": restore}
+    jobs: dict[str, Any] = {"view": view, "replace": replace, "keep": keep, "save": save, "restore": restore}
     try:
         sys.stdout.buffer.write(jobs[sys.argv[1]](**json.load(sys.stdin)).encode(errors="replace"))
     except (OSError, ValueError) as error:

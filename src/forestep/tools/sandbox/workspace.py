@@ -65,8 +65,7 @@ class Workspace:
 
     async def bash(self, command: str) -> str:
         """Run a bash command in the user's folder, and see what it prints."""
-        program = ["env", "BASH_ENV=/run/shell/start", "bash", "-c", command]
-        ran = await self.sandbox.run(program, self._timeout)
+        ran = await self.sandbox.run(["bash", "-c", _source("start.sh"), "bash", command], self._timeout)
         lines = [ran.output.rstrip()]
         if ran.size > _OUTPUT_BYTES:
             lines.append(f"[It printed {ran.size:,} bytes, and only the first {_OUTPUT_BYTES:,} were kept.]")
@@ -74,6 +73,8 @@ class Workspace:
             lines.append(f"[{note}]")
         if ran.status:
             lines.append(f"[Exit status {ran.status}.]")
+        with suppress(ValueError):  # The command has run, so this must not fail it.
+            lines += (await self._helper("keep")).splitlines()
         text = "\n".join(lines).lstrip("\n")
         if ran.status is None and self.sandbox.writable:
             raise OutcomeUnknownError(text)
@@ -91,9 +92,7 @@ class Workspace:
         """Start the sandbox afresh in a state. Return the names of the parts that the state lacks."""
         await self.close()
         parts = json.loads(state or "{}")
-        await self._helper(
-            "restore", start=_source("start.sh"), variables=parts.get("variables"), tmp=parts.get("/tmp")
-        )
+        await self._helper("restore", variables=parts.get("variables"), tmp=parts.get("/tmp"))
         self._state = state
         return list(parts.get("lost", ()))
 

@@ -203,13 +203,12 @@ function innerRun(episode, { tool, inner }) {
 /** What later prompts show in place of the oldest steps. */
 function summaryAfter(episode, { summary }) {
   if (!summary) return null;
-  const call = episode.callsByKey.get(summary.model_call);
   const title = h("summary", `From here on, a summary replaces the first ${count(summary.end - 1, "step")}`);
-  return h("details.summarised", title, h("pre", summary.text), call && callButton(episode, call));
+  return h("details.summarised", title, h("pre", summary.text), callButtons(episode, summary));
 }
 
-function callButtons(episode, step) {
-  const calls = step.model_calls.map((key) => episode.callsByKey.get(key)).filter(Boolean);
+function callButtons(episode, { model_calls }) {
+  const calls = model_calls.map((key) => episode.callsByKey.get(key)).filter(Boolean);
   return h(
     "span.calls",
     calls.map((call) => callButton(episode, call)),
