@@ -80,7 +80,7 @@ def main(folder, split="test", count="20"):
         "summaries": unlimited.replace(max_context=BUDGET),
         "truncation": unlimited.replace(max_context=BUDGET, model=WithoutSummaries(model)),
     }
-    print(evaluate_sync(agents, tasks, out=folder))
+    print(evaluate_sync(agents, tasks, out=folder, concurrency=15))
     with RunReader(folder) as run:
         for name in agents:
             outcomes = [outcome for outcome in run.outcomes() if outcome.variant == name]

@@ -165,6 +165,14 @@ def test_a_person_whom_either_approver_asks_for_decides_on_the_corrected_call(de
     assert desk.refunds == [shown, shown]
 
 
+@pytest.mark.parametrize(("verdict", "told"), [(True, "10 by card"), ({"way": "cash"}, "10 by cash")])
+def test_a_persons_correction_adds_to_that_of_the_inner_approver(desk, verdict, told):
+    refund = tool(lambda amount, way="card": f"{amount} by {way}", name="refund")
+    agent = desk.outer(Agent(calling(REFUND), [refund], "act", approve=lambda call: {"amount": 10}), approve="pause")
+    paused = reloaded(agent.run_sync("Go."))
+    assert agent.resume_sync(paused, {paused.pending[0].id: verdict}).answer.endswith(told)
+
+
 def test_a_session_refuses_a_sub_agent_with_an_environment(desk, tmp_path):
     class Door(Environment):
         async def reset(self):

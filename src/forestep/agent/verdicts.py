@@ -42,13 +42,21 @@ def as_decisions(
     for shown in paused.pending:
         verdict = approvals[shown.id]
         calls = [call for _, call in chains[shown.id]]
-        written = calls[-1] if len(calls) == 1 else shown  # A sub-agent's approver may have corrected it.
+        tool = _tool_of(agent, calls, deps)
         try:
-            decision = as_decision(verdict, written, shown, _tool_of(agent, calls, deps))
+            if tool and len(calls) > 1 and verdict and isinstance(verdict, Mapping):
+                verdict = _corrections_in(shown, calls[-1], tool) | dict(verdict)
+            decision = as_decision(verdict, calls[-1], shown, tool)
         except ValueError as error:
             raise UsageError(f"The correction of {shown.id} does not fit: {explain_plainly(error)}.") from None
         decisions[decision_key(paused.last, shown.id)] = True if verdict is True and not knows_values else decision
     return decisions
+
+
+def _corrections_in(shown: Call, written: Call, tool: Tool) -> dict[str, Any]:
+    """Return the arguments that an approver had corrected before a sub-agent's call paused."""
+    as_written = tool.real_values(written.args)
+    return {name: value for name, value in shown.args.items() if as_written.get(name) != value}
 
 
 def _tool_of(agent: ResolvedAgent, calls: list[Call], deps: Mapping[str, Any]) -> Tool | None:

@@ -113,7 +113,7 @@ class Prompter:
                 path, temperature, block, closing=closing, is_final=is_final, may_summarise=may_summarise
             )
         # Another release may have cut a result that is whole here.
-        dialogue = dialogue.for_path(path, 1 if is_reworded else truncation.results)
+        dialogue = (is_reworded and dialogue.with_reader) or dialogue.for_path(path, truncation.results)
         step = dialogue.read(reply, path[-1])
         page_size = min(self._max_observation, self._fitter.known_budget or self._max_observation)
         answer_rereads(step, dialogue.setup.tools or (), path, page_size)

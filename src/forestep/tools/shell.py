@@ -78,7 +78,9 @@ class Workspaces:
         """Make a call, whose `shell_state` is the one to begin in."""
         asked = (tool.name, tool.arguments(call.args), call.shell_state or "")
         if self.are_kept:
-            return await self._open.setdefault(tool.shell, tool.shell.workspace()).call(*asked)
+            if tool.shell not in self._open:
+                self._open[tool.shell] = tool.shell.workspace()
+            return await self._open[tool.shell].call(*asked)
         async with tool.shell.workspace() as workspace:
             return await workspace.call(*asked)
 

@@ -129,7 +129,7 @@ def turns(dialogue: Dialogue, stored_path: list[Step]) -> Iterator[TrainingTurn]
         if rereads and not dialogue.with_reader:  # The learner could not read on, so the rest would be unfounded.
             return
         if _is_worth_learning(step, path[index + 1 :]):
-            shown = dialogue.for_path(path[:index], 1 if rereads else None)
+            shown = (rereads and dialogue.with_reader) or dialogue.for_path(path[:index])
             request = as_sent(shown, path[:index], partial(shown.request, path[:index]))
             yield TrainingTurn(request, shown.as_reply(step), step=step.id)
 

@@ -26,7 +26,7 @@ _OWN_FUNCTION = re.compile(rb"^__(settings|write_down) \(\) $.*?^}[^\n]*\n", re.
 def view(path: str, start: int, lines: int) -> str:
     if start < 1 or lines < 1:
         raise ValueError("start and lines must be 1 or more.")
-    with _existing_file(path).open(encoding="utf-8", errors="replace", newline="\n") as file:
+    with _existing_file(path).open(encoding="utf-8-sig", errors="replace", newline="\n") as file:
         before = sum(1 for _ in islice(file, start - 1))
         shown = [f"{number}\t{line}".rstrip("\r\n") for number, line in enumerate(islice(file, lines), start)]
         after = sum(1 for _ in file)
