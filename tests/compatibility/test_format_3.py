@@ -221,7 +221,7 @@ def test_the_winners_file_gives_the_agent_that_was_evaluated(server):
 
 
 def test_an_agent_file_offers_the_same_shell_and_mcp_tools(server):
-    assert programs.tools_offered(server) == EXPECTED["tools_offered"]
+    assert programs.tools_offered(server) == [*EXPECTED["tools_offered"], "view_file"]
 
 
 def test_an_improved_agents_file_shows_the_model_the_same_memory():
