@@ -13,6 +13,8 @@ from forestep import Agent, Model, Reply, Usage, evaluate_sync, load_model, tool
 from forestep.runs.reader import RunReader
 
 BUDGET = 1200
+AT_ONCE = 5
+"""Tasks that all the agents work on together, so that the engine reads their common start only once."""
 PAGES = 7
 PARCELS = ["lamp", "kettle", "violin", "printer", "saddle", "mirror", "tent", "globe", "drill", "quilt", "oven", "vase"]
 DRIVERS = ["Okafor", "Lindqvist", "Moreau", "Tanaka", "Haddad", "Novak", "Reyes", "Brennan", "Iyer", "Kowalski"]
@@ -80,7 +82,11 @@ def main(folder, split="test", count="20"):
         "summaries": unlimited.replace(max_context=BUDGET),
         "truncation": unlimited.replace(max_context=BUDGET, model=WithoutSummaries(model)),
     }
-    print(evaluate_sync(agents, tasks, out=folder, concurrency=15))
+    for end in range(AT_ONCE, len(tasks) + AT_ONCE, AT_ONCE):
+        report = evaluate_sync(agents, tasks[:end], out=folder, concurrency=AT_ONCE * len(agents))
+    print(report.verdict)
+    for row in report.results:
+        print(f"{row.label}: {row.solved:g} of {row.tasks} ({row.interval[0]:.0%} to {row.interval[1]:.0%})")
     with RunReader(folder) as run:
         for name in agents:
             outcomes = [outcome for outcome in run.outcomes() if outcome.variant == name]
