@@ -71,6 +71,21 @@ class WithoutSummaries(Model):
         return Reply(usage=Usage()) if request.purpose == "summary" else await self.model.generate(request)
 
 
+def explain(run, name, logs):
+    """Print what an agent's prompts held, and in how many tasks a line of its last notes had the needed fact."""
+    sizes = []
+    summaries = rereads = noted = 0
+    for outcome in [outcome for outcome in run.outcomes() if outcome.variant == name]:
+        steps, *_ = run.trace(outcome.id)
+        notes = [step.summary.notes for step in steps if step.summary]
+        parcel, driver = facts(logs[int(outcome.task) - 1])[1]
+        sizes += [reply.usage.input_tokens for _, reply in run.model_calls(outcome.id)]
+        summaries += len(notes)
+        rereads += sum(call.rereads for step in steps for call in step.calls)
+        noted += any(parcel in line.lower() and driver in line for last in notes[-1:] for line in last.splitlines())
+    print(f"{name}: longest prompt {max(sizes)}, {summaries} summaries, {noted} with the fact, {rereads} rereads")
+
+
 def main(folder, split="test", count="20"):
     logs = [f"{split}{number}" for number in range(int(count))]
     question = "Read log {} from page 1 to its last page. Who drove the parcel that was damaged?"
@@ -89,12 +104,7 @@ def main(folder, split="test", count="20"):
         print(f"{row.label}: {row.solved:g} of {row.tasks} ({row.interval[0]:.0%} to {row.interval[1]:.0%})")
     with RunReader(folder) as run:
         for name in agents:
-            outcomes = [outcome for outcome in run.outcomes() if outcome.variant == name]
-            calls = [call for outcome in outcomes for call in run.model_calls(outcome.id)]
-            longest = max(reply.usage.input_tokens for _, reply in calls)
-            summaries = sum(request.purpose == "summary" for request, _ in calls)
-            rereads = sum(call.rereads for each in outcomes for step in run.trace(each.id)[0] for call in step.calls)
-            print(f"{name}: longest prompt {longest} tokens, {summaries} strides, {rereads} calls to read_result")
+            explain(run, name, logs)
 
 
 if __name__ == "__main__":
