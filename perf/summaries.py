@@ -31,10 +31,13 @@ REMARKS = [
     "The radio in the sorting hall was turned down at the request of the office.",
 ]
 EXAMPLE = """Question: Read log demo from page 1 to its last page. Who drove the parcel that was damaged?
+Thought: Page 1 is first.
 Action: read_page({"log": "demo", "page": 1})
 Observation: Page 1 of 2. The clock was driven by Smith. Go on with page 2.
+Thought: Page 2 is next.
 Action: read_page({"log": "demo", "page": 2})
 Observation: Page 2 of 2. The damaged parcel was the clock.
+Thought: The damaged parcel was the clock, and the clock was driven by Smith.
 Final Answer: Smith"""
 
 
@@ -87,11 +90,11 @@ def explain(run, name, logs):
 
 
 def main(folder, split="test", count="20"):
-    logs = [f"{split}{number}" for number in range(int(count))]
+    logs = [f"{split}-{number}" for number in range(int(count))]
     question = "Read log {} from page 1 to its last page. Who drove the parcel that was damaged?"
     tasks = [(question.format(log), facts(log)[1][1]) for log in logs]
     model = load_model()
-    unlimited = Agent(model, [read_page], "act", examples=[EXAMPLE], max_steps=12)
+    unlimited = Agent(model, [read_page], "react", examples=[EXAMPLE], max_steps=12)
     agents = {
         "no limit": unlimited,
         "summaries": unlimited.replace(max_context=BUDGET),

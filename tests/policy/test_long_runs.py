@@ -94,6 +94,15 @@ async def test_a_request_for_notes_begins_as_the_prompt_before_it():
             assert request.tools == before.tools
 
 
+@pytest.mark.parametrize("native", [False, True])
+async def test_notes_are_written_without_the_examples_in_sight(native):
+    example = 'Question: Who wrote it?\nAction: page({"number": 1})\nObservation: By Smith.\nFinal Answer: Smith'
+    model = Reader(40, native=native)
+    await Agent(model, [page, stamp], "act", examples=[example], max_steps=99, max_context=6000).run("Go.")
+    assert {"Smith" in request.text for request in model.asked("policy")} == {True}
+    assert {"Smith" in request.text for request in model.asked("summary")} == {False}
+
+
 async def test_the_budget_is_learned_from_the_first_refusal():
     model = Reader(150, window=10_000)
     result = await Agent(model, [page, stamp], "act", max_steps=200).run("Go.")

@@ -218,7 +218,11 @@ class Prompter:
         await self._summariser.make_room(path, build, budget, is_learned=not self._fitter.known_budget)
 
     async def _write_notes(self, path: list[Step], most_tokens: int) -> Notes:
-        """Ask for notes on a path. The request begins as the path's prompts did, so that a cache holds most of it."""
+        """Ask for notes on a path.
+
+        The request begins as the path's prompts did, so that a cache holds most of it. Only the examples are left out,
+        since a model would note their facts as this task's.
+        """
         if self.setup.compact:  # A tuned model has only learned to write the next step.
             return Notes()
         notes = await self._ask_for_notes(self.dialogue.for_path(path), path, most_tokens)
@@ -233,7 +237,7 @@ class Prompter:
         asked = Message("user", render("policy/prompts/summarise", task=shorten(task, 300), words=most_tokens // 2))
 
         def build(truncation: Truncation) -> Request:
-            request = dialogue.request(path, truncation)
+            request = dialogue.request(path, replace(truncation, examples=False))
             messages = alternating([*request.messages, asked])
             grammar = _NOTES_GRAMMAR if self.abilities.grammar else None
             return Request(messages, SUMMARY, request.tools, grammar=grammar, max_tokens=most_tokens)
