@@ -1,5 +1,6 @@
 """The budget of a prompt, summaries, and reading a result again."""
 
+import asyncio
 import re
 
 import pytest
@@ -109,6 +110,21 @@ async def test_the_budget_is_learned_from_the_first_refusal():
     assert (result.answer, model.refused) == ("read", 1)
     assert max(map(tokens_of, model.accepted[-40:])) > 8000
     assert "characters cut" not in model.accepted[-1].text
+
+
+@pytest.mark.parametrize("strategy", ["act", "act+vote:samples=2"])
+async def test_a_run_goes_on_though_its_requests_for_notes_are_refused(strategy):
+    class Refuser(Reader):
+        def reply(self, request):
+            if request.purpose == "summary" and tokens_of(request) > 2000:
+                self.refused += 1
+                return ContextOverflow("Too long.")
+            return super().reply(request)
+
+    model = Refuser(30, stamps=False)
+    result = await asyncio.wait_for(Agent(model, [page], strategy, max_steps=99, max_context=6000).run("Go."), 60)
+    assert (result.answer, bool(model.refused)) == ("read", True)
+    assert {step.summary.notes[:5] for step in result.steps if step.summary} == {"NOTES"}
 
 
 async def test_a_known_window_is_never_overrun():

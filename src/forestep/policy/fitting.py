@@ -1,6 +1,7 @@
 """Keeping each prompt within the budget of tokens, and learning that budget where only a refusal shows it."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias
@@ -44,7 +45,7 @@ class Fitter:
         self._emit = emit
         self._learned: dict[str, float] = {}
         """The budgets that refusals have shown. Each purpose has its own, since a replay may skip a purpose's calls."""
-        self._under_way: set[asyncio.Event] = set()
+        self._under_way: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
 
     async def ask(
         self, purpose: str, path: list[Step], build: Builder, send: Send, make_room: MakeRoom | None = None
@@ -53,7 +54,7 @@ class Fitter:
         gauge = Gauge.along(path)
         budget = self._budget(purpose, path)
         refused: tuple[int, ContextOverflow] | None = None
-        with self._in_line() as earlier:
+        with self._in_line(purpose) as earlier:
             while True:
                 truncation = Truncation()
                 request = build(truncation)
@@ -102,15 +103,19 @@ class Fitter:
             )
 
     @contextmanager
-    def _in_line(self) -> Iterator[list[asyncio.Event]]:
-        """Count a request as under way, and give the ends of those that already are."""
-        earlier = list(self._under_way)
+    def _in_line(self, purpose: str) -> Iterator[list[asyncio.Event]]:
+        """Count a request as under way, and give the ends of those that already are.
+
+        Each purpose has its own line. Otherwise a summary would wait for the request that waits for it.
+        """
+        line = self._under_way[purpose]
+        earlier = list(line)
         has_ended = asyncio.Event()
-        self._under_way.add(has_ended)
+        line.add(has_ended)
         try:
             yield earlier
         finally:
-            self._under_way.remove(has_ended)
+            line.remove(has_ended)
             has_ended.set()
 
 
