@@ -152,7 +152,7 @@ async def test_shell_shows_one_folder_read_only(folder):
     assert (await shell.bash("echo changed > notes.txt; rm link; touch new")).count("Read-only file system") == 3
     assert sorted(file.name for file in folder.iterdir()) == ["link", "notes.txt"]
     assert await shell.bash("touch /tmp/left; exit 4") == "[Exit status 4.]"
-    assert await shell.bash("ls /tmp") == ""
+    assert await shell.bash("ls /tmp") == "(no output)"
 
 
 def test_agent_writes_in_a_writable_folder_and_nowhere_else(folder):
