@@ -3,12 +3,13 @@
 python perf/long_runs.py
 
 A scripted model takes 100 and 1,000 steps, each with a result of 20,000 characters, and every tenth a write.
+Each run is made five times, since a step is too short to time well once.
 """
 
 import sys
 import time
 from bisect import bisect
-from statistics import fmean
+from statistics import fmean, median
 
 from forestep import Agent, Reply, ScriptedModel, Usage, tool
 from forestep.core.model import NativeCall
@@ -80,6 +81,7 @@ def measure(steps):
 
 
 measure(30)  # Imports and templates would flatter the ratio.
-(short_holds, short_time), (long_holds, long_time) = measure(100), measure(1000)
-print(f"A late step takes {long_time / short_time:.2f} times as long as an early one.")
-sys.exit(not (short_holds and long_holds and long_time / short_time < 1.5))
+holds, times = zip(*(measure(steps) for _ in range(5) for steps in (100, 1000)), strict=True)
+early, late = median(times[::2]), median(times[1::2])
+print(f"Medians: {early:.2f} ms for an early step and {late:.2f} ms for a late one, {late / early:.2f} times as long.")
+sys.exit(not (all(holds) and late / early < 1.5))

@@ -7,7 +7,8 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from functools import cache
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -19,6 +20,8 @@ from forestep.models.session import ModelSession
 from forestep.policy.fitting import FULL
 from forestep.policy.tokens import Gauge, request_size, step_size, text_size
 from forestep.policy.truncation import BRIEFEST, Builder, Truncation, latest_summary
+
+T = TypeVar("T")
 
 # Shares of the budget.
 _LEFT = 0.38
@@ -61,6 +64,7 @@ class Summariser:
         self._lock = asyncio.Lock()
         self._notes: dict[tuple[Step, Summary | None], Notes] = {}
         self._restored_calls: set[str] = set()
+        self._result_id = cache(result_id)  # Each summary lists hundreds of the same large results.
 
     async def make_room(self, path: list[Step], build: Builder, budget: float, *, is_learned: bool) -> None:
         """Summarise until the prompt after `path` fits, or too little is left to replace.
@@ -103,11 +107,10 @@ class Summariser:
 
     def _kept_steps_and_text(self, path: list[Step], end: int, notes: str, room: float) -> tuple[tuple[int, ...], str]:
         writes, reads = self._writes_and_reads(path[:end])
-        write_lines = list(map(_with_result, writes))
         share = _FOR_MESSAGES_AND_WRITES * room
-        for_writes = min(share / 2, sum(map(text_size, write_lines)))
+        for_writes = sum(map(text_size, _newest_within(share / 2, writes, self._with_result)))
         kept, left = _kept_steps(path, end, share - for_writes)
-        listed = _newest_within(for_writes + left, write_lines)
+        listed = _newest_within(for_writes + left, writes, self._with_result)
         messages = [step.text for step in path[:end] if step.kind == "task" and step.depth not in kept]
         text = render(
             "policy/prompts/summary",
@@ -115,8 +118,8 @@ class Summariser:
             writes=listed,
             unlisted=Counter(call.tool for call in writes[: len(writes) - len(listed)]),
             removed_messages=len(messages),
-            messages=_newest_within(_FOR_READS * room, [f"{result_id(each)}: {_start(each)}" for each in messages]),
-            reads=_newest_within(_FOR_READS * room, list(map(_with_id, reads))),
+            messages=_newest_within(_FOR_READS * room, messages, lambda text: f"{result_id(text)}: {_start(text)}"),
+            reads=_newest_within(_FOR_READS * room, reads, self._with_id),
         )
         return kept, text
 
@@ -132,6 +135,14 @@ class Summariser:
             elif not call.failed:
                 reads.append(call)
         return writes, reads
+
+    def _with_id(self, call: Call) -> str:
+        doubt = " (it may or may not have taken effect)" if call.unsure else ""
+        return f"{_start(str(call))}{doubt} gave result {self._result_id(call.whole_result)}"
+
+    def _with_result(self, call: Call) -> str:
+        """Describe a write. Only its result says whether it was refused, or ran with corrected arguments."""
+        return f"{self._with_id(call)}: {_start(call.whole_result)}"
 
 
 def _name_after(step: Step) -> str:
@@ -182,25 +193,15 @@ def _kept_steps(path: list[Step], end: int, room: float) -> tuple[tuple[int, ...
     return tuple(sorted(kept)), room
 
 
-def _newest_within(room: float, lines: list[str]) -> list[str]:
-    """Return the last lines, as many as fit in this many bytes."""
+def _newest_within(room: float, items: list[T], describe: Callable[[T], str]) -> list[str]:
+    """Return a line for each of the last items, as many as fit in this many bytes."""
     fitting = []
-    for line in reversed(lines):
+    for line in map(describe, reversed(items)):
         room -= text_size(line)
         if room < 0:
             break
         fitting.append(line)
     return fitting[::-1]
-
-
-def _with_id(call: Call) -> str:
-    doubt = " (it may or may not have taken effect)" if call.unsure else ""
-    return f"{_start(str(call))}{doubt} gave result {result_id(call.whole_result)}"
-
-
-def _with_result(call: Call) -> str:
-    """Describe a write. Only its result says whether it was refused, or ran with corrected arguments."""
-    return f"{_with_id(call)}: {_start(call.whole_result)}"
 
 
 def _start(text: str) -> str:
