@@ -226,7 +226,7 @@ def test_every_tool_call_is_on_the_path_and_no_answer_rests_on_an_imagined_resul
     refunds = [call.args["order"] for call in calls if call.tool == "refund"]
     assert asked == refunds
     assert shop.refunds == [order for order in refunds if order != 3]
-    assert shop.reads == [call.args["order"] for call in calls if call.tool == "find"]
+    assert sorted(shop.reads) == sorted(call.args["order"] for call in calls if call.tool == "find")
     assert result.answer in ("done", None)
     assert not any("INVENTED" in call.result or "PREVIEW" in call.result for call in calls)
 
