@@ -147,12 +147,13 @@ async def test_processes_are_limited(sandbox):
 async def test_shell_shows_one_folder_read_only(folder):
     shell = Shell(folder)
     assert shell.read_only
-    assert await shell.bash("cat notes.txt") == "kept"
-    assert "hidden" not in await shell.bash(f"cat link ../secret.txt {folder.parent}/secret.txt")
-    assert (await shell.bash("echo changed > notes.txt; rm link; touch new")).count("Read-only file system") == 3
+    assert await shell.run({"command": "cat notes.txt"}) == "kept"
+    assert "hidden" not in await shell.run({"command": f"cat link ../secret.txt {folder.parent}/secret.txt"})
+    refusals = await shell.run({"command": "echo changed > notes.txt; rm link; touch new"})
+    assert refusals.count("Read-only file system") == 3
     assert sorted(file.name for file in folder.iterdir()) == ["link", "notes.txt"]
-    assert await shell.bash("touch /tmp/left; exit 4") == "[Exit status 4.]"
-    assert await shell.bash("ls /tmp") == "(no output)"
+    assert await shell.run({"command": "touch /tmp/left; exit 4"}) == "[Exit status 4.]"
+    assert await shell.run({"command": "ls /tmp"}) == "(no output)"
 
 
 def test_agent_writes_in_a_writable_folder_and_nowhere_else(folder):

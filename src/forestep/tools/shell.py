@@ -55,10 +55,6 @@ class Shell(SandboxTool):
         for tool in self.file_tools:
             tool.examples = transcripts(f"tools/prompts/{tool.name}_examples")
 
-    async def bash(self, command: str) -> str:
-        """Run one command in a sandbox of its own."""
-        return await self.run({"command": command})
-
     def workspace(self) -> Workspace:
         return Workspace(self.folder, writable=not self.read_only, timeout=self.timeout)
 
