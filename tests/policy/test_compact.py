@@ -4,7 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from forestep import Agent, ScriptedModel
-from forestep.agent.session import Session, run_session
+from forestep.agent.running import run_session
+from forestep.agent.session import Session
 from forestep.benchmarks.planning import load_folder
 from forestep.core.model import Abilities, Reply
 from forestep.runs.journal import Journal

@@ -12,8 +12,9 @@ from forestep.agent.identity import identify
 from forestep.agent.live_run import LiveRun, require_plain_deps, require_storable
 from forestep.agent.own_tools import CannotResumeError, Held, held_for, hold, require_lasting_state, with_own_tools
 from forestep.agent.resolve import ResolvedAgent
+from forestep.agent.running import run_session
 from forestep.agent.saved import question_id, run_saved
-from forestep.agent.session import Session, run_session
+from forestep.agent.session import Session
 from forestep.agent.verdicts import Approvals, as_decisions, check_verdicts
 from forestep.core.approval import decision_key, is_refusal
 from forestep.core.concurrency import in_thread, to_the_end

@@ -10,7 +10,8 @@ from typing import Any
 
 from forestep.agent.own_tools import require_lasting_state
 from forestep.agent.resolve import ResolvedAgent, require_resettable
-from forestep.agent.session import Session, run_session
+from forestep.agent.running import run_session
+from forestep.agent.session import Session
 from forestep.core.concurrency import in_thread
 from forestep.core.errors import Abort, UsageError
 from forestep.core.result import Result

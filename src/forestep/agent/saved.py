@@ -9,7 +9,8 @@ from forestep.agent.bound_arguments import BoundArguments
 from forestep.agent.identity import environment_details, identify
 from forestep.agent.own_tools import require_no_lost_state
 from forestep.agent.resolve import ResolvedAgent
-from forestep.agent.session import Session, run_session
+from forestep.agent.running import run_session
+from forestep.agent.session import Session
 from forestep.core.errors import UsageError
 from forestep.core.events import Event
 from forestep.core.files import digests

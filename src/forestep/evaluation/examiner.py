@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from forestep.agent.resolve import ResolvedAgent
-from forestep.agent.session import Session, conversation_seed, run_session
+from forestep.agent.running import conversation_seed, run_session
+from forestep.agent.session import Session
 from forestep.core.environment import Environment
 from forestep.core.graph import Step, exchanges
 from forestep.core.model import Message, Model
