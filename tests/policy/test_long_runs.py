@@ -420,7 +420,13 @@ async def test_a_summarised_result_is_found_through_the_list():
 
 
 @pytest.mark.parametrize(
-    ("args", "told"), [({"id": "nothing"}, "No result has"), ({"start": -1}, "whole number"), ({"page": 2}, "page")]
+    ("args", "told"),
+    [
+        ({"id": "nothing"}, "No result has"),
+        ({"start": -1}, "whole number"),
+        ({"page": 2}, "page"),
+        ({"start": 400}, "id too"),
+    ],
 )
 async def test_a_wrong_call_to_reread_says_why(args, told):
     model = ScriptedModel([Call("page", {"number": 1}), Call("read_result", args), "Final Answer: no"])

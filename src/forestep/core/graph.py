@@ -1,7 +1,7 @@
 """The graph of steps that every strategy grows."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import chain
 from typing import Any, Literal
@@ -335,6 +335,11 @@ class Graph:
 
     def __len__(self) -> int:
         return len(self._steps)
+
+
+def current_task(path: Sequence[Step]) -> Step:
+    """Return the step that holds the user's latest message."""
+    return next(step for step in reversed(path) if step.kind == "task")
 
 
 def admissible_after(path: list[Step]) -> tuple[str, ...] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 
-from forestep.core.graph import Graph, Step, label
+from forestep.core.graph import Graph, Step, current_task, label
 from forestep.core.personal import Rewrite
 from forestep.core.text import digest
 
@@ -208,7 +208,7 @@ def sibling_view(graph: Graph, siblings: list[Step], form: GraphForm) -> GraphVi
     """Return the graph on which an evaluator ranks `siblings`: the steps made before them, then they, oldest first."""
     first = min(siblings, key=lambda step: step.id)
     *_, parent, _ = path = graph.path(first)
-    root = [step for step in path if step.kind == "task"][-1]
+    root = current_task(path)
     earlier = [step for step in graph.after(root) if step.id < first.id and can_be_ranked(step)]
     cap = len(siblings) + max(_MAX_EARLIER_NODES, len(path))
     return GraphView.of(graph, root, [parent, *earlier, *siblings], cap, form, here=parent)

@@ -9,7 +9,7 @@ from forestep.core.concurrency import gather
 from forestep.core.environment import Environment
 from forestep.core.errors import NativeToolsRefused
 from forestep.core.events import Event, Listener
-from forestep.core.graph import Graph, Step
+from forestep.core.graph import Graph, Step, current_task
 from forestep.core.model import SUMMARY, Abilities, Message, Reply, Request
 from forestep.core.prompts import render
 from forestep.core.text import shorten
@@ -233,7 +233,7 @@ class Prompter:
         return Notes(again.text, notes.model_calls + again.model_calls)
 
     async def _ask_for_notes(self, dialogue: Dialogue, path: list[Step], most_tokens: int) -> Notes:
-        task = next(step.text for step in reversed(path) if step.kind == "task")
+        task = current_task(path).text
         asked = Message("user", render("policy/prompts/summarise", task=shorten(task, 300), words=most_tokens // 2))
 
         def build(truncation: Truncation) -> Request:

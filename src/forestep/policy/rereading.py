@@ -68,7 +68,12 @@ def _answer(call: Call, path: list[Step], page_size: int) -> None:
         lines = [
             f"{result_id(text)}: {' '.join(title[:_LISTED_CHARACTERS].split())}" for title, text, _ in _texts(path)
         ]
-        call.observation = _page("\n".join(lines), start, page_size)
+        listing = "\n".join(lines)
+        if start < len(listing):
+            call.observation = _page(listing, start, page_size)
+        else:  # The start was meant for a result.
+            call.observation = f"{ERROR_LABEL}Give the result's id too. Leave both out, to list the ids."
+            call.failed = True
         return
     for _, text, files in _texts(path):
         if result_id(text) == wanted:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from forestep.core.graph import Step, Summary
+from forestep.core.graph import Step, Summary, current_task
 from forestep.core.model import Request
 from forestep.core.text import cut_result, shorten
 
@@ -80,9 +80,9 @@ class Truncation:
         """Return the oldest steps past the limit. Anything from an earlier turn may go, even its question."""
         if not self.steps:
             return set()
-        current_task = max(index for index, step in enumerate(path) if step.kind == "task")
-        droppable = [step for step in path[:current_task] if step.kind != "summary"]
-        droppable += [step for step in path[current_task:] if step.kind in _DROPPABLE_KINDS]
+        start = path.index(current_task(path))
+        droppable = [step for step in path[:start] if step.kind != "summary"]
+        droppable += [step for step in path[start:] if step.kind in _DROPPABLE_KINDS]
         return set(droppable[: -self.steps])
 
     def _shortened(self, step: Step, *, is_newest: bool) -> Step:
@@ -110,7 +110,7 @@ def latest_summary(path: list[Step]) -> Summary | None:
 
 def _with_pinned(shown: list[Step]) -> list[Step]:
     """Put the conversation's pinned texts before the first step, unless they are shown already."""
-    task = next(step for step in reversed(shown) if step.kind == "task")
+    task = current_task(shown)
     if lost := [text for text in task.pinned if not any(text in step.text for step in shown)]:
         return [replace(shown[0], text="\n\n".join([*lost, shown[0].text])), *shown[1:]]
     return shown

@@ -11,7 +11,7 @@ from typing import Protocol, TypeAlias, TypeVar
 
 from forestep.agent.strategy import split as split_strategy
 from forestep.core.errors import UsageError
-from forestep.core.graph import Graph, Step
+from forestep.core.graph import Graph, Step, current_task
 from forestep.core.model import Message, Reply, Request
 from forestep.core.personal import details_hider
 from forestep.core.prompts import render
@@ -204,7 +204,7 @@ def _action_examples(
 def view_before(step: Step, graph: Graph, rules: ViewRules) -> GraphView:
     """Return the graph as it was when this step was proposed: without the step, its siblings or anything later."""
     *path, _ = graph.path(step)
-    root = [earlier for earlier in path if earlier.kind == "task"][-1]
+    root = current_task(path)
     if root.visits:  # MCTS expands one step at a time, and BFS a whole level.
         graph = _when_it_held(graph.children(path[-1])[0].id, graph)
         earlier = graph.after(root)
