@@ -1,4 +1,7 @@
-"""Requests to one service, sent by its SDK. Every way of failing becomes an error that says whether to try again."""
+"""Requests to one service, sent by its SDK. Every way of failing becomes an error that says whether to try again.
+
+We write each body ourselves, since the SDKs' typed methods cost CPU and lack other servers' fields.
+"""
 
 import asyncio
 import functools

@@ -1,6 +1,8 @@
 """The engine's jobs: generating, scoring and reading hidden states.
 
 A job is a generator. It yields what it needs from the device, is resumed by the scheduler, and returns its result.
+
+Tokens that the grammar forces, and guesses copied from the prompt, join the next pass, so it can yield several tokens.
 """
 
 from array import array

@@ -1,6 +1,8 @@
 """Faster linear layers for the CPU, in int8 or in pre-packed float32, and the cache of int8 weights on disk.
 
 They run on the oneDNN and FBGEMM kernels that ship inside torch.
+
+torch cannot save a kernel's own layout, so the int8 weights on disk are packed again at each start.
 """
 
 import logging
