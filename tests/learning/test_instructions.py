@@ -106,8 +106,8 @@ def uses_scales(request):
 async def test_an_agent_that_never_succeeded_learns_the_rule_that_it_lacked():
     given = training(weigher(instructions="Be brief."), [GOOD])
     [candidate] = await Instructions().propose(given)
-    assert candidate.options == {"instructions": RULE}
-    assert candidate.changes == [f"Rewrote the instructions: {RULE}"]
+    assert candidate.options == {"instructions": f"Be brief.\n\n{RULE}"}
+    assert candidate.changes == [f"Added to the instructions: {RULE}"]
     [prompt] = given.prompts
     for shown in ("Be brief.", "Final Answer: about a kilo", "The unit is wrong.", "The right answer was"):
         assert shown in prompt
@@ -166,15 +166,17 @@ async def test_an_agent_without_failures_costs_no_rewrite():
     assert "failed none of 12" in given.lines[-1]
 
 
-async def test_the_description_of_the_tool_that_was_misused_is_rewritten():
+async def test_the_description_of_the_tool_that_was_misused_is_added_to():
     agent = weigher(uses_scales, tools=[track, weigh], tool_descriptions={"track": "Find it."})
-    given = training(agent, [USELESS, "Mistake: Wrong unit.\nNew description: Weigh it. Pass the unit g."])
+    given = training(agent, [USELESS, "Mistake: Wrong unit.\nNew description: Pass the unit g."])
     [candidate] = await Instructions(tasks=4).propose(given)
-    assert candidate.options == {"tool_descriptions": {"track": "Find it.", "weigh": "Weigh it. Pass the unit g."}}
+    assert candidate.options == {"tool_descriptions": {"track": "Find it.", "weigh": "Weigh it.\n\nPass the unit g."}}
+    assert "Its tools:\n- weigh(parcel, unit): Weigh it." in given.prompts[1]
 
 
-async def test_a_long_policy_stays_whole_and_what_is_learned_follows_it():
-    policy = " ".join(f"Never ship to zone {zone}." for zone in range(300))
+@pytest.mark.parametrize("zones", [1, 300])
+async def test_rules_that_no_task_tests_stay_whole_and_what_is_learned_follows_them(zones):
+    policy = " ".join(f"Never ship to zone {zone}." for zone in range(zones))
     [candidate] = await Instructions().propose(training(weigher(instructions=policy), [GOOD]))
     assert candidate.options == {"instructions": f"{policy}\n\n{RULE}"}
 
@@ -215,7 +217,7 @@ async def test_an_environment_with_commands_has_only_its_instructions_rewritten(
 async def test_an_unusable_rewrite_is_never_run_and_the_model_is_told_why(reply, complaint):
     given = training(weigher(instructions="Be brief."), [reply, GOOD])
     [candidate] = await Instructions(rounds=1).propose(given)
-    assert candidate.options == {"instructions": RULE}
+    assert candidate.options == {"instructions": f"Be brief.\n\n{RULE}"}
     assert complaint in given.prompts[1]
     assert len(given.episodes) == 2 * len(TASKS)
 

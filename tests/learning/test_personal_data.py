@@ -186,6 +186,27 @@ async def test_the_memory_file_holds_no_values_by_default(tmp_path):
     assert "Ana Silva" in experience.path[1].calls[0].observation
 
 
+async def test_a_name_that_few_users_give_is_made_up_though_no_result_holds_it(tmp_path):
+    def notify(who: str) -> str:
+        """Tell the courier."""
+        return "[]"
+
+    experiences = []
+    for who, street in [("Ana Silva", "Elm"), ("Mr. Berg", "Oak"), ("Noor", "Ash")]:
+        question = f"I am {who}, of {street} Street. Tell Swiftpost that my Kindle is late."
+        agent = Agent(ScriptedModel([Call("notify", {"who": who}), f"Final Answer: Done, {who}."]), [notify], "act")
+        experiences.append(experience_of(await agent.run(question), question))
+    file = await memory_file(Examples(), training_on(experiences, agent, tmp_path))
+    assert not re.search(r"\bAna\b|Silva|Berg|Noor|Elm|Oak|Ash", file.read_text())
+    expected = [
+        "Question: I am $a, of $b Street. Tell Swiftpost that my Kindle is late.",
+        'Action: notify({"who": "$a"})',
+        "Observation: []",
+        "Final Answer: Done, $a.",
+    ]
+    assert any(fits(transcript(example.steps), "\n".join(expected)) for example in Memory.load(file).examples)
+
+
 @pytest.mark.parametrize(("values", "benchmark"), [(True, None), (False, {"name": "db"})])
 async def test_values_stay_on_request_and_on_a_benchmark_but_details_never(tmp_path, values, benchmark):
     agent, experience = await served()
@@ -260,7 +281,7 @@ def test_the_writer_of_instructions_sees_and_writes_no_details_but_the_authors(t
     def reply(request):
         if request.purpose == "rewrite":
             rewrites.append(request.text)
-            return "Mistake: None.\nNew instructions: Add one, as for eve@mail.test. We are help@shop.test."
+            return "Mistake: None.\nNew instructions: Add one, as for eve@mail.test. Name help@shop.test."
         if not request.messages[-1].content.startswith("Observation"):
             return Call("customer", {"number": 7})
         return f"Final Answer: {int('Add one' in request.text)}"
@@ -269,7 +290,8 @@ def test_the_writer_of_instructions_sees_and_writes_no_details_but_the_authors(t
     agent = Agent(ScriptedModel(reply), tools, "act", instructions="We are help@shop.test.")
     tasks = [(f"Is user{number}@mail.test known?", "1") for number in range(40)]
     improvement = improve_sync(agent, tasks, methods="instructions:rounds=1:tasks=4", out=tmp_path / "better")
-    assert improvement.agent.settings.instructions == "Add one, as for <email>. We are help@shop.test."
+    added = "Add one, as for <email>. Name help@shop.test."
+    assert improvement.agent.settings.instructions == f"We are help@shop.test.\n\n{added}"
     [prompt] = rewrites
     assert "Is <email> known?" in prompt
     assert not re.search(r"mail\.test|4111", prompt + improvement.file.read_text())

@@ -55,6 +55,8 @@ TASKS = [
         ("Ravi may take at most 175 kg.", "175"),
         ("A trunk weighs at most 175 kg, so answer 175.", "175"),
         ("Look up booking ZQ48217 first.", "zq48217"),
+        ("Be polite, as with Noor.", "Noor"),
+        ("Ravi needs a trunk.", "Ravi"),
         ("Promise it by 14 March.", "by 14 March"),
     ],
 )

@@ -1,4 +1,8 @@
-"""Finding contact and payment details in text, and replacing them. docs/learned-examples.md states the limits."""
+"""Finding names, and contact and payment details, in text, and replacing them.
+
+The patterns miss what is spelled out, and national forms that they do not list unless an English label precedes them.
+They also take an order number that has one of their forms.
+"""
 
 import random
 import re
@@ -17,6 +21,9 @@ Replacement: TypeAlias = Callable[[str, str], str]
 
 FIELD_NAME = re.compile(r"[^\W\d]+\d?(?:[ .-][a-z]+)*")
 """Tells a key or a column such as `first name` from data in its place, such as `Ana Silva` or `card_4421`."""
+_TEXTS_OF_A_COMMON_WORD = 3
+_WORD = re.compile(rf"[^\W_{UNSPACED}]+")
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?])(?<!\b[MD][rs]\.)(?<!\bMrs\.)\s")
 _GAP = r"[ .\-\u00a0\u2010-\u2013\u202f]"
 _LETTER = rf"[^\W{UNSPACED}]"  # In Thai, Japanese and Chinese no space ends an address.
 _NUMBER_START = r"(?<!\d)(?<!\d\.)"
@@ -105,6 +112,20 @@ def details_hider(texts: Iterable[str], replacement: Replacement | None = None, 
 def hide_details(text: str, *, own: str = "") -> str:
     """Replace a text's contact and payment details with placeholders."""
     return details_hider([text], own=own)(text)
+
+
+def rare_names(texts: Iterable[str]) -> set[str]:
+    """Return the capitalised words that open no sentence and that at most two of the texts hold.
+
+    Each text is what one task's user said. A word that more users say, such as a product's name, identifies nobody.
+    """
+    names = set()
+    texts_with: Counter[str] = Counter()
+    for text in texts:
+        texts_with.update(set(_WORD.findall(text.casefold())))
+        for sentence in _SENTENCE_END.split(text):
+            names.update(word for word in _WORD.findall(sentence)[1:] if len(word) > 1 and word[0].isupper())
+    return {name for name in names if texts_with[name.casefold()] < _TEXTS_OF_A_COMMON_WORD}
 
 
 def _details_in(texts: Iterable[str]) -> dict[str, str]:

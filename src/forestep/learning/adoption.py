@@ -1,4 +1,4 @@
-"""Whether a candidate replaces the agent. docs/improve.md gives the rules and their reasons."""
+"""Whether a candidate replaces the agent. docs/improve.md gives the rules."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,12 +1,13 @@
 """Learning by example: successful episodes, without their dead ends, become the agent's memory."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
 from pydantic import PositiveInt
 
 from forestep.core.graph import Call, Step
+from forestep.core.personal import rare_names
 from forestep.core.text import shorten
 from forestep.learning.method import Candidate, Method, Training
 from forestep.learning.shapes import without_values
@@ -44,7 +45,7 @@ class Examples(Method):
         return [Candidate(self.name, {"memory": file}, [change])]
 
     def _learn(self, training: Training) -> Memory | None:
-        learned = self._for_others(_shortest_successes(training).values(), training)
+        learned = self._for_others(list(_shortest_successes(training).values()), training)
         examples = [example for example in learned if example.tokens <= self.tokens]
         if len(examples) < len(learned):
             longest = max(example.tokens for example in learned)
@@ -67,15 +68,17 @@ class Examples(Method):
             format=FORMAT, most_examples=self.shots, most_tokens=self.tokens, privileges=privileges, examples=examples
         )
 
-    def _for_others(self, examples: Iterable[LearnedExample], training: Training) -> list[LearnedExample]:
+    def _for_others(self, examples: Sequence[LearnedExample], training: Training) -> list[LearnedExample]:
         """Return the examples as other people's tasks may be shown them."""
         tools = training.resolved.all_tools()
+        instructions = training.resolved.prompt.instructions
+        names = rare_names(example.question for example in examples)
         shown = []
         for place, example in enumerate(examples):
             if self.values or training.suite.benchmark:
                 steps = example.without_details().steps
             else:
-                steps = without_values(example.steps, tools, training.resolved.prompt.instructions, seed=place)
+                steps = without_values(example.steps, tools, instructions, seed=place, names=names)
             shown.append(LearnedExample([replace(step, calls=list(map(_shortened, step.calls))) for step in steps]))
         return shown
 

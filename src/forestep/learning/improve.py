@@ -61,7 +61,7 @@ async def improve(
     Args:
         out: The folder for `agent.yaml`, what was learned, and the stored runs.
         methods: Such as `examples,weights:epochs=2`. By default `examples,instructions`, or none with `export`.
-        teacher: A model that plays the training tasks and rewrites instructions, or `gold` for a benchmark's own.
+        teacher: A model that plays the training tasks and writes instructions, or `gold` for a benchmark's own.
         test: Test tasks, or a benchmark's split. By default 30% of `tasks` are kept back.
         from_run: Learn from this run's episodes of the training tasks, and do not run them again.
         train_strategy: For the training tasks alone, such as a search.

@@ -3,7 +3,7 @@
 import json
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -33,16 +33,19 @@ _COMMON_WORDS = """
 """
 
 
-def without_values(steps: Sequence[Step], tools: Sequence[Tool], instructions: str, seed: int) -> list[Step]:
+def without_values(
+    steps: Sequence[Step], tools: Sequence[Tool], instructions: str, seed: int, names: Collection[str] = ()
+) -> list[Step]:
     """Return the steps with each value that a tool returned made up, and placeholders for personal details.
 
     Words of the `instructions` and of the tools' descriptions are nobody's data, since every task is shown them.
+    Any other word of the user's that is among the `names` is made up too.
     """
     public = [_COMMON_WORDS, render("search/prompts/refused", reason=""), instructions]
     for tool in tools:
         public += [tool.name, tool.description, tool.instructions, json.dumps(tool.parameters, ensure_ascii=False)]
     databases = [tool.name for tool in tools if isinstance(tool, Database)]
-    return _Shaper(steps, "\n".join(public), databases, seed).shaped()
+    return _Shaper(steps, "\n".join(public), databases, seed).shaped(names)
 
 
 class _Shaper:
@@ -62,8 +65,9 @@ class _Shaper:
         """The values of several words, which are replaced as a whole."""
         self._has_hidden_result = False
 
-    def shaped(self) -> list[Step]:
+    def shaped(self, names: Collection[str]) -> list[Step]:
         self._hide_what_the_user_gave()
+        self._hide_names(names)
         shaped = []
         for step in self._steps:
             if step.kind == "task":
@@ -87,6 +91,13 @@ class _Shaper:
                 for _, value in _fields(self._parse(call)):
                     if _is_name_or_code(value) and value.casefold() in said:
                         self._value(value)
+
+    def _hide_names(self, names: Collection[str]) -> None:
+        """Hide from the start each of the `names` that the user says."""
+        said = _PLACEHOLDER.sub(" ", self._hide_details(asked_in(self._steps)))
+        for word in _WORD.findall(said):
+            if word in names and _normal(word) not in self._known and _normal(word) not in self._hidden:
+                self._value(word)
 
     def _result(self, call: Call, *, has_same_args: bool) -> str:
         """Return the shape of a call's result. A game's text stays, and so does a sum of numbers that stay."""

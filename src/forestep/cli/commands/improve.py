@@ -47,7 +47,7 @@ def improve(
         str | None, Option(metavar="A,B", help=f"Of {', '.join(METHODS)}. By default {DEFAULT_METHODS}.")
     ] = None,
     teacher: Annotated[
-        str | None, Option(metavar="MODEL|gold", help="Plays the training tasks, and rewrites instructions.")
+        str | None, Option(metavar="MODEL|gold", help="Plays the training tasks, and writes instructions.")
     ] = None,
     test: Annotated[
         str | None, Option(metavar="TASKS|SPLIT", help="The test tasks. By default 30% of TASKS are kept back.")

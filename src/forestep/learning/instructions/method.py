@@ -4,13 +4,13 @@ from pydantic import Field, PositiveInt
 
 from forestep.core.task import Task
 from forestep.core.text import digest
-from forestep.learning.instructions.texts import AgentText, AgentTexts
+from forestep.learning.instructions.texts import AgentTexts
 from forestep.learning.instructions.writer import CALLS_PER_REWRITE
 from forestep.learning.method import Candidate, Method, Training
 
 
 class Instructions(Method):
-    """Rewrites the instructions and the tools' descriptions from failed episodes."""
+    """Adds to the instructions and the tools' descriptions what it learns from failed episodes."""
 
     name = "instructions"
 
@@ -21,7 +21,7 @@ class Instructions(Method):
     batch: int = Field(default=4, ge=1, le=16)
     """How many failures a rewrite is made from. It must do better on them to be tried on the rest."""
     length: int = Field(default=2000, ge=200, le=20_000)
-    """The most characters in rewritten instructions. A tool's description gets a quarter."""
+    """The most characters that are added to the instructions. A tool's description gets a quarter."""
 
     def most_calls(self, calls_per_episode: int) -> int:
         """Count the calls if the original, and one new version a round, each meet every task once."""
@@ -49,7 +49,7 @@ class Instructions(Method):
             return []
         training.report(f"The best rewrite took {len(tasks):,} training tasks from {before:.0%} to {after:.0%}.")
         best = result.candidates[result.best_idx]
-        changes = [_describe(text, best[text.name]) for text in texts.changed(best)]
+        changes = [f"Added to {text.name}: {best[text.name]}" for text in texts.changed(best)]
         return [Candidate(self.name, texts.options(best), changes)]
 
     def _sample(self, training: Training) -> list[Task]:
@@ -59,9 +59,3 @@ class Instructions(Method):
         failed = [task for task in shuffled if task.id in failed_ids][: (self.tasks + 1) // 2]
         others = [task for task in shuffled if task not in failed]
         return [*failed, *others][: self.tasks]
-
-
-def _describe(text: AgentText, written: str) -> str:
-    if text.kept or not text.original:
-        return f"Added to {text.name}: {written}"
-    return f"Rewrote {text.name}: {written}"

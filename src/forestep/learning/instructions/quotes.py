@@ -1,4 +1,4 @@
-"""Noticing that a text gives away what is expected in a task, or an id in its wording."""
+"""Noticing that a text gives away what is expected in a task, or a name or an id in its wording."""
 
 import re
 from collections import Counter
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 from forestep.core.jsontext import leaves
+from forestep.core.personal import rare_names
 from forestep.core.task import Task
 from forestep.core.text import UNSPACED
 
@@ -41,6 +42,7 @@ class QuoteFinder:
     def __init__(self, tasks: Sequence[Task], already_shown: str) -> None:
         self._tasks = tasks
         self._shown = _words(already_shown)
+        self._names = {name for name in rare_names(map(_wording, tasks)) if name.casefold() not in self._shown}
         self._tasks_with_value: Counter[Phrase] = Counter()
         self._tasks_with_word: Counter[str] = Counter()
         for task in tasks:
@@ -59,7 +61,9 @@ class QuoteFinder:
                     return value
                 if any(self._pairs(sentence, pointers, phrase, task) for sentence, pointers in sentences):
                     return value
-        return next((word for word in words if self._is_id(word)), None)
+        ids = [word for word in words if self._is_id(word)]
+        names = [word for word in _WORD.findall(text) if word in self._names and word.isalpha()]
+        return next(iter(ids + names), None)
 
     def _is_id(self, word: str) -> bool:
         """Whether a word is a long number or code that only one task's user gives, such as an order's."""

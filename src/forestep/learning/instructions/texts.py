@@ -1,4 +1,7 @@
-"""The texts of an agent that can be rewritten."""
+"""The texts of an agent that can be added to.
+
+The user's own words always stay, since a rule that no task tests could be dropped without lowering any score.
+"""
 
 import contextlib
 import json
@@ -13,7 +16,7 @@ from forestep.policy.setup import PromptSetup
 from forestep.runs.journal import Journal
 
 Version: TypeAlias = dict[str, str]
-"""The rewritable part of each text, by the text's name. gepa calls this a candidate."""
+"""What has been added to each text, by the text's name. gepa calls this a candidate."""
 INSTRUCTIONS = "the instructions"
 
 
@@ -23,25 +26,15 @@ class AgentText:
 
     original: str
     limit: int
-    """The most characters in a rewrite."""
+    """The most characters that may be added."""
     tool: ToolSpec | None = None
 
     @property
     def name(self) -> str:
         return f"the description of {self.tool.name}" if self.tool else INSTRUCTIONS
 
-    @property
-    def kept(self) -> str:
-        """The original if it would crowd the limit, and else nothing. What is learned follows what is kept."""
-        return self.original if len(self.original) > self.limit // 2 else ""
-
-    @property
-    def seed(self) -> str:
-        """The part that rewriting starts from."""
-        return "" if self.kept else self.original
-
     def whole(self, written: str) -> str:
-        return "\n\n".join(filter(None, [self.kept, written]))
+        return "\n\n".join(filter(None, [self.original, written]))
 
 
 class AgentTexts:
@@ -72,7 +65,7 @@ class AgentTexts:
 
     @property
     def seed(self) -> Version:
-        return {name: text.seed for name, text in self.by_name.items()}
+        return dict.fromkeys(self.by_name, "")
 
     @property
     def already_shown(self) -> str:
@@ -85,7 +78,7 @@ class AgentTexts:
         return "\n".join(parts)
 
     def changed(self, version: Version) -> list[AgentText]:
-        return [text for text in self.by_name.values() if version[text.name] != text.seed]
+        return [text for text in self.by_name.values() if version[text.name]]
 
     def options(self, version: Version) -> Mapping[str, Any]:
         """Return the arguments of `Agent` that this version changes."""

@@ -74,17 +74,17 @@ class Rewriter:
     ) -> Request:
         """Build the prompt. Half of the `room` is for the episodes, and half for what the agent was told."""
         instructions = self._texts.instructions
-        fixed_instructions = instructions.kept
+        fixed_instructions = instructions.original
         if text.tool:
             fixed_instructions = instructions.whole(version[instructions.name])
         prompt = render(
             "learning/instructions/rewrite",
             background=shorten(hide_details(self._texts.background, own=self._own_texts), room // 9),
             fixed_instructions=shorten(fixed_instructions, room * 5 // 18),
-            tools=shorten(self._tool_list(version), room // 9),
+            tools=shorten(self._tool_list(version, first=text), room // 9),
             cases=[self._case(episode, room // 2 // len(episodes)) for episode in episodes],
             tool=text.tool.name if text.tool else None,
-            adds=bool(text.kept),
+            adds=bool(text.original),
             current=version[text.name],
             most_words=text.limit // 8,
             complaint=complaint,
@@ -92,9 +92,10 @@ class Rewriter:
         messages = (Message("user", sanitize(prompt)),)
         return Request(messages, "rewrite", grammar=_grammar(text), temperature=_TEMPERATURE)
 
-    def _tool_list(self, version: Version) -> str:
+    def _tool_list(self, version: Version, first: AgentText) -> str:
+        """List the tools. The one whose description is being added to comes `first`, since a long list is cut."""
         lines = []
-        for text in self._texts.descriptions:
+        for text in sorted(self._texts.descriptions, key=lambda text: text is not first):
             if text.tool:
                 arguments = ", ".join(text.tool.parameters.get("properties", ()))
                 lines.append(f"- {text.tool.name}({arguments}): {text.whole(version[text.name])}")
@@ -126,7 +127,7 @@ class Rewriter:
         written = hide_details(scrub(_without_repeated_lines(written)), own=self._own_texts)
         if len(written) > text.limit:
             raise Unusable(f"It had {len(written):,} characters, and the limit is {text.limit:,}.")
-        if written.split() == version[text.name].split():
+        if written.split() in (version[text.name].split(), text.original.split()):
             raise Unusable("It changed nothing.")
         quoted = self._quotes.find(written)
         if quoted:
