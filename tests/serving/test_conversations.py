@@ -183,14 +183,36 @@ async def test_deps_bring_no_hidden_key_back_and_a_secret_among_them_is_not_list
 
 async def test_an_edited_message_drops_what_followed_unless_that_wrote(desk, front):
     chat = []
-    await front.say(chat, "look")
-    await front.say(list(chat), "look again")
-    assert await front.say(list(chat), "recall") == "code-1"
-    await front.say(list(chat), "bag 1")
-    assert await front.say(list(chat), "bag 1") == "Done."
+    await front.say(chat, "look", user="ana")
+    await front.say(list(chat), "look again", user="ana")
+    assert await front.say(list(chat), "recall", user="ana") == "code-1"
+    await front.say(list(chat), "bag 1", user="ana")
+    assert await front.say(list(chat), "bag 1", user="ana") == "Done."
     assert len(desk.bags) == 1
-    await front.say(list(chat), "Hello.")
+    await front.say(list(chat), "Hello.", user="ana")
     assert "added" in desk.requests[-1].text
+
+
+async def test_anonymous_chats_with_the_same_opening_never_see_each_others_later_messages(desk, front):
+    first = []
+    await front.say(first, "Hello.")
+    second = list(first)
+    await front.say(first, "I live at Larch Row.")
+    await front.say(first, "bag 1")
+    await front.say(second, "I live at Elm Court.")
+    assert "Larch Row" not in desk.requests[-1].text
+    await front.say(second, "bag 2")
+    await front.say(first, "Thanks.")
+    assert "Larch Row" in desk.requests[-1].text
+    assert "Elm Court" not in desk.requests[-1].text
+
+
+async def test_an_anonymous_edit_takes_the_dropped_messages_pause_off_the_list(pausing):
+    chat = []
+    await pausing.say(chat, "Hello.")
+    await pausing.say(list(chat), "bag 1")
+    await pausing.say(list(chat), "bag 2")
+    assert [pause["question"] for pause in await pausing.waiting()] == ["bag 2"]
 
 
 async def test_an_idempotency_key_gives_the_same_reply_to_the_same_caller_and_request(desk, front):

@@ -138,7 +138,11 @@ class Service:
         return await self._next_turn(chat, listener, locks)
 
     def _earlier_try(self, chat: Chat) -> Turn | None:
-        """Return the turn of which this request is a retry, as far as can be told now. It may still be running."""
+        """Return the turn of which this request is a retry, as far as can be told now. It may still be running.
+
+        Without a key, equal messages are a retry if the first reply never reached its client, if the client marks
+        them as one, or if they hold an earlier reply and the first try wrote, as with a front end's "regenerate".
+        """
         sessions = self.live.recorder.sessions
         if chat.scoped_key:
             turn = sessions.with_key(chat.scoped_key)
@@ -171,10 +175,13 @@ class Service:
         sessions = self.live.recorder.sessions
         known, unanswered = await in_thread(self._recognise, chat) if chat.requests_before else (None, None)
         name = chat.session or (unanswered and unanswered.session) or (known and known.session)
-        name = name or f"chat-{secrets.token_hex(12)}"
+        name = name or _new_session_name()
         await locks.enter_async_context(self.live.recorder.holding(name))
         follows = latest = await self.live.latest(name, chat.deps)
         is_a_branch = known and not unanswered and (latest is None or latest.id != known.run)
+        if latest and is_a_branch and chat.is_anonymous:  # What followed may be a stranger's, so it stays unseen.
+            name = _new_session_name()
+            await locks.enter_async_context(self.live.recorder.holding(name))
         if known and is_a_branch and not await in_thread(sessions.has_acted, name, since=known.run):
             follows = await in_thread(sessions.result, known.run)  # What followed is dropped, unless it wrote.
         earlier = conversation_of(follows) if follows else chat.earlier_steps()
@@ -229,3 +236,7 @@ class Service:
 
         if result.session and has_content(result):
             await in_thread(note)
+
+
+def _new_session_name() -> str:
+    return f"chat-{secrets.token_hex(12)}"
