@@ -237,6 +237,26 @@ def test_a_server_that_could_not_work_does_not_start(shop, monkeypatch, approver
     assert not (shop.parent / "runs").exists()
 
 
+def test_a_database_that_would_lose_its_writes_is_not_served(shop):
+    shop.with_name("orders.csv").write_text("id,status\n7,paid\n")
+    done = forestep("serve", shop, "--port", "0", "--db", "orders.csv", "--allow-writes", cwd=shop.parent)
+    assert done.returncode == 2
+    assert "would be lost when the server stops" in " ".join(done.stderr.split())
+
+
+def test_agent_files_in_one_folder_share_no_sessions_or_pauses(shop, server):
+    server.script = clerk
+    other = shop.with_name("agent.yaml")
+    other.write_text(shop.read_text())
+    with serving(shop, "--approve") as first, serving(other, "--approve") as second:
+        first.ask("refund 7", metadata={"session": "one"})
+        assert second.waiting() == []
+        second.ask("find 8", metadata={"session": "one"})
+        assert len(first.waiting()) == 1
+    assert "refund 7" not in json.dumps(server.requests[-1])
+    assert sorted(folder.name for folder in shop.with_name("runs").iterdir()) == ["live", "live-shop-yaml"]
+
+
 APP = """
 import os
 import time
@@ -305,7 +325,9 @@ def test_sigterm_waits_for_runs_and_not_for_stalled_clients(talker):
         wait_for(talker.with_name("begun").exists)
         served.process.send_signal(signal.SIGTERM)
         assert served.process.wait(40) == 0
-    assert [episode.status for episode in load_report(talker.parent / "runs" / "live").episodes] == ["answered"]
+    assert [episode.status for episode in load_report(talker.parent / "runs" / "live-app-py-agent").episodes] == [
+        "answered"
+    ]
 
 
 @pytest.mark.heavy

@@ -35,7 +35,7 @@ def test_a_pause_survives_a_kill_and_its_write_happens_once(server, shop):
         assert other.waiting() == []
     assert refunds(shop) == ["7"]
     assert len(server.requests) == 2
-    assert [episode.status for episode in load_report(shop.parent / "runs" / "live").episodes] == ["answered"]
+    assert [episode.status for episode in load_report(shop.parent / "runs" / "live-shop-yaml").episodes] == ["answered"]
 
 
 def test_a_kill_during_the_write_does_not_repeat_it(shop):

@@ -38,6 +38,11 @@ def serve(
     SIGTERM and Ctrl-C let the runs finish, and a second Ctrl-C does not.
     """
     _check_access(agent, access, allow_writes=allow_writes)
+    if agent.resolved.temporary_databases:
+        raise UsageError(
+            "Writes to a database of CSV files or workbooks would be lost when the server stops. "
+            "Import them into a SQLite file and serve that, or serve them read-only."
+        )
     keep_secret(access.token or "")
     keep_secret(access.approver_token or "")
     app = with_cors(make_app(agent, name, access), access)

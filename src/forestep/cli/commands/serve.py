@@ -25,7 +25,12 @@ def serve(
     ] = None,
     approve: Annotated[bool, Option("--approve", help="Pause before each write, until it is approved.")] = False,
     record: Annotated[
-        Path | None, Option(metavar="DIR", help="Keep runs and sessions here. By default runs/live beside the file.")
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="Keep runs and sessions here. By default beside the file: runs/live for agent.yaml, "
+            "runs/live-shop-yaml for shop.yaml.",
+        ),
     ] = None,
     name: Annotated[
         str | None, Option(metavar="TEXT", help="The model's name for clients. By default the file's.")
@@ -49,9 +54,7 @@ def serve(
     agent = agent_flags.load(approve="pause" if pauses else None, max_cost=max_cost, record=record)
     place = Path(split_reference(file)[0])
     if not agent.resolved.recorder:  # Sessions and pauses must outlive the process.
-        agent = agent.replace(record=place.parent / "runs" / "live")
-    if agent.resolved.temporary_databases:
-        terminal.remark("Changes go to a temporary copy, which all clients share. The CSV files stay as they are.")
+        agent = agent.replace(record=_default_record(file))
 
     def announce(address: str) -> None:
         lines = [f"Serving {file} at {address}/v1, and as an MCP tool at {address}/mcp"]
@@ -73,3 +76,10 @@ def serve(
     )
     allow_writes = bool(agent_flags.allow_writes)
     server.serve(agent, name or place.stem, access, port, allow_writes=allow_writes, on_ready=announce)
+
+
+def _default_record(file: str) -> Path:
+    """Return a folder of the agent's own. Agents that share one can read and continue each other's sessions."""
+    path = Path(file)
+    suffix = "" if path.name == "agent.yaml" else "-" + path.name.replace(".", "-").replace(":", "-")
+    return path.parent / "runs" / f"live{suffix}"
