@@ -1,7 +1,5 @@
 """Reading an agent file."""
 
-import logging
-
 import pytest
 
 from forestep import Agent, Call, ScriptedModel, UsageError
@@ -237,13 +235,12 @@ def test_a_fallbacks_options_are_read_as_the_models_own_are(write, server):
         Agent.from_file(write("fallback_models:\n- {model: 'openai:b', options: {}}"))
 
 
-def test_instructions_that_name_a_file_get_a_warning(write, caplog):
+def test_instructions_that_name_a_file_are_refused(write):
     file = write("seed: 1")
-    with caplog.at_level(logging.WARNING):
-        Agent.from_file(file, model=ScriptedModel([]), instructions="Be kind. " * 999)
-        assert not caplog.text
+    text = "Be kind. " * 999
+    assert Agent.from_file(file, model=ScriptedModel([]), instructions=text).settings.instructions == text
+    with pytest.raises(UsageError, match="use --instructions-file shop/policy"):
         Agent.from_file(file, model=ScriptedModel([]), instructions="shop/policy.md")
-    assert "takes the text itself" in caplog.text
 
 
 def test_approval_at_the_terminal_is_never_dropped_in_silence(write):

@@ -1,7 +1,6 @@
 """From an agent file's keys, which are names and paths, to an `Agent`."""
 
 import inspect
-import logging
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -23,8 +22,6 @@ from forestep.environments.factory import environment_in
 from forestep.models import load_model
 from forestep.tables.text import read_file, unify_line_ends
 from forestep.tools.function import Tool
-
-log = logging.getLogger("forestep")
 
 _MAX_TEXT_MEGABYTES = 1
 
@@ -140,7 +137,10 @@ def _texts(file: AgentFile) -> dict[str, Any]:
     if instructions and file.instructions_file:
         raise UsageError("Give --instructions or --instructions-file, not both.")
     if os.path.isfile(instructions):  # noqa: PTH113 (Path.is_file raises for a text too long to be a name.)
-        log.warning("--instructions takes the text itself, not a file. For the contents, use --instructions-file.")
+        raise UsageError(
+            f"The instructions are only the name of a file. For its text, use --instructions-file {instructions}, "
+            "or the key instructions_file."
+        )
     texts: dict[str, Any] = {}
     if file.instructions_file:
         text = read_file(Path(file.instructions_file), _MAX_TEXT_MEGABYTES, file.encoding)
