@@ -119,7 +119,7 @@ def rare_names(texts: Iterable[str]) -> set[str]:
 
     Each text is what one task's user said. A word that more users say, such as a product's name, identifies nobody.
     """
-    names = set()
+    names: set[str] = set()
     texts_with: Counter[str] = Counter()
     for text in texts:
         texts_with.update(set(_WORD.findall(text.casefold())))
