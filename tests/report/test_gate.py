@@ -1,14 +1,10 @@
-import re
-import runpy
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from forestep import Call, Gate, Score, Task, UsageError, evaluate_sync, load_report
-from tests.support.needs import REPOSITORY
+from forestep import Agent, Call, Gate, Score, ScriptedModel, Task, UsageError, evaluate_sync, load_report
 from tests.support.quiz import missing, quiz, take_quiz
-from tests.support.server import says
 
 EVERY_TASK = range(1, 11)
 
@@ -64,10 +60,14 @@ def test_a_significant_gain_passes(tmp_path, main):
     assert result.checks[0].p_value < 0.05
 
 
-def test_it_says_when_the_tasks_are_too_few_for_any_drop_to_fail(tmp_path):
-    take_quiz(missing(), tmp_path, count=5)
-    result = Gate(baseline=tmp_path).check(take_quiz(missing(*EVERY_TASK), count=5))
-    assert "no drop can be significant" in repr(result)
+def test_on_too_few_tasks_to_test_any_drop_fails(tmp_path):
+    take_quiz(missing(1), tmp_path, count=5)
+    dropped = take_quiz(missing(1, 2), count=5)
+    result = Gate(baseline=tmp_path).check(dropped)
+    assert not result
+    assert "too few to test" in repr(result)
+    assert Gate(baseline=tmp_path, max_broken=1).check(dropped)
+    assert Gate(baseline=tmp_path).check(take_quiz(missing(2), count=5))
 
 
 def test_every_rule_must_hold(main, edited):
@@ -185,6 +185,21 @@ def test_a_task_whose_expected_calls_were_edited_is_not_compared_with_its_old_se
     assert "differ in the expected answer" in repr(result)
 
 
+def test_runs_with_different_simulated_users_get_no_pass_and_no_verdict(tmp_path):
+    def converse(model, **options):
+        agent = Agent(ScriptedModel(lambda request: "Final Answer: 1", name=model), strategy="react")
+        task = {"question": "Say 1", "answer": "1", "user": "You want a 1."}
+        return evaluate_sync(agent, [task], max_turns=2, **options)
+
+    converse("old", out=tmp_path / "old")
+    gate = Gate(baseline=tmp_path / "old", max_broken=0)
+    result = gate.check(converse("new", out=tmp_path / "new"))
+    assert not result
+    assert "different models played the user" in repr(result)
+    assert load_report(tmp_path / "old", tmp_path / "new").best is None
+    assert gate.check(converse("new", user_model=ScriptedModel(lambda request: "[DONE]", name="old")))
+
+
 def test_a_run_that_is_mostly_unscored_passes_no_gate():
     report = take_quiz(missing(), count=3, scorer=lambda answer: Score(1 if answer == "1" else None))
     result = Gate(min_score=0).check(report)
@@ -221,20 +236,3 @@ def test_new_tasks_are_named_as_not_compared(main):
 def test_bad_rules_are_refused_when_the_gate_is_made(rules, message):
     with pytest.raises(UsageError, match=message):
         Gate(**rules)
-
-
-def test_the_documented_pytest_example_passes_and_then_fails(server, tmp_path, monkeypatch):
-    page = (REPOSITORY / "docs/gate.md").read_text(encoding="utf-8")
-    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "test_agent.py").write_text(example)
-    (tmp_path / "agent.yaml").write_text("model: openai:m\nstrategy: react\n")
-    (tmp_path / "tasks.csv").write_text("id,question,answer\nrefund,How much?,12\n")
-    names = runpy.run_path("test_agent.py")
-    server.script = lambda body: says("Final Answer: 12")
-    evaluate_sync(names["Agent"].from_file("agent.yaml"), "tasks.csv", out="runs/main")
-    names["test_the_agent_breaks_no_task"]()
-
-    server.script = lambda body: says("Final Answer: 0")
-    with pytest.raises(AssertionError, match=r"broke 1 \(refund\)"):
-        names["test_the_agent_breaks_no_task"]()

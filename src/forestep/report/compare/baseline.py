@@ -110,10 +110,6 @@ def comparison_notes(gated: Side, baseline: Side) -> Iterator[str]:
     differences = variant_differences(baseline.variant, gated.variant)
     if differences:
         yield f"What changed: {summarise_differences(differences)}"
-    user = gated.run.setup.get("user model")
-    earlier_user = baseline.run.setup.get("user model")
-    if user and earlier_user and user != earlier_user:
-        yield f"The user was played by {earlier_user} then, and by {user} now. Name one --user-model for both."
     new = list(_scored_only_by(gated, baseline))
     if new:
         yield f"Not compared: {counted(len(new), 'task')} that the baseline lacks ({listing(new)})."

@@ -1,4 +1,4 @@
-"""The gate: whether a change to an agent may be merged. docs/gate.md gives the rules and their reasons."""
+"""The gate: whether a change to an agent may be merged. docs/gate.md gives the rules."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -87,7 +87,7 @@ class Gate:
 
     Args:
         min_score: The lowest score that passes, from 0 to 1.
-        baseline: A stored run's folder. A significant drop from it fails.
+        baseline: A stored run's folder. A significant drop from it fails, as does any on fewer than six tasks.
         max_broken: Fail instead when more than this many tasks do worse than in the baseline.
     """
 
@@ -191,8 +191,11 @@ class Gate:
         else:
             change = f"The score on {tasks} did not drop."
         if self.max_broken is None:
-            if comparison.tasks < _FEWEST_SIGNIFICANT:
-                change += f" On fewer than {_FEWEST_SIGNIFICANT} tasks, no drop can be significant."
+            if drop > 0 and comparison.tasks < _FEWEST_SIGNIFICANT:
+                return False, (
+                    f"The score on {tasks} dropped by {100 * drop:.1f} points. Fewer than {_FEWEST_SIGNIFICANT} tasks "
+                    "are too few to test, so any drop fails. To allow some, add --max-broken N."
+                )
             if comparison.broken and not is_significant:
                 change += " To fail on any broken task, add --max-broken 0."
             return not is_significant, change

@@ -1,4 +1,8 @@
-"""Which variant to ship, and what that gives up. docs/verdict.md gives the rules and their reasons."""
+"""Which variant to ship, and what that gives up. docs/gate.md gives the rules.
+
+Variants may have run different tasks, so they are compared pair by pair, on the tasks that both ran. The leader is the
+one whose worst deficit, counted in tasks, is smallest.
+"""
 
 import math
 from collections.abc import Iterator, Sequence

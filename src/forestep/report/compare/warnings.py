@@ -99,6 +99,10 @@ def grading_differences(runs: Sequence[RunData]) -> list[str]:
     if len(set(graders.values())) > 1:
         described = "; ".join(f"{folder} by {grader}" for folder, grader in graders.items())
         differences.append(f"the runs were scored differently: {described}. Score them alike with forestep score")
+    users = {run.name: run.setup["user model"] for run in scored_runs if run.setup.get("user model")}
+    if len(set(users.values())) > 1:
+        described = "; ".join(f"{user} in {folder}" for folder, user in users.items())
+        differences.append(f"different models played the user: {described}. Run each with the same --user-model")
     for first, second in combinations(scored_runs, 2):
         task_ids = _tasks_with_different_keys(first, second)
         if task_ids:
