@@ -156,8 +156,13 @@ def test_scoring_again_mends_a_scorers_errors_and_keeps_other_errors_and_wrong_s
 
 
 def test_a_judge_is_asked_only_what_it_gave_no_reply_to(server):
+    """That release judged a variant against itself. A twin that takes the same steps gives the same reference."""
+    server.script = programs.serve
+    twin = Agent(programs.MODEL, [shop.price], max_steps=9)
+    evaluate_sync(twin, programs.PRICE_TASKS, "react", out="labelled")
+    server.requests.clear()
     server.script = [says("Reason: It is right.\nScore: 3")]
-    (metric,) = programs.judge_plans()["metrics"]
+    metric, _ = programs.judge_plans()["metrics"]
     assert len(server.requests) == 1
     assert metric["mean"] == 2.5
 

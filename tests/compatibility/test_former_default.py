@@ -126,7 +126,7 @@ def test_pause_resumes_once_the_model_is_named(defaults):
 
 def test_judge_says_which_model_to_pass(defaults, capsys):
     defaults.script("Thought: Sum.\nAction: add(1, 2)", "Final Answer: 3")
-    evaluate_sync(Agent(tools=[add]), "tasks.csv", "react", limit=1, out="judged")
+    evaluate_sync(Agent(tools=[add]), "tasks.csv", "react,preact", limit=1, out="judged")
     assert forestep_here("judge", "judged") == 0
     assert_refused_until_named(["judge", "judged"], defaults, capsys)
     with RunReader(Path("judged")) as run:

@@ -50,6 +50,10 @@ def judged(*folders, reply=verdict, metrics=("diversity", "direction"), **option
     return load_report(*folders), prompts, skipped
 
 
+def known_solution(run, task):
+    return ["right", "right"] if task.question != "Door 3" else None
+
+
 def by_strategy(report, metric):
     return {each.label: each for each in report.planning if each.metric == metric}
 
@@ -80,9 +84,15 @@ def test_direction_is_averaged_by_episode_and_needs_a_reference(tmp_path):
     assert rows["react"].episodes == 3
     assert rows["preact"].mean == 3
     assert rows["act"].mean == -1
-    assert skipped == 3
+    assert skipped == 3 + 2  # Nothing solved task 3, and only preact solved tasks 1 and 2.
     (found,) = correlations(report.planning)
     assert found.r == pytest.approx(stats.pearsonr([-1, 1 / 3, 3], [0, 1 / 3, 1]).statistic)
+
+
+def test_no_variant_is_the_reference_for_its_own_direction(tmp_path):
+    evaluate_sync(Agent(ScriptedModel(walker), environment=Corridor), TASKS, "preact", out=tmp_path, repeats=2)
+    report, prompts, skipped = judged(tmp_path, metrics=["direction"])
+    assert (report.planning, prompts, skipped) == ([], [], 8)
 
 
 @pytest.mark.parametrize("reply", ["I cannot say.", "Score: 7", "Score: 1 or 2", "Score: a whole number from -1 to 3"])
@@ -90,7 +100,7 @@ def test_an_unreadable_reply_is_counted_and_never_scored(tmp_path, reply):
     def sometimes(prompt):
         return reply if "Door 1" in prompt else verdict(prompt)
 
-    report, *_ = judged(stored(tmp_path, "preact"), reply=sometimes)
+    report, *_ = judged(stored(tmp_path, "preact"), reply=sometimes, solutions=known_solution)
     (row,) = report.planning
     assert row.episodes == 2
     assert row.unread == 2
@@ -119,8 +129,8 @@ def test_a_blocked_question_does_not_stop_the_rest_and_is_asked_again(tmp_path):
     def filtered(prompt):
         return ServiceError("Content filter.") if "Door 1" in prompt else verdict(prompt)
 
-    assert judged(stored(tmp_path, "preact"), reply=filtered)[0].planning[0].unread == 2
-    report, prompts, _ = judged(tmp_path / "run.sqlite")
+    assert judged(stored(tmp_path, "preact"), reply=filtered, solutions=known_solution)[0].planning[0].unread == 2
+    report, prompts, _ = judged(tmp_path / "run.sqlite", solutions=known_solution)
     assert report.planning[0].unread == 0
     assert len(prompts) == 2
 
@@ -135,9 +145,9 @@ def test_however_many_questions_are_refused_the_rest_are_asked(tmp_path):
 
 
 def test_repeats_do_not_narrow_an_interval(tmp_path):
-    once = judged(stored(tmp_path, "preact"))[0].planning[0]
+    once = judged(stored(tmp_path, "preact"), solutions=known_solution)[0].planning[0]
     evaluate_sync(Agent(ScriptedModel(walker), environment=Corridor), TASKS, "preact", out=tmp_path, repeats=5)
-    again = judged(tmp_path)[0].planning[0]
+    again = judged(tmp_path, solutions=known_solution)[0].planning[0]
     assert again.episodes == 5 * once.episodes
     assert again.interval == once.interval
 

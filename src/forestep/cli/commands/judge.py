@@ -61,7 +61,9 @@ def judge(
     tables.show_planning(report)
     tables.show_surprises(surprises, report.letters)
     if without_reference:
-        terminal.remark(f"Episodes with no direction score, since nothing solved their task: {without_reference:,}.")
+        terminal.remark(
+            f"Episodes with no direction score, since no other variant solved their task: {without_reference:,}."
+        )
     if "surprise" in wanted and not surprises:
         terminal.remark("No step in these runs has predictions that were checked. Only preact makes them.")
     if "diversity" in wanted and not any(metric.metric == "diversity" for metric in report.planning):

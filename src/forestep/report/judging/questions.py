@@ -108,12 +108,13 @@ def diversity(traces: Sequence[Trace]) -> Iterator[JudgeQuestion]:
 
 
 def direction(traces: Sequence[Trace], solutions: Solutions) -> Iterator[JudgeQuestion]:
-    """Ask about each step, against its task's one reference. A task that has none gets no questions."""
+    """Ask about each step of each trace that has a reference to be judged against."""
     for group in _by_task(traces):
-        reference = _reference(group, solutions(group[0].run, group[0].task))
-        if not reference:
-            continue
+        solution = solutions(group[0].run, group[0].task)
         for trace in group:
+            reference = _reference(trace, group, solution)
+            if not reference:
+                continue
             for index, step in enumerate(trace.steps):
                 if step.kind == "task":
                     continue
@@ -134,11 +135,15 @@ def _diversity_question(first: Trace, second: Trace) -> JudgeQuestion:
     return JudgeQuestion(request, (first, second))
 
 
-def _reference(traces: Sequence[Trace], solution: Sequence[str] | None) -> str:
-    """Write out a known solution, else the shortest of the traces that succeeded, else nothing."""
+def _reference(judged: Trace, traces: Sequence[Trace], solution: Sequence[str] | None) -> str:
+    """Write out a known solution, else another variant's shortest success, else nothing.
+
+    A variant is never its own reference, since its wasted steps would then get full marks.
+    """
     if solution:
         return "\n".join(f"Action: {action}" for action in solution)
-    successes = [trace.steps for trace in traces if trace.outcome.score == 1]
+    rivals = [trace for trace in traces if (trace.run, trace.outcome.variant) != (judged.run, judged.outcome.variant)]
+    successes = [trace.steps for trace in rivals if trace.outcome.score == 1]
     return _transcript(min(successes, key=len, default=[]))
 
 
