@@ -119,7 +119,6 @@ def test_dates_and_times_are_written_as_sql_sorts_them(tmp_path, caplog, cells, 
 @pytest.mark.parametrize(
     ("name", "cells", "values", "told"),
     [
-        ("DueDate", ["44893", "44960.75"], ["2022-11-28", "2023-02-03 18:00:00"], "is read as the date 2022-11-28"),
         ("sent", ["44893", "44960"], [44893, 44960], "may save 2022-11-28 so. .* t.sent=serial"),
         ("paid_to_date", ["44893", "12000"], [44893, 12000], "^$"),
         ("sold_at", ["15000"], [15000], "^$"),
@@ -127,9 +126,8 @@ def test_dates_and_times_are_written_as_sql_sorts_them(tmp_path, caplog, cells, 
         ("hours", ["7.5", "7.50"], [7.5, 7.5], "^$"),
         ("due_date", ["20221128"], ["2022-11-28"], "^$"),
         ("sent", ["20221128"], [20221128], "may save 2022-11-28 so. .* t.sent=year-first"),
-        ("sent", ["28.11.22", "03/02/23"], ["2022-11-28", "2023-02-03"], "is read as 2022-11-28"),
+        ("sent", ["28.11.99", "03/02/23"], ["1999-11-28", "2023-02-03"], "is read as 1999-11-28"),
         ("sent", ["11/28/22", "3-Feb-99"], ["2022-11-28", "1999-02-03"], "is read as 2022-11-28"),
-        ("units", ["1,200", "950"], [1200, 950], "is read as 1200. .* t.units=decimal-comma"),
     ],
 )
 def test_a_reading_that_rests_on_a_custom_is_named(tmp_path, caplog, name, cells, values, told):
@@ -142,17 +140,30 @@ def test_a_reading_that_rests_on_a_custom_is_named(tmp_path, caplog, name, cells
     [
         (["2023-01-01", "03/02/2023"], {"day-first": "2023-02-03", "month-first": "2023-03-02"}),
         (["11-11-11", "28-11-22"], {"day-first": "2022-11-28", "year-first": "2028-11-22"}),
+        (["11/11/11", "28/11/22"], {"day-first": "2022-11-28", "year-first": "2028-11-22"}),
+        (["950", "1,200"], {"decimal-point": 1200, "decimal-comma": 1.2}),
         (["1/1/01", "11/28/55"], {"month-first:1930": "1955-11-28", "month-first:1969": "2055-11-28"}),
         (["950", "1.200"], {"decimal-point": 1.2, "decimal-comma": 1200}),
     ],
 )
-def test_a_value_with_two_readings_is_refused_and_each_way_out_works(tmp_path, cells, readings):
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_value_with_two_readings_is_refused_and_each_way_out_works(tmp_path, cells, readings, separator):
     with pytest.raises(UsageError, match=f"t.csv, row 3: '{cells[1]}' in the column 'Posted on' may be") as refusal:
-        load(tmp_path, "Posted on", cells, ";")
+        load(tmp_path, "Posted on", cells, separator)
     key = re.search(r"--column-type (\S+)=", str(refusal.value))[1]
     for column_type, value in (readings | {"text": cells[1]}).items():
         assert column_type in str(refusal.value)
-        assert load(tmp_path, "Posted on", cells, ";", **{key: column_type})[1][1] == value
+        assert load(tmp_path, "Posted on", cells, separator, **{key: column_type})[1][1] == value
+
+
+def test_a_count_of_days_under_a_date_s_name_is_refused_until_it_has_a_type(tmp_path):
+    (tmp_path / "t.csv").write_text("DueDate,price\n44893,9.5\n44960.75,2\n")
+    with pytest.raises(UsageError, match=r"may be 2022-11-28 \(serial\) or 44893 .* t.duedate=serial"):
+        Database(tmp_path)
+    dates = Database(tmp_path, column_types={"DueDate": "serial"})
+    assert dates.sql("SELECT DueDate FROM t") == "DueDate\n2022-11-28\n2023-02-03 18:00:00"
+    numbers = Database(tmp_path, column_types={"DueDate": "decimal-point"})
+    assert numbers.sql("SELECT DueDate FROM t") == "DueDate\n44893\n44960.75"
 
 
 @pytest.mark.parametrize(
@@ -263,10 +274,6 @@ def test_a_file_without_a_header_does_not_lose_its_first_row_in_silence(tmp_path
     (tmp_path / "t.csv").write_text("Basel,4.5\nBern,1\n")
     Database(tmp_path)
     assert "row 1 is read as the header" in caplog.text
-
-
-def test_tabs_go_with_a_decimal_point_as_commas_do(tmp_path):
-    assert load(tmp_path, "latitude", ["46.948", "47.559"], "\t")[1] == [46.948, 47.559]
 
 
 def test_a_row_of_totals_spoils_no_type_and_the_model_can_leave_it_out(tmp_path, caplog):
@@ -413,7 +420,7 @@ def test_one_table_saved_in_many_ways_gives_the_same_rows_or_says_what_is_in_dou
             loaded, doubts = None, str(refusal)
         if loaded != expected:  # Following the advice, for just the columns that it names, must put it right.
             assert doubts, written
-            assert loaded is None or re.search(r"was read as|is read as [-\d.]+\. .*=decimal-comma", doubts), written
+            assert loaded is None or "was read as" in doubts, written
             for _ in range(2):
                 options = {"encoding": "cp1252"} if "was read as" in caplog.text else {}
                 types = {name: kind for name, kind in true_types.items() if f"t.{name}=" in doubts}

@@ -104,25 +104,27 @@ class Column:
         """Return the readings that fit every cell."""
         samples = self._samples.values()
         fitting = [name for name in _READINGS if samples and all(name in sample.values for sample in samples)]
-        # The year is last in 15/01/24 by custom, but not in 15-01-24. Digits are a date only where the name says so.
-        unlikely = MARKS if any("-" in sample.cell for sample in samples) else (*MARKS, "year-first")
-        return [name for name in fitting if name not in unlikely] or fitting
+        if "serial" in fitting:  # Programs count days from different dates, so 45290 may be any of several.
+            return ["serial", *(name for name in fitting if name in MARKS)]
+        # Digits such as 20231230 fit a date only where the column's name says that they are one.
+        return [name for name in fitting if name not in MARKS] or fitting
 
-    def decide(self, proven: set[str], *, assume_point: bool) -> None:
+    def decide(self, proven: set[str]) -> None:
         """Choose the type, warn of what is in doubt, and refuse values that have several readings.
 
         Args:
             proven: The readings that are the only one of some column in the same table.
-            assume_point: Whether a decimal point is the custom in this kind of file.
         """
         readings = self.readings()
+        if "serial" in readings:  # Another column's decimal mark does not show that this one holds numbers.
+            proven = proven - set(MARKS)
         readings = [name for name in readings if name in proven] or readings
         if not readings:
             self._explain_text()
         elif doubt := self._doubt(readings[0]):
             self._leave_as_text(*doubt)
         else:
-            self._check_agreement(readings, assume_point)
+            self._check_agreement(readings)
             self._adopt(readings[0])
 
     def convert(self, cell: str) -> str | None:
@@ -199,8 +201,8 @@ class Column:
             return codes[0], f"may be a code or a version (if not, give its type, as in {self._flag(reading)})"
         return None
 
-    def _check_agreement(self, readings: list[str], assume_point: bool) -> None:
-        """Refuse a cell on which the readings disagree, or on whose century programs do, unless a custom settles it."""
+    def _check_agreement(self, readings: list[str]) -> None:
+        """Refuse a cell on which the readings disagree, or on whose century programs do."""
         first = readings[0]
         for sample in self._samples.values():
             texts = {name: sample.values[name].text for name in readings}
@@ -209,9 +211,6 @@ class Column:
                 texts = {f"{first}:{year}": dates.read_dates(sample.cell, year)[first].text for year in years}
             if len(set(texts.values())) == 1:
                 continue
-            if assume_point and "decimal-point" in texts:
-                self._warn(sample, f"is read as {texts['decimal-point']}", "decimal-comma")
-                return
             choices = " or ".join(f"{text} ({name})" for name, text in texts.items())
             raise UsageError(
                 f"{self._about(sample)} may be {choices}. Say which, as in {self._flag(next(iter(texts)))}, "
@@ -236,11 +235,9 @@ class Column:
         elif any(value.text != sample.cell for sample, value in zip(samples, values, strict=True)) or len(kinds) > 1:
             self.notes.append(f"{self._shown} is written as {' or '.join(sorted(kinds))}.")
         self.notes += [f"{self._shown} is in {unit}." for unit in {value.unit for value in values} if unit]
-        if reading == "serial" and not self._declared:
-            self._warn(samples[0], f"is read as the date {values[0].text}", "decimal-point")
         short = next((sample for sample in samples if sample.values[reading].has_short_year), None)
         if short and not self._first_year:
-            self._warn(short, f"is read as {short.values[reading].text}", f"{reading}:FIRST_YEAR, or another order")
+            self._warn(short, f"is read as {short.values[reading].text}", f"{reading}:FIRST_YEAR")
 
     def _leave_as_text(self, sample: _Sample, reason: str) -> None:
         log.warning(

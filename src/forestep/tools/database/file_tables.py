@@ -81,7 +81,7 @@ class _Table:
         columns = self.columns.values()
         proven = {readings[0] for column in columns if len(readings := column.readings()) == 1}
         for column in columns:
-            column.decide(proven, assume_point=self._separator not in (";", None))
+            column.decide(proven)
         table = double_quote(self.name)
         definitions = ", ".join(f"{double_quote(column.name)} {column.sql_type}" for column in columns)
         rows = ([column.convert(row.cell(index)) for index, column in self.columns.items()] for row in self._body())
