@@ -156,6 +156,26 @@ async def test_shell_shows_one_folder_read_only(folder):
     assert await shell.run({"command": "ls /tmp"}) == "(no output)"
 
 
+@pytest.mark.parametrize("writable", [False, True])
+async def test_sockets_and_pipes_in_the_folder_do_not_reach_the_host(folder, monkeypatch, writable):
+    (folder / "run").mkdir()
+    monkeypatch.chdir(folder / "run")  # A socket's path must be short.
+    os.mkfifo("pipe")
+    reading_end = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
+    with socket.socket(socket.AF_UNIX) as listener, os.fdopen(reading_end, "rb") as pipe:
+        listener.bind("socket")
+        listener.listen()
+        listener.setblocking(False)
+        connect = "import socket; socket.socket(socket.AF_UNIX).connect('run/socket')"
+        command = f'echo sent > run/pipe; python3 -c "{connect}"; cat notes.txt'
+        assert (await Shell(folder, writable=writable).run({"command": command})).endswith("kept")
+        assert pipe.read() == b""
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+    assert (folder / "run/socket").is_socket()
+    assert (folder / "run/pipe").is_fifo()
+
+
 def test_agent_writes_in_a_writable_folder_and_nowhere_else(folder):
     model = ScriptedModel([bash("cp notes.txt copy.txt; echo changed > link"), "Final Answer: done"])
     assert Agent(model, tools=[Shell(folder, writable=True)]).run_sync("Copy the notes.").answer == "done"

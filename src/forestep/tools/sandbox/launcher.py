@@ -11,6 +11,7 @@ import os
 import resource
 import struct
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ _AT_RECURSIVE = 0x8000
 _OPEN_TREE_CLONE = 1
 _MOVE_MOUNT_F_EMPTY_PATH = 4
 _MOUNT_ATTR_IDMAP = 0x100000
+_MS_BIND = 0x1000
+_MS_REC = 0x4000
 _MS_PRIVATE = 0x40000
 
 
@@ -46,6 +49,8 @@ def main(plan: dict[str, Any]) -> None:
     os.setresgid(0, 0, 0)
     os.setresuid(0, 0, 0)
     _mount_copy(plan["file_bytes"], folder)
+    if folder:
+        _cover_special_files(b"/tmp/folder")
     with contextlib.suppress(OSError):  # In a user namespace of its own, a command could mount more memory.
         Path("/proc/sys/user/max_user_namespaces").write_text("0")
     _limit(resource.RLIMIT_NPROC, plan["processes"])
@@ -134,6 +139,30 @@ def _mount_copy(size: int, folder: int | None) -> None:
     if folder:
         flags = _MOVE_MOUNT_F_EMPTY_PATH
         _call("mount the folder", _libc.syscall, _SYS_MOVE_MOUNT, folder, b"", _AT_FDCWD, b"/tmp/folder", flags)
+
+
+def _cover_special_files(folder: bytes) -> None:
+    """Mount /dev/null over the folder's sockets and named pipes, which reach the host even if it is read-only."""
+    # Without this, the covers could spread to the host's own view of the folder.
+    _call("make the folder private", _libc.mount, b"", folder, b"", _MS_REC | _MS_PRIVATE, b"")
+    for path in _special_files(folder):
+        try:
+            _call(f"cover {os.fsdecode(path)}", _libc.mount, b"/dev/null", path, b"", _MS_BIND, b"")
+        except OSError:
+            if os.path.lexists(path):
+                raise
+
+
+def _special_files(folder: bytes) -> Iterator[bytes]:
+    """Yield whatever below a folder is no folder, regular file or symbolic link."""
+    unread = [folder]
+    while unread:
+        with contextlib.suppress(OSError), os.scandir(unread.pop()) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    unread.append(entry.path)
+                elif not (entry.is_symlink() or entry.is_file()):
+                    yield entry.path
 
 
 def _call(purpose: str, function: Any, *arguments: int | bytes) -> int:
