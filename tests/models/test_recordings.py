@@ -1,4 +1,9 @@
-"""Replies that real services sent, served again from loopback. They come from Pydantic AI's tests."""
+"""Replies that real services sent, served again from loopback. They come from Pydantic AI's tests.
+
+OpenAI sent 42, Anthropic 26, OpenRouter 25, Mistral 23, Groq 19, DeepSeek 18, Azure OpenAI and Ollama 4 each,
+and Gemini 2. The other 44 are from Bedrock's OpenAI endpoint, Snowflake, Hugging Face, Z.ai, Crusoe, Cerebras,
+Heroku and Pydantic's gateway.
+"""
 
 import json
 

@@ -34,6 +34,9 @@ class Shell(SandboxTool):
     A conversation's commands share their working folder, variables and `/tmp`. The agent also gets `view_file` and,
     if the folder is writable, `replace_in_file`.
 
+    The sandbox's root user maps to your own user or, if you are root, to an id that owns nothing. Root's folder
+    therefore needs a file system with id-mapped mounts (ext4, XFS, Btrfs), or commands can do only what any user could.
+
     Args:
         writable: Allow changes to the folder. They are real, and stay.
         timeout: Seconds after which a command is stopped.

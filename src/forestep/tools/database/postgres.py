@@ -43,6 +43,7 @@ class PostgreSQL(ServerEngine):
 
     A query runs as a cursor, which the server allows only for a SELECT, in a read-only transaction. The transaction
     has run a query already, after which the server refuses to make it writable. It is never committed.
+    Before version 16, `set_config` can clear that flag. Such a query fails, but a sequence that it moved stays moved.
     """
 
     name = "PostgreSQL"

@@ -32,7 +32,12 @@ ENVIRONMENT = {
 
 @dataclass(frozen=True)
 class Quota:
-    """The most that one sandbox may use."""
+    """The most that one sandbox may use.
+
+    Memory is limited for each process and for all together. The total is polled, and past it the largest process is
+    killed. Memory that no process maps (`memfd`, System V segments) is not counted. `file_bytes` bounds all changes
+    to the throwaway system together, and each single file in a writable folder.
+    """
 
     memory_bytes: int = 1 << 30
     file_bytes: int = 512 << 20
@@ -122,7 +127,7 @@ class Sandbox:
             raise UsageError(
                 f"The sandbox cannot start ({_one_line(done.stderr)}). It needs "
                 "Linux 5.11 or later with user namespaces allowed, which containers and AppArmor may forbid: "
-                "see docs/sandbox.md."
+                "see docs/tools.md."
             )
 
     @contextlib.contextmanager
