@@ -212,9 +212,15 @@ def test_expected_calls_in_another_spelling_are_refused_unless_a_scorer_can_read
     assert episode_of(making(), columns, scorer=lambda task: task.data["Expected Calls"] == calls).score == 1
 
 
-def test_a_column_that_is_almost_a_check_is_warned_of(caplog):
-    episode_of(making(), {"answer": "Done.", "assertion": "It is kind.", "expected_calls": 2, "expected_class": "A"})
-    assert [message.partition(".")[0] for message in caplog.messages] == ["The column assertion is left unread"]
+@pytest.mark.parametrize("name", ["assertion", "must_says", "expected_call", "turn"])
+def test_a_misspelt_check_is_refused_so_that_no_episode_passes_without_it(name):
+    with pytest.raises(UsageError, match=f"The column {name} is left unread"):
+        episode_of(making(), {"answer": "Done.", name: ["It is kind."]})
+
+
+def test_a_column_that_only_resembles_a_check_is_plain_data():
+    columns = {"answer": "Done.", "expected_calls": 2, "expected_class": "A", "turn": "white"}
+    assert episode_of(making(), columns).score == 1
 
 
 def test_an_export_is_not_read_as_tasks_without_their_checks(tmp_path):

@@ -81,26 +81,21 @@ def test_cell_that_cannot_be_honoured_is_refused(read, columns, cells, cause):
 
 
 def test_variables_and_assertion_make_a_task(read_rows):
-    test = {"vars": {"question": "Opens at?", "shop": "bakery"}, "assert": [{"type": "equals", "value": 7}]}
-    assert read_rows(test) == [Task("1", "Opens at?", "7", {"shop": "bakery"}, scorer="equals")]
+    test = {"vars": {"question": "Opens at?"}, "assert": [{"type": "equals", "value": 7}]}
+    assert read_rows(test) == [Task("1", "Opens at?", "7", scorer="equals")]
 
 
-def test_variables_that_the_model_will_not_see_are_named(read_rows, caplog):
-    read_rows({"vars": {"question": "Door?", "context": "It is red."}})
-    assert "not shown these variables: context." in caplog.text
+def test_variables_that_the_model_would_not_see_are_refused(read_rows):
+    with pytest.raises(UsageError, match=r"not be shown these variables: context\."):
+        read_rows({"vars": {"question": "Door?", "context": "It is red."}})
 
 
-def test_table_of_plain_answers_is_read_with_a_warning_of_its_variables(read, caplog):
-    tasks = read("language,input,__expected\nFrench,Hello,Bonjour\nGerman,Hello,Hallo")
-    assert [task.answer for task in tasks] == ["Bonjour", "Hallo"]
-    assert "not shown these variables: language." in caplog.text
-
-
-def test_tests_that_only_unshown_variables_tell_apart_need_a_named_question(read):
-    content = "language,input,__expected\nFrench,Hello,equals: Bonjour\nGerman,Hello,equals: Hallo"
-    with pytest.raises(UsageError, match=r"row 3: row 2 has the same question.*\(language\).*--question-column"):
+@pytest.mark.parametrize("assertion", ["", "equals: "])
+def test_a_table_with_other_variables_needs_a_named_question(read, assertion):
+    content = f"language,input,__expected\nFrench,Hello,{assertion}Bonjour\nGerman,Hello,{assertion}Hallo"
+    with pytest.raises(UsageError, match=r"row 2: .*variables: language\..*--question-column"):
         read(content)
-    assert len(read(content, question_column="input")) == 2
+    assert [task.answer for task in read(content, question_column="input")] == ["Bonjour", "Hallo"]
 
 
 def test_variable_of_an_assertion_is_only_for_scorers(read):

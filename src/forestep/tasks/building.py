@@ -128,7 +128,7 @@ def _make_drafts(items: Sequence[Task | Record], source: str, columns: Columns) 
     if is_inspect:
         _warn_of_listed_targets(drafts)
     if columns.question is None:
-        promptfoo_variables.check_missing_prompt(drafts, source)
+        promptfoo_variables.refuse_unshown(drafts)
     return by_position
 
 

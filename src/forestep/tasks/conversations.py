@@ -4,7 +4,6 @@ A file may use `user`, `turns` and `expected_calls` for other things, such as a 
 stays plain data.
 """
 
-import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -18,8 +17,6 @@ from forestep.core.task import EffectOnly, Task
 from forestep.tasks.columns import fold_name
 from forestep.tasks.records import located
 from forestep.tasks.values import as_data, as_list, as_text
-
-log = logging.getLogger("forestep")
 
 _CALLS_EXAMPLE = '[{"tool": "refund", "args": {"order": 118}}]'
 _EXAMPLES = {
@@ -51,17 +48,24 @@ def conversation_cells(task: Task) -> dict[str, Any]:
 
 
 def require_columns_are_read(tasks: Sequence[Task], *, scorer_sees_data: bool) -> None:
-    """Refuse `expected_calls` that nothing would check, and warn of other columns that seem meant as checks."""
+    """Refuse a column that seems meant as a check or as turns but is plain data, since it would test nothing.
+
+    A scorer that takes the task may read such a column itself.
+    """
+    if scorer_sees_data:
+        return
     plain = {name for task in tasks for name in task.data if isinstance(name, str) and name not in task.private}
     for name in sorted(plain):
         meant = get_close_matches(fold_name(name), _NOTICED, cutoff=0.85)
-        if not meant or all(re.fullmatch(r"[\d.\s]*", as_text(task.data.get(name))) for task in tasks):  # A count.
+        cells = [task.data[name] for task in tasks if as_text(task.data.get(name)).strip()]
+        if not meant or all(re.fullmatch(r"[\d.\s]*", as_text(cell)) for cell in cells):  # A count.
             continue
         field = _NOTICED[meant[0]]
-        problem = f"The column {name} is left unread. It should be {field}, written as {_EXAMPLES[field]}."
-        if fold_name(name) == "expectedcalls" and not scorer_sees_data:
-            raise UsageError(f"{problem} If it means something else, rename it.")
-        log.warning("%s", problem)
+        if field != "turns" or _holds_turns(cells):
+            raise UsageError(
+                f"The column {name} is left unread. It should be {field}, written as {_EXAMPLES[field]}. "
+                "If it means something else, rename it."
+            )
 
 
 def _names_of_column(tasks: Sequence[Task], field: str) -> list[str]:

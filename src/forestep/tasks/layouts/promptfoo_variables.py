@@ -1,6 +1,5 @@
-"""promptfoo's `{{variables}}`: filling them into templates, and reporting those that no prompt shows."""
+"""promptfoo's `{{variables}}`: filling them into templates, and refusing those that no prompt shows."""
 
-import logging
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -10,13 +9,10 @@ from forestep.tasks.columns import list_names
 from forestep.tasks.records import Draft
 from forestep.tasks.values import as_text, is_filled
 
-log = logging.getLogger("forestep")
-
 MAX_CHARACTERS = 1_000_000
 """The most characters that a template may have once it is filled in."""
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _OTHER_SYNTAX = re.compile(r"\{[{%].{0,30}")
-_WAY_OUT = "Write them into the question, or name the question with --question-column if it is whole."
 
 
 def variables_in(template: str) -> list[str]:
@@ -58,33 +54,14 @@ def refuse_file(value: Any, what: str) -> None:
         raise UsageError(f"{what} is in another file ({value[:60]!r}), which is not opened. Put its content here.")
 
 
-def check_missing_prompt(drafts: Iterable[Draft], source: str) -> None:
-    """Warn of the variables that no prompt shows the model, and refuse tests that only those tell apart.
-
-    A table of plain answers is not refused: it is an ordinary task file, whose environment may show its columns.
-    """
-    hidden: dict[str, str] = {}
-    first_with_question: dict[str, Draft] = {}
+def refuse_unshown(drafts: Iterable[Draft]) -> None:
+    """Refuse a test with variables that no prompt shows the model, which may need them to answer."""
     for draft in drafts:
-        variables = _hidden_variables(draft)
-        hidden.update(variables)
-        first = first_with_question.setdefault(draft.question, draft)
-        answers_differ = draft.expected.answers != first.expected.answers
-        if draft.record.foreign and answers_differ and variables != _hidden_variables(first):
+        used = {*draft.private, *draft.option_columns}
+        unshown = [name for name in draft.record.variables if name not in used and is_filled(draft.data.get(name))]
+        if unshown:
             raise UsageError(
-                f"{draft.where}: {first.record.place} has the same question and another answer, "
-                f"and the model is not shown the variables that tell them apart ({list_names(hidden)}). {_WAY_OUT}"
+                f"{draft.where}: there is no prompt, so the model would not be shown these variables: "
+                f"{list_names(unshown)}. Write them into the question, "
+                "or name the question with --question-column if it is whole."
             )
-    if hidden:
-        log.warning(
-            "%s has no prompt, so the model is not shown these variables: %s. %s", source, list_names(hidden), _WAY_OUT
-        )
-
-
-def _hidden_variables(draft: Draft) -> dict[str, str]:
-    variables = {}
-    for name in draft.record.variables:
-        has_another_use = name in draft.private or name in draft.option_columns
-        if is_filled(draft.data.get(name)) and not has_another_use:
-            variables[name] = as_text(draft.data[name])
-    return variables
