@@ -82,9 +82,8 @@ def test_replaying_the_expected_calls_scores_100_percent(shop):
     assert not (shop / "orders.sqlite").exists()
 
 
-def test_doing_nothing_scores_what_the_docs_say(shop):
+def test_doing_nothing_passes_ten_tasks(shop):
     assert sum(scores(shop, lambda request: "Final Answer: No.")) == 10
-    assert "Doing nothing scores 25%" in (REPOSITORY / "docs/conversations.md").read_text(encoding="utf-8")
 
 
 def test_the_tools_do_not_enforce_the_policy(shop):

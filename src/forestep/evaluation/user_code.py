@@ -1,6 +1,8 @@
 """The user's code behind some functions: the files that it is in and imports, and the values that it holds.
 
 Values count besides files, since a file cannot show what a notebook defined, or what a closure was given.
+A file counts whole. The script that calls `evaluate` counts only by those values, so that tasks may be added to it,
+unless they include a library's object. A key from an environment variable does not count.
 """
 
 import dataclasses

@@ -1,4 +1,4 @@
-"""Deciding whether an answer is the expected one: right, wrong or unsure. `docs/scoring.md` states each rule."""
+"""Deciding whether an answer is the expected one: right, wrong or unsure. `docs/scoring.md` explains the three."""
 
 import importlib.util
 import json

@@ -216,7 +216,7 @@ class Function(PathScorer):
 
 
 def _declared_shortfall(reason: str) -> Shortfall | None:
-    """Read the clauses with which a user's scorer names wrong writes, as `docs/diagnose.md` describes them."""
+    """Read the clauses with which a user's scorer names wrong writes, as `docs/viewer.md` describes them."""
     clauses = dict.fromkeys(re.findall(r"(Missing|Extra) write: ([\w.-]*\w|)", reason))
     if not clauses:
         return Shortfall("state") if "Wrong state: " in reason else None

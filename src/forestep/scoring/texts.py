@@ -17,6 +17,7 @@ _TRUTH = {"yes": True, "true": True, "no": False, "false": False}
 
 
 def match_text(answer: str, expected: str, *, question: str = "") -> Match:
+    """Match whole words in any case. Yes and no, dates, bare symbols and JSON objects are compared by their value."""
     text = conclusion(answer)
     opened, closed = (sum(map(expected.count, brackets)) for brackets in ("([{", ")]}"))
     if opened != closed or not any(map(str.isalnum, expected)):
