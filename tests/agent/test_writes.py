@@ -2,6 +2,7 @@ import asyncio
 import socket
 import threading
 import time
+import urllib.request
 
 import httpx2
 import pytest
@@ -10,6 +11,7 @@ import requests
 from forestep import Agent, Call, Result, tool
 from forestep.core.secrets import keep_secret
 from tests.search.test_auto import scripted
+from tests.support.server import Response
 
 
 class Cellar:
@@ -83,6 +85,20 @@ def test_a_write_is_tried_again_only_if_it_is_known_to_have_failed(error, tries)
 
     Agent(scripted(*[Call("pay", {"order": order}) for order in (1, 1, 2)]), [pay], "act").run_sync("Go.")
     assert made == [1] * tries + [2]
+
+
+@pytest.mark.parametrize(("status", "tries"), [(500, 1), (502, 1), (504, 1), (503, 2), (409, 2)])
+@pytest.mark.parametrize("library", ["urllib", "httpx2"])
+def test_a_write_that_met_a_fault_of_its_server_is_not_repeated(server, library, status, tries):
+    server.script = lambda body: Response({}, status)
+
+    def pay(order: int):
+        if library == "urllib":
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(server.url, b"{}")
+        httpx2.post(server.url, json={}, trust_env=False).raise_for_status()
+
+    Agent(scripted(*[Call("pay", {"order": 1})] * 2), [pay], "act").run_sync("Go.")
+    assert len(server.requests) == tries
 
 
 @pytest.mark.heavy

@@ -104,16 +104,25 @@ class OutcomeUnknownError(ForestepError, ValueError):
 
 
 def leaves_outcome_unknown(error: BaseException) -> bool:
-    """Say whether an error, or one behind it, is a time-out or a lost connection after a request may have been sent.
+    """Say whether an error, or one behind it, leaves it open whether a request took effect.
 
-    Libraries share no base class for these, so they are known by the names of their classes.
+    A time-out, a lost connection and a fault of an HTTP server or its gateway do. Libraries share no base class for
+    these, so they are known by the names of their classes, or by their status.
     """
     chain = [error]
     for link in chain:  # The list grows as it is read.
         behind = [link.__cause__ or link.__context__, *getattr(link, "exceptions", ())]
         chain += [each for each in behind if isinstance(each, BaseException) and each not in chain]
     names = " ".join(kind.__name__ for link in chain for kind in type(link).__mro__)
-    return bool(_NO_REPLY.search(names)) and not _NOT_SENT.search(names)
+    got_no_reply = bool(_NO_REPLY.search(names)) and not _NOT_SENT.search(names)
+    return got_no_reply or any(map(_is_server_fault, chain))
+
+
+def _is_server_fault(error: BaseException) -> bool:
+    """Say whether an error has a 5xx status, other than 501 and 503, which say that the request was not handled."""
+    holders = (error, getattr(error, "response", None))
+    statuses = [getattr(holder, name, None) for holder in holders for name in ("status_code", "status", "http_status")]
+    return any(status in range(500, 600) and status not in (501, 503) for status in statuses)
 
 
 def explain(error: BaseException) -> str:
