@@ -124,6 +124,8 @@ class Request:
     """Those of the messages' files without which it must not be sent. A note may stand for any other."""
     is_greedy_by_choice: bool = field(default=False, repr=False, compare=False)
     """Whether the user asked for a temperature of 0, which is otherwise only our default."""
+    blank: tuple[Message, ...] = field(default=(), repr=False, compare=False)
+    """The agent's prompt for an empty question. What the messages share with it may be cached across users."""
     form: ReplyForm | None = field(default=None, repr=False, compare=False)
     """The form of a step that is written as text. A backend may use it or not, so it is no part of the digest.
 

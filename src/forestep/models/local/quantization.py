@@ -172,7 +172,8 @@ class Int8Store:
         model = digest(str(model_folder.resolve()))
         version = digest(FORMAT, transformers.__version__, stamps)
         self.folder = platformdirs.user_cache_path("forestep") / "int8" / model / version
-        self._is_writing = sum(size for _, size, _ in stamps) >= _SMALLEST_MODEL_BYTES
+        self.model_bytes = sum(size for _, size, _ in stamps)
+        self._is_writing = self.model_bytes >= _SMALLEST_MODEL_BYTES
 
     def layers(self) -> list[str]:
         """Return the names of the stored layers, the largest first."""

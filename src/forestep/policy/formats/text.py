@@ -44,7 +44,12 @@ class TextDialogue(Dialogue):
                 messages.append(Message("user", render("policy/formats/prompts/admissible", commands=commands)))
         reply_grammar = grammar.for_step(self.policy, self.setup, path) if self.constrained else None
         form = grammar.StepForm(self.policy, self.setup, path) if self.setup.tools else None
-        return Request(alternating(messages), stop=("\nObservation:",), grammar=reply_grammar, form=form)
+        stop = ("\nObservation:",)
+        return Request(alternating(messages), stop=stop, grammar=reply_grammar, blank=self._blank, form=form)
+
+    @cached_property
+    def _blank(self) -> tuple[Message, ...]:
+        return alternating([self._system, *self._examples, Message("user", "")])
 
     @cached_property
     def _system(self) -> Message:

@@ -65,8 +65,8 @@ def tree_attention(
     key_heads = key.shape[1]
     kind = LayerKind(heads // key_heads, sliding_window, softcap, s_aux is not None)
     plan = tree_pass.plan(kind, query)
-    keys = tree_pass.cache.write((module.layer_idx, "keys"), tree_pass.slots, key[0])
-    values = tree_pass.cache.write((module.layer_idx, "values"), tree_pass.slots, value[0])
+    keys = tree_pass.cache.write(f"keys {module.layer_idx}", tree_pass.slots, key[0])
+    values = tree_pass.cache.write(f"values {module.layer_idx}", tree_pass.slots, value[0])
 
     # The query heads of one key head become rows of their own, so that its keys are read once for all of them.
     queries = query.view(key_heads, kind.group, count, width).transpose(1, 2)

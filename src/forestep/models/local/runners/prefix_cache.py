@@ -1,9 +1,10 @@
 """The KV cache: a radix tree of token prefixes in a fixed amount of memory."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from forestep.models.local.vocabulary import Token, common_length
@@ -54,7 +55,7 @@ class PrefixCache:
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
-        self.tensors: dict[Hashable, Tensor] = {}
+        self.tensors: dict[str, Tensor] = {}
         """Each of shape (heads, slot, width): a layer's keys, its values, or the final hidden states."""
         self.clear()
 
@@ -108,11 +109,28 @@ class PrefixCache:
                     break
                 self._shorten(ancestor, ancestor.end - keep)
 
-    def write(self, name: Hashable, slots: Tensor, values: Tensor) -> Tensor:
+    def write(self, name: str, slots: Tensor, values: Tensor) -> Tensor:
         """Store (heads, token, width) values, and return the whole tensor that they went into."""
         if name not in self.tensors:
             self.tensors[name] = values.new_empty(values.shape[0], self.capacity, values.shape[2])
         return self.tensors[name].index_copy_(1, slots, values)
+
+    def read(self, tokens: list[Token], most_bytes: float) -> dict[str, Tensor]:
+        """Return a copy of a sequence's tensors, or none if it is not wholly cached or they are too large."""
+        node, length = self.match(tokens)
+        size = length * sum(tensor[:, 0].nbytes for tensor in self.tensors.values())
+        if length < len(tokens) or not 0 < size <= most_bytes:
+            return {}
+        slots = torch.tensor(node.slots_between(0, length))
+        return {name: tensor.index_select(1, slots) for name, tensor in self.tensors.items()}
+
+    def insert(self, tokens: list[Token], tensors: dict[str, Tensor]) -> None:
+        """Between passes, add a sequence with the tensors that `read` gave for it, if there is room."""
+        node, start = self.match(tokens)
+        if start < len(tokens) and (tip := self.extend(node, start, tokens[start:], growth=0)):
+            slots = torch.tensor(tip.slots_between(start, len(tokens)))
+            for name, tensor in tensors.items():
+                self.write(name, slots, tensor[:, start:])
 
     def _split(self, node: CacheNode, position: int) -> CacheNode:
         """Move the tokens before `position` into a new parent, and return that."""
