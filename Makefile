@@ -11,7 +11,7 @@ QUESTION := A garden is 14 m long and 9 m wide. How long is its diagonal path?
 .PHONY: demo test check lint setup format
 
 demo: .venv/local.stamp  ## Solve a question with tools on the embedded model.
-	$(BIN)/forestep run "$(QUESTION)" --tools examples/geometry.py --model $(MODEL)
+	$(BIN)/forestep run "$(QUESTION)" --tools examples/geometry.py --strategy preact --model $(MODEL)
 
 test: lint  ## Lint, check types, and run the tests.
 	$(PYTEST)

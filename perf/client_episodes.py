@@ -24,7 +24,7 @@ def advance(count: int) -> str:
 def forestep():
     from forestep import Agent, load_model
 
-    agent = Agent(load_model("openai:mock", base_url=url), [advance], max_steps=steps + 1)
+    agent = Agent(load_model("openai:mock", base_url=url), [advance], "preact", max_steps=steps + 1)
 
     async def run(task):
         return (await agent.run(task)).answer

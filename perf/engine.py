@@ -9,6 +9,7 @@ import gc
 import math
 import sys
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ class Recorded(Model):
         self._open: Wave | None = None
 
     async def generate(self, request: Request) -> Reply:
-        return await self._record(request, self.inner.generate)
+        return await self._record(replace(request, blank=()), self.inner.generate)  # No prefix comes from disk.
 
     async def score(self, request: Request) -> Reply:
         return await self._record(request, self.inner.score)
@@ -102,7 +103,7 @@ def gsm8k_search(model: Model, data: str | None) -> None:
 
 
 def demo_episode(model: Model) -> None:
-    agent = Agent(model, public_functions(REPOSITORY / "examples/geometry.py").values())
+    agent = Agent(model, public_functions(REPOSITORY / "examples/geometry.py").values(), "preact")
     agent.run_sync("A garden is 14 m long and 9 m wide. How long is its diagonal path?")
 
 

@@ -24,7 +24,7 @@ def reply(request: Request) -> str:
 
 
 def measure(episodes: int) -> dict[str, float]:
-    agent = Agent(ScriptedModel(reply), [double])
+    agent = Agent(ScriptedModel(reply), [double], "preact")
     evaluate_sync(agent, [("Double 1", 2)], "react,preact")  # Imports would flatter the ratio.
     started = time.perf_counter()
     report = evaluate_sync(agent, [(f"Double {n}", 2 * n) for n in range(episodes // 2)], "react,preact")

@@ -72,8 +72,9 @@ def test_no_files_import_each_other_in_a_cycle(imports):
     assert order.index(Path("core/graph.py")) < order.index(Path("search/episode.py"))
 
 
-def test_the_architecture_page_names_only_files_that_exist():
-    page = (REPOSITORY / "docs/architecture.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("name", ["architecture.md", "preact.md", "encoder.md"])
+def test_a_page_on_the_code_names_only_files_that_exist(name):
+    page = (REPOSITORY / "docs" / name).read_text(encoding="utf-8")
     named = re.findall(r"`(\w+/[\w/]+\.(?:py|sql))`", page)
     missing = [name for name in named if not (SOURCE / "forestep" / name).exists() and not (REPOSITORY / name).exists()]
     assert named

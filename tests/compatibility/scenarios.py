@@ -83,7 +83,7 @@ def own_environment(out):
 
 def one_question(out):
     command = ["run", "How many mugs are there?", "-m", MODEL, "--tool-calls", "text", "--db", "mugs.csv"]
-    done = forestep(*command, "--calculator", "--out", out)
+    done = forestep(*command, "--calculator", "-s", "preact", "--out", out)
     assert done.stdout == "2\n", done.stderr
 
 

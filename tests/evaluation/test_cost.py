@@ -59,7 +59,7 @@ def test_a_limit_on_cost_is_refused_where_the_price_is_unknown():
 
 def test_an_estimate_prices_the_most_calls_until_episodes_show_better(tmp_path):
     agent = Agent(Priced(), max_steps=5)
-    evaluation = Evaluation([Variant(agent, "preact")], open_suite(doubling(10), None, None, 0, None))
+    evaluation = Evaluation([Variant(agent, "react")], open_suite(doubling(10), None, None, 0, None))
     assert evaluation.estimate(tmp_path)[0].dollars == pytest.approx(10 * 5 * 0.01)
     evaluate_sync(agent, doubling(10), limit=2, out=tmp_path)
     (estimate,) = evaluation.estimate(tmp_path)

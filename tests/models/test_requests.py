@@ -45,7 +45,7 @@ async def test_arrays_have_items_and_plain_types_are_inlined(service, server):
     def order(items: list[Item], anything: list): ...
 
     server.script = [service.says("", ("final_answer", {"answer": [1, 2]}))]
-    await Agent(service.model(), [order], output_type=tuple[int, int]).run("Go.")
+    await Agent(service.model(), [order], "preact", output_type=tuple[int, int]).run("Go.")
     sent = json.dumps(server.requests[0]["tools"])
     objects = []
     json.loads(sent, object_hook=lambda value: objects.append(value) or value)

@@ -31,7 +31,7 @@ async def test_history_sets_how_many_steps_keep_predictions_in_the_prompt(histor
 
 async def test_next_reply_marks_the_prediction_that_came_true_or_a_surprise():
     script = [predicting(1, "Matched: 1\n"), predicting(2, "Matched: 2\n"), predicting(3, "Matched: none\n")]
-    result = await Agent(ScriptedModel([*script, "Matched: 9\nFinal Answer: 3"]), [add]).run("Count.")
+    result = await Agent(ScriptedModel([*script, "Matched: 9\nFinal Answer: 3"]), [add], "preact").run("Count.")
     assert [step.matched_prediction for step in result.steps] == [2, None, None, None]
     assert [step.surprise for step in result.steps] == [False, True, False, False]
     assert [(prediction.outcome, prediction.plan) for prediction in result.steps[0].predictions] == [
@@ -72,7 +72,7 @@ def test_thought_and_predictions_travel_with_a_native_call(server):
     extras = {"thought": "Sum.", "predictions": [{"outcome": "a number", "plan": "answer"}]}
     signed = call("add", {"a": 1, "b": 2, **extras}, extra_content={"signature": "s"})
     server.script = [says(None, signed), says(None, call("final_answer", {"answer": "3", "matched_prediction": 1}))]
-    result = Agent("openai:m", [add]).run_sync("1+2?")
+    result = Agent("openai:m", [add], "preact").run_sync("1+2?")
     step = result.steps[0]
     assert step.thought == "Sum."
     assert step.calls[0].args == {"a": 1, "b": 2}
@@ -93,7 +93,7 @@ def test_every_native_call_gets_a_result_even_beside_broken_ones(server):
         call("lookup", {"term": "x"}),
     ]
     server.script = [says(None, *calls, call("final_answer", {"answer": "9"}, "z")), says("3")]
-    result = Agent("openai:m", [add, lookup]).run_sync("Go.")
+    result = Agent("openai:m", [add, lookup], "preact").run_sync("Go.")
     _, _, assistant, *tool_messages = server.requests[1]["messages"]
     answered_ids = [message["tool_call_id"] for message in tool_messages]
     assert answered_ids == [tool_call["id"] for tool_call in assistant["tool_calls"]]

@@ -50,7 +50,7 @@ def test_a_long_history_loses_its_oldest_steps_and_keeps_the_task():
 
 def test_a_constrained_model_predicts_each_of_a_worlds_outcomes(small_model):
     world = corridor(outcomes=["it is dark", "it is light", "it is wet", "it is dry"])
-    (step,) = Agent(small_model, environment=world, max_steps=1).run_sync("Reach the door.").steps
+    (step,) = Agent(small_model, strategy="preact", environment=world, max_steps=1).run_sync("Reach the door.").steps
     assert [prediction.outcome for prediction in step.predictions] == list(world.rules.outcomes)
 
 

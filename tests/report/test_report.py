@@ -56,7 +56,7 @@ async def test_runs_of_two_models_are_compared_on_the_tasks_that_they_share(tmp_
     (comparison,) = load_report(tmp_path / "good", tmp_path / "bad").comparisons
     assert comparison.tasks == 8
     assert comparison.difference == -1
-    assert comparison.a == f"{tmp_path / 'good'}: preact"
+    assert comparison.a == f"{tmp_path / 'good'}: react"
 
 
 async def test_no_exported_cell_becomes_a_formula(tmp_path):

@@ -146,7 +146,7 @@ def test_a_result_and_a_report_show_themselves_in_a_notebook_as_text(run, sample
         f"Thought: {markup}\nAction: calculator(2+2)\nPredictions:\n1. If 4, then stop.",
         "Matched: 1\nFinal Answer: 4",
     ]
-    shown = Agent(ScriptedModel(replies), [calculator]).run_sync("2+2?")._repr_html_()
+    shown = Agent(ScriptedModel(replies), [calculator], "preact").run_sync("2+2?")._repr_html_()
     assert "<img" not in shown
     assert escape("</script><img") in shown
     assert "✓ If 4, then stop." in shown

@@ -62,7 +62,7 @@ class Settings(Generic[Answer]):
         None, "other", "`provider:name`, or a `Model`. By default FORESTEP_MODEL, or else the embedded model."
     )
     tools: Tools = _option((), "other", "Typed functions, sync or async, and built-in tools such as `Database`.")
-    strategy: StrategyLike = _option("preact", "other", "Such as `react` or `preact:history=1`.")
+    strategy: StrategyLike = _option("react", "other", "Such as `react+auto` or `preact:history=1`.")
     _: KW_ONLY
 
     # What it acts with.

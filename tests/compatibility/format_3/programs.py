@@ -256,7 +256,7 @@ def improve(asked):
 
     tasks = [(f"Double {number}", 2 * number) for number in range(1, 13)]
     test = [(f"Double {number}", 2 * number) for number in range(101, 115, 2)]
-    agent = Agent(ScriptedModel(reply), [calculator], instructions="Double it.")
+    agent = Agent(ScriptedModel(reply), [calculator], "preact", instructions="Double it.")
     return improve_sync(agent, tasks, test=test, methods="examples", out="better")
 
 
