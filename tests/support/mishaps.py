@@ -1,7 +1,9 @@
 """Runs in which everything that has a code goes wrong once. `python -m tests.support.mishaps FOLDER` makes them."""
 
 import itertools
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 from forestep import Agent, Call, ScriptedModel, ServiceError, evaluate_sync, tool
@@ -36,7 +38,9 @@ def shop(folder):
     agent = Agent(ScriptedModel(clerk_who_stares), [], "act", make_tools=orders.make_tools, state=state_with_a_clock)
     evaluate_sync(agent, SHOP_TASKS, max_turns=2, out=folder)
     judge = ScriptedModel(lambda request: ServiceError("Down."), name="judge")
-    run_sync(judge_runs([folder], judge, ["direction"]))
+    with tempfile.TemporaryDirectory() as temporary:  # Direction is judged against another variant's success.
+        rival = shutil.copytree(folder, Path(temporary, "rival"))
+        run_sync(judge_runs([folder, rival], judge, ["direction"]))
 
 
 def broken_scorer(folder):
