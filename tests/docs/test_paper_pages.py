@@ -24,7 +24,7 @@ def test_preacts_opening_command_shows_predictions(server, monkeypatch, capsys):
 
 def test_preacts_recipe_runs_at_a_tiny_size(tiny, monkeypatch, capsys):
     recipe = re.sub(r"local:\S+", tiny, blocks("preact.md", "sh")[1]).replace("tokens=70000", "tokens=300")
-    improving, evaluating = recipe.split("forestep eval")
+    improving, evaluating = recipe.removesuffix("unset FORESTEP_MODEL\n").split("forestep eval")
     run_shell(smaller(improving, limit=40, max_validation=1, max_test=6).rstrip() + " --max-steps 1", monkeypatch)
     evaluating = evaluating.replace("agent.yaml", "candidate.yaml")  # A random model gains nothing, so is not adopted.
     run_shell("forestep eval" + smaller(evaluating, limit=1).rstrip() + " --max-steps 1", monkeypatch)

@@ -1,9 +1,13 @@
 """The examples of docs/tools.md."""
 
 import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
+from forestep import Agent, evaluate_sync
 from tests.support.manual import blocks, run_python, run_shell
 from tests.support.server import call, says
 
@@ -40,3 +44,21 @@ def test_a_folder_of_csv_files_is_a_database(server, monkeypatch):
     run_shell(blocks("tools.md", "sh")[0].strip() + " --strategy react --no-stream", monkeypatch)
     assert "1 | kettle | kitchen" in server.requests[0]["messages"][0]["content"]
     assert server.requests[1]["messages"][-1]["content"] == "price\n34.5"
+
+
+def test_the_writing_tool_changes_a_copy_in_an_evaluation_and_the_database_when_live(server):
+    server.script = answers_with_result_of("cancel_order", {"order": 1})
+    Path("shop.py").write_text(blocks("tools.md", "python")[2])
+    Path("agent.yaml").write_text("tools: [shop.py]")
+    with closing(sqlite3.connect("shop.sqlite")) as db:
+        db.executescript("CREATE TABLE orders (id, customer, status); INSERT INTO orders VALUES (1, 'ana', 'paid')")
+        agent = Agent.from_file("agent.yaml")
+        task = {
+            "question": "Cancel 1.",
+            "customer": "ana",
+            "expected_calls": [{"tool": "cancel_order", "args": {"order": 1}}],
+        }
+        assert evaluate_sync(agent, [task]).results[0].score == 1
+        assert db.execute("SELECT status FROM orders").fetchall() == [("paid",)]
+        agent.run_sync("Cancel 1.", deps={"customer": "ana"})
+        assert db.execute("SELECT status FROM orders").fetchall() == [("cancelled",)]

@@ -12,7 +12,7 @@ from starlette.middleware import Middleware
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from forestep import UsageError, load_report
+from forestep import Agent, UsageError, evaluate_sync, load_report
 from forestep.serving.guards import Access, Guard, parse_host, parse_origin, with_cors
 from tests.support import browser as browsing
 from tests.support.cli import forestep
@@ -255,6 +255,15 @@ def test_agent_files_in_one_folder_share_no_sessions_or_pauses(shop, server):
         assert len(first.waiting()) == 1
     assert "refund 7" not in json.dumps(server.requests[-1])
     assert sorted(folder.name for folder in shop.with_name("runs").iterdir()) == ["live", "live-shop-yaml"]
+
+
+def test_a_served_winner_keeps_its_sessions_outside_the_evaluations_folder(server, tmp_path):
+    server.script = lambda body: says("Final Answer: 2")
+    run = tmp_path / "runs/main"
+    evaluate_sync(Agent("openai:m"), [("1+1?", 2)], out=run)
+    with serving(run / "agent.yaml") as served:
+        served.ask("Hello.", metadata={"session": "one"})
+    assert list(tmp_path.rglob("sessions.sqlite")) == [tmp_path / "runs/live-main/sessions.sqlite"]
 
 
 APP = """

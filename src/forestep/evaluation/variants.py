@@ -163,6 +163,7 @@ def _isolated(agent: ResolvedAgent, allow_writes: bool) -> ResolvedAgent:
     if shared and agent.strategy.policy.takes_actions and not allow_writes:
         raise UsageError(
             f"{', '.join(shared)} may change things that episodes share. Declare tools that only read with "
-            "@tool(read_only=True) or --read-only, build fresh ones in make_tools(), or pass --allow-writes."
+            "@tool(read_only=True) or --read-only. Return the others from make_tools(), and keep their writes in "
+            "fresh objects or in context.database(). To make real writes, pass --allow-writes."
         )
     return agent.with_own_copies(copied)

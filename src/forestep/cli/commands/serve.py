@@ -10,6 +10,7 @@ from forestep.agent_file.references import split_reference
 from forestep.cli.display import terminal
 from forestep.cli.flags import AgentFlags, with_flag_groups
 from forestep.core.errors import UsageError, require, require_positive
+from forestep.runs.reader import FILE_NAME
 
 
 @with_flag_groups
@@ -29,7 +30,7 @@ def serve(
         Option(
             metavar="DIR",
             help="Keep runs and sessions here. By default beside the file: runs/live for agent.yaml, "
-            "runs/live-shop-yaml for shop.yaml.",
+            "runs/live-shop-yaml for shop.yaml, runs/live-main for the winner in runs/main.",
         ),
     ] = None,
     name: Annotated[
@@ -79,7 +80,13 @@ def serve(
 
 
 def _default_record(file: str) -> Path:
-    """Return a folder of the agent's own. Agents that share one can read and continue each other's sessions."""
+    """Return a folder of the agent's own. Agents that share one can read and continue each other's sessions.
+
+    It is never inside an evaluation's folder, which people delete or upload as a baseline.
+    """
     path = Path(file)
     suffix = "" if path.name == "agent.yaml" else "-" + path.name.replace(".", "-").replace(":", "-")
+    if (path.parent / FILE_NAME).exists():
+        run = path.parent.resolve()
+        return run.with_name(f"live-{run.name}{suffix}")
     return path.parent / "runs" / f"live{suffix}"
