@@ -119,6 +119,7 @@ def test_dates_and_times_are_written_as_sql_sorts_them(tmp_path, caplog, cells, 
 @pytest.mark.parametrize(
     ("name", "cells", "values", "told"),
     [
+        ("DueDate", ["44893", "44960.75"], ["2022-11-28", "2023-02-03 18:00:00"], "is read as the date 2022-11-28"),
         ("sent", ["44893", "44960"], [44893, 44960], "may save 2022-11-28 so. .* t.sent=serial"),
         ("paid_to_date", ["44893", "12000"], [44893, 12000], "^$"),
         ("sold_at", ["15000"], [15000], "^$"),
@@ -154,16 +155,6 @@ def test_a_value_with_two_readings_is_refused_and_each_way_out_works(tmp_path, c
     for column_type, value in (readings | {"text": cells[1]}).items():
         assert column_type in str(refusal.value)
         assert load(tmp_path, "Posted on", cells, separator, **{key: column_type})[1][1] == value
-
-
-def test_a_count_of_days_under_a_date_s_name_is_refused_until_it_has_a_type(tmp_path):
-    (tmp_path / "t.csv").write_text("DueDate,price\n44893,9.5\n44960.75,2\n")
-    with pytest.raises(UsageError, match=r"may be 2022-11-28 \(serial\) or 44893 .* t.duedate=serial"):
-        Database(tmp_path)
-    dates = Database(tmp_path, column_types={"DueDate": "serial"})
-    assert dates.sql("SELECT DueDate FROM t") == "DueDate\n2022-11-28\n2023-02-03 18:00:00"
-    numbers = Database(tmp_path, column_types={"DueDate": "decimal-point"})
-    assert numbers.sql("SELECT DueDate FROM t") == "DueDate\n44893\n44960.75"
 
 
 @pytest.mark.parametrize(

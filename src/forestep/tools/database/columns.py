@@ -104,9 +104,7 @@ class Column:
         """Return the readings that fit every cell."""
         samples = self._samples.values()
         fitting = [name for name in _READINGS if samples and all(name in sample.values for sample in samples)]
-        if "serial" in fitting:  # Programs count days from different dates, so 45290 may be any of several.
-            return ["serial", *(name for name in fitting if name in MARKS)]
-        # Digits such as 20231230 fit a date only where the column's name says that they are one.
+        # Digits such as 20231230 or 45290 fit a date only where the column's name says that they are one.
         return [name for name in fitting if name not in MARKS] or fitting
 
     def decide(self, proven: set[str]) -> None:
@@ -116,8 +114,6 @@ class Column:
             proven: The readings that are the only one of some column in the same table.
         """
         readings = self.readings()
-        if "serial" in readings:  # Another column's decimal mark does not show that this one holds numbers.
-            proven = proven - set(MARKS)
         readings = [name for name in readings if name in proven] or readings
         if not readings:
             self._explain_text()
@@ -235,6 +231,8 @@ class Column:
         elif any(value.text != sample.cell for sample, value in zip(samples, values, strict=True)) or len(kinds) > 1:
             self.notes.append(f"{self._shown} is written as {' or '.join(sorted(kinds))}.")
         self.notes += [f"{self._shown} is in {unit}." for unit in {value.unit for value in values} if unit]
+        if reading == "serial" and not self._declared:
+            self._warn(samples[0], f"is read as the date {values[0].text}", "decimal-point")
         short = next((sample for sample in samples if sample.values[reading].has_short_year), None)
         if short and not self._first_year:
             self._warn(short, f"is read as {short.values[reading].text}", f"{reading}:FIRST_YEAR")
