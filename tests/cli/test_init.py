@@ -1,12 +1,10 @@
 """`forestep init`, and the tutorial that starts with it."""
 
 import re
-import shlex
-import subprocess
 from pathlib import Path
 
 from tests.support.cli import forestep_here
-from tests.support.needs import REPOSITORY
+from tests.support.manual import blocks, run_shell
 from tests.support.server import call, says
 
 
@@ -29,18 +27,10 @@ def test_the_tutorial_goes_from_a_failing_gate_to_a_passing_one(server, tmp_path
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("FORESTEP_MODEL", "openai:m")
     server.script = shop_assistant
-    page = (REPOSITORY / "docs/tutorial.md").read_text(encoding="utf-8")
-    for line in "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).splitlines():
-        program, *arguments = shlex.split(line, comments=True)
-        if program == "cd":
-            monkeypatch.chdir(*arguments)
-        elif program == "forestep":
-            assert forestep_here(*arguments) == (3 if "# exits with 3" in line else 0), line
-        else:
-            subprocess.run(["sh", "-c", line], check=True)
+    run_shell("".join(blocks("tutorial.md", "sh")), monkeypatch)
     printed = capsys.readouterr().out
     assert re.findall(r"Gate (\w+)\.", printed) == ["passed", "failed", "passed", "passed"]
-    for shown in re.findall(r"```text\n(.*?)```", page, re.DOTALL):
+    for shown in blocks("tutorial.md", "text"):
         assert shown in printed
     assert "fixed 1 (courier)" in printed
     assert "Swiftpost" in Path("runs/shop/agent.yaml").read_text()

@@ -14,6 +14,7 @@ from starlette.responses import JSONResponse
 
 from forestep.core.errors import UnreadableFileError, explain
 from forestep.core.files import references
+from forestep.core.graph import current_task
 from forestep.core.result import Result
 from forestep.core.text import scrub
 from forestep.runs.pauses import Checkpoint, pause_id
@@ -87,8 +88,8 @@ def parse(kind: type[Body], body: bytes) -> Body:
 def pause_of(result: Result[Any]) -> Json:
     """Describe a pause for the client that caused it, with any keys hidden."""
     calls = [{"id": call.id, "tool": call.tool, "args": call.args} for call in result.pending]
-    questions = [step.text for step in result.graph.path(result.last) if step.kind == "task"]
-    return _scrubbed({"id": pause_id(result), "status": result.status, "question": questions[-1], "pending": calls})
+    question = current_task(result.graph.path(result.last)).text
+    return _scrubbed({"id": pause_id(result), "status": result.status, "question": question, "pending": calls})
 
 
 def pause_for_approver(result: Result[Any]) -> Json:

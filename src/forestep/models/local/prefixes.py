@@ -5,7 +5,6 @@ On a CPU, reading them is most of the wait for a first answer. No part of a conv
 
 import contextlib
 import tempfile
-import zlib
 from pathlib import Path
 
 import safetensors
@@ -16,6 +15,7 @@ from torch import Tensor
 from forestep.core.model import Message, Reply, Request
 from forestep.core.text import digest
 from forestep.models.local.jobs import Job
+from forestep.models.local.quantization import checksum
 from forestep.models.local.runners.prefix_cache import PrefixCache
 from forestep.models.local.vocabulary import Token, Vocabulary, common_length
 
@@ -63,7 +63,7 @@ class PrefixStore:
         try:
             with safetensors.safe_open(file, "pt") as stored:
                 tensors = stored.get_tensors()
-                if stored.metadata() != _checksum(tensors):
+                if stored.metadata() != _metadata(tensors):
                     return False
             file.touch()
         except (OSError, safetensors.SafetensorError):
@@ -80,14 +80,11 @@ class PrefixStore:
         with contextlib.suppress(OSError, safetensors.SafetensorError):
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self._folder) as unfinished:
-                safetensors.torch.save_file(tensors, Path(unfinished, file.name), _checksum(tensors))
+                safetensors.torch.save_file(tensors, Path(unfinished, file.name), _metadata(tensors))
                 Path(unfinished, file.name).replace(file)
             for old in sorted(self._folder.glob("*.kv"), key=lambda path: path.stat().st_mtime_ns)[:-_MOST_FILES]:
                 old.unlink()
 
 
-def _checksum(tensors: dict[str, Tensor]) -> dict[str, str]:
-    checksum = 0
-    for name in sorted(tensors):
-        checksum = zlib.crc32(tensors[name].numpy().data, checksum)
-    return {"crc32": str(checksum)}
+def _metadata(tensors: dict[str, Tensor]) -> dict[str, str]:
+    return {"crc32": checksum(tensors[name] for name in sorted(tensors))}

@@ -10,7 +10,7 @@ import shutil
 import uuid
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -224,10 +224,15 @@ class Int8Store:
 
 
 def _metadata(quantized: Quantized) -> dict[str, str]:
-    checksum = 0
-    for tensor in quantized:
-        checksum = zlib.crc32(tensor.numpy().data, checksum)
-    return {"format": str(FORMAT), "crc32": str(checksum)}
+    return {"format": str(FORMAT), "crc32": checksum(quantized)}
+
+
+def checksum(tensors: Iterable[Tensor]) -> str:
+    """Return a CRC of the tensors' bytes, by which a damaged file of them is noticed."""
+    crc = 0
+    for tensor in tensors:
+        crc = zlib.crc32(tensor.numpy().data, crc)
+    return str(crc)
 
 
 class LayerPacker:

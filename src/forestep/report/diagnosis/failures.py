@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from forestep.core.graph import ERROR_LABEL, Call, Step
+from forestep.core.graph import ERROR_LABEL, Call, Step, current_task
 from forestep.core.text import is_empty
 from forestep.report.diagnosis import kinds
 from forestep.report.diagnosis.kinds import FailureKind
@@ -129,7 +129,7 @@ def _clues_of_failures(
 
 def _own_steps(path: Sequence[Step], *, is_live: bool) -> Sequence[Step]:
     """Return a path without its question. A live run's earlier turns go too, since each is an episode of its own."""
-    start = max(index for index, step in enumerate(path) if step.kind == "task") if is_live else 0
+    start = path.index(current_task(path)) if is_live else 0
     return path[start + 1 :]
 
 
